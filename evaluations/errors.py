@@ -1,0 +1,52 @@
+"""Refusals that a user can act on. Pages, the API and commands show them as they are, without a traceback."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with some input: a row of a file, or a field of a form."""
+
+    cause: str
+    file: str = ""
+    row: int | None = None
+    field: str = ""
+
+    def __str__(self) -> str:
+        place = ", ".join(part for part in (self.file, f"row {self.row}" if self.row else "", self.field) if part)
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class Refusal(Exception):
+    """The request was understood and changed nothing."""
+
+    status = 400
+
+
+class Invalid(Refusal):
+    """Bad input, with every problem that was found in it."""
+
+    def __init__(self, problems: str | Problem | Iterable[Problem]) -> None:
+        if isinstance(problems, str):
+            problems = Problem(problems)
+        self.problems = [problems] if isinstance(problems, Problem) else list(problems)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class Forbidden(Refusal):
+    """A member may not do or see this, or not yet."""
+
+    status = 403
+
+
+class NotFound(Refusal):
+    """It does not exist, or the caller may not know that it does."""
+
+    status = 404
+
+
+class Conflict(Refusal):
+    """Something else happened first."""
+
+    status = 409

@@ -1,0 +1,1 @@
+"""The site: settings, URLs, Celery and the command line."""
