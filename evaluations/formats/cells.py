@@ -1,0 +1,130 @@
+"""Typed values from cells, which may be text or JSON values.
+
+Each reader gives None for an empty cell. It raises `Invalid` with a cause alone, for the caller to place.
+"""
+
+import json
+import math
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from evaluations.errors import Invalid
+from evaluations.formats.text import parse_json, unstorable
+
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED_NUMBER = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?")
+_AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+_BOOLEANS = dict.fromkeys(["true", "yes", "y", "t", "1", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], True)
+_BOOLEANS |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso"], False)
+
+_CLOCK = re.compile(r"(?:,?\s+|T)(\d{1,2}):(\d\d)(:\d\d(?:[.,]\d+)?)?\s*([AP]M)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$")
+_YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})")
+_DAY_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%A %B %d %Y")
+
+
+def text(cell: Any) -> str | None:
+    """Text exactly as given; another JSON value as JSON."""
+    if isinstance(cell, str):
+        return cell if cell and not cell.isspace() else None
+    return None if cell is None else json.dumps(cell, ensure_ascii=False)
+
+
+def key(cell: Any) -> str | None:
+    """A name or label, without outer spaces. JSON's 7.0 is `7`, as pandas writes a column of ids that has gaps."""
+    if isinstance(cell, str):
+        return cell.strip() or None
+    return text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def number(cell: Any) -> float | None:
+    """A finite number, with a decimal point or comma, grouped thousands or a per cent sign."""
+    if (given := key(cell)) is None:
+        return None
+    digits = given.replace("−", "-").removesuffix("%").rstrip()
+    if _AMBIGUOUS_NUMBER.fullmatch(digits):
+        raise Invalid(f"{given!r} is ambiguous; write {digits.replace(',', '')} or {digits.replace(',', '.')}")
+    if not _PLAIN_NUMBER.fullmatch(digits):
+        if not (grouped := _GROUPED_NUMBER.fullmatch(digits)):
+            raise Invalid(f"{_shown(given)} is not a number")
+        digits = grouped[1].replace(grouped[2], "") + (grouped[3] or "")
+    value = float(digits.replace(",", "."))
+    if not math.isfinite(value):
+        raise Invalid(f"{_shown(given)} is too large a number")
+    return value / 100 if given.endswith("%") else value
+
+
+def integer(cell: Any) -> int | None:
+    if (value := number(cell)) is None:
+        return None
+    given = str(cell).strip()
+    if _AMBIGUOUS_NUMBER.fullmatch(given.replace(".", ",")):
+        raise Invalid(f"{given!r} is ambiguous; write a whole number with no point, such as {given.replace('.', '')}")
+    if not value.is_integer():
+        raise Invalid(f"{_shown(given)} is not a whole number")
+    return int(value)
+
+
+def boolean(cell: Any) -> bool | None:
+    if (given := key(cell)) is None:
+        return None
+    if given.casefold() not in _BOOLEANS:
+        raise Invalid(f"{_shown(given)} is neither yes nor no")
+    return _BOOLEANS[given.casefold()]
+
+
+def moment(cell: Any) -> datetime | None:
+    """A date with an optional time, in UTC. One that names no zone is taken to be in UTC."""
+    if (given := key(cell)) is None:
+        return None
+    try:
+        try:
+            value = datetime.fromisoformat(given)
+        except ValueError:
+            value = _typed_moment(" ".join(given[:100].upper().split()))
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise Invalid(f"{_shown(given)} is not a date; write it like 2025-03-14 or 2025-03-14 09:30") from None
+
+
+def json_value(cell: Any) -> Any:
+    """The value of a cell that holds JSON, such as spans or tags."""
+    if not isinstance(cell, str):
+        return cell
+    if not cell.strip():
+        return None
+    value = parse_json(cell.strip())
+    if cause := unstorable(value):
+        raise Invalid(cause)
+    return value
+
+
+def _typed_moment(given: str) -> datetime:
+    if not (clock := _CLOCK.search(given)):
+        return _day(given)
+    hour, minute, second, half, zone = clock.groups("")
+    if half and int(hour) <= 12:
+        hour = str(int(hour) % 12 + (12 if half == "PM" else 0))
+    day = _day(given[: clock.start()]).date()
+    return datetime.fromisoformat(f"{day}T{hour:0>2}:{minute}{second}{'' if zone.isalpha() else zone}")
+
+
+def _day(given: str) -> datetime:
+    if parts := _YEAR_LAST.fullmatch(given):
+        first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
+        if first != second and max(first, second) <= 12:
+            either = f"{year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}"
+            raise Invalid(f"{given!r} does not say which is the day and which the month; write {either}")
+        return datetime(year, min(first, second), max(first, second))
+    words = re.sub(r"[\s,./-]+", " ", re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", given))
+    for pattern in _DAY_FORMATS:
+        try:
+            return datetime.strptime(words, pattern)
+        except ValueError:
+            continue
+    raise ValueError(given)
+
+
+def _shown(given: str) -> str:
+    return repr(given if len(given) <= 40 else given[:40] + "…")

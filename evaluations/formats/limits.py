@@ -1,0 +1,27 @@
+"""How much input is accepted. docs/formats.md states the same figures."""
+
+from pathlib import Path
+
+from evaluations.errors import Invalid, Problem
+
+MEGABYTE = 1024 * 1024
+
+FILE_BYTES = 1024 * MEGABYTE
+UNPACKED_BYTES = 4096 * MEGABYTE
+DOCUMENT_BYTES = 200 * MEGABYTE
+ZIP_ENTRIES = 200_000
+PAGES = 5_000
+TEXT_LENGTH = 10_000_000
+NESTING = 100
+COLUMNS = 2_000
+SHEET_CELLS = 50_000_000
+PROBLEMS = 100
+"""A reader stops after this many bad rows: the rest are likely to be the same fault."""
+
+
+def check_size(path: Path, name: str, limit: int) -> None:
+    """Refuse a missing or oversized file before any of it is read."""
+    if not path.is_file():
+        raise Invalid(Problem("there is no such file", name))
+    if path.stat().st_size > limit:
+        raise Invalid(Problem(f"the file is larger than the limit of {limit // MEGABYTE:,} MB", name))

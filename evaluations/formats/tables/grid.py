@@ -1,0 +1,98 @@
+"""What CSV files and worksheets share: a header somewhere near the top, and rows of text under it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
+from evaluations.formats.text import unstorable
+
+Record = tuple[int, list[str]]
+
+HEADER_SEARCH_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Header:
+    number: int
+    cells: list[str]
+    known: int
+    """How many of its names the caller knows."""
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def find_header(top: Sequence[Record], known: frozenset[str]) -> Header | None:
+    """The row with most known names or, failing that, the first that is as full as a usual row.
+
+    One known name does not outweigh position, since `model` or `text` can be a value too.
+    """
+    rows = [
+        Header(number, cells, len(known & {column_name(cell) for cell in cells if len(cell) < 100}))
+        for number, cells in top
+        if filled(cells)
+    ]
+    if not rows:
+        return None
+    best = max(rows, key=lambda row: row.known)
+    if best.known > 1:
+        return best
+    widths = [filled(row.cells) for row in rows]
+    usual = median_low([width for width in widths if width > 1] or [1])
+    # A header may leave one cell empty, above an index column.
+    return next(
+        row for row, width in zip(rows, widths, strict=True) if width >= min(usual, max(usual - 1, 2)) or row.known
+    )
+
+
+def grid_table(
+    name: str, header: Header | None, records: Callable[[], Iterator[Record | Problem]], notes: Sequence[str] = ()
+) -> Table:
+    if header is None:
+        raise Invalid(Problem("the file is empty", name))
+    columns = _columns(name, header)
+    return Table(name, columns, lambda: sound_rows(_rows(name, header, list(columns), records())), tuple(notes))
+
+
+def _columns(name: str, header: Header) -> dict[str, str]:
+    width = max(place for place, cell in enumerate(header.cells, 1) if cell.strip())
+    check_width(width, name)
+    if cause := unstorable(header.cells):
+        raise Invalid(Problem(cause, name, header.number))
+    columns: dict[str, str] = {}
+    for place, cell in enumerate(header.cells[:width], 1):
+        spelling = cell.strip() if column_name(cell) else f"Column {place}"
+        column = column_name(spelling)
+        if column in columns:
+            cause = f"columns {list(columns).index(column) + 1} and {place} are both named {spelling!r}; rename one"
+            raise Invalid(Problem(cause, name, header.number))
+        columns[column] = spelling
+    return columns
+
+
+def _rows(
+    name: str, header: Header, columns: list[str], records: Iterator[Record | Problem]
+) -> Iterator[Row | Problem]:
+    width = len(columns)
+    for record in records:
+        if isinstance(record, Problem):
+            yield record
+            continue
+        number, cells = record
+        joined = "".join(cells)
+        # The header comes again where two files were pasted together.
+        if number <= header.number or not joined or joined.isspace() or cells == header.cells:
+            continue
+        if unstorable(joined) and (cause := unstorable(cells)):
+            yield Problem(cause, name, number)
+        elif len(cells) < width:
+            cause = f"the header has {width} columns but this row has only {len(cells)}"
+            yield Problem(f"{cause}; add the missing cells, or put quotes around text with a line break", name, number)
+        elif len(cells) > width and filled(cells[width:]):
+            cause = f"the header has {width} columns but this row has a value beyond them"
+            yield Problem(f"{cause}; name that column, or put quotes around text with a separator", name, number)
+        else:
+            yield Row(number, dict(zip(columns, cells, strict=False)))

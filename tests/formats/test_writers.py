@@ -1,0 +1,38 @@
+import csv
+import io
+import json
+import zipfile
+from datetime import UTC, datetime
+
+from python_calamine import CalamineWorkbook
+
+from evaluations.formats.writers import CUT_MARK, EXCEL_CELL_LENGTH, Sheet, csv_chunks, jsonl_chunks, write_xlsx
+
+
+def test_csv_text_is_never_a_formula_and_numbers_stay_numbers():
+    row = ["=1+1", " @a", "-2+3", "-2", -2.5, None, ["é"], "a\nb"]
+    data = b"".join(csv_chunks(["+h"], [row]))
+    assert data.startswith(b"\xef\xbb\xbf")
+    assert list(csv.reader(io.StringIO(data.decode("utf-8-sig")))) == [
+        ["'+h"],
+        ["'=1+1", "' @a", "'-2+3", "-2", "-2.5", "", '["é"]', "a\nb"],
+    ]
+
+
+def test_xlsx_keeps_types_and_marks_cut_cells():
+    file = io.BytesIO()
+    rows = [{"a": "=1+1", "b": -2.5}, {"a": "007", "b": True}, {"a": "<r>&</r>"}]
+    write_xlsx(file, [Sheet("a/b", ["a", "b"], iter(rows)), Sheet("A:B", ["long"], [["😀" * 20_000]])])
+    assert b"<f>" not in zipfile.ZipFile(file).read("xl/worksheets/sheet1.xml")
+    file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
+    assert book.sheet_names == ["a b", "A B 2"]
+    assert book.get_sheet_by_index(0).to_python() == [["a", "b"], ["=1+1", -2.5], ["007", True], ["<r>&</r> ", ""]]
+    cut = book.get_sheet_by_index(1).to_python()[1][0]
+    assert cut.endswith(CUT_MARK)
+    assert len(cut.encode("utf-16-le")) <= 2 * EXCEL_CELL_LENGTH
+
+
+def test_json_lines_have_one_row_on_each_line():
+    (line,) = b"".join(jsonl_chunks([{"a": "x\u2028y", "at": datetime(2025, 1, 2, tzinfo=UTC)}])).decode().splitlines()
+    assert json.loads(line) == {"a": "x\u2028y", "at": "2025-01-02T00:00:00+00:00"}
