@@ -23,13 +23,17 @@ else:
 
 ZipFile = zipfile.ZipFile
 
+ZIP_START = b"PK\x03\x04"
+OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+"""How .doc and .xls files begin, and also a DOCX or xlsx that has a password."""
+
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, ZstdError, EOFError, RuntimeError, ValueError, OSError)
 _CLUTTER = {"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 
 
 @contextmanager
-def open_zip(path: Path, name: str, unpacked_limit: int = limits.UNPACKED_BYTES) -> Iterator[ZipFile]:
+def open_zip(path: Path, name: str) -> Iterator[ZipFile]:
     """Open a zip that is within the limits; damage found while reading it is `Invalid` too.
 
     Declared sizes can be trusted, because `zipfile` reads no further than they say.
@@ -40,8 +44,8 @@ def open_zip(path: Path, name: str, unpacked_limit: int = limits.UNPACKED_BYTES)
             entries = archive.infolist()
             if len(entries) > limits.ZIP_ENTRIES:
                 raise Invalid(Problem(f"the zip has more entries than the limit of {limits.ZIP_ENTRIES:,}", name))
-            if sum(entry.file_size for entry in entries) > unpacked_limit:
-                cause = f"the file unpacks to more than the limit of {unpacked_limit // limits.MEGABYTE:,} MB"
+            if sum(entry.file_size for entry in entries) > limits.UNPACKED_BYTES:
+                cause = f"the file unpacks to more than the limit of {limits.UNPACKED_BYTES // limits.MEGABYTE:,} MB"
                 raise Invalid(Problem(cause, name))
             if any(entry.flag_bits & _ENCRYPTED for entry in entries):
                 raise Invalid(Problem("the zip has a password; make it again without one", name))

@@ -4,7 +4,8 @@ import zipfile
 import pytest
 
 from evaluations.errors import Invalid
-from evaluations.formats.archives import list_files, open_zip, resolve, unpack
+from evaluations.formats import limits
+from evaluations.formats.archives import list_files, resolve, unpack
 
 
 def zipped(folder, *entries):
@@ -36,8 +37,11 @@ def test_absolute_linked_and_clashing_entries_are_refused(tmp_path):
 
 
 def test_the_unpacked_size_is_limited(tmp_path):
-    with pytest.raises(Invalid, match="unpacks to more"), open_zip(zipped(tmp_path, "a", "b"), "study.zip", 10):
-        pass
+    with zipfile.ZipFile(tmp_path / "study.zip", "w") as archive:
+        archive.writestr("a", "content")
+        archive.getinfo("a").file_size = limits.UNPACKED_BYTES + 1
+    with pytest.raises(Invalid, match="unpacks to more"):
+        unpack(tmp_path / "study.zip", tmp_path / "out")
 
 
 def test_a_file_cell_stays_in_its_folder(tmp_path):

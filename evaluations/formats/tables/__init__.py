@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
+from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
 from evaluations.formats.tables.delimited import read_delimited
 from evaluations.formats.tables.records import read_records
 from evaluations.formats.tables.table import Row, Table, column_name
@@ -15,9 +16,6 @@ __all__ = ["SUFFIXES", "Row", "Table", "column_name", "read_table"]
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
-_ZIP_START = b"PK\x03\x04"
-_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
-
 
 def read_table(path: Path, known: Iterable[str] = (), *, name: str = "", encoding: str | None = None) -> Table:
     """Open a table. `known` column names help to find the header; `name` is the file's name as its user knows it."""
@@ -26,12 +24,12 @@ def read_table(path: Path, known: Iterable[str] = (), *, name: str = "", encodin
     limits.check_size(path, name, limits.FILE_BYTES)
     with path.open("rb") as file:
         start = file.read(4)
-    if start == _OLD_OFFICE_START:
+    if start == OLD_OFFICE_START:
         raise Invalid(Problem("this workbook has a password or is in the old .xls format; save it as plain xlsx", name))
     if suffix not in (*SUFFIXES, ".txt", ".ndjson"):
         raise Invalid(Problem(f"a table must be one of {', '.join(SUFFIXES)}", name))
     names = frozenset(map(column_name, known))
-    if suffix == ".xlsx" or start == _ZIP_START:
+    if suffix == ".xlsx" or start == ZIP_START:
         return read_workbook(path, name, names)
     content = decode(path.read_bytes(), name, encoding)
     return read_records(content, name) if "json" in suffix else read_delimited(content, name, names)

@@ -1,0 +1,53 @@
+"""Text, Markdown, DOCX and PDF documents as text that can be cited."""
+
+from pathlib import Path
+
+from evaluations.errors import Invalid
+from evaluations.formats import limits
+from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
+from evaluations.formats.documents.extraction import TOO_LONG, Extraction
+from evaluations.formats.documents.pdf import read_pdf, render_page
+from evaluations.formats.documents.quotes import find_quote
+from evaluations.formats.documents.word import read_word
+from evaluations.formats.text import UNSTORABLE, decode
+
+__all__ = ["SUFFIXES", "Extraction", "extract", "find_quote", "render_page"]
+
+SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf")
+
+
+def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extraction:
+    """Read a document. One that cannot be read gives a failure, so that it does not stop the rest."""
+    suffix = Path(name or path.name).suffix.lower()
+    try:
+        limits.check_size(path, "", limits.DOCUMENT_BYTES)
+        with path.open("rb") as file:
+            start = file.read(5)
+        if not start:
+            raise Invalid("The file is empty.")
+        if suffix == ".pdf" or start == b"%PDF-":
+            return read_pdf(path)
+        return Extraction(_checked(_read_text(path, suffix, start, encoding)))
+    except Invalid as error:
+        cause = str(error).removesuffix(".")
+        return Extraction(failure=f"{cause[0].upper()}{cause[1:]}.")
+
+
+def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> str:
+    if start.startswith(OLD_OFFICE_START):
+        raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
+    if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
+        return read_word(path)
+    if suffix and suffix not in SUFFIXES:
+        raise Invalid("Only text, Markdown, DOCX and PDF documents can be read.")
+    return decode(path.read_bytes(), "", encoding)
+
+
+def _checked(text: str) -> str:
+    if not text or text.isspace():
+        raise Invalid("The document has no text.")
+    if len(text) > limits.TEXT_LENGTH:
+        raise Invalid(TOO_LONG)
+    if UNSTORABLE.search(text):
+        raise Invalid("The file holds characters that are not text; save it as UTF-8.")
+    return text
