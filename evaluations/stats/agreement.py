@@ -79,8 +79,7 @@ def agreement(
 
 def _agreeing_units(ratings: Ratings) -> tuple[Floats, Floats]:
     """For each family, its units' summed shares of agreeing pairs, and how many of its units have a pair."""
-    family = np.zeros(len(ratings.unit), np.int64)
-    family[ratings.unit.index] = ratings.family.index
+    family = ratings.family.index[ratings.unit.members()]
     raters = ratings.unit.sum()
     shares = ratings.unit.sum(ratings.agreeing) / raters
     return np.bincount(family, shares).astype(float), np.bincount(family, raters > 1).astype(float)

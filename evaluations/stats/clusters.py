@@ -34,6 +34,12 @@ class Groups:
         """Each group's sum of `values`, or its number of rows."""
         return np.bincount(self.index, values, len(self)).astype(float, copy=False)
 
+    def members(self) -> Ints:
+        """One row of each group, for looking up what all its rows have in common."""
+        rows = np.empty(len(self), np.int64)
+        rows[self.index] = np.arange(len(self.index))
+        return rows
+
 
 def group(keys: ArrayLike) -> Groups:
     """Group rows by key. Compact integer codes, the usual case, are counted rather than sorted."""

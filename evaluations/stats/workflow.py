@@ -43,12 +43,16 @@ class Visits:
 
 @dataclass(frozen=True)
 class Measure:
-    """The rows in one measure's denominator, what each adds to its numerator, and what it means to have none."""
+    """The rows in one measure's denominator, what each adds to its numerator, and what it means to have none.
+
+    `missing` counts the answers that would be among them had they been submitted.
+    """
 
     outcome: NDArray
     family: Codes
     reviewer: Codes
     if_empty: str
+    missing: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ def rate_measures(answers: Answers, visits: Visits) -> dict[str, Measure]:
     reference, suggestion, first, final = answers.reference, answers.suggestion, answers.first, answers.final
     documented = np.broadcast_to(answers.documented, reference.shape)
     submitted = final != NONE
-    scored = submitted & (reference >= 0)
+    scored = reference >= 0
     evidence = scored & (documented >= 0)
     present, absent = evidence & (reference == documented), evidence & (reference != documented)
     shown = scored & (suggestion >= 0)
@@ -83,13 +87,14 @@ def rate_measures(answers: Answers, visits: Visits) -> dict[str, Measure]:
     has_first = scored & (first != NONE)
 
     def among(rows: Mask, outcome: Mask, lacking: str) -> Measure:
-        return Measure(outcome[rows], answers.family[rows], answers.reviewer[rows], f"Not tested: {lacking}.")
+        kept, missing = rows & submitted, int(np.sum(rows & ~submitted))
+        return Measure(outcome[kept], answers.family[kept], answers.reviewer[kept], f"Not tested: {lacking}.", missing)
 
     def about_evidence(lacking: str) -> str:
         return lacking if (documented >= 0).any() else "no evidence question was answered"
 
     def about_first(lacking: str) -> str:
-        return lacking if has_first.any() else "no item with a reference has a first answer saved before suggestions"
+        return lacking if has_first.any() else "no item with a reference has a first answer"
 
     no_evidence = "no answered item has a documented reference"
     no_misleading = "no wrong suggestion was shown"
@@ -110,7 +115,7 @@ def rate_measures(answers: Answers, visits: Visits) -> dict[str, Measure]:
         "harmful_switch": among(
             has_first & (first == reference), final != reference, about_first("no first answer was right")
         ),
-        "abstention": among(submitted, final == ABSTAIN, "no answer was submitted"),
+        "abstention": among(np.ones_like(submitted), final == ABSTAIN, "no answer was submitted"),
         "extraction_failure": Measure(
             visits.unreadable, visits.family, visits.reviewer, "Not tested: no document was opened."
         ),
