@@ -85,7 +85,7 @@ def _agreeing_units(ratings: Ratings) -> tuple[Floats, Floats]:
     return np.bincount(family, shares).astype(float), np.bincount(family, raters > 1).astype(float)
 
 
-def _beyond_chance(observed: ArrayLike, chance: Floats) -> Floats:
+def _beyond_chance(observed: Floats, chance: Floats) -> Floats:
     return divide(observed - chance, 1 - chance)
 
 

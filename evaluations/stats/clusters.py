@@ -42,11 +42,14 @@ class Groups:
 
 
 def group(keys: ArrayLike) -> Groups:
-    """Group rows by key. Compact integer codes, the usual case, are counted rather than sorted."""
+    """Group rows by key. Compact integer codes, the usual case, are looked up rather than sorted."""
     keys = np.asarray(keys)
     if keys.size and keys.dtype.kind in "iu" and keys.min() >= 0 and keys.max() < 8 * keys.size:
-        present = np.bincount(keys) > 0
-        return Groups(np.flatnonzero(present), (np.cumsum(present) - 1)[keys])
+        present = np.zeros(int(keys.max()) + 1, bool)
+        present[keys] = True
+        distinct, position = np.flatnonzero(present), np.empty(len(present), np.int64)
+        position[distinct] = np.arange(len(distinct))
+        return Groups(distinct, position[keys])
     return Groups(*np.unique(keys, return_inverse=True))
 
 

@@ -5,6 +5,7 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from evaluations.stats.classification import score
+from evaluations.stats.clusters import ratio_variance
 from evaluations.stats.means import mean
 from evaluations.stats.proportions import proportion, proportion_of_sums
 from tests.stats.support import close, limits, seeded
@@ -22,6 +23,7 @@ def test_tiny_runs(vectors):
     for case in vectors["tiny_runs"]["cases"]:
         estimate = proportion(case["scores"], range(len(case["scores"])))
         assert [estimate.value, *limits(estimate)] == close([case["accuracy"], *case["ci"]])
+        assert ratio_variance(np.array(case["scores"]), np.ones(estimate.n)) ** 0.5 == close(case["stderr"])
         assert "too few documents to conclude" in estimate.reason
 
 
