@@ -1,0 +1,1 @@
+"""Accounts, and which study's objects a person may reach."""

@@ -1,0 +1,1 @@
+"""A lead's work: the queue, disputes and rulings."""

@@ -1,0 +1,34 @@
+"""Taking a case out of the study's results, and putting it back. Its answers are kept either way."""
+
+from evaluations.assignment.planning import plan
+from evaluations.assignment.seats import release
+from evaluations.corpus.standing import refresh
+from evaluations.errors import Invalid, Problem
+from evaluations.models import Assignment, Case, Reviewer
+from evaluations.review.turns import require_not_closed
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+
+def exclude_case(lead: Reviewer, case: Case, reason: str) -> None:
+    if not reason.strip():
+        raise Invalid(Problem("give a reason", field="reason"))
+    _set_exclusion(lead, case, reason.strip(), "case excluded")
+
+
+def restore_case(lead: Reviewer, case: Case) -> None:
+    _set_exclusion(lead, case, "", "case restored")
+
+
+def _set_exclusion(lead: Reviewer, case: Case, reason: str, action: str) -> None:
+    study = lead.study
+    with turn(study):
+        require_not_closed(study)
+        case.exclusion = reason
+        case.save(update_fields=["exclusion"])
+        if reason:
+            held = Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN)
+            release(study, held, Assignment.State.EXPIRED)
+        refresh(study, list(case.items.values_list("pk", flat=True)))
+        plan(study, [case.pk])
+        record(study, lead, action, case=str(case.uid), reason=reason)

@@ -1,0 +1,31 @@
+"""The items that need a lead."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
+
+from evaluations.blinding import sight
+from evaluations.models import Item, Reviewer
+from evaluations.schemes.status import Queue
+
+TO_DO = (Queue.DISPUTE, Queue.CHALLENGE)
+
+
+def queued_items(
+    lead: Reviewer, queues: Sequence[str] = tuple(Queue), question: str = "", case: UUID | None = None
+) -> QuerySet[Item]:
+    """Case by case. Within a question the order is random, since the order of the items is that of the tools."""
+    sight.see_results(lead)
+    # An unfinished import's items are in no queue, so this needs no join to hide them.
+    items = Item.everything.filter(study=lead.study_id, queue__in=queues)
+    if question:
+        items = items.filter(question__key=question)
+    if case:
+        items = items.filter(case__uid=case)
+    return items.select_related("case", "question").order_by("case", "question_id", "uid")
+
+
+def queue_counts(lead: Reviewer) -> dict[str, int]:
+    counts = dict(queued_items(lead).order_by().values_list("queue").annotate(Count("pk")))
+    return {queue.value: counts.get(queue, 0) for queue in Queue}

@@ -1,0 +1,115 @@
+"""A lead's decisions on an item: rule, keep it pending, or ask one more reviewer."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict
+
+from evaluations.adjudication.opening import require_adjudicated
+from evaluations.assignment import seats
+from evaluations.assignment.planning import review_task
+from evaluations.blinding import sight
+from evaluations.blinding.disputes import build_disputes, subject
+from evaluations.blinding.values import Dispute, Position, Said
+from evaluations.corpus.standing import refresh
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.review.turns import require_not_closed, reviewers_turn
+from evaluations.schemes.answers import Note, Span, Spans, read_spans
+from evaluations.schemes.questions import NON_ANSWERS
+from evaluations.schemes.validation import Strict, Text, refusing
+
+
+class Verdict(Strict):
+    model_config = ConfigDict(extra="ignore")
+
+    action: Literal["rule", "keep", "ask"] = "rule"
+    label: Text | int | float | None = None
+    reason: Note = ""
+    # Left out, they are the passages cited by the reviewers who gave this label.
+    spans: Spans = ()
+    # `Dispute.version`, as the lead saw it.
+    version: Text | None = None
+
+
+def read_verdict(body: Any) -> Verdict:
+    with refusing():
+        return Verdict.model_validate(body)
+
+
+def can_ask_another(lead: Reviewer, item: Item) -> bool:
+    task = review_task(item)
+    return task is not None and seats.anyone_to_ask(lead.study, task)
+
+
+def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
+    """Store a decision, and give the item as it then stands."""
+    require_adjudicated(item)
+    if verdict.action != Ruling.Action.ASK and not verdict.reason.strip():
+        raise Invalid(Problem("give a reason", field="reason"))
+    with reviewers_turn(lead):
+        study = lead.study
+        require_not_closed(study)
+        item.refresh_from_db()
+        if item.retired or item.case.exclusion:
+            raise Conflict("This item no longer counts: its case was excluded, or its question or document changed.")
+        [dispute] = build_disputes(lead, [item])
+        _require_all_seen(lead, item, dispute, verdict)
+        sight.see_answers(lead, [item])
+        label, spans = _label_and_spans(item, dispute, verdict) if verdict.action == Ruling.Action.RULE else ("", ())
+        if verdict.action == Ruling.Action.ASK:
+            _ask_another(lead, item)
+        Ruling.objects.create(
+            study=study,
+            item=item,
+            reviewer=lead,
+            action=verdict.action,
+            label=label,
+            spans=spans,
+            reason=verdict.reason.strip(),
+            after_suggestions=sight.has_seen_suggestions(lead, item.case),
+            after_unblinding=(lead.unblinded_through or 0) >= item.case_id,
+            by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
+        )
+        refresh(study, [item.pk])
+        item.refresh_from_db()
+        return build_disputes(lead, [item])[0]
+
+
+def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Verdict) -> None:
+    if verdict.version is not None:
+        if verdict.version != dispute.version:
+            raise Conflict("A ruling or an answer arrived after you opened this item. Read it, then decide again.")
+    elif any(not ruling.own for ruling in dispute.rulings) and not sight.has_seen_rulings(lead, item):
+        raise Conflict("Another lead has decided on this item. Read their decision, then decide again.")
+
+
+def _label_and_spans(item: Item, dispute: Dispute, verdict: Verdict) -> tuple[str, tuple[Span, ...]]:
+    scheme = item.question.scheme
+    try:
+        if verdict.label is None or verdict.label == "":
+            raise ValueError("choose a label, or keep the item pending")
+        label = scheme.read(verdict.label)
+        if label in NON_ANSWERS:
+            raise ValueError(f'"{label}" is not a ruling: keep the item pending, or exclude its case')
+    except ValueError as error:
+        raise Invalid(Problem(str(error), field="label")) from None
+    said: list[Position | Said] = [
+        *dispute.answers,
+        *(answer.revision for answer in dispute.answers if answer.revision),
+    ]
+    cited = verdict.spans or [span for each in said if each.label == scheme.typed(label) for span in each.spans]
+    try:
+        spans = read_spans(cited, len(subject(item).citable))
+        if lacking := scheme.lacks(label, spans, verdict.reason):
+            raise ValueError(lacking)
+    except ValueError as error:
+        raise Invalid(Problem(str(error), field="spans")) from None
+    return label, spans
+
+
+def _ask_another(lead: Reviewer, item: Item) -> None:
+    """The new reviewer gets the whole task, since one question on its own would tell them that it is disputed."""
+    task = review_task(item)
+    if task is None or not seats.anyone_to_ask(lead.study, task):
+        raise Conflict("Nobody is left who could answer this case blind. Invite another reviewer first.")
+    seats.open_extra_seat(lead.study, task)

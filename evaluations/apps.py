@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+from evaluations import triggers
+
+
+class EvaluationsConfig(AppConfig):
+    name = "evaluations"
+
+    def ready(self) -> None:
+        # SQLite cannot rebuild a table that a trigger mentions, and silently drops a rebuilt table's own.
+        pre_migrate.connect(triggers.drop_before_migrations, sender=self)
+        post_migrate.connect(triggers.install, sender=self)

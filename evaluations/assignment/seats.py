@@ -1,0 +1,85 @@
+"""Seats and their leases. Every function here runs within the study's turn."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from evaluations.models import Assignment, Bar, Reviewer, Study, Task
+
+LEASE = timedelta(minutes=30)
+UNFINISHED = (Assignment.State.OPEN, Assignment.State.EXPIRED)
+
+
+def lease_end() -> datetime:
+    return timezone.now() + LEASE
+
+
+def save_seats(study: Study, task: Task) -> None:
+    """Store a task's seat counts. One that is newly started or newly vacant joins the queue of started tasks."""
+    was_vacant = task.vacant
+    task.vacant = not task.closed and task.taken < task.seats + task.extra_seats
+    if task.vacant and (not was_vacant or (task.taken and task.queued is None)):
+        # Cursors have passed its old number, so it needs a new one.
+        study.last_position += 1
+        study.save(update_fields=["last_position"])
+        task.queued = study.last_position
+    task.save(update_fields=["seats", "extra_seats", "taken", "closed", "vacant", "queued"])
+
+
+def take_seat(study: Study, task: Task) -> None:
+    task.taken += 1
+    save_seats(study, task)
+
+
+def release(study: Study, assignments: Iterable[Assignment], state: str) -> None:
+    """End unfinished assignments without a lock, and free the seats that they still hold."""
+    for assignment in list(assignments):
+        if assignment.state == Assignment.State.OPEN:
+            task = Task.objects.get(pk=assignment.task_id)
+            task.taken -= 1
+            save_seats(study, task)
+        assignment.state, assignment.ended_at = state, timezone.now()
+        assignment.save(update_fields=["state", "ended_at"])
+
+
+def reclaim_leases(study: Study) -> None:
+    overdue = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, expires_at__lte=timezone.now())
+    release(study, overdue, Assignment.State.EXPIRED)
+
+
+def unfinished(reviewer: Reviewer) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(reviewer=reviewer, state__in=UNFINISHED)
+
+
+def bar(reviewer: Reviewer, family: str) -> None:
+    """End a reviewer's blind work in a family, including any that they hold now."""
+    Bar.objects.get_or_create(study_id=reviewer.study_id, reviewer=reviewer, family=family)
+    release(reviewer.study, unfinished(reviewer).filter(task__family=family), Assignment.State.WITHDRAWN)
+
+
+def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
+    """The tasks about which a reviewer has seen nothing hidden."""
+    tasks = Task.objects.filter(~Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family"))))
+    return tasks if reviewer.unblinded_through is None else tasks.filter(case__gt=reviewer.unblinded_through)
+
+
+def eligible(reviewer: Reviewer) -> QuerySet[Task]:
+    """The tasks that a reviewer could be given if they had a free seat."""
+    return still_blind(reviewer).filter(~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))))
+
+
+def anyone_to_ask(study: Study, task: Task) -> bool:
+    """Whether another blind answer can still come: someone holds the task now, or a member could be given it."""
+    if task.assignments.filter(state__in=UNFINISHED, reviewer__active=True).exists():
+        return True
+    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None)
+    return any(eligible(member).filter(pk=task.pk).exists() for member in members)
+
+
+def open_extra_seat(study: Study, task: Task) -> None:
+    """Make sure that one more answer is wanted. Asking about a second item of the task adds no second seat."""
+    if not task.vacant and not task.assignments.filter(state=Assignment.State.OPEN).exists():
+        task.extra_seats = task.taken + 1 - task.seats
+        save_seats(study, task)

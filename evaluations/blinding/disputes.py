@@ -1,0 +1,83 @@
+"""An item as a lead sees it: the answers side by side, with no reviewer, tool or model named."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from hashlib import sha256
+
+from django.db.models import QuerySet
+
+from evaluations.blinding.showing import excerpt, show_case, show_output, show_question
+from evaluations.blinding.suggestions import as_spans
+from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
+from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.schemes.questions import Scheme
+from evaluations.studies.questions import questions_by_id
+
+
+def subject(item: Item) -> Subject:
+    return Subject(show_case(item.case, item.case.document), show_output(item.output) if item.output else None)
+
+
+def queue_lines(lead: Reviewer, items: QuerySet[Item]) -> list[QueueLine]:
+    questions = {pk: show_question(question.scheme) for pk, question in questions_by_id(lead.study_id).items()}
+    rows = items.values_list("uid", "case__uid", excerpt("case__"), "question", "status", "queue")
+    return [QueueLine(uid, case, words, questions[pk], status, queue) for uid, case, words, pk, status, queue in rows]
+
+
+def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
+    """Callers log the exposure first."""
+    answers: dict[int, dict[str, dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
+    for answer in Answer.objects.filter(item__in=items, origin__in=lead.study.protocol.counted_origins).order_by("pk"):
+        answers[answer.item_id][answer.stage][answer.reviewer_id] = answer
+    rulings = defaultdict(list)
+    for ruling in Ruling.objects.filter(item__in=items).order_by("pk"):
+        rulings[ruling.item_id].append(ruling)
+    return [_dispute(lead, item, answers[item.pk], rulings[item.pk]) for item in items]
+
+
+def _dispute(lead: Reviewer, item: Item, answers: dict[str, dict[int, Answer]], rulings: list[Ruling]) -> Dispute:
+    scheme = item.question.scheme
+    blind, revised = answers[Answer.Stage.BLIND], answers[Answer.Stage.REVISED]
+    # The study's seed is secret, so a lead cannot tell who "Reviewer 1" is, on this item or from one to the next.
+    order = sorted(blind, key=lambda pk: sha256(f"{lead.study.seed}:{item.uid}:{pk}".encode()).digest())
+    positions = []
+    for number, pk in enumerate(order, 1):
+        first = _said(scheme, blind[pk])
+        final = _said(scheme, revised[pk]) if pk in revised else first
+        positions.append(
+            Position(
+                reviewer=f"Reviewer {number}",
+                own=pk == lead.pk,
+                origin=blind[pk].origin,
+                label=first.label,
+                spans=first.spans,
+                note=first.note,
+                revision=None if final == first else final,
+            )
+        )
+    return Dispute(
+        id=item.uid,
+        case=item.case.uid,
+        question=show_question(scheme),
+        field=item.field,
+        status=item.status,
+        label=scheme.typed(item.label) if item.label else None,
+        queue=item.queue,
+        answers=tuple(positions),
+        rulings=tuple(
+            PastRuling(
+                action=ruling.action,
+                own=ruling.reviewer_id == lead.pk,
+                label=scheme.typed(ruling.label) if ruling.label else None,
+                spans=as_spans(ruling.spans),
+                reason=ruling.reason,
+                at=ruling.at,
+            )
+            for ruling in rulings
+        ),
+        version=sha256(repr((positions, len(rulings))).encode()).hexdigest()[:16],
+    )
+
+
+def _said(scheme: Scheme, answer: Answer) -> Said:
+    return Said(scheme.typed(answer.label), as_spans(answer.spans), answer.note)

@@ -1,0 +1,42 @@
+"""The shown form of a case, an output and a question: the same for reviewers and for leads."""
+
+from typing import Any
+
+from django.db.models import TextField, Value
+from django.db.models.functions import Coalesce, Left, NullIf
+
+from evaluations.blinding.values import ShownCase, ShownQuestion
+from evaluations.models import Case, Document, Output
+from evaluations.schemes.questions import Preference, Scale, Scheme
+
+
+def show_case(case: Case, document: Document | None) -> ShownCase:
+    return ShownCase(case.prompt or None, document.text if document else None, case.reference or None)
+
+
+def show_output(output: Output) -> str:
+    return output.text
+
+
+def show_question(scheme: Scheme) -> ShownQuestion:
+    scale = scheme if isinstance(scheme, Scale) else None
+    return ShownQuestion(
+        key=scheme.key,
+        type=scheme.type,
+        about="output" if isinstance(scheme, Preference) else scheme.about,
+        prompt=scheme.prompt,
+        guidance=scheme.guidance,
+        required=scheme.required,
+        labels=() if isinstance(scheme, Preference) else scheme.vocabulary,
+        min=scale.typed(str(scale.min)) if scale else None,
+        max=scale.typed(str(scale.max)) if scale else None,
+    )
+
+
+def excerpt(path: str = "") -> Any:
+    """A query expression for a case's opening words, which name it in lists since its key is hidden.
+
+    `path` leads from the queried table to the case, as in "task__case__".
+    """
+    opening = Coalesce(NullIf(f"{path}prompt", Value("")), f"{path}document__text", Value(""), output_field=TextField())
+    return Left(opening, 120)

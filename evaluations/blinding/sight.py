@@ -1,0 +1,113 @@
+"""Who has seen what, and what that costs them.
+
+Progress is open to every member. Results are for leads, and end blind amendment of their earlier answers.
+Unblinding is for admins, and ends their blind work on every case that exists by then.
+"""
+
+from collections.abc import Sequence
+
+from django.db.models import Max
+from django.utils import timezone
+
+from evaluations.access.scope import require
+from evaluations.assignment.seats import bar, release, still_blind, unfinished
+from evaluations.errors import Forbidden
+from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Study
+from evaluations.studies.turns import mark_changed, turn
+
+
+class StillBlind(Forbidden):
+    """An admin asked for something that needs unblinding first."""
+
+
+def results_are_open(member: Reviewer) -> bool:
+    """Whether showing results now would cost a lead nothing, because they have locked nothing since last time."""
+    seen, locked = member.results_seen_at, member.last_locked_at
+    return member.is_lead and seen is not None and (locked is None or locked < seen)
+
+
+def see_results(lead: Reviewer) -> None:
+    """Call it before sending status counts, agreement, support or the queue."""
+    require(lead, Role.LEAD)
+    if results_are_open(lead):
+        return
+    with turn(lead.study):
+        lead.results_seen_at = timezone.now()
+        lead.save(update_fields=["results_seen_at"])
+        Exposure.objects.create(study=lead.study, reviewer=lead, kind=Exposure.Kind.RESULTS)
+
+
+def is_unblinded(member: Reviewer) -> bool:
+    """Cases added since the last unblinding are a new round, which takes a new one."""
+    through = member.unblinded_through
+    return member.is_admin and through is not None and through >= (_newest_case(member.study) or 0)
+
+
+def require_unblinded(admin: Reviewer) -> None:
+    """Call it before sending a tool's name, a model's score, a case's hidden columns or a download."""
+    require(admin, Role.ADMIN)
+    if not is_unblinded(admin):
+        raise StillBlind("This shows what reviewers may not know. Unblind first.")
+
+
+def unblind(admin: Reviewer, reason: str = "") -> None:
+    require(admin, Role.ADMIN)
+    with turn(admin.study):
+        admin.refresh_from_db(fields=["unblinded_through"])
+        if is_unblinded(admin):
+            return
+        admin.unblinded_through = log_unblinding(admin.study, admin, reason).case_id or 0
+        admin.results_seen_at = timezone.now()
+        admin.save(update_fields=["unblinded_through", "results_seen_at"])
+        release(admin.study, unfinished(admin), Assignment.State.WITHDRAWN)
+
+
+def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposure:
+    """Commands that print or write unblinded data call it with no admin, which stands for the operator."""
+    mark_changed(study)
+    return Exposure.objects.create(
+        study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=_newest_case(study), reason=reason
+    )
+
+
+def see_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
+    """Call it within the study's turn."""
+    Exposure.objects.get_or_create(
+        study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS, case=case, item=item, batch=None
+    )
+    bar(reviewer, case.family)
+
+
+def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
+    """Call it within the study's turn. Looking again is logged only if someone has ruled since."""
+    see_results(lead)
+    unseen = [item for item in items if not has_seen_rulings(lead, item)]
+    Exposure.objects.bulk_create(
+        Exposure(study=lead.study, reviewer=lead, kind=Exposure.Kind.ANSWERS, case=item.case, item=item)
+        for item in unseen
+    )
+    for family in {item.case.family for item in unseen}:
+        bar(lead, family)
+
+
+def has_seen_rulings(lead: Reviewer, item: Item) -> bool:
+    """Whether a lead has opened this item since another lead last ruled on it."""
+    looks = Exposure.objects.filter(item=item, reviewer=lead, kind=Exposure.Kind.ANSWERS)
+    latest = item.rulings.exclude(reviewer=lead).aggregate(at=Max("at"))["at"]
+    return (looks.filter(at__gt=latest) if latest else looks).exists()
+
+
+def has_seen_suggestions(reviewer: Reviewer, case: Case) -> bool:
+    return Exposure.objects.filter(case=case, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS).exists()
+
+
+def nothing_seen_since(assignment: Assignment) -> bool:
+    """Whether a locked assignment's reviewer has still seen nothing hidden about its family, and no results."""
+    reviewer = assignment.reviewer
+    if reviewer.results_seen_at and assignment.ended_at and reviewer.results_seen_at >= assignment.ended_at:
+        return False
+    return still_blind(reviewer).filter(pk=assignment.task_id).exists()
+
+
+def _newest_case(study: Study) -> int | None:
+    return Case.objects.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()

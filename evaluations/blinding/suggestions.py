@@ -1,0 +1,42 @@
+"""Predictions and retrieved passages, without their makers' names. Callers log the exposure first."""
+
+from collections.abc import Iterable, Mapping
+
+from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
+from evaluations.corpus.predictions import suggesting_run
+from evaluations.models import Item, Passage, Prediction, Study
+from evaluations.schemes.answers import Address, Span
+from evaluations.schemes.questions import NON_ANSWERS, Scheme
+
+
+def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Mapping[str, Scheme]) -> Reveal:
+    every = [item for group in items.values() for item in group]
+    run = suggesting_run(study)
+    found = Prediction.objects.filter(item__in=every, model_run=run, error="") if run else ()
+    predictions = {prediction.item_id: prediction for prediction in found}
+    suggestions = []
+    for (key, slot, field), group in items.items():
+        prediction = next((predictions[item.pk] for item in group if item.pk in predictions), None)
+        if prediction and _names_a_label(schemes[key], prediction.label):
+            label = schemes[key].typed(prediction.label)
+            spans = as_spans(prediction.spans)
+            suggestions.append(Suggestion(key, slot or None, field or None, label, spans, prediction.rationale))
+
+    passages = Passage.objects.filter(case=every[0].case_id, question__in={item.question_id for item in every})
+    unique: dict[tuple[str, int, int], FoundPassage] = {}
+    for key, rank, start, end in passages.order_by("question", "rank", "start").values_list(
+        "question__key", "rank", "start", "end"
+    ):
+        unique.setdefault((key, start, end), FoundPassage(key, rank, start, end))
+    return Reveal(tuple(suggestions), tuple(unique.values()))
+
+
+def as_spans(stored: Iterable[list[int]]) -> tuple[Span, ...]:
+    return tuple((start, end) for start, end in stored)
+
+
+def _names_a_label(scheme: Scheme, label: str) -> bool:
+    try:
+        return scheme.adjudicated and scheme.read(label) not in NON_ANSWERS
+    except ValueError:
+        return False

@@ -1,0 +1,201 @@
+"""All that a reviewer or a blind lead is ever sent.
+
+None of these has a field for a tool, a model, a case's key, family, split or metadata, a task's purpose or a
+colleague's name. Pages and the API render these values and nothing else, so they have nothing to redact.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from evaluations.schemes.answers import Given, Span
+
+
+@dataclass(frozen=True)
+class ShownCase:
+    prompt: str | None
+    text: str | None
+    reference: str | None
+
+    @property
+    def citable(self) -> str:
+        """The text that a case's spans point into."""
+        return self.text or self.prompt or ""
+
+
+@dataclass(frozen=True)
+class ShownOutput:
+    slot: str
+    text: str
+
+
+@dataclass(frozen=True)
+class ShownQuestion:
+    key: str
+    type: str
+    about: str
+    prompt: str
+    guidance: str
+    required: bool
+    labels: tuple[str, ...]
+    min: float | None
+    max: float | None
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One thing to answer. The slot is empty for a question about the case, and for a preference."""
+
+    question: str
+    slot: str
+    field: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    # The most that this reviewer could reach; it falls as colleagues take seats.
+    total: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """An assignment as its reviewer sees it."""
+
+    id: UUID
+    state: str
+    case: ShownCase
+    outputs: tuple[ShownOutput, ...]
+    questions: tuple[ShownQuestion, ...]
+    asks: tuple[Ask, ...]
+    draft: tuple[Given, ...]
+    draft_number: int
+    seconds: float
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class NoWork:
+    """`reason` is "finished", "held" (by colleagues, for at most `retry_after` seconds) or the study's state."""
+
+    reason: str
+    progress: Progress
+    retry_after: int | None = None
+
+
+@dataclass(frozen=True)
+class OwnWork:
+    """An assignment with its reviewer's own answers."""
+
+    sheet: Sheet
+    blind: tuple[Given, ...]
+    # The blind answers with any revisions laid over them.
+    final: tuple[Given, ...]
+    revealed: bool
+    # Whether a change made now would replace the blind answer, rather than stand beside it as a revision.
+    amendable: bool
+
+
+@dataclass(frozen=True)
+class WorkLine:
+    """A line in the list of a reviewer's own work."""
+
+    id: UUID
+    state: str
+    excerpt: str
+    ended_at: datetime | None
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    question: str
+    slot: str | None
+    field: str | None
+    label: Any
+    spans: tuple[Span, ...]
+    rationale: str
+
+
+@dataclass(frozen=True)
+class FoundPassage:
+    question: str
+    rank: int | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Reveal:
+    suggestions: tuple[Suggestion, ...]
+    passages: tuple[FoundPassage, ...]
+
+
+@dataclass(frozen=True)
+class Said:
+    label: Any
+    spans: tuple[Span, ...]
+    note: str
+
+
+@dataclass(frozen=True)
+class Position:
+    """One reviewer's side of a dispute. The numbering is shuffled for each item."""
+
+    reviewer: str
+    own: bool
+    origin: str
+    label: Any
+    spans: tuple[Span, ...]
+    note: str
+    revision: Said | None
+
+
+@dataclass(frozen=True)
+class PastRuling:
+    action: str
+    own: bool
+    label: Any
+    spans: tuple[Span, ...]
+    reason: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Dispute:
+    id: UUID
+    case: UUID
+    question: ShownQuestion
+    field: str
+    status: str
+    label: Any
+    queue: str
+    answers: tuple[Position, ...]
+    rulings: tuple[PastRuling, ...]
+    # Changes with what is shown here. A ruling sends it back, to prove that its lead saw all of it.
+    version: str
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What an item is about. Its spans point into the output if there is one, and else into the case."""
+
+    case: ShownCase
+    output: str | None
+
+    @property
+    def citable(self) -> str:
+        return self.case.citable if self.output is None else self.output
+
+
+@dataclass(frozen=True)
+class QueueLine:
+    """An item in a lead's list. It holds no answers, so listing it bars nobody."""
+
+    id: UUID
+    case: UUID
+    excerpt: str
+    question: ShownQuestion
+    status: str
+    queue: str

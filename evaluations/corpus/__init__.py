@@ -1,0 +1,1 @@
+"""Cases, outputs and the items that are asked about them."""

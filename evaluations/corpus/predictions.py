@@ -1,0 +1,11 @@
+"""Which model's predictions are the study's suggestions."""
+
+from evaluations.models import ModelRun, Study
+
+
+def suggesting_run(study: Study) -> ModelRun | None:
+    """The first run of the model named by `suggest_from`, or of the first model."""
+    runs = ModelRun.objects.filter(study=study).order_by("pk")
+    if name := study.protocol.suggest_from:
+        runs = runs.filter(model=name)
+    return runs.first()

@@ -1,0 +1,1 @@
+"""Changes to a running study that reach its items and tasks."""

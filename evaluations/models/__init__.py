@@ -1,0 +1,7 @@
+"""Tables and their constraints. The workflow lives in the layers above."""
+
+from evaluations.models.accounts import User
+from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, Prediction
+from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
+from evaluations.models.studies import Event, Question, Reviewer, Role, Study
+from evaluations.models.work import Assignment, Bar, Task

@@ -1,0 +1,58 @@
+"""What the tables share."""
+
+from typing import Any, ClassVar, Self, TypeVar
+
+from django.db import models
+
+M = TypeVar("M", bound=models.Model)
+_ST = TypeVar("_ST")
+_GT = TypeVar("_GT")
+
+
+class Link(models.ForeignKey[_ST, _GT]):
+    """A foreign key that never cascades: the database refuses to orphan a row, and deletes stay single statements."""
+
+    def __init__(self, to: Any, related_name: str = "+", *, null: bool = False, **options: Any) -> None:
+        super().__init__(to, models.DO_NOTHING, related_name=related_name, null=null, **options)
+
+    def deconstruct(self) -> Any:
+        name, _, args, options = super().deconstruct()
+        return name, "django.db.models.ForeignKey", args, options
+
+    def clone(self) -> Any:
+        return models.ForeignKey(**self.deconstruct()[3])
+
+
+class StudyRow(models.Model):
+    """A row that belongs to one study and is deleted with it."""
+
+    study = Link("evaluations.Study")
+
+    class Meta:
+        abstract = True
+
+
+class AppendOnly(StudyRow):
+    """A row that database triggers keep from being changed or deleted; see `evaluations.triggers`."""
+
+    append_only = True
+
+    class Meta:
+        abstract = True
+
+
+class Visible(models.Manager[M]):
+    def get_queryset(self) -> models.QuerySet[M]:
+        return super().get_queryset().filter(models.Q(batch=None) | models.Q(batch__visible=True))
+
+
+class Importable(StudyRow):
+    """A row that an import may bring. `objects` hides it until that import is complete; `everything` does not."""
+
+    batch = Link("evaluations.Batch", null=True)
+
+    objects: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True

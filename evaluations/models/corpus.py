@@ -1,0 +1,145 @@
+"""What is reviewed: cases, their outputs, the items asked about them, and what models and retrievers made of them."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from evaluations.models.base import Importable, Link, StudyRow
+
+
+class Batch(StudyRow):
+    """One import. Its rows are written in many transactions, and all appear when `visible` is set."""
+
+    visible = models.BooleanField(default=False)
+    # Whether statuses and tasks have caught up with its rows.
+    settled = models.BooleanField(default=False)
+    summary = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study"], condition=Q(visible=False), name="one_import_at_a_time")
+        ]
+
+
+class Document(Importable):
+    """A text that spans point into. It never changes; cases with the same file share it."""
+
+    text = models.TextField()
+
+
+class Case(Importable):
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    key = models.TextField()
+    family = models.TextField()
+    split = models.TextField(blank=True)
+    kind = models.CharField(max_length=16, blank=True)
+    document = Link(Document, null=True)
+    # Why a lead excluded it; empty while it counts.
+    exclusion = models.TextField(blank=True)
+    metadata = models.JSONField(default=dict)
+    prompt = models.TextField(blank=True)
+    reference = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="case_key")]
+        indexes = [
+            models.Index(fields=["study", "family"], name="case_family"),
+            models.Index(fields=["study", "id"], name="case_age"),
+        ]
+
+
+class Output(Importable):
+    case = Link(Case, "outputs")
+    tool = models.TextField()
+    run = models.TextField(default="1")
+    abstained = models.BooleanField(default=False)
+    seconds = models.FloatField(null=True)
+    cost = models.FloatField(null=True)
+    metadata = models.JSONField(default=dict)
+    # A run that failed has an error, no items and no reviewer.
+    error = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+    context = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "tool", "run"], name="output_run")]
+
+
+class Item(Importable):
+    """One question on a case, an output, a field of an output, or a pair of outputs (the older one first)."""
+
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    case = Link(Case, "items")
+    question = Link("Question")
+    output = Link(Output, null=True)
+    other = Link(Output, null=True)
+    field = models.TextField(blank=True)
+    # Its question or document has a newer version. It keeps its answers and counts for nothing.
+    retired = models.BooleanField(default=False)
+
+    # `schemes.status.Standing`, stored by `corpus.standing.refresh` whenever an answer or ruling arrives.
+    # The status is empty for a question that is counted rather than adjudicated.
+    status = models.CharField(max_length=16, blank=True)
+    label = models.TextField(blank=True)
+    origin = models.CharField(max_length=8, blank=True)
+    queue = models.CharField(max_length=16, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "case",
+                "question",
+                Coalesce("output", 0, output_field=models.BigIntegerField()),
+                Coalesce("other", 0, output_field=models.BigIntegerField()),
+                "field",
+                condition=Q(retired=False),
+                name="one_item",
+            )
+        ]
+        indexes = [models.Index(fields=["study", "queue", "case", "question", "uid"], name="item_queue")]
+
+
+class ModelRun(Importable):
+    """One run of a model: an evidence model, a string match or a judge."""
+
+    model = models.TextField()
+    run = models.TextField(default="1")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "model", "run"], name="model_run")]
+
+
+class Prediction(Importable):
+    item = Link(Item, "predictions")
+    model_run = Link(ModelRun)
+    # As `Scheme.read` gives it, or as the model wrote it if that is off-vocabulary. Empty beside an error.
+    label = models.TextField(blank=True)
+    error = models.TextField(blank=True)
+    confidence = models.FloatField(null=True)
+    spans = models.JSONField(default=list)
+    rationale = models.TextField(blank=True)
+    metadata = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "model_run"], name="one_prediction")]
+
+
+class Passage(Importable):
+    """What a retriever found in the case's text."""
+
+    case = Link(Case, "passages")
+    question = Link("Question")
+    retriever = models.TextField()
+    rank = models.IntegerField(null=True)
+    start = models.IntegerField()
+    end = models.IntegerField()
+    metadata = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["case", "question", "retriever", "start", "end"], name="one_passage")
+        ]

@@ -1,0 +1,119 @@
+"""A study, its questions, its people and its log."""
+
+import secrets
+from functools import cached_property
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from evaluations.models.base import AppendOnly, Link, StudyRow
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme, read_scheme
+
+
+def new_seed() -> int:
+    return secrets.randbits(63)
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        IMPORTING = "importing"  # Nobody sees it until its first import is complete.
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+        DELETING = "deleting"
+
+    slug = models.SlugField(max_length=80, unique=True)
+    title = models.CharField(max_length=200)
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    settings = models.JSONField(default=dict)
+    seed = models.BigIntegerField(default=new_seed)
+    created_at = models.DateTimeField(default=timezone.now)
+    # Rises with every change that could move a figure, so a stored result can tell that it is out of date.
+    revision = models.BigIntegerField(default=0)
+    # The last number given to a task's `position` or `queued`.
+    last_position = models.BigIntegerField(default=0)
+    # For the reviewer's progress bar, which cannot afford a count on every page.
+    task_count = models.IntegerField(default=0)
+    seats_left = models.IntegerField(default=0)
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol.model_validate(self.settings)
+
+
+class Question(StudyRow):
+    """One version of a question. Its wording may be corrected in place; a change of meaning is a new row."""
+
+    key = models.CharField(max_length=100)
+    version = models.IntegerField(default=1)
+    current = models.BooleanField(default=True)
+    position = models.IntegerField()
+    definition = models.JSONField()
+
+    class Meta:
+        ordering = ["position", "version"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "key", "version"], name="question_version"),
+            models.UniqueConstraint(fields=["study", "key"], condition=Q(current=True), name="one_current_question"),
+        ]
+
+    @cached_property
+    def scheme(self) -> Scheme:
+        return read_scheme(self.definition)
+
+
+class Role(models.TextChoices):
+    """Each role includes those before it."""
+
+    ANNOTATOR = "annotator"
+    LEAD = "lead"
+    ADMIN = "admin"
+
+
+class Reviewer(StudyRow):
+    """Anyone who answers or rules in a study. A member has an account and a role; an imported reviewer has neither."""
+
+    name = models.CharField(max_length=150)
+    user = Link("User", "memberships", null=True)
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    active = models.BooleanField(default=True)
+    # No task at or before these marks can be theirs any more; see `assignment.dealing`.
+    position_cursor = models.BigIntegerField(default=0)
+    queued_cursor = models.BigIntegerField(default=0)
+    dealt_count = models.IntegerField(default=0)
+    locked_count = models.IntegerField(default=0)
+    last_locked_at = models.DateTimeField(null=True)
+    # Of the task that they were dealt last: the rest of that family comes next.
+    last_family = models.TextField(blank=True)
+    results_seen_at = models.DateTimeField(null=True)
+    # The newest case that existed when they last unblinded; null if they never have.
+    unblinded_through = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="reviewer_name"),
+            models.UniqueConstraint(fields=["study", "user"], name="one_membership"),
+        ]
+
+    def holds(self, role: str) -> bool:
+        return bool(self.role) and Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def is_lead(self) -> bool:
+        return self.holds(Role.LEAD)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.holds(Role.ADMIN)
+
+
+class Event(AppendOnly):
+    """A change to the study or a download from it. `actor` is null for the operator at the command line."""
+
+    actor = Link("Reviewer", null=True)
+    action = models.CharField(max_length=40)
+    detail = models.JSONField(default=dict)
+    at = models.DateTimeField(default=timezone.now)

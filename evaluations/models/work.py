@@ -1,0 +1,98 @@
+"""Who is to review what."""
+
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from evaluations.models.base import Link, StudyRow
+
+
+class Task(StudyRow):
+    """One screen of work on one case."""
+
+    class Purpose(models.TextChoices):
+        REVIEW = "review"
+
+    case = Link("Case", "tasks")
+    document = Link("Document", null=True)
+    # A copy of the case's, so that dealing reads one table.
+    family = models.TextField()
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.REVIEW)
+    item_ids = models.JSONField(default=list)
+    # The output ids that each slot stands for, before shuffling.
+    slots = models.JSONField(default=list)
+
+    # Its place in the study's shuffled order, and in the queue of tasks that someone has started.
+    position = models.BigIntegerField()
+    queued = models.BigIntegerField(null=True)
+    seats = models.IntegerField()
+    # Seats that leads asked for beyond the study's number.
+    extra_seats = models.IntegerField(default=0)
+    # Seats that are leased, locked or filled by imported answers. Late locks can take it past the number of seats.
+    taken = models.IntegerField(default=0)
+    # Its case is excluded, or all its items are retired.
+    closed = models.BooleanField(default=False)
+    vacant = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["study", "position"], condition=Q(vacant=True), name="task_position"),
+            models.Index(fields=["study", "queued"], condition=Q(vacant=True), name="task_queued"),
+            models.Index(fields=["study", "family", "position"], condition=Q(vacant=True), name="task_family"),
+        ]
+
+
+class Assignment(StudyRow):
+    """One seat on a task, leased to one reviewer."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        EXPIRED = "expired"  # The seat went back, but a late lock is still taken.
+        LOCKED = "locked"
+        SKIPPED = "skipped"
+        WITHDRAWN = "withdrawn"  # Its reviewer saw something hidden before locking.
+
+    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    task = Link(Task, "assignments")
+    reviewer = Link("Reviewer", "assignments")
+    state = models.CharField(max_length=16, choices=State, default=State.OPEN)
+    # What was shown: answers are stored against these even if a question changes meanwhile.
+    item_ids = models.JSONField()
+    slots = models.JSONField()
+    dealt_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    draft = models.JSONField(default=list)
+    # The browser numbers its drafts, so that one which arrives late cannot replace a newer one.
+    draft_number = models.BigIntegerField(default=0)
+    seconds = models.FloatField(null=True)
+    skip_reason = models.TextField(blank=True)
+    ended_at = models.DateTimeField(null=True)
+    # Of the answers first locked: it tells a repeated lock from a different one.
+    digest = models.CharField(max_length=64, blank=True)
+    # Locked, with suggestions that its reviewer has yet to keep or revise against.
+    awaiting = models.BooleanField(default=False)
+    revealed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["task", "reviewer"], name="one_seat_each"),
+            models.UniqueConstraint(fields=["reviewer"], condition=Q(state="open"), name="one_open_assignment"),
+        ]
+        indexes = [
+            models.Index(fields=["study", "state", "expires_at"], name="assignment_lease"),
+            models.Index(fields=["reviewer", "state", "ended_at"], name="assignment_own"),
+            models.Index(fields=["reviewer", "ended_at"], condition=Q(awaiting=True), name="assignment_awaiting"),
+        ]
+
+
+class Bar(StudyRow):
+    """A family in which a reviewer can no longer work blind. `Exposure` is the record; this is its index."""
+
+    reviewer = Link("Reviewer")
+    family = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["reviewer", "family"], name="one_bar")]

@@ -1,0 +1,1 @@
+"""A reviewer's work: drafts, the lock, suggestions, revisions and amendments."""

@@ -1,0 +1,93 @@
+"""Blind work on an assignment: its draft, and the lock or skip that ends it."""
+
+from hashlib import sha256
+
+from django.utils import timezone
+
+from evaluations.assignment import dealing, seats
+from evaluations.blinding.layout import Layout
+from evaluations.errors import Conflict
+from evaluations.models import Answer, Assignment
+from evaluations.review import entries
+from evaluations.review.reveal import has_anything_to_reveal
+from evaluations.review.turns import assignments_turn, require_not_closed
+from evaluations.schemes.answers import Submission
+
+ENDED = {
+    Assignment.State.LOCKED: "These answers are already locked.",
+    Assignment.State.SKIPPED: "You skipped this case.",
+    Assignment.State.WITHDRAWN: "You have since seen something hidden about this case, so you cannot answer blind.",
+}
+SHORTEST_SECONDS = 1.0
+
+
+def save_draft(assignment: Assignment, submission: Submission) -> None:
+    """Keep unchecked work and renew the lease. A draft that a newer one has overtaken is dropped."""
+    with assignments_turn(assignment):
+        _require_unfinished(assignment)
+        number = assignment.draft_number + 1 if submission.number is None else submission.number
+        if number > assignment.draft_number:
+            assignment.draft = [given.model_dump(mode="json") for given in submission.answers]
+            assignment.draft_number = min(number, 2**62)
+        assignment.seconds = max(assignment.seconds or 0, submission.seconds or 0) or None
+        assignment.expires_at = seats.lease_end()
+        assignment.save(update_fields=["draft", "draft_number", "seconds", "expires_at"])
+
+
+def lock(assignment: Assignment, submission: Submission) -> None:
+    """Store blind answers for good. The same answers again succeed, so a lock can be retried safely."""
+    layout = Layout(assignment)
+    checked = entries.check(layout, submission.answers, complete=True)
+    digest = sha256(repr(sorted(checked.items())).encode()).hexdigest()
+    with assignments_turn(assignment):
+        if assignment.digest == digest:
+            return
+        _require_unfinished(assignment)
+        study, reviewer, task = assignment.study, assignment.reviewer, assignment.task
+        require_not_closed(study)
+        if assignment.state == Assignment.State.EXPIRED:
+            # Someone else may have the seat by now. Both answers are kept.
+            seats.take_seat(study, task)
+
+        seconds = assignment.seconds if submission.seconds is None else submission.seconds
+        assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
+        assignment.state, assignment.digest, assignment.draft = Assignment.State.LOCKED, digest, []
+        assignment.ended_at = reviewer.last_locked_at = timezone.now()
+        assignment.awaiting = has_anything_to_reveal(layout)
+        assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting"])
+        entries.store(layout, checked, Answer.Stage.BLIND, earlier={})
+
+        reviewer.locked_count += 1
+        reviewer.save(update_fields=["locked_count", "last_locked_at"])
+        if task.taken <= task.seats and study.seats_left:
+            study.seats_left -= 1
+            study.save(update_fields=["seats_left"])
+
+
+def skip(assignment: Assignment, reason: str = "") -> None:
+    """Give the seat to someone else."""
+    with assignments_turn(assignment):
+        if assignment.state == Assignment.State.SKIPPED:
+            return
+        _require_unfinished(assignment)
+        assignment.skip_reason = reason
+        assignment.save(update_fields=["skip_reason"])
+        seats.release(assignment.study, [assignment], Assignment.State.SKIPPED)
+
+
+def take_back(assignment: Assignment) -> None:
+    """Return to a skipped case, if its seat is still free."""
+    with assignments_turn(assignment):
+        if assignment.state == Assignment.State.OPEN:
+            return
+        if assignment.state not in (Assignment.State.SKIPPED, Assignment.State.EXPIRED):
+            raise Conflict(ENDED[Assignment.State(assignment.state)])
+        task = seats.still_blind(assignment.reviewer).filter(pk=assignment.task_id, vacant=True).first()
+        if task is None:
+            raise Conflict("This case no longer has a seat for you.")
+        dealing.switch_to(assignment.reviewer, task)
+
+
+def _require_unfinished(assignment: Assignment) -> None:
+    if assignment.state not in seats.UNFINISHED:
+        raise Conflict(ENDED[Assignment.State(assignment.state)])

@@ -1,0 +1,41 @@
+"""Changing answers after the lock. Nothing is overwritten: a change is a new answer."""
+
+from evaluations.blinding import sight
+from evaluations.blinding.layout import Layout
+from evaluations.errors import Forbidden
+from evaluations.models import Answer, Assignment
+from evaluations.review import entries
+from evaluations.review.turns import assignments_turn, require_not_closed
+from evaluations.schemes.answers import Submission
+
+
+def revise(assignment: Assignment, submission: Submission) -> None:
+    """Keep changed answers beside the blind ones. With no answers, it keeps them all and moves on."""
+    _change(assignment, submission, blind_if_possible=False)
+
+
+def amend(assignment: Assignment, submission: Submission) -> str:
+    """Correct a slip. Gives the stage that it was stored at: blind while that is still true, and else revised."""
+    return _change(assignment, submission, blind_if_possible=True)
+
+
+def amendable(assignment: Assignment, before: entries.Stored) -> bool:
+    return assignment.state == Assignment.State.LOCKED and not before.revised and sight.nothing_seen_since(assignment)
+
+
+def _change(assignment: Assignment, submission: Submission, blind_if_possible: bool) -> str:
+    layout = Layout(assignment)
+    with assignments_turn(assignment):
+        if assignment.state != Assignment.State.LOCKED:
+            raise Forbidden("Lock your answers first.")
+        before = entries.stored(layout)
+        stage = Answer.Stage.BLIND if blind_if_possible and amendable(assignment, before) else Answer.Stage.REVISED
+        checked = entries.check(layout, submission.answers, complete=False)
+        final = before.final
+        if changed := {address: new for address, new in checked.items() if new != final.get(address, ("", (), ""))}:
+            require_not_closed(assignment.study)
+            entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
+        if assignment.awaiting and not blind_if_possible:
+            assignment.awaiting = False
+            assignment.save(update_fields=["awaiting"])
+    return stage.value

@@ -1,0 +1,40 @@
+"""What a reviewer does next."""
+
+from uuid import UUID
+
+from evaluations.assignment import dealing
+from evaluations.blinding.layout import Layout, progress
+from evaluations.blinding.values import NoWork, Progress, Sheet
+from evaluations.models import Assignment, Reviewer, Study
+from evaluations.review.reveal import awaiting_reveal
+from evaluations.review.turns import reviewers_turn
+
+
+def next_assignment(reviewer: Reviewer) -> Sheet | NoWork:
+    """Their open assignment, or a new one."""
+    with reviewers_turn(reviewer):
+        if reviewer.study.state != Study.State.OPEN:
+            return NoWork(reviewer.study.state, progress(reviewer))
+        assignment = dealing.continue_work(reviewer) or dealing.start_work(reviewer)
+    return _shown(reviewer, assignment)
+
+
+def next_step(reviewer: Reviewer) -> Sheet | NoWork | UUID:
+    """As `next_assignment`, but between families it stops at each locked assignment whose suggestions are due."""
+    with reviewers_turn(reviewer):
+        if reviewer.study.state != Study.State.OPEN:
+            return NoWork(reviewer.study.state, progress(reviewer))
+        assignment = dealing.continue_work(reviewer)
+        if assignment is None and (due := awaiting_reveal(reviewer)):
+            return due.uid
+        assignment = assignment or dealing.start_work(reviewer)
+    return _shown(reviewer, assignment)
+
+
+def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
+    if assignment:
+        assignment.study, assignment.reviewer = reviewer.study, reviewer
+        return Layout(assignment).sheet()
+    if wait := dealing.seconds_until_a_lease_ends(reviewer):
+        return NoWork("held", progress(reviewer), wait)
+    return NoWork("finished", Progress(reviewer.locked_count, reviewer.locked_count))

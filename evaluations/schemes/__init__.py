@@ -1,0 +1,1 @@
+"""Question types, the protocol and the status rule. No Django here."""

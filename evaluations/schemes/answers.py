@@ -1,0 +1,63 @@
+"""Answers as a reviewer gives them: by question and slot, never by item or tool."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
+
+from evaluations.schemes.validation import Strict, Text, refusing
+
+Span = tuple[int, int]
+# A question, and for one about outputs the slot and field that it is asked of.
+Address = tuple[str, str, str]
+
+Blank = BeforeValidator(lambda value: "" if value is None else value)
+Note = Annotated[Text, Field(max_length=20_000), Blank]
+Spans = Annotated[tuple[tuple[StrictInt, StrictInt], ...], Field(max_length=500), BeforeValidator(lambda v: v or ())]
+
+
+class Given(Strict):
+    """One entry of a draft, a lock or a revision. Only a draft may leave the label out."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    question: Text
+    slot: Annotated[Text, Blank] = ""
+    field: Annotated[Text, Blank] = ""
+    label: Annotated[Text, Field(max_length=20_000)] | bool | int | float | tuple[Text, ...] | None = None
+    spans: Spans = ()
+    note: Note = ""
+
+    @property
+    def address(self) -> Address:
+        return (self.question, self.slot, self.field)
+
+
+class Submission(Strict):
+    """The body of a draft, a lock or a revision."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    answers: Annotated[tuple[Given, ...], Field(max_length=5_000)] = ()
+    # Active time on this screen so far.
+    seconds: Annotated[float, Field(ge=0, le=10_000_000)] | None = None
+    # For a draft: higher than that of any earlier one.
+    number: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    # For a lock: whether the reply should hold the next assignment.
+    next: bool = False
+
+
+def read_submission(body: Any) -> Submission:
+    with refusing():
+        return Submission.model_validate(body)
+
+
+def read_spans(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
+    """Sorted, without repeats, and inside a text of `length` code points. Raises ValueError with the cause."""
+    result = tuple(sorted({(start, end) for start, end in spans}))
+    for start, end in result:
+        if not 0 <= start < end:
+            raise ValueError(f"the span [{start}, {end}] must start at 0 or later and end after its start")
+        if end > length:
+            raise ValueError(f"the span [{start}, {end}] is past the end of the text, which has {length} characters")
+    return result

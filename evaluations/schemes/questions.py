@@ -1,0 +1,239 @@
+"""The types of question: which labels each takes, what they need, and when they agree.
+
+A label is always stored as text. `read` gives that text for whatever a person or a file wrote, and `typed`
+gives the JSON value for it.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from evaluations.errors import Invalid, Problem
+from evaluations.schemes.validation import Strict, Text, refusing
+
+ABSTAIN, UNREADABLE = NON_ANSWERS = ("abstain", "unreadable")
+DOCUMENTED = "documented"
+EVIDENCE_STATES = {
+    DOCUMENTED: "The text shows it. A mention or an intention is not enough.",
+    "not_located": "Nothing was found. That says nothing about whether it is true.",
+    "explicitly_missing": "The text says that it is absent or not so.",
+    "ambiguous": "Passages conflict or can be read both ways.",
+}
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")
+]
+
+
+def fold(label: object) -> str:
+    """Labels match whatever their letter case, and a space matches `_`."""
+    return "_".join(str(label).casefold().replace("_", " ").split())
+
+
+class Scheme(Strict):
+    """One entry of study.toml's `[[questions]]`."""
+
+    # Whether its items have a status. The others are counted.
+    adjudicated: ClassVar[bool] = True
+    # Whether a lock without it is incomplete.
+    required: ClassVar[bool] = True
+    # Fields that can change without changing what an answer means.
+    wording: ClassVar[set[str]] = {"prompt", "guidance", "primary", "passing", "tolerance"}
+
+    key: Name
+    prompt: Annotated[Text, Field(min_length=1)]
+    type: str
+    about: Literal["case", "output"] = "case"
+    guidance: Text = ""
+    primary: bool = False
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The labels to choose from; empty for a scale or text."""
+        return ()
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        return {fold(label): label for label in self.vocabulary}
+
+    def read(self, given: object) -> str:
+        """The stored form of a label, `abstain` and `unreadable` included. Raises ValueError with the cause."""
+        return fold(given) if fold(given) in NON_ANSWERS else self._read(given)
+
+    def _read(self, given: object) -> str:
+        try:
+            return self._by_fold[fold(given)]
+        except KeyError:
+            raise ValueError(f'"{given}" is not one of {", ".join(self.vocabulary)}') from None
+
+    def typed(self, label: str) -> Any:
+        return label if label in NON_ANSWERS else self._typed(label)
+
+    def _typed(self, label: str) -> Any:
+        return label
+
+    def lacks(self, label: str, spans: Sequence[object], note: str) -> str:
+        """What an answer given here still needs, if anything. Imported answers are not held to it."""
+        return ""
+
+    def consensus(self, labels: Sequence[str]) -> str | None:
+        """The label that these answers make together, or None if they conflict."""
+        return labels[0] if len(set(labels)) == 1 else None
+
+    def definition(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    def means_the_same_as(self, other: "Scheme") -> bool:
+        return self.model_dump(exclude=self.wording) == other.model_dump(exclude=self.wording)
+
+
+class Evidence(Scheme):
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return tuple(EVIDENCE_STATES)
+
+    def lacks(self, label: str, spans: Sequence[object], note: str) -> str:
+        if label in (DOCUMENTED, "explicitly_missing") and not spans:
+            return f'"{label.replace("_", " ")}" needs a cited passage'
+        if label == "ambiguous" and not (spans or note.strip()):
+            return '"ambiguous" needs a cited passage or a note'
+        return ""
+
+
+class Labelled(Scheme):
+    labels: Annotated[tuple[Name, ...], Field(min_length=1, max_length=200)]
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return self.labels
+
+    @model_validator(mode="after")
+    def _labels_are_distinct(self) -> Self:
+        if len(self._by_fold) < len(self.labels):
+            raise ValueError("two labels differ only in letter case or spacing")
+        if reserved := self._by_fold.keys() & NON_ANSWERS:
+            raise ValueError(f'"{reserved.pop()}" can be given for any question, so it cannot be a label')
+        return self
+
+
+class Choice(Labelled):
+    passing: tuple[Name, ...] = Field((), alias="pass")
+
+    @model_validator(mode="after")
+    def _passing_are_labels(self) -> Self:
+        if len(self.labels) < 2:
+            raise ValueError("a choice needs at least two labels")
+        if unknown := set(self.passing) - set(self.labels):
+            raise ValueError(f'pass names "{unknown.pop()}", which is not one of the labels')
+        return self
+
+
+class Scale(Scheme):
+    min: float = 1
+    max: float = 5
+    level: Literal["ordinal", "interval"] = "ordinal"
+    tolerance: Annotated[float, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.min >= self.max:
+            raise ValueError("max must be greater than min")
+        return self
+
+    def _read(self, given: object) -> str:
+        try:
+            value = float(str(given))
+        except ValueError:
+            value = math.nan
+        if not self.min <= value <= self.max:
+            raise ValueError(f'"{given}" is not a number from {self.min:g} to {self.max:g}')
+        return f"{value + 0:.12g}"
+
+    def _typed(self, label: str) -> int | float:
+        value = float(label)
+        return int(value) if value.is_integer() else value
+
+    def consensus(self, labels: Sequence[str]) -> str | None:
+        values = [float(label) for label in labels]
+        tolerance = (self.max - self.min) / 4 if self.tolerance is None else self.tolerance
+        # Rounded, or 0.4 and 0.1 would be more than 0.3 apart.
+        if round(max(values) - min(values), 9) > tolerance:
+            return None
+        return f"{math.fsum(values) / len(values):.12g}"
+
+
+class Tags(Labelled):
+    adjudicated = False
+    required = False
+
+    def _read(self, given: object) -> str:
+        try:
+            tags = json.loads(given) if isinstance(given, str) else given
+        except ValueError:
+            tags = None
+        if not isinstance(tags, list | tuple):
+            raise ValueError(f'tags are a JSON list, such as ["{self.labels[0]}"]')
+        chosen = {Labelled._read(self, tag) for tag in tags}
+        return json.dumps([label for label in self.labels if label in chosen], ensure_ascii=False)
+
+    def _typed(self, label: str) -> Any:
+        return json.loads(label)
+
+
+class Preference(Scheme):
+    """A reviewer picks a slot, "tie" or "none"; what is stored is the outcome for each pair of outputs."""
+
+    adjudicated = False
+
+    about: Literal["case", "output"] = "output"
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        return ("win", "tie", "loss")
+
+    @staticmethod
+    def read_pick(given: object, slots: Sequence[str]) -> str:
+        picks = {fold(pick): pick for pick in (*slots, "tie", "none", *NON_ANSWERS)}
+        if fold(given) not in picks:
+            raise ValueError(f'"{given}" is not one of {", ".join(slots)}, tie, none')
+        return picks[fold(given)]
+
+    @staticmethod
+    def outcome(pick: str, slot: str, other_slot: str) -> str | None:
+        """What a pick says of the output in `slot` against the one in `other_slot`. Nothing, if a third was best."""
+        if pick in NON_ANSWERS:
+            return pick
+        if pick in ("tie", "none") or slot == other_slot:
+            return "tie"
+        return {slot: "win", other_slot: "loss"}.get(pick)
+
+
+class FreeText(Scheme):
+    adjudicated = False
+    required = False
+
+    def _read(self, given: object) -> str:
+        return str(given)
+
+
+TYPES: dict[str, type[Scheme]] = {
+    "evidence": Evidence,
+    "choice": Choice,
+    "scale": Scale,
+    "tags": Tags,
+    "preference": Preference,
+    "text": FreeText,
+}
+
+
+def read_scheme(definition: Mapping[str, Any], file: str = "") -> Scheme:
+    within = f"questions.{definition.get('key', '?')}"
+    kind = fold(definition.get("type", ""))
+    if kind not in TYPES:
+        raise Invalid(Problem(f"type must be one of {', '.join(TYPES)}", file=file, field=within))
+    with refusing(file, within):
+        return TYPES[kind].model_validate({**definition, "type": kind})

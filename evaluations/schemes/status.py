@@ -1,0 +1,99 @@
+"""The status rule: what an item's answers and rulings make of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from evaluations.schemes.questions import NON_ANSWERS, Scheme
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    SINGLE = "single"
+    AGREED = "agreed"
+    PENDING = "pending"
+    ADJUDICATED = "adjudicated"
+
+
+class Queue(StrEnum):
+    """Why an item is in the lead's queue."""
+
+    DISPUTE = "dispute"  # Pending, and no lead has dealt with it as it now stands.
+    CHALLENGE = "challenge"  # Settled, and contradicted by a revision or a late answer.
+    ASKED = "asked"  # Waiting for one more reviewer.
+    KEPT = "kept"  # A lead kept it pending.
+
+
+class Opinion(NamedTuple):
+    """One reviewer's latest blind answer, and their latest revision if it says something else."""
+
+    label: str
+    origin: str
+    at: datetime
+    revised: str | None = None
+    revised_at: datetime | None = None
+
+
+class Decision(NamedTuple):
+    action: str
+    label: str
+    origin: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Standing:
+    status: str
+    label: str = ""
+    origin: str = ""
+    queue: str = ""
+
+
+def standing(scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]) -> Standing:
+    """`decisions` run from the oldest to the newest."""
+    if not scheme.adjudicated:
+        return Standing("")
+    status, label, origin = _settle(scheme, wanted, opinions, decisions)
+    return Standing(status, label, origin, _queue(scheme, status, label, opinions, decisions))
+
+
+def _settle(
+    scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]
+) -> tuple[Status, str, str]:
+    if decided := [decision for decision in decisions if decision.action != "ask"]:
+        last = decided[-1]
+        return (Status.ADJUDICATED, last.label, last.origin) if last.action == "rule" else (Status.PENDING, "", "")
+    labels = [opinion.label for opinion in opinions]
+    if not labels:
+        return Status.OPEN, "", ""
+    if any(label in NON_ANSWERS for label in labels) or (label := scheme.consensus(labels)) is None:
+        return Status.PENDING, "", ""
+    if len(labels) < wanted:
+        return Status.OPEN, "", ""
+    origins = {opinion.origin for opinion in opinions}
+    return Status.SINGLE if len(labels) == 1 else Status.AGREED, label, "mixed" if len(origins) > 1 else origins.pop()
+
+
+def _queue(
+    scheme: Scheme, status: Status, label: str, opinions: Sequence[Opinion], decisions: Sequence[Decision]
+) -> str:
+    last = decisions[-1] if decisions else None
+    revisions = [(each.revised, each.revised_at) for each in opinions if each.revised and each.revised_at]
+    if last is None:
+        news = [revised for revised, _ in revisions]
+    else:
+        answers = [(opinion.label, opinion.at) for opinion in opinions]
+        news = [said for said, at in answers + revisions if at > last.at]
+        if last.action == "ask":
+            if not news:
+                return Queue.ASKED
+            # The lead asked so as to decide, so it goes back to them whatever the new answer says.
+            if label:
+                return Queue.CHALLENGE
+    if status == Status.PENDING:
+        return Queue.KEPT if last and not news else Queue.DISPUTE
+    if label and any(said not in NON_ANSWERS and scheme.consensus([label, said]) is None for said in news):
+        return Queue.CHALLENGE
+    return ""

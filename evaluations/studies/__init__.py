@@ -1,0 +1,1 @@
+"""A study's protocol, questions and members."""

@@ -1,0 +1,53 @@
+"""Creating, finding and deleting a study."""
+
+import re
+from collections.abc import Iterable
+
+from django.apps import apps
+from django.db import IntegrityError, transaction
+
+from evaluations.access.scope import UNSEEN
+from evaluations.errors import Conflict, Invalid, NotFound
+from evaluations.models import Study
+from evaluations.models.base import StudyRow
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme
+from evaluations.studies.questions import store_question
+from evaluations.studies.turns import turn
+
+
+@transaction.atomic
+def create_study(
+    slug: str, title: str, protocol: Protocol, questions: Iterable[Scheme], state: str = Study.State.OPEN
+) -> Study:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,80}", slug):
+        raise Invalid(f'The slug "{slug}" must be 1 to 80 letters, digits, hyphens or underscores.')
+    if not 1 <= len(title.strip()) <= 200:
+        raise Invalid("A study's title must have 1 to 200 characters.")
+    try:
+        study = Study.objects.create(
+            slug=slug, title=title.strip(), state=state, settings=protocol.model_dump(mode="json", exclude_unset=True)
+        )
+    except IntegrityError:
+        raise Conflict(f'There is already a study with the slug "{slug}".') from None
+    for scheme in questions:
+        store_question(study, scheme)
+    return study
+
+
+def find_study(slug: str) -> Study:
+    """For the operator's commands. Pages and the API go through `access.scope`."""
+    if study := Study.objects.exclude(state__in=UNSEEN).filter(slug=slug).first():
+        return study
+    raise NotFound(f'There is no study with the slug "{slug}".')
+
+
+def delete_study(study: Study) -> None:
+    """Delete a study with all its answers: the only way that an answer ever goes."""
+    with turn(study):
+        Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING)
+        # Foreign keys are checked at the commit, so the order does not matter.
+        for model in apps.get_app_config("evaluations").get_models():
+            if issubclass(model, StudyRow):
+                model._base_manager.filter(study=study).delete()
+        study.delete()

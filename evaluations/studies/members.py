@@ -1,0 +1,39 @@
+"""Who belongs to a study."""
+
+from evaluations.errors import Conflict, Invalid
+from evaluations.models import Answer, Bar, Reviewer, Role, Ruling, Study, User
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+
+def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) -> Reviewer:
+    """Add a member, or give one another role. An imported reviewer of the same name is taken to be this person."""
+    if role not in Role.values:
+        raise Invalid(f'The role "{role}" is not one of {", ".join(Role.values)}.')
+    with turn(study):
+        reviewers = Reviewer.objects.filter(study=study)
+        member = reviewers.filter(user=user).first() or reviewers.filter(name__iexact=user.username, user=None).first()
+        if member is None:
+            member = Reviewer(study=study, name=user.username)
+        elif role != Role.ADMIN:
+            keep_an_admin(member)
+        member.user, member.role, member.active = user, role, True
+        member.save()
+        bar_from_imported_work(member)
+        record(study, by, "member set", name=member.name, role=role)
+    return member
+
+
+def keep_an_admin(leaving: Reviewer) -> None:
+    admins = Reviewer.objects.filter(study=leaving.study_id, role=Role.ADMIN, active=True)
+    if leaving.is_admin and leaving.active and not admins.exclude(pk=leaving.pk).exists():
+        raise Conflict(f"{leaving.name} is this study's only admin. Make someone else an admin first.")
+
+
+def bar_from_imported_work(member: Reviewer) -> None:
+    """Nobody counts twice on a case, and we cannot know what they saw of a family that they labelled elsewhere."""
+    for model in (Answer, Ruling):
+        imported = model.objects.filter(reviewer=member, batch__isnull=False)
+        families = imported.values_list("item__case__family", flat=True).distinct()
+        bars = [Bar(study_id=member.study_id, reviewer=member, family=family) for family in families]
+        Bar.objects.bulk_create(bars, ignore_conflicts=True)

@@ -1,0 +1,93 @@
+"""Decorators that sign a page's visitor in and fetch what its URL names through their membership."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, cast
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.views.decorators.cache import never_cache
+
+from evaluations.access import scope
+from evaluations.models import Reviewer, Role, User
+
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Place:
+    """What every page may know of the study that it is in. Templates find it at `request.place`."""
+
+    slug: str
+    title: str
+    guidance: str
+    is_lead: bool
+    is_admin: bool
+
+
+def visitor(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def signed_in(view: View) -> View:
+    return login_required(never_cache(view))
+
+
+def study_page(role: str = Role.ANNOTATOR) -> Callable[[View], View]:
+    """For a URL with `<slug:slug>`. The view is called with the membership in its place."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, slug: str, **rest: Any) -> HttpResponseBase:
+            member = scope.membership(visitor(request), slug)
+            _enter(request, member)
+            scope.require(member, role)
+            return view(request, member, **rest)
+
+        return signed_in(guarded)
+
+    return decorate
+
+
+def assignment_page(view: View) -> View:
+    """For a URL with `<uuid:assignment>`. The view is called with the visitor's own assignment."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, assignment: UUID, **rest: Any) -> HttpResponseBase:
+        own = scope.own_assignment(visitor(request), assignment)
+        _enter(request, own.reviewer)
+        return view(request, own, **rest)
+
+    return signed_in(guarded)
+
+
+def item_page(view: View) -> View:
+    """For a URL with `<uuid:item>`. The view is called with the lead's membership and the item."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, item: UUID, **rest: Any) -> HttpResponseBase:
+        lead, found = scope.led_item(visitor(request), item)
+        _enter(request, lead)
+        return view(request, lead, found, **rest)
+
+    return signed_in(guarded)
+
+
+def case_page(view: View) -> View:
+    """For a URL with `<uuid:case>`. The view is called with the lead's membership and the case."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, case: UUID, **rest: Any) -> HttpResponseBase:
+        lead, found = scope.led_case(visitor(request), case)
+        _enter(request, lead)
+        return view(request, lead, found, **rest)
+
+    return signed_in(guarded)
+
+
+def _enter(request: Any, member: Reviewer) -> None:
+    study = member.study
+    request.place = Place(study.slug, study.title, study.protocol.guidance, member.is_lead, member.is_admin)
