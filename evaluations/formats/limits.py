@@ -18,6 +18,8 @@ SHEET_CELLS = 50_000_000
 PROBLEMS = 100
 """A reader stops after this many bad rows: the rest are likely to be the same fault."""
 
+TOO_DEEP = f"JSON is nested deeper than the limit of {NESTING} levels"
+
 
 def check_size(path: Path, name: str, limit: int) -> None:
     """Refuse a missing or oversized file before any of it is read."""

@@ -40,7 +40,7 @@ def unstorable(value: Any, depth: int = 0) -> str | None:
             return f"a text holds {kind} (U+{ord(found[0]):04X}), which cannot be stored; remove it"
     elif isinstance(value, dict | list):
         if depth >= limits.NESTING:
-            return _TOO_DEEP
+            return limits.TOO_DEEP
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
             if cause := unstorable(part, depth + 1):
                 return cause
@@ -55,7 +55,7 @@ def parse_json(source: str, name: str = "", row: int | None = None) -> Any:
         place = f"line {error.lineno}, character {error.colno}" if error.lineno > 1 else f"character {error.colno}"
         cause = f"this is not valid JSON: {error.msg.removesuffix(' at').lower()} at {place}"
     except RecursionError:
-        cause = _TOO_DEEP
+        cause = limits.TOO_DEEP
     except Invalid as error:
         cause = str(error)
     except ValueError:
@@ -76,5 +76,4 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return value
 
 
-_TOO_DEEP = f"JSON is nested deeper than the limit of {limits.NESTING} levels"
 _DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, object_pairs_hook=_without_repeats)

@@ -7,6 +7,7 @@ import xlsxwriter
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.tables import read_table
+from tests.shared import SHARED, needs_shared
 
 KNOWN = ["case", "text", "model", "label"]
 CLEAN = [{"case": "007", "text": "Zoë paid 1,5 € for the café"}, {"case": "8", "text": " two  spaces "}]
@@ -140,4 +141,32 @@ def test_a_workbook_gives_the_text_of_its_cells_from_the_sheet_that_fits(tmp_pat
     table = read_table(tmp_path / "a.xlsx", KNOWN)
     row = {"case": "7", "text": " 007\n", "at": "2025-02-01T09:30:00", "score": "0.3", "done": "TRUE"}
     assert list(table.rows()) == [(6, row)]
-    assert table.notes == ("a.xlsx: the sheet 'Data' was read, and not 'Notes'",)
+    assert table.notes == ("a.xlsx: the sheet 'Data' was read, and not 'Notes'.",)
+
+
+def test_merged_cells_hold_for_each_row_and_errors_are_noted(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 2, ["label", "a", "b", "c"])
+        sheet.write(0, 1, "case")
+        sheet.merge_range(1, 1, 2, 1, "one")
+        sheet.write_formula(3, 1, "=NA()", value="#N/A")
+    table = read_table(tmp_path / "a.xlsx", KNOWN)
+    assert [row["case"] for row in cells(table)] == ["one", "one", ""]
+    assert "#N/A" in table.notes[0]
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "case")
+        sheet.write("XFD4000", "stray")
+    with pytest.raises(Invalid, match="span more cells than the limit"):
+        read_table(tmp_path / "a.xlsx")
+
+
+@needs_shared
+def test_every_file_of_csv_spectrum_gives_its_rows():
+    folder = SHARED / "formats/csv-spectrum"
+    found = {path.stem: cells(read_table(path)) for path in (folder / "csvs").iterdir()}
+    assert found == {path.stem: json.loads(path.read_bytes()) for path in (folder / "json").iterdir()}

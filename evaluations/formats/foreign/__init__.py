@@ -1,0 +1,107 @@
+"""Other tools' files, recognised from their content and turned into a study's questions and tables."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import limits
+from evaluations.formats.archives import ZIP_START, open_zip
+from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo
+from evaluations.formats.foreign.attempts import Log
+from evaluations.formats.foreign.comparison import compare
+from evaluations.formats.foreign.conversion import Conversion, SourceRow, load_json
+from evaluations.formats.text import decode
+
+__all__ = ["Conversion", "SourceRow", "convert", "recognise"]
+
+INSPECT, PROMPTFOO, LM_EVAL = "Inspect AI", "promptfoo", "lm-evaluation-harness"
+
+# Only a file with one of these keys near its start is parsed, so that a large table is not read twice.
+_HINT = re.compile(rb'"(eval|results|doc_id|annotations|completions|predictions)"\s*:')
+_JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*[\[{]")
+
+
+class _File(NamedTuple):
+    """`content` is parsed JSON, the text of JSON Lines, or None for a zip."""
+
+    source: str
+    path: Path
+    content: Any
+
+
+def recognise(path: Path) -> str | None:
+    """The name of the tool that wrote a file, or None. Raises `Invalid` only for a broken `.eval`."""
+    try:
+        file = _open(path)
+    except Invalid:
+        if path.suffix.lower() == ".eval":
+            raise
+        return None
+    return file.source if file else None
+
+
+def convert(paths: Sequence[Path]) -> Conversion:
+    """Read one or several files of one tool as one study. Messages and lm-eval's tasks use the files' names."""
+    files: list[_File] = []
+    for path in paths:
+        if not (file := _open(path)):
+            tools = f"{INSPECT}, {PROMPTFOO}, {LM_EVAL} or {label_studio.SOURCE}"
+            raise Invalid(Problem(f"this is not a file of {tools}", path.name))
+        if files and file.source != files[0].source:
+            cause = f"this is from {file.source} and {files[0].path.name} is from {files[0].source}; import them apart"
+            raise Invalid(Problem(cause, path.name))
+        files.append(file)
+    if files[0].source == label_studio.SOURCE:
+        return label_studio.read_exports([(file.path.name, file.content) for file in files])
+    return compare(files[0].source, _lm_eval_logs(files) if files[0].source == LM_EVAL else list(map(_log, files)))
+
+
+def _open(path: Path) -> _File | None:
+    name = path.name
+    limits.check_size(path, name, limits.FILE_BYTES)
+    with path.open("rb") as stream:
+        start = stream.read(limits.MEGABYTE)
+    if start.startswith(ZIP_START) or path.suffix.lower() == ".eval":
+        with open_zip(path, name) as archive:
+            is_log = any(entry in inspect_ai.HEADERS for entry in archive.namelist())
+        return _File(INSPECT, path, None) if is_log else None
+    start = start.replace(b"\0", b"")  # Enough to see ASCII in UTF-16.
+    if not (_JSON_START.match(start) and _HINT.search(start)):
+        return None
+    content = decode(path.read_bytes(), name)
+    first_line = content.lstrip().partition("\n")[0].rstrip()
+    if first_line.endswith("}") and '"resps"' in first_line and lm_eval.is_sample(load_json(first_line, name, 1)):
+        return _File(LM_EVAL, path, content)
+    value = load_json(content, name)
+    tests = {
+        INSPECT: inspect_ai.is_log,
+        PROMPTFOO: promptfoo.is_results,
+        LM_EVAL: lm_eval.is_results,
+        label_studio.SOURCE: label_studio.is_export,
+    }
+    return next((_File(source, path, value) for source, fits in tests.items() if fits(value)), None)
+
+
+def _log(file: _File) -> Log:
+    if file.source == PROMPTFOO:
+        return promptfoo.read_results(file.content, file.path.name)
+    if file.content is None:
+        return inspect_ai.read_eval(file.path, file.path.name)
+    return inspect_ai.read_json(file.content, file.path.name)
+
+
+def _lm_eval_logs(files: Sequence[_File]) -> list[Log]:
+    """Pair each samples file with its results file, whether that was given or lies beside it."""
+    given = {file.path.name: file for file in files if not isinstance(file.content, str)}
+    logs = []
+    for file in files:
+        if isinstance(file.content, str):
+            beside = file.path.parent / lm_eval.results_name(file.path)
+            results = _open(beside) if beside.is_file() else given.get(beside.name)
+            logs.append(lm_eval.read_samples(file.content, file.path, results and results.content))
+    if not logs:
+        cause = "a results file holds only totals; add its samples_….jsonl files, which --log_samples writes"
+        raise Invalid(Problem(cause, files[0].path.name))
+    return logs

@@ -1,0 +1,81 @@
+"""What another tool's files become, and how their JSON is checked on the way."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import limits
+from evaluations.formats.text import UNSTORABLE, parse_json
+
+
+class SourceRow(NamedTuple):
+    """A row of one of the study's tables, with the file and the place in it (sample, result or task) that gave it."""
+
+    file: str
+    number: int
+    cells: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """A study in the terms of a study folder. `tables` holds those that have rows, in the order to import them."""
+
+    source: str
+    questions: list[dict[str, Any]]
+    tables: dict[str, list[SourceRow]]
+    reviewers: int
+    notes: list[str]
+    tools: dict[str, dict[str, Any]] = field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    needs_origin: bool = False
+
+
+class Shape(BaseModel):
+    """The part of another tool's JSON that is used. What a shape does not name is dropped, headers and keys too."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
+
+
+S = TypeVar("S", bound=Shape)
+
+
+def shaped(shape: type[S], value: Any, name: str, row: int | None = None) -> S:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"this is not as its tool writes it: {first['msg'].lower()}"
+        raise Invalid(Problem(cause, name, row, ".".join(map(str, first["loc"])))) from None
+
+
+def load_json(source: str, name: str, row: int | None = None) -> Any:
+    """Parse, replacing each character that cannot be stored with U+FFFD.
+
+    Models do produce them, and unlike a table, a log is not something that its user can correct.
+    """
+    return _storable(parse_json(source, name, row), 0, Problem(limits.TOO_DEEP, name, row))
+
+
+def counted(tally: Counter[str]) -> Iterator[str]:
+    """Notes from `{what happened: how often}`."""
+    return (f"{what}: {count:,}." for what, count in tally.items() if count)
+
+
+def present(cells: Mapping[str, Any]) -> dict[str, Any]:
+    return {column: cell for column, cell in cells.items() if cell is not None and cell != ""}
+
+
+def _storable(value: Any, depth: int, too_deep: Problem) -> Any:
+    if isinstance(value, str):
+        return UNSTORABLE.sub("\ufffd", value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= limits.NESTING:
+        raise Invalid(too_deep)
+    if isinstance(value, list):
+        return [_storable(part, depth + 1, too_deep) for part in value]
+    return {UNSTORABLE.sub("\ufffd", key): _storable(part, depth + 1, too_deep) for key, part in value.items()}

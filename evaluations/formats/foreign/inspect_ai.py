@@ -1,0 +1,195 @@
+"""Inspect AI logs: a `.eval` zip, or one JSON file."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+from pydantic import Field
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import limits
+from evaluations.formats.archives import ZipFile, open_zip
+from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
+from evaluations.formats.foreign.conversion import Shape, load_json, shaped
+
+HEADERS = ("header.json", "_journal/start.json")
+"""An unfinished run has only the second."""
+
+_SETTINGS = ("temperature", "top_p", "top_k", "max_tokens", "seed", "reasoning_effort", "reasoning_tokens")
+_TRANSPORT = ("max_connections", "max_retries", "timeout", "attempt_timeout", "cache", "batch", "extra_headers")
+_CHOICE_NAMES = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
+
+
+class _Content(Shape):
+    type: str = "text"
+    text: str = ""
+
+
+class _Message(Shape):
+    role: str = "user"
+    content: str | list[_Content] = ""
+
+
+class _Choice(Shape):
+    message: _Message
+
+
+class _Output(Shape):
+    model: str = ""
+    choices: list[_Choice] = []
+    completion: str = ""
+    error: Any = None
+
+
+class _Score(Shape):
+    value: Any = None
+    explanation: str | None = None
+
+
+class _Sample(Shape):
+    id: str = Field(min_length=1)
+    epoch: int = 1
+    input: str | list[_Message]
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    output: _Output = _Output()
+    scores: dict[str, _Score] | None = None
+    score: _Score | None = None
+    error: Any = None
+    total_time: float | None = None
+    attachments: dict[str, str] = {}
+
+    def resolved(self, text: str) -> str:
+        return self.attachments.get(text.removeprefix("attachment://"), text) if "://" in text else text
+
+
+class _Eval(Shape):
+    task: str
+    model: str = Field(min_length=1)
+    task_id: str = ""
+    task_args: dict[str, Any] = {}
+    model_args: dict[str, Any] = {}
+    model_generate_config: dict[str, Any] = {}
+
+
+class _Step(Shape):
+    solver: str
+    params: dict[str, Any] = {}
+
+
+class _Plan(Shape):
+    steps: list[_Step] = []
+    config: dict[str, Any] = {}
+
+
+class _Header(Shape):
+    status: str = "started"
+    eval: _Eval
+    plan: _Plan = _Plan()
+
+
+class _JsonLog(_Header):
+    samples: list[Any] | None = None
+
+
+def is_log(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("eval"), dict) and {"task", "model"} <= set(value["eval"])
+
+
+def read_json(value: Any, name: str) -> Log:
+    log = shaped(_JsonLog, value, name)
+    return _log(name, log, iter(log.samples or []))
+
+
+def read_eval(path: Path, name: str) -> Log:
+    with open_zip(path, name) as archive:
+        # A sample that was run again is appended under the same name, and reading by name gives the last.
+        entries = dict.fromkeys(archive.namelist())
+        header = _entry(archive, next(entry for entry in HEADERS if entry in entries), name)
+        samples = (entry for entry in entries if entry.startswith("samples/") and entry.endswith(".json"))
+        return _log(name, shaped(_Header, header, name), (_entry(archive, entry, name) for entry in samples))
+
+
+def _entry(archive: ZipFile, entry: str, name: str) -> Any:
+    if archive.getinfo(entry).file_size > limits.FILE_BYTES:
+        raise Invalid(Problem(f"{entry} is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE:,} MB", name))
+    return load_json(archive.read(entry).decode(errors="replace"), f"{name} ({entry})")
+
+
+def _log(name: str, header: _Header, samples: Iterator[Any]) -> Log:
+    attempts, media = [], 0
+    variant, settings = _configuration(header)
+    for row, value in enumerate(samples, 1):
+        sample = shaped(_Sample, value, name, row)
+        media += _has_media(sample)
+        answer = sample.output.choices[0].message if sample.output.choices else None
+        attempts.append(
+            Attempt(
+                file=name,
+                row=row,
+                task=header.eval.task,
+                sample=sample.id,
+                parts=tuple(_parts(sample)),
+                setup=Setup(header.eval.model, variant, sample.output.model, settings),
+                evaluation=header.eval.task_id or name,
+                text=sample.resolved(sample.output.completion) or (_text(answer, sample) if answer else ""),
+                verdicts=dict(_verdicts(sample)),
+                failed=bool(sample.error or sample.output.error),
+                run=sample.epoch,
+                reference=(sample.target if isinstance(sample.target, str) else " or ".join(sample.target)).strip(),
+                seconds=sample.total_time,
+            )
+        )
+    if not attempts:
+        raise Invalid(Problem(f"this Inspect log holds no samples (its status is {header.status!r})", name))
+    notes = [] if header.status == "success" else [f"{name}: the run did not finish (its status is {header.status!r})."]
+    if media:
+        notes.append(f"{name}: samples whose input has an image or other media, which reviewers will not see: {media}.")
+    return Log(sorted(attempts, key=lambda attempt: attempt.run), notes)
+
+
+def _configuration(header: _Header) -> tuple[str, dict[str, Any]]:
+    """A digest of all that shapes an answer, and the few settings that are safe to store."""
+    config = header.eval.model_generate_config | header.plan.config
+    steps = [(step.solver, step.params) for step in header.plan.steps]
+    shaping = {key: value for key, value in config.items() if key not in _TRANSPORT}
+    everything = json.dumps([steps, shaping, header.eval.task_args, header.eval.model_args], sort_keys=True)
+    settings = {key: config[key] for key in _SETTINGS if config.get(key) is not None}
+    return hashlib.sha256(everything.encode()).hexdigest(), {"solvers": [solver for solver, _ in steps], **settings}
+
+
+def _parts(sample: _Sample) -> Iterator[Part]:
+    """From the dataset's input, never from the messages sent, to which the solver has added its templates."""
+    messages = [_Message(content=sample.input)] if isinstance(sample.input, str) else sample.input
+    turns = [message for message in messages if message.role != "system"]
+    for message in turns[:-1]:
+        yield Part(message.role.capitalize(), _text(message, sample), optional=True)
+    if turns:
+        options = [f"{letter}) {choice}" for letter, choice in zip(_CHOICE_NAMES, sample.choices or [], strict=False)]
+        yield Part("", "\n\n".join(filter(None, [_text(turns[-1], sample), "\n".join(options)])))
+
+
+def _text(message: _Message, sample: _Sample) -> str:
+    """Reasoning is left out: only some models show it, so it would give them away."""
+    if isinstance(message.content, str):
+        return sample.resolved(message.content)
+    shown = (part for part in message.content if part.type not in ("reasoning", "tool_use", "data"))
+    return "\n".join(sample.resolved(part.text) if part.type == "text" else f"[{part.type}]" for part in shown)
+
+
+def _has_media(sample: _Sample) -> bool:
+    lists = [] if isinstance(sample.input, str) else [message.content for message in sample.input]
+    return any(part.type != "text" for parts in lists if not isinstance(parts, str) for part in parts)
+
+
+def _verdicts(sample: _Sample) -> Iterator[tuple[str, Verdict]]:
+    for scorer, score in (sample.scores or ({"score": sample.score} if sample.score else {})).items():
+        reason = sample.resolved(score.explanation or "")
+        if isinstance(score.value, dict):
+            yield from ((f"{scorer}/{key}", Verdict(value, reason)) for key, value in score.value.items())
+        else:
+            yield scorer, Verdict(score.value, reason)
