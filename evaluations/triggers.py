@@ -1,6 +1,6 @@
 """Database triggers that keep `AppendOnly` tables append-only, whatever code runs against them.
 
-A row can go only with its whole study, or with an import that never became visible.
+A row can go only with its whole study, or with an import or a freeze that never became visible.
 """
 
 from typing import Any
@@ -32,6 +32,8 @@ def _guarded_tables() -> dict[str, str]:
             removable = "EXISTS (SELECT 1 FROM evaluations_study WHERE id = OLD.study_id AND state = 'deleting')"
             if hasattr(model, "batch"):
                 removable += " OR EXISTS (SELECT 1 FROM evaluations_batch WHERE id = OLD.batch_id AND NOT visible)"
+            if condition := getattr(model, "removable_if", ""):
+                removable += f" OR {condition}"
             tables[model._meta.db_table] = removable
     return tables
 

@@ -27,6 +27,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Copy',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.IntegerField()),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='Question',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -212,6 +222,22 @@ class Migration(migrations.Migration):
                 'abstract': False,
             },
         ),
+        migrations.CreateModel(
+            name='ReferenceSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.IntegerField()),
+                ('source', models.CharField(max_length=16)),
+                ('frozen_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('revision', models.BigIntegerField()),
+                ('sha256', models.CharField(max_length=64)),
+                ('size', models.BigIntegerField()),
+                ('counts', models.JSONField()),
+                ('copy', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.copy')),
+                ('frozen_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
         migrations.AddField(
             model_name='question',
             name='study',
@@ -249,6 +275,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='FrozenItem',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('status', models.CharField(blank=True, max_length=16)),
+                ('label', models.TextField(blank=True)),
+                ('origin', models.CharField(blank=True, max_length=8)),
+                ('family', models.TextField()),
+                ('split', models.TextField(blank=True)),
+                ('spans', models.JSONField(default=list)),
+                ('reason', models.TextField(blank=True)),
+                ('after_suggestions', models.BooleanField(default=False)),
+                ('after_unblinding', models.BooleanField(default=False)),
+                ('by_own_reviewer', models.BooleanField(default=False)),
+                ('copy', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.copy')),
+                ('item', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.item')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
             name='Exposure',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -277,6 +325,11 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.AddField(
+            model_name='copy',
+            name='study',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study'),
+        ),
+        migrations.AddField(
             model_name='batch',
             name='study',
             field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study'),
@@ -289,6 +342,18 @@ class Migration(migrations.Migration):
                 ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='ArchivePart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('content', models.BinaryField()),
+                ('copy', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.copy')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Answer',
@@ -346,6 +411,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='reviewer',
             constraint=models.UniqueConstraint(fields=('study', 'user'), name='one_membership'),
+        ),
+        migrations.AddConstraint(
+            model_name='referenceset',
+            constraint=models.UniqueConstraint(fields=('study', 'number'), name='reference_number'),
         ),
         migrations.AddConstraint(
             model_name='question',

@@ -3,5 +3,6 @@
 from evaluations.models.accounts import User
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, Prediction
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
+from evaluations.models.references import ArchivePart, Copy, FrozenItem, ReferenceSet
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.work import Assignment, Bar, Task

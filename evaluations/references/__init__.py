@@ -1,0 +1,1 @@
+"""Frozen reference sets, and the export of a whole study."""

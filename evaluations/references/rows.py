@@ -1,0 +1,133 @@
+"""The reference, one row an item: as it stands now, or as a set froze it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from evaluations.errors import NotFound
+from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
+from evaluations.schemes.answers import Span
+from evaluations.schemes.questions import ABSTAIN, UNREADABLE
+from evaluations.schemes.status import Opinion, Status, standing
+from evaluations.studies.questions import questions_by_id
+
+PAGE = 2_000
+
+
+class Row(NamedTuple):
+    """`item`, `case`, `question` and `output` are ids. A counted question's row has no status and no label."""
+
+    item: int
+    case: int
+    question: int
+    output: int | None
+    family: str
+    split: str
+    status: str
+    # In stored form; empty while the item is open or pending.
+    label: str
+    origin: str
+    spans: tuple[Span, ...] = ()
+    # Why it is pending, or why its lead ruled as they did.
+    reason: str = ""
+    after_suggestions: bool = False
+    after_unblinding: bool = False
+    by_own_reviewer: bool = False
+
+
+class Vote(NamedTuple):
+    label: str
+    origin: str
+    at: datetime
+    spans: list[list[int]]
+
+
+def current_rows(study: Study, source: str) -> Iterator[Row]:
+    """Every live item of every case that is not excluded, by id. `source` is "review" or "imported"."""
+    live = Item.objects.filter(study=study, retired=False, case__exclusion="")
+    questions = questions_by_id(study.pk)
+    columns = ("case", "question", "output", "case__family", "case__split", "status", "label", "origin")
+    for page in pages(live, *columns):
+        rows = [Row(*values) for values in page]
+        yield from _imported(rows, questions) if source == "imported" else _reviewed(study, rows)
+
+
+def frozen_rows(reference: ReferenceSet) -> Iterator[Row]:
+    copied = FrozenItem.objects.filter(copy=reference.copy_id)
+    for page in pages(copied, "item", "item__case", "item__question", "item__output", *Row._fields[4:]):
+        for values in page:
+            row = Row(*values[1:])
+            yield row._replace(spans=_merged([row.spans]))
+
+
+def find_set(study: Study, name: str) -> ReferenceSet:
+    """By its name, such as "v2"."""
+    sets = ReferenceSet.objects.filter(study=study)
+    if (match := re.fullmatch(r"[vV]([0-9]{1,9})", name)) and (found := sets.filter(number=match[1]).first()):
+        return found
+    known = ", ".join(each.name for each in sets.order_by("number")) or "none yet"
+    raise NotFound(f'There is no reference set "{name}". This study has {known}.')
+
+
+def pages(rows: QuerySet[Any], *columns: str, size: int = PAGE) -> Iterator[list[tuple[Any, ...]]]:
+    """The id and these columns of every row, a page at a time, so that memory stays flat on either database."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", *columns)[:size]):
+        yield page
+        last = page[-1][0]
+
+
+def _reviewed(study: Study, rows: list[Row]) -> Iterator[Row]:
+    unruled = [row.item for row in rows if row.status in (Status.SINGLE, Status.AGREED, Status.PENDING)]
+    votes = _votes(unruled, Answer.Stage.BLIND, study.protocol.counted_origins)
+    decided = [row.item for row in rows if row.status in (Status.ADJUDICATED, Status.PENDING)]
+    rulings = Ruling.objects.filter(item__in=decided).exclude(action=Ruling.Action.ASK).order_by("pk")
+    latest = {ruling.item_id: ruling for ruling in rulings}
+    for row in rows:
+        if ruling := latest.get(row.item):
+            yield row._replace(
+                spans=_merged([ruling.spans]),
+                reason=ruling.reason,
+                after_suggestions=ruling.after_suggestions,
+                after_unblinding=ruling.after_unblinding,
+                by_own_reviewer=ruling.by_own_reviewer,
+            )
+        else:
+            yield _explained(row, list(votes[row.item].values()))
+
+
+def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
+    """One imported label is enough, whoever made it. Labels that conflict give none."""
+    votes = _votes([row.item for row in rows], Answer.Stage.REFERENCE, ("human", "model", "rule"))
+    for row in rows:
+        given = list(votes[row.item].values())
+        now = standing(questions[row.question].scheme, 1, [Opinion(*vote[:3]) for vote in given], [])
+        yield _explained(row._replace(status=str(now.status), label=now.label, origin=now.origin), given)
+
+
+def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int, dict[int, Vote]]:
+    """Each reviewer's latest, by item and reviewer."""
+    answers = Answer.objects.filter(item__in=item_ids, stage=stage, origin__in=origins).order_by("pk")
+    votes: dict[int, dict[int, Vote]] = defaultdict(dict)
+    for item, reviewer, label, origin, at, spans in answers.values_list("item", "reviewer", *Vote._fields):
+        votes[item][reviewer] = Vote(label, origin, at, spans)
+    return votes
+
+
+def _explained(row: Row, votes: list[Vote]) -> Row:
+    if row.label:
+        return row._replace(spans=_merged([vote.spans for vote in votes]))
+    if row.status != Status.PENDING:
+        return row
+    labels = {vote.label for vote in votes}
+    if UNREADABLE in labels:
+        return row._replace(reason="A reviewer found the text unreadable.")
+    return row._replace(reason="A reviewer could not judge." if ABSTAIN in labels else "The answers conflict.")
+
+
+def _merged(cited: Sequence[Sequence[Sequence[int]]]) -> tuple[Span, ...]:
+    return tuple(sorted({(start, end) for spans in cited for start, end in spans}))
