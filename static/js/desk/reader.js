@@ -1,0 +1,112 @@
+// The texts of a page, with search, highlights and a way to pick a passage.
+import { Cursor } from "./cursor.js";
+import { element } from "./elements.js";
+import { paint, scroller, scrollToRange, TONES } from "./highlights.js";
+import { Search } from "./search.js";
+import { CitableText } from "./text.js";
+
+export class Reader {
+  /** The name of the text that citations now point into. */
+  target = "";
+  cursor = new Cursor();
+
+  /** `root` holds parts/document.html, and any other element with data-text. */
+  constructor(root) {
+    CSS.highlights.clear();
+    this.root = root;
+    const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
+    this.texts = new Map(texts.map((text) => [text.name, text]));
+    this.search = new Search(root, texts, (hit) => {
+      root.querySelector(".document-body").focus({ preventScroll: true });
+      if (hit) this.cursor.place(hit.text, hit.from, hit.to);
+    });
+  }
+
+  get text() {
+    return this.texts.get(this.target);
+  }
+
+  /** For `listen` of keys.js. */
+  get keys() {
+    const page = (by) => {
+      const box = scroller(this.root.querySelector(".document-body"));
+      box.scrollTop += by * 0.85 * box.clientHeight;
+    };
+    return {
+      "/": () => this.search.open(),
+      ArrowRight: (event) => this.cursor.move(this.text, 1, event.shiftKey),
+      ArrowLeft: (event) => this.cursor.move(this.text, -1, event.shiftKey),
+      PageDown: () => page(1),
+      PageUp: () => page(-1),
+    };
+  }
+
+  /** The span that the mouse has selected in a text, or null. */
+  selected(text = this.text) {
+    const selection = getSelection();
+    return selection.isCollapsed ? null : text.spanOf(selection.getRangeAt(0));
+  }
+
+  /** The span picked by mouse or by the sentence cursor, or null. Taking it lets go of it. */
+  take() {
+    const span = this.selected() ?? this.cursor.span(this.text);
+    if (span) {
+      getSelection().removeAllRanges();
+      this.cursor.hide();
+    }
+    return span;
+  }
+
+  /** Replace the highlights. A mark is {span, tone, name}; a tone that has no colour of its own shows as "cited". */
+  mark(marks) {
+    for (const layer of TONES) {
+      const own = marks.filter(({ tone }) => (TONES.includes(tone) ? tone : "cited") === layer);
+      paint(
+        layer,
+        own.map(({ span, name = this.target }) => this.texts.get(name).range(span)),
+      );
+    }
+  }
+
+  show(span, name = this.target) {
+    scrollToRange(this.texts.get(name).range(span));
+  }
+
+  /** A quotation that scrolls to its place, with a button to remove it if `remove` is given. */
+  quote({ span, tone, name = this.target }, remove) {
+    const words = element("span", { dir: "auto" }, this.texts.get(name).quote(span));
+    const quote = element("button", { type: "button", class: "quote", "data-tone": tone }, words);
+    quote.addEventListener("click", () => this.show(span, name));
+    const row = element("div", { class: "citation" }, quote);
+    if (remove) {
+      const button = element("button", { type: "button", class: "link", "aria-label": "Remove this citation" }, "×");
+      button.addEventListener("click", remove);
+      row.append(button);
+    }
+    return row;
+  }
+
+  /** Float a "Cite" button by any selection in a text that `accepts`. `cite` is called with that text's name. */
+  offerCiting(cite, accepts = (name) => name === this.target, signal = undefined) {
+    const button = element("button", { type: "button", class: "button primary small cite-offer", hidden: "" }, "Cite");
+    const chosen = () => [...this.texts.values()].find((text) => accepts(text.name) && this.selected(text));
+    const place = () => {
+      button.hidden = !chosen();
+      if (button.hidden) return;
+      const last = [...getSelection().getRangeAt(0).getClientRects()].at(-1);
+      button.style.left = `${Math.min(last.right, innerWidth - 70)}px`;
+      button.style.top = `${Math.min(last.bottom + 6, innerHeight - 40)}px`;
+    };
+    // Not while dragging, or the button would get under the pointer and break the selection.
+    const settle = () => {
+      if (this.root.querySelector("[data-text]:active")) button.hidden = true;
+      else place();
+    };
+    document.addEventListener("selectionchange", settle, { signal });
+    document.addEventListener("pointerup", place, { signal });
+    document.addEventListener("scroll", () => button.hidden || place(), { capture: true, signal });
+    button.addEventListener("mousedown", (event) => event.preventDefault());
+    button.addEventListener("click", () => chosen() && cite(chosen().name));
+    this.root.append(button);
+  }
+}

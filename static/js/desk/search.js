@@ -1,0 +1,67 @@
+// The search box of parts/search.html.
+import { paint, scrollToRange } from "./highlights.js";
+
+// Painting every "e" of a long document would slow typing down. All hits are counted and can be stepped to.
+const PAINTED_AROUND = 200;
+
+/** Matches a phrase whatever its letter case, spacing and style of quotation marks. */
+function pattern(query) {
+  const words = query.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const source = words.join("\\s+").replace(/['‘’]/g, "['‘’]");
+  return new RegExp(source.replace(/["“”]/g, '["“”]'), "giu");
+}
+
+export class Search {
+  hits = [];
+  index = 0;
+
+  /** `leave` is called with the current hit, if any, when the reader goes back to the text. */
+  constructor(root, texts, leave) {
+    this.texts = texts;
+    this.input = root.querySelector("[data-search]");
+    this.count = root.querySelector("[data-search-count]");
+    this.steps = root.querySelectorAll("[data-search-step]");
+    for (const button of this.steps) button.addEventListener("click", () => this.step(+button.dataset.searchStep));
+    this.input.addEventListener("input", () => this.#find());
+    this.input.addEventListener("keydown", (event) => {
+      if (event.isComposing) return;
+      if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
+      else if (event.key === "Escape") leave(this.hits[this.index]);
+      else return;
+      event.preventDefault();
+    });
+  }
+
+  open() {
+    this.input.focus();
+    this.input.select();
+  }
+
+  step(by) {
+    this.index = (this.index + by + this.hits.length) % this.hits.length || 0;
+    this.#show();
+  }
+
+  #find() {
+    const query = this.input.value.trim();
+    const within = (text) =>
+      Array.from(text.string.matchAll(pattern(query)), ({ index, 0: words }) => ({
+        text,
+        from: index,
+        to: index + words.length,
+      }));
+    this.hits = query ? this.texts.flatMap(within) : [];
+    this.index = 0;
+    this.#show();
+  }
+
+  #show() {
+    const { hits, index } = this;
+    const range = (hit) => hit.text.rangeOfUnits(hit.from, hit.to);
+    paint("found", hits.slice(Math.max(0, index - PAINTED_AROUND), index + PAINTED_AROUND).map(range));
+    paint("hit", hits.slice(index, index + 1).map(range));
+    if (hits.length) scrollToRange(range(hits[index]));
+    this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No match";
+    for (const button of this.steps) button.hidden = hits.length < 2;
+  }
+}
