@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import charset_normalizer
@@ -16,6 +17,9 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text exactly as saved, line ends included, without a byte order mark."""
     if encoding is None:
+        # charset_normalizer judges by looks, and takes valid UTF-8 that mixes scripts or symbols for something else.
+        with suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
         match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
         if match is None:
             cause = "this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give its encoding"

@@ -42,10 +42,8 @@ def csv_chunks(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[st
 
 def jsonl_chunks(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
     for row in rows:
-        line = _json(row)
         # These are legal in JSON, but many readers split lines on them.
-        for separator in "\x85\u2028\u2029":
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
+        line = _json(row).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
         yield f"{line}\n".encode()
 
 
@@ -103,7 +101,7 @@ def _cell_text(value: str) -> str:
 
 
 def _csv_cell(cell: Any) -> str | float | None:
-    value = _plain(cell)
+    value = cell if isinstance(cell, str) else _plain(cell)
     if isinstance(value, str) and _FORMULA_START.match(value) and not _PLAIN_NEGATIVE.fullmatch(value):
         return f"'{value}"
     return value
@@ -121,9 +119,8 @@ def _plain(cell: Any) -> str | float | None:
     return _json(cell) if isinstance(cell, dict | list | tuple) else _spelled(cell)
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_spelled)
-
-
 def _spelled(value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_spelled).encode

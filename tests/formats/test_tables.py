@@ -57,7 +57,8 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(read, content):
 
 
 def test_a_space_after_every_separator_is_not_part_of_the_cell(read):
-    assert cells(read('case, text\n1, "a, b"\n')) == [{"case": "1", "text": "a, b"}]
+    table = read('case, text\n1, "a, b"\n2,"c"\n3, d')
+    assert [row["text"] for row in cells(table)] == ["a, b", "c", "d"]
 
 
 def test_rows_have_the_numbers_that_a_spreadsheet_shows(read):
@@ -76,6 +77,11 @@ def test_an_index_column_gets_a_name(read):
 
 def test_a_very_long_cell_is_whole(read):
     assert len(cells(read("case,text\n1," + "word " * 100_000))[0]["text"]) == 500_000
+
+
+@pytest.mark.parametrize("text", ["ر<اr|", "larr語"])
+def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
+    assert cells(read(f"case,text\n{text},")) == [{"case": text, "text": ""}]
 
 
 def test_an_explicit_encoding(read):

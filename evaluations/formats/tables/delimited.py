@@ -50,7 +50,7 @@ def read_delimited(content: str, name: str, known: frozenset[str]) -> Table:
     data = content[declared.end() if declared else 0 :].encode("utf-8", "surrogatepass")
     sources = [_Source(name, data, separator) for separator in (declared[1] if declared else ",;\t")]
     source = max(sources, key=lambda source: _fit(source.top(), known))
-    if _is_padded(source.top()):
+    if _is_padded(source.top(), known):
         source = replace(source, padded=True)
     return grid_table(name, find_header(source.top(), known), source.records)
 
@@ -65,10 +65,14 @@ def _fit(top: list[Record], known: frozenset[str]) -> tuple[int, int, int]:
     return header.known, matching if width > 1 else 0, width
 
 
-def _is_padded(top: list[Record]) -> bool:
+def _is_padded(top: list[Record], known: frozenset[str]) -> bool:
     """Whether the file was typed with a space after every separator, which is then no part of a cell."""
-    later_cells = [cell for _, cells in top for cell in cells[1:] if cell]
-    return len(top) > 1 and bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
+    header = find_header(top, known)
+    if header is None or not all(cell.startswith(" ") for cell in header.cells[1:]):
+        return False
+    # Not all of them, since the space is often left out before a quote.
+    spaced = [cell.startswith(" ") for number, cells in top if number > header.number for cell in cells[1:] if cell]
+    return 2 * sum(spaced) > len(spaced)
 
 
 def _explain(error: csv.Error) -> str:

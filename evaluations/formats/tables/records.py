@@ -1,15 +1,16 @@
 """JSON and JSON Lines tables. Values keep their types, and a row holds only the keys that it gives."""
 
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
-from evaluations.formats.text import parse_json, unstorable
+from evaluations.formats.text import UNSTORABLE, parse_json, unstorable
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _OBJECT_ON_EACH_LINE = re.compile(r"\s*\{[^\r\n]*[\r\n]\s*\{")
 _RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 
@@ -19,25 +20,44 @@ def read_records(content: str, name: str) -> Table:
     if not content or content.isspace():
         raise Invalid(Problem("the file is empty", name))
     if _is_lines(content, name):
-        return _table(name, lambda: json_lines(content, name))
+        content = content if "\n" in content else content.replace("\r", "\n")
+        return _table(name, _parsed_lines(content), lambda: _checked_lines(content, name))
     values = _row_list(parse_json(content, name), name)
-    return _table(name, lambda: (_checked(value, name, number) for number, value in enumerate(values, 1)))
+    return _table(name, values, lambda: (_checked(value, name, number) for number, value in enumerate(values, 1)))
 
 
-def json_lines(content: str, name: str) -> Iterator[Row | Problem]:
-    """Each line's object, with its keys as they are spelled."""
-    for number, match in enumerate(_LINE.finditer(content), 1):
-        line = match[1]
-        if not line or line.isspace():
-            continue
+def _lines(content: str) -> Iterator[tuple[int, str]]:
+    """Split at line feeds alone: U+2028 and its like are text inside a JSON string."""
+    start, number = 0, 1
+    while start < len(content):
+        if (end := content.find("\n", start)) < 0:
+            end = len(content)
+        if line := content[start:end].strip():
+            yield number, line
+        start, number = end + 1, number + 1
+
+
+def _parsed_lines(content: str) -> Iterator[Any]:
+    """A quick pass to find the columns. Faults are named when the rows are read."""
+    parse = json.JSONDecoder().raw_decode
+    for _, line in _lines(content):
+        try:
+            yield parse(line)[0]
+        except (ValueError, RecursionError):
+            yield None
+
+
+def _checked_lines(content: str, name: str) -> Iterator[Row | Problem]:
+    # Walking every value would take longer than parsing it, and a short plain line cannot be at fault.
+    is_risky = bool(_RISKY_ESCAPE.search(content) or UNSTORABLE.search(content))
+    for number, line in _lines(content):
         try:
             value = parse_json(line, name, number)
         except Invalid as error:
             yield from error.problems
             continue
-        # Walking every value would take longer than parsing it, and a short plain line cannot be at fault.
-        plain = line.count("[") + line.count("{") < limits.NESTING and not _RISKY_ESCAPE.search(line)
-        if plain and isinstance(value, dict) and not unstorable(line):
+        is_small = len(line) < limits.TEXT_LENGTH and line.count("[") + line.count("{") < limits.NESTING
+        if is_small and isinstance(value, dict) and not is_risky:
             yield Row(number, value)
         else:
             yield _checked(value, name, number)
@@ -66,12 +86,17 @@ def _checked(value: Any, name: str, number: int) -> Row | Problem:
     return Problem(cause, name, number) if cause else Row(number, value)
 
 
-def _table(name: str, source: Callable[[], Iterator[Row | Problem]]) -> Table:
+def _table(name: str, values: Iterable[Any], source: Callable[[], Iterator[Row | Problem]]) -> Table:
     names: dict[str, str] = {}
-    for row in sound_rows(source()):
-        if not row.cells.keys() <= names.keys():
-            check_width(len(names.keys() | row.cells.keys()), name)
-            names |= {key: column_name(key) for key in row.cells}
+    for value in values:
+        if not isinstance(value, dict):
+            # The file is bad: reading it through names every fault.
+            deque(sound_rows(source()), maxlen=0)
+        elif not value.keys() <= names.keys():
+            check_width(len(names.keys() | value.keys()), name)
+            names |= {key: column_name(key) for key in value}
+    if cause := unstorable(list(names)):
+        raise Invalid(Problem(cause, name))
     columns: dict[str, str] = {}
     for spelling, column in names.items():
         columns.setdefault(column, spelling.strip())
@@ -83,7 +108,7 @@ def _table(name: str, source: Callable[[], Iterator[Row | Problem]]) -> Table:
             if len(cells) < len(row.cells):
                 first, second = next((a, b) for a in row.cells for b in row.cells if a != b and names[a] == names[b])
                 yield Problem(f"{first!r} and {second!r} name the same column; rename one", name, row.number)
-            elif any(value is not None and value != "" for value in cells.values()):
+            elif any(cells.values()) or any(value is not None and value != "" for value in cells.values()):
                 yield Row(row.number, cells)
 
     return Table(name, columns, lambda: sound_rows(rows()))
