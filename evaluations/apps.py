@@ -1,4 +1,7 @@
+from typing import Any
+
 from django.apps import AppConfig
+from django.core.management import call_command
 from django.db.models.signals import post_migrate, pre_migrate
 
 from evaluations import triggers
@@ -11,3 +14,8 @@ class EvaluationsConfig(AppConfig):
         # SQLite cannot rebuild a table that a trigger mentions, and silently drops a rebuilt table's own.
         pre_migrate.connect(triggers.drop_before_migrations, sender=self)
         post_migrate.connect(triggers.install, sender=self)
+        post_migrate.connect(_create_cache_table, sender=self)
+
+
+def _create_cache_table(**_: Any) -> None:
+    call_command("createcachetable", verbosity=0)

@@ -1,9 +1,12 @@
 """Every setting, read from the environment. docs/operator.md lists the variables."""
 
+import hashlib
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +14,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import platformdirs
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout keeps them at its top.
@@ -33,13 +37,27 @@ def _stored_secret() -> str:
 SECRET_KEY = os.environ.get("BLINDREVIEW_SECRET_KEY") or _stored_secret()
 DEBUG = False
 
-PUBLIC_URL = os.environ.get("BLINDREVIEW_URL", "").rstrip("/")
+PUBLIC_URL = os.environ.get("BLINDREVIEW_URL", "").strip().rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", PUBLIC_URL):
+    raise ImproperlyConfigured("BLINDREVIEW_URL must be an address with no path, such as https://review.example.org.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    # Our servers speak plain HTTP, so there is a proxy in front.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
 
-_database: dict[str, Any] = dict(
-    dj_database_url.parse(os.environ["DATABASE_URL"])
+
+def _named_database(url: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if url.startswith(("postgres", "sqlite")):
+            return dict(dj_database_url.parse(url))
+    raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
+
+
+_database: dict[str, Any] = (
+    _named_database(os.environ["DATABASE_URL"])
     if os.environ.get("DATABASE_URL")
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA / "blindreview.sqlite3"}
 )
@@ -54,10 +72,24 @@ if "sqlite" in _database["ENGINE"]:
     }
 else:
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16}
+    _database["OPTIONS"] = {
+        "connect_timeout": 5,
+        "pool": {"min_size": 1, "max_size": 24},
+        **_database.get("OPTIONS", {}),
+    }
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
+if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
+    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+# Rate limits are counted here. In the database they hold across processes, and while Redis is down.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 INSTALLED_APPS = [
     "evaluations",
@@ -76,6 +108,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -109,7 +142,17 @@ AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"
 
 LOGIN_URL = "account_login"
 
-STATIC_URL = "/static/"
+
+def _static_version() -> str:
+    digest = hashlib.sha256(version("django-htmx").encode())
+    for path in sorted((ASSETS / "static").rglob("*.*")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:10]
+
+
+# The address changes with the files, so browsers may keep them for good and there is nothing to build.
+STATIC_URL = f"/static/{_static_version()}/"
+WHITENOISE_IMMUTABLE_FILE_TEST = "^/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA / "uploads"
@@ -125,3 +168,13 @@ CONTENT_SECURITY_POLICY = {
 
 USE_I18N = False
 TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Refusals and missing pages are the visitor's to read, and their paths can hold a sign-in link.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

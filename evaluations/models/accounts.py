@@ -1,8 +1,11 @@
 """People who can sign in. What they may do is decided by each study's `Reviewer` row, never here."""
 
+from uuid import uuid4
+
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
 
 
 class User(AbstractBaseUser):
@@ -17,3 +20,25 @@ class User(AbstractBaseUser):
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("username"), name="user_name_in_any_case")]
+
+
+class SignInLink(models.Model):
+    """A link that signs someone in once. Only its digest is stored, and using it deletes the row."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    # Null for the link that creates the site's first admin.
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    # Null for the operator at the command line.
+    issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class ApiToken(models.Model):
+    """Lets a script act as its owner. Only its digest is stored, and revoking it deletes the row."""
+
+    uid = models.UUIDField(default=uuid4, unique=True)
+    digest = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_on = models.DateField(null=True)

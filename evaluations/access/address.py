@@ -1,0 +1,13 @@
+"""Where people find the site. A request's Host header is never trusted for this."""
+
+from django.conf import settings
+
+
+def site_url() -> str:
+    """BLINDREVIEW_URL, or else where `serve` last listened."""
+    last = settings.DATA / "address"
+    return settings.PUBLIC_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
+
+
+def remember(url: str) -> None:
+    (settings.DATA / "address").write_text(url)

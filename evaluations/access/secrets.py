@@ -1,0 +1,13 @@
+"""The random strings in links and tokens. They are too long to guess, so a fast digest keeps them safe."""
+
+import hashlib
+from secrets import token_hex
+
+
+def new_secret() -> str:
+    """In hexadecimal, so that a double click selects it whole and no command takes it for an option."""
+    return token_hex(20)
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,59 @@
+"""The one function that runs a job, whether Celery or a thread of `serve` calls it."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from evaluations.errors import Refusal
+from evaluations.jobs.leases import claim, heartbeat, held
+from evaluations.jobs.progress import Stopped
+from evaluations.jobs.queue import announce, due
+from evaluations.models import Job
+
+ATTEMPTS = 4
+# An exception's own words could quote hidden data, so they go to the log alone.
+CRASHED = f"This failed {ATTEMPTS} times and was given up. The server's log has the cause."
+
+
+def run(job_id: int) -> None:
+    """Run a job if it is due. An unexpected error is raised for the caller to log, once the retry is arranged."""
+    job = claim(job_id)
+    if job is None:
+        return
+    if job.cancel_requested:
+        _finish(job, Job.State.CANCELLED)
+    elif job.attempts > ATTEMPTS:
+        _finish(job, Job.State.FAILED, error=CRASHED)
+    else:
+        _attempt(job)
+
+
+def run_due() -> None:
+    """Run jobs in the caller until none is due."""
+    while job := due().first():
+        run(job.pk)
+
+
+def _attempt(job: Job) -> None:
+    try:
+        with heartbeat(job):
+            result = import_string(job.function)(job, **job.params)
+        _finish(job, Job.State.DONE, result=result)
+    except Stopped:
+        _finish(job, Job.State.CANCELLED)
+    except Refusal as refusal:
+        _finish(job, Job.State.FAILED, error=str(refusal).replace("\0", "\ufffd"))
+    except Exception:
+        if job.attempts < ATTEMPTS:
+            held(job).update(leased_until=timezone.now() + timedelta(seconds=2**job.attempts))
+        else:
+            _finish(job, Job.State.FAILED, error=CRASHED)
+        raise
+
+
+def _finish(job: Job, state: str, **outcome: Any) -> None:
+    held(job).update(state=state, finished_at=timezone.now(), leased_until=None, **outcome)
+    for twin in due().filter(function=job.function, study=job.study_id, key=job.key):
+        announce(twin)

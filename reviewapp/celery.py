@@ -1,0 +1,24 @@
+"""Celery carries nothing but a job's id. The job's row holds its state, so a lost message loses no work."""
+
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
+
+SWEEP_SECONDS = 5
+
+app = Celery("blindreview", include=["evaluations.tasks"])
+app.conf.update(
+    broker_url=os.environ.get("REDIS_URL"),
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 1, "socket_timeout": 5},
+    task_ignore_result=True,
+    # Forked processes would share the connections of the database pool.
+    worker_pool="threads",
+    worker_prefetch_multiplier=1,
+    worker_hijack_root_logger=False,
+    # The default scheduler keeps a file, and a sweep has nothing to remember.
+    beat_scheduler="celery.beat:Scheduler",
+    beat_schedule={"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS}},
+)

@@ -1,0 +1,68 @@
+"""The `blindreview` command.
+
+A command is a Typer function, listed in `COMMANDS`. Its module is imported after Django is set up, and only when it
+is asked for, so it may import what it likes at its top. By the time that it runs, the database is up to date.
+"""
+
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import django
+import typer
+from django.core.exceptions import ImproperlyConfigured
+from django.db import OperationalError
+from django.utils.module_loading import import_string
+
+from evaluations import __version__
+from evaluations.errors import Refusal
+from reviewapp.cli.output import say
+from reviewapp.database import prepare_database
+
+COMMANDS = {
+    "serve": "reviewapp.cli.serving.serve",
+    "invite": "reviewapp.cli.people.invite",
+    "token": "reviewapp.cli.people.token",
+    "worker": "reviewapp.cli.worker.worker",
+    "manage": "reviewapp.cli.manage.manage",
+}
+# Every word after `manage` is Django's, `--help` included.
+PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["--version"]:
+        print(f"blindreview {__version__}")
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
+    try:
+        django.setup()
+        _application(sys.argv[1:])(prog_name="blindreview")
+    except (Refusal, ImproperlyConfigured) as refusal:
+        _fail(str(refusal))
+    except OperationalError as error:
+        _fail(f"The database cannot be used: {error}")
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except SystemExit as ending:
+        # Typer ends a usage error with 2, and ours is 1 for every kind of bad input.
+        sys.exit(1 if ending.code == 2 else ending.code)
+
+
+def _application(words: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+    @app.callback()
+    def start(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
+        """Blind human review, and reports that say what a score does and does not show."""
+        if "--help" not in words:
+            prepare_database()
+
+    for name in COMMANDS.keys() & words[:1] or COMMANDS:
+        app.command(name, context_settings=PASS_THROUGH if name == "manage" else None)(import_string(COMMANDS[name]))
+    return app
+
+
+def _fail(message: str) -> NoReturn:
+    say(message)
+    sys.exit(1)

@@ -1,0 +1,38 @@
+"""The operator's way to let people and scripts in."""
+
+from typing import Annotated
+
+import typer
+
+from evaluations.access import accounts, links, tokens
+from evaluations.models import Role
+from evaluations.studies import invitations
+from evaluations.studies.lifecycle import find_study
+from reviewapp.cli.output import say, show
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that the person signs in with.")]
+
+
+def invite(
+    name: Name,
+    study: Annotated[str | None, typer.Option(metavar="SLUG", help="Leave out to get a link for an account.")] = None,
+    role: Annotated[
+        Role | None, typer.Option(case_sensitive=False, help="By default a member's own role, or else annotator.")
+    ] = None,
+) -> None:
+    """Add a member to a study and print a one-time sign-in link."""
+    if study is not None:
+        invitation = invitations.invite(find_study(study), name, role, by=None)
+        say(f"{invitation.member.name} has the role {invitation.member.role} in {study}.")
+        link = invitation.link
+    elif role is not None:
+        raise typer.BadParameter("A role needs --study.")
+    else:
+        link = links.issue(accounts.require_user(name))
+    say(f"This link works once, within {links.LIFETIME.days} days.")
+    show(link)
+
+
+def token(name: Name, label: Annotated[str, typer.Option(help="What it is for.")] = "Command line") -> None:
+    """Print a new API token."""
+    show(tokens.issue(accounts.require_user(name), label))

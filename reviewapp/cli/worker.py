@@ -1,0 +1,22 @@
+"""Jobs in a process of their own."""
+
+from typing import Annotated
+
+import typer
+from celery.beat import EmbeddedService
+from django.conf import settings
+
+from evaluations.errors import Invalid
+from reviewapp.celery import app
+
+
+def worker(
+    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs may run at once.")] = 8,
+    scheduler: Annotated[bool, typer.Option(help="Also schedule the sweep that re-sends lost jobs.")] = True,
+) -> None:
+    """Run jobs from Redis with Celery."""
+    if not settings.REDIS_URL:
+        raise Invalid("A worker needs REDIS_URL. Without Redis, `blindreview serve` runs the jobs itself.")
+    if scheduler:
+        EmbeddedService(app, thread=True).start()
+    app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--without-mingle", "--without-gossip"])

@@ -1,0 +1,38 @@
+"""Bringing the database up to date, when several processes may start at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.files import locks
+from django.core.management import call_command
+from django.db import DatabaseError, OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+MIGRATION_LOCK = 0xB11D
+
+
+def prepare_database() -> None:
+    with _file_lock() if connection.vendor == "sqlite" else _advisory_lock():
+        try:
+            executor = MigrationExecutor(connection)
+        except DatabaseError as error:  # Such as a file that is not a database.
+            raise OperationalError(error) from None
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _file_lock() -> Iterator[None]:
+    with (settings.DATA / "migration.lock").open("a") as file:
+        locks.lock(file, locks.LOCK_EX)
+        yield
+
+
+@contextmanager
+def _advisory_lock() -> Iterator[None]:
+    # Outside the pool, which would retry an unreachable server for half a minute and then hide the cause.
+    driver = connection.Database  # type: ignore[attr-defined]
+    with connection.wrap_database_errors, driver.connect(**connection.get_connection_params()) as holder:
+        holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        yield

@@ -1,0 +1,1 @@
+"""Real servers and a real browser, started by the tests that need them."""

@@ -1,0 +1,77 @@
+"""PostgreSQL and Redis."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg
+import redis
+
+from tests.services.processes import Process, find_program, free_port
+
+
+class PostgreSQL(Process):
+    """Listens only on a socket in its own private folder, so it needs no port and no password."""
+
+    def __init__(self, folder):
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        programs = find_program(["initdb"], "postgresql", also_in=debian).resolve().parent
+        # PostgreSQL refuses to run as root.
+        options = {"cwd": folder, "user": "nobody" if os.geteuid() == 0 else None}
+        if options["user"]:
+            shutil.chown(folder, options["user"])
+        creation = [programs / "initdb", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N"]
+        subprocess.run(creation, check=True, stdout=subprocess.DEVNULL, **options)
+        self.folder = folder
+        command = [programs / "postgres", "-D", "data", "-k", folder, "-h", "", "-F"]
+        super().__init__(command, folder / "log", self.answers, **options)
+
+    def url(self, database="postgres"):
+        return f"postgresql://postgres@{quote(str(self.folder), safe='')}/{database}"
+
+    def answers(self):
+        try:
+            psycopg.connect(self.url()).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def new_database(self):
+        """The URL of a new, empty database."""
+        name = f"site_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def stop(self):
+        self.child.send_signal(signal.SIGINT)  # On SIGTERM it would wait for every client to leave.
+        self.child.wait()
+
+
+@contextmanager
+def running_postgresql():
+    # Not under pytest's folder, which `nobody` cannot enter and whose path is too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="pg") as folder, PostgreSQL(Path(folder)) as server:
+        yield server
+
+
+class Redis(Process):
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        program = find_program(["redis-server", "valkey-server"], "redis-server")
+        command = [program, "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        super().__init__(command, folder / "redis.log", self.answers, cwd=folder)
+
+    def answers(self):
+        try:
+            with redis.Redis.from_url(self.url) as client:
+                return client.ping()
+        except redis.ConnectionError:
+            return False
