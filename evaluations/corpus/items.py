@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from evaluations.corpus.bulk import insert
 from evaluations.models import Batch, Item, Output, Study
 from evaluations.schemes.questions import Preference, Scheme
 from evaluations.schemes.status import standing
@@ -25,22 +26,15 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     live = Item.everything.filter(case__in=case_ids, retired=False)
     known = set(live.values_list("case", "question", "output", "other", "field"))
     questions = [(question, standing(question.scheme, 1, [], []).status) for question in current_questions(study)]
-    Item.everything.bulk_create(
-        Item(
-            study=study,
-            batch=batch,
-            case_id=case_id,
-            question=question,
-            output_id=output_id,
-            other_id=other_id,
-            field=field,
-            status=status,
-        )
+    rows = [
+        (case_id, question.pk, output_id, other_id, field, status)
         for case_id in case_ids
         for question, status in questions
         for output_id, other_id, field in _targets(question.scheme, outputs[case_id])
         if (case_id, question.pk, output_id, other_id, field) not in known
-    )
+    ]
+    columns = ("case", "question", "output", "other", "field", "status")
+    insert(Item, columns, rows, study=study.pk, batch=batch and batch.pk)
 
 
 def _targets(scheme: Scheme, outputs: list[Output]) -> Iterator[Target]:

@@ -24,6 +24,7 @@ class Migration(migrations.Migration):
                 ('settled', models.BooleanField(default=False)),
                 ('summary', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('alive_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -97,6 +98,10 @@ class Migration(migrations.Migration):
             name='Document',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('failure', models.TextField(blank=True)),
+                ('page_starts', models.JSONField(default=list)),
+                ('unreadable_pages', models.JSONField(default=list)),
+                ('original', models.TextField(blank=True)),
                 ('text', models.TextField()),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
@@ -185,6 +190,7 @@ class Migration(migrations.Migration):
                 ('last_family', models.TextField(blank=True)),
                 ('results_seen_at', models.DateTimeField(null=True)),
                 ('unblinded_through', models.BigIntegerField(null=True)),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='memberships', to=settings.AUTH_USER_MODEL)),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
@@ -280,6 +286,18 @@ class Migration(migrations.Migration):
                 ('model_run', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.modelrun')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='PastEntry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('entry', models.JSONField()),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Passage',

@@ -18,6 +18,8 @@ class Batch(StudyRow):
     settled = models.BooleanField(default=False)
     summary = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
+    # When its import last gave a sign of life. Null once it is being discarded, after which it can write no more.
+    alive_at = models.DateTimeField(null=True, default=timezone.now)
 
     class Meta:
         constraints = [
@@ -28,6 +30,13 @@ class Batch(StudyRow):
 class Document(Importable):
     """A text that spans point into. It never changes; cases with the same file share it."""
 
+    # Why its file could not be read, in words that reviewers may see. The text is then empty.
+    failure = models.TextField(blank=True)
+    # For a PDF: the offset at which each page starts, and the pages, from 1, that have no text.
+    page_starts = models.JSONField(default=list)
+    unreadable_pages = models.JSONField(default=list)
+    # The name in Django's default storage of a PDF, or of a file that could not be read.
+    original = models.TextField(blank=True)
     text = models.TextField()
 
 
@@ -143,3 +152,9 @@ class Passage(Importable):
         constraints = [
             models.UniqueConstraint(fields=["case", "question", "retriever", "start", "end"], name="one_passage")
         ]
+
+
+class PastEntry(Importable):
+    """A line of an imported history.jsonl that no other table can hold, kept so that the next export has it too."""
+
+    entry = models.JSONField()

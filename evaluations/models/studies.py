@@ -80,6 +80,8 @@ class Reviewer(StudyRow):
     user = Link("User", "memberships", null=True)
     role = models.CharField(max_length=16, choices=Role, blank=True)
     active = models.BooleanField(default=True)
+    # The import that first named them, with which they go if it fails.
+    batch = Link("Batch", null=True)
     # No task at or before these marks can be theirs any more; see `assignment.dealing`.
     position_cursor = models.BigIntegerField(default=0)
     queued_cursor = models.BigIntegerField(default=0)

@@ -1,0 +1,83 @@
+"""An import's rows are written under a hidden batch, which then appears whole or is discarded whole."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.apps import apps
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from evaluations.errors import Conflict
+from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Reviewer, Study
+from evaluations.models.base import Importable
+from evaluations.studies.lifecycle import delete_study
+
+# An import gives a sign of life about once a second. After this long without one, another may take its place.
+SILENCE = timedelta(seconds=10)
+BUSY = "Another import into this study is running. Try again once it has finished."
+
+
+def begin(study: Study) -> Batch:
+    try:
+        with transaction.atomic():
+            return Batch.objects.create(study=study)
+    except IntegrityError:
+        raise Conflict(BUSY) from None
+
+
+@contextmanager
+def writing(batch: Batch) -> Iterator[None]:
+    """One short transaction of an import. It is refused once the batch is being discarded."""
+    with transaction.atomic():
+        if not Batch.objects.filter(pk=batch.pk, alive_at__isnull=False).update(alive_at=timezone.now()):
+            raise Conflict("This import was stopped, because it seemed to have died or its study was deleted.")
+        yield
+
+
+def discard_if_dead(batch: Batch) -> None:
+    """Wait until a hidden batch's import has been silent for long enough, or refuse if it shows that it lives."""
+    if batch.alive_at:
+        time.sleep(max(0.0, min(batch.alive_at + SILENCE - timezone.now(), SILENCE).total_seconds()))
+        if not Batch.objects.filter(pk=batch.pk, visible=False, alive_at=batch.alive_at).update(alive_at=None):
+            raise Conflict(BUSY)
+    discard(batch)
+
+
+def discard(batch: Batch) -> None:
+    """Remove all that a hidden batch brought, and its study if that was new. It can be run again if interrupted."""
+    if not Batch.objects.filter(pk=batch.pk, visible=False).update(alive_at=None):
+        return
+    # Rows go before those that they point at, in short transactions.
+    targets: list[type[Importable]] = [Item, ModelRun, Output, Case, Document]
+    every = [model for model in apps.get_app_config("evaluations").get_models() if issubclass(model, Importable)]
+    for model in [*(model for model in every if model not in targets), *targets]:
+        rows = model.everything.filter(batch=batch)
+        while model.everything.filter(pk__in=rows.values("pk")[:2_000]).delete()[0]:
+            pass
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(_folder(batch))[1]:
+            default_storage.delete(f"{_folder(batch)}/{name}")
+    with transaction.atomic():
+        Reviewer.objects.filter(batch=batch, user=None).delete()
+        Reviewer.objects.filter(batch=batch).update(batch=None)
+        Batch.objects.filter(pk=batch.pk).delete()
+        if study := Study.objects.filter(pk=batch.study_id, state=Study.State.IMPORTING).first():
+            delete_study(study)
+
+
+def store_original(batch: Batch, path: Path, name: str) -> str:
+    """Keep a document's file, and give its name in the default storage."""
+    stored = f"{_folder(batch)}/{name}"
+    if default_storage.exists(stored):
+        return stored
+    with path.open("rb") as file:
+        return default_storage.save(stored, File(file))
+
+
+def _folder(batch: Batch) -> str:
+    return f"documents/{batch.study_id}/{batch.pk}"

@@ -1,0 +1,112 @@
+"""The cases table, with the documents that it holds or names."""
+
+import hashlib
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from evaluations.corpus.batches import store_original
+from evaluations.errors import Invalid
+from evaluations.formats.archives import resolve
+from evaluations.formats.documents import Extraction, extract
+from evaluations.importers.load import Candidate, Load, Values
+from evaluations.importers.rows import Row
+from evaluations.importers.sources import TABLES, Source
+from evaluations.models import Case, Document
+
+KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
+KNOWN = frozenset(TABLES["cases"].names)
+PLAIN = ("family", "split", "kind", "prompt", "reference", "metadata")
+
+
+class Content(NamedTuple):
+    """A case's document. `original` is the name under which the file at `path` is to be kept, if it is."""
+
+    extraction: Extraction
+    path: Path | None = None
+    original: str = ""
+
+
+def import_cases(load: Load, source: Source) -> None:
+    document_ids: dict[Path, int] = {}
+    for rows in load.chunks(source):
+        files: dict[Path, Content] = {}
+        candidates, contents = [], {}
+        for row in rows:
+            key, content, prompt = row.need("case"), _content(load, source, row, files), row.text("prompt")
+            if not (content or prompt or row.has("file")):
+                row.refuse("", "a case needs a text, a file or a prompt")
+            metadata = row.metadata(KNOWN if content and content.path else KNOWN - {"file"})
+            plain = (row.key("family") or key, row.key("split"), row.one_of("kind", KINDS), prompt)
+            document = (content.extraction.text, content.original) if content else ("", "")
+            values = (*plain, row.text("reference"), metadata, *document)
+            if row.sound:
+                candidates.append(Candidate(row, (key,), values))
+                contents[row] = content
+            else:
+                load.refused_cases.add(key)
+        new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
+        documents = _store_documents(load, [contents[each.row] for each in new], document_ids)
+        stored = [(*each.key, pk, *each.values[: len(PLAIN)]) for each, pk in zip(new, documents, strict=True)]
+        load.insert(Case, ("key", "document", *PLAIN), stored)
+
+
+def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
+    cases = Case.everything.filter(study=load.study, key__in=[each.key[0] for each in candidates])
+    return {
+        (key,): (*plain, text or "", PurePosixPath(original or "").name)
+        for key, text, original, *plain in cases.values_list("key", "document__text", "document__original", *PLAIN)
+    }
+
+
+def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -> Content | None:
+    text = row.text("text")
+    inline = Content(Extraction(text)) if text else None
+    if not row.has("file"):
+        return inline
+    try:
+        if source.folder is None:
+            raise Invalid("no documents came with this table")
+        path = resolve(source.folder, row.text("file"))
+    except Invalid as error:
+        # Beside a text, a file that is not there only says where the text came from.
+        if not text:
+            row.refuse("file", str(error))
+        return inline
+    if path not in files:
+        files[path] = _read(load, path, source.encoding)
+    content = files[path]
+    if text and text != content.extraction.text:
+        # Spans point into the text as given, which the file's page starts do not fit.
+        return inline
+    if content.extraction.failure and path not in load.files_read:
+        load.notes.append(f"{row.text('file').strip()} could not be read. {content.extraction.failure}")
+    load.files_read.add(path)
+    return content
+
+
+def _read(load: Load, path: Path, encoding: str | None) -> Content:
+    load.report("Reading documents")
+    extraction = extract(path, encoding=encoding)
+    if not (extraction.pages or extraction.failure):
+        return Content(extraction, path)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return Content(extraction, path, digest + (".pdf" if extraction.pages else path.suffix.lower()[:16]))
+
+
+def _store_documents(load: Load, contents: list[Content | None], by_path: dict[Path, int]) -> list[int | None]:
+    new = list(dict.fromkeys(each for each in contents if each and each.path not in by_path))
+    rows = [
+        (
+            read.text,
+            read.failure,
+            list(read.page_starts),
+            list(read.unreadable_pages),
+            store_original(load.batch, path, original) if path and original else "",
+        )
+        for read, path, original in new
+    ]
+    load.insert(Document, ("text", "failure", "page_starts", "unreadable_pages", "original"), rows)
+    ids = dict(zip(new, load.newest_ids(Document, len(new)), strict=True))
+    by_path |= {content.path: pk for content, pk in ids.items() if content.path}
+    return [None if each is None else by_path[each.path] if each.path else ids[each] for each in contents]

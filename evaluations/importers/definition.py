@@ -1,0 +1,80 @@
+"""study.toml: what a study asks, and by which rules."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.utils.text import slugify
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import limits
+from evaluations.formats.text import decode
+from evaluations.models import Study
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme, read_scheme
+from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.studies.questions import current_questions
+
+FILE = "study.toml"
+
+
+@dataclass(frozen=True)
+class Definition:
+    slug: str
+    title: str
+    protocol: Protocol
+    questions: tuple[Scheme, ...]
+
+
+class _Heading(Strict):
+    slug: Text = ""
+    title: Text = ""
+    questions: tuple[dict[str, Any], ...] = ()
+
+
+def read_definition(path: Path, slug: str | None = None) -> Definition:
+    """`slug` overrides the file's. With neither, the title gives it."""
+    settings = _parse(path)
+    own = {name: settings.pop(name) for name in _Heading.model_fields if name in settings}
+    problems: list[Problem] = []
+    questions = []
+    with refusing(FILE):
+        heading = _Heading.model_validate(own)
+    try:
+        with refusing(FILE):
+            protocol = Protocol.model_validate(settings)
+    except Invalid as error:
+        problems += error.problems
+    for question in heading.questions:
+        try:
+            questions.append(read_scheme(question, FILE))
+        except Invalid as error:
+            problems += error.problems
+    slug = (slug or heading.slug).strip() or slugify(heading.title)[:80]
+    if not slug:
+        problems.append(Problem('give the study a short name, such as slug = "grant-reports"', FILE, field="slug"))
+    if not heading.questions:
+        problems.append(Problem("a study needs at least one [[questions]] entry", FILE))
+    if problems:
+        raise Invalid(problems)
+    return Definition(slug, heading.title.strip() or heading.slug or slug, protocol, tuple(questions))
+
+
+def differences(definition: Definition, study: Study) -> list[Problem]:
+    """Where a definition is at odds with the study that has its slug."""
+    ours, stored = definition.protocol.model_dump(mode="json"), study.protocol.model_dump(mode="json")
+    schemes = {question.key: question.scheme.definition() for question in current_questions(study)}
+    fields = ["title"] if definition.title != study.title else []
+    fields += [name for name in ours if ours[name] != stored[name]]
+    fields += [f"questions.{each.key}" for each in definition.questions if each.definition() != schemes.get(each.key)]
+    cause = f'the study "{study.slug}" exists and differs in this; edit the study, or import under another slug'
+    return [Problem(cause, FILE, field=field) for field in fields]
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    limits.check_size(path, FILE, limits.TEXT_LENGTH)
+    try:
+        return tomllib.loads(decode(path.read_bytes(), FILE, None))
+    except (ValueError, RecursionError) as error:
+        raise Invalid(Problem(f"this is not valid TOML: {error}", FILE)) from None

@@ -1,0 +1,52 @@
+"""A study folder, or its zip: study.toml and up to five tables."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats.archives import list_files, unpack
+from evaluations.formats.tables import SUFFIXES
+from evaluations.importers.definition import FILE, read_definition
+from evaluations.importers.load import Progress
+from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.sources import TABLES, file_source
+from evaluations.importers.summary import Summary
+from evaluations.models import User
+
+
+def import_folder(
+    path: Path | str,
+    slug: str | None = None,
+    by: User | None = None,
+    *,
+    origin: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    """Create the folder's study, or add its new rows to the study that has its slug."""
+    path = Path(path)
+    if not path.exists():
+        raise Invalid(Problem("there is no such folder or file", str(path)))
+    with TemporaryDirectory() as scratch:
+        folder = path if path.is_dir() else unpack(path, Path(scratch))
+        files = {file: file.relative_to(folder).as_posix() for file in list_files(folder)}
+        settings = _take(files, {FILE})
+        if settings is None:
+            raise Invalid(Problem(f"a study folder needs a {FILE}", str(path)))
+        definition = read_definition(settings, slug)
+        sources = [
+            file_source(table, file, origin=origin, encoding=encoding)
+            for table in TABLES
+            if (file := _take(files, {table + suffix for suffix in SUFFIXES}))
+        ]
+        return import_rows(definition, Delivery(sources, list(files.items())), by=by, progress=progress)
+
+
+def _take(files: dict[Path, str], names: set[str]) -> Path | None:
+    """Remove from `files` the one with any of these names, in any letter case."""
+    found = [file for file, name in files.items() if name.lower() in names]
+    if len(found) > 1:
+        raise Invalid(f"{' and '.join(file.name for file in found)} are the same table. Keep one of them.")
+    if found:
+        del files[found[0]]
+    return found[0] if found else None

@@ -1,0 +1,118 @@
+"""The labels table: answers at every stage, and rulings."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from evaluations.corpus.chunks import chunks
+from evaluations.formats import cells
+from evaluations.importers.load import Candidate, Load, Values
+from evaluations.importers.rows import Row
+from evaluations.importers.sources import TABLES, Source
+from evaluations.importers.targets import Target, Targets, read_label
+from evaluations.models import Answer, Origin, Ruling
+from evaluations.schemes.questions import NON_ANSWERS, Preference, fold
+
+RULING = "ruling"
+STAGES = (*Answer.Stage.values, RULING)
+ORIGINS = tuple(Origin.values)
+AFTER_SUGGESTIONS = ("revised", "assisted")
+KNOWN = frozenset(TABLES["labels"].names)
+NAME_LENGTH = 150
+_OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
+
+
+class Said(NamedTuple):
+    """What a row says, named as `Answer` names it."""
+
+    label: str
+    origin: str
+    spans: list[list[int]]
+    note: str
+    metadata: dict[str, Any]
+    at: datetime | None
+    seconds: float | None
+    suggestion: str | None
+    picked: str
+
+
+RULING_COLUMNS = ("label", "origin", "spans", "reason", "metadata", "at")
+
+
+def import_labels(load: Load, source: Source) -> None:
+    # Rulings wait for the answers, which say whether a ruling is by one of the item's own reviewers.
+    rulings: list[Candidate] = []
+    for rows in load.chunks(source):
+        targets, answers = Targets(load, rows), []
+        for row in rows:
+            if not row.has("label"):
+                load.empty_labels += 1
+                continue
+            target, name = targets.find(row), row.need("reviewer", NAME_LENGTH)
+            stage = row.one_of("stage", STAGES) or "blind"
+            said = _read(row, target, stage, _origin(row, source), targets.spans(row, target))
+            if row.sound and stage == RULING:
+                rulings.append(Candidate(row, (target.item, load.reviewer_id(name)), said[: len(RULING_COLUMNS)]))
+            elif row.sound:
+                answers.append(Candidate(row, (target.item, load.reviewer_id(name), stage), said))
+        _store_answers(load, answers)
+    for chunk in chunks(rulings):
+        _store_rulings(load, chunk)
+
+
+def _origin(row: Row, source: Source) -> str:
+    if not (source.origin or row.has("origin")):
+        row.refuse("origin", "say who made this label: human, model or rule")
+    origin = row.one_of("origin", ORIGINS)
+    if origin and source.origin and origin != source.origin:
+        row.refuse("origin", f"it says {origin}, but the origin given for the whole file is {source.origin}")
+    return origin or source.origin or ""
+
+
+def _read(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]]) -> Said:
+    scheme, metadata = target.scheme, row.metadata(KNOWN)
+    label, picked = "", ""
+    suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""
+    if scheme is not None:
+        if isinstance(scheme, Preference):
+            picked = "none" if fold(row.cells["label"]) == "none" else row.key("picked")
+        label = "tie" if picked == "none" else target.facing(row.read("label", partial(read_label, scheme)) or "")
+        if row.has("suggestion"):
+            suggestion = target.facing(row.read("suggestion", partial(read_label, scheme)) or "")
+        if stage == RULING and not scheme.adjudicated:
+            row.refuse("stage", f"answers to a {scheme.type} question are counted, and take no ruling")
+        elif stage == RULING and label in NON_ANSWERS:
+            row.refuse("label", f'"{label}" is not a ruling; leave the row out to keep the item pending')
+    if target.flipped:
+        metadata = {_OTHER_SIDE.get(name, name): value for name, value in metadata.items()}
+    at, seconds = row.read("at", cells.moment), row.amount("seconds")
+    return Said(label, origin, spans, row.text("note"), metadata, at, seconds, suggestion, picked)
+
+
+def _store_answers(load: Load, candidates: Sequence[Candidate]) -> None:
+    key = ("item", "reviewer", "stage")
+    near = Answer.everything.filter(item__in={each.key[0] for each in candidates}).order_by("pk")
+    wanted = {each.key for each in candidates}
+    latest = {found[1:]: found[0] for found in near.values_list("pk", *key) if found[1:] in wanted}
+    answers = Answer.everything.filter(pk__in=latest.values()).values_list(*key, *Said._fields)
+    new = load.unknown("labels", candidates, Said._fields, {found[:3]: found[3:] for found in answers})
+    load.insert(Answer, (*key, *Said._fields), [each.key + _dated(load, each.values) for each in new])
+
+
+def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
+    item_ids = {each.key[0] for each in candidates}
+    rulings = Ruling.everything.filter(item__in=item_ids, action=Ruling.Action.RULE).order_by("pk")
+    stored = {found[:2]: found[2:] for found in rulings.values_list("item", "reviewer", *RULING_COLUMNS)}
+    blind = Answer.everything.filter(item__in=item_ids, stage=Answer.Stage.BLIND)
+    answered = set(blind.values_list("item", "reviewer"))
+    new = load.unknown("labels", candidates, Said._fields[: len(RULING_COLUMNS)], stored)
+    rows = [(*each.key, each.key in answered, *_dated(load, each.values)) for each in new]
+    load.insert(Ruling, ("item", "reviewer", "by_own_reviewer", *RULING_COLUMNS), rows)
+
+
+_AT = Said._fields.index("at")
+
+
+def _dated(load: Load, values: Values) -> Values:
+    return (*values[:_AT], values[_AT] or load.batch.created_at, *values[_AT + 1 :])

@@ -1,0 +1,172 @@
+"""An import in progress: what its tables share, and the one way in which they store rows."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluations.corpus import batches
+from evaluations.corpus.bulk import insert
+from evaluations.errors import Invalid
+from evaluations.formats import cells
+from evaluations.importers.problems import Problems
+from evaluations.importers.rows import Row
+from evaluations.importers.sources import Source
+from evaluations.models import Batch, Case, Question, Reviewer, Study
+from evaluations.models.base import Importable
+from evaluations.studies.questions import current_questions
+
+# Called with the number of rows read so far and what is going on. It may raise, which cancels the import.
+Progress = Callable[[int, str], None]
+Values = tuple[Any, ...]
+
+CHUNK_ROWS = 2_000
+
+
+class Candidate(NamedTuple):
+    """A sound row: what identifies it, and what it says."""
+
+    row: Row
+    key: Values
+    values: Values
+
+
+class Load:
+    def __init__(self, study: Study, batch: Batch, progress: Progress | None) -> None:
+        self.study, self.batch, self._progress = study, batch, progress
+        self.problems = Problems()
+        self.added: Counter[str] = Counter()
+        self.known: Counter[str] = Counter()
+        self.empty_labels = self.off_vocabulary = self.rows_read = 0
+        self.notes: list[str] = []
+        self.files_read: set[Path] = set()
+        # Rows that point at a refused row, or into a table that could not be read, are not blamed for that.
+        self.refused_cases: set[str] = set()
+        self.cases_with_refused_outputs: set[str] = set()
+        self.unread_tables: set[str] = set()
+        self._questions = {question.key.casefold(): question for question in current_questions(study)}
+        self._reviewers = {
+            name.casefold(): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
+        }
+        self._alive_at = time.monotonic()
+
+    def chunks(self, source: Source) -> Iterator[list[Row]]:
+        chunk: list[Row] = []
+        try:
+            for file, number, values in source.rows:
+                if len(chunk) == CHUNK_ROWS:
+                    yield self._counted(chunk, source)
+                    chunk = []
+                chunk.append(Row(file, number, values, self.problems))
+        except Invalid as error:
+            self.unread_tables.add(source.table)
+            for problem in error.problems:
+                self.problems.add(problem)
+        if chunk:
+            yield self._counted(chunk, source)
+
+    def _counted(self, chunk: list[Row], source: Source) -> list[Row]:
+        self.rows_read += len(chunk)
+        self.report(f"Reading {source.table}")
+        return chunk
+
+    def report(self, message: str) -> None:
+        """Tell the caller how far the import is, and other imports that it is alive."""
+        if self._progress:
+            self._progress(self.rows_read, message)
+        if time.monotonic() - self._alive_at > 1:
+            with batches.writing(self.batch):
+                self._alive_at = time.monotonic()
+
+    def insert(self, model: type[Importable], columns: Sequence[str], rows: Sequence[Values]) -> None:
+        if rows:
+            with batches.writing(self.batch):
+                insert(model, columns, rows, study=self.study.pk, batch=self.batch.pk)
+
+    def newest_ids(self, model: type[Importable], count: int) -> list[int]:
+        """The ids of the rows that were just inserted, in their order."""
+        return list(model.everything.filter(batch=self.batch).order_by("-pk").values_list("pk", flat=True)[:count])[
+            ::-1
+        ]
+
+    def unknown(
+        self, table: str, candidates: Sequence[Candidate], columns: Sequence[str], stored: Mapping[Values, Values]
+    ) -> list[Candidate]:
+        """The new rows. One that is stored already, or repeats an earlier one, must say the same in `columns`."""
+        new: dict[Values, Candidate] = {}
+        for candidate in candidates:
+            row, key, values = candidate
+            if key not in stored and key not in new:
+                new[key] = candidate
+                continue
+            earlier = stored[key] if key in stored else new[key].values
+            differing = [name for name, a, b in zip(columns, earlier, values, strict=True) if _differ(name, a, b)]
+            if differing:
+                where = f"row {new[key].row.number}" if key in new else "an earlier row or import"
+                row.refuse("", f"{where} has the same {_IDENTITY[table]}, but differs in {' and '.join(differing)}")
+            else:
+                self.known[table] += 1
+        self.added[table] += len(new)
+        return list(new.values())
+
+    def store(
+        self,
+        table: str,
+        model: type[Importable],
+        key: Sequence[str],
+        columns: Sequence[str],
+        candidates: Sequence[Candidate],
+    ) -> None:
+        """Insert the rows that are new. The first column of `key` must be indexed."""
+        near = model.everything.filter(**{f"{key[0]}__in": {each.key[0] for each in candidates}})
+        stored = {found[: len(key)]: found[len(key) :] for found in near.values_list(*key, *columns)}
+        new = self.unknown(table, candidates, columns, stored)
+        self.insert(model, (*key, *columns), [each.key + each.values for each in new])
+
+    def case_ids(self, rows: Sequence[Row]) -> list[int | None]:
+        """Each row's case."""
+        keys = [row.need("case") for row in rows]
+        ids = dict(Case.everything.filter(study=self.study, key__in=set(keys)).values_list("key", "pk"))
+        for row, key in zip(rows, keys, strict=True):
+            if key and key not in ids:
+                row.sound = False
+                if key not in self.refused_cases and "cases" not in self.unread_tables:
+                    row.refuse("case", f'there is no case "{key}"')
+        return [ids.get(key) for key in keys]
+
+    def question(self, row: Row) -> Question | None:
+        key = row.need("question")
+        question = self._questions.get(key.casefold())
+        if key and question is None:
+            keys = ", ".join(each.key for each in self._questions.values()) or "none"
+            row.refuse("question", f'there is no question "{key}"; the study has {keys}')
+        return question
+
+    def reviewer_id(self, name: str) -> int:
+        """Names match in any letter case, as those of accounts do."""
+        if name.casefold() not in self._reviewers:
+            with batches.writing(self.batch):
+                reviewer, _ = Reviewer.objects.get_or_create(
+                    study=self.study, name=name, defaults={"batch": self.batch}
+                )
+            self._reviewers[name.casefold()] = reviewer.pk
+        return self._reviewers[name.casefold()]
+
+
+_IDENTITY = {
+    "cases": "case",
+    "outputs": "case, tool and run",
+    "predictions": "item, model and model_run",
+    "passages": "case, question, retriever, start and end",
+    "labels": "item, reviewer and stage",
+}
+
+
+def _differ(column: str, earlier: Any, given: Any) -> bool:
+    if column == "metadata":
+        # A spreadsheet's "7" is JSON's 7. An answer given here has its slots in its assignment.
+        names = (earlier.keys() | given.keys()) - {"slot", "other_slot"}
+        return any(cells.key(earlier.get(name)) != cells.key(given.get(name)) for name in names)
+    # A row with no time was given that of its import.
+    return earlier != given and not (column == "at" and given is None)

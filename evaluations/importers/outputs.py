@@ -1,0 +1,26 @@
+"""The outputs table."""
+
+from evaluations.formats import cells
+from evaluations.importers.load import Candidate, Load
+from evaluations.importers.sources import TABLES, Source
+from evaluations.models import Output
+
+KNOWN = frozenset(TABLES["outputs"].names)
+KEY = ("case", "tool", "run")
+VALUES = ("text", "error", "context", "abstained", "seconds", "cost", "metadata")
+
+
+def import_outputs(load: Load, source: Source) -> None:
+    for rows in load.chunks(source):
+        candidates = []
+        for row, case_id in zip(rows, load.case_ids(rows), strict=True):
+            key = (case_id, row.need("tool"), row.key("run") or "1")
+            text, error, abstained = row.text("text"), row.text("error"), row.read("abstained", cells.boolean)
+            if not (text or error or abstained):
+                row.refuse("text", 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
+            values = (text, error, row.text("context"), bool(abstained), row.amount("seconds"), row.amount("cost"))
+            if row.sound:
+                candidates.append(Candidate(row, key, (*values, row.metadata(KNOWN))))
+            else:
+                load.cases_with_refused_outputs.add(row.key("case"))
+        load.store("outputs", Output, KEY, VALUES, candidates)

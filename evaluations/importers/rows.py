@@ -1,0 +1,81 @@
+"""Reads one row's cells. A bad cell is recorded and reading goes on, so that a row's faults are all found."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, TypeVar
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import cells, limits
+from evaluations.importers.problems import Problems
+from evaluations.schemes.questions import fold
+
+T = TypeVar("T")
+
+# PostgreSQL cannot index an entry of more than 2,700 bytes, and some indexes hold two keys.
+KEY_LENGTH = 300
+
+
+class Row:
+    __slots__ = ("_problems", "cells", "file", "number", "sound")
+
+    def __init__(self, file: str, number: int, values: Mapping[str, Any], problems: Problems) -> None:
+        self.file, self.number, self.cells, self._problems = file, number, values, problems
+        self.sound = True
+
+    def refuse(self, column: str, cause: str) -> None:
+        self.sound = False
+        self._problems.add(Problem(cause, self.file, self.number, column))
+
+    def has(self, column: str) -> bool:
+        return cells.key(self.cells.get(column)) is not None
+
+    def read(self, column: str, reader: Callable[[Any], T | None]) -> T | None:
+        """What `reader` makes of a cell; None if it is empty or bad."""
+        if (cell := self.cells.get(column)) is None:
+            return None
+        try:
+            return reader(cell)
+        except (Invalid, ValueError) as error:
+            self.refuse(column, str(error))
+            return None
+
+    def key(self, column: str, longest: int = KEY_LENGTH) -> str:
+        if (cell := self.cells.get(column)) is None:
+            return ""
+        value = cells.key(cell) or ""
+        if len(value) > longest:
+            self.refuse(column, f"it is longer than the limit of {longest} characters")
+        return value
+
+    def need(self, column: str, longest: int = KEY_LENGTH) -> str:
+        if not (value := self.key(column, longest)):
+            self.refuse(column, "it is empty")
+        return value
+
+    def text(self, column: str) -> str:
+        if (cell := self.cells.get(column)) is None:
+            return ""
+        value = cells.text(cell) or ""
+        if len(value) > limits.TEXT_LENGTH:
+            self.refuse(column, f"it is longer than the limit of {limits.TEXT_LENGTH:,} characters")
+        return value
+
+    def one_of(self, column: str, choices: Collection[str]) -> str:
+        given = self.key(column)
+        if not given or given in choices:
+            return given
+        if (value := fold(given.replace("-", " "))) in choices:
+            return value
+        self.refuse(column, f'"{given}" is not one of {", ".join(choices)}')
+        return ""
+
+    def amount(self, column: str) -> float | None:
+        value = self.read(column, cells.number)
+        if value is not None and value < 0:
+            self.refuse(column, f"{value:g} is less than 0")
+        return value
+
+    def metadata(self, known: frozenset[str]) -> dict[str, Any]:
+        if known.issuperset(self.cells):
+            return {}
+        others = ((name, cell) for name, cell in self.cells.items() if name not in known and self.has(name))
+        return {name: cell.strip() if isinstance(cell, str) else cell for name, cell in others}

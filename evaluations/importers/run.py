@@ -1,0 +1,156 @@
+"""One import, from its sources to a study that is ready for review."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+
+from evaluations.corpus import batches
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.items import add_missing_items
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.importers import settling
+from evaluations.importers.cases import import_cases
+from evaluations.importers.definition import FILE, Definition, differences
+from evaluations.importers.labels import ORIGINS, import_labels
+from evaluations.importers.load import Load, Progress
+from evaluations.importers.outputs import import_outputs
+from evaluations.importers.predictions import import_passages, import_predictions
+from evaluations.importers.sources import TABLES, Source
+from evaluations.importers.summary import Summary
+from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.studies.lifecycle import create_study, find_study
+from evaluations.studies.log import record
+from evaluations.studies.members import add_member
+from evaluations.studies.turns import turn
+
+READERS: dict[str, Callable[[Load, Source], None]] = {
+    "cases": import_cases,
+    "outputs": import_outputs,
+    "predictions": import_predictions,
+    "passages": import_passages,
+    "labels": import_labels,
+}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """All that one import brings."""
+
+    sources: Sequence[Source]
+    # Files that came along, by their names. The summary lists those that no `file` cell names.
+    other_files: Sequence[tuple[Path, str]] = ()
+    notes: Sequence[str] = ()
+
+
+def import_rows(
+    target: Study | Definition,
+    delivery: Delivery,
+    *,
+    by: User | None = None,
+    progress: Progress | None = None,
+    state: str = Study.State.OPEN,
+) -> Summary:
+    """Import every row or none. A definition creates its study, in `state`, unless just such a study exists.
+
+    `by` must be an admin of a study that exists. None stands for the operator at the command line.
+    """
+    for source in delivery.sources:
+        if source.origin not in (None, *ORIGINS):
+            raise Invalid(f'The origin "{source.origin}" is not one of {", ".join(ORIGINS)}.')
+    batch, created = _begin(target, by)
+    study = batch.study
+    try:
+        load = Load(study, batch, progress)
+        _read_tables(load, delivery)
+        if isinstance(target, Definition):
+            _check_suggest_from(load)
+        load.problems.refuse_if_any()
+        load.report("Preparing the review")
+        summary = _summarise(load, delivery, created)
+        if created or any(summary.added.values()):
+            _publish(batch, summary, by, state)
+    finally:
+        # It does nothing to a batch that was published.
+        batches.discard(batch)
+    if batch.visible:
+        settling.settle(batch)
+    return summary
+
+
+def _begin(target: Study | Definition, by: User | None) -> tuple[Batch, bool]:
+    taken = Study.objects.filter(slug=target.slug).exclude(state=Study.State.IMPORTING)
+    admins = Reviewer.objects.filter(study__slug=target.slug, role=Role.ADMIN, active=True)
+    if by is not None and taken.exists() and not admins.filter(user=by).exists():
+        raise Conflict(f'There is already a study with the slug "{target.slug}".')
+    settling.recover(target.slug)
+    if isinstance(target, Definition) and not taken.exists():
+        with transaction.atomic():
+            study = create_study(target.slug, target.title, target.protocol, target.questions, Study.State.IMPORTING)
+            return batches.begin(study), True
+    study = find_study(target.slug)
+    if by is not None and not admins.filter(user=by).exists():
+        raise Conflict(f'There is already a study with the slug "{target.slug}".')
+    if isinstance(target, Definition) and (problems := differences(target, study)):
+        raise Invalid(problems)
+    with turn(study):
+        if study.state == Study.State.CLOSED:
+            raise Conflict("This study is closed. Reopen it before you add to it.")
+        return batches.begin(study), False
+
+
+def _read_tables(load: Load, delivery: Delivery) -> None:
+    for table in TABLES:
+        for source in delivery.sources:
+            if source.table == table:
+                READERS[table](load, source)
+        if table == "outputs":
+            _add_items(load)
+
+
+def _add_items(load: Load) -> None:
+    case_ids = set(Case.everything.filter(batch=load.batch).values_list("pk", flat=True))
+    case_ids.update(Output.everything.filter(batch=load.batch).values_list("case", flat=True))
+    for chunk in chunks(sorted(case_ids)):
+        load.report("Making items")
+        with batches.writing(load.batch):
+            add_missing_items(load.study, chunk, load.batch)
+
+
+def _check_suggest_from(load: Load) -> None:
+    name = load.study.protocol.suggest_from
+    models = sorted(set(ModelRun.everything.filter(study=load.study).values_list("model", flat=True)))
+    if not name or name in models or "predictions" in load.unread_tables:
+        return
+    if models:
+        cause = f'there are no predictions by "{name}"; the models are {", ".join(models)}'
+        load.problems.add(Problem(cause, FILE, field="suggest_from"))
+    else:
+        load.notes.append(f'suggest_from names "{name}", which has no predictions yet.')
+
+
+def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
+    return Summary(
+        study=load.study,
+        created=created,
+        added={table: load.added[table] for table in TABLES},
+        known={table: load.known[table] for table in TABLES},
+        empty_labels=load.empty_labels,
+        off_vocabulary=load.off_vocabulary,
+        not_read=tuple(name for path, name in delivery.other_files if path.resolve() not in load.files_read),
+        notes=(*delivery.notes, *load.notes),
+    )
+
+
+def _publish(batch: Batch, summary: Summary, by: User | None, state: str) -> None:
+    study = batch.study
+    with turn(study), batches.writing(batch):
+        if summary.created:
+            for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
+                add_member(study, user, Role.ADMIN)
+        batch.visible = True
+        batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state}
+        batch.save(update_fields=["visible", "summary"])
+        actor = Reviewer.objects.get(study=study, user=by) if by else None
+        record(study, actor, "imported", **{table: count for table, count in summary.added.items() if count})

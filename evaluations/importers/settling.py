@@ -1,0 +1,77 @@
+"""What follows once an import's rows are visible, and what is done about an import that was killed."""
+
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from evaluations.assignment.planning import plan, review_task
+from evaluations.assignment.seats import open_extra_seat
+from evaluations.corpus import batches
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.standing import refresh
+from evaluations.models import Answer, Batch, Item, Reviewer, Ruling, Study
+from evaluations.schemes.status import Queue
+from evaluations.studies.members import bar_from_imported_work
+from evaluations.studies.turns import mark_changed, turn
+
+# Nobody is waiting on the sweep, so it leaves room for an import that is only slow.
+ABANDONED_AFTER = timedelta(minutes=10)
+# Fewer rows than this do not change how the database should plan its queries.
+ANALYZE_FROM = 1_000
+
+
+def settle(batch: Batch) -> None:
+    """Bring statuses, bars and tasks in line with a visible batch. Every step can be repeated."""
+    study = batch.study
+    case_ids = set(Item.everything.filter(batch=batch).values_list("case", flat=True).iterator())
+    item_ids: set[int] = set()
+    for model in (Answer, Ruling):
+        item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
+    large = len(case_ids) + len(item_ids) >= ANALYZE_FROM
+    if large:
+        _analyze()
+    for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
+        with turn(study):
+            bar_from_imported_work(member)
+    for chunk in chunks(sorted(item_ids)):
+        case_ids.update(Item.everything.filter(pk__in=chunk).values_list("case", flat=True))
+        with turn(study):
+            refresh(study, chunk)
+    plan(study, case_ids)
+    with turn(study):
+        for item in Item.everything.filter(study=study, queue=Queue.ASKED, batch=batch):
+            if task := review_task(item):
+                open_extra_seat(study, task)
+        if study.state == Study.State.IMPORTING:
+            study.state = batch.summary["state"]
+            study.save(update_fields=["state"])
+        mark_changed(study)
+        Batch.objects.filter(pk=batch.pk).update(settled=True)
+    if large:
+        _analyze()
+
+
+def recover(slug: str) -> None:
+    """Finish or remove what an earlier import into this study left. Refuses if that import is still running."""
+    for batch in Batch.objects.filter(study__slug=slug, settled=False).order_by("pk"):
+        if batch.visible:
+            settle(batch)
+        else:
+            batches.discard_if_dead(batch)
+
+
+def sweep_imports() -> None:
+    """Finish or remove the imports that were killed, in every study."""
+    for batch in Batch.objects.filter(settled=False).exclude(alive_at__gt=timezone.now() - ABANDONED_AFTER):
+        if batch.visible:
+            settle(batch)
+        else:
+            batches.discard(batch)
+
+
+def _analyze() -> None:
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA analysis_limit=1000")
+        cursor.execute("ANALYZE")

@@ -1,0 +1,42 @@
+"""What an import did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evaluations.models import Study
+
+
+@dataclass(frozen=True)
+class Summary:
+    study: Study
+    created: bool
+    # Rows by table: those that are new, and those that the study had already or that the files repeat.
+    added: Mapping[str, int]
+    known: Mapping[str, int]
+    empty_labels: int
+    off_vocabulary: int
+    not_read: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        """The summary in words."""
+        added = ", ".join(_rows(count, table) for table, count in self.added.items() if count)
+        known = ", ".join(_rows(count, table) for table, count in self.known.items() if count)
+        if self.created:
+            lines = [f'Created the study "{self.study.slug}" with {added or "no cases"}.']
+        else:
+            lines = [f'Added {added} to "{self.study.slug}".' if added else f'Nothing new for "{self.study.slug}".']
+        if known:
+            lines.append(f"Already there or repeated: {known}.")
+        if self.empty_labels:
+            lines.append(f"Skipped as no answer: {_rows(self.empty_labels, 'empty labels')}.")
+        if self.off_vocabulary:
+            lines.append(f"Kept as off-vocabulary: {_rows(self.off_vocabulary, 'predictions')}.")
+        if self.not_read:
+            more = f" and {len(self.not_read) - 20:,} more" if len(self.not_read) > 20 else ""
+            lines.append(f"Not read: {', '.join(self.not_read[:20])}{more}.")
+        return [*lines, *self.notes]
+
+
+def _rows(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
