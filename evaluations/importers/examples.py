@@ -1,0 +1,34 @@
+"""The example studies that ship with the product: one study folder each, under evaluations/examples."""
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from evaluations.errors import NotFound
+from evaluations.importers.definition import FILE, read_definition
+from evaluations.importers.folder import import_folder
+from evaluations.models import Study, User
+
+FOLDER = Path(__file__).parents[1] / "examples"
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    title: str
+    slug: str
+
+
+def examples() -> list[Example]:
+    definitions = {path.parent.name: read_definition(path) for path in sorted(FOLDER.glob(f"*/{FILE}"))}
+    return [Example(name, each.title, each.slug) for name, each in definitions.items()]
+
+
+def start_example(user: User, name: str) -> Study:
+    """A fresh copy of an example, with the user as its admin."""
+    example = next((each for each in examples() if each.name == name), None)
+    if example is None:
+        raise NotFound(f'There is no example called "{name}".')
+    taken = set(Study.objects.filter(slug__startswith=example.slug).values_list("slug", flat=True))
+    slugs = (example.slug if number == 1 else f"{example.slug}-{number}" for number in count(1))
+    return import_folder(FOLDER / name, next(slug for slug in slugs if slug not in taken), user).study
