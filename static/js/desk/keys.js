@@ -2,6 +2,7 @@
 
 const FIELDS = "textarea, select, input:not([type=radio], [type=checkbox])";
 const ACTIVATED_BY_ENTER = "a, button, summary";
+const NEVER_IN_A_NUMBER = /^([?/]|ArrowUp|ArrowDown|Page)/;
 const MAY_REPEAT = /^(Arrow|Page)/;
 
 /** A letter in lower case, or a digit by its place on the keyboard, since AZERTY needs Shift to type one. */
@@ -24,7 +25,8 @@ export function listen(actions, signal = undefined) {
     if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
     if (!(command && key === "Enter")) {
       if (command || event.altKey) return;
-      if (target.matches(FIELDS)) return key === "Escape" ? target.blur() : undefined;
+      const typing = target.matches(FIELDS) && !(target.inputMode === "decimal" && NEVER_IN_A_NUMBER.test(key));
+      if (typing) return key === "Escape" ? target.blur() : undefined;
       if (key === "Enter" && target.matches(ACTIVATED_BY_ENTER)) return;
       if (key.startsWith("Arrow") && target.matches("[type=radio]")) return;
     }

@@ -47,6 +47,17 @@ export class Reader {
     return selection.isCollapsed ? null : text.spanOf(selection.getRangeAt(0));
   }
 
+  /** The name of the text in which something is picked, if any. */
+  get picked() {
+    const texts = [this.text, ...this.texts.values()];
+    return (texts.find((text) => this.selected(text)) ?? texts.find((text) => this.cursor.span(text)))?.name;
+  }
+
+  /** Put the sentence cursor on a span. */
+  pick(span) {
+    this.cursor.place(this.text, ...this.text.units(span));
+  }
+
   /** The span picked by mouse or by the sentence cursor, or null. Taking it lets go of it. */
   take() {
     const span = this.selected() ?? this.cursor.span(this.text);

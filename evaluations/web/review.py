@@ -1,0 +1,153 @@
+"""A reviewer's pages: the next piece of work, what they can do with it, and their own past work."""
+
+import json
+from contextlib import suppress
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import replace_url
+
+from evaluations.access.scope import own_assignment
+from evaluations.blinding.values import NoWork, Reveal, Sheet
+from evaluations.errors import Forbidden, Invalid, Problem, Refusal
+from evaluations.review import answering, changes, flow, history
+from evaluations.review.reveal import reveal
+from evaluations.schemes.answers import Submission, read_submission
+from evaluations.web import review_screens as screens
+from evaluations.web.guards import View, assignment_page, study_page, visitor
+from evaluations.web.refusals import flashing
+
+if TYPE_CHECKING:
+    from evaluations.models import Assignment, Reviewer
+
+
+def action(view: View) -> View:
+    """A POST from the desk. A refusal goes back as JSON, so that the screen stays as it is, with its input."""
+
+    @wraps(view)
+    def answered(request: HttpRequest, assignment: "Assignment") -> HttpResponseBase:
+        try:
+            return view(request, assignment)
+        except Refusal as refusal:
+            problems = refusal.problems if isinstance(refusal, Invalid) else [Problem(str(refusal))]
+            listed = [{"field": problem.field, "cause": problem.cause} for problem in problems]
+            return JsonResponse({"problems": listed}, status=refusal.status)
+
+    return assignment_page(require_POST(answered))
+
+
+@study_page()
+@require_GET
+def review(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+    return _next_screen(request, member)
+
+
+@action
+def draft(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    answering.save_draft(assignment, _submission(request))
+    return HttpResponse(status=204)
+
+
+@action
+def lock(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    answering.lock(assignment, _submission(request))
+    return _move_on(request, assignment.reviewer)
+
+
+@action
+def skip(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    answering.skip(assignment, request.POST.get("reason", "").replace("\0", "").strip())
+    return _move_on(request, assignment.reviewer)
+
+
+@action
+def revise(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    changes.revise(assignment, _submission(request))
+    return _move_on(request, assignment.reviewer)
+
+
+@action
+def amend(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    return _own_screen(request, assignment, amended_as=changes.amend(assignment, _submission(request)))
+
+
+@assignment_page
+@require_POST
+def take_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    with flashing(request):
+        answering.take_back(assignment)
+    return redirect("work-item", assignment.uid)
+
+
+@assignment_page
+@require_GET
+def work_item(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+    return _own_screen(request, assignment)
+
+
+@study_page()
+@require_GET
+def work(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+    asked = request.GET.get("page", "")
+    page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 9 else 1
+    lines, older = history.work_lines(member, page)
+    return render(request, "review/work.html", {"lines": lines, "older": older, "page": page})
+
+
+def _submission(request: HttpRequest) -> Submission:
+    try:
+        return read_submission(json.loads(request.POST.get("submission", "")))
+    except (ValueError, RecursionError):
+        raise Invalid("The answers did not arrive as JSON.") from None
+
+
+def _move_on(request: HttpRequest, member: "Reviewer") -> Any:
+    """The next screen, at the address that gives it again on a reload."""
+    return replace_url(_next_screen(request, member), reverse("review", args=[member.study.slug]))
+
+
+def _next_screen(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+    step = flow.next_step(member)
+    if isinstance(step, Sheet):
+        return _answering(request, member, step)
+    if isinstance(step, NoWork):
+        return screens.waiting(request, step)
+    assignment = own_assignment(visitor(request), step)
+    shown = reveal(assignment)
+    return screens.revealing(request, history.own_work(assignment), shown)
+
+
+def _own_screen(request: HttpRequest, assignment: "Assignment", amended_as: str = "") -> HttpResponse:
+    own = history.own_work(assignment)
+    if own.sheet.state in ("open", "expired"):
+        return _answering(request, assignment.reviewer, own.sheet)
+    if own.sheet.state != "locked":
+        return screens.set_aside(request, own.sheet)
+    shown = Reveal((), ())
+    # Looking back shows only suggestions that were seen before, and only while the study still shows any.
+    if own.revealed:
+        with suppress(Forbidden):
+            shown = reveal(assignment)
+    return screens.looking_back(request, own, shown, amended_as)
+
+
+def _answering(request: HttpRequest, member: "Reviewer", sheet: Sheet) -> HttpResponse:
+    return screens.answering(request, sheet, suggestions_follow=member.study.protocol.suggestions == "after")
+
+
+urlpatterns = [
+    path("s/<slug:slug>/review/", review, name="review"),
+    path("s/<slug:slug>/work/", work, name="work"),
+    path("work/<uuid:assignment>/", work_item, name="work-item"),
+    path("work/<uuid:assignment>/draft/", draft, name="work-draft"),
+    path("work/<uuid:assignment>/lock/", lock, name="work-lock"),
+    path("work/<uuid:assignment>/skip/", skip, name="work-skip"),
+    path("work/<uuid:assignment>/revise/", revise, name="work-revise"),
+    path("work/<uuid:assignment>/amend/", amend, name="work-amend"),
+    path("work/<uuid:assignment>/take-back/", take_back, name="work-take-back"),
+]

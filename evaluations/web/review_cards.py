@@ -1,0 +1,85 @@
+"""A sheet's questions as the cards that a reviewer answers, with a key for each choice."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from evaluations.blinding.values import Ask, FoundPassage, OwnWork, Reveal, Sheet, ShownQuestion, Suggestion
+from evaluations.schemes.answers import Address, Given
+
+# The letters that are left out belong to actions, so that no key does two things.
+CHOICE_KEYS = "123456789abcdfghijlmopqtvwy"
+MOST_SCALE_BUTTONS = 11
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Card:
+    ask: Ask
+    question: ShownQuestion
+    # Empty where the answer is typed.
+    options: tuple[Option, ...]
+    # The rest is there only after the lock.
+    blind: Given | None = None
+    final: Given | None = None
+    suggestion: Suggestion | None = None
+    passages: tuple[FoundPassage, ...] = ()
+
+    @property
+    def address(self) -> Address:
+        return (self.ask.question, self.ask.slot, self.ask.field)
+
+    @property
+    def differs(self) -> bool:
+        return self.suggestion is not None and (self.blind is None or self.blind.label != self.suggestion.label)
+
+    @property
+    def revised(self) -> bool:
+        return self.final != self.blind
+
+
+def blind_cards(sheet: Sheet) -> list[Card]:
+    questions = {question.key: question for question in sheet.questions}
+    slots = [output.slot for output in sheet.outputs]
+    return [Card(ask, questions[ask.question], _options(questions[ask.question], slots)) for ask in sheet.asks]
+
+
+def locked_cards(work: OwnWork, shown: Reveal) -> list[Card]:
+    """With their answers and suggestions, and those that differ first."""
+    blind = {given.address: given for given in work.blind}
+    final = {given.address: given for given in work.final}
+    suggested = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}
+    cards = [
+        replace(
+            card,
+            blind=blind.get(card.address),
+            final=final.get(card.address),
+            suggestion=suggested.get(card.address),
+            passages=tuple(passage for passage in shown.passages if passage.question == card.ask.question),
+        )
+        for card in blind_cards(work.sheet)
+    ]
+    return sorted(cards, key=lambda card: not card.differs)
+
+
+def _options(question: ShownQuestion, slots: list[str]) -> tuple[Option, ...]:
+    if question.type == "preference":
+        return _keyed([*slots, "tie", "none"])
+    if question.type != "scale":
+        return _keyed(question.labels)
+    low, high = question.min, question.max
+    # A scale from 0 to 1 is usually a proportion, which two buttons could not give.
+    if not (isinstance(low, int) and isinstance(high, int) and 1 < high - low < MOST_SCALE_BUTTONS):
+        return ()
+    points = [str(point) for point in range(low, high + 1)]
+    if low < 0 or high > 10:
+        return _keyed(points)
+    return tuple(Option(point, "t" if point == "10" else point) for point in points)
+
+
+def _keyed(labels: Iterable[str]) -> tuple[Option, ...]:
+    return tuple(Option(label, CHOICE_KEYS[index : index + 1]) for index, label in enumerate(labels))

@@ -1,0 +1,79 @@
+"""The screens that a reviewer sees, each drawn from blinded values alone.
+
+An htmx request gets just the screen, to swap in for the one before it.
+"""
+
+from math import ceil
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet
+from evaluations.schemes.answers import Given
+from evaluations.schemes.questions import EVIDENCE_STATES
+from evaluations.web.review_cards import Card, blind_cards, locked_cards
+
+# A case with more characters than this stands beside its outputs rather than above them.
+SHORT_CASE = 700
+# With more questions than this under an output, only the current one is open.
+MOST_OPEN = 4
+# A seat can come free at any moment, by a skip, so a waiting page asks at least this often.
+RETRY_SECONDS = 20
+
+
+def answering(request: HttpRequest, sheet: Sheet, suggestions_follow: bool) -> HttpResponse:
+    cards = blind_cards(sheet)
+    return _desk(request, "answer", sheet, cards, sheet.draft, suggestions_follow=suggestions_follow)
+
+
+def revealing(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpResponse:
+    cards = locked_cards(work, shown)
+    differences = sum(card.differs for card in cards)
+    return _desk(
+        request, "reveal", work.sheet, cards, work.final, differences=differences, suggested=len(shown.suggestions)
+    )
+
+
+def looking_back(request: HttpRequest, work: OwnWork, shown: Reveal, amended_as: str) -> HttpResponse:
+    cards = locked_cards(work, shown)
+    return _desk(request, "amend", work.sheet, cards, work.final, amendable=work.amendable, amended_as=amended_as)
+
+
+def waiting(request: HttpRequest, no_work: NoWork) -> HttpResponse:
+    wait = no_work.retry_after or RETRY_SECONDS
+    context = {"no_work": no_work, "minutes": ceil(wait / 60), "retry": min(wait + 1, RETRY_SECONDS)}
+    return _screen(request, "review/no_work.html", context)
+
+
+def set_aside(request: HttpRequest, sheet: Sheet) -> HttpResponse:
+    """An assignment that was skipped or withdrawn."""
+    return _screen(request, "review/set_aside.html", {"sheet": sheet})
+
+
+def _desk(
+    request: HttpRequest, mode: str, sheet: Sheet, cards: list[Card], answers: tuple[Given, ...], **more: Any
+) -> HttpResponse:
+    columns = [(output, [card for card in cards if card.ask.slot == output.slot]) for output in sheet.outputs]
+    case = sheet.case
+    context = {
+        "mode": mode,
+        "sheet": sheet,
+        "columns": columns,
+        "case_cards": [card for card in cards if not card.ask.slot],
+        "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE,
+        "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for _, own in columns),
+        "start": {
+            "id": sheet.id,
+            "answers": [given.model_dump(mode="json") for given in answers],
+            "number": sheet.draft_number,
+            "seconds": sheet.seconds,
+        },
+    }
+    return _screen(request, "review/desk.html", context | more)
+
+
+def _screen(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    if "HX-Request" in request.headers:
+        return render(request, template, context)
+    return render(request, "review/page.html", context | {"screen": template, "evidence_states": EVIDENCE_STATES})

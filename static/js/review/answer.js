@@ -1,0 +1,71 @@
+// One answer, apart from how it is drawn: what it holds, what it still needs and what is sent of it.
+
+export const NON_ANSWERS = { abstain: "Can't judge", unreadable: "Unreadable" };
+
+export class Answer {
+  /** `bounds` are those of a scale whose number is typed. */
+  constructor({ question, slot, field, type, required }, bounds) {
+    Object.assign(this, { question, slot, field, type, bounds, required: required !== undefined });
+    this.load();
+  }
+
+  isAt({ question, slot, field }) {
+    return question === this.question && slot === this.slot && field === this.field;
+  }
+
+  /** As the server names it in a refusal. */
+  get address() {
+    return [this.question, this.slot, this.field].filter(Boolean).join("/");
+  }
+
+  load({ label = null, spans = [], note = "" } = {}) {
+    Object.assign(this, { label: typeof label === "number" ? String(label) : label, spans, note });
+  }
+
+  get given() {
+    return this.label !== null && this.label.length > 0;
+  }
+
+  get declined() {
+    return this.required && Object.hasOwn(NON_ANSWERS, this.label);
+  }
+
+  /** Nothing is cited for what was not located. The passages come back if the reviewer changes their mind. */
+  get cited() {
+    return this.type === "evidence" && this.label === "not_located" ? [] : this.spans;
+  }
+
+  /** The server checks again; this spares a round trip and tells when to move on. */
+  get needs() {
+    const { label, spans, bounds } = this;
+    if (!this.given) return this.required ? "This needs an answer." : "";
+    if (this.declined) return "";
+    if (bounds) {
+      const fits = /^-?(\d+\.?\d*|\.\d+)$/.test(label) && +label >= bounds.min && +label <= bounds.max;
+      return fits ? "" : `Enter a number from ${bounds.min} to ${bounds.max}.`;
+    }
+    if (this.type !== "evidence" || spans.length || label === "not_located") return "";
+    if (label === "ambiguous") return this.note.trim() ? "" : "Cite a passage (E) or write a note (N).";
+    return "Cite a passage: select it, or pick a sentence with →, then press E.";
+  }
+
+  get done() {
+    return this.given && !this.needs;
+  }
+
+  choose(label) {
+    const tags = Array.isArray(this.label) ? this.label : [];
+    if (this.type !== "tags") this.label = label;
+    else this.label = tags.includes(label) ? tags.filter((tag) => tag !== label) : [...tags, label];
+  }
+
+  cite(span) {
+    if (this.cited !== this.spans) Object.assign(this, { label: null, spans: [] });
+    this.spans = [...this.spans.filter((each) => String(each) !== String(span)), span];
+  }
+
+  toJSON() {
+    const { question, slot, field, label, cited, note } = this;
+    return { question, slot, field, label, spans: cited, note };
+  }
+}

@@ -1,0 +1,122 @@
+// Draws one answer in its card (review/card.html) and takes what is clicked or typed there.
+import { element } from "../desk/elements.js";
+import { Answer, NON_ANSWERS } from "./answer.js";
+
+const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+export class Card {
+  /** Whether its answer can be changed now. */
+  editing = true;
+  refusal = "";
+
+  constructor(root, form) {
+    const find = (selector) => root.querySelector(selector);
+    Object.assign(this, { root, form, head: find(".ask-head"), editor: find(".editor"), entry: find("[data-entry]") });
+    this.choices = [...this.editor.querySelectorAll(".choice")];
+    this.slider = find("[type=range]");
+    this.answer = new Answer(root.dataset, this.slider && { min: +this.slider.min, max: +this.slider.max });
+    this.citations = element("div", { class: "citations" });
+    this.needs = element("p", { class: "needs", role: "status" });
+    const words = { placeholder: "Note", "aria-label": "Note" };
+    this.note = element("textarea", { rows: 2, dir: "auto", maxlength: 20000, ...words });
+    this.editor.append(this.citations, this.needs, this.note);
+
+    const { slot } = this.answer;
+    this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;
+    for (const named of [root, this.entry]) named?.setAttribute("aria-label", this.title);
+    this.head.title = this.title;
+    this.#listen();
+  }
+
+  #listen() {
+    const { root, form, entry, slider, answer } = this;
+    root.addEventListener("click", () => form.current === this || form.open(this), { capture: true });
+    for (const choice of this.choices) choice.addEventListener("click", () => form.choose(this, choice.value));
+    const typed = (field, change) => {
+      field?.addEventListener("focus", () => form.current === this || form.open(this, { focus: false }));
+      field?.addEventListener("input", () => form.edit(this, () => change(field.value.toWellFormed())));
+    };
+    typed(this.note, (value) => Object.assign(answer, { note: value }));
+    typed(entry, (value) => answer.choose(slider ? value.trim().replace(",", ".") : value));
+    typed(slider, (value) => answer.choose(value));
+    if (!slider) return;
+    slider.step = slider.max - slider.min >= 20 ? 1 : 0.01;
+    // A click on the very middle moves nothing, so it fires no input event.
+    slider.addEventListener("click", () => form.edit(this, () => answer.choose(slider.value)));
+    entry.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      if (event.repeat) return;
+      if (answer.needs) form.refuse(this);
+      else if (!form.advance()) root.focus();
+    });
+  }
+
+  /** 0 is "can't judge", unless it could be a score. */
+  get abstainKey() {
+    return this.slider || this.choices.some((choice) => choice.dataset.hotkey === "0") ? "z" : "0";
+  }
+
+  /** The passages to highlight, in colour only while this is the open card. */
+  marks(open) {
+    const { cited, label, slot, type } = this.answer;
+    const tone = type === "evidence" ? label : "cited";
+    return cited.map((span) => ({ span, name: slot, tone: open ? tone : "faint" }));
+  }
+
+  focus() {
+    const typing = this.editing && this.slider && !this.answer.declined;
+    (typing ? this.entry : this.root).focus({ preventScroll: true });
+    if (typing) this.entry.select();
+  }
+
+  writeNote() {
+    this.note.hidden = false;
+    this.note.focus();
+  }
+
+  draw() {
+    const { answer, root, entry, note } = this;
+    const open = this.form.current === this;
+    root.classList.toggle("current", open);
+    root.classList.toggle("editing", this.editing);
+    root.classList.toggle("refused", Boolean(this.refusal));
+    this.head.ariaExpanded = open || this.form.allOpen;
+    this.editor.hidden = !this.editing;
+    for (const button of root.querySelectorAll("[data-hotkey]")) {
+      button.dataset.key = open ? button.dataset.hotkey : "";
+    }
+    for (const choice of this.choices) choice.ariaPressed = [answer.label].flat().includes(choice.value);
+    if (entry && (entry !== document.activeElement || answer.declined)) {
+      entry.value = answer.declined ? "" : (answer.label ?? "");
+    }
+    if (this.slider && answer.done && !answer.declined) this.slider.value = answer.label;
+    if (note.value !== answer.note) note.value = answer.note;
+    note.hidden = !answer.note && note !== document.activeElement;
+    this.needs.textContent = this.refusal || (answer.given && entry !== document.activeElement ? answer.needs : "");
+    this.#drawCitations();
+    this.head.lastChild.replaceChildren(...this.summary(open || this.form.allOpen));
+  }
+
+  #drawCitations() {
+    const marks = this.marks(true);
+    // Drawing the same ones again would take a button away between the press and the click.
+    if (JSON.stringify(marks) === this.drawn) return;
+    this.drawn = JSON.stringify(marks);
+    const quote = (mark) => this.form.reader.quote(mark, () => this.form.uncite(this, mark.span));
+    this.citations.replaceChildren(...marks.map(quote));
+  }
+
+  /** What its heading says of the answer. An open card shows the rest itself. */
+  summary(open) {
+    const { answer, form } = this;
+    const pill = (words, tone) => element("bdi", { class: "pill", "data-tone": tone }, words);
+    if (answer.declined) return [pill(NON_ANSWERS[answer.label], "warn")];
+    if (open) return form.allOpen ? [] : [`${form.cards.indexOf(this) + 1} of ${form.cards.length}`];
+    if (!answer.given) return [answer.required ? "Not answered" : "Optional"];
+    const chosen = this.choices.filter((choice) => choice.ariaPressed === "true");
+    const words = chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
+    const aside = answer.needs ? "Incomplete" : answer.cited.length ? count(answer.cited.length, "passage") : "";
+    return [aside, pill(words, answer.type === "evidence" ? answer.label : "accent")];
+  }
+}

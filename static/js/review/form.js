@@ -1,0 +1,121 @@
+// All the cards of a screen: which one is open, and every way in which their answers change.
+
+export class Form {
+  cards = [];
+  current = null;
+  /** While a lock is on its way, what was sent must stay what is shown. */
+  frozen = false;
+
+  /** `changed` is called after every edit, and `drawn` whenever the open card is drawn. */
+  constructor(main, reader, { changed, drawn }) {
+    Object.assign(this, { reader, changed, drawn, allOpen: main.classList.contains("all-open") });
+  }
+
+  open(card, { focus = true, scroll = true } = {}) {
+    const before = this.current;
+    this.current = card;
+    this.reader.target = card.answer.slot;
+    before?.draw();
+    this.#draw(card);
+    if (scroll) card.root.scrollIntoView({ block: "nearest", inline: "nearest" });
+    if (focus) card.focus();
+  }
+
+  /** Open a card, and show the passage that it is most about. */
+  visit(card, options) {
+    this.open(card, options);
+    const mark = card.marks(true).at(-1);
+    if (mark) this.reader.show(mark.span, mark.name);
+  }
+
+  step(by) {
+    const card = this.cards[this.cards.indexOf(this.current) + by];
+    if (card) this.visit(card);
+  }
+
+  /** The next card that wants attention. Going round, it passes optional ones that were left empty. */
+  get next() {
+    const at = this.cards.indexOf(this.current);
+    const waits = (card) => card.undecided || (card.editing && card.answer.needs);
+    const later = this.cards.slice(at + 1).find((card) => waits(card) || (card.editing && !card.answer.given));
+    return later ?? this.cards.slice(0, at).find(waits);
+  }
+
+  advance() {
+    const card = this.next;
+    if (card) this.visit(card);
+    return Boolean(card);
+  }
+
+  edit(card, change) {
+    if (!this.frozen) {
+      change();
+      card.refusal = "";
+      this.changed();
+    }
+    this.#draw(card);
+  }
+
+  choose(card, label) {
+    this.edit(card, () => card.answer.choose(label));
+    if (card.answer.done && card.answer.type !== "tags") this.advance();
+  }
+
+  cite(card, span) {
+    const wasDone = card.answer.done;
+    this.edit(card, () => card.answer.cite(span));
+    if (card.answer.done && !wasDone) this.advance();
+  }
+
+  /** Cite what is picked, for the open card or else for one about the text that it is in. */
+  citePicked() {
+    const name = this.reader.picked ?? this.reader.target;
+    const about = this.cards.filter((card) => card.editing && card.answer.slot === name);
+    const evidence = about.find((card) => card.answer.type === "evidence");
+    const card = about.includes(this.current) ? this.current : (evidence ?? about[0]);
+    if (card && card !== this.current) this.open(card);
+    const span = card && this.reader.take();
+    if (span) return this.cite(card, span);
+    const where = this.reader.target ? `output ${this.reader.target}` : "the text";
+    this.current.needs.textContent = `First select a passage in ${where}, or pick a sentence with →.`;
+  }
+
+  uncite(card, span = card.answer.cited.at(-1)) {
+    this.edit(card, () => Object.assign(card.answer, { spans: card.answer.spans.filter((each) => each !== span) }));
+    card.focus();
+  }
+
+  abstain() {
+    const card = this.current;
+    if (card.answer.required) this.choose(card, card.answer.label === "abstain" ? null : "abstain");
+  }
+
+  /** The required cards about the same text as the open one. */
+  get siblings() {
+    return this.cards.filter(({ answer }) => answer.required && answer.slot === this.current.answer.slot);
+  }
+
+  get unreadable() {
+    return this.siblings.length > 0 && this.siblings.every(({ answer }) => answer.label === "unreadable");
+  }
+
+  toggleUnreadable() {
+    const undo = this.unreadable;
+    for (const card of this.siblings) {
+      const label = undo ? (card.beforeUnreadable ?? null) : "unreadable";
+      card.beforeUnreadable = undo ? null : card.answer.label;
+      this.edit(card, () => card.answer.choose(label));
+    }
+  }
+
+  refuse(card, cause = card.answer.needs) {
+    Object.assign(card, { refusal: cause, editing: true });
+    this.open(card);
+  }
+
+  #draw(card) {
+    card.draw();
+    this.reader.mark(this.cards.flatMap((each) => each.marks(each === this.current)));
+    this.drawn();
+  }
+}

@@ -1,0 +1,21 @@
+// Starts each screen as it arrives, by page load or by swap, and stops the one before it.
+import { watchSwaps } from "./requests.js";
+import { Screen } from "./screen.js";
+
+let shown = null;
+let life = new AbortController();
+
+function start() {
+  const main = document.getElementById("main");
+  if (main === shown) return;
+  const swapped = shown !== null;
+  shown = main;
+  life.abort();
+  life = new AbortController();
+  if (swapped) scrollTo(0, 0);
+  if (main.dataset.mode) new Screen(main, life.signal).start(swapped);
+}
+
+watchSwaps();
+document.addEventListener("htmx:afterSettle", start);
+start();

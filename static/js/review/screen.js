@@ -1,0 +1,153 @@
+// One screen of work (review/desk.html): joins its texts, cards, keys and draft, and sends it off.
+import { listen } from "../desk/keys.js";
+import { Reader } from "../desk/reader.js";
+import { Card } from "./card.js";
+import { Draft } from "./draft.js";
+import { Form } from "./form.js";
+import { LockedCard } from "./locked-card.js";
+import { alarm, postAndSwap } from "./requests.js";
+
+// A second Enter or click this soon after a swap was meant for the screen before.
+const DOUBLED_WITHIN = 600;
+
+export class Screen {
+  constructor(main, signal) {
+    const find = (selector) => main.querySelector(selector);
+    Object.assign(this, { main, signal, find, blind: main.dataset.mode === "answer" });
+    this.submit = find("[data-submit]");
+    this.tools = find("[data-tools]");
+    const start = JSON.parse(find("#start").textContent);
+    this.draft = new Draft(start, main.dataset.draft, find("[data-status]"), signal);
+    this.form = new Form(main, new Reader(main), { changed: () => this.#changed(), drawn: () => this.#draw() });
+    this.form.cards = Array.from(main.querySelectorAll(".ask"), (root) =>
+      this.blind ? new Card(root, this.form) : new LockedCard(root, this.form, start.answers),
+    );
+  }
+
+  start(swapped) {
+    const { form, draft } = this;
+    for (const card of form.cards) {
+      const given = draft.answers.find((each) => card.answer.isAt(each));
+      if (given) card.answer.load(given);
+      card.editing ||= card.changed;
+      card.draw();
+    }
+    this.#listen();
+    form.visit(form.cards.find((card) => card.undecided || card.answer.needs) ?? form.cards[0], { scroll: false });
+    if (form.current !== form.cards[0]) form.open(form.current);
+    this.submit.disabled = swapped;
+    setTimeout(() => this.#ready(), DOUBLED_WITHIN);
+  }
+
+  #listen() {
+    const { form, main, signal } = this;
+    const skipping = this.find("[data-skip]");
+    const editing = (action) => () => form.current.editing && action();
+    const actions = {
+      cite: editing(() => form.citePicked()),
+      note: editing(() => form.current.writeNote()),
+      abstain: () => form.abstain(),
+      unreadable: () => form.toggleUnreadable(),
+      skip: () => skipping.showModal(),
+      help: () => document.getElementById("help").showModal(),
+    };
+    main.addEventListener("click", ({ target, detail }) => {
+      // After a click by mouse the keys go on working, and Enter does not press that button again.
+      if (detail && target.closest("button, summary") && !target.closest("dialog")) form.current.focus();
+      actions[target.closest("[data-do]")?.dataset.do]?.();
+    });
+    this.tools.addEventListener("mousedown", (event) => event.preventDefault());
+    this.submit.addEventListener("click", () => this.#finish());
+    skipping?.addEventListener("submit", ({ submitter, target }) => submitter.value && this.#skip(skipping, target));
+    const keys = {
+      ArrowDown: () => form.step(1),
+      ArrowUp: () => form.step(-1),
+      e: actions.cite,
+      n: actions.note,
+      x: editing(() => form.uncite(form.current)),
+      // An optional answer has no moment at which it is complete, so Enter ends it.
+      Enter: () => (this.blind && !form.current.answer.required && form.advance()) || this.submit.click(),
+    };
+    listen({ ...form.reader.keys, ...keys }, signal);
+    const citable = (name) => form.current.editing && form.cards.some((card) => card.answer.slot === name);
+    form.reader.offerCiting(actions.cite, citable, signal);
+  }
+
+  /** The cards whose answers are sent: all of them for a lock, and afterwards those that changed. */
+  get #sent() {
+    return this.form.cards.filter((card) => this.blind || card.changed);
+  }
+
+  #changed() {
+    this.draft.change(this.#sent.map((card) => card.answer.toJSON()));
+    this.#ready();
+    if (this.refused) alarm();
+    this.refused = false;
+  }
+
+  #ready() {
+    this.submit.disabled = this.form.frozen;
+  }
+
+  #draw() {
+    const { form, tools, find } = this;
+    const card = form.current;
+    // Where every card is open the tools stay in the footer, so that nothing jumps.
+    if (!form.allOpen && tools.parentElement !== card.editor) card.editor.append(tools);
+    const abstain = tools.querySelector("[data-do=abstain]");
+    Object.assign(abstain, { hidden: !card.answer.required, ariaPressed: card.answer.label === "abstain" });
+    abstain.dataset.key = card.abstainKey;
+    abstain.firstChild.textContent = card.abstainKey.toUpperCase();
+    const required = form.cards.filter(({ answer }) => answer.required);
+    const done = required.filter(({ answer }) => answer.done).length;
+    const changes = this.#sent.length;
+    let words = changes ? `${changes} ${changes === 1 ? "change" : "changes"} to save.` : "";
+    if (this.blind) {
+      words = done < required.length ? `${done} of ${required.length} answered.` : "Ready to lock.";
+      const unreadable = find("[data-do=unreadable]");
+      unreadable.ariaPressed = form.unreadable;
+      unreadable.textContent = `${card.answer.slot ? `Output ${card.answer.slot}` : "Text"} is unreadable`;
+    }
+    find("[data-count]").textContent = words;
+  }
+
+  #finish() {
+    const { form } = this;
+    const sent = this.#sent;
+    const lacking = sent.filter((card) => card.answer.needs);
+    if (lacking.length) return form.refuse(lacking.includes(form.current) ? form.current : lacking[0]);
+    if (this.main.dataset.mode === "amend" && !sent.length) {
+      this.find("[data-count]").textContent = "Nothing has changed.";
+      return;
+    }
+    const submission = JSON.stringify({ answers: sent.map((card) => card.answer), seconds: this.draft.clock?.seconds });
+    this.#send(this.submit.dataset.submit, { submission }, this.blind ? "Not locked. " : "Not saved. ");
+  }
+
+  async #skip(dialog, fields) {
+    // The draft is there again if the skip is taken back.
+    await this.draft.send();
+    this.#send(dialog.dataset.skip, { reason: fields.reason.value }, "Not skipped. ");
+  }
+
+  async #send(url, values, verdict) {
+    const { form } = this;
+    if (form.frozen) return;
+    form.frozen = true;
+    this.#ready();
+    alarm();
+    const failure = await postAndSwap(this.main, url, values, () => this.draft.end());
+    if (!failure) return;
+    form.frozen = false;
+    this.#ready();
+    this.refused = !failure.passing;
+    // Without a reply, nobody can say whether the server has it.
+    const opening = failure.status ? verdict : "Not confirmed. ";
+    const advice = failure.passing ? " Your answers are still here, and it is safe to try again." : "";
+    alarm(opening, ...failure.explain(), advice);
+    for (const { field, cause } of failure.problems.toReversed()) {
+      const card = form.cards.find(({ answer }) => answer.address === field);
+      if (card) form.refuse(card, cause);
+    }
+  }
+}
