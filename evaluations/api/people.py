@@ -1,0 +1,135 @@
+"""A study's members, and the caller's own tokens. A member is named in the body, since a name can hold any sign."""
+
+from datetime import date, datetime
+from typing import Self
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.access import tokens
+from evaluations.access.scope import membership
+from evaluations.api.routing import caller, described, read_body, route
+from evaluations.editing.members import change_member, member_named, members
+from evaluations.models import Reviewer, Role
+from evaluations.studies import invitations
+
+
+class Member(BaseModel, from_attributes=True):
+    name: str
+    role: Role
+    active: bool
+    locked_count: int
+    last_locked_at: datetime | None
+
+    @classmethod
+    def of(cls, member: Reviewer) -> Self:
+        return cls.model_validate(member)
+
+
+class MemberList(BaseModel):
+    results: list[Member]
+
+
+class MemberName(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str
+
+
+class NewMember(MemberName):
+    role: Role | None = None
+
+
+class MemberChange(NewMember):
+    active: bool | None = None
+
+
+class Invited(BaseModel):
+    member: Member
+    link: str | None
+
+    @classmethod
+    def of(cls, invitation: invitations.Invitation) -> Self:
+        return cls(member=Member.of(invitation.member), link=invitation.link or None)
+
+
+class TokenSummary(BaseModel):
+    id: UUID
+    label: str
+    created_at: datetime
+    last_used_on: date | None
+
+
+class TokenList(BaseModel):
+    results: list[TokenSummary]
+
+
+class NewToken(BaseModel, extra="forbid"):
+    label: str = ""
+
+
+class IssuedToken(BaseModel):
+    token: str
+
+
+@described({200: MemberList})
+def list_members(request: Request, slug: str) -> Response:
+    """For leads: the study's members, with how many tasks each has locked."""
+    lead = membership(caller(request), slug, Role.LEAD)
+    return Response(MemberList(results=[Member.of(member) for member in members(lead.study)]))
+
+
+@described({201: Invited}, body=NewMember)
+def invite_member(request: Request, slug: str) -> Response:
+    """For admins: add someone. `link` is null if their account opens more than the studies that you administer."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    body = read_body(request, NewMember)
+    return Response(Invited.of(invitations.invite(admin.study, body.name, body.role, admin)), status=201)
+
+
+@described({200: Member}, body=MemberChange)
+def update_member(request: Request, slug: str) -> Response:
+    """For admins: change a role, deactivate or reactivate. Deactivating keeps their answers and frees their seat."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    body = read_body(request, MemberChange)
+    return Response(Member.of(change_member(admin, body.name, body.role, body.active)))
+
+
+@described({201: Invited}, body=MemberName)
+def make_link(request: Request, slug: str) -> Response:
+    """For admins: a fresh one-time sign-in link for a member."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    member = member_named(admin.study, read_body(request, MemberName).name)
+    return Response(Invited.of(invitations.fresh_link(member, admin)), status=201)
+
+
+@described({200: TokenList})
+def list_tokens(request: Request) -> Response:
+    """Your API tokens, without their secrets."""
+    results = [
+        TokenSummary(id=token.uid, label=token.label, created_at=token.created_at, last_used_on=token.last_used_on)
+        for token in tokens.owned_by(caller(request))
+    ]
+    return Response(TokenList(results=results))
+
+
+@described({201: IssuedToken}, body=NewToken)
+def create_token(request: Request) -> Response:
+    """A new API token of yours. It is shown only here."""
+    return Response(IssuedToken(token=tokens.issue(caller(request), read_body(request, NewToken).label)), status=201)
+
+
+@described({204: None})
+def revoke_token(request: Request, token: UUID) -> Response:
+    """End one of your tokens."""
+    tokens.revoke(caller(request), token)
+    return Response(status=204)
+
+
+urlpatterns = [
+    route("studies/<slug:slug>/members", "members", get=list_members, post=invite_member, patch=update_member),
+    route("studies/<slug:slug>/members/link", "members-link", post=make_link),
+    route("tokens", "tokens", get=list_tokens, post=create_token),
+    route("tokens/<uuid:token>", "token", delete=revoke_token),
+]

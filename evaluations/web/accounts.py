@@ -1,0 +1,74 @@
+"""Signing in, and a person's own account. There is no sign-up: people come by link."""
+
+from uuid import UUID
+
+from allauth.account import views as allauth
+from django.contrib import auth, messages
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from evaluations.access import links, tokens
+from evaluations.access.address import site_url
+from evaluations.errors import Invalid
+from evaluations.studies import invitations
+from evaluations.web.guards import signed_in, visitor
+from evaluations.web.refusals import flashing
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def join(request: HttpRequest, secret: str) -> HttpResponse:
+    link = links.find(secret)
+    name, password = request.POST.get("name", ""), request.POST.get("password", "")
+    errors = []
+    if request.method == "POST":
+        try:
+            if password:
+                validate_password(password)
+            user = invitations.accept(link, name, password)
+        except ValidationError as error:
+            errors = error.messages
+        except Invalid as refusal:
+            errors = [str(refusal)]
+        else:
+            auth.login(request, user)
+            return redirect("/")
+    context = {"invited": link.user, "name": name, "errors": errors}
+    return render(request, "account/join.html", context, status=400 if errors else 200)
+
+
+@signed_in
+@require_http_methods(["GET", "HEAD", "POST"])
+def account(request: HttpRequest) -> HttpResponse:
+    """A new token is shown in the reply to its POST, so that it is stored nowhere."""
+    new_token = ""
+    if request.method == "POST":
+        with flashing(request):
+            new_token = tokens.issue(visitor(request), request.POST.get("label", ""))
+    context = {"tokens": tokens.owned_by(visitor(request)), "new_token": new_token, "site_url": site_url()}
+    return render(request, "account/account.html", context)
+
+
+@signed_in
+@require_POST
+def revoke_token(request: HttpRequest, token: UUID) -> HttpResponse:
+    tokens.revoke(visitor(request), token)
+    messages.success(request, "The token no longer works.")
+    return redirect("account")
+
+
+urlpatterns = [
+    path("join/<str:secret>", join, name="join"),
+    path("accounts/", account, name="account"),
+    path("accounts/tokens/<uuid:token>/revoke", revoke_token, name="account-revoke"),
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("accounts/password/change/", allauth.password_change, name="account_change_password"),
+    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+]
