@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": "reviewapp.cli.serving.serve",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
+    "setup": "reviewapp.cli.setup.setup",
     "worker": "reviewapp.cli.worker.worker",
     "manage": "reviewapp.cli.manage.manage",
 }

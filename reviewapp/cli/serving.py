@@ -11,11 +11,11 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from evaluations import triggers
-from evaluations.access import address, links
+from evaluations.access import address
 from evaluations.errors import Invalid
 from evaluations.jobs import threads
-from reviewapp.cli.output import say, show
+from reviewapp.cli.output import say
+from reviewapp.cli.setup import setup
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -27,8 +27,6 @@ def serve(
     """Run the site and, without Redis, its jobs."""
     listener = _listen(host, port)
     _take_address(host, listener.getsockname()[1])
-    # A migration that was killed half way may have left them out.
-    triggers.install()
     server = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -42,12 +40,10 @@ def serve(
     # It warns whenever a request waits for a thread, which every page load brings about.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     reverse("healthz")  # Loads every page's code now, so that the first visitor does not wait for it.
+    say(f"Blindreview is at {address.site_url()} and keeps its files in {settings.DATA}. Ctrl+C stops it.")
+    setup()
     if not settings.REDIS_URL:
         threads.start()
-    say(f"Blindreview is at {address.site_url()} and keeps its files in {settings.DATA}. Ctrl+C stops it.")
-    if link := links.issue_for_first_admin():
-        say("Open this link to create the admin account. It works once.")
-        show(link)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()
 
