@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from evaluations.blinding import sight
 from evaluations.models import Item, Reviewer
@@ -24,6 +24,12 @@ def queued_items(
     if case:
         items = items.filter(case__uid=case)
     return items.select_related("case", "question").order_by("case", "question_id", "uid")
+
+
+def following(items: QuerySet[Item], last: Item) -> QuerySet[Item]:
+    """Those of `queued_items` that come after one, whether or not it is still in the queue."""
+    later_in_case = Q(question__gt=last.question_id) | Q(question=last.question_id, uid__gt=last.uid)
+    return items.filter(Q(case__gt=last.case_id) | later_in_case, case__gte=last.case_id)
 
 
 def queue_counts(lead: Reviewer) -> dict[str, int]:
