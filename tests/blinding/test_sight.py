@@ -1,0 +1,50 @@
+import pytest
+
+from evaluations.blinding import sight
+from evaluations.errors import Forbidden
+from evaluations.importers.folder import import_folder
+from evaluations.models import Exposure
+from tests.cast import N, write_study
+
+
+def test_unblinding_is_logged_once_and_ends_blind_work(make_team):
+    team = make_team(cases=2)
+    held = team.ada.next()
+    with pytest.raises(sight.StillBlind):
+        sight.require_unblinded(team.ada.member)
+    for _ in range(2):
+        sight.unblind(team.ada.member, "Deciding today")
+    sight.require_unblinded(team.ada.member)
+    assert Exposure.objects.values_list("kind", "reviewer__name", "reason").get() == (
+        "unblinded",
+        "ada",
+        "Deciding today",
+    )
+    assert (team.ada.send("lock", held, N).status_code, team.ada.next()) == (409, None)
+
+
+def test_cases_added_later_are_a_new_blind_round(make_team, tmp_path):
+    team = make_team()
+    sight.unblind(team.ada.member)
+    assert team.ada.next() is None
+    import_folder(write_study(tmp_path, cases=[{"case": "new", "text": "Added later."}]))
+    assert not sight.is_unblinded(team.ada.member)
+    assert team.ada.next()["case"]["text"] == "Added later."
+
+
+def test_only_admins_unblind_and_only_leads_see_results(make_team):
+    team = make_team()
+    with pytest.raises(Forbidden):
+        sight.unblind(team.lee.member)
+    with pytest.raises(Forbidden):
+        sight.see_results(team.ann.member)
+    assert not Exposure.objects.exists()
+
+
+def test_opening_results_is_logged_again_only_after_a_new_lock(make_team):
+    team = make_team()
+    team.lee.pending()
+    team.lee.pending()
+    team.lee.answer(N)
+    team.lee.pending()
+    assert list(Exposure.objects.values_list("kind", flat=True)) == ["results", "results"]
