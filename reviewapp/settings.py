@@ -188,3 +188,19 @@ LOGGING = {
     # Refusals and missing pages are the visitor's to read, and their paths can hold a sign-in link.
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["evaluations.api.conventions.HashedTokens"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["evaluations.api.conventions.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["evaluations.api.conventions.JsonRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "evaluations.api.conventions.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Blindreview",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+}

@@ -14,6 +14,15 @@ from evaluations.review import answering, changes, flow, history, reveal
 from evaluations.schemes.answers import Note, Submission
 
 
+class AssignmentReply(RootModel[Sheet]): ...
+
+
+class WorkReply(RootModel[OwnWork]): ...
+
+
+class RevealReply(RootModel[Reveal]): ...
+
+
 class Locked(BaseModel):
     id: UUID
     locked: bool = True
@@ -37,7 +46,7 @@ class WorkList(BaseModel):
     results: list[WorkLine]
 
 
-@described({200: RootModel[Sheet], 204: None})
+@described({200: AssignmentReply, 204: None})
 def next_assignment(request: Request, slug: str) -> Response:
     """Your open assignment, or a new one. 204 if there is none, with Retry-After if others still hold some."""
     work = flow.next_assignment(membership(caller(request), slug))
@@ -55,7 +64,7 @@ def list_assignments(request: Request, slug: str) -> Response:
     return Response(WorkList(next=request.build_absolute_uri(f"?page={page + 1}") if more else None, results=lines))
 
 
-@described({200: RootModel[OwnWork]})
+@described({200: WorkReply})
 def get_assignment(request: Request, assignment: UUID) -> Response:
     """An assignment of yours, with your answers."""
     return Response(history.own_work(own_assignment(caller(request), assignment)))
@@ -86,7 +95,7 @@ def skip(request: Request, assignment: UUID) -> Response:
     return Response(status=204)
 
 
-@described({200: RootModel[Sheet]})
+@described({200: AssignmentReply})
 def take_back(request: Request, assignment: UUID) -> Response:
     """Return to a skipped assignment, if its seat is still free."""
     own = own_assignment(caller(request), assignment)
@@ -94,7 +103,7 @@ def take_back(request: Request, assignment: UUID) -> Response:
     return Response(history.own_work(own_assignment(caller(request), assignment)).sheet)
 
 
-@described({200: RootModel[Reveal]})
+@described({200: RevealReply})
 def get_suggestions(request: Request, assignment: UUID) -> Response:
     """403 until you have locked this case and the rest of its family. Seeing them ends your blind work there."""
     return Response(reveal.reveal(own_assignment(caller(request), assignment)))
