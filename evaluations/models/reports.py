@@ -1,0 +1,44 @@
+"""Computed figures. Their JSON is kept as text, because PostgreSQL's JSON type would reorder labels and questions."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.utils import timezone
+
+from evaluations.models.base import AppendOnly, StudyRow
+
+
+class Snapshot(AppendOnly):
+    """A report as it was computed."""
+
+    number = models.IntegerField()
+    # The study's revision that it was computed from.
+    revision = models.BigIntegerField()
+    # "review", "imported", or a frozen set such as "v2".
+    reference = models.CharField(max_length=16)
+    version = models.CharField(max_length=40)
+    at = models.DateTimeField(default=timezone.now)
+    headline = models.TextField()
+    text = models.TextField()
+    # See `reports.ledger`.
+    ledger = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="snapshot_number")]
+
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        return json.loads(self.text)
+
+
+class Overview(StudyRow):
+    """A study's latest running figures, replaced as work arrives."""
+
+    revision = models.BigIntegerField()
+    at = models.DateTimeField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study"], name="one_overview")]

@@ -1,0 +1,1 @@
+"""Rows become statistics, statistics become findings, and both are stored as a snapshot."""

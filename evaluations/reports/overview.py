@@ -1,0 +1,70 @@
+"""A study's running figures. A job computes them, so that showing them costs the same for any size of study."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils import timezone
+
+from evaluations.blinding import sight
+from evaluations.models import Job, Overview, Reviewer, Study
+from evaluations.reports import review, workflow
+from evaluations.reports.parts import Json
+from evaluations.reports.refreshing import ask_for
+from evaluations.reports.snapshots import read_basis
+from evaluations.studies.consistency import consistent_view
+from evaluations.studies.turns import turn
+
+# Listed, not filtered out, so that nothing added to the report later reaches a lead who is still blind.
+SECTION = ("key", "prompt", "type", "units", "status", "labelled", "support", "agreement")
+
+
+@dataclass(frozen=True)
+class Results:
+    """`figures` is None until the first job has finished. `error` says why the last one did not."""
+
+    fresh: bool
+    computed_at: datetime | None
+    figures: Json | None
+    error: str = ""
+
+
+def results(lead: Reviewer) -> Results:
+    """The stored figures that this lead may see. If the study has moved on, newer ones are asked for."""
+    sight.see_results(lead)
+    study = lead.study
+    stored = Overview.objects.filter(study=study).first()
+    fresh = stored is not None and stored.revision >= study.revision
+    error = "" if fresh else ask_for(refresh_job, study).error
+    if stored is None:
+        return Results(False, None, None, error)
+    figures = json.loads(stored.text)
+    if not sight.is_unblinded(lead):
+        for name in workflow.SCORING_A_MODEL:
+            del figures["workflow"][name]
+    return Results(fresh, stored.at, figures, error)
+
+
+def refresh_job(job: Job, revision: int) -> None:
+    assert job.study
+    refresh(job.study)
+
+
+def refresh(study: Study) -> None:
+    report: Json = {}
+    with consistent_view():
+        basis = read_basis(study, study.protocol.reference)
+    revision, at = study.revision, timezone.now()
+    review.compute(basis, report)
+    workflow.compute(basis, report)
+    figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference", "workflow")} | {
+        "questions": {key: _brief(section) for key, section in report["questions"].items()},
+        "overall": report["overall"] and _brief(report["overall"]),
+    }
+    text = json.dumps(figures, allow_nan=False)
+    with turn(study):
+        Overview.objects.update_or_create(study=study, defaults={"revision": revision, "at": at, "text": text})
+
+
+def _brief(section: Json) -> Json:
+    return {name: section[name] for name in SECTION}

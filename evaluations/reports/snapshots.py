@@ -1,0 +1,85 @@
+"""Computes a report from one view of a study, and stores it for good."""
+
+import json
+from dataclasses import asdict
+from typing import get_args
+
+from django.utils import timezone
+
+from evaluations import __version__
+from evaluations.errors import NotFound
+from evaluations.models import Snapshot, Study
+from evaluations.reports.checks import QUESTIONS
+from evaluations.studies.consistency import consistent_view
+from evaluations.reports.contents import PARTS
+from evaluations.reports.ledger import Ledger
+from evaluations.reports.parts import Basis, Json, Severity
+from evaluations.reports.reference import choose_source, read_reference
+from evaluations.reports.rows import read_rows
+from evaluations.studies.turns import turn
+
+FORMAT = 1
+
+
+def read_basis(study: Study, source: str) -> Basis:
+    """Call it within `consistent_view`. It refreshes `study`, whose revision is then that of the rows."""
+    study.refresh_from_db()
+    rows, reference = read_reference(read_rows(study), source)
+    return Basis(rows, reference, Ledger(rows.items.id))
+
+
+def take_snapshot(study: Study, reference: str | None = None) -> Snapshot:
+    """Compute the report now, against `reference` or else the study's own. Never call it within a request."""
+    source = choose_source(study, reference)
+    with consistent_view():
+        basis = read_basis(study, source)
+        revision, report = study.revision, _report(basis)
+    ledger = basis.ledger.pack()
+    with turn(study):
+        number = Snapshot.objects.filter(study=study).count() + 1
+        text = json.dumps(report | {"number": number}, ensure_ascii=False, allow_nan=False)
+        return Snapshot.objects.create(
+            study=study,
+            number=number,
+            revision=revision,
+            reference=source,
+            version=__version__,
+            headline=report["headline"],
+            text=text,
+            ledger=ledger,
+        )
+
+
+def latest_snapshot(study: Study, source: str) -> Snapshot | None:
+    return Snapshot.objects.filter(study=study, reference=source).defer("ledger").order_by("-number").first()
+
+
+def numbered_snapshot(study: Study, number: int) -> Snapshot:
+    if snapshot := Snapshot.objects.filter(study=study, number=number).defer("ledger").first():
+        return snapshot
+    raise NotFound(f"This study has no report {number}.")
+
+
+def is_fresh(snapshot: Snapshot, study: Study) -> bool:
+    return snapshot.revision == study.revision and snapshot.version == __version__
+
+
+def _report(basis: Basis) -> Json:
+    study = basis.rows.study
+    report: Json = {
+        "format": FORMAT,
+        "study": {"slug": study.slug, "title": study.title},
+        "version": __version__,
+        "computed_at": timezone.now().isoformat(timespec="seconds"),
+        "trial": None,
+    }
+    for part in PARTS:
+        part.compute(basis, report)
+    findings = [finding for part in PARTS for finding in part.findings(report)]
+    findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
+    answers = {check.key: check for part in PARTS for check in part.checks(report)}
+    return report | {
+        "headline": next(filter(None, (part.headline(report) for part in reversed(PARTS)))),
+        "findings": [asdict(finding) for finding in findings],
+        "checks": [{"question": QUESTIONS[key]} | asdict(check) for key, check in answers.items()],
+    }

@@ -1,0 +1,85 @@
+"""Figures as they are said, the same on pages, in findings and in the terminal."""
+
+from collections.abc import Iterable
+
+from evaluations.reports.parts import Json
+
+UNDEFINED = "–"
+# Each workflow measure's name, and what it is a share of.
+MEASURES = {
+    "missed_evidence": ("Missed evidence", "Final answers that miss a documented reference"),
+    "missed_evidence_blind": ("Missed evidence, blind", "The same for first answers"),
+    "false_evidence": ("False evidence", "Final answers of documented, where the reference is not"),
+    "misleading_offered": ("Misleading suggestions", "Suggestions shown that were wrong"),
+    "misleading_followed": ("Misleading suggestions followed", "Wrong suggestions that the final answer repeats"),
+    "wrong_suggestion_corrected": ("Wrong suggestions corrected", "Wrong suggestions with a right final answer"),
+    "self_correction": ("Self-corrections", "Wrong first answers that ended right"),
+    "harmful_switch": ("Harmful switches", "Right first answers that ended wrong"),
+    "abstention": ("Abstentions", "Final answers of “can't judge”"),
+    "extraction_failure": ("Unreadable documents", "Reviews that flagged the text as unusable"),
+}
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to 0% or 100% when it is not."""
+    if share is None:
+        return UNDEFINED
+    rounded = round(share * 100)
+    return ">99%" if rounded == 100 and share < 1 else "<1%" if rounded == 0 and share > 0 else f"{rounded}%"
+
+
+def decimal(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{round(value, 2) + 0:.2f}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def families(number: int) -> str:
+    return count(number, "family", "families")
+
+
+def fraction(estimate: Json) -> str:
+    return f"{round(estimate['count'], 1):,} of {estimate['n']:,}"
+
+
+def interval(estimate: Json) -> str:
+    say = percent if "count" in estimate else decimal
+    return "" if estimate["low"] is None else f"{say(estimate['low'])} to {say(estimate['high'])}"
+
+
+def figure(estimate: Json) -> str:
+    """A proportion as a percentage, and anything else as a decimal."""
+    return (percent if "count" in estimate else decimal)(estimate["value"])
+
+
+def in_full(estimate: Json) -> str:
+    """An estimate with its interval and support, or with the reason for having none."""
+    if estimate["value"] is None:
+        return estimate["reason"]
+    support = fraction(estimate) if "count" in estimate else count(estimate["n"], "row")
+    limits = f"95% interval {interval(estimate)}" if interval(estimate) else "no interval"
+    return f"{figure(estimate)} ({limits}; {support}, {families(estimate['families'])})"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNDEFINED
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def label(name: str) -> str:
+    return f"“{name.replace('_', ' ')}”"
+
+
+def listed(names: Iterable[str], most: int = 4) -> str:
+    said = list(names)
+    if len(said) > most:
+        said[most - 1 :] = [f"{len(said) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
+
+
+def unit_counts(units: Json) -> str:
+    return f"{count(units['items'], 'row')}, {count(units['cases'], 'case')}, {families(units['families'])}"

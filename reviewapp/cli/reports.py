@@ -1,0 +1,36 @@
+"""The report, in the terminal."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from evaluations.blinding.sight import log_unblinding
+from evaluations.reports.downloads import as_html, as_json, as_text
+from evaluations.reports.reference import choose_source
+from evaluations.reports.snapshots import take_snapshot
+from evaluations.studies.lifecycle import find_study
+from evaluations.studies.turns import turn
+from reviewapp.cli.output import show
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    HTML = "html"
+
+
+def report(
+    slug: Annotated[str, typer.Argument(metavar="SLUG")],
+    written_as: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,
+    reference: Annotated[
+        str | None, typer.Option(metavar="review|imported|vN", help="By default, the study's own.")
+    ] = None,
+) -> None:
+    """Compute and print a study's report. This is logged as an unblinding."""
+    study = find_study(slug)
+    source = choose_source(study, reference)
+    with turn(study):
+        log_unblinding(study, None, "blindreview report")
+    write = {Format.TEXT: as_text, Format.JSON: as_json, Format.HTML: as_html}[written_as]
+    show(write(take_snapshot(study, source).report))
