@@ -315,6 +315,16 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Overview',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('revision', models.BigIntegerField()),
+                ('at', models.DateTimeField()),
+                ('text', models.TextField()),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -466,6 +476,24 @@ class Migration(migrations.Migration):
             name='task',
             field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='assignments', to='evaluations.task'),
         ),
+        migrations.CreateModel(
+            name='Snapshot',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.IntegerField()),
+                ('revision', models.BigIntegerField()),
+                ('reference', models.CharField(max_length=16)),
+                ('version', models.CharField(max_length=40)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('headline', models.TextField()),
+                ('text', models.TextField()),
+                ('ledger', models.BinaryField()),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study', 'number'), name='snapshot_number')],
+            },
+        ),
         migrations.AddConstraint(
             model_name='reviewer',
             constraint=models.UniqueConstraint(fields=('study', 'name'), name='reviewer_name'),
@@ -493,6 +521,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='passage',
             constraint=models.UniqueConstraint(fields=('case', 'question', 'retriever', 'start', 'end'), name='one_passage'),
+        ),
+        migrations.AddConstraint(
+            model_name='overview',
+            constraint=models.UniqueConstraint(fields=('study',), name='one_overview'),
         ),
         migrations.AddConstraint(
             model_name='output',

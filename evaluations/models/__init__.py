@@ -5,5 +5,6 @@ from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Out
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.references import ArchivePart, Copy, FrozenItem, ReferenceSet
+from evaluations.models.reports import Overview, Snapshot
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.work import Assignment, Bar, Task

@@ -100,7 +100,9 @@ def headline(report: Json) -> str:
     alphas = [alpha for section in sections if (alpha := section["agreement"]["alpha"]["value"]) is not None]
     raws = [raw for section in sections if (raw := section["agreement"]["raw"]["value"]) is not None]
     if alphas:
-        return f"Reviewers agree with an alpha of {_span(decimal(min(alphas)), decimal(max(alphas)))}{_unsettled(report)}"
+        return (
+            f"Reviewers agree with an alpha of {_span(decimal(min(alphas)), decimal(max(alphas)))}{_unsettled(report)}"
+        )
     if raws:
         return "Reviewers gave one answer throughout, so agreement beyond chance cannot be measured"
     if labelled := report["reference"]["labelled"]:

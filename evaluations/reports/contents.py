@@ -1,12 +1,29 @@
 """The parts of the report, in the order in which they are computed and shown."""
 
-from evaluations.reports import checks, citations, findings, model_findings, people, review, scores, slices, workflow
-from evaluations.reports import sheets, summary
+from evaluations.reports import (
+    checks,
+    citations,
+    findings,
+    model_findings,
+    people,
+    review,
+    scores,
+    sheets,
+    slices,
+    summary,
+    workflow,
+)
 from evaluations.reports.parts import Part
 
 PARTS = (
     Part(review.compute, findings.about_the_reference, checks.six_answers, checks.headline),
-    Part(scores.compute, model_findings.about_models, template="report/models.html", sheets=sheets.models, lines=summary.models),
+    Part(
+        scores.compute,
+        model_findings.about_models,
+        template="report/models.html",
+        sheets=sheets.models,
+        lines=summary.models,
+    ),
     Part(citations.compute, template="report/citations.html", sheets=sheets.citations),
     Part(template="report/agreement.html", sheets=sheets.agreement, lines=summary.agreement),
     Part(template="report/questions.html"),

@@ -6,9 +6,9 @@ import numpy as np
 
 from evaluations.errors import Invalid
 from evaluations.models import Answer, FrozenItem, ReferenceSet, Ruling, Study
+from evaluations.references.rows import find_set
 from evaluations.reports.columns import Codes, Spans, as_text, integers, last_of_each, positions, read_columns
 from evaluations.reports.rows import ORIGINS, STATUSES, Rows, one_of
-from evaluations.references.rows import find_set
 from evaluations.schemes.status import Status
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE

@@ -105,7 +105,9 @@ def _record(basis: Basis, marked: Marked) -> None:
     ledger.add(
         f"{marked.key}-training", "In the model's training", np.where(marked.counts, marked.training, NONE), TRAINING
     )
-    ledger.add(f"{marked.key}-outcome", name, np.select([marked.right, scored], [RIGHT, WRONG], NONE), ["right", "wrong"])
+    ledger.add(
+        f"{marked.key}-outcome", name, np.select([marked.right, scored], [RIGHT, WRONG], NONE), ["right", "wrong"]
+    )
     ledger.mark(f"{marked.key}-scored", "", scored)
     ledger.mark(f"{marked.key}-absent", f"Not predicted by {name}", (run.label == NONE) & (basis.reference.label >= 0))
 

@@ -10,12 +10,12 @@ from evaluations import __version__
 from evaluations.errors import NotFound
 from evaluations.models import Snapshot, Study
 from evaluations.reports.checks import QUESTIONS
-from evaluations.studies.consistency import consistent_view
 from evaluations.reports.contents import PARTS
 from evaluations.reports.ledger import Ledger
 from evaluations.reports.parts import Basis, Json, Severity
 from evaluations.reports.reference import choose_source, read_reference
 from evaluations.reports.rows import read_rows
+from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
 FORMAT = 1

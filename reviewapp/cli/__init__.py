@@ -24,6 +24,7 @@ COMMANDS = {
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
     "setup": "reviewapp.cli.setup.setup",
+    "report": "reviewapp.cli.reports.report",
     "worker": "reviewapp.cli.worker.worker",
     "manage": "reviewapp.cli.manage.manage",
 }
