@@ -1,15 +1,17 @@
 """A study folder, or its zip: study.toml and up to five tables."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.archives import list_files, unpack
-from evaluations.formats.tables import SUFFIXES
+from evaluations.formats.tables import SUFFIXES, read_table
+from evaluations.importers import history
 from evaluations.importers.definition import FILE, read_definition
 from evaluations.importers.load import Progress
 from evaluations.importers.run import Delivery, import_rows
-from evaluations.importers.sources import TABLES, file_source
+from evaluations.importers.sources import TABLES, Source, SourceRow, file_source
 from evaluations.importers.summary import Summary
 from evaluations.models import User
 
@@ -39,7 +41,17 @@ def import_folder(
             for table in TABLES
             if (file := _take(files, {table + suffix for suffix in SUFFIXES}))
         ]
-        return import_rows(definition, Delivery(sources, list(files.items())), by=by, progress=progress)
+        past = _take(files, {history.FILE})
+        if past:
+            # An export's statuses are worked out again from its answers.
+            _take(files, {"items.jsonl"})
+        delivery = Delivery(sources, list(files.items()), history=past and Source("history", _history_rows(past)))
+        return import_rows(definition, delivery, by=by, progress=progress)
+
+
+def _history_rows(path: Path) -> Iterator[SourceRow]:
+    for number, cells in read_table(path).rows():
+        yield path.name, number, cells
 
 
 def _take(files: dict[Path, str], names: set[str]) -> Path | None:

@@ -51,7 +51,7 @@ def import_labels(load: Load, source: Source) -> None:
                 continue
             target, name = targets.find(row), row.need("reviewer", NAME_LENGTH)
             stage = row.one_of("stage", STAGES) or "blind"
-            said = _read(row, target, stage, _origin(row, source), targets.spans(row, target))
+            said = read_said(row, target, stage, _origin(row, source), targets.spans(row, target))
             if row.sound and stage == RULING:
                 rulings.append(Candidate(row, (target.item, load.reviewer_id(name)), said[: len(RULING_COLUMNS)]))
             elif row.sound:
@@ -70,14 +70,16 @@ def _origin(row: Row, source: Source) -> str:
     return origin or source.origin or ""
 
 
-def _read(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]]) -> Said:
+def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]]) -> Said:
     scheme, metadata = target.scheme, row.metadata(KNOWN)
     label, picked = "", ""
     suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""
     if scheme is not None:
-        if isinstance(scheme, Preference):
-            picked = "none" if fold(row.cells["label"]) == "none" else row.key("picked")
-        label = "tie" if picked == "none" else target.facing(row.read("label", partial(read_label, scheme)) or "")
+        picked = row.key("picked") if isinstance(scheme, Preference) else ""
+        if isinstance(scheme, Preference) and fold(row.key("label")) == "none":
+            label, picked = "tie", "none"
+        elif row.has("label"):
+            label = target.facing(row.read("label", partial(read_label, scheme)) or "")
         if row.has("suggestion"):
             suggestion = target.facing(row.read("suggestion", partial(read_label, scheme)) or "")
         if stage == RULING and not scheme.adjudicated:
@@ -92,9 +94,9 @@ def _read(row: Row, target: Target, stage: str, origin: str, spans: list[list[in
 
 def _store_answers(load: Load, candidates: Sequence[Candidate]) -> None:
     key = ("item", "reviewer", "stage")
-    near = Answer.everything.filter(item__in={each.key[0] for each in candidates}).order_by("pk")
+    near = Answer.everything.filter(item__in={each.key[0] for each in candidates}, pk__gt=load.superseded_through)
     wanted = {each.key for each in candidates}
-    latest = {found[1:]: found[0] for found in near.values_list("pk", *key) if found[1:] in wanted}
+    latest = {found[1:]: found[0] for found in near.order_by("pk").values_list("pk", *key) if found[1:] in wanted}
     answers = Answer.everything.filter(pk__in=latest.values()).values_list(*key, *Said._fields)
     new = load.unknown("labels", candidates, Said._fields, {found[:3]: found[3:] for found in answers})
     load.insert(Answer, (*key, *Said._fields), [each.key + _dated(load, each.values) for each in new])
@@ -107,6 +109,10 @@ def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
     blind = Answer.everything.filter(item__in=item_ids, stage=Answer.Stage.BLIND)
     answered = set(blind.values_list("item", "reviewer"))
     new = load.unknown("labels", candidates, Said._fields[: len(RULING_COLUMNS)], stored)
+    # A ruling that history.jsonl brought a moment ago is new to the user.
+    restored = len(load.restored_rulings & {each.key for each in candidates})
+    load.known["labels"] -= restored
+    load.added["labels"] += restored
     rows = [(*each.key, each.key in answered, *_dated(load, each.values)) for each in new]
     load.insert(Ruling, ("item", "reviewer", "by_own_reviewer", *RULING_COLUMNS), rows)
 

@@ -45,6 +45,9 @@ class Load:
         self.refused_cases: set[str] = set()
         self.cases_with_refused_outputs: set[str] = set()
         self.unread_tables: set[str] = set()
+        # What history.jsonl brought: the newest of its answers, and the item and reviewer of each ruling.
+        self.superseded_through = 0
+        self.restored_rulings: set[Values] = set()
         self._questions = {question.key.casefold(): question for question in current_questions(study)}
         self._reviewers = {
             name.casefold(): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")

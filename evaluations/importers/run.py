@@ -13,6 +13,7 @@ from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers import settling
 from evaluations.importers.cases import import_cases
 from evaluations.importers.definition import FILE, Definition, differences
+from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
@@ -20,6 +21,7 @@ from evaluations.importers.predictions import import_passages, import_prediction
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.schemes.protocol import Protocol
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member
@@ -42,6 +44,10 @@ class Delivery:
     # Files that came along, by their names. The summary lists those that no `file` cell names.
     other_files: Sequence[tuple[Path, str]] = ()
     notes: Sequence[str] = ()
+    # An export's history.jsonl, which only a new study can take.
+    history: Source | None = None
+    # Its tools and models are added to those that the study knows.
+    facts: Protocol | None = None
 
 
 def import_rows(
@@ -63,14 +69,14 @@ def import_rows(
     study = batch.study
     try:
         load = Load(study, batch, progress)
-        _read_tables(load, delivery)
+        _read_tables(load, delivery, created)
         if isinstance(target, Definition):
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         load.report("Preparing the review")
         summary = _summarise(load, delivery, created)
         if created or any(summary.added.values()):
-            _publish(batch, summary, by, state)
+            _publish(batch, summary, delivery.facts, by, state)
     finally:
         # It does nothing to a batch that was published.
         batches.discard(batch)
@@ -100,13 +106,17 @@ def _begin(target: Study | Definition, by: User | None) -> tuple[Batch, bool]:
         return batches.begin(study), False
 
 
-def _read_tables(load: Load, delivery: Delivery) -> None:
+def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:
     for table in TABLES:
         for source in delivery.sources:
             if source.table == table:
                 READERS[table](load, source)
         if table == "outputs":
             _add_items(load)
+            if delivery.history and created:
+                import_history(load, delivery.history)
+    if delivery.history and not created:
+        load.notes.append("history.jsonl was not read, because only a new study can take it.")
 
 
 def _add_items(load: Load) -> None:
@@ -143,12 +153,16 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
     )
 
 
-def _publish(batch: Batch, summary: Summary, by: User | None, state: str) -> None:
+def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | None, state: str) -> None:
     study = batch.study
     with turn(study), batches.writing(batch):
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
                 add_member(study, user, Role.ADMIN)
+        for kind, named in facts.model_dump(mode="json", exclude_unset=True).items() if facts else ():
+            if kind in ("tools", "models"):
+                study.settings[kind] = named | study.settings.get(kind, {})
+                study.save(update_fields=["settings"])
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state}
         batch.save(update_fields=["visible", "summary"])

@@ -76,7 +76,7 @@ class Targets:
         return question.pk if question else None
 
     def spans(self, row: Row, target: Target) -> list[list[int]]:
-        spans = row.read("spans", _span_pairs)
+        spans = row.read("spans", span_pairs)
         if target.case is None:
             return []
         if spans:
@@ -149,7 +149,7 @@ def read_label(scheme: Scheme, cell: Any) -> str:
     return scheme.read(given)
 
 
-def _span_pairs(cell: Any) -> list[list[int]] | None:
+def span_pairs(cell: Any) -> list[list[int]] | None:
     try:
         spans = cells.json_value(cell)
     except Invalid:

@@ -1,0 +1,169 @@
+"""A whole study as a study folder, which imports again with the same figures."""
+
+import shutil
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import tomli_w
+from django.core.files.storage import default_storage
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from evaluations.blinding import sight
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import cells
+from evaluations.formats.writers import write_jsonl
+from evaluations.models import Answer, Case, Document, Item, Output, Passage, Prediction, Reviewer, Ruling, Study
+from evaluations.references.history import history
+from evaluations.references.records import (
+    Record,
+    answer_records,
+    answers,
+    item_columns,
+    prediction_records,
+    records,
+    ruling_records,
+    winner_first,
+)
+from evaluations.studies.consistency import consistent_view
+from evaluations.studies.log import record
+from evaluations.studies.questions import current_questions
+from evaluations.studies.turns import turn
+
+# Opens the export's file of this name for writing.
+Create = Callable[[str], AbstractContextManager[IO[bytes]]]
+
+_LABEL_COLUMNS = (
+    *item_columns(),
+    *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
+    *("suggestion", "slot", "other_slot", "picked", "imported", "metadata"),
+)
+_RULING = {"stage": "ruling", "seconds": None, "suggestion": "", "slot": "", "other_slot": "", "picked": ""}
+
+
+def export_folder(study: Study, folder: Path) -> None:
+    """For the operator, whose unblinding is logged. A failure leaves the folder empty."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Invalid(Problem("an export needs a new or empty folder", str(folder)))
+    folder.mkdir(parents=True, exist_ok=True)
+    with turn(study):
+        sight.log_unblinding(study, None, "export")
+        record(study, None, "exported")
+
+    def create(name: str) -> IO[bytes]:
+        (folder / name).parent.mkdir(exist_ok=True)
+        return (folder / name).open("xb")
+
+    try:
+        _write(study, create)
+    except BaseException:
+        for path in folder.iterdir():
+            (shutil.rmtree if path.is_dir() else Path.unlink)(path)
+        raise
+
+
+def export_zip(admin: Reviewer, file: IO[bytes]) -> None:
+    """For an admin who has unblinded."""
+    sight.require_unblinded(admin)
+    record(admin.study, admin, "exported")
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        _write(admin.study, lambda name: archive.open(name, "w", force_zip64=True))
+
+
+def _write(study: Study, create: Create) -> None:
+    with consistent_view():
+        study = Study.objects.get(pk=study.pk)
+        with create("study.toml") as file:
+            tomli_w.dump(_definition(study), file, multiline_strings="\r" not in study.protocol.guidance)
+        for name, rows in _tables(study).items():
+            with create(f"{name}.jsonl") as file:
+                write_jsonl(file, rows)
+        originals = Document.objects.filter(study=study).exclude(original="").values_list("original", flat=True)
+        for name, stored in {_document_path(stored): stored for stored in originals}.items():
+            with default_storage.open(stored) as source, create(name) as file:
+                shutil.copyfileobj(source, file)
+
+
+def _definition(study: Study) -> dict[str, Any]:
+    questions = [question.scheme.definition() for question in current_questions(study)]
+    settings = study.protocol.model_dump(mode="json")
+    return dict(_without_nulls({"slug": study.slug, "title": study.title, **settings, "questions": questions}))
+
+
+def _without_nulls(value: Any) -> Any:
+    """TOML has no null."""
+    if isinstance(value, dict):
+        return {name: _without_nulls(part) for name, part in value.items() if part is not None}
+    return [_without_nulls(part) for part in value if part is not None] if isinstance(value, list) else value
+
+
+def _tables(study: Study) -> dict[str, Iterable[Record]]:
+    cases, outputs = Case.objects.filter(study=study), Output.objects.filter(study=study)
+    predictions = Prediction.objects.filter(study=study, item__retired=False)
+    passages = Passage.objects.filter(study=study, question__current=True)
+    rulings = _rulings_in_force(study)
+    output_fields = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
+    passage_fields = ("retriever", "rank", "start", "end", "metadata")
+    tables = {
+        "cases": _with_metadata(_cases(cases), cases),
+        "outputs": _with_metadata(records(outputs, *output_fields, size=200, case="case__key"), outputs),
+        "predictions": _with_metadata(prediction_records(predictions), predictions),
+        "passages": _with_metadata(
+            records(passages, *passage_fields, case="case__key", question="question__key"), passages
+        ),
+        "labels": _with_metadata(_labels(study, rulings), Answer.objects.filter(study=study), rulings),
+        "items": _items(study),
+        "history": history(study),
+    }
+    # Neither pandas nor Hugging Face datasets makes a table of an empty file.
+    firsts = ((name, next(rows, None), rows) for name, rows in tables.items())
+    return {name: chain([first], rows) for name, first, rows in firsts if first}
+
+
+def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
+    same = ("family", "split", "kind", "prompt", "reference", "metadata")
+    for case in records(cases, *same, size=200, case="key", text="document__text", file="document__original"):
+        yield case | {"file": case["file"] and _document_path(case["file"])}
+
+
+def _document_path(stored: str) -> str:
+    return f"documents/{PurePosixPath(stored).name}"
+
+
+def _rulings_in_force(study: Study) -> QuerySet[Ruling]:
+    """Each lead's latest, unless the item has since been kept pending."""
+    overturning = Q(action=Ruling.Action.KEEP) | Q(action=Ruling.Action.RULE, reviewer=OuterRef("reviewer"))
+    later = Ruling.objects.filter(overturning, item=OuterRef("item"), pk__gt=OuterRef("pk"))
+    return Ruling.objects.filter(~Exists(later), study=study, action=Ruling.Action.RULE, item__retired=False)
+
+
+def _labels(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
+    given = map(winner_first, answer_records(answers(study, standing=True)))
+    ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in ruling_records(rulings, "batch"))
+    for label in chain(given, ruled):
+        yield {column: label[column] for column in _LABEL_COLUMNS}
+
+
+def _items(study: Study) -> Iterator[Record]:
+    live = Item.objects.filter(study=study, retired=False)
+    for item in records(live, "status", "label", "origin", "queue", **item_columns(""), excluded="case__exclusion"):
+        yield item | {"label": item["label"] or None, "excluded": bool(item["excluded"])}
+
+
+def _with_metadata(rows: Iterable[Record], *stored: QuerySet[Any]) -> Iterator[Record]:
+    """Give each metadata column back its name. One whose values are of several types is written as text."""
+    types: dict[str, set[type]] = defaultdict(set)
+    for found in chain.from_iterable(records(each.exclude(metadata={}), "metadata") for each in stored):
+        for name, value in found["metadata"].items():
+            types[name].add(float if type(value) is int else type(value))
+    as_text = {name: len(kinds) > 1 or kinds == {str} for name, kinds in types.items()}
+    for row in rows:
+        metadata = row.pop("metadata")
+        for name in as_text:
+            if not row.get(name):
+                row[name] = (cells.key(metadata.get(name)) or "") if as_text[name] else metadata.get(name)
+        yield row

@@ -1,0 +1,96 @@
+"""history.jsonl: what an export's tables cannot hold. `importers.history` reads it back, in this order."""
+
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Exists, OuterRef
+
+from evaluations.blinding.layout import slot_name
+from evaluations.models import (
+    Answer,
+    Assignment,
+    Case,
+    Event,
+    Exposure,
+    Item,
+    Output,
+    Prediction,
+    Question,
+    Reviewer,
+    Ruling,
+    Study,
+)
+from evaluations.models.corpus import PastEntry
+from evaluations.references.records import (
+    Record,
+    answer_records,
+    answers,
+    item_columns,
+    prediction_records,
+    records,
+    ruling_records,
+    stamp,
+)
+from evaluations.references.rows import pages
+
+_RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
+
+
+def history(study: Study) -> Iterator[Record]:
+    flags = ("action", "after_suggestions", "after_unblinding", "by_own_reviewer")
+    seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
+    members = Reviewer.objects.filter(study=study).exclude(role="")
+    kinds: dict[str, Iterable[Record]] = {
+        "question": _questions(study),
+        "retired_item": _retired_items(study),
+        "exclusion": records(Case.objects.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"),
+        "answer": answer_records(answers(study, standing=False), **_RETIREMENT),
+        "ruling": ruling_records(Ruling.objects.filter(study=study), *flags, **_RETIREMENT),
+        "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
+        "prediction": prediction_records(Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT),
+        "assignment": _assignments(study),
+        "role": records(members, "role", "active", reviewer="name"),
+        "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
+    }
+    for kind, entries in kinds.items():
+        for entry in entries:
+            if "retired" in entry:
+                entry["retired_item"] = str(entry["retired_item"]) if entry.pop("retired") else ""
+            yield {"entry": kind, **entry}
+    for record in records(PastEntry.objects.filter(study=study), "entry"):
+        yield record["entry"] | {"imported": True}
+
+
+def _questions(study: Study) -> Iterator[Record]:
+    questions = Question.objects.filter(study=study)
+    for current in (True, False):
+        yield from records(
+            questions.filter(current=current), "version", "current", "position", "definition", question="key"
+        )
+
+
+def _retired_items(study: Study) -> Iterator[Record]:
+    """Those that another entry points at."""
+    answered, ruled, seen = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure))
+    items = Item.objects.filter(answered | ruled | seen, study=study, retired=True)
+    return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
+
+
+def _assignments(study: Study) -> Iterator[Record]:
+    columns = ("task__case__key", "reviewer__name", "task__purpose", "state", "skip_reason", "seconds")
+    names = ("case", "reviewer", "purpose", "state", "reason", "seconds")
+    times = ("dealt_at", "ended_at", "revealed_at")
+    for page in pages(Assignment.objects.filter(study=study), "slots", *columns, *times, size=500):
+        shown = {pk for _, slots, *_ in page for outputs in slots for pk in outputs}
+        outputs = {
+            pk: (tool, run) for pk, tool, run in Output.objects.filter(pk__in=shown).values_list("pk", "tool", "run")
+        }
+        for _, slots, *values in page:
+            yield {
+                **dict(zip(names, values, strict=False)),
+                **dict(zip(times, map(stamp, values[len(names) :]), strict=True)),
+                "slots": [
+                    {"slot": slot_name(index), "tool": outputs[pk][0], "run": outputs[pk][1]}
+                    for index, pks in enumerate(slots)
+                    for pk in pks
+                ],
+            }

@@ -1,0 +1,20 @@
+"""Writing a whole study out."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evaluations.references.export import export_folder
+from evaluations.studies.lifecycle import find_study
+from reviewapp.cli.output import say, show
+
+
+def export(
+    slug: Annotated[str, typer.Argument(metavar="SLUG")],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+) -> None:
+    """Write the whole study as a study folder. This is logged as an unblinding."""
+    export_folder(find_study(slug), folder)
+    say("The export names tools, models and reviewers, and is logged as an unblinding.")
+    show(f'Exported "{slug}" to {folder}.')
