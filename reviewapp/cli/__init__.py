@@ -21,6 +21,8 @@ from reviewapp.database import prepare_database
 
 COMMANDS = {
     "serve": "reviewapp.cli.serving.serve",
+    "import": "reviewapp.cli.importing.import_",
+    "export": "reviewapp.cli.exporting.export",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
     "setup": "reviewapp.cli.setup.setup",
