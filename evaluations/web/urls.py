@@ -2,4 +2,5 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("evaluations.web.review")),
+    path("", include("evaluations.web.people")),
 ]
