@@ -4,7 +4,7 @@ from evaluations.models.accounts import ApiToken, SignInLink, User
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, Prediction
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
-from evaluations.models.references import ArchivePart, Copy, FrozenItem, ReferenceSet
+from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
 from evaluations.models.reports import Overview, Snapshot
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.work import Assignment, Bar, Task

@@ -7,10 +7,10 @@ from evaluations.models.base import AppendOnly, Link, StudyRow
 
 
 class Copy(StudyRow):
-    """What a freeze writes to, in many short transactions. It counts once a `ReferenceSet` points at it."""
+    """What a freeze or an export writes to, in many short transactions. A `ReferenceSet` or `Export` publishes it."""
 
-    # The number that it will have, unless another freeze finishes first.
-    number = models.IntegerField()
+    # The number that it will have, unless another freeze finishes first. Null for an export of the whole study.
+    number = models.IntegerField(null=True)
 
 
 class ReferenceSet(AppendOnly):
@@ -65,6 +65,15 @@ class FrozenItem(Copied):
 
 
 class ArchivePart(Copied):
-    """A piece of the set's zip, in order of id. Kept here, it is backed up, shared and guarded with the answers."""
+    """A piece of a copy's zip, in order of id. Kept here, it is backed up, shared and guarded with the answers."""
 
     content = models.BinaryField()
+
+
+class Export(StudyRow):
+    """The whole study as a zip, waiting to be downloaded. A newer one replaces it."""
+
+    copy = Link(Copy)
+    made_at = models.DateTimeField(default=timezone.now)
+    revision = models.BigIntegerField()
+    size = models.BigIntegerField()

@@ -39,6 +39,10 @@ class Row(NamedTuple):
     by_own_reviewer: bool = False
 
 
+# What a set copies of a row. The ids before them are its item's own.
+FROZEN_FIELDS = Row._fields[Row._fields.index("family") :]
+
+
 class Vote(NamedTuple):
     label: str
     origin: str
@@ -58,7 +62,7 @@ def current_rows(study: Study, source: str) -> Iterator[Row]:
 
 def frozen_rows(reference: ReferenceSet) -> Iterator[Row]:
     copied = FrozenItem.objects.filter(copy=reference.copy_id)
-    for page in pages(copied, "item", "item__case", "item__question", "item__output", *Row._fields[4:]):
+    for page in pages(copied, "item", "item__case", "item__question", "item__output", *FROZEN_FIELDS):
         for values in page:
             row = Row(*values[1:])
             yield row._replace(spans=_merged([row.spans]))

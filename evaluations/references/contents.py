@@ -1,0 +1,158 @@
+"""The tables of a reference set, written a page at a time. Call these within one consistent view."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from evaluations.corpus.chunks import chunks
+from evaluations.formats.writers import write_csv, write_jsonl
+from evaluations.models import Answer, Case, Item, Output, Ruling, Study
+from evaluations.references.rows import Row, pages
+from evaluations.references.tally import RULING_FLAGS, Tally
+from evaluations.schemes.status import Status
+from evaluations.studies.questions import current_questions, questions_by_id
+
+Record = dict[str, Any]
+
+# Each column that names an item, and where an item has it.
+ADDRESS = {
+    "case": "case__key",
+    "question": "question__key",
+    "tool": "output__tool",
+    "run": "output__run",
+    "other_tool": "other__tool",
+    "other_run": "other__run",
+    "field": "field",
+}
+COLUMNS = (
+    *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
+    *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field"),
+)
+# Documents and outputs can be long, so fewer are held at once.
+TEXTS_A_PAGE = 100
+
+
+def pseudonym(study: Study, reviewer_id: int) -> str:
+    """The same in every set of a study. Its seed is secret, so this tells nothing, not even who joined first."""
+    return "reviewer-" + sha256(f"{study.seed}:pseudonym:{reviewer_id}".encode()).hexdigest()[:8]
+
+
+def write_items(study: Study, rows: Iterable[Row], folder: Path, tally: Tally) -> None:
+    with (
+        (folder / "reference.jsonl").open("wb") as lines,
+        (folder / "reference.csv").open("wb") as sheet,
+        (folder / "answers.jsonl").open("wb") as answers,
+        (folder / "rulings.jsonl").open("wb") as rulings,
+    ):
+
+        def records() -> Iterator[Record]:
+            items = _Items(study, tally)
+            for chunk in chunks(rows):
+                addresses = _addresses(chunk)
+                write_jsonl(answers, items.answers(chunk, addresses))
+                write_jsonl(rulings, items.rulings(addresses))
+                reference = [items.reference(row, addresses[row.item]) for row in chunk]
+                write_jsonl(lines, reference)
+                yield from reference
+
+        write_csv(sheet, COLUMNS, records())
+
+
+def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
+    cases = Case.objects.filter(study=study)
+    counted, excluded = cases.filter(exclusion=""), cases.exclude(exclusion="")
+    outputs = Output.objects.filter(study=study, case__exclusion="")
+    tables = {
+        "questions": (each.scheme.definition() | {"version": each.version} for each in current_questions(study)),
+        "cases": _records(
+            counted, "family", "split", "kind", "prompt", "reference", "metadata", case="key", text="document__text"
+        ),
+        "outputs": _records(outputs, "tool", "run", "text", "error", case="case__key"),
+        "excluded": _records(excluded, "family", "split", case="key", reason="exclusion"),
+    }
+    for name, records in tables.items():
+        with (folder / f"{name}.jsonl").open("wb") as file:
+            write_jsonl(file, records)
+    tally.cases, tally.families = counted.count(), counted.values("family").distinct().count()
+    tally.exclusions.update(excluded.values_list("exclusion", flat=True).iterator())
+
+
+def _records(rows: Any, *columns: str, **renamed: str) -> Iterator[Record]:
+    names = (*renamed, *columns)
+    for page in pages(rows, *renamed.values(), *columns, size=TEXTS_A_PAGE):
+        for _, *values in page:
+            yield {name: None if value == "" else value for name, value in zip(names, values, strict=True)}
+
+
+def _addresses(rows: list[Row]) -> dict[int, Record]:
+    found = Item.everything.filter(pk__in=[row.item for row in rows]).values_list("pk", *ADDRESS.values())
+    return {pk: {name: value or None for name, value in zip(ADDRESS, values, strict=True)} for pk, *values in found}
+
+
+class _Items:
+    """Makes the records about items, and counts them."""
+
+    def __init__(self, study: Study, tally: Tally) -> None:
+        self.study, self.tally = study, tally
+        self.questions = questions_by_id(study.pk)
+        self.counted_origins = study.protocol.counted_origins
+
+    def reference(self, row: Row, address: Record) -> Record:
+        self.tally.count_row(row)
+        ruled = row.status == Status.ADJUDICATED
+        record = address | {
+            "family": row.family,
+            "split": row.split or None,
+            "status": row.status or None,
+            "label": self._typed(row.question, row.label),
+            "origin": row.origin or None,
+            "spans": row.spans,
+            "pending_reason": row.reason if row.status == Status.PENDING else None,
+            "ruling_reason": row.reason if ruled else None,
+            **{flag: getattr(row, flag) if ruled else None for flag in RULING_FLAGS},
+        }
+        return {column: record[column] for column in COLUMNS}
+
+    def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[Record]:
+        """Each reviewer's latest at each stage."""
+        columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
+        latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
+        for each in Answer.objects.filter(item__in=list(addresses)).order_by("pk").values_list(*columns, named=True):
+            latest[each.item_id][each.stage, each.reviewer_id] = each
+        for row in rows:
+            given = [answer for answer in latest[row.item].values() if answer.label]
+            blind = [each.label for each in given if each.stage == "blind" and each.origin in self.counted_origins]
+            self.tally.count_blind(self.questions[row.question], blind)
+            for answer in given:
+                self.tally.answers += 1
+                self.tally.imported_answers += answer.assignment_id is None
+                self.tally.given[answer.reviewer_id][answer.stage] += 1
+                yield addresses[row.item] | {
+                    "reviewer": pseudonym(self.study, answer.reviewer_id),
+                    "stage": answer.stage,
+                    "label": self._typed(row.question, answer.label),
+                    "origin": answer.origin,
+                    "spans": answer.spans,
+                    "note": answer.note or None,
+                    "seconds": answer.seconds,
+                    "imported": answer.assignment_id is None,
+                }
+
+    def rulings(self, addresses: dict[int, Record]) -> Iterator[Record]:
+        """Every decision, the oldest first."""
+        for ruling in Ruling.objects.filter(item__in=list(addresses)).select_related("item").order_by("item", "pk"):
+            self.tally.given[ruling.reviewer_id]["ruling"] += 1
+            yield addresses[ruling.item_id] | {
+                "reviewer": pseudonym(self.study, ruling.reviewer_id),
+                "action": ruling.action,
+                "label": self._typed(ruling.item.question_id, ruling.label),
+                "origin": ruling.origin,
+                "spans": ruling.spans,
+                "reason": ruling.reason or None,
+                **{flag: getattr(ruling, flag) for flag in RULING_FLAGS},
+            }
+
+    def _typed(self, question_id: int, label: str) -> Any:
+        return self.questions[question_id].scheme.typed(label) if label else None

@@ -1,0 +1,60 @@
+"""Storing a folder as a zip in the database, in steps short enough that no reviewer waits."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from evaluations.errors import Conflict
+from evaluations.models import ArchivePart, Copy, Export, FrozenItem, ReferenceSet, Study
+from evaluations.references.rows import pages
+
+PART_BYTES = 1 << 20
+
+
+@contextmanager
+def new_copy(study: Study, number: int | None) -> Iterator[Copy]:
+    """If the block fails, what it stored is removed."""
+    copy = Copy.objects.create(study=study, number=number)
+    try:
+        yield copy
+    except BaseException:
+        discard_unpublished(Copy.objects.filter(pk=copy.pk))
+        raise
+
+
+@contextmanager
+def adding_to(copy: Copy) -> Iterator[None]:
+    with transaction.atomic():
+        if not Copy.objects.select_for_update().filter(pk=copy.pk).first():
+            raise Conflict("Another copy of this study was finished while this one was being made. Use it, or retry.")
+        yield
+
+
+def store_zip(copy: Copy, folder: Path) -> int:
+    """Gives the zip's size."""
+    with TemporaryDirectory() as scratch, Path(shutil.make_archive(f"{scratch}/copy", "zip", folder)).open("rb") as zip:
+        while content := zip.read(PART_BYTES):
+            with adding_to(copy):
+                ArchivePart.objects.create(study_id=copy.study_id, copy=copy, content=content)
+        return zip.tell()
+
+
+def zip_chunks(copy_id: int) -> Iterator[bytes]:
+    for [(_, content)] in pages(ArchivePart.objects.filter(copy=copy_id), "content", size=1):
+        yield bytes(content)
+
+
+def discard_unpublished(copies: QuerySet[Copy]) -> None:
+    """Remove what failed, overtaken and killed runs left behind."""
+    for model in (ReferenceSet, Export):
+        copies = copies.exclude(pk__in=model.objects.values("copy"))
+    with transaction.atomic():
+        ids = list(copies.select_for_update().values_list("pk", flat=True))
+        FrozenItem.objects.filter(copy__in=ids).delete()
+        ArchivePart.objects.filter(copy__in=ids).delete()
+        Copy.objects.filter(pk__in=ids).delete()

@@ -1,0 +1,93 @@
+"""Freezing the next reference set.
+
+The study is read in one view, and written to scratch files. Those are then stored in short transactions, and the
+set appears in a last one. Reviewers go on locking throughout.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
+
+from django.db.models import Max
+
+from evaluations.corpus.chunks import chunks
+from evaluations.errors import Conflict
+from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
+from evaluations.references.contents import write_corpus, write_items
+from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip
+from evaluations.references.datasheet import datasheet
+from evaluations.references.manifest import write_manifest
+from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
+from evaluations.references.tally import Tally
+from evaluations.studies.consistency import consistent_view
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+# Items stored so far, and in all.
+OnProgress = Callable[[int, int], None]
+
+
+def freeze(study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None) -> ReferenceSet:
+    """`by` is None for the operator at the command line."""
+    with TemporaryDirectory() as scratch, TemporaryFile("w+") as spool:
+        folder = Path(scratch)
+        with consistent_view():
+            reference = _write(Study.objects.get(pk=study.pk), by, folder, spool)
+        with new_copy(study, reference.number) as copy:
+            spool.seek(0)
+            done = 0
+            for lines in chunks(spool):
+                _store_rows(copy, [Row(*json.loads(line)) for line in lines])
+                done += len(lines)
+                on_progress(done, reference.counts["items"])
+            reference.copy, reference.size = copy, store_zip(copy, folder)
+            with turn(study), adding_to(copy):
+                if _next_number(study) != reference.number:
+                    raise Conflict(f"Someone else froze {reference.name} meanwhile. Use it, or freeze again.")
+                reference.save()
+                record(study, by, "reference set frozen", set=reference.name, sha256=reference.sha256)
+    discard_unpublished(Copy.objects.filter(study=study, number__lte=reference.number))
+    return reference
+
+
+def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[str]) -> ReferenceSet:
+    """Write the set's files to the folder and its rows to the spool. What it gives is not saved yet."""
+    if Batch.objects.filter(study=study, visible=True, settled=False).exists():
+        raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
+    source = study.protocol.reference
+    reference = ReferenceSet(
+        study=study, number=_next_number(study), source=source, frozen_by=by, revision=study.revision
+    )
+    tally = Tally()
+    write_items(study, _spooled(current_rows(study, source), spool), folder, tally)
+    write_corpus(study, folder, tally)
+    reference.counts = tally.counts()
+    (folder / "datasheet.md").write_bytes(datasheet(reference, tally).encode())
+    reference.sha256 = write_manifest(reference, folder)
+    return reference
+
+
+def _spooled(rows: Iterable[Row], spool: IO[str]) -> Iterator[Row]:
+    for row in rows:
+        spool.write(json.dumps(row) + "\n")
+        yield row
+
+
+def _store_rows(copy: Copy, rows: list[Row]) -> None:
+    frozen = [
+        FrozenItem(
+            study_id=copy.study_id,
+            copy=copy,
+            item_id=row.item,
+            **{name: getattr(row, name) for name in FROZEN_FIELDS},
+        )
+        for row in rows
+    ]
+    with adding_to(copy):
+        FrozenItem.objects.bulk_create(frozen)
+
+
+def _next_number(study: Study) -> int:
+    return ReferenceSet.objects.filter(study=study).aggregate(last=Max("number", default=0))["last"] + 1

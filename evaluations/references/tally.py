@@ -1,0 +1,60 @@
+"""What a freeze counts as it writes, for the manifest and the data sheet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from evaluations.models import Question
+from evaluations.references.rows import Row
+from evaluations.schemes.questions import NON_ANSWERS, Scale
+from evaluations.schemes.status import Status
+from evaluations.stats.tallied import TalliedAgreement, tallied_agreement
+
+RULING_FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
+
+
+class Tally:
+    """Counters are by question id, except `given`, which is by reviewer id."""
+
+    def __init__(self) -> None:
+        self.cases = self.families = self.items = self.answers = self.imported_answers = 0
+        self.exclusions: Counter[str] = Counter()
+        self.origins: Counter[str] = Counter()
+        self.flags: Counter[str] = Counter()
+        self.statuses: dict[int, Counter[str]] = defaultdict(Counter)
+        self.support: dict[int, Counter[str]] = defaultdict(Counter)
+        # Answers by stage, and decisions under "ruling".
+        self.given: dict[int, Counter[str]] = defaultdict(Counter)
+        self._blind: dict[int, Counter[tuple[float, ...]]] = defaultdict(Counter)
+
+    def count_row(self, row: Row) -> None:
+        self.items += 1
+        if row.status:
+            self.statuses[row.question][row.status] += 1
+        if row.label:
+            self.support[row.question][row.label] += 1
+            self.origins[row.origin] += 1
+            self.flags.update(flag for flag in RULING_FLAGS if getattr(row, flag))
+
+    def count_blind(self, question: Question, labels: Sequence[str]) -> None:
+        """One item's blind answers."""
+        scheme = question.scheme
+        if scheme.adjudicated:
+            code = float if isinstance(scheme, Scale) else scheme.vocabulary.index
+            self._blind[question.pk][tuple(sorted(code(label) for label in labels if label not in NON_ANSWERS))] += 1
+
+    def agreement(self, question: Question) -> TalliedAgreement:
+        scheme = question.scheme
+        return tallied_agreement(self._blind[question.pk], scheme.level if isinstance(scheme, Scale) else "nominal")
+
+    def counts(self) -> dict[str, Any]:
+        statuses = sum(self.statuses.values(), Counter[str]())
+        return {
+            "cases": self.cases,
+            "families": self.families,
+            "excluded_cases": self.exclusions.total(),
+            "items": self.items,
+            "answers": self.answers,
+            "status": {status.value: statuses[status] for status in Status},
+            "origin": dict(sorted(self.origins.items())),
+        }
