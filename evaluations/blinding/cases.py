@@ -1,0 +1,145 @@
+"""Cases as a lead sees them: statuses but no labels, and hidden columns only once unblinded."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Self
+from uuid import UUID
+
+from django.db.models import Count, Q
+
+from evaluations.blinding import sight
+from evaluations.blinding.showing import excerpt, show_case, show_output
+from evaluations.blinding.values import ShownCase
+from evaluations.models import Case, Item, Output, Reviewer
+from evaluations.schemes.status import Status
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What reviewers may not know of a case."""
+
+    key: str
+    family: str
+    split: str
+    kind: str
+    metadata: dict[str, Any]
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls(case.key, case.family, case.split, case.kind, case.metadata)
+
+
+@dataclass(frozen=True)
+class CaseLine:
+    id: UUID
+    excerpt: str
+    # How many of its items have each status.
+    status: dict[str, int]
+    exclusion: str
+    identity: Identity | None
+
+
+@dataclass(frozen=True)
+class CasePage:
+    count: int
+    lines: list[CaseLine]
+    more: bool
+
+
+@dataclass(frozen=True)
+class CaseOutput:
+    """Numbered in shuffled order. `tool` and `run` are None, and failed runs are left out, until unblinding."""
+
+    number: int
+    text: str
+    error: str
+    tool: str | None
+    run: str | None
+
+
+@dataclass(frozen=True)
+class CaseItem:
+    id: UUID
+    question: str
+    prompt: str
+    # The number of the output that it is about.
+    output: int | None
+    field: str
+    status: str
+    queue: str
+
+
+@dataclass(frozen=True)
+class OpenedCase:
+    id: UUID
+    case: ShownCase
+    exclusion: str
+    identity: Identity | None
+    outputs: list[CaseOutput]
+    items: list[CaseItem]
+
+
+def list_cases(lead: Reviewer, after: Case | None = None, words: str = "", excluded: bool = False) -> CasePage:
+    """By key once unblinded. Until then by random id, since the order of import often follows the split."""
+    sight.see_results(lead)
+    unblinded = sight.is_unblinded(lead)
+    cases = Case.objects.filter(study=lead.study_id)
+    if excluded:
+        cases = cases.exclude(exclusion="")
+    if words:
+        shown = Q(prompt__icontains=words) | Q(document__text__icontains=words)
+        cases = cases.filter(shown | Q(key__icontains=words) | Q(family=words) if unblinded else shown)
+    order = "key" if unblinded else "uid"
+    rest = cases.filter(**{f"{order}__gt": getattr(after, order)}) if after else cases
+    ids = list(rest.order_by(order).values_list("pk", flat=True)[: PAGE + 1])
+    page = Case.objects.filter(pk__in=ids[:PAGE]).defer("prompt", "reference").annotate(opening=excerpt())
+    counts = _status_counts(ids[:PAGE])
+    lines = [
+        CaseLine(case.uid, case.opening, counts[case.pk], case.exclusion, Identity.of(case) if unblinded else None)
+        for case in page.order_by(order)
+    ]
+    return CasePage(cases.count(), lines, len(ids) > PAGE)
+
+
+def open_case(lead: Reviewer, case: Case) -> OpenedCase:
+    """It holds no answer and no label, so it bars nobody."""
+    sight.see_results(lead)
+    unblinded = sight.is_unblinded(lead)
+    runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")
+    shuffled = sorted(runs, key=lambda run: sha256(f"{lead.study.seed}:output:{run.pk}".encode()).digest())
+    outputs = {
+        run.pk: CaseOutput(number, show_output(run), run.error, *((run.tool, run.run) if unblinded else (None, None)))
+        for number, run in enumerate(shuffled, 1)
+    }
+    live = Item.objects.filter(case=case, retired=False).exclude(status="").select_related("question")
+    items = [
+        CaseItem(
+            id=item.uid,
+            question=item.question.key,
+            prompt=item.question.scheme.prompt,
+            output=outputs[item.output_id].number if item.output_id else None,
+            field=item.field,
+            status=item.status,
+            queue=item.queue,
+        )
+        for item in live.order_by("question__position", "field")
+    ]
+    return OpenedCase(
+        id=case.uid,
+        case=show_case(case, case.document),
+        exclusion=case.exclusion,
+        identity=Identity.of(case) if unblinded else None,
+        outputs=list(outputs.values()),
+        items=sorted(items, key=lambda item: item.output or 0),
+    )
+
+
+def _status_counts(case_ids: list[int]) -> dict[int, dict[str, int]]:
+    items = Item.objects.filter(case__in=case_ids, retired=False).exclude(status="")
+    counts: dict[int, dict[str, int]] = defaultdict(lambda: {status.value: 0 for status in Status})
+    for case_id, status, count in items.values_list("case", "status").annotate(Count("pk")):
+        counts[case_id][status] = count
+    return counts

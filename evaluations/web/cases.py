@@ -1,0 +1,83 @@
+"""The Cases tab: every case of a study, for leads."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
+
+from evaluations.access.scope import led_case
+from evaluations.adjudication.exclusions import exclude_case, restore_case
+from evaluations.blinding import sight
+from evaluations.blinding.cases import list_cases, open_case
+from evaluations.models import Case, Reviewer, Role
+from evaluations.schemes.validation import Text, refusing
+from evaluations.web.guards import case_page, study_page, visitor
+from evaluations.web.posted import posted_reason
+from evaluations.web.refusals import flashing
+from evaluations.web.unblinding import ask_before_results
+
+
+class Filters(BaseModel):
+    words: Text = ""
+    excluded: bool = False
+    after: UUID | None = None
+
+
+@require_safe
+@study_page(Role.LEAD)
+def cases(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    with refusing():
+        filters = Filters.model_validate(request.GET.dict())
+    after = led_case(visitor(request), filters.after)[1] if filters.after else None
+    page = list_cases(lead, after, filters.words.strip(), filters.excluded)
+    return render(request, "cases/list.html", {"page": page, "filters": filters, "unblinded": sight.is_unblinded(lead)})
+
+
+@require_safe
+@case_page
+def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    opened = open_case(lead, case)
+    groups = [
+        (output, [item for item in opened.items if item.output == (output and output.number)])
+        for output in (None, *opened.outputs)
+    ]
+    context = {
+        "opened": opened,
+        "groups": [(output, items) for output, items in groups if output or items],
+        # As pairs, since a template would take a column named "items" for the dict's method.
+        "metadata": opened.identity.metadata.items() if opened.identity else (),
+    }
+    return render(request, "cases/case.html", context)
+
+
+@require_POST
+@case_page
+def exclude(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
+    with flashing(request):
+        exclude_case(lead, case, posted_reason(request))
+    return redirect("cases-case", case.uid)
+
+
+@require_POST
+@case_page
+def restore(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
+    with flashing(request):
+        restore_case(lead, case)
+        messages.success(request, "This case counts again.")
+    return redirect("cases-case", case.uid)
+
+
+urlpatterns = [
+    path("s/<slug:slug>/cases/", cases, name="cases"),
+    path("cases/<uuid:case>/", one_case, name="cases-case"),
+    path("cases/<uuid:case>/exclude", exclude, name="cases-exclude"),
+    path("cases/<uuid:case>/restore", restore, name="cases-restore"),
+]

@@ -1,0 +1,78 @@
+"""The Disagreements tab: the list of items that need a lead."""
+
+from typing import Literal
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_safe
+from pydantic import BaseModel
+
+from evaluations.access.scope import led_item
+from evaluations.adjudication.queue import TO_DO, following, queue_counts, queued_items
+from evaluations.blinding import sight
+from evaluations.blinding.disputes import queue_lines
+from evaluations.blinding.showing import show_question
+from evaluations.models import Item, Reviewer, Role
+from evaluations.schemes.status import Queue
+from evaluations.schemes.validation import Text, refusing
+from evaluations.studies.questions import current_questions
+from evaluations.web.guards import study_page, visitor
+from evaluations.web.unblinding import ask_before_results
+
+PAGE = 50
+# Each filter's name, words and queues.
+VIEWS: dict[str, tuple[str, tuple[Queue, ...]]] = {
+    "todo": ("To do", TO_DO),
+    "dispute": ("Disputes", (Queue.DISPUTE,)),
+    "challenge": ("Challenged", (Queue.CHALLENGE,)),
+    "asked": ("Waiting for a reviewer", (Queue.ASKED,)),
+    "kept": ("Kept pending", (Queue.KEPT,)),
+}
+
+
+class Filters(BaseModel):
+    """They travel from the list to each item, so that "next" stays within them. "case" means from a case's page."""
+
+    show: Literal["todo", "dispute", "challenge", "asked", "kept", "case"] = "todo"
+    question: Text = ""
+    after: UUID | None = None
+
+    @property
+    def query(self) -> str:
+        chosen = urlencode(self.model_dump(exclude={"after"}, exclude_defaults=True))
+        return chosen and f"?{chosen}"
+
+    def select(self, lead: Reviewer) -> QuerySet[Item]:
+        return queued_items(lead, () if self.show == "case" else VIEWS[self.show][1], self.question)
+
+
+def read_filters(request: HttpRequest) -> Filters:
+    with refusing():
+        return Filters.model_validate(request.GET.dict())
+
+
+@require_safe
+@study_page(Role.LEAD)
+def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    filters = read_filters(request)
+    items = filters.select(lead)
+    rest = following(items, led_item(visitor(request), filters.after)[1]) if filters.after else items
+    lines = queue_lines(lead, rest[: PAGE + 1])
+    counts = queue_counts(lead, filters.question)
+    context = {
+        "filters": filters,
+        "views": [(name, words, sum(counts[each] for each in queues)) for name, (words, queues) in VIEWS.items()],
+        "questions": [show_question(each.scheme) for each in current_questions(lead.study) if each.scheme.adjudicated],
+        "lines": lines[:PAGE],
+        "more": len(lines) > PAGE,
+    }
+    return render(request, "queue/list.html", context)
+
+
+urlpatterns = [path("s/<slug:slug>/disagreements/", queue, name="queue")]

@@ -1,0 +1,180 @@
+"""One item of the Disagreements tab: the answers side by side, and the lead's decision."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+from pydantic import Json, TypeAdapter
+
+from evaluations.adjudication import opening, rulings
+from evaluations.adjudication.exclusions import exclude_case
+from evaluations.adjudication.queue import following, preceding
+from evaluations.blinding import sight
+from evaluations.blinding.disputes import subject
+from evaluations.blinding.showing import show_question
+from evaluations.blinding.values import ShownQuestion
+from evaluations.errors import Conflict, Invalid, Refusal
+from evaluations.models import Item, Reviewer, Study
+from evaluations.schemes.answers import Spans
+from evaluations.schemes.validation import refusing
+from evaluations.web.guards import item_page
+from evaluations.web.posted import posted_reason
+from evaluations.web.queue import Filters, read_filters
+from evaluations.web.unblinding import ask_before_results
+
+# In the session: the studies in which this lead has asked not to be offered "Answer blind first".
+NO_OFFERS = "no-blind-offers"
+MOST_SCALE_BUTTONS = 11
+DONE = {
+    "rule": "Your ruling is stored.",
+    "keep": "The item is kept pending.",
+    "ask": "One more reviewer will get that case.",
+    "exclude": "The case is excluded. You can restore it under Cases.",
+}
+
+_spans: TypeAdapter[Any] = TypeAdapter(Json[Spans])
+
+
+@dataclass(frozen=True)
+class QueuePlace:
+    """Where an item stands in the filtered queue. `number` is None if it is not in it."""
+
+    number: int | None
+    count: int
+    previous: UUID | None
+    next: UUID | None
+
+
+@item_page
+def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
+    opening.require_adjudicated(item)
+    filters = read_filters(request)
+    if request.method == "POST":
+        try:
+            action = _decide(request, lead, item)
+        except (Invalid, Conflict) as refusal:
+            item.refresh_from_db()
+            return _dispute(request, lead, item, filters, request.POST, refusal)
+        messages.success(request, DONE[action])
+        return redirect(_onward(lead, item, filters))
+    if lead.study.slug not in request.session.get(NO_OFFERS, ()) and opening.can_answer_first(lead, item):
+        context = {"item": item.uid, "question": show_question(item.question.scheme), "filters": filters}
+        return render(request, "queue/offer.html", context | {"results_are_open": sight.results_are_open(lead)})
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    return _dispute(request, lead, item, filters, {})
+
+
+@require_POST
+@item_page
+def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
+    opening.open_disputes(lead, [item])
+    if request.POST.get("always"):
+        request.session[NO_OFFERS] = [*request.session.get(NO_OFFERS, ()), lead.study.slug]
+    return redirect(_address(item.uid, read_filters(request)))
+
+
+@require_POST
+@item_page
+def answer_first(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
+    back = _address(item.uid, read_filters(request))
+    assignment = opening.answer_first(lead, item)
+    request.session["after-lock"] = {str(assignment): back}
+    return redirect("review", lead.study.slug)
+
+
+@require_POST
+@item_page
+def suggestions(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
+    return render(request, "queue/suggestions.html", {"shown": opening.show_suggestions(lead, item)})
+
+
+def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
+    form, reason = request.POST, posted_reason(request)
+    if form.get("action") == "exclude":
+        exclude_case(lead, item.case, reason)
+        return "exclude"
+    with refusing(within="spans"):
+        spans = _spans.validate_python(form.get("spans") or "[]")
+    fields = {name: form.get(name, "") for name in ("action", "label", "version")}
+    verdict = rulings.read_verdict(fields | {"reason": reason, "spans": spans})
+    rulings.decide(lead, item, verdict)
+    return verdict.action
+
+
+def _dispute(
+    request: HttpRequest,
+    lead: Reviewer,
+    item: Item,
+    filters: Filters,
+    typed: Mapping[str, Any],
+    refusal: Refusal | None = None,
+) -> HttpResponse:
+    """After a refusal the item is shown as it now stands, with what the lead had typed."""
+    [dispute] = opening.open_disputes(lead, [item])
+    causes = [problem.cause for problem in refusal.problems] if isinstance(refusal, Invalid) else [str(refusal or "")]
+    context = {
+        "dispute": dispute,
+        "subject": subject(item),
+        "choices": _choices(dispute.question),
+        "place": _place(lead, item, filters),
+        "filters": filters,
+        "typed": typed,
+        "refusal": "\n".join(causes),
+        "closed": _why_closed(lead.study, item),
+        "can_ask": rulings.can_ask_another(lead, item),
+        "has_suggestions": lead.study.protocol.suggestions != "never",
+        "unblinded": sight.is_unblinded(lead),
+    }
+    return render(request, "queue/item.html", context, status=refusal.status if refusal else 200)
+
+
+def _why_closed(study: Study, item: Item) -> str:
+    if item.case.exclusion:
+        return "This case is excluded. Restore it on its page to decide on this item."
+    if item.retired:
+        return "This item no longer counts, because its question or document has a newer version."
+    return "This study is closed, so it takes no more decisions." if study.state == Study.State.CLOSED else ""
+
+
+def _choices(question: ShownQuestion) -> list[tuple[str, str]]:
+    """Each label with its key, if it has one. Empty for a scale whose value is typed."""
+    low, high = question.min, question.max
+    if isinstance(low, int) and isinstance(high, int) and 1 < high - low < MOST_SCALE_BUTTONS:
+        return [(str(value), str(value) if 0 <= value <= 9 else "") for value in range(low, high + 1)]
+    return [(label, "1234567890"[index : index + 1]) for index, label in enumerate(question.labels)]
+
+
+def _place(lead: Reviewer, item: Item, filters: Filters) -> QueuePlace:
+    items = filters.select(lead)
+    before, after = (part(items, item).values_list("uid", flat=True) for part in (preceding, following))
+    number = before.count() + 1 if items.filter(pk=item.pk).exists() else None
+    return QueuePlace(number, items.count(), before.last(), after.first())
+
+
+def _onward(lead: Reviewer, item: Item, filters: Filters) -> str:
+    """The next item, then any that were passed over, then the list."""
+    if filters.show == "case":
+        return reverse("cases-case", args=[item.case.uid])
+    others = filters.select(lead).exclude(pk=item.pk)
+    if found := following(others, item).first() or others.first():
+        return _address(found.uid, filters)
+    return reverse("queue", args=[lead.study.slug]) + filters.query
+
+
+def _address(item: UUID, filters: Filters) -> str:
+    return reverse("queue-item", args=[item]) + filters.query
+
+
+urlpatterns = [
+    path("items/<uuid:item>/", item_screen, name="queue-item"),
+    path("items/<uuid:item>/open", open_answers, name="queue-open"),
+    path("items/<uuid:item>/answer-first", answer_first, name="queue-answer-first"),
+    path("items/<uuid:item>/suggestions", suggestions, name="queue-suggestions"),
+]

@@ -1,0 +1,41 @@
+"""The two confirmed steps by which someone comes to see more: opening results, and unblinding."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from evaluations.blinding import sight
+from evaluations.models import Reviewer, Role
+from evaluations.web.guards import study_page
+from evaluations.web.posted import posted_reason, way_back
+
+
+def ask_before_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    """Stands in for a page of results while `sight.results_are_open` is false, and returns to it."""
+    return render(request, "results.html", {"has_answered": lead.last_locked_at is not None})
+
+
+@require_POST
+@study_page(Role.LEAD)
+def open_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    sight.see_results(lead)
+    return HttpResponseRedirect(way_back(request, reverse("queue", args=[lead.study.slug])))
+
+
+@study_page(Role.ADMIN)
+def unblind(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    back = way_back(request, reverse("references", args=[admin.study.slug]))
+    if request.method == "POST":
+        sight.unblind(admin, posted_reason(request))
+        messages.success(request, "You are unblinded in this study, and that is on record.")
+    elif not sight.is_unblinded(admin):
+        return render(request, "unblind.html", {"next": back})
+    return HttpResponseRedirect(back)
+
+
+urlpatterns = [
+    path("s/<slug:slug>/results/open", open_results, name="results-open"),
+    path("s/<slug:slug>/unblind/", unblind, name="unblind"),
+]

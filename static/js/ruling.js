@@ -1,0 +1,58 @@
+// A lead's screen for one item: highlights what each side cited, and collects the ruling's own citations.
+import { listen } from "./desk/keys.js";
+import { Reader } from "./desk/reader.js";
+
+const main = document.querySelector("main");
+const form = main.querySelector("form.side");
+const reader = new Reader(main);
+reader.target = main.dataset.target;
+
+const theirs = [];
+const ownQuotes = main.querySelector("[data-cited]");
+let own = JSON.parse(form.elements.spans.value || "[]");
+
+/** Fill each list of spans that the server sent with its quotations. */
+function quoteSpans() {
+  for (const list of main.querySelectorAll("[data-spans]:empty")) {
+    const name = "inCase" in list.dataset ? "" : reader.target;
+    for (const pair of list.dataset.spans.trim().split(" ")) {
+      const mark = { span: pair.split("-").map(Number), tone: list.dataset.tone, name };
+      theirs.push(mark);
+      list.append(reader.quote(mark));
+    }
+  }
+  setOwn(own);
+}
+
+function setOwn(spans) {
+  own = spans;
+  form.elements.spans.value = JSON.stringify(own);
+  const marks = own.map((span) => ({ span, tone: "accent" }));
+  const quotes = marks.map((mark) => reader.quote(mark, () => setOwn(own.filter((span) => span !== mark.span))));
+  ownQuotes?.replaceChildren(...quotes);
+  reader.mark([...theirs, ...marks]);
+}
+
+function cite() {
+  const span = reader.take();
+  if (span && !own.some((each) => String(each) === String(span))) setOwn([...own, span]);
+}
+
+quoteSpans();
+main.addEventListener("htmx:afterSettle", quoteSpans);
+if (theirs.length) reader.show(theirs[0].span, theirs[0].name);
+main.querySelector("[data-refusal]")?.scrollIntoView({ block: "center" });
+main.querySelector("[data-help]").addEventListener("click", () => main.querySelector("dialog").showModal());
+
+// A second press while the first is on its way would be told that someone else had decided.
+let sending = false;
+form.addEventListener("submit", (event) => {
+  if (sending) event.preventDefault();
+  sending = true;
+  setTimeout(() => (sending = false), 3000);
+});
+
+// An empty output has no text to cite.
+const canCite = ownQuotes && reader.text;
+if (canCite) reader.offerCiting(cite);
+listen({ ...(reader.text && reader.keys), ...(canCite && { e: cite }), r: () => form.elements.reason?.focus() });
