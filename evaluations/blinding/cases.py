@@ -7,14 +7,23 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.db.models import Count, Q
+from pydantic import BaseModel
 
 from evaluations.blinding import sight
 from evaluations.blinding.showing import excerpt, show_case, show_output
 from evaluations.blinding.values import ShownCase
 from evaluations.models import Case, Item, Output, Reviewer
 from evaluations.schemes.status import Status
+from evaluations.schemes.validation import Text
 
 PAGE = 50
+
+
+class CaseFilters(BaseModel):
+    words: Text = ""
+    excluded: bool = False
+    # The last case of the page before.
+    after: UUID | None = None
 
 
 @dataclass(frozen=True)
@@ -82,18 +91,18 @@ class OpenedCase:
     items: list[CaseItem]
 
 
-def list_cases(lead: Reviewer, after: Case | None = None, words: str = "", excluded: bool = False) -> CasePage:
+def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
     """By key once unblinded. Until then by random id, since the order of import often follows the split."""
     sight.see_results(lead)
     unblinded = sight.is_unblinded(lead)
-    cases = Case.objects.filter(study=lead.study_id)
-    if excluded:
+    cases, order = Case.objects.filter(study=lead.study_id), "key" if unblinded else "uid"
+    last = cases.filter(uid=filters.after).values(order)
+    if filters.excluded:
         cases = cases.exclude(exclusion="")
-    if words:
+    if words := filters.words.strip():
         shown = Q(prompt__icontains=words) | Q(document__text__icontains=words)
         cases = cases.filter(shown | Q(key__icontains=words) | Q(family=words) if unblinded else shown)
-    order = "key" if unblinded else "uid"
-    rest = cases.filter(**{f"{order}__gt": getattr(after, order)}) if after else cases
+    rest = cases.filter(**{f"{order}__gt": last[:1]}) if filters.after else cases
     ids = list(rest.order_by(order).values_list("pk", flat=True)[: PAGE + 1])
     page = Case.objects.filter(pk__in=ids[:PAGE]).defer("prompt", "reference").annotate(opening=excerpt())
     counts = _status_counts(ids[:PAGE])

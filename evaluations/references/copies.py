@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from zipfile import ZipFile
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -58,3 +59,10 @@ def discard_unpublished(copies: QuerySet[Copy]) -> None:
         FrozenItem.objects.filter(copy__in=ids).delete()
         ArchivePart.objects.filter(copy__in=ids).delete()
         Copy.objects.filter(pk__in=ids).delete()
+
+
+def unpack(copy_id: int, folder: Path) -> None:
+    with TemporaryFile() as file:
+        file.writelines(zip_chunks(copy_id))
+        with ZipFile(file) as archive:
+            archive.extractall(folder)

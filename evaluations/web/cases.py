@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from evaluations.access.scope import led_case
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import sight
-from evaluations.blinding.cases import list_cases, open_case
+from evaluations.blinding.cases import CaseFilters, list_cases, open_case
 from evaluations.models import Case, Reviewer, Role
 from evaluations.schemes.validation import Text, refusing
 from evaluations.web.guards import case_page, study_page, visitor
@@ -21,21 +21,14 @@ from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
 
-class Filters(BaseModel):
-    words: Text = ""
-    excluded: bool = False
-    after: UUID | None = None
-
-
 @require_safe
 @study_page(Role.LEAD)
 def cases(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
     with refusing():
-        filters = Filters.model_validate(request.GET.dict())
-    after = led_case(visitor(request), filters.after)[1] if filters.after else None
-    page = list_cases(lead, after, filters.words.strip(), filters.excluded)
+        filters = CaseFilters.model_validate(request.GET.dict())
+    page = list_cases(lead, filters)
     return render(request, "cases/list.html", {"page": page, "filters": filters, "unblinded": sight.is_unblinded(lead)})
 
 

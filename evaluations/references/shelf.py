@@ -1,0 +1,142 @@
+"""What members do with a study's reference sets and its export: list, ask for and download them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from evaluations.access.scope import require
+from evaluations.blinding import sight
+from evaluations.errors import NotFound
+from evaluations.jobs.progress import report
+from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role, Study
+from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, zip_chunks
+from evaluations.references.export import export_study
+from evaluations.references.freezing import freeze
+from evaluations.references.rows import find_set
+from evaluations.studies.log import record
+
+
+@dataclass(frozen=True)
+class Work:
+    """The latest job of its kind."""
+
+    state: str
+    finished: bool
+    done: int
+    total: int | None
+    error: str
+
+
+@dataclass(frozen=True)
+class SetLine:
+    number: int
+    name: str
+    source: str
+    frozen_at: datetime
+    # None for the operator at the command line.
+    frozen_by: str | None
+    sha256: str
+    size: int
+    # The manifest's. They are results, so they are None until the member has opened those.
+    counts: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class ExportLine:
+    made_at: datetime
+    size: int
+    out_of_date: bool
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The sets are newest first."""
+
+    sets: list[SetLine]
+    freezing: Work | None
+    export: ExportLine | None
+    exporting: Work | None
+
+
+def shelf(lead: Reviewer) -> Shelf:
+    require(lead, Role.LEAD)
+    study, with_counts = lead.study, sight.results_are_open(lead)
+    # Jobs first: one that is seen to have finished has already stored what it made.
+    freezing, exporting = _work(freeze_job, study), _work(export_job, study)
+    sets = [
+        SetLine(
+            number=each.number,
+            name=each.name,
+            source=each.source,
+            frozen_at=each.frozen_at,
+            frozen_by=each.frozen_by.name if each.frozen_by else None,
+            sha256=each.sha256,
+            size=each.size,
+            counts=each.counts if with_counts else None,
+        )
+        for each in ReferenceSet.objects.filter(study=study).select_related("frozen_by").order_by("-number")
+    ]
+    export = Export.objects.filter(study=study).last() if sight.is_unblinded(lead) else None
+    line = ExportLine(export.made_at, export.size, export.revision != study.revision) if export else None
+    return Shelf(sets, freezing, line, exporting)
+
+
+def ask_for_freeze(admin: Reviewer) -> None:
+    """It shows nobody anything, so it needs no unblinding."""
+    require(admin, Role.ADMIN)
+    enqueue(freeze_job, admin.study, by=admin.pk)
+
+
+def ask_for_export(admin: Reviewer) -> None:
+    sight.require_unblinded(admin)
+    enqueue(export_job, admin.study)
+
+
+def download_set(admin: Reviewer, name: str) -> StreamingHttpResponse:
+    sight.require_unblinded(admin)
+    reference = find_set(admin.study, name)
+    record(admin.study, admin, "reference set downloaded", set=reference.name)
+    return _attachment(f"{admin.study.slug}-{reference.name}.zip", reference.size, reference.copy_id)
+
+
+def download_export(admin: Reviewer) -> StreamingHttpResponse:
+    sight.require_unblinded(admin)
+    export = Export.objects.filter(study=admin.study).last()
+    if export is None:
+        raise NotFound("This study has not been exported yet.")
+    record(admin.study, admin, "export downloaded")
+    return _attachment(f"{admin.study.slug}-export.zip", export.size, export.copy_id)
+
+
+def freeze_job(job: Job, by: int) -> str:
+    admin = Reviewer.objects.select_related("study").get(pk=by)
+    return freeze(admin.study, admin, partial(report, job)).name
+
+
+def export_job(job: Job) -> None:
+    study = Study.objects.filter(pk=job.study_id).get()
+    with TemporaryDirectory() as scratch, new_copy(study, None) as copy:
+        export_study(study, Path(scratch))
+        size = store_zip(copy, Path(scratch))
+        with adding_to(copy):
+            Export.objects.filter(study=study).delete()
+            Export.objects.create(study=study, copy=copy, revision=study.revision, size=size)
+    discard_unpublished(Copy.objects.filter(study=study, number=None, pk__lt=copy.pk))
+
+
+def _work(function: Callable[..., Any], study: Study) -> Work | None:
+    job = Job.objects.filter(study=study, function=dotted_path(function)).last()
+    return Work(job.state, job.finished, job.done, job.total, job.error) if job else None
+
+
+def _attachment(filename: str, size: int, copy_id: int) -> StreamingHttpResponse:
+    headers = {"Content-Length": size, "Content-Disposition": content_disposition_header(True, filename)}
+    return StreamingHttpResponse(zip_chunks(copy_id), content_type="application/zip", headers=headers)

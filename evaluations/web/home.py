@@ -1,0 +1,68 @@
+"""The home page: the visitor's studies, each with what to do next."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST, require_safe
+
+from evaluations.access.scope import memberships
+from evaluations.adjudication.queue import TO_DO, queued_items
+from evaluations.blinding import sight
+from evaluations.blinding.layout import progress
+from evaluations.blinding.values import Progress
+from evaluations.importers.examples import examples, start_example
+from evaluations.models import Reviewer, Study
+from evaluations.web.guards import signed_in, visitor
+from evaluations.errors import Forbidden
+
+
+@dataclass(frozen=True)
+class StudyCard:
+    slug: str
+    title: str
+    state: str
+    role: str
+    is_lead: bool
+    progress: Progress
+    can_review: bool
+    # Items that need a lead. None where showing that would open the results unasked.
+    to_decide: int | None
+
+
+@require_safe
+@signed_in
+def home(request: HttpRequest) -> HttpResponse:
+    user = visitor(request)
+    cards = [_card(member) for member in memberships(user).order_by("-study_id")]
+    return render(request, "home.html", {"cards": cards, "examples": examples() if user.runs_site else []})
+
+
+@require_POST
+@signed_in
+def example(request: HttpRequest) -> HttpResponse:
+    user = visitor(request)
+    if not user.runs_site:
+        raise Forbidden("Only someone who runs this site can create a study.")
+    return redirect("review", start_example(user, request.POST.get("name", "")).slug)
+
+
+def _card(member: Reviewer) -> StudyCard:
+    study, done = member.study, progress(member)
+    return StudyCard(
+        slug=study.slug,
+        title=study.title,
+        state=study.state,
+        role=member.role,
+        is_lead=member.is_lead,
+        progress=done,
+        can_review=study.state == Study.State.OPEN and done.done < done.total and not sight.is_unblinded(member),
+        to_decide=queued_items(member, TO_DO).count() if sight.results_are_open(member) else None,
+    )
+
+
+urlpatterns = [
+    path("", home, name="home"),
+    path("examples/start", example, name="home-example"),
+]
