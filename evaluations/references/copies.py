@@ -1,10 +1,11 @@
-"""Storing a folder as a zip in the database, in steps short enough that no reviewer waits."""
+"""Storing a zip in the database, in steps short enough that no reviewer waits."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 from zipfile import ZipFile
 
 from django.db import transaction
@@ -36,13 +37,13 @@ def adding_to(copy: Copy) -> Iterator[None]:
         yield
 
 
-def store_zip(copy: Copy, folder: Path) -> int:
+def store_zip(copy: Copy, file: IO[bytes]) -> int:
     """Gives the zip's size."""
-    with TemporaryDirectory() as scratch, Path(shutil.make_archive(f"{scratch}/copy", "zip", folder)).open("rb") as zip:
-        while content := zip.read(PART_BYTES):
-            with adding_to(copy):
-                ArchivePart.objects.create(study_id=copy.study_id, copy=copy, content=content)
-        return zip.tell()
+    file.seek(0)
+    while content := file.read(PART_BYTES):
+        with adding_to(copy):
+            ArchivePart.objects.create(study_id=copy.study_id, copy=copy, content=content)
+    return file.tell()
 
 
 def zip_chunks(copy_id: int) -> Iterator[bytes]:

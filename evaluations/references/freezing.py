@@ -9,14 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db.models import Max
 
+from evaluations.blinding import sight
 from evaluations.corpus.chunks import chunks
-from evaluations.errors import Conflict
+from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
-from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip
+from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
 from evaluations.references.datasheet import datasheet
 from evaluations.references.manifest import write_manifest
 from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
@@ -42,13 +44,27 @@ def freeze(study: Study, by: Reviewer | None, on_progress: OnProgress = lambda d
                 _store_rows(copy, [Row(*json.loads(line)) for line in lines])
                 done += len(lines)
                 on_progress(done, reference.counts["items"])
-            reference.copy, reference.size = copy, store_zip(copy, folder)
+            reference.copy, reference.size = copy, _store_folder(copy, folder)
             with turn(study), adding_to(copy):
                 if _next_number(study) != reference.number:
                     raise Conflict(f"Someone else froze {reference.name} meanwhile. Use it, or freeze again.")
                 reference.save()
                 record(study, by, "reference set frozen", set=reference.name, sha256=reference.sha256)
     discard_unpublished(Copy.objects.filter(study=study, number__lte=reference.number))
+    return reference
+
+
+def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
+    """For the operator, whose unblinding is logged. A folder that cannot take the set uses up no number."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Invalid(Problem("a reference set needs a new or empty folder", str(folder)))
+    folder.mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=folder).close()
+    with turn(study):
+        sight.log_unblinding(study, None, "freeze")
+    reference = freeze(study, None)
+    record(study, None, "reference set downloaded", set=reference.name)
+    unpack(reference.copy_id, folder)
     return reference
 
 
@@ -87,6 +103,14 @@ def _store_rows(copy: Copy, rows: list[Row]) -> None:
     ]
     with adding_to(copy):
         FrozenItem.objects.bulk_create(frozen)
+
+
+def _store_folder(copy: Copy, folder: Path) -> int:
+    with TemporaryFile() as file:
+        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+            for path in sorted(folder.iterdir()):
+                archive.write(path, path.name)
+        return store_zip(copy, file)
 
 
 def _next_number(study: Study) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -18,7 +18,7 @@ from evaluations.jobs.progress import report
 from evaluations.jobs.queue import dotted_path, enqueue
 from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role, Study
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, zip_chunks
-from evaluations.references.export import export_study
+from evaluations.references.export import export_zip
 from evaluations.references.freezing import freeze
 from evaluations.references.rows import find_set
 from evaluations.studies.log import record
@@ -97,7 +97,7 @@ def ask_for_freeze(admin: Reviewer) -> None:
 
 def ask_for_export(admin: Reviewer) -> None:
     sight.require_unblinded(admin)
-    enqueue(export_job, admin.study)
+    enqueue(export_job, admin.study, by=admin.pk)
 
 
 def download_set(admin: Reviewer, name: str) -> StreamingHttpResponse:
@@ -121,14 +121,16 @@ def freeze_job(job: Job, by: int) -> str:
     return freeze(admin.study, admin, partial(report, job)).name
 
 
-def export_job(job: Job) -> None:
-    study = Study.objects.filter(pk=job.study_id).get()
-    with TemporaryDirectory() as scratch, new_copy(study, None) as copy:
-        export_study(study, Path(scratch))
-        size = store_zip(copy, Path(scratch))
+def export_job(job: Job, by: int) -> None:
+    admin = Reviewer.objects.select_related("study").get(pk=by)
+    study = admin.study
+    revision = study.revision
+    with TemporaryFile() as file, new_copy(study, None) as copy:
+        export_zip(admin, file)
+        size = store_zip(copy, file)
         with adding_to(copy):
             Export.objects.filter(study=study).delete()
-            Export.objects.create(study=study, copy=copy, revision=study.revision, size=size)
+            Export.objects.create(study=study, copy=copy, revision=revision, size=size)
     discard_unpublished(Copy.objects.filter(study=study, number=None, pk__lt=copy.pk))
 
 
