@@ -32,6 +32,11 @@ def following(items: QuerySet[Item], last: Item) -> QuerySet[Item]:
     return items.filter(Q(case__gt=last.case_id) | later_in_case, case__gte=last.case_id)
 
 
-def queue_counts(lead: Reviewer) -> dict[str, int]:
-    counts = dict(queued_items(lead).order_by().values_list("queue").annotate(Count("pk")))
+def preceding(items: QuerySet[Item], first: Item) -> QuerySet[Item]:
+    earlier_in_case = Q(question__lt=first.question_id) | Q(question=first.question_id, uid__lt=first.uid)
+    return items.filter(Q(case__lt=first.case_id) | earlier_in_case, case__lte=first.case_id)
+
+
+def queue_counts(lead: Reviewer, question: str = "") -> dict[str, int]:
+    counts = dict(queued_items(lead, question=question).order_by().values_list("queue").annotate(Count("pk")))
     return {queue.value: counts.get(queue, 0) for queue in Queue}

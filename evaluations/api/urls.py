@@ -9,4 +9,7 @@ urlpatterns = [
     path("", include("evaluations.api.studies")),
     path("", include("evaluations.api.review")),
     path("", include("evaluations.api.adjudication")),
+    path("", include("evaluations.api.cases")),
+    path("", include("evaluations.api.references")),
+    path("", include("evaluations.api.unblinding")),
 ]

@@ -1,10 +1,9 @@
 """Storing a zip in the database, in steps short enough that no reviewer waits."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 from zipfile import ZipFile
 

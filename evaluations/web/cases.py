@@ -1,21 +1,17 @@
 """The Cases tab: every case of a study, for leads."""
 
-from uuid import UUID
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
-from pydantic import BaseModel
 
-from evaluations.access.scope import led_case
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
 from evaluations.models import Case, Reviewer, Role
-from evaluations.schemes.validation import Text, refusing
-from evaluations.web.guards import case_page, study_page, visitor
+from evaluations.schemes.validation import refusing
+from evaluations.web.guards import case_page, study_page
 from evaluations.web.posted import posted_reason
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results

@@ -12,10 +12,10 @@ from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
+from evaluations.errors import Forbidden
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Study
 from evaluations.web.guards import signed_in, visitor
-from evaluations.errors import Forbidden
 
 
 @dataclass(frozen=True)

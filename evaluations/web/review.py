@@ -4,13 +4,14 @@ import json
 from contextlib import suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Any
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import replace_url
+from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from evaluations.access.scope import own_assignment
 from evaluations.blinding.values import NoWork, Reveal, Sheet
@@ -56,13 +57,13 @@ def draft(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
 @action
 def lock(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
     answering.lock(assignment, _submission(request))
-    return _move_on(request, assignment.reviewer)
+    return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
 
 
 @action
 def skip(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
     answering.skip(assignment, request.POST.get("reason", "").replace("\0", "").strip())
-    return _move_on(request, assignment.reviewer)
+    return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
 
 
 @action
@@ -104,6 +105,16 @@ def _submission(request: HttpRequest) -> Submission:
         return read_submission(json.loads(request.POST.get("submission", "")))
     except (ValueError, RecursionError):
         raise Invalid("The answers did not arrive as JSON.") from None
+
+
+def come_back_after(request: HttpRequest, assignment: UUID, address: str) -> None:
+    """Go to this address, not to the next case, once the assignment is locked or skipped."""
+    request.session[f"after-{assignment}"] = address
+
+
+def _way_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse | None:
+    address = request.session.pop(f"after-{assignment.uid}", None)
+    return HttpResponseClientRedirect(address) if address else None
 
 
 def _move_on(request: HttpRequest, member: "Reviewer") -> Any:

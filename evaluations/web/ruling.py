@@ -26,6 +26,7 @@ from evaluations.schemes.validation import refusing
 from evaluations.web.guards import item_page
 from evaluations.web.posted import posted_reason
 from evaluations.web.queue import Filters, read_filters
+from evaluations.web.review import come_back_after
 from evaluations.web.unblinding import ask_before_results
 
 # In the session: the studies in which this lead has asked not to be offered "Answer blind first".
@@ -85,8 +86,8 @@ def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespon
 def answer_first(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
     back = _address(item.uid, read_filters(request))
     assignment = opening.answer_first(lead, item)
-    request.session["after-lock"] = {str(assignment): back}
-    return redirect("review", lead.study.slug)
+    come_back_after(request, assignment, back)
+    return redirect("work-item", assignment)
 
 
 @require_POST

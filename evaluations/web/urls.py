@@ -3,4 +3,10 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("evaluations.web.review")),
     path("", include("evaluations.web.people")),
+    path("", include("evaluations.web.home")),
+    path("", include("evaluations.web.cases")),
+    path("", include("evaluations.web.queue")),
+    path("", include("evaluations.web.ruling")),
+    path("", include("evaluations.web.references")),
+    path("", include("evaluations.web.unblinding")),
 ]

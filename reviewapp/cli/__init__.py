@@ -27,6 +27,8 @@ COMMANDS = {
     "token": "reviewapp.cli.people.token",
     "setup": "reviewapp.cli.setup.setup",
     "report": "reviewapp.cli.reports.report",
+    "freeze": "reviewapp.cli.references.freeze",
+    "verify": "reviewapp.cli.references.verify",
     "worker": "reviewapp.cli.worker.worker",
     "manage": "reviewapp.cli.manage.manage",
 }

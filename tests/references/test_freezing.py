@@ -1,6 +1,5 @@
 import csv
 import json
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest

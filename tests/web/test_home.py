@@ -1,0 +1,24 @@
+from evaluations.models import Exposure, Study, User
+from tests.cast import D, N
+
+
+def test_each_member_is_shown_what_to_do_next(make_team):
+    team = make_team()
+    assert "Start reviewing" in team.ann.pages.get("/").text
+    team.ann.answer(D), team.bo.answer(N)
+    assert "Nothing is waiting for your review" in team.ann.pages.get("/").text
+    assert ("Decide 1" in team.lee.pages.get("/").text, Exposure.objects.exists()) == (False, False)
+    team.lee.pages.post("/s/study/results/open")
+    assert "Decide 1 disagreement" in team.lee.pages.get("/").text
+
+
+def test_whoever_runs_the_site_can_start_the_example(db, client):
+    client.force_login(User.objects.create(username="ada", runs_site=True))
+    assert "blindreview import" in client.get("/").text
+    assert client.post("/examples/start", {"name": "evidence"}).url == f"/s/{Study.objects.get().slug}/review/"
+
+
+def test_others_are_told_to_ask_for_an_invitation(db, client):
+    client.force_login(User.objects.create(username="ann"))
+    assert "Ask a study's admin" in client.get("/").text
+    assert client.post("/examples/start", {"name": "evidence"}).status_code == 403
