@@ -28,6 +28,7 @@ bench: .venv/installed-dev
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'
+	@echo "Installing into .venv. The first time takes a minute or two."
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) install --requirement requirements.txt
 	$(PIP) install --no-deps --editable .
