@@ -12,4 +12,6 @@ urlpatterns = [
     path("", include("evaluations.api.cases")),
     path("", include("evaluations.api.references")),
     path("", include("evaluations.api.unblinding")),
+    path("", include("evaluations.api.people")),
+    path("", include("evaluations.api.jobs")),
 ]
