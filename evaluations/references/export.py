@@ -78,7 +78,7 @@ def _write(study: Study, create: Create) -> None:
     with consistent_view():
         study = Study.objects.get(pk=study.pk)
         with create("study.toml") as file:
-            tomli_w.dump(_definition(study), file, multiline_strings="\r" not in study.protocol.guidance)
+            tomli_w.dump(_definition(study), file)
         for name, rows in _tables(study).items():
             with create(f"{name}.jsonl") as file:
                 write_jsonl(file, rows)

@@ -1,0 +1,104 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from evaluations.corpus import batches
+from evaluations.errors import Conflict, NotFound
+from evaluations.importers.folder import import_folder
+from evaluations.importers.settling import sweep_imports
+from evaluations.models import Answer, Batch, Case, Item, Study, Task
+from evaluations.studies.lifecycle import find_study
+from tests.cast import label, write_study
+from tests.importers.support import row_counts, statuses
+
+pytestmark = pytest.mark.django_db
+
+LABELS = [label("c1", "xi", "documented"), label("c1", "yu", "documented")]
+LAST_STEP = "Preparing the review"
+KILLED = """
+import os
+from evaluations.importers.folder import import_folder
+import_folder({folder!r}, progress=lambda rows, message: message == {step!r} and os._exit(0))
+"""
+
+
+class Cancelled(Exception):
+    pass
+
+
+def at_last_step(action):
+    return lambda rows, message: message == LAST_STEP and action()
+
+
+def test_nothing_is_visible_until_the_last_step(make_team, tmp_path):
+    team, seen = make_team(), []
+    team.ann.next(), team.bo.next()
+
+    def look():
+        seen.append((Case.objects.count(), Item.objects.count(), Answer.objects.count(), team.cy.next()))
+        seen.append((Case.everything.count(), Answer.everything.count()))
+
+    import_folder(write_study(tmp_path, cases=3, labels=LABELS), progress=at_last_step(look))
+    assert seen == [(1, 1, 0, None), (3, 2)]
+    assert statuses(team.study) == {"open": 2, "agreed": 1}
+    assert team.cy.next()["case"]["text"].endswith("(2)")
+
+
+def test_a_new_study_cannot_be_found_until_it_is_whole(tmp_path):
+    with pytest.raises(NotFound):
+        import_folder(write_study(tmp_path), progress=at_last_step(lambda: find_study("study")))
+    assert row_counts() == {}
+
+
+def test_cancelling_leaves_the_study_as_it_was(make_study, tmp_path):
+    def cancel():
+        raise Cancelled
+
+    make_study()
+    before = row_counts()
+    with pytest.raises(Cancelled):
+        import_folder(write_study(tmp_path, cases=3, labels=LABELS), progress=at_last_step(cancel))
+    assert row_counts() == before
+
+
+def test_an_import_that_lives_is_not_discarded(make_study):
+    batch = batches.begin(make_study())
+    batch.alive_at -= batches.SILENCE
+    with pytest.raises(Conflict, match="Another import"):
+        batches.discard_if_dead(batch)
+    sweep_imports()
+    assert Batch.objects.filter(pk=batch.pk).exists()
+
+
+def test_an_import_that_was_taken_for_dead_writes_no_more(make_study, tmp_path):
+    def stall():
+        Batch.objects.filter(visible=False).update(alive_at=timezone.now() - timedelta(hours=1))
+        sweep_imports()
+
+    make_study()
+    before = row_counts()
+    with pytest.raises(Conflict, match="stopped"):
+        import_folder(write_study(tmp_path, cases=3, labels=LABELS), progress=at_last_step(stall))
+    assert row_counts() == before
+
+
+def test_the_sweep_finishes_an_import_that_died_once_visible(make_study):
+    study = make_study(cases=2, labels=LABELS)
+    Task.objects.all().delete()
+    Item.everything.update(status="open")
+    Study.objects.update(state="importing")
+    Batch.objects.update(settled=False, alive_at=timezone.now() - timedelta(hours=1))
+    sweep_imports()
+    assert (find_study("study").state, statuses(study), Task.objects.count()) == ("open", {"open": 1, "agreed": 1}, 2)
+
+
+def test_the_command_recovers_from_a_killed_import_and_exports(idle_site, tmp_path):
+    folder = write_study(tmp_path, cases=3, labels=LABELS)
+    idle_site.run("manage", "check")
+    idle_site.python(KILLED.format(folder=str(folder), step=LAST_STEP))
+    refused = idle_site.run("export", "study", str(tmp_path / "out"), check=False)
+    assert (refused.returncode, refused.stderr) == (1, 'There is no study with the slug "study".\n')
+    assert idle_site.run("import", str(folder)).stdout == 'Created the study "study" with 3 cases, 2 labels.\n'
+    idle_site.run("export", "study", str(tmp_path / "out"))
+    assert len((tmp_path / "out/labels.jsonl").read_text().splitlines()) == 2
