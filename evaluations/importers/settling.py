@@ -10,7 +10,7 @@ from evaluations.assignment.seats import open_extra_seat
 from evaluations.corpus import batches
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.standing import refresh
-from evaluations.models import Answer, Batch, Item, Reviewer, Ruling, Study
+from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import bar_from_imported_work
 from evaluations.studies.turns import mark_changed, turn
@@ -71,7 +71,7 @@ def sweep_imports() -> None:
 
 
 def _analyze() -> None:
+    """A table at a time, because SQLite holds its write lock meanwhile."""
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA analysis_limit=1000")
-        cursor.execute("ANALYZE")
+        for model in (Case, Output, Item, Prediction, Passage, Answer, Ruling, Task):
+            cursor.execute(f"ANALYZE {model._meta.db_table}")
