@@ -16,6 +16,8 @@ from evaluations.web.review_cards import Card, blind_cards, locked_cards
 
 # A case with more characters than this stands beside its outputs rather than above them.
 SHORT_CASE = 700
+# Longer outputs scroll, so that their questions stay in view.
+SHORT_OUTPUT = 300
 # With more questions than this under an output, only the current one is open.
 MOST_OPEN = 4
 # A seat can come free at any moment, by a skip, so a waiting page asks at least this often.
@@ -62,6 +64,7 @@ def _desk(
         "columns": columns,
         "case_cards": [card for card in cards if not card.ask.slot],
         "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE,
+        "short_outputs": all(len(output.text) <= SHORT_OUTPUT for output in sheet.outputs),
         "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for _, own in columns),
         "start": {
             "id": sheet.id,

@@ -4,6 +4,8 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect
 
+from evaluations.models import Answer
+
 # The boxes of the first and the last character of some words, wherever the text's nodes break.
 _ENDS = """(text, words) => {
   const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), places = [];
@@ -23,6 +25,11 @@ def sign_in(page, url, user):
     client.force_login(user)
     name = settings.SESSION_COOKIE_NAME
     page.context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": url}])
+
+
+def stored(stage="blind"):
+    """Each answer of a stage as (label, spans, note), oldest first."""
+    return list(Answer.objects.filter(stage=stage).order_by("pk").values_list("label", "spans", "note"))
 
 
 class ReviewPage:
@@ -78,3 +85,6 @@ class ReviewPage:
         leaving = self.page.query_selector("main")
         self.press(key)
         leaving.wait_for_element_state("hidden")
+
+    def heading(self, words):
+        expect(self.page.get_by_role("heading", name=words, exact=True)).to_be_attached()

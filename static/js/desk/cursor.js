@@ -7,10 +7,16 @@ const segmenter = new Intl.Segmenter(undefined, { granularity: "sentence" });
 function sentences(string) {
   // A line break before a small letter only wraps a line. The replacement keeps every offset.
   const unwrapped = string.replace(/\r?\n(?=[ \t]*\p{Ll})/gu, (lineBreak) => " ".repeat(lineBreak.length));
-  return Array.from(segmenter.segment(unwrapped), ({ index, segment }) => [
-    index + segment.length - segment.trimStart().length,
-    index + segment.trimEnd().length,
-  ]).filter(([from, to]) => from < to);
+  const found = [];
+  let numbered = false;
+  for (const { index, segment } of segmenter.segment(unwrapped)) {
+    if (!segment.trim()) continue;
+    const from = numbered ? found.pop()[0] : index + segment.length - segment.trimStart().length;
+    found.push([from, index + segment.trimEnd().length]);
+    // A clause's number, such as "7.", belongs to the sentence after it.
+    numbered = /^\s*[\d.]+ +$/.test(segment);
+  }
+  return found;
 }
 
 export class Cursor {

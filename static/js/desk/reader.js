@@ -17,7 +17,7 @@ export class Reader {
     const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
     this.texts = new Map(texts.map((text) => [text.name, text]));
     this.search = new Search(root, texts, (hit) => {
-      root.querySelector(".document-body").focus({ preventScroll: true });
+      (hit?.text ?? this.text).element.closest('[tabindex="0"]').focus({ preventScroll: true });
       if (hit) this.cursor.place(hit.text, hit.from, hit.to);
     });
   }
@@ -28,16 +28,17 @@ export class Reader {
 
   /** For `listen` of keys.js. */
   get keys() {
-    const page = (by) => {
-      const box = scroller(this.root.querySelector(".document-body"));
+    const page = (by, { shiftKey, target }) => {
+      const text = shiftKey ? this.texts.get("") : this.text;
+      const box = scroller(target.matches('[tabindex="0"]') ? target : text.element);
       box.scrollTop += by * 0.85 * box.clientHeight;
     };
     return {
       "/": () => this.search.open(),
       ArrowRight: (event) => this.cursor.move(this.text, 1, event.shiftKey),
       ArrowLeft: (event) => this.cursor.move(this.text, -1, event.shiftKey),
-      PageDown: () => page(1),
-      PageUp: () => page(-1),
+      PageDown: (event) => page(1, event),
+      PageUp: (event) => page(-1, event),
     };
   }
 
@@ -59,8 +60,9 @@ export class Reader {
   }
 
   /** The span picked by mouse or by the sentence cursor, or null. Taking it lets go of it. */
-  take() {
-    const span = this.selected() ?? this.cursor.span(this.text);
+  take(name = this.target) {
+    const text = this.texts.get(name);
+    const span = this.selected(text) ?? this.cursor.span(text);
     if (span) {
       getSelection().removeAllRanges();
       this.cursor.hide();

@@ -31,7 +31,10 @@ export class Card {
   #listen() {
     const { root, form, entry, slider, answer } = this;
     root.addEventListener("click", () => form.current === this || form.open(this), { capture: true });
-    for (const choice of this.choices) choice.addEventListener("click", () => form.choose(this, choice.value));
+    for (const choice of this.choices) {
+      // The second half of a double click would land on the question that has just opened.
+      choice.addEventListener("click", ({ detail }) => detail > 1 || form.choose(this, choice.value));
+    }
     const typed = (field, change) => {
       field?.addEventListener("focus", () => form.current === this || form.open(this, { focus: false }));
       field?.addEventListener("input", () => form.edit(this, () => change(field.value.toWellFormed())));
@@ -57,11 +60,14 @@ export class Card {
     return this.slider || this.choices.some((choice) => choice.dataset.hotkey === "0") ? "z" : "0";
   }
 
+  get cited() {
+    const { cited, label, slot, type } = this.answer;
+    return cited.map((span) => ({ span, name: slot, tone: type === "evidence" ? label : "cited" }));
+  }
+
   /** The passages to highlight, in colour only while this is the open card. */
   marks(open) {
-    const { cited, label, slot, type } = this.answer;
-    const tone = type === "evidence" ? label : "cited";
-    return cited.map((span) => ({ span, name: slot, tone: open ? tone : "faint" }));
+    return open ? this.cited : this.cited.map((mark) => ({ ...mark, tone: "faint" }));
   }
 
   focus() {
@@ -99,7 +105,7 @@ export class Card {
   }
 
   #drawCitations() {
-    const marks = this.marks(true);
+    const marks = this.cited;
     // Drawing the same ones again would take a button away between the press and the click.
     if (JSON.stringify(marks) === this.drawn) return;
     this.drawn = JSON.stringify(marks);
@@ -113,7 +119,7 @@ export class Card {
     const pill = (words, tone) => element("bdi", { class: "pill", "data-tone": tone }, words);
     if (answer.declined) return [pill(NON_ANSWERS[answer.label], "warn")];
     if (open) return form.allOpen ? [] : [`${form.cards.indexOf(this) + 1} of ${form.cards.length}`];
-    if (!answer.given) return [answer.required ? "Not answered" : "Optional"];
+    if (!answer.given) return [answer.required ? "Not answered" : this.editing ? "Optional" : "None"];
     const chosen = this.choices.filter((choice) => choice.ariaPressed === "true");
     const words = chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
     const aside = answer.needs ? "Incomplete" : answer.cited.length ? count(answer.cited.length, "passage") : "";

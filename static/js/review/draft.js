@@ -2,11 +2,17 @@
 import { Clock } from "./clock.js";
 import { post } from "./requests.js";
 
-const [PAUSE, RETRY, RENEW] = [400, 4000, 60_000];
+// In milliseconds.
+const PAUSE = 400;
+const RETRY = 4000;
+const RENEW = 60_000;
+const PATIENCE = 1000;
 
 export class Draft {
   #timer = 0;
   #sentAt = performance.now();
+  #sending = null;
+  #held = false;
   #over = false;
 
   /** `start` is the server's copy. Without a `url`, as after the lock, work is kept only here. */
@@ -44,11 +50,12 @@ export class Draft {
   /** Sending an unchanged draft only renews the lease and the time. */
   async send() {
     clearTimeout(this.#timer);
-    if (this.#over) return;
+    if (this.#held) return;
     this.#sentAt = performance.now();
     const { answers, number } = this;
     const submission = JSON.stringify({ answers, number, seconds: this.clock.seconds });
-    const failure = await post(this.url, { submission });
+    this.#sending = post(this.url, { submission });
+    const failure = await this.#sending;
     if (this.#over || number !== this.number) return;
     if (failure) {
       const kept = this.#keep() ? " Your work is kept in this browser." : " Keep this page open.";
@@ -58,6 +65,17 @@ export class Draft {
     } else {
       this.#say(number ? "Draft saved." : "");
     }
+  }
+
+  /** Send nothing more, and give a save that is under way a moment to arrive before the lock does. */
+  hold() {
+    this.#held = true;
+    return Promise.race([this.#sending, new Promise((resolve) => setTimeout(resolve, PATIENCE))]);
+  }
+
+  release() {
+    this.#held = false;
+    if (this.url) this.send();
   }
 
   /** The server has taken the screen's outcome, so nothing more is kept or sent. */
@@ -81,6 +99,8 @@ export class Draft {
   }
 
   #keep() {
+    // Another tab may have kept newer work.
+    if (this.#read()?.number > this.number) return true;
     const copy = JSON.stringify({ answers: this.answers, number: this.number, seconds: this.clock?.seconds });
     return !this.#over && this.#store((storage) => storage.setItem(this.key, copy) ?? true);
   }

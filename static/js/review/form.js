@@ -73,11 +73,14 @@ export class Form {
     const about = this.cards.filter((card) => card.editing && card.answer.slot === name);
     const evidence = about.find((card) => card.answer.type === "evidence");
     const card = about.includes(this.current) ? this.current : (evidence ?? about[0]);
-    if (card && card !== this.current) this.open(card);
-    const span = card && this.reader.take();
-    if (span) return this.cite(card, span);
-    const where = this.reader.target ? `output ${this.reader.target}` : "the text";
-    this.current.needs.textContent = `First select a passage in ${where}, or pick a sentence with →.`;
+    const span = card && this.reader.take(name);
+    if (span) {
+      this.open(card);
+      this.cite(card, span);
+    } else {
+      const where = this.reader.target ? `output ${this.reader.target}` : "the text";
+      this.current.needs.textContent = `First select a passage in ${where}, or pick a sentence with →.`;
+    }
   }
 
   uncite(card, span = card.answer.cited.at(-1)) {

@@ -15,7 +15,7 @@ export class LockedCard extends Card {
     this.quoted = Array.from(root.querySelectorAll("[data-quote]"), (place) => this.#quote(place));
     this.suggested = this.quoted.filter(({ tone }) => tone === "model");
     [this.keepButton, this.reviseButton] = root.querySelectorAll("[data-do]");
-    this.keepButton.addEventListener("click", () => this.#keep());
+    this.keepButton.addEventListener("click", ({ detail }) => detail > 1 || this.#keep());
     this.reviseButton.addEventListener("click", () => this.#revise());
   }
 
@@ -25,7 +25,7 @@ export class LockedCard extends Card {
 
   /** Whether it differs from its suggestion and has yet to be kept or revised. */
   get undecided() {
-    return "differs" in this.root.dataset && !this.kept && !this.changed;
+    return "toDecide" in this.root.dataset && !this.kept && !this.changed;
   }
 
   #quote(place) {
@@ -55,7 +55,7 @@ export class LockedCard extends Card {
   }
 
   marks(open) {
-    return open ? [...super.marks(true), ...this.suggested] : super.marks(false);
+    return [...super.marks(open), ...(open ? this.suggested : [])];
   }
 
   draw() {
@@ -69,7 +69,7 @@ export class LockedCard extends Card {
     if (open) return said;
     if (this.undecided) return [element("span", { class: "pill", "data-tone": "model" }, "Differs")];
     if (this.answer.needs) return said;
-    const state = this.changed ? "changed" : this.kept ? "kept" : "same" in this.root.dataset && "same";
+    const state = this.changed ? "changed" : this.kept ? "kept" : this.root.dataset.compared;
     return state ? [state, said.at(-1)] : said;
   }
 }

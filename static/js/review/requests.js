@@ -18,8 +18,12 @@ export class Failure {
     } else if (redirected || status === 401 || status === 403) {
       this.signedOut = true;
       this.words = "Your session has ended.";
-    } else if (status === 404) this.words = "This case is no longer open to you.";
-    else this.words = status ? `The server failed (error ${status}).` : "The server cannot be reached.";
+    } else if (status === 404) {
+      this.passing = false;
+      this.words = "This case is no longer open to you.";
+    } else {
+      this.words = status ? `The server failed (error ${status}).` : "The server cannot be reached.";
+    }
   }
 
   /** The cause, and a link to the way out where there is one. */

@@ -33,8 +33,9 @@ export class Screen {
       card.draw();
     }
     this.#listen();
-    form.visit(form.cards.find((card) => card.undecided || card.answer.needs) ?? form.cards[0], { scroll: false });
-    if (form.current !== form.cards[0]) form.open(form.current);
+    const [first] = form.cards;
+    const waiting = form.cards.find((card) => card.undecided || card.answer.needs) ?? first;
+    form.visit(waiting, { scroll: waiting !== first });
     this.submit.disabled = swapped;
     setTimeout(() => this.#ready(), DOUBLED_WITHIN);
   }
@@ -124,9 +125,9 @@ export class Screen {
     this.#send(this.submit.dataset.submit, { submission }, this.blind ? "Not locked. " : "Not saved. ");
   }
 
-  async #skip(dialog, fields) {
+  #skip(dialog, fields) {
     // The draft is there again if the skip is taken back.
-    await this.draft.send();
+    this.draft.send();
     this.#send(dialog.dataset.skip, { reason: fields.reason.value }, "Not skipped. ");
   }
 
@@ -136,9 +137,11 @@ export class Screen {
     form.frozen = true;
     this.#ready();
     alarm();
+    await this.draft.hold();
     const failure = await postAndSwap(this.main, url, values, () => this.draft.end());
     if (!failure) return;
     form.frozen = false;
+    this.draft.release();
     this.#ready();
     this.refused = !failure.passing;
     // Without a reply, nobody can say whether the server has it.
