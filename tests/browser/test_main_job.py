@@ -12,6 +12,8 @@ from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
 
 STUDY = SHARED / "data" / "nda-evidence"
+# An autosave can be overtaken by its own lock, and is then rightly refused.
+LATE_DRAFT = r"409 .*/draft/"
 
 
 def open_tab(page, name):
@@ -51,10 +53,10 @@ def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, 
     site.run("import", STUDY)
     admin.reload()
     expect(admin.get_by_role("link", name="NDA evidence")).to_be_visible()
-    admin.get_by_role("link", name="Start reviewing").wait_for()
-    admin.goto(f"{site.url}/s/nda-evidence/people/")
+    admin.goto(f"{site.url}/s/nda-evidence/references/")
+    open_tab(admin, "People")
     ann, bo, lead = (
-        join(new_page(), invite(admin, name, role))
+        join(new_page(allow=LATE_DRAFT), invite(admin, name, role))
         for name, role in [("ann", "annotator"), ("bo", "annotator"), ("lee", "lead")]
     )
 
