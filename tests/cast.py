@@ -1,6 +1,7 @@
 """The fixed cast of the tests, who are all simulated, and the studies that they work in."""
 
 import json
+import threading
 from itertools import count
 
 import tomli_w
@@ -52,6 +53,16 @@ def prediction(case, label, **rest):
     return {"case": case, "question": "audited", "model": "finder", "label": label, **rest}
 
 
+class _PerThread(threading.local):
+    """A new client loads the middleware again, which takes longer than most requests."""
+
+    def __init__(self):
+        self.client = Client()
+
+
+_threads = _PerThread()
+
+
 class Person:
     """A member of one study, with an API token and a signed-in client for pages."""
 
@@ -70,7 +81,7 @@ class Person:
 
     def api(self, method, path, body=None):
         """`{study}` in the path stands for `studies/SLUG`."""
-        return Client().generic(
+        return _threads.client.generic(
             method,
             "/api/v1/" + path.replace("{study}", f"studies/{self.slug}"),
             "" if body is None else json.dumps(body),

@@ -11,10 +11,9 @@ from rest_framework.utils.urls import replace_query_param
 
 from evaluations.access.scope import led_case, led_item, membership, own_assignment
 from evaluations.adjudication import exclusions, opening, queue, rulings
-from evaluations.api.review import AssignmentReply, RevealReply
 from evaluations.api.routing import caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
-from evaluations.blinding.values import Dispute, PastRuling, Position, Subject
+from evaluations.blinding.values import Dispute, PastRuling, Position, Reveal, Sheet, Subject
 from evaluations.models import Role
 from evaluations.review.history import own_work
 from evaluations.schemes.answers import Note
@@ -94,14 +93,14 @@ def decide(request: Request, item: UUID) -> Response:
     return Response(QueuedItem.of(rulings.decide(lead, found, read_body(request, rulings.Verdict))), status=201)
 
 
-@described({200: AssignmentReply})
+@described({200: Sheet})
 def answer_first(request: Request, item: UUID) -> Response:
     """Answer an item's case blind before you see the dispute."""
     assignment = opening.answer_first(*led_item(caller(request), item))
     return Response(own_work(own_assignment(caller(request), assignment)).sheet)
 
 
-@described({200: RevealReply})
+@described({200: Reveal})
 def show_item_suggestions(request: Request, item: UUID) -> Response:
     """Your rulings on this case are then marked as made after seeing suggestions."""
     return Response(opening.show_suggestions(*led_item(caller(request), item)))

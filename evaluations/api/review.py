@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from drf_spectacular.utils import OpenApiParameter
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,15 +12,6 @@ from evaluations.api.routing import caller, described, read_body, read_query, ro
 from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet, WorkLine
 from evaluations.review import answering, changes, flow, history, reveal
 from evaluations.schemes.answers import Note, Submission
-
-
-class AssignmentReply(RootModel[Sheet]): ...
-
-
-class WorkReply(RootModel[OwnWork]): ...
-
-
-class RevealReply(RootModel[Reveal]): ...
 
 
 class Locked(BaseModel):
@@ -46,7 +37,7 @@ class WorkList(BaseModel):
     results: list[WorkLine]
 
 
-@described({200: AssignmentReply, 204: None})
+@described({200: Sheet, 204: None})
 def next_assignment(request: Request, slug: str) -> Response:
     """Your open assignment, or a new one. 204 if there is none, with Retry-After if others still hold some."""
     work = flow.next_assignment(membership(caller(request), slug))
@@ -64,7 +55,7 @@ def list_assignments(request: Request, slug: str) -> Response:
     return Response(WorkList(next=request.build_absolute_uri(f"?page={page + 1}") if more else None, results=lines))
 
 
-@described({200: WorkReply})
+@described({200: OwnWork})
 def get_assignment(request: Request, assignment: UUID) -> Response:
     """An assignment of yours, with your answers."""
     return Response(history.own_work(own_assignment(caller(request), assignment)))
@@ -95,7 +86,7 @@ def skip(request: Request, assignment: UUID) -> Response:
     return Response(status=204)
 
 
-@described({200: AssignmentReply})
+@described({200: Sheet})
 def take_back(request: Request, assignment: UUID) -> Response:
     """Return to a skipped assignment, if its seat is still free."""
     own = own_assignment(caller(request), assignment)
@@ -103,7 +94,7 @@ def take_back(request: Request, assignment: UUID) -> Response:
     return Response(history.own_work(own_assignment(caller(request), assignment)).sheet)
 
 
-@described({200: RevealReply})
+@described({200: Reveal})
 def get_suggestions(request: Request, assignment: UUID) -> Response:
     """403 until you have locked this case and the rest of its family. Seeing them ends your blind work there."""
     return Response(reveal.reveal(own_assignment(caller(request), assignment)))

@@ -1,6 +1,6 @@
 """An admin's confirmed step to seeing what reviewers may not."""
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,13 +16,13 @@ class Unblinding(BaseModel):
     reason: Note = ""
 
 
-@described({200: RootModel[Cost]})
+@described({200: Cost})
 def get_unblinding(request: Request, slug: str) -> Response:
     """Whether you are unblinded, and how much blind work you would give up."""
     return Response(cost_of_unblinding(membership(caller(request), slug, Role.ADMIN)))
 
 
-@described({200: RootModel[Cost]}, Unblinding)
+@described({200: Cost}, Unblinding)
 def unblind(request: Request, slug: str) -> Response:
     """It is logged, cannot be undone, and ends your blind work on every case that exists now."""
     admin = membership(caller(request), slug, Role.ADMIN)

@@ -69,7 +69,9 @@ def test_the_figures_match_an_independent_computation(request, kind):
         results = wait_for(partial(fresh_results, lead))
     pairs = [(first[item]["label"], second[item]["label"]) for item in first]
     agreed = Counter(one for one, other in pairs if one == other)
-    coded = [[STATES.index(label) if label in STATES else float("nan") for label in row] for row in zip(*pairs, strict=True)]
+    coded = [
+        [STATES.index(label) if label in STATES else float("nan") for label in row] for row in zip(*pairs, strict=True)
+    ]
     assert results["status"] == {"open": 0, "single": 0, "agreed": 977, "pending": 60, "adjudicated": 0}
     assert results["overall"]["support"] == {state: agreed[state] for state in STATES}
     assert results["overall"]["agreement"]["raw"]["value"] == pytest.approx(977 / 1027)

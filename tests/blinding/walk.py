@@ -35,12 +35,13 @@ def everything_in(reply):
 
 def walk(person, values, only=None):
     """`person` is None for a stranger. `values` fills each route's parameters by name; a new name must be added."""
+    client = Client()
     for name, pattern in routes():
         if only is not None and name not in only:
             continue
         path = PARAMETER.sub(lambda match: str(values[match[1]]), pattern)
         for method in METHODS if path.startswith("/api/") else METHODS[:2]:
-            client = Client()
+            client.cookies.clear()
             headers = {"Authorization": f"Token {person.token}"} if person and path.startswith("/api/") else {}
             if person and not headers:
                 client.cookies.update(person.pages.cookies)

@@ -1,0 +1,129 @@
+"""Until a reviewer locks a task, what they receive for it does not depend on what is hidden.
+
+Two studies are built with the same visible content and seed, and with everything hidden drawn anew. The same
+requests must then give the same bytes, once ids, CSRF tokens and times are set aside.
+"""
+
+import re
+from dataclasses import replace
+from random import Random
+
+import pytest
+from django.db import transaction
+
+from evaluations.blinding import layout
+from evaluations.jobs.runner import run_due
+from evaluations.models import Answer, studies
+from evaluations.schemes.questions import EVIDENCE_STATES
+from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
+from tests.blinding.walk import everything_in, walk
+from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
+
+CASES, TOOLS = 4, 3
+VARYING = re.compile(
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # ids
+    r"|\b[A-Za-z0-9]{64}\b|csrftoken=\w+"  # CSRF tokens
+    r"|\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|^Expires: .*|\b(just )?now\b|(\d+|an?)\s\w+ ago"  # times
+    r"|^Content-Length: .*",  # which those change
+    re.MULTILINE,
+)
+
+
+def hidden_world(seed):
+    """The arguments for `make_study`. Texts and the number of answers are fixed; all else is drawn."""
+    random = Random(seed)
+
+    def word():
+        return "".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=random.randint(5, 14)))
+
+    def state():
+        return random.choice(list(EVIDENCE_STATES))
+
+    keys, tools, families = ([word() for _ in range(count)] for count in (CASES, TOOLS, CASES))
+    model, retriever, colleague, column = (word() for _ in range(4))
+    some = [key for key in keys if random.random() < 0.7] or keys
+    return {
+        "questions": [EVIDENCE, CORRECT, QUALITY, BEST],
+        "reviewers": 3,
+        "cases": [
+            {"case": key, "text": f"{TEXT} {n}", "family": families[n // 2], "split": word(), column: word()}
+            for n, key in enumerate(keys)
+        ],
+        "outputs": [
+            {"case": key, "tool": tool, "text": f"Output {n}.{m}", "seconds": random.random(), "cost": random.random()}
+            for n, key in enumerate(keys)
+            for m, tool in enumerate(tools)
+        ],
+        "predictions": [
+            prediction(key, state(), model=model, rationale=word(), spans=[[0, random.randint(1, 9)]]) for key in some
+        ],
+        "passages": [
+            {"case": key, "question": "audited", "retriever": retriever, "start": 0, "end": random.randint(1, 9)}
+            for key in some
+        ],
+        "labels": [label(key, colleague, state(), note=word()) for key in keys]
+        + [label(key, word(), state(), stage="reference") for key in some],
+        "tools": {tool: {"version": word(), "settings": {"system": word()}} for tool in tools},
+    }
+
+
+def full_answers(assignment, random):
+    choices = {"correct": ["yes", "no"], "quality": [1, 2, 3, 4, 5], "best": ["A", "B", "tie"]}
+    return [
+        {**ask, "label": random.choice(choices.get(ask["question"], ["not_located", "abstain"]))}
+        for ask in assignment["asks"]
+    ]
+
+
+def received(make_study, seed):
+    """Everything that one annotator is sent while they work through a study, never asking for suggestions."""
+    with transaction.atomic():
+        team = Team(make_study(**hidden_world(seed)))
+        team.bo.answer(*full_answers(team.bo.next(), Random(seed)))
+        run_due()
+        sent, own = [], Random(0)
+        assignment = team.ann.next()
+        while assignment:
+            place = {"slug": team.study.slug, "assignment": assignment["id"]}
+            # Skipping leads on to the suggestions for what they locked earlier, which are no longer hidden.
+            routes = {"home"} | ANNOTATORS | (OWN_WORK - {"work-skip"} if sent else OWN_WORK)
+            sent += [f"{each.route} {each.status} {each.text}" for each in walk(team.ann, place, only=routes)]
+            sent.append(everything_in(team.ann.send("lock", assignment, {**N, "label": "wrong"})))
+            reply = team.ann.send("lock", assignment, *full_answers(assignment, own), next=True)
+            sent.append(everything_in(reply))
+            assignment = reply.json()["next"]
+        assert Answer.objects.filter(reviewer__name="ann", item__question__key="audited").count() == CASES
+        transaction.set_rollback(True)
+    return [VARYING.sub("…", text) for text in sent]
+
+
+@pytest.fixture(autouse=True)
+def one_seed(monkeypatch):
+    monkeypatch.setattr(studies.secrets, "randbits", lambda _: 2026)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_hidden_data_changes_no_byte(make_study, seed):
+    assert received(make_study, seed) == received(make_study, 100 + seed)
+
+
+def order_by_tool(monkeypatch):
+    def ordered(self, assignment, original=layout.Layout.__init__):
+        assignment.slots.sort(key=lambda pks: layout.Output.objects.get(pk=pks[0]).tool)
+        original(self, assignment)
+
+    monkeypatch.setattr(layout.Layout, "__init__", ordered)
+
+
+def preselect_the_suggestion(monkeypatch):
+    def sheet(self, original=layout.Layout.sheet):
+        found = self.items["audited", "", ""][0].predictions.all()
+        return replace(original(self), draft=tuple(layout.Given(question="audited", label=p.label) for p in found))
+
+    monkeypatch.setattr(layout.Layout, "sheet", sheet)
+
+
+@pytest.mark.parametrize("plant", [order_by_tool, preselect_the_suggestion])
+def test_the_property_catches_a_planted_leak(make_study, monkeypatch, plant):
+    plant(monkeypatch)
+    assert received(make_study, 1) != received(make_study, 101)

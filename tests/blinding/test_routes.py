@@ -1,0 +1,194 @@
+"""Every route, with every role. A route that is not listed here must refuse everyone but a study's admins."""
+
+from uuid import uuid4
+
+import pytest
+from django.http import HttpResponse
+from django.urls import clear_url_caches, path
+
+from evaluations.blinding import sight
+from evaluations.jobs.runner import run_due
+from evaluations.models import Item, Job, Output
+from evaluations.web.guards import study_page
+from reviewapp import urls
+from tests.blinding.walk import walk
+from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
+
+PUBLIC = {"api-schema", "healthz", "join"}
+SIGNED_IN = {
+    "account",
+    "account-revoke",
+    "api-studies",
+    "api-token",
+    "api-tokens",
+    "home",
+    "home-example",
+}
+OWN_WORK = {
+    *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
+    *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
+    "work-take-back",
+}
+ANNOTATORS = {
+    "api-assignments",
+    "api-next",
+    "api-overview",
+    "api-study",
+    "overview",
+    "review",
+    "work",
+}
+LEADS = {
+    "api-answer-first",
+    "api-exclusion",
+    "api-item",
+    "api-item-suggestions",
+    "api-pending",
+    "api-rulings",
+    "api-members",
+    "people",
+    "api-case",
+    "api-cases",
+    "api-references",
+    "references",
+    "results-open",
+    "cases",
+    "cases-case",
+    "cases-exclude",
+    "cases-restore",
+    "queue",
+    "queue-answer-first",
+    "queue-item",
+    "queue-open",
+    "queue-suggestions",
+}
+
+# What nobody sees before unblinding; and what only leads may see besides, when they ask.
+HIDDEN = ["TOOL", "SETTING", "MODEL", "RETRIEVER", "KEY", "FAMILY", "SPLIT", "METADATA", "REFERENCE-NOTE"]
+FOR_LEADS = ["COLLEAGUES-NOTE", "RATIONALE", "RULING"]
+
+
+def secret(name):
+    return f"secret-{name}"
+
+
+@pytest.fixture
+def team(make_team):
+    """A study that holds everything which could leak, with a dispute in it and every stored figure computed."""
+    key = secret("KEY")
+    team = make_team(
+        questions=[EVIDENCE, CORRECT],
+        title="Not for outsiders",
+        reviewers=5,
+        cases=[
+            {"case": key, "text": TEXT, "family": secret("FAMILY"), "split": secret("SPLIT"), "x": secret("METADATA")}
+        ],
+        outputs=[{"case": key, "tool": secret("TOOL"), "text": "An output."}],
+        predictions=[prediction(key, "documented", model=secret("MODEL"), rationale=secret("RATIONALE"))],
+        passages=[{"case": key, "question": "audited", "retriever": secret("RETRIEVER"), "start": 0, "end": 3}],
+        labels=[label(key, "source", "ambiguous", stage="reference", note=secret("REFERENCE-NOTE"))],
+        tools={secret("TOOL"): {"version": secret("SETTING")}},
+    )
+    rating = {"question": "correct", "slot": "A", "label": "yes"}
+    team.colleagues_work = team.bo.answer({**D, "note": secret("COLLEAGUES-NOTE")}, rating)
+    team.cy.answer(N, rating)
+    team.lou.rule(team.lou.pending()[0], action="keep", reason=secret("RULING"))
+    team.keeper = Person(team.study, "keeper", "admin")
+    sight.unblind(team.keeper.member)
+    store_results(team)
+    return team
+
+
+def store_results(team):
+    """Have an unblinded admin make whatever later routes can serve."""
+    for method, address in [("POST", "{study}/references")]:
+        assert team.keeper.api(method, address).status_code < 300
+    run_due()
+
+
+def values(team, assignment):
+    item = Item.objects.get(study=team.study, question__key="audited")
+    return {
+        "slug": team.study.slug,
+        "assignment": assignment["id"],
+        "item": item.uid,
+        "case": item.case.uid,
+        "secret": "no-such-link",
+        "token": uuid4(),
+        "number": 1,
+        "job": Job.objects.filter(study=team.study).first().uid,
+        "name": "cy",
+    }
+
+
+def faults(person, values, allowed, hidden):
+    """Routes that crash, that answer someone whom they should refuse, or that send something hidden."""
+    found = set()
+    for route, method, status, text in walk(person, values):
+        refused = status in (401, 403, 404) or (status == 302 and "/accounts/login/" in text)
+        if status >= 500 or (route not in allowed and not refused):
+            found.add(f"{method} {route}: {status}")
+        found |= {f"{method} {route}: sent {name}" for name in hidden if secret(name).lower() in text.lower()}
+    return found
+
+
+def annotators_faults(team):
+    allowed = PUBLIC | SIGNED_IN | OWN_WORK | ANNOTATORS
+    return faults(team.ann, values(team, team.ann.next()), allowed, HIDDEN + FOR_LEADS)
+
+
+def test_a_stranger(team):
+    assert faults(None, values(team, team.colleagues_work), PUBLIC, HIDDEN + FOR_LEADS) == set()
+
+
+def test_another_studys_admin_who_runs_the_site_finds_nothing(team, make_study):
+    outsider = Person(make_study(slug="other", title="Another"), "outsider", "admin")
+    outsider.user.runs_site = True
+    outsider.user.save()
+    visits = list(walk(outsider, values(team, team.colleagues_work)))
+    assert {
+        (each.route, each.status) for each in visits if each.route not in PUBLIC | SIGNED_IN and each.status != 404
+    } == set()
+    assert [each.route for each in visits if "secret-" in each.text or team.study.title in each.text] == []
+
+
+def test_an_annotator_before_the_lock(team):
+    assert annotators_faults(team) == set()
+
+
+def test_an_annotator_who_knows_a_colleagues_assignment(team):
+    allowed = PUBLIC | SIGNED_IN | ANNOTATORS
+    assert faults(team.ann, values(team, team.colleagues_work), allowed, HIDDEN + FOR_LEADS) == set()
+
+
+def test_an_annotator_after_the_lock(team):
+    allowed = PUBLIC | SIGNED_IN | OWN_WORK | ANNOTATORS
+    own = team.ann.answer(N, {"question": "correct", "slot": "A", "label": "no"})
+    assert faults(team.ann, values(team, own), allowed, [*HIDDEN, "COLLEAGUES-NOTE", "RULING"]) == set()
+
+
+def test_a_lead(team):
+    allowed = PUBLIC | SIGNED_IN | ANNOTATORS | LEADS
+    sight.see_results(team.lee.member)
+    assert faults(team.lee, values(team, team.colleagues_work), allowed, HIDDEN) == set()
+
+
+def test_an_admin_sees_nothing_hidden_until_they_unblind(team):
+    def sent():
+        visits = list(walk(team.ada, values(team, team.colleagues_work)))
+        assert [
+            each[:3] for each in visits if each.status >= 500 or (each.route in OWN_WORK and each.status != 404)
+        ] == []
+        return {(each.route, name) for each in visits for name in HIDDEN if secret(name) in each.text}
+
+    sight.see_results(team.ada.member)
+    assert sent() == set()
+    sight.unblind(team.ada.member)
+    assert {name for _, name in sent()} >= {"KEY", "TOOL"}
+
+
+def test_the_walk_catches_a_planted_route(team, request):
+    leak = study_page()(lambda request, member: HttpResponse(Output.objects.get().tool))
+    urls.urlpatterns.append(path("s/<slug:slug>/planted/", leak, name="planted"))
+    request.addfinalizer(lambda: (urls.urlpatterns.pop(), clear_url_caches()))
+    assert annotators_faults(team) >= {"GET planted: 200", "GET planted: sent TOOL"}
