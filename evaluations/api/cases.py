@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from drf_spectacular.utils import OpenApiParameter
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
@@ -31,7 +31,7 @@ def list_cases(request: Request, slug: str) -> Response:
     return Response(CaseList(count=page.count, next=more, results=page.lines))
 
 
-@described({200: RootModel[cases.OpenedCase]})
+@described({200: cases.OpenedCase})
 def get_case(request: Request, case: UUID) -> Response:
     """A case with its outputs and its items' statuses. It shows no answers, so you can still review it blind."""
     return Response(cases.open_case(*led_case(caller(request), case)))

@@ -2,7 +2,6 @@
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from pydantic import RootModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,13 +13,13 @@ from evaluations.references import shelf
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
 
 
-@described({200: RootModel[shelf.Shelf]})
+@described({200: shelf.Shelf})
 def list_reference_sets(request: Request, slug: str) -> Response:
     """The sets and the export, with the state of the jobs that make them."""
     return Response(shelf.shelf(membership(caller(request), slug, Role.LEAD)))
 
 
-@described({202: RootModel[shelf.Shelf]})
+@described({202: shelf.Shelf})
 def freeze_reference_set(request: Request, slug: str) -> Response:
     """Start freezing the next set. Read the list until `freezing.finished`."""
     admin = membership(caller(request), slug, Role.ADMIN)
@@ -34,7 +33,7 @@ def download_reference_set(request: Request, slug: str, number: int) -> Streamin
     return shelf.download_set(membership(caller(request), slug, Role.ADMIN), f"v{number}")
 
 
-@described({202: RootModel[shelf.Shelf]})
+@described({202: shelf.Shelf})
 def export_study(request: Request, slug: str) -> Response:
     """Start exporting the whole study, which needs unblinding. Read the list of sets until `exporting.finished`."""
     admin = membership(caller(request), slug, Role.ADMIN)
