@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.reports.findings import LOW_SUPPORT
 from evaluations.reports.parts import Check, Json, leading_sections
-from evaluations.reports.wording import count, decimal, families, label, listed, percent
+from evaluations.reports.wording import count, decimal, families, label, listed, span
 from evaluations.stats.clusters import MIN_FAMILIES
 
 QUESTIONS = {
@@ -100,9 +100,7 @@ def headline(report: Json) -> str:
     alphas = [alpha for section in sections if (alpha := section["agreement"]["alpha"]["value"]) is not None]
     raws = [raw for section in sections if (raw := section["agreement"]["raw"]["value"]) is not None]
     if alphas:
-        return (
-            f"Reviewers agree with an alpha of {_span(decimal(min(alphas)), decimal(max(alphas)))}{_unsettled(report)}"
-        )
+        return f"Agreement between blind reviewers has an alpha of {span(alphas, decimal)}{_unsettled(report)}"
     if raws:
         return "Reviewers gave one answer throughout, so agreement beyond chance cannot be measured"
     if labelled := report["reference"]["labelled"]:
@@ -115,7 +113,7 @@ def _about_models(report: Json, entries: list[Json]) -> str:
     kinds = {"human": "people's labels", "model": "model-made labels", "rule": "rule-made labels"}
     labels = kinds.get("".join(origins), "labels not made by people alone")
     models = len({entry["model"] for entry in entries})
-    lead = f"{_span(percent(min(scores)), percent(max(scores)))} agreement with {labels}"
+    lead = f"{span(scores)} agreement with {labels}"
     if len(entries) > 1 and report["overall"]:
         lead += f" across {count(models, 'model') if models > 1 else count(len(entries), 'run')}"
     return lead + _caveat(report, entries)
@@ -143,7 +141,3 @@ def _caveat(report: Json, entries: list[Json]) -> str:
 def _unsettled(report: Json) -> str:
     pending = report["reference"]["pending"]
     return f", with {count(pending, 'item')} still pending" if pending else ""
-
-
-def _span(low: str, high: str) -> str:
-    return low if low == high else f"{low} to {high}"

@@ -5,6 +5,7 @@ A count names its rows by a query string over the ledger's facts, such as `quest
 
 import io
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -89,9 +90,12 @@ class StoredLedger:
             chosen &= np.bincount(fact.item[meets], minlength=len(chosen)) > 0
         return np.flatnonzero(chosen)
 
-    def values(self, key: str, items: Ints) -> list[list[str]]:
-        """What is recorded under `key` for each of a few items."""
-        fact, found = self.fact(key), {item: list[str]() for item in items.tolist()}
-        for row in np.flatnonzero(np.isin(fact.item, items)):
-            found[fact.item[row]].append(fact.names[fact.code[row]])
-        return list(found.values())
+    def values(self, key: str, items: Ints) -> list[str | None]:
+        """What a fact with one value for each item says of a few of them."""
+        fact = self.fact(key)
+        found = {fact.item[row]: fact.names[fact.code[row]] for row in np.flatnonzero(np.isin(fact.item, items))}
+        return [found.get(item) for item in items]
+
+    def runs(self) -> list[str]:
+        """The facts that hold models' predictions."""
+        return [key for key in self._index if re.fullmatch(r"run\d+", key)]

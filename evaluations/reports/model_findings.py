@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evaluations.reports.findings import LOW_SUPPORT, where
 from evaluations.reports.ledger import query
 from evaluations.reports.parts import Finding, Json, leading_sections
-from evaluations.reports.wording import count, decimal, fraction, label, listed, percent
+from evaluations.reports.wording import count, decimal, fraction, label, listed, percent, span
 
 LOW_RATE = 0.7
 WIDE_RANGE = 0.1
@@ -106,7 +106,7 @@ def _ranges(ranges: dict[str, Json], place: str) -> Iterator[Finding]:
         text = f"{model}'s {words}{place} ranges from {low} to {high} over {runs['runs']} runs"
         for other, its in ranges.items():
             if its["runs"] > 1 and its[measure] and width(its[measure]) < WIDE_RANGE / 2:
-                text += f", while {other} holds {' to '.join(dict.fromkeys(map(decimal, its[measure])))}"
+                text += f", while {other} holds {span(its[measure], decimal)}"
                 break
         yield Finding("seed_sensitive", "serious", f"{text}.", "Quote the whole range, never the best run.")
 

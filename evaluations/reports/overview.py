@@ -6,8 +6,10 @@ from datetime import datetime
 
 from django.utils import timezone
 
+from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
-from evaluations.models import Job, Overview, Reviewer, Study
+from evaluations.blinding.layout import progress
+from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports import review, workflow
 from evaluations.reports.parts import Json
 from evaluations.reports.refreshing import ask_for
@@ -43,6 +45,19 @@ def results(lead: Reviewer) -> Results:
         for name in workflow.SCORING_A_MODEL:
             del figures["workflow"][name]
     return Results(fresh, stored.at, figures, error)
+
+
+def next_step(admin: Reviewer) -> str:
+    """Where someone who runs a study alone goes next: "review", "queue", "report" or "references"."""
+    study, unblinded = admin.study, sight.is_unblinded(admin)
+    if unblinded and Snapshot.objects.filter(study=study).exists():
+        return "references"
+    if not unblinded and not admin.locked_count and progress(admin).total:
+        return "review"
+    if not sight.results_are_open(admin):
+        return "queue"
+    ruled = Ruling.objects.filter(reviewer=admin).exists()
+    return "queue" if not ruled and queued_items(admin, TO_DO).exists() else "report"
 
 
 def refresh_job(job: Job, revision: int) -> None:

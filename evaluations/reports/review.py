@@ -63,6 +63,8 @@ def _record(basis: Basis, disputes: Ints) -> None:
     ledger.add("dispute", "Dispute", disputes, DISPUTES)
     ledger.add("reference", "Reference", reference.label, rows.labels.names)
     ledger.add("origin", "Reference made by", reference.origin, ORIGINS)
+    ledger.mark("labelled", "Has a reference label", reference.label >= 0)
+    ledger.mark("disputed", "Disputed", disputes != NONE)
     ledger.mark("pending", "The reference is pending", reference.pending)
     for flag, ruled in reference.rulings.items():
         ledger.mark(flag, f"Ruled {flag.replace('_', ' ')}", ruled)

@@ -4,11 +4,13 @@ import json
 from dataclasses import asdict
 from typing import get_args
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations import __version__
+from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
-from evaluations.models import Snapshot, Study
+from evaluations.models import Reviewer, Snapshot, Study
 from evaluations.reports.checks import QUESTIONS
 from evaluations.reports.contents import PARTS
 from evaluations.reports.ledger import Ledger
@@ -54,8 +56,14 @@ def latest_snapshot(study: Study, source: str) -> Snapshot | None:
     return Snapshot.objects.filter(study=study, reference=source).defer("ledger").order_by("-number").first()
 
 
-def numbered_snapshot(study: Study, number: int) -> Snapshot:
-    if snapshot := Snapshot.objects.filter(study=study, number=number).defer("ledger").first():
+def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
+    """Newest first."""
+    require_unblinded(admin)
+    return Snapshot.objects.filter(study=admin.study).defer("text", "ledger").order_by("-number")
+
+
+def numbered_snapshot(admin: Reviewer, number: int) -> Snapshot:
+    if snapshot := all_snapshots(admin).filter(number=number).first():
         return snapshot
     raise NotFound(f"This study has no report {number}.")
 

@@ -1,6 +1,6 @@
 """Figures as they are said, the same on pages, in findings and in the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from evaluations.reports.parts import Json
 
@@ -18,6 +18,13 @@ MEASURES = {
     "abstention": ("Abstentions", "Final answers of “can't judge”"),
     "extraction_failure": ("Unreadable documents", "Reviews that flagged the text as unusable"),
 }
+COEFFICIENTS = {
+    "alpha": ("Krippendorff's alpha", "Agreement beyond chance, at the {level} level. Quote this one."),
+    "raw": ("Raw agreement", "Pairs of answers that are exactly the same, chance included."),
+    "cohen": ("Cohen's kappa", "Beyond chance, for two fixed reviewers."),
+    "fleiss": ("Fleiss's kappa", "Beyond chance, for any number of reviewers."),
+    "ac1": ("Gwet's AC1", "Stays high when one label dominates, where the kappas fall."),
+}
 
 
 def percent(share: float | None) -> str:
@@ -30,6 +37,11 @@ def percent(share: float | None) -> str:
 
 def decimal(value: float | None) -> str:
     return UNDEFINED if value is None else f"{round(value, 2) + 0:.2f}"
+
+
+def span(values: Sequence[float], say: Callable[[float], str] = percent) -> str:
+    """From the lowest to the highest, or one figure if they read the same."""
+    return " to ".join(dict.fromkeys([say(min(values)), say(max(values))]))
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

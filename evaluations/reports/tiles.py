@@ -1,0 +1,107 @@
+"""The four figures at the head of a report."""
+
+from dataclasses import dataclass
+
+from evaluations.reports.findings import LOW_SUPPORT
+from evaluations.reports.ledger import query
+from evaluations.reports.parts import Json
+from evaluations.reports.wording import count, decimal, figure, fraction, interval, label, listed, span
+
+
+@dataclass(frozen=True)
+class Tile:
+    title: str
+    figure: str
+    note: str
+    rows: str | None = None
+    tone: str = ""
+
+
+def tiles(report: Json, section: Json | None) -> list[Tile]:
+    """`section` is None where the questions cannot be pooled."""
+    if section is None:
+        reference = report["reference"] | {"units": report["units"], "rows": ""}
+        alphas = [each["agreement"]["alpha"]["value"] for each in report["questions"].values()]
+        known = [alpha for alpha in alphas if alpha is not None]
+        return [
+            Tile("Questions", f"{len(alphas)}", "They share no set of labels, so none are pooled"),
+            _labelled(reference),
+            Tile("Lowest alpha", decimal(min(known, default=None)), f"Measured on {count(len(known), 'question')}"),
+            _pending(reference),
+        ]
+    entries = [entry for entry in section["models"] if entry["accuracy"]["n"]]
+    last = _tested(section) if section["type"] in ("evidence", "choice") else _pending(section)
+    if not entries:
+        return [_labelled(section), *_agreement(section["agreement"]), last]
+    if len(entries) == 1:
+        return [*_one_run(section, entries[0]), last]
+    return [*_several_runs(section, entries), last]
+
+
+def _labelled(section: Json) -> Tile:
+    return Tile("Items with a reference", f"{section['labelled']:,}", f"Of {count(section['units']['items'], 'item')}")
+
+
+def _pending(section: Json) -> Tile:
+    note = "They have no label yet" if section["pending"] else "No dispute is waiting"
+    return Tile("Pending", f"{section['pending']:,}", note, query(section["rows"], pending="yes"))
+
+
+def _agreement(agreement: Json) -> list[Tile]:
+    return [
+        Tile(title, figure(estimate), estimate["reason"] or f"95% interval {interval(estimate)}")
+        for title, estimate in (("Raw agreement", agreement["raw"]), ("Krippendorff's alpha", agreement["alpha"]))
+    ]
+
+
+def _tested(section: Json) -> Tile:
+    support = section["support"]
+    untested = [label(name) for name, rows in support.items() if not rows]
+    note = f"No examples of {listed(untested, 2)}" if untested else f"The rarest has {min(support.values()):,} rows"
+    title = "States tested" if section["type"] == "evidence" else "Classes tested"
+    return Tile(title, f"{len(support) - len(untested)} of {len(support)}", note)
+
+
+def _one_run(section: Json, entry: Json) -> list[Tile]:
+    accuracy, classes = entry["accuracy"], entry["classes"]
+    move = f"One row moves it {100 * entry['one_row']:.2g} points"
+    first = Tile("Agreement with reference", fraction(accuracy), move, entry["rows"])
+    if not classes:
+        error = entry["mean_absolute_error"]
+        return [first, Tile("Mean absolute error", figure(error), "In points of the scale"), _labelled(section)]
+    commonest = max(classes, key=lambda name: classes[name]["support"])
+    baseline = classes[commonest]["support"]
+    lead = accuracy["count"] - baseline
+    standing = f"is {count(abs(lead), 'row')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
+    tested = [name for name in classes if classes[name]["support"]]
+    evidence = section["type"] == "evidence"
+    watched = "documented" if evidence else min(tested, key=lambda name: classes[name]["recall"]["value"])
+    recall = classes[watched]["recall"]
+    note = f"95% interval {interval(recall)}" if recall["n"] >= LOW_SUPPORT else "Too few to estimate a rate"
+    return [
+        first,
+        Tile(
+            f"Always {label(commonest)} scores",
+            f"{baseline:,} of {accuracy['n']:,}",
+            f"The model {standing}",
+            query(entry["rows"], reference=commonest),
+        ),
+        Tile(
+            "Evidence found" if evidence else f"Lowest recall: {label(watched)}",
+            fraction(recall) if recall["n"] else "Not tested",
+            note if recall["n"] else "The reference documents nothing",
+            query(entry["rows"], reference=watched),
+            "bad" if classes[watched]["status"] == "failed" else "",
+        ),
+    ]
+
+
+def _several_runs(section: Json, entries: list[Json]) -> list[Tile]:
+    runs = f"{count(len(section['runs']), 'model')}, {count(len(entries), 'run')}"
+    result = [Tile("Agreement with reference", span([entry["accuracy"]["value"] for entry in entries]), runs)]
+    if baselines := [entry["majority_baseline"] for entry in entries if entry["classes"]]:
+        result.append(Tile("Always the commonest label", span(baselines), "The score to beat"))
+    if comparison := section["model_comparison"]:
+        note = "It beats each other model" if comparison["winner"] else "None is shown to beat every other"
+        return [*result, Tile("Most accurate", comparison["winner"] or "No winner", note)]
+    return [*result, _labelled(section)]

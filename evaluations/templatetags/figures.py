@@ -1,0 +1,165 @@
+"""Figures, charts, and links from a count to its rows."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.template import Context
+from django.utils.html import conditional_escape, format_html
+
+from evaluations.reports import tiles, wording
+from evaluations.reports.ledger import query
+from evaluations.reports.parts import Json, leading_sections
+from evaluations.stats.classification import EXTRA_COLUMNS
+
+register = template.Library()
+for _say in ("percent", "decimal", "figure", "interval", "fraction", "duration", "unit_counts", "families", "in_full"):
+    register.filter(_say, getattr(wording, _say))
+register.filter("counted", wording.count)
+register.simple_tag(tiles.tiles)
+
+MOST_SECTIONS_SHOWN = 2
+MOST_COLUMNS = 12
+
+
+@register.filter
+def pairs(mapping: Json | None) -> list[tuple[str, Any]]:
+    """`mapping.items` would find a label or a question called "items"."""
+    return list(mapping.items()) if mapping else []
+
+
+@register.filter
+def get(mapping: Json, key: str) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def largest(counts: Json) -> int:
+    return max(counts.values(), default=0)
+
+
+@register.filter
+def total(counts: Json) -> int:
+    return sum(counts.values())
+
+
+@register.filter
+def equals(fact: str, value: str) -> str:
+    """A condition on rows."""
+    return urlencode({fact: value})
+
+
+@register.filter
+def failed_classes(section: Json) -> list[str]:
+    failed = (name for run in section["models"] for name, one in run["classes"].items() if one["status"] == "failed")
+    return list(dict.fromkeys(failed))
+
+
+@register.simple_tag(takes_context=True)
+def shown_sections(context: Context) -> list[Json]:
+    """The one question that was asked for, or the pool. Many questions that cannot be pooled wait to be asked for."""
+    sections = [context["only"]] if context.get("only") else leading_sections(context["report"])
+    return sections if len(sections) <= MOST_SECTIONS_SHOWN else []
+
+
+@register.simple_tag(takes_context=True)
+def opens(context: Context, text: Any, *within: str | None, **facts: str) -> str:
+    """A count as a link to its rows. It is plain text if it is zero, or where no rows can be opened."""
+    words = f"{text:,}" if isinstance(text, int) else text
+    if not context.get("rows_url") or text == 0 or None in within:
+        return conditional_escape(words)
+    conditions = query(*filter(None, within), **facts)
+    return format_html('<a class="opens" href="{}?{}">{}</a>', context["rows_url"], conditions, words)
+
+
+@register.inclusion_tag("report/estimate.html")
+def estimate(figures: Json) -> Json:
+    """The value with its interval, or with the reason for having none."""
+    return {"e": figures}
+
+
+@register.inclusion_tag("report/interval.svg")
+def chart(figures: Json, low: float = 0, high: float = 1, mark: float | None = None) -> Json:
+    """An estimate and its interval on a line from `low` to `high`, with a tick at `mark`."""
+
+    def place(value: float | None) -> str | None:
+        return None if value is None else f"{3 + 94 * min(max((value - low) / (high - low), 0), 1):.1f}%"
+
+    return {"e": figures, "mark": place(mark)} | {name: place(figures[name]) for name in ("value", "low", "high")}
+
+
+@register.inclusion_tag("report/bar.svg")
+def bar(number: float, most: float, tone: str = "") -> Json:
+    return {"width": f"{max(100 * number / most, 1.5):.1f}%" if number else None, "tone": tone}
+
+
+@register.simple_tag
+def confusion(entry: Json) -> Json:
+    """The matrix as rows of cells. Of many labels, those that were never predicted get no column."""
+    matrix, labels = entry["confusion"], list(entry["classes"])
+    stored = list(matrix[labels[0]])
+    columns = [(name, name, name) for name in labels]
+    if len(labels) > MOST_COLUMNS:
+        columns = [column for column in columns if entry["classes"][column[0]]["predicted"]]
+    extra = zip(stored[len(labels) :], EXTRA_COLUMNS, ("Off list", "Abstained", "Failed to run"), strict=True)
+    columns += [(key, f"({name})", words) for key, name, words in extra]
+
+    def cells(truth: str) -> Iterable[Json]:
+        for key, predicted, _ in columns:
+            rows = query(entry["rows"], reference=truth, **{entry["fact"]: predicted})
+            yield {"count": matrix[truth][key], "rows": rows, "tone": "good" if key == truth else "bad"}
+
+    return {
+        "columns": [words for *_, words in columns],
+        "rows": [(name, list(cells(name)) if entry["classes"][name]["support"] else None) for name in labels],
+    }
+
+
+@register.simple_tag
+def measures(workflow: Json) -> list[tuple[str, str, Json]]:
+    """The workflow measures that are there to be shown, each with its name and meaning."""
+    return [(*words, workflow[name]) for name, words in wording.MEASURES.items() if name in workflow]
+
+
+@register.filter
+def untested(rates: list[tuple[str, str, Json]]) -> list[tuple[str, str, Json]]:
+    return [rate for rate in rates if not rate[2]["n"]]
+
+
+@register.filter
+def coefficients(section: Json) -> list[tuple[str, str, Json]]:
+    """On a scale only alpha knows how far apart two ratings are, so the kappas stay in the JSON."""
+    names = ("alpha", "raw") if section["type"] == "scale" else wording.COEFFICIENTS
+    return [
+        (title, meaning.format(level=section["level"]), section["agreement"][name])
+        for name in names
+        for title, meaning in [wording.COEFFICIENTS[name]]
+    ]
+
+
+@register.filter
+def tested(entry: Json) -> int:
+    return sum(one["support"] > 0 for one in entry["classes"].values())
+
+
+@register.filter
+def cites(section: Json) -> bool:
+    return any("citation_overlap" in entry for entry in section["models"])
+
+
+@register.filter
+def reviewed(report: Json) -> bool:
+    return any(person["answers"] for person in report["people"])
+
+
+@register.filter
+def accuracy_range(section: Json) -> str:
+    shares = [entry["accuracy"]["value"] for entry in section["models"] if entry["accuracy"]["n"]]
+    return f"{wording.span(shares)} over {wording.count(len(shares), 'run')}" if shares else "Not tested"
+
+
+@register.filter
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text)

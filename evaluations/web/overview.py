@@ -1,0 +1,51 @@
+"""A study's first page: progress for every member, and running results for leads."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from evaluations.blinding import sight
+from evaluations.blinding.layout import progress
+from evaluations.models import Reviewer, Role
+from evaluations.reports.overview import next_step, results
+from evaluations.web.guards import study_page
+
+
+@study_page()
+def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
+    study = member.study
+    context = {
+        "progress": progress(member),
+        "state": study.state,
+        "tasks": study.task_count,
+        "seats_left": study.seats_left,
+        "reviewers": study.protocol.reviewers,
+        "unblinded": sight.is_unblinded(member),
+        "step": next_step(member) if member.is_admin else None,
+    }
+    return render(request, "overview/page.html", context | (_results(member) if member.is_lead else {}))
+
+
+@study_page(Role.LEAD)
+def poll(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    """Replies with nothing while the page has the latest, so that what its reader has opened stays open."""
+    context = _results(lead)
+    if request.GET.get("shown") == context["stamp"]:
+        return HttpResponse(status=204)
+    return render(request, "overview/results.html", context)
+
+
+def _results(lead: Reviewer) -> dict[str, Any]:
+    """Seeing results costs a lead the amendment of what they have locked since last time, so that takes a click."""
+    if not sight.results_are_open(lead):
+        return {"stamp": "closed", "has_answered": lead.locked_count > 0}
+    now = results(lead)
+    return {"results": now, "stamp": f"{now.computed_at} {now.fresh} {bool(now.error)}"}
+
+
+urlpatterns = [
+    path("s/<slug:slug>/", overview, name="overview"),
+    path("s/<slug:slug>/overview/results", poll, name="overview-results"),
+]

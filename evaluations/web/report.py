@@ -1,0 +1,99 @@
+"""The report, its earlier snapshots, its downloads and the rows behind its counts. All need unblinding."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from evaluations.blinding.sight import require_unblinded
+from evaluations.errors import NotFound
+from evaluations.jobs.queue import dotted_path
+from evaluations.models import Job, Reviewer, Role, Snapshot
+from evaluations.reports import downloads, opening, snapshots
+from evaluations.reports.reference import sources
+from evaluations.reports.refreshing import latest_report, report_job
+from evaluations.web.guards import study_page
+
+
+@study_page(Role.ADMIN)
+def latest(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    now = latest_report(admin, request.GET.get("reference"))
+    context: dict[str, Any] = {"source": now.source, "sources": sources(admin.study), "job": now.job}
+    if now.snapshot is None:
+        return render(request, "report/waiting.html", context)
+    return render(request, "report/page.html", _context(admin, now.snapshot) | context)
+
+
+@study_page(Role.ADMIN)
+def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
+    """Has the page reload once its job is over, at the snapshot that the job made."""
+    require_unblinded(admin)
+    found = Job.objects.filter(study=admin.study, uid=job, function=dotted_path(report_job)).first()
+    if found and not found.finished:
+        return HttpResponse(status=204)
+    if found and found.result:
+        return HttpResponseClientRedirect(reverse("report-snapshot", args=[admin.study.slug, found.result]))
+    return HttpResponseClientRefresh()
+
+
+@study_page(Role.ADMIN)
+def snapshot(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
+    stored = snapshots.numbered_snapshot(admin, number)
+    context = _context(admin, stored) | {"source": stored.reference, "sources": sources(admin.study)}
+    if (key := request.GET.get("question")) is None:
+        return render(request, "report/page.html", context)
+    if key not in stored.report["questions"]:
+        raise NotFound("This report has no such question.")
+    return render(request, "report/question.html", context | {"only": stored.report["questions"][key]})
+
+
+@study_page(Role.ADMIN)
+def history(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    page = Paginator(snapshots.all_snapshots(admin), 50).get_page(request.GET.get("page"))
+    return render(request, "report/history.html", {"page": page})
+
+
+@study_page(Role.ADMIN)
+def download(request: HttpRequest, admin: Reviewer, number: int, kind: str) -> FileResponse:
+    made = downloads.download(admin, snapshots.numbered_snapshot(admin, number), kind)
+    return FileResponse(made.file, as_attachment=True, filename=made.name)
+
+
+@study_page(Role.ADMIN)
+def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
+    stored = snapshots.numbered_snapshot(admin, number)
+    listing = opening.list_rows(admin, stored, dict(request.GET.lists()))
+    return render(request, "report/rows.html", _context(admin, stored) | {"listing": listing})
+
+
+@study_page(Role.ADMIN)
+def row(request: HttpRequest, admin: Reviewer, number: int, item: UUID) -> HttpResponse:
+    stored = snapshots.numbered_snapshot(admin, number)
+    return render(request, "report/row.html", _context(admin, stored) | {"row": opening.open_row(admin, stored, item)})
+
+
+def _context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
+    address = [admin.study.slug, stored.number]
+    return {
+        "snapshot": stored,
+        "report": stored.report,
+        "fresh": snapshots.is_fresh(stored, admin.study),
+        "templates": downloads.TEMPLATES,
+        "report_url": reverse("report-snapshot", args=address),
+        "rows_url": reverse("report-rows", args=address),
+    }
+
+
+urlpatterns = [
+    path("s/<slug:slug>/report/", latest, name="report"),
+    path("s/<slug:slug>/report/progress/<uuid:job>", progress, name="report-progress"),
+    path("s/<slug:slug>/reports/", history, name="report-history"),
+    path("s/<slug:slug>/reports/<int:number>/", snapshot, name="report-snapshot"),
+    path("s/<slug:slug>/reports/<int:number>.<slug:kind>", download, name="report-download"),
+    path("s/<slug:slug>/reports/<int:number>/rows/", rows, name="report-rows"),
+    path("s/<slug:slug>/reports/<int:number>/rows/<uuid:item>/", row, name="report-row"),
+]
