@@ -2,6 +2,7 @@
 
 from django.db import connection
 
+from evaluations.importers.settling import sweep_imports
 from evaluations.jobs import queue, runner
 from reviewapp.celery import app
 
@@ -21,5 +22,6 @@ def sweep() -> None:
         for job in queue.due():
             queue.announce(job)
         queue.prune()
+        sweep_imports()
     finally:
         connection.close()

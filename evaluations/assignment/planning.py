@@ -2,16 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from random import Random
 from typing import NamedTuple
 
 from django.db.models import Count, F, Sum
 from django.db.models.functions import Greatest
 
-from evaluations.assignment.seats import save_seats
+from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
+from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Answer, Assignment, Case, Item, Output, Study, Task
 from evaluations.studies.turns import turn
+
+NEW_FIELDS = ("case_id", "document_id", "family", "item_ids", "slots", "position", *SEAT_FIELDS)
+
+
+class Subject(NamedTuple):
+    """What planning needs to know of a case."""
+
+    pk: int
+    family: str
+    document: int | None
+    exclusion: str
 
 
 class Asked(NamedTuple):
@@ -30,7 +43,7 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
     """
     families: dict[str, list[int]] = defaultdict(list)
     for chunk in chunks(sorted(case_ids)):
-        for pk, family in Case.objects.filter(pk__in=chunk).order_by("pk").values_list("pk", "family"):
+        for pk, family in Case.objects.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
             families[family].append(pk)
     random = Random(f"{study.seed}:{study.last_position}")
     groups = random.sample(list(families.values()), len(families))
@@ -47,18 +60,19 @@ def review_task(item: Item) -> Task | None:
 
 
 def _plan_cases(study: Study, case_ids: list[int]) -> None:
-    cases = Case.objects.only("family", "document", "exclusion").in_bulk(case_ids)
+    found = Case.objects.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
+    cases = {values[0]: Subject(*values) for values in found}
     items: dict[int, dict[int, Asked]] = defaultdict(dict)
-    live = Item.objects.filter(case__in=case_ids, retired=False).order_by("pk")
+    live = Item.objects.filter(case__in=among(case_ids), retired=False).order_by("pk")
     for case_id, pk, output, other, status in live.values_list("case", "pk", "output", "other", "status"):
         items[case_id][pk] = Asked(pk, output, other, status)
-    texts = dict(Output.objects.filter(case__in=case_ids).values_list("pk", "text"))
+    texts = dict(Output.objects.filter(case__in=among(case_ids)).values_list("pk", "text"))
     tasks: dict[int, list[Task]] = defaultdict(list)
-    for task in Task.objects.filter(case__in=case_ids, purpose=Task.Purpose.REVIEW):
+    for task in Task.objects.filter(case__in=among(case_ids), purpose=Task.Purpose.REVIEW):
         tasks[task.case_id].append(task)
     seating = _Seating(study, case_ids)
 
-    new, replaced = [], []
+    new, changed, replaced = [], [], []
     for case_id in case_ids:
         case, asked, kept = cases[case_id], items[case_id], tasks[case_id]
         if _uncovered(asked, kept):
@@ -67,16 +81,18 @@ def _plan_cases(study: Study, case_ids: list[int]) -> None:
             kept = [task for task in kept if seating.touched(task)]
             for task in _tasks_for(case, _uncovered(asked, kept), texts):
                 study.last_position += 1
-                task.study, task.position = study, study.last_position
+                task.position = study.last_position
                 seating.count(task, case, asked)
                 task.vacant = not task.closed and task.taken < task.seats
                 task.queued = task.position if task.taken else None
-                new.append(task)
+                new.append(attrgetter(*NEW_FIELDS)(task))
         for task in kept:
             if seating.count(task, case, asked):
-                save_seats(study, task)
+                update_vacancy(study, task)
+                changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
     Task.objects.filter(pk__in=replaced).delete()
-    Task.objects.bulk_create(new)
+    insert(Task, [name.removesuffix("_id") for name in NEW_FIELDS], new, study=study.pk)
+    update(Task, SEAT_FIELDS, changed)
     study.save(update_fields=["last_position"])
 
 
@@ -85,14 +101,14 @@ def _uncovered(asked: dict[int, Asked], tasks: list[Task]) -> list[Asked]:
     return [item for item in asked.values() if item.pk not in covered]
 
 
-def _tasks_for(case: Case, items: list[Asked], texts: dict[int, str]) -> list[Task]:
+def _tasks_for(case: Subject, items: list[Asked], texts: dict[int, str]) -> list[Task]:
     slots: dict[str, list[int]] = defaultdict(list)
     for pk in sorted({pk for item in items for pk in (item.output, item.other) if pk}):
         slots[texts[pk]].append(pk)
     return [
         Task(
-            case=case,
-            document_id=case.document_id,
+            case_id=case.pk,
+            document_id=case.document,
             family=case.family,
             item_ids=[item.pk for item in items],
             slots=list(slots.values()),
@@ -108,7 +124,7 @@ class _Seating:
         protocol = study.protocol
         self.seats = protocol.reviewers
         self.seated: dict[int, set[int]] = {}
-        for task_id, reviewer_id, state in Assignment.objects.filter(task__case__in=case_ids).values_list(
+        for task_id, reviewer_id, state in Assignment.objects.filter(task__case__in=among(case_ids)).values_list(
             "task", "reviewer", "state"
         ):
             seated = self.seated.setdefault(task_id, set())
@@ -116,7 +132,7 @@ class _Seating:
                 seated.add(reviewer_id)
         self.imported: dict[int, set[int]] = defaultdict(set)
         answers = Answer.objects.filter(
-            item__case__in=case_ids, stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
+            item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
         )
         for item_id, reviewer_id, assignment_id in answers.values_list("item", "reviewer", "assignment"):
             if assignment_id is None:
@@ -125,7 +141,7 @@ class _Seating:
     def touched(self, task: Task) -> bool:
         return task.pk in self.seated or task.extra_seats > 0
 
-    def count(self, task: Task, case: Case, asked: dict[int, Asked]) -> bool:
+    def count(self, task: Task, case: Subject, asked: dict[int, Asked]) -> bool:
         """Set a task's seats, and say whether they changed. Imported answers fill one if they cover every item."""
         items = [asked[pk] for pk in task.item_ids if pk in asked]
         seated = self.seated.get(task.pk, set())

@@ -9,6 +9,7 @@ from django.utils import timezone
 from evaluations.models import Assignment, Bar, Reviewer, Study, Task
 
 LEASE = timedelta(minutes=30)
+SEAT_FIELDS = ("seats", "extra_seats", "taken", "closed", "vacant", "queued")
 UNFINISHED = (Assignment.State.OPEN, Assignment.State.EXPIRED)
 
 
@@ -17,15 +18,21 @@ def lease_end() -> datetime:
 
 
 def save_seats(study: Study, task: Task) -> None:
-    """Store a task's seat counts. One that is newly started or newly vacant joins the queue of started tasks."""
+    before = study.last_position
+    update_vacancy(study, task)
+    if study.last_position != before:
+        study.save(update_fields=["last_position"])
+    task.save(update_fields=SEAT_FIELDS)
+
+
+def update_vacancy(study: Study, task: Task) -> None:
+    """A task that is newly started or newly vacant joins the queue of started tasks. The caller stores both."""
     was_vacant = task.vacant
     task.vacant = not task.closed and task.taken < task.seats + task.extra_seats
     if task.vacant and (not was_vacant or (task.taken and task.queued is None)):
         # Cursors have passed its old number, so it needs a new one.
         study.last_position += 1
-        study.save(update_fields=["last_position"])
         task.queued = study.last_position
-    task.save(update_fields=["seats", "extra_seats", "taken", "closed", "vacant", "queued"])
 
 
 def take_seat(study: Study, task: Task) -> None:

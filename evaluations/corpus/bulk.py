@@ -1,14 +1,15 @@
-"""Inserts plain tuples, several times faster than `bulk_create`, which builds and compiles an object for each."""
+"""Many rows at a time as plain values, where the ORM would build and compile an object for each."""
 
 from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
 from django.db import connection, models, transaction
+from django.db.models.expressions import RawSQL
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any) -> None:
@@ -36,6 +37,21 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
             with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in zip(*values, strict=True):
                     copy.write_row(row)
+
+
+def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row holds numbers or text for `columns`, and then its id."""
+    if rows:
+        changes = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
+        with connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", rows)
+
+
+def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
+    """For `__in`: ids, or with `kind` "text", keys. They go as one parameter, which SQLite always looks up by index."""
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])
+    return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
 
 
 def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Iterable[Any]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from evaluations.corpus.bulk import insert
+from evaluations.corpus.bulk import among, insert
 from evaluations.models import Batch, Item, Output, Study
 from evaluations.schemes.questions import Preference, Scheme
 from evaluations.schemes.status import standing
@@ -20,10 +20,10 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     With a batch, that import's unfinished rows count, and the new items stay hidden with them.
     """
     outputs: dict[int, list[Output]] = defaultdict(list)
-    usable = (Output.everything if batch else Output.objects).filter(case__in=case_ids, error="")
+    usable = (Output.everything if batch else Output.objects).filter(case__in=among(case_ids), error="")
     for output in usable.only("case", "tool").order_by("pk"):
         outputs[output.case_id].append(output)
-    live = Item.everything.filter(case__in=case_ids, retired=False)
+    live = Item.everything.filter(case__in=among(case_ids), retired=False)
     known = set(live.values_list("case", "question", "output", "other", "field"))
     questions = [(question, standing(question.scheme, 1, [], []).status) for question in current_questions(study)]
     rows = [

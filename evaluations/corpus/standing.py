@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from evaluations.corpus.bulk import among
 from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.schemes.status import Decision, Opinion, Standing, standing
 from evaluations.studies.questions import questions_by_id
@@ -16,12 +17,12 @@ def refresh(study: Study, item_ids: Sequence[int]) -> None:
     questions = questions_by_id(study.pk)
     opinions = _opinions(item_ids, protocol.counted_origins)
     decisions = defaultdict(list)
-    rulings = Ruling.objects.filter(item__in=item_ids).order_by("pk")
+    rulings = Ruling.objects.filter(item__in=among(item_ids)).order_by("pk")
     for item_id, action, label, origin, at in rulings.values_list("item", "action", "label", "origin", "at"):
         decisions[item_id].append(Decision(action, label, origin, at))
 
     changes: dict[Standing, list[int]] = defaultdict(list)
-    for pk, question_id, retired, exclusion, *stored in Item.everything.filter(pk__in=item_ids).values_list(
+    for pk, question_id, retired, exclusion, *stored in Item.everything.filter(pk__in=among(item_ids)).values_list(
         "pk", "question", "retired", "case__exclusion", "status", "label", "origin", "queue"
     ):
         now = standing(questions[question_id].scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk])
@@ -30,14 +31,14 @@ def refresh(study: Study, item_ids: Sequence[int]) -> None:
         if now != Standing(*stored):
             changes[now].append(pk)
     for now, pks in changes.items():
-        Item.everything.filter(pk__in=pks).update(**asdict(now))
+        Item.everything.filter(pk__in=among(pks)).update(**asdict(now))
     mark_changed(study)
 
 
 def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
     """By item and reviewer."""
     answers = Answer.objects.filter(
-        item__in=item_ids, origin__in=origins, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED)
+        item__in=among(item_ids), origin__in=origins, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED)
     )
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
     # "blind" sorts before "revised".

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from evaluations.corpus.batches import store_original
+from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats.archives import resolve
 from evaluations.formats.documents import Extraction, extract
@@ -51,7 +52,7 @@ def import_cases(load: Load, source: Source) -> None:
 
 
 def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
-    cases = Case.everything.filter(study=load.study, key__in=[each.key[0] for each in candidates])
+    cases = Case.everything.filter(study=load.study, key__in=among([each.key[0] for each in candidates], "text"))
     return {
         (key,): (*plain, text or "", PurePosixPath(original or "").name)
         for key, text, original, *plain in cases.values_list("key", "document__text", "document__original", *PLAIN)

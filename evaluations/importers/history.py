@@ -18,8 +18,7 @@ from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import Source
 from evaluations.importers.targets import Target, Targets, span_pairs
-from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, Question, Reviewer, Ruling
-from evaluations.models.corpus import PastEntry
+from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEntry, Question, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme, read_scheme
 
 FILE = "history.jsonl"

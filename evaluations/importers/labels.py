@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats import cells
 from evaluations.importers.load import Candidate, Load, Values
@@ -94,19 +95,21 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
 
 def _store_answers(load: Load, candidates: Sequence[Candidate]) -> None:
     key = ("item", "reviewer", "stage")
-    near = Answer.everything.filter(item__in={each.key[0] for each in candidates}, pk__gt=load.superseded_through)
+    near = Answer.everything.filter(
+        item__in=among({each.key[0] for each in candidates}), pk__gt=load.superseded_through
+    )
     wanted = {each.key for each in candidates}
     latest = {found[1:]: found[0] for found in near.order_by("pk").values_list("pk", *key) if found[1:] in wanted}
-    answers = Answer.everything.filter(pk__in=latest.values()).values_list(*key, *Said._fields)
+    answers = Answer.everything.filter(pk__in=among(latest.values())).values_list(*key, *Said._fields)
     new = load.unknown("labels", candidates, Said._fields, {found[:3]: found[3:] for found in answers})
     load.insert(Answer, (*key, *Said._fields), [each.key + _dated(load, each.values) for each in new])
 
 
 def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
     item_ids = {each.key[0] for each in candidates}
-    rulings = Ruling.everything.filter(item__in=item_ids, action=Ruling.Action.RULE).order_by("pk")
+    rulings = Ruling.everything.filter(item__in=among(item_ids), action=Ruling.Action.RULE).order_by("pk")
     stored = {found[:2]: found[2:] for found in rulings.values_list("item", "reviewer", *RULING_COLUMNS)}
-    blind = Answer.everything.filter(item__in=item_ids, stage=Answer.Stage.BLIND)
+    blind = Answer.everything.filter(item__in=among(item_ids), stage=Answer.Stage.BLIND)
     answered = set(blind.values_list("item", "reviewer"))
     new = load.unknown("labels", candidates, Said._fields[: len(RULING_COLUMNS)], stored)
     # A ruling that history.jsonl brought a moment ago is new to the user.

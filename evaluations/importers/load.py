@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import insert
+from evaluations.corpus.bulk import among, insert
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.importers.problems import Problems
@@ -122,7 +122,7 @@ class Load:
         candidates: Sequence[Candidate],
     ) -> None:
         """Insert the rows that are new. The first column of `key` must be indexed."""
-        near = model.everything.filter(**{f"{key[0]}__in": {each.key[0] for each in candidates}})
+        near = model.everything.filter(**{f"{key[0]}__in": among({each.key[0] for each in candidates})})
         stored = {found[: len(key)]: found[len(key) :] for found in near.values_list(*key, *columns)}
         new = self.unknown(table, candidates, columns, stored)
         self.insert(model, (*key, *columns), [each.key + each.values for each in new])
@@ -130,7 +130,7 @@ class Load:
     def case_ids(self, rows: Sequence[Row]) -> list[int | None]:
         """Each row's case."""
         keys = [row.need("case") for row in rows]
-        ids = dict(Case.everything.filter(study=self.study, key__in=set(keys)).values_list("key", "pk"))
+        ids = dict(Case.everything.filter(study=self.study, key__in=among(set(keys), "text")).values_list("key", "pk"))
         for row, key in zip(rows, keys, strict=True):
             if key and key not in ids:
                 row.sound = False

@@ -3,14 +3,30 @@
 from datetime import timedelta
 
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations.assignment.planning import plan, review_task
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.corpus import batches
+from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.standing import refresh
-from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
+from evaluations.jobs.queue import enqueue
+from evaluations.models import (
+    Answer,
+    Batch,
+    Case,
+    Item,
+    Job,
+    Output,
+    Passage,
+    Prediction,
+    Reviewer,
+    Ruling,
+    Study,
+    Task,
+)
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import bar_from_imported_work
 from evaluations.studies.turns import mark_changed, turn
@@ -35,7 +51,7 @@ def settle(batch: Batch) -> None:
         with turn(study):
             bar_from_imported_work(member)
     for chunk in chunks(sorted(item_ids)):
-        case_ids.update(Item.everything.filter(pk__in=chunk).values_list("case", flat=True))
+        case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
         with turn(study):
             refresh(study, chunk)
     plan(study, case_ids)
@@ -62,12 +78,21 @@ def recover(slug: str) -> None:
 
 
 def sweep_imports() -> None:
-    """Finish or remove the imports that were killed, in every study."""
-    for batch in Batch.objects.filter(settled=False).exclude(alive_at__gt=timezone.now() - ABANDONED_AFTER):
+    """Have a job finish or remove the imports that were killed, if there are any."""
+    if _abandoned().exists():
+        enqueue(clear_up, None)
+
+
+def clear_up(job: Job) -> None:
+    for batch in _abandoned():
         if batch.visible:
             settle(batch)
         else:
             batches.discard(batch)
+
+
+def _abandoned() -> QuerySet[Batch]:
+    return Batch.objects.filter(settled=False).exclude(alive_at__gt=timezone.now() - ABANDONED_AFTER)
 
 
 def _analyze() -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models.functions import Coalesce, Length
 
+from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.formats.documents import find_quote
@@ -115,23 +116,25 @@ class Targets:
 
     @cached_property
     def _items(self) -> dict[tuple[Any, ...], int]:
-        items = Item.everything.filter(case__in=self._case_ids, retired=False)
+        items = Item.everything.filter(case__in=among(self._case_ids), retired=False)
         return {
             found[1:]: found[0] for found in items.values_list("pk", "case", "question", "output", "other", "field")
         }
 
     @cached_property
     def _outputs(self) -> dict[tuple[int, str, str], tuple[int, str]]:
-        outputs = Output.everything.filter(case__in=self._case_ids).values_list("case", "tool", "run", "pk", "error")
+        outputs = Output.everything.filter(case__in=among(self._case_ids)).values_list(
+            "case", "tool", "run", "pk", "error"
+        )
         return {(case, tool, run): (pk, error) for case, tool, run, pk, error in outputs}
 
     @cached_property
     def _case_lengths(self) -> dict[int | None, int]:
-        return dict(Case.everything.filter(pk__in=self._case_ids).values_list("pk", Length(CITABLE)))
+        return dict(Case.everything.filter(pk__in=among(self._case_ids)).values_list("pk", Length(CITABLE)))
 
     @cached_property
     def _output_lengths(self) -> dict[int, int]:
-        return dict(Output.everything.filter(case__in=self._case_ids).values_list("pk", Length("text")))
+        return dict(Output.everything.filter(case__in=among(self._case_ids)).values_list("pk", Length("text")))
 
 
 CITABLE = Coalesce("document__text", "prompt")

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Sequence
 
 from django.db import close_old_connections, connection
 
@@ -14,25 +15,27 @@ from evaluations.jobs.runner import run
 AT_ONCE = 2
 # Commands in other processes cannot wake us, and neither does a lease that runs out.
 POLL_SECONDS = 1
-PRUNE_SECONDS = 3600
+CHORE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
 
-def start() -> None:
-    threading.Thread(target=_dispatch, name="jobs", daemon=True).start()
+def start(*chores: Callable[[], None]) -> None:
+    """`chores` are called about once a minute, and must be quick."""
+    threading.Thread(target=_dispatch, args=[(queue.prune, *chores)], name="jobs", daemon=True).start()
 
 
-def _dispatch() -> None:
+def _dispatch(chores: Sequence[Callable[[], None]]) -> None:
     running: dict[int, str] = {}
-    next_prune = time.monotonic()
+    next_chores = time.monotonic()
     while True:
         queue.wake.clear()
         try:
             _start_due(running)
-            if time.monotonic() >= next_prune:
-                next_prune += PRUNE_SECONDS
-                queue.prune()
+            if time.monotonic() >= next_chores:
+                next_chores += CHORE_SECONDS
+                for chore in chores:
+                    chore()
         except Exception:
             logger.exception("Could not look for jobs")
         close_old_connections()

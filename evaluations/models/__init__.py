@@ -1,7 +1,7 @@
 """Tables and their constraints. The workflow lives in the layers above."""
 
 from evaluations.models.accounts import ApiToken, SignInLink, User
-from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, Prediction
+from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet

@@ -13,13 +13,13 @@ from evaluations.models import (
     Exposure,
     Item,
     Output,
+    PastEntry,
     Prediction,
     Question,
     Reviewer,
     Ruling,
     Study,
 )
-from evaluations.models.corpus import PastEntry
 from evaluations.references.records import (
     Record,
     answer_records,

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from django.apps import apps
+from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
-from evaluations.models import Study
+from evaluations.models import Document, Study
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -46,6 +48,10 @@ def delete_study(study: Study) -> None:
     """Delete a study with all its answers: the only way that an answer ever goes."""
     with turn(study):
         Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING)
+        for name in set(
+            Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
+        ):
+            transaction.on_commit(partial(default_storage.delete, name))
         # Foreign keys are checked at the commit, so the order does not matter.
         for model in apps.get_app_config("evaluations").get_models():
             if issubclass(model, StudyRow):

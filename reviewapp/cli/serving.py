@@ -13,6 +13,7 @@ from django.urls import reverse
 
 from evaluations.access import address
 from evaluations.errors import Invalid
+from evaluations.importers.settling import sweep_imports
 from evaluations.jobs import threads
 from reviewapp.cli.output import say
 from reviewapp.cli.setup import setup
@@ -43,7 +44,7 @@ def serve(
     say(f"Blindreview is at {address.site_url()} and keeps its files in {settings.DATA}. Ctrl+C stops it.")
     setup()
     if not settings.REDIS_URL:
-        threads.start()
+        threads.start(sweep_imports)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()
 

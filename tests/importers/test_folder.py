@@ -8,6 +8,7 @@ from evaluations.importers.examples import examples, start_example
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Case, Document, Item, Prediction, Reviewer, Task, User
+from evaluations.studies.lifecycle import delete_study
 from tests.cast import EVIDENCE, TEXT, Person, label, prediction, write_study
 from tests.importers.support import places, problems, row_counts, statuses
 from tests.shared import SHARED, needs_shared
@@ -123,7 +124,9 @@ def test_a_file_must_be_inside_the_folder(tmp_path):
     assert places(problems(import_folder, folder)) == [("cases.jsonl", 1, "file"), ("cases.jsonl", 2, "file")]
 
 
-def test_a_document_that_cannot_be_read_does_not_stop_the_import(tmp_path, settings):
+def test_a_document_that_cannot_be_read_does_not_stop_the_import(
+    tmp_path, settings, django_capture_on_commit_callbacks
+):
     settings.MEDIA_ROOT = tmp_path / "uploads"
     cases = [{"case": "a", "file": "a.pdf"}, {"case": "b", "text": TEXT}]
     failing = write_study(tmp_path, cases=cases, labels=[label("b", "ann", "maybe")])
@@ -135,6 +138,9 @@ def test_a_document_that_cannot_be_read_does_not_stop_the_import(tmp_path, setti
     document = Case.objects.get(key="a").document
     assert (document.text, summary.notes) == ("", (f"a.pdf could not be read. {document.failure}",))
     assert list(settings.MEDIA_ROOT.rglob("*.pdf")) == [settings.MEDIA_ROOT / document.original]
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_study(summary.study)
+    assert list(settings.MEDIA_ROOT.rglob("*.pdf")) == []
 
 
 @pytest.mark.parametrize("name", [example.name for example in examples()])

@@ -7,7 +7,8 @@ from evaluations.corpus import batches
 from evaluations.errors import Conflict, NotFound
 from evaluations.importers.folder import import_folder
 from evaluations.importers.settling import sweep_imports
-from evaluations.models import Answer, Batch, Case, Item, Study, Task
+from evaluations.jobs.runner import run_due
+from evaluations.models import Answer, Batch, Case, Item, Job, Study, Task
 from evaluations.studies.lifecycle import find_study
 from tests.cast import label, write_study
 from tests.importers.support import row_counts, statuses
@@ -25,6 +26,12 @@ import_folder({folder!r}, progress=lambda rows, message: message == {step!r} and
 
 class Cancelled(Exception):
     pass
+
+
+def sweep():
+    sweep_imports()
+    run_due()
+    Job.objects.all().delete()
 
 
 def at_last_step(action):
@@ -67,14 +74,14 @@ def test_an_import_that_lives_is_not_discarded(make_study):
     batch.alive_at -= batches.SILENCE
     with pytest.raises(Conflict, match="Another import"):
         batches.discard_if_dead(batch)
-    sweep_imports()
+    sweep()
     assert Batch.objects.filter(pk=batch.pk).exists()
 
 
 def test_an_import_that_was_taken_for_dead_writes_no_more(make_study, tmp_path):
     def stall():
         Batch.objects.filter(visible=False).update(alive_at=timezone.now() - timedelta(hours=1))
-        sweep_imports()
+        sweep()
 
     make_study()
     before = row_counts()
@@ -89,7 +96,7 @@ def test_the_sweep_finishes_an_import_that_died_once_visible(make_study):
     Item.everything.update(status="open")
     Study.objects.update(state="importing")
     Batch.objects.update(settled=False, alive_at=timezone.now() - timedelta(hours=1))
-    sweep_imports()
+    sweep()
     assert (find_study("study").state, statuses(study), Task.objects.count()) == ("open", {"open": 1, "agreed": 1}, 2)
 
 

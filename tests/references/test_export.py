@@ -86,11 +86,12 @@ def test_unfinished_items_are_exported_without_a_label(make_team, export):
 
 
 def test_a_preference_names_its_winner_and_the_slot_that_it_was_shown_in(make_team, export):
-    team, second = make_team(questions=[BEST], outputs=OUTPUTS), []
-    for person in (team.ann, team.bo):
-        second.append(person.answer({"question": "best", "label": "B"})["outputs"][1]["text"])
+    outputs = [output | {"case": f"c{number}"} for number in range(4) for output in OUTPUTS]
+    team, second = make_team(questions=[BEST], cases=4, outputs=outputs), []
+    for _ in range(4):
+        second.append(team.ann.answer({"question": "best", "label": "B"})["outputs"][1]["text"])
     folder = export(team.study)
-    assert sorted(second) == ["From X.", "From Y."]
+    assert set(second) == {"From X.", "From Y."}
     assert [
         (f"From {row['tool'].upper()}.", row["label"], row["slot"], row["other_slot"]) for row in rows(folder, "labels")
     ] == [(text, "win", "B", "A") for text in second]
