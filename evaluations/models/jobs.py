@@ -19,7 +19,7 @@ class Job(StudyRow):
 
     uid = models.UUIDField(default=uuid4, unique=True)
     # Null for a job that has to outlive its study, or that comes before one.
-    study = Link("evaluations.Study", null=True)
+    study = Link("evaluations.Study", null=True)  # type: ignore[assignment]
     function = models.CharField(max_length=200)
     key = models.CharField(max_length=200, blank=True)
     params = models.JSONField(default=dict)

@@ -47,8 +47,8 @@ def test_leads_look_and_only_admins_change(team):
     assert [reply.status_code for reply in replies] == [403, 403, 403]
 
 
-def test_no_link_for_an_account_with_standing_elsewhere(team, make_team):
-    make_team(slug="other").bo
+def test_no_link_for_an_account_with_standing_elsewhere(team, make_study):
+    Person(make_study(slug="other"), "bo")
     User.objects.create(username="root", runs_site=True)
     for name in ("BO", "root"):
         invited = invite(team.ada, name).json()
@@ -56,9 +56,10 @@ def test_no_link_for_an_account_with_standing_elsewhere(team, make_team):
         assert fresh_link(team.ada, name).status_code == 403
 
 
-def test_an_admin_of_both_studies_gets_a_link(team, make_team):
-    other = make_team(slug="other")
-    other.bo, other.ada
+def test_an_admin_of_both_studies_gets_a_link(team, make_study):
+    other = make_study(slug="other")
+    Person(other, "bo")
+    Person(other, "ada", "admin")
     assert works(invite(team.ada, "bo").json()["link"])
 
 
@@ -105,8 +106,8 @@ def test_the_last_admin_stays(team, step_down):
     assert team.ada.member.role == "admin"
 
 
-def test_another_study_s_member_cannot_be_changed(team, make_team):
-    make_team(slug="other").bo
+def test_another_study_s_member_cannot_be_changed(team, make_study):
+    Person(make_study(slug="other"), "bo")
     assert [change(team.ada, name, active=False).status_code for name in ("bo", "nobody", "\0")] == [404] * 3
 
 

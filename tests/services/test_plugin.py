@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from django.db import IntegrityError
 
@@ -23,3 +27,12 @@ def test_a_page_reports_errors_and_csp_violations(browser):
     visitor.context.close()
     assert "surprise" in visitor.faults[0]
     assert "Content Security Policy" in visitor.faults[1]
+
+
+@pytest.mark.parametrize(("ci", "outcome"), [("", "1 skipped"), ("true", "1 error")])
+def test_a_missing_program_skips_with_advice_and_fails_in_ci(ci, outcome):
+    test = f"{__file__}::test_a_page_reports_errors_and_csp_violations"
+    env = {**os.environ, "PATH": "", "CI": ci, "TEST_DATABASE": "sqlite"}
+    done = subprocess.run([sys.executable, "-m", "pytest", "-rs", test], env=env, capture_output=True, text=True)
+    assert (outcome in done.stdout, "apt-get install chromium" in done.stdout) == (True, True), done.stdout
+    assert done.returncode == bool(ci)

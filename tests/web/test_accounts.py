@@ -11,6 +11,7 @@ from evaluations.access import accounts, links, tokens
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import ApiToken, SignInLink, User
 from evaluations.studies import invitations
+from tests.cast import Person
 
 pytestmark = pytest.mark.django_db
 PASSWORD = "four pale herons"
@@ -114,8 +115,9 @@ def test_there_is_no_sign_up(client):
     assert client.get("/accounts/signup/").status_code == 404
 
 
-def test_the_first_admin_joins_only_the_studies_that_have_none(client, make_team):
-    make_team(slug="orphan"), make_team(slug="owned").ada
+def test_the_first_admin_joins_only_the_studies_that_have_none(client, make_study):
+    make_study(slug="orphan")
+    Person(make_study(slug="owned"), "ada", "admin")
     stale, link = (urlsplit(links.issue_for_first_admin()).path for _ in range(2))
     assert [client.post(stale, {"name": "Root"}).status_code, client.post(link, {"name": " "}).status_code] == [
         404,
