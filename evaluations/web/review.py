@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -117,7 +117,7 @@ def _way_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse | 
     return HttpResponseClientRedirect(address) if address else None
 
 
-def _move_on(request: HttpRequest, member: "Reviewer") -> Any:
+def _move_on(request: HttpRequest, member: "Reviewer") -> HttpResponse:
     """The next screen, at the address that gives it again on a reload."""
     return replace_url(_next_screen(request, member), reverse("review", args=[member.study.slug]))
 

@@ -9,6 +9,7 @@ export class Reader {
   /** The name of the text that citations now point into. */
   target = "";
   cursor = new Cursor();
+  #marked = "";
 
   /** `root` holds parts/document.html, and any other element with data-text. */
   constructor(root) {
@@ -72,6 +73,10 @@ export class Reader {
 
   /** Replace the highlights. A mark is {span, tone, name}; a tone that has no colour of its own shows as "cited". */
   mark(marks) {
+    // Painting a long document again would slow down each letter of a note.
+    const wanted = JSON.stringify([marks, this.target]);
+    if (wanted === this.#marked) return;
+    this.#marked = wanted;
     for (const layer of TONES) {
       const own = marks.filter(({ tone }) => (TONES.includes(tone) ? tone : "cited") === layer);
       paint(

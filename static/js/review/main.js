@@ -12,7 +12,10 @@ function start() {
   shown = main;
   life.abort();
   life = new AbortController();
-  if (swapped) scrollTo(0, 0);
+  if (swapped) {
+    document.querySelector(".messages")?.remove();
+    scrollTo(0, 0);
+  }
   if (main.dataset.mode) new Screen(main, life.signal).start(swapped);
 }
 

@@ -75,6 +75,7 @@ export async function postAndSwap(main, url, values, accepted) {
 }
 
 export function watchSwaps() {
+  htmx.config.refreshOnHistoryMiss = true;
   document.addEventListener("htmx:configRequest", (event) => {
     event.detail.headers["X-CSRFToken"] = token();
     // A waiting page that nobody is looking at must not take a seat.
