@@ -12,9 +12,12 @@ from django.http.response import HttpResponseBase
 from django.views.decorators.cache import never_cache
 
 from evaluations.access import scope
-from evaluations.models import Reviewer, Role, User
+from evaluations.models import Assignment, Reviewer, Role, User
 
 View = Callable[..., HttpResponseBase]
+# What the guards hand over, named for the pages of reviewers, which may import no models.
+Member = Reviewer
+OwnAssignment = Assignment
 
 
 @dataclass(frozen=True)

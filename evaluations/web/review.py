@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from functools import wraps
-from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -20,18 +19,15 @@ from evaluations.review import answering, changes, flow, history
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission, read_submission
 from evaluations.web import review_screens as screens
-from evaluations.web.guards import View, assignment_page, study_page, visitor
+from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
 from evaluations.web.refusals import flashing
-
-if TYPE_CHECKING:
-    from evaluations.models import Assignment, Reviewer
 
 
 def action(view: View) -> View:
     """A POST from the desk. A refusal goes back as JSON, so that the screen stays as it is, with its input."""
 
     @wraps(view)
-    def answered(request: HttpRequest, assignment: "Assignment") -> HttpResponseBase:
+    def answered(request: HttpRequest, assignment: OwnAssignment) -> HttpResponseBase:
         try:
             return view(request, assignment)
         except Refusal as refusal:
@@ -44,42 +40,42 @@ def action(view: View) -> View:
 
 @study_page()
 @require_GET
-def review(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+def review(request: HttpRequest, member: Member) -> HttpResponse:
     return _next_screen(request, member)
 
 
 @action
-def draft(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     answering.save_draft(assignment, _submission(request))
     return HttpResponse(status=204)
 
 
 @action
-def lock(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def lock(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     answering.lock(assignment, _submission(request))
     return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
 
 
 @action
-def skip(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     answering.skip(assignment, request.POST.get("reason", "").replace("\0", "").strip())
     return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
 
 
 @action
-def revise(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     changes.revise(assignment, _submission(request))
     return _move_on(request, assignment.reviewer)
 
 
 @action
-def amend(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def amend(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     return _own_screen(request, assignment, amended_as=changes.amend(assignment, _submission(request)))
 
 
 @assignment_page
 @require_POST
-def take_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def take_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     with flashing(request):
         answering.take_back(assignment)
     return redirect("work-item", assignment.uid)
@@ -87,13 +83,13 @@ def take_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
 
 @assignment_page
 @require_GET
-def work_item(request: HttpRequest, assignment: "Assignment") -> HttpResponse:
+def work_item(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     return _own_screen(request, assignment)
 
 
 @study_page()
 @require_GET
-def work(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+def work(request: HttpRequest, member: Member) -> HttpResponse:
     asked = request.GET.get("page", "")
     page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 9 else 1
     lines, older = history.work_lines(member, page)
@@ -112,17 +108,17 @@ def come_back_after(request: HttpRequest, assignment: UUID, address: str) -> Non
     request.session[f"after-{assignment}"] = address
 
 
-def _way_back(request: HttpRequest, assignment: "Assignment") -> HttpResponse | None:
+def _way_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse | None:
     address = request.session.pop(f"after-{assignment.uid}", None)
     return HttpResponseClientRedirect(address) if address else None
 
 
-def _move_on(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+def _move_on(request: HttpRequest, member: Member) -> HttpResponse:
     """The next screen, at the address that gives it again on a reload."""
     return replace_url(_next_screen(request, member), reverse("review", args=[member.study.slug]))
 
 
-def _next_screen(request: HttpRequest, member: "Reviewer") -> HttpResponse:
+def _next_screen(request: HttpRequest, member: Member) -> HttpResponse:
     step = flow.next_step(member)
     if isinstance(step, Sheet):
         return _answering(request, member, step)
@@ -133,7 +129,7 @@ def _next_screen(request: HttpRequest, member: "Reviewer") -> HttpResponse:
     return screens.revealing(request, history.own_work(assignment), shown)
 
 
-def _own_screen(request: HttpRequest, assignment: "Assignment", amended_as: str = "") -> HttpResponse:
+def _own_screen(request: HttpRequest, assignment: OwnAssignment, amended_as: str = "") -> HttpResponse:
     own = history.own_work(assignment)
     if own.sheet.state in ("open", "expired"):
         return _answering(request, assignment.reviewer, own.sheet)
@@ -147,7 +143,7 @@ def _own_screen(request: HttpRequest, assignment: "Assignment", amended_as: str 
     return screens.looking_back(request, own, shown, amended_as)
 
 
-def _answering(request: HttpRequest, member: "Reviewer", sheet: Sheet) -> HttpResponse:
+def _answering(request: HttpRequest, member: Member, sheet: Sheet) -> HttpResponse:
     return screens.answering(request, sheet, suggestions_follow=member.study.protocol.suggestions == "after")
 
 
