@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -95,9 +96,10 @@ class _Items:
     """Makes the records about items, and counts them."""
 
     def __init__(self, study: Study, tally: Tally) -> None:
-        self.study, self.tally = study, tally
+        self.tally = tally
         self.questions = questions_by_id(study.pk)
         self.counted_origins = study.protocol.counted_origins
+        self.pseudonym = cache(partial(pseudonym, study))
 
     def reference(self, row: Row, address: Record) -> Record:
         self.tally.count_row(row)
@@ -130,7 +132,7 @@ class _Items:
                 self.tally.imported_answers += answer.assignment_id is None
                 self.tally.given[answer.reviewer_id][answer.stage] += 1
                 yield addresses[row.item] | {
-                    "reviewer": pseudonym(self.study, answer.reviewer_id),
+                    "reviewer": self.pseudonym(answer.reviewer_id),
                     "stage": answer.stage,
                     "label": self._typed(row.question, answer.label),
                     "origin": answer.origin,
@@ -145,7 +147,7 @@ class _Items:
         for ruling in Ruling.objects.filter(item__in=list(addresses)).select_related("item").order_by("item", "pk"):
             self.tally.given[ruling.reviewer_id]["ruling"] += 1
             yield addresses[ruling.item_id] | {
-                "reviewer": pseudonym(self.study, ruling.reviewer_id),
+                "reviewer": self.pseudonym(ruling.reviewer_id),
                 "action": ruling.action,
                 "label": self._typed(ruling.item.question_id, ruling.label),
                 "origin": ruling.origin,

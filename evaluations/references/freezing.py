@@ -6,6 +6,7 @@ set appears in a last one. Reviewers go on locking throughout.
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
@@ -14,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.db.models import Max
 
 from evaluations.blinding import sight
+from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
@@ -92,17 +94,10 @@ def _spooled(rows: Iterable[Row], spool: IO[str]) -> Iterator[Row]:
 
 
 def _store_rows(copy: Copy, rows: list[Row]) -> None:
-    frozen = [
-        FrozenItem(
-            study_id=copy.study_id,
-            copy=copy,
-            item_id=row.item,
-            **{name: getattr(row, name) for name in FROZEN_FIELDS},
-        )
-        for row in rows
-    ]
+    columns = ("item", *FROZEN_FIELDS)
+    values = list(map(attrgetter(*columns), rows))
     with adding_to(copy):
-        FrozenItem.objects.bulk_create(frozen)
+        insert(FrozenItem, columns, values, study=copy.study_id, copy=copy.pk)
 
 
 def _store_folder(copy: Copy, folder: Path) -> int:

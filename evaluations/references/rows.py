@@ -46,7 +46,6 @@ FROZEN_FIELDS = Row._fields[Row._fields.index("family") :]
 class Vote(NamedTuple):
     label: str
     origin: str
-    at: datetime
     spans: list[list[int]]
 
 
@@ -109,7 +108,9 @@ def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
     votes = _votes([row.item for row in rows], Answer.Stage.REFERENCE, ("human", "model", "rule"))
     for row in rows:
         given = list(votes[row.item].values())
-        now = standing(questions[row.question].scheme, 1, [Opinion(*vote[:3]) for vote in given], [])
+        # Without rulings or revisions, the time of a label plays no part.
+        opinions = [Opinion(vote.label, vote.origin, datetime.min) for vote in given]
+        now = standing(questions[row.question].scheme, 1, opinions, [])
         yield _explained(row._replace(status=str(now.status), label=now.label, origin=now.origin), given)
 
 
@@ -117,8 +118,8 @@ def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int,
     """Each reviewer's latest, by item and reviewer."""
     answers = Answer.objects.filter(item__in=item_ids, stage=stage, origin__in=origins).order_by("pk")
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
-    for item, reviewer, label, origin, at, spans in answers.values_list("item", "reviewer", *Vote._fields):
-        votes[item][reviewer] = Vote(label, origin, at, spans)
+    for item, reviewer, label, origin, spans in answers.values_list("item", "reviewer", *Vote._fields):
+        votes[item][reviewer] = Vote(label, origin, spans)
     return votes
 
 

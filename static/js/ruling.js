@@ -44,6 +44,15 @@ if (theirs.length) reader.show(theirs[0].span, theirs[0].name);
 main.querySelector("[data-refusal]")?.scrollIntoView({ block: "center" });
 main.querySelector("[data-help]").addEventListener("click", () => main.querySelector("dialog").showModal());
 
+// Choosing by mouse or number key leaves the focus off the radio, where the arrows would change the label.
+form.addEventListener("click", (event) => {
+  const choice = event.target.closest(".choice");
+  if (!choice || event.target === choice.control) return;
+  event.preventDefault();
+  choice.control.checked = true;
+  main.querySelector(".document-body").focus({ preventScroll: true });
+});
+
 // A second press while the first is on its way would be told that someone else had decided.
 let sending = false;
 form.addEventListener("submit", (event) => {

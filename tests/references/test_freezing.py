@@ -175,6 +175,10 @@ def test_a_folder_in_use_is_refused_before_anything_is_frozen_or_logged(make_stu
     assert (ReferenceSet.objects.count(), Exposure.objects.count()) == (0, 0)
 
 
+def test_the_operator_who_writes_a_set_is_logged_as_unblinded(make_study, frozen):
+    assert "| the operator | freeze |" in frozen(make_study())("datasheet.md")
+
+
 def test_a_reviewer_locks_during_a_consistent_view_and_is_not_seen_in_it(transactional_db, make_team):
     team = make_team(reviewers=1)
     ann = team.ann
