@@ -30,7 +30,7 @@ def invite(admin, name, role):
 
 def review_one_case(page, documented):
     """Cites a passage for the first `documented` questions, finds nothing for the rest, and gives the text."""
-    page.goto(page.url.split("/s/")[0])
+    page.get_by_role("link", name="Blindreview", exact=True).click()
     page.get_by_role("link", name="Start reviewing").click()
     review = ReviewPage(page).ready()
     text = page.locator('[data-text=""]').text_content()
@@ -52,8 +52,7 @@ def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, 
     expect(admin.get_by_role("heading", name="Try an example")).to_be_visible()
     site.run("import", STUDY)
     admin.reload()
-    expect(admin.get_by_role("link", name="NDA evidence")).to_be_visible()
-    admin.goto(f"{site.url}/s/nda-evidence/references/")
+    admin.get_by_role("link", name="NDA evidence").click()
     open_tab(admin, "People")
     ann, bo, lead = (
         join(new_page(allow=LATE_DRAFT), invite(admin, name, role))
@@ -63,7 +62,9 @@ def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, 
     text = review_one_case(ann, documented=2)
     assert review_one_case(bo, documented=0) == text
 
-    lead.goto(f"{site.url}/s/nda-evidence/disagreements/")
+    lead.get_by_role("link", name="Blindreview", exact=True).click()
+    lead.get_by_role("link", name="NDA evidence").click()
+    open_tab(lead, "Disagreements")
     expect(lead.get_by_role("heading", name="Open the results?")).to_be_visible()
     lead.get_by_role("button", name="Open the results").click()
     expect(lead.get_by_role("link", name="To do 2")).to_be_visible()
