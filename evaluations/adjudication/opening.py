@@ -5,7 +5,7 @@ from uuid import UUID
 
 from evaluations.assignment import dealing, seats
 from evaluations.assignment.planning import review_task
-from evaluations.blinding import sight
+from evaluations.blinding import aids, sight
 from evaluations.blinding.disputes import build_disputes
 from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Dispute, Reveal
@@ -56,6 +56,8 @@ def show_suggestions(lead: Reviewer, item: Item) -> Reveal:
         raise Forbidden("This study never shows suggestions.")
     key = item.question.key
     with reviewers_turn(lead):
+        if aids.in_search_arm(lead.pk, item.case.family):
+            raise Forbidden("You review this case without suggestions. Another lead can look at them.")
         shown = build_reveal(lead.study, {(key, "", item.field): [item]}, {key: item.question.scheme})
         if shown.suggestions or shown.passages:
             sight.see_suggestions(lead, item.case, item)

@@ -3,13 +3,15 @@
 Vacant tasks stand in two indexed lines: those that someone has started (`queued`), and all of them in shuffled
 order (`position`). A reviewer has a cursor on each and never looks behind it. That loses nothing, because a task
 that they passed can only become theirs by gaining a free seat, and it is then queued again under a new number.
+
+Tasks reserved for one reviewer stand in neither line. Each reviewer has a third of their own, which comes first.
 """
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations.assignment.ordering import shuffled_slots
-from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, unfinished
+from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
 
 
@@ -31,7 +33,9 @@ def continue_work(reviewer: Reviewer) -> Assignment | None:
 
 
 def start_work(reviewer: Reviewer) -> Assignment | None:
-    """A task from another family, with those that others have started first."""
+    """A task from another family: one reserved for them, or else one that others have started, or else any."""
+    if task := _next_reserved(reviewer):
+        return seat(reviewer, task)
     vacant, last = _vacant(reviewer), reviewer.study.last_position
     task = vacant.filter(queued__gt=reviewer.queued_cursor).order_by("queued").first()
     reviewer.queued_cursor = task.queued if task and task.queued else last
@@ -40,6 +44,15 @@ def start_work(reviewer: Reviewer) -> Assignment | None:
         reviewer.position_cursor = task.position if task else last
     reviewer.save(update_fields=["queued_cursor", "position_cursor"])
     return seat(reviewer, task) if task else None
+
+
+def _next_reserved(reviewer: Reviewer) -> Task | None:
+    task = _reserved(reviewer).filter(queued__gt=reviewer.reserved_cursor).order_by("queued").first()
+    if task or reviewer.reserved_left:
+        reviewer.reserved_cursor = task.queued if task and task.queued else reviewer.study.last_position
+        reviewer.reserved_left = max(reviewer.reserved_left - 1, 0) if task else 0
+        reviewer.save(update_fields=["reserved_cursor", "reserved_left"])
+    return task
 
 
 def seat(reviewer: Reviewer, task: Task) -> Assignment:
@@ -79,7 +92,7 @@ def switch_to(reviewer: Reviewer, task: Task) -> Assignment:
 
 def has_work_in(reviewer: Reviewer, family: str) -> bool:
     held = unfinished(reviewer).filter(task__family=family).exclude(state=Assignment.State.EXPIRED, task__vacant=False)
-    return held.exists() or _vacant(reviewer).filter(family=family).exists()
+    return held.exists() or any(lane(reviewer).filter(family=family).exists() for lane in (_vacant, _reserved))
 
 
 def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
@@ -94,4 +107,8 @@ def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
 
 
 def _vacant(reviewer: Reviewer) -> QuerySet[Task]:
-    return eligible(reviewer).filter(study=reviewer.study_id, vacant=True)
+    return undealt(reviewer).filter(study=reviewer.study_id, vacant=True, reserved_for=None)
+
+
+def _reserved(reviewer: Reviewer) -> QuerySet[Task]:
+    return undealt(reviewer).filter(reserved_for=reviewer, vacant=True)

@@ -90,6 +90,10 @@ def _plan_cases(study: Study, case_ids: list[int]) -> None:
             if seating.count(task, case, asked):
                 update_vacancy(study, task)
                 changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
+    for task in Task.objects.filter(case__in=among(case_ids)).exclude(purpose=Task.Purpose.REVIEW):
+        task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
+        update_vacancy(study, task)
+        changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
     Task.objects.filter(pk__in=replaced).delete()
     insert(Task, [name.removesuffix("_id") for name in NEW_FIELDS], new, study=study.pk)
     update(Task, SEAT_FIELDS, changed)
@@ -159,6 +163,8 @@ def _count_for_progress(study: Study) -> None:
     counts = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, closed=False).aggregate(
         tasks=Count("pk"), free=Sum(Greatest(F("seats") - F("taken"), 0), default=0)
     )
-    held = Assignment.objects.filter(study=study, state=Assignment.State.OPEN).count()
+    held = Assignment.objects.filter(
+        study=study, state=Assignment.State.OPEN, task__purpose=Task.Purpose.REVIEW
+    ).count()
     study.task_count, study.seats_left = counts["tasks"], counts["free"] + held
     study.save(update_fields=["task_count", "seats_left"])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from evaluations.models import Assignment, Bar, Reviewer, Study, Task
@@ -67,13 +67,20 @@ def bar(reviewer: Reviewer, family: str) -> None:
 
 
 def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
-    """The tasks about which a reviewer has seen nothing hidden."""
-    tasks = Task.objects.filter(~Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family"))))
+    """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
+    barred = Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family")))
+    tried = Exists(Task.objects.filter(reserved_for=reviewer, family=OuterRef("family"), purpose=Task.Purpose.TRIAL))
+    tasks = Task.objects.filter(~barred, Q(purpose=Task.Purpose.TRIAL) | ~tried)
     return tasks if reviewer.unblinded_through is None else tasks.filter(case__gt=reviewer.unblinded_through)
 
 
 def eligible(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks that a reviewer could be given if they had a free seat."""
+    return undealt(reviewer).filter(Q(reserved_for=None) | Q(reserved_for=reviewer))
+
+
+def undealt(reviewer: Reviewer) -> QuerySet[Task]:
+    """As `eligible`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
     return still_blind(reviewer).filter(~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))))
 
 

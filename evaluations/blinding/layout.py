@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from string import ascii_uppercase
 
+from evaluations.blinding import aids
 from evaluations.blinding.showing import show_case, show_output, show_question
-from evaluations.blinding.values import Ask, Progress, Sheet, ShownOutput
+from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownOutput
 from evaluations.models import Assignment, Item, Output, Reviewer, Task
 from evaluations.schemes.answers import Address, Given
 from evaluations.schemes.questions import Preference, Scheme
@@ -25,6 +26,7 @@ class Layout:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
         self.task = Task.objects.select_related("case", "document").get(pk=assignment.task_id)
+        self.seat = aids.trial_seat(self.task)
         self.case = show_case(self.task.case, self.task.document)
         self.slot_of = {pk: slot_name(index) for index, pks in enumerate(assignment.slots) for pk in pks}
         outputs = Output.everything.in_bulk([pks[0] for pks in assignment.slots])
@@ -64,6 +66,13 @@ class Layout:
             else:
                 yield item, chosen
 
+    def offered(self) -> Reveal | None:
+        """What a trial shows before the lock."""
+        if self.seat is None:
+            return None
+        suggesting = aids.assisted_from_the_start(self.assignment.study, self.seat)
+        return aids.build_aids(self.seat, self.items, self.schemes, suggesting)
+
     def sheet(self) -> Sheet:
         assignment = self.assignment
         return Sheet(
@@ -76,10 +85,14 @@ class Layout:
             draft=tuple(map(Given.model_validate, assignment.draft)),
             draft_number=assignment.draft_number,
             seconds=assignment.seconds or 0,
-            progress=progress(assignment.reviewer, holding=assignment.state == Assignment.State.OPEN),
+            progress=progress(assignment.reviewer, assignment.state == Assignment.State.OPEN, self.task),
+            aids=self.offered(),
         )
 
 
-def progress(reviewer: Reviewer, holding: bool = False) -> Progress:
+def progress(reviewer: Reviewer, holding: bool = False, task: Task | None = None) -> Progress:
+    """During work that is reserved for them, the total is the end of that work."""
     done, study = reviewer.locked_count, reviewer.study
+    if task and task.reserved_for_id:
+        return Progress(done, done + reviewer.reserved_left + holding)
     return Progress(done, done + max(min(study.task_count - done, study.seats_left), int(holding)))

@@ -72,10 +72,15 @@ def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposur
 
 def see_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
     """Call it within the study's turn."""
+    log_suggestions(reviewer, case, item)
+    bar(reviewer, case.family)
+
+
+def log_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
+    """With no bar, for a trial: its reviewer goes on in the family, and has no blind work there to lose."""
     Exposure.objects.get_or_create(
         study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS, case=case, item=item, batch=None
     )
-    bar(reviewer, case.family)
 
 
 def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:

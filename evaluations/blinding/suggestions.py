@@ -17,7 +17,7 @@ def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Map
     suggestions = []
     for (key, slot, field), group in items.items():
         prediction = next((predictions[item.pk] for item in group if item.pk in predictions), None)
-        if prediction and _names_a_label(schemes[key], prediction.label):
+        if prediction and names_a_label(schemes[key], prediction.label):
             label = schemes[key].typed(prediction.label)
             spans = as_spans(prediction.spans)
             suggestions.append(Suggestion(key, slot or None, field or None, label, spans, prediction.rationale))
@@ -35,7 +35,7 @@ def as_spans(stored: Iterable[list[int]]) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in stored)
 
 
-def _names_a_label(scheme: Scheme, label: str) -> bool:
+def names_a_label(scheme: Scheme, label: str) -> bool:
     try:
         return scheme.adjudicated and scheme.read(label) not in NON_ANSWERS
     except ValueError:

@@ -60,6 +60,30 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    question: str
+    slot: str | None
+    field: str | None
+    label: Any
+    spans: tuple[Span, ...]
+    rationale: str
+
+
+@dataclass(frozen=True)
+class FoundPassage:
+    question: str
+    rank: int | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Reveal:
+    suggestions: tuple[Suggestion, ...]
+    passages: tuple[FoundPassage, ...]
+
+
+@dataclass(frozen=True)
 class Sheet:
     """An assignment as its reviewer sees it."""
 
@@ -73,6 +97,8 @@ class Sheet:
     draft_number: int
     seconds: float
     progress: Progress
+    # What is offered before the lock, together with ranked search. None in blind review.
+    aids: Reveal | None
 
 
 @dataclass(frozen=True)
@@ -106,30 +132,6 @@ class WorkLine:
     excerpt: str
     ended_at: datetime | None
     seconds: float | None
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    question: str
-    slot: str | None
-    field: str | None
-    label: Any
-    spans: tuple[Span, ...]
-    rationale: str
-
-
-@dataclass(frozen=True)
-class FoundPassage:
-    question: str
-    rank: int | None
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Reveal:
-    suggestions: tuple[Suggestion, ...]
-    passages: tuple[FoundPassage, ...]
 
 
 @dataclass(frozen=True)

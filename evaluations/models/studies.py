@@ -85,6 +85,9 @@ class Reviewer(StudyRow):
     # No task at or before these marks can be theirs any more; see `assignment.dealing`.
     position_cursor = models.BigIntegerField(default=0)
     queued_cursor = models.BigIntegerField(default=0)
+    reserved_cursor = models.BigIntegerField(default=0)
+    # Reserved tasks that they have yet to be dealt, for their progress bar.
+    reserved_left = models.IntegerField(default=0)
     dealt_count = models.IntegerField(default=0)
     locked_count = models.IntegerField(default=0)
     last_locked_at = models.DateTimeField(null=True)

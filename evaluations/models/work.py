@@ -8,18 +8,24 @@ from django.utils import timezone
 
 from evaluations.models.base import Link, StudyRow
 
+SHARED = Q(vacant=True, reserved_for=None)
+RESERVED = Q(reserved_for__isnull=False)
+
 
 class Task(StudyRow):
     """One screen of work on one case."""
 
     class Purpose(models.TextChoices):
         REVIEW = "review"
+        TRIAL = "trial"
 
     case = Link("Case", "tasks")
     document = Link("Document", null=True)
     # A copy of the case's, so that dealing reads one table.
     family = models.TextField()
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.REVIEW)
+    # The only reviewer who can be dealt it; see `assignment.reserving`. Null if it is shared.
+    reserved_for = Link("Reviewer", null=True, db_index=False)
     item_ids = models.JSONField(default=list)
     # The output ids that each slot stands for, before shuffling.
     slots = models.JSONField(default=list)
@@ -38,9 +44,11 @@ class Task(StudyRow):
 
     class Meta:
         indexes = [
-            models.Index(fields=["study", "position"], condition=Q(vacant=True), name="task_position"),
-            models.Index(fields=["study", "queued"], condition=Q(vacant=True), name="task_queued"),
-            models.Index(fields=["study", "family", "position"], condition=Q(vacant=True), name="task_family"),
+            models.Index(fields=["study", "position"], condition=SHARED, name="task_position"),
+            models.Index(fields=["study", "queued"], condition=SHARED, name="task_queued"),
+            models.Index(fields=["study", "family", "position"], condition=SHARED, name="task_family"),
+            models.Index(fields=["reserved_for", "queued"], condition=RESERVED, name="task_reserved"),
+            models.Index(fields=["reserved_for", "family"], condition=RESERVED, name="task_reserved_family"),
         ]
 
 
@@ -52,7 +60,7 @@ class Assignment(StudyRow):
         EXPIRED = "expired"  # The seat went back, but a late lock is still taken.
         LOCKED = "locked"
         SKIPPED = "skipped"
-        WITHDRAWN = "withdrawn"  # Its reviewer saw something hidden before locking.
+        WITHDRAWN = "withdrawn"  # Its reviewer saw something hidden before locking, or it was taken back.
 
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     task = Link(Task, "assignments")

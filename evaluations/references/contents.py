@@ -9,7 +9,7 @@ from typing import Any
 
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.writers import write_csv, write_jsonl
-from evaluations.models import Answer, Case, Item, Output, Ruling, Study
+from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.rows import Row, pages
 from evaluations.references.tally import RULING_FLAGS, Tally
 from evaluations.schemes.status import Status
@@ -118,10 +118,11 @@ class _Items:
         return {column: record[column] for column in COLUMNS}
 
     def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[Record]:
-        """Each reviewer's latest at each stage."""
+        """Each reviewer's latest at each stage. A trial's answers are no part of a reference."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
-        for each in Answer.objects.filter(item__in=list(addresses)).order_by("pk").values_list(*columns, named=True):
+        stored = Answer.objects.filter(item__in=list(addresses)).exclude(stage__in=TrialSeat.Arm.values)
+        for each in stored.order_by("pk").values_list(*columns, named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
         for row in rows:
             given = [answer for answer in latest[row.item].values() if answer.label]

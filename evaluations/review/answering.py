@@ -7,8 +7,8 @@ from django.utils import timezone
 from evaluations.assignment import dealing, seats
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Conflict
-from evaluations.models import Answer, Assignment
-from evaluations.review import entries
+from evaluations.models import Answer, Assignment, Task
+from evaluations.review import entries, trial_seats
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
@@ -16,7 +16,7 @@ from evaluations.schemes.answers import Submission
 ENDED = {
     Assignment.State.LOCKED: "These answers are already locked.",
     Assignment.State.SKIPPED: "You skipped this case.",
-    Assignment.State.WITHDRAWN: "You have since seen something hidden about this case, so you cannot answer blind.",
+    Assignment.State.WITHDRAWN: "This case was withdrawn: you saw something hidden about it, or a lead took it back.",
 }
 SHORTEST_SECONDS = 1.0
 
@@ -55,11 +55,14 @@ def lock(assignment: Assignment, submission: Submission) -> None:
         assignment.ended_at = reviewer.last_locked_at = timezone.now()
         assignment.awaiting = has_anything_to_reveal(layout)
         assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting"])
-        entries.store(layout, checked, Answer.Stage.BLIND, earlier={})
+        entries.store(
+            layout, checked, Answer.Stage.BLIND, earlier={}, suggested=entries.suggested_in(layout, layout.offered())
+        )
+        trial_seats.note_progress(layout)
 
         reviewer.locked_count += 1
         reviewer.save(update_fields=["locked_count", "last_locked_at"])
-        if task.taken <= task.seats and study.seats_left:
+        if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
             study.seats_left -= 1
             study.save(update_fields=["seats_left"])
 

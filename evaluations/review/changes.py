@@ -3,8 +3,8 @@
 from evaluations.blinding import sight
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment
-from evaluations.review import entries
+from evaluations.models import Answer, Assignment, Task
+from evaluations.review import entries, trial_seats
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
 
@@ -20,6 +20,8 @@ def amend(assignment: Assignment, submission: Submission) -> str:
 
 
 def amendable(assignment: Assignment, before: entries.Stored) -> bool:
+    if assignment.task.purpose == Task.Purpose.TRIAL:
+        return False
     return assignment.state == Assignment.State.LOCKED and not before.revised and sight.nothing_seen_since(assignment)
 
 
@@ -32,10 +34,15 @@ def _change(assignment: Assignment, submission: Submission, blind_if_possible: b
         stage = Answer.Stage.BLIND if blind_if_possible and amendable(assignment, before) else Answer.Stage.REVISED
         checked = entries.check(layout, submission.answers, complete=False)
         final = before.final
+        if layout.seat and assignment.awaiting and not blind_if_possible and assignment.seconds:
+            # The time that it takes to weigh suggestions is part of what a trial measures.
+            assignment.seconds += submission.seconds or 0
         if changed := {address: new for address, new in checked.items() if new != final.get(address, ("", (), ""))}:
             require_not_closed(assignment.study)
+            trial_seats.require_changeable(layout)
             entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
         if assignment.awaiting and not blind_if_possible:
             assignment.awaiting = False
-            assignment.save(update_fields=["awaiting"])
+            assignment.save(update_fields=["awaiting", "seconds"])
+            trial_seats.note_progress(layout)
     return stage.value

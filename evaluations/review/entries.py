@@ -7,11 +7,13 @@ from django.utils import timezone
 
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import as_spans
+from evaluations.blinding.values import Reveal
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Answer
+from evaluations.models import Answer, Origin
 from evaluations.schemes.answers import Address, Given, Span, read_spans
 from evaluations.schemes.questions import Tags
+from evaluations.studies.turns import mark_changed
 
 
 class Entry(NamedTuple):
@@ -67,15 +69,19 @@ def _entry(layout: Layout, given: Given) -> Entry:
 def store(
     layout: Layout, entries: Entries, stage: str, earlier: Entries, suggested: Mapping[Address, str] | None = None
 ) -> None:
-    """Append answers and bring their items' status up to date. Call it within the study's turn."""
-    assignment, now = layout.assignment, timezone.now()
+    """Append answers and bring their items' status up to date. Call it within the study's turn.
+
+    A trial's answers are all stored at their arm's stage, which no status reads.
+    """
+    assignment, seat, now = layout.assignment, layout.seat, timezone.now()
     answers = [
         Answer(
             study_id=assignment.study_id,
             item=item,
             reviewer_id=assignment.reviewer_id,
             assignment=assignment,
-            stage=stage,
+            stage=seat.arm if seat else stage,
+            origin=Origin.RULE if seat and seat.trial.simulated else Origin.HUMAN,
             label=label,
             spans=entry.spans,
             note=entry.note,
@@ -89,7 +95,19 @@ def store(
         if label or address in earlier
     ]
     Answer.objects.bulk_create(answers)
-    refresh(assignment.study, [answer.item_id for answer in answers])
+    if seat:
+        mark_changed(assignment.study)
+    else:
+        refresh(assignment.study, [answer.item_id for answer in answers])
+
+
+def suggested_in(layout: Layout, shown: Reveal | None) -> dict[Address, str]:
+    """The stored form of each label that is suggested."""
+    return {
+        address: layout.read(address, each.label)
+        for each in (shown.suggestions if shown else ())
+        for address in [(each.question, each.slot or "", each.field or "")]
+    }
 
 
 class Stored(NamedTuple):
@@ -103,12 +121,14 @@ class Stored(NamedTuple):
 
 
 def stored(layout: Layout) -> Stored:
-    """The latest that this assignment's reviewer said at each address."""
+    """The latest that this assignment's reviewer said at each address. In a trial, `blind` is what they locked."""
     address_of = {item.pk: address for address, items in layout.items.items() for item in items}
-    result = Stored({}, {}, {})
+    result, answered = Stored({}, {}, {}), set()
     for answer in Answer.everything.filter(assignment=layout.assignment).order_by("pk"):
         address = address_of[answer.item_id]
-        entries = result.revised if answer.stage == Answer.Stage.REVISED else result.blind
+        later = answer.item_id in answered if layout.seat else answer.stage == Answer.Stage.REVISED
+        answered.add(answer.item_id)
+        entries = result.revised if later else result.blind
         entries[address] = Entry(answer.picked or answer.label, as_spans(answer.spans), answer.note)
         if answer.suggestion:
             result.suggested[address] = answer.suggestion

@@ -6,6 +6,7 @@ from evaluations.assignment import dealing
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import NoWork, Progress, Sheet
 from evaluations.models import Assignment, Reviewer, Study
+from evaluations.review import trial_seats
 from evaluations.review.reveal import awaiting_reveal
 from evaluations.review.turns import reviewers_turn
 
@@ -16,6 +17,7 @@ def next_assignment(reviewer: Reviewer) -> Sheet | NoWork:
         if reviewer.study.state != Study.State.OPEN:
             return NoWork(reviewer.study.state, progress(reviewer))
         assignment = dealing.continue_work(reviewer) or dealing.start_work(reviewer)
+        _hand_over(reviewer, assignment)
     return _shown(reviewer, assignment)
 
 
@@ -28,12 +30,18 @@ def next_step(reviewer: Reviewer) -> Sheet | NoWork | UUID:
         if assignment is None and (due := awaiting_reveal(reviewer)):
             return due.uid
         assignment = assignment or dealing.start_work(reviewer)
+        _hand_over(reviewer, assignment)
     return _shown(reviewer, assignment)
+
+
+def _hand_over(reviewer: Reviewer, assignment: Assignment | None) -> None:
+    if assignment:
+        assignment.study, assignment.reviewer = reviewer.study, reviewer
+        trial_seats.note_dealt(assignment)
 
 
 def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
     if assignment:
-        assignment.study, assignment.reviewer = reviewer.study, reviewer
         return Layout(assignment).sheet()
     if wait := dealing.seconds_until_a_lease_ends(reviewer):
         return NoWork("held", progress(reviewer), wait)

@@ -3,13 +3,13 @@
 from django.utils import timezone
 
 from evaluations.assignment.dealing import has_work_in
-from evaluations.blinding import sight
+from evaluations.blinding import aids, sight
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Reveal
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment, Reviewer
-from evaluations.review import entries
+from evaluations.review import entries, trial_seats
 from evaluations.review.turns import assignments_turn
 
 
@@ -20,27 +20,35 @@ def reveal(assignment: Assignment) -> Reveal:
         study, reviewer = assignment.study, assignment.reviewer
         if study.protocol.suggestions == "never":
             raise Forbidden("This study never shows suggestions.")
+        if (offered := layout.offered()) and offered.suggestions:
+            return offered
         if assignment.state != Assignment.State.LOCKED or has_work_in(reviewer, layout.task.family):
             raise Forbidden("Suggestions appear once you have locked your answers to this case and any related ones.")
-        shown = build_reveal(study, layout.items, layout.schemes)
+        seat = layout.seat
+        if seat and not (aids.is_assisted(study, seat) and (assignment.revealed_at or seat.trial.running)):
+            raise Forbidden("This case is reviewed without suggestions.")
+        shown = _due(layout)
         if not (shown.suggestions or shown.passages):
             return shown
-        sight.see_suggestions(reviewer, layout.task.case)
+        (sight.log_suggestions if seat else sight.see_suggestions)(reviewer, layout.task.case)
         _carry_answers_over(layout, shown)
         if assignment.revealed_at is None:
             assignment.revealed_at = timezone.now()
             assignment.save(update_fields=["revealed_at"])
+            trial_seats.note_progress(layout)
     return shown
+
+
+def _due(layout: Layout) -> Reveal:
+    if layout.seat:
+        return aids.build_aids(layout.seat, layout.items, layout.schemes, suggesting=True)
+    return build_reveal(layout.assignment.study, layout.items, layout.schemes)
 
 
 def _carry_answers_over(layout: Layout, shown: Reveal) -> None:
     """Until they revise, a reviewer's final answer is their blind one. Store it beside what was suggested."""
     before = entries.stored(layout)
-    suggested = {
-        address: layout.read(address, suggestion.label)
-        for suggestion in shown.suggestions
-        if (address := (suggestion.question, suggestion.slot or "", suggestion.field or "")) not in before.suggested
-    }
+    suggested = {at: label for at, label in entries.suggested_in(layout, shown).items() if at not in before.suggested}
     if suggested:
         standing = {address: before.final[address] for address in suggested}
         entries.store(layout, standing, Answer.Stage.REVISED, earlier={}, suggested=suggested)
@@ -50,7 +58,9 @@ def has_anything_to_reveal(layout: Layout) -> bool:
     study = layout.assignment.study
     if study.protocol.suggestions == "never":
         return False
-    shown = build_reveal(study, layout.items, layout.schemes)
+    shown = _due(layout)
+    if layout.seat:
+        return bool(shown.suggestions) and not aids.assisted_from_the_start(study, layout.seat)
     return bool(shown.suggestions or shown.passages)
 
 
