@@ -2,10 +2,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Assignment
 from tests.browser.review_page import stored
-from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, Team, prediction
+from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, prediction
+from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
 
 SECOND = EVIDENCE | {"key": "fee", "prompt": "A fee is due"}
@@ -183,8 +183,13 @@ def test_the_screens_are_accessible_and_fit(make_team, open_review, width, schem
 
 
 @needs_shared
-def test_a_real_agreement_loads_within_the_budget(db, open_review):
-    page = open_review(Team(import_folder(SHARED / "data" / "nda-evidence").study).ann).ready().page
+def test_a_real_agreement_loads_within_the_budget(site, new_page):
+    site.run("import", str(SHARED / "data" / "nda-evidence"))
+    signed_in = join(new_page(), site.invite("ann", "nda-evidence", "annotator"))
+    # Another browser, so that nothing is cached.
+    page = new_page(storage_state=signed_in.context.storage_state())
+    page.goto(f"{site.url}/s/nda-evidence/review/")
     expect(page.locator(".ask")).to_have_count(17)
     expect(page.locator(".editor:visible")).to_have_count(1)
-    assert 0 < page.evaluate("performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)") < 150_000
+    sent = page.evaluate("performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)")
+    assert 0 < sent < 150_000
