@@ -1,6 +1,6 @@
-"""How fast a study folder imports and exports, in how much memory, and how long a reviewer waits meanwhile.
+"""How fast a study folder imports and exports, in how much memory, and how long another writer waits meanwhile.
 
-Run `python -m benchmarks.importing [CASES]`. The cases are synthetic, and the reviewers are simulated.
+Run `python -m benchmarks.importing [CASES [REVIEWERS]]`. The cases are synthetic, and the reviewers are simulated.
 """
 
 import csv
@@ -20,10 +20,9 @@ slug = "{slug}"
 questions = [{{key = "tone", prompt = "Tone", type = "choice", labels = ["warm", "cold"]}}]
 """
 TEXT = "The parcel came on time, and the note inside it was friendly. " * 5
-REVIEWERS = 10
 
 
-def main(cases: int) -> None:
+def main(cases: int = 100_000, reviewers: int = 10) -> None:
     with scratch_site() as scratch:
         # A small study comes first, as it would on a real site, and leaves its statistics with the query planner.
         _run("import", _study(scratch, "small", 1_500))
@@ -31,10 +30,10 @@ def main(cases: int) -> None:
         labels = (
             (f"c{case}", "tone", f"r{reviewer}", "cold" if (case + reviewer) % 50 == 0 else "warm", "rule")
             for case in range(cases)
-            for reviewer in range(REVIEWERS)
+            for reviewer in range(reviewers)
         )
         table = _table(scratch / "labels.csv", ("case", "question", "reviewer", "label", "origin"), labels)
-        _measure(f"Import {cases * REVIEWERS:,} labels", "import", table, "--study", "large")
+        _measure(f"Import {cases * reviewers:,} labels", "import", table, "--study", "large")
         _measure("Export them", "export", "large", scratch / "large-export")
         _measure("Export 1,500 cases", "export", "small", scratch / "small-export")
         _review_during(_start("import", scratch / "large", "--study", "again"))
@@ -89,4 +88,4 @@ def _measure(what: str, *words: str | Path) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    main(*map(int, sys.argv[1:]))
