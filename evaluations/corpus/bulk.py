@@ -31,7 +31,7 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
     with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
             cursor.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", zip(*values, strict=True)
+                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", list(zip(*values, strict=True))
             )
         else:
             with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:

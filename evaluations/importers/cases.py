@@ -28,6 +28,7 @@ class Content(NamedTuple):
 
 
 def import_cases(load: Load, source: Source) -> None:
+    splits = load.spellings(Case, "split")
     document_ids: dict[Path, int] = {}
     for rows in load.chunks(source):
         files: dict[Path, Content] = {}
@@ -37,7 +38,7 @@ def import_cases(load: Load, source: Source) -> None:
             if not (content or prompt or row.has("file")):
                 row.refuse("", "a case needs a text, a file or a prompt")
             metadata = row.metadata(KNOWN if content and content.path else KNOWN - {"file"})
-            plain = (row.key("family") or key, row.key("split"), row.one_of("kind", KINDS), prompt)
+            plain = (row.key("family") or key, splits.check(row, row.key("split")), row.one_of("kind", KINDS), prompt)
             document = (content.extraction.text, content.original) if content else ("", "")
             values = (*plain, row.text("reference"), metadata, *document)
             if row.sound:

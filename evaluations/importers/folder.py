@@ -45,7 +45,9 @@ def import_folder(
         if past:
             # An export's statuses are worked out again from its answers.
             _take(files, {"items.jsonl"})
-        delivery = Delivery(sources, list(files.items()), history=past and Source("history", _history_rows(past)))
+        delivery = Delivery(
+            sources, list(files.items()), history=Source("history", _history_rows(past)) if past else None
+        )
         return import_rows(definition, delivery, by=by, progress=progress)
 
 

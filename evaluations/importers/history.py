@@ -83,7 +83,7 @@ class _History:
         for row, case in zip(rows, case_ids, strict=True):
             name, question = row.need("retired_item"), self._versions.get((row.key("question"), _whole(row, "version")))
             self._retired[name] = Target(None)
-            pair = [outputs.get((case, row.key(f"{side}tool"), row.key(f"{side}run"))) for side in ("", "other_")]
+            pair = [outputs.get((case or 0, row.key(f"{side}tool"), row.key(f"{side}run"))) for side in ("", "other_")]
             if question is None:
                 row.refuse("question", "no earlier entry gives this version of the question")
             elif row.sound:

@@ -11,7 +11,7 @@ from evaluations.corpus.bulk import among, insert
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.importers.problems import Problems
-from evaluations.importers.rows import Row
+from evaluations.importers.rows import Row, Spellings
 from evaluations.importers.sources import Source
 from evaluations.models import Batch, Case, Question, Reviewer, Study
 from evaluations.models.base import Importable
@@ -126,6 +126,9 @@ class Load:
         stored = {found[: len(key)]: found[len(key) :] for found in near.values_list(*key, *columns)}
         new = self.unknown(table, candidates, columns, stored)
         self.insert(model, (*key, *columns), [each.key + each.values for each in new])
+
+    def spellings(self, model: type[Importable], column: str) -> Spellings:
+        return Spellings(column, model.everything.filter(study=self.study).values_list(column, flat=True).distinct())
 
     def case_ids(self, rows: Sequence[Row]) -> list[int | None]:
         """Each row's case."""

@@ -11,10 +11,11 @@ VALUES = ("text", "error", "context", "abstained", "seconds", "cost", "metadata"
 
 
 def import_outputs(load: Load, source: Source) -> None:
+    tools = load.spellings(Output, "tool")
     for rows in load.chunks(source):
         candidates = []
         for row, case_id in zip(rows, load.case_ids(rows), strict=True):
-            key = (case_id, row.need("tool"), row.key("run") or "1")
+            key = (case_id, tools.check(row, row.need("tool")), row.run("run"))
             text, error, abstained = row.text("text"), row.text("error"), row.read("abstained", cells.boolean)
             if not (text or error or abstained):
                 row.refuse("text", 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')

@@ -14,12 +14,13 @@ PASSAGE_COLUMNS = frozenset(TABLES["passages"].names)
 
 
 def import_predictions(load: Load, source: Source) -> None:
+    models = load.spellings(ModelRun, "model")
     runs: dict[tuple[str, str], int] = {}
     for rows in load.chunks(source):
         targets, candidates = Targets(load, rows), []
         for row in rows:
             target, error = targets.find(row), row.text("error")
-            run = (row.need("model"), row.key("model_run") or "1")
+            run = (models.check(row, row.need("model")), row.run("model_run"))
             if run not in runs and run[0]:
                 runs[run] = _model_run(load, *run)
             values = (row.read("confidence", cells.number), targets.spans(row, target), row.text("rationale"))

@@ -1,6 +1,6 @@
 """Reads one row's cells. A bad cell is recorded and reading goes on, so that a row's faults are all found."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from evaluations.errors import Invalid, Problem
@@ -51,6 +51,11 @@ class Row:
             self.refuse(column, "it is empty")
         return value
 
+    def run(self, column: str) -> str:
+        """1 unless given. A column of whole numbers with gaps is often saved as 1.0, 2.0."""
+        given = self.key(column) or "1"
+        return given[:-2] if given.endswith(".0") and given[:-2].isdigit() else given
+
     def text(self, column: str) -> str:
         if (cell := self.cells.get(column)) is None:
             return ""
@@ -79,3 +84,16 @@ class Row:
             return {}
         others = ((name, cell) for name, cell in self.cells.items() if name not in known and self.has(name))
         return {name: cell.strip() if isinstance(cell, str) else cell for name, cell in others}
+
+
+class Spellings:
+    """A split, tool or model that is typed in two letter cases would silently count as two."""
+
+    def __init__(self, column: str, stored: Iterable[str]) -> None:
+        self._column = column
+        self._first = {name.casefold(): name for name in stored}
+
+    def check(self, row: Row, name: str) -> str:
+        if (first := self._first.setdefault(name.casefold(), name)) != name:
+            row.refuse(self._column, f'"{name}" is spelled "{first}" elsewhere; use one spelling')
+        return name

@@ -99,7 +99,7 @@ class Targets:
             return []
 
     def _output(self, row: Row, case: int, tool_column: str, run_column: str) -> int | None:
-        tool, run, load = row.key(tool_column), row.key(run_column) or "1", self._load
+        tool, run, load = row.key(tool_column), row.run(run_column), self._load
         pk, error = self._outputs.get((case, tool, run), (None, ""))
         if not tool:
             row.refuse(tool_column, "this question is about outputs, so the row must name the tool")
@@ -112,7 +112,7 @@ class Targets:
     def _text(self, target: Target) -> str:
         if target.cited:
             return Output.everything.values_list("text", flat=True).get(pk=target.cited)
-        return str(Case.everything.values_list(CITABLE, flat=True).get(pk=target.case))
+        return str(Case.everything.values_list(CITABLE, flat=True).get(pk=target.case or 0))
 
     @cached_property
     def _items(self) -> dict[tuple[Any, ...], int]:
@@ -152,13 +152,13 @@ def read_label(scheme: Scheme, cell: Any) -> str:
     return scheme.read(given)
 
 
-def span_pairs(cell: Any) -> list[list[int]] | None:
+def span_pairs(cell: Any) -> list[list[int]]:
     try:
         spans = cells.json_value(cell)
     except Invalid:
         spans = False
     if spans is None or (isinstance(spans, list | tuple) and all(map(_is_pair, spans))):
-        return spans and [[int(start), int(end)] for start, end in spans]
+        return [[int(start), int(end)] for start, end in spans or ()]
     raise ValueError("spans are JSON, with a start and an end for each: [[3, 8], [20, 41]]")
 
 

@@ -110,7 +110,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     passage_fields = ("retriever", "rank", "start", "end", "metadata")
     tables = {
         "cases": _with_metadata(_cases(cases), cases),
-        "outputs": _with_metadata(records(outputs, *output_fields, size=200, case="case__key"), outputs),
+        "outputs": _with_metadata(records(outputs, *output_fields, case="case__key"), outputs),
         "predictions": _with_metadata(prediction_records(predictions), predictions),
         "passages": _with_metadata(
             records(passages, *passage_fields, case="case__key", question="question__key"), passages
@@ -126,7 +126,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
 
 def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
     same = ("family", "split", "kind", "prompt", "reference", "metadata")
-    for case in records(cases, *same, size=200, case="key", text="document__text", file="document__original"):
+    for case in records(cases, *same, case="key", text="document__text", file="document__original"):
         yield case | {"file": case["file"] and _document_path(case["file"])}
 
 

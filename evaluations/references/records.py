@@ -33,13 +33,13 @@ def item_columns(prefix: str = "item__") -> dict[str, str]:
     return {name: prefix + path for name, path in _ITEM_COLUMNS.items()}
 
 
-def records(rows: QuerySet[Any], *same: str, size: int = 1_000, **paths: str) -> Iterator[Record]:
+def records(rows: QuerySet[Any], *same: str, **paths: str) -> Iterator[Record]:
     """Each row by age, with the columns of `paths` and then the fields that keep their names."""
     names = (*paths, *same)
     absent = [None if name in _NUMBERS or name == "suggestion" else "" for name in names]
-    for page in pages(rows, *paths.values(), *same, size=size):
+    for page in pages(rows, *paths.values(), *same, size=500):
         for _, *values in page:
-            record = {
+            record: Record = {
                 name: gap if value is None else value for name, gap, value in zip(names, absent, values, strict=True)
             }
             if isinstance(record.get("at"), datetime):

@@ -50,6 +50,13 @@ def test_a_table_is_told_by_its_columns_or_refused(make_study, add):
     assert "--as" in problems(add, "case,question,text,label\nc0,audited,t,documented\n", "mine.csv")[0].cause
 
 
+def test_a_tool_or_run_spelled_another_way_is_not_a_new_one(make_study, add):
+    make_study(outputs=OUTPUTS)
+    assert add("case,tool,run,text\nc0,x,1.0,Short.\n", "outputs.csv").known["outputs"] == 1
+    [problem] = problems(add, "case,tool,run,text\nc0,X,2,Again.\n", "outputs.csv")
+    assert problem.cause == '"X" is spelled "x" elsewhere; use one spelling'
+
+
 def test_a_prediction_outside_the_labels_is_kept_as_written(make_study):
     make_study(cases=2, predictions=[prediction("c0", "Not Located"), prediction("c1", "Probably So")])
     assert list(Prediction.objects.order_by("pk").values_list("label", flat=True)) == ["not_located", "Probably So"]
