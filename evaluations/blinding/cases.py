@@ -96,13 +96,15 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
     sight.see_results(lead)
     unblinded = sight.is_unblinded(lead)
     cases, order = Case.objects.filter(study=lead.study_id), "key" if unblinded else "uid"
-    last = cases.filter(uid=filters.after).values(order)
     if filters.excluded:
         cases = cases.exclude(exclusion="")
     if words := filters.words.strip():
         shown = Q(prompt__icontains=words) | Q(document__text__icontains=words)
         cases = cases.filter(shown | Q(key__icontains=words) | Q(family=words) if unblinded else shown)
-    rest = cases.filter(**{f"{order}__gt": last[:1]}) if filters.after else cases
+    rest = cases
+    if filters.after:
+        last = Case.objects.filter(study=lead.study_id, uid=filters.after).values(order)
+        rest = cases.filter(**{f"{order}__gt": last[:1]})
     ids = list(rest.order_by(order).values_list("pk", flat=True)[: PAGE + 1])
     page = Case.objects.filter(pk__in=ids[:PAGE]).defer("prompt", "reference").annotate(opening=excerpt())
     counts = _status_counts(ids[:PAGE])
