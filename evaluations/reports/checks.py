@@ -56,8 +56,9 @@ def _support(report: Json) -> Check:
     answer = f"{len(support) - untested} of {len(support)} classes"
     if not untested and not low:
         return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
-    gaps = [f"{untested} untested"] * bool(untested) + [f"{low} with under {LOW_SUPPORT} examples"] * bool(low)
-    return Check("support", answer, "warn", f"Classes: {listed(gaps)}.", "Add cases", "import")
+    gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
+    gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
+    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "Add cases", "import")
 
 
 def _unit(units: Json) -> Check:

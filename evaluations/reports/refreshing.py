@@ -16,7 +16,10 @@ RETRY_AFTER = timedelta(minutes=1)
 
 
 def ask_for(function: Callable[..., object], study: Study, key: str = "") -> Job:
-    """The job that is under way, or that has just failed on this very revision; or else a new one."""
+    """The job that is under way, or that has just failed on this very revision; or else a new one.
+
+    `function` is given the `revision` that was current when it was asked for.
+    """
     last = Job.objects.filter(study=study, function=dotted_path(function), key=key).order_by("-pk").first()
     if last and not last.finished_at:
         return last

@@ -42,6 +42,8 @@ class Cases:
     split: Ints
     kind: Ints
     metadata: Ints
+    # No text could be extracted from its file.
+    unreadable: Mask
     families: list[str]
     splits: list[str]
     kinds: list[str]
@@ -171,7 +173,9 @@ def _cases(study: Study) -> Cases:
         query, pk=integers, family=families, split=splits, kind=kinds, extra=metadata
     )
     excluded = cases.exclude(exclusion="").count()
-    return Cases(ids, family, split, kind, extra, families.names, splits.names, kinds.names, metadata.names, excluded)
+    [failed] = read_columns(cases.filter(document__failure__gt=""), pk=integers)
+    names = (families.names, splits.names, kinds.names, metadata.names)
+    return Cases(ids, family, split, kind, extra, np.isin(ids, failed), *names, excluded)
 
 
 def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes) -> Items:

@@ -74,19 +74,23 @@ def _columns(rows: Rows) -> Iterator[Column]:
         sizes = Counter[str]()
         for value, size in zip(values, np.bincount(codes, minlength=len(values)).tolist(), strict=True):
             sizes[value] += size
-        if len(+sizes) > 1:
-            groups = _grouped(+sizes)
+        if len(+sizes) > 1 and (groups := _grouped(+sizes, len(cases.id))):
             names = Codes(groups.values())
             yield Column(name, names.names, names([groups.get(value, EMPTY) for value in values])[codes])
 
 
-def _grouped(sizes: Counter[str]) -> dict[str, str]:
-    """Each value's slice. Many numbers become quartiles; of many words, the commonest keep a slice of their own."""
+def _grouped(sizes: Counter[str], cases: int) -> dict[str, str]:
+    """Each value's slice. Many numbers become quartiles; of many words, the commonest keep a slice of their own.
+
+    Words that mostly belong to one case each, such as file names, make no slices.
+    """
     given = [value for value in sizes if value]
     if len(given) <= MAX_VALUES:
         groups = {value: value for value in sorted(given)}
-    else:
-        groups = _quartiles(given, sizes) or _commonest(given, sizes)
+    elif not (groups := _quartiles(given, sizes)):
+        if 2 * len(given) > cases:
+            return {}
+        groups = _commonest(given, sizes)
     return groups | ({"": EMPTY} if "" in sizes else {})
 
 

@@ -16,7 +16,7 @@ MEASURES = {
     "self_correction": ("Self-corrections", "Wrong first answers that ended right"),
     "harmful_switch": ("Harmful switches", "Right first answers that ended wrong"),
     "abstention": ("Abstentions", "Final answers of “can't judge”"),
-    "extraction_failure": ("Unreadable documents", "Reviews that flagged the text as unusable"),
+    "extraction_failure": ("Unreadable documents", "Reviews of a text that the parser or the reviewer found unusable"),
 }
 COEFFICIENTS = {
     "alpha": ("Krippendorff's alpha", "Agreement beyond chance, at the {level} level. Quote this one."),
@@ -31,7 +31,7 @@ def percent(share: float | None) -> str:
     """Never rounded to 0% or 100% when it is not."""
     if share is None:
         return UNDEFINED
-    rounded = round(share * 100)
+    rounded = int(share * 100 + 0.5)
     return ">99%" if rounded == 100 and share < 1 else "<1%" if rounded == 0 and share > 0 else f"{rounded}%"
 
 

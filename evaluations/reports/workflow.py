@@ -52,7 +52,8 @@ def visits(rows: Rows, answers: Answers) -> tuple[Ints, measures.Visits]:
     one[screens.index[unreadable]] = np.flatnonzero(unreadable)
     seconds = np.where(imported[one] & (shortest < longest), screens.sum(np.nan_to_num(answers.seconds)), longest)
     item = answers.item[one]
-    return item, measures.Visits(rows.items.family[item], answers.reviewer[one], unreadable[one], seconds)
+    flagged = unreadable[one] | rows.cases.unreadable[rows.items.case[item]]
+    return item, measures.Visits(rows.items.family[item], answers.reviewer[one], flagged, seconds)
 
 
 def _first_and_final(basis: Basis, revised: Answers) -> tuple[Ints, measures.Answers]:
