@@ -14,7 +14,8 @@ from collections.abc import Callable
 
 import django
 from django.db import connection, transaction
-from harness import Targets, scratch_site
+
+from benchmarks.harness import Targets, scratch_site
 
 CASES, QUESTIONS, REVIEWERS = 50_000, 10, 8
 # SQL that stands in for random draws, so that every run has the same rows.
@@ -126,7 +127,7 @@ def measure() -> None:
 def main() -> None:
     with scratch_site():
         seed()
-        child = subprocess.run([sys.executable, __file__, "measure"], stdout=subprocess.PIPE, check=True)
+        child = subprocess.run([sys.executable, "-m", __spec__.name, "measure"], stdout=subprocess.PIPE, check=True)
     reading, reporting, gigabytes = json.loads(child.stdout)
     print(f"Reading 1,000,000 answers: {reading[0]:.1f} s, with {reading[1]:.1f} s of processor time")
     print(f"The report, stored: {reporting[0]:.1f} s, with {reporting[1]:.1f} s of processor time")

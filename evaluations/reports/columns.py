@@ -1,9 +1,9 @@
 """Queries read straight into NumPy columns: a model instance for each of a million rows would take most of the time."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evaluations.stats.clusters import Floats, Ints, Mask
 
 Reader = Callable[[Sequence[Any]], NDArray]
-CHUNK = 5_000
+CHUNK = 2_000
 
 
 def read_columns(query: QuerySet, **readers: Reader) -> list[NDArray]:
@@ -25,8 +25,8 @@ def read_columns(query: QuerySet, **readers: Reader) -> list[NDArray]:
     with connection.chunked_cursor() as cursor:
         cursor.execute(sql, params)
         while chunk := cursor.fetchmany(CHUNK):
-            for piece, read, values in zip(pieces, readers.values(), zip(*chunk, strict=True), strict=True):
-                piece.append(read(values))
+            for place, read in enumerate(readers.values()):
+                pieces[place].append(read([*map(itemgetter(place), chunk)]))
     return [np.concatenate(piece) for piece in pieces]
 
 
@@ -87,17 +87,6 @@ class Spans:
     start: Ints
     end: Ints
 
-    @classmethod
-    def parse(cls, items: Ints, codes: NDArray, texts: Codes) -> "Spans":
-        """From one JSON list of spans for each row, coded by `texts`."""
-        lists = json.loads(f"[{','.join(texts.names)}]")
-        sizes = integers([*map(len, lists)])
-        flat = np.fromiter(chain.from_iterable(chain.from_iterable(lists)), np.int64).reshape(-1, 2)
-        counts = sizes[codes]
-        within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-        chosen = flat[np.repeat((np.cumsum(sizes) - sizes)[codes], counts) + within]
-        return cls(np.repeat(items, counts), chosen[:, 0], chosen[:, 1])
-
     def __add__(self, other: "Spans") -> "Spans":
         return Spans(np.r_[self.item, other.item], np.r_[self.start, other.start], np.r_[self.end, other.end])
 
@@ -116,3 +105,29 @@ class Spans:
         before = np.searchsorted(starts, self.item * stride + self.end) - 1
         hit = (before >= 0) & (reach[before] > self.item * stride + self.start)
         return np.bincount(self.item[hit], minlength=items) > 0
+
+
+class SpanLists:
+    """Reads a column of JSON span lists, giving each row a code. Python lists for them all would double the time."""
+
+    _BLANKS = str.maketrans("[],", "   ")
+
+    def __init__(self) -> None:
+        self._sizes: list[Ints] = []
+        self._limits: list[Ints] = []
+
+    def __call__(self, texts: Sequence[str]) -> Ints:
+        sizes = np.fromiter(map(str.count, texts, repeat("[")), np.int64, len(texts)) - 1
+        words = "".join(texts).translate(self._BLANKS)
+        first = sum(map(len, self._sizes))
+        self._sizes.append(sizes)
+        self._limits.append(np.fromstring(words, np.int64, count=2 * sizes.sum(), sep=" "))
+        return np.arange(first, first + len(texts))
+
+    def spans(self, items: Ints, codes: Ints) -> Spans:
+        """Those of the rows with these codes, which are about these items."""
+        sizes, limits = np.concatenate(self._sizes), np.concatenate(self._limits).reshape(-1, 2)
+        counts = sizes[codes]
+        within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        chosen = limits[np.repeat((np.cumsum(sizes) - sizes)[codes], counts) + within]
+        return Spans(np.repeat(items, counts), chosen[:, 0], chosen[:, 1])

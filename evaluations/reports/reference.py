@@ -7,7 +7,16 @@ import numpy as np
 from evaluations.errors import Invalid
 from evaluations.models import Answer, FrozenItem, ReferenceSet, Ruling, Study
 from evaluations.references.rows import find_set
-from evaluations.reports.columns import Codes, Spans, as_text, integers, last_of_each, positions, read_columns
+from evaluations.reports.columns import (
+    Codes,
+    SpanLists,
+    Spans,
+    as_text,
+    integers,
+    last_of_each,
+    positions,
+    read_columns,
+)
 from evaluations.reports.rows import ORIGINS, STATUSES, Rows, one_of
 from evaluations.schemes.status import Status
 from evaluations.stats.clusters import Ints, Mask
@@ -57,7 +66,7 @@ def read_reference(rows: Rows, source: str) -> tuple[Rows, Reference]:
 
 def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
     items, cases = rows.items, rows.cases
-    families, splits, texts = Codes(cases.families), Codes(cases.splits), Codes()
+    families, splits, span_lists = Codes(cases.families), Codes(cases.splits), SpanLists()
     item, *columns = read_columns(
         FrozenItem.objects.filter(copy=frozen.copy_id).annotate(cited=as_text("spans")),
         item=integers,
@@ -66,7 +75,7 @@ def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
         origin=one_of(ORIGINS),
         family=families,
         split=splits,
-        cited=texts,
+        cited=span_lists,
         **dict.fromkeys(RULING_FLAGS, integers),
     )
     item = positions(items.id, item)
@@ -88,7 +97,7 @@ def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
         label=spread(label),
         pending=spread(status) == STATUSES.index(Status.PENDING),
         origin=spread(origin),
-        spans=Spans.parse(at, cited, texts),
+        spans=span_lists.spans(at, cited),
         from_answers=frozen.source == REVIEW,
         rulings={name: spread(flag) > 0 for name, flag in zip(RULING_FLAGS, flags, strict=True)},
         dropped=len(item) - len(at),
@@ -96,10 +105,10 @@ def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
 
 
 def _reviewed(rows: Rows) -> Reference:
-    items, texts = rows.items, Codes()
+    items, span_lists = rows.items, SpanLists()
     query = Ruling.objects.filter(study=rows.study, action=Ruling.Action.RULE).annotate(cited=as_text("spans"))
     item, cited, *flags = read_columns(
-        query.order_by("pk"), item=integers, cited=texts, **dict.fromkeys(RULING_FLAGS, integers)
+        query.order_by("pk"), item=integers, cited=span_lists, **dict.fromkeys(RULING_FLAGS, integers)
     )
     item, ruled = positions(items.id, item), items.having(Status.ADJUDICATED)
     last = last_of_each(item)
@@ -109,7 +118,7 @@ def _reviewed(rows: Rows) -> Reference:
         name: np.bincount(item[last], flag[last], len(items)) > 0
         for name, flag in zip(RULING_FLAGS, flags, strict=True)
     }
-    spans = Spans.parse(item[last], cited[last], texts) + rows.spans_of(rows.blind.where(~ruled[rows.blind.item]))
+    spans = span_lists.spans(item[last], cited[last]) + rows.spans_of(rows.blind.where(~ruled[rows.blind.item]))
     return Reference(REVIEW, items.label, items.having(Status.PENDING), items.origin, spans, True, rulings)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evaluations.models import Answer, Case, Item, ModelRun, Origin, Prediction, Question, Reviewer, Study
 from evaluations.reports.columns import (
     Codes,
+    SpanLists,
     Spans,
     as_text,
     integers,
@@ -118,7 +119,7 @@ class Rows:
     questions: list[Question]
     reviewers: list[Reviewer]
     labels: Codes
-    span_texts: Codes
+    span_lists: SpanLists
     cases: Cases
     items: Items
     answers: Answers
@@ -143,7 +144,7 @@ class Rows:
         return np.array([question.scheme.type in types for question in self.questions], bool)[self.items.question]
 
     def spans_of(self, answers: Answers) -> Spans:
-        return Spans.parse(answers.item, answers.spans, self.span_texts)
+        return self.span_lists.spans(answers.item, answers.spans)
 
 
 def read_rows(study: Study) -> Rows:
@@ -154,11 +155,11 @@ def read_rows(study: Study) -> Rows:
         (label for question in questions for label in question.scheme.vocabulary),
         {"": NONE, "abstain": ABSTAIN, "unreadable": UNREADABLE, None: NOT_RECORDED},
     )
-    span_texts, cases = Codes(), _cases(study)
+    span_lists, cases = SpanLists(), _cases(study)
     items = _items(study, cases, questions, labels)
-    answers = _answers(study, items, reviewers, labels, span_texts)
+    answers = _answers(study, items, reviewers, labels, span_lists)
     runs = _runs(study, items, questions, labels)
-    return Rows(study, questions, reviewers, labels, span_texts, cases, items, answers, runs)
+    return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs)
 
 
 def one_of(names: list[str]) -> Codes:
@@ -197,7 +198,7 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
     return Items(ids[kept], case, cases.family[case], cases.split[case], question[kept], *(c[kept] for c in rest))
 
 
-def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_texts: Codes) -> Answers:
+def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
     item, *rest = read_columns(
         Answer.objects.filter(study=study).annotate(cited=as_text("spans")).order_by("pk"),
         item=integers,
@@ -208,7 +209,7 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
         label=labels,
         suggestion=labels,
         seconds=numbers,
-        cited=span_texts,
+        cited=span_lists,
     )
     every = Answers(positions(items.id, item), *rest)
     latest = last_of_each((every.item * len(reviewers) + every.reviewer) * len(STAGES) + every.stage)
@@ -216,12 +217,12 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
 
 
 def _runs(study: Study, items: Items, questions: list[Question], labels: Codes) -> list[Run]:
-    span_texts = Codes()
+    span_lists = SpanLists()
     query = Prediction.objects.filter(study=study).annotate(
         cited=as_text("spans"), failed=ExpressionWrapper(~Q(error=""), BooleanField())
     )
     item, run_ids, label, failed, cited = read_columns(
-        query, item=integers, model_run=integers, label=labels, failed=integers, cited=span_texts
+        query, item=integers, model_run=integers, label=labels, failed=integers, cited=span_lists
     )
     item = positions(items.id, item)
     label[failed > 0] = ERROR
@@ -236,7 +237,7 @@ def _runs(study: Study, items: Items, questions: list[Question], labels: Codes) 
         predicted = np.full(len(items), NONE, np.int32)
         predicted[item[own]] = label[own]
         trained_on = facts[run.model].trained_on if run.model in facts else None
-        spans = Spans.parse(item[own], cited[own], span_texts)
+        spans = span_lists.spans(item[own], cited[own])
         runs.append(Run(run.pk, run.model, run.run, predicted, spans, trained_on))
     return runs
 

@@ -49,6 +49,7 @@ LEADS = {
     "people",
     "api-case",
     "api-cases",
+    "overview-results",
     "api-references",
     "references",
     "results-open",
@@ -101,7 +102,7 @@ def team(make_team):
 
 def store_results(team):
     """Have an unblinded admin make whatever later routes can serve."""
-    for method, address in [("POST", "{study}/references")]:
+    for method, address in [("POST", "{study}/references"), ("GET", "{study}/overview"), ("GET", "{study}/report")]:
         assert team.keeper.api(method, address).status_code < 300
     run_due()
 
@@ -116,6 +117,7 @@ def values(team, assignment):
         "secret": "no-such-link",
         "token": uuid4(),
         "number": 1,
+        "kind": "json",
         "job": Job.objects.filter(study=team.study).first().uid,
         "name": "cy",
     }

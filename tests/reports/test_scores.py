@@ -1,0 +1,108 @@
+"""Models' scores, and what the findings say of them."""
+
+import pytest
+
+from evaluations.reports.snapshots import take_snapshot
+from tests.cast import TEXT, label, prediction
+
+D, N = "documented", "not_located"
+
+
+@pytest.fixture
+def score(make_study):
+    """The report for a list of reference labels, where None is pending, and `runs={(model, run): labels}`."""
+
+    def scored(truth, runs, columns=lambda number: {}, predictions=(), **rest):
+        study = make_study(
+            cases=[{"case": f"c{n}", "text": f"{TEXT} {n}", **columns(n)} for n in range(len(truth))],
+            reference="imported",
+            labels=[
+                label(f"c{n}", "x", one or "abstain", stage="reference", spans=[[10, 20]] if one == D else [])
+                for n, one in enumerate(truth)
+            ],
+            predictions=[
+                prediction(f"c{n}", one, model=model, model_run=run)
+                for (model, run), labels in runs.items()
+                for n, one in enumerate(labels)
+            ]
+            + list(predictions),
+            **rest,
+        )
+        return take_snapshot(study).report
+
+    return scored
+
+
+def findings(report):
+    return {finding["code"]: finding for finding in reversed(report["findings"])}
+
+
+def test_unusable_answers_have_their_own_columns_and_absent_ones_are_left_out(score):
+    failure = prediction("c3", "", error="Timed out")
+    [model] = score([D] * 5, {("finder", 1): [D, "maybe", "abstain"]}, predictions=[failure])["overall"]["models"]
+    row = {name: count for name, count in model["confusion"][D].items() if count}
+    assert row == {D: 1, "off_vocabulary": 1, "abstain": 1, "error": 1}
+    assert (model["accuracy"]["n"], model["not_predicted"]) == (4, 1)
+
+
+def test_pending_items_give_bounds(score):
+    report = score([D, D, N, None], {("finder", 1): [D, D, D, D]})
+    assert report["overall"]["models"][0]["accuracy_bounds"] == [0.5, 0.75]
+    assert "pending_items" in findings(report)
+
+
+def test_rows_seen_in_training_are_never_pooled_with_unseen_rows(score):
+    report = score(
+        [D] * 4,
+        {("finder", 1): [D, D, D, N]},
+        lambda n: {"split": "train" if n < 2 else "test", "site": "ab"[n % 2]},
+        models={"finder": {"trained_on": ["train"]}},
+    )
+    [model] = report["overall"]["models"]
+    assert [(each["accuracy"]["count"], each["accuracy"]["n"]) for each in (model, model["seen_in_training"])] == [
+        (1, 2),
+        (2, 2),
+    ]
+    by_site = report["overall"]["slices"][1]["values"]
+    assert [[(each["training"], each["accuracy"]["count"]) for each in one["models"]] for one in by_site] == [
+        [("unseen", 1), ("seen", 1)],
+        [("unseen", 0), ("seen", 1)],
+    ]
+    assert "seen_in_training" in findings(report)
+
+
+def test_many_numbers_become_quartiles_and_file_names_make_no_slices(score):
+    [column] = score([D] * 20, {}, lambda n: {"pages": n + 1, "source": f"{n}.pdf"})["overall"]["slices"]
+    assert [one["value"] for one in column["values"]] == ["1 to 5", "6 to 10", "11 to 15", "16 to 20"]
+
+
+def test_a_model_that_depends_on_its_seed_is_called_out(score):
+    def right(count):
+        return [D] * count + [N] * (50 - count)
+
+    runs = {("net", 1): right(29), ("net", 2): right(45), ("linear", 1): right(45), ("linear", 2): right(45)}
+    report = score([D] * 50, runs)
+    assert len(report["overall"]["models"]) == 4
+    assert "from 0.58 to 0.90 over 2 runs, while linear holds 0.90" in findings(report)["seed_sensitive"]["text"]
+    assert report["headline"].startswith("58% to 90% agreement")
+
+
+@pytest.mark.parametrize(("guess", "winner"), [(D, "good"), (N, None)])
+def test_pending_rows_can_unseat_a_leader_only_where_the_models_differ(score, guess, winner):
+    runs = {("good", 1): [D] * 60, ("bad", 1): [N] * 30 + [guess] * 30}
+    assert score([D] * 30 + [None] * 30, runs)["overall"]["model_comparison"]["winner"] == winner
+
+
+def test_citations_and_a_retrievers_recall_are_apart(score):
+    cited = [prediction("c0", D, spans=[[19, 25]]), prediction("c1", D, spans=[[20, 25]]), prediction("c2", N)]
+    passages = [{"case": c, "question": "audited", "retriever": "r", "start": 0, "end": 11} for c in ("c0", "c1")]
+    section = score([D, D, N], {}, predictions=cited, passages=passages)["overall"]
+    rates = section["models"][0]["citation_overlap"], section["retrievers"]["r"]
+    assert [(rate["count"], rate["n"]) for rate in rates] == [(1, 2), (2, 2)]
+
+
+def test_low_recall_precision_and_support_call_for_different_steps_after_what_is_serious(score):
+    report = score([D] * 20 + [N] * 10 + ["ambiguous"], {("finder", 1): [D] * 10 + [N] * 21})
+    steps = {findings(report)[code]["next_step"] for code in ("low_recall", "low_precision", "low_support")}
+    assert len(steps) == 3
+    assert report["findings"][0]["code"] == "failed_class"
