@@ -22,7 +22,7 @@ def six_answers(report: Json) -> Iterator[Check]:
     entries = [entry for section in leading_sections(report) for entry in section["models"]]
     yield _origin(report["reference"], report["status"])
     yield _support(report)
-    yield _unit(report["units"])
+    yield _unit(report["reference"]["units"] if report["reference"]["labelled"] else report["units"])
     yield _fresh(entries)
     yield _task(entries)
     yield Check("helps", "Not measured", "warn", "No trial has compared review with and without suggestions.")
@@ -63,10 +63,10 @@ def _support(report: Json) -> Check:
 
 def _unit(units: Json) -> Check:
     text = f"Intervals count families, not the {count(units['items'], 'row')}."
-    if units["families"] == units["items"]:
-        text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
     if units["families"] < MIN_FAMILIES:
         return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.")
+    if units["families"] == units["items"]:
+        text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
     return Check("unit", families(units["families"]), "good" if units["families"] >= 3 * MIN_FAMILIES else "warn", text)
 
 

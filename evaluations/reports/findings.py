@@ -34,13 +34,14 @@ def about_the_reference(report: Json) -> Iterator[Finding]:
             query(pending="yes"),
         )
     if 0 < (number := report["units"]["families"]) < MIN_FAMILIES:
-        text = f"The study has {families(number)}: too few documents to conclude, however many rows they hold."
+        text = f"The study has {families(number)}: too few documents to conclude, whatever the number of rows."
         yield Finding("few_families", "serious", text, f"Add independent documents, to at least {MIN_FAMILIES}.")
     else:
         yield from _few_labelled_families(report)
     for section in leading_sections(report):
         yield from _support(section, where(report, section))
         yield from _agreement(section, where(report, section))
+    yield from _hidden_disagreement(report)
     yield from _process(report)
 
 
@@ -98,11 +99,21 @@ def _support(section: Json, place: str) -> Iterator[Finding]:
 def _agreement(section: Json, place: str) -> Iterator[Finding]:
     alpha = section["agreement"]["alpha"]["value"]
     if alpha is not None and alpha < LOW_ALPHA:
-        text = f"Reviewers agree little beyond chance{place}: alpha is {decimal(alpha)}."
+        text = f"Agreement between reviewers is too low to rely on{place}: alpha is {decimal(alpha)}."
         if confusions := section["confusions"]:
             text += f" They most often confuse {listed(map(label, confusions[0]['labels']))}."
         step = "Read the disputes, sharpen the guidance, and review those cases again."
         yield Finding("low_agreement", "caution", text, step, confusions[0]["rows"] if confusions else None)
+
+
+def _hidden_disagreement(report: Json) -> Iterator[Finding]:
+    if not report["overall"] or (report["overall"]["agreement"]["alpha"]["value"] or 0) < LOW_ALPHA:
+        return
+    alphas = {key: section["agreement"]["alpha"]["value"] for key, section in report["questions"].items()}
+    if low := sorted((alpha, key) for key, alpha in alphas.items() if alpha is not None and alpha < LOW_ALPHA):
+        said = listed(f"{label(key)} (alpha {decimal(alpha)})" for alpha, key in low)
+        step = "Read the disputes there, and sharpen the wording or the guidance."
+        yield Finding("low_agreement", "caution", f"Pooling hides low agreement between reviewers on {said}.", step)
 
 
 def _process(report: Json) -> Iterator[Finding]:

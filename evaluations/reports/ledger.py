@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluations.errors import NotFound
-from evaluations.stats.clusters import Ints, Mask, group
+from evaluations.stats.clusters import Ints, group
 from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREADABLE
 
 YES = "yes"
@@ -33,7 +33,7 @@ class Fact:
 
     title: str
     names: list[str]
-    item: Ints
+    item: NDArray
     code: NDArray
 
 
@@ -50,8 +50,8 @@ class Ledger:
         at = (known if items is None else items[known]).astype(np.int32)
         self.facts[key] = Fact(title, spoken, at, used.index.astype(np.min_scalar_type(len(used))))
 
-    def mark(self, key: str, title: str, items: Ints | Mask) -> str:
-        """Record a set of items, and give the query that opens it."""
+    def mark(self, key: str, title: str, items: NDArray) -> str:
+        """Record a set of items, given as a mask or as positions, and give the query that opens it."""
         at = np.flatnonzero(items) if items.dtype == bool else items
         self.add(key, title, np.zeros(len(at), np.int8), [YES], at)
         return urlencode({key: YES})

@@ -127,7 +127,7 @@ def _imported(rows: Rows) -> Reference:
     size, given = len(rows.items), rows.answers.at(Answer.Stage.REFERENCE)
     adjudicated = np.array([question.scheme.adjudicated for question in rows.questions], bool)
     given = given.where(adjudicated[rows.items.question[given.item]])
-    label, origin = np.full(size, NONE, np.int32), np.full(size, NONE, np.int32)
+    label, origin = np.full(size, NONE), np.full(size, NONE)
     label[given.item], origin[given.item] = np.maximum(given.label, NONE), given.origin
     origin[given.item[given.origin != origin[given.item]]] = ORIGINS.index("mixed")
     for item in np.unique(given.item[given.label != label[given.item]]):

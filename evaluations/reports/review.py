@@ -32,6 +32,7 @@ def compute(basis: Basis, report: Json) -> None:
         "source": reference.source,
         "origin": {origin: count for origin, count in _tally(reference.origin, ORIGINS).items() if count},
         "labelled": int(np.sum(reference.label >= 0)),
+        "units": units(rows, np.flatnonzero((reference.label >= 0) | reference.pending)),
         "pending": int(reference.pending.sum()),
         "dropped": reference.dropped,
         "from_answers": reference.from_answers,
@@ -77,7 +78,7 @@ def _record(basis: Basis, disputes: Ints) -> None:
 def _section(basis: Basis, scope: Scope, disputes: Ints) -> Json:
     rows, scheme, at = basis.rows, scope.scheme, scope.at
     agreed = agreement_within(rows, scope)
-    section = {
+    section: Json = {
         "key": scope.key,
         "prompt": scheme.prompt if scope.key else "All questions",
         "type": scheme.type,

@@ -234,7 +234,7 @@ def _runs(study: Study, items: Items, questions: list[Question], labels: Codes) 
     runs, facts = [], study.protocol.models
     for run in ModelRun.objects.filter(study=study).order_by("pk"):
         own = (run_ids == run.pk) & (item >= 0)
-        predicted = np.full(len(items), NONE, np.int32)
+        predicted = np.full(len(items), NONE)
         predicted[item[own]] = label[own]
         trained_on = facts[run.model].trained_on if run.model in facts else None
         spans = span_lists.spans(item[own], cited[own])

@@ -91,10 +91,10 @@ def _gaps(basis: Basis, run: Run, at: Ints) -> Floats:
 
 def _training(rows: Rows, run: Run) -> Ints:
     if run.trained_on is None or (run.trained_on and not any(rows.cases.splits)):
-        return np.full(len(rows.items), TRAINING.index(UNKNOWN), np.int8)
+        return np.full(len(rows.items), TRAINING.index(UNKNOWN))
     seen = {split.casefold() for split in run.trained_on}
     places = [TRAINING.index(SEEN if split.casefold() in seen else UNSEEN) for split in rows.cases.splits]
-    return np.array(places, np.int8)[rows.items.split]
+    return np.array(places)[rows.items.split]
 
 
 def _record(basis: Basis, marked: Marked) -> None:

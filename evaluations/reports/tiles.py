@@ -63,8 +63,8 @@ def _tested(section: Json) -> Tile:
 
 
 def _one_run(section: Json, entry: Json) -> list[Tile]:
-    accuracy, classes = entry["accuracy"], entry["classes"]
-    move = f"One row moves it {100 * entry['one_row']:.2g} points"
+    accuracy, classes, one_row = entry["accuracy"], entry["classes"], entry["one_row"]
+    move = f"One row moves it {float(f'{100 * one_row:.2g}'):g} points"
     first = Tile("Agreement with reference", fraction(accuracy), move, entry["rows"])
     if not classes:
         error = entry["mean_absolute_error"]

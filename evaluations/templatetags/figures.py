@@ -129,6 +129,13 @@ def untested(rates: list[tuple[str, str, Json]]) -> list[tuple[str, str, Json]]:
 
 
 @register.filter
+def scored(rates: list[tuple[str, str, Json]]) -> bool:
+    """Whether any measure that depends on the reference has rows."""
+    free = [wording.MEASURES[name][0] for name in ("abstention", "extraction_failure")]
+    return any(rate["n"] for title, _, rate in rates if title not in free)
+
+
+@register.filter
 def coefficients(section: Json) -> list[tuple[str, str, Json]]:
     """On a scale only alpha knows how far apart two ratings are, so the kappas stay in the JSON."""
     names = ("alpha", "raw") if section["type"] == "scale" else wording.COEFFICIENTS

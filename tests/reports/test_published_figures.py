@@ -74,5 +74,7 @@ def test_advice_cards():
 
 def test_story_summaries():
     study, expected = load("story-summaries")
-    questions = take_snapshot(study).report["questions"]
+    report = take_snapshot(study).report
+    questions = report["questions"]
+    assert any("“correctness” (alpha 0.46)" in finding["text"] for finding in report["findings"])
     assert {key: each["agreement"]["alpha"]["value"] for key, each in questions.items()} == close(expected["alpha"])

@@ -47,8 +47,10 @@ def test_a_job_computes_the_figures_and_they_follow_the_work(make_team):
     assert (now["fresh"], now["status"]["pending"]) == (True, 1)
     page = team.lee.pages.get("/s/study/")
     assert "Up to date" in page.text
-    assert "These answers also built the reference" in page.text
     assert team.lee.pages.get("/s/study/overview/results", {"shown": page.context["stamp"]}).status_code == 204
+    team.lee.rule(team.lee.pending()[0], label="not_located")
+    assert overview(team.lee)["workflow"]["false_evidence"]["value"] == 0.5
+    assert "These answers also built the reference" in team.lee.pages.get("/s/study/").text
 
 
 def test_only_an_unblinded_admin_sees_what_scores_a_model(make_team):

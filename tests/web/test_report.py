@@ -8,7 +8,9 @@ from python_calamine import CalamineWorkbook
 from evaluations.blinding import sight
 from evaluations.jobs.runner import run_due
 from evaluations.models import Event, Item
-from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, D, N, label, prediction
+from evaluations.schemes.protocol import Protocol
+from evaluations.studies.lifecycle import create_study
+from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, D, N, Person, Team, label, prediction
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -33,7 +35,7 @@ def team(make_team):
 def test_everything_needs_an_unblinded_admin(team):
     report_page(team)
     row = f"reports/1/rows/{Item.objects.first().uid}"
-    blind_admin = type(team.ada)(team.study, "abe", "admin")
+    blind_admin = Person(team.study, "abe", "admin")
     for person in (team.ann, team.lee, blind_admin):
         for path in ("report/", "reports/", "reports/1/", "reports/1.json", "reports/1/rows/", f"{row}/"):
             assert person.pages.get(f"/s/study/{path}").status_code == 403
@@ -130,3 +132,12 @@ def test_questions_of_every_type_have_a_page(make_team):
     assert "Within the tolerance" in pages["quality"]
     assert "Slow" in pages["items"]
     assert {team.ada.pages.get(f"/s/study/reports/1.{kind}").status_code for kind in ("html", "xlsx")} == {200}
+
+
+def test_a_study_with_no_cases_has_an_overview_and_a_report(db):
+    team = Team(create_study("study", "Nothing yet", Protocol(), []))
+    assert "nothing to score" in report_page(team).text
+    team.ada.pages.get("/s/study/")
+    run_due()
+    assert "Up to date" in team.ada.pages.get("/s/study/").text
+    assert team.ada.api("GET", "{study}/report").json()["units"] == {"cases": 0, "families": 0, "items": 0}
