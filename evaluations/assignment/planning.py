@@ -11,7 +11,7 @@ from django.db.models.functions import Greatest
 
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.corpus.bulk import among, insert, update
-from evaluations.corpus.chunks import chunks
+from evaluations.corpus.chunks import chunks, with_pauses
 from evaluations.models import Answer, Assignment, Case, Item, Output, Study, Task
 from evaluations.studies.turns import turn
 
@@ -47,7 +47,7 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
             families[family].append(pk)
     random = Random(f"{study.seed}:{study.last_position}")
     groups = random.sample(list(families.values()), len(families))
-    for chunk in chunks(pk for group in groups for pk in random.sample(group, len(group))):
+    for chunk in with_pauses(chunks(pk for group in groups for pk in random.sample(group, len(group)))):
         with turn(study):
             _plan_cases(study, chunk)
     with turn(study):
