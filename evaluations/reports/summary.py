@@ -12,6 +12,10 @@ def models(report: Json) -> Iterator[str]:
         for entry in section["models"]:
             for scores in filter(None, (entry, entry["seen_in_training"])):
                 yield from _run(section, scores)
+        for model, runs in section["runs"].items():
+            if runs["runs"] > 1 and runs["accuracy"]:
+                yield ""
+                yield f"{model}, over {runs['runs']} runs: accuracy {wording.span(runs['accuracy'])}"
         if comparison := section["model_comparison"]:
             yield ""
             yield comparison["reason"] or f"{comparison['winner']} is more accurate than each other model."

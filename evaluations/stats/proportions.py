@@ -43,7 +43,7 @@ def _effective_size(hits: Floats, sizes: Floats) -> float:
     the rarer outcome: until they have, nothing says that failures do not take whole families at once.
     """
     n = sizes.sum()
-    share, worst_effect = hits.sum() / n, sizes @ sizes / n
+    share, worst_effect = hits.sum() / n, np.square(sizes).sum() / n
     witnesses = min(np.count_nonzero(hits > 0), np.count_nonzero(hits < sizes))
     effect = worst_effect
     if witnesses and len(sizes) > 1:
