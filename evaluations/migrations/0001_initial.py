@@ -205,6 +205,7 @@ class Migration(migrations.Migration):
                 ('state', models.CharField(choices=[('open', 'Open'), ('expired', 'Expired'), ('locked', 'Locked'), ('skipped', 'Skipped'), ('withdrawn', 'Withdrawn')], default='open', max_length=16)),
                 ('item_ids', models.JSONField()),
                 ('slots', models.JSONField()),
+                ('masked', models.JSONField(null=True)),
                 ('dealt_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('expires_at', models.DateTimeField()),
                 ('draft', models.JSONField(default=list)),
@@ -215,6 +216,7 @@ class Migration(migrations.Migration):
                 ('digest', models.CharField(blank=True, max_length=64)),
                 ('awaiting', models.BooleanField(default=False)),
                 ('revealed_at', models.DateTimeField(null=True)),
+                ('guess_due', models.BooleanField(default=False)),
                 ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='assignments', to='evaluations.reviewer')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
@@ -349,6 +351,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Guess',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('tool', models.TextField(blank=True)),
+                ('choices', models.IntegerField()),
+                ('tools_in_slot', models.IntegerField(default=1)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('assignment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='guesses', to='evaluations.assignment')),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('output', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='FrozenItem',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -456,6 +473,7 @@ class Migration(migrations.Migration):
                 ('spans', models.JSONField(default=list)),
                 ('note', models.TextField(blank=True)),
                 ('picked', models.TextField(blank=True)),
+                ('marks', models.JSONField(default=list)),
                 ('metadata', models.JSONField(default=dict)),
                 ('assignment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='answers', to='evaluations.assignment')),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
@@ -632,6 +650,10 @@ class Migration(migrations.Migration):
             model_name='item',
             constraint=models.UniqueConstraint(models.F('case'), models.F('question'), django.db.models.functions.comparison.Coalesce('output', 0, output_field=models.BigIntegerField()), django.db.models.functions.comparison.Coalesce('other', 0, output_field=models.BigIntegerField()), models.F('field'), condition=models.Q(('retired', False)), name='one_item'),
         ),
+        migrations.AddConstraint(
+            model_name='guess',
+            constraint=models.UniqueConstraint(fields=('reviewer', 'output'), name='one_guess'),
+        ),
         migrations.AddIndex(
             model_name='exposure',
             index=models.Index(fields=['study', 'kind'], name='exposure_kind'),
@@ -687,6 +709,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='assignment',
             index=models.Index(condition=models.Q(('awaiting', True)), fields=['reviewer', 'ended_at'], name='assignment_awaiting'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(condition=models.Q(('guess_due', True)), fields=['reviewer', 'ended_at'], name='assignment_guess_due'),
         ),
         migrations.AddConstraint(
             model_name='assignment',

@@ -2,6 +2,7 @@
 
 from evaluations.models.accounts import ApiToken, SignInLink, User
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
+from evaluations.models.guesses import Guess
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet

@@ -40,6 +40,8 @@ class Answer(Importable, AppendOnly):
     note = models.TextField(blank=True)
     # What a preference's reviewer picked, which the pair's label alone does not tell.
     picked = models.TextField(blank=True)
+    # For tags: a `schemes.answers.Mark` for each error whose severity or place was given.
+    marks = models.JSONField(default=list)
     metadata = models.JSONField(default=dict)
 
 

@@ -69,6 +69,9 @@ class Assignment(StudyRow):
     # What was shown: answers are stored against these even if a question changes meanwhile.
     item_ids = models.JSONField()
     slots = models.JSONField()
+    # For each slot, the spans of its text and context that were masked when it was first shown. They stay so,
+    # or a change to the list of names would move the text under a draft.
+    masked = models.JSONField(null=True)
     dealt_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
 
@@ -83,6 +86,8 @@ class Assignment(StudyRow):
     # Locked, with suggestions that its reviewer has yet to keep or revise against.
     awaiting = models.BooleanField(default=False)
     revealed_at = models.DateTimeField(null=True)
+    # Locked, and its reviewer has yet to guess the tools.
+    guess_due = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -93,6 +98,7 @@ class Assignment(StudyRow):
             models.Index(fields=["study", "state", "expires_at"], name="assignment_lease"),
             models.Index(fields=["reviewer", "state", "ended_at"], name="assignment_own"),
             models.Index(fields=["reviewer", "ended_at"], condition=Q(awaiting=True), name="assignment_awaiting"),
+            models.Index(fields=["reviewer", "ended_at"], condition=Q(guess_due=True), name="assignment_guess_due"),
         ]
 
 

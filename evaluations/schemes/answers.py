@@ -1,7 +1,7 @@
 """Answers as a reviewer gives them: by question and slot, never by item or tool."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
 
@@ -16,6 +16,21 @@ Note = Annotated[Text, Field(max_length=20_000), Blank]
 Spans = Annotated[tuple[tuple[StrictInt, StrictInt], ...], Field(max_length=500), BeforeValidator(lambda v: v or ())]
 
 
+Severity = Literal["minor", "major", "critical"]
+SEVERITIES: tuple[str, ...] = get_args(Severity)
+
+
+class Mark(Strict):
+    """How bad one tagged error is, and where it is."""
+
+    tag: Text
+    severity: Severity | None = None
+    span: tuple[StrictInt, StrictInt] | None = None
+
+
+Marks = Annotated[tuple[Mark, ...], Field(max_length=500), BeforeValidator(lambda v: v or ())]
+
+
 class Given(Strict):
     """One entry of a draft, a lock or a revision. Only a draft may leave the label out."""
 
@@ -27,6 +42,8 @@ class Given(Strict):
     label: Annotated[Text, Field(max_length=20_000)] | bool | int | float | tuple[Text, ...] | None = None
     spans: Spans = ()
     note: Note = ""
+    # For tags: the severity and place of those in the label.
+    marks: Marks = ()
 
     @property
     def address(self) -> Address:

@@ -1,10 +1,21 @@
 """A study's rules: study.toml without its slug, title and questions."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from evaluations.schemes.questions import Name
 from evaluations.schemes.validation import Strict, Text
+
+Names = Annotated[tuple[Name, ...], Field(max_length=500)]
+
+
+class Masking(Strict):
+    """Changes to the list of names that are hidden in outputs, which starts with the tools and well-known vendors."""
+
+    names: Names = ()
+    # These count as ordinary words: hidden only where an output introduces itself by one.
+    ordinary: Names = ()
 
 
 class Facts(Strict):
@@ -14,6 +25,8 @@ class Facts(Strict):
 
     version: Text | None = None
     settings: Any = None
+    # Other names by which a tool's outputs may call it.
+    aliases: Names | None = None
     # The splits that a model saw; None means unknown.
     trained_on: tuple[Text, ...] | None = None
 
@@ -25,6 +38,11 @@ class Protocol(Strict):
     suggest_from: Text | None = None
     model_reviewers: bool = False
     guidance: Text = ""
+    outputs_per_task: int = Field(4, ge=2, le=26)
+    render: Literal["auto", "text", "markdown", "conversation", "json"] = "auto"
+    masking: Masking = Masking()
+    # It tells reviewers the tools' names, so it is off unless asked for.
+    guess_tools: bool = False
     models: dict[Text, Facts] = {}
     tools: dict[Text, Facts] = {}
 

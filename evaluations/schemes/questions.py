@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from evaluations.errors import Invalid, Problem
 from evaluations.schemes.validation import Strict, Text, refusing
@@ -23,6 +23,20 @@ EVIDENCE_STATES = {
     "explicitly_missing": "The text says that it is absent or not so.",
     "ambiguous": "Passages conflict or can be read both ways.",
 }
+
+DEFAULT_TAGS = (
+    "wrong_fact",
+    "wrong_source",
+    "wrong_number",
+    "missed_condition",
+    "extraction",
+    "formatting",
+    "language",
+    "excessive_abstention",
+    "privacy",
+    "execution",
+)
+REWORK = ("usable", "minor_edit", "rewrite")
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")
@@ -50,6 +64,20 @@ class Scheme(Strict):
     about: Literal["case", "output"] = "case"
     guidance: Text = ""
     primary: bool = False
+    # For extraction: it is asked of each of these fields of an output's JSON. A dot leads into an object or a list.
+    fields: Annotated[tuple[Name, ...], Field(max_length=200)] = ()
+    # "retrieval" is asked of an output's context, where it has one, and its spans point into that.
+    judges: Literal["generation", "retrieval"] = "generation"
+
+    @model_validator(mode="after")
+    def _parts_are_of_outputs(self) -> Self:
+        if (self.fields or self.judges == "retrieval") and (self.about != "output" or self.type == "preference"):
+            raise ValueError('fields and judges are for a question with about = "output" that is not a preference')
+        if self.fields and self.judges == "retrieval":
+            raise ValueError("a question judges either fields or retrieval")
+        if len(set(self.fields)) < len(self.fields):
+            raise ValueError("a field is listed twice")
+        return self
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -85,7 +113,8 @@ class Scheme(Strict):
         return labels[0] if len(set(labels)) == 1 else None
 
     def definition(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        unused = {name for name in ("fields", "judges") if getattr(self, name) == Scheme.model_fields[name].default}
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=unused)
 
     def means_the_same_as(self, other: "Scheme") -> bool:
         return self.model_dump(exclude=self.wording) == other.model_dump(exclude=self.wording)
@@ -132,6 +161,24 @@ class Choice(Labelled):
         return self
 
 
+class Rework(Choice):
+    """How much work an output needs: a choice whose labels are fixed, so that reports know what they mean."""
+
+    type: Annotated[str, AfterValidator(lambda _: "choice")]
+    about: Literal["output"] = "output"
+    labels: tuple[Name, ...] = REWORK
+    passing: tuple[Name, ...] = Field(REWORK[:2], alias="pass")
+
+    @model_validator(mode="after")
+    def _labels_are_fixed(self) -> Self:
+        if self.labels != REWORK:
+            raise ValueError(f"the labels of rework are {', '.join(REWORK)}; for others, use a choice")
+        return self
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"type": "rework"}
+
+
 class Scale(Scheme):
     min: float = 1
     max: float = 5
@@ -170,6 +217,11 @@ class Tags(Labelled):
     adjudicated = False
     required = False
 
+    labels: Annotated[tuple[Name, ...], Field(min_length=1, max_length=200)] = DEFAULT_TAGS
+
+    def read_tag(self, given: object) -> str:
+        return Labelled._read(self, given)
+
     def _read(self, given: object) -> str:
         try:
             tags = json.loads(given) if isinstance(given, str) else given
@@ -177,7 +229,7 @@ class Tags(Labelled):
             tags = None
         if not isinstance(tags, list | tuple):
             raise ValueError(f'tags are a JSON list, such as ["{self.labels[0]}"]')
-        chosen = {Labelled._read(self, tag) for tag in tags}
+        chosen = {self.read_tag(tag) for tag in tags}
         return json.dumps([label for label in self.labels if label in chosen], ensure_ascii=False)
 
     def _typed(self, label: str) -> Any:
@@ -185,18 +237,21 @@ class Tags(Labelled):
 
 
 class Preference(Scheme):
-    """A reviewer picks a slot, "tie" or "none"; what is stored is the outcome for each pair of outputs."""
+    """A reviewer picks a slot, a ranking such as "B>A=C", "tie" or "none". Each pair's outcome is stored."""
 
     adjudicated = False
 
     about: Literal["case", "output"] = "output"
+    # Whether reviewers put all the outputs in order, rather than pick the best.
+    ranked: bool = False
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         return ("win", "tie", "loss")
 
-    @staticmethod
-    def read_pick(given: object, slots: Sequence[str]) -> str:
+    def read_pick(self, given: object, slots: Sequence[str]) -> str:
+        if self.ranked and fold(given) not in ("tie", "none", *NON_ANSWERS):
+            return _read_ranking(str(given), slots)
         picks = {fold(pick): pick for pick in (*slots, "tie", "none", *NON_ANSWERS)}
         if fold(given) not in picks:
             raise ValueError(f'"{given}" is not one of {", ".join(slots)}, tie, none')
@@ -209,7 +264,18 @@ class Preference(Scheme):
             return pick
         if pick in ("tie", "none") or slot == other_slot:
             return "tie"
-        return {slot: "win", other_slot: "loss"}.get(pick)
+        ranks = {each: rank for rank, equals in enumerate(pick.split(">")) for each in equals.split("=")}
+        if slot not in ranks and other_slot not in ranks:
+            return None
+        mine, theirs = ranks.get(slot, math.inf), ranks.get(other_slot, math.inf)
+        return "tie" if mine == theirs else "win" if mine < theirs else "loss"
+
+
+def _read_ranking(given: str, slots: Sequence[str]) -> str:
+    ranks = [sorted(each.strip().upper() for each in equals.split("=")) for equals in given.split(">")]
+    if sorted(each for equals in ranks for each in equals) != sorted(slots):
+        raise ValueError(f'rank every output once, best first, as in "{">".join(slots)}", with = between equals')
+    return ">".join(map("=".join, ranks)) if len(ranks) > 1 else "tie"
 
 
 class FreeText(Scheme):
@@ -223,6 +289,7 @@ class FreeText(Scheme):
 TYPES: dict[str, type[Scheme]] = {
     "evidence": Evidence,
     "choice": Choice,
+    "rework": Rework,
     "scale": Scale,
     "tags": Tags,
     "preference": Preference,
