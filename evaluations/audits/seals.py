@@ -1,0 +1,82 @@
+"""Sealing a split, and logging each look at its results. `reports.sealed` computes what is then seen."""
+
+from evaluations.blinding import sight
+from evaluations.corpus.bulk import insert
+from evaluations.corpus.splits import sealed_splits, split_names
+from evaluations.corpus.texts import cases_with_text
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Examined, Opening, Reviewer, Snapshot, Study
+from evaluations.references.examinations import digests
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+
+BEFORE_SEALING = "A report had been computed on these cases before they were sealed."
+
+
+def seal(admin: Reviewer, split: str) -> None:
+    """Keep a split out of every report. Reports that already held it count as one look."""
+    sight.require_unblinded(admin)
+    study = admin.study
+    spellings = [name for name in split_names(study) if name.casefold() == split.strip().casefold()]
+    if not spellings:
+        raise Invalid(Problem(f'no case is in a split called "{split}"', field="split"))
+    texts = _texts(study, spellings)
+    with turn(study):
+        if study.protocol.is_sealed(spellings[0]):
+            return
+        if _was_reported(study, spellings[0]):
+            _log(study, admin, spellings, BEFORE_SEALING, texts)
+        _set_sealed(study, [*study.protocol.sealed, spellings[0]])
+        record(study, admin, "split sealed")
+
+
+def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:
+    """Call it before computing anything on the sealed splits. `admin` is None for the operator at the command line."""
+    if admin:
+        sight.require_unblinded(admin)
+    sealed = _sealed_with(study, reason)
+    texts = _texts(study, sealed)
+    with turn(study):
+        return _log(study, admin, sealed, reason.strip(), texts)
+
+
+def lift_seal(admin: Reviewer, reason: str) -> None:
+    """Put the sealed splits back in every report. That is a look too, and the last that can be counted."""
+    sight.require_unblinded(admin)
+    study = admin.study
+    sealed = _sealed_with(study, reason)
+    texts = _texts(study, sealed)
+    with turn(study):
+        _log(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
+        _set_sealed(study, [])
+        record(study, admin, "seal lifted", reason=reason.strip())
+
+
+def _sealed_with(study: Study, reason: str) -> list[str]:
+    if not (sealed := sealed_splits(study)):
+        raise Conflict("No split of this study is sealed.")
+    if not reason.strip():
+        raise Invalid(Problem("say why the sealed results are needed", field="reason"))
+    return sealed
+
+
+def _texts(study: Study, splits: list[str]) -> set[str]:
+    return digests(cases_with_text(study).filter(split__in=splits))
+
+
+def _log(study: Study, admin: Reviewer | None, splits: list[str], reason: str, texts: set[str]) -> Opening:
+    opening = Opening.objects.create(study=study, reviewer=admin, splits=splits, reason=reason)
+    insert(Examined, ["digest"], [(text,) for text in sorted(texts)], opening=opening.uid.hex)
+    mark_changed(study)
+    return opening
+
+
+def _was_reported(study: Study, split: str) -> bool:
+    reports = (each.report for each in Snapshot.objects.filter(study=study).defer("ledger").order_by("-pk").iterator(5))
+    return any(each["reference"]["labelled"] and split not in each["freshness"]["sealed"] for each in reports)
+
+
+def _set_sealed(study: Study, splits: list[str]) -> None:
+    study.settings["sealed"] = splits
+    study.save(update_fields=["settings"])
+    mark_changed(study)

@@ -1,0 +1,29 @@
+"""Keeps what the study says of its models' training true when families or splits change."""
+
+from evaluations.errors import Conflict
+from evaluations.models import Batch, Study
+
+
+def require_no_import(study: Study) -> None:
+    if Batch.objects.filter(study=study, settled=False).exists():
+        raise Conflict("An import is running. Try again once it has finished.")
+
+
+def trained_on_splits(study: Study) -> list[str]:
+    """The models that are said to have seen certain splits."""
+    return [name for name, facts in study.protocol.models.items() if facts.trained_on]
+
+
+def forget_training(study: Study, splits_changed: bool) -> None:
+    """Call it within the study's turn. What can no longer be vouched for becomes unknown.
+
+    After a merge, a baseline may have been trained on a family that it was tested on. After new splits, "trained on
+    train" names other cases than it did.
+    """
+    if splits_changed:
+        names = trained_on_splits(study)
+    else:
+        names = [name for name, facts in study.protocol.models.items() if facts.baseline]
+    for name in names:
+        study.settings["models"][name].pop("trained_on", None)
+    study.save(update_fields=["settings"])

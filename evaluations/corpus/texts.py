@@ -1,0 +1,27 @@
+"""A case's text, for comparing it with others: its document, or else its prompt."""
+
+from collections.abc import Iterable, Iterator
+
+from django.db.models import QuerySet
+
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Case, Study
+
+# Documents can be long, so few are held at once.
+AT_ONCE = 200
+
+
+def counted_cases(study: Study) -> QuerySet[Case]:
+    return Case.objects.filter(study=study, exclusion="")
+
+
+def cases_with_text(study: Study) -> QuerySet[Case]:
+    """A document that could not be read is like no other, whatever its prompt says."""
+    return counted_cases(study).exclude(document__text="")
+
+
+def case_texts(case_ids: Iterable[int]) -> Iterator[str]:
+    for chunk in chunks(case_ids, AT_ONCE):
+        found = Case.everything.filter(pk__in=chunk).values_list("pk", "document__text", "prompt")
+        texts = {pk: text or prompt for pk, text, prompt in found}
+        yield from (texts[pk] for pk in chunk)
