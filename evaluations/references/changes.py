@@ -1,0 +1,81 @@
+"""What differs between two reference sets, item by item, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from heapq import merge
+from itertools import groupby
+from typing import Any, Literal
+
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Item, ReferenceSet
+from evaluations.references.rows import Row, frozen_rows
+from evaluations.schemes.status import Status
+
+Kind = Literal["added", "removed", "labelled", "relabelled", "unlabelled", "restated", "regrouped"]
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    case: str
+    question: str
+    tool: str | None
+    run: str | None
+    # Each is the label or, where there is none, the status. None where the set lacks the item.
+    before: str | None
+    after: str | None
+    why: str
+
+
+def changes(old: ReferenceSet, new: ReferenceSet) -> Iterator[Change]:
+    """In flat memory, since both sets are in the order of their items."""
+    for chunk in chunks(_differing(old, new)):
+        items = Item.everything.filter(pk__in=[item for item, _, _ in chunk])
+        names = ("case__key", "question__key", "output__tool", "output__run")
+        found = {
+            item.pk: item
+            for item in items.values_list("pk", *names, "question__current", "question__version", "retired", named=True)
+        }
+        for pk, before, after in chunk:
+            kind, why = _explained(before, after, found[pk], old.source != new.source)
+            case, question, tool, run = (getattr(found[pk], name) for name in names)
+            yield Change(kind, case, question, tool, run, _said(before), _said(after), why)
+
+
+def _differing(old: ReferenceSet, new: ReferenceSet) -> Iterator[tuple[int, Row | None, Row | None]]:
+    both = merge(((row.item, 0, row) for row in frozen_rows(old)), ((row.item, 1, row) for row in frozen_rows(new)))
+    for item, entries in groupby(both, key=lambda entry: entry[0]):
+        sides = {side: row for _, side, row in entries}
+        if sides.get(0) != sides.get(1):
+            yield item, sides.get(0), sides.get(1)
+
+
+def _said(row: Row | None) -> str | None:
+    return row.label or row.status if row else None
+
+
+def _explained(before: Row | None, after: Row | None, item: Any, other_source: bool) -> tuple[Kind, str]:
+    if before is None:
+        if item.question__version > 1:
+            return "added", f"It is asked by version {item.question__version} of the question."
+        return "added", "Its case, output or question was added or restored."
+    if after is None:
+        if not item.question__current:
+            return "removed", "Its question was removed or changed in meaning."
+        return "removed", "Its document was replaced." if item.retired else "Its case was excluded."
+    if before._replace(family="", split="") == after._replace(family="", split=""):
+        moves = [(name, getattr(before, name), getattr(after, name)) for name in ("family", "split")]
+        said = (f'Its {name} went from "{was}" to "{now}".' for name, was, now in moves if was != now)
+        return "regrouped", " ".join(said)
+    why = "The reference is taken from another source." if other_source else _cause(after)
+    if before.label == after.label:
+        return "restated", why
+    return "relabelled" if before.label and after.label else "labelled" if after.label else "unlabelled", why
+
+
+def _cause(row: Row) -> str:
+    if row.status == Status.ADJUDICATED:
+        return f"A lead ruled: {row.reason}"
+    if row.status == Status.PENDING:
+        return f"Pending: {row.reason}"
+    return "It has fewer answers than the study now asks for." if row.status == Status.OPEN else "Answers were given."

@@ -1,0 +1,147 @@
+"""What the audit, seals and label mappings mean for a report's scores."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from evaluations.audits import findings as audit_findings
+from evaluations.audits.inspection import inspect
+from evaluations.audits.results import undecided_groups
+from evaluations.corpus.splits import cut_families, split_names
+from evaluations.corpus.stamps import cases_stamp, labels_stamp
+from evaluations.formats.writers import Sheet
+from evaluations.models import Audit, Dismissal
+from evaluations.references.examinations import freshness
+from evaluations.references.mapped import mappings_in
+from evaluations.references.rows import find_set
+from evaluations.reports.parts import Basis, Check, Finding, Json, leading_sections
+from evaluations.reports.reference import IMPORTED, REVIEW
+from evaluations.reports.wording import count, label, listed
+
+# Up to this many cases, a study with splits is inspected for its report if it has no audit that is up to date.
+INSPECTED_UNASKED = 1_000
+
+
+def compute(basis: Basis, report: Json) -> None:
+    study, source = basis.rows.study, basis.reference.source
+    found = freshness(study)
+    report["audit"] = _overlap(basis) | {"cut_families": cut_families(study).count()}
+    report["freshness"] = asdict(found) | {
+        "opened": bool(found.sealed) and not basis.rows.sealed,
+        "looks": [
+            {"at": look.at.isoformat(timespec="seconds"), "by": look.by, "splits": look.splits, "reason": look.reason}
+            for look in found.looks
+        ],
+    }
+    frozen = None if source in (REVIEW, IMPORTED) else find_set(study, source)
+    imported = (frozen.source if frozen else source) == IMPORTED
+    report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
+    report["baselines"] = {
+        name: {"outdated": facts.trained_on is None} for name, facts in study.protocol.models.items() if facts.baseline
+    }
+
+
+def _overlap(basis: Basis) -> Json:
+    study = basis.rows.study
+    audit = Audit.objects.filter(study=study).first()
+    fresh = audit is not None and audit.cases_stamp == cases_stamp(study)
+    groups, at = undecided_groups(study), audit.at.isoformat(timespec="seconds") if audit else None
+    summary = audit.summary if audit else {"crossing": 0, "shortcuts": []}
+    labels_fresh = audit is not None and audit.labels_stamp == labels_stamp(study)
+    small = len(basis.rows.cases.id) <= INSPECTED_UNASKED
+    if not fresh and small and len(split_names(study)) > 1:
+        summary, fresh, labels_fresh = inspect(study).summary, True, True
+        if not Dismissal.objects.filter(study=study).exists():
+            groups = Counter(summary["groups"])
+    return {
+        "at": at,
+        "fresh": fresh,
+        "splits": len(split_names(study)),
+        "groups": groups,
+        "crossing": summary["crossing"],
+        "shortcuts": summary["shortcuts"],
+        "shortcuts_fresh": labels_fresh,
+    }
+
+
+def findings(report: Json) -> Iterator[Finding]:
+    audit = report["audit"]
+    for found in (
+        *audit_findings.about_splits(audit["cut_families"], audit["crossing"]),
+        *audit_findings.about_groups(audit["groups"]),
+        *audit_findings.about_shortcuts(audit["shortcuts"]),
+    ):
+        yield Finding(**asdict(found))
+    if not audit["fresh"] and (audit["at"] or audit["splits"] > 1):
+        text = "Cases, families or splits have changed since the audit." if audit["at"] else "No audit has been run."
+        yield Finding("not_audited", "note", f"{text} Overlap between splits may be unseen.", "Run the audit.")
+    yield from _about_freshness(report["freshness"])
+    yield from _about_baselines(report)
+    for mapping in report["mappings"]:
+        text = (
+            f"{count(mapping['mapped'], 'reference label')} of {label(mapping['target'])} came from "
+            f"{label(mapping['source'])}, by a mapping that {mapping['approved_by']} approved on "
+            f"{count(mapping['examples'], 'example')}."
+        )
+        if left := sum(items for _, items in mapping["incompatible"]):
+            names = listed(label(name) for name, _ in mapping["incompatible"])
+            text += f" Incompatible, and left out: {count(left, 'label')} of {names}."
+        yield Finding("mapped_labels", "caution", text, "Review a sample blind in the target's own scheme.")
+
+
+def _about_freshness(fresh: Json) -> Iterator[Finding]:
+    if fresh["sealed"] and not fresh["opened"]:
+        names, cases = listed(map(label, fresh["sealed"])), count(fresh["sealed_cases"], "case")
+        text = f"Sealed, and in no figure here: {names} ({cases})."
+        yield Finding("split_sealed", "note", text, "Open its results once, when the choices have been made.")
+    if times := fresh["examined"]:
+        text = f"The test set has been examined {count(times, 'time')}"
+        text += ", this report included." if fresh["opened"] else "."
+        if fresh["elsewhere"]:
+            text += f" Of those, {fresh['elsewhere']:,} in another study that holds some of the same documents."
+        if not fresh["sealed"]:
+            text += " It is not sealed now, so further looks are not counted."
+        step = "Whatever was chosen after a look is fitted to this set. For a fresh test, collect new documents."
+        yield Finding("test_set_examined", "note" if _first_look(fresh) else "caution", text, step)
+
+
+def _first_look(fresh: Json) -> bool:
+    return fresh["opened"] and fresh["examined"] == 1
+
+
+def _about_baselines(report: Json) -> Iterator[Finding]:
+    if outdated := [name for name, baseline in report["baselines"].items() if baseline["outdated"]]:
+        text = f"Families or splits have changed since fitting {listed(outdated)}, which may have seen its test families."
+        yield Finding("baseline_outdated", "caution", text, "Fit the baseline again.")
+    if report["baselines"] and report["reference"]["origin"].get("rule"):
+        text = "The baseline learnt from labels that a rule made, so a high score may only reproduce the rule."
+        yield Finding("baseline_reproduces_rule", "caution", text, "Score it against labels that people made.")
+
+
+def checks(report: Json) -> Iterator[Check]:
+    """Only answers that are no better than the ones that they replace."""
+    audit, fresh = report["audit"], report["freshness"]
+    entries = [entry for section in leading_sections(report) for entry in section["models"]]
+    if not any(entry["training"] == "seen" for entry in entries):
+        if audit["cut_families"] or audit["crossing"]:
+            yield Check("fresh", "No", "bad", "The splits share families or text.", "Open the audit", "audit")
+        elif fresh["examined"] and not _first_look(fresh):
+            text = "Neither new seeds nor a copy of the study makes it fresh."
+            yield Check("fresh", f"Examined {count(fresh['examined'], 'time')}", "warn", text, "See why", "audit-seal")
+    if mapped := sum(mapping["mapped"] for mapping in report["mappings"]):
+        text = f"{count(mapped, 'reference label')} came from another scheme."
+        yield Check("task", "By a mapping", "warn", text, "See the mappings", "audit-schemes")
+
+
+def lines(report: Json) -> Iterator[str]:
+    if looks := _looks(report):
+        yield from ("", "Looks at sealed results")
+        yield from (f"  {look['at']} {look['by']}: {look['reason']}" for look in looks)
+
+
+def sheets(report: Json) -> Iterator[Sheet]:
+    yield Sheet("Looks at sealed results", ("at", "by", "reason"), _looks(report))
+
+
+def _looks(report: Json) -> list[Json]:
+    return [look | {"by": look["by"] or "the operator"} for look in report["freshness"]["looks"]]

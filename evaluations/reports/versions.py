@@ -1,0 +1,105 @@
+"""Two reference sets compared: what changed between them, and what that does to each score.
+
+Both are scored on today's predictions, so any difference comes from the reference alone.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from evaluations.blinding.sight import require_unblinded
+from evaluations.errors import Invalid
+from evaluations.formats.writers import csv_chunks
+from evaluations.jobs.queue import dotted_path
+from evaluations.models import Job, ReferenceSet, Reviewer, Study
+from evaluations.references.changes import Change, changes
+from evaluations.references.rows import find_set
+from evaluations.reports.parts import Json, leading_sections
+from evaluations.reports.refreshing import ask_for
+from evaluations.reports.snapshots import is_fresh, latest_snapshot, take_snapshot
+from evaluations.studies.log import record
+
+LISTED = 200
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`result` is None until its job has finished. It has `counts` by kind, the first `changes`, and `scores`."""
+
+    old: str
+    new: str
+    result: Json | None
+    error: str = ""
+
+
+def compare_sets(admin: Reviewer, old: str, new: str) -> Comparison:
+    require_unblinded(admin)
+    study = admin.study
+    old, new = (each.name for each in _pair(study, old, new))
+    key = f"{old} {new}"
+    jobs = Job.objects.filter(study=study, function=dotted_path(comparison_job), key=key, state=Job.State.DONE)
+    if (job := jobs.last()) and job.params["revision"] == study.revision:
+        return Comparison(old, new, job.result)
+    return Comparison(old, new, None, ask_for(comparison_job, study, key).error)
+
+
+def download_changes(admin: Reviewer, old: str, new: str) -> StreamingHttpResponse:
+    require_unblinded(admin)
+    first, second = _pair(admin.study, old, new)
+    record(admin.study, admin, "changes downloaded", old=first.name, new=second.name)
+    rows = csv_chunks([field.name for field in fields(Change)], map(asdict, changes(first, second)))
+    name = content_disposition_header(True, f"{admin.study.slug}-{first.name}-to-{second.name}.csv")
+    return StreamingHttpResponse(rows, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
+
+
+def comparison_job(job: Job, revision: int) -> Json:
+    """The job's key names the two sets."""
+    assert job.study
+    old, new = _pair(job.study, *job.key.split())
+    counts, listed = Counter[str](), list[Json]()
+    for change in changes(old, new):
+        counts[change.kind] += 1
+        # A label that turned into another matters most, and is not crowded out by additions.
+        if counts[change.kind] <= LISTED:
+            listed.append(asdict(change))
+    listed.sort(key=lambda change: change["kind"] != "relabelled")
+    before, after = (dict(_scores(_report(job.study, each.name))) for each in (old, new))
+    scores = [
+        dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
+        for key in before | after
+    ]
+    return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
+
+
+def _pair(study: Study, old: str, new: str) -> tuple[ReferenceSet, ReferenceSet]:
+    first, second = sorted((find_set(study, old), find_set(study, new)), key=lambda each: each.number)
+    if first == second:
+        raise Invalid("Choose two different reference sets.")
+    return first, second
+
+
+def _report(study: Study, source: str) -> Json:
+    snapshot = latest_snapshot(study, source)
+    return (snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source)).report
+
+
+def _scores(report: Json) -> Iterator[tuple[tuple[str | None, str, str], Json]]:
+    sections = leading_sections(report)
+    for section in sections:
+        for entry in section["models"]:
+            runs = section["runs"][entry["model"]]["runs"]
+            name = entry["model"] + (f", run {entry['model_run']}" if runs > 1 else "")
+            yield (section["key"], name, "Accuracy"), entry["accuracy"]
+            if entry["classes"]:
+                yield (section["key"], name, "Macro-F1"), entry["macro_f1"]
+    for key, section in report["questions"].items():
+        for tool, scores in section.get("tools", {}).items():
+            yield (key, tool, "Score"), scores["score"]
+
+
+def _moved(before: Json | None, after: Json | None) -> Json:
+    old, new = (estimate and estimate["value"] for estimate in (before, after))
+    return {"before": before, "after": after, "change": None if old is None or new is None else new - old}

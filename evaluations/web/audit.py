@@ -1,0 +1,138 @@
+"""The Audit tab's first page: what is alike, and what a lead decides about it."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import include, path, reverse
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
+
+from evaluations.audits import families, look_alikes, results
+from evaluations.audits.running import ask_for_audit
+from evaluations.blinding import sight
+from evaluations.models import LookAlikes, Reviewer, Role
+from evaluations.schemes.validation import refusing
+from evaluations.web.guards import study_page
+from evaluations.web.posted import posted_reason, way_back
+from evaluations.web.refusals import flashing
+from evaluations.web.unblinding import ask_before_results
+
+KINDS = dict(LookAlikes.Kind.choices)
+
+
+class Choices(BaseModel):
+    dismissed: bool = False
+    page: int = 1
+    beside: UUID | None = None
+    only: list[UUID] = []
+
+
+@require_safe
+@study_page(Role.LEAD)
+def audit(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    chosen, standing, unblinded = _chosen(request), results.standing(lead), sight.is_unblinded(lead)
+    groups = look_alikes.list_groups(lead, chosen.dismissed, chosen.page)
+    context = {
+        "standing": standing,
+        "job": standing.job,
+        "groups": groups,
+        "lines": [(line, KINDS[line.kind]) for line in groups.lines],
+        "dismissed": chosen.dismissed,
+        "undecided": sum(standing.undecided.values()),
+        "unblinded": unblinded,
+        "crossings": look_alikes.list_crossings(lead) if unblinded else [],
+    }
+    return render(request, "audit/overlap.html", context)
+
+
+@require_POST
+@study_page(Role.LEAD)
+def run(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    ask_for_audit(lead)
+    return redirect(way_back(request, reverse("audit", args=[lead.study.slug])))
+
+
+@require_safe
+@study_page(Role.LEAD)
+def group(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    opened = look_alikes.open_group(lead, group, _chosen(request).beside)
+    context = {"opened": opened, "kind": KINDS[opened.group.kind], "sides": _marked(opened.sides)}
+    return render(request, "audit/group.html", context)
+
+
+@require_safe
+@study_page(Role.ADMIN)
+def crossing(request: HttpRequest, admin: Reviewer, case: UUID) -> HttpResponse:
+    return render(request, "audit/crossing.html", {"sides": _marked(look_alikes.open_crossing(admin, case))})
+
+
+@require_POST
+@study_page(Role.LEAD)
+def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
+    with flashing(request):
+        with refusing():
+            only = Choices.model_validate({"only": request.POST.get("only", "").split()}).only
+        families.merge_group(lead, group, only)
+        messages.success(request, "Those cases are now one family.")
+    return redirect("audit", lead.study.slug)
+
+
+@require_POST
+@study_page(Role.LEAD)
+def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    with flashing(request):
+        messages.success(request, f"Groups with the same text merged: {families.merge_duplicates(lead):,}.")
+    return redirect("audit", lead.study.slug)
+
+
+@require_POST
+@study_page(Role.LEAD)
+def dismiss(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
+    with flashing(request):
+        families.dismiss_group(lead, group, posted_reason(request))
+        messages.success(request, "Dismissed. Those cases keep their families.")
+    return redirect("audit", lead.study.slug)
+
+
+@require_POST
+@study_page(Role.LEAD)
+def restore(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
+    families.restore_group(lead, group)
+    return redirect("audit-group", lead.study.slug, group)
+
+
+def _chosen(request: HttpRequest) -> Choices:
+    with refusing():
+        return Choices.model_validate(request.GET.dict())
+
+
+def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.Member, list[tuple[str, str]]]]:
+    """Each text in pairs of a piece of its own and the shared piece that follows."""
+    marked = []
+    for side in sides:
+        ends = [0, *(end for _, end in side.shared)]
+        spans = [*side.shared, (len(side.text), len(side.text))]
+        pieces = [(side.text[last:start], side.text[start:end]) for last, (start, end) in zip(ends, spans, strict=True)]
+        marked.append((side.case, pieces))
+    return marked
+
+
+urlpatterns = [
+    path("s/<slug:slug>/audit/", audit, name="audit"),
+    path("s/<slug:slug>/audit/run", run, name="audit-run"),
+    path("s/<slug:slug>/audit/duplicates/merge", merge_duplicates, name="audit-merge-duplicates"),
+    path("s/<slug:slug>/audit/groups/<uuid:group>/", group, name="audit-group"),
+    path("s/<slug:slug>/audit/groups/<uuid:group>/merge", merge, name="audit-merge"),
+    path("s/<slug:slug>/audit/groups/<uuid:group>/dismiss", dismiss, name="audit-dismiss"),
+    path("s/<slug:slug>/audit/groups/<uuid:group>/restore", restore, name="audit-restore"),
+    path("s/<slug:slug>/audit/crossings/<uuid:case>/", crossing, name="audit-crossing"),
+    path("", include("evaluations.web.splits")),
+    path("", include("evaluations.web.mappings")),
+    path("", include("evaluations.web.versions")),
+]
