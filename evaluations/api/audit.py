@@ -19,18 +19,6 @@ from evaluations.schemes.validation import Strict
 from evaluations.studies.log import record
 
 
-class AuditStanding(RootModel[results.Standing]):
-    pass
-
-
-class LookAlikePage(RootModel[look_alikes.GroupPage]):
-    pass
-
-
-class LookAlikeGroup(RootModel[look_alikes.OpenedGroup]):
-    pass
-
-
 class SideBySide(RootModel[tuple[look_alikes.Side, look_alikes.Side]]):
     pass
 
@@ -62,13 +50,13 @@ def _lead(request: Request, slug: str) -> Reviewer:
     return membership(caller(request), slug, Role.LEAD)
 
 
-@described({200: AuditStanding})
+@described({200: results.Standing})
 def get_audit(request: Request, slug: str) -> Response:
     """For leads: counts and findings. Those about splits and shortcuts are left out until unblinding."""
     return Response(results.standing(_lead(request, slug)))
 
 
-@described({202: AuditStanding})
+@described({202: results.Standing})
 def start_audit(request: Request, slug: str) -> Response:
     """Start an audit. Read it until `job.finished`."""
     lead = _lead(request, slug)
@@ -86,14 +74,14 @@ def download_audit(request: Request, slug: str) -> Response:
     return Response(found)
 
 
-@described({200: LookAlikePage}, query=[WhichGroups])
+@described({200: look_alikes.GroupPage}, query=[WhichGroups])
 def list_look_alikes(request: Request, slug: str) -> Response:
     """Groups of cases that are alike and in different families."""
     lead, which = _lead(request, slug), read_query(request, WhichGroups)
     return Response(look_alikes.list_groups(lead, which.dismissed, which.page))
 
 
-@described({200: LookAlikeGroup}, query=[Beside])
+@described({200: look_alikes.OpenedGroup}, query=[Beside])
 def get_look_alikes(request: Request, slug: str, group: UUID) -> Response:
     """A group's first text beside another, with the spans that they share. It is logged."""
     return Response(look_alikes.open_group(_lead(request, slug), group, read_query(request, Beside).beside))

@@ -17,18 +17,6 @@ class MappingList(RootModel[list[mapping_views.MappingLine]]):
     pass
 
 
-class MappingDetail(RootModel[mapping_views.OpenedMapping]):
-    pass
-
-
-class MappingBlank(RootModel[mapping_views.Blank]):
-    pass
-
-
-class MappingExample(RootModel[mapping_views.Example]):
-    pass
-
-
 class QuestionPair(Strict):
     source: Text
     target: Text
@@ -48,14 +36,14 @@ def list_mappings(request: Request, slug: str) -> Response:
     return Response(mapping_views.list_mappings(_lead(request, slug)))
 
 
-@described({200: MappingBlank}, query=[QuestionPair])
+@described({200: mapping_views.Blank}, query=[QuestionPair])
 def get_blank_mapping(request: Request, slug: str) -> Response:
     """The labels that a mapping between two questions has to decide on."""
     lead, pair = _lead(request, slug), read_query(request, QuestionPair)
     return Response(mapping_views.blank_mapping(lead, pair.source, pair.target))
 
 
-@described({201: MappingDetail}, mappings.Draft)
+@described({201: mapping_views.OpenedMapping}, mappings.Draft)
 def write_mapping(request: Request, slug: str) -> Response:
     """Store a draft. It changes no label until its examples are reviewed and it is approved."""
     lead = _lead(request, slug)
@@ -63,7 +51,7 @@ def write_mapping(request: Request, slug: str) -> Response:
     return Response(mapping_views.open_mapping(lead, mapping.uid), status=201)
 
 
-@described({200: MappingDetail})
+@described({200: mapping_views.OpenedMapping})
 def get_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     """Each source label with its counterpart, or with none."""
     return Response(mapping_views.open_mapping(_lead(request, slug), mapping))
@@ -76,7 +64,7 @@ def discard_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     return Response(status=204)
 
 
-@described({200: MappingExample})
+@described({200: mapping_views.Example})
 def get_mapping_example(request: Request, slug: str, mapping: UUID, number: int) -> Response:
     """An example, numbered from 1. It shows a label, which ends the caller's blind work in that case's family."""
     return Response(mapping_views.open_example(_lead(request, slug), mapping, number))
@@ -89,7 +77,7 @@ def review_mapping_example(request: Request, slug: str, mapping: UUID, number: i
     return Response(status=204)
 
 
-@described({200: MappingDetail})
+@described({200: mapping_views.OpenedMapping})
 def approve_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     """Add the mapped labels to the imported reference. Every example must hold. It cannot be undone."""
     lead = _lead(request, slug)

@@ -17,18 +17,6 @@ from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
 
 
-class SplitSupport(RootModel[splits.Support]):
-    pass
-
-
-class SplitProposal(RootModel[splits.Proposal]):
-    pass
-
-
-class SetComparison(RootModel[versions.Comparison]):
-    pass
-
-
 class SavedRecipe(splits.Recipe):
     """With a proposal's `token`, it is refused unless it still gives that proposal."""
 
@@ -73,19 +61,19 @@ def _admin(request: Request, slug: str) -> Reviewer:
     return admin
 
 
-@described({200: SplitSupport})
+@described({200: splits.Support})
 def get_splits(request: Request, slug: str) -> Response:
     """Each split's cases, families and reference labels."""
     return Response(splits.current_support(_admin(request, slug)))
 
 
-@described({200: SplitProposal}, query=[splits.Recipe])
+@described({200: splits.Proposal}, query=[splits.Recipe])
 def propose_splits(request: Request, slug: str) -> Response:
     """What these shares and this seed would give. Nothing is saved."""
     return Response(splits.propose(_admin(request, slug), read_query(request, splits.Recipe)))
 
 
-@described({200: SplitSupport}, SavedRecipe)
+@described({200: splits.Support}, SavedRecipe)
 def save_splits(request: Request, slug: str) -> Response:
     """Replace every case's split."""
     admin, recipe = _admin(request, slug), read_body(request, SavedRecipe)
@@ -144,7 +132,7 @@ def lift_seal(request: Request, slug: str) -> Response:
     return Response(_seal(admin))
 
 
-@described({200: SetComparison, 202: SetComparison})
+@described({200: versions.Comparison, 202: versions.Comparison})
 def compare_reference_sets(request: Request, slug: str, old: int, new: int) -> Response:
     """What changed, why, and what that does to each score. 202 while it is being computed."""
     found = versions.compare_sets(_admin(request, slug), f"v{old}", f"v{new}")

@@ -7,7 +7,6 @@ taken elsewhere, only the fact is known.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -22,7 +21,8 @@ from evaluations.stats.shingles import digest, plain
 
 @dataclass(frozen=True)
 class Look:
-    at: datetime
+    # In ISO form, as a stored report holds it.
+    at: str
     # The reviewer's id and name; None for the operator at the command line.
     reviewer: int | None
     by: str | None
@@ -49,11 +49,13 @@ def freshness(study: Study) -> Freshness:
         sealed_cases=Case.objects.filter(study=study, exclusion="", split__in=sealed).count(),
         examined=len(openings) + elsewhere,
         elsewhere=elsewhere,
-        looks=[
-            Look(each.at, each.reviewer_id, each.reviewer.name if each.reviewer else None, each.splits, each.reason)
-            for each in openings
-        ],
+        looks=[_look(each) for each in openings],
     )
+
+
+def _look(opening: Opening) -> Look:
+    at, by = opening.at.isoformat(timespec="seconds"), opening.reviewer.name if opening.reviewer else None
+    return Look(at, opening.reviewer_id, by, opening.splits, opening.reason)
 
 
 def digests(cases: QuerySet[Case]) -> set[str]:

@@ -26,13 +26,7 @@ def compute(basis: Basis, report: Json) -> None:
     study, source = basis.rows.study, basis.reference.source
     found = freshness(study)
     report["audit"] = _overlap(basis) | {"cut_families": cut_families(study).count()}
-    report["freshness"] = asdict(found) | {
-        "opened": bool(found.sealed) and not basis.rows.sealed,
-        "looks": [
-            {"at": look.at.isoformat(timespec="seconds"), "by": look.by, "splits": look.splits, "reason": look.reason}
-            for look in found.looks
-        ],
-    }
+    report["freshness"] = asdict(found) | {"opened": bool(found.sealed) and not basis.rows.sealed}
     frozen = None if source in (REVIEW, IMPORTED) else find_set(study, source)
     imported = (frozen.source if frozen else source) == IMPORTED
     report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
