@@ -2,7 +2,7 @@
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 

@@ -51,7 +51,7 @@ def baselines(admin: Reviewer) -> list[Baseline]:
     return [
         Baseline(name, str(facts.settings), facts.trained_on is None, bool(suggesting and suggesting.model == name))
         for name, facts in sorted(admin.study.protocol.models.items())
-        if facts.baseline
+        if facts.is_baseline
     ]
 
 

@@ -84,7 +84,9 @@ def blank_mapping(lead: Reviewer, source_key: str, target_key: str) -> Blank:
 def open_mapping(lead: Reviewer, uid: UUID) -> OpenedMapping:
     sight.see_results(lead)
     mapping = find_mapping(lead.study, uid)
-    return OpenedMapping(_line(mapping), _labels(mapping.source, dict((mapping.outcome or {}).get("pairs", mapping.pairs))))
+    return OpenedMapping(
+        _line(mapping), _labels(mapping.source, dict((mapping.outcome or {}).get("pairs", mapping.pairs)))
+    )
 
 
 def open_example(lead: Reviewer, uid: UUID, number: int) -> Example:

@@ -7,7 +7,7 @@ fills no seat and replaces no label, and the source question keeps its own.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from random import Random
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from django.utils import timezone
@@ -20,6 +20,7 @@ from evaluations.corpus.bulk import insert
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Answer, Item, Mapping, Origin, Question, Reviewer, Role, Study
 from evaluations.references.rows import Row, current_rows
+from evaluations.schemes.mapping import MappingOutcome
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.log import record
@@ -58,7 +59,9 @@ def question_pair(study: Study, source: str, target: str) -> tuple[Question, Que
 def source_rows(study: Study, question: Question) -> list[Row]:
     """Its labelled items: by the imported label where there is one, and otherwise by the review's."""
     rows = {row.item: row for row in current_rows(study, "review", [question.pk]) if row.label}
-    return list((rows | {row.item: row for row in current_rows(study, "imported", [question.pk]) if row.label}).values())
+    return list(
+        (rows | {row.item: row for row in current_rows(study, "imported", [question.pk]) if row.label}).values()
+    )
 
 
 def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
@@ -136,7 +139,7 @@ def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
         if verdicts[None]:
             raise Conflict(f"Review every example first: {verdicts[None]} to go.")
         mapping.approved_at = timezone.now()
-        mapping.outcome = _apply(mapping) | {"approved_by": lead.name}
+        mapping.outcome = _apply(mapping, lead).model_dump(mode="json")
         mapping.save(update_fields=["approved_at", "outcome"])
         record(study, lead, "mapping approved", source=mapping.source.key, target=mapping.target.key)
         mark_changed(study)
@@ -163,7 +166,7 @@ def _pairs(source: Question, target: Question, draft: Draft) -> Iterator[tuple[s
         yield pair
 
 
-def _apply(mapping: Mapping) -> dict[str, Any]:
+def _apply(mapping: Mapping, lead: Reviewer) -> MappingOutcome:
     """A label that no example was read for is not mapped, even if the draft lists it."""
     study, source = mapping.study, mapping.source
     read = {example["label"] for example in mapping.examples}
@@ -181,18 +184,17 @@ def _apply(mapping: Mapping) -> dict[str, Any]:
             note = f'Mapped from the label "{row.label}" of "{source.key}".'
             original = {"mapped_from": source.key, "original_label": row.label}
             answers.append((target.item, pairs[row.label], origin, [list(span) for span in row.spans], note, original))
-    name = f"mapping {mapping.uid.hex[:8]} from {source.key}"
-    mapper = Reviewer.objects.create(study=study, name=name)
+    mapper = Reviewer.objects.create(study=study, name=f"mapping {mapping.uid.hex[:8]} from {source.key}")
     columns = ("item", "label", "origin", "spans", "note", "metadata")
     insert(Answer, columns, answers, study=study.pk, reviewer=mapper.pk, stage=Answer.Stage.REFERENCE.value)
-    return {
-        "source": source.key,
-        "target": mapping.target.key,
-        "pairs": list(pairs.items()),
-        "rationale": mapping.rationale,
-        "examples": len(mapping.examples),
-        "mapped": len(answers),
-        "kept": kept,
-        "incompatible": sorted(incompatible.items()),
-        "labelled_by": name,
-    }
+    return MappingOutcome(
+        source=source.key,
+        target=mapping.target.key,
+        pairs=list(pairs.items()),
+        rationale=mapping.rationale,
+        approved_by=lead.name,
+        examples=len(mapping.examples),
+        mapped=len(answers),
+        kept=kept,
+        incompatible=sorted(incompatible.items()),
+    )

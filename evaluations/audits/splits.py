@@ -136,7 +136,9 @@ def _proposal(study: Study, recipe: Recipe) -> tuple[Proposal, dict[str, str]]:
         raise Invalid(f"{len(names)} splits take at least {len(names)} families, and this study has {len(sizes)}.")
     # By name, so that a copy of the study gets the same splits from the same seed.
     places = {family: place for place, family in enumerate(sorted(sizes))}
-    labelled = [(places[row.family], (each.question.key, row.label)) for each in asked for row in each.rows if row.label]
+    labelled = [
+        (places[row.family], (each.question.key, row.label)) for each in asked for row in each.rows if row.label
+    ]
     codes = {label: code for code, label in enumerate(sorted({label for _, label in labelled}))}
     chosen = deal_splits(
         [sizes[family] for family in places],

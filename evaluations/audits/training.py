@@ -23,7 +23,7 @@ def forget_training(study: Study, splits_changed: bool) -> None:
     if splits_changed:
         names = trained_on_splits(study)
     else:
-        names = [name for name, facts in study.protocol.models.items() if facts.baseline]
+        names = [name for name, facts in study.protocol.models.items() if facts.is_baseline]
     for name in names:
         study.settings["models"][name].pop("trained_on", None)
     study.save(update_fields=["settings"])

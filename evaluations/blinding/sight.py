@@ -95,6 +95,14 @@ def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
         bar(lead, family)
 
 
+def see_alike(lead: Reviewer, case_ids: Sequence[int]) -> None:
+    """Call it before showing that two cases have text in common. That shows no label, so it bars nobody."""
+    for case_id in case_ids:
+        seen = {"study": lead.study, "reviewer": lead, "kind": Exposure.Kind.LOOK_ALIKE, "case_id": case_id}
+        if not Exposure.objects.filter(**seen).exists():
+            Exposure.objects.create(**seen)
+
+
 def has_seen_rulings(lead: Reviewer, item: Item) -> bool:
     """Whether a lead has opened this item since another lead last ruled on it."""
     looks = Exposure.objects.filter(item=item, reviewer=lead, kind=Exposure.Kind.ANSWERS)

@@ -1,6 +1,7 @@
 """Tables and their constraints. The workflow lives in the layers above."""
 
 from evaluations.models.accounts import ApiToken, SignInLink, User
+from evaluations.models.audits import Audit, Crossing, Dismissal, Examined, LookAlikes, Mapping, Opening
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
 from evaluations.models.guesses import Guess
 from evaluations.models.jobs import Job

@@ -93,5 +93,5 @@ class Mapping(StudyRow):
     examples = models.JSONField()
     written_by = Link("Reviewer")
     approved_at = models.DateTimeField(null=True)
-    # Once approved: what it did, as reports and data sheets state it.
+    # Once approved: a `schemes.mapping.MappingOutcome`.
     outcome = models.JSONField(null=True)

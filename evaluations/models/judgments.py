@@ -74,6 +74,7 @@ class Exposure(Importable, AppendOnly):
         SUGGESTIONS = "suggestions"
         ANSWERS = "answers"
         RESULTS = "results"
+        LOOK_ALIKE = "look_alike"
         UNBLINDED = "unblinded"
 
     reviewer = Link("Reviewer", null=True)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from evaluations.models.base import AppendOnly, StudyRow
+from evaluations.models.base import AppendOnly, Link, StudyRow
 
 
 class Snapshot(AppendOnly):
@@ -18,6 +18,8 @@ class Snapshot(AppendOnly):
     revision = models.BigIntegerField()
     # "review", "imported", or a frozen set such as "v2".
     reference = models.CharField(max_length=16)
+    # Set if it includes the sealed splits. It is then for whoever made that opening alone.
+    opening = Link("Opening", null=True)
     version = models.CharField(max_length=40)
     at = models.DateTimeField(default=timezone.now)
     headline = models.TextField()

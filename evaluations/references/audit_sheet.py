@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.models import Audit, Dismissal, LookAlikes, ReferenceSet
-from evaluations.references.contents import who
 from evaluations.references.examinations import freshness
 from evaluations.references.mapped import mappings_in
-from evaluations.references.markdown import plain, table
+from evaluations.references.markdown import plain, table, who
 from evaluations.stats.overlap import TEMPLATE
 
 

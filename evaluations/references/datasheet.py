@@ -1,12 +1,13 @@
 """The data sheet of a reference set: who made its labels, how, and what they can carry."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from django.db.models import Count
 
+from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer
-from evaluations.references.contents import pseudonym
+from evaluations.references import audit_sheet
+from evaluations.references.markdown import plain, table, who
 from evaluations.references.tally import Tally
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions
@@ -38,11 +39,14 @@ def datasheet(reference: ReferenceSet, tally: Tally) -> str:
         "Exclusions": _exclusions(tally),
         "Exposures": _exposures(reference),
         "Splits": _splits(reference),
+        "Audit": audit_sheet.audit(reference),
+        "Freshness": audit_sheet.looks(reference),
+        "Mapped labels": audit_sheet.mapped(reference),
         "Files": ["\n".join(f"- {name}: {meaning}." for name, meaning in FILES.items())],
     }
     blocks = [
-        f"# {_plain(study.title)}: reference set {reference.name}",
-        f"Frozen on {reference.frozen_at:%Y-%m-%d at %H:%M} UTC by {_who(reference, reference.frozen_by_id)}. "
+        f"# {plain(study.title)}: reference set {reference.name}",
+        f"Frozen on {reference.frozen_at:%Y-%m-%d at %H:%M} UTC by {who(reference, reference.frozen_by_id)}. "
         f"Items: {tally.items:,}, of which {tally.origins.total():,} have a label. "
         f"Cases: {tally.cases:,}. Families, the independent units: {tally.families:,}.",
     ]
@@ -60,7 +64,7 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
             f"The labels come from blind answers ({wanted} wanted for each item) and leads' rulings. "
             "A majority settles nothing, and an answer revised after suggestions makes no label."
         )
-    yield _table(("Origin", "Labels"), sorted(tally.origins.items()))
+    yield table(("Origin", "Labels"), sorted(tally.origins.items()))
     if not_human := tally.origins.total() - tally.origins["human"]:
         yield (
             f"**A model or a rule made or helped to make {not_human:,} of the {tally.origins.total():,} labels.** "
@@ -72,7 +76,7 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
             "Blindreview did not see them made, and cannot vouch that they were blind."
         )
     if ruled := tally.counts()["status"][Status.ADJUDICATED]:
-        yield _table(
+        yield table(
             ("Labels from a ruling", "After seeing suggestions", "After unblinding", "By one of the item's reviewers"),
             [(ruled, *(tally.flags[flag] for flag in ("after_suggestions", "after_unblinding", "by_own_reviewer")))],
         )
@@ -80,7 +84,7 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
 
 def _status(questions: list[Question], tally: Tally) -> Iterator[str]:
     rows = [(question.key, *(tally.statuses[question.pk][status] for status in Status)) for question in questions]
-    yield _table(("Question", *map(str.capitalize, Status)), [*rows, ("All", *tally.counts()["status"].values())])
+    yield table(("Question", *map(str.capitalize, Status)), [*rows, ("All", *tally.counts()["status"].values())])
     yield "`single` rests on one answer. Preferences, tags and texts have no status: see answers.jsonl."
 
 
@@ -94,7 +98,7 @@ def _support(questions: list[Question], tally: Tally) -> Iterator[str]:
         if not question.scheme.vocabulary and support:
             ratings = [float(label) for label in support]
             rows.append((question.key, f"{min(ratings):g} to {max(ratings):g}", support.total(), ""))
-    yield _table(("Question", "Label", "Items", "Note"), rows)
+    yield table(("Question", "Label", "Items", "Note"), rows)
 
 
 def _agreement(questions: list[Question], tally: Tally) -> Iterator[str]:
@@ -104,7 +108,7 @@ def _agreement(questions: list[Question], tally: Tally) -> Iterator[str]:
         undefined = "undefined: " + ("every answer is the same" if found.units else "no item has two answers")
         raw = undefined if found.raw is None else f"{found.raw:.1%}"
         rows.append((question.key, found.units, raw, undefined if found.alpha is None else f"{found.alpha:.3f}"))
-    yield _table(("Question", "Items with two or more answers", "Raw agreement", "Krippendorff's alpha"), rows)
+    yield table(("Question", "Items with two or more answers", "Raw agreement", "Krippendorff's alpha"), rows)
     yield "From blind answers alone, without abstentions. The study's report gives the intervals."
 
 
@@ -115,45 +119,29 @@ def _roles(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
         others = given.total() - given["blind"] - given["ruling"]
         unblinded = "no" if reviewer.unblinded_through is None else "yes"
         role = reviewer.role or "imported"
-        rows.append((_who(reference, reviewer.pk), role, given["blind"], others, given["ruling"], unblinded))
-    yield _table(("Reviewer", "Role", "Blind answers", "Other answers", "Decisions", "Unblinded"), sorted(rows))
+        rows.append((who(reference, reviewer.pk), role, given["blind"], others, given["ruling"], unblinded))
+    yield table(("Reviewer", "Role", "Blind answers", "Other answers", "Decisions", "Unblinded"), sorted(rows))
 
 
 def _exclusions(tally: Tally) -> Iterator[str]:
     yield f"Cases excluded, whose items are in no count above: {tally.exclusions.total():,}."
     if tally.exclusions:
-        yield _table(("Commonest reasons", "Cases"), tally.exclusions.most_common(MOST_LISTED))
+        yield table(("Commonest reasons", "Cases"), tally.exclusions.most_common(MOST_LISTED))
 
 
 def _exposures(reference: ReferenceSet) -> Iterator[str]:
     exposures = Exposure.objects.filter(study=reference.study)
     counts = exposures.values_list("kind").annotate(Count("reviewer", distinct=True), Count("pk")).order_by("kind")
     yield "What people had seen of what is hidden, when this set was frozen."
-    yield _table(("Seen", "Members", "Times"), counts)
+    yield table(("Seen", "Members", "Times"), counts)
     unblindings = exposures.filter(kind=Exposure.Kind.UNBLINDED).order_by("pk")[:MOST_LISTED]
-    if rows := [(f"{each.at:%Y-%m-%d %H:%M}", _who(reference, each.reviewer_id), each.reason) for each in unblindings]:
-        yield _table(("First unblindings (UTC)", "By", "Reason"), rows)
+    if rows := [(f"{each.at:%Y-%m-%d %H:%M}", who(reference, each.reviewer_id), each.reason) for each in unblindings]:
+        yield table(("First unblindings (UTC)", "By", "Reason"), rows)
 
 
 def _splits(reference: ReferenceSet) -> Iterator[str]:
     cases = Case.objects.filter(study=reference.study, exclusion="")
     counts = cases.values_list("split").annotate(Count("pk"), Count("family", distinct=True)).order_by("split")
-    yield _table(("Split", "Cases", "Families"), [(split or "none", *rest) for split, *rest in counts[:MOST_LISTED]])
-    spread = cases.exclude(split="").values("family").annotate(splits=Count("split", distinct=True))
-    if cut := spread.filter(splits__gt=1).count():
+    yield table(("Split", "Cases", "Families"), [(split or "none", *rest) for split, *rest in counts[:MOST_LISTED]])
+    if cut := cut_families(reference.study).count():
         yield f"**Families with cases in more than one split: {cut:,}.** Those splits are not independent."
-
-
-def _who(reference: ReferenceSet, reviewer_id: int | None) -> str:
-    return "the operator" if reviewer_id is None else pseudonym(reference.study, reviewer_id)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    body = [[f"{cell:,}" if isinstance(cell, int) else _plain(str(cell)) for cell in row] for row in rows]
-    lines = [header, ["---"] * len(header), *body]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else "None."
-
-
-def _plain(text: str) -> str:
-    """Users' text on one line, with nothing in it that Markdown would act on."""
-    return re.sub(r"[\\`*\[\]<>|&~#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

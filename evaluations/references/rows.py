@@ -49,9 +49,11 @@ class Vote(NamedTuple):
     spans: list[list[int]]
 
 
-def current_rows(study: Study, source: str) -> Iterator[Row]:
+def current_rows(study: Study, source: str, question_ids: Sequence[int] | None = None) -> Iterator[Row]:
     """Every live item of every case that is not excluded, by id. `source` is "review" or "imported"."""
     live = Item.objects.filter(study=study, retired=False, case__exclusion="")
+    if question_ids is not None:
+        live = live.filter(question__in=question_ids)
     questions = questions_by_id(study.pk)
     columns = ("case", "question", "output", "case__family", "case__split", "status", "label", "origin")
     for page in pages(live, *columns):

@@ -31,7 +31,9 @@ def compute(basis: Basis, report: Json) -> None:
     imported = (frozen.source if frozen else source) == IMPORTED
     report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
     report["baselines"] = {
-        name: {"outdated": facts.trained_on is None} for name, facts in study.protocol.models.items() if facts.baseline
+        name: {"outdated": facts.trained_on is None}
+        for name, facts in study.protocol.models.items()
+        if facts.is_baseline
     }
 
 
@@ -105,7 +107,9 @@ def _first_look(fresh: Json) -> bool:
 
 def _about_baselines(report: Json) -> Iterator[Finding]:
     if outdated := [name for name, baseline in report["baselines"].items() if baseline["outdated"]]:
-        text = f"Families or splits have changed since fitting {listed(outdated)}, which may have seen its test families."
+        text = (
+            f"Families or splits have changed since fitting {listed(outdated)}, which may have seen its test families."
+        )
         yield Finding("baseline_outdated", "caution", text, "Fit the baseline again.")
     if report["baselines"] and report["reference"]["origin"].get("rule"):
         text = "The baseline learnt from labels that a rule made, so a high score may only reproduce the rule."

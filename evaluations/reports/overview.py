@@ -41,7 +41,8 @@ def results(lead: Reviewer) -> Results:
     if stored is None:
         return Results(False, None, None, error)
     figures = json.loads(stored.text)
-    if not sight.is_unblinded(lead):
+    # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
+    if study.protocol.sealed or not sight.is_unblinded(lead):
         for name in workflow.SCORING_A_MODEL:
             del figures["workflow"][name]
     return Results(fresh, stored.at, figures, error)
@@ -68,7 +69,7 @@ def refresh_job(job: Job, revision: int) -> None:
 def refresh(study: Study) -> None:
     report: Json = {}
     with consistent_view():
-        basis = read_basis(study, study.protocol.reference)
+        basis = read_basis(study, study.protocol.reference, with_sealed=True)
     revision, at = study.revision, timezone.now()
     review.compute(basis, report)
     workflow.compute(basis, report)

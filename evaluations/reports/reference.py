@@ -68,7 +68,9 @@ def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
     items, cases = rows.items, rows.cases
     families, splits, span_lists = Codes(cases.families), Codes(cases.splits), SpanLists()
     item, *columns = read_columns(
-        FrozenItem.objects.filter(copy=frozen.copy_id).annotate(cited=as_text("spans")),
+        FrozenItem.objects.filter(copy=frozen.copy_id)
+        .exclude(item__case__split__in=rows.sealed)
+        .annotate(cited=as_text("spans")),
         item=integers,
         status=one_of(STATUSES),
         label=rows.labels,

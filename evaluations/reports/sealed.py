@@ -31,7 +31,9 @@ def open_sealed(admin: Reviewer, reason: str, reference: str | None = None) -> N
 def own_openings(admin: Reviewer) -> list[Opened]:
     """Those that asked for a report, the newest first."""
     require_unblinded(admin)
-    errors = dict(Job.objects.filter(study=admin.study, function=dotted_path(sealed_report_job)).values_list("key", "error"))
+    errors = dict(
+        Job.objects.filter(study=admin.study, function=dotted_path(sealed_report_job)).values_list("key", "error")
+    )
     reports = dict(Snapshot.objects.filter(opening__reviewer=admin).values_list("opening", "number"))
     return [
         Opened(each.uid, each.reason, reports.get(each.pk), errors.get(str(each.uid), ""))

@@ -4,13 +4,14 @@ import json
 from dataclasses import asdict
 from typing import get_args
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.blinding.sight import require_unblinded
+from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound
-from evaluations.models import Reviewer, Snapshot, Study
+from evaluations.models import Opening, Reviewer, Snapshot, Study
 from evaluations.reports.checks import QUESTIONS
 from evaluations.reports.contents import PARTS
 from evaluations.reports.ledger import Ledger
@@ -23,18 +24,21 @@ from evaluations.studies.turns import turn
 FORMAT = 1
 
 
-def read_basis(study: Study, source: str) -> Basis:
+def read_basis(study: Study, source: str, with_sealed: bool = False) -> Basis:
     """Call it within `consistent_view`. It refreshes `study`, whose revision is then that of the rows."""
     study.refresh_from_db()
-    rows, reference = read_reference(read_rows(study), source)
+    rows, reference = read_reference(read_rows(study, () if with_sealed else sealed_splits(study)), source)
     return Basis(rows, reference, Ledger(rows.items.id))
 
 
-def take_snapshot(study: Study, reference: str | None = None) -> Snapshot:
-    """Compute the report now, against `reference` or else the study's own. Never call it within a request."""
+def take_snapshot(study: Study, reference: str | None = None, opening: Opening | None = None) -> Snapshot:
+    """Compute the report now, against `reference` or else the study's own. Never call it within a request.
+
+    Sealed splits are left out, unless an opening of them has been logged.
+    """
     source = choose_source(study, reference)
     with consistent_view():
-        basis = read_basis(study, source)
+        basis = read_basis(study, source, with_sealed=opening is not None)
         revision, report = study.revision, _report(basis)
     ledger = basis.ledger.pack()
     with turn(study):
@@ -45,6 +49,7 @@ def take_snapshot(study: Study, reference: str | None = None) -> Snapshot:
             number=number,
             revision=revision,
             reference=source,
+            opening=opening,
             version=__version__,
             headline=report["headline"],
             text=text,
@@ -53,13 +58,16 @@ def take_snapshot(study: Study, reference: str | None = None) -> Snapshot:
 
 
 def latest_snapshot(study: Study, source: str) -> Snapshot | None:
-    return Snapshot.objects.filter(study=study, reference=source).defer("ledger").order_by("-number").first()
+    return (
+        Snapshot.objects.filter(study=study, reference=source, opening=None).defer("ledger").order_by("-number").first()
+    )
 
 
 def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
-    """Newest first."""
+    """Newest first. One that includes the sealed splits is left out, unless this admin opened them for it."""
     require_unblinded(admin)
-    return Snapshot.objects.filter(study=admin.study).defer("text", "ledger").order_by("-number")
+    theirs = Q(opening=None) | Q(opening__reviewer=admin)
+    return Snapshot.objects.filter(theirs, study=admin.study).defer("text", "ledger").order_by("-number")
 
 
 def numbered_snapshot(admin: Reviewer, number: int) -> Snapshot:

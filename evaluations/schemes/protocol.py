@@ -30,6 +30,11 @@ class Facts(Strict):
     # The splits that a model saw; None means unknown.
     trained_on: tuple[Text, ...] | None = None
 
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it was fitted here, by `audits.baseline`."""
+        return (self.model_extra or {}).get("baseline") is True
+
 
 class Protocol(Strict):
     reviewers: int = Field(2, ge=1, le=100)
@@ -43,8 +48,13 @@ class Protocol(Strict):
     masking: Masking = Masking()
     # It tells reviewers the tools' names, so it is off unless asked for.
     guess_tools: bool = False
+    # The splits that stay out of reports until someone gives a reason; see `audits.seals`.
+    sealed: tuple[Text, ...] = ()
     models: dict[Text, Facts] = {}
     tools: dict[Text, Facts] = {}
+
+    def is_sealed(self, split: str) -> bool:
+        return any(name.casefold() == split.casefold() for name in self.sealed)
 
     @property
     def counted_origins(self) -> tuple[str, ...]:

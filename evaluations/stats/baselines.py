@@ -63,7 +63,9 @@ def fit_and_guess(counts: sparse.csr_matrix, labels: Ints, fitted: Ints, tested:
     }
     if not words.size or np.ptp(y) == 0:
         commonest = np.full(len(tested), np.bincount(y).argmax())
-        yield from (Guesses(name, tested, commonest, np.full(len(tested), np.mean(y == commonest[0]))) for name in models)
+        yield from (
+            Guesses(name, tested, commonest, np.full(len(tested), np.mean(y == commonest[0]))) for name in models
+        )
         return
     weights = TfidfTransformer(sublinear_tf=True)
     x, unseen = weights.fit_transform(known[:, words]), weights.transform(counts[tested][:, words])

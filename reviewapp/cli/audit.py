@@ -46,7 +46,11 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
     dismissed = {tuple(keys) for keys in found["dismissed"]}
     lists = {
         title: [", ".join(_first(keys)) + " (dismissed)" * (tuple(keys) in dismissed) for keys in found[name]]
-        for name, title in (("duplicates", "Same text"), ("near_duplicates", "Nearly the same"), ("templates", "Templates"))
+        for name, title in (
+            ("duplicates", "Same text"),
+            ("near_duplicates", "Nearly the same"),
+            ("templates", "Templates"),
+        )
     }
     lists["Shared with another split"] = [f"{each['case']}: {each['overlap']:.0%}" for each in found["cross_split"]]
     lists["Families in more than one split"] = found["cut_families"]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from evaluations.audits.seals import log_opening
 from evaluations.blinding.sight import log_unblinding
 from evaluations.reports.downloads import as_html, as_json, as_text
 from evaluations.reports.reference import choose_source
@@ -26,11 +27,15 @@ def report(
     reference: Annotated[
         str | None, typer.Option(metavar="review|imported|vN", help="By default, the study's own.")
     ] = None,
+    open_sealed: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Include the sealed splits. The look is logged and counted.")
+    ] = None,
 ) -> None:
     """Compute and print a study's report. This is logged as an unblinding."""
     study = find_study(slug)
     source = choose_source(study, reference)
+    opening = None if open_sealed is None else log_opening(study, None, open_sealed)
     with turn(study):
         log_unblinding(study, None, "blindreview report")
     write = {Format.TEXT: as_text, Format.JSON: as_json, Format.HTML: as_html}[written_as]
-    show(write(take_snapshot(study, source).report))
+    show(write(take_snapshot(study, source, opening).report))
