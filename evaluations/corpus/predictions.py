@@ -8,4 +8,7 @@ def suggesting_run(study: Study) -> ModelRun | None:
     runs = ModelRun.objects.filter(study=study).order_by("pk")
     if name := study.protocol.suggest_from:
         runs = runs.filter(model=name)
+    else:
+        # Fitting a baseline must not start showing it to reviewers.
+        runs = runs.exclude(model__in=[name for name, facts in study.protocol.models.items() if facts.is_baseline])
     return runs.first()

@@ -64,6 +64,10 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
 def differences(definition: Definition, study: Study) -> list[Problem]:
     """Where a definition is at odds with the study that has its slug."""
     ours, stored = definition.protocol.model_dump(mode="json"), study.protocol.model_dump(mode="json")
+    # A baseline fitted here, or a split sealed here, is no reason to refuse the folder that the study came from.
+    stored["models"] = {name: facts for name, facts in stored["models"].items() if name in ours["models"]}
+    if not ours["sealed"]:
+        del ours["sealed"]
     schemes = {question.key: question.scheme.definition() for question in current_questions(study)}
     fields = ["title"] if definition.title != study.title else []
     fields += [name for name in ours if ours[name] != stored[name]]

@@ -6,6 +6,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import Max, Q
@@ -13,6 +14,7 @@ from django.db.models import Max, Q
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells
+from evaluations.importers.audits import restore_examined, restore_mappings
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
@@ -22,6 +24,7 @@ from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEn
 from evaluations.schemes.questions import Scheme, read_scheme
 
 FILE = "history.jsonl"
+BARRING_NO_FAMILY = (Exposure.Kind.UNBLINDED, Exposure.Kind.LOOK_ALIKE)
 FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
 
 
@@ -34,6 +37,8 @@ def import_history(load: Load, source: Source) -> None:
         "answer": history.answers,
         "ruling": history.rulings,
         "exposure": history.exposures,
+        "examined": partial(restore_examined, load),
+        "mapping": partial(restore_mappings, load),
     }
     for rows in load.chunks(source):
         kinds = defaultdict(list)
@@ -140,7 +145,7 @@ class _History:
     def _end_blind_work(self, seen: list[tuple[int, str, int]]) -> None:
         """Someone who joins under the same name has still seen what they saw."""
         families = dict(Case.everything.filter(pk__in={case for *_, case in seen}).values_list("pk", "family"))
-        bars = {(reviewer, families[case]) for reviewer, kind, case in seen if kind != Exposure.Kind.UNBLINDED}
+        bars = {(reviewer, families[case]) for reviewer, kind, case in seen if kind not in BARRING_NO_FAMILY}
         with batches.writing(self.load.batch):
             Bar.objects.bulk_create(
                 [Bar(study=self.load.study, reviewer_id=reviewer, family=family) for reviewer, family in bars],

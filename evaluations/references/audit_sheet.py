@@ -35,7 +35,7 @@ def audit(reference: ReferenceSet) -> Iterator[str]:
 
 def looks(reference: ReferenceSet) -> Iterator[str]:
     found = freshness(reference.study)
-    yield f"Sealed splits: {plain(', '.join(found.sealed)) or 'none'}. Looks at a split that is not sealed go uncounted."
+    yield f"Sealed splits: {plain(', '.join(found.sealed)) or 'none'}. Looks at other splits go uncounted."
     yield f"Times examined under a seal: {found.examined:,}, of which {found.elsewhere:,} in other studies."
     if rows := [(look.at, who(reference, look.reviewer), look.reason) for look in found.looks]:
         yield table(("Opened (UTC)", "By", "Reason"), rows)

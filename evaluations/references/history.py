@@ -12,6 +12,7 @@ from evaluations.models import (
     Event,
     Exposure,
     Item,
+    Opening,
     Output,
     PastEntry,
     Prediction,
@@ -20,6 +21,8 @@ from evaluations.models import (
     Ruling,
     Study,
 )
+from evaluations.references.examinations import examined_entries
+from evaluations.references.mapped import own_mappings
 from evaluations.references.records import (
     Record,
     answer_records,
@@ -48,6 +51,9 @@ def history(study: Study) -> Iterator[Record]:
         "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
         "prediction": prediction_records(Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT),
         "assignment": _assignments(study),
+        "opening": records(Opening.objects.filter(study=study), "splits", "reason", "at", reviewer="reviewer__name"),
+        "examined": examined_entries(study),
+        "mapping": own_mappings(study),
         "role": records(members, "role", "active", reviewer="name"),
         "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
     }
