@@ -1,0 +1,79 @@
+from evaluations.corpus.predictions import suggesting_run
+from evaluations.importers.folder import import_folder
+from evaluations.jobs.runner import run_due
+from evaluations.models import Batch, Prediction
+from tests.audits.corpus import audited, case, reference, report, said, text
+from tests.cast import N, write_study
+
+WORDS = {"documented": "audit done report", "not_located": "weather lunch holiday"}
+TRUTH = {f"c{n}": list(WORDS)[n % 2] for n in range(20)}
+STUDY = {
+    "reference": "imported",
+    "cases": [
+        {"case": key, "text": f"{text(key, 5)} {WORDS[value]}", "split": "train" if n < 14 else "test"}
+        for n, (key, value) in enumerate(TRUTH.items())
+    ],
+    "labels": [reference(key, value, origin="rule") for key, value in TRUTH.items()],
+}
+
+
+def fit(team, **body):
+    assert team.ada.api("POST", "{study}/baselines", body).status_code == 202
+    run_due()
+    return team.ada.api("GET", "{study}/baselines").json()
+
+
+def scored(found):
+    return [
+        (each["model"], each["model_run"], each["training"], each["accuracy"]["n"], each["accuracy"]["value"])
+        for each in found["questions"]["audited"]["models"]
+    ]
+
+
+def test_two_models_and_five_seeds_are_scored_as_unseen_and_a_rule_is_called_out(unblinded, tmp_path):
+    team = unblinded(**STUDY)
+    fit(team, train_on="train")
+    found = report(team.study)
+    models = ("baseline-logistic", "baseline-network")
+    assert scored(found) == [(model, seed, "unseen", 6, 1) for model in models for seed in "12345"]
+    assert "may only reproduce the rule" in said(found, "baseline_reproduces_rule")
+    assert not import_folder(write_study(tmp_path, **STUDY)).created
+
+
+def test_it_never_sees_its_own_test_families(unblinded):
+    """Only a twin in the same family could give a label away."""
+    team = unblinded(
+        reference="imported",
+        cases=[case(f"c{n}", n // 2, family=f"f{n // 2}") for n in range(40)],
+        labels=[reference(f"c{n}", list(WORDS)[n // 2 % 2]) for n in range(40)],
+    )
+    fit(team)
+    runs = scored(report(team.study))
+    assert {(training, n) for _, _, training, n, _ in runs} == {("unseen", 40)}
+    assert max(accuracy for *_, accuracy in runs) <= 0.7
+
+
+def test_it_becomes_the_suggestions_only_when_an_admin_chooses(unblinded):
+    team = unblinded(**STUDY)
+    fit(team)
+    assert suggesting_run(team.ada.member.study) is None
+    assert team.ada.api("POST", "{study}/baselines/suggest", {"model": "baseline-network"}).status_code == 200
+    assignment = team.ann.answer(N)
+    [suggestion] = team.ann.suggestions(assignment).json()["suggestions"]
+    assert assignment["case"]["text"].endswith(WORDS[suggestion["label"]])
+
+
+def test_a_merge_makes_it_outdated_and_a_second_fit_stands_beside_it(unblinded):
+    team = unblinded(**STUDY | {"cases": [*STUDY["cases"], STUDY["cases"][0] | {"case": "twin"}]})
+    fit(team, train_on="train")
+    audited(team.ada)
+    team.ada.api("POST", "{study}/audit/duplicates/merge")
+    baselines = {each["model"]: each["outdated"] for each in fit(team, train_on="train")["baselines"]}
+    assert (baselines["baseline-logistic"], baselines["baseline-logistic-2"]) == (True, False)
+
+
+def test_nothing_is_stored_where_nothing_can_be_fitted(unblinded):
+    team = unblinded(cases=3)
+    assert team.ada.api("POST", "{study}/baselines", {"train_on": "train"}).status_code == 400
+    assert "two different reference labels" in fit(team)["job"]["error"]
+    assert (Prediction.everything.count(), Batch.objects.count()) == (0, 1)

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from evaluations.blinding import sight
+from evaluations.importers.folder import import_folder
+from evaluations.jobs.runner import run_due
+from evaluations.models import Examined
+from evaluations.references.export import export_folder
+from evaluations.references.freezing import freeze
+from evaluations.studies.lifecycle import delete_study
+from tests.audits.corpus import case, reference, report, said
+from tests.cast import Person, prediction, write_study
+
+STUDY = {
+    "reference": "imported",
+    "cases": [case(f"c{n}", n, split="dev" if n < 4 else "test") for n in range(7)],
+    "labels": [reference(f"c{n}", "documented") for n in range(7)],
+    "predictions": [prediction(f"c{n}", "documented") for n in range(7)],
+}
+
+
+def rows_scored(found):
+    return found["questions"]["audited"]["models"][0]["accuracy"]["n"]
+
+
+def look(admin, reason="The secret final check."):
+    assert admin.api("POST", "{study}/seal/open", {"reason": reason}).status_code == 202
+    run_due()
+    return admin.api("GET", "{study}/seal").json()["opened"][0]["report"]
+
+
+@pytest.fixture
+def team(unblinded):
+    team = unblinded(**STUDY)
+    assert team.ada.api("POST", "{study}/seal", {"split": "Test"}).status_code == 200
+    return team
+
+
+def test_a_sealed_split_is_in_no_report_and_none_of_its_rows(team):
+    freeze(team.study, None)
+    for source in ("imported", "v1"):
+        found = report(team.study, source)
+        assert (rows_scored(found), said(found, "test_set_examined"), said(found, "dropped_items")) == (4, "", "")
+        assert "“test” (3 cases)" in said(found, "split_sealed")
+    assert team.ada.api("GET", "{study}/reports/1/rows").json()["count"] == 4
+    assert "misleading_offered" not in json.dumps(team.ada.api("GET", "{study}/overview").json())
+
+
+def test_each_look_takes_a_reason_is_for_one_person_and_is_counted_ever_after(team):
+    assert team.ada.api("POST", "{study}/seal/open", {"reason": " "}).status_code == 400
+    number = look(team.ada)
+    opened = team.ada.api("GET", f"{{study}}/reports/{number}").json()
+    assert (rows_scored(opened), opened["freshness"]["looks"][0]["by"]) == (7, "ada")
+    assert "The secret final check." in team.ada.pages.get(f"/s/study/reports/{number}/").text
+
+    other = Person(team.study, "al", "admin")
+    sight.unblind(other.member)
+    for address in (f"reports/{number}", f"reports/{number}.json", f"reports/{number}/rows"):
+        assert other.api("GET", f"{{study}}/{address}").status_code == 404
+    assert other.api("GET", "{study}/report").status_code == 202
+    look(other)
+    later = report(team.study)
+    assert (rows_scored(later), said(later, "test_set_examined")) == (4, "The test set has been examined 2 times.")
+
+
+def test_a_copy_with_other_keys_and_splits_is_not_fresh_and_learns_nothing_else(team, make_study):
+    look(team.ada)
+    delete_study(team.study)
+    copy = report(make_study(slug="copy", cases=[case("x", 5, split="new"), case("y", 99)]))
+    assert "examined 1 time. Of those, 1 in another study" in said(copy, "test_set_examined")
+    assert "secret" not in json.dumps(copy)
+    assert said(report(make_study(slug="dev-only", cases=[case("x", 0)])), "test_set_examined") == ""
+
+
+def test_the_seal_and_the_count_follow_an_export_to_another_site(team, tmp_path):
+    look(team.ada)
+    export_folder(team.study, tmp_path / "export")
+    delete_study(team.study)
+    Examined.objects.all().delete()
+    for slug in ("first", "second"):
+        found = report(import_folder(tmp_path / "export", slug).study)
+        assert (rows_scored(found), found["freshness"]["examined"]) == (4, 1)
+
+
+def test_new_splits_wait_for_the_seal_to_be_lifted_which_is_a_look(team):
+    assert team.ada.api("PUT", "{study}/splits", {}).status_code == 409
+    assert team.ada.api("POST", "{study}/seal/lift", {"reason": "Retired."}).status_code == 200
+    assert team.ada.api("PUT", "{study}/splits", {"seed": 9}).status_code == 200
+    found = report(team.study)
+    assert (rows_scored(found), found["freshness"]["examined"]) == (7, 1)
+
+
+def test_a_report_from_before_the_seal_counts(unblinded):
+    team = unblinded(**STUDY)
+    report(team.study)
+    assert team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["freshness"]["examined"] == 1
+
+
+def test_the_command_needs_a_reason_too(idle_site, tmp_path):
+    idle_site.run("import", str(write_study(tmp_path, sealed=["test"], **STUDY)))
+    opened = json.loads(idle_site.run("report", "study", "--format", "json", "--open-sealed", "Release").stdout)
+    assert rows_scored(opened) == 7
+    plain = idle_site.run("report", "study").stdout
+    assert "the operator: Release" in plain
+    assert "4 rows, 4 cases" in plain
