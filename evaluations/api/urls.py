@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("evaluations.api.adjudication")),
     path("", include("evaluations.api.cases")),
     path("", include("evaluations.api.references")),
+    path("", include("evaluations.api.audit")),
     path("", include("evaluations.api.reports")),
     path("", include("evaluations.api.unblinding")),
     path("", include("evaluations.api.people")),

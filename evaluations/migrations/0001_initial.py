@@ -129,6 +129,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Examined',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=20)),
+                ('opening', models.UUIDField(db_index=True)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('digest', 'opening'), name='examined_once')],
+            },
+        ),
+        migrations.CreateModel(
             name='ModelRun',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -196,6 +207,21 @@ class Migration(migrations.Migration):
                 ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='memberships', to=settings.AUTH_USER_MODEL)),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Opening',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
+                ('splits', models.JSONField()),
+                ('reason', models.TextField()),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('reviewer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Assignment',
@@ -329,6 +355,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Mapping',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
+                ('pairs', models.JSONField()),
+                ('rationale', models.TextField()),
+                ('examples', models.JSONField()),
+                ('approved_at', models.DateTimeField(null=True)),
+                ('outcome', models.JSONField(null=True)),
+                ('source', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.question')),
+                ('target', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.question')),
+                ('written_by', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='LookAlikes',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.UUIDField()),
+                ('kind', models.CharField(choices=[('duplicate', 'Same text'), ('near_duplicate', 'Nearly the same'), ('template', 'Shared template')], max_length=16)),
+                ('case_ids', models.JSONField()),
+                ('size', models.IntegerField()),
+                ('likeness', models.FloatField()),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Job',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -391,7 +448,7 @@ class Migration(migrations.Migration):
             name='Exposure',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('suggestions', 'Suggestions'), ('answers', 'Answers'), ('results', 'Results'), ('unblinded', 'Unblinded')], max_length=16)),
+                ('kind', models.CharField(choices=[('suggestions', 'Suggestions'), ('answers', 'Answers'), ('results', 'Results'), ('look_alike', 'Look Alike'), ('unblinded', 'Unblinded')], max_length=16)),
                 ('reason', models.TextField(blank=True)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
@@ -429,6 +486,28 @@ class Migration(migrations.Migration):
                 'abstract': False,
             },
         ),
+        migrations.CreateModel(
+            name='Dismissal',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('group', models.UUIDField()),
+                ('reason', models.TextField(blank=True)),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Crossing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('overlap', models.FloatField()),
+                ('case', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.case')),
+                ('partner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.case')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
         migrations.AddField(
             model_name='copy',
             name='study',
@@ -445,6 +524,17 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('family', models.TextField()),
                 ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Audit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('cases_stamp', models.CharField(max_length=64)),
+                ('labels_stamp', models.CharField(max_length=64)),
+                ('summary', models.JSONField()),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
         ),
@@ -592,6 +682,7 @@ class Migration(migrations.Migration):
                 ('headline', models.TextField()),
                 ('text', models.TextField()),
                 ('ledger', models.BinaryField()),
+                ('opening', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.opening')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
             options={
@@ -639,6 +730,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('study', 'model', 'run'), name='model_run'),
         ),
         migrations.AddConstraint(
+            model_name='lookalikes',
+            constraint=models.UniqueConstraint(fields=('study', 'uid'), name='one_group'),
+        ),
+        migrations.AddConstraint(
             model_name='job',
             constraint=models.UniqueConstraint(condition=models.Q(('state', 'queued')), fields=('function', 'study', 'key'), name='one_queued_job'),
         ),
@@ -657,6 +752,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='exposure',
             index=models.Index(fields=['study', 'kind'], name='exposure_kind'),
+        ),
+        migrations.AddConstraint(
+            model_name='dismissal',
+            constraint=models.UniqueConstraint(fields=('study', 'group'), name='one_dismissal'),
         ),
         migrations.AddIndex(
             model_name='case',
@@ -677,6 +776,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='bar',
             constraint=models.UniqueConstraint(fields=('reviewer', 'family'), name='one_bar'),
+        ),
+        migrations.AddConstraint(
+            model_name='audit',
+            constraint=models.UniqueConstraint(fields=('study',), name='one_audit'),
         ),
         migrations.AddIndex(
             model_name='task',

@@ -1,6 +1,7 @@
 """The parts of the report, in the order in which they are computed and shown."""
 
 from evaluations.reports import (
+    audit,
     checks,
     citations,
     findings,
@@ -29,5 +30,13 @@ PARTS = (
     Part(template="report/questions.html"),
     Part(slices.compute, template="report/slices.html", sheets=sheets.slices),
     Part(workflow.compute, template="report/workflow.html", sheets=sheets.workflow, lines=summary.workflow),
+    Part(
+        audit.compute,
+        audit.findings,
+        audit.checks,
+        template="audit/report.html",
+        sheets=audit.sheets,
+        lines=audit.lines,
+    ),
     Part(people.compute, template="report/people.html", sheets=sheets.people),
 )

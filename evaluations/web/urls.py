@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("evaluations.web.queue")),
     path("", include("evaluations.web.ruling")),
     path("", include("evaluations.web.references")),
+    path("", include("evaluations.web.audit")),
     path("", include("evaluations.web.overview")),
     path("", include("evaluations.web.report")),
     path("", include("evaluations.web.unblinding")),

@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": "reviewapp.cli.serving.serve",
     "import": "reviewapp.cli.importing.import_",
     "export": "reviewapp.cli.exporting.export",
+    "audit": "reviewapp.cli.audit.audit",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
     "setup": "reviewapp.cli.setup.setup",

@@ -39,6 +39,12 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("audit", "audit-run", "audit-group", "audit-merge", "audit-merge-duplicates", "audit-dismiss", "audit-restore"),
+    *("audit-schemes", "audit-mapping-new", "audit-mapping", "audit-mapping-example"),
+    *("audit-mapping-approve", "audit-mapping-discard"),
+    *("api-audit", "api-audit-groups", "api-audit-group", "api-audit-merge", "api-audit-merge-duplicates"),
+    *("api-audit-dismissal", "api-mappings", "api-mapping-blank", "api-mapping", "api-mapping-example"),
+    "api-mapping-approve",
     "api-answer-first",
     "api-exclusion",
     "api-item",
@@ -102,7 +108,12 @@ def team(make_team):
 
 def store_results(team):
     """Have an unblinded admin make whatever later routes can serve."""
-    for method, address in [("POST", "{study}/references"), ("GET", "{study}/overview"), ("GET", "{study}/report")]:
+    for method, address in [
+        ("POST", "{study}/references"),
+        ("POST", "{study}/audit"),
+        ("GET", "{study}/overview"),
+        ("GET", "{study}/report"),
+    ]:
         assert team.keeper.api(method, address).status_code < 300
     run_due()
 
@@ -120,6 +131,7 @@ def values(team, assignment):
         "kind": "json",
         "job": Job.objects.filter(study=team.study).first().uid,
         "name": "cy",
+        **{"group": uuid4(), "mapping": uuid4(), "old": 1, "new": 2},
     }
 
 
