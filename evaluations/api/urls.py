@@ -13,6 +13,8 @@ urlpatterns = [
     path("", include("evaluations.api.references")),
     path("", include("evaluations.api.audit")),
     path("", include("evaluations.api.reports")),
+    path("", include("evaluations.api.trials")),
+    path("", include("evaluations.api.lookups")),
     path("", include("evaluations.api.unblinding")),
     path("", include("evaluations.api.people")),
     path("", include("evaluations.api.jobs")),

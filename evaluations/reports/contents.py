@@ -12,6 +12,8 @@ from evaluations.reports import (
     sheets,
     slices,
     summary,
+    trial,
+    trial_words,
     workflow,
 )
 from evaluations.reports.parts import Part
@@ -37,6 +39,14 @@ PARTS = (
         template="audit/report.html",
         sheets=audit.sheets,
         lines=audit.lines,
+    ),
+    Part(
+        trial.compute,
+        trial_words.findings,
+        trial_words.checks,
+        template="trials/section.html",
+        sheets=trial_words.sheets,
+        lines=trial_words.lines,
     ),
     Part(people.compute, template="report/people.html", sheets=sheets.people),
 )

@@ -135,7 +135,7 @@ def _own_screen(request: HttpRequest, assignment: OwnAssignment, amended_as: str
         return _answering(request, assignment.reviewer, own.sheet)
     if own.sheet.state != "locked":
         return screens.set_aside(request, own.sheet)
-    shown = Reveal((), ())
+    shown = own.sheet.aids or Reveal((), ())
     # Looking back shows only suggestions that were seen before, and only while the study still shows any.
     if own.revealed:
         with suppress(Forbidden):

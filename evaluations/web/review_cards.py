@@ -23,7 +23,7 @@ class Card:
     question: ShownQuestion
     # Empty where the answer is typed.
     options: tuple[Option, ...]
-    # The rest is there only after the lock.
+    # The rest is there only after the lock, but for what a sheet has as `aids`.
     blind: Given | None = None
     final: Given | None = None
     suggestion: Suggestion | None = None
@@ -45,25 +45,31 @@ class Card:
 def blind_cards(sheet: Sheet) -> list[Card]:
     questions = {question.key: question for question in sheet.questions}
     slots = [output.slot for output in sheet.outputs]
-    return [Card(ask, questions[ask.question], _options(questions[ask.question], slots)) for ask in sheet.asks]
+    cards = [Card(ask, questions[ask.question], _options(questions[ask.question], slots)) for ask in sheet.asks]
+    return _aided(cards, sheet.aids) if sheet.aids else cards
 
 
 def locked_cards(work: OwnWork, shown: Reveal) -> list[Card]:
     """With their answers and suggestions, and those that differ first."""
     blind = {given.address: given for given in work.blind}
     final = {given.address: given for given in work.final}
-    suggested = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}
     cards = [
+        replace(card, blind=blind.get(card.address), final=final.get(card.address))
+        for card in _aided(blind_cards(work.sheet), shown)
+    ]
+    return sorted(cards, key=lambda card: not card.differs)
+
+
+def _aided(cards: list[Card], shown: Reveal) -> list[Card]:
+    suggested = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}
+    return [
         replace(
             card,
-            blind=blind.get(card.address),
-            final=final.get(card.address),
             suggestion=suggested.get(card.address),
             passages=tuple(passage for passage in shown.passages if passage.question == card.ask.question),
         )
-        for card in blind_cards(work.sheet)
+        for card in cards
     ]
-    return sorted(cards, key=lambda card: not card.differs)
 
 
 def _options(question: ShownQuestion, slots: list[str]) -> tuple[Option, ...]:

@@ -11,5 +11,7 @@ urlpatterns = [
     path("", include("evaluations.web.audit")),
     path("", include("evaluations.web.overview")),
     path("", include("evaluations.web.report")),
+    path("", include("evaluations.web.trials")),
+    path("", include("evaluations.web.lookups")),
     path("", include("evaluations.web.unblinding")),
 ]

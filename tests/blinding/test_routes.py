@@ -27,7 +27,7 @@ SIGNED_IN = {
 OWN_WORK = {
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
-    "work-take-back",
+    *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),
 }
 ANNOTATORS = {
     "api-assignments",
@@ -45,6 +45,8 @@ LEADS = {
     *("api-audit", "api-audit-groups", "api-audit-group", "api-audit-merge", "api-audit-merge-duplicates"),
     *("api-audit-dismissal", "api-mappings", "api-mapping-blank", "api-mapping", "api-mapping-example"),
     "api-mapping-approve",
+    *("api-trials", "api-trial", "api-trial-end", "api-trial-forecast", "api-trial-reassign"),
+    *("trial", "trial-end", "trial-item", "trial-plan", "trial-reassign"),
     "api-answer-first",
     "api-exclusion",
     "api-item",

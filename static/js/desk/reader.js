@@ -94,6 +94,7 @@ export class Reader {
   quote({ span, tone, name = this.target }, remove) {
     const words = element("span", { dir: "auto" }, this.texts.get(name).quote(span));
     const quote = element("button", { type: "button", class: "quote", "data-tone": tone }, words);
+    quote.dataset.span = span.join(" ");
     quote.addEventListener("click", () => this.show(span, name));
     const row = element("div", { class: "citation" }, quote);
     if (remove) {

@@ -25,7 +25,22 @@ export class Card {
     this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;
     for (const named of [root, this.entry]) named?.setAttribute("aria-label", this.title);
     this.head.title = this.title;
+    const quoted = Array.from(root.querySelectorAll("[data-quote]"), (place) => this.#quote(place));
+    this.suggested = quoted.filter(({ tone }) => tone === "model");
     this.#listen();
+  }
+
+  #quote(place) {
+    const { quote, tone, in: name } = place.dataset;
+    const mark = { span: quote.split(" ").map(Number), tone, name };
+    const row = this.form.reader.quote(mark);
+    if (["model", "faint"].includes(tone) && name === this.answer.slot) {
+      const adopt = element("button", { type: "button", class: "link adopt" }, "Cite this");
+      adopt.addEventListener("click", () => this.form.cite(this, mark.span));
+      row.append(adopt);
+    }
+    place.replaceWith(row);
+    return mark;
   }
 
   #listen() {
@@ -67,7 +82,7 @@ export class Card {
 
   /** The passages to highlight, in colour only while this is the open card. */
   marks(open) {
-    return open ? this.cited : this.cited.map((mark) => ({ ...mark, tone: "faint" }));
+    return open ? [...this.cited, ...this.suggested] : this.cited.map((mark) => ({ ...mark, tone: "faint" }));
   }
 
   focus() {

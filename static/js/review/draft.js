@@ -22,9 +22,10 @@ export class Draft {
     const newest = local?.number > start.number ? local : start;
     this.answers = newest.answers;
     this.number = newest.number;
+    const renew = () => url && performance.now() - this.#sentAt > RENEW && this.send();
+    // After the lock, the clock starts again from nothing.
+    this.clock = new Clock(Math.max(url ? start.seconds : 0, local?.seconds ?? 0), renew, signal);
     if (!url) return;
-    const renew = () => performance.now() - this.#sentAt > RENEW && this.send();
-    this.clock = new Clock(Math.max(start.seconds, local?.seconds ?? 0), renew, signal);
     const leave = () => {
       this.clock.tick();
       this.#keep();
@@ -101,7 +102,7 @@ export class Draft {
   #keep() {
     // Another tab may have kept newer work.
     if (this.#read()?.number > this.number) return true;
-    const copy = JSON.stringify({ answers: this.answers, number: this.number, seconds: this.clock?.seconds });
+    const copy = JSON.stringify({ answers: this.answers, number: this.number, seconds: this.clock.seconds });
     return !this.#over && this.#store((storage) => storage.setItem(this.key, copy) ?? true);
   }
 

@@ -12,8 +12,6 @@ export class LockedCard extends Card {
     this.standing = standing.find((given) => this.answer.isAt(given));
     this.answer.load(this.standing);
     this.unchanged = JSON.stringify(this.answer);
-    this.quoted = Array.from(root.querySelectorAll("[data-quote]"), (place) => this.#quote(place));
-    this.suggested = this.quoted.filter(({ tone }) => tone === "model");
     [this.keepButton, this.reviseButton] = root.querySelectorAll("[data-do]");
     this.keepButton.addEventListener("click", ({ detail }) => detail > 1 || this.#keep());
     this.reviseButton.addEventListener("click", () => this.#revise());
@@ -28,19 +26,6 @@ export class LockedCard extends Card {
     return "toDecide" in this.root.dataset && !this.kept && !this.changed;
   }
 
-  #quote(place) {
-    const { quote, tone, in: name } = place.dataset;
-    const mark = { span: quote.split(" ").map(Number), tone, name };
-    const row = this.form.reader.quote(mark);
-    if (["model", "faint"].includes(tone) && name === this.answer.slot) {
-      const adopt = element("button", { type: "button", class: "link adopt" }, "Cite this");
-      adopt.addEventListener("click", () => this.form.cite(this, mark.span));
-      row.append(adopt);
-    }
-    place.replaceWith(row);
-    return mark;
-  }
-
   #keep() {
     Object.assign(this, { editing: false, kept: true });
     this.form.edit(this, () => this.answer.load(this.standing));
@@ -52,10 +37,6 @@ export class LockedCard extends Card {
     this.form.open(this);
     // E then cites the suggested passage, but nothing is chosen for the reviewer.
     if (this.suggested.length) this.form.reader.pick(this.suggested[0].span);
-  }
-
-  marks(open) {
-    return [...super.marks(open), ...(open ? this.suggested : [])];
   }
 
   draw() {

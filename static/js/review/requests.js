@@ -2,7 +2,7 @@
 import { element } from "../desk/elements.js";
 
 /** Read each time: signing in again in another tab changes it. */
-const token = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1];
+export const token = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1];
 
 /** Why a request failed. `problems` are the server's own; `passing` says that trying again may work. */
 export class Failure {

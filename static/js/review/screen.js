@@ -5,6 +5,7 @@ import { Card } from "./card.js";
 import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { LockedCard } from "./locked-card.js";
+import { Lookups } from "./lookups.js";
 import { alarm, postAndSwap } from "./requests.js";
 
 // A second Enter or click this soon after a swap was meant for the screen before.
@@ -22,6 +23,7 @@ export class Screen {
     this.form.cards = Array.from(main.querySelectorAll(".ask"), (root) =>
       this.blind ? new Card(root, this.form) : new LockedCard(root, this.form, start.answers),
     );
+    if (find(".ranked")) new Lookups(find(".ranked"), this.form, signal);
   }
 
   start(swapped) {
@@ -121,7 +123,7 @@ export class Screen {
       this.find("[data-count]").textContent = "Nothing has changed.";
       return;
     }
-    const submission = JSON.stringify({ answers: sent.map((card) => card.answer), seconds: this.draft.clock?.seconds });
+    const submission = JSON.stringify({ answers: sent.map((card) => card.answer), seconds: this.draft.clock.seconds });
     this.#send(this.submit.dataset.submit, { submission }, this.blind ? "Not locked. " : "Not saved. ");
   }
 

@@ -1,0 +1,130 @@
+"""Restores the trials in an export's history.jsonl, as records: an imported trial takes no more answers."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from evaluations.formats import cells
+from evaluations.importers.labels import NAME_LENGTH
+from evaluations.importers.load import Load
+from evaluations.importers.rows import KEY_LENGTH, Row
+from evaluations.importers.targets import Targets, read_label
+from evaluations.models import Lookup, Trial, TrialItem, TrialSeat
+from evaluations.schemes.validation import Text
+
+Whole = Annotated[int, Field(ge=0, lt=2**31)]
+Key = Annotated[Text, Field(max_length=KEY_LENGTH)]
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+class _Plan(BaseModel):
+    number: Whole = Field(alias="trial")
+    reference: Annotated[Text, Field(max_length=16)]
+    reference_sha256: Annotated[Text, Field(max_length=64)]
+    model: Key
+    model_run: Key
+    timing: Trial.Timing
+    primary: Literal["missed_evidence", "false_evidence"]
+    seed: Whole
+    simulated: bool
+    left_out: Whole
+
+
+class _Frozen(BaseModel):
+    origin: Literal["", "human", "model", "rule", "mixed"] = ""
+    spans: list[tuple[Whole, Whole]] = []
+    rationale: Text = ""
+    passages: list[tuple[int | None, Whole, Whole]] = []
+
+
+class _Seat(BaseModel):
+    family: Key
+    arm: TrialSeat.Arm
+    state: TrialSeat.State
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    replaced: Annotated[Text, Field(max_length=16)] = ""
+
+
+class _Lookup(BaseModel):
+    kind: Lookup.Kind
+    query: Text = ""
+    span: Annotated[list[Whole], Field(max_length=2)] = []
+
+
+class TrialHistory:
+    def __init__(self, load: Load) -> None:
+        self.load = load
+        self._trials: dict[int, int] = {}
+        self._seats: dict[tuple[int | None, ...], int] = {}
+        self._given: set[Hashable] = set()
+
+    def readers(self) -> dict[str, Callable[[list[Row]], None]]:
+        return {"trial": self.trials, "trial_item": self.items, "trial_seat": self.seats, "lookup": self.lookups}
+
+    def trials(self, rows: list[Row]) -> None:
+        for row in rows:
+            plan, started = _read(row, _Plan), row.read("at", cells.moment) or self.load.batch.created_at
+            ended = row.read("ended_at", cells.moment)
+            if plan and self._is_new(row, "trial", plan["number"]):
+                self.load.insert(Trial, (*plan, "started_at", "ended_at"), [(*plan.values(), started, ended)])
+                [self._trials[plan["number"]]] = self.load.newest_ids(Trial, 1)
+
+    def items(self, rows: list[Row]) -> None:
+        targets, new = Targets(self.load, rows), []
+        for row in rows:
+            trial, target, frozen = self._trial(row), targets.find(row), _read(row, _Frozen)
+            labels = [
+                row.read(column, partial(read_label, target.scheme)) or "" if target.scheme and row.has(column) else ""
+                for column in ("reference", "suggestion")
+            ]
+            if frozen and self._is_new(row, "question", trial, target.item):
+                new.append((trial, target.item, *labels, *frozen.values()))
+        self.load.insert(TrialItem, ("trial", "item", "reference", "suggestion", *_Frozen.model_fields), new)
+
+    def seats(self, rows: list[Row]) -> None:
+        new = {}
+        for row, key in zip(rows, self._seat_keys(rows), strict=True):
+            if (seat := _read(row, _Seat)) and self._is_new(row, "case", *key):
+                new[key] = (*key, *seat.values())
+        self.load.insert(TrialSeat, ("trial", "reviewer", "case", *_Seat.model_fields), list(new.values()))
+        self._seats.update(zip(new, self.load.newest_ids(TrialSeat, len(new)), strict=True))
+
+    def lookups(self, rows: list[Row]) -> None:
+        new = []
+        for row, key in zip(rows, self._seat_keys(rows), strict=True):
+            if row.sound and key not in self._seats:
+                row.refuse("case", "no earlier entry gives this reviewer a seat on this case")
+            at = row.read("at", cells.moment) or self.load.batch.created_at
+            if (lookup := _read(row, _Lookup)) and row.sound:
+                new.append((self._seats[key], at, *lookup.values()))
+        self.load.insert(Lookup, ("seat", "at", *_Lookup.model_fields), new)
+
+    def _seat_keys(self, rows: list[Row]) -> list[tuple[int | None, ...]]:
+        return [
+            (self._trial(row), self.load.reviewer_id(name) if row.sound else None, case)
+            for row, case in zip(rows, self.load.case_ids(rows), strict=True)
+            for name in [row.need("reviewer", NAME_LENGTH)]
+        ]
+
+    def _trial(self, row: Row) -> int | None:
+        if (trial := self._trials.get(row.read("trial", cells.integer) or 0)) is None:
+            row.refuse("trial", "no earlier entry gives this trial")
+        return trial
+
+    def _is_new(self, row: Row, column: str, *key: int | None) -> bool:
+        if row.sound and (column, *key) in self._given:
+            row.refuse(column, "an earlier entry gives it already")
+        self._given.add((column, *key))
+        return row.sound
+
+
+def _read(row: Row, shape: type[Shape]) -> dict[str, Any] | None:
+    try:
+        given = {column: cell for column, cell in row.cells.items() if cell is not None}
+        return shape.model_validate(given).model_dump(mode="json")
+    except ValidationError as error:
+        for found in error.errors():
+            row.refuse(str(found["loc"][0]), found["msg"])
+        return None

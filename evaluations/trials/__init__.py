@@ -1,0 +1,1 @@
+"""Workflow trials: whether reviewers do better with suggestions than with search alone."""

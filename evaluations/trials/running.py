@@ -1,0 +1,124 @@
+"""What a lead can change once a trial has started: who fills a seat, and when it ends."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+from django.utils import timezone
+from pydantic import Field
+
+from evaluations.access.scope import require
+from evaluations.assignment.reserving import unreserve
+from evaluations.corpus.bulk import among
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Assignment, Case, Reviewer, Role, Trial, TrialSeat
+from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+from evaluations.trials.barring import barred
+from evaluations.trials.drawing import named
+from evaluations.trials.progress import ANSWERED, unanswered
+from evaluations.trials.starting import Visit, add_seats
+
+DROPPED_OUT = "dropped out"
+
+
+class Handover(Strict):
+    dropout: Text | None = Field(None, description="A reviewer who has left. By default, every stalled case moves.")
+    to: Text | None = Field(None, description="A member to take them. By default, the trial's other reviewers.")
+
+
+@dataclass(frozen=True)
+class Reassigned:
+    moved: int
+    # Cases that nobody may take. They stay where they are, and count as missing until answered.
+    stuck: int
+
+
+def reassign(lead: Reviewer, trial: Trial, handover: Handover) -> Reassigned:
+    """Each family stays in its arm, and goes to the eligible reviewer who has the fewest in that arm."""
+    require(lead, Role.LEAD)
+    with turn(trial.study):
+        _require_running(trial)
+        leaving = _leaving(trial, handover.dropout)
+        takers = named(trial.study, (handover.to,), "to") if handover.to else _still_in(trial)
+        groups: dict[tuple[int, str, str], list[TrialSeat]] = defaultdict(list)
+        for seat in leaving:
+            groups[seat.reviewer_id, seat.family, seat.arm].append(seat)
+        moved = _move(trial, list(groups.values()), takers)
+        if moved:
+            _take_back(trial, moved)
+            TrialSeat.objects.bulk_update(moved, ["replaced"], batch_size=500)
+            record(trial.study, lead, "trial cases reassigned", trial=trial.number, cases=len(moved))
+            mark_changed(trial.study)
+    return Reassigned(len(moved), len(leaving) - len(moved))
+
+
+def end_trial(lead: Reviewer, trial: Trial) -> None:
+    """Its answers become final, and those that are missing stay missing."""
+    require(lead, Role.LEAD)
+    with turn(trial.study):
+        _require_running(trial)
+        _take_back(trial, list(trial.seats.filter(replaced="").exclude(state__in=ANSWERED)))
+        Assignment.objects.filter(task__in=trial.seats.values("task"), awaiting=True).update(awaiting=False)
+        trial.ended_at = timezone.now()
+        trial.save(update_fields=["ended_at"])
+        record(trial.study, lead, "trial ended", trial=trial.number)
+        mark_changed(trial.study)
+
+
+def _require_running(trial: Trial) -> None:
+    trial.refresh_from_db(fields=["ended_at"])
+    if not trial.running:
+        raise Conflict("This trial is over.")
+
+
+def _leaving(trial: Trial, dropout: str | None) -> list[TrialSeat]:
+    """The seats to hand over, each with its cause set but not saved."""
+    seats = unanswered(trial)
+    if dropout is not None:
+        name = dropout.strip().casefold()
+        seats = [(seat, DROPPED_OUT) for seat, _ in seats if seat.reviewer.name.casefold() == name]
+        if not seats:
+            raise Invalid(Problem(f'"{dropout}" has no unanswered case in this trial', field="dropout"))
+    for seat, cause in seats:
+        seat.replaced = cause
+    return [seat for seat, cause in seats if cause]
+
+
+def _still_in(trial: Trial) -> list[Reviewer]:
+    gone = trial.seats.filter(replaced=DROPPED_OUT).values("reviewer")
+    return list(Reviewer.objects.filter(pk__in=trial.seats.values("reviewer"), active=True).exclude(pk__in=gone))
+
+
+def _move(trial: Trial, groups: Sequence[list[TrialSeat]], takers: list[Reviewer]) -> list[TrialSeat]:
+    """Seat a taker for each group, which is one reviewer's cases in one family. Gives the seats that were replaced."""
+    # Families can be merged while a trial runs, and bars follow the present ones.
+    now = dict(Case.objects.filter(pk__in=trial.seats.values("case")).values_list("pk", "family"))
+    bars = barred(takers, set(now.values()))
+    for reviewer, case in trial.seats.values_list("reviewer", "case"):
+        bars[now[case]].add(reviewer)
+    held = trial.seats.filter(replaced="").values_list("reviewer", "arm", "family").distinct()
+    load = Counter((reviewer, arm) for reviewer, arm, _ in held)
+    random, moved = Random(f"{trial.seed}:{trial.seats.count()}"), []
+    queues: dict[int, list[Visit]] = defaultdict(list)
+    for seats in groups:
+        arm, family = seats[0].arm, now[seats[0].case_id]
+        if eligible := sorted(each.pk for each in takers if each.pk not in bars[family]):
+            *_, taker = min(
+                (load[pk, arm], load[pk, "search"] + load[pk, "assisted"], random.random(), pk) for pk in eligible
+            )
+            load[taker, arm] += 1
+            bars[family].add(taker)
+            queues[taker] += [Visit(seat.case_id, seat.family, arm) for seat in seats]
+            moved += seats
+    for each in takers:
+        add_seats(trial, each, queues[each.pk])
+    return moved
+
+
+def _take_back(trial: Trial, seats: list[TrialSeat]) -> None:
+    undealt = [seat.pk for seat in seats if seat.state == TrialSeat.State.WAITING]
+    TrialSeat.objects.filter(pk__in=among(undealt)).update(task=None)
+    unreserve(trial.study, [seat.task_id for seat in seats if seat.task_id])

@@ -1,0 +1,112 @@
+"""Starting a trial: what it freezes, and the seats that it reserves."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from evaluations.access.scope import require
+from evaluations.assignment.reserving import reserve
+from evaluations.blinding.suggestions import names_a_label
+from evaluations.corpus.bulk import among, insert
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Case, Output, Passage, Prediction, Reviewer, Role, Task, Trial, TrialItem, TrialSeat
+from evaluations.review.turns import require_not_closed
+from evaluations.studies.log import record
+from evaluations.studies.questions import questions_by_id
+from evaluations.studies.turns import mark_changed, turn
+from evaluations.trials.drawing import Draw, Plan, draw
+from evaluations.trials.forecast import counted_items, why_empty
+
+FROZEN = ("item", "reference", "origin", "passages", "suggestion", "spans", "rationale")
+
+
+class Visit(NamedTuple):
+    case: int
+    family: str
+    arm: str
+
+
+def start_trial(lead: Reviewer, plan: Plan) -> Trial:
+    """The plan is fixed from here on. Its reviewers are dealt its cases before any other work."""
+    require(lead, Role.LEAD)
+    study = lead.study
+    with turn(study):
+        require_not_closed(study)
+        if study.protocol.suggestions == "never":
+            raise Conflict('This study never shows suggestions. Set them to "after" before starting a trial.')
+        earlier = list(Trial.objects.filter(study=study))
+        if any(each.running for each in earlier):
+            raise Conflict("A trial is running. End it before starting another.")
+        drawn = draw(study, plan)
+        _require_measurable(lead, drawn, plan)
+        trial = Trial.objects.create(
+            study=study,
+            number=max((each.number for each in earlier), default=0) + 1,
+            reference=drawn.reference.name,
+            reference_sha256=drawn.reference.sha256,
+            model=drawn.run.model,
+            model_run=drawn.run.run,
+            left_out=drawn.left_out,
+            **plan.model_dump(include={"timing", "primary", "seed", "simulated"}),
+        )
+        insert(TrialItem, FROZEN, list(_frozen(drawn)), study=study.pk, trial=trial.pk)
+        for reviewer in drawn.reviewers:
+            queue = [(drawn.families[seat.family], seat.arm) for seat in drawn.queues[reviewer.pk]]
+            add_seats(trial, reviewer, [Visit(case, *each) for each in queue for case in drawn.cases[each[0]]])
+        record(study, lead, "trial started", trial=trial.number)
+        mark_changed(study)
+    return trial
+
+
+def add_seats(trial: Trial, reviewer: Reviewer, visits: Sequence[Visit]) -> None:
+    """Put these at the end of a reviewer's queue. Call it within the study's turn."""
+    case_ids = among([visit.case for visit in visits])
+    cases = Case.objects.filter(pk__in=case_ids).only("family", "document").in_bulk()
+    texts = dict(Output.objects.filter(case__in=case_ids).values_list("pk", "text"))
+    items: dict[int, list[int]] = defaultdict(list)
+    slots: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    asked = trial.items.filter(item__case__in=case_ids).order_by("item__output", "item")
+    for case, item, output in asked.values_list("item__case", "item", "item__output"):
+        items[case].append(item)
+        if output and output not in slots[case][texts[output]]:
+            slots[case][texts[output]].append(output)
+    tasks = [
+        Task(
+            case=case,
+            document_id=case.document_id,
+            family=case.family,
+            purpose=Task.Purpose.TRIAL,
+            item_ids=items[case.pk],
+            slots=list(slots[case.pk].values()),
+        )
+        for case in (cases[visit.case] for visit in visits)
+    ]
+    reserve(trial.study, reviewer, tasks)
+    seats = [(*visit, task.pk) for visit, task in zip(visits, tasks, strict=True)]
+    insert(TrialSeat, (*Visit._fields, "task"), seats, study=trial.study_id, trial=trial.pk, reviewer=reviewer.pk)
+
+
+def _require_measurable(lead: Reviewer, drawn: Draw, plan: Plan) -> None:
+    if not drawn.families:
+        raise Invalid(why_empty(drawn))
+    if not counted_items(lead.study, drawn, plan).exists():
+        raise Invalid(Problem("no reference label in these families counts towards it", field="primary"))
+    if not Prediction.objects.filter(model_run=drawn.run, item__in=drawn.items().values("item"), error="").exists():
+        raise Invalid(Problem("it has no prediction for any of these items", field="model"))
+
+
+def _frozen(drawn: Draw) -> Iterator[tuple[object, ...]]:
+    """Rows of `FROZEN`."""
+    items, questions = drawn.items(), questions_by_id(drawn.reference.study_id)
+    predictions = Prediction.objects.filter(model_run=drawn.run, item__in=items.values("item"), error="")
+    predicted = {item: rest for item, *rest in predictions.values_list("item", "label", "spans", "rationale")}
+    passages: dict[tuple[int, str], dict[tuple[int, int], int | None]] = defaultdict(dict)
+    retrieved = Passage.objects.filter(case__in=items.values("item__case")).order_by("rank", "start")
+    for case, key, rank, start, end in retrieved.values_list("case", "question__key", "rank", "start", "end"):
+        passages[case, key].setdefault((start, end), rank)
+    columns = ("item", "item__case", "item__question", "label", "origin")
+    for item, case, question, label, origin in items.order_by("item").values_list(*columns):
+        scheme, suggestion = questions[question].scheme, predicted.get(item)
+        if not (suggestion and names_a_label(scheme, suggestion[0])):
+            suggestion = ["", [], ""]
+        yield item, label, origin, [[rank, *span] for span, rank in passages[case, scheme.key].items()], *suggestion
