@@ -1,0 +1,40 @@
+"""In a study with a sample, which items are asked of reviewers."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet
+
+from evaluations.corpus.standing import UNSETTLED, refresh
+from evaluations.models import Item, Placement, Sample, Study
+
+
+def chosen(study: Study) -> QuerySet[Placement]:
+    """The outputs that were drawn or picked."""
+    return Placement.objects.filter(Q(drawn=True) | ~Q(picked=""), study=study)
+
+
+def follow_sample(study: Study, case_ids: Sequence[int]) -> None:
+    """Ask only about these cases' chosen outputs, and about the cases that have one. Call it within the turn."""
+    if not Sample.objects.filter(study=study).exists():
+        return
+    case_of = dict(chosen(study).filter(output__case__in=case_ids).values_list("output", "output__case"))
+    cases = set(case_of.values())
+    flips: dict[bool, list[int]] = {True: [], False: []}
+    items = Item.objects.filter(case__in=case_ids, retired=False)
+    for pk, case, unsampled, *outputs in items.values_list("pk", "case", "unsampled", "output", "other"):
+        wanted = case in cases and all(output in case_of for output in outputs if output)
+        if wanted == unsampled:
+            flips[wanted].append(pk)
+    leave_out(Item.everything.filter(pk__in=flips[False]))
+    take_in(study, flips[True])
+
+
+def leave_out(items: QuerySet[Item]) -> None:
+    items.filter(status__in=UNSETTLED).update(status="")
+    items.update(unsampled=True, queue="")
+
+
+def take_in(study: Study, item_ids: Sequence[int]) -> None:
+    if item_ids:
+        Item.everything.filter(pk__in=item_ids).update(unsampled=False)
+        refresh(study, item_ids)

@@ -1,0 +1,1 @@
+"""Built-in scorers, the sample that audits scorers against reviewers, and probes."""

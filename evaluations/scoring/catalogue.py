@@ -1,0 +1,186 @@
+"""A study's scorers and sample as an admin manages them. Nothing here tells a verdict, so it needs no unblinding."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Q
+
+from evaluations.access.scope import require
+from evaluations.blinding.sight import is_unblinded
+from evaluations.corpus.scorers import defined_methods, settled
+from evaluations.errors import Conflict, Invalid
+from evaluations.jobs.queue import cancel, dotted_path
+from evaluations.models import (
+    Item,
+    Job,
+    ModelRun,
+    Placement,
+    Prediction,
+    ProbeVerdict,
+    Reviewer,
+    Role,
+    Scorer,
+    Study,
+)
+from evaluations.schemes.scorers import Hybrid, Method
+from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
+from evaluations.scoring.sampling import find_sample
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+
+ALIAS = "Imported scorer {}"
+
+
+@dataclass(frozen=True)
+class Activity:
+    """The scorer's last job."""
+
+    id: UUID
+    state: str
+    done: int
+    total: int | None
+    error: str
+
+    @property
+    def busy(self) -> bool:
+        return self.state in (Job.State.QUEUED, Job.State.RUNNING)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """An imported scorer has no definition. The counts are of outputs and probes together."""
+
+    name: str
+    title: str
+    definition: dict[str, Any] | None
+    scored: int
+    failed: int
+    waiting: int
+    job: Activity | None
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    question: str
+    scorer: str
+    # The outputs that the sample stands for, and those that came after the last draw.
+    outputs: int
+    newer: int
+    drawn: int
+    # Picked by a person or sent by a hybrid, and not drawn.
+    extra: int
+
+
+class Names:
+    """An imported model's name may be a tool's, so a blind admin knows it by an alias. Either is understood."""
+
+    def __init__(self, admin: Reviewer) -> None:
+        require(admin, Role.ADMIN)
+        built_in = Scorer.objects.filter(study=admin.study).values("name")
+        runs = ModelRun.objects.filter(study=admin.study).exclude(model__in=built_in).order_by("pk")
+        self.imported = list(dict.fromkeys(runs.values_list("model", flat=True)))
+        self._aliases = {name: ALIAS.format(number) for number, name in enumerate(self.imported, 1)}
+        self._blind = not is_unblinded(admin)
+
+    def shown(self, name: str) -> str:
+        return self._aliases.get(name, name) if self._blind else name
+
+    def meant(self, given: str) -> str:
+        return next((name for name, alias in self._aliases.items() if alias == given), given)
+
+    def translated(self, method: Method, *, inward: bool) -> Method:
+        if not isinstance(method, Hybrid):
+            return method
+        say = self.meant if inward else self.shown
+        names = {"parts": tuple(map(say, method.parts)), "decider": method.decider and say(method.decider)}
+        return method.model_copy(update=names)
+
+
+def define_scorer(admin: Reviewer, method: Method) -> None:
+    study, names = admin.study, Names(admin)
+    if method.name.startswith(ALIAS.format("")):
+        raise Invalid(f'A name cannot start with "{ALIAS.format("")}".')
+    # Outside the turn, since checking a pattern can take seconds.
+    method = settled(study, names.translated(method, inward=True), defined_methods(study))
+    with turn(study):
+        runs, scorers = ModelRun.everything.filter(study=study), Scorer.objects.filter(study=study)
+        if runs.filter(model=method.name).exists() or scorers.filter(name=method.name).exists():
+            raise Conflict(f'There is already a scorer called "{method.name}".')
+        Scorer.objects.create(study=study, name=method.name, definition=method.definition())
+        record(study, admin, "scorer defined", scorer=method.name, kind=method.kind)
+
+
+def remove_scorer(admin: Reviewer, name: str) -> None:
+    """Its verdicts go with it."""
+    require(admin, Role.ADMIN)
+    study = admin.study
+    with turn(study):
+        scorer, sample = find_scorer(study, name), find_sample(study)
+        if sample and sample.scorer == name:
+            raise Conflict(f"The sample was drawn by the verdicts of {name}, so it has to stay.")
+        for other in defined_methods(study):
+            if isinstance(other, Hybrid) and name in other.parts:
+                raise Conflict(f"{name} is a part of {other.name}. Remove that first.")
+        if Item.objects.filter(predictions__model_run__model=name, study=study, answers__suggestion__gt="").exists():
+            raise Conflict(f"Reviewers may have seen the verdicts of {name} as suggestions, so it has to stay.")
+        stop_scorer(admin, name)
+        runs = ModelRun.everything.filter(study=study, model=name)
+        Prediction.everything.filter(model_run__in=runs).delete()
+        ProbeVerdict.everything.filter(study=study, model=name).delete()
+        runs.delete()
+        scorer.delete()
+        mark_changed(study)
+        record(study, admin, "scorer removed", scorer=name)
+
+
+def stop_scorer(admin: Reviewer, name: str) -> None:
+    require(admin, Role.ADMIN)
+    for job in Job.objects.filter(study=admin.study, function=dotted_path(scorer_job), key=name, finished_at=None):
+        cancel(job)
+
+
+def list_scorers(admin: Reviewer) -> list[Listed]:
+    study, names = admin.study, Names(admin)
+    jobs = Job.objects.filter(study=study, function=dotted_path(scorer_job)).order_by("pk")
+    latest = {job.key: Activity(job.uid, job.state, job.done, job.total, job.error) for job in jobs}
+    listed = []
+    for method in defined_methods(study):
+        definition = names.translated(method, inward=False).definition()
+        listed.append(Listed(method.name, method.title, definition, *tally(study, method), latest.get(method.name)))
+    for name in names.imported:
+        counts = _counts(Prediction.objects.filter(model_run__study=study, model_run__model=name, item__retired=False))
+        listed.append(Listed(names.shown(name), "Imported", None, *counts, 0, None))
+    return listed
+
+
+def tally(study: Study, method: Method) -> tuple[int, int, int]:
+    """How many subjects a scorer has scored, failed on, and yet to try."""
+    try:
+        groups = subjects_of(study, method)
+    except Invalid:
+        # Its question was removed, or is no longer one that it can answer.
+        return 0, 0, 0
+    counts = [(*_counts(each.verdicts(method.name)), each.waiting().count()) for each in groups]
+    scored, failed, waiting = map(sum, zip(*counts, strict=True))
+    return scored, failed, waiting
+
+
+def sample_size(admin: Reviewer) -> SampleSize | None:
+    study, names = admin.study, Names(admin)
+    if (sample := find_sample(study)) is None:
+        return None
+    counts = Placement.objects.filter(study=study, output__case__exclusion="").aggregate(
+        framed=Count("pk", filter=Q(cohort__gt=0)),
+        random=Count("pk", filter=Q(drawn=True)),
+        extra=Count("pk", filter=Q(drawn=False) & ~Q(picked="")),
+    )
+    items = Item.objects.filter(study=study, question__key=sample.question, retired=False, case__exclusion="")
+    newer = max(items.count() - counts["framed"], 0)
+    scorer = names.shown(sample.scorer)
+    return SampleSize(sample.question, scorer, counts["framed"], newer, counts["random"], counts["extra"])
+
+
+def _counts(verdicts: Any) -> tuple[int, int]:
+    counts = verdicts.aggregate(scored=Count("pk", filter=Q(error="")), failed=Count("pk", filter=~Q(error="")))
+    return counts["scored"], counts["failed"]

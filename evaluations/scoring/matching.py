@@ -1,0 +1,102 @@
+"""The scorers that compare an output's text with a reference answer or a pattern."""
+
+import unicodedata
+from decimal import Decimal
+
+import regex
+
+from evaluations.schemes.scorers import AgainstReference, Contains, Exact, Numeric, Pattern
+from evaluations.scoring.verdicts import Subject, Verdict, decided, quoted
+
+MATCH_SECONDS = 1
+NO_REFERENCE = Verdict(error="The case has no reference answer.")
+
+# Punctuation goes, but not a number's sign or decimal point: 3.5 is not 35, nor is -5 the same as 5.
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_PUNCTUATION = regex.compile(r"(?:(?<!\w)-(?=\.?\d)|(?<!\p{L})\.(?=\d)|(?<=\d)[,/:](?=\d))(*SKIP)(*FAIL)|[\p{P}`]")
+_NUMBER = regex.compile(
+    r"(?<![\p{Latin}\d.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
+)
+_MINUS = str.maketrans("−", "-", "$€£¥")
+
+
+def exact(method: Exact, subject: Subject) -> Verdict:
+    if not (targets := _targets(method, subject)):
+        return NO_REFERENCE
+    for target in targets:
+        level = _level(method.normalise, target)
+        if _normalised(subject.output or "", level) == _normalised(target, level):
+            return decided(subject, True, f"The output matches {quoted(target)}.")
+    return decided(subject, False, f"The output does not match {quoted(subject.reference)}.")
+
+
+def contains(method: Contains, subject: Subject) -> Verdict:
+    """Whole words only, by Unicode's rules: 42 does not contain 4."""
+    if not (targets := _targets(method, subject)):
+        return NO_REFERENCE
+    for target in targets:
+        level = _level(method.normalise, target)
+        wanted = regex.escape(_normalised(target, level))
+        if regex.search(rf"(?w)\b{wanted}\b", _normalised(subject.output or "", level)):
+            return decided(subject, True, f"The output contains {quoted(target)}.")
+    return decided(subject, False, f"The output does not contain {quoted(subject.reference)}.")
+
+
+def pattern(method: Pattern, subject: Subject) -> Verdict:
+    text, targets = subject.output or "", _targets(method, subject)
+    if method.mode == "extract" and not targets:
+        return NO_REFERENCE
+    find, text = (regex.fullmatch, text.strip()) if method.mode == "whole" else (regex.search, text)
+    try:
+        match = find(method.pattern, text, timeout=MATCH_SECONDS, concurrent=True)
+    except (TimeoutError, MemoryError):
+        return Verdict(error=f"The pattern did not finish within {MATCH_SECONDS} second.", stalled=True)
+    if match is None:
+        return decided(subject, method.mode == "absent", "The pattern does not match.")
+    if method.mode != "extract":
+        return decided(subject, method.mode != "absent", f"The pattern matches {quoted(match[0])}.")
+    found = match[min(1, match.re.groups)] or ""
+    right = _normalised(found, "case") in [_normalised(target, "case") for target in targets]
+    return decided(subject, right, f"The pattern found {quoted(found)}; the reference is {quoted(subject.reference)}.")
+
+
+def numeric(method: Numeric, subject: Subject) -> Verdict:
+    if not (targets := _targets(method, subject)):
+        return NO_REFERENCE
+    wanted = [numbers[0] for target in targets if len(numbers := _numbers(target)) == 1]
+    if not wanted:
+        return Verdict(error=f"The reference {quoted(subject.reference)} is not one number.")
+    if not (found := _numbers(subject.output or "")):
+        return decided(subject, False, "The output holds no number.")
+    given = found[-1 if method.number == "last" else 0]
+    # Decimals, or 0.4 would be more than 0.1 from 0.3.
+    absolute, relative = Decimal(str(method.absolute)), Decimal(str(method.relative))
+    close = any(abs(given - target) <= max(absolute, relative * abs(target)) for target in wanted)
+    where = "within" if close else "outside"
+    words = f"The {method.number} number, {quoted(str(given))}, is {where} the tolerance of {quoted(subject.reference)}."
+    return decided(subject, close, words)
+
+
+def _targets(method: AgainstReference, subject: Subject) -> list[str]:
+    alternatives = subject.reference.split(method.separator) if method.separator else [subject.reference]
+    return [each.strip() for each in alternatives if each.strip()]
+
+
+def _level(wanted: str, target: str) -> str:
+    """A reference such as "A" or "?" has nothing left once articles and punctuation go."""
+    return wanted if _normalised(target, wanted) else "case"
+
+
+def _normalised(text: str, level: str) -> str:
+    if level == "none":
+        return text.strip()
+    text = unicodedata.normalize("NFKC", text).casefold()
+    if level == "case":
+        return " ".join(text.split())
+    words = _PUNCTUATION.sub(" ", _THOUSANDS.sub("", text.replace("−", "-"))).split()
+    return " ".join(word for word in words if word not in ("a", "an", "the"))
+
+
+def _numbers(text: str) -> list[Decimal]:
+    found = _NUMBER.findall(unicodedata.normalize("NFKC", text).translate(_MINUS))
+    return [Decimal(number.replace(",", "")) for number in found if len(number) <= 1_000]

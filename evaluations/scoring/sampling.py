@@ -1,0 +1,222 @@
+"""Drawing the sample, topping it up, and adding outputs to the review outside it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from django.db.models import Exists, OuterRef
+from pydantic import Field
+
+from evaluations.assignment.planning import plan
+from evaluations.corpus.bulk import insert
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.scorers import pass_fail_question, pass_fail_questions
+from evaluations.corpus.selection import chosen, leave_out, take_in
+from evaluations.errors import Conflict, Invalid
+from evaluations.models import (
+    Assignment,
+    Batch,
+    Case,
+    Item,
+    ModelRun,
+    Output,
+    Placement,
+    Prediction,
+    Question,
+    Reviewer,
+    Sample,
+    Study,
+    Task,
+)
+from evaluations.review.turns import require_not_closed
+from evaluations.schemes.scorers import passes
+from evaluations.schemes.validation import Strict, Text
+from evaluations.stats import scorer_sample
+from evaluations.stats.clusters import Ints, Mask
+from evaluations.stats.codes import NONE
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+
+
+class Draw(Strict):
+    """`budget` is the number of outputs to add. The first draw fixes `question` and `scorer`."""
+
+    budget: Annotated[int, Field(ge=1, le=1_000_000)]
+    question: Text | None = None
+    scorer: Text | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**53)] | None = None
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Every output that could be drawn, by id. Those that no draw has seen yet are `new`, and form the last cohort."""
+
+    output: Ints
+    cohort: Ints
+    stratum: Ints
+    drawn: Mask
+    new: Mask
+
+
+def find_sample(study: Study) -> Sample | None:
+    return Sample.objects.filter(study=study).first()
+
+
+def scorer_runs(study: Study, question: Question) -> list[ModelRun]:
+    """The runs, built in or imported, that have judged some of a question's items."""
+    judged = Prediction.objects.filter(model_run=OuterRef("pk"), item__question=question)
+    return list(ModelRun.objects.filter(Exists(judged), study=study).order_by("pk"))
+
+
+def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
+    """Draw a study's sample or top it up, and give the number of outputs added."""
+    seed = secrets.randbits(53) if draw.seed is None else draw.seed
+    with turn(study):
+        _require_steady(study)
+        sample = find_sample(study)
+        if sample and (draw.question or sample.question, draw.scorer or sample.scorer) != (sample.question, sample.scorer):
+            raise Conflict("The first draw fixed the sample's question and scorer. Leave them out to top it up.")
+        question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
+        runs = scorer_runs(study, question)
+        named = _named(runs, sample.scorer if sample else draw.scorer)
+        frame = read_frame(question, named, runs)
+        picks = choose(frame, draw.budget, seed)
+        _place(study, frame, picks)
+        if sample is None:
+            Sample.objects.create(study=study, question=question.key, scorer=named.model)
+            leave_out(Item.objects.filter(study=study, retired=False))
+        _replan(study)
+        record(study, admin, "sample drawn", outputs=len(picks), among=len(frame.output), seed=seed)
+    return len(picks)
+
+
+def read_frame(question: Question, named: ModelRun, runs: Sequence[ModelRun]) -> Frame:
+    live = Item.objects.filter(study=question.study_id, question=question, retired=False, case__exclusion="")
+    outputs = list(live.order_by("output").values_list("output", flat=True))
+    others = [_verdicts(question, run, outputs) for run in runs if run != named]
+    stratum = scorer_sample.stratify(_verdicts(question, named, outputs), others)
+    placed = Placement.objects.filter(study=question.study_id, cohort__gt=0)
+    frozen = {pk: rest for pk, *rest in placed.values_list("output", "cohort", "stratum", "drawn")}
+    cohort = np.full(len(outputs), max((place[0] for place in frozen.values()), default=0) + 1)
+    drawn, new = np.zeros(len(outputs), bool), np.ones(len(outputs), bool)
+    for row, pk in enumerate(outputs):
+        if pk in frozen:
+            cohort[row], name, drawn[row] = frozen[pk]
+            stratum[row], new[row] = scorer_sample.STRATA.index(name), False
+    return Frame(np.array(outputs, np.int64), cohort, stratum, drawn, new)
+
+
+def choose(frame: Frame, budget: int, seed: int) -> Ints:
+    """The rows to add. Each cohort is drawn apart, or its outputs would not have had the same chance as older ones."""
+    if frame.drawn.all():
+        raise Conflict("Every output has been drawn already.")
+    cohorts = [np.flatnonzero(frame.cohort == number) for number in np.unique(frame.cohort)]
+    shares = np.array([_least(frame, rows) for rows in cohorts])
+    if budget < shares.sum():
+        raise Invalid(
+            f"A budget of {budget} is too small. It takes {shares.sum()} to draw {scorer_sample.MIN_PER_STRATUM} "
+            "outputs from each group of verdicts, or all of a smaller group."
+        )
+    # The rest goes, one by one, to the cohort of which the smallest part is drawn.
+    sizes, taken = np.array([(len(rows), frame.drawn[rows].sum()) for rows in cohorts]).T
+    for _ in range(min(budget, int((~frame.drawn).sum())) - shares.sum()):
+        shares[np.argmin((taken + shares) / sizes)] += 1
+    picks = [
+        rows[scorer_sample.draw(frame.stratum[rows], share, seed + place, np.flatnonzero(frame.drawn[rows]))]
+        for place, (rows, share) in enumerate(zip(cohorts, shares.tolist(), strict=True))
+    ]
+    return np.concatenate(picks)
+
+
+def pick_cases(study: Study, admin: Reviewer | None, keys: Sequence[str]) -> int:
+    """Have these cases' outputs reviewed too, outside the estimates. Gives the number of cases."""
+    with turn(study):
+        _require_steady(study)
+        if find_sample(study) is None:
+            raise Conflict("This study has no sample, so every case is reviewed already.")
+        cases = dict(Case.objects.filter(study=study, key__in=keys).values_list("key", "pk"))
+        if unknown := [key for key in keys if key not in cases]:
+            raise Invalid(f'There is no case "{unknown[0]}".')
+        if not cases:
+            raise Invalid("Name at least one case.")
+        outputs = Output.objects.filter(case__in=cases.values(), error="").values_list("pk", flat=True)
+        send_to_reviewers(study, list(outputs), Placement.Picked.PERSON)
+        record(study, admin, "cases picked", cases=len(cases))
+    return len(cases)
+
+
+def send_to_reviewers(study: Study, output_ids: Sequence[int], why: str) -> None:
+    """A picked output can still be drawn at random later, and only then enters the estimates."""
+    with turn(study):
+        changed = 0
+        for chunk in chunks(output_ids):
+            unplaced = [Placement(study=study, output_id=pk) for pk in chunk]
+            Placement.objects.bulk_create(unplaced, ignore_conflicts=True)
+            changed += Placement.objects.filter(output__in=chunk, picked="").update(picked=why)
+        if changed and find_sample(study):
+            _replan(study)
+
+
+def drop_sample(study: Study, admin: Reviewer | None) -> None:
+    """Go back to reviewing every output. Answers are kept."""
+    with turn(study):
+        _require_steady(study)
+        if not Sample.objects.filter(study=study).delete()[0]:
+            raise Conflict("This study has no sample.")
+        Placement.objects.filter(study=study).exclude(picked=Placement.Picked.CONFLICT).delete()
+        Placement.objects.filter(study=study).update(cohort=0, stratum="", drawn=False)
+        for chunk in chunks(list(Item.objects.filter(study=study, unsampled=True).values_list("pk", flat=True))):
+            take_in(study, chunk)
+        plan(study, Case.objects.filter(study=study).values_list("pk", flat=True))
+        mark_changed(study)
+        record(study, admin, "sample dropped")
+
+
+def _require_steady(study: Study) -> None:
+    require_not_closed(study)
+    if Batch.objects.filter(study=study, settled=False).exists():
+        raise Conflict("An import is running. Change the sample once it has finished.")
+
+
+def _named(runs: Sequence[ModelRun], name: str | None) -> ModelRun:
+    if not runs:
+        raise Conflict("No scorer has given a verdict on this question yet. Run one, or import its predictions.")
+    if run := next((run for run in runs if run.model == name or not name), None):
+        return run
+    raise Invalid(f'No scorer called "{name}" has given a verdict on this question.')
+
+
+def _verdicts(question: Question, run: ModelRun, outputs: Sequence[int]) -> Ints:
+    given = Prediction.objects.filter(model_run=run, item__question=question, item__retired=False, error="")
+    labels = dict(given.values_list("item__output", "label"))
+    codes = {label: int(bool(passes(question.scheme, label))) for label in question.scheme.vocabulary}
+    return np.array([codes.get(labels.get(pk, ""), NONE) for pk in outputs], np.int64)
+
+
+def _least(frame: Frame, rows: Ints) -> int:
+    """How many more outputs a cohort needs before each of its strata has its minimum."""
+    strata, count = frame.stratum[rows], len(scorer_sample.STRATA)
+    sizes, taken = np.bincount(strata, minlength=count), np.bincount(strata[frame.drawn[rows]], minlength=count)
+    return int(np.maximum(np.minimum(sizes, scorer_sample.MIN_PER_STRATUM) - taken, 0).sum())
+
+
+def _place(study: Study, frame: Frame, picks: Ints) -> None:
+    outside = Placement.objects.filter(study=study, cohort=0)
+    picked = dict(outside.values_list("output", "picked"))
+    new = zip(*(column[frame.new].tolist() for column in (frame.output, frame.cohort, frame.stratum)), strict=True)
+    rows = [(pk, cohort, scorer_sample.STRATA[stratum], picked.pop(pk, "")) for pk, cohort, stratum in new]
+    outside.delete()
+    rows += [(pk, 0, "", why) for pk, why in picked.items()]
+    insert(Placement, ("output", "cohort", "stratum", "picked"), rows, study=study.pk)
+    for chunk in chunks(frame.output[picks].tolist()):
+        Placement.objects.filter(output__in=chunk).update(drawn=True)
+
+
+def _replan(study: Study) -> None:
+    """Shuffle all the work that nobody has seen, so that a task's place does not tell how its output was chosen."""
+    tasks = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW)
+    tasks.filter(~Exists(Assignment.objects.filter(task=OuterRef("pk"))), extra_seats=0).delete()
+    plan(study, {*tasks.values_list("case", flat=True), *chosen(study).values_list("output__case", flat=True)})
+    mark_changed(study)

@@ -1,0 +1,94 @@
+"""What a scorer has yet to judge, and where its verdicts go: items have predictions, and probes their own table."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from evaluations.models import Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
+from evaluations.scoring.verdicts import Subject, Verdict
+
+PAGE = 200
+# A model can write what PostgreSQL cannot store.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Outputs:
+    """A question's live items, as one model judges them."""
+
+    columns = ("case__prompt", "case__document__text", "case__reference", "output__text")
+    # The field by which a verdict names its subject.
+    owner = "item"
+
+    def __init__(self, study: Study, question: Question, model: str) -> None:
+        self.study, self.question, self.model = study, question, model
+
+    def every(self) -> QuerySet[Any]:
+        return Item.objects.filter(study=self.study, question=self.question, retired=False, case__exclusion="")
+
+    def verdicts(self, model: str) -> QuerySet[Any]:
+        return Prediction.objects.filter(model_run=first_run(self.study, model), item__question=self.question)
+
+    def store(self, verdicts: Mapping[int, Verdict]) -> None:
+        run = first_run(self.study, self.model) or ModelRun.objects.create(study=self.study, model=self.model)
+        rows = [
+            Prediction(study=self.study, item_id=pk, model_run=run, spans=verdict.spans, **_fields(verdict))
+            for pk, verdict in verdicts.items()
+        ]
+        Prediction.objects.bulk_create(rows, ignore_conflicts=True)
+
+    def waiting(self) -> QuerySet[Any]:
+        return self.every().filter(~Exists(self.verdicts(self.model).filter(**{self.owner: OuterRef("pk")})))
+
+    def pages(self) -> Iterator[dict[int, Subject]]:
+        last, scheme = 0, self.question.scheme
+        while page := list(self.waiting().filter(pk__gt=last).order_by("pk").values_list("pk", *self.columns)[:PAGE]):
+            yield {pk: Subject(scheme, prompt, text or "", *rest) for pk, prompt, text, *rest in page}
+            last = page[-1][0]
+
+    def stored(self, models: Sequence[str], ids: Sequence[int]) -> dict[int, dict[str, Verdict]]:
+        """Other scorers' verdicts on these subjects, by subject and scorer."""
+        found: dict[int, dict[str, Verdict]] = defaultdict(dict)
+        for model in models:
+            rows = self.verdicts(model).filter(**{f"{self.owner}__in": ids})
+            for pk, label, error, rationale in rows.values_list(self.owner, "label", "error", "rationale"):
+                found[pk][model] = Verdict(label, error, rationale)
+        return found
+
+
+class Probes(Outputs):
+    """A question's probes, each in its original's case."""
+
+    columns = ("output__case__prompt", "output__case__document__text", "output__case__reference", "text")
+    owner = "probe"
+
+    def every(self) -> QuerySet[Any]:
+        return Probe.objects.filter(study=self.study, question=self.question.key, output__case__exclusion="")
+
+    def verdicts(self, model: str) -> QuerySet[Any]:
+        return ProbeVerdict.objects.filter(study=self.study, model=model, probe__question=self.question.key)
+
+    def store(self, verdicts: Mapping[int, Verdict]) -> None:
+        # A probe can be removed while it is being judged.
+        kept = self.every().filter(pk__in=verdicts).values_list("pk", flat=True)
+        rows = [ProbeVerdict(study=self.study, probe_id=pk, model=self.model, **_fields(verdicts[pk])) for pk in kept]
+        ProbeVerdict.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def first_run(study: Study, model: str) -> ModelRun | None:
+    """A built-in scorer has one run. Where an imported one is named, its first run is meant."""
+    return ModelRun.objects.filter(study=study, model=model).order_by("pk").first()
+
+
+def _fields(verdict: Verdict) -> dict[str, Any]:
+    return {name: _storable(getattr(verdict, name)) for name in ("label", "error", "rationale", "metadata")}
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _storable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each) for each in value]
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value

@@ -1,0 +1,49 @@
+"""What a scorer is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from evaluations.schemes.questions import Scheme
+from evaluations.schemes.scorers import label_for, passes
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An output or a probe with its case. It has no tool's name, so that a grader is as blind as a reviewer."""
+
+    scheme: Scheme
+    prompt: str
+    document: str
+    reference: str
+    # None for a question about the case.
+    output: str | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The fields of a `Prediction`. It has a label or an error, never both."""
+
+    label: str = ""
+    error: str = ""
+    rationale: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    spans: tuple[tuple[int, int], ...] = ()
+    # The failure is likely to befall the next output too, and costs time: a few in a row stop the run.
+    stalled: bool = False
+
+
+Judge = Callable[[Subject], Verdict]
+
+
+def decided(subject: Subject, passed: bool, rationale: str) -> Verdict:
+    return Verdict(label_for(subject.scheme, passed), rationale=rationale)
+
+
+def outcome(scheme: Scheme, label: str, error: str) -> str:
+    """A stored verdict in one word."""
+    return "error" if error else {True: "pass", False: "fail", None: "undecided"}[passes(scheme, label)]
+
+
+def quoted(text: str) -> str:
+    return f"“{text if len(text) <= 200 else text[:200] + '…'}”"
