@@ -83,6 +83,24 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
 if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
     raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+
+
+def _amount(name: str, default: float) -> float:
+    try:
+        value = float(os.environ.get(name) or default)
+    except ValueError:
+        value = -1
+    if not 0 < value <= 1e6:
+        raise ImproperlyConfigured(f"{name} must be a number above 0, and at most a million.")
+    return value
+
+
+# The OpenAI-compatible endpoint of the scorers that ask a language model. Unset, nothing leaves the machine.
+LLM_URL = os.environ.get("BLINDREVIEW_LLM_URL", "").strip()
+LLM_KEY = os.environ.get("BLINDREVIEW_LLM_KEY", "").strip()
+LLM_TIMEOUT = _amount("BLINDREVIEW_LLM_TIMEOUT", 120)
+LLM_RPM = _amount("BLINDREVIEW_LLM_RPM", 600)
+
 # Rate limits are counted here. In the database they hold across processes, and while Redis is down.
 CACHES = {
     "default": {

@@ -12,6 +12,7 @@ from django.db.models.functions import Greatest
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, with_pauses
+from evaluations.corpus.selection import follow_sample
 from evaluations.models import Answer, Assignment, Case, Item, Output, Study, Task
 from evaluations.studies.turns import turn
 
@@ -60,10 +61,11 @@ def review_task(item: Item) -> Task | None:
 
 
 def _plan_cases(study: Study, case_ids: list[int]) -> None:
+    follow_sample(study, case_ids)
     found = Case.objects.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
     cases = {values[0]: Subject(*values) for values in found}
     items: dict[int, dict[int, Asked]] = defaultdict(dict)
-    live = Item.objects.filter(case__in=among(case_ids), retired=False).order_by("pk")
+    live = Item.objects.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
     for case_id, pk, output, other, status in live.values_list("case", "pk", "output", "other", "status"):
         items[case_id][pk] = Asked(pk, output, other, status)
     texts = dict(Output.objects.filter(case__in=among(case_ids)).values_list("pk", "text"))

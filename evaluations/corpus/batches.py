@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from evaluations.errors import Conflict
-from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Reviewer, Study
+from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Reviewer, Study
 from evaluations.models.base import Importable
 from evaluations.studies.lifecycle import delete_study
 
@@ -53,7 +53,7 @@ def discard(batch: Batch) -> None:
     if not Batch.objects.filter(pk=batch.pk, visible=False).update(alive_at=None):
         return
     # Rows go before those that they point at, in short transactions.
-    targets: list[type[Importable]] = [Item, ModelRun, Output, Case, Document]
+    targets: list[type[Importable]] = [Probe, Item, ModelRun, Output, Case, Document]
     every = [model for model in apps.get_app_config("evaluations").get_models() if issubclass(model, Importable)]
     for model in [*(model for model in every if model not in targets), *targets]:
         rows = model.everything.filter(batch=batch)

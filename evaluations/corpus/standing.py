@@ -6,9 +6,11 @@ from dataclasses import asdict, replace
 
 from evaluations.corpus.bulk import among
 from evaluations.models import Answer, Item, Ruling, Study
-from evaluations.schemes.status import Decision, Opinion, Standing, standing
+from evaluations.schemes.status import Decision, Opinion, Standing, Status, standing
 from evaluations.studies.questions import questions_by_id
 from evaluations.studies.turns import mark_changed
+
+UNSETTLED = (Status.OPEN, Status.PENDING)
 
 
 def refresh(study: Study, item_ids: Sequence[int]) -> None:
@@ -22,11 +24,14 @@ def refresh(study: Study, item_ids: Sequence[int]) -> None:
         decisions[item_id].append(Decision(action, label, origin, at))
 
     changes: dict[Standing, list[int]] = defaultdict(list)
-    for pk, question_id, retired, exclusion, *stored in Item.everything.filter(pk__in=among(item_ids)).values_list(
-        "pk", "question", "retired", "case__exclusion", "status", "label", "origin", "queue"
+    items = Item.everything.filter(pk__in=among(item_ids))
+    for pk, question_id, retired, unsampled, exclusion, *stored in items.values_list(
+        "pk", "question", "retired", "unsampled", "case__exclusion", "status", "label", "origin", "queue"
     ):
         now = standing(questions[question_id].scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk])
-        if retired or exclusion:
+        if unsampled and now.status in UNSETTLED:
+            now = Standing("")
+        if retired or unsampled or exclusion:
             now = replace(now, queue="")
         if now != Standing(*stored):
             changes[now].append(pk)

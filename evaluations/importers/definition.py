@@ -13,6 +13,7 @@ from evaluations.formats.text import decode
 from evaluations.models import Study
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
+from evaluations.schemes.scorers import Method, read_method
 from evaluations.schemes.validation import Strict, Text, refusing
 from evaluations.studies.questions import current_questions
 
@@ -25,12 +26,14 @@ class Definition:
     title: str
     protocol: Protocol
     questions: tuple[Scheme, ...]
+    scorers: tuple[Method, ...] = ()
 
 
 class _Heading(Strict):
     slug: Text = ""
     title: Text = ""
     questions: tuple[dict[str, Any], ...] = ()
+    scorers: tuple[dict[str, Any], ...] = ()
 
 
 def read_definition(path: Path, slug: str | None = None) -> Definition:
@@ -38,7 +41,7 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
     settings = _parse(path)
     own = {name: settings.pop(name) for name in _Heading.model_fields if name in settings}
     problems: list[Problem] = []
-    questions = []
+    questions, scorers = [], []
     with refusing(FILE):
         heading = _Heading.model_validate(own)
     try:
@@ -51,6 +54,11 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
             questions.append(read_scheme(question, FILE))
         except Invalid as error:
             problems += error.problems
+    for scorer in heading.scorers:
+        try:
+            scorers.append(read_method(scorer, FILE))
+        except Invalid as error:
+            problems += error.problems
     slug = (slug or heading.slug).strip() or slugify(heading.title)[:80]
     if not slug:
         problems.append(Problem('give the study a short name, such as slug = "grant-reports"', FILE, field="slug"))
@@ -58,7 +66,7 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
         problems.append(Problem("a study needs at least one [[questions]] entry", FILE))
     if problems:
         raise Invalid(problems)
-    return Definition(slug, heading.title.strip() or heading.slug or slug, protocol, tuple(questions))
+    return Definition(slug, heading.title.strip() or heading.slug or slug, protocol, tuple(questions), tuple(scorers))
 
 
 def differences(definition: Definition, study: Study) -> list[Problem]:

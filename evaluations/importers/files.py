@@ -64,6 +64,8 @@ def guess_table(path: Path, encoding: str | None = None) -> str:
     columns = read_table(path, {name for each in TABLES.values() for name in each.names}, encoding=encoding).columns
     fitting = [kind for kind in TABLES if not missing_columns(kind, [*columns, "origin"])]
     named = [kind for kind in TABLES if kind in re.findall("[a-z]+", path.stem.lower())]
+    if fitting == ["cases", "outputs", "probes"]:
+        return "probes"
     if fitting == ["cases", "outputs"]:
         return "outputs"
     # With a question, a table that fits only as cases is more likely to be labels that lack a column.

@@ -18,6 +18,7 @@ from evaluations.importers.audits import restore_examined, restore_mappings
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
+from evaluations.importers.scoring import restore_placements, restore_sample
 from evaluations.importers.sources import Source
 from evaluations.importers.targets import Target, Targets, span_pairs
 from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEntry, Question, Reviewer, Ruling
@@ -39,6 +40,8 @@ def import_history(load: Load, source: Source) -> None:
         "exposure": history.exposures,
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
+        "sample": partial(restore_sample, load),
+        "placement": partial(restore_placements, load),
     }
     for rows in load.chunks(source):
         kinds = defaultdict(list)

@@ -165,6 +165,9 @@ _IDENTITY = {
     "outputs": "case, tool and run",
     "predictions": "item, model and model_run",
     "passages": "case, question, retriever, start and end",
+    "probes": "output, question and text",
+    "probe verdicts": "probe and model",
+    "placements": "case, tool and run",
     "labels": "item, reviewer and stage",
 }
 

@@ -18,6 +18,7 @@ from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
+from evaluations.importers.scoring import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
@@ -33,6 +34,7 @@ READERS: dict[str, Callable[[Load, Source], None]] = {
     "predictions": import_predictions,
     "passages": import_passages,
     "labels": import_labels,
+    "probes": import_probes,
 }
 
 
@@ -71,6 +73,7 @@ def import_rows(
         load = Load(study, batch, progress)
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
+            import_scorers(load, target.scorers)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         load.report("Preparing the review")
@@ -144,7 +147,7 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
     return Summary(
         study=load.study,
         created=created,
-        added={table: load.added[table] for table in TABLES},
+        added=dict.fromkeys(TABLES, 0) | +load.added,
         known={table: load.known[table] for table in TABLES},
         empty_labels=load.empty_labels,
         off_vocabulary=load.off_vocabulary,

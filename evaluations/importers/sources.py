@@ -1,4 +1,4 @@
-"""The five tables, and the one form in which their rows reach an import, wherever they come from."""
+"""The tables, and the one form in which their rows reach an import, wherever they come from."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -38,6 +38,9 @@ TABLES = {
     "labels": Columns(
         (("case",), ("question",), ("reviewer",), ("label",), ("origin",)),
         (*_ABOUT, "stage", "spans", "quote", "note", "seconds", "at", "suggestion", "picked", "imported"),
+    ),
+    "probes": Columns(
+        (("case",), ("tool",), ("probe",), ("text",)), ("run", "question", "model", "label", "error", "rationale")
     ),
 }
 

@@ -8,6 +8,7 @@ from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
 from evaluations.models.reports import Overview, Snapshot
+from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
 from evaluations.models.work import Assignment, Bar, Task

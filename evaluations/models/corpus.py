@@ -89,6 +89,8 @@ class Item(Importable):
     field = models.TextField(blank=True)
     # Its question or document has a newer version. It keeps its answers and counts for nothing.
     retired = models.BooleanField(default=False)
+    # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
+    unsampled = models.BooleanField(default=False)
 
     # `schemes.status.Standing`, stored by `corpus.standing.refresh` whenever an answer or ruling arrives.
     # The status is empty for a question that is counted rather than adjudicated.

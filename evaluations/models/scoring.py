@@ -8,7 +8,7 @@ from evaluations.models.base import Importable, Link, StudyRow
 from evaluations.schemes.scorers import Method, read_method
 
 
-class Scorer(StudyRow):
+class Scorer(Importable):
     """A built-in scorer. It never changes; its verdicts are the predictions of the model with its name."""
 
     name = models.CharField(max_length=100)

@@ -14,10 +14,24 @@ from django.core.files.storage import default_storage
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding import sight
+from evaluations.corpus.scorers import defined_methods, pass_fail_questions
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.writers import write_jsonl
-from evaluations.models import Answer, Case, Document, Item, Output, Passage, Prediction, Reviewer, Ruling, Study
+from evaluations.models import (
+    Answer,
+    Case,
+    Document,
+    Item,
+    Output,
+    Passage,
+    Prediction,
+    Probe,
+    ProbeVerdict,
+    Reviewer,
+    Ruling,
+    Study,
+)
 from evaluations.references.history import history
 from evaluations.references.records import (
     Record,
@@ -25,6 +39,7 @@ from evaluations.references.records import (
     answers,
     item_columns,
     prediction_records,
+    probe_records,
     records,
     ruling_records,
     winner_first,
@@ -91,6 +106,7 @@ def _write(study: Study, create: Create) -> None:
 def _definition(study: Study) -> dict[str, Any]:
     questions = [question.scheme.definition() for question in current_questions(study)]
     settings = study.protocol.model_dump(mode="json")
+    settings["scorers"] = [method.definition() for method in defined_methods(study)] or None
     return dict(_without_nulls({"slug": study.slug, "title": study.title, **settings, "questions": questions}))
 
 
@@ -105,6 +121,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     cases, outputs = Case.objects.filter(study=study), Output.objects.filter(study=study)
     predictions = Prediction.objects.filter(study=study, item__retired=False)
     passages = Passage.objects.filter(study=study, question__current=True)
+    probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
     rulings = _rulings_in_force(study)
     output_fields = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
     passage_fields = ("retriever", "rank", "start", "end", "metadata")
@@ -116,6 +133,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
             records(passages, *passage_fields, case="case__key", question="question__key"), passages
         ),
         "labels": _with_metadata(_labels(study, rulings), Answer.objects.filter(study=study), rulings),
+        "probes": _with_metadata(probe_records(probes), ProbeVerdict.objects.filter(study=study)),
         "items": _items(study),
         "history": history(study),
     }

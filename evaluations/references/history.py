@@ -15,10 +15,12 @@ from evaluations.models import (
     Opening,
     Output,
     PastEntry,
+    Placement,
     Prediction,
     Question,
     Reviewer,
     Ruling,
+    Sample,
     Study,
 )
 from evaluations.references.examinations import examined_entries
@@ -36,6 +38,7 @@ from evaluations.references.records import (
 from evaluations.references.rows import pages
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
+_OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
 
 
 def history(study: Study) -> Iterator[Record]:
@@ -50,6 +53,8 @@ def history(study: Study) -> Iterator[Record]:
         "ruling": ruling_records(Ruling.objects.filter(study=study), *flags, **_RETIREMENT),
         "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
         "prediction": prediction_records(Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT),
+        "sample": records(Sample.objects.filter(study=study), "question", "scorer"),
+        "placement": records(Placement.objects.filter(study=study), "cohort", "stratum", "drawn", "picked", **_OUTPUT),
         "assignment": _assignments(study),
         "opening": records(Opening.objects.filter(study=study), "splits", "reason", "at", reviewer="reviewer__name"),
         "examined": examined_entries(study),

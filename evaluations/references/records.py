@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding.layout import slot_name
-from evaluations.models import Answer, Prediction, Ruling, Study
+from evaluations.models import Answer, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import pages
 
 Record = dict[str, Any]
@@ -88,3 +88,14 @@ def ruling_records(rows: QuerySet[Ruling], *flags: str, **extra: str) -> Iterato
 def prediction_records(rows: QuerySet[Prediction], **extra: str) -> Iterator[Record]:
     said = ("label", "error", "confidence", "spans", "rationale", "metadata")
     return records(rows, *said, **item_columns(), model="model_run__model", model_run="model_run__run", **extra)
+
+
+def probe_records(probes: QuerySet[Probe]) -> Iterator[Record]:
+    """One for each probe, and then one for each verdict on it."""
+    original = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
+    columns = original | {"question": "question", "probe": "kind", "text": "text"}
+    said = ("model", "label", "error", "rationale")
+    for record in records(probes, size=200, **columns):
+        yield record | dict.fromkeys(said, "") | {"metadata": {}}
+    of_probe = {name: f"probe__{path}" for name, path in columns.items()}
+    yield from records(ProbeVerdict.objects.filter(probe__in=probes), *said, "metadata", size=200, **of_probe)

@@ -104,7 +104,7 @@ def define_scorer(admin: Reviewer, method: Method) -> None:
     # Outside the turn, since checking a pattern can take seconds.
     method = settled(study, names.translated(method, inward=True), defined_methods(study))
     with turn(study):
-        runs, scorers = ModelRun.everything.filter(study=study), Scorer.objects.filter(study=study)
+        runs, scorers = ModelRun.everything.filter(study=study), Scorer.everything.filter(study=study)
         if runs.filter(model=method.name).exists() or scorers.filter(name=method.name).exists():
             raise Conflict(f'There is already a scorer called "{method.name}".')
         Scorer.objects.create(study=study, name=method.name, definition=method.definition())

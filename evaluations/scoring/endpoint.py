@@ -105,7 +105,7 @@ class Endpoint:
                 raise CallFailed(f"The endpoint asked for a wait of more than {LONGEST_WAIT} seconds.", stalled=True)
             self._alive()
             time.sleep(min(left, 1))
-        self._not_before = time.monotonic() + (60 / settings.LLM_RPM if settings.LLM_RPM else 0)
+        self._not_before = time.monotonic() + 60 / settings.LLM_RPM
 
     def _post(self, request: dict[str, Any]) -> bytes:
         # httpx times each read, so a reply that trickles in needs a deadline of its own.

@@ -73,7 +73,9 @@ def numeric(method: Numeric, subject: Subject) -> Verdict:
     absolute, relative = Decimal(str(method.absolute)), Decimal(str(method.relative))
     close = any(abs(given - target) <= max(absolute, relative * abs(target)) for target in wanted)
     where = "within" if close else "outside"
-    words = f"The {method.number} number, {quoted(str(given))}, is {where} the tolerance of {quoted(subject.reference)}."
+    words = (
+        f"The {method.number} number, {quoted(str(given))}, is {where} the tolerance of {quoted(subject.reference)}."
+    )
     return decided(subject, close, words)
 
 

@@ -76,7 +76,10 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
     with turn(study):
         _require_steady(study)
         sample = find_sample(study)
-        if sample and (draw.question or sample.question, draw.scorer or sample.scorer) != (sample.question, sample.scorer):
+        if sample and (draw.question or sample.question, draw.scorer or sample.scorer) != (
+            sample.question,
+            sample.scorer,
+        ):
             raise Conflict("The first draw fixed the sample's question and scorer. Leave them out to top it up.")
         question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
         runs = scorer_runs(study, question)

@@ -1,0 +1,117 @@
+"""The audit of scorers in words and in sheets, made from the report's JSON."""
+
+from collections.abc import Iterator
+
+from evaluations.formats.writers import Sheet
+from evaluations.reports.parts import Finding, Json
+from evaluations.reports.sheets import ESTIMATE, estimate_cells
+from evaluations.reports.wording import count, fraction, listed, percent
+
+RATES = ("pass_rate", "agreement", "false_pass", "false_fail")
+PROBED = {"paraphrase": "passes only {} paraphrases", "decoy": "fails only {} decoys"}
+
+
+def headline(report: Json) -> str | None:
+    for section in _sections(report):
+        sample, rate = section["sample"], section["pass_rate"]
+        scorer = sample and next((each for each in section["scorers"] if each["model"] == sample["scorer"]), None)
+        if scorer and (section["unresolved"] or rate["value"] is None):
+            return f"{section['reviewed']:,} of the {count(sample['drawn'], 'sampled output')} have a verdict so far"
+        if scorer:
+            said = f"{scorer['name']} passes {percent(scorer['pass_rate']['value'])} of outputs"
+            order = ", and would put the tools in another order" * bool(scorer["reversals"])
+            return f"{said}; reviewers would pass {_rate(rate)}{order}"
+    return None
+
+
+def findings(report: Json) -> Iterator[Finding]:
+    for section in _sections(report):
+        if sample := section["sample"]:
+            yield from _about_the_sample(section, sample)
+        for scorer in section["scorers"]:
+            yield from _about_the_order(section, scorer)
+        for kind, probes in section["probes"].items():
+            weak = [
+                f"{name} {PROBED[kind].format(fraction(result['right']))}"
+                for name, result in probes["scorers"].items()
+                if result["right"]["n"] and result["right"]["value"] < 1
+            ]
+            if weak:
+                text = f"{listed(weak)}. Probes are made up: this is a weakness of design, not an observed failure."
+                yield Finding(f"{kind}_probes_missed", "note", text, "See whether real outputs have the same form.")
+
+
+def _about_the_sample(section: Json, sample: Json) -> Iterator[Finding]:
+    yield Finding(
+        "stratified_sample",
+        "note",
+        f"Reviewers were given {sample['drawn']:,} of {count(section['outputs'], 'output')}, with more of those on "
+        "which scorers disagree. Only the audit of scorers weights them back to all outputs.",
+        "Read support and agreement elsewhere in this report as facts about the reviewed outputs alone.",
+    )
+    if section["unresolved"]:
+        text = f"{count(section['unresolved'], 'sampled output')} without a verdict widen every interval of the audit."
+        yield Finding("sample_unfinished", "caution", text, "Finish the review and settle its disagreements.")
+    if sample["newer"]:
+        text = f"The audit leaves out {count(sample['newer'], 'output')} that came after the last draw."
+        yield Finding("outputs_after_sample", "caution", text, "Top up the sample.")
+
+
+def _about_the_order(section: Json, scorer: Json) -> Iterator[Finding]:
+    if pairs := scorer["reversals"]:
+        clear = any(pair["clear"] for pair in pairs)
+        order = listed(f"{pair['above']} above {pair['below']}" for pair in pairs)
+        yield Finding(
+            "correction_changes_order",
+            "serious" if clear else "caution",
+            f"{scorer['name']} puts {order}. Corrected by the reviewers, the order is the other way round"
+            + ("." if clear else ", though the intervals do not settle it."),
+            "Do not rank tools by this scorer."
+            if clear
+            else "Review more outputs before ranking tools by this scorer.",
+        )
+
+
+def lines(report: Json) -> Iterator[str]:
+    for key, section in report.get("scorers", {}).items():
+        yield f"Scorers of {key}: {section['reviewed']:,} of {count(section['outputs'], 'output')} reviewed"
+        yield f"  Reviewers pass {_rate(section['pass_rate'])} and agree on {_rate(section['reviewer_agreement'])}"
+        for scorer in section["scorers"]:
+            yield f"  {scorer['name']}: " + ", ".join(
+                f"{name.replace('_', ' ')} {_rate(scorer[name])}" for name in RATES
+            )
+        for name, tool in section["tools"].items():
+            given = ", ".join(f"{each['name']} {percent(each['tools'][name]['value'])}" for each in section["scorers"])
+            yield f"  Tool {name}: corrected {_rate(tool['corrected'])}; {given}"
+
+
+def sheets(report: Json) -> Iterator[Sheet]:
+    rates, strata, probes = [], [], []
+    for key, section in report.get("scorers", {}).items():
+        people = {"pass_rate": section["pass_rate"], "agreement": section["reviewer_agreement"]}
+        rates += [[key, "(reviewers)", None, name, *estimate_cells(each)] for name, each in people.items()]
+        for name, tool in section["tools"].items():
+            rates.append([key, "(reviewers)", name, "pass_rate", *estimate_cells(tool["corrected"])])
+        for scorer in section["scorers"]:
+            about = [key, scorer["name"]]
+            rates += [[*about, None, name, *estimate_cells(scorer[name])] for name in RATES]
+            rates += [[*about, tool, "pass_rate", *estimate_cells(each)] for tool, each in scorer["tools"].items()]
+        strata += [[key, *stratum.values()] for stratum in (section["sample"] or {}).get("strata", ())]
+        for kind, results in section["probes"].items():
+            probes += [[key, kind, name, *estimate_cells(each["right"])] for name, each in results["scorers"].items()]
+    every = (
+        Sheet("Scorers", ("question", "scorer", "tool", "measure", *ESTIMATE), rates),
+        Sheet("Strata", ("question", "cohort", "stratum", "outputs", "drawn", "reviewed", "passed"), strata),
+        Sheet("Probes", ("question", "probe", "scorer", *ESTIMATE), probes),
+    )
+    return (sheet for sheet in every if sheet.rows)
+
+
+def _sections(report: Json) -> list[Json]:
+    return list(report.get("scorers", {}).values())
+
+
+def _rate(estimate: Json) -> str:
+    if estimate["value"] is None:
+        return "(not tested)"
+    return f"{percent(estimate['value'])} ({percent(estimate['low'])} to {percent(estimate['high'])})"
