@@ -66,9 +66,7 @@ def _about_the_order(section: Json, scorer: Json) -> Iterator[Finding]:
             "serious" if clear else "caution",
             f"{scorer['name']} puts {order}. Corrected by the reviewers, the order is the other way round"
             + ("." if clear else ", though the intervals do not settle it."),
-            "Do not rank tools by this scorer."
-            if clear
-            else "Review more outputs before ranking tools by this scorer.",
+            "Do not rank tools by this scorer." if clear else "Review more outputs before you rank the tools.",
         )
 
 

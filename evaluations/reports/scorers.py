@@ -12,14 +12,18 @@ from evaluations.reports.probes import probe_results
 from evaluations.reports.rows import Rows, Run, one_of
 from evaluations.reports.scopes import Scope, question_scopes
 from evaluations.schemes.scorers import is_pass_fail, passes
+from evaluations.scoring.verdicts import FAULT_WORDS, FAULTS
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
 from evaluations.stats.proportions import proportion
 from evaluations.stats.scorer_audit import Outputs, audit_scorer, corrected_pass_rate
 from evaluations.stats.scorer_sample import STRATA
 
-# Whose error a failure was, by the reviewers' verdict and the scorer's.
-ERRORS = {"scorer": (1, 0), "tool_missed": (0, 1), "tool_caught": (0, 0)}
+LISTS = FAULT_WORDS | {
+    "outside_sample": "Disagrees with reviewers, outside the random sample",
+    "no_verdict": "No verdict",
+    "conflicts": "Its parts conflict",
+}
 
 
 @dataclass(frozen=True)
@@ -190,7 +194,7 @@ def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
 
     def listed(kind: str, among: Mask) -> Json:
         key = f"scorer{run.id}-{scope.at[0]}-{kind}"
-        return {"count": int(among.sum()), "rows": basis.ledger.mark(key, f"{name}: {kind}", scope.at[among])}
+        return {"count": int(among.sum()), "rows": basis.ledger.mark(key, f"{name} · {LISTS[kind]}", scope.at[among])}
 
     human, sampled = audit.outputs.human, audit.outputs.sampled
     return {

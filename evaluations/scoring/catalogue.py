@@ -25,7 +25,7 @@ from evaluations.models import (
 )
 from evaluations.schemes.scorers import Hybrid, Method
 from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
-from evaluations.scoring.sampling import find_sample
+from evaluations.scoring.sampling import Draw, find_sample
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
@@ -88,6 +88,9 @@ class Names:
 
     def meant(self, given: str) -> str:
         return next((name for name, alias in self._aliases.items() if alias == given), given)
+
+    def understood(self, draw: Draw) -> Draw:
+        return draw.model_copy(update={"scorer": draw.scorer and self.meant(draw.scorer)})
 
     def translated(self, method: Method, *, inward: bool) -> Method:
         if not isinstance(method, Hybrid):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
-from evaluations.corpus.scorers import questions_for
+from evaluations.corpus.scorers import defined_methods, questions_for
 from evaluations.errors import Conflict, NotFound
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import enqueue
@@ -55,6 +55,14 @@ def start(study: Study, admin: Reviewer | None, name: str) -> Job:
     with turn(study):
         prepare(study, admin, name)
         return enqueue(scorer_job, study, name)
+
+
+def start_all(study: Study, admin: Reviewer | None) -> list[Job]:
+    """A hybrid's job runs its parts, so they get none of their own, which would make each call twice."""
+    methods = defined_methods(study)
+    parts = {name for method in methods if isinstance(method, Hybrid) for name in method.parts}
+    with turn(study):
+        return [start(study, admin, method.name) for method in methods if method.name not in parts]
 
 
 def prepare(study: Study, admin: Reviewer | None, name: str) -> None:

@@ -14,10 +14,9 @@ from evaluations.errors import NotFound
 from evaluations.models import Answer, Item, Placement, Prediction, Probe, ProbeVerdict, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import passes
-from evaluations.scoring.verdicts import outcome
+from evaluations.scoring.verdicts import FAULTS, outcome
 
-# By the reviewers' verdict and the scorer's.
-FAULTS = {(True, "fail"): "scorer", (False, "pass"): "tool_missed", (False, "fail"): "tool_caught"}
+PAGE = 50
 
 
 @dataclass(frozen=True)

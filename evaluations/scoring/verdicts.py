@@ -7,6 +7,14 @@ from typing import Any
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import label_for, passes
 
+# Whose error a failure is, by whether reviewers passed the output and what the scorer said.
+FAULTS = {(True, "fail"): "scorer", (False, "pass"): "tool_missed", (False, "fail"): "tool_caught"}
+FAULT_WORDS = {
+    "scorer": "Scorer's error: it failed a right output",
+    "tool_missed": "Tool's error, which the scorer passed",
+    "tool_caught": "Tool's error, which the scorer caught",
+}
+
 
 @dataclass(frozen=True)
 class Subject:

@@ -1,0 +1,156 @@
+"""The Scorers tab: defining and running scorers, and the sample. An admin can use all of it and stay blind."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from evaluations.blinding.sight import is_unblinded
+from evaluations.corpus.scorers import defined_methods, evidence_questions, pass_fail_questions
+from evaluations.errors import Conflict, Invalid, NotFound
+from evaluations.models import Reviewer, Role
+from evaluations.reports.wording import count
+from evaluations.schemes.scorers import KINDS, Hybrid, Suggester, read_method
+from evaluations.schemes.validation import refusing
+from evaluations.scoring import catalogue, running, sampling
+from evaluations.scoring.endpoint import endpoint_host
+from evaluations.scoring.hybrid import POLICIES
+from evaluations.web.guards import study_page
+from evaluations.web.refusals import flashing
+
+STARTING_VALUES = "separator=+|+&temperature=0&structured=true&absolute=0&relative=0"
+
+
+@study_page(Role.ADMIN)
+@require_safe
+def scorers(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    study, names, listed = admin.study, catalogue.Names(admin), catalogue.list_scorers(admin)
+    busy = any(each.job and each.job.busy for each in listed)
+    if request.headers.get("HX-Request") and not busy:
+        return HttpResponseClientRefresh()
+    questions = pass_fail_questions(study)
+    judges = (names.shown(run.model) for question in questions for run in sampling.scorer_runs(study, question))
+    context = {
+        "scorers": listed,
+        "busy": busy,
+        "unfinished": any(each.waiting for each in listed),
+        "kinds": _kinds(admin),
+        "questions": questions,
+        "judges": list(dict.fromkeys(judges)),
+        "sample": catalogue.sample_size(admin),
+        "blind": not is_unblinded(admin),
+        "host": endpoint_host(),
+    }
+    return render(request, "scorers/scorers.html", context)
+
+
+@study_page(Role.ADMIN)
+@require_http_methods(["GET", "HEAD", "POST"])
+def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
+    study, names, problems = admin.study, catalogue.Names(admin), []
+    if kind not in _kinds(admin):
+        raise NotFound("This study has no question for that kind of scorer.")
+    if request.method == "POST":
+        try:
+            method = read_method(_definition(request.POST, kind))
+            catalogue.define_scorer(admin, method)
+        except (Invalid, Conflict) as refusal:
+            problems = str(refusal).splitlines()
+        else:
+            with flashing(request):
+                running.start(study, admin, method.name)
+            return redirect("scorers", study.slug)
+    given = request.POST if request.method == "POST" else QueryDict(f"{STARTING_VALUES}&name={kind}")
+    parts = [method.name for method in defined_methods(study) if not isinstance(method, Hybrid | Suggester)]
+    context = {
+        "kind": kind,
+        "title": KINDS[kind].title,
+        "given": given,
+        "chosen_parts": given.getlist("parts"),
+        "parts": [*parts, *map(names.shown, names.imported)],
+        "policies": POLICIES,
+        "questions": evidence_questions(study) if kind == "evidence" else pass_fail_questions(study),
+        "problems": problems,
+        "host": endpoint_host(),
+    }
+    return render(request, "scorers/define.html", context, status=400 if problems else 200)
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    """The button that was pressed has the action as its name, and the scorer as its value."""
+    study = admin.study
+    with flashing(request):
+        if name := request.POST.get("stop"):
+            catalogue.stop_scorer(admin, name)
+        elif name := request.POST.get("remove"):
+            catalogue.remove_scorer(admin, name)
+            messages.success(request, f"{name} and its verdicts are removed.")
+        elif name := request.POST.get("run"):
+            running.start(study, admin, name)
+        else:
+            running.start_all(study, admin)
+    return redirect("scorers", study.slug)
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    with flashing(request):
+        with refusing():
+            wanted = sampling.Draw.model_validate(
+                {name: request.POST.get(name) or None for name in sampling.Draw.model_fields}
+            )
+        added = sampling.draw_sample(admin.study, admin, catalogue.Names(admin).understood(wanted))
+        messages.success(request, f"Drew {count(added, 'output')}. Reviewers get only what is drawn or picked.")
+    return redirect("scorers", admin.study.slug)
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def pick(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    with flashing(request):
+        keys = [key for line in request.POST.get("cases", "").splitlines() if (key := line.strip())]
+        picked = sampling.pick_cases(admin.study, admin, keys)
+        messages.success(request, f"{count(picked, 'case')} will be reviewed too, outside the estimates.")
+    return redirect("scorers", admin.study.slug)
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def drop(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    with flashing(request):
+        sampling.drop_sample(admin.study, admin)
+        messages.success(request, "The sample is dropped, and every output is to be reviewed.")
+    return redirect("scorers", admin.study.slug)
+
+
+def _kinds(admin: Reviewer) -> dict[str, str]:
+    graded, cited = pass_fail_questions(admin.study), evidence_questions(admin.study)
+    return {kind: method.title for kind, method in KINDS.items() if (cited if method is Suggester else graded)}
+
+
+def _definition(posted: QueryDict, kind: str) -> dict[str, Any]:
+    """A field that is left empty takes its default, but an empty separator means that there is none."""
+    names = [field.alias or name for name, field in KINDS[kind].model_fields.items()]
+    given: dict[str, Any] = {name: posted.get(name, "").replace("\r\n", "\n") for name in names}
+    fixed = {"kind": kind, "parts": posted.getlist("parts"), "structured": "structured" in posted}
+    if posted.get("policy") != "decider":
+        given.pop("decider", None)
+    filled = {name: value for name, value in given.items() if value or name == "separator"}
+    return filled | {name: value for name, value in fixed.items() if name in names}
+
+
+urlpatterns = [
+    path("s/<slug:slug>/scorers/", scorers, name="scorers"),
+    path("s/<slug:slug>/scorers/new/<slug:kind>", define, name="scorers-define"),
+    path("s/<slug:slug>/scorers/act", act, name="scorers-act"),
+    path("s/<slug:slug>/scorers/draw", draw, name="scorers-draw"),
+    path("s/<slug:slug>/scorers/pick", pick, name="scorers-pick"),
+    path("s/<slug:slug>/scorers/drop", drop, name="scorers-drop"),
+]
