@@ -22,7 +22,7 @@ BEST = {"key": "best", "prompt": "Which is best?", "type": "preference"}
 D = {"question": "audited", "label": "documented", "spans": [[28, 53]]}
 N = {"question": "audited", "label": "not_located"}
 
-TABLES = ("cases", "outputs", "predictions", "passages", "labels")
+TABLES = ("cases", "outputs", "predictions", "passages", "labels", "probes")
 _folders = count()
 
 

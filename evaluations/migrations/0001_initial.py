@@ -174,6 +174,7 @@ class Migration(migrations.Migration):
                 ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
                 ('field', models.TextField(blank=True)),
                 ('retired', models.BooleanField(default=False)),
+                ('unsampled', models.BooleanField(default=False)),
                 ('status', models.CharField(blank=True, max_length=16)),
                 ('label', models.TextField(blank=True)),
                 ('origin', models.CharField(blank=True, max_length=8)),
@@ -185,6 +186,22 @@ class Migration(migrations.Migration):
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.question')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Probe',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
+                ('question', models.CharField(max_length=100)),
+                ('kind', models.CharField(choices=[('paraphrase', 'Paraphrase'), ('decoy', 'Decoy')], max_length=16)),
+                ('text', models.TextField()),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('output', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.CreateModel(
             name='Reviewer',
@@ -302,6 +319,20 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study'),
         ),
         migrations.CreateModel(
+            name='ProbeVerdict',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.TextField()),
+                ('label', models.TextField(blank=True)),
+                ('error', models.TextField(blank=True)),
+                ('rationale', models.TextField(blank=True)),
+                ('metadata', models.JSONField(default=dict)),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('probe', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='verdicts', to='evaluations.probe')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Prediction',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -314,6 +345,19 @@ class Migration(migrations.Migration):
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('item', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='predictions', to='evaluations.item')),
                 ('model_run', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.modelrun')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Placement',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('cohort', models.IntegerField(default=0)),
+                ('stratum', models.CharField(blank=True, max_length=16)),
+                ('drawn', models.BooleanField(default=False)),
+                ('picked', models.CharField(blank=True, choices=[('person', 'Person'), ('conflict', 'Conflict')], max_length=16)),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('output', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
         ),
@@ -689,6 +733,32 @@ class Migration(migrations.Migration):
                 'constraints': [models.UniqueConstraint(fields=('study', 'number'), name='snapshot_number')],
             },
         ),
+        migrations.CreateModel(
+            name='Scorer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('definition', models.JSONField()),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'ordering': ['pk'],
+                'constraints': [models.UniqueConstraint(fields=('study', 'name'), name='scorer_name')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Sample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('question', models.CharField(max_length=100)),
+                ('scorer', models.TextField()),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('study',), name='one_sample')],
+            },
+        ),
         migrations.AddConstraint(
             model_name='reviewer',
             constraint=models.UniqueConstraint(fields=('study', 'name'), name='reviewer_name'),
@@ -710,8 +780,16 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(condition=models.Q(('current', True)), fields=('study', 'key'), name='one_current_question'),
         ),
         migrations.AddConstraint(
+            model_name='probeverdict',
+            constraint=models.UniqueConstraint(fields=('probe', 'model'), name='one_probe_verdict'),
+        ),
+        migrations.AddConstraint(
             model_name='prediction',
             constraint=models.UniqueConstraint(fields=('item', 'model_run'), name='one_prediction'),
+        ),
+        migrations.AddConstraint(
+            model_name='placement',
+            constraint=models.UniqueConstraint(fields=('output',), name='one_placement'),
         ),
         migrations.AddConstraint(
             model_name='passage',

@@ -95,7 +95,7 @@ def probe_records(probes: QuerySet[Probe]) -> Iterator[Record]:
     original = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
     columns = original | {"question": "question", "probe": "kind", "text": "text"}
     said = ("model", "label", "error", "rationale")
-    for record in records(probes, size=200, **columns):
+    for record in records(probes, **columns):
         yield record | dict.fromkeys(said, "") | {"metadata": {}}
     of_probe = {name: f"probe__{path}" for name, path in columns.items()}
-    yield from records(ProbeVerdict.objects.filter(probe__in=probes), *said, "metadata", size=200, **of_probe)
+    yield from records(ProbeVerdict.objects.filter(probe__in=probes), *said, "metadata", **of_probe)

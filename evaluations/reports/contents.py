@@ -8,6 +8,8 @@ from evaluations.reports import (
     model_findings,
     people,
     review,
+    scorer_findings,
+    scorers,
     scores,
     sheets,
     slices,
@@ -20,6 +22,14 @@ from evaluations.reports.parts import Part
 
 PARTS = (
     Part(review.compute, findings.about_the_reference, checks.six_answers, checks.headline),
+    Part(
+        scorers.compute,
+        scorer_findings.findings,
+        headline=scorer_findings.headline,
+        template="scorers/report.html",
+        sheets=scorer_findings.sheets,
+        lines=scorer_findings.lines,
+    ),
     Part(
         scores.compute,
         model_findings.about_models,

@@ -14,6 +14,7 @@ from evaluations.blinding.values import ShownCase
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Answer, Item, Passage, Prediction, Reviewer, Ruling, Snapshot
 from evaluations.reports.ledger import YES, StoredLedger
+from evaluations.schemes.scorers import is_pass_fail
 from evaluations.stats.clusters import Ints
 
 PAGE = 50
@@ -66,6 +67,8 @@ class OpenedRow:
     answers: list[Statement]
     predictions: list[Statement]
     passages: list[Statement]
+    # Whether the Scorers tab has a transcript of it.
+    audited: bool
 
 
 def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
@@ -110,6 +113,7 @@ def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
             for one in predictions
         ],
         passages=[] if item.output else _passages(item),
+        audited=is_pass_fail(item.question.scheme) and not (item.retired or case.exclusion),
     )
 
 

@@ -66,6 +66,12 @@ def compute(basis: Basis, report: Json) -> None:
         report["scorers"] = {scope.key: _section(basis, audited(basis, placed, scope), sample) for scope in scopes}
 
 
+def needs_weights(rows: Rows) -> Mask:
+    """The items on which a plain score would mislead, because a sample favours the outputs that scorers dispute."""
+    sampled = Sample.objects.filter(study=rows.study).exists()
+    return np.array([sampled and is_pass_fail(each.scheme) for each in rows.questions], bool)[rows.items.question]
+
+
 def read_placed(rows: Rows, sample: Sample | None) -> Placed:
     tools, outputs = Codes(), Output.objects.filter(study=rows.study, case__exclusion="").order_by("pk")
     errors = Codes([""])
@@ -206,8 +212,8 @@ def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
         "tools": rates,
         "reversals": _reversals(rates, tools),
         "errors": {
-            kind: listed(kind, sampled & (human == theirs) & (verdicts == its))
-            for kind, (theirs, its) in ERRORS.items()
+            kind: listed(kind, sampled & (human == passed) & (verdicts == (said == "pass")))
+            for (passed, said), kind in FAULTS.items()
         },
         "outside_sample": listed("outside_sample", ~sampled & (human >= 0) & (verdicts == 1 - human)),
         "no_verdict": listed("no_verdict", verdicts < 0),

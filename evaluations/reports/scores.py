@@ -9,6 +9,7 @@ from evaluations.reports.ledger import query
 from evaluations.reports.parts import Basis, Json
 from evaluations.reports.rows import Rows, Run
 from evaluations.reports.scopes import Scope, sections, units
+from evaluations.reports.scorers import needs_weights
 from evaluations.schemes.questions import Scale
 from evaluations.stats.classification import EXTRA_COLUMNS, score
 from evaluations.stats.clusters import Floats, Ints, Mask, divide
@@ -67,7 +68,7 @@ def compute(basis: Basis, report: Json) -> None:
 
 def mark_runs(basis: Basis) -> list[Marked]:
     rows, reference = basis.rows, basis.reference
-    judged = (reference.label >= 0) | reference.pending
+    judged = ((reference.label >= 0) | reference.pending) & ~needs_weights(rows)
     return [
         Marked(run, _right(basis, run), judged & (run.label != NONE), _training(rows, run)) for run in basis.rows.runs
     ]

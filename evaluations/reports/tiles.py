@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evaluations.reports.findings import LOW_SUPPORT
 from evaluations.reports.ledger import query
 from evaluations.reports.parts import Json
-from evaluations.reports.wording import count, decimal, figure, fraction, interval, label, listed, span
+from evaluations.reports.wording import count, decimal, figure, fraction, interval, label, listed, percent, span
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
             Tile("Lowest alpha", decimal(min(known, default=None)), f"Measured on {count(len(known), 'question')}"),
             _pending(reference),
         ]
+    if (audit := report.get("scorers", {}).get(section["key"])) and audit["sample"]:
+        return _audited(audit)
     entries = [entry for entry in section["models"] if entry["accuracy"]["n"]]
     last = _tested(section) if section["type"] in ("evidence", "choice") else _pending(section)
     if not entries:
@@ -36,6 +38,21 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
     if len(entries) == 1:
         return [*_one_run(section, entries[0]), last]
     return [*_several_runs(section, entries), last]
+
+
+def _audited(audit: Json) -> list[Tile]:
+    def rate(title: str, estimate: Json) -> Tile:
+        limits = f"95% interval {percent(estimate['low'])} to {percent(estimate['high'])}"
+        return Tile(title, percent(estimate["value"]), estimate["reason"] or limits)
+
+    agreement = [each["agreement"]["value"] for each in audit["scorers"] if each["agreement"]["value"] is not None]
+    drawn = f"{audit['reviewed']:,} of {audit['sample']['drawn']:,}"
+    return [
+        rate("Reviewers would pass", audit["pass_rate"]),
+        Tile("Scorers agree with reviewers", span(agreement) if agreement else "–", count(len(agreement), "scorer")),
+        rate("Reviewers agree with each other", audit["reviewer_agreement"]),
+        Tile("Sample reviewed", drawn, f"Drawn from {count(audit['outputs'], 'output')}"),
+    ]
 
 
 def _labelled(section: Json) -> Tile:

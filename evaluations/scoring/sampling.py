@@ -81,6 +81,8 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
             sample.scorer,
         ):
             raise Conflict("The first draw fixed the sample's question and scorer. Leave them out to top it up.")
+        if Task.objects.filter(study=study, purpose=Task.Purpose.TRIAL, vacant=True).exists():
+            raise Conflict("A trial is under way in this study. Draw the sample once it has ended.")
         question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
         runs = scorer_runs(study, question)
         named = _named(runs, sample.scorer if sample else draw.scorer)

@@ -13,5 +13,7 @@ urlpatterns = [
     path("", include("evaluations.web.report")),
     path("", include("evaluations.web.trials")),
     path("", include("evaluations.web.lookups")),
+    path("", include("evaluations.web.scorers")),
+    path("", include("evaluations.web.transcripts")),
     path("", include("evaluations.web.unblinding")),
 ]

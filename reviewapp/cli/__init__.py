@@ -26,6 +26,8 @@ COMMANDS = {
     "audit": "reviewapp.cli.audit.audit",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
+    "score": "reviewapp.cli.scoring.score",
+    "sample": "reviewapp.cli.scoring.sample",
     "setup": "reviewapp.cli.setup.setup",
     "report": "reviewapp.cli.reports.report",
     "freeze": "reviewapp.cli.references.freeze",

@@ -129,6 +129,7 @@ def values(team, assignment):
         "case": item.case.uid,
         "secret": "no-such-link",
         "token": uuid4(),
+        "probe": uuid4(),
         "number": 1,
         "kind": "json",
         "job": Job.objects.filter(study=team.study).first().uid,

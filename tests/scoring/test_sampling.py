@@ -1,0 +1,178 @@
+import pytest
+
+from evaluations.importers.folder import import_folder
+from evaluations.models import Item, Placement, Task
+from evaluations.references.export import export_folder
+from evaluations.reports.snapshots import take_snapshot
+from tests.cast import label
+from tests.scoring.support import audit, define, draw, judged, review_all, scored, verdict
+
+
+def drawn(study):
+    return set(Placement.objects.filter(study=study, drawn=True).values_list("output__text", flat=True))
+
+
+def answer(number, said, reviewer="pat"):
+    return label(f"c{number}", reviewer, said, question="correct", tool="bot")
+
+
+def test_only_the_sample_is_assigned_and_nothing_else_is_left_open(make_team):
+    team = make_team(**judged())
+    assert draw(team.ada, 40).json() | {"scorer": ""} == {
+        "question": "correct", "scorer": "", "outputs": 100, "newer": 0, "drawn": 40, "extra": 0
+    }  # fmt: skip
+    assert team.ann.next()["progress"] == {"done": 0, "total": 40}
+    assert set(review_all(team.ann)) == drawn(team.study)
+    report = take_snapshot(team.study).report
+    assert (report["status"]["open"], report["status"]["single"]) == (0, 40)
+    assert report["headline"].startswith("strict passes 25% of outputs; reviewers would pass 50% (")
+
+
+def test_the_draw_favours_disagreement_and_the_report_weights_it_back(make_team):
+    team = make_team(**judged(400))
+    draw(team.ada, 50)
+    review_all(team.ann)
+    report = take_snapshot(team.study).report
+    section = report["scorers"]["correct"]
+    strata = {each["stratum"]: (each["outputs"], each["drawn"]) for each in section["sample"]["strata"]}
+    assert strata == {"fail_agreed": (200, 20), "fail_disputed": (100, 20), "pass_agreed": (100, 10)}
+    strict, fair = section["scorers"]
+    assert [strict[key]["value"] for key in ("false_pass", "false_fail", "agreement")] == [0, 0.5, 0.75]
+    assert (section["pass_rate"]["value"], fair["agreement"]["value"]) == (0.5, 1)
+    assert {kind: each["count"] for kind, each in strict["errors"].items()} == {
+        "scorer": 20, "tool_missed": 0, "tool_caught": 20
+    }  # fmt: skip
+    assert report["questions"]["correct"]["models"] == []
+
+
+def test_a_top_up_keeps_what_was_drawn(make_team):
+    team = make_team(**judged())
+    draw(team.ada, 30)
+    first = set(review_all(team.ann))
+    assert draw(team.ada, 15).json()["drawn"] == 45
+    assert set(review_all(team.ann)) == drawn(team.study) - first
+    assert draw(team.ada, 500).json()["drawn"] == 100
+    assert draw(team.ada, 1).status_code == 409
+
+
+def test_later_cases_wait_for_a_top_up_and_get_strata_of_their_own(make_team, make_study):
+    team = make_team(**judged())
+    draw(team.ada, 30)
+    make_study(**judged(100, first=100))
+    assert len(review_all(team.ann)) == 30
+    assert (Item.objects.filter(status="open").count(), audit(team.study)["sample"]["newer"]) == (0, 100)
+    assert "It takes 30" in draw(team.ada, 29).content.decode()
+    draw(team.ada, 30)
+    assert min(map(int, review_all(team.ann))) >= 100
+    section = audit(team.study)
+    assert (section["outputs"], len(section["sample"]["strata"]), section["pass_rate"]["value"]) == (200, 6, 0.5)
+
+
+def test_picked_cases_are_mixed_in_and_stay_out_of_the_estimates(make_team):
+    team = make_team(**judged())
+    draw(team.ada, 30)
+    picks = [str(n) for n in range(100) if str(n) not in drawn(team.study)][:20]
+    assert team.ada.api("POST", "{study}/sample/picks", {"cases": [f"c{n}" for n in picks]}).json()["extra"] == 20
+    shown = review_all(team.ann, lambda text: text in picks or int(text) % 2 == 0)
+    assert len(shown) == 50
+    assert set(shown[:30]) & set(picks)
+    section = audit(team.study)
+    assert (section["reviewed"], section["sample"]["picked"], section["pass_rate"]["value"]) == (30, 20, 0.5)
+
+
+def test_imported_labels_stand_in_on_drawn_outputs_only(make_team):
+    team = make_team(**judged(labels=[answer(n, "yes") for n in range(100)] + [answer(1, "no", "sam")]))
+    draw(team.ada, 30)
+    assert team.ann.next() is None
+    assert audit(team.study)["reviewed"] + len(team.lee.pending()) == 30
+
+
+def test_work_begun_outside_the_sample_takes_no_more_seats(make_team):
+    team = make_team(**judged(reviewers=2))
+    review_all(team.ann)
+    draw(team.ada, 30)
+    assert set(review_all(team.bo)) == drawn(team.study)
+
+
+def test_only_a_cases_drawn_outputs_are_shown(make_team):
+    contents = judged(60)
+    contents["outputs"] += [{"case": f"c{n}", "tool": "other", "text": str(n + 1000)} for n in range(60)]
+    team = make_team(**contents)
+    draw(team.ada, 45)
+    assert sorted(review_all(team.ann)) == sorted(drawn(team.study))
+
+
+@pytest.mark.parametrize(("settings", "count"), [({}, 0), ({"suggest_from": "fair"}, 1)])
+def test_verdicts_are_suggested_only_if_a_model_is_named(make_team, settings, count):
+    team = make_team(**judged(**settings))
+    draw(team.ada, 30)
+    locked = team.ann.answer({"question": "correct", "slot": "A", "label": "yes"})
+    assert len(team.ann.suggestions(locked).json()["suggestions"]) == count
+
+
+def test_a_hybrid_sends_its_conflicts_to_reviewers_outside_the_estimates(make_team):
+    team = make_team(**judged())
+    draw(team.ada, 30)
+    scored(team.ada, "hybrid", parts=["strict", "fair"], policy="person")
+    assert set(review_all(team.ann)) == drawn(team.study) | {str(n) for n in range(2, 100, 4)}
+    assert audit(team.study)["reviewed"] == 30
+
+
+def test_the_report_says_when_the_correction_changes_the_order(make_team):
+    contents = judged(200)
+    contents["outputs"] += [{"case": f"c{n}", "tool": "wordy", "text": str(1000 + 2 * n)} for n in range(200)]
+    contents["outputs"] += [{"case": f"c{n}", "tool": "wordy", "run": 2, "error": "Timed out"} for n in range(50)]
+    contents["predictions"] += [
+        verdict(n, name, name == "fair", "wordy") for name in ("strict", "fair") for n in range(200)
+    ]
+    team = make_team(**contents)
+    draw(team.ada, 200)
+    review_all(team.ann)
+    report = take_snapshot(team.study).report
+    section = report["scorers"]["correct"]
+    assert {name: tool["corrected"]["value"] for name, tool in section["tools"].items()} == {"bot": 0.5, "wordy": 0.8}
+    assert [each["reversals"] for each in section["scorers"]] == [
+        [{"above": "bot", "below": "wordy", "clear": True}],
+        [],
+    ]
+    assert "correction_changes_order" in [finding["code"] for finding in report["findings"]]
+
+
+def test_dropping_the_sample_assigns_the_rest(make_team):
+    team = make_team(**judged(50))
+    draw(team.ada, 30)
+    review_all(team.ann)
+    assert team.ada.api("DELETE", "{study}/sample").status_code == 204
+    assert (Item.objects.filter(status="open").count(), len(review_all(team.ann))) == (20, 20)
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [({"budget": 29}, 400), ({"budget": 0}, 400), ({"budget": 30, "scorer": "nobody"}, 400)]
+)
+def test_a_refused_draw_changes_nothing(make_team, body, status):
+    assert draw(make_team(**judged()).ada, **body).status_code == status
+    assert (Placement.objects.count(), Task.objects.filter(vacant=True).count()) == (0, 100)
+
+
+def test_the_sample_scorers_and_probes_survive_export_and_import(make_team, tmp_path):
+    probe = {"case": "c0", "tool": "bot", "probe": "decoy", "text": "Not 0", "model": "fair", "label": "no"}
+    team = make_team(**judged(probes=[probe]))
+    define(team.ada, "regex", pattern="0")
+    scored(team.ada, "hybrid", parts=["regex", "fair"], policy="person")
+    draw(team.ada, 45)
+    for _ in range(20):
+        team.ann.answer({"question": "correct", "slot": "A", "label": "yes"})
+    export_folder(team.study, tmp_path / "export")
+    copy = import_folder(tmp_path / "export", "copy").study
+
+    def figures(value):
+        if isinstance(value, dict):
+            return {key: figures(each) for key, each in value.items() if key != "rows"}
+        return list(map(figures, value)) if isinstance(value, list) else value
+
+    def left(study):
+        return set(Task.objects.filter(study=study, vacant=True).values_list("case__key", flat=True))
+
+    assert figures(audit(copy)) == figures(audit(team.study))
+    assert left(copy) == left(team.study) != set()
+    assert not any(import_folder(tmp_path / "export", "copy").added.values())
