@@ -1,11 +1,20 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
+from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Item, Placement, Task
 from evaluations.references.export import export_folder
-from evaluations.reports.snapshots import take_snapshot
+from evaluations.reports.scopes import question_scopes
+from evaluations.reports.scorers import audited, read_placed
+from evaluations.reports.snapshots import read_basis, take_snapshot
+from evaluations.scoring.sampling import choose, read_frame, scorer_runs
+from evaluations.stats.scorer_audit import corrected_pass_rate
 from tests.cast import label
 from tests.scoring.support import audit, define, draw, judged, review_all, scored, verdict
+from tests.shared import SHARED, needs_shared
 
 
 def drawn(study):
@@ -176,3 +185,19 @@ def test_the_sample_scorers_and_probes_survive_export_and_import(make_team, tmp_
     assert figures(audit(copy)) == figures(audit(team.study))
     assert left(copy) == left(team.study) != set()
     assert not any(import_folder(tmp_path / "export", "copy").added.values())
+
+
+@needs_shared
+def test_audits_of_150_cover_the_published_pass_rate(db):
+    """benchmarks/scorer_audits.py does the same with each sample stored and assigned."""
+    study = import_folder(SHARED / "data" / "answer-scorers").study
+    import_files([SHARED / "data" / "answer-scorers-rulings.csv"], study.slug, table="labels")
+    basis = read_basis(study, "review")
+    [question], [scope] = basis.rows.questions, question_scopes(basis.rows)
+    every, runs = audited(basis, read_placed(basis.rows, None), scope).outputs, scorer_runs(study, question)
+    frame = read_frame(question, next(run for run in runs if run.model == "exact_match"), runs)
+    assert (every.human.sum(), len(every.human)) == (816, 1490)
+    samples = (np.isin(np.arange(1490), choose(frame, 150, seed)) for seed in range(200))
+    rates = [corrected_pass_rate(replace(every, stratum=frame.stratum, sampled=each)).pass_rate for each in samples]
+    assert np.mean([not rate.excludes(816 / 1490) for rate in rates]) >= 0.93
+    assert np.mean([rate.high - rate.low for rate in rates]) <= 0.2

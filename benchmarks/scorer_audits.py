@@ -1,0 +1,54 @@
+"""How often an audit's interval holds the true pass rate, on a study whose every output has a label.
+
+Usage: python -m benchmarks.scorer_audits FOLDER [MORE_LABELS…]
+
+Each audit draws a real sample, computes the report's section from the drawn outputs' labels, and is rolled back.
+"""
+
+import sys
+from pathlib import Path
+from statistics import fmean
+
+from django.db import transaction
+
+from benchmarks.harness import Targets, scratch_site
+
+AUDITS, BUDGET, SCORER = 200, 150, "exact_match"
+
+
+def main(folder: Path, more_labels: list[Path]) -> None:
+    from evaluations.importers.files import import_files
+    from evaluations.importers.folder import import_folder
+    from evaluations.reports import scorers
+    from evaluations.reports.snapshots import read_basis
+    from evaluations.scoring.sampling import Draw, draw_sample
+
+    study = import_folder(folder).study
+    if more_labels:
+        import_files(more_labels, study.slug, table="labels")
+
+    def audit() -> dict:
+        report: dict = {}
+        scorers.compute(read_basis(study, "review"), report)
+        return next(iter(report["scorers"].values()))
+
+    whole = audit()
+    truth, said = whole["pass_rate"]["value"], next(each for each in whole["scorers"] if each["model"] == SCORER)
+    print(f"Reviewers pass {truth * whole['reviewed']:.0f} of {whole['reviewed']:,} outputs ({truth:.1%}).")
+    print(f"{SCORER} passes {said['pass_rate']['value']:.1%}.")
+    rates = []
+    for seed in range(AUDITS):
+        with transaction.atomic():
+            draw_sample(study, None, Draw(budget=BUDGET, scorer=SCORER, seed=seed))
+            rates.append(audit()["pass_rate"])
+            transaction.set_rollback(True)
+    targets = Targets()
+    print(f"Mean estimate of {AUDITS} audits of {BUDGET}: {fmean(rate['value'] for rate in rates):.1%}")
+    targets.at_least("Coverage", 100 * fmean(rate["low"] <= truth <= rate["high"] for rate in rates), 93, "%")
+    targets.at_most("Mean width", 100 * fmean(rate["high"] - rate["low"] for rate in rates), 20, " points")
+    targets.finish()
+
+
+if __name__ == "__main__":
+    with scratch_site():
+        main(Path(sys.argv[1]), [Path(name) for name in sys.argv[2:]])
