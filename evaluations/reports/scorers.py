@@ -102,7 +102,8 @@ def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:
 
 
 def _runs(rows: Rows, scope: Scope) -> list[Run]:
-    return [run for run in rows.runs if (run.label[scope.at] != NONE).any()]
+    baselines = [name for name, facts in rows.study.protocol.models.items() if facts.is_baseline]
+    return [run for run in rows.runs if run.model not in baselines and (run.label[scope.at] != NONE).any()]
 
 
 def _passing(rows: Rows, scope: Scope, labels: Ints) -> Ints:

@@ -65,9 +65,10 @@ def find_sample(study: Study) -> Sample | None:
 
 
 def scorer_runs(study: Study, question: Question) -> list[ModelRun]:
-    """The runs, built in or imported, that have judged some of a question's items."""
+    """The runs, built in or imported, that have judged some of a question's items. A baseline is no scorer."""
     judged = Prediction.objects.filter(model_run=OuterRef("pk"), item__question=question)
-    return list(ModelRun.objects.filter(Exists(judged), study=study).order_by("pk"))
+    baselines = [name for name, facts in study.protocol.models.items() if facts.is_baseline]
+    return list(ModelRun.objects.filter(Exists(judged), study=study).exclude(model__in=baselines).order_by("pk"))
 
 
 def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:

@@ -35,7 +35,7 @@ def received(make_study, seed, *, unblind=False):
         place = {"slug": ada.slug, "kind": "hybrid", "item": Item.objects.earliest("pk").uid}
         sent += [f"{each.route} {each.status} {each.text}" for each in walk(ada, place, only=SCREENS)]
         while assignment := ada.next():
-            sent += [everything_in(ada.pages.get(f"/s/{ada.slug}/review")), str(assignment)]
+            sent += [everything_in(ada.pages.get(f"/s/{ada.slug}/review/")), str(assignment)]
             sent.append(
                 everything_in(ada.send("lock", assignment, {"question": "correct", "slot": "A", "label": "no"}))
             )
