@@ -153,7 +153,9 @@ def list_scorers(admin: Reviewer) -> list[Listed]:
         listed.append(Listed(method.name, method.title, definition, *tally(study, method), latest.get(method.name)))
     for name in names.imported:
         counts = _counts(Prediction.objects.filter(model_run__study=study, model_run__model=name, item__retired=False))
-        listed.append(Listed(names.shown(name), "Imported", None, *counts, 0, None))
+        probed = _counts(ProbeVerdict.objects.filter(study=study, model=name))
+        scored, failed = map(sum, zip(counts, probed, strict=True))
+        listed.append(Listed(names.shown(name), "Imported", None, scored, failed, 0, None))
     return listed
 
 

@@ -11,7 +11,7 @@ from evaluations.schemes.scorers import label_for, passes
 FAULTS = {(True, "fail"): "scorer", (False, "pass"): "tool_missed", (False, "fail"): "tool_caught"}
 FAULT_WORDS = {
     "scorer": "Scorer's error: it failed a right output",
-    "tool_missed": "Tool's error, which the scorer passed",
+    "tool_missed": "Tool's error, and the scorer's for passing it",
     "tool_caught": "Tool's error, which the scorer caught",
 }
 

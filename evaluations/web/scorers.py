@@ -33,14 +33,14 @@ def scorers(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     if request.headers.get("HX-Request") and not busy:
         return HttpResponseClientRefresh()
     questions = pass_fail_questions(study)
-    judges = (names.shown(run.model) for question in questions for run in sampling.scorer_runs(study, question))
+    judges = {names.shown(run.model) for question in questions for run in sampling.scorer_runs(study, question)}
     context = {
         "scorers": listed,
         "busy": busy,
         "unfinished": any(each.waiting for each in listed),
         "kinds": _kinds(admin),
         "questions": questions,
-        "judges": list(dict.fromkeys(judges)),
+        "judges": [each.name for each in listed if each.name in judges],
         "sample": catalogue.sample_size(admin),
         "blind": not is_unblinded(admin),
         "host": endpoint_host(),
