@@ -25,7 +25,8 @@ PARTS = (
     Part(
         scorers.compute,
         scorer_findings.findings,
-        headline=scorer_findings.headline,
+        scorer_findings.checks,
+        scorer_findings.headline,
         template="scorers/report.html",
         sheets=scorer_findings.sheets,
         lines=scorer_findings.lines,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evaluations.formats.writers import Sheet
-from evaluations.reports.parts import Finding, Json
+from evaluations.reports.parts import Check, Finding, Json
 from evaluations.reports.sheets import ESTIMATE, estimate_cells
 from evaluations.reports.wording import count, fraction, listed, percent
 
@@ -68,6 +68,18 @@ def _about_the_order(section: Json, scorer: Json) -> Iterator[Finding]:
             + ("." if clear else ", though the intervals do not settle it."),
             "Do not rank tools by this scorer." if clear else "Review more outputs before you rank the tools.",
         )
+
+
+def checks(report: Json) -> Iterator[Check]:
+    """With a sample, scorers have no plain score for these two answers to rest on."""
+    scorers = [scorer for section in _sections(report) if section["sample"] for scorer in section["scorers"]]
+    if not scorers or any(section["models"] for section in report["questions"].values()):
+        return
+    yield Check("fresh", "Not checked", "warn", "A scorer that was tuned on these outputs will look better than it is.")
+    if lacking := [scorer["name"] for scorer in scorers if scorer["no_verdict"]["count"]]:
+        yield Check("task", "In part", "warn", f"Some outputs have no verdict from {listed(lacking)}.")
+    else:
+        yield Check("task", "Yes", "good", "Every scorer passed or failed every output.")
 
 
 def lines(report: Json) -> Iterator[str]:

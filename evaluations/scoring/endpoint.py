@@ -18,6 +18,8 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 300
 REPLY_BYTES = 1_000_000
 PASSING_FAULTS = (408, 409, 429, 500, 502, 503, 504, 529)
+# Such as a text that is too long, which says nothing about the next.
+INPUT_FAULTS = (400, 413, 422)
 NOT_SET = "No endpoint is set. The operator sets BLINDREVIEW_LLM_URL, and BLINDREVIEW_LLM_KEY if it needs a key."
 
 
@@ -135,7 +137,7 @@ def _refusal(response: httpx.Response, body: bytes) -> CallFailed:
         return CallFailed(f"The endpoint refused the key (HTTP {status}).", stalled=True)
     said = " ".join(_without_key(body.decode(errors="replace")).split())[:300]
     cause = f"The endpoint answered HTTP {status}" + (f": {said}" if said else ".")
-    return CallFailed(cause, stalled=True, retry=status in PASSING_FAULTS, wait=_asked_wait(response))
+    return CallFailed(cause, stalled=status not in INPUT_FAULTS, retry=status in PASSING_FAULTS, wait=_asked_wait(response))
 
 
 def _asked_wait(response: httpx.Response) -> float | None:

@@ -50,7 +50,7 @@ def pattern(method: Pattern, subject: Subject) -> Verdict:
     try:
         match = find(method.pattern, text, timeout=MATCH_SECONDS, concurrent=True)
     except (TimeoutError, MemoryError):
-        return Verdict(error=f"The pattern did not finish within {MATCH_SECONDS} second.", stalled=True)
+        return Verdict(error=f"The pattern did not finish within {MATCH_SECONDS} second.")
     if match is None:
         return decided(subject, method.mode == "absent", "The pattern does not match.")
     if method.mode != "extract":

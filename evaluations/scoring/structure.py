@@ -38,7 +38,7 @@ class SchemaJudge:
         print(*map(json.dumps, lines), sep="\n", file=self._process.stdin, flush=True)
         if not (reply := self._process.stdout.readline()):
             self.close()
-            return Verdict(error=f"The check did not finish within {CHECK_SECONDS} seconds.", stalled=True)
+            return Verdict(error=f"The check did not finish within {CHECK_SECONDS} seconds.")
         passed, words = json.loads(reply)
         return Verdict(error=words) if passed is None else decided(subject, passed, words)
 

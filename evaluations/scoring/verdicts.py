@@ -37,7 +37,7 @@ class Verdict:
     rationale: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     spans: tuple[tuple[int, int], ...] = ()
-    # The failure is likely to befall the next output too, and costs time: a few in a row stop the run.
+    # The fault is the endpoint's and will befall the next output too, so a few in a row stop the run.
     stalled: bool = False
 
 

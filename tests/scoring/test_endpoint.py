@@ -99,6 +99,11 @@ def test_a_refused_connection_stops_the_run_and_the_next_tries_again(server, mak
     assert [each.label for each in run(ada, "semantic")] == ["yes"] * 8
 
 
+def test_outputs_that_are_too_long_do_not_stop_the_run(server, make_team):
+    server.script = [{"status": 400, "body": "Too long"}] * 6
+    assert [each.label for each in grade(make_team, *"abcdefg")] == [""] * 6 + ["yes"]
+
+
 def test_a_hybrid_runs_its_grader_and_records_the_conflict(server, make_team):
     ada, server.usual = make_team(**quiz(DECOY)).ada, completion({"explanation": "It says Sydney.", "verdict": "fail"})
     define(ada, "contains")
