@@ -137,7 +137,9 @@ def _refusal(response: httpx.Response, body: bytes) -> CallFailed:
         return CallFailed(f"The endpoint refused the key (HTTP {status}).", stalled=True)
     said = " ".join(_without_key(body.decode(errors="replace")).split())[:300]
     cause = f"The endpoint answered HTTP {status}" + (f": {said}" if said else ".")
-    return CallFailed(cause, stalled=status not in INPUT_FAULTS, retry=status in PASSING_FAULTS, wait=_asked_wait(response))
+    return CallFailed(
+        cause, stalled=status not in INPUT_FAULTS, retry=status in PASSING_FAULTS, wait=_asked_wait(response)
+    )
 
 
 def _asked_wait(response: httpx.Response) -> float | None:
