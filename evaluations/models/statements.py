@@ -1,0 +1,113 @@
+"""Statements compiled once, for the path from a lock to the next case.
+
+Building and compiling a queryset takes Django several times as long as the database takes to answer it, and that
+path runs some thirty of them. Everywhere else, use the ORM as usual.
+"""
+
+import json
+from collections.abc import Callable
+from copy import copy
+from datetime import datetime
+from functools import cache, cached_property
+from inspect import signature
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Expression, QuerySet
+from django.db.models.expressions import RawSQL
+
+Row = TypeVar("Row")
+
+
+class Parameter(Expression):
+    """Stands for an argument while a query is compiled. It can be compared with a column, and nothing else."""
+
+    def __init__(self, place: int) -> None:
+        super().__init__(output_field=models.Field())
+        self.place = place
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", [self]
+
+    @property
+    def each(self) -> RawSQL:
+        """For `__in`, when the argument is a list of ids."""
+        if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
+            return RawSQL("SELECT value FROM json_each(%s)", [self])
+        return RawSQL("SELECT unnest(%s::bigint[])", [self])
+
+
+class Prepared(Generic[Row]):
+    """Decorates a function that returns a queryset. A call then gives its rows, as a list.
+
+    The function runs once, on `Parameter`s, so it must not branch on its arguments or read their attributes.
+    The arguments may be rows (for their ids), numbers, texts, UUIDs, times and lists of ids.
+    """
+
+    def __init__(self, build: Callable[..., QuerySet[Any, Row]]) -> None:
+        self.build = build
+
+    @cached_property
+    def _compiled(self) -> Any:
+        queryset = self.build(*map(Parameter, range(len(signature(self.build).parameters))))
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, params = compiler.as_sql()
+        converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
+        return queryset, compiler, sql, params, converters
+
+    def __call__(self, *arguments: Any) -> list[Row]:
+        queryset, compiler, sql, params, converters = self._compiled
+        connection = connections[DEFAULT_DB_ALIAS]
+        values = [_adapted(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in params]
+        # Copies, since threads share the originals. Django then builds the rows exactly as it always does.
+        compiler, query = copy(compiler), copy(queryset.query)
+        compiler.connection = connection
+        compiler.as_sql = lambda: (sql, values)
+        compiler.get_converters = lambda _: converters
+        query.get_compiler = lambda *_, **__: compiler
+        ready = QuerySet(queryset.model, query, DEFAULT_DB_ALIAS)
+        ready._fields = queryset._fields  # type: ignore[attr-defined]
+        return list(queryset._iterable_class(ready))
+
+    def first(self, *arguments: Any) -> Row | None:
+        return next(iter(self(*arguments)), None)
+
+
+def _adapted(value: Any, connection: Any) -> Any:
+    if isinstance(value, models.Model):
+        return value.pk
+    if isinstance(value, datetime):
+        return connection.ops.adapt_datetimefield_value(value)
+    if connection.vendor == "sqlite" and isinstance(value, UUID | list):
+        return value.hex if isinstance(value, UUID) else json.dumps(value)
+    return value
+
+
+def write(row: models.Model, *names: str) -> None:
+    """As `row.save(update_fields=names)`."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _update(type(row), names)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            sql, [*(each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields), row.pk]
+        )
+
+
+@cache
+def _update(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    fields = [model._meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", fields
+
+
+def reread(row: models.Model, fresh: models.Model | None = None) -> None:
+    """As `row.refresh_from_db()`, or from a copy of the row that was just read."""
+    fresh = fresh or _by_id(type(row))(row.pk)[0]
+    vars(row).update({field.attname: getattr(fresh, field.attname) for field in row._meta.concrete_fields})
+    row._state.fields_cache.clear()
+
+
+@cache
+def _by_id(model: Any) -> Prepared[models.Model]:
+    return Prepared(lambda pk: model._base_manager.filter(pk=pk))

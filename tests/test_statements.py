@@ -1,0 +1,57 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from evaluations.models import Assignment, Case, Task
+from evaluations.models.statements import Prepared, reread, write
+
+
+def held(uid, reviewer, after):
+    return Assignment.objects.filter(uid=uid, reviewer=reviewer, expires_at__gt=after).select_related("task")
+
+
+def test_a_prepared_query_gives_the_rows_that_the_orm_gives(make_team):
+    team, query, now = make_team(cases=2), Prepared(held), timezone.now()
+    team.ann.next()
+    team.bo.next()
+    for assignment in Assignment.objects.all():
+        [found] = query(assignment.uid, assignment.reviewer, now)
+        assert vars(found) | {"_state": None} == vars(assignment) | {"_state": None}
+        assert found.task.item_ids == assignment.task.item_ids
+        assert query.first(assignment.uid, assignment.reviewer, now + timedelta(hours=1)) is None
+
+
+def test_lists_of_ids_and_plain_values(make_study):
+    make_study(cases=3)
+    keys = Prepared(
+        lambda ids, key: Case.objects.filter(pk__in=ids.each).exclude(key=key).values_list("key", "metadata")
+    )
+    ids = list(Case.objects.order_by("key").values_list("pk", flat=True))
+    assert (keys(ids[:2], "c0"), keys(ids[2:], "'; --"), keys([], "")) == ([("c1", {})], [("c2", {})], [])
+
+
+@pytest.mark.django_db(transaction=True)
+def test_threads_keep_their_own_arguments(make_study):
+    make_study(cases=4)
+    query = Prepared(lambda key: Case.objects.filter(key=key))
+
+    def ask(key):
+        try:
+            return {query(key)[0].key for _ in range(50)}
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, ["c0", "c1", "c2", "c3"])) == [{"c0"}, {"c1"}, {"c2"}, {"c3"}]
+
+
+def test_write_stores_only_the_named_fields(make_study):
+    make_study()
+    task = Task.objects.get()
+    task.slots, task.queued, task.taken = [[1, 2]], 7, 5
+    write(task, "slots", "queued")
+    reread(task)
+    assert (task.slots, task.queued, task.taken) == ([[1, 2]], 7, 0)
