@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from evaluations.errors import Forbidden, NotFound
 from evaluations.models import Assignment, Case, Item, Reviewer, Role, Study, User
+from evaluations.models.statements import Prepared
 
 UNSEEN = (Study.State.IMPORTING, Study.State.DELETING)
 
@@ -20,16 +21,11 @@ def require(member: Reviewer, role: str) -> None:
 
 
 def membership(user: User, slug: str, role: str = Role.ANNOTATOR) -> Reviewer:
-    return _holding(memberships(user).filter(study__slug=slug).first(), role, "study")
+    return _holding(_in_study.first(user, slug), role, "study")
 
 
 def own_assignment(user: User, uid: UUID) -> Assignment:
-    assignment = (
-        Assignment.objects.filter(uid=uid, reviewer__user=user, reviewer__active=True)
-        .exclude(study__state__in=UNSEEN)
-        .select_related("study", "reviewer")
-        .first()
-    )
+    assignment = _own_assignment.first(user, uid)
     if assignment is None:
         raise NotFound("You have no such assignment.")
     assignment.reviewer.study = assignment.study
@@ -49,6 +45,17 @@ def led_case(user: User, uid: UUID) -> tuple[Reviewer, Case]:
     if case is None:
         raise NotFound("There is no such case.")
     return _holding(memberships(user).filter(study=case.study_id).first(), Role.LEAD, "case"), case
+
+
+@Prepared
+def _in_study(user: User, slug: str) -> QuerySet[Reviewer]:
+    return memberships(user).filter(study__slug=slug)
+
+
+@Prepared
+def _own_assignment(user: User, uid: UUID) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(uid=uid, reviewer__user=user, reviewer__active=True)
+    return own.exclude(study__state__in=UNSEEN).select_related("study", "reviewer")
 
 
 def _holding(member: Reviewer | None, role: str, wanted: str) -> Reviewer:

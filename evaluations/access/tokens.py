@@ -8,6 +8,7 @@ from django.utils import timezone
 from evaluations.access.secrets import digest, new_secret
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import ApiToken, User
+from evaluations.models.statements import Prepared
 
 
 def issue(user: User, label: str = "") -> str:
@@ -21,13 +22,18 @@ def issue(user: User, label: str = "") -> str:
 
 
 def user_for(token: str) -> User | None:
-    found = ApiToken.objects.select_related("user").filter(digest=digest(token), user__is_active=True).first()
+    found = _by_digest.first(digest(token))
     if found is None:
         return None
     # To the day, so that a request does not cost a write.
     if found.last_used_on != (today := timezone.localdate()):
         ApiToken.objects.filter(pk=found.pk).update(last_used_on=today)
     return found.user
+
+
+@Prepared
+def _by_digest(hashed: str) -> QuerySet[ApiToken]:
+    return ApiToken.objects.select_related("user").filter(digest=hashed, user__is_active=True)
 
 
 def owned_by(user: User) -> QuerySet[ApiToken]:

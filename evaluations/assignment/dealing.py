@@ -13,22 +13,23 @@ from django.utils import timezone
 from evaluations.assignment.ordering import shuffled_slots
 from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
+from evaluations.models.statements import Parameter, Prepared, write
 
 
 def continue_work(reviewer: Reviewer) -> Assignment | None:
     """What they hold, or held until their lease ended and can have back, or else more of the family they are in."""
-    mine = list(unfinished(reviewer).select_related("task").order_by("pk"))
+    mine = sorted(_unfinished(reviewer), key=lambda assignment: assignment.pk)
     for assignment in mine:
         if assignment.state == Assignment.State.OPEN:
             assignment.expires_at = lease_end()
-            assignment.save(update_fields=["expires_at"])
+            write(assignment, "expires_at")
             return assignment
     reclaim_leases(reviewer.study)
     for assignment in mine:
         assignment.task.refresh_from_db()
         if assignment.task.vacant:
             return resume(reviewer, assignment)
-    task = _vacant(reviewer).filter(family=reviewer.last_family).order_by("position").first()
+    task = _first_in_family.first(reviewer, reviewer.study_id, reviewer.last_family)
     return seat(reviewer, task) if task else None
 
 
@@ -36,49 +37,48 @@ def start_work(reviewer: Reviewer) -> Assignment | None:
     """A task from another family: one reserved for them, or else one that others have started, or else any."""
     if task := _next_reserved(reviewer):
         return seat(reviewer, task)
-    vacant, last = _vacant(reviewer), reviewer.study.last_position
-    task = vacant.filter(queued__gt=reviewer.queued_cursor).order_by("queued").first()
+    last = reviewer.study.last_position
+    task = _first_started.first(reviewer, reviewer.study_id, reviewer.queued_cursor)
     reviewer.queued_cursor = task.queued if task and task.queued else last
     if task is None:
-        task = vacant.filter(position__gt=reviewer.position_cursor).order_by("position").first()
+        task = _first_of_all.first(reviewer, reviewer.study_id, reviewer.position_cursor)
         reviewer.position_cursor = task.position if task else last
-    reviewer.save(update_fields=["queued_cursor", "position_cursor"])
+    write(reviewer, "queued_cursor", "position_cursor")
     return seat(reviewer, task) if task else None
 
 
 def _next_reserved(reviewer: Reviewer) -> Task | None:
-    task = _reserved(reviewer).filter(queued__gt=reviewer.reserved_cursor).order_by("queued").first()
+    task = _first_reserved.first(reviewer, reviewer.reserved_cursor)
     if task or reviewer.reserved_left:
         reviewer.reserved_cursor = task.queued if task and task.queued else reviewer.study.last_position
         reviewer.reserved_left = max(reviewer.reserved_left - 1, 0) if task else 0
-        reviewer.save(update_fields=["reserved_cursor", "reserved_left"])
+        write(reviewer, "reserved_cursor", "reserved_left")
     return task
 
 
 def seat(reviewer: Reviewer, task: Task) -> Assignment:
     study = reviewer.study
-    live = Item.everything.filter(pk__in=task.item_ids, retired=False)
     assignment = Assignment.objects.create(
         study=study,
         task=task,
         reviewer=reviewer,
-        item_ids=sorted(live.values_list("pk", flat=True)),
+        item_ids=sorted(_live_items(task.item_ids)),
         slots=shuffled_slots(task.slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
         expires_at=lease_end(),
     )
     take_seat(study, task)
     reviewer.dealt_count += 1
     reviewer.last_family = task.family
-    reviewer.save(update_fields=["dealt_count", "last_family"])
+    write(reviewer, "dealt_count", "last_family")
     return assignment
 
 
 def resume(reviewer: Reviewer, assignment: Assignment) -> Assignment:
     assignment.state, assignment.expires_at, assignment.ended_at = Assignment.State.OPEN, lease_end(), None
-    assignment.save(update_fields=["state", "expires_at", "ended_at"])
+    write(assignment, "state", "expires_at", "ended_at")
     take_seat(reviewer.study, assignment.task)
     reviewer.last_family = assignment.task.family
-    reviewer.save(update_fields=["last_family"])
+    write(reviewer, "last_family")
     return assignment
 
 
@@ -92,7 +92,9 @@ def switch_to(reviewer: Reviewer, task: Task) -> Assignment:
 
 def has_work_in(reviewer: Reviewer, family: str) -> bool:
     held = unfinished(reviewer).filter(task__family=family).exclude(state=Assignment.State.EXPIRED, task__vacant=False)
-    return held.exists() or any(lane(reviewer).filter(family=family).exists() for lane in (_vacant, _reserved))
+    if held.exists() or _first_in_family(reviewer, reviewer.study_id, family):
+        return True
+    return _reserved(reviewer).filter(family=family).exists()
 
 
 def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
@@ -106,8 +108,39 @@ def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
     return max(1, round((min(ends[pk] for pk in wanted) - timezone.now()).total_seconds())) if wanted else None
 
 
-def _vacant(reviewer: Reviewer) -> QuerySet[Task]:
-    return undealt(reviewer).filter(study=reviewer.study_id, vacant=True, reserved_for=None)
+@Prepared
+def _unfinished(reviewer: Reviewer) -> QuerySet[Assignment]:
+    # Unordered, or SQLite would walk all of a reviewer's assignments to save itself the sorting.
+    return unfinished(reviewer).select_related("task")
+
+
+@Prepared
+def _first_in_family(reviewer: Reviewer, study: int, family: str) -> QuerySet[Task]:
+    return _vacant(reviewer, study).filter(family=family).order_by("position")[:1]
+
+
+@Prepared
+def _first_started(reviewer: Reviewer, study: int, cursor: int) -> QuerySet[Task]:
+    return _vacant(reviewer, study).filter(queued__gt=cursor).order_by("queued")[:1]
+
+
+@Prepared
+def _first_of_all(reviewer: Reviewer, study: int, cursor: int) -> QuerySet[Task]:
+    return _vacant(reviewer, study).filter(position__gt=cursor).order_by("position")[:1]
+
+
+@Prepared
+def _first_reserved(reviewer: Reviewer, cursor: int) -> QuerySet[Task]:
+    return _reserved(reviewer).filter(queued__gt=cursor).order_by("queued")[:1]
+
+
+@Prepared
+def _live_items(ids: Parameter) -> QuerySet[Item, int]:
+    return Item.everything.filter(pk__in=ids.each, retired=False).values_list("pk", flat=True)
+
+
+def _vacant(reviewer: Reviewer, study: int) -> QuerySet[Task]:
+    return undealt(reviewer).filter(study=study, vacant=True, reserved_for=None)
 
 
 def _reserved(reviewer: Reviewer) -> QuerySet[Task]:

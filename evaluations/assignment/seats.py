@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from evaluations.models import Assignment, Bar, Reviewer, Study, Task
+from evaluations.models.statements import Prepared, write
 
 LEASE = timedelta(minutes=30)
 SEAT_FIELDS = ("seats", "extra_seats", "taken", "closed", "vacant", "queued")
@@ -21,8 +23,8 @@ def save_seats(study: Study, task: Task) -> None:
     before = study.last_position
     update_vacancy(study, task)
     if study.last_position != before:
-        study.save(update_fields=["last_position"])
-    task.save(update_fields=SEAT_FIELDS)
+        write(study, "last_position")
+    write(task, *SEAT_FIELDS)
 
 
 def update_vacancy(study: Study, task: Task) -> None:
@@ -48,12 +50,16 @@ def release(study: Study, assignments: Iterable[Assignment], state: str) -> None
             task.taken -= 1
             save_seats(study, task)
         assignment.state, assignment.ended_at = state, timezone.now()
-        assignment.save(update_fields=["state", "ended_at"])
+        write(assignment, "state", "ended_at")
 
 
 def reclaim_leases(study: Study) -> None:
-    overdue = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, expires_at__lte=timezone.now())
-    release(study, overdue, Assignment.State.EXPIRED)
+    release(study, _overdue(study, timezone.now()), Assignment.State.EXPIRED)
+
+
+@Prepared
+def _overdue(study: Study, now: datetime) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(study=study, state=Assignment.State.OPEN, expires_at__lte=now)
 
 
 def unfinished(reviewer: Reviewer) -> QuerySet[Assignment]:
@@ -70,8 +76,9 @@ def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
     barred = Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family")))
     tried = Exists(Task.objects.filter(reserved_for=reviewer, family=OuterRef("family"), purpose=Task.Purpose.TRIAL))
-    tasks = Task.objects.filter(~barred, Q(purpose=Task.Purpose.TRIAL) | ~tried)
-    return tasks if reviewer.unblinded_through is None else tasks.filter(case__gt=reviewer.unblinded_through)
+    # A subquery, not `reviewer.unblinded_through`: dealing compiles this once for every reviewer.
+    through = Subquery(Reviewer.objects.filter(pk=reviewer.pk).values("unblinded_through"))
+    return Task.objects.filter(~barred, Q(purpose=Task.Purpose.TRIAL) | ~tried, case__gt=Coalesce(through, 0))
 
 
 def eligible(reviewer: Reviewer) -> QuerySet[Task]:

@@ -31,6 +31,10 @@ class Parameter(Expression):
         return "%s", [self]
 
     @property
+    def pk(self) -> "Parameter":
+        return self
+
+    @property
     def each(self) -> RawSQL:
         """For `__in`, when the argument is a list of ids."""
         if connections[DEFAULT_DB_ALIAS].vendor == "sqlite":
@@ -41,7 +45,7 @@ class Parameter(Expression):
 class Prepared(Generic[Row]):
     """Decorates a function that returns a queryset. A call then gives its rows, as a list.
 
-    The function runs once, on `Parameter`s, so it must not branch on its arguments or read their attributes.
+    The function runs once, on `Parameter`s, so it must not branch on its arguments or read any attribute but `pk`.
     The arguments may be rows (for their ids), numbers, texts, UUIDs, times and lists of ids.
     """
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from evaluations.errors import Conflict
 from evaluations.models import Assignment, Reviewer, Study
+from evaluations.models.statements import reread
 from evaluations.studies.turns import turn
 
 
@@ -12,7 +13,7 @@ from evaluations.studies.turns import turn
 def reviewers_turn(reviewer: Reviewer) -> Iterator[None]:
     study = reviewer.study
     with turn(study):
-        reviewer.refresh_from_db()
+        reread(reviewer)
         reviewer.study = study
         yield
 
@@ -21,7 +22,7 @@ def reviewers_turn(reviewer: Reviewer) -> Iterator[None]:
 def assignments_turn(assignment: Assignment) -> Iterator[None]:
     reviewer = assignment.reviewer
     with reviewers_turn(reviewer):
-        assignment.refresh_from_db()
+        reread(assignment)
         assignment.study, assignment.reviewer = reviewer.study, reviewer
         yield
 

@@ -1,9 +1,10 @@
 """A study's questions."""
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from evaluations.errors import Invalid
 from evaluations.models import Question, Study
+from evaluations.models.statements import Prepared
 from evaluations.schemes.questions import Scheme
 
 
@@ -13,7 +14,12 @@ def current_questions(study: Study) -> list[Question]:
 
 def questions_by_id(study_id: int) -> dict[int, Question]:
     """Every version, in the order of asking."""
-    return {question.pk: question for question in Question.objects.filter(study=study_id)}
+    return {question.pk: question for question in _every_version(study_id)}
+
+
+@Prepared
+def _every_version(study_id: int) -> QuerySet[Question]:
+    return Question.objects.filter(study=study_id)
 
 
 def store_question(study: Study, scheme: Scheme, position: int | None = None) -> Question:

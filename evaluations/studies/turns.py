@@ -3,27 +3,33 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import transaction
-from django.db.models import F
+from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from evaluations.errors import NotFound
 from evaluations.models import Study
+from evaluations.models.statements import Prepared, reread
 
 
 @contextmanager
 def turn(study: Study) -> Iterator[None]:
     """A transaction that holds the study, with `study` freshly read. Anything else read before it may be stale."""
     with transaction.atomic():
-        # `no_key` leaves imports free to insert rows that point at the study. SQLite has one writer anyway.
-        held = Study.objects.select_for_update(no_key=True).exclude(state=Study.State.DELETING)
-        try:
-            study.refresh_from_db(from_queryset=held)
-        except Study.DoesNotExist:
-            raise NotFound("This study has been deleted.") from None
+        held = _hold.first(study)
+        if held is None:
+            raise NotFound("This study has been deleted.")
+        reread(study, held)
         yield
+
+
+@Prepared
+def _hold(study: int) -> QuerySet[Study]:
+    # `no_key` leaves imports free to insert rows that point at the study. SQLite has one writer anyway.
+    return Study.objects.select_for_update(no_key=True).filter(pk=study).exclude(state=Study.State.DELETING)
 
 
 def mark_changed(study: Study) -> None:
     """Tell stored figures that they are out of date."""
-    Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE evaluations_study SET revision = revision + 1 WHERE id = %s", [study.pk])
     study.revision += 1
