@@ -109,7 +109,7 @@ def _standing(study: Study, unblinded: bool) -> Standing:
     # The job first: one that is seen to have finished has already stored its audit.
     job = progress_of(audit_job, study)
     audit = Audit.objects.filter(study=study).first()
-    summary = audit.summary if audit else {"cases": 0, "unreadable": 0, "crossing": 0, "shortcuts": []}
+    summary: Json = audit.summary if audit else {"cases": 0, "unreadable": 0, "crossing": 0, "shortcuts": []}
     fresh = audit is not None and audit.cases_stamp == cases_stamp(study)
     undecided, cut = undecided_groups(study), cut_families(study).count() if unblinded else 0
     found = list(findings.about_groups(undecided))

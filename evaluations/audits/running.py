@@ -53,7 +53,7 @@ def _groups(study: Study, found: Inspection) -> list[tuple[str, str, list[int], 
     def shuffled(value: object) -> bytes:
         return sha256(f"{study.seed}:audit:{value}".encode()).digest()
 
-    rows = []
+    rows: list[tuple[str, str, list[int], int, float]] = []
     for each in found.overlap.groups:
         ids = sorted((found.case_ids[case] for case in each.cases), key=shuffled)
         pair = [found.case_ids[case] for case in each.pair]

@@ -101,5 +101,5 @@ def _scores(report: Json) -> Iterator[tuple[tuple[str | None, str, str], Json]]:
 
 
 def _moved(before: Json | None, after: Json | None) -> Json:
-    old, new = (estimate and estimate["value"] for estimate in (before, after))
+    old, new = (estimate["value"] if estimate else None for estimate in (before, after))
     return {"before": before, "after": after, "change": None if old is None or new is None else new - old}

@@ -90,8 +90,8 @@ class ShingleIndex:
         self._written, self._waiting = self._ends[-1], []
 
 
-def _short(hashes: Hashes) -> NDArray[np.uint32]:
-    return hashes.astype(np.uint32) | 1
+def _short(hashes: NDArray[np.integer]) -> NDArray[np.uint32]:
+    return (hashes | 1).astype(np.uint32)
 
 
 def _read(file: IO[bytes], start: int, end: int) -> Hashes:

@@ -48,7 +48,7 @@ def scrambled(values: Hashes) -> Hashes:
     """SplitMix64's finaliser, after which any of a hash's bits can stand for it."""
     values = (values ^ (values >> 30)) * 0xBF58476D1CE4E5B9
     values = (values ^ (values >> 27)) * 0x94D049BB133111EB
-    return values ^ (values >> 31)
+    return (values ^ (values >> 31)).astype(np.uint64, copy=False)
 
 
 @cache

@@ -1,5 +1,7 @@
 """The Audit tab's pages for an unblinded admin: splits, shortcuts and the baseline, and the sealed test set."""
 
+from collections.abc import Mapping
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -122,7 +124,7 @@ def lift_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return redirect("audit-seal", admin.study.slug)
 
 
-def _recipe_fields(given: dict[str, object]) -> dict[str, object]:
+def _recipe_fields(given: Mapping[str, object]) -> dict[str, object]:
     return {name: given[name] or 0 for name in splits.Recipe.model_fields if name in given}
 
 
