@@ -118,7 +118,7 @@ def seal_split(request: Request, slug: str) -> Response:
 
 @described({202: Seal}, Unsealing)
 def open_sealed_results(request: Request, slug: str) -> Response:
-    """Log a look, and compute one report with the sealed splits. Read the seal until `opened[0].report` is set."""
+    """Log a look, and compute one report on the sealed splits. Read the seal until `opened[0].report` is set."""
     admin, body = _admin(request, slug), read_body(request, Unsealing)
     sealed.open_sealed(admin, body.reason, body.reference)
     return Response(_seal(admin), status=202)

@@ -10,8 +10,8 @@ from evaluations.audits.results import groups_of
 from evaluations.audits.running import audit_again
 from evaluations.audits.training import forget_training, require_no_import
 from evaluations.corpus.chunks import chunks
-from evaluations.errors import Invalid, Problem
-from evaluations.models import Bar, Case, Dismissal, LookAlikes, Reviewer, Role, Study, Task
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Bar, Case, Dismissal, LookAlikes, Reviewer, Role, Study, Task, Trial
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
@@ -61,6 +61,8 @@ def restore_group(lead: Reviewer, uid: UUID) -> None:
 def _merge(lead: Reviewer, groups: list[list[int]]) -> None:
     study = lead.study
     require_no_import(study)
+    if any(trial.running for trial in Trial.objects.filter(study=study)):
+        raise Conflict("A trial is running, and its plan rests on the families. Merge them once it has ended.")
     joined = 0
     for case_ids in groups:
         families: set[str] = set()

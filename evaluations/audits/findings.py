@@ -15,7 +15,7 @@ CANNOT_SEE = (
 GROUPS = {
     "duplicate": ("duplicates", "the same text"),
     "near_duplicate": ("near_duplicates", f"nearly the same text ({NEAR:.0%} or more)"),
-    "template": ("shared_template", f"{TEMPLATE:.0%} or more of a text's phrases found elsewhere"),
+    "template": ("shared_template", "many phrases in common"),
 }
 
 

@@ -7,8 +7,9 @@ from uuid import UUID
 
 from evaluations.audits.mappings import MOST_LABELS, find_mapping, question_pair, source_rows
 from evaluations.blinding import sight
-from evaluations.blinding.showing import show_case, show_output, show_question
-from evaluations.blinding.values import ShownCase, ShownQuestion
+from evaluations.blinding.disputes import subject
+from evaluations.blinding.showing import show_question
+from evaluations.blinding.values import ShownQuestion, Subject
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Item, Mapping, Question, Reviewer
 from evaluations.schemes.questions import Scale
@@ -57,8 +58,7 @@ class OpenedMapping:
 @dataclass(frozen=True)
 class Example:
     number: int
-    case: ShownCase
-    output: str | None
+    subject: Subject
     source: ShownQuestion
     target: ShownQuestion
     label: str
@@ -100,8 +100,7 @@ def open_example(lead: Reviewer, uid: UUID, number: int) -> Example:
         sight.see_answers(lead, [item])
     return Example(
         number=number,
-        case=show_case(item.case, item.case.document),
-        output=show_output(item.output) if item.output else None,
+        subject=subject(item),
         source=show_question(mapping.source.scheme),
         target=show_question(mapping.target.scheme),
         label=example["label"],

@@ -41,18 +41,25 @@ class Draft(Strict):
 
 
 def mappable_questions(study: Study) -> list[Question]:
-    return [question for question in current_questions(study) if question.scheme.adjudicated]
+    return [
+        question for question in current_questions(study) if question.scheme.adjudicated and not question.scheme.fields
+    ]
 
 
 def question_pair(study: Study, source: str, target: str) -> tuple[Question, Question]:
     questions = {question.key: question for question in mappable_questions(study)}
     for field, key in (("source", source), ("target", target)):
         if key not in questions:
-            raise Invalid(Problem(f'there is no evidence, choice or scale question "{key}"', field=field))
+            raise Invalid(
+                Problem(f'there is no evidence, choice or scale question "{key}" without fields', field=field)
+            )
     if source == target:
         raise Invalid(Problem("choose another question than the source", field="target"))
-    if questions[source].scheme.about != questions[target].scheme.about:
+    one, other = questions[source].scheme, questions[target].scheme
+    if one.about != other.about:
         raise Invalid(Problem("one question is about cases and the other about outputs", field="target"))
+    if one.judges != other.judges:
+        raise Invalid(Problem("one question judges what was retrieved and the other what was written", field="target"))
     return questions[source], questions[target]
 
 

@@ -115,8 +115,11 @@ def _standing(study: Study, unblinded: bool) -> Standing:
     found = list(findings.about_groups(undecided))
     if unblinded:
         fresh = fresh and audit is not None and audit.labels_stamp == labels_stamp(study)
-        found = [*findings.about_splits(cut, summary["crossing"]), *found]
-        found += findings.about_shortcuts(summary["shortcuts"])
+        found = [
+            *findings.about_splits(cut, summary["crossing"]),
+            *findings.about_shortcuts(summary["shortcuts"]),
+            *found,
+        ]
     return Standing(
         at=audit.at if audit else None,
         fresh=fresh,

@@ -1,5 +1,6 @@
 """Sealing a split, and logging each look at its results. `reports.sealed` computes what is then seen."""
 
+from evaluations.audits.running import audit_again
 from evaluations.blinding import sight
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.splits import sealed_splits, split_names
@@ -28,6 +29,7 @@ def seal(admin: Reviewer, split: str) -> None:
             _log(study, admin, spellings, BEFORE_SEALING, texts)
         _set_sealed(study, [*study.protocol.sealed, spellings[0]])
         record(study, admin, "split sealed")
+        audit_again(study)
 
 
 def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:

@@ -18,7 +18,7 @@ class Snapshot(AppendOnly):
     revision = models.BigIntegerField()
     # "review", "imported", or a frozen set such as "v2".
     reference = models.CharField(max_length=16)
-    # Set if it includes the sealed splits. It is then for whoever made that opening alone.
+    # Set if it is on the sealed splits. It is then for whoever made that opening alone.
     opening = Link("Opening", null=True)
     version = models.CharField(max_length=40)
     at = models.DateTimeField(default=timezone.now)

@@ -11,7 +11,8 @@ from evaluations.models import Item, ReferenceSet
 from evaluations.references.rows import Row, frozen_rows
 from evaluations.schemes.status import Status
 
-Kind = Literal["added", "removed", "labelled", "relabelled", "unlabelled", "restated", "regrouped"]
+# Those that matter most come first.
+Kind = Literal["relabelled", "labelled", "unlabelled", "removed", "added", "restated", "regrouped"]
 
 
 @dataclass(frozen=True)

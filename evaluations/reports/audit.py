@@ -26,7 +26,7 @@ def compute(basis: Basis, report: Json) -> None:
     study, source = basis.rows.study, basis.reference.source
     found = freshness(study)
     report["audit"] = _overlap(basis) | {"cut_families": cut_families(study).count()}
-    report["freshness"] = asdict(found) | {"opened": bool(found.sealed) and not basis.rows.sealed}
+    report["freshness"] = asdict(found) | {"opened": bool(found.sealed) and found.sealed[0] not in basis.rows.left_out}
     frozen = None if source in (REVIEW, IMPORTED) else find_set(study, source)
     imported = (frozen.source if frozen else source) == IMPORTED
     report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
@@ -92,7 +92,7 @@ def _about_freshness(fresh: Json) -> Iterator[Finding]:
         yield Finding("split_sealed", "note", text, "Open its results once, when the choices have been made.")
     if times := fresh["examined"]:
         text = f"The test set has been examined {count(times, 'time')}"
-        text += ", this report included." if fresh["opened"] else "."
+        text += ", and this report is one of those looks." if fresh["opened"] else "."
         if fresh["elsewhere"]:
             text += f" Of those, {fresh['elsewhere']:,} in another study that holds some of the same documents."
         if not fresh["sealed"]:
@@ -111,9 +111,26 @@ def _about_baselines(report: Json) -> Iterator[Finding]:
             f"Families or splits have changed since fitting {listed(outdated)}, which may have seen its test families."
         )
         yield Finding("baseline_outdated", "caution", text, "Fit the baseline again.")
+    for model, questions in _not_beaten(report).items():
+        where = "" if report["overall"] else f" on {listed(map(label, questions))}"
+        text = f"{model} is no more accurate than a baseline that only counts words{where}, on the rows that both predicted."
+        yield Finding("no_better_than_baseline", "caution", text, "Find out what it adds before you pay for it.")
     if report["baselines"] and report["reference"]["origin"].get("rule"):
         text = "The baseline learnt from labels that a rule made, so a high score may only reproduce the rule."
         yield Finding("baseline_reproduces_rule", "caution", text, "Score it against labels that people made.")
+
+
+def _not_beaten(report: Json) -> dict[str, dict[str, None]]:
+    """The team's models whose paired accuracy is not above a baseline's, each with the questions where."""
+    found: dict[str, dict[str, None]] = {}
+    for section in leading_sections(report):
+        for pair in (section["model_comparison"] or {}).get("pairs", ()):
+            lead = pair["difference"]["value"]
+            for model, other, sign in ((pair["first"], pair["second"], 1), (pair["second"], pair["first"], -1)):
+                against_baseline = other in report["baselines"] and model not in report["baselines"]
+                if against_baseline and lead is not None and sign * lead <= 0:
+                    found.setdefault(model, {})[section["key"]] = None
+    return found
 
 
 def checks(report: Json) -> Iterator[Check]:

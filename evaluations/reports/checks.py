@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evaluations.reports.findings import LOW_SUPPORT
-from evaluations.reports.parts import Check, Json, leading_sections
+from evaluations.reports.parts import Check, Json, leading_sections, without_baselines
 from evaluations.reports.wording import count, decimal, families, label, listed, span
 from evaluations.stats.clusters import MIN_FAMILIES
 
@@ -97,7 +97,7 @@ def headline(report: Json) -> str:
     sections = leading_sections(report)
     entries = [entry for section in sections for entry in section["models"] if entry["accuracy"]["n"]]
     if entries:
-        return _about_models(report, entries)
+        return _about_models(report, without_baselines(report, entries))
     alphas = [alpha for section in sections if (alpha := section["agreement"]["alpha"]["value"]) is not None]
     raws = [raw for section in sections if (raw := section["agreement"]["raw"]["value"]) is not None]
     if alphas:

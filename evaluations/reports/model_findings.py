@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.reports.findings import LOW_SUPPORT, where
 from evaluations.reports.ledger import query
-from evaluations.reports.parts import Finding, Json, leading_sections
+from evaluations.reports.parts import Finding, Json, leading_sections, without_baselines
 from evaluations.reports.wording import count, decimal, fraction, label, listed, percent, span
 
 LOW_RATE = 0.7
@@ -14,7 +14,7 @@ WIDE_RANGE = 0.1
 def about_models(report: Json) -> Iterator[Finding]:
     for section in leading_sections(report):
         place = where(report, section)
-        for model in section["runs"]:
+        for model in dict.fromkeys(entry["model"] for entry in without_baselines(report, section["models"])):
             runs = [entry for entry in section["models"] if entry["model"] == model]
             yield from _classes(runs, place)
             yield from _training(runs[0], place)
@@ -118,7 +118,7 @@ def _hidden_by_pooling(report: Json) -> Iterator[Finding]:
     pooled = {entry["fact"]: entry["classes"] for entry in report["overall"]["models"]}
     failures: dict[str, dict[str, None]] = {}
     for key, section in report["questions"].items():
-        for entry in section["models"]:
+        for entry in without_baselines(report, section["models"]):
             for name, scores in entry["classes"].items():
                 if scores["status"] == "failed" and pooled[entry["fact"]][name]["status"] != "failed":
                     failures.setdefault(entry["model"], {})[key] = None

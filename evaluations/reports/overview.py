@@ -69,7 +69,7 @@ def refresh_job(job: Job, revision: int) -> None:
 def refresh(study: Study) -> None:
     report: Json = {}
     with consistent_view():
-        basis = read_basis(study, study.protocol.reference, with_sealed=True)
+        basis = read_basis(study, study.protocol.reference, "all")
     revision, at = study.revision, timezone.now()
     review.compute(basis, report)
     workflow.compute(basis, report)

@@ -69,7 +69,7 @@ def _frozen(rows: Rows, frozen: ReferenceSet) -> tuple[Rows, Reference]:
     families, splits, span_lists = Codes(cases.families), Codes(cases.splits), SpanLists()
     item, *columns = read_columns(
         FrozenItem.objects.filter(copy=frozen.copy_id)
-        .exclude(item__case__split__in=rows.sealed)
+        .exclude(item__case__split__in=rows.left_out)
         .annotate(cited=as_text("spans")),
         item=integers,
         status=one_of(STATUSES),

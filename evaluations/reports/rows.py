@@ -125,8 +125,8 @@ class Rows:
     items: Items
     answers: Answers
     runs: list[Run]
-    # The splits whose cases were left out.
-    sealed: Sequence[str] = ()
+    # The splits that were not read; see `snapshots.read_basis`.
+    left_out: Sequence[str] = ()
 
     def counted(self, stage: str) -> Answers:
         """The answers at a stage by those whose answers fill seats."""
@@ -150,7 +150,7 @@ class Rows:
         return self.span_lists.spans(answers.item, answers.spans)
 
 
-def read_rows(study: Study, sealed: Sequence[str] = ()) -> Rows:
+def read_rows(study: Study, left_out: Sequence[str] = ()) -> Rows:
     """Call it within `consistent_view`."""
     questions = current_questions(study)
     reviewers = list(Reviewer.objects.filter(study=study).order_by("pk"))
@@ -158,21 +158,21 @@ def read_rows(study: Study, sealed: Sequence[str] = ()) -> Rows:
         (label for question in questions for label in question.scheme.vocabulary),
         {"": NONE, "abstain": ABSTAIN, "unreadable": UNREADABLE, None: NOT_RECORDED},
     )
-    span_lists, cases = SpanLists(), _cases(study, sealed)
+    span_lists, cases = SpanLists(), _cases(study, left_out)
     items = _items(study, cases, questions, labels)
     answers = _answers(study, items, reviewers, labels, span_lists)
     runs = _runs(study, items, questions, labels)
-    return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, sealed)
+    return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, left_out)
 
 
 def one_of(names: list[str]) -> Codes:
     return Codes(names, {"": NONE})
 
 
-def _cases(study: Study, sealed: Sequence[str]) -> Cases:
+def _cases(study: Study, left_out: Sequence[str]) -> Cases:
     cases = Case.objects.filter(study=study)
     families, splits, kinds, metadata = Codes(), Codes(), Codes(), Codes()
-    query = cases.filter(exclusion="").exclude(split__in=sealed).annotate(extra=as_text("metadata")).order_by("pk")
+    query = cases.filter(exclusion="").exclude(split__in=left_out).annotate(extra=as_text("metadata")).order_by("pk")
     ids, family, split, kind, extra = read_columns(
         query, pk=integers, family=families, split=splits, kind=kinds, extra=metadata
     )

@@ -1,4 +1,4 @@
-"""Reports that include the sealed splits. Each takes a logged opening, and is shown only to whoever gave its reason."""
+"""Reports on the sealed splits. Each takes a logged opening, and is shown only to whoever gave its reason."""
 
 from dataclasses import dataclass
 from uuid import UUID

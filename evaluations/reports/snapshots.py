@@ -2,14 +2,14 @@
 
 import json
 from dataclasses import asdict
-from typing import get_args
+from typing import Literal, get_args
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.blinding.sight import require_unblinded
-from evaluations.corpus.splits import sealed_splits
+from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.errors import NotFound
 from evaluations.models import Opening, Reviewer, Snapshot, Study
 from evaluations.reports.checks import QUESTIONS
@@ -24,21 +24,24 @@ from evaluations.studies.turns import turn
 FORMAT = 1
 
 
-def read_basis(study: Study, source: str, with_sealed: bool = False) -> Basis:
+def read_basis(study: Study, source: str, splits: Literal["unsealed", "sealed", "all"] = "unsealed") -> Basis:
     """Call it within `consistent_view`. It refreshes `study`, whose revision is then that of the rows."""
     study.refresh_from_db()
-    rows, reference = read_reference(read_rows(study, () if with_sealed else sealed_splits(study)), source)
+    left_out = [] if splits == "all" else sealed_splits(study)
+    if splits == "sealed":
+        left_out = [name for name in ("", *split_names(study)) if name not in left_out]
+    rows, reference = read_reference(read_rows(study, left_out), source)
     return Basis(rows, reference, Ledger(rows.items.id))
 
 
 def take_snapshot(study: Study, reference: str | None = None, opening: Opening | None = None) -> Snapshot:
     """Compute the report now, against `reference` or else the study's own. Never call it within a request.
 
-    Sealed splits are left out, unless an opening of them has been logged.
+    Sealed splits are left out. With a logged opening, it is a report on them alone.
     """
     source = choose_source(study, reference)
     with consistent_view():
-        basis = read_basis(study, source, with_sealed=opening is not None)
+        basis = read_basis(study, source, "sealed" if opening else "unsealed")
         revision, report = study.revision, _report(basis)
     ledger = basis.ledger.pack()
     with turn(study):
@@ -64,7 +67,7 @@ def latest_snapshot(study: Study, source: str) -> Snapshot | None:
 
 
 def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
-    """Newest first. One that includes the sealed splits is left out, unless this admin opened them for it."""
+    """Newest first. One on the sealed splits is left out, unless this admin opened them for it."""
     require_unblinded(admin)
     theirs = Q(opening=None) | Q(opening__reviewer=admin)
     return Snapshot.objects.filter(theirs, study=admin.study).defer("text", "ledger").order_by("-number")

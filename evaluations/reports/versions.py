@@ -6,6 +6,7 @@ Both are scored on today's predictions, so any difference comes from the referen
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
+from typing import get_args
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -15,7 +16,7 @@ from evaluations.errors import Invalid
 from evaluations.formats.writers import csv_chunks
 from evaluations.jobs.queue import dotted_path
 from evaluations.models import Job, ReferenceSet, Reviewer, Study
-from evaluations.references.changes import Change, changes
+from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
 from evaluations.reports.parts import Json, leading_sections
 from evaluations.reports.refreshing import ask_for
@@ -62,15 +63,16 @@ def comparison_job(job: Job, revision: int) -> Json:
     counts, listed = Counter[str](), list[Json]()
     for change in changes(old, new):
         counts[change.kind] += 1
-        # A label that turned into another matters most, and is not crowded out by additions.
+        # Kind by kind, so that many additions cannot crowd out one label that turned into another.
         if counts[change.kind] <= LISTED:
             listed.append(asdict(change))
-    listed.sort(key=lambda change: change["kind"] != "relabelled")
+    listed.sort(key=lambda change: get_args(Kind).index(change["kind"]))
     before, after = (dict(_scores(_report(job.study, each.name))) for each in (old, new))
     scores = [
         dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
         for key in before | after
     ]
+    scores.sort(key=lambda score: -abs(score["change"] or 0))
     return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
 
 

@@ -39,6 +39,8 @@ def audit(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     context = {
         "standing": standing,
         "job": standing.job,
+        # The groups speak for themselves on this page.
+        "findings": [each for each in standing.findings if each.code in ("cross_split_overlap", "shortcut")],
         "groups": groups,
         "lines": [(line, KINDS[line.kind]) for line in groups.lines],
         "dismissed": chosen.dismissed,

@@ -28,7 +28,7 @@ def report(
         str | None, typer.Option(metavar="review|imported|vN", help="By default, the study's own.")
     ] = None,
     open_sealed: Annotated[
-        str | None, typer.Option(metavar="REASON", help="Include the sealed splits. The look is logged and counted.")
+        str | None, typer.Option(metavar="REASON", help="Report on the sealed splits. The look is logged and counted.")
     ] = None,
 ) -> None:
     """Compute and print a study's report. This is logged as an unblinding."""

@@ -3,7 +3,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import Batch, Prediction
 from tests.audits.corpus import audited, case, reference, report, said, text
-from tests.cast import N, write_study
+from tests.cast import N, prediction, write_study
 
 WORDS = {"documented": "audit done report", "not_located": "weather lunch holiday"}
 TRUTH = {f"c{n}": list(WORDS)[n % 2] for n in range(20)}
@@ -38,6 +38,14 @@ def test_two_models_and_five_seeds_are_scored_as_unseen_and_a_rule_is_called_out
     assert scored(found) == [(model, seed, "unseen", 6, 1) for model in models for seed in "12345"]
     assert "may only reproduce the rule" in said(found, "baseline_reproduces_rule")
     assert not import_folder(write_study(tmp_path, **STUDY)).created
+
+
+def test_a_model_that_it_matches_is_named_and_leads_the_report(unblinded):
+    team = unblinded(**STUDY, predictions=[prediction(key, "documented") for key in TRUTH])
+    fit(team, train_on="train")
+    found = report(team.study)
+    assert said(found, "no_better_than_baseline").startswith("finder is no more accurate")
+    assert found["headline"].startswith("50% agreement")
 
 
 def test_it_never_sees_its_own_test_families(unblinded):

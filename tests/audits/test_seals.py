@@ -51,7 +51,7 @@ def test_each_look_takes_a_reason_is_for_one_person_and_is_counted_ever_after(te
     assert team.ada.api("POST", "{study}/seal/open", {"reason": " "}).status_code == 400
     number = look(team.ada)
     opened = team.ada.api("GET", f"{{study}}/reports/{number}").json()
-    assert (rows_scored(opened), opened["freshness"]["looks"][0]["by"]) == (7, "ada")
+    assert (rows_scored(opened), opened["freshness"]["looks"][0]["by"]) == (3, "ada")
     assert "The secret final check." in team.ada.pages.get(f"/s/study/reports/{number}/").text
 
     other = Person(team.study, "al", "admin")
@@ -100,7 +100,7 @@ def test_a_report_from_before_the_seal_counts(unblinded):
 def test_the_command_needs_a_reason_too(idle_site, tmp_path):
     idle_site.run("import", str(write_study(tmp_path, sealed=["test"], **STUDY)))
     opened = json.loads(idle_site.run("report", "study", "--format", "json", "--open-sealed", "Release").stdout)
-    assert rows_scored(opened) == 7
+    assert rows_scored(opened) == 3
     plain = idle_site.run("report", "study").stdout
     assert "the operator: Release" in plain
     assert "4 rows, 4 cases" in plain
