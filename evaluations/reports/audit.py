@@ -113,7 +113,7 @@ def _about_baselines(report: Json) -> Iterator[Finding]:
         yield Finding("baseline_outdated", "caution", text, "Fit the baseline again.")
     for model, questions in _not_beaten(report).items():
         where = "" if report["overall"] else f" on {listed(map(label, questions))}"
-        text = f"{model} is no more accurate than a baseline that only counts words{where}, on the rows that both predicted."
+        text = f"{model} is no more accurate than a baseline that only counts words{where}."
         yield Finding("no_better_than_baseline", "caution", text, "Find out what it adds before you pay for it.")
     if report["baselines"] and report["reference"]["origin"].get("rule"):
         text = "The baseline learnt from labels that a rule made, so a high score may only reproduce the rule."
