@@ -1,16 +1,20 @@
-# Blindreview on PostgreSQL and Redis. It reads POSTGRES_PASSWORD and BLINDREVIEW_URL from .env: see docs/operator.md.
+# Blindreview on PostgreSQL and Redis. It reads its secrets and address from .env: see docs/operator.md.
 name: blindreview
 
 x-app: &app
   build: .
   init: true
   restart: unless-stopped
+  # For the optional settings, such as a bucket for uploads.
+  env_file: .env
   environment:
     BLINDREVIEW_URL: ${BLINDREVIEW_URL:-http://localhost:8000}
+    BLINDREVIEW_SECRET_KEY: ${BLINDREVIEW_SECRET_KEY:?Put BLINDREVIEW_SECRET_KEY in .env}
     DATABASE_URL: postgresql://blindreview@postgres/blindreview
     # Outside the URL, so that it may hold any character.
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
     REDIS_URL: redis://redis:6379/0
+  # Uploads, unless they are in a bucket.
   volumes:
     - data:/data
   depends_on:
@@ -31,7 +35,7 @@ services:
 
   web:
     <<: *app
-    command: gunicorn reviewapp.wsgi --bind 0.0.0.0:8000 --workers ${WEB_WORKERS:-4} --threads 8 --timeout 120
+    command: gunicorn reviewapp.wsgi --bind 0.0.0.0:8000 --workers ${WEB_WORKERS:-4} --threads 8 --timeout 120 --log-level warning
     ports:
       - ${BLINDREVIEW_BIND:-127.0.0.1:8000}:8000
     healthcheck:
@@ -54,8 +58,8 @@ services:
   postgres:
     image: postgres:17
     restart: unless-stopped
-    # Each web and worker process has a pool of up to 24 connections.
-    command: postgres -c max_connections=300
+    # Each web and worker process has a pool of up to 24 connections. By default the log would quote rows.
+    command: postgres -c max_connections=300 -c log_error_verbosity=terse -c log_min_error_statement=panic
     shm_size: 256mb
     environment:
       POSTGRES_USER: blindreview

@@ -22,6 +22,7 @@ class Refusal(Exception):
     """The request was understood and changed nothing."""
 
     status = 400
+    headers: dict[str, str] = {}
 
 
 class Invalid(Refusal):
@@ -50,3 +51,11 @@ class Conflict(Refusal):
     """Something else happened first."""
 
     status = 409
+
+
+class TooMany(Refusal):
+    """A rate limit. It lifts within `seconds`."""
+
+    status = 429
+    seconds = 60
+    headers = {"Retry-After": str(seconds)}

@@ -1,16 +1,31 @@
 """What a Celery worker is asked to do."""
 
+from collections import defaultdict
+from threading import Semaphore
+
 from django.db import connection
 
 from evaluations.importers.settling import sweep_imports
 from evaluations.jobs import queue, runner
 from reviewapp.celery import app
 
+# For each function, so that long imports never keep a short count waiting.
+_places: dict[str, Semaphore] = defaultdict(lambda: Semaphore(app.conf.jobs_of_a_kind))
+
 
 @app.task(name="run")
 def run(job_id: int) -> None:
+    """A job that finds no place stays due. It is sent again when one of its kind ends, and by each sweep."""
     try:
-        runner.run(job_id)
+        job = queue.due().filter(pk=job_id).first()
+        if job is None or not (place := _places[job.function]).acquire(blocking=False):
+            return
+        try:
+            runner.run(job_id)
+        finally:
+            place.release()
+        if waiting := queue.due().filter(function=job.function).first():
+            queue.announce(waiting)
     finally:
         connection.close()
 

@@ -2,7 +2,7 @@
 
 import os
 
-from celery import Celery
+from celery import Celery, signals
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
 
@@ -17,8 +17,15 @@ app.conf.update(
     # Forked processes would share the connections of the database pool.
     worker_pool="threads",
     worker_prefetch_multiplier=1,
-    worker_hijack_root_logger=False,
+    # Threads are cheap and start on demand. The limit that matters is for each kind of job.
+    worker_concurrency=64,
+    jobs_of_a_kind=2,
     # The default scheduler keeps a file, and a sweep has nothing to remember.
     beat_scheduler="celery.beat:Scheduler",
-    beat_schedule={"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS}},
+    beat_schedule={"sweep": {"task": "sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 60}}},
 )
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: object) -> None:
+    """Celery installs handlers of its own unless this signal has a receiver."""

@@ -28,6 +28,8 @@ class JsonFormatter(logging.Formatter):
             "level": record.levelname,
             "logger": record.name,
             "message": PATH_OR_SECRET.sub(LEFT_OUT, _message(record)),
+            # Fields that our own code vouches for, given as `extra={"ours": {…}}`.
+            **getattr(record, "ours", {}),
         }
         if match := getattr(getattr(record, "request", None), "resolver_match", None):
             line |= {"method": record.request.method, "route": match.route}  # type: ignore[attr-defined]

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 import platformdirs
 from csp.constants import NONE, SELF
+from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 PACKAGE = Path(__file__).resolve().parent
@@ -23,8 +24,7 @@ DATA = Path(os.environ.get("BLINDREVIEW_DATA") or platformdirs.user_data_dir("bl
 DATA.mkdir(parents=True, exist_ok=True, mode=0o700)
 
 
-def _stored_secret() -> str:
-    path = DATA / "secret-key"
+def _stored_secret(path: Path) -> str:
     if not path.exists():
         # Linking a finished file lets processes that start together agree on one key.
         with tempfile.NamedTemporaryFile("w", dir=DATA) as new, suppress(FileExistsError):
@@ -34,7 +34,8 @@ def _stored_secret() -> str:
     return path.read_text()
 
 
-SECRET_KEY = os.environ.get("BLINDREVIEW_SECRET_KEY") or _stored_secret()
+SECRET_KEY_FILE = None if os.environ.get("BLINDREVIEW_SECRET_KEY") else DATA / "secret-key"
+SECRET_KEY = _stored_secret(SECRET_KEY_FILE) if SECRET_KEY_FILE else os.environ["BLINDREVIEW_SECRET_KEY"]
 DEBUG = False
 
 PUBLIC_URL = os.environ.get("BLINDREVIEW_URL", "").strip().rstrip("/")
@@ -47,7 +48,12 @@ if PUBLIC_URL.startswith("https:"):
     # Our servers speak plain HTTP, so there is a proxy in front.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^livez$"]
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    # HSTS for subdomains, and its preload list, bind other sites than ours. They are for the domain's owner to choose.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 
 def _named_database(url: str) -> dict[str, Any]:
@@ -75,7 +81,8 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": 5,
-        "pool": {"min_size": 1, "max_size": 24},
+        # Left alone, the pool keeps a request waiting for 30 s, and retries a lost server ever more slowly.
+        "pool": {"min_size": 1, "max_size": 24, "timeout": 10, "reconnect_timeout": 4},
         **_database.get("OPTIONS", {}),
     }
 DATABASES = {"default": _database}
@@ -184,11 +191,27 @@ WHITENOISE_IMMUTABLE_FILE_TEST = "^/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA / "uploads"
+if bucket := os.environ.get("BLINDREVIEW_S3_BUCKET"):
+    # boto3 reads the credentials and the region from its own variables.
+    STORAGES = {
+        **global_settings.STORAGES,
+        "default": {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": {
+                "bucket_name": bucket,
+                "endpoint_url": os.environ.get("BLINDREVIEW_S3_URL") or None,
+                "location": "uploads",
+                "file_overwrite": False,
+                "max_memory_size": 8 << 20,
+            },
+        },
+    }
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
         "base-uri": [NONE],
+        "form-action": [SELF],
         "frame-ancestors": [NONE],
         "object-src": [NONE],
     }
@@ -200,11 +223,15 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "reviewapp.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Refusals and missing pages are the visitor's to read, and their paths can hold a sign-in link.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        # Refusals and missing pages are the visitor's to read.
+        "django": {"handlers": [], "level": "ERROR"},
+        "evaluations": {"level": "INFO"},
+        "gunicorn.error": {"handlers": [], "propagate": True},
+    },
 }
 
 REST_FRAMEWORK = {

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler500 = "evaluations.web.failures.server_error"
 urlpatterns = [
     path("api/v1/", include("evaluations.api.urls")),
     path("", include("evaluations.web.accounts")),

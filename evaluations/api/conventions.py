@@ -9,13 +9,22 @@ from rest_framework import exceptions, views
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluations.access.throttle import count_failure
 from evaluations.access.tokens import user_for
 from evaluations.errors import Invalid, Problem, Refusal
 
 
 class HashedTokens(TokenAuthentication):
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
+        try:
+            return super().authenticate(request)
+        except exceptions.AuthenticationFailed:
+            count_failure(request, "tokens")
+            raise
+
     def authenticate_credentials(self, key: str) -> tuple[Any, None]:
         if user := user_for(key):
             return user, None
@@ -56,4 +65,4 @@ def handle_exception(exception: Exception, context: dict[str, Any]) -> Response 
     if not isinstance(exception, Refusal):
         return views.exception_handler(exception, context)
     problems = exception.problems if isinstance(exception, Invalid) else []
-    return Response(Refused(detail=str(exception), problems=problems), status=exception.status)
+    return Response(Refused(detail=str(exception), problems=problems), exception.status, headers=exception.headers)

@@ -1,5 +1,6 @@
 """The one function that runs a job, whether Celery or a thread of `serve` calls it."""
 
+import logging
 from datetime import timedelta
 from typing import Any
 
@@ -11,10 +12,13 @@ from evaluations.jobs.leases import claim, heartbeat, held
 from evaluations.jobs.progress import Stopped
 from evaluations.jobs.queue import announce, due
 from evaluations.models import Job
+from evaluations.outages import outage_behind
 
 ATTEMPTS = 4
-# An exception's own words could quote hidden data, so they go to the log alone.
+# An exception's own words could quote hidden data.
 CRASHED = f"This failed {ATTEMPTS} times and was given up. The server's log has the cause."
+
+logger = logging.getLogger(__name__)
 
 
 def run(job_id: int) -> None:
@@ -45,15 +49,17 @@ def _attempt(job: Job) -> None:
         _finish(job, Job.State.CANCELLED)
     except Refusal as refusal:
         _finish(job, Job.State.FAILED, error=str(refusal).replace("\0", "\ufffd"))
-    except Exception:
+    except Exception as error:
         if job.attempts < ATTEMPTS:
             held(job).update(leased_until=timezone.now() + timedelta(seconds=2**job.attempts))
         else:
-            _finish(job, Job.State.FAILED, error=CRASHED)
+            outage = outage_behind(error)
+            _finish(job, Job.State.FAILED, error=f"{outage.cause}, so this was given up." if outage else CRASHED)
         raise
 
 
 def _finish(job: Job, state: str, **outcome: Any) -> None:
     held(job).update(state=state, finished_at=timezone.now(), leased_until=None, **outcome)
+    logger.info("A job ended", extra={"ours": {"job": str(job.uid), "function": job.function, "state": state}})
     for twin in due().filter(function=job.function, study=job.study_id, key=job.key):
         announce(twin)

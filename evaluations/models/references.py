@@ -29,6 +29,8 @@ class ReferenceSet(AppendOnly):
     size = models.BigIntegerField()
     # The manifest's counts: cases, families, items, excluded_cases, answers, status and origin.
     counts = models.JSONField()
+    # The uid of the job that froze it, by which that job knows its work if it is run again.
+    job = models.UUIDField(null=True, unique=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="reference_number")]

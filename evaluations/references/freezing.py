@@ -10,6 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db.models import Max
@@ -33,11 +34,15 @@ from evaluations.studies.turns import turn
 OnProgress = Callable[[int, int], None]
 
 
-def freeze(study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None) -> ReferenceSet:
-    """`by` is None for the operator at the command line."""
+def freeze(
+    study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
+) -> ReferenceSet:
+    """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
     with TemporaryDirectory() as scratch, TemporaryFile("w+") as spool:
         folder = Path(scratch)
         with consistent_view():
+            if job and (made := ReferenceSet.objects.filter(job=job).first()):
+                return made
             reference = _write(Study.objects.get(pk=study.pk), by, folder, spool)
         with new_copy(study, reference.number) as copy:
             spool.seek(0)
@@ -46,7 +51,7 @@ def freeze(study: Study, by: Reviewer | None, on_progress: OnProgress = lambda d
                 _store_rows(copy, [Row(*json.loads(line)) for line in lines])
                 done += len(lines)
                 on_progress(done, reference.counts["items"])
-            reference.copy, reference.size = copy, _store_folder(copy, folder)
+            reference.copy, reference.size, reference.job = copy, _store_folder(copy, folder), job
             with turn(study), adding_to(copy):
                 if _next_number(study) != reference.number:
                     raise Conflict(f"Someone else froze {reference.name} meanwhile. Use it, or freeze again.")

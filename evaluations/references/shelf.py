@@ -117,7 +117,7 @@ def download_export(admin: Reviewer) -> StreamingHttpResponse:
 
 def freeze_job(job: Job, by: int) -> str:
     admin = Reviewer.objects.select_related("study").get(pk=by)
-    return freeze(admin.study, admin, partial(report, job)).name
+    return freeze(admin.study, admin, partial(report, job), job.uid).name
 
 
 def export_job(job: Job, by: int) -> None:

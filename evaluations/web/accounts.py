@@ -14,7 +14,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from evaluations.access import links, tokens
 from evaluations.access.address import site_url
-from evaluations.errors import Invalid
+from evaluations.access.throttle import count_failure
+from evaluations.errors import Invalid, NotFound
 from evaluations.studies import invitations
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.refusals import flashing
@@ -23,7 +24,11 @@ from evaluations.web.refusals import flashing
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    link = links.find(secret)
+    try:
+        link = links.find(secret)
+    except NotFound:
+        count_failure(request, "sign-in links")
+        raise
     name, password = request.POST.get("name", ""), request.POST.get("password", "")
     errors = []
     if request.method == "POST":

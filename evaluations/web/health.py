@@ -19,4 +19,11 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
-urlpatterns = [path("healthz", healthz, name="healthz")]
+@require_safe
+@never_cache
+def livez(request: HttpRequest) -> HttpResponse:
+    """Alive means that this process answers. Restarting it would not bring a database back."""
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [path("healthz", healthz, name="healthz"), path("livez", livez, name="livez")]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from evaluations.blinding.sight import StillBlind
@@ -19,7 +19,8 @@ class RefusalMiddleware(MiddlewareMixin):
         if not isinstance(exception, Refusal):
             return None
         template = "unblind.html" if isinstance(exception, StillBlind) else "refusal.html"
-        return render(request, template, {"lines": str(exception).splitlines()}, status=exception.status)
+        page = render_to_string(template, {"lines": str(exception).splitlines()}, request)
+        return HttpResponse(page, status=exception.status, headers=exception.headers)
 
 
 @contextmanager

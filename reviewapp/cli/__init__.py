@@ -32,6 +32,8 @@ COMMANDS = {
     "report": "reviewapp.cli.reports.report",
     "freeze": "reviewapp.cli.references.freeze",
     "verify": "reviewapp.cli.references.verify",
+    "backup": "reviewapp.cli.backups.backup",
+    "restore": "reviewapp.cli.backups.restore",
     "worker": "reviewapp.cli.worker.worker",
     "manage": "reviewapp.cli.manage.manage",
 }

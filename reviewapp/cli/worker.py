@@ -11,7 +11,7 @@ from reviewapp.celery import app
 
 
 def worker(
-    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs may run at once.")] = 8,
+    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs of one kind may run at once.")] = 2,
     scheduler: Annotated[bool, typer.Option(help="Also schedule the sweep that re-sends lost jobs.")] = True,
 ) -> None:
     """Run jobs from Redis with Celery."""
@@ -19,4 +19,5 @@ def worker(
         raise Invalid("A worker needs REDIS_URL. Without Redis, `blindreview serve` runs the jobs itself.")
     if scheduler:
         EmbeddedService(app, thread=True).start()
-    app.worker_main(["--quiet", "worker", f"--concurrency={concurrency}", "--without-mingle", "--without-gossip"])
+    app.conf.jobs_of_a_kind = concurrency
+    app.worker_main(["--quiet", "worker", "--without-mingle", "--without-gossip"])

@@ -14,7 +14,7 @@ from reviewapp import urls
 from tests.blinding.walk import walk
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
 
-PUBLIC = {"api-schema", "healthz", "join"}
+PUBLIC = {"api-schema", "healthz", "livez", "join"}
 SIGNED_IN = {
     "account",
     "account-revoke",

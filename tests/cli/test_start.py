@@ -99,4 +99,5 @@ def test_a_broken_database_is_unhealthy_and_a_crash_is_logged(site):
     assert httpx.get(f"{site.url}/healthz", trust_env=False).status_code == 503
     reply = httpx.get(link, trust_env=False)
     assert (reply.status_code, "on our side" in reply.text) == (500, True)
-    wait_for(lambda: "no such table: evaluations_signinlink" in site.output)
+    wait_for(lambda: "OperationalError (SQLITE_ERROR)" in site.output)
+    assert httpx.get(f"{site.url}/livez", trust_env=False).status_code == 200

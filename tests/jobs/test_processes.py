@@ -1,5 +1,7 @@
 """Jobs in real servers and workers."""
 
+import pytest
+
 from tests.services.processes import wait_for
 
 IMPORTS = "from evaluations.jobs.queue import enqueue; from tests.jobs.functions import *; "
@@ -24,10 +26,15 @@ def lose_a_job(site, process):
     return result(site, job)
 
 
-def test_long_jobs_do_not_keep_a_short_one_waiting(site):
-    site.python(f"{IMPORTS}[enqueue(wait_at_gate, None, str(n), gate='gate') for n in range(9)]")
+@pytest.mark.processes
+@pytest.mark.parametrize("kind", ["site", "celery_site"])
+def test_long_jobs_do_not_keep_a_short_one_waiting(kind, request):
+    site = request.getfixturevalue(kind)
+    site.python(f"{IMPORTS}[enqueue(wait_at_gate, None, str(n), gate='gate') for n in range(70)]")
     assert result(site, enqueue(site, "add", a=2, b=3)) == "5"
     assert site.python("print(Job.objects.filter(state='done').count())") == "1"
+    (site.folder / "gate").touch()
+    wait_for(lambda: site.python("print(Job.objects.filter(state='done').count())") == "71")
 
 
 def test_the_heartbeat_renews_the_lease(site):

@@ -11,7 +11,7 @@ import httpx
 from tests.services.processes import Process, free_port
 
 COMMAND = [sys.executable, "-m", "reviewapp"]
-SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_")
+SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_")
 
 
 class Site:

@@ -21,6 +21,8 @@ export class Failure {
     } else if (status === 404) {
       this.passing = false;
       this.words = "This case is no longer open to you.";
+    } else if (status === 503 || status === 507) {
+      this.words = status === 507 ? "The server's disk is full." : "The server cannot reach its data just now.";
     } else {
       this.words = status ? `The server failed (error ${status}).` : "The server cannot be reached.";
     }
