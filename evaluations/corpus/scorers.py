@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import ModelRun, Question, Scorer, Study
-from evaluations.schemes.questions import Evidence
-from evaluations.schemes.scorers import Hybrid, Method, Suggester, is_pass_fail
+from evaluations.schemes.scorers import Hybrid, Method, Suggester, is_pass_fail, takes_evidence
 from evaluations.studies.questions import current_questions
 
 
@@ -14,7 +13,7 @@ def pass_fail_questions(study: Study) -> list[Question]:
 
 
 def evidence_questions(study: Study) -> list[Question]:
-    return [question for question in current_questions(study) if isinstance(question.scheme, Evidence)]
+    return [question for question in current_questions(study) if takes_evidence(question.scheme)]
 
 
 def pass_fail_question(questions: Sequence[Question], key: str | None) -> Question:

@@ -73,13 +73,15 @@ def needs_weights(rows: Rows) -> Mask:
 
 
 def read_placed(rows: Rows, sample: Sample | None) -> Placed:
-    tools, outputs = Codes(), Output.objects.filter(study=rows.study, case__exclusion="").order_by("pk")
-    errors = Codes([""])
-    ids, case, tool, error = read_columns(outputs, pk=integers, case=integers, tool=tools, error=errors)
+    names, outputs = Codes(), Output.objects.filter(study=rows.study).order_by("pk")
+    ids, case, tool, error = read_columns(outputs, pk=integers, case=integers, tool=names, error=Codes([""]))
+    case = positions(rows.cases.id, case)
+    ids, tool, error, case = (column[case >= 0] for column in (ids, tool, error, case))
+    used, tool = np.unique(tool, return_inverse=True)
     stratum, drawn, picked = np.zeros(len(ids), np.int64), np.ones(len(ids), bool), np.zeros(len(ids), bool)
     if sample:
-        output, cohort, group, is_drawn, why = read_columns(
-            Placement.objects.filter(study=rows.study, output__case__exclusion=""),
+        output, *columns = read_columns(
+            Placement.objects.filter(study=rows.study),
             output=integers,
             cohort=integers,
             stratum=one_of(list(STRATA)),
@@ -87,11 +89,13 @@ def read_placed(rows: Rows, sample: Sample | None) -> Placed:
             picked=Codes([""]),
         )
         at = positions(ids, output)
+        at, cohort, group, is_drawn, why = (column[at >= 0] for column in (at, *columns))
         stratum[:], drawn[:] = NONE, False
         stratum[at] = np.where(cohort > 0, (cohort - 1) * len(STRATA) + group, NONE)
         drawn[at], picked[at] = is_drawn > 0, why > 0
-    family = rows.cases.family[positions(rows.cases.id, case)]
-    return Placed(ids, tool, tools.names, family, error > 0, stratum, drawn, picked)
+    return Placed(
+        ids, tool, [names.names[code] for code in used], rows.cases.family[case], error > 0, stratum, drawn, picked
+    )
 
 
 def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from evaluations.errors import Invalid, Problem
-from evaluations.schemes.questions import NON_ANSWERS, Choice, Name, Scheme, fold
+from evaluations.schemes.questions import NON_ANSWERS, Choice, Evidence, Name, Scheme, fold
 from evaluations.schemes.validation import Strict, Text, refusing
 
 COMPILE_SECONDS = 3
@@ -18,7 +18,13 @@ _COMPILE = "import regex, sys; regex.compile(sys.stdin.buffer.read().decode())"
 
 def is_pass_fail(scheme: Scheme) -> bool:
     """Whether a question's labels divide outputs into those that pass and those that fail."""
-    return isinstance(scheme, Choice) and scheme.about == "output" and 0 < len(set(scheme.passing)) < len(scheme.labels)
+    whole_output = scheme.about == "output" and not scheme.fields and scheme.judges == "generation"
+    return whole_output and isinstance(scheme, Choice) and 0 < len(set(scheme.passing)) < len(scheme.labels)
+
+
+def takes_evidence(scheme: Scheme) -> bool:
+    """Whether a question is answered by citing the case's text or a whole output."""
+    return isinstance(scheme, Evidence) and not scheme.fields and scheme.judges == "generation"
 
 
 def label_for(scheme: Scheme, passed: bool) -> str:

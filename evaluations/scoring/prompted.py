@@ -63,8 +63,8 @@ def suggest(method: Suggester, endpoint: Endpoint, subject: Subject) -> Verdict:
         spans = tuple(sorted(set(filter(None, found.values()))))
         invented = [quote for quote, span in found.items() if span is None]
         metadata = {"quotes_not_found": invented} if invented else {}
-        if lacking := scheme.lacks(state, spans, _explanation(said)):
-            return Verdict(error=f"The reply quotes nothing that is in the text, and {lacking}.", metadata=metadata)
+        if (invented and not spans) or scheme.lacks(state, spans, _explanation(said)):
+            return Verdict(error="The reply quotes nothing that is in the text.", metadata=metadata)
         return Verdict(state, rationale=_explanation(said), metadata=metadata, spans=spans)
 
     task = SUGGEST.format(question=scheme.prompt, states=states)

@@ -104,7 +104,7 @@ def read_frame(question: Question, named: ModelRun, runs: Sequence[ModelRun]) ->
     others = [_verdicts(question, run, outputs) for run in runs if run != named]
     stratum = scorer_sample.stratify(_verdicts(question, named, outputs), others)
     placed = Placement.objects.filter(study=question.study_id, cohort__gt=0)
-    frozen = {pk: rest for pk, *rest in placed.values_list("output", "cohort", "stratum", "drawn")}
+    frozen = {place[0]: place[1:] for place in placed.values_list("output", "cohort", "stratum", "drawn")}
     cohort = np.full(len(outputs), max((place[0] for place in frozen.values()), default=0) + 1)
     drawn, new = np.zeros(len(outputs), bool), np.ones(len(outputs), bool)
     for row, pk in enumerate(outputs):

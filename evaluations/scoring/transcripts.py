@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.scorers import pass_fail_questions
+from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound
 from evaluations.models import Answer, Item, Placement, Prediction, Probe, ProbeVerdict, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme
@@ -70,10 +71,11 @@ class Transcript:
 
 
 def scored_items(admin: Reviewer, search: str = "", *, probed: bool = False) -> QuerySet[Item]:
-    """The items of pass/fail questions."""
+    """The items of pass/fail questions, but for those of a sealed split."""
     require_unblinded(admin)
     study = admin.study
     items = Item.objects.filter(study=study, question__in=pass_fail_questions(study), case__exclusion="", retired=False)
+    items = items.exclude(case__split__in=sealed_splits(study))
     if search := search.replace("\0", "").strip():
         named = Q(case__key=search) | Q(output__tool=search)
         items = items.filter(named | Q(output__text__icontains=search) | Q(case__prompt__icontains=search))

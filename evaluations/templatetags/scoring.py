@@ -6,8 +6,7 @@ from typing import Any
 from django import template
 
 from evaluations.models import Question
-from evaluations.schemes.questions import Evidence
-from evaluations.schemes.scorers import is_pass_fail
+from evaluations.schemes.scorers import is_pass_fail, takes_evidence
 from evaluations.scoring.hybrid import POLICIES
 from evaluations.scoring.verdicts import FAULT_WORDS
 
@@ -27,7 +26,7 @@ for _name, _words in {"stratum_words": STRATA, "fault_words": FAULT_WORDS, "poli
 @register.filter
 def can_be_scored(slug: str) -> bool:
     schemes = (question.scheme for question in Question.objects.filter(study__slug=slug, current=True))
-    return any(is_pass_fail(scheme) or isinstance(scheme, Evidence) for scheme in schemes)
+    return any(is_pass_fail(scheme) or takes_evidence(scheme) for scheme in schemes)
 
 
 @register.filter

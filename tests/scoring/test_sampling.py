@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from evaluations.blinding import sight
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Item, Placement, Task
@@ -145,6 +146,34 @@ def test_the_report_says_when_the_correction_changes_the_order(make_team):
         [],
     ]
     assert "correction_changes_order" in [finding["code"] for finding in report["findings"]]
+
+
+def test_a_sealed_split_stays_out_of_the_audit_and_the_transcripts(make_team):
+    probes = [{"case": case, "tool": "bot", "probe": "decoy", "text": "x"} for case in ("c0", "c99")]
+    contents = judged(sealed=["test"], probes=probes)
+    contents["cases"] = [{**case, "split": "test" if n >= 60 else "dev"} for n, case in enumerate(contents["cases"])]
+    team = make_team(**contents)
+    draw(team.ada, 60)
+    review_all(team.ann)
+    section = audit(team.study)
+    assert (section["outputs"], section["tools"]["bot"]["outputs"], section["probes"]["decoy"]["count"]) == (60, 60, 1)
+    assert section["reviewed"] == sum(int(text) < 60 for text in drawn(team.study))
+    sight.unblind(team.ada.member)
+    assert team.ada.api("GET", "{study}/transcripts").json()["count"] == 60
+
+
+def test_without_a_sample_unreviewed_outputs_widen_the_interval(make_study):
+    section = audit(make_study(**judged(labels=[answer(n, "yes") for n in range(20)])))
+    assert (section["sample"], section["pass_rate"]["value"], section["pass_rate_bounds"]) == (None, 1, [0.2, 1])
+    assert section["pass_rate"]["low"] < 0.2
+
+
+def test_the_reviewers_agreement_is_weighted_too(make_team):
+    team = make_team(**judged(400, reviewers=2))
+    draw(team.ada, 50)
+    review_all(team.ann)
+    review_all(team.bo, lambda text: int(text) % 4 == 0)
+    assert audit(team.study)["reviewer_agreement"]["value"] == 0.75
 
 
 def test_dropping_the_sample_assigns_the_rest(make_team):
