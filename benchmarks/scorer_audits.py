@@ -1,11 +1,8 @@
-"""How often an audit's interval holds the true pass rate, on a study whose every output has a label.
-
-Usage: python -m benchmarks.scorer_audits FOLDER [MORE_LABELS…]
+"""How often an audit's interval holds the true pass rate, on published answers that people labelled in full.
 
 Each audit draws a real sample, computes the report's section from the drawn outputs' labels, and is rolled back.
 """
 
-import sys
 from pathlib import Path
 from statistics import fmean
 
@@ -14,18 +11,18 @@ from django.db import transaction
 from benchmarks.harness import Targets, scratch_site
 
 AUDITS, BUDGET, SCORER = 200, 150, "exact_match"
+DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
-def main(folder: Path, more_labels: list[Path]) -> None:
+def main() -> None:
     from evaluations.importers.files import import_files
     from evaluations.importers.folder import import_folder
     from evaluations.reports import scorers
     from evaluations.reports.snapshots import read_basis
     from evaluations.scoring.sampling import Draw, draw_sample
 
-    study = import_folder(folder).study
-    if more_labels:
-        import_files(more_labels, study.slug, table="labels")
+    study = import_folder(DATA / "answer-scorers").study
+    import_files([DATA / "answer-scorers-rulings.csv"], study.slug, table="labels")
 
     def audit() -> dict:
         report: dict = {}
@@ -50,5 +47,8 @@ def main(folder: Path, more_labels: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    with scratch_site():
-        main(Path(sys.argv[1]), [Path(name) for name in sys.argv[2:]])
+    if DATA.is_dir():
+        with scratch_site():
+            main()
+    else:
+        print("Not run: the ../shared folder of reference data is absent.")

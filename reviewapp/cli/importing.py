@@ -10,15 +10,14 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from evaluations.errors import Invalid
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
+from evaluations.importers.sources import TABLES
 from reviewapp.cli.output import show
 
 
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="FOLDER | FILE…", help="A study folder or its zip, or files.")],
     study: Annotated[str | None, typer.Option(metavar="SLUG", help="For a folder, it overrides study.toml.")] = None,
-    table: Annotated[
-        str | None, typer.Option("--as", metavar="TABLE", help="cases, outputs, predictions, passages or labels.")
-    ] = None,
+    table: Annotated[str | None, typer.Option("--as", metavar="TABLE", help=", ".join(TABLES))] = None,
     origin: Annotated[str | None, typer.Option(metavar="O", help="Who made the labels: human, model or rule.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="E", help="Such as cp1250, if it cannot be told.")] = None,
 ) -> None:
