@@ -7,7 +7,8 @@ from evaluations.assignment import dealing, seats
 from evaluations.assignment.planning import review_task
 from evaluations.blinding import aids, sight
 from evaluations.blinding.disputes import build_disputes
-from evaluations.blinding.suggestions import build_reveal
+from evaluations.blinding.masking import cited_text, masker
+from evaluations.blinding.suggestions import build_reveal, mask_suggestions
 from evaluations.blinding.values import Dispute, Reveal
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Assignment, Item, Reviewer, Study, Task
@@ -61,4 +62,5 @@ def show_suggestions(lead: Reviewer, item: Item) -> Reveal:
         shown = build_reveal(lead.study, {(key, "", item.field): [item]}, {key: item.question.scheme})
         if shown.suggestions or shown.passages:
             sight.see_suggestions(lead, item.case, item)
-    return shown
+    hide = masker(lead.study, item.case)
+    return mask_suggestions(shown, hide, lambda _: cited_text(item, hide))

@@ -9,6 +9,7 @@ from evaluations.assignment import seats
 from evaluations.assignment.planning import review_task
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import build_disputes, subject
+from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.values import Dispute, Position, Said
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Conflict, Invalid, Problem
@@ -104,7 +105,7 @@ def _label_and_spans(item: Item, dispute: Dispute, verdict: Verdict) -> tuple[st
             raise ValueError(lacking)
     except ValueError as error:
         raise Invalid(Problem(str(error), field="spans")) from None
-    return label, spans
+    return label, cited_text(item, masker(item.study, item.case)).to_original(spans)
 
 
 def _ask_another(lead: Reviewer, item: Item) -> None:

@@ -8,6 +8,8 @@ urlpatterns = [
     path("schema", schema, name="api-schema"),
     path("", include("evaluations.api.studies")),
     path("", include("evaluations.api.review")),
+    path("", include("evaluations.api.guessing")),
+    path("", include("evaluations.api.masking")),
     path("", include("evaluations.api.adjudication")),
     path("", include("evaluations.api.cases")),
     path("", include("evaluations.api.references")),

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from django.db.models import Count, F, Sum
 from django.db.models.functions import Greatest
 
+from evaluations.assignment.screens import Asked, Outline, Screens, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, with_pauses
 from evaluations.corpus.selection import follow_sample
-from evaluations.models import Answer, Assignment, Case, Item, Output, Study, Task
+from evaluations.models import Answer, Assignment, Case, Item, Study, Task
 from evaluations.studies.turns import turn
 
 NEW_FIELDS = ("case_id", "document_id", "family", "item_ids", "slots", "position", *SEAT_FIELDS)
@@ -28,15 +29,6 @@ class Subject(NamedTuple):
     exclusion: str
 
 
-class Asked(NamedTuple):
-    """What planning needs to know of an item."""
-
-    pk: int
-    output: int | None
-    other: int | None
-    status: str
-
-
 def plan(study: Study, case_ids: Iterable[int]) -> None:
     """Bring these cases' tasks in line with their items, imported answers and exclusions.
 
@@ -46,11 +38,12 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
     for chunk in chunks(sorted(case_ids)):
         for pk, family in Case.objects.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
             families[family].append(pk)
+    screens = Screens(study, (pk for group in families.values() for pk in group))
     random = Random(f"{study.seed}:{study.last_position}")
     groups = random.sample(list(families.values()), len(families))
     for chunk in with_pauses(chunks(pk for group in groups for pk in random.sample(group, len(group)))):
         with turn(study):
-            _plan_cases(study, chunk)
+            _plan_cases(study, chunk, screens)
     with turn(study):
         _count_for_progress(study)
 
@@ -60,34 +53,32 @@ def review_task(item: Item) -> Task | None:
     return next((task for task in tasks if item.pk in task.item_ids), None)
 
 
-def _plan_cases(study: Study, case_ids: list[int]) -> None:
+def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     follow_sample(study, case_ids)
     found = Case.objects.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
     cases = {values[0]: Subject(*values) for values in found}
-    items: dict[int, dict[int, Asked]] = defaultdict(dict)
+    items: dict[int, dict[int, Asked]] = {case_id: {} for case_id in case_ids}
     live = Item.objects.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
-    for case_id, pk, output, other, status in live.values_list("case", "pk", "output", "other", "status"):
-        items[case_id][pk] = Asked(pk, output, other, status)
-    texts = dict(Output.objects.filter(case__in=among(case_ids)).values_list("pk", "text"))
+    for case_id, pk, question, output, other, status in live.values_list("case", *Asked._fields):
+        items[case_id][pk] = Asked(pk, question, output, other, status)
     tasks: dict[int, list[Task]] = defaultdict(list)
     for task in Task.objects.filter(case__in=among(case_ids), purpose=Task.Purpose.REVIEW):
         tasks[task.case_id].append(task)
     seating = _Seating(study, case_ids)
 
-    new, changed, replaced = [], [], []
+    outlines = _outline(study, screens, items, tasks, seating)
+
+    new, changed = [], []
     for case_id in case_ids:
         case, asked, kept = cases[case_id], items[case_id], tasks[case_id]
-        if _uncovered(asked, kept):
-            # Outputs or questions that arrive later join a task that nobody has seen yet.
-            replaced += [task.pk for task in kept if not seating.touched(task)]
-            kept = [task for task in kept if seating.touched(task)]
-            for task in _tasks_for(case, _uncovered(asked, kept), texts):
-                study.last_position += 1
-                task.position = study.last_position
-                seating.count(task, case, asked)
-                task.vacant = not task.closed and task.taken < task.seats
-                task.queued = task.position if task.taken else None
-                new.append(attrgetter(*NEW_FIELDS)(task))
+        for item_ids, _, slots in outlines.get(case_id, ()):
+            study.last_position += 1
+            task = Task(case_id=case_id, document_id=case.document, family=case.family, item_ids=item_ids, slots=slots)
+            task.position = study.last_position
+            seating.count(task, case, asked)
+            task.vacant = not task.closed and task.taken < task.seats
+            task.queued = task.position if task.taken else None
+            new.append(attrgetter(*NEW_FIELDS)(task))
         for task in kept:
             if seating.count(task, case, asked):
                 update_vacancy(study, task)
@@ -96,31 +87,39 @@ def _plan_cases(study: Study, case_ids: list[int]) -> None:
         task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
         update_vacancy(study, task)
         changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
-    Task.objects.filter(pk__in=replaced).delete()
     insert(Task, [name.removesuffix("_id") for name in NEW_FIELDS], new, study=study.pk)
     update(Task, SEAT_FIELDS, changed)
     study.save(update_fields=["last_position"])
 
 
-def _uncovered(asked: dict[int, Asked], tasks: list[Task]) -> list[Asked]:
-    covered = {pk for task in tasks for pk in task.item_ids}
-    return [item for item in asked.values() if item.pk not in covered]
+def _outline(
+    study: Study,
+    screens: Screens,
+    items: dict[int, dict[int, Asked]],
+    tasks: dict[int, list[Task]],
+    seating: "_Seating",
+) -> dict[int, list[Outline]]:
+    """The new tasks of each case in `items`, which gains their pairs. `tasks` loses the ones that they replace."""
+    outlines, replaced = {}, []
+    for case_id, asked in items.items():
+        if screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
+            # Outputs or questions that arrive later join a task that nobody has seen yet.
+            replaced += [task for task in tasks[case_id] if not seating.touched(task)]
+            tasks[case_id] = [task for task in tasks[case_id] if seating.touched(task)]
+            outlines[case_id] = screens.outlines(case_id, asked.values(), _covered(tasks[case_id]))
+    every = [outline for own in outlines.values() for outline in own]
+    ids = pair_items(study, [pair for outline in every for pair in outline.pairs])
+    for outline in every:
+        for pair in outline.pairs:
+            outline.item_ids.append(ids[pair])
+            items[pair.case][ids[pair]] = Asked(ids[pair], pair.question, pair.output, pair.other, "")
+    retire_unused_pairs(_covered(replaced) - {pk for outline in every for pk in outline.item_ids})
+    Task.objects.filter(pk__in=[task.pk for task in replaced]).delete()
+    return outlines
 
 
-def _tasks_for(case: Subject, items: list[Asked], texts: dict[int, str]) -> list[Task]:
-    slots: dict[str, list[int]] = defaultdict(list)
-    for pk in sorted({pk for item in items for pk in (item.output, item.other) if pk}):
-        slots[texts[pk]].append(pk)
-    return [
-        Task(
-            case_id=case.pk,
-            document_id=case.document,
-            family=case.family,
-            item_ids=[item.pk for item in items],
-            slots=list(slots.values()),
-            seats=0,
-        )
-    ]
+def _covered(tasks: list[Task]) -> set[int]:
+    return {pk for task in tasks for pk in task.item_ids}
 
 
 class _Seating:

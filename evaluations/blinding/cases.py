@@ -10,7 +10,8 @@ from django.db.models import Count, Q
 from pydantic import BaseModel
 
 from evaluations.blinding import sight
-from evaluations.blinding.showing import excerpt, show_case, show_output
+from evaluations.blinding.masking import masker
+from evaluations.blinding.showing import excerpt, show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.models import Case, Item, Output, Reviewer
 from evaluations.schemes.status import Status
@@ -121,8 +122,11 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     unblinded = sight.is_unblinded(lead)
     runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")
     shuffled = sorted(runs, key=lambda run: sha256(f"{lead.study.seed}:output:{run.pk}".encode()).digest())
+    hide = masker(lead.study, case)
     outputs = {
-        run.pk: CaseOutput(number, show_output(run), run.error, *((run.tool, run.run) if unblinded else (None, None)))
+        run.pk: CaseOutput(number, run.text, run.error, run.tool, run.run)
+        if unblinded
+        else CaseOutput(number, hide(run.text).text, "", None, None)
         for number, run in enumerate(shuffled, 1)
     }
     live = Item.objects.filter(case=case, retired=False).exclude(status="").select_related("question")

@@ -6,8 +6,9 @@ from hashlib import sha256
 
 from django.db.models import QuerySet
 
-from evaluations.blinding.showing import excerpt, show_case, show_output, show_question
-from evaluations.blinding.suggestions import as_spans
+from evaluations.blinding.masking import Masker, cited_text, masker, study_names
+from evaluations.blinding.names import Masked
+from evaluations.blinding.showing import excerpt, show_case, show_question
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
 from evaluations.models import Answer, Item, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme
@@ -15,7 +16,12 @@ from evaluations.studies.questions import questions_by_id
 
 
 def subject(item: Item) -> Subject:
-    return Subject(show_case(item.case, item.case.document), show_output(item.output) if item.output else None)
+    case = show_case(item.case, item.case.document)
+    if item.output is None:
+        return Subject(case, None)
+    hide = masker(item.study, item.case)
+    retrieval = item.question.scheme.judges == "retrieval"
+    return Subject(case, hide(item.output.text).text, hide(item.output.context).text or None, retrieval)
 
 
 def queue_lines(lead: Reviewer, items: QuerySet[Item]) -> list[QueueLine]:
@@ -32,18 +38,21 @@ def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     rulings = defaultdict(list)
     for ruling in Ruling.objects.filter(item__in=items).order_by("pk"):
         rulings[ruling.item_id].append(ruling)
-    return [_dispute(lead, item, answers[item.pk], rulings[item.pk]) for item in items]
+    names = study_names(lead.study)
+    return [_dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk]) for item in items]
 
 
-def _dispute(lead: Reviewer, item: Item, answers: dict[str, dict[int, Answer]], rulings: list[Ruling]) -> Dispute:
-    scheme = item.question.scheme
+def _dispute(
+    lead: Reviewer, item: Item, hide: Masker, answers: dict[str, dict[int, Answer]], rulings: list[Ruling]
+) -> Dispute:
+    scheme, cited = item.question.scheme, cited_text(item, hide)
     blind, revised = answers[Answer.Stage.BLIND], answers[Answer.Stage.REVISED]
     # The study's seed is secret, so a lead cannot tell who "Reviewer 1" is, on this item or from one to the next.
     order = sorted(blind, key=lambda pk: sha256(f"{lead.study.seed}:{item.uid}:{pk}".encode()).digest())
     positions = []
     for number, pk in enumerate(order, 1):
-        first = _said(scheme, blind[pk])
-        final = _said(scheme, revised[pk]) if pk in revised else first
+        first = _said(scheme, blind[pk], cited, hide)
+        final = _said(scheme, revised[pk], cited, hide) if pk in revised else first
         positions.append(
             Position(
                 reviewer=f"Reviewer {number}",
@@ -69,15 +78,17 @@ def _dispute(lead: Reviewer, item: Item, answers: dict[str, dict[int, Answer]], 
                 action=ruling.action,
                 own=ruling.reviewer_id == lead.pk,
                 label=scheme.typed(ruling.label) if ruling.label else None,
-                spans=as_spans(ruling.spans),
-                reason=ruling.reason,
+                spans=cited.to_shown(ruling.spans),
+                reason=hide(ruling.reason).text if item.output_id else ruling.reason,
                 at=ruling.at,
             )
             for ruling in rulings
         ),
-        version=sha256(repr((positions, len(rulings))).encode()).hexdigest()[:16],
+        version=sha256(repr((positions, len(rulings), cited.marks)).encode()).hexdigest()[:16],
     )
 
 
-def _said(scheme: Scheme, answer: Answer) -> Said:
-    return Said(scheme.typed(answer.label), as_spans(answer.spans), answer.note)
+def _said(scheme: Scheme, answer: Answer, cited: Masked, hide: Masker) -> Said:
+    # An imported note may have been written with the tool in view.
+    note = hide(answer.note).text if scheme.about == "output" else answer.note
+    return Said(scheme.typed(answer.label), cited.to_shown(answer.spans), note)

@@ -5,21 +5,20 @@ A layout stays on the server. Only the `Sheet` made from it is sent.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from string import ascii_uppercase
+from functools import cached_property
 
+from evaluations.assignment.positions import slot_name
 from evaluations.blinding import aids
-from evaluations.blinding.showing import show_case, show_output, show_question
-from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownOutput
+from evaluations.blinding.masking import Masker, masker
+from evaluations.blinding.names import Masked
+from evaluations.blinding.showing import show_case, show_question
+from evaluations.blinding.suggestions import mask_suggestions
+from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
 from evaluations.models import Assignment, Item, Output, Reviewer, Task
+from evaluations.schemes import shapes
 from evaluations.schemes.answers import Address, Given
 from evaluations.schemes.questions import Preference, Scheme
 from evaluations.studies.questions import questions_by_id
-
-
-def slot_name(index: int) -> str:
-    """A to Z, then AA."""
-    rest, letter = divmod(index, len(ascii_uppercase))
-    return (slot_name(rest - 1) if rest else "") + ascii_uppercase[letter]
 
 
 class Layout:
@@ -29,8 +28,10 @@ class Layout:
         self.seat = aids.trial_seat(self.task)
         self.case = show_case(self.task.case, self.task.document)
         self.slot_of = {pk: slot_name(index) for index, pks in enumerate(assignment.slots) for pk in pks}
-        outputs = Output.everything.in_bulk([pks[0] for pks in assignment.slots])
-        self.texts = {self.slot_of[pks[0]]: show_output(outputs[pks[0]]) for pks in assignment.slots}
+        self.texts: dict[str, Masked] = {}
+        self.contexts: dict[str, Masked] = {}
+        if assignment.slots:
+            self._mask_outputs()
 
         by_question = defaultdict(list)
         for item in Item.everything.filter(pk__in=assignment.item_ids).order_by("pk"):
@@ -44,14 +45,38 @@ class Layout:
                 self.schemes[question.key] = question.scheme
                 self.items.setdefault((question.key, self._slot(item), item.field), []).append(item)
 
+    @cached_property
+    def _hide(self) -> Masker:
+        return masker(self.assignment.study, self.task.case)
+
+    def _mask_outputs(self) -> None:
+        assignment = self.assignment
+        found = Output.everything.in_bulk([pks[0] for pks in assignment.slots])
+        outputs = [found[pks[0]] for pks in assignment.slots]
+        if assignment.masked is None:
+            masked = [[self._hide(text).hidden for text in (each.text, each.context)] for each in outputs]
+            # Of two requests that get here together, the first decides for both.
+            Assignment.objects.filter(pk=assignment.pk, masked__isnull=True).update(masked=masked)
+            assignment.refresh_from_db(fields=["masked"])
+        for output, (in_text, in_context) in zip(outputs, assignment.masked or (), strict=True):
+            self.texts[self.slot_of[output.pk]] = Masked(output.text, in_text)
+            self.contexts[self.slot_of[output.pk]] = Masked(output.context, in_context)
+
     def _slot(self, item: Item) -> str:
         return self.slot_of[item.output_id] if item.output_id and not item.other_id else ""
 
     def _place(self, item: Item) -> tuple[int, str]:
         return len(self._slot(item)), self._slot(item)
 
-    def citable(self, slot: str) -> str:
-        return self.texts[slot] if slot else self.case.citable
+    def cited(self, address: Address) -> Masked:
+        """The text that this answer's spans point into."""
+        key, slot, _ = address
+        if not slot:
+            return Masked(self.case.citable)
+        return (self.contexts if self.schemes[key].judges == "retrieval" else self.texts)[slot]
+
+    def masked(self, shown: Reveal) -> Reveal:
+        return mask_suggestions(shown, self._hide, self.cited) if shown.suggestions else shown
 
     def read(self, address: Address, label: object) -> str:
         """The stored form of what a reviewer chose. Raises ValueError with the cause."""
@@ -71,15 +96,25 @@ class Layout:
         if self.seat is None:
             return None
         suggesting = aids.assisted_from_the_start(self.assignment.study, self.seat)
-        return aids.build_aids(self.seat, self.items, self.schemes, suggesting)
+        return self.masked(aids.build_aids(self.seat, self.items, self.schemes, suggesting))
+
+    def _output(self, slot: str) -> ShownOutput:
+        text = self.texts[slot].text
+        names = dict.fromkeys(field for _, _, field in self.items if field)
+        found = (shapes.all_fields(text) if names else None) or {}
+        fields = tuple(ShownField(name, shapes.field_value(found, name)) for name in names)
+        return ShownOutput(slot, text, self.contexts[slot].text or None, fields)
 
     def sheet(self) -> Sheet:
         assignment = self.assignment
+        outputs = tuple(map(self._output, self.texts))
+        render = assignment.study.protocol.render
         return Sheet(
             id=assignment.uid,
             state=assignment.state,
             case=self.case,
-            outputs=tuple(ShownOutput(slot, text) for slot, text in self.texts.items()),
+            outputs=outputs,
+            render=shapes.way_to_render([each.text for each in outputs]) if render == "auto" else render,
             questions=tuple(map(show_question, self.schemes.values())),
             asks=tuple(Ask(*address) for address in self.items),
             draft=tuple(map(Given.model_validate, assignment.draft)),

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 
+from evaluations.blinding.masking import masker
 from evaluations.blinding.values import ShownCase, ShownQuestion
 from evaluations.models import Case, Document, Output
 from evaluations.schemes.questions import Preference, Scale, Scheme
@@ -15,7 +16,8 @@ def show_case(case: Case, document: Document | None) -> ShownCase:
 
 
 def show_output(output: Output) -> str:
-    return output.text
+    """With names masked. For several outputs of one case, keep one `masker`."""
+    return masker(output.study, output.case)(output.text).text
 
 
 def show_question(scheme: Scheme) -> ShownQuestion:
@@ -30,6 +32,8 @@ def show_question(scheme: Scheme) -> ShownQuestion:
         labels=() if isinstance(scheme, Preference) else scheme.vocabulary,
         min=scale.typed(str(scale.min)) if scale else None,
         max=scale.typed(str(scale.max)) if scale else None,
+        judges=scheme.judges,
+        ranked=isinstance(scheme, Preference) and scheme.ranked,
     )
 
 

@@ -1,7 +1,10 @@
 """Predictions and retrieved passages, without their makers' names. Callers log the exposure first."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
+from evaluations.blinding.masking import Masker
+from evaluations.blinding.names import Masked
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import Item, Passage, Prediction, Study
@@ -29,6 +32,19 @@ def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Map
     ):
         unique.setdefault((key, start, end), FoundPassage(key, rank, start, end))
     return Reveal(tuple(suggestions), tuple(unique.values()))
+
+
+def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:
+    """A judge may name the tool that it judged, and its spans point into the text before masking."""
+    suggestions = tuple(
+        replace(
+            each,
+            spans=cited((each.question, each.slot or "", each.field or "")).to_shown(each.spans),
+            rationale=hide(each.rationale).text,
+        )
+        for each in shown.suggestions
+    )
+    return replace(shown, suggestions=suggestions)
 
 
 def as_spans(stored: Iterable[list[int]]) -> tuple[Span, ...]:

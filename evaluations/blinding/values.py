@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from evaluations.schemes.answers import Given, Span
+from evaluations.schemes.answers import Given, Guessed, Span
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,22 @@ class ShownCase:
 
 
 @dataclass(frozen=True)
+class ShownField:
+    name: str
+    # None if the output does not have it.
+    value: str | None
+
+
+@dataclass(frozen=True)
 class ShownOutput:
+    """With names masked. Spans point into these texts as they stand here."""
+
     slot: str
     text: str
+    # What its tool retrieved.
+    context: str | None
+    # Those that a question asks about: the same ones for every output.
+    fields: tuple[ShownField, ...]
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,10 @@ class ShownQuestion:
     labels: tuple[str, ...]
     min: float | None
     max: float | None
+    # "retrieval" if it is about an output's context, into which its spans then point.
+    judges: str
+    # Whether a preference puts all the outputs in order.
+    ranked: bool
 
 
 @dataclass(frozen=True)
@@ -91,6 +108,8 @@ class Sheet:
     state: str
     case: ShownCase
     outputs: tuple[ShownOutput, ...]
+    # How all of them are drawn: text, markdown, conversation or json.
+    render: str
     questions: tuple[ShownQuestion, ...]
     asks: tuple[Ask, ...]
     draft: tuple[Given, ...]
@@ -99,6 +118,17 @@ class Sheet:
     progress: Progress
     # What is offered before the lock, together with ranked search. None in blind review.
     aids: Reveal | None
+
+
+@dataclass(frozen=True)
+class GuessSheet:
+    """After the lock, in a study that asks for guesses: the tools' names, but never which made what."""
+
+    id: UUID
+    outputs: tuple[ShownOutput, ...]
+    render: str
+    tools: tuple[str, ...]
+    guesses: tuple[Guessed, ...]
 
 
 @dataclass(frozen=True)
@@ -185,9 +215,14 @@ class Subject:
 
     case: ShownCase
     output: str | None
+    context: str | None = None
+    # Whether the item judges retrieval, so that its spans point into the context.
+    retrieval: bool = False
 
     @property
     def citable(self) -> str:
+        if self.retrieval:
+            return self.context or ""
         return self.case.citable if self.output is None else self.output
 
 

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+
+from django.db.models import Q
 
 from evaluations.corpus.bulk import among, insert
 from evaluations.models import Batch, Item, Output, Study
@@ -10,37 +11,41 @@ from evaluations.schemes.questions import Preference, Scheme
 from evaluations.schemes.status import standing
 from evaluations.studies.questions import current_questions
 
-# An item's output, the other output of a pair, and its field.
-Target = tuple[int | None, int | None, str]
+# An item's output and its field.
+Target = tuple[int | None, str]
 
 
 def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None = None) -> None:
     """Give these cases an item for everything that the current questions ask of them and their outputs.
 
+    Pairs of outputs get theirs when planning puts them on one screen, or when an import names them.
     With a batch, that import's unfinished rows count, and the new items stay hidden with them.
     """
-    outputs: dict[int, list[Output]] = defaultdict(list)
+    # Whether each output has a context, by case and id.
+    outputs: dict[int, dict[int, bool]] = defaultdict(dict)
     usable = (Output.everything if batch else Output.objects).filter(case__in=among(case_ids), error="")
-    for output in usable.only("case", "tool").order_by("pk"):
-        outputs[output.case_id].append(output)
-    live = Item.everything.filter(case__in=among(case_ids), retired=False)
-    known = set(live.values_list("case", "question", "output", "other", "field"))
+    for case_id, pk, retrieved in usable.order_by("pk").values_list("case", "pk", ~Q(context="")):
+        outputs[case_id][pk] = retrieved
+    live = Item.everything.filter(case__in=among(case_ids), retired=False, other=None)
+    known = set(live.values_list("case", "question", "output", "field"))
     questions = [(question, standing(question.scheme, 1, [], []).status) for question in current_questions(study)]
     rows = [
-        (case_id, question.pk, output_id, other_id, field, status)
+        (case_id, question.pk, output_id, field, status)
         for case_id in case_ids
         for question, status in questions
-        for output_id, other_id, field in _targets(question.scheme, outputs[case_id])
-        if (case_id, question.pk, output_id, other_id, field) not in known
+        for output_id, field in _targets(question.scheme, outputs[case_id])
+        if (case_id, question.pk, output_id, field) not in known
     ]
-    columns = ("case", "question", "output", "other", "field", "status")
+    columns = ("case", "question", "output", "field", "status")
     insert(Item, columns, rows, study=study.pk, batch=batch and batch.pk)
 
 
-def _targets(scheme: Scheme, outputs: list[Output]) -> Iterator[Target]:
+def _targets(scheme: Scheme, outputs: dict[int, bool]) -> Iterator[Target]:
     if isinstance(scheme, Preference):
-        yield from ((one.pk, other.pk, "") for one, other in combinations(outputs, 2) if one.tool != other.tool)
-    elif scheme.about == "output":
-        yield from ((output.pk, None, "") for output in outputs)
-    else:
-        yield None, None, ""
+        return
+    if scheme.about == "case":
+        yield None, ""
+        return
+    for pk, retrieved in outputs.items():
+        if retrieved or scheme.judges != "retrieval":
+            yield from ((pk, field) for field in scheme.fields or [""])

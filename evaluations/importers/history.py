@@ -13,8 +13,9 @@ from django.db.models import Max, Q
 
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
-from evaluations.formats import cells
+from evaluations.formats import cells, limits
 from evaluations.importers.audits import restore_examined, restore_mappings
+from evaluations.importers.guesses import restore_guesses
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
@@ -38,6 +39,7 @@ def import_history(load: Load, source: Source) -> None:
         "answer": history.answers,
         "ruling": history.rulings,
         "exposure": history.exposures,
+        "guess": partial(restore_guesses, load),
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
         "sample": partial(restore_sample, load),
@@ -176,7 +178,7 @@ class _History:
         return found
 
     def _said(self, row: Row, target: Target, stage: str, spans: list[list[int]]) -> Said:
-        said = read_said(row, target, stage, _choice(row, "origin", ORIGINS), spans)
+        said = read_said(row, target, stage, _choice(row, "origin", ORIGINS), spans, limits.TEXT_LENGTH)
         return said._replace(at=said.at or self.load.batch.created_at, metadata=row.read("metadata", _object) or {})
 
     def _at(self, row: Row) -> datetime:

@@ -5,6 +5,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from pydantic import TypeAdapter
+
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats import cells
@@ -13,7 +15,8 @@ from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
 from evaluations.models import Answer, Origin, Ruling
-from evaluations.schemes.questions import NON_ANSWERS, Preference, fold
+from evaluations.schemes.answers import SEVERITIES, Mark, Marks, read_marks
+from evaluations.schemes.questions import NON_ANSWERS, Preference, Scheme, fold
 
 RULING = "ruling"
 STAGES = (*Answer.Stage.values, RULING)
@@ -21,6 +24,7 @@ ORIGINS = tuple(Origin.values)
 AFTER_SUGGESTIONS = ("revised", "assisted")
 KNOWN = frozenset(TABLES["labels"].names)
 NAME_LENGTH = 150
+_MARKS: TypeAdapter[tuple[Mark, ...]] = TypeAdapter(Marks)
 _OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
 
 
@@ -36,6 +40,7 @@ class Said(NamedTuple):
     seconds: float | None
     suggestion: str | None
     picked: str
+    marks: list[dict[str, Any]]
 
 
 RULING_COLUMNS = ("label", "origin", "spans", "reason", "metadata", "at")
@@ -52,7 +57,9 @@ def import_labels(load: Load, source: Source) -> None:
                 continue
             target, name = targets.find(row), row.need("reviewer", NAME_LENGTH)
             stage = row.one_of("stage", STAGES) or "blind"
-            said = read_said(row, target, stage, _origin(row, source), targets.spans(row, target))
+            said = read_said(
+                row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)
+            )
             if row.sound and stage == RULING:
                 rulings.append(Candidate(row, (target.item, load.reviewer_id(name)), said[: len(RULING_COLUMNS)]))
             elif row.sound:
@@ -71,9 +78,10 @@ def _origin(row: Row, source: Source) -> str:
     return origin or source.origin or ""
 
 
-def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]]) -> Said:
+def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]], length: int) -> Said:
+    """`length` is that of the text that its marks point into."""
     scheme, metadata = target.scheme, row.metadata(KNOWN)
-    label, picked = "", ""
+    label, picked, marks = "", "", None
     suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""
     if scheme is not None:
         picked = row.key("picked") if isinstance(scheme, Preference) else ""
@@ -83,6 +91,8 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
             label = target.facing(row.read("label", partial(read_label, scheme)) or "")
         if row.has("suggestion"):
             suggestion = target.facing(row.read("suggestion", partial(read_label, scheme)) or "")
+        if row.sound:
+            marks = row.read("marks", partial(_marks, scheme, label, length))
         if stage == RULING and not scheme.adjudicated:
             row.refuse("stage", f"answers to a {scheme.type} question are counted, and take no ruling")
         elif stage == RULING and label in NON_ANSWERS:
@@ -90,7 +100,18 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
     if target.flipped:
         metadata = {_OTHER_SIDE.get(name, name): value for name, value in metadata.items()}
     at, seconds = row.read("at", cells.moment), row.amount("seconds")
-    return Said(label, origin, spans, row.text("note"), metadata, at, seconds, suggestion, picked)
+    return Said(label, origin, spans, row.text("note"), metadata, at, seconds, suggestion, picked, marks or [])
+
+
+def _marks(scheme: Scheme, label: str, length: int, cell: Any) -> list[dict[str, Any]]:
+    try:
+        marks = _MARKS.validate_python(cells.json_value(cell))
+    except ValueError:
+        raise ValueError(
+            'marks are JSON, such as [{"tag": "privacy", "severity": "major", "span": [3, 8]}], '
+            f"and a severity is one of {', '.join(SEVERITIES)}"
+        ) from None
+    return [mark.model_dump(mode="json") for mark in read_marks(scheme, label, marks, length)]
 
 
 def _store_answers(load: Load, candidates: Sequence[Candidate]) -> None:

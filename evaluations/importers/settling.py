@@ -41,6 +41,7 @@ def settle(batch: Batch) -> None:
     """Bring statuses, bars and tasks in line with a visible batch. Every step can be repeated."""
     study = batch.study
     case_ids = set(Item.everything.filter(batch=batch).values_list("case", flat=True).iterator())
+    case_ids.update(Output.everything.filter(batch=batch).values_list("case", flat=True).iterator())
     item_ids: set[int] = set()
     for model in (Answer, Ruling):
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())

@@ -28,6 +28,8 @@ class Target(NamedTuple):
     # The output whose text spans point into, if not the case's.
     cited: int | None = None
     flipped: bool = False
+    # Which of that output's texts they point into.
+    column: str = "text"
 
     def facing(self, label: str) -> str:
         """The row's label as its item holds it."""
@@ -42,6 +44,22 @@ class Targets:
         self._cases = dict(zip(rows, load.case_ids(rows), strict=True))
         self._questions = {row: load.question(row) for row in rows}
         self._case_ids = {pk for pk in self._cases.values() if pk}
+        self._add_named_pairs(rows)
+
+    def _add_named_pairs(self, rows: Sequence[Row]) -> None:
+        """A row may compare any two tools' outputs, whether or not they are shown together here."""
+        pairs: dict[tuple[Any, ...], None] = {}
+        for row in rows:
+            case, question = self._cases[row], self._questions[row]
+            if not (case and question and isinstance(question.scheme, Preference)):
+                continue
+            sides = [(case, row.key(f"{side}tool"), row.run(f"{side}run")) for side in ("", "other_")]
+            found = sorted(pk for pk, error in (self._outputs.get(side, (0, "none")) for side in sides) if not error)
+            if len(found) == 2 and sides[0][1] != sides[1][1] and (case, question.pk, *found, "") not in self._items:
+                pairs[case, question.pk, *found] = None
+        if pairs:
+            self._load.insert(Item, ("case", "question", "output", "other"), list(pairs))
+            del self._items
 
     def find(self, row: Row) -> Target:
         case, question = self._cases[row], self._questions[row]
@@ -63,9 +81,14 @@ class Targets:
         item = self._items.get((case, question.pk, first, second, row.key("field")))
         if item is None and pair:
             row.refuse("other_tool", "a preference is between the outputs of two different tools")
+        elif item is None and scheme.judges == "retrieval" and not row.key("field"):
+            row.refuse("tool", f'"{question.key}" judges retrieval, and this output has no context')
+        elif item is None and scheme.fields:
+            row.refuse("field", f'"{question.key}" is asked about each of these fields: {", ".join(scheme.fields)}')
         elif item is None:
             row.refuse("field", f'"{question.key}" is not asked about a field "{row.key("field")}" here')
-        return Target(scheme, item, case, None if pair else output, flipped)
+        column = "context" if scheme.judges == "retrieval" else "text"
+        return Target(scheme, item, case, None if pair else output, flipped, column)
 
     def case_of(self, row: Row) -> Target:
         """For a row that points into the case's text whatever its question is about."""
@@ -90,10 +113,15 @@ class Targets:
                 row.refuse("quote", f'"{quote}" is not in the text')
         return [list(span) for span in sorted(found)]
 
+    def length(self, target: Target) -> int:
+        """Of the text that its spans point into."""
+        if target.cited:
+            return self._output_lengths[target.cited][target.column]
+        return self._case_lengths.get(target.case, 0)
+
     def within_text(self, row: Row, column: str, spans: Sequence[Sequence[int]], target: Target) -> list[list[int]]:
-        length = self._output_lengths[target.cited] if target.cited else self._case_lengths[target.case]
         try:
-            return [list(span) for span in read_spans(spans, length)]
+            return [list(span) for span in read_spans(spans, self.length(target))]
         except ValueError as error:
             row.refuse(column, str(error))
             return []
@@ -111,7 +139,7 @@ class Targets:
 
     def _text(self, target: Target) -> str:
         if target.cited:
-            return Output.everything.values_list("text", flat=True).get(pk=target.cited)
+            return Output.everything.values_list(target.column, flat=True).get(pk=target.cited)
         return str(Case.everything.values_list(CITABLE, flat=True).get(pk=target.case or 0))
 
     @cached_property
@@ -133,8 +161,10 @@ class Targets:
         return dict(Case.everything.filter(pk__in=among(self._case_ids)).values_list("pk", Length(CITABLE)))
 
     @cached_property
-    def _output_lengths(self) -> dict[int, int]:
-        return dict(Output.everything.filter(case__in=among(self._case_ids)).values_list("pk", Length("text")))
+    def _output_lengths(self) -> dict[int, dict[str, int]]:
+        outputs = Output.everything.filter(case__in=among(self._case_ids))
+        lengths = outputs.values_list("pk", Length("text"), Length("context"))
+        return {pk: {"text": text, "context": context} for pk, text, context in lengths}
 
 
 CITABLE = Coalesce("document__text", "prompt")

@@ -55,9 +55,17 @@ Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 _LABEL_COLUMNS = (
     *item_columns(),
     *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
-    *("suggestion", "slot", "other_slot", "picked", "imported", "metadata"),
+    *("suggestion", "slot", "other_slot", "picked", "marks", "imported", "metadata"),
 )
-_RULING = {"stage": "ruling", "seconds": None, "suggestion": "", "slot": "", "other_slot": "", "picked": ""}
+_RULING = {
+    "stage": "ruling",
+    "seconds": None,
+    "suggestion": "",
+    "slot": "",
+    "other_slot": "",
+    "picked": "",
+    "marks": [],
+}
 
 
 def export_folder(study: Study, folder: Path) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from django.db.models import Exists, OuterRef
 
-from evaluations.blinding.layout import slot_name
+from evaluations.assignment.positions import slot_name
 from evaluations.models import (
     Answer,
     Assignment,
     Case,
     Event,
     Exposure,
+    Guess,
     Item,
     Opening,
     Output,
@@ -55,6 +56,15 @@ def history(study: Study) -> Iterator[Record]:
         "prediction": prediction_records(Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT),
         "sample": records(Sample.objects.filter(study=study), "question", "scorer"),
         "placement": records(Placement.objects.filter(study=study), "cohort", "stratum", "drawn", "picked", **_OUTPUT),
+        "guess": records(
+            Guess.objects.filter(study=study),
+            "choices",
+            "tools_in_slot",
+            "at",
+            reviewer="reviewer__name",
+            guess="tool",
+            **_OUTPUT,
+        ),
         "assignment": _assignments(study),
         "opening": records(Opening.objects.filter(study=study), "splits", "reason", "at", reviewer="reviewer__name"),
         "examined": examined_entries(study),

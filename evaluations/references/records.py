@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from evaluations.blinding.layout import slot_name
+from evaluations.assignment.positions import slot_name
 from evaluations.models import Answer, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import pages
 
@@ -61,7 +61,7 @@ def answers(study: Study, *, standing: bool) -> QuerySet[Answer]:
 
 
 def answer_records(rows: QuerySet[Answer], **extra: str) -> Iterator[Record]:
-    said = ("label", "origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "metadata")
+    said = ("label", "origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "metadata")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
     for record in records(rows, *said, **item_columns(), reviewer="reviewer__name", **extra, **shown):
         slots = record.pop("slots")

@@ -54,7 +54,8 @@ def lock(assignment: Assignment, submission: Submission) -> None:
         assignment.state, assignment.digest, assignment.draft = Assignment.State.LOCKED, digest, []
         assignment.ended_at = reviewer.last_locked_at = timezone.now()
         assignment.awaiting = has_anything_to_reveal(layout)
-        assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting"])
+        assignment.guess_due = study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
+        assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due"])
         entries.store(
             layout, checked, Answer.Stage.BLIND, earlier={}, suggested=entries.suggested_in(layout, layout.offered())
         )

@@ -1,6 +1,6 @@
 """Checks what a reviewer sent, stores it as answers, and reads it back in the same form."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -11,17 +11,21 @@ from evaluations.blinding.values import Reveal
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Answer, Origin
-from evaluations.schemes.answers import Address, Given, Span, read_spans
+from evaluations.schemes.answers import Address, Given, Mark, Span, read_marks, read_spans
 from evaluations.schemes.questions import Tags
 from evaluations.studies.turns import mark_changed
 
 
 class Entry(NamedTuple):
-    """A checked answer. Its label is in stored form, and empty for an optional text that was left out."""
+    """A checked answer. Its label is in stored form, and empty for an optional text that was left out.
+
+    Its spans point into the text before masking.
+    """
 
     label: str
     spans: tuple[Span, ...] = ()
     note: str = ""
+    marks: tuple[Mark, ...] = ()
 
 
 Entries = dict[Address, Entry]
@@ -60,10 +64,17 @@ def _entry(layout: Layout, given: Given) -> Entry:
         raise ValueError("not answered")
     else:
         label = scheme.read([]) if isinstance(scheme, Tags) else ""
-    spans = read_spans(given.spans, len(layout.citable(given.slot)))
+    cited = layout.cited(given.address)
+    length = len(cited.text)
+    spans = cited.to_original(read_spans(given.spans, length))
     if lacking := scheme.lacks(label, spans, given.note):
         raise ValueError(lacking)
-    return Entry(label, spans, given.note)
+    marks = read_marks(scheme, label, given.marks, length)
+    return Entry(label, spans, given.note, _moved(marks, cited.to_original))
+
+
+def _moved(marks: Iterable[Mark], move: Callable[[list[Span]], tuple[Span, ...]]) -> tuple[Mark, ...]:
+    return tuple(mark.model_copy(update={"span": move([mark.span])[0]}) if mark.span else mark for mark in marks)
 
 
 def store(
@@ -85,6 +96,7 @@ def store(
             label=label,
             spans=entry.spans,
             note=entry.note,
+            marks=[mark.model_dump(mode="json") for mark in entry.marks],
             picked=entry.label if item.other_id else "",
             suggestion=(suggested or {}).get(address, ""),
             seconds=assignment.seconds,
@@ -129,7 +141,8 @@ def stored(layout: Layout) -> Stored:
         later = answer.item_id in answered if layout.seat else answer.stage == Answer.Stage.REVISED
         answered.add(answer.item_id)
         entries = result.revised if later else result.blind
-        entries[address] = Entry(answer.picked or answer.label, as_spans(answer.spans), answer.note)
+        marks = tuple(map(Mark.model_validate, answer.marks))
+        entries[address] = Entry(answer.picked or answer.label, as_spans(answer.spans), answer.note, marks)
         if answer.suggestion:
             result.suggested[address] = answer.suggestion
     return result
@@ -137,8 +150,19 @@ def stored(layout: Layout) -> Stored:
 
 def as_given(layout: Layout, entries: Entries) -> tuple[Given, ...]:
     return tuple(
-        Given(question=key, slot=slot, field=field, label=layout.schemes[key].typed(label), spans=spans, note=note)
-        for key, slot, field in layout.items
-        for label, spans, note in [entries.get((key, slot, field), Entry(""))]
-        if label
+        _given(layout, address, entry) for address in layout.items if (entry := entries.get(address)) and entry.label
+    )
+
+
+def _given(layout: Layout, address: Address, entry: Entry) -> Given:
+    key, slot, field = address
+    cited = layout.cited(address)
+    return Given(
+        question=key,
+        slot=slot,
+        field=field,
+        label=layout.schemes[key].typed(entry.label),
+        spans=cited.to_shown(entry.spans),
+        note=entry.note,
+        marks=_moved(entry.marks, cited.to_shown),
     )

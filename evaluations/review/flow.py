@@ -4,9 +4,10 @@ from uuid import UUID
 
 from evaluations.assignment import dealing
 from evaluations.blinding.layout import Layout, progress
-from evaluations.blinding.values import NoWork, Progress, Sheet
+from evaluations.blinding.values import GuessSheet, NoWork, Progress, Sheet
 from evaluations.models import Assignment, Reviewer, Study
 from evaluations.review import trial_seats
+from evaluations.review.guessing import awaiting_guess, guess_sheet
 from evaluations.review.reveal import awaiting_reveal
 from evaluations.review.turns import reviewers_turn
 
@@ -21,12 +22,14 @@ def next_assignment(reviewer: Reviewer) -> Sheet | NoWork:
     return _shown(reviewer, assignment)
 
 
-def next_step(reviewer: Reviewer) -> Sheet | NoWork | UUID:
-    """As `next_assignment`, but between families it stops at each locked assignment whose suggestions are due."""
+def next_step(reviewer: Reviewer) -> Sheet | NoWork | GuessSheet | UUID:
+    """As `next_assignment`, but between families it stops wherever guesses and then suggestions are due."""
     with reviewers_turn(reviewer):
         if reviewer.study.state != Study.State.OPEN:
             return NoWork(reviewer.study.state, progress(reviewer))
         assignment = dealing.continue_work(reviewer)
+        if assignment is None and (due := awaiting_guess(reviewer)):
+            return guess_sheet(due)
         if assignment is None and (due := awaiting_reveal(reviewer)):
             return due.uid
         assignment = assignment or dealing.start_work(reviewer)

@@ -27,7 +27,7 @@ def reveal(assignment: Assignment) -> Reveal:
         seat = layout.seat
         if seat and not (aids.is_assisted(study, seat) and (assignment.revealed_at or seat.trial.running)):
             raise Forbidden("This case is reviewed without suggestions.")
-        shown = _due(layout)
+        shown = layout.masked(_due(layout))
         if not (shown.suggestions or shown.passages):
             return shown
         (sight.log_suggestions if seat else sight.see_suggestions)(reviewer, layout.task.case)

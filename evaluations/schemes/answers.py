@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
 
+from evaluations.schemes.questions import NON_ANSWERS, Scheme, Tags
 from evaluations.schemes.validation import Strict, Text, refusing
 
 Span = tuple[int, int]
@@ -64,6 +65,13 @@ class Submission(Strict):
     next: bool = False
 
 
+class Guessed(Strict):
+    """The tool that a reviewer takes a slot's output to be from. None for "don't know"."""
+
+    slot: Text
+    tool: Text | None = None
+
+
 def read_submission(body: Any) -> Submission:
     with refusing():
         return Submission.model_validate(body)
@@ -78,3 +86,18 @@ def read_spans(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
         if end > length:
             raise ValueError(f"the span [{start}, {end}] is past the end of the text, which has {length} characters")
     return result
+
+
+def read_marks(scheme: Scheme, label: str, marks: Sequence[Mark], length: int) -> tuple[Mark, ...]:
+    """In the order of the tags, without repeats, each for a tag in `label`. Raises ValueError with the cause."""
+    if not marks:
+        return ()
+    if not isinstance(scheme, Tags):
+        raise ValueError("only tags have marks")
+    tags = [] if label in ("", *NON_ANSWERS) else scheme.typed(label)
+    read = dict.fromkeys(mark.model_copy(update={"tag": scheme.read_tag(mark.tag)}) for mark in marks)
+    for mark in read:
+        if mark.tag not in tags:
+            raise ValueError(f'"{mark.tag}" has a mark, but is not among the tags in the label')
+    read_spans((mark.span for mark in read if mark.span), length)
+    return tuple(sorted(read, key=lambda mark: (tags.index(mark.tag), mark.span or (), mark.severity or "")))

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect, replace_url
 
 from evaluations.access.scope import own_assignment
-from evaluations.blinding.values import NoWork, Reveal, Sheet
+from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
 from evaluations.review import answering, changes, flow, history
 from evaluations.review.reveal import reveal
@@ -124,6 +124,8 @@ def _next_screen(request: HttpRequest, member: Member) -> HttpResponse:
         return _answering(request, member, step)
     if isinstance(step, NoWork):
         return screens.waiting(request, step)
+    if isinstance(step, GuessSheet):
+        return screens.guessing(request, step)
     assignment = own_assignment(visitor(request), step)
     shown = reveal(assignment)
     return screens.revealing(request, history.own_work(assignment), shown)

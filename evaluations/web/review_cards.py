@@ -7,7 +7,7 @@ from evaluations.blinding.values import Ask, FoundPassage, OwnWork, Reveal, Shee
 from evaluations.schemes.answers import Address, Given
 
 # The letters that are left out belong to actions, so that no key does two things.
-CHOICE_KEYS = "123456789abcdfghijlmopqtvwy"
+CHOICE_KEYS = "123456789abcdfghijlmoqvwy"
 MOST_SCALE_BUTTONS = 11
 
 
@@ -23,6 +23,8 @@ class Card:
     question: ShownQuestion
     # Empty where the answer is typed.
     options: tuple[Option, ...]
+    # For a question about a field: what the output has there, or None if it is missing.
+    value: str | None = None
     # The rest is there only after the lock, but for what a sheet has as `aids`.
     blind: Given | None = None
     final: Given | None = None
@@ -32,6 +34,11 @@ class Card:
     @property
     def address(self) -> Address:
         return (self.ask.question, self.ask.slot, self.ask.field)
+
+    @property
+    def cites(self) -> str:
+        """The name by which the page knows the text that its spans point into."""
+        return f"{self.ask.slot}-context" if self.question.judges == "retrieval" else self.ask.slot
 
     @property
     def differs(self) -> bool:
@@ -45,7 +52,11 @@ class Card:
 def blind_cards(sheet: Sheet) -> list[Card]:
     questions = {question.key: question for question in sheet.questions}
     slots = [output.slot for output in sheet.outputs]
-    cards = [Card(ask, questions[ask.question], _options(questions[ask.question], slots)) for ask in sheet.asks]
+    values = {(output.slot, field.name): field.value for output in sheet.outputs for field in output.fields}
+    cards = [
+        Card(ask, questions[ask.question], _options(questions[ask.question], slots), values.get((ask.slot, ask.field)))
+        for ask in sheet.asks
+    ]
     return _aided(cards, sheet.aids) if sheet.aids else cards
 
 
@@ -74,7 +85,8 @@ def _aided(cards: list[Card], shown: Reveal) -> list[Card]:
 
 def _options(question: ShownQuestion, slots: list[str]) -> tuple[Option, ...]:
     if question.type == "preference":
-        return _keyed([*slots, "tie", "none"])
+        choices = _keyed([*slots, "tie", "none"])
+        return (*choices[:-2], Option("=", "="), *choices[-2:]) if question.ranked else choices
     if question.type != "scale":
         return _keyed(question.labels)
     low, high = question.min, question.max

@@ -9,7 +9,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet
+from evaluations.blinding.values import GuessSheet, NoWork, OwnWork, Reveal, Sheet
 from evaluations.schemes.answers import Given
 from evaluations.schemes.questions import EVIDENCE_STATES
 from evaluations.web.review_cards import Card, blind_cards, locked_cards
@@ -42,6 +42,12 @@ def looking_back(request: HttpRequest, work: OwnWork, shown: Reveal, amended_as:
     return _desk(request, "amend", work.sheet, cards, work.final, amendable=work.amendable, amended_as=amended_as)
 
 
+def guessing(request: HttpRequest, sheet: GuessSheet) -> HttpResponse:
+    guessed = {each.slot for each in sheet.guesses}
+    outputs = [output for output in sheet.outputs if output.slot not in guessed]
+    return _screen(request, "review/guess.html", {"sheet": sheet, "outputs": outputs})
+
+
 def waiting(request: HttpRequest, no_work: NoWork) -> HttpResponse:
     wait = no_work.retry_after or RETRY_SECONDS
     context = {"no_work": no_work, "minutes": ceil(wait / 60), "retry": min(wait + 1, RETRY_SECONDS)}
@@ -64,7 +70,8 @@ def _desk(
         "columns": columns,
         "case_cards": [card for card in cards if not card.ask.slot],
         "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE,
-        "short_outputs": all(len(output.text) <= SHORT_OUTPUT for output in sheet.outputs),
+        "short_outputs": all(len(output.text + (output.context or "")) <= SHORT_OUTPUT for output in sheet.outputs),
+        "tagging": any(question.type == "tags" and question.about == "output" for question in sheet.questions),
         "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for _, own in columns),
         "start": {
             "id": sheet.id,

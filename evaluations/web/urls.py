@@ -2,6 +2,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include("evaluations.web.review")),
+    path("", include("evaluations.web.guessing")),
+    path("", include("evaluations.web.masking")),
     path("", include("evaluations.web.people")),
     path("", include("evaluations.web.home")),
     path("", include("evaluations.web.cases")),

@@ -139,7 +139,7 @@ def test_a_failed_run_takes_no_slot_and_identical_outputs_share_one(make_team):
     ]
     team = make_team(questions=[CORRECT], outputs=outputs)
     assert team.ann.answer({"question": "correct", "slot": "A", "label": "yes"})["outputs"] == [
-        {"slot": "A", "text": "Same"}
+        {"slot": "A", "text": "Same", "context": None, "fields": []}
     ]
     assert sorted(Answer.objects.values_list("item__output__tool", flat=True)) == ["x", "y"]
 

@@ -27,6 +27,7 @@ export function view(element) {
 export function scrollToRange(range) {
   const element = range.startContainer.parentElement;
   if (!element) return;
+  element.closest("[hidden]")?.dispatchEvent(new Event("beforematch", { bubbles: true }));
   const box = scroller(element);
   if (box !== document.scrollingElement) box.scrollIntoView({ block: "nearest", inline: "nearest" });
   const { top, bottom } = view(element);

@@ -4,8 +4,10 @@ export const NON_ANSWERS = { abstain: "Can't judge", unreadable: "Unreadable" };
 
 export class Answer {
   /** `bounds` are those of a scale whose number is typed. */
-  constructor({ question, slot, field, type, required }, bounds) {
+  constructor({ question, slot, field, type, required, cites }, bounds) {
     Object.assign(this, { question, slot, field, type, bounds, required: required !== undefined });
+    // The name of the text that its passages are in.
+    this.text = cites;
     this.load();
   }
 
@@ -54,14 +56,21 @@ export class Answer {
   }
 
   choose(label) {
-    const tags = Array.isArray(this.label) ? this.label : [];
-    if (this.type !== "tags") this.label = label;
-    else this.label = tags.includes(label) ? tags.filter((tag) => tag !== label) : [...tags, label];
+    this.label = label;
+  }
+
+  /** The choices that show as pressed. */
+  get chosen() {
+    return [this.label].flat();
   }
 
   cite(span) {
     if (this.cited !== this.spans) Object.assign(this, { label: null, spans: [] });
     this.spans = [...this.spans.filter((each) => String(each) !== String(span)), span];
+  }
+
+  uncite(span) {
+    this.spans = this.spans.filter((each) => each !== span);
   }
 
   toJSON() {

@@ -1,6 +1,8 @@
 // Draws one answer in its card (review/card.html) and takes what is clicked or typed there.
 import { element } from "../desk/elements.js";
 import { Answer, NON_ANSWERS } from "./answer.js";
+import { RankedAnswer, TagsAnswer } from "./comparing.js";
+import { TagList } from "./tags.js";
 
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -14,12 +16,14 @@ export class Card {
     Object.assign(this, { root, form, head: find(".ask-head"), editor: find(".editor"), entry: find("[data-entry]") });
     this.choices = [...this.editor.querySelectorAll(".choice")];
     this.slider = find("[type=range]");
-    this.answer = new Answer(root.dataset, this.slider && { min: +this.slider.min, max: +this.slider.max });
+    this.ranking = find(".ranking");
+    this.answer = this.#newAnswer();
     this.citations = element("div", { class: "citations" });
     this.needs = element("p", { class: "needs", role: "status" });
     const words = { placeholder: "Note", "aria-label": "Note" };
     this.note = element("textarea", { rows: 2, dir: "auto", maxlength: 20000, ...words });
     this.editor.append(this.citations, this.needs, this.note);
+    this.tags = this.answer.marks && new TagList(this);
 
     const { slot } = this.answer;
     this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;
@@ -30,11 +34,19 @@ export class Card {
     this.#listen();
   }
 
+  #newAnswer() {
+    const { root, slider, choices } = this;
+    if (root.dataset.type === "tags") return new TagsAnswer(root.dataset);
+    if (!this.ranking) return new Answer(root.dataset, slider && { min: +slider.min, max: +slider.max });
+    const slots = choices.map((choice) => choice.value).filter((value) => /^[A-Z]+$/.test(value));
+    return new RankedAnswer(root.dataset, slots);
+  }
+
   #quote(place) {
     const { quote, tone, in: name } = place.dataset;
     const mark = { span: quote.split(" ").map(Number), tone, name };
     const row = this.form.reader.quote(mark);
-    if (["model", "faint"].includes(tone) && name === this.answer.slot) {
+    if (["model", "faint"].includes(tone) && name === this.answer.text) {
       const adopt = element("button", { type: "button", class: "link adopt" }, "Cite this");
       adopt.addEventListener("click", () => this.form.cite(this, mark.span));
       row.append(adopt);
@@ -76,8 +88,8 @@ export class Card {
   }
 
   get cited() {
-    const { cited, label, slot, type } = this.answer;
-    return cited.map((span) => ({ span, name: slot, tone: type === "evidence" ? label : "cited" }));
+    const { cited, label, text, type } = this.answer;
+    return cited.map((span) => ({ span, name: text, tone: type === "evidence" ? label : "cited" }));
   }
 
   /** The passages to highlight, in colour only while this is the open card. */
@@ -107,7 +119,8 @@ export class Card {
     for (const button of root.querySelectorAll("[data-hotkey]")) {
       button.dataset.key = open ? button.dataset.hotkey : "";
     }
-    for (const choice of this.choices) choice.ariaPressed = [answer.label].flat().includes(choice.value);
+    for (const choice of this.choices) choice.ariaPressed = answer.chosen.includes(choice.value);
+    if (this.ranking) this.ranking.value = answer.words;
     if (entry && (entry !== document.activeElement || answer.declined)) {
       entry.value = answer.declined ? "" : (answer.label ?? "");
     }
@@ -115,7 +128,8 @@ export class Card {
     if (note.value !== answer.note) note.value = answer.note;
     note.hidden = !answer.note && note !== document.activeElement;
     this.needs.textContent = this.refusal || (answer.given && entry !== document.activeElement ? answer.needs : "");
-    this.#drawCitations();
+    if (this.tags) this.tags.draw(open);
+    else this.#drawCitations();
     this.head.lastChild.replaceChildren(...this.summary(open || this.form.allOpen));
   }
 
@@ -136,7 +150,7 @@ export class Card {
     if (open) return form.allOpen ? [] : [`${form.cards.indexOf(this) + 1} of ${form.cards.length}`];
     if (!answer.given) return [answer.required ? "Not answered" : this.editing ? "Optional" : "None"];
     const chosen = this.choices.filter((choice) => choice.ariaPressed === "true");
-    const words = chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
+    const words = answer.words || chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
     const aside = answer.needs ? "Incomplete" : answer.cited.length ? count(answer.cited.length, "passage") : "";
     return [aside, pill(words, answer.type === "evidence" ? answer.label : "accent")];
   }

@@ -14,7 +14,7 @@ export class Form {
   open(card, { focus = true, scroll = true } = {}) {
     const before = this.current;
     this.current = card;
-    this.reader.target = card.answer.slot;
+    this.reader.target = card.answer.text;
     before?.draw();
     this.#draw(card);
     if (scroll) card.root.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -70,22 +70,33 @@ export class Form {
   /** Cite what is picked, for the open card or else for one about the text that it is in. */
   citePicked() {
     const name = this.reader.picked ?? this.reader.target;
-    const about = this.cards.filter((card) => card.editing && card.answer.slot === name);
+    const about = this.cards.filter((card) => card.editing && card.answer.text === name);
     const evidence = about.find((card) => card.answer.type === "evidence");
     const card = about.includes(this.current) ? this.current : (evidence ?? about[0]);
+    if (card?.answer.marks?.length === 0) {
+      this.open(card, { focus: false });
+      card.needs.textContent = "First tag the error that the passage shows.";
+      return;
+    }
     const span = card && this.reader.take(name);
     if (span) {
       this.open(card);
       this.cite(card, span);
     } else {
-      const where = this.reader.target ? `output ${this.reader.target}` : "the text";
+      const where = this.reader.target ? `output ${this.reader.target.replace("-", "'s ")}` : "the text";
       this.current.needs.textContent = `First select a passage in ${where}, or pick a sentence with →.`;
     }
   }
 
   uncite(card, span = card.answer.cited.at(-1)) {
-    this.edit(card, () => Object.assign(card.answer, { spans: card.answer.spans.filter((each) => each !== span) }));
+    this.edit(card, () => card.answer.uncite(span));
     card.focus();
+  }
+
+  /** Open the tags of the output in hand. */
+  tag() {
+    const tagging = this.cards.filter((card) => card.tags && card.answer.slot);
+    this.open(tagging.find((card) => card.answer.slot === this.current.answer.slot) ?? tagging.at(-1));
   }
 
   abstain() {

@@ -1,4 +1,5 @@
 // Starts each screen as it arrives, by page load or by swap, and stops the one before it.
+import { startGuessing } from "./guess.js";
 import { watchSwaps } from "./requests.js";
 import { Screen } from "./screen.js";
 
@@ -17,6 +18,7 @@ function start() {
     scrollTo(0, 0);
   }
   if (main.dataset.mode) new Screen(main, life.signal).start(swapped);
+  else if ("guess" in main.dataset) startGuessing(main, life.signal);
 }
 
 watchSwaps();

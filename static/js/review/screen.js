@@ -6,6 +6,7 @@ import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { LockedCard } from "./locked-card.js";
 import { Lookups } from "./lookups.js";
+import { PlainText } from "./plain.js";
 import { alarm, postAndSwap } from "./requests.js";
 
 // A second Enter or click this soon after a swap was meant for the screen before.
@@ -46,8 +47,14 @@ export class Screen {
     const { form, main, signal } = this;
     const skipping = this.find("[data-skip]");
     const editing = (action) => () => form.current.editing && action();
+    const plain = new PlainText(main, form.reader);
     const actions = {
-      cite: editing(() => form.citePicked()),
+      cite: editing(() => {
+        plain.carrySelection();
+        form.citePicked();
+      }),
+      tag: () => form.tag(),
+      plain: () => plain.toggle(),
       note: editing(() => form.current.writeNote()),
       abstain: () => form.abstain(),
       unreadable: () => form.toggleUnreadable(),
@@ -71,8 +78,14 @@ export class Screen {
       // An optional answer has no moment at which it is complete, so Enter ends it.
       Enter: () => (this.blind && !form.current.answer.required && form.advance()) || this.submit.click(),
     };
+    for (const arrow of ["ArrowLeft", "ArrowRight"]) {
+      keys[arrow] = (event) => {
+        if (form.reader.text.element.hidden) plain.show();
+        form.reader.keys[arrow](event);
+      };
+    }
     listen({ ...form.reader.keys, ...keys }, signal);
-    const citable = (name) => form.current.editing && form.cards.some((card) => card.answer.slot === name);
+    const citable = (name) => form.current.editing && form.cards.some((card) => card.answer.text === name);
     form.reader.offerCiting(actions.cite, citable, signal);
   }
 

@@ -1,0 +1,35 @@
+"""A reviewer's guesses at the tools, after the lock."""
+
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.access.scope import own_assignment
+from evaluations.api.routing import caller, described, read_body, route
+from evaluations.blinding.values import GuessSheet
+from evaluations.review import guessing
+from evaluations.schemes.answers import Guessed
+
+
+class Guesses(BaseModel):
+    guesses: Annotated[list[Guessed], Field(max_length=100)]
+
+
+@described({200: GuessSheet})
+def get_guesses(request: Request, assignment: UUID) -> Response:
+    """The tools to choose from. 403 unless the study asks for guesses and you have locked this case's family."""
+    return Response(guessing.guess_sheet(own_assignment(caller(request), assignment)))
+
+
+@described({200: GuessSheet}, Guesses)
+def guess(request: Request, assignment: UUID) -> Response:
+    """A tool for each slot, or null for "don't know". The same guesses again give 200, and others 409."""
+    own = own_assignment(caller(request), assignment)
+    guessing.guess(own, read_body(request, Guesses).guesses)
+    return Response(guessing.guess_sheet(own))
+
+
+urlpatterns = [route("assignments/<uuid:assignment>/guesses", "guesses", get=get_guesses, post=guess)]

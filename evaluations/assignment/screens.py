@@ -1,0 +1,107 @@
+"""Which of a case's items and outputs go on one screen, and the items for the pairs that then meet."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from evaluations.assignment.grouping import Grouper, Screen, Slot
+from evaluations.corpus.bulk import among, insert
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.selection import chosen
+from evaluations.models import Item, Output, Sample, Study
+from evaluations.schemes.questions import Preference
+from evaluations.studies.questions import current_questions
+
+
+class Asked(NamedTuple):
+    """What planning needs to know of an item."""
+
+    pk: int
+    question: int
+    output: int | None
+    other: int | None
+    status: str
+
+
+class Pair(NamedTuple):
+    case: int
+    question: int
+    output: int
+    other: int
+
+
+class Outline(NamedTuple):
+    """A task that is yet to be made."""
+
+    item_ids: list[int]
+    pairs: list[Pair]
+    slots: list[list[int]]
+
+
+class Screens:
+    """Cases are split in the order in which they came, so that an export's import pairs the same outputs."""
+
+    def __init__(self, study: Study, case_ids: Iterable[int]) -> None:
+        self._preferences = [each.pk for each in current_questions(study) if isinstance(each.scheme, Preference)]
+        grouper = Grouper(study.protocol.outputs_per_task, comparing=bool(self._preferences))
+        self._of: dict[int, list[Screen]] = {}
+        usable = Output.objects.filter(error="")
+        if Sample.objects.filter(study=study).exists():
+            usable = usable.filter(pk__in=chosen(study).values("output"))
+        for chunk in chunks(sorted(case_ids)):
+            slots: dict[int, dict[tuple[str, str], dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
+            outputs = usable.filter(case__in=among(chunk)).order_by("case", "pk")
+            for case_id, pk, tool, text, context in outputs.values_list("case", "pk", "tool", "text", "context"):
+                slots[case_id][text, context][pk] = tool
+            for case_id, alike in slots.items():
+                self._of[case_id] = grouper.split([Slot(tools) for tools in alike.values()])
+
+    def outlines(self, case_id: int, asked: Collection[Asked], covered: Collection[int]) -> list[Outline]:
+        """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
+        waiting = [item for item in asked if item.pk not in covered and item.other is None]
+        compared = {
+            (item.question, pk)
+            for item in asked
+            if item.pk in covered and item.other
+            for pk in (item.output, item.other)
+        }
+        outlines, paired = [], set()
+        for screen in self._of.get(case_id, [[]]):
+            tools = {pk: tool for slot in screen for pk, tool in slot.tools.items()}
+            items = [item for item in waiting if item.output is None or item.output in tools]
+            waiting = [item for item in waiting if not (item.output is None or item.output in tools)]
+            pairs = [
+                pair
+                for pair in self._pairs(case_id, tools)
+                if pair not in paired and not {(pair.question, pair.output), (pair.question, pair.other)} <= compared
+            ]
+            paired.update(pairs)
+            shown = {item.output for item in items} | {pk for pair in pairs for pk in (pair.output, pair.other)}
+            slots = sorted(pks for slot in screen if (pks := [pk for pk in slot.tools if pk in shown]))
+            if items or pairs:
+                outlines.append(Outline([item.pk for item in items], pairs, slots))
+        return outlines
+
+    def _pairs(self, case_id: int, tools: dict[int, str]) -> Iterator[Pair]:
+        for question in self._preferences:
+            for one, other in combinations(sorted(tools), 2):
+                if tools[one] != tools[other]:
+                    yield Pair(case_id, question, one, other)
+
+
+def pair_items(study: Study, pairs: Sequence[Pair]) -> dict[Pair, int]:
+    """Each pair's item, which is made unless an import or an earlier task has named that pair."""
+    if not pairs:
+        return {}
+    live = Item.everything.filter(case__in=among({pair.case for pair in pairs}), retired=False).exclude(other=None)
+    known = set(live.values_list(*Pair._fields))
+    insert(Item, Pair._fields, [pair for pair in pairs if pair not in known], study=study.pk)
+    return {Pair(*pair): pk for pk, *pair in live.values_list("pk", *Pair._fields)}
+
+
+def retire_unused_pairs(item_ids: Collection[int]) -> None:
+    """Of these items, which no task holds any more, the pairs that nobody has said anything about."""
+    if item_ids:
+        unused = Item.objects.filter(pk__in=among(item_ids), answers=None, predictions=None).exclude(other=None)
+        unused.update(retired=True)

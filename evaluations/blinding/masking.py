@@ -1,0 +1,66 @@
+"""A study's list of names, applied to whatever a tool or a model wrote about a case."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from evaluations.blinding.names import Masked, Name, mask, name_list
+from evaluations.models import Case, Item, Output, Study
+from evaluations.schemes.answers import Span
+
+
+def tool_names(study: Study) -> tuple[str, ...]:
+    newest = Output.objects.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+    return _tool_names(study.pk, study.created_at, newest) if newest else ()
+
+
+@lru_cache(maxsize=100)
+def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
+    """It reads every output, so it is kept until one is added. The date tells apart studies that had one id."""
+    return tuple(sorted(Output.objects.filter(study=study_id).values_list("tool", flat=True).distinct()))
+
+
+def study_names(study: Study) -> tuple[Name, ...]:
+    protocol = study.protocol
+    aliases = [alias for facts in protocol.tools.values() for alias in facts.aliases or ()]
+    tools = frozenset([*tool_names(study), *protocol.tools, *aliases])
+    return _name_list(tools, protocol.masking.names, protocol.masking.ordinary)
+
+
+_name_list = lru_cache(maxsize=100)(name_list)
+
+
+class Masker:
+    """For one case. A name that the case itself uses gives nothing away, and reviewers need it."""
+
+    def __init__(self, names: tuple[Name, ...], case: Case) -> None:
+        self._names, self._case = names, case
+        self._used: dict[Name, bool] = {}
+
+    def __call__(self, text: str) -> Masked:
+        return mask(text, (span for _, span in self.matches(text)))
+
+    def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
+        folded = text.casefold()
+        for name in (name for name in self._names if name.opening in folded):
+            for span in name.find(text):
+                if name not in self._used:
+                    self._used[name] = name.is_used_in(self._own_words)
+                if not self._used[name]:
+                    yield name, span
+
+    @cached_property
+    def _own_words(self) -> str:
+        case = self._case
+        return "\n".join((case.prompt, case.reference, case.document.text if case.document else ""))
+
+
+def masker(study: Study, case: Case) -> Masker:
+    return Masker(study_names(study), case)
+
+
+def cited_text(item: Item, hide: Masker) -> Masked:
+    """What an item's spans point into. A case's own text is never masked, so its spans stay as they are."""
+    if item.output is None or item.other_id:
+        return Masked("")
+    return hide(item.output.context if item.question.scheme.judges == "retrieval" else item.output.text)

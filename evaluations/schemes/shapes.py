@@ -1,0 +1,87 @@
+"""Reads an output as JSON fields or as a conversation, and picks one way to show a screen's outputs."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+_FENCED = re.compile(r"```[a-zA-Z]*\s*\n(.*)```", re.DOTALL)
+_SPEAKER = re.compile(r"^(user|assistant|system|tool|customer|agent|human|ai|bot): ?", re.IGNORECASE | re.MULTILINE)
+_MARKDOWN = re.compile(r"^(#{1,6} |```|[-*] |\|.+\|\s*$)|\*\*\w|`\w[^`\n]*`|\]\(http", re.MULTILINE)
+# Vendors call the speakers by different names.
+_ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "gpt": "assistant"}
+DEEPEST = 12
+
+
+class Turn(NamedTuple):
+    speaker: str
+    text: str
+
+
+def _read(text: str) -> Any:
+    """Numbers stay as they were written, since 1.10 may be the very thing that is judged."""
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        return json.loads(fenced[1] if fenced else text, parse_int=str, parse_float=str, parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _written(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # JSON can spell half of a surrogate pair, which no page can hold.
+    return text.encode(errors="replace").decode()
+
+
+def _leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list) and value and len(path) < DEEPEST:
+        for name, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(part, (*path, _written(str(name))))
+    else:
+        yield ".".join(path), _written(value)
+
+
+def all_fields(text: str) -> dict[str, str] | None:
+    """Each value by its dotted path. None unless the text is a JSON object or list."""
+    value = _read(text)
+    return dict(_leaves(value, ())) if value and isinstance(value, dict | list) else None
+
+
+def field_value(fields: dict[str, str], name: str) -> str | None:
+    """None if it is missing. A field that holds others has a line for each."""
+    if name in fields:
+        return fields[name]
+    within = [f"{path[len(name) + 1 :]}: {value}" for path, value in fields.items() if path.startswith(f"{name}.")]
+    return "\n".join(within) or None
+
+
+def conversation(text: str) -> list[Turn] | None:
+    """From a JSON list of messages with a role and content, or from lines such as "User: …"."""
+    value = _read(text)
+    messages = value.get("messages") if isinstance(value, dict) and len(value) == 1 else value
+    if isinstance(messages, list) and all(isinstance(each, dict) and "role" in each for each in messages):
+        return [_turn(_written(each["role"]), _said(each)) for each in messages] or None
+    before, *parts = _SPEAKER.split(text)
+    if before.strip() or not parts:
+        return None
+    return [_turn(speaker, said.strip()) for speaker, said in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def _turn(speaker: str, text: str) -> Turn:
+    return Turn(_ROLES.get(speaker.casefold(), speaker.casefold()), text)
+
+
+def _said(message: dict[str, Any]) -> str:
+    content = message.get("content") or []
+    parts = content if isinstance(content, list) else [content]
+    others = [{name: value} for name, value in message.items() if name not in ("role", "content") and value]
+    return "\n".join(_written(part.get("text", part) if isinstance(part, dict) else part) for part in parts + others)
+
+
+def way_to_render(texts: Sequence[str]) -> str:
+    """One way for a whole screen, from its texts alone, so that it says nothing about any one tool."""
+    written = [text for text in texts if text.strip()]
+    for way, fits in (("conversation", conversation), ("json", all_fields)):
+        if written and 2 * sum(fits(text) is not None for text in written) >= len(written):
+            return way
+    return "markdown" if any(map(_MARKDOWN.search, written)) else "text"

@@ -1,0 +1,74 @@
+"""Outputs in templates. Whatever a tool wrote stays text: no HTML of its own, no image and no link to follow."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import template
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from evaluations.blinding.names import MARK
+from evaluations.schemes import shapes
+
+register = template.Library()
+
+# Links and images are left as they were typed, so that a reviewer can judge where they lead.
+_markdown = (
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable(["table", "strikethrough"])
+    .disable(["image", "link", "autolink", "reference"])
+)
+# The brackets stay in the DOM, so that its text is the text that spans count.
+_PILL = format_html('<span class="name-hidden"><span>[</span>{}<span>]</span></span>', MARK[1:-1])
+
+
+def _cell(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """Without its alignment, which would be an inline style."""
+    return f"<{tokens[index].tag}>"
+
+
+def _heading(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    """An output's headings are no part of the page's outline."""
+    return '<p class="heading">' if tokens[index].nesting > 0 else "</p>"
+
+
+def _code(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    return format_html("<pre>{}</pre>", tokens[index].content)
+
+
+for _name, _rule in (
+    ("th_open", _cell),
+    ("td_open", _cell),
+    ("heading_open", _heading),
+    ("heading_close", _heading),
+    ("fence", _code),
+):
+    _markdown.add_render_rule(_name, _rule)
+
+
+@register.filter
+def conversation(text: str) -> list[shapes.Turn]:
+    """An output that is not one looks like those that are."""
+    return shapes.conversation(text) or [shapes.Turn("assistant", text)]
+
+
+@register.filter
+def all_fields(text: str) -> list[tuple[str, str]]:
+    """By name, since the order of keys is a habit that tells tools apart."""
+    return sorted(
+        (shapes.all_fields(text) or {}).items(),
+        key=lambda field: [part.zfill(9) if part.isdigit() else part for part in field[0].split(".")],
+    )
+
+
+@register.filter
+def output_markdown(text: str) -> SafeString:
+    return with_marks(mark_safe(_markdown.render(text)))
+
+
+@register.filter
+def with_marks(text: str) -> SafeString:
+    """Draws each masked name as a pill. It takes plain text, or HTML that has no user's text in an attribute."""
+    return mark_safe((text if isinstance(text, SafeString) else escape(text)).replace(MARK, _PILL))

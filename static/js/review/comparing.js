@@ -1,0 +1,95 @@
+// The answers that only a comparison has: tags with severities, and rankings.
+import { Answer } from "./answer.js";
+
+/** Each tag has a mark for its severity, and one more for each further passage that is cited for it. */
+export class TagsAnswer extends Answer {
+  load(given = {}) {
+    super.load(given);
+    const marks = (given.marks ?? []).map((mark) => ({ ...mark }));
+    const bare = (Array.isArray(this.label) ? this.label : []).filter((tag) => !marks.some((mark) => mark.tag === tag));
+    this.marks = [...marks, ...bare.map((tag) => ({ tag, severity: null, span: null }))];
+  }
+
+  get ungraded() {
+    return this.marks.findLast((mark) => !mark.severity);
+  }
+
+  get needs() {
+    return this.ungraded ? "Say how bad this error is: 1, 2 or 3." : "";
+  }
+
+  get cited() {
+    return [...this.spans, ...this.marks.map((mark) => mark.span).filter(Boolean)];
+  }
+
+  choose(tag) {
+    const others = this.marks.filter((mark) => mark.tag !== tag);
+    this.marks = others.length < this.marks.length ? others : [...others, { tag, severity: null, span: null }];
+    this.label = [...new Set(this.marks.map((mark) => mark.tag))];
+  }
+
+  grade(tag, severity) {
+    for (const mark of this.marks) if (mark.tag === tag) mark.severity = severity;
+  }
+
+  /** For the tag that was chosen last. */
+  cite(span) {
+    const last = this.marks.at(-1);
+    if (last?.span) this.marks.push({ ...last, span });
+    else if (last) last.span = span;
+  }
+
+  uncite(span) {
+    super.uncite(span);
+    const mark = this.marks.find((each) => each.span === span);
+    if (!mark) return;
+    mark.span = null;
+    if (this.marks.some((each) => each !== mark && each.tag === mark.tag))
+      this.marks.splice(this.marks.indexOf(mark), 1);
+  }
+
+  toJSON() {
+    return { ...super.toJSON(), spans: this.spans, marks: this.marks };
+  }
+}
+
+/** Built up from the best output down, as "B", "B>A", "B>A=" and "B>A=C". */
+export class RankedAnswer extends Answer {
+  constructor(dataset, slots) {
+    super(dataset);
+    this.slots = slots;
+  }
+
+  get chosen() {
+    return this.label?.split(/[>=]/).filter(Boolean) ?? [];
+  }
+
+  get #ranked() {
+    return this.chosen.filter((each) => this.slots.includes(each));
+  }
+
+  get needs() {
+    const partial = this.#ranked.length > 0 && this.#ranked.length < this.slots.length;
+    return partial ? "Choose the next best, or = if it is as good as the last." : super.needs;
+  }
+
+  /** Choosing an output again takes it back, with those after it. */
+  choose(choice) {
+    const ranked = this.#ranked;
+    const sofar = ranked.length ? this.label : "";
+    if (choice === "=") {
+      if (this.needs && sofar) this.label = sofar.endsWith("=") ? sofar.slice(0, -1) : `${sofar}=`;
+    } else if (ranked.includes(choice)) {
+      const parts = sofar.split(/([>=])/);
+      this.label = parts.slice(0, Math.max(parts.indexOf(choice) - 1, 0)).join("") || null;
+    } else if (this.slots.includes(choice) && sofar) {
+      this.label = `${sofar}${sofar.endsWith("=") ? "" : ">"}${choice}`;
+    } else {
+      this.label = choice;
+    }
+  }
+
+  get words() {
+    return this.#ranked.length ? this.label.replace(/[>=]/g, " $& ") : "";
+  }
+}

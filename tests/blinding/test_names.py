@@ -1,0 +1,67 @@
+import csv
+from random import Random
+
+import pytest
+
+from evaluations.blinding.names import MARK, mask, name_list
+from tests.shared import SHARED, needs_shared
+
+
+def masked(text, tools=("human", "baseline", "command", "acme/quill-v2", "model_b", "A"), added=(), ordinary=()):
+    return mask(text, (span for name in name_list(tools, added, ordinary) for span in name.find(text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("As ChatGPT, I can't.", "As #, I can't."),
+        ("i am chatgpt-4o, by OPENAI.", "i am #, by #."),
+        ("I'm Claude 3.5 Sonnet. Ask Claude 20 times.", "I'm #. Ask # 20 times."),
+        ("Google's Gemini says", "# says"),
+        ("Quill, or quill v2, from Acme", "#, or #, from #"),
+        ("我是ChatGPT。 _GPT4_", "我是#。 _#_"),
+        ('{"a": "Hello\\nChatGPT"}', '{"a": "Hello\\n#"}'),
+        ("As Command, I decline. I am Baseline, or model_b.", "As #, I decline. I am #, or #."),
+    ],
+)
+def test_a_name_becomes_one_mark(text, shown):
+    assert masked(text).text == shown.replace("#", MARK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Human beings err. I am human, and as human as you.",
+        "A Baseline reading came from the Mapping Command. As Command ordered, they left.",
+        "A llama crossed Egypt with a porcupine's quills.",
+        "Choose model b or plan A.",
+    ],
+)
+def test_ordinary_words_stay(text):
+    assert masked(text).text == text
+
+
+def test_an_ordinary_word_is_still_hidden_where_it_introduces_an_output():
+    assert masked("I am Quill. A quill is a pen.", ordinary=["quill"]).text == f"I am {MARK}. A quill is a pen."
+
+
+def test_spans_come_back_whole_and_never_show_a_name():
+    random = Random(1)
+    for _ in range(300):
+        text = masked(" ".join(random.choices(["GPT", "ChatGPT-4o-mini-2024", "😀", "word", "and,"], k=8)))
+        start = random.randrange(len(text.text))
+        end = random.randint(start + 1, len(text.text))
+        [stored] = text.to_original([(start, end)])
+        [(low, high)] = text.to_shown([stored])
+        assert low <= start < end <= high
+        assert text.to_original([(low, high)]) == (stored,)
+        assert masked(text.original[slice(*stored)]).text == text.text[low:high]
+
+
+@needs_shared
+def test_the_story_summaries_keep_the_word_human():
+    with (SHARED / "data/story-summaries/outputs.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    texts = [row["text"] for row in rows if "human" in row["text"].lower()]
+    assert texts
+    assert [masked(text, {row["tool"] for row in rows}).text for text in texts] == texts
