@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("evaluations.api.trials")),
     path("", include("evaluations.api.lookups")),
     path("", include("evaluations.api.scorers")),
+    path("", include("evaluations.api.decisions")),
     path("", include("evaluations.api.unblinding")),
     path("", include("evaluations.api.people")),
     path("", include("evaluations.api.jobs")),

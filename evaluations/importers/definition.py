@@ -11,6 +11,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.text import decode
 from evaluations.models import Study
+from evaluations.schemes.decision import Costs, Rules, settle_rules
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
 from evaluations.schemes.scorers import Method, read_method
@@ -27,6 +28,8 @@ class Definition:
     protocol: Protocol
     questions: tuple[Scheme, ...]
     scorers: tuple[Method, ...] = ()
+    rules: Rules | None = None
+    costs: Costs | None = None
 
 
 class _Heading(Strict):
@@ -34,6 +37,8 @@ class _Heading(Strict):
     title: Text = ""
     questions: tuple[dict[str, Any], ...] = ()
     scorers: tuple[dict[str, Any], ...] = ()
+    decision: Rules | None = None
+    costs: Costs | None = None
 
 
 def read_definition(path: Path, slug: str | None = None) -> Definition:
@@ -66,7 +71,9 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
         problems.append(Problem("a study needs at least one [[questions]] entry", FILE))
     if problems:
         raise Invalid(problems)
-    return Definition(slug, heading.title.strip() or heading.slug or slug, protocol, tuple(questions), tuple(scorers))
+    title = heading.title.strip() or heading.slug or slug
+    rules = settle_rules(heading.decision, questions, FILE) if heading.decision else None
+    return Definition(slug, title, protocol, tuple(questions), tuple(scorers), rules, heading.costs)
 
 
 def differences(definition: Definition, study: Study) -> list[Problem]:

@@ -15,6 +15,7 @@ from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
 from evaluations.importers.audits import restore_examined, restore_mappings
+from evaluations.importers.decisions import restore_sign_offs, restore_tag_checks, restore_terms
 from evaluations.importers.guesses import restore_guesses
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
@@ -42,6 +43,9 @@ def import_history(load: Load, source: Source) -> None:
         "guess": partial(restore_guesses, load),
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
+        "terms": partial(restore_terms, load),
+        "tag_check": partial(restore_tag_checks, load),
+        "sign_off": partial(restore_sign_offs, load),
         "sample": partial(restore_sample, load),
         "placement": partial(restore_placements, load),
     }

@@ -12,6 +12,7 @@ from evaluations.corpus.items import add_missing_items
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers import settling
 from evaluations.importers.cases import import_cases
+from evaluations.importers.decisions import import_terms
 from evaluations.importers.definition import FILE, Definition, differences
 from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
@@ -74,6 +75,7 @@ def import_rows(
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
+            import_terms(load, target)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         load.report("Preparing the review")

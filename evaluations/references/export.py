@@ -47,6 +47,7 @@ from evaluations.references.records import (
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import current_rules
 from evaluations.studies.turns import turn
 
 # Opens the export's file of this name for writing.
@@ -114,6 +115,7 @@ def _write(study: Study, create: Create) -> None:
 def _definition(study: Study) -> dict[str, Any]:
     questions = [question.scheme.definition() for question in current_questions(study)]
     settings = study.protocol.model_dump(mode="json")
+    settings["decision"] = rules.model_dump(mode="json") if (rules := current_rules(study)) else None
     settings["scorers"] = [method.definition() for method in defined_methods(study)] or None
     return dict(_without_nulls({"slug": study.slug, "title": study.title, **settings, "questions": questions}))
 

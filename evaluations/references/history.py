@@ -24,6 +24,7 @@ from evaluations.models import (
     Sample,
     Study,
 )
+from evaluations.references.decisions import decision_entries
 from evaluations.references.examinations import examined_entries
 from evaluations.references.mapped import own_mappings
 from evaluations.references.records import (
@@ -69,6 +70,7 @@ def history(study: Study) -> Iterator[Record]:
         "opening": records(Opening.objects.filter(study=study), "splits", "reason", "at", reviewer="reviewer__name"),
         "examined": examined_entries(study),
         "mapping": own_mappings(study),
+        **decision_entries(study),
         "role": records(members, "role", "active", reviewer="name"),
         "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
     }

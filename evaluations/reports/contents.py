@@ -19,6 +19,9 @@ from evaluations.reports import (
     workflow,
 )
 from evaluations.reports.parts import Part
+from evaluations.reports.tools import comparison, gates
+from evaluations.reports.tools import findings as tool_findings
+from evaluations.reports.tools import summary as tool_summary
 
 PARTS = (
     Part(review.compute, findings.about_the_reference, checks.six_answers, checks.headline),
@@ -30,6 +33,15 @@ PARTS = (
         template="scorers/report.html",
         sheets=scorer_findings.sheets,
         lines=scorer_findings.lines,
+    ),
+    Part(
+        comparison.compute,
+        tool_findings.about_tools,
+        tool_findings.checks,
+        tool_findings.headline,
+        template="report/tools/all.html",
+        sheets=tool_summary.sheets,
+        lines=tool_summary.lines,
     ),
     Part(
         scores.compute,
@@ -59,5 +71,7 @@ PARTS = (
         sheets=trial_words.sheets,
         lines=trial_words.lines,
     ),
+    # After the trial, whose verdict can be a gate.
+    Part(gates.compute),
     Part(people.compute, template="report/people.html", sheets=sheets.people),
 )

@@ -18,7 +18,7 @@ from evaluations.reports.parts import Json
 from evaluations.reports.wording import unit_counts
 from evaluations.studies.log import record
 
-STYLESHEETS = ("css/base.css", "css/report.css")
+STYLESHEETS = ("css/base.css", "css/report.css", "css/tools.css")
 TEMPLATES = [part.template for part in PARTS if part.template]
 
 
@@ -38,9 +38,14 @@ def as_text(report: Json) -> str:
     return "\n".join(line.replace("\n", " ") for line in lines)
 
 
-def as_html(report: Json) -> str:
+def file_context(report: Json) -> Json:
+    """For report/file.html, and for templates that extend it."""
     css = "\n".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
-    return render_to_string("report/file.html", {"report": report, "templates": TEMPLATES, "css": css})
+    return {"report": report, "templates": TEMPLATES, "css": css}
+
+
+def as_html(report: Json) -> str:
+    return render_to_string("report/file.html", file_context(report))
 
 
 def as_workbook(report: Json) -> bytes:

@@ -11,7 +11,7 @@ from evaluations.reports.parts import Basis, Json
 from evaluations.reports.rows import NOT_RECORDED, Answers, Rows
 from evaluations.schemes.questions import DOCUMENTED
 from evaluations.stats import workflow as measures
-from evaluations.stats.clusters import Ints, group
+from evaluations.stats.clusters import Groups, Ints, group
 from evaluations.stats.codes import NONE, UNREADABLE
 from evaluations.stats.estimate import Estimate
 
@@ -37,14 +37,18 @@ def compute(basis: Basis, report: Json) -> None:
         report["workflow"][name]["rows"] = basis.ledger.mark(name, title, measure.family[measure.outcome])
 
 
+def screens_of(rows: Rows, answers: Answers) -> Groups:
+    """The answers grouped by screen of work, in the order of `visits`."""
+    by_case = rows.items.case[answers.item] * len(rows.reviewers) + answers.reviewer
+    return group(np.where(answers.assignment == 0, 2 * by_case, 2 * answers.assignment + 1))
+
+
 def visits(rows: Rows, answers: Answers) -> tuple[Ints, measures.Visits]:
     """One row for each screen of work, with one of its items: an unreadable one, if any is.
 
     Imported answers make a screen for each reviewer and case. If their times differ, each is that answer's own.
     """
-    imported = answers.assignment == 0
-    by_case = rows.items.case[answers.item] * len(rows.reviewers) + answers.reviewer
-    screens = group(np.where(imported, 2 * by_case, 2 * answers.assignment + 1))
+    imported, screens = answers.assignment == 0, screens_of(rows, answers)
     longest, shortest = np.full(len(screens), np.nan), np.full(len(screens), np.nan)
     np.fmax.at(longest, screens.index, answers.seconds)
     np.fmin.at(shortest, screens.index, answers.seconds)

@@ -1,6 +1,7 @@
 """The home page: the visitor's studies, each with what to do next."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,6 +13,7 @@ from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
+from evaluations.decisions.signing import overdue_since
 from evaluations.errors import Forbidden
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Study
@@ -29,6 +31,7 @@ class StudyCard:
     can_review: bool
     # Items that need a lead. None where showing that would open the results unasked.
     to_decide: int | None
+    reevaluate_since: date | None
 
 
 @require_safe
@@ -58,6 +61,7 @@ def _card(member: Reviewer) -> StudyCard:
         is_lead=member.is_lead,
         progress=done,
         can_review=study.state == Study.State.OPEN and done.done < done.total and not sight.is_unblinded(member),
+        reevaluate_since=overdue_since(study) if member.is_lead else None,
         to_decide=queued_items(member, TO_DO).count() if sight.results_are_open(member) else None,
     )
 

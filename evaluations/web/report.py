@@ -25,7 +25,7 @@ def latest(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     context: dict[str, Any] = {"source": now.source, "sources": sources(admin.study), "job": now.job}
     if now.snapshot is None:
         return render(request, "report/waiting.html", context)
-    return render(request, "report/page.html", _context(admin, now.snapshot) | context)
+    return render(request, "report/page.html", snapshot_context(admin, now.snapshot) | context)
 
 
 @study_page(Role.ADMIN)
@@ -43,7 +43,7 @@ def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
 @study_page(Role.ADMIN)
 def snapshot(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
-    context = _context(admin, stored) | {"source": stored.reference, "sources": sources(admin.study)}
+    context = snapshot_context(admin, stored) | {"source": stored.reference, "sources": sources(admin.study)}
     if (key := request.GET.get("question")) is None:
         return render(request, "report/page.html", context)
     if key not in stored.report["questions"]:
@@ -67,16 +67,18 @@ def download(request: HttpRequest, admin: Reviewer, number: int, kind: str) -> F
 def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
     listing = opening.list_rows(admin, stored, dict(request.GET.lists()))
-    return render(request, "report/rows.html", _context(admin, stored) | {"listing": listing})
+    return render(request, "report/rows.html", snapshot_context(admin, stored) | {"listing": listing})
 
 
 @study_page(Role.ADMIN)
 def row(request: HttpRequest, admin: Reviewer, number: int, item: UUID) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
-    return render(request, "report/row.html", _context(admin, stored) | {"row": opening.open_row(admin, stored, item)})
+    return render(
+        request, "report/row.html", snapshot_context(admin, stored) | {"row": opening.open_row(admin, stored, item)}
+    )
 
 
-def _context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
+def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
     address = [admin.study.slug, stored.number]
     return {
         "snapshot": stored,

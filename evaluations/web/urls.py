@@ -17,5 +17,7 @@ urlpatterns = [
     path("", include("evaluations.web.lookups")),
     path("", include("evaluations.web.scorers")),
     path("", include("evaluations.web.transcripts")),
+    path("", include("evaluations.web.decision")),
+    path("", include("evaluations.web.decision_terms")),
     path("", include("evaluations.web.unblinding")),
 ]

@@ -30,6 +30,7 @@ COMMANDS = {
     "sample": "reviewapp.cli.scoring.sample",
     "setup": "reviewapp.cli.setup.setup",
     "report": "reviewapp.cli.reports.report",
+    "check": "reviewapp.cli.decisions.check",
     "freeze": "reviewapp.cli.references.freeze",
     "verify": "reviewapp.cli.references.verify",
     "backup": "reviewapp.cli.backups.backup",

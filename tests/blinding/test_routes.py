@@ -39,6 +39,7 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("api-decision-flag", "api-decision-flags", "api-decision-rules", "decision", "decision-flag"),
     *("audit", "audit-run", "audit-group", "audit-merge", "audit-merge-duplicates", "audit-dismiss", "audit-restore"),
     *("audit-schemes", "audit-mapping-new", "audit-mapping", "audit-mapping-example"),
     *("audit-mapping-approve", "audit-mapping-discard"),
@@ -132,6 +133,7 @@ def values(team, assignment):
         "probe": uuid4(),
         "number": 1,
         "kind": "json",
+        "flag": "no-such-flag",
         "job": Job.objects.filter(study=team.study).first().uid,
         "name": "cy",
         **{"group": uuid4(), "mapping": uuid4(), "old": 1, "new": 2},

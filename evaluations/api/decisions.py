@@ -1,0 +1,155 @@
+"""Decision rules, costs, the checks of tags, and signed decisions. Each tool's result is in the report's `decision`."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.access.scope import membership
+from evaluations.api.routing import caller, described, read_body, route
+from evaluations.blinding.flags import FlagLine, ShownFlag
+from evaluations.blinding.sight import require_unblinded
+from evaluations.decisions import checking, signing, terms
+from evaluations.models import Role, SignOff, Terms
+from evaluations.schemes.decision import Costs, Rules
+from evaluations.studies.terms import versions
+
+
+class RulesVersion(BaseModel):
+    rules: Rules
+    by: str | None
+    at: datetime
+    after_unblinding: bool
+
+
+class RulesReply(BaseModel):
+    rules: Rules | None
+    history: list[RulesVersion]
+    review_overdue_since: date | None
+
+
+@dataclass(frozen=True)
+class FlagList:
+    results: list[FlagLine]
+
+
+@dataclass(frozen=True)
+class SignedDecision:
+    number: int
+    tool: str | None
+    result: str | None
+    owner: str
+    scope: str
+    reason: str
+    review_on: date
+    signed_by: str
+    at: datetime
+    report: int
+    report_sha256: str
+
+
+@dataclass(frozen=True)
+class SignedDecisions:
+    results: list[SignedDecision]
+
+
+@described({200: RulesReply})
+def get_decision_rules(request: Request, slug: str) -> Response:
+    """For leads: the rules in force and every version, oldest first."""
+    study = membership(caller(request), slug, Role.LEAD).study
+    history = [
+        RulesVersion(
+            rules=each.content,
+            by=each.reviewer.name if each.reviewer else None,
+            at=each.at,
+            after_unblinding=each.after_unblinding,
+        )
+        for each in versions(study, Terms.Kind.RULES)
+    ]
+    rules = history[-1].rules if history else None
+    return Response(RulesReply(rules=rules, history=history, review_overdue_since=signing.overdue_since(study)))
+
+
+@described({200: Rules}, Rules)
+def record_decision_rules(request: Request, slug: str) -> Response:
+    """For admins. Earlier versions are kept, and one recorded after anyone has unblinded is marked so."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    return Response(terms.record_rules(admin, read_body(request, Rules)))
+
+
+@described({200: Costs})
+def get_costs(request: Request, slug: str) -> Response:
+    """For an unblinded admin: rates and one-off costs."""
+    return Response(terms.costs_of(membership(caller(request), slug)))
+
+
+@described({200: Costs}, Costs)
+def record_costs(request: Request, slug: str) -> Response:
+    """For an unblinded admin. They replace those entered before."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    return Response(terms.record_costs(admin, read_body(request, Costs)))
+
+
+@described({200: FlagList})
+def list_flags(request: Request, slug: str) -> Response:
+    """For leads: the tags that would trip a gate. This opens the results, which is logged."""
+    return Response(FlagList(checking.flag_lines(membership(caller(request), slug, Role.LEAD))))
+
+
+@described({200: ShownFlag})
+def get_flag(request: Request, slug: str, flag: str) -> Response:
+    """For leads: the output and what reviewers said, with no tool named. It ends your blind work in that family."""
+    return Response(checking.open_flag(membership(caller(request), slug, Role.LEAD), flag))
+
+
+@described({201: FlagLine}, checking.Word)
+def check_flag(request: Request, slug: str, flag: str) -> Response:
+    """For leads: confirm the tag, or dismiss it with a reason."""
+    lead = membership(caller(request), slug, Role.LEAD)
+    return Response(checking.check_flag(lead, flag, read_body(request, checking.Word)), status=201)
+
+
+@described({200: SignedDecisions})
+def list_decisions(request: Request, slug: str) -> Response:
+    """For an unblinded admin: the signed decisions, newest first."""
+    return Response(SignedDecisions(list(map(_signed, signing.signed(membership(caller(request), slug))))))
+
+
+@described({201: SignedDecision}, signing.Signature)
+def sign_decision(request: Request, slug: str) -> Response:
+    """For an unblinded admin. 409 if the study has changed since that report."""
+    admin = membership(caller(request), slug)
+    require_unblinded(admin)
+    return Response(_signed(signing.sign(admin, read_body(request, signing.Signature))), status=201)
+
+
+@described({(200, "text/html"): OpenApiTypes.BINARY})
+def download_decision(request: Request, slug: str, number: int) -> FileResponse:
+    """A signed decision with its report, as one file. This is logged."""
+    made = signing.download(membership(caller(request), slug), number)
+    return FileResponse(made.file, as_attachment=True, filename=made.name)
+
+
+def _signed(decision: SignOff) -> SignedDecision:
+    same = ("number", "owner", "scope", "reason", "review_on", "at", "report_sha256")
+    return SignedDecision(
+        tool=decision.tool or None,
+        result=decision.adopted_result,
+        signed_by=decision.reviewer.name,
+        report=decision.report["number"],
+        **{name: getattr(decision, name) for name in same},
+    )
+
+
+urlpatterns = [
+    route("studies/<slug:slug>/decision/rules", "decision-rules", get=get_decision_rules, put=record_decision_rules),
+    route("studies/<slug:slug>/decision/costs", "decision-costs", get=get_costs, put=record_costs),
+    route("studies/<slug:slug>/decision/tags", "decision-flags", get=list_flags),
+    route("studies/<slug:slug>/decision/tags/<slug:flag>", "decision-flag", get=get_flag, post=check_flag),
+    route("studies/<slug:slug>/decisions", "decisions", get=list_decisions, post=sign_decision),
+    route("studies/<slug:slug>/decisions/<int:number>.html", "decision-download", get=download_decision),
+]

@@ -1,0 +1,94 @@
+"""Signing a decision, and the signed record as one file."""
+
+import io
+from base64 import b64encode
+from datetime import date
+from hashlib import sha256
+from typing import Annotated
+
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.utils import timezone
+from pydantic import Field, StringConstraints
+
+from evaluations.blinding.sight import require_unblinded
+from evaluations.errors import Conflict, Invalid, NotFound, Problem
+from evaluations.models import Reviewer, SignOff, Study
+from evaluations.reports import downloads
+from evaluations.reports.parts import Json
+from evaluations.reports.snapshots import is_fresh, numbered_snapshot
+from evaluations.schemes.answers import Note
+from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+NO_RULES = "This study has no decision rules. Record them under Decision, or under [decision] in study.toml."
+
+
+class Signature(Strict):
+    report: int = Field(ge=1, lt=2**31, description="The number of the report that is signed. It must be up to date.")
+    tool: Text | None = Field(description="The tool to adopt, or null to adopt none.")
+    owner: Annotated[Text, StringConstraints(max_length=150)]
+    scope: Note
+    review_on: date
+    reason: Note = Field("", description="Needed to adopt a tool that does not pass.")
+
+
+def sign(admin: Reviewer, signature: Signature) -> SignOff:
+    """Signing the same thing again gives the record that is there."""
+    study = admin.study
+    with turn(study):
+        snapshot = numbered_snapshot(admin, signature.report)
+        if not snapshot.report.get("decision"):
+            raise Invalid(NO_RULES)
+        if not is_fresh(snapshot, study):
+            raise Conflict(f"The study has changed since report {snapshot.number}. Read the new one, then sign.")
+        if problems := _problems(signature, snapshot.report["decision"]["tools"]):
+            raise Invalid(problems)
+        said = {name: (getattr(signature, name) or "").strip() for name in ("owner", "scope", "reason")} | {
+            "tool": signature.tool or "",
+            "review_on": signature.review_on,
+            "reviewer": admin,
+            "report_sha256": sha256(snapshot.text.encode()).hexdigest(),
+        }
+        last = signed(admin).first()
+        if last and all(getattr(last, name) == value for name, value in said.items()):
+            return last
+        number = last.number + 1 if last else 1
+        return SignOff.objects.create(study=study, number=number, report_text=snapshot.text, **said)
+
+
+def signed(admin: Reviewer) -> QuerySet[SignOff]:
+    """Newest first. The newest is in force."""
+    require_unblinded(admin)
+    return SignOff.objects.filter(study=admin.study).select_related("reviewer").order_by("-number")
+
+
+def download(admin: Reviewer, number: int) -> downloads.Download:
+    decision = signed(admin).filter(number=number).first()
+    if decision is None:
+        raise NotFound(f"This study has no signed decision {number}.")
+    context = downloads.file_context(decision.report) | {"signed": decision}
+    context["encoded"] = b64encode(decision.report_text.encode()).decode()
+    file = io.BytesIO(render_to_string("decision/file.html", context).encode())
+    record(admin.study, admin, "decision_downloaded", number=number)
+    return downloads.Download(f"{admin.study.slug}-decision-{number}.html", file)
+
+
+def overdue_since(study: Study) -> date | None:
+    """The re-evaluation date of the decision in force, once it has come. It says nothing of any tool."""
+    due = SignOff.objects.filter(study=study).order_by("-number").values_list("review_on", flat=True).first()
+    return due if due and due <= timezone.localdate() else None
+
+
+def _problems(signature: Signature, tools: Json) -> list[Problem]:
+    tool = signature.tool
+    against_rules = tool in tools and tools[tool]["result"] != "passes"
+    causes = {
+        "tool": tool and tool not in tools and f'report {signature.report} has no tool "{tool}"',
+        "owner": not signature.owner.strip() and "name the person who owns this decision",
+        "scope": not signature.scope.strip() and "say which uses the decision covers",
+        "review_on": signature.review_on < timezone.localdate() and "the re-evaluation date has passed",
+        "reason": against_rules and not signature.reason.strip() and f"{tool} does not pass; say why you adopt it",
+    }
+    return [Problem(cause, field=field) for field, cause in causes.items() if cause]

@@ -1,0 +1,74 @@
+"""Recording the decision rules and the costs."""
+
+from evaluations.access.scope import require
+from evaluations.blinding.sight import require_unblinded
+from evaluations.errors import Invalid, Problem
+from evaluations.models import Exposure, Output, Reviewer, Role, Study, Terms
+from evaluations.schemes.decision import Costs, OneOff, Rules, score_range, settle_rules
+from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import current_costs, current_rules
+from evaluations.studies.turns import mark_changed, turn
+
+
+def compares_tools(slug: str) -> bool:
+    """Whether there is a decision to make: between several tools, or by rules already recorded for one."""
+    outputs = Output.objects.filter(study__slug=slug)
+    if (tool := outputs.values_list("tool", flat=True).first()) is None:
+        return False
+    study = Study.objects.get(slug=slug)
+    if not any(score_range(question.scheme) for question in current_questions(study)):
+        return False
+    return Terms.objects.filter(study=study).exists() or outputs.exclude(tool=tool).exists()
+
+
+def still_to_do_blind(slug: str) -> str:
+    """What an admin should see to before unblinding: "rules", "tags" or nothing."""
+    if not compares_tools(slug):
+        return ""
+    study = Study.objects.get(slug=slug)
+    rules = current_rules(study)
+    return "rules" if rules is None else "tags" if rules.gates else ""
+
+
+def anyone_has_unblinded(study: Study) -> bool:
+    return Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED).exists()
+
+
+def record_rules(admin: Reviewer, rules: Rules) -> Rules:
+    """Add a version, unless it says what the last one does. Gives the rules as they are stored."""
+    require(admin, Role.ADMIN)
+    with turn(admin.study):
+        settled = settle_rules(rules, [question.scheme for question in current_questions(admin.study)])
+        if settled != current_rules(admin.study):
+            _append(admin, Terms.Kind.RULES, settled)
+    return settled
+
+
+def tool_names(admin: Reviewer) -> list[str]:
+    require_unblinded(admin)
+    return sorted(Output.objects.filter(study=admin.study).values_list("tool", flat=True).distinct())
+
+
+def costs_of(admin: Reviewer) -> Costs:
+    """They name the tools, so they take unblinding."""
+    require_unblinded(admin)
+    return current_costs(admin.study)
+
+
+def record_costs(admin: Reviewer, costs: Costs) -> Costs:
+    with turn(admin.study):
+        if unknown := costs.tools.keys() - set(tool_names(admin)):
+            raise Invalid(Problem(f'this study has no tool "{name}"', field="tools") for name in sorted(unknown))
+        costs = costs.model_copy(update={"tools": {name: one for name, one in costs.tools.items() if one != OneOff()}})
+        if costs != current_costs(admin.study):
+            _append(admin, Terms.Kind.COSTS, costs)
+    return costs
+
+
+def _append(admin: Reviewer, kind: str, content: Rules | Costs) -> None:
+    study = admin.study
+    late = anyone_has_unblinded(study)
+    Terms.objects.create(
+        study=study, kind=kind, content=content.model_dump(mode="json"), reviewer=admin, after_unblinding=late
+    )
+    mark_changed(study)

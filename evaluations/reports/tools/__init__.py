@@ -1,0 +1,1 @@
+"""The parts of the report that compare tools and hold them against the decision rules."""

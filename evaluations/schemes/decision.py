@@ -1,0 +1,127 @@
+"""What an adoption decision rests on: the rules fixed beforehand, and the costs that no output records."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from evaluations.errors import Invalid, Problem
+from evaluations.schemes.questions import Choice, Preference, Scale, Scheme, Tags, fold
+from evaluations.schemes.validation import Strict, Text
+
+
+def _typed_number(given: Any) -> Any:
+    """As people type one: "80%", "3,5", or nothing. "1,500" could be read two ways, so it is refused."""
+    if not isinstance(given, str):
+        return given
+    text = given.strip()
+    whole, comma, rest = text.partition(",")
+    if comma and len(rest) == 3 and rest.isdigit() and whole != "0":
+        raise ValueError(f'write "{text}" without a thousands separator, and with a point for decimals')
+    try:
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1) if text else None
+    except ValueError:
+        raise ValueError(f'"{text}" is not a number') from None
+
+
+Typed = BeforeValidator(_typed_number)
+Amount = Annotated[Annotated[float, Field(ge=0, le=1e12)] | None, Typed]
+
+
+class TagGate(Strict):
+    """One confirmed error with this tag, at this severity or above, rejects a tool."""
+
+    tag: Text
+    severity: Annotated[Literal["minor", "major", "critical"], BeforeValidator(fold)] = "minor"
+    # It may be left out where only one question has the tag.
+    question: Text = ""
+
+    def __str__(self) -> str:
+        level = {"minor": "", "major": "major or critical ", "critical": "critical "}[self.severity]
+        return f"No {level}“{self.tag.replace('_', ' ')}” error"
+
+
+class Rules(Strict):
+    """study.toml's `[decision]`. `threshold` and `gap` are in the units of the primary question's score."""
+
+    primary: Text = ""
+    threshold: Annotated[float | None, Typed] = None
+    gap: Annotated[Annotated[float, Field(gt=0)] | None, Typed] = None
+    gates: Annotated[tuple[TagGate, ...], Field(max_length=200)] = ()
+    max_failure_rate: Amount = None
+    trial_must_help: bool = False
+
+
+class OneOff(Strict):
+    integration: Amount = None
+    training: Amount = None
+
+
+class Costs(Strict):
+    """study.toml's `[costs]`, in the currency of the outputs' `cost`."""
+
+    hourly_rate: Amount = None
+    minor_edit_minutes: Amount = None
+    rewrite_minutes: Amount = None
+    # The number of outputs over which one-off costs are spread; by default, those in the study.
+    volume: Annotated[Annotated[float, Field(ge=1, le=1e12)] | None, Typed] = None
+    tools: dict[Text, OneOff] = {}
+
+
+def score_range(scheme: Scheme) -> tuple[float, float] | None:
+    """The lowest and highest score that a question can give a tool. None if it gives none."""
+    if isinstance(scheme, Preference):
+        return 0, 1
+    if scheme.about != "output":
+        return None
+    if isinstance(scheme, Scale):
+        return scheme.min, scheme.max
+    return (0, 1) if isinstance(scheme, Tags) or (isinstance(scheme, Choice) and scheme.passing) else None
+
+
+def default_primary(schemes: Sequence[Scheme]) -> Scheme | None:
+    """The question marked primary, or else the only one that scores tools: there is then nothing to pick from."""
+    scoring = [scheme for scheme in schemes if score_range(scheme)]
+    if any(scheme.primary for scheme in schemes):
+        return next((scheme for scheme in scoring if scheme.primary), None)
+    rated = [scheme for scheme in scoring if not isinstance(scheme, Tags)]
+    return rated[0] if len(rated) == 1 else None
+
+
+def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rules:
+    """The rules with every question and tag named as the study spells it, or a refusal that lists what does not fit."""
+    causes: dict[str, str] = {}
+    scoring = {scheme.key.casefold(): scheme for scheme in schemes if score_range(scheme)}
+    primary = scoring.get(rules.primary.strip().casefold()) if rules.primary else default_primary(schemes)
+    if primary is None:
+        keys = ", ".join(scheme.key for scheme in scoring.values())
+        causes["primary"] = f"name a question that scores tools: {keys or 'this study has none'}"
+    elif limits := score_range(primary):
+        low, high = limits
+        hint = "" if isinstance(primary, Scale) else "; write a rate as 0.8 or 80%"
+        if rules.threshold is not None and not low <= rules.threshold <= high:
+            causes["threshold"] = f'"{primary.key}" scores from {low:g} to {high:g}{hint}'
+        if rules.gap is not None and rules.gap > high - low:
+            causes["gap"] = f'two tools can differ by at most {high - low:g} on "{primary.key}"{hint}'
+    if (rules.max_failure_rate or 0) > 1:
+        causes["max_failure_rate"] = "write a rate as 0.05 or 5%"
+    gates = {}
+    for number, gate in enumerate(rules.gates):
+        found = [
+            (scheme.key, label)
+            for key, scheme in scoring.items()
+            if isinstance(scheme, Tags) and gate.question.casefold() in ("", key)
+            for label in scheme.labels
+            if fold(label) == fold(gate.tag)
+        ]
+        if len(found) != 1:
+            several = f'several questions have the tag "{gate.tag}"; name one as `question`'
+            causes[f"gates.{number}"] = several if found else f'no question about outputs has the tag "{gate.tag}"'
+        elif found[0] in gates:
+            causes[f"gates.{number}"] = f'the tag "{gate.tag}" has a gate already'
+        else:
+            gates[found[0]] = TagGate(question=found[0][0], tag=found[0][1], severity=gate.severity)
+    if causes or primary is None:
+        within = "decision." if file else ""
+        raise Invalid(Problem(cause, file, field=within + field) for field, cause in causes.items())
+    return rules.model_copy(update={"primary": primary.key, "gates": tuple(gates[key] for key in sorted(gates))})

@@ -1,0 +1,71 @@
+"""What the pages that compare tools need beyond `figures`."""
+
+from django import template
+from django.template import Context
+
+from evaluations.decisions.terms import compares_tools, still_to_do_blind
+from evaluations.reports.parts import Json
+from evaluations.reports.tools import findings, summary, tiles
+
+register = template.Library()
+register.simple_tag(tiles.tool_tiles)
+register.filter(findings.more_cases)
+register.filter(findings.is_about_tools)
+register.filter(summary.money)
+register.filter(summary.left_out)
+register.filter(compares_tools)
+register.simple_tag(still_to_do_blind)
+
+RESULTS = {"passes": ("Passes", "good"), "fails": ("Fails", "bad"), "lacks_evidence": ("Lacks evidence", "warn")}
+SHADES = 5
+
+
+@register.simple_tag(takes_context=True)
+def scored_sections(context: Context) -> list[Json]:
+    """The one question that was asked for; or else each that scores tools, the leading one first."""
+    report = context["report"]
+    if not report.get("comparison"):
+        return []
+    sections = [context["only"]] if context.get("only") else report["questions"].values()
+    scored = [section for section in sections if "tool_comparison" in section]
+    return sorted(scored, key=lambda section: section["key"] != report["comparison"]["question"])
+
+
+@register.inclusion_tag("report/tools/spread.html", takes_context=True)
+def spread(context: Context, tool: Json) -> Json:
+    """A tool's results as one bar, from failed runs through the worst grade to the best."""
+    bands = [band | {"shade": round(band["worth"] * (SHADES - 1))} for band in tool["distribution"]]
+    bands = [{"label": "failed run", "count": tool["failed"], "shade": "failed", "rows": None}, *bands]
+    bands, start = [band for band in bands if band["count"]], 0.0
+    total = sum(band["count"] for band in bands)
+    for band in bands:
+        band |= {"x": f"{start:.2f}%", "width": f"{100 * band['count'] / total:.2f}%"}
+        start += 100 * band["count"] / total
+    return {"bands": bands, "rows_url": context.get("rows_url")}
+
+
+@register.simple_tag
+def grid(tools: Json, by: str) -> list[tuple[str, list[Json | None]]]:
+    """What each tool has under `by`, such as its kinds or tags, as rows with a cell for each tool."""
+    names = dict.fromkeys(name for tool in tools.values() for name in tool.get(by, {}))
+    return [(name, [tool[by].get(name) for tool in tools.values()]) for name in names]
+
+
+@register.filter
+def any_counted(cells: list[Json]) -> bool:
+    return any(cell["count"] for cell in cells)
+
+
+@register.inclusion_tag("report/tools/result.html")
+def result(name: str) -> Json:
+    return dict(zip(("words", "tone"), RESULTS[name], strict=True))
+
+
+@register.filter
+def seconds(value: float | None) -> str:
+    return "–" if value is None else f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
+
+
+@register.filter
+def result_words(name: str) -> str:
+    return RESULTS[name][0]

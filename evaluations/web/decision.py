@@ -1,0 +1,113 @@
+"""The Decision tab: the rules, the tags to check, each tool's result, and signing."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.http import require_POST, require_safe
+
+from evaluations.blinding import sight
+from evaluations.blinding.flags import FlagLine
+from evaluations.decisions import checking, signing, terms
+from evaluations.errors import Conflict, Invalid
+from evaluations.models import Reviewer, Role, Terms
+from evaluations.reports.refreshing import latest_report
+from evaluations.reports.tools.gates import history
+from evaluations.schemes.validation import refusing
+from evaluations.studies.terms import current_rules, versions
+from evaluations.web.guards import study_page
+from evaluations.web.posted import posted_reason
+from evaluations.web.report import snapshot_context
+from evaluations.web.unblinding import ask_before_results
+
+
+@require_safe
+@study_page(Role.LEAD)
+def page(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    return render(request, "decision/page.html", _context(lead))
+
+
+@require_POST
+@study_page(Role.ADMIN)
+def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    sight.require_unblinded(admin)
+    given = {
+        name: request.POST[name].replace("\r\n", "\n") for name in request.POST.keys() & signing.Signature.model_fields
+    }
+    try:
+        with refusing():
+            signature = signing.Signature.model_validate(given)
+        signing.sign(admin, signature)
+    except (Invalid, Conflict) as refusal:
+        context = _context(admin) | {"given": given, "refusal": str(refusal)}
+        return render(request, "decision/page.html", context, status=refusal.status)
+    messages.success(request, "The decision is signed.")
+    return redirect("decision", admin.study.slug)
+
+
+@require_safe
+@study_page(Role.ADMIN)
+def download(request: HttpRequest, admin: Reviewer, number: int) -> FileResponse:
+    made = signing.download(admin, number)
+    return FileResponse(made.file, as_attachment=True, filename=made.name)
+
+
+@study_page(Role.LEAD)
+def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
+    context = {}
+    if request.method == "POST":
+        word = checking.Word(confirmed=request.POST.get("word") == "confirm", reason=posted_reason(request))
+        try:
+            checking.check_flag(lead, flag, word)
+        except Invalid as refusal:
+            context["refusal"] = refusal.problems[0].cause
+        else:
+            if waiting := _waiting(checking.flag_lines(lead)):
+                return redirect("decision-flag", lead.study.slug, waiting[0].id)
+            messages.success(request, "Every tag that would trip a gate has been checked.")
+            return redirect("decision", lead.study.slug)
+    elif not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    shown = {"flag": checking.open_flag(lead, flag), "waiting": _waiting(checking.flag_lines(lead))}
+    shown["unblinded"] = lead.unblinded_through is not None
+    return render(request, "decision/flag.html", shown | context, status=400 if context else 200)
+
+
+def _context(lead: Reviewer) -> dict[str, Any]:
+    study, rules = lead.study, current_rules(lead.study)
+    recorded = history(list(versions(study, Terms.Kind.RULES)))
+    context: dict[str, Any] = {
+        "rules": rules,
+        "history": recorded,
+        "late": any(version["after_unblinding"] for version in recorded),
+        "anyone_unblinded": terms.anyone_has_unblinded(study),
+        "due": signing.overdue_since(study),
+        "results_open": sight.results_are_open(lead),
+        "unblinded": sight.is_unblinded(lead),
+    }
+    if context["results_open"]:
+        lines = checking.flag_lines(lead)
+        context |= {"flags": lines, "waiting": _waiting(lines)}
+    if context["unblinded"] and rules:
+        now, today = latest_report(lead), timezone.localdate()
+        context |= {"job": now.job, "signed": signing.signed(lead), "today": today}
+        context["given"] = {"owner": lead.name, "review_on": (today + timedelta(days=182)).isoformat()}
+        if now.snapshot and not now.job:
+            context |= snapshot_context(lead, now.snapshot)
+    return context
+
+
+def _waiting(lines: list[FlagLine]) -> list[FlagLine]:
+    return [line for line in lines if line.state == "waiting"]
+
+
+urlpatterns = [
+    path("s/<slug:slug>/decision/", page, name="decision"),
+    path("s/<slug:slug>/decision/tags/<slug:flag>/", flag, name="decision-flag"),
+    path("s/<slug:slug>/decision/sign", sign, name="decision-sign"),
+    path("s/<slug:slug>/decisions/<int:number>.html", download, name="decision-download"),
+]

@@ -1,0 +1,95 @@
+"""The forms for the decision rules and for the costs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from evaluations.decisions import terms
+from evaluations.errors import Invalid
+from evaluations.models import Reviewer, Role
+from evaluations.schemes.decision import Costs, OneOff, Rules, default_primary, score_range
+from evaluations.schemes.questions import Tags
+from evaluations.schemes.validation import refusing
+from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import current_rules
+from evaluations.web.guards import study_page
+
+RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
+RATES = [name for name in Costs.model_fields if name != "tools"]
+
+
+@study_page(Role.ADMIN)
+def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    every = [question.scheme for question in current_questions(admin.study)]
+    schemes, refusal = [scheme for scheme in every if score_range(scheme)], None
+    tags = [(scheme.key, tag) for scheme in schemes if isinstance(scheme, Tags) for tag in scheme.labels]
+    if request.method == "POST":
+        given: dict[str, Any] = {name: request.POST.get(name, "") for name in RULE_FIELDS}
+        given["trial_must_help"] = "trial_must_help" in request.POST
+        given["gates"] = [
+            {"question": key, "tag": tag, "severity": severity}
+            for key, tag in tags
+            if (severity := request.POST.get(f"gate:{key}:{tag}"))
+        ]
+        try:
+            with refusing():
+                terms.record_rules(admin, Rules.model_validate(given))
+        except Invalid as error:
+            refusal = str(error)
+        else:
+            messages.success(request, "The rules are recorded.")
+            return redirect("decision", admin.study.slug)
+    else:
+        marked = default_primary(every)
+        given = (current_rules(admin.study) or Rules(primary=marked.key if marked else "")).model_dump()
+    chosen = {(gate["question"], gate["tag"]): gate["severity"] for gate in given["gates"]}
+    context = {
+        "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
+        "questions": [(scheme, score_range(scheme)) for scheme in schemes],
+        "tags": [(key, tag, chosen.get((key, tag))) for key, tag in tags],
+        "late": terms.anyone_has_unblinded(admin.study),
+        "refusal": refusal,
+    }
+    return render(request, "decision/rules.html", context, status=400 if refusal else 200)
+
+
+@study_page(Role.ADMIN)
+def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    names, refusal = terms.tool_names(admin), None
+    if request.method == "POST":
+        given: dict[str, Any] = {name: request.POST.get(name, "") for name in RATES}
+        given["tools"] = {
+            name: {kind: request.POST.get(f"{kind}:{name}", "") for kind in OneOff.model_fields} for name in names
+        }
+        try:
+            with refusing():
+                terms.record_costs(admin, Costs.model_validate(given))
+        except Invalid as error:
+            refusal = str(error)
+        else:
+            messages.success(request, "The costs are recorded.")
+            return redirect("decision", admin.study.slug)
+    else:
+        given = terms.costs_of(admin).model_dump()
+    context = {
+        "given": {name: _typed(given[name]) for name in RATES},
+        "tools": [
+            (name, [(kind, _typed(given["tools"].get(name, {}).get(kind))) for kind in OneOff.model_fields])
+            for name in names
+        ],
+        "refusal": refusal,
+    }
+    return render(request, "decision/costs.html", context, status=400 if refusal else 200)
+
+
+def _typed(value: float | str | None) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else value or ""
+
+
+urlpatterns = [
+    path("s/<slug:slug>/decision/rules/", rules, name="decision-rules"),
+    path("s/<slug:slug>/decision/costs/", costs, name="decision-costs"),
+]

@@ -1,0 +1,46 @@
+"""The decision rules, for a pipeline."""
+
+from typing import Annotated
+
+import typer
+
+from evaluations.blinding.sight import log_unblinding
+from evaluations.decisions.signing import NO_RULES
+from evaluations.errors import Invalid
+from evaluations.models import Output
+from evaluations.reports.snapshots import take_snapshot
+from evaluations.reports.tools.summary import decision_lines
+from evaluations.studies.lifecycle import find_study
+from evaluations.studies.terms import current_rules
+from evaluations.studies.turns import turn
+from reviewapp.cli.output import show
+
+# 1 is bad input and 2 is bad usage.
+FAILS, LACKS_EVIDENCE = 3, 4
+
+
+def check(
+    slug: Annotated[str, typer.Argument(metavar="SLUG")],
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Check this tool alone.")] = None,
+) -> None:
+    """Hold each tool against the decision rules. Exits 3 if one fails, and otherwise 4 if one lacks evidence.
+
+    This is logged as an unblinding.
+    """
+    study = find_study(slug)
+    if current_rules(study) is None:
+        raise Invalid(NO_RULES)
+    if tool is not None and not Output.objects.filter(study=study, tool=tool).exists():
+        raise Invalid(f'This study has no tool "{tool}".')
+    with turn(study):
+        log_unblinding(study, None, "blindreview check")
+    decision = take_snapshot(study).report["decision"]
+    names = [name for name in decision["tools"] if tool in (None, name)] if decision else []
+    if not names:
+        raise Invalid(
+            "No tool has a score to check: the study has no outputs, or reviews only a scorer audit's sample."
+        )
+    show("\n".join(line.replace("\n", " ") for line in decision_lines(decision, names)))
+    results = {decision["tools"][name]["result"] for name in names}
+    if results != {"passes"}:
+        raise typer.Exit(FAILS if "fails" in results else LACKS_EVIDENCE)

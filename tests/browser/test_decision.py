@@ -1,0 +1,69 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from evaluations.jobs.runner import run_due
+from tests.browser.review_page import ReviewPage, sign_in
+from tests.cast import QUALITY
+from tests.decisions.support import ERRORS
+
+TEXTS = {"Northbot": "The ferry leaves at nine.", "Southbot": "Ask the last caller, on 555 0100."}
+CASES = 10
+
+
+def test_from_shuffled_outputs_to_a_signed_decision(make_team, live_server, new_page):
+    outputs = [{"case": f"c{n}", "tool": tool, "text": text} for n in range(CASES) for tool, text in TEXTS.items()]
+    team = make_team(questions=[QUALITY, ERRORS], cases=CASES, outputs=outputs, reviewers=1, suggestions="never")
+    page = new_page()
+    sign_in(page, live_server.url, team.ada.user)
+
+    def press(name, role="button"):
+        page.get_by_role(role, name=name, exact=True).click()
+
+    def accessible():
+        assert [found["id"] for found in Axe().run(page).response["violations"]] == []
+
+    page.goto(f"{live_server.url}/s/study/decision/")
+    press("Record the rules", "link")
+    page.get_by_label("Minimum score").fill("3")
+    page.get_by_label("Privacy").select_option("minor")
+    accessible()
+    press("Record the rules")
+
+    press("Review", "link")
+    review, orders = ReviewPage(page), set()
+    for case in range(CASES):
+        review.ready()
+        good, bad = "AB" if "ferry" in page.locator('[data-text="A"]').inner_text() else "BA"
+        orders.add(good)
+        given = [(good, "quality", "5"), (bad, "quality", "1"), *[(bad, "errors", "privacy")] * (case == 0)]
+        for slot, question, label in given:
+            ask = page.locator(f'.ask[data-question="{question}"][data-slot="{slot}"]')
+            if not (choice := ask.locator(f'.choice[value="{label}"]')).is_visible():
+                ask.locator(".ask-head").click()
+            choice.click()
+        leaving = page.query_selector("main")
+        review.submit.click()
+        leaving.wait_for_element_state("hidden")
+    assert orders == {"A", "B"}
+
+    press("Decision", "link")
+    press("Show the tags to check")
+    press("Check the tags", "link")
+    expect(page.get_by_text("555 0100")).to_be_visible()
+    assert "Southbot" not in page.content()
+    accessible()
+    press("Confirm the error")
+
+    press("Unblind and see the outcome", "link")
+    press("Unblind me")
+    expect(page.get_by_text("Computing the report")).to_be_visible()
+    run_due()
+    expect(page.get_by_role("heading", name="Southbot Fails")).to_be_visible()
+    page.get_by_label("Adopt Northbot Passes").check()
+    page.get_by_label("Scope of use").fill("Timetable questions")
+    accessible()
+    press("Sign")
+    with page.expect_download() as download:
+        press("Download the signed record", "link")
+    record = download.value.path().read_text()
+    assert all(words in record for words in ("Timetable questions", "Northbot wins", "Recorded before unblinding"))

@@ -1,0 +1,189 @@
+import io
+import json
+from urllib.parse import parse_qsl
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from evaluations.blinding import sight
+from evaluations.importers.folder import import_folder
+from evaluations.models import Guess, Output
+from evaluations.reports import downloads
+from evaluations.reports.ledger import StoredLedger
+from evaluations.reports.snapshots import take_snapshot
+from tests.cast import BEST, QUALITY, write_study
+from tests.decisions.support import PASSES, PRIVACY, comparison, findings, rated, report_of
+from tests.shared import SHARED, needs_shared
+
+HUNDRED = QUALITY | {"min": 0, "max": 100}
+CLEAR = {"north": [5] * 20, "south": [2] * 20}
+
+
+def scores(report, key="quality"):
+    return {name: tool["score"]["value"] for name, tool in report["questions"][key]["tools"].items()}
+
+
+@needs_shared
+def test_story_summaries(db):
+    expected = json.loads((SHARED / "data/expected.json").read_text())["story-summaries"]
+    report = report_of(import_folder(SHARED / "data/story-summaries").study)
+    alphas = {key: section["agreement"]["alpha"]["value"] for key, section in report["questions"].items()}
+    assert alphas == pytest.approx(expected["alpha"], abs=1e-6)
+    assert scores(report, "overall") == pytest.approx(expected["overall_score"], abs=1e-6)
+    winners = {key: section["winner"] for key, section in report["questions"].items()}
+    assert winners == {"correctness": None, "selection": None, "overall": expected["winner"]}
+    assert report["headline"].startswith("human wins")
+    assert "few_runs" in findings(report)
+
+
+def test_three_cases_never_win(make_study):
+    report = report_of(make_study(**comparison({"north": [5] * 3, "south": [1] * 3})))
+    assert report["questions"]["quality"]["winner"] is None
+    assert "at least 7 more" in findings(report)["no_winner"]["next_step"]
+
+
+def test_a_one_point_lead_never_wins(make_study):
+    report = report_of(make_study(**comparison({"north": [81] * 400, "south": [80] * 400}, HUNDRED)))
+    assert (scores(report), report["overall"]["winner"]) == ({"north": 81, "south": 80}, None)
+
+
+def test_the_only_scoring_question_names_a_winner_but_one_of_two_does_not(make_study):
+    assert report_of(make_study(**comparison(CLEAR)))["overall"]["winner"] == "north"
+    report = report_of(make_study(**comparison(CLEAR, slug="two") | {"questions": [QUALITY, PASSES]}))
+    assert report["questions"]["quality"]["winner"] is None
+    assert "primary" in findings(report)["no_winner"]["text"]
+
+
+def test_a_smaller_gap_takes_more_cases(make_study):
+    close = {"north": [5, 3] * 6, "south": [3, 4] * 6}
+    wide, narrow = (
+        report_of(make_study(**comparison(close, slug=f"s{n}", decision={"gap": gap})))["comparison"]["more"]["cases"]
+        for n, gap in enumerate((1, 0.3))
+    )
+    assert 0 < wide < narrow
+
+
+def test_a_failed_run_takes_the_worst_score(make_study):
+    report = report_of(make_study(**comparison({"north": [5, None], "south": [4, 4]})))
+    assert scores(report) == {"north": 3, "south": 4}
+    assert report["comparison"]["tools"]["north"]["failed_runs"] == [{"case": "c1", "run": "1", "error": "Timed out"}]
+
+
+def test_a_failed_run_loses_its_pairs_and_a_tie_is_half(make_study):
+    contents = comparison({"north": [(), (), None, None], "south": [(), (), (), None]}, BEST)
+    contents["labels"] = [rated(n, "north", vote, "best", other_tool="south") for n, vote in enumerate(["win", "win"])]
+    assert scores(report_of(make_study(**contents)), "best") == {"north": 2.5 / 4, "south": 1.5 / 4}
+
+
+def test_pending_ratings_count_at_their_mean_and_can_stop_a_winner(make_study):
+    report = report_of(make_study(**comparison({"north": [(5, 5, 2)] * 30, "south": [2] * 30})))
+    north = report["overall"]["tools"]["north"]
+    assert (north["score"]["value"], north["bounds"], report["overall"]["winner"]) == (4, [2, 5], None)
+
+
+def test_a_steady_tool_and_an_erratic_one_look_different(make_study):
+    tools = (report := report_of(make_study(**comparison({"steady": [4] * 4, "wild": [5, 5, 5, 1]}))))["overall"][
+        "tools"
+    ]
+    spread = {name: [band["count"] for band in tool["distribution"]] for name, tool in tools.items()}
+    assert spread == {"steady": [0, 0, 0, 4, 0], "wild": [1, 0, 0, 0, 3]}
+    assert [(one["case"], one["text"]) for one in report["comparison"]["tools"]["wild"]["worst"]] == [
+        ("c3", "Reply 3.1")
+    ]
+
+
+def test_every_count_opens_as_many_rows(make_study):
+    marks = {(0, "south"): [{"tag": "privacy", "severity": "major"}], (1, "south"): [{"tag": "language"}]}
+    snapshot = take_snapshot(make_study(**comparison({"north": [5, 4, None], "south": [1, 2, 2]}, tags=marks)))
+    ledger, tools = StoredLedger(bytes(snapshot.ledger)), snapshot.report["questions"]
+    tags = list(tools["errors"]["tools"]["south"]["tags"].values())
+    counts = [band for section in tools.values() for tool in section["tools"].values() for band in tool["distribution"]]
+    counts += tags + [one for tag in tags for one in tag["severities"].values()]
+    assert [len(ledger.select(parse_qsl(one["rows"]))) for one in counts] == [one["count"] for one in counts]
+    assert tools["errors"]["tools"]["south"]["tags"]["privacy"]["severities"]["major"]["count"] == 1
+
+
+def test_kinds_runs_and_unequal_cases(make_study):
+    contents = comparison({"north": [5, 1], "south": [3]})
+    contents["cases"] = [
+        {"case": f"c{n}", "text": "Text.", "kind": kind} for n, kind in enumerate(["ordinary", "edge"])
+    ]
+    contents["outputs"].append({"case": "c0", "tool": "north", "run": 2, "text": "Again."})
+    contents["labels"].append(rated(0, "north", 3, run=2))
+    report = report_of(make_study(**contents))
+    north = report["overall"]["tools"]["north"]
+    assert {kind: score["value"] for kind, score in north["kinds"].items()} == {"ordinary": 4, "edge": 1}
+    assert (north["score"]["value"], north["run_spread"]) == (2.5, 2)
+    assert "south lacks 1 case" in findings(report)["unequal_cases"]["text"]
+    assert "incomplete" in findings(report)["missing_kinds"]["text"]
+
+
+def test_extraction_is_scored_by_field(make_study):
+    contents = comparison({"north": [(), (), None]}, PASSES | {"fields": ["total", "date"]})
+    said = {(0, "total"): "yes", (0, "date"): "yes", (1, "total"): "yes", (1, "date"): "no"}
+    contents["labels"] = [rated(case, "north", label, "ok", field=field) for (case, field), label in said.items()]
+    north = report_of(make_study(**contents))["overall"]["tools"]["north"]
+    assert {field: score["count"] for field, score in north["fields"].items()} == {"total": 2, "date": 1}
+    assert (north["no_intervention"]["count"], north["no_intervention"]["n"]) == (1, 3)
+
+
+def test_cost_per_accepted_output(make_study):
+    costs = {"hourly_rate": 60, "minor_edit_minutes": 2, "rewrite_minutes": 10, "volume": 100}
+    costs["tools"] = {"north": {"integration": 150, "training": 50}}
+    rework = {"key": "rework", "prompt": "Rework", "type": "rework"}
+    contents = comparison({"north": ["usable", "usable", "minor_edit", "rewrite"]}, rework, costs=costs)
+    contents["labels"] = [label | {"seconds": 30} for label in contents["labels"]]
+    cost = report_of(make_study(**contents))["comparison"]["tools"]["north"]["cost"]
+    assert cost["parts"] == {"price": 0.5, "review": 0.5, "rework": 3, "one_off": 2}
+    assert cost["per_accepted"] == 6 / 0.75
+
+
+def test_a_ruling_after_unblinding_that_makes_the_winner_is_called_out(make_team):
+    team = make_team(**comparison({"north": [(5, 1)] * 10, "south": [1] * 10}))
+    sight.unblind(team.ada.member)
+    for item in team.ada.pending():
+        team.ada.rule(item, label=5)
+    report = report_of(team.study)
+    assert report["overall"]["winner"] == "north"
+    assert "there is no winner" in findings(report)["winner_changed"]["text"]
+
+
+def test_cases_added_after_unblinding_are_a_new_round(make_team, tmp_path):
+    team = make_team(**comparison({"north": [5, 5], "south": [1, 1]}))
+    sight.unblind(team.ada.member)
+    assert "results_seen" not in findings(report_of(team.study))
+    import_folder(write_study(tmp_path, **comparison({"north": [5, 5, 2], "south": [1, 1, 4]})))
+    report = report_of(team.study)
+    assert "1 case" in findings(report)["results_seen"]["text"]
+    assert [score["value"] for score in report["overall"]["tools"]["north"]["rounds"].values()] == [5, 2]
+
+
+def test_a_reviewer_who_always_picks_the_first_is_flagged(make_team):
+    team = make_team(**comparison({"north": [()] * 12, "south": [()] * 12}, BEST))
+    for _ in range(12):
+        team.ann.answer({"question": "best", "label": "A"})
+    report = report_of(team.study)
+    assert report["comparison"]["bias"]["position"]["share"]["count"] == 12
+    assert "position_bias" in findings(report)
+
+
+def test_length_bias_and_broken_blinding_are_flagged(make_team):
+    contents = comparison(CLEAR)
+    contents["outputs"] = [
+        one | {"text": one["text"] + " More." * (one["tool"] == "north")} for one in contents["outputs"]
+    ]
+    team = make_team(**contents)
+    for output in Output.objects.all():
+        Guess.objects.create(study=team.study, reviewer=team.ann.member, output=output, tool=output.tool, choices=2)
+    report = report_of(team.study)
+    assert {"length_bias", "blinding_failed"} <= findings(report).keys()
+    assert report["comparison"]["blinding"]["index"] == 1
+
+
+@pytest.mark.parametrize("ratings", [CLEAR, {"north": [()], "south": [None]}])
+def test_every_format_speaks_of_the_tools(make_study, ratings):
+    report = report_of(make_study(**comparison(ratings, tags={}, decision=PRIVACY)))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(downloads.as_workbook(report)))
+    assert {"Tools", "Tool costs", "Decision"} <= set(book.sheet_names)
+    assert "Cost per accepted output" in downloads.as_html(report)
+    assert "Mean rating: Quality (primary)\n  " in downloads.as_text(report)
