@@ -46,5 +46,5 @@ def build_aids(
 
 def in_search_arm(reviewer_id: int, family: str) -> bool:
     """Whether a reviewer has met this family in a trial's search arm, or is due to."""
-    seats = TrialSeat.objects.filter(reviewer=reviewer_id, family=family, arm=TrialSeat.Arm.SEARCH)
+    seats = TrialSeat.objects.filter(reviewer=reviewer_id, case__family=family, arm=TrialSeat.Arm.SEARCH)
     return seats.exclude(task=None).exists()

@@ -23,6 +23,7 @@ from evaluations.importers.rows import Row
 from evaluations.importers.scoring import restore_placements, restore_sample
 from evaluations.importers.sources import Source
 from evaluations.importers.targets import Target, Targets, span_pairs
+from evaluations.importers.trials import TrialHistory
 from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEntry, Question, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme, read_scheme
 
@@ -48,6 +49,7 @@ def import_history(load: Load, source: Source) -> None:
         "sign_off": partial(restore_sign_offs, load),
         "sample": partial(restore_sample, load),
         "placement": partial(restore_placements, load),
+        **TrialHistory(load).readers(),
     }
     for rows in load.chunks(source):
         kinds = defaultdict(list)

@@ -40,7 +40,6 @@ class _Frozen(BaseModel):
 
 
 class _Seat(BaseModel):
-    family: Key
     arm: TrialSeat.Arm
     state: TrialSeat.State
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None

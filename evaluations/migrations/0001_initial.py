@@ -721,7 +721,6 @@ class Migration(migrations.Migration):
             name='TrialSeat',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('family', models.TextField()),
                 ('arm', models.CharField(choices=[('search', 'Search'), ('assisted', 'Assisted')], max_length=8)),
                 ('state', models.CharField(choices=[('waiting', 'Waiting'), ('opened', 'Opened'), ('locked', 'Locked'), ('done', 'Done')], default='waiting', max_length=8)),
                 ('seconds', models.FloatField(null=True)),

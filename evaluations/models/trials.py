@@ -74,7 +74,6 @@ class TrialSeat(Importable):
     trial = Link(Trial, "seats")
     reviewer = Link("Reviewer")
     case = Link("Case")
-    family = models.TextField()
     arm = models.CharField(max_length=8, choices=Arm)
     # Null if it was imported, or taken back before it was dealt.
     task = Link("Task", null=True)

@@ -38,6 +38,7 @@ from evaluations.references.records import (
     stamp,
 )
 from evaluations.references.rows import pages
+from evaluations.references.trial_history import trial_entries
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
@@ -71,6 +72,7 @@ def history(study: Study) -> Iterator[Record]:
         "examined": examined_entries(study),
         "mapping": own_mappings(study),
         **decision_entries(study),
+        **trial_entries(study),
         "role": records(members, "role", "active", reviewer="name"),
         "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
     }

@@ -16,8 +16,6 @@ def trial_entries(study: Study) -> dict[str, Iterable[Record]]:
     return {
         "trial": (each | {"ended_at": stamp(each["ended_at"] or None)} for each in trials),
         "trial_item": records(items, *frozen, trial="trial__number", **item_columns()),
-        "trial_seat": records(
-            TrialSeat.objects.filter(study=study), "family", "arm", "state", "seconds", "replaced", **seat
-        ),
+        "trial_seat": records(TrialSeat.objects.filter(study=study), "arm", "state", "seconds", "replaced", **seat),
         "lookup": records(Lookup.objects.filter(study=study), "kind", "query", "span", "at", **of_lookup),
     }

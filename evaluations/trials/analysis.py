@@ -51,7 +51,8 @@ def figures(judged: Sequence[Judged], sittings: Sequence[Sitting], primary: str)
     every: list[Judged | Sitting] = [*judged, *sittings]
     # Numbered by name, so that sums are taken in one order and an imported copy gives the very same figures.
     families, reviewers = _numbered(each.family for each in every), _numbered(each.reviewer for each in every)
-    labels = _numbered([DOCUMENTED, *(label for each in judged for label in each[-4:])])
+    said = (label for each in judged for label in (each.reference, each.suggestion, each.first, each.final))
+    labels = _numbered([DOCUMENTED, *said])
     labels |= {"": codes.NONE, ABSTAIN: codes.ABSTAIN, UNREADABLE: codes.UNREADABLE}
 
     def coded(rows: Sequence[Judged | Sitting], field: str, numbers: dict[str, int]) -> Codes:
@@ -69,13 +70,13 @@ def figures(judged: Sequence[Judged], sittings: Sequence[Sitting], primary: str)
             final=coded(rows, "final", labels),
             documented=np.array([labels[DOCUMENTED] if row.evidence else codes.NONE for row in rows], np.int64),
         )
-        unreadable, seconds = (
-            np.array([row.unreadable for row in sat], bool),
-            np.array([row.seconds for row in sat], float),
+        visits = Visits(
+            family=coded(sat, "family", families),
+            reviewer=coded(sat, "reviewer", reviewers),
+            unreadable=np.array([row.unreadable for row in sat], bool),
+            seconds=np.array([row.seconds for row in sat], float),
         )
-        return Arm(
-            answers, Visits(coded(sat, "family", families), coded(sat, "reviewer", reviewers), unreadable, seconds)
-        ), suggestion
+        return Arm(answers, visits), suggestion
 
     (search, withheld), (assisted, _) = map(arm, ARMS)
     result = analyse(search, assisted, primary)

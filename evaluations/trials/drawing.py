@@ -11,6 +11,7 @@ from pydantic import Field
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.predictions import suggesting_run
+from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid, Problem
 from evaluations.models import FrozenItem, ModelRun, ReferenceSet, Reviewer, Study
 from evaluations.schemes.status import Status
@@ -79,9 +80,8 @@ def draw(study: Study, plan: Plan) -> Draw:
 
 def _usable(reference: ReferenceSet) -> QuerySet[FrozenItem]:
     questions = [each.pk for each in current_questions(reference.study) if each.scheme.type in QUESTION_TYPES]
-    return FrozenItem.objects.filter(
-        copy=reference.copy_id, item__question__in=questions, item__retired=False, item__case__exclusion=""
-    )
+    live = FrozenItem.objects.filter(copy=reference.copy_id, item__retired=False, item__case__exclusion="")
+    return live.filter(item__question__in=questions).exclude(item__case__split__in=sealed_splits(reference.study))
 
 
 def _reference(study: Study, plan: Plan) -> ReferenceSet:

@@ -105,7 +105,7 @@ def counted_items(study: Study, drawn: Draw, plan: Plan) -> QuerySet[FrozenItem]
 
 def why_empty(drawn: Draw) -> str:
     if not drawn.left_out:
-        return "This reference set has no reviewed item of an evidence or choice question."
+        return "This reference set has no reviewed item of an evidence or choice question, outside sealed splits."
     return "No family has two of these reviewers who have not met it. Name people who took no part in the reference."
 
 

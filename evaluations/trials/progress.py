@@ -8,7 +8,7 @@ from typing import Literal
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from evaluations.errors import NotFound
-from evaluations.models import Assignment, Bar, Reviewer, Study, Trial, TrialItem, TrialSeat
+from evaluations.models import Assignment, Bar, Reviewer, Study, Trial, TrialSeat
 from evaluations.trials.options import shown_model
 
 ANSWERED = (TrialSeat.State.LOCKED, TrialSeat.State.DONE)
@@ -71,8 +71,8 @@ def find_trial(study: Study, number: int) -> Trial:
 
 def live_seats(trial: Trial) -> QuerySet[TrialSeat]:
     """Excluding a case, or retiring all its items, takes it out of both arms."""
-    asked = TrialItem.objects.filter(trial=trial, item__case=OuterRef("case"), item__retired=False)
-    return trial.seats.filter(Exists(asked), case__exclusion="").order_by("pk")
+    asked = trial.items.filter(item__retired=False).values("item__case")
+    return trial.seats.filter(case__in=asked, case__exclusion="").order_by("pk")
 
 
 def is_provisional(trial: Trial) -> bool:
@@ -81,7 +81,7 @@ def is_provisional(trial: Trial) -> bool:
 
 def unanswered(trial: Trial) -> list[tuple[TrialSeat, str]]:
     """Each seat that still counts and has no answer, with why it has stalled, or "" if it has not."""
-    barred = Bar.objects.filter(reviewer=OuterRef("reviewer"), family=OuterRef("task__family"))
+    barred = Bar.objects.filter(reviewer=OuterRef("reviewer"), family=OuterRef("case__family"))
     seats = live_seats(trial).filter(replaced="").exclude(state__in=ANSWERED).select_related("reviewer")
     found = seats.annotate(barred=Exists(barred), held=F("task__assignments__state"))
     return [(seat, _stall(seat.reviewer, seat.barred, seat.held) if trial.running else "") for seat in found]
@@ -96,7 +96,9 @@ def _stall(reviewer: Reviewer, barred: bool, held: str | None) -> str:
 
 
 def status(lead: Reviewer, trial: Trial) -> TrialStatus:
-    seats = list(live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "family", named=True))
+    seats = list(
+        live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "case__family", named=True)
+    )
     counted = [seat for seat in seats if not seat.replaced]
     assigned = Counter((seat.reviewer__name, seat.arm) for seat in counted)
     answered = Counter((seat.reviewer__name, seat.arm) for seat in counted if seat.state in ANSWERED)
@@ -125,7 +127,7 @@ def status(lead: Reviewer, trial: Trial) -> TrialStatus:
         simulated=trial.simulated,
         started_at=trial.started_at,
         ended_at=trial.ended_at,
-        families=len({seat.family for seat in seats}),
+        families=len({seat.case__family for seat in seats}),
         left_out=trial.left_out,
         stalled=sum(causes.total() for causes in stalled.values()),
         reviewers=[

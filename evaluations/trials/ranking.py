@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,6 +15,8 @@ LONGEST_PASSAGE = 600
 SHORTEST_PASSAGE = 40
 # Words count as the same if they share this many letters, which joins "disclose" and "disclosure" in any language.
 STEM = 6
+# The share of passages beyond which a word is common.
+COMMON = 0.25
 K1, B = 1.2, 0.75
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？])|\n\s*")
@@ -30,19 +32,22 @@ def phrase_matches(text: str, query: str) -> tuple[Span, ...]:
 
 
 def ranked_passages(text: str, query: str) -> tuple[Span, ...]:
-    """The best first. One that shares no word with the query is never given."""
-    passages = [(span, Counter(_terms(text[slice(*span)]))) for span in _passages(text)]
-    lengths = [words.total() for _, words in passages]
-    scores: dict[Span, float] = defaultdict(float)
-    for term in sorted(set(_terms(query))):
-        holding = [
-            (span, words[term], size) for (span, words), size in zip(passages, lengths, strict=True) if term in words
-        ]
-        rarity = math.log(1 + (len(passages) - len(holding) + 0.5) / (len(holding) + 0.5))
-        typical = sum(lengths) / len(lengths) if holding else 1
-        for span, count, size in holding:
-            scores[span] += rarity * count * (K1 + 1) / (count + K1 * (1 - B + B * size / typical))
-    return tuple(sorted(scores, key=lambda span: (-scores[span], span))[:MOST_RANKED])
+    """The best first. A word that is all over the text finds nothing by itself, unless the query has no other."""
+    passages = {span: Counter(_terms(text[slice(*span)])) for span in _passages(text)}
+    spread = {term: sum(term in words for words in passages.values()) for term in sorted(set(_terms(query)))}
+    telling = [term for term, count in spread.items() if count <= max(MOST_RANKED, COMMON * len(passages))] or spread
+    found = [span for span, words in passages.items() if any(term in words for term in telling)]
+    typical = sum(words.total() for words in passages.values()) / len(passages) if found else 1
+
+    def score(span: Span) -> float:
+        words = passages[span]
+        damping = K1 * (1 - B + B * words.total() / typical)
+        return sum(
+            math.log((len(passages) + 1) / (count + 0.5)) * words[term] / (words[term] + damping)
+            for term, count in spread.items()
+        )
+
+    return tuple(sorted(found, key=score, reverse=True)[:MOST_RANKED])
 
 
 def _passages(text: str) -> Iterator[Span]:

@@ -3,41 +3,59 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
-from django.db.models import Count, F
+from django.db.models import Count, QuerySet
 
+from evaluations.corpus.splits import sealed_splits
 from evaluations.models import Answer, Lookup, Trial, TrialSeat
 from evaluations.schemes.questions import UNREADABLE
 from evaluations.studies.questions import questions_by_id
 from evaluations.trials.analysis import Json, Judged, Sitting, figures
 from evaluations.trials.progress import ANSWERED, is_provisional, live_seats
 
+PLAN = ("number", "reference", "reference_sha256", "model", "model_run", "timing", "seed", "simulated", "left_out")
+
+
+class Seated(NamedTuple):
+    """A `TrialSeat`, with what is needed of its reviewer and its case."""
+
+    arm: str
+    state: str
+    replaced: str
+    seconds: float | None
+    reviewer: int
+    case: int
+    name: str
+    key: str
+    family: str
+    failure: str | None
+
 
 def results(trial: Trial) -> tuple[Json, list[Judged]]:
     """With the rows that they were computed from. Call it within `consistent_view`."""
-    seats = list(
-        live_seats(trial).select_related("reviewer").annotate(key=F("case__key"), failure=F("case__document__failure"))
-    )
+    scored = live_seats(trial).exclude(case__split__in=sealed_splits(trial.study))
+    joined = ("reviewer__name", "case__key", "case__family", "case__document__failure")
+    seats = [Seated(*row) for row in scored.values_list(*Seated._fields[: -len(joined)], *joined)]
     judged = list(_judged(trial, [seat for seat in seats if not seat.replaced]))
     flagged = {(row.reviewer, row.case) for row in judged if row.final == UNREADABLE}
     sittings = [
-        Sitting(seat.arm, seat.family, name, bool(seat.failure) or (name, seat.key) in flagged, seat.seconds)
+        Sitting(seat.arm, seat.family, seat.name, bool(seat.failure) or (seat.name, seat.key) in flagged, seat.seconds)
         for seat in seats
-        for name in [seat.reviewer.name]
         if seat.state != TrialSeat.State.WAITING
     ]
-    labelled = trial.items.filter(item__retired=False, item__case__exclusion="").exclude(reference="")
+    labelled = trial.items.filter(item__retired=False, item__case__in=scored.values("case")).exclude(reference="")
     replaced = Counter(seat.arm for seat in seats if seat.replaced)
-    plan = ("number", "reference", "reference_sha256", "model", "model_run", "timing", "seed", "simulated", "left_out")
-    return figures(judged, sittings, trial.primary) | {name: getattr(trial, name) for name in plan} | {
+    about = {name: getattr(trial, name) for name in PLAN} | {
         "provisional": is_provisional(trial),
         "origin": dict(labelled.order_by("origin").values_list("origin").annotate(Count("pk"))),
         "replaced": {arm: replaced[arm] for arm in TrialSeat.Arm.values},
-        "lookups": {arm: _lookups(trial, arm) for arm in TrialSeat.Arm.values},
-    }, judged
+        "lookups": {arm: _lookups(scored.filter(arm=arm, state__in=ANSWERED)) for arm in TrialSeat.Arm.values},
+    }
+    return figures(judged, sittings, trial.primary) | about, judged
 
 
-def _judged(trial: Trial, seats: list[TrialSeat]) -> Iterator[Judged]:
+def _judged(trial: Trial, seats: list[Seated]) -> Iterator[Judged]:
     """Everything that was assigned, answered or not."""
     questions = questions_by_id(trial.study_id)
     asked = defaultdict(list)
@@ -51,12 +69,12 @@ def _judged(trial: Trial, seats: list[TrialSeat]) -> Iterator[Judged]:
     ):
         given[item, reviewer, stage].append((label, shown))
     for seat in seats:
-        for item, question, reference, frozen in asked[seat.case_id]:
-            said = given[item, seat.reviewer_id, seat.arm] if seat.state in ANSWERED else []
+        for item, question, reference, frozen in asked[seat.case]:
+            said = given[item, seat.reviewer, seat.arm] if seat.state in ANSWERED else []
             yield Judged(
                 arm=seat.arm,
                 family=seat.family,
-                reviewer=seat.reviewer.name,
+                reviewer=seat.name,
                 item=item,
                 case=seat.key,
                 question=questions[question].key,
@@ -68,9 +86,8 @@ def _judged(trial: Trial, seats: list[TrialSeat]) -> Iterator[Judged]:
             )
 
 
-def _lookups(trial: Trial, arm: str) -> Json:
-    """In the reviews that were submitted. A query that the next one goes on from was still being typed."""
-    seats = live_seats(trial).filter(arm=arm, state__in=ANSWERED)
+def _lookups(seats: QuerySet[TrialSeat]) -> Json:
+    """A query that the next one goes on from was still being typed."""
     made = Lookup.objects.filter(seat__in=seats).order_by("seat", "pk")
     queries = [*made.filter(kind=Lookup.Kind.SEARCH).values_list("seat", "query"), (0, "")]
     searches = sum(seat != then or not later.startswith(query) for (seat, query), (then, later) in pairwise(queries))

@@ -1,7 +1,6 @@
 """What a lead can change once a trial has started: who fills a seat, and when it ends."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -12,7 +11,7 @@ from evaluations.access.scope import require
 from evaluations.assignment.reserving import unreserve
 from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Assignment, Case, Reviewer, Role, Trial, TrialSeat
+from evaluations.models import Assignment, Reviewer, Role, Trial, TrialSeat
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
@@ -43,10 +42,7 @@ def reassign(lead: Reviewer, trial: Trial, handover: Handover) -> Reassigned:
         _require_running(trial)
         leaving = _leaving(trial, handover.dropout)
         takers = named(trial.study, (handover.to,), "to") if handover.to else _still_in(trial)
-        groups: dict[tuple[int, str, str], list[TrialSeat]] = defaultdict(list)
-        for seat in leaving:
-            groups[seat.reviewer_id, seat.family, seat.arm].append(seat)
-        moved = _move(trial, list(groups.values()), takers)
+        moved = _move(trial, leaving, takers)
         if moved:
             _take_back(trial, moved)
             TrialSeat.objects.bulk_update(moved, ["replaced"], batch_size=500)
@@ -92,26 +88,27 @@ def _still_in(trial: Trial) -> list[Reviewer]:
     return list(Reviewer.objects.filter(pk__in=trial.seats.values("reviewer"), active=True).exclude(pk__in=gone))
 
 
-def _move(trial: Trial, groups: Sequence[list[TrialSeat]], takers: list[Reviewer]) -> list[TrialSeat]:
-    """Seat a taker for each group, which is one reviewer's cases in one family. Gives the seats that were replaced."""
-    # Families can be merged while a trial runs, and bars follow the present ones.
-    now = dict(Case.objects.filter(pk__in=trial.seats.values("case")).values_list("pk", "family"))
-    bars = barred(takers, set(now.values()))
+def _move(trial: Trial, leaving: list[TrialSeat], takers: list[Reviewer]) -> list[TrialSeat]:
+    """A family's cases in one arm move together. Gives the seats that were replaced."""
+    family_of = dict(trial.seats.values_list("case", "case__family"))
+    groups: dict[tuple[str, str], list[TrialSeat]] = defaultdict(list)
+    for seat in leaving:
+        groups[family_of[seat.case_id], seat.arm].append(seat)
+    bars = barred(takers, set(family_of.values()))
     for reviewer, case in trial.seats.values_list("reviewer", "case"):
-        bars[now[case]].add(reviewer)
-    held = trial.seats.filter(replaced="").values_list("reviewer", "arm", "family").distinct()
+        bars[family_of[case]].add(reviewer)
+    held = trial.seats.filter(replaced="").values_list("reviewer", "arm", "case__family").distinct()
     load = Counter((reviewer, arm) for reviewer, arm, _ in held)
     random, moved = Random(f"{trial.seed}:{trial.seats.count()}"), []
     queues: dict[int, list[Visit]] = defaultdict(list)
-    for seats in groups:
-        arm, family = seats[0].arm, now[seats[0].case_id]
+    for (family, arm), seats in groups.items():
         if eligible := sorted(each.pk for each in takers if each.pk not in bars[family]):
             *_, taker = min(
                 (load[pk, arm], load[pk, "search"] + load[pk, "assisted"], random.random(), pk) for pk in eligible
             )
             load[taker, arm] += 1
             bars[family].add(taker)
-            queues[taker] += [Visit(seat.case_id, seat.family, arm) for seat in seats]
+            queues[taker] += [Visit(seat.case_id, arm) for seat in seats]
             moved += seats
     for each in takers:
         add_seats(trial, each, queues[each.pk])

@@ -22,7 +22,6 @@ FROZEN = ("item", "reference", "origin", "passages", "suggestion", "spans", "rat
 
 class Visit(NamedTuple):
     case: int
-    family: str
     arm: str
 
 
@@ -51,8 +50,8 @@ def start_trial(lead: Reviewer, plan: Plan) -> Trial:
         )
         insert(TrialItem, FROZEN, list(_frozen(drawn)), study=study.pk, trial=trial.pk)
         for reviewer in drawn.reviewers:
-            queue = [(drawn.families[seat.family], seat.arm) for seat in drawn.queues[reviewer.pk]]
-            add_seats(trial, reviewer, [Visit(case, *each) for each in queue for case in drawn.cases[each[0]]])
+            queue = [(drawn.cases[drawn.families[seat.family]], seat.arm) for seat in drawn.queues[reviewer.pk]]
+            add_seats(trial, reviewer, [Visit(case, arm) for cases, arm in queue for case in cases])
         record(study, lead, "trial started", trial=trial.number)
         mark_changed(study)
     return trial

@@ -32,6 +32,10 @@ def start(team, *people, **plan):
     return reply.json()
 
 
+def join(team, *names):
+    return [getattr(team, name) for name in names]
+
+
 def simulated(team, count):
     return [Person(team.study, f"simulated-{number}") for number in range(count)]
 

@@ -47,7 +47,7 @@ def test_arms_are_balanced_and_nobody_meets_a_family_twice(make_team):
     team = ready(make_team, [{"case": f"c{n}", "text": "x" * 60, "family": f"f{n // 2}"} for n in range(48)])
     trial = start(team, *simulated(team, 4))
     assert {(each["search"]["assigned"], each["assisted"]["assigned"]) for each in trial["reviewers"]} == {(12, 12)}
-    visits = set(TrialSeat.objects.values_list("family", "reviewer", "arm"))
+    visits = set(TrialSeat.objects.values_list("case__family", "reviewer", "arm"))
     assert len(visits) == len({visit[:2] for visit in visits}) == len({visit[::2] for visit in visits}) == 48
 
 

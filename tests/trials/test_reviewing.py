@@ -154,4 +154,5 @@ def test_ranked_search_prefers_rare_words_in_any_form():
 
     assert ranked("party disclosure to an employee")[0] == sentences[1]
     assert (ranked("返却"), ranked("zebra"), ranked_passages("", "a")) == ([sentences[3]], [], ())
+    assert [len(ranked_passages(text * 9, query)) for query in ("the zebra", "the")] == [0, 5]
     assert phrase_matches("It’s  (a) IT'S (A)", "it's (a)") == ((0, 9), (10, 18))

@@ -13,7 +13,7 @@ def departures(team, kind):
 
 
 def plan():
-    return sorted(TrialSeat.objects.filter(replaced="").values_list("family", "arm"))
+    return sorted(TrialSeat.objects.filter(replaced="").values_list("case", "arm"))
 
 
 def test_a_skip_is_shown_and_reassigned_within_its_arm(make_team):
@@ -45,7 +45,7 @@ def test_a_dropout_keeps_their_answers_and_hands_over_the_rest(make_team):
     held = first.next()
     assert reassign(team, dropout="Simulated-0") == {"moved": 3, "stuck": 0}
     assert (plan(), first.send("lock", held, D).status_code, first.next()["aids"]) == (before, 409, None)
-    met = list(TrialSeat.objects.values_list("reviewer", "family"))
+    met = list(TrialSeat.objects.values_list("reviewer", "case"))
     assert len(met) == len(set(met)) == 19
 
 

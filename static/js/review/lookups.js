@@ -37,7 +37,7 @@ export class Lookups {
     if (query !== this.#asked) return;
     const say = (words) => element("p", { class: "hint" }, words);
     if (found.ranked?.length) this.#show(say("Best matches  ↓"), ...found.ranked.map((span) => this.#result(span)));
-    else if (found.ranked) this.#show(say("No passage has any of these words."));
+    else if (found.ranked) this.#show(say("No passage fits these words."));
     else this.#show(say("Ranked search cannot be reached. Phrase search still works."));
   }
 
