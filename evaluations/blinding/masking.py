@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from evaluations.blinding.names import Masked, Name, mask, name_list
 from evaluations.models import Case, Item, Output, Study
 from evaluations.schemes.answers import Span
+from evaluations.schemes.shapes import instructions
 
 
 def tool_names(study: Study) -> tuple[str, ...]:
@@ -38,7 +39,7 @@ class Masker:
         self._used: dict[Name, bool] = {}
 
     def __call__(self, text: str) -> Masked:
-        return mask(text, (span for _, span in self.matches(text)))
+        return mask(text, [*(span for _, span in self.matches(text)), *instructions(text)])
 
     def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
         folded = text.casefold()

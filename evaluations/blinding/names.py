@@ -21,7 +21,7 @@ _JOIN = r"[-_ /.:\u00a0\u2010\u2011]"
 _EDITION = f"{_JOIN}(?:{'|'.join(vocabulary.EDITIONS)})"
 _VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?:\.\d+)*o?| \d+b|{_EDITION})"
 _INTRODUCTION = re.compile(
-    r"(?:\bI am|\bI['\u2019]m|\b[Mm]y name is|\b(?:made|built|created|developed|trained|powered) by) [*_]*$"
+    r"(?:\b[Ii] am|\b[Ii]['\u2019]m|\b[Mm]y name is|\b(?:made|built|created|developed|trained|powered) by) [*_]*$"
 )
 _AS = re.compile(r"\b[Aa]s [*_]*$")
 _SPEAKING = re.compile(r"[*_]*,? (?:I|an?)\b")
@@ -60,9 +60,11 @@ class Name:
 
     def _applies(self, found: re.Match[str]) -> bool:
         # "model_b" and "llama3" are no ordinary words, though "model b" and "llama" are.
-        if self.rule == Rule.ANYWHERE or re.fullmatch(r"[^ ]*[a-z][^ ]*[_\d][^ ]*", found[0]):
+        if self.rule == Rule.ANYWHERE or re.fullmatch(r"[^ ]{3,}[_\d][^ ]*", found[0]):
             return True
-        return found[0] != found[0].lower() and (self.rule == Rule.WITH_A_CAPITAL or _is_introduced(found))
+        if found[0] == found[0].lower():
+            return _is_introduced(found) and not _is_plain(self.spelling)
+        return self.rule == Rule.WITH_A_CAPITAL or _is_introduced(found)
 
 
 def _before(found: re.Match[str]) -> str:
@@ -88,19 +90,27 @@ def _key(spelling: str) -> str:
 
 
 def name_list(tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str]) -> tuple[Name, ...]:
-    """Well-known vendors, the tools' names and aliases, and an admin's changes. A later one overrides an earlier."""
+    """Well-known vendors, the tools' names and aliases, and an admin's changes. The later wins.
+
+    Calling a tool's name ordinary frees only its uses in small letters, or a blind admin could uncover that tool.
+    """
+    own = [form for tool in sorted(tools) for form in sorted(_forms(tool))]
+    guarded = {_key(form) for form in own if not _is_plain(form)}
     known = (
         (Rule.ANYWHERE, vocabulary.VENDORS),
         (Rule.WITH_A_CAPITAL, vocabulary.VENDORS_WITH_A_CAPITAL),
         (Rule.IN_AN_INTRODUCTION, vocabulary.VENDORS_THAT_ARE_WORDS),
     )
     names = [
-        *(Name(form, _rule_for(form)) for tool in sorted(tools) for form in _forms(tool)),
+        *(Name(form, Rule.IN_AN_INTRODUCTION if _is_plain(form) else Rule.ANYWHERE) for form in own),
         *(Name(spelling, rule) for rule, spellings in known for spelling in spellings),
         *(Name(spelling, Rule.ANYWHERE) for spelling in added),
-        *(Name(spelling, Rule.IN_AN_INTRODUCTION) for spelling in ordinary),
     ]
-    return tuple({_key(name.spelling): name for name in names}.values())
+    listed = {_key(name.spelling): name for name in names}
+    for key in listed.keys() & set(map(_key, ordinary)):
+        if listed[key].rule != Rule.IN_AN_INTRODUCTION:
+            listed[key] = Name(listed[key].spelling, Rule.WITH_A_CAPITAL if key in guarded else Rule.IN_AN_INTRODUCTION)
+    return tuple(listed.values())
 
 
 def _forms(tool: str) -> set[str]:
@@ -110,10 +120,9 @@ def _forms(tool: str) -> set[str]:
     return {form for form in parts | stems if any(letter.isalpha() for letter in form)}
 
 
-def _rule_for(spelling: str) -> Rule:
+def _is_plain(spelling: str) -> bool:
     words = [word for word in _words(spelling.casefold()) if len(word) > 2 or not word.isascii()]
-    plain = all(word in vocabulary.ORDINARY_WORDS or word.isdigit() for word in words)
-    return Rule.IN_AN_INTRODUCTION if plain else Rule.ANYWHERE
+    return all(word in vocabulary.ORDINARY_WORDS or word.isdigit() for word in words)
 
 
 class Masked(NamedTuple):

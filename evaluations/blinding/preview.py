@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Prefetch
 from evaluations.access.scope import require
 from evaluations.blinding import sight
 from evaluations.blinding.masking import Masker, study_names
-from evaluations.blinding.names import Name, mask
+from evaluations.blinding.names import Name
 from evaluations.models import Case, Output, Reviewer, Role
 
 MOST_CASES = 1_000
@@ -62,9 +62,9 @@ def preview(admin: Reviewer) -> Preview:
         for output in case.outputs.all():
             per_output.append([])
             for text in (output.text, output.context):
-                found = list(hide.matches(text))
-                counts.update(name for name, _ in found)
-                masked = mask(text, (span for _, span in found))
+                masked = hide(text)
+                if masked.hidden:
+                    counts.update(name for name, _ in hide.matches(text))
                 shown = masked.text
                 for (start, end), hidden in zip(masked.marks, masked.hidden, strict=True):
                     secret = (text[slice(*hidden)], output.tool) if unblinded else (None, None)

@@ -4,6 +4,7 @@ from evaluations.formats import cells
 from evaluations.importers.load import Candidate, Load
 from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Output
+from evaluations.studies.questions import current_questions
 
 KNOWN = frozenset(TABLES["outputs"].names)
 KEY = ("case", "tool", "run")
@@ -25,3 +26,8 @@ def import_outputs(load: Load, source: Source) -> None:
             else:
                 load.cases_with_refused_outputs.add(row.key("case"))
         load.store("outputs", Output, KEY, VALUES, candidates)
+    judged = any(question.scheme.judges == "retrieval" for question in current_questions(load.study))
+    if not judged and Output.everything.filter(batch=load.batch).exclude(context="").exists():
+        load.notes.append(
+            'To judge what was retrieved apart from the answer, add a question with judges = "retrieval".'
+        )

@@ -14,7 +14,7 @@ class Masking(Strict):
     """Changes to the list of names that are hidden in outputs, which starts with the tools and well-known vendors."""
 
     names: Names = ()
-    # These count as ordinary words: hidden only where an output introduces itself by one.
+    # These count as ordinary words: hidden only in an introduction or, for a tool's name, with a capital.
     ordinary: Names = ()
 
 

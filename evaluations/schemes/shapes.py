@@ -10,6 +10,8 @@ _SPEAKER = re.compile(r"^(user|assistant|system|tool|customer|agent|human|ai|bot
 _MARKDOWN = re.compile(r"^(#{1,6} |```|[-*] |\|.+\|\s*$)|\*\*\w|`\w[^`\n]*`|\]\(http", re.MULTILINE)
 # Vendors call the speakers by different names.
 _ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "gpt": "assistant"}
+_INSTRUCTING = ("system", "developer")
+_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}]')
 DEEPEST = 12
 
 
@@ -56,15 +58,49 @@ def field_value(fields: dict[str, str], name: str) -> str | None:
 
 
 def conversation(text: str) -> list[Turn] | None:
-    """From a JSON list of messages with a role and content, or from lines such as "User: …"."""
+    """From a JSON list of messages with a role and content, or from lines such as "User: …". Without system messages."""
+    return [turn for turn in _turns(text) if turn.speaker not in _INSTRUCTING] or None
+
+
+def _turns(text: str) -> list[Turn]:
     value = _read(text)
-    messages = value.get("messages") if isinstance(value, dict) and len(value) == 1 else value
+    messages = value.get("messages") if isinstance(value, dict) else value
     if isinstance(messages, list) and all(isinstance(each, dict) and "role" in each for each in messages):
-        return [_turn(_written(each["role"]), _said(each)) for each in messages] or None
+        return [_turn(_written(each["role"]), _said(each)) for each in messages]
     before, *parts = _SPEAKER.split(text)
     if before.strip() or not parts:
-        return None
+        return []
     return [_turn(speaker, said.strip()) for speaker, said in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def instructions(text: str) -> list[tuple[int, int]]:
+    """Where a conversation holds its system messages, which are part of its tool's settings."""
+    if not any(word in text.casefold() for word in _INSTRUCTING) or not conversation(text):
+        return []
+    if _read(text) is not None:
+        return [(start, end) for start, end in _json_instructions(text) if start < end]
+    heads = list(_SPEAKER.finditer(text))
+    ends = [head.start() - 1 for head in heads[1:]] + [len(text)]
+    return [(head.end(), end) for head, end in zip(heads, ends, strict=True) if head[1].casefold() == "system"]
+
+
+def _json_instructions(text: str) -> Iterator[tuple[int, int]]:
+    """Only the insides of strings, so that what is left is still JSON."""
+    # For each object that is open: the strings within it, each with the key that it follows.
+    objects: list[list[tuple[str, re.Match[str]]]] = [[]]
+    key = ""
+    for token in _TOKEN.finditer(text):
+        if token[0] == "{":
+            objects.append([])
+        elif token[0] == "}":
+            strings = objects.pop()
+            instructing = any(name == "role" and each[1].casefold() in _INSTRUCTING for name, each in strings)
+            yield from (each.span(1) for name, each in strings if name == "system" or (instructing and name != "role"))
+            objects[-1] += [("", each) for name, each in strings if name != "role"]
+        elif token[2]:
+            key = token[1]
+        else:
+            objects[-1].append((key, token))
 
 
 def _turn(speaker: str, text: str) -> Turn:

@@ -41,8 +41,9 @@ def test_ordinary_words_stay(text):
     assert masked(text).text == text
 
 
-def test_an_ordinary_word_is_still_hidden_where_it_introduces_an_output():
-    assert masked("I am Quill. A quill is a pen.", ordinary=["quill"]).text == f"I am {MARK}. A quill is a pen."
+def test_calling_a_name_ordinary_never_uncovers_a_tool():
+    text = masked("i am quill, made by Google. Google a quill. Yours, Quill", ordinary=["quill", "google"]).text
+    assert text == "i am #, made by #. Google a quill. Yours, #".replace("#", MARK)
 
 
 def test_spans_come_back_whole_and_never_show_a_name():

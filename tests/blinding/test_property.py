@@ -4,6 +4,7 @@ Two studies are built with the same visible content and seed, and with everythin
 requests must then give the same bytes, once ids, CSRF tokens and times are set aside.
 """
 
+import json
 import re
 from dataclasses import replace
 from random import Random
@@ -11,7 +12,7 @@ from random import Random
 import pytest
 from django.db import transaction
 
-from evaluations.blinding import layout
+from evaluations.blinding import layout, masking
 from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, studies
 from evaluations.schemes.questions import EVIDENCE_STATES
@@ -20,6 +21,7 @@ from tests.blinding.walk import everything_in, walk
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
 
 CASES, TOOLS = 4, 3
+GUESSING = {"api-guesses", "work-guess"}
 VARYING = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # ids
     r"|\b[A-Za-z0-9]{64}\b|csrftoken=\w+"  # CSRF tokens
@@ -67,18 +69,36 @@ def hidden_world(seed):
     }
 
 
+def hidden_comparison(seed):
+    """More runs than fit on a screen, which name their tools and carry their system messages."""
+    world = hidden_world(seed)
+    runs = [{**output, "run": run} for output in world["outputs"] for run in (1, 2)]
+    for number, output in enumerate(runs):
+        system = world["tools"][output["tool"]]["settings"]["system"]
+        said = {"system": system, "assistant": f"As {output['tool'].title()}, I say **{number}**."}
+        output["text"] = json.dumps([{"role": role, "content": content} for role, content in said.items()])
+        output["context"] = f"From the index of {output['tool']}."
+    asked = [
+        {"key": "errors", "prompt": "Errors", "type": "tags", "about": "output"},
+        {**CORRECT, "fields": ["1.content"]},
+        {**QUALITY, "judges": "retrieval"},
+        {**BEST, "ranked": True},
+    ]
+    return world | {"outputs": runs, "questions": [EVIDENCE, *asked], "guess_tools": True}
+
+
 def full_answers(assignment, random):
-    choices = {"correct": ["yes", "no"], "quality": [1, 2, 3, 4, 5], "best": ["A", "B", "tie"]}
+    choices = {"correct": ["yes", "no"], "quality": [1, 2, 3, 4, 5], "best": ["none", "tie"], "errors": [["privacy"]]}
     return [
         {**ask, "label": random.choice(choices.get(ask["question"], ["not_located", "abstain"]))}
         for ask in assignment["asks"]
     ]
 
 
-def received(make_study, seed):
+def received(make_study, seed, world=hidden_world):
     """Everything that one annotator is sent while they work through a study, never asking for suggestions."""
     with transaction.atomic():
-        team = Team(make_study(**hidden_world(seed)))
+        team = Team(make_study(**world(seed)))
         team.bo.answer(*full_answers(team.bo.next(), Random(seed)))
         run_due()
         sent, own = [], Random(0)
@@ -86,7 +106,7 @@ def received(make_study, seed):
         while assignment:
             place = {"slug": team.study.slug, "assignment": assignment["id"]}
             # Skipping leads on to the suggestions for what they locked earlier, which are no longer hidden.
-            routes = {"home"} | ANNOTATORS | (OWN_WORK - {"work-skip"} if sent else OWN_WORK)
+            routes = {"home"} | ANNOTATORS | (OWN_WORK - {"work-skip"} if sent else OWN_WORK) | GUESSING
             sent += [f"{each.route} {each.status} {each.text}" for each in walk(team.ann, place, only=routes)]
             sent.append(everything_in(team.ann.send("lock", assignment, {**N, "label": "wrong"})))
             reply = team.ann.send("lock", assignment, *full_answers(assignment, own), next=True)
@@ -105,6 +125,24 @@ def one_seed(monkeypatch):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_hidden_data_changes_no_byte(make_study, seed):
     assert received(make_study, seed) == received(make_study, 100 + seed)
+
+
+def test_hidden_data_changes_no_byte_of_a_comparison(make_study):
+    assert received(make_study, 3, hidden_comparison) == received(make_study, 103, hidden_comparison)
+
+
+def previewed(make_study, seed):
+    with transaction.atomic():
+        admin = Team(make_study(**hidden_comparison(seed))).ada
+        sent = [VARYING.sub("…", each.text) for each in walk(admin, {"slug": "study"}, only={"masking", "api-masking"})]
+        transaction.set_rollback(True)
+    return sent
+
+
+def test_hidden_data_changes_no_byte_of_a_blind_admins_preview_unless_masking_fails(make_study, monkeypatch):
+    assert previewed(make_study, 1) == previewed(make_study, 101)
+    monkeypatch.setattr(masking, "instructions", lambda text: [])
+    assert previewed(make_study, 1) != previewed(make_study, 101)
 
 
 def order_by_tool(monkeypatch):

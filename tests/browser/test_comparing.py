@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evaluations.models import Answer, Guess, Output
@@ -20,8 +21,10 @@ def test_an_error_is_tagged_graded_and_cited_by_keyboard(make_team, open_review)
     text = "😀 As ChatGPT-4o, I checked. Ada is in cabin 12."
     review = open_review(make_team(questions=[QUALITY, ERRORS], outputs=outputs(text)).ann).ready()
     expect(review.page.locator(".name-hidden")).to_be_visible()
-    review.press("t", "9", "Enter", "Enter")
-    review.press("2", "t", "3", "ArrowRight", "ArrowRight", "e", "6", "1")
+    review.press("t", "1", "x", "9", "ArrowUp", "2", "Enter")
+    expect(review.card).to_contain_text("Say how bad this error is")
+    review.press("3", "ArrowRight", "ArrowRight", "e", "6", "1")
+    assert Axe().run(review.page).violations_count == 0
     review.saved()
     review.reload()
     expect(review.page.locator(".tagged .pill")).to_have_text(["Privacy · critical", "Formatting · minor"])
@@ -43,6 +46,7 @@ def test_outputs_are_ranked_and_their_tools_guessed_by_keyboard(make_team, open_
     review.finish()
     review.heading("Which tool wrote each?")
     expect(review.page.get_by_role("radio").first).to_be_focused()
+    assert Axe().run(review.page).violations_count == 0
     with review.page.expect_navigation():
         review.press("2", "0", "1", "Enter")
     assert set(Answer.objects.values_list("picked", flat=True)) == {"B>A=C"}

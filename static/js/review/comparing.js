@@ -40,6 +40,8 @@ export class TagsAnswer extends Answer {
   }
 
   uncite(span) {
+    // X also takes back a tag that was chosen by mistake.
+    if (!span && this.marks.length) return this.choose(this.marks.at(-1).tag);
     super.uncite(span);
     const mark = this.marks.find((each) => each.span === span);
     if (!mark) return;

@@ -8,7 +8,8 @@ export class TagList {
     this.card = card;
     this.root = element("div", { class: "tagged" });
     this.add = element("button", { type: "button", class: "link add-tag" }, "Add ", element("kbd", {}, "T"));
-    card.citations.replaceWith(this.root);
+    card.citations.remove();
+    card.editor.prepend(this.root);
   }
 
   /** While a tag waits for its severity, the digits give that, and no longer choose tags. */
@@ -21,6 +22,7 @@ export class TagList {
     // Drawing the same ones again would take a button away between the press and the click.
     const wanted = JSON.stringify(marks);
     if (wanted !== this.drawn) root.replaceChildren(...marks.map((mark) => this.#row(mark)), this.add);
+    if (open && this.drawn && wanted !== this.drawn) root.scrollIntoView({ block: "nearest" });
     this.drawn = wanted;
     for (const [index, button] of root.querySelectorAll(".severities button").entries()) {
       const keyed = marks[Math.floor(index / 3)] === asking;
@@ -43,11 +45,14 @@ export class TagList {
       return button;
     });
     const pill = mark.severity ? `${words} · ${mark.severity}` : words;
+    const remove = element("button", { type: "button", class: "link", "aria-label": `Remove ${words}` }, "×");
+    remove.addEventListener("click", () => form.choose(card, mark.tag));
     const row = element(
       "div",
       {},
       element("bdi", { class: "pill", "data-tone": "bad" }, pill),
       element("div", { class: "severities", role: "group", "aria-label": `Severity of ${words}` }, ...grades),
+      remove,
     );
     const cited = { span: mark.span, name: answer.text, tone: "bad" };
     if (mark.span) row.append(form.reader.quote(cited, () => form.uncite(card, mark.span)));
