@@ -19,7 +19,7 @@ _START = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt]))"
 _END = rf"(?![{_LETTER}])"
 _JOIN = r"[-_ /.:\u00a0\u2010\u2011]"
 _EDITION = f"{_JOIN}(?:{'|'.join(vocabulary.EDITIONS)})"
-_VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?:\.\d+)*o?| \d+b|{_EDITION})"
+_VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?!\d)(?:\.\d+)*o?| \d+b|{_EDITION})"
 _INTRODUCTION = re.compile(
     r"(?:\b[Ii] am|\b[Ii]['\u2019]m|\b[Mm]y name is|\b(?:made|built|created|developed|trained|powered) by) [*_]*$"
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-_FENCED = re.compile(r"```[a-zA-Z]*\s*\n(.*)```", re.DOTALL)
+_FENCED = re.compile(r"```[a-zA-Z]*[ \r]*\n(.*)```", re.DOTALL)
 _SPEAKER = re.compile(r"^(user|assistant|system|tool|customer|agent|human|ai|bot): ?", re.IGNORECASE | re.MULTILINE)
 _MARKDOWN = re.compile(r"^(#{1,6} |```|[-*] |\|.+\|\s*$)|\*\*\w|`\w[^`\n]*`|\]\(http", re.MULTILINE)
 # Vendors call the speakers by different names.
@@ -58,7 +58,7 @@ def field_value(fields: dict[str, str], name: str) -> str | None:
 
 
 def conversation(text: str) -> list[Turn] | None:
-    """From a JSON list of messages with a role and content, or from lines such as "User: …". Without system messages."""
+    """From a JSON list of roles and contents, or from lines such as "User: …". System messages are left out."""
     return [turn for turn in _turns(text) if turn.speaker not in _INSTRUCTING] or None
 
 
