@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from django.db.models import Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from evaluations.corpus.bulk import among, insert
 from evaluations.models import Batch, Item, Output, Study
@@ -24,7 +24,8 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     # Whether each output has a context, by case and id.
     outputs: dict[int, dict[int, bool]] = defaultdict(dict)
     usable = (Output.everything if batch else Output.objects).filter(case__in=among(case_ids), error="")
-    for case_id, pk, retrieved in usable.order_by("pk").values_list("case", "pk", ~Q(context="")):
+    has_context = ExpressionWrapper(~Q(context=""), BooleanField())
+    for case_id, pk, retrieved in usable.order_by("pk").values_list("case", "pk", has_context):
         outputs[case_id][pk] = retrieved
     live = Item.everything.filter(case__in=among(case_ids), retired=False, other=None)
     known = set(live.values_list("case", "question", "output", "field"))

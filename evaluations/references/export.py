@@ -58,7 +58,7 @@ _LABEL_COLUMNS = (
     *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
     *("suggestion", "slot", "other_slot", "picked", "marks", "imported", "metadata"),
 )
-_RULING = {
+_RULING: Record = {
     "stage": "ruling",
     "seconds": None,
     "suggestion": "",
