@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench faults
 
 install: .venv/installed
 
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+faults: .venv/installed-dev
+	FAULT_ROUNDS=20 $(BIN)/python -m pytest --verbose --capture=tee-sys tests/faults $(ARGS)
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'

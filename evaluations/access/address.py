@@ -10,4 +10,5 @@ def site_url() -> str:
 
 
 def remember(url: str) -> None:
-    (settings.DATA / "address").write_text(url)
+    if not settings.PUBLIC_URL:
+        (settings.DATA / "address").write_text(url)
