@@ -91,6 +91,9 @@ def _load_tables(archive: ZipFile, manifest: Manifest, state: ProjectState) -> N
     expected = {name: tables.columns(model) for name, model in models.items()}
     if expected != {name: table.columns for name, table in manifest.tables.items()}:
         raise Invalid(Problem("its tables are not those of the migrations that it names", file_name))
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # The migrations have left some immediate.
     name = ""
     try:
         for name, table in manifest.tables.items():

@@ -12,7 +12,7 @@ from reviewapp.backups.manifest import MANIFEST
 from reviewapp.backups.restoring import restore_backup
 from tests.backups.contents import UPLOAD
 from tests.cast import N
-from tests.faults.drill import under_load
+from tests.faults.drill import CASES, under_load
 from tests.importers.support import row_counts
 from tests.services.sites import Site
 from tests.services.stores import Bucket
@@ -77,7 +77,7 @@ def test_a_backup_under_load_is_one_moment_of_the_site(database, request, tmp_pa
     copy.run("restore", tmp_path / "site.zip")
     state = json.loads(copy.python("from tests.faults.inside import *; print(json.dumps(state()))"))
     assert len(state["answers"]) == state["locked"] >= before
-    assert (state["wrong_seats"], set(state["cases"].values())) == (0, {2_000})
+    assert (state["wrong_seats"], set(state["cases"].values())) == (0, {CASES})
 
 
 def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, tmp_path):

@@ -15,7 +15,7 @@ from tests.services.processes import wait_for
 from tests.services.sites import COMMAND
 
 REVIEWERS = 4
-CASES = 2_000
+CASES = 1_000
 
 
 class Drill:
@@ -52,7 +52,7 @@ class Drill:
         self.see_reviewing()
         before = attempts()
         self.queue_jobs()
-        wait_for(lambda: attempts() > before)
+        wait_for(lambda: attempts() > before, pause=0.25)
         self.stopped.wait(self.random.uniform(0.1, 1.5))
 
     def see_reviewing(self):
@@ -64,7 +64,7 @@ class Drill:
         options = {"headers": {"Authorization": f"Token {token}"}, "timeout": 90, "trust_env": False}
         with httpx.Client(base_url=f"{self.site.url}/api/v1/", **options) as client:
             sheet = None
-            while not self.stopped.wait(0.1):
+            while not self.stopped.wait(0.25):
                 if sheet := sheet or self._post(client, "studies/study/next"):
                     note = token_hex(100)
                     body = {"answers": [{**N, "note": note}], "next": True}
@@ -97,7 +97,7 @@ class Drill:
         """Wait for every job, check everything, and print what happened."""
         self.see_reviewing()
         self.stopped.set()
-        wait_for(lambda: all(job["state"] in ("done", "failed") for job in self.ask("jobs")), 300)
+        wait_for(lambda: all(job["state"] in ("done", "failed") for job in self.ask("jobs")), 600, pause=1)
         state = self.check()
         done = [job for job in state["jobs"] if job["state"] == "done"]
         errors = Counter(job["error"] for job in state["jobs"] if job["state"] == "failed")

@@ -70,5 +70,3 @@ def answer_questions():
         name, *arguments = json.loads(line)
         print(json.dumps(globals()[name](*arguments)), flush=True)
         connection.close()
-        if connection.vendor == "postgresql":
-            connection.close_pool()

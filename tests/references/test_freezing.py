@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import IntegrityError, connection, transaction
+from django.utils import timezone
 
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.errors import Conflict, Invalid, NotFound
-from evaluations.models import ArchivePart, Case, Copy, Exposure, FrozenItem, Item, ReferenceSet
+from evaluations.jobs.runner import run_due
+from evaluations.models import ArchivePart, Case, Copy, Exposure, FrozenItem, Item, Job, ReferenceSet
 from evaluations.references.copies import zip_chunks
 from evaluations.references.freezing import freeze, freeze_to_folder
 from evaluations.references.manifest import verify
@@ -211,3 +213,12 @@ def test_verify_refuses_what_is_no_manifest(tmp_path, manifest):
     (tmp_path / "manifest.json").write_text(manifest)
     with pytest.raises(Invalid, match=r"^manifest\.json"):
         verify(tmp_path)
+
+
+def test_a_job_that_is_run_again_after_a_crash_makes_no_second_set(make_team):
+    team = make_team()
+    team.ada.api("POST", "{study}/references")
+    run_due()
+    Job.objects.update(state="running", finished_at=None, leased_until=timezone.now(), result=None)
+    run_due()
+    assert (ReferenceSet.objects.count(), Job.objects.values_list("attempts", "result").get()) == (1, (2, "v1"))

@@ -12,6 +12,8 @@ from tests.services.processes import Process, free_port
 
 COMMAND = [sys.executable, "-m", "reviewapp"]
 SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_")
+# Making a client loads every certificate authority, which is too slow to do for each poll.
+PROBE = httpx.Client(trust_env=False, headers={"Connection": "close"})
 
 
 class Site:
@@ -43,7 +45,7 @@ class Site:
 
     def healthy(self):
         try:
-            return httpx.get(f"{self.url}/healthz", trust_env=False).status_code == 200
+            return PROBE.get(f"{self.url}/healthz").status_code == 200
         except httpx.TransportError:
             return False
 

@@ -16,6 +16,7 @@ import psycopg
 import redis
 
 from tests.services.processes import Process, find_program, free_port
+from tests.services.sites import PROBE
 
 
 class PostgreSQL(Process):
@@ -99,6 +100,6 @@ class Bucket(Process):
 
     def created(self):
         try:
-            return httpx.put(f"{self.url}/site", timeout=30, trust_env=False).is_success
+            return PROBE.put(f"{self.url}/site", timeout=30).is_success
         except httpx.TransportError:
             return False
