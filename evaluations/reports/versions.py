@@ -68,7 +68,7 @@ def comparison_job(job: Job, revision: int) -> Json:
             listed.append(asdict(change))
     listed.sort(key=lambda change: get_args(Kind).index(change["kind"]))
     before, after = (dict(_scores(_report(job.study, each.name))) for each in (old, new))
-    scores = [
+    scores: list[Json] = [
         dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
         for key in before | after
     ]
