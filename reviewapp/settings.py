@@ -17,6 +17,8 @@ from csp.constants import NONE, SELF
 from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
+from evaluations.formats import limits
+
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout keeps them at its top.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
@@ -206,6 +208,9 @@ if bucket := os.environ.get("BLINDREVIEW_S3_BUCKET"):
             },
         },
     }
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES
+# The preview of an upload has a field for each column.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5 * limits.COLUMNS
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

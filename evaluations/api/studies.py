@@ -2,15 +2,19 @@
 
 from typing import Self
 
+from django.urls import include, path
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership, memberships
-from evaluations.api.routing import caller, described, route
+from evaluations.api.routing import caller, described, read_body, read_query, route
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
-from evaluations.models import Reviewer
+from evaluations.editing import starting, states
+from evaluations.models import Reviewer, Role
+from evaluations.schemes.protocol import Example
 
 
 class StudySummary(BaseModel):
@@ -18,6 +22,7 @@ class StudySummary(BaseModel):
     title: str
     state: str
     guidance: str
+    examples: tuple[Example, ...]
     role: str
     progress: Progress
 
@@ -29,6 +34,7 @@ class StudySummary(BaseModel):
             title=study.title,
             state=study.state,
             guidance=study.protocol.guidance,
+            examples=study.protocol.examples,
             role=member.role,
             progress=progress(member),
         )
@@ -51,7 +57,27 @@ def get_study(request: Request, slug: str) -> Response:
     return Response(StudySummary.of(membership(caller(request), slug)))
 
 
+@described({201: StudySummary}, starting.NewStudy)
+def create_study(request: Request) -> Response:
+    """For those who run the site: a draft with a template's questions, and you as its admin."""
+    admin = starting.start_study(caller(request), read_body(request, starting.NewStudy))
+    return Response(StudySummary.of(admin), status=201)
+
+
+class Deletion(BaseModel):
+    confirm: str
+
+
+@described({204: None}, query=[OpenApiParameter("confirm", required=True, description="The study's slug again.")])
+def delete_study(request: Request, slug: str) -> Response:
+    """For admins: delete the study with all its answers and files, for good."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    states.delete(admin, read_query(request, Deletion).confirm)
+    return Response(status=204)
+
+
 urlpatterns = [
-    route("studies", "studies", get=list_studies),
-    route("studies/<slug:slug>", "study", get=get_study),
+    path("", include("evaluations.api.setup")),
+    route("studies", "studies", get=list_studies, post=create_study),
+    route("studies/<slug:slug>", "study", get=get_study, delete=delete_study),
 ]

@@ -16,7 +16,7 @@ from evaluations.studies.questions import questions_by_id
 
 
 def subject(item: Item) -> Subject:
-    case = show_case(item.case, item.case.document)
+    case = show_case(item.case, item.document)
     if item.output is None:
         return Subject(case, None)
     hide = masker(item.study, item.case)

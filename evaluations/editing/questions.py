@@ -5,8 +5,8 @@ from evaluations.assignment.planning import plan
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.items import add_missing_items
 from evaluations.corpus.standing import refresh
-from evaluations.errors import Conflict, NotFound
-from evaluations.models import Batch, Case, Item, Question, Reviewer, Role, Study
+from evaluations.errors import Conflict, Invalid, NotFound, Problem
+from evaluations.models import Answer, Batch, Case, Item, Question, Reviewer, Role, Study
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
@@ -15,7 +15,7 @@ from evaluations.studies.turns import mark_changed, turn
 
 def add_question(admin: Reviewer, scheme: Scheme) -> None:
     with turn(admin.study):
-        _require_editable(admin)
+        require_editable(admin)
         store_question(admin.study, scheme)
         _reopen(admin.study)
         record(admin.study, admin, "question added", question=scheme.key)
@@ -29,8 +29,8 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
     """
     study = admin.study
     with turn(study):
-        _require_editable(admin)
-        question = _current(study, scheme.key)
+        require_editable(admin)
+        question = current_question(study, scheme.key)
         if new_meaning or not scheme.means_the_same_as(question.scheme):
             _retire(question)
             question = store_question(study, scheme, question.position)
@@ -42,24 +42,42 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             for chunk in chunks(list(Item.objects.filter(question=question).values_list("pk", flat=True))):
                 refresh(study, chunk)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
-        return _current(study, scheme.key)
+        return current_question(study, scheme.key)
+
+
+def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Question:
+    """As `change_question`, but where there are answers the admin must say "wording" or "meaning"."""
+    with turn(admin.study):
+        stored = current_question(admin.study, scheme.key).scheme
+        if has_answers(admin.study, scheme.key) and scheme != stored:
+            if change is None:
+                cause = "this question has answers, so say whether you changed its wording or its meaning"
+                raise Invalid(Problem(cause, field="change"))
+            if change == "wording" and not scheme.means_the_same_as(stored):
+                cause = "other labels, another range or another kind of answer are a change of meaning"
+                raise Invalid(Problem(cause, field="change"))
+        return change_question(admin, scheme, new_meaning=change == "meaning")
 
 
 def remove_question(admin: Reviewer, key: str) -> None:
     with turn(admin.study):
-        _require_editable(admin)
-        _retire(_current(admin.study, key))
+        require_editable(admin)
+        _retire(current_question(admin.study, key))
         _reopen(admin.study)
         record(admin.study, admin, "question removed", question=key)
 
 
-def _require_editable(admin: Reviewer) -> None:
+def has_answers(study: Study, key: str) -> bool:
+    return Answer.objects.filter(study=study, item__question__key=key, item__retired=False).exists()
+
+
+def require_editable(admin: Reviewer) -> None:
     require(admin, Role.ADMIN)
     if Batch.objects.filter(study=admin.study, settled=False).exists():
-        raise Conflict("An import is running. Change questions once it has finished.")
+        raise Conflict("An import is running. Change the study once it has finished.")
 
 
-def _current(study: Study, key: str) -> Question:
+def current_question(study: Study, key: str) -> Question:
     if question := Question.objects.filter(study=study, key=key, current=True).first():
         return question
     raise NotFound(f'There is no question with the key "{key}".')

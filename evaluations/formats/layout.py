@@ -1,17 +1,17 @@
 """Which column is which, and the wide layout turned into the long one."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.tables import Row, Table, column_name
 
 
-def propose(table: Table, targets: Mapping[str, Iterable[str]]) -> dict[str, str]:
+def propose(columns: Collection[str], targets: Mapping[str, Iterable[str]]) -> dict[str, str]:
     """Map each target to a column: by its own name first, then by its synonyms in order. No column is used twice."""
-    mapping = {target: target for target in targets if target in table.columns}
+    mapping = {target: target for target in targets if target in columns}
     for target, synonyms in targets.items():
-        free = {_letters(column): column for column in table.columns if column not in mapping.values()}
+        free = {_letters(column): column for column in columns if column not in mapping.values()}
         matches = [free[name] for name in map(_letters, [target, *synonyms]) if name in free]
         if matches:
             mapping.setdefault(target, matches[0])
@@ -23,7 +23,7 @@ def apply_mapping(table: Table, mapping: Mapping[str, str]) -> Table:
 
     Other columns stay. One that bears the name of a target which it does not feed becomes `original_NAME`.
     """
-    sources = {target: _column(table, column) for target, column in mapping.items() if column}
+    sources = {target: find_column(table, column) for target, column in mapping.items() if column}
     for column in table.columns:
         if column not in sources.values():
             name = column
@@ -40,12 +40,23 @@ def apply_mapping(table: Table, mapping: Mapping[str, str]) -> Table:
     return replace(table, columns={target: table.columns[column] for target, column in sources.items()}, rows=rows)
 
 
+def select(table: Table, columns: Collection[str]) -> Table:
+    """Leave out every other column."""
+    kept = {column: spelling for column, spelling in table.columns.items() if column in columns}
+
+    def rows() -> Iterator[Row]:
+        for number, cells in table.rows():
+            yield Row(number, {column: cells[column] for column in kept if column in cells})
+
+    return table if kept == table.columns else replace(table, columns=kept, rows=rows)
+
+
 def unpivot(table: Table, columns: Sequence[str], name_to: str, value_to: str) -> Table:
     """Make one row for each of `columns`, with its header as spelled in `name_to` and its cell in `value_to`.
 
     Empty cells give rows too, so that the caller can count them. Rows keep their numbers.
     """
-    wide = {column: table.columns[column] for column in (_column(table, column) for column in columns)}
+    wide = {column: table.columns[column] for column in (find_column(table, column) for column in columns)}
     kept = {column: spelling for column, spelling in table.columns.items() if column not in wide}
     if not wide:
         raise Invalid(Problem(f"choose the columns that each stand for one {name_to}", table.name))
@@ -63,7 +74,7 @@ def unpivot(table: Table, columns: Sequence[str], name_to: str, value_to: str) -
     return replace(table, columns={**kept, name_to: name_to, value_to: value_to}, rows=rows)
 
 
-def _column(table: Table, given: str) -> str:
+def find_column(table: Table, given: str) -> str:
     for column in (given, column_name(given)):
         if column in table.columns:
             return column

@@ -10,6 +10,7 @@ FILE_BYTES = 1024 * MEGABYTE
 UNPACKED_BYTES = 4096 * MEGABYTE
 DOCUMENT_BYTES = 200 * MEGABYTE
 ZIP_ENTRIES = 200_000
+UPLOAD_FILES = 500
 PAGES = 5_000
 TEXT_LENGTH = 10_000_000
 NESTING = 100
@@ -18,6 +19,11 @@ SHEET_CELLS = 50_000_000
 PROBLEMS = 100
 """A reader stops after this many bad rows: the rest are likely to be the same fault."""
 
+REQUEST_BYTES = FILE_BYTES + MEGABYTE
+"""One upload, with room for the form around its files."""
+
+UPLOAD_TOO_LARGE = f"One upload can hold at most {FILE_BYTES // MEGABYTE:,} MB. Send the files in several parts."
+UPLOAD_TOO_MANY = f"One upload can hold at most {UPLOAD_FILES} files. Put them in a zip."
 TOO_DEEP = f"JSON is nested deeper than the limit of {NESTING} levels"
 
 

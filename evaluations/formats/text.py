@@ -34,6 +34,11 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
         raise Invalid(Problem(f"{encoding!r} is not a known text encoding", name)) from None
 
 
+def check_encoding(encoding: str) -> None:
+    """Refuse a misspelt name once, and not as a failure of every document."""
+    decode(bytes(4), "", encoding)
+
+
 def unstorable(value: Any, depth: int = 0) -> str | None:
     """Why a string or JSON value cannot be kept, or None. PostgreSQL refuses NUL and lone surrogates."""
     if isinstance(value, str):

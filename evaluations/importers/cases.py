@@ -75,7 +75,8 @@ def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -
             row.refuse("file", str(error))
         return inline
     if path not in files:
-        files[path] = _read(load, path, source.encoding)
+        load.report("Reading documents")
+        files[path] = read_document(path, source.encoding)
     content = files[path]
     if text and text != content.extraction.text:
         # Spans point into the text as given, which the file's page starts do not fit.
@@ -86,8 +87,7 @@ def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -
     return content
 
 
-def _read(load: Load, path: Path, encoding: str | None) -> Content:
-    load.report("Reading documents")
+def read_document(path: Path, encoding: str | None) -> Content:
     extraction = extract(path, encoding=encoding)
     if not (extraction.pages or extraction.failure):
         return Content(extraction, path)

@@ -1,23 +1,31 @@
-"""Single files: tables for a study that exists, or another tool's files, which may also start one."""
+"""Loose files: tables and documents for a study that exists, or another tool's files, which may also start one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from evaluations.errors import Invalid, Problem
-from evaluations.formats import foreign, limits
+from evaluations.formats import foreign
 from evaluations.formats.tables import read_table
+from evaluations.formats.text import check_encoding
+from evaluations.importers.arrangement import Arrangement, Setting, arranged_sources
 from evaluations.importers.definition import Definition
 from evaluations.importers.load import Progress
+from evaluations.importers.pile import Pile, sorted_pile
+from evaluations.importers.proposal import Profile, describe, name_columns, open_table
 from evaluations.importers.run import Delivery, import_rows
 from evaluations.importers.settling import recover
 from evaluations.importers.sources import TABLES, Source, file_source, missing_columns
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
 from evaluations.schemes.protocol import Protocol
-from evaluations.schemes.questions import read_scheme
+from evaluations.schemes.questions import Scheme, read_scheme
 from evaluations.schemes.validation import refusing
 from evaluations.studies.lifecycle import find_study
+from evaluations.studies.questions import current_questions
+
+# Called for each table in turn, with the study's questions.
+Arrange = Callable[[Profile, Sequence[Scheme]], Arrangement]
 
 
 def import_files(
@@ -25,36 +33,64 @@ def import_files(
     slug: str,
     *,
     table: str | None = None,
+    arrange: Arrange | None = None,
     origin: str | None = None,
     encoding: str | None = None,
     by: User | None = None,
     progress: Progress | None = None,
 ) -> Summary:
-    """Import these files together. Without `table`, each file's content, name or columns say what it is."""
+    """Import these files together. Without `table` or `arrange`, a file's content, name or columns say what it is."""
     if table is not None and table not in TABLES:
         raise Invalid(f'"{table}" is not one of the tables: {", ".join(TABLES)}.')
-    for path in paths:
-        limits.check_size(path, str(path), limits.FILE_BYTES)
-    recover(slug)
-    others = [] if table else [path for path in paths if foreign.recognise(path)]
-    kinds = {path: table or guess_table(path, encoding) for path in paths if path not in others}
-    sources = [file_source(kind, path, origin=origin, encoding=encoding) for path, kind in kinds.items()]
-    notes = [f"Read {path.name} as {kind}." for path, kind in kinds.items() if not table and path.stem != kind]
-    if not others:
-        return import_rows(find_study(slug), Delivery(sources, notes=notes), by=by, progress=progress)
+    if encoding:
+        check_encoding(encoding)
+    with sorted_pile(paths, all_tables=table is not None) as pile:
+        recover(slug)
+        sources: list[Source] = []
+        notes: list[str] = []
+        facts = None
+        if pile.foreign:
+            conversion = _convert(pile.foreign, origin)
+            sources += (Source(kind, rows, origin) for kind, rows in conversion.tables.items())
+            notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
+            facts = _definition(conversion, slug)
+        target = facts if facts and not Study.objects.filter(slug=slug).exists() else find_study(slug)
+        asked = [each.scheme for each in current_questions(target)] if isinstance(target, Study) else target.questions
+        sources += _own_sources(pile, table, arrange, Setting(asked, pile.documents, origin, encoding, notes))
+        if not sources:
+            raise Invalid("There is no table, document or evaluation log among these files.")
+        others = [(pile.documents.folder / name, name) for name in pile.documents.names]
+        others += [(path, path.name) for path in pile.unread]
+        delivery = Delivery(sources, others, notes, facts=facts.protocol if facts else None)
+        return import_rows(target, delivery, by=by, progress=progress)
 
-    conversion = foreign.convert(others)
+
+def _convert(paths: Sequence[Path], origin: str | None) -> foreign.Conversion:
+    conversion = foreign.convert(paths)
     if conversion.needs_origin and not origin:
         cause = f"{conversion.source} does not say who made these labels; give their origin (human, model or rule)"
-        raise Invalid(Problem(f"{cause} with --origin", others[0].name))
-    definition = _definition(conversion, slug)
-    delivery = Delivery(
-        [*(Source(kind, rows, origin) for kind, rows in conversion.tables.items()), *sources],
-        notes=[f"Recognised the files of {conversion.source}.", *conversion.notes, *notes],
-        facts=definition.protocol,
-    )
-    target = find_study(slug) if Study.objects.filter(slug=slug).exists() else definition
-    return import_rows(target, delivery, by=by, progress=progress)
+        raise Invalid(Problem(f"{cause} with --origin", paths[0].name))
+    return conversion
+
+
+def _own_sources(pile: Pile, kind: str | None, arrange: Arrange | None, setting: Setting) -> list[Source]:
+    """Documents become cases by themselves, unless a table says which cases they belong to."""
+    sources, listed = [], False
+    for path in pile.tables:
+        table = open_table(path, setting.encoding)
+        if not (arrange or pile.documents) and ("case" in table.columns or not table.columns):
+            found = kind or guess_table(path, setting.encoding)
+            sources.append(file_source(found, path, origin=setting.origin, encoding=setting.encoding))
+            setting.notes.extend([f"Read {path.name} as {found}."] if not kind and path.stem != found else [])
+            continue
+        profile = Profile.of(table)
+        arrangement = arrange(profile, setting.questions) if arrange else name_columns(profile, setting.questions, kind)
+        sources += arranged_sources(table, arrangement, setting)
+        setting.notes.append(describe(profile, arrangement))
+        listed |= arrangement.lists_documents
+    if pile.documents and not listed:
+        sources.append(pile.documents.as_cases(setting.encoding))
+    return sources
 
 
 def guess_table(path: Path, encoding: str | None = None) -> str:

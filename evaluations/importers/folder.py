@@ -13,7 +13,7 @@ from evaluations.importers.load import Progress
 from evaluations.importers.run import Delivery, import_rows
 from evaluations.importers.sources import TABLES, Source, SourceRow, file_source
 from evaluations.importers.summary import Summary
-from evaluations.models import User
+from evaluations.models import Study, User
 
 
 def import_folder(
@@ -24,6 +24,7 @@ def import_folder(
     origin: str | None = None,
     encoding: str | None = None,
     progress: Progress | None = None,
+    state: str = Study.State.OPEN,
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -48,7 +49,7 @@ def import_folder(
         delivery = Delivery(
             sources, list(files.items()), history=Source("history", _history_rows(past)) if past else None
         )
-        return import_rows(definition, delivery, by=by, progress=progress)
+        return import_rows(definition, delivery, by=by, progress=progress, state=state)
 
 
 def _history_rows(path: Path) -> Iterator[SourceRow]:

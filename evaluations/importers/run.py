@@ -169,7 +169,7 @@ def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | 
                 study.settings[kind] = named | study.settings.get(kind, {})
                 study.save(update_fields=["settings"])
         batch.visible = True
-        batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state}
+        batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.save(update_fields=["visible", "summary"])
         actor = Reviewer.objects.get(study=study, user=by) if by else None
         record(study, actor, "imported", **{table: count for table, count in summary.added.items() if count})

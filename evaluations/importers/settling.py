@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from evaluations.assignment.planning import plan, review_task
 from evaluations.assignment.seats import open_extra_seat
-from evaluations.corpus import batches
+from evaluations.corpus import batches, uploads
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, with_pauses
 from evaluations.corpus.standing import refresh
@@ -79,12 +79,14 @@ def recover(slug: str) -> None:
 
 
 def sweep_imports() -> None:
-    """Have a job finish or remove the imports that were killed, if there are any."""
-    if _abandoned().exists():
+    """Have a job finish or remove the imports that were killed and the uploads that were left, if there are any."""
+    if _abandoned().exists() or uploads.stale().exists():
         enqueue(clear_up, None)
 
 
 def clear_up(job: Job) -> None:
+    for upload in uploads.stale():
+        uploads.forget(upload)
     for batch in _abandoned():
         if batch.visible:
             settle(batch)

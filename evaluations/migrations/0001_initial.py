@@ -181,6 +181,7 @@ class Migration(migrations.Migration):
                 ('queue', models.CharField(blank=True, max_length=16)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('case', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='items', to='evaluations.case')),
+                ('former_document', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
                 ('other', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
                 ('output', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.question')),
@@ -744,6 +745,23 @@ class Migration(migrations.Migration):
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
                 ('seat', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='lookups', to='evaluations.trialseat')),
+            ],
+            options={
+                'abstract': False,
+            },
+        ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
+                ('files', models.JSONField()),
+                ('survey', models.JSONField(null=True)),
+                ('choices', models.JSONField(default=dict)),
+                ('outcome', models.JSONField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('sender', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('study', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
             options={
                 'abstract': False,

@@ -12,4 +12,5 @@ from evaluations.models.reports import Overview, Snapshot
 from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
+from evaluations.models.uploads import Upload
 from evaluations.models.work import Assignment, Bar, Task

@@ -89,6 +89,8 @@ class Item(Importable):
     field = models.TextField(blank=True)
     # Its question or document has a newer version. It keeps its answers and counts for nothing.
     retired = models.BooleanField(default=False)
+    # The document that it was asked of, once its case has another.
+    former_document = Link(Document, null=True)
     # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
     unsampled = models.BooleanField(default=False)
 
@@ -112,6 +114,10 @@ class Item(Importable):
             )
         ]
         indexes = [models.Index(fields=["study", "queue", "case", "question", "uid"], name="item_queue")]
+
+    @property
+    def document(self) -> Document | None:
+        return self.former_document or self.case.document
 
 
 class ModelRun(Importable):

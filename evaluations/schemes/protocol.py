@@ -36,6 +36,14 @@ class Facts(Strict):
         return (self.model_extra or {}).get("baseline") is True
 
 
+class Example(Strict):
+    """A worked example, which reviewers find with the guidance."""
+
+    text: Annotated[Text, Field(min_length=1, max_length=20_000)]
+    answer: Annotated[Text, Field(min_length=1, max_length=500)]
+    why: Annotated[Text, Field(max_length=20_000)] = ""
+
+
 class Protocol(Strict):
     reviewers: int = Field(2, ge=1, le=100)
     suggestions: Literal["after", "never"] = "after"
@@ -43,6 +51,7 @@ class Protocol(Strict):
     suggest_from: Text | None = None
     model_reviewers: bool = False
     guidance: Text = ""
+    examples: Annotated[tuple[Example, ...], Field(max_length=100)] = ()
     outputs_per_task: int = Field(4, ge=2, le=26)
     render: Literal["auto", "text", "markdown", "conversation", "json"] = "auto"
     masking: Masking = Masking()

@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
-from evaluations.models import Document, Study
+from evaluations.models import Document, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -24,17 +24,22 @@ def create_study(
 ) -> Study:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,80}", slug):
         raise Invalid(f'The slug "{slug}" must be 1 to 80 letters, digits, hyphens or underscores.')
-    if not 1 <= len(title.strip()) <= 200:
-        raise Invalid("A study's title must have 1 to 200 characters.")
+    title = checked_title(title)
     try:
         study = Study.objects.create(
-            slug=slug, title=title.strip(), state=state, settings=protocol.model_dump(mode="json", exclude_unset=True)
+            slug=slug, title=title, state=state, settings=protocol.model_dump(mode="json", exclude_unset=True)
         )
     except IntegrityError:
         raise Conflict(f'There is already a study with the slug "{slug}".') from None
     for scheme in questions:
         store_question(study, scheme)
     return study
+
+
+def checked_title(title: object) -> str:
+    if not isinstance(title, str) or "\0" in title or not 1 <= len(title.strip()) <= 200:
+        raise Invalid("A study's title must have 1 to 200 characters.")
+    return title.strip()
 
 
 def find_study(slug: str) -> Study:
@@ -48,9 +53,9 @@ def delete_study(study: Study) -> None:
     """Delete a study with all its answers: the only way that an answer ever goes."""
     with turn(study):
         Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING)
-        for name in set(
-            Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
-        ):
+        originals = Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
+        waiting = Upload.objects.filter(study=study).values_list("files", flat=True)
+        for name in set(originals).union(*waiting):
             transaction.on_commit(partial(default_storage.delete, name))
         # Foreign keys are checked at the commit, so the order does not matter.
         for model in apps.get_app_config("evaluations").get_models():

@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 
 from evaluations.access import scope
 from evaluations.models import Assignment, Reviewer, Role, User
+from evaluations.schemes.protocol import Example
 
 View = Callable[..., HttpResponseBase]
 # What the guards hand over, named for the pages of reviewers, which may import no models.
@@ -29,6 +30,7 @@ class Place:
     guidance: str
     is_lead: bool
     is_admin: bool
+    examples: tuple[Example, ...]
 
 
 def visitor(request: HttpRequest) -> User:
@@ -92,5 +94,7 @@ def case_page(view: View) -> View:
 
 
 def _enter(request: Any, member: Reviewer) -> None:
-    study = member.study
-    request.place = Place(study.slug, study.title, study.protocol.guidance, member.is_lead, member.is_admin)
+    study, protocol = member.study, member.study.protocol
+    request.place = Place(
+        study.slug, study.title, protocol.guidance, member.is_lead, member.is_admin, protocol.examples
+    )

@@ -5,7 +5,7 @@ from datetime import date
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import include, path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.access.scope import memberships
@@ -14,7 +14,7 @@ from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
 from evaluations.decisions.signing import overdue_since
-from evaluations.errors import Forbidden
+from evaluations.editing.starting import require_may_create
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Study
 from evaluations.web.guards import signed_in, visitor
@@ -46,8 +46,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @signed_in
 def example(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
-    if not user.runs_site:
-        raise Forbidden("Only someone who runs this site can create a study.")
+    require_may_create(user)
     return redirect("review", start_example(user, request.POST.get("name", "")).slug)
 
 
@@ -68,5 +67,6 @@ def _card(member: Reviewer) -> StudyCard:
 
 urlpatterns = [
     path("", home, name="home"),
+    path("", include("evaluations.web.setup")),
     path("examples/start", example, name="home-example"),
 ]

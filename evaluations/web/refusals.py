@@ -4,16 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from evaluations.blinding.sight import StillBlind
 from evaluations.errors import Conflict, Invalid, Refusal
+from evaluations.formats import limits
 
 
 class RefusalMiddleware(MiddlewareMixin):
     """A refusal that a view lets through becomes a page with its status."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """Too large an upload is refused by its header, before any of it is read."""
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if str(length).isdecimal() and float(length) > limits.REQUEST_BYTES:
+            return JsonResponse({"detail": limits.UPLOAD_TOO_LARGE, "problems": []}, status=413)
+        return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refusal):

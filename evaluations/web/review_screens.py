@@ -29,6 +29,13 @@ def answering(request: HttpRequest, sheet: Sheet, suggestions_follow: bool) -> H
     return _desk(request, "answer", sheet, cards, sheet.draft, suggestions_follow=suggestions_follow)
 
 
+def previewing(request: HttpRequest, sheet: Sheet, suggestions_follow: bool, number: int) -> HttpResponse:
+    """The same screen for an admin, with nowhere to send a draft or a lock."""
+    return _desk(
+        request, "answer", sheet, blind_cards(sheet), (), suggestions_follow=suggestions_follow, preview=number
+    )
+
+
 def revealing(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpResponse:
     cards = locked_cards(work, shown)
     differences = sum(card.differs for card in cards)

@@ -8,8 +8,11 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from evaluations.errors import Invalid
-from evaluations.importers.files import import_files
+from evaluations.importers.arrangement import WIDE
+from evaluations.importers.files import Arrange, import_files
 from evaluations.importers.folder import import_folder
+from evaluations.importers.pile import is_study_folder
+from evaluations.importers.proposal import correct, name_columns
 from evaluations.importers.sources import TABLES
 from reviewapp.cli.output import show
 
@@ -20,14 +23,30 @@ def import_(
     table: Annotated[str | None, typer.Option("--as", metavar="TABLE", help=", ".join(TABLES))] = None,
     origin: Annotated[str | None, typer.Option(metavar="O", help="Who made the labels: human, model or rule.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="E", help="Such as cp1250, if it cannot be told.")] = None,
+    wide: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="Each column that is left stands for a tool, reviewer, question or model."),
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ROLE", help='What a column is; "NAME=" keeps it as metadata.')
+    ] = None,
+    fixed: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="The question, reviewer, tool or model of every row."),
+    ] = None,
 ) -> None:
-    """Import a study folder, tables, or another tool's files: all of the rows, or none."""
+    """Import a study folder, tables, documents or another tool's files: all of the rows, or none."""
     if missing := [str(path) for path in paths if not path.exists()]:
         raise Invalid(f"There is no folder or file {', '.join(missing)}.")
-    is_folder = any(path.is_dir() or path.suffix.lower() == ".zip" for path in paths)
-    if is_folder and (len(paths) > 1 or table):
-        raise Invalid("Import a study folder or its zip by itself, and without --as.")
+    is_folder = any(
+        is_study_folder(path) or (study is None and (path.is_dir() or path.suffix == ".zip")) for path in paths
+    )
+    if is_folder and (len(paths) > 1 or table or wide or column or fixed):
+        raise Invalid("Import a study folder or its zip by itself, and without --as, --wide, --column or --set.")
     origin, table = origin and origin.lower(), table and table.lower()
+    arrange = (
+        _arranging(table, wide and wide.lower(), _pairs(column), _pairs(fixed)) if wide or column or fixed else None
+    )
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}: {task.completed:,} rows read"), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -41,5 +60,19 @@ def import_(
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
         else:
-            summary = import_files(paths, study, table=table, origin=origin, encoding=encoding, progress=progress)
+            summary = import_files(
+                paths, study, table=table, arrange=arrange, origin=origin, encoding=encoding, progress=progress
+            )
     show("\n".join(summary.lines()))
+
+
+def _arranging(table: str | None, wide: str | None, columns: dict[str, str], fixed: dict[str, str]) -> Arrange:
+    if wide and f"each_{wide}" not in WIDE:
+        raise Invalid(f'--wide takes tool, reviewer, question or model, not "{wide}".')
+    return lambda profile, questions: correct(profile, name_columns(profile, questions, table), columns, wide, fixed)
+
+
+def _pairs(options: list[str] | None) -> dict[str, str]:
+    if bad := [option for option in options or () if "=" not in option]:
+        raise Invalid(f'Write "{bad[0]}" with an equals sign, as in --column Body=text or --set question=correct.')
+    return {name.strip(): value.strip() for name, _, value in (option.partition("=") for option in options or ())}

@@ -13,6 +13,7 @@ from django.urls import reverse
 
 from evaluations.access import address
 from evaluations.errors import Invalid
+from evaluations.formats import limits
 from evaluations.importers.settling import sweep_imports
 from evaluations.jobs import threads
 from reviewapp.cli.output import say
@@ -34,7 +35,7 @@ def serve(
         threads=8,
         connection_limit=1000,
         asyncore_use_poll=True,
-        max_request_body_size=2**32,
+        max_request_body_size=limits.REQUEST_BYTES,
         # The settings decide whether to believe a proxy's headers.
         clear_untrusted_proxy_headers=False,
     )

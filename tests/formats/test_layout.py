@@ -12,7 +12,10 @@ def table(tmp_path):
 
 
 def test_a_column_goes_to_its_own_name_before_a_synonym(table):
-    assert propose(table, {"case": ["case id"], "prompt": ["text"], "text": []}) == {"case": "caseid", "text": "text"}
+    assert propose(table.columns, {"case": ["case id"], "prompt": ["text"], "text": []}) == {
+        "case": "caseid",
+        "text": "text",
+    }
 
 
 def test_a_corrected_mapping_sets_aside_the_column_that_it_displaces(table):

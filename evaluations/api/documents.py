@@ -1,0 +1,63 @@
+"""A PDF's original pages, and documents that could not be read."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.access.scope import led_case, led_item, membership, own_assignment, require
+from evaluations.api.routing import caller, described, route
+from evaluations.api.uploads import multipart, sent_files
+from evaluations.blinding.pages import assignment_picture, item_picture, page_picture
+from evaluations.editing import documents
+from evaluations.errors import Invalid
+from evaluations.models import Role
+
+PNG = "image/png"
+PICTURE = {(200, PNG): OpenApiTypes.BINARY}
+
+
+@described(PICTURE)
+def get_assignment_page(request: Request, assignment: UUID, number: int) -> HttpResponse:
+    """A page of your assignment's PDF, counted from 1."""
+    return HttpResponse(assignment_picture(own_assignment(caller(request), assignment), number), PNG)
+
+
+@described(PICTURE)
+def get_item_page(request: Request, item: UUID, number: int) -> HttpResponse:
+    """For leads: a page of the PDF on which this item was answered."""
+    return HttpResponse(item_picture(led_item(caller(request), item)[1], number), PNG)
+
+
+@described(PICTURE)
+def get_case_page(request: Request, case: UUID, number: int) -> HttpResponse:
+    """For leads: a page of the case's PDF."""
+    return HttpResponse(page_picture(led_case(caller(request), case)[1].document, number), PNG)
+
+
+@described({200: documents.Failures})
+def list_failures(request: Request, slug: str) -> Response:
+    """For admins: the cases whose document could not be read, or only in part."""
+    return Response(documents.failures(membership(caller(request), slug, Role.ADMIN)))
+
+
+@described({204: None}, multipart())
+def replace_document(request: Request, case: UUID) -> Response:
+    """For admins: the case is reviewed afresh, and old answers stay with the old text."""
+    admin, found = led_case(caller(request), case)
+    require(admin, Role.ADMIN)
+    if len(files := sent_files(request)) != 1:
+        raise Invalid("Send one file.")
+    documents.replace_document(admin, found, files[0])
+    return Response(status=204)
+
+
+urlpatterns = [
+    route("assignments/<uuid:assignment>/pages/<int:number>", "assignment-page", get=get_assignment_page),
+    route("items/<uuid:item>/pages/<int:number>", "item-page", get=get_item_page),
+    route("cases/<uuid:case>/pages/<int:number>", "case-page", get=get_case_page),
+    route("cases/<uuid:case>/document", "case-document", post=replace_document),
+    route("studies/<slug:slug>/failures", "failures", get=list_failures),
+]

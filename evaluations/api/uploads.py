@@ -1,0 +1,114 @@
+"""Uploading files: send them, read the preview, confirm it, and follow the import."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import TooManyFilesSent
+from django.core.files.uploadedfile import UploadedFile
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.access.scope import membership
+from evaluations.api.routing import caller, described, read_body, route
+from evaluations.editing import uploads
+from evaluations.editing.starting import require_may_create
+from evaluations.editing.upload_views import UploadView, view_upload
+from evaluations.errors import Invalid
+from evaluations.formats import limits
+from evaluations.models import Role, Upload
+from evaluations.schemes.validation import Strict, Text
+
+
+class Encoding(Strict):
+    encoding: Text = ""
+
+
+def multipart(*fields: str) -> dict[str, Any]:
+    """For the schema: a form with `files`, and these text fields."""
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}}
+    properties = {"files": files, **{name: {"type": "string"} for name in fields}}
+    return {"multipart/form-data": {"type": "object", "properties": properties, "required": ["files"]}}
+
+
+def sent_files(request: Request) -> list[UploadedFile]:
+    """Call it after checking the caller's role, so that nobody else's files are ever spooled."""
+    request.parsers = [MultiPartParser()]
+    try:
+        return list(request.FILES.getlist("files"))
+    except TooManyFilesSent:
+        raise Invalid(limits.UPLOAD_TOO_MANY) from None
+
+
+def _own(request: Request, upload: UUID, slug: str | None = None) -> Upload:
+    study = membership(caller(request), slug, Role.ADMIN).study if slug else None
+    return uploads.own_upload(caller(request), upload, study)
+
+
+@described({202: UploadView}, multipart("encoding"))
+def send_files(request: Request, slug: str) -> Response:
+    """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`."""
+    admin = membership(caller(request), slug, Role.ADMIN)
+    upload = uploads.receive(admin, sent_files(request), request.POST.get("encoding", ""))
+    return Response(view_upload(upload), status=202)
+
+
+@described({200: UploadView})
+def get_upload(request: Request, slug: str, upload: UUID) -> Response:
+    """Your upload: its progress, its preview, its problems or its summary."""
+    return Response(view_upload(_own(request, upload, slug)))
+
+
+@described({202: UploadView}, Encoding)
+def reread_upload(request: Request, slug: str, upload: UUID) -> Response:
+    """Make the preview again, with this encoding."""
+    found = _own(request, upload, slug)
+    uploads.look_again(found, read_body(request, Encoding).encoding)
+    return Response(view_upload(found), status=202)
+
+
+@described({202: UploadView}, uploads.Choices)
+def import_upload(request: Request, slug: str, upload: UUID) -> Response:
+    """Import all of the rows or none, as proposed or as corrected. Read the upload until it is `done` or `failed`."""
+    found = _own(request, upload, slug)
+    uploads.confirm(found, read_body(request, uploads.Choices))
+    return Response(view_upload(found), status=202)
+
+
+@described({204: None})
+def cancel_upload(request: Request, slug: str, upload: UUID) -> Response:
+    """Stop the import, and remove the files. Rows that were already imported stay."""
+    uploads.cancel(_own(request, upload, slug))
+    return Response(status=204)
+
+
+@described({202: UploadView}, multipart("slug"))
+def send_study(request: Request) -> Response:
+    """For those who run the site: a zipped study folder, which becomes a draft."""
+    require_may_create(caller(request))
+    upload = uploads.receive_study(caller(request), sent_files(request), request.POST.get("slug", ""))
+    return Response(view_upload(upload), status=202)
+
+
+@described({200: UploadView})
+def get_study_upload(request: Request, upload: UUID) -> Response:
+    """Once it is `done`, `study` is the new study's slug."""
+    return Response(view_upload(_own(request, upload)))
+
+
+@described({204: None})
+def cancel_study_upload(request: Request, upload: UUID) -> Response:
+    """Stop the import, and remove the zip."""
+    uploads.cancel(_own(request, upload))
+    return Response(status=204)
+
+
+urlpatterns = [
+    route("studies/<slug:slug>/uploads", "uploads", post=send_files),
+    route(
+        "studies/<slug:slug>/uploads/<uuid:upload>", "upload", get=get_upload, patch=reread_upload, delete=cancel_upload
+    ),
+    route("studies/<slug:slug>/uploads/<uuid:upload>/import", "upload-import", post=import_upload),
+    route("uploads", "study-uploads", post=send_study),
+    route("uploads/<uuid:upload>", "study-upload", get=get_study_upload, delete=cancel_study_upload),
+]

@@ -1,0 +1,109 @@
+"""Documents that could not be read, and replacing a case's document."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from uuid import UUID, uuid4
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Q
+
+from evaluations.access.scope import require
+from evaluations.assignment.planning import plan
+from evaluations.blinding import sight
+from evaluations.corpus.items import add_missing_items
+from evaluations.editing.questions import require_editable
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.importers.cases import read_document
+from evaluations.models import Case, Document, Item, Passage, Reviewer, Role
+from evaluations.review.turns import require_not_closed
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+
+MOST_LISTED = 200
+
+
+@dataclass(frozen=True)
+class Failure:
+    case: UUID
+    # Only for the admin who imported the case, and so has seen its name, or who has unblinded.
+    key: str | None
+    # Empty if only some pages could not be read.
+    reason: str
+    pages: int
+    unreadable_pages: list[int]
+
+
+@dataclass(frozen=True)
+class Failures:
+    count: int
+    results: list[Failure]
+
+
+def failures(admin: Reviewer) -> Failures:
+    """Whole failures come first. The list is cut at `MOST_LISTED`, and moves on as they are replaced or excluded."""
+    require(admin, Role.ADMIN)
+    lacking = Q(document__failure__gt="") | Q(document__unreadable_pages__0__isnull=False)
+    cases = Case.objects.filter(lacking, study=admin.study, exclusion="").order_by("-document__failure", "uid")
+    columns = (
+        "uid",
+        "key",
+        "batch__summary",
+        "document__failure",
+        "document__page_starts",
+        "document__unreadable_pages",
+    )
+    unblinded = sight.is_unblinded(admin)
+    lines = [
+        Failure(uid, key if unblinded or (batch or {}).get("by") == admin.user_id else None, reason, len(starts), pages)
+        for uid, key, batch, reason, starts, pages in cases.values_list(*columns)[:MOST_LISTED]
+    ]
+    return Failures(cases.count(), lines)
+
+
+def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
+    """Give a new document to every case that has this one. Their items are asked again; old answers keep their text."""
+    require(admin, Role.ADMIN)
+    study, name = admin.study, file.name or ""
+    with NamedTemporaryFile(suffix=Path(name).suffix[:16]) as copy:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        read, _, original = read_document(Path(copy.name), None)
+        if read.failure and not read.pages:
+            raise Invalid(Problem(f"this cannot be read either. {read.failure}", name))
+        stored = default_storage.save(f"documents/{study.pk}/{uuid4().hex}/{original}", File(copy)) if original else ""
+    try:
+        with turn(study):
+            require_editable(admin)
+            require_not_closed(study)
+            case.refresh_from_db(fields=["document"])
+            if case.document is None:
+                raise Conflict("This case has no document to replace.")
+            new = Document.objects.create(
+                study=study,
+                text=read.text,
+                failure=read.failure,
+                page_starts=read.page_starts,
+                unreadable_pages=read.unreadable_pages,
+                original=stored,
+            )
+            _move_cases(admin, case.document, new)
+            record(study, admin, "document replaced", case=str(case.uid))
+    except BaseException:
+        if stored:
+            default_storage.delete(stored)
+        raise
+
+
+def _move_cases(admin: Reviewer, old: Document, new: Document) -> None:
+    ids = list(Case.objects.filter(document=old).values_list("pk", flat=True))
+    Item.everything.filter(case__in=ids, former_document=None).update(retired=True, queue="", former_document=old)
+    # A retriever's offsets are into the old text.
+    Passage.everything.filter(case__in=ids).delete()
+    Case.everything.filter(pk__in=ids).update(document=new)
+    add_missing_items(admin.study, ids)
+    plan(admin.study, ids)
+    mark_changed(admin.study)

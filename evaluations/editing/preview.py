@@ -1,0 +1,33 @@
+"""What a reviewer will be shown, for an admin to look at."""
+
+from uuid import uuid4
+
+from django.db import transaction
+
+from evaluations.access.scope import require
+from evaluations.assignment import dealing
+from evaluations.blinding.layout import Layout
+from evaluations.blinding.values import Sheet
+from evaluations.errors import NotFound
+from evaluations.models import Reviewer, Role, Task
+from evaluations.studies.turns import turn
+
+
+def previewed_task(admin: Reviewer, number: int) -> Task:
+    """Tasks count from 1 in their shuffled order, and start again after the last."""
+    require(admin, Role.ADMIN)
+    tasks = Task.objects.filter(study=admin.study, purpose=Task.Purpose.REVIEW, closed=False).order_by("position")
+    if not (count := tasks.count()):
+        raise NotFound("There is nothing to preview until the study has a question and a case.")
+    return tasks[(number - 1) % count]
+
+
+def preview(admin: Reviewer, number: int) -> Sheet:
+    """Deal a task to a stand-in by the real rules, and undo it all. Nothing is stored, and nothing hidden is shown."""
+    study = admin.study
+    with turn(study):
+        task = previewed_task(admin, number)
+        stand_in = Reviewer.objects.create(study=study, name=str(uuid4()))
+        sheet = Layout(dealing.seat(stand_in, task)).sheet()
+        transaction.set_rollback(True)
+    return sheet

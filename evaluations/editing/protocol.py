@@ -1,0 +1,59 @@
+"""Changing a study's title, guidance and rules."""
+
+from typing import Any
+
+from evaluations.access.scope import require
+from evaluations.assignment.planning import plan
+from evaluations.blinding import sight
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.standing import refresh
+from evaluations.editing.questions import require_editable
+from evaluations.errors import Invalid, Problem
+from evaluations.models import Case, Item, ModelRun, Reviewer, Role
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.validation import refusing
+from evaluations.studies.lifecycle import checked_title
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed, turn
+
+# These can name no tool, model or split, so a blind admin may read them.
+NAMELESS = (
+    *("reviewers", "suggestions", "reference", "model_reviewers", "guidance", "examples"),
+    *("outputs_per_task", "render", "guess_tools"),
+)
+NAMING = ("suggest_from",)
+
+
+def editable(admin: Reviewer) -> dict[str, Any]:
+    """What this admin may read and change, as it stands."""
+    require(admin, Role.ADMIN)
+    names = {*NAMELESS, *(NAMING if sight.is_unblinded(admin) else ())}
+    return {"title": admin.study.title, **admin.study.protocol.model_dump(mode="json", include=names)}
+
+
+def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
+    """What is left out stays. Statuses and seats follow a change in whose answers count, or how many."""
+    study = admin.study
+    with turn(study):
+        require_editable(admin)
+        if not changes.keys().isdisjoint(NAMING):
+            sight.require_unblinded(admin)
+        stored = editable(admin)
+        if unknown := changes.keys() - stored.keys():
+            raise Invalid(Problem("this cannot be changed here", field=name) for name in sorted(unknown))
+        before = study.protocol
+        with refusing():
+            after = Protocol.model_validate(study.settings | {k: v for k, v in changes.items() if k != "title"})
+        chosen = after.suggest_from if "suggest_from" in changes else None
+        if chosen and not ModelRun.objects.filter(study=study, model=chosen).exists():
+            raise Invalid(Problem(f'there are no predictions by "{chosen}"', field="suggest_from"))
+        study.title = checked_title(changes.get("title", study.title))
+        study.settings = after.model_dump(mode="json", exclude_unset=True)
+        study.save(update_fields=["title", "settings"])
+        if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
+            for chunk in chunks(list(Item.objects.filter(study=study, retired=False).values_list("pk", flat=True))):
+                refresh(study, chunk)
+            plan(study, Case.objects.filter(study=study).values_list("pk", flat=True))
+        if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
+            mark_changed(study)
+            record(study, admin, "protocol changed", settings=changed)

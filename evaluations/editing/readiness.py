@@ -1,0 +1,95 @@
+"""What a study still lacks, and how much work it will be. It names no case, tool or model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+
+from django.db.models import Count, Sum
+from django.db.models.functions import Length
+
+from evaluations.models import Answer, Batch, Case, Item, Output, Reviewer, Study
+from evaluations.schemes.questions import Preference
+from evaluations.studies.questions import current_questions
+
+# The estimate's assumptions, which the page states.
+CHARACTERS_A_MINUTE = 1_200
+SECONDS_AN_ANSWER = 10
+
+
+@dataclass(frozen=True)
+class Point:
+    """`step` is where to mend it: questions, cases, documents, guidance, rules or people."""
+
+    step: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Readiness:
+    # These stop a launch, and the warnings do not.
+    missing: list[Point]
+    warnings: list[Point]
+    cases: int
+    outputs: int
+    items: int
+    members: int
+    # One reviewer's work on one screen is a review.
+    reviews_left: int
+    minutes_left: int
+
+
+def readiness(study: Study) -> Readiness:
+    cases = Case.objects.filter(study=study, exclusion="")
+    outputs = Output.objects.filter(study=study, case__exclusion="", error="")
+    live = Item.objects.filter(study=study, retired=False, case__exclusion="")
+    items = dict(live.values_list("question").annotate(Count("pk")))
+    case_count, output_count = cases.count(), outputs.count()
+    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None).count()
+    texts = [(cases, "document__text"), (cases, "prompt"), (cases, "reference"), (outputs, "text")]
+    characters = sum(rows.aggregate(all=Sum(Length(column), default=0))["all"] for rows, column in texts)
+    once_through = characters / CHARACTERS_A_MINUTE + sum(items.values()) * SECONDS_AN_ANSWER / 60
+    return Readiness(
+        missing=list(_missing(study, case_count, output_count, items)),
+        warnings=list(_warnings(study, output_count, members)),
+        cases=case_count,
+        outputs=output_count,
+        items=sum(items.values()),
+        members=members,
+        reviews_left=study.seats_left,
+        minutes_left=ceil(once_through * study.seats_left / max(study.task_count, 1)),
+    )
+
+
+def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> Iterator[Point]:
+    questions = current_questions(study)
+    if not questions:
+        yield Point("questions", "There is no question yet.")
+    if Batch.objects.filter(study=study, settled=False).exists():
+        yield Point("cases", "An import is still running.")
+    elif not cases:
+        yield Point("cases", "There are no cases yet.")
+    for scheme in (each.scheme for each in questions if cases and each.pk not in items):
+        if not outputs:
+            lack = "is about outputs, and there are none. Upload them, or remove the question"
+        elif isinstance(scheme, Preference):
+            lack = "needs outputs of two tools for one case. Upload more, or remove the question"
+        else:
+            lack = "applies to none of the outputs. Change or remove it"
+        yield Point("questions", f"“{scheme.prompt}” {lack}.")
+
+
+def _warnings(study: Study, outputs: int, members: int) -> Iterator[Point]:
+    protocol = study.protocol
+    if members < protocol.reviewers and study.seats_left > members * study.task_count:
+        have = "you are the only member" if members == 1 else f"the study has {members} members"
+        yield Point("people", f"Each case needs {protocol.reviewers} reviewers, and {have}.")
+    if failed := Case.objects.filter(study=study, exclusion="", document__failure__gt="").count():
+        yield Point("documents", f"The text of {failed:,} document{'s' * (failed > 1)} could not be read.")
+    elif Case.objects.filter(study=study, exclusion="", document__unreadable_pages__0__isnull=False).exists():
+        yield Point("documents", "Some pages of a PDF could not be read.")
+    if outputs and all(each.scheme.about == "case" for each in current_questions(study)):
+        yield Point("questions", "No question is about outputs, so reviewers will not see them.")
+    if not protocol.guidance.strip():
+        yield Point("guidance", "Reviewers have no guidance.")
+    if protocol.reference == "imported" and not Answer.objects.filter(study=study, stage="reference").exists():
+        yield Point("rules", "The reference is to be imported, and no label at the stage “reference” has been.")

@@ -1,0 +1,126 @@
+"""A new study, from a template or as a copy. It is a draft until its admin launches it."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils.text import slugify
+from pydantic import Field
+
+from evaluations.access.scope import require
+from evaluations.blinding import sight
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.editing.protocol import NAMELESS
+from evaluations.editing.templates import TEMPLATES
+from evaluations.errors import Forbidden, Invalid, Problem
+from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.sources import Source, SourceRow
+from evaluations.jobs.progress import report
+from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.models import Case, Job, Output, Reviewer, Role, Study, User
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme
+from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.lifecycle import create_study
+from evaluations.studies.log import record
+from evaluations.studies.members import add_member
+from evaluations.studies.questions import current_questions
+
+
+class NewStudy(Strict):
+    title: Text
+    # Made from the title unless given.
+    slug: Text = ""
+    template: Text = "blank"
+    reviewers: Annotated[int, Field(ge=1, le=100)] = 2
+
+
+class NewCopy(Strict):
+    title: Text
+    slug: Text = ""
+    # With their documents and outputs, and without predictions or answers.
+    cases: bool = False
+
+
+def require_may_create(user: User) -> None:
+    if not user.runs_site:
+        raise Forbidden("Only someone who runs this site can create a study.")
+
+
+def start_study(user: User, new: NewStudy) -> Reviewer:
+    """Gives the user's membership, as the study's admin."""
+    require_may_create(user)
+    if new.template not in TEMPLATES:
+        raise Invalid(Problem(f"choose one of {', '.join(TEMPLATES)}", field="template"))
+    template = TEMPLATES[new.template]
+    return _draft(user, new, Protocol(reviewers=new.reviewers, guidance=template.guidance), template.questions)
+
+
+def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
+    """Copying cases takes unblinding, or an admin could unblind the copy and still count as blind here."""
+    require(admin, Role.ADMIN)
+    assert admin.user
+    require_may_create(admin.user)
+    study = admin.study
+    if new.cases:
+        sight.require_unblinded(admin)
+    left_out = {"models", "suggest_from"} if sight.is_unblinded(admin) else study.settings.keys() - set(NAMELESS)
+    protocol = Protocol.model_validate({name: value for name, value in study.settings.items() if name not in left_out})
+    with transaction.atomic():
+        owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])
+        record(study, admin, "study copied", to=owner.study.slug, cases=new.cases)
+        if new.cases:
+            enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)
+    return owner
+
+
+def copying(study: Study) -> Job | None:
+    return Job.objects.filter(study=study, function=dotted_path(copy_cases)).last()
+
+
+def copy_cases(job: Job, source: int, owner: int) -> None:
+    admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
+    ids = list(Case.objects.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        delivery = Delivery([Source("cases", _cases(ids, folder), folder=folder), Source("outputs", _outputs(ids))])
+        import_rows(admin.study, delivery, by=admin.user, progress=lambda rows, step: report(job, rows, None, step))
+    sight.unblind(admin, "copied the cases from a study in which they had unblinded")
+
+
+@transaction.atomic
+def _draft(user: User, new: NewStudy | NewCopy, protocol: Protocol, questions: Iterable[Scheme]) -> Reviewer:
+    study = create_study(new.slug.strip() or _free_slug(new.title), new.title, protocol, questions, Study.State.DRAFT)
+    return add_member(study, user, Role.ADMIN)
+
+
+def _free_slug(title: str) -> str:
+    stem = slugify(title)[:60].strip("-") or "study"
+    taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(slug for number in count(1) if (slug := stem if number == 1 else f"{stem}-{number}") not in taken)
+
+
+def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
+    for chunk in chunks(ids, 200):
+        for case in Case.objects.filter(pk__in=among(chunk)).select_related("document").order_by("pk"):
+            row = {name: getattr(case, name) for name in ("family", "split", "kind", "prompt", "reference")}
+            row |= {"case": case.key, "text": case.document.text if case.document else ""}
+            if case.document and case.document.original:
+                row["file"] = PurePosixPath(case.document.original).name
+                with default_storage.open(case.document.original) as kept, (folder / row["file"]).open("wb") as copy:
+                    shutil.copyfileobj(kept, copy)
+            yield case.key, 0, case.metadata | row
+
+
+def _outputs(ids: list[int]) -> Iterator[SourceRow]:
+    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost")
+    for chunk in chunks(ids, 200):
+        for row in Output.objects.filter(case__in=among(chunk)).order_by("pk").values("case__key", "metadata", *same):
+            key = row["case__key"]
+            yield key, 0, row["metadata"] | {name: row[name] for name in same} | {"case": key}

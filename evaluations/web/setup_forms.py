@@ -1,0 +1,169 @@
+"""The Set-up tab's forms. They only parse: the rules are those of `schemes`, which the API and imports share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.schemes.questions import Scheme, fold, read_scheme
+
+KINDS = {
+    "evidence": "Evidence: documented, not located, explicitly missing or ambiguous, with a cited passage",
+    "choice": "Choice: one of your labels",
+    "scale": "Scale: a number in a range",
+    "preference": "Preference: the best of several outputs",
+    "rework": "Rework: usable, minor edit or rewrite",
+    "tags": "Tags: any number of error types",
+    "text": "Text: a free comment",
+}
+# The fields that each type has, beyond those that all have.
+_OF_OUTPUTS = ("about", "fields", "judges")
+OWN_FIELDS = {
+    "evidence": _OF_OUTPUTS,
+    "choice": (*_OF_OUTPUTS, "labels", "pass", "primary"),
+    "scale": (*_OF_OUTPUTS, "min", "max", "level", "tolerance", "primary"),
+    "preference": ("ranked", "primary"),
+    "rework": ("fields", "judges", "primary"),
+    "tags": (*_OF_OUTPUTS, "labels"),
+    "text": _OF_OUTPUTS,
+}
+
+
+class Prose(forms.CharField):
+    def __init__(self, label: str, help_text: str = "", rows: int = 3) -> None:
+        widget = forms.Textarea({"rows": rows, "dir": "auto"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(value and value.replace("\r\n", "\n"))
+
+
+class Lines(Prose):
+    """A list, typed one to a line."""
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+
+def _one_of(label: str, choices: dict[str, str], help_text: str = "") -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, choices=choices, help_text=help_text, required=False)
+
+
+def _line(label: str, help_text: str = "", **options: Any) -> forms.CharField:
+    return forms.CharField(label=label, help_text=help_text, widget=forms.TextInput({"dir": "auto"}), **options)
+
+
+@contextmanager
+def shown_in(form: forms.BaseForm) -> Iterator[None]:
+    """A refusal goes beside the field that it is about, and what was typed stays."""
+    try:
+        yield
+    except (Invalid, Conflict) as refusal:
+        for problem in refusal.problems if isinstance(refusal, Invalid) else [Problem(str(refusal))]:
+            field = next((part for part in reversed(problem.field.split(".")) if part in form.fields), None)
+            form.add_error(field, problem.cause[:1].upper() + problem.cause[1:])
+
+
+class QuestionForm(forms.Form):
+    prompt = _line("Question", "As reviewers will read it. For evidence, write a statement.", max_length=2_000)
+    type = _one_of("Kind of answer", KINDS)
+    about = _one_of("Asked about", {"case": "The case: its document or prompt", "output": "Each output"})
+    labels = Lines("Labels", "One on each line. Tags have a standard list if you give none.", 4)
+    min = forms.FloatField(label="Lowest", required=False, initial=1)
+    max = forms.FloatField(label="Highest", required=False, initial=5)
+    ranked = forms.BooleanField(label="Put all the outputs in order, not just the best first", required=False)
+    guidance = Prose("Guidance", "Shown under this question. Markdown works.")
+    primary = forms.BooleanField(label="This is the one question that may name a winning tool", required=False)
+    level = _one_of("The numbers are", {"ordinal": "Ranks, such as 1 to 5 stars", "interval": "Equal steps"})
+    tolerance = forms.FloatField(
+        label="Tolerance",
+        required=False,
+        help_text="Answers further apart go to a lead. Empty: a quarter of the range.",
+    )
+    judges = _one_of(
+        "In each output, judge", {"generation": "Its answer", "retrieval": "The context that it retrieved"}
+    )
+    key = _line("Key", "Its name in files and exports. Empty: made from the question.", required=False, max_length=100)
+    change = forms.ChoiceField(choices={"wording": "wording", "meaning": "meaning"}, required=False)
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # Neither name can be an attribute of a form.
+        self.fields["pass"] = Lines("Labels that count as success", "One on each line. They give the pass rate.", 2)
+        self.fields["fields"] = Lines("Fields", "To ask about each field of a JSON output, list them: buyer.name")
+
+    def rows(self, *names: str) -> list[tuple[forms.BoundField, str]]:
+        """Each field with the types that it is for; none stands for all."""
+        return [(self[name], " ".join(kind for kind, own in OWN_FIELDS.items() if name in own)) for name in names]
+
+    def scheme(self, key: str | None, taken: set[str]) -> Scheme:
+        data = self.cleaned_data
+        names = ("prompt", "type", "guidance", *OWN_FIELDS.get(data["type"], ()))
+        given = {name: data[name] for name in names if data[name] not in (None, "", [])}
+        if given.get("about") == "case":
+            given = {name: value for name, value in given.items() if name not in ("fields", "judges")}
+        if "pass" in given:
+            spelled = {fold(label): label for label in data["labels"]}
+            given["pass"] = [spelled.get(fold(label), label) for label in given["pass"]]
+        return read_scheme({"key": key or data["key"] or _free_key(data["prompt"], taken), **given})
+
+
+def _free_key(prompt: str, taken: set[str]) -> str:
+    key = stem = "_".join(slugify(prompt).split("-")[:5])[:60] or "question"
+    number = 1
+    while key in taken:
+        number += 1
+        key = f"{stem}_{number}"
+    return key
+
+
+class GuidanceForm(forms.Form):
+    guidance = Prose("Guidance", "Reviewers open it with the ? key. Markdown works. Do not name the tools.", 10)
+
+
+class ExampleForm(forms.Form):
+    text = Prose("A passage or an output", rows=2)
+    answer = _line("The right answer", required=False)
+    why = _line("Why", required=False)
+
+
+ExampleForms = forms.formset_factory(ExampleForm, extra=1, max_num=100)
+
+
+class RulesForm(forms.Form):
+    title = _line("Title", max_length=200)
+    reviewers = forms.IntegerField(
+        label="Blind answers for each item",
+        help_text="With 1 you can work alone, but agreement is not measured. A change applies to answered items too.",
+        min_value=1,
+        max_value=100,
+    )
+    suggestions = _one_of("Show a model's suggestions", {"after": "After a reviewer has locked", "never": "Never"})
+    reference = _one_of("Score models against", {"review": "This review", "imported": "Imported reference labels"})
+    model_reviewers = forms.BooleanField(
+        label="Imported labels by a model or a rule count as a reviewer's, and the report says so", required=False
+    )
+    outputs_per_task = forms.IntegerField(
+        label="Most outputs on one screen", help_text="For cases that you add from now on.", min_value=2, max_value=26
+    )
+    render = _one_of(
+        "Show outputs as",
+        {"auto": "What each looks like", "text": "Plain text", "markdown": "Markdown"}
+        | {"conversation": "A conversation", "json": "JSON"},
+    )
+    guess_tools = forms.BooleanField(
+        label="After each lock, ask reviewers to guess the tools. This tells them the tools' names", required=False
+    )
+    suggest_from = _line(
+        "Take suggestions from", "A model's name. Empty: the first model.", required=False, empty_value=None
+    )
+
+    def __init__(self, data: Any, stored: dict[str, Any]) -> None:
+        super().__init__(data, initial=stored)
+        self.fields = {name: field for name, field in self.fields.items() if name in stored}

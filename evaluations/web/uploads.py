@@ -1,0 +1,142 @@
+"""Uploading files: their preview, its corrections, and the import's progress."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from evaluations.editing import uploads
+from evaluations.editing.upload_views import view_upload
+from evaluations.errors import Conflict, Invalid
+from evaluations.importers.arrangement import Arrangement, roles
+from evaluations.importers.proposal import propose_arrangement
+from evaluations.importers.sources import TABLES
+from evaluations.importers.survey import Survey
+from evaluations.models import Reviewer, Role, Upload
+from evaluations.schemes.validation import refusing
+from evaluations.web.guards import signed_in, study_page, visitor
+from evaluations.web.refusals import flashing
+
+ROWS = {
+    "cases": "A case",
+    "outputs": "One tool's output for a case",
+    "labels": "A reviewer's answer",
+    "predictions": "A model's prediction",
+    "passages": "A passage found by search",
+    "probes": "A probe for a scorer",
+}
+WORDS = {
+    "case": "Case id",
+    "document": "Document text",
+    "file": "Document's file name",
+    "reference": "Reference answer",
+    "family": "Family (related cases)",
+    "tool": "Tool's name",
+    "reviewer": "Reviewer's name",
+    "model": "Model's name",
+    "question": "Question's key",
+    "each_tool": "Outputs of the tool in the header",
+    "each_reviewer": "Answers of the reviewer in the header",
+    "each_question": "Answers to the question in the header",
+    "each_model": "Predictions of the model in the header",
+}
+ORIGINS = {"human": "People", "model": "A model", "rule": "A rule or a script"}
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    with flashing(request):
+        sent = uploads.receive(admin, request.FILES.getlist("files"))
+        return redirect("setup-upload", admin.study.slug, sent.uid)
+    return redirect("setup", admin.study.slug)
+
+
+@signed_in
+@require_POST
+def send_study(request: HttpRequest) -> HttpResponse:
+    with flashing(request):
+        sent = uploads.receive_study(visitor(request), request.FILES.getlist("files"), request.POST.get("slug", ""))
+        return redirect("new-upload", sent.uid)
+    return redirect("new")
+
+
+@study_page(Role.ADMIN)
+def upload_page(request: HttpRequest, admin: Reviewer, upload: UUID) -> HttpResponse:
+    found = uploads.own_upload(visitor(request), upload, admin.study)
+    return _page(request, found, reverse("setup", args=[admin.study.slug]))
+
+
+@signed_in
+def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
+    return _page(request, uploads.own_upload(visitor(request), upload, None), reverse("new"))
+
+
+def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
+    """A POST with no action only draws the preview again, as corrected."""
+    action, tables, refusal = request.POST.get("action"), None, None
+    if action == "cancel":
+        if uploads.cancel(upload):
+            messages.success(request, "The upload is cancelled, and its files are removed.")
+            return redirect(back)
+        return redirect(request.path)
+    if request.method == "POST" and upload.study:
+        try:
+            if action == "encoding":
+                uploads.look_again(upload, request.POST.get("encoding", ""))
+                return redirect(request.path)
+            with refusing():
+                tables = _corrected(upload, request.POST)
+                choices = uploads.Choices.model_validate({"tables": tables, "origin": request.POST.get("origin")})
+            if action == "import":
+                uploads.confirm(upload, choices)
+                return redirect(request.path)
+        except (Invalid, Conflict) as error:
+            refusal = error
+            upload.refresh_from_db()
+    view = view_upload(upload, tables)
+    context = {
+        "upload": view,
+        "tables": [(each, _role_words(each.arrangement.table)) for each in view.preview.tables] if view.preview else [],
+        "problems": str(refusal).splitlines() if refusal else view.problems,
+        "questions": uploads.asked(upload),
+        "kinds": {kind: ROWS[kind] for kind in TABLES},
+        "origins": ORIGINS,
+        "origin": request.POST.get("origin") or upload.choices.get("origin"),
+        "encoding": upload.choices.get("encoding") or "",
+        "back": back,
+    }
+    return render(request, "setup/upload.html", context, status=refusal.status if refusal else 200)
+
+
+def _corrected(upload: Upload, form: QueryDict) -> list[Arrangement]:
+    """When a table is said to be of another kind, its columns are proposed afresh."""
+    tables = []
+    for place, profile in enumerate(Survey.model_validate(upload.survey).tables if upload.survey else ()):
+        kind = form.get(f"table-{place}", "")
+        if kind != form.get(f"shown-{place}") and kind in TABLES:
+            tables.append(propose_arrangement(profile, uploads.asked(upload), kind))
+            continue
+        columns = dict(zip(profile.order, form.getlist(f"role-{place}"), strict=False))
+        fixed = {name: form.get(f"{name}-{place}") for name in ("question", "reviewer", "tool", "model")}
+        given = {name: value for name, value in fixed.items() if value}
+        tables.append(Arrangement.model_validate({"table": kind, "columns": columns, "fixed": given}))
+    return tables
+
+
+def _role_words(table: str) -> dict[str, str]:
+    words = WORDS | {"text": "Document text" if table == "cases" else "Output"}
+    return {"": "Keep, hidden from reviewers"} | {
+        role: words.get(role, role.replace("_", " ").capitalize()) for role in roles(table)
+    }
+
+
+urlpatterns = [
+    path("new/uploads/", send_study, name="new-send"),
+    path("new/uploads/<uuid:upload>", study_upload_page, name="new-upload"),
+    path("s/<slug:slug>/setup/uploads/", send, name="setup-send"),
+    path("s/<slug:slug>/setup/uploads/<uuid:upload>", upload_page, name="setup-upload"),
+]
