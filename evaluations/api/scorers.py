@@ -1,10 +1,10 @@
 """Scorers, their sample and their probes. The audit's figures are in the report, under `scorers`."""
 
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, RootModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -33,10 +33,6 @@ class ScorerName(Strict):
 
 class SampleSummary(RootModel[catalogue.SampleSize]):
     """Its sizes alone. The strata are in the report."""
-
-
-class PickedCases(Strict):
-    cases: Annotated[list[Text], Field(max_length=10_000)]
 
 
 class OutputQuery(Strict):
@@ -127,11 +123,11 @@ def drop_sample(request: Request, slug: str) -> Response:
     return Response(status=204)
 
 
-@described({200: SampleSummary}, PickedCases)
+@described({200: SampleSummary}, sampling.Picks)
 def pick_cases(request: Request, slug: str) -> Response:
     """For admins: have the cases with these keys reviewed too, outside the estimates."""
     admin = _admin(request, slug)
-    sampling.pick_cases(admin.study, admin, read_body(request, PickedCases).cases)
+    sampling.pick_cases(admin.study, admin, read_body(request, sampling.Picks))
     return Response(_sample(admin))
 
 

@@ -1,6 +1,7 @@
 """Storing a built-in scorer, for an admin or for an import."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import ModelRun, Question, Scorer, Study
@@ -61,3 +62,13 @@ def settled(study: Study, method: Method, earlier: Sequence[Method]) -> Method:
 
 def defined_methods(study: Study) -> list[Method]:
     return [scorer.method for scorer in Scorer.objects.filter(study=study)]
+
+
+def usable_methods(study: Study) -> list[Method]:
+    """The scorers whose question has not since been removed, or changed into one that they cannot answer."""
+    usable = []
+    for method in defined_methods(study):
+        with suppress(Invalid):
+            questions_for(study, method)
+            usable.append(method)
+    return usable

@@ -28,7 +28,7 @@ def import_scorers(load: Load, methods: Sequence[Method]) -> None:
             if stored := known.pop(given.name, None):
                 if stored != given.model_copy(update={"question": given.question or stored.question}):
                     raise Invalid("the study has a scorer of this name with other settings; give this one a new name")
-            elif ModelRun.objects.filter(study=load.study, model=given.name).exists():
+            elif ModelRun.objects.filter(study=load.study, model__iexact=given.name).exists():
                 raise Invalid("the study has imported predictions under this name")
             else:
                 earlier.append(method := settled(load.study, given, earlier))
@@ -88,7 +88,7 @@ def _outputs(load: Load, rows: Sequence[Row]) -> list[int | None]:
     ids = {tuple(key): pk for pk, *key in usable}
     found = []
     for row, case in zip(rows, case_ids, strict=True):
-        tool, run = row.need("tool"), row.key("run") or "1"
+        tool, run = row.need("tool"), row.run("run")
         found.append(ids.get((case, tool, run)))
         if found[-1] is None and row.sound:
             row.refuse("tool", f'case "{row.key("case")}" has no output from "{tool}" in run {run}')

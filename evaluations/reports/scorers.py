@@ -93,9 +93,12 @@ def read_placed(rows: Rows, sample: Sample | None) -> Placed:
         stratum[:], drawn[:] = NONE, False
         stratum[at] = np.where(cohort > 0, (cohort - 1) * len(STRATA) + group, NONE)
         drawn[at], picked[at] = is_drawn > 0, why > 0
-    return Placed(
-        ids, tool, [names.names[code] for code in used], rows.cases.family[case], error > 0, stratum, drawn, picked
-    )
+    failed, outside = error > 0, stratum == NONE
+    if (outside & ~failed).any():
+        # Outputs that came after the last draw are left out, so the failed runs among them must be too.
+        failed &= ids < ids[~outside].max(initial=0)
+    tools = [names.names[code] for code in used]
+    return Placed(ids, tool, tools, rows.cases.family[case], failed, stratum, drawn, picked)
 
 
 def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:

@@ -108,10 +108,10 @@ def define_scorer(admin: Reviewer, method: Method) -> None:
     method = settled(study, names.translated(method, inward=True), defined_methods(study))
     with turn(study):
         runs, scorers = ModelRun.everything.filter(study=study), Scorer.everything.filter(study=study)
-        if runs.filter(model=method.name).exists() or scorers.filter(name=method.name).exists():
+        if runs.filter(model__iexact=method.name).exists() or scorers.filter(name=method.name).exists():
             raise Conflict(f'There is already a scorer called "{method.name}".')
         Scorer.objects.create(study=study, name=method.name, definition=method.definition())
-        record(study, admin, "scorer defined", scorer=method.name, kind=method.kind)
+        record(study, admin, "scorer defined", scorer=method.name)
 
 
 def remove_scorer(admin: Reviewer, name: str) -> None:
@@ -139,7 +139,8 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
 
 def stop_scorer(admin: Reviewer, name: str) -> None:
     require(admin, Role.ADMIN)
-    for job in Job.objects.filter(study=admin.study, function=dotted_path(scorer_job), key=name, finished_at=None):
+    jobs = Job.objects.filter(study=admin.study, function=dotted_path(scorer_job), finished_at=None)
+    for job in jobs.filter(key=find_scorer(admin.study, name).name):
         cancel(job)
 
 

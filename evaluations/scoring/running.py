@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 
-from evaluations.corpus.scorers import defined_methods, questions_for
+from evaluations.corpus.scorers import questions_for, usable_methods
 from evaluations.errors import Conflict, NotFound
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import enqueue
@@ -34,7 +34,7 @@ MATCHERS: dict[str, Callable[..., Verdict]] = {
 
 
 def find_scorer(study: Study, name: str) -> Scorer:
-    if scorer := Scorer.objects.filter(study=study, name=name).first():
+    if scorer := next((each for each in Scorer.objects.filter(study=study) if each.name == name), None):
         return scorer
     raise NotFound(f'This study has no built-in scorer called "{name}".')
 
@@ -59,7 +59,7 @@ def start(study: Study, admin: Reviewer | None, name: str) -> Job:
 
 def start_all(study: Study, admin: Reviewer | None) -> list[Job]:
     """A hybrid's job runs its parts, so they get none of their own, which would make each call twice."""
-    methods = defined_methods(study)
+    methods = usable_methods(study)
     parts = {name for method in methods if isinstance(method, Hybrid) for name in method.parts}
     with turn(study):
         return [start(study, admin, method.name) for method in methods if method.name not in parts]

@@ -49,6 +49,12 @@ class Draw(Strict):
     seed: Annotated[int, Field(ge=0, lt=2**53)] | None = None
 
 
+class Picks(Strict):
+    """Cases, by their keys."""
+
+    cases: Annotated[list[Text], Field(min_length=1, max_length=10_000)]
+
+
 @dataclass(frozen=True)
 class Frame:
     """Every output that could be drawn, by id. Those that no draw has seen yet are `new`, and form the last cohort."""
@@ -136,17 +142,15 @@ def choose(frame: Frame, budget: int, seed: int) -> Ints:
     return np.concatenate(picks)
 
 
-def pick_cases(study: Study, admin: Reviewer | None, keys: Sequence[str]) -> int:
+def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
     """Have these cases' outputs reviewed too, outside the estimates. Gives the number of cases."""
     with turn(study):
         _require_steady(study)
         if find_sample(study) is None:
             raise Conflict("This study has no sample, so every case is reviewed already.")
-        cases = dict(Case.objects.filter(study=study, key__in=keys).values_list("key", "pk"))
-        if unknown := [key for key in keys if key not in cases]:
+        cases = dict(Case.objects.filter(study=study, key__in=picks.cases).values_list("key", "pk"))
+        if unknown := [key for key in picks.cases if key not in cases]:
             raise Invalid(f'There is no case "{unknown[0]}".')
-        if not cases:
-            raise Invalid("Name at least one case.")
         outputs = Output.objects.filter(case__in=cases.values(), error="").values_list("pk", flat=True)
         send_to_reviewers(study, list(outputs), Placement.Picked.PERSON)
         record(study, admin, "cases picked", cases=len(cases))

@@ -116,7 +116,9 @@ def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def pick(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
         keys = [key for line in request.POST.get("cases", "").splitlines() if (key := line.strip())]
-        picked = sampling.pick_cases(admin.study, admin, keys)
+        with refusing():
+            picks = sampling.Picks(cases=keys)
+        picked = sampling.pick_cases(admin.study, admin, picks)
         messages.success(request, f"{count(picked, 'case')} will be reviewed too, outside the estimates.")
     return redirect("scorers", admin.study.slug)
 

@@ -6,7 +6,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from evaluations.corpus.scorers import defined_methods
+from evaluations.corpus.scorers import usable_methods
 from evaluations.errors import Invalid
 from evaluations.reports.wording import count
 from evaluations.schemes.validation import refusing
@@ -24,7 +24,7 @@ def score(
 ) -> None:
     """Run a study's built-in scorers on what is new, and try again what failed."""
     study, console = find_study(slug), Console(stderr=True)
-    methods = [running.find_scorer(study, name).method for name in names] if names else defined_methods(study)
+    methods = [running.find_scorer(study, name).method for name in names] if names else usable_methods(study)
     if not methods:
         raise Invalid("This study has no built-in scorer. Add [[scorers]] to its study.toml and import it again.")
     for method in methods:
@@ -51,7 +51,9 @@ def sample(
     if (budget is None) == (not pick):
         raise Invalid("Give either --budget or --pick.")
     if pick:
-        show(f"{count(sampling.pick_cases(study, None, pick), 'case')} will be reviewed too, outside the estimates.")
+        with refusing():
+            picks = sampling.Picks(cases=pick)
+        show(f"{count(sampling.pick_cases(study, None, picks), 'case')} will be reviewed too, outside the estimates.")
         return
     with refusing():
         draw = sampling.Draw.model_validate({"budget": budget, "question": question, "scorer": scorer, "seed": seed})

@@ -68,14 +68,18 @@ def test_a_top_up_keeps_what_was_drawn(make_team):
 def test_later_cases_wait_for_a_top_up_and_get_strata_of_their_own(make_team, make_study):
     team = make_team(**judged())
     draw(team.ada, 30)
-    make_study(**judged(100, first=100))
+    later = judged(100, first=100)
+    later["outputs"].append({"case": "c100", "tool": "bot", "run": 2, "error": "Timed out"})
+    make_study(**later)
     assert len(review_all(team.ann)) == 30
     assert (Item.objects.filter(status="open").count(), audit(team.study)["sample"]["newer"]) == (0, 100)
+    assert audit(team.study)["tools"]["bot"]["failed_runs"] == 0
     assert "It takes 30" in draw(team.ada, 29).content.decode()
     draw(team.ada, 30)
     assert min(map(int, review_all(team.ann))) >= 100
     section = audit(team.study)
     assert (section["outputs"], len(section["sample"]["strata"]), section["pass_rate"]["value"]) == (200, 6, 0.5)
+    assert section["tools"]["bot"]["failed_runs"] == 1
 
 
 def test_picked_cases_are_mixed_in_and_stay_out_of_the_estimates(make_team):
