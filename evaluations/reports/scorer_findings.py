@@ -8,7 +8,7 @@ from evaluations.reports.sheets import ESTIMATE, estimate_cells
 from evaluations.reports.wording import count, fraction, listed, percent
 
 RATES = ("pass_rate", "agreement", "false_pass", "false_fail")
-PROBED = {"paraphrase": "passes {} paraphrases", "decoy": "fails {} decoys"}
+PROBED = {"paraphrase": "passes {} paraphrases", "decoy": "catches {} decoys"}
 
 
 def headline(report: Json) -> str | None:
