@@ -9,7 +9,7 @@ from evaluations.models import Case, Item
 from evaluations.references.copies import zip_chunks
 from evaluations.references.freezing import freeze
 from tests.audits.corpus import audited, case
-from tests.cast import label, prediction
+from tests.cast import CORRECT, label, prediction
 
 
 def test_two_sets_are_compared_with_reasons_and_scores(make_team):
@@ -64,3 +64,20 @@ def test_the_data_sheet_carries_the_audit_and_the_looks(unblinded):
     for line in ("| Same text | 1 | 0 |", "in another split: 2.", "under a seal: 1,", "| Release check |"):
         assert line in written
     assert "| ada |" not in written
+
+
+def test_a_tools_score_moves_with_the_reference_too(unblinded):
+    team = unblinded(
+        questions=[CORRECT | {"pass": ["yes"]}],
+        outputs=[{"case": "c0", "tool": "writer", "text": "An answer."}],
+        labels=[label("c0", name, "yes", question="correct", tool="writer") for name in "ab"],
+    )
+    freeze(team.study, None)
+    item = {"id": Item.objects.get().uid}
+    team.lee.api("GET", f"items/{item['id']}")
+    team.lee.rule(item, label="no")
+    freeze(team.study, None)
+    team.ada.api("GET", "{study}/references/v1/compare/v2")
+    run_due()
+    [score] = team.ada.api("GET", "{study}/references/v1/compare/v2").json()["result"]["scores"]
+    assert (score["of"], score["change"]) == ("writer", -1)
