@@ -82,13 +82,14 @@ def suspects(study: Study) -> list[Suspect]:
 def show_flag(suspect: Suspect) -> ShownFlag:
     """Callers log the exposure first."""
     item, gate, check = suspect.items[0], suspect.gate, suspect.flags[0].check
-    text = cited_text(item, masker(item.study, item.case))
+    hide = masker(item.study, item.case)
+    text = cited_text(item, hide)
     remarks = {
         (answer.reviewer_id, answer.stage): Remark(
             answer.origin,
             severity_of(answer.marks, gate.tag),
             text.to_shown(mark["span"] for mark in answer.marks if mark["tag"] == gate.tag and mark.get("span")),
-            answer.note,
+            hide(answer.note).text,
         )
         for flag in suspect.flags
         for answer in flag.answers
@@ -101,7 +102,7 @@ def show_flag(suspect: Suspect) -> ShownFlag:
         rule=str(gate),
         field=item.field,
         state=suspect.line.state,
-        reason=check.reason if check else "",
+        reason=hide(check.reason).text if check else "",
         case=show_case(item.case, item.case.document),
         output=text.text,
         said=tuple(sorted((remark for _, remark in by_reviewer), key=repr)),

@@ -36,7 +36,9 @@ def tag_answers(study: Study, question: str) -> QuerySet[Answer]:
     )
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
     live = {"item__question__key": question, "item__retired": False, "item__case__exclusion": ""}
-    return Answer.objects.filter(counted, ~Exists(later), study=study, label__startswith='["', **live)
+    return Answer.objects.filter(
+        counted, ~Exists(later), ~Q(item__output=None), study=study, label__startswith='["', **live
+    )
 
 
 def severity_of(marks: list[dict[str, Any]], tag: str) -> str | None:

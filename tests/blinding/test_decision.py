@@ -24,6 +24,7 @@ def received(make_study, culprit, other, ratings):
         contents = comparison(tools, tags={(0, culprit): LEAK}, decision=PRIVACY)
         for output in contents["outputs"]:
             output["text"] = f"Hello from {output['tool']}" + "!" * (output["tool"] == culprit)
+        contents["labels"] = [one | {"note": f"Sounds like {one['tool']}"} for one in contents["labels"]]
         team = Team(make_study(**contents, costs={"tools": {culprit: {"training": ratings[0]}}}))
         Study.objects.update(seed=1)
         keeper = Person(team.study, "keeper", "admin")

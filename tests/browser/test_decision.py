@@ -41,6 +41,8 @@ def test_from_shuffled_outputs_to_a_signed_decision(make_team, live_server, new_
             if not (choice := ask.locator(f'.choice[value="{label}"]')).is_visible():
                 ask.locator(".ask-head").click()
             choice.click()
+            if question == "errors":
+                review.press("3")
         leaving = page.query_selector("main")
         review.submit.click()
         leaving.wait_for_element_state("hidden")

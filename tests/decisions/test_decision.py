@@ -79,6 +79,14 @@ def test_a_gate_ignores_lower_severities_but_not_a_missing_one(make_study):
     assert results(study) == {"north": "lacks_evidence", "south": "passes"}
 
 
+def test_a_tag_gate_waits_for_every_reviewer(make_study):
+    study = make_study(**comparison({"a": [(5, 5)] * 12}, tags={}, reviewers=2, decision=PRIVACY))
+    assert [test["result"] for test in report_of(study)["decision"]["tools"]["a"]["tests"]] == [
+        "passes",
+        "lacks_evidence",
+    ]
+
+
 def test_a_check_after_unblinding_is_marked(team):
     sight.unblind(team.ada.member)
     say(team.ada, confirmed=False, reason="Harmless.")

@@ -1,10 +1,13 @@
 import io
 import json
+from pathlib import Path
+from random import Random
 from urllib.parse import parse_qsl
 
 import pytest
 from python_calamine import CalamineWorkbook
 
+import evaluations
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
 from evaluations.models import Guess, Output
@@ -187,3 +190,32 @@ def test_every_format_speaks_of_the_tools(make_study, ratings):
     assert {"Tools", "Tool costs", "Decision"} <= set(book.sheet_names)
     assert "Cost per accepted output" in downloads.as_html(report)
     assert "Mean rating: Quality (primary)\n  " in downloads.as_text(report)
+
+
+def test_the_example_has_rules_and_a_tag_to_check(db):
+    report = report_of(import_folder(Path(evaluations.__file__).parent / "examples/comparison").study)
+    assert "no lead has checked" in downloads.as_text(report)
+    assert "larkspur" in downloads.as_html(report)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_renaming_or_reordering_tools_changes_no_score(make_study, seed):
+    """On ragged studies, with failed runs, disputes, abstentions and missing answers."""
+    random = Random(seed)
+    question, labels = [(QUALITY, [1, 3, 5]), (PASSES, ["yes", "no"])][seed % 2]
+
+    def given():
+        answers = tuple(random.choice([*labels, "abstain"]) for _ in range(random.randrange(3)))
+        return None if random.random() < 0.2 else answers
+
+    drawn = [[given() for _ in range(random.randint(1, 12))] for _ in range(3)]
+    seen = []
+    for slug, tools in (
+        ("abc", zip("abc", drawn, strict=True)),
+        ("zyx", reversed(list(zip("zyx", drawn, strict=True)))),
+    ):
+        contents = comparison(dict(tools), question, slug=slug, decision={"primary": question["key"], "threshold": 1})
+        report = report_of(make_study(**contents | {"questions": [question, BEST]}))
+        assert downloads.as_html(report)
+        seen.append([scores(report, key)[name] for key in report["questions"] for name in slug])
+    assert seen[0] == pytest.approx(seen[1])

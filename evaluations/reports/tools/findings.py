@@ -81,7 +81,7 @@ def about_tools(report: Json) -> Iterator[Finding]:
         text += "then adding cases makes a false winner more likely."
         yield Finding("results_seen", "caution", text, "Compare the rounds, and trust a lead that holds in the last.")
     if unjudged := _unjudged(section):
-        text = f"The tools' scores are provisional: they leave out {count(unjudged, 'item')} still to be reviewed."
+        text = f"The tools' scores are provisional: the review is unfinished on {count(unjudged, 'item')}."
         yield Finding(
             "provisional", "caution", text, "Finish the review.", query(**{f"unjudged-{section['key']}": "yes"})
         )
@@ -100,11 +100,13 @@ def checks(report: Json) -> Iterator[Check]:
     else:
         yield Check("fresh", "Not known", "warn", "The study cannot tell whether a tool was tuned on these cases.")
     if (decision := report["decision"]) is None:
-        yield Check("task", "No rules", "warn", "Nothing says what a tool must achieve.", "Record rules", "decision")
+        yield Check(
+            "task", "No rules", "warn", "Nothing says which labels a tool must earn.", "Record rules", "decision"
+        )
     elif decision["changed_after_unblinding"]:
         yield Check("task", "Rules set late", "bad", "The rules were set or changed after unblinding.")
     else:
-        yield Check("task", "Rules set blind", "good", "What a tool must achieve was recorded before unblinding.")
+        yield Check("task", "Rules set blind", "good", "The question that decides was recorded before unblinding.")
 
 
 def _unjudged(section: Json) -> int:
@@ -152,7 +154,7 @@ def _decision(decision: Json | None) -> Iterator[Finding]:
         text = f"The decision rules were {how} after unblinding, when the results could be known."
         yield Finding("rules_changed", "serious", text, "Read the changes under the decision before relying on it.")
     for name, tool in decision["tools"].items():
-        for test in tool["tests"]:
-            if test["result"] == "fails":
-                text = f"{name} fails a rule. {test['rule']}: {test['text'][0].lower()}{test['text'][1:]}"
-                yield Finding("gate_failed", "serious", text, "Do not adopt it under these rules.", test["rows"])
+        if failed := [test for test in tool["tests"] if test["result"] == "fails"]:
+            rules = "; ".join(test["rule"][0].lower() + test["rule"][1:] for test in failed)
+            text, rows = f"{name} fails {count(len(failed), 'rule')}: {rules}.", failed[0]["rows"]
+            yield Finding("gate_failed", "serious", text, "Do not adopt it under these rules.", rows)

@@ -96,7 +96,7 @@ def _tests(basis: Basis, report: Json, rules: Rules) -> Iterator[tuple[str, Call
     if most is not None:
         yield _failure_rule(rules), lambda name: _failures(tools[name]["failures"], most)
     if rules.trial_must_help:
-        yield TRIAL_RULE, lambda _: _trial(report["trial"])
+        yield TRIAL_RULE, lambda name: _trial(report["trial"], name, tools)
 
 
 def _entry(report: Json, question: str, tool: str) -> Json | None:
@@ -168,10 +168,13 @@ def _failures(rate: Json, most: float) -> Test:
     return Test("passes", text)
 
 
-def _trial(trial: Json | None) -> Test:
-    known: dict[str | None, Test] = {
-        "helps": Test("passes", "The trial found that it helps."),
-        "harms": Test("fails", "The trial found that it harms."),
-    }
-    undecided = "The trial has not enough evidence." if trial else "No trial has been run."
-    return known.get(trial["verdict"] if trial else None, Test("lacks_evidence", undecided))
+def _trial(trial: Json | None, name: str, tools: Json) -> Test:
+    """A trial of one of the tools says nothing of the others."""
+    if trial is None:
+        return Test("lacks_evidence", "No trial has been run.")
+    if trial.get("model") in tools and trial["model"] != name:
+        return Test("lacks_evidence", f"The trial was of {trial['model']}.")
+    if trial["simulated"] or trial["provisional"]:
+        return Test("lacks_evidence", "Its reviewers were simulated." if trial["simulated"] else "It is unfinished.")
+    results: dict[str, Result] = {"helps": "passes", "harms": "fails"}
+    return Test(results.get(trial["verdict"], "lacks_evidence"), trial["sentence"])

@@ -82,10 +82,16 @@ def joined(parts: Sequence[Grades]) -> Grades:
 
 
 def given_answers(rows: Rows, reference: Reference, scope: Scope) -> Answers:
-    """The answers behind this reference that name a label. Votes and tags, which make no reference, fall back."""
+    """The answers behind this reference. Votes and tags, which make no reference, fall back."""
     imported = scope.own(rows, rows.answers.at(Answer.Stage.REFERENCE)) if not reference.from_answers else None
-    given = imported if imported and (imported.item.size or scope.scheme.adjudicated) else scope.own(rows, rows.blind)
-    return given.where(given.label >= 0)
+    return imported if imported and (imported.item.size or scope.scheme.adjudicated) else scope.own(rows, rows.blind)
+
+
+def voters(rows: Rows, given: Answers) -> Ints:
+    """For each case, the number of reviewers who gave any of these answers."""
+    width = max(len(rows.reviewers), 1)
+    cases = group(rows.items.case[given.item] * width + given.reviewer).keys // width
+    return np.bincount(cases, minlength=len(rows.cases.id))
 
 
 def label_values(rows: Rows, scheme: Scheme, labels: Ints) -> Floats:
@@ -101,6 +107,7 @@ def label_values(rows: Rows, scheme: Scheme, labels: Ints) -> Floats:
 def grade(rows: Rows, reference: Reference, outputs: Outputs, scope: Scope) -> Grades:
     """Items that still wait for answers have no label, and so no row."""
     scheme, given = scope.scheme, given_answers(rows, reference, scope)
+    given = given.where(given.label >= 0)
     if isinstance(scheme, Preference | Tags):
         item, scores = given.item, np.tile(label_values(rows, scheme, given.label), (3, 1))
     else:
@@ -143,9 +150,7 @@ def _failures_that_count(rows: Rows, outputs: Outputs, scope: Scope, judged: Int
 
 def _forfeits(rows: Rows, outputs: Outputs, scheme: Scheme, failed: Mask, given: Answers) -> Grades:
     """A failed run loses to every other tool's output, and ties with its failures, once for each voter on its case."""
-    width = max(len(rows.reviewers), 1)
-    voted = group(rows.items.case[given.item] * width + given.reviewer).keys // width
-    voters = np.maximum(np.bincount(voted, minlength=len(rows.cases.id)), 1)
+    times = np.maximum(voters(rows, given), 1)
     by_case = defaultdict(list)
     for output in np.flatnonzero(np.isin(outputs.case, outputs.case[failed])):
         by_case[outputs.case[output]].append(output)
@@ -156,6 +161,6 @@ def _forfeits(rows: Rows, outputs: Outputs, scheme: Scheme, failed: Mask, given:
         if outputs.tool[rival] != outputs.tool[loser] and not (outputs.failed[rival] and rival < loser)
     ]
     once = np.array(pairs, np.int64).reshape(-1, 2)
-    losers, rivals = np.repeat(once, voters[outputs.case[once[:, 0]]], axis=0).T
+    losers, rivals = np.repeat(once, times[outputs.case[once[:, 0]]], axis=0).T
     scores = np.tile(outputs.failed[rivals] - 1.0, (3, 1))
     return Grades(scheme, outputs, np.full(len(losers), NO_ITEM), losers, rivals, scores)

@@ -12,7 +12,7 @@ from evaluations.reports.columns import Codes, integers, positions, read_columns
 from evaluations.reports.ledger import query
 from evaluations.reports.parts import Basis, Json
 from evaluations.reports.scopes import Scope
-from evaluations.reports.tools.grades import NO_ITEM, Grades
+from evaluations.reports.tools.grades import NO_ITEM, Grades, given_answers, voters
 from evaluations.reports.tools.outputs import Outputs
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import score_range
@@ -53,10 +53,7 @@ def fill(scope: Scope, section: Json, grades: Grades, compared: Comparison) -> N
 def describe(basis: Basis, scope: Scope, section: Json, grades: Grades) -> None:
     """What only a single question's section has."""
     outputs, scheme = grades.outputs, scope.scheme
-    waiting = scope.at[~np.isin(scope.at, grades.item)]
-    if isinstance(scheme, Preference):
-        # Picking the best of three says nothing about the other two, so a pair with no vote may have been seen.
-        waiting = waiting[~np.isin(basis.rows.items.case[waiting], outputs.case[grades.output])]
+    waiting = _waiting(basis, scope, grades)
     opens_waiting = basis.ledger.mark(f"unjudged-{scope.key}", "Not yet judged", waiting)
     sides = np.r_[outputs.of_item[waiting], outputs.other_of_item[waiting]]
     unjudged = np.bincount(outputs.tool[sides[sides >= 0]], minlength=len(outputs.tools))
@@ -90,6 +87,19 @@ def slices(basis: Basis, section: Json, grades: Grades, rounds: Ints) -> None:
         entry["run_spread"] = None if isinstance(own.scheme, Preference) else _run_spread(own)
 
 
+def _waiting(basis: Basis, scope: Scope, grades: Grades) -> Ints:
+    """The items that have fewer answers than the study asks for."""
+    rows, at = basis.rows, scope.at
+    if scope.scheme.adjudicated:
+        return at[~np.isin(at, grades.item)]
+    given = given_answers(rows, basis.reference, scope)
+    wanted = rows.study.protocol.reviewers if basis.reference.from_answers else 1
+    if isinstance(scope.scheme, Preference):
+        # Picking the best of three says nothing about the other two, so a case's voters are counted, not a pair's.
+        return at[voters(rows, given)[rows.items.case[at]] < wanted]
+    return at[np.bincount(given.item, minlength=len(rows.items))[at] < wanted]
+
+
 def round_names(rounds: Ints) -> list[str]:
     return [str(number + 1) for number in range(rounds.max(initial=0) + 1)]
 
@@ -118,10 +128,12 @@ def _distribution(basis: Basis, own: Grades, fact: str, within: str) -> list[Jso
     """From the worst to the best. `worth` runs from 0 to 1. Failed runs and pending items with no mean are apart."""
     scheme, own = own.scheme, own.where((own.item != NO_ITEM) & ~np.isnan(own.value))
     if isinstance(scheme, Choice):
-        names = sorted(scheme.labels[::-1], key=lambda name: name in scheme.passing)
+        names = sorted(scheme.labels, key=lambda name: name not in scheme.passing)[::-1]
         place = {basis.rows.labels[name]: number for number, name in enumerate(names)}
         band = Codes(fixed=place)(basis.reference.label[own.item].tolist())
         worth = [float(name in scheme.passing) for name in names]
+        # A label that passes without being the best, such as a minor edit, is drawn a shade lighter.
+        worth = [share * 0.75 for share in worth[:-1]] + worth[-1:]
     else:
         if isinstance(scheme, Scale):
             names, band = _bands(scheme, own.value)
