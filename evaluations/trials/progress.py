@@ -96,9 +96,7 @@ def _stall(reviewer: Reviewer, barred: bool, held: str | None) -> str:
 
 
 def status(lead: Reviewer, trial: Trial) -> TrialStatus:
-    seats = list(
-        live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "case__family", named=True)
-    )
+    seats = live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "case__family", named=True)
     counted = [seat for seat in seats if not seat.replaced]
     assigned = Counter((seat.reviewer__name, seat.arm) for seat in counted)
     answered = Counter((seat.reviewer__name, seat.arm) for seat in counted if seat.state in ANSWERED)

@@ -1,3 +1,4 @@
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evaluations.models import Answer, Lookup, TrialSeat
@@ -20,14 +21,17 @@ def test_a_lead_plans_a_trial_and_both_arms_work_through_it(make_team, live_serv
     lead.locator("main button.primary").click()
     lead.get_by_label("cy", exact=True).uncheck()
     expect(lead.locator("#forecast bdi")).to_have_text(["ann", "bo"])
+    assert Axe().run(lead).response["violations"] == []
     lead.get_by_role("button", name="Start the trial").click()
     expect(lead.get_by_role("heading", name="Trial 1 Running")).to_be_visible()
+    assert Axe().run(lead).response["violations"] == []
 
     search = open_review(in_arm(team, "search")).ready()
     assert "secret-RATIONALE" not in search.page.content()
     search.press("/")
     search.type("May audits")
     expect(search.page.locator(".ranked .quote").first).to_contain_text("An audit was done in May.")
+    assert Axe().run(search.page).response["violations"] == []
     search.press("ArrowDown", "Enter", "e", "1")
     wait_for(lambda: Lookup.objects.filter(kind="found").exists())
     search.card.focus()
