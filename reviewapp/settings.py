@@ -129,6 +129,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "drf_spectacular",
     "rest_framework",
@@ -178,6 +180,37 @@ ACCOUNT_ADAPTER = "evaluations.access.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_SESSION_REMEMBER = True
+
+OIDC_URL = os.environ.get("BLINDREVIEW_OIDC_URL", "").strip().rstrip("/")
+OIDC_NAME = os.environ.get("BLINDREVIEW_OIDC_NAME") or "single sign-on"
+_provider = {
+    "provider_id": "sso",
+    "name": OIDC_NAME,
+    "client_id": os.environ.get("BLINDREVIEW_OIDC_CLIENT_ID", ""),
+    "secret": os.environ.get("BLINDREVIEW_OIDC_SECRET", ""),
+    "settings": {"server_url": OIDC_URL, "oauth_pkce_enabled": True},
+}
+# allauth trusts the provider's tokens because of where it fetched them, so the way there must be safe.
+if OIDC_URL and not re.match(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$)", OIDC_URL):
+    raise ImproperlyConfigured("BLINDREVIEW_OIDC_URL must be the provider's https:// address.")
+if OIDC_URL and not _provider["client_id"]:
+    raise ImproperlyConfigured("BLINDREVIEW_OIDC_URL needs BLINDREVIEW_OIDC_CLIENT_ID.")
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if OIDC_URL else []}}
+SOCIALACCOUNT_ADAPTER = "evaluations.access.sso.SsoAdapter"
+
+EMAIL_HOST = os.environ.get("EMAIL_HOST", "").strip()
+_security = os.environ.get("EMAIL_SECURITY", "").strip().lower() or "starttls"
+_ports = {"starttls": "587", "tls": "465", "none": "25"}
+if _security not in _ports or not (_port := os.environ.get("EMAIL_PORT", "").strip() or _ports[_security]).isdecimal():
+    raise ImproperlyConfigured("EMAIL_SECURITY must be starttls, tls or none, and EMAIL_PORT a number.")
+EMAIL_PORT = int(_port)
+EMAIL_USE_TLS, EMAIL_USE_SSL = _security == "starttls", _security == "tls"
+EMAIL_HOST_USER = os.environ.get("EMAIL_HOST_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("EMAIL_HOST_PASSWORD", "")
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("DEFAULT_FROM_EMAIL") or EMAIL_HOST_USER
+if EMAIL_HOST and "@" not in DEFAULT_FROM_EMAIL:
+    raise ImproperlyConfigured("EMAIL_HOST needs DEFAULT_FROM_EMAIL, the address that mail is sent from.")
 
 
 def _static_version() -> str:

@@ -4,6 +4,7 @@ handler500 = "evaluations.web.failures.server_error"
 urlpatterns = [
     path("api/v1/", include("evaluations.api.urls")),
     path("", include("evaluations.web.accounts")),
+    path("", include("evaluations.web.recovery")),
     path("", include("evaluations.web.health")),
     path("", include("evaluations.web.urls")),
 ]

@@ -12,14 +12,16 @@ from evaluations.errors import NotFound
 from evaluations.models import SignInLink, User
 
 LIFETIME = timedelta(days=7)
-SPENT = "This link no longer works.\nA link works once, and for 7 days. Ask your study's admin for a new one."
+SPENT = "This link no longer works.\nA link works once, and for 7 days at most. Ask your study's admin for a new one."
 
 
-def issue(user: User | None, by: User | None = None) -> str:
+def issue(user: User | None, by: User | None = None, lifetime: timedelta = LIFETIME) -> str:
     """A link for an account, or for none to create the site's admin. `by` is None for the operator."""
     SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     secret = new_secret()
-    SignInLink.objects.create(digest=digest(secret), user=user, issued_by=by, expires_at=timezone.now() + LIFETIME)
+    SignInLink.objects.create(digest=digest(secret), user=user, issued_by=by, expires_at=timezone.now() + lifetime)
+    if user and by and by != user:
+        user.link_holders.add(by)
     return f"{site_url()}/join/{secret}"
 
 

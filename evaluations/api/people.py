@@ -8,12 +8,12 @@ from pydantic import BaseModel, ConfigDict
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access import tokens
+from evaluations.access import mail, tokens
 from evaluations.access.scope import membership
 from evaluations.api.routing import caller, described, read_body, route
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.models import Reviewer, Role
-from evaluations.studies import invitations
+from evaluations.studies import invitations, offers
 
 
 class Member(BaseModel, from_attributes=True):
@@ -39,19 +39,34 @@ class MemberName(BaseModel):
 
 class NewMember(MemberName):
     role: Role | None = None
+    email: str = ""
 
 
-class MemberChange(NewMember):
+class MemberChange(MemberName):
+    role: Role | None = None
     active: bool | None = None
 
 
 class Invited(BaseModel):
     member: Member
     link: str | None
+    needs_consent: bool
+    mailed_to: str | None
+    mail_error: str | None
 
     @classmethod
     def of(cls, invitation: invitations.Invitation) -> Self:
-        return cls(member=Member.of(invitation.member), link=invitation.link or None)
+        return cls(
+            member=Member.of(invitation.member),
+            link=invitation.link or None,
+            needs_consent=invitation.needs_consent,
+            mailed_to=invitation.mailed_to or None,
+            mail_error=invitation.mail_error or None,
+        )
+
+
+class NewAddress(BaseModel, extra="forbid"):
+    email: str
 
 
 class TokenSummary(BaseModel):
@@ -82,10 +97,10 @@ def list_members(request: Request, slug: str) -> Response:
 
 @described({201: Invited}, body=NewMember)
 def invite_member(request: Request, slug: str) -> Response:
-    """For admins: add someone. `link` is null if their account opens more than the studies that you administer."""
+    """For admins: add someone. With `needs_consent`, they join once they open `link` while signed in."""
     admin = membership(caller(request), slug, Role.ADMIN)
     body = read_body(request, NewMember)
-    return Response(Invited.of(invitations.invite(admin.study, body.name, body.role, admin)), status=201)
+    return Response(Invited.of(invitations.invite(admin.study, body.name, body.role, admin, body.email)), status=201)
 
 
 @described({200: Member}, body=MemberChange)
@@ -102,6 +117,20 @@ def make_link(request: Request, slug: str) -> Response:
     admin = membership(caller(request), slug, Role.ADMIN)
     member = member_named(admin.study, read_body(request, MemberName).name)
     return Response(Invited.of(invitations.fresh_link(member, admin)), status=201)
+
+
+@described({204: None}, body=MemberName)
+def withdraw_invitation(request: Request, slug: str) -> Response:
+    """For admins: end an invitation that awaits its account's consent."""
+    offers.withdraw_offer(membership(caller(request), slug, Role.ADMIN), read_body(request, MemberName).name)
+    return Response(status=204)
+
+
+@described({202: None}, body=NewAddress)
+def change_email(request: Request) -> Response:
+    """Have a link sent to a new address of yours. Open it in a signed-in browser to confirm."""
+    mail.ask_to_confirm(caller(request), read_body(request, NewAddress).email)
+    return Response(status=202)
 
 
 @described({200: TokenList})
@@ -130,6 +159,8 @@ def revoke_token(request: Request, token: UUID) -> Response:
 urlpatterns = [
     route("studies/<slug:slug>/members", "members", get=list_members, post=invite_member, patch=update_member),
     route("studies/<slug:slug>/members/link", "members-link", post=make_link),
+    route("studies/<slug:slug>/members/withdraw", "members-withdraw", post=withdraw_invitation),
+    route("email", "email", post=change_email),
     route("tokens", "tokens", get=list_tokens, post=create_token),
     route("tokens/<uuid:token>", "token", delete=revoke_token),
 ]

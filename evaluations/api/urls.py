@@ -21,5 +21,6 @@ urlpatterns = [
     path("", include("evaluations.api.decisions")),
     path("", include("evaluations.api.unblinding")),
     path("", include("evaluations.api.people")),
+    path("", include("evaluations.api.team")),
     path("", include("evaluations.api.jobs")),
 ]

@@ -5,11 +5,14 @@ order (`position`). A reviewer has a cursor on each and never looks behind it. T
 that they passed can only become theirs by gaining a free seat, and it is then queued again under a new number.
 
 Tasks reserved for one reviewer stand in neither line. Each reviewer has a third of their own, which comes first.
+Before all of these come practice, a check that is due and named seats, each of which costs no query unless a counter
+says that there is one.
 """
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from evaluations.assignment import exercises, naming, workload
 from evaluations.assignment.ordering import shuffled_slots
 from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
@@ -27,24 +30,41 @@ def continue_work(reviewer: Reviewer) -> Assignment | None:
     reclaim_leases(reviewer.study)
     for assignment in mine:
         assignment.task.refresh_from_db()
-        if assignment.task.vacant:
+        if assignment.task.vacant and may_return_to(reviewer, assignment.task):
             return resume(reviewer, assignment)
-    task = _first_in_family.first(reviewer, reviewer.study_id, reviewer.last_family)
+    if workload.is_held_back(reviewer):
+        return None
+    task = naming.next_named(reviewer, reviewer.last_family)
+    if task is None and workload.has_room(reviewer):
+        task = _first_in_family.first(reviewer, reviewer.study_id, reviewer.last_family)
+    task = task or exercises.next_check(reviewer, reviewer.last_family)
     return seat(reviewer, task) if task else None
 
 
 def start_work(reviewer: Reviewer) -> Assignment | None:
     """A task from another family: one reserved for them, or else one that others have started, or else any."""
-    if task := _next_reserved(reviewer):
+    if workload.must_practise(reviewer) and (task := exercises.next_practice(reviewer)):
         return seat(reviewer, task)
+    if workload.is_held_back(reviewer):
+        return None
+    if task := _next_reserved(reviewer) or exercises.next_check(reviewer) or naming.next_named(reviewer):
+        return seat(reviewer, task)
+    if not workload.has_room(reviewer):
+        return None
     last = reviewer.study.last_position
     task = _first_started.first(reviewer, reviewer.study_id, reviewer.queued_cursor)
     reviewer.queued_cursor = task.queued if task and task.queued else last
     if task is None:
         task = _first_of_all.first(reviewer, reviewer.study_id, reviewer.position_cursor)
         reviewer.position_cursor = task.position if task else last
-    write(reviewer, "queued_cursor", "position_cursor")
+    reviewer.ran_out = task is None
+    write(reviewer, "queued_cursor", "position_cursor", "ran_out")
     return seat(reviewer, task) if task else None
+
+
+def may_return_to(reviewer: Reviewer, task: Task) -> bool:
+    """Going back to a case is no way round a practice round."""
+    return task.purpose == Task.Purpose.PRACTICE or not workload.is_held_back(reviewer)
 
 
 def _next_reserved(reviewer: Reviewer) -> Task | None:
@@ -66,10 +86,11 @@ def seat(reviewer: Reviewer, task: Task) -> Assignment:
         slots=shuffled_slots(task.slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
         expires_at=lease_end(),
     )
+    naming.hand_over(reviewer, task)
     take_seat(study, task)
     reviewer.dealt_count += 1
-    reviewer.last_family = task.family
-    write(reviewer, "dealt_count", "last_family")
+    reviewer.last_family, reviewer.ran_out = task.family, False
+    write(reviewer, "dealt_count", "last_family", "ran_out")
     return assignment
 
 
@@ -92,13 +113,17 @@ def switch_to(reviewer: Reviewer, task: Task) -> Assignment:
 
 def has_work_in(reviewer: Reviewer, family: str) -> bool:
     held = unfinished(reviewer).filter(task__family=family).exclude(state=Assignment.State.EXPIRED, task__vacant=False)
-    if held.exists() or _first_in_family(reviewer, reviewer.study_id, family):
+    if held.exists() or naming.has_named_in(reviewer, family) or exercises.check_pattern(reviewer, family):
+        return True
+    if workload.has_room(reviewer) and _first_in_family(reviewer, reviewer.study_id, family):
         return True
     return _reserved(reviewer).filter(family=family).exists()
 
 
 def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
     """Of the leases that others hold on tasks which this reviewer could take over; None if there are none."""
+    if not workload.has_room(reviewer):
+        return None
     leases = Assignment.objects.filter(study=reviewer.study_id, state=Assignment.State.OPEN)
     ends = dict(leases.order_by("-expires_at").values_list("task", "expires_at"))
     wanted = [

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from django.db.models import Count, F, Sum
 from django.db.models.functions import Greatest
 
+from evaluations.assignment import exercises
 from evaluations.assignment.screens import Asked, Outline, Screens, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, with_pauses
 from evaluations.corpus.selection import follow_sample
-from evaluations.models import Answer, Assignment, Case, Item, Study, Task
+from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
 
 NEW_FIELDS = ("case_id", "document_id", "family", "item_ids", "slots", "position", *SEAT_FIELDS)
@@ -27,6 +28,7 @@ class Subject(NamedTuple):
     family: str
     document: int | None
     exclusion: str
+    exercise: str
 
 
 def plan(study: Study, case_ids: Iterable[int]) -> None:
@@ -36,7 +38,7 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
     """
     families: dict[str, list[int]] = defaultdict(list)
     for chunk in chunks(sorted(case_ids)):
-        for pk, family in Case.objects.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
+        for pk, family in Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
             families[family].append(pk)
     screens = Screens(study, (pk for group in families.values() for pk in group))
     random = Random(f"{study.seed}:{study.last_position}")
@@ -55,10 +57,10 @@ def review_task(item: Item) -> Task | None:
 
 def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     follow_sample(study, case_ids)
-    found = Case.objects.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
+    found = Case.with_exercises.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
     cases = {values[0]: Subject(*values) for values in found}
     items: dict[int, dict[int, Asked]] = {case_id: {} for case_id in case_ids}
-    live = Item.objects.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
+    live = Item.with_exercises.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
     for case_id, pk, question, output, other, status in live.values_list("case", *Asked._fields):
         items[case_id][pk] = Asked(pk, question, output, other, status)
     tasks: dict[int, list[Task]] = defaultdict(list)
@@ -123,7 +125,7 @@ def _covered(tasks: list[Task]) -> set[int]:
 
 
 class _Seating:
-    """Who sits on some cases' tasks, through an assignment or through imported answers."""
+    """Who sits on some cases' tasks, through an assignment, a named seat or through imported answers."""
 
     def __init__(self, study: Study, case_ids: list[int]) -> None:
         protocol = study.protocol
@@ -135,6 +137,10 @@ class _Seating:
             seated = self.seated.setdefault(task_id, set())
             if state in (Assignment.State.OPEN, Assignment.State.LOCKED):
                 seated.add(reviewer_id)
+        for task_id, reviewer_id in NamedSeat.objects.filter(task__case__in=among(case_ids)).values_list(
+            "task", "reviewer"
+        ):
+            self.seated.setdefault(task_id, set()).add(reviewer_id)
         self.imported: dict[int, set[int]] = defaultdict(set)
         answers = Answer.objects.filter(
             item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
@@ -156,7 +162,9 @@ class _Seating:
             (count for item, count in answered.items() if item.status), default=max(answered.values(), default=0)
         )
         before = task.seats, task.taken, task.closed
-        task.seats, task.taken, task.closed = self.seats, len(seated) + filled, bool(case.exclusion) or not items
+        # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
+        task.seats, task.taken = 0 if case.exercise and not items else self.seats, len(seated) + filled
+        task.closed = bool(case.exclusion or case.exercise) or not items
         return before != (task.seats, task.taken, task.closed)
 
 
@@ -167,5 +175,9 @@ def _count_for_progress(study: Study) -> None:
     held = Assignment.objects.filter(
         study=study, state=Assignment.State.OPEN, task__purpose=Task.Purpose.REVIEW
     ).count()
+    held += NamedSeat.objects.filter(study=study, task__closed=False).count()
+    if counts["free"] + held > study.seats_left:
+        Reviewer.objects.filter(study=study).update(ran_out=False)
+    exercises.recount(study)
     study.task_count, study.seats_left = counts["tasks"], counts["free"] + held
     study.save(update_fields=["task_count", "seats_left"])

@@ -46,7 +46,7 @@ class Screens:
         self._preferences = [each.pk for each in current_questions(study) if isinstance(each.scheme, Preference)]
         grouper = Grouper(study.protocol.outputs_per_task, comparing=bool(self._preferences))
         self._of: dict[int, list[Screen]] = {}
-        usable = Output.objects.filter(error="")
+        usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
             usable = usable.filter(pk__in=chosen(study).values("output"))
         for chunk in chunks(sorted(case_ids)):
@@ -103,5 +103,5 @@ def pair_items(study: Study, pairs: Sequence[Pair]) -> dict[Pair, int]:
 def retire_unused_pairs(item_ids: Collection[int]) -> None:
     """Of these items, which no task holds any more, the pairs that nobody has said anything about."""
     if item_ids:
-        unused = Item.objects.filter(pk__in=among(item_ids), answers=None, predictions=None).exclude(other=None)
+        unused = Item.with_exercises.filter(pk__in=among(item_ids), answers=None, predictions=None).exclude(other=None)
         unused.update(retired=True)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from evaluations.assignment import exercises, workload
 from evaluations.assignment.positions import slot_name
 from evaluations.blinding import aids
 from evaluations.blinding.masking import Masker, masker
@@ -122,12 +123,16 @@ class Layout:
             seconds=assignment.seconds or 0,
             progress=progress(assignment.reviewer, assignment.state == Assignment.State.OPEN, self.task),
             aids=self.offered(),
+            practice=self.task.purpose == Task.Purpose.PRACTICE,
         )
 
 
 def progress(reviewer: Reviewer, holding: bool = False, task: Task | None = None) -> Progress:
-    """During work that is reserved for them, the total is the end of that work."""
-    done, study = reviewer.locked_count, reviewer.study
-    if task and task.reserved_for_id:
+    """During a trial, the total is the end of that work. A practice round is counted by itself."""
+    if task and task.purpose == Task.Purpose.PRACTICE:
+        practised = exercises.practice_done(reviewer)
+        return Progress(practised, max(reviewer.study.practice_count, practised + holding))
+    done = reviewer.locked_count
+    if task and task.reserved_for_id and task.purpose != Task.Purpose.CHECK:
         return Progress(done, done + reviewer.reserved_left + holding)
-    return Progress(done, done + max(min(study.task_count - done, study.seats_left), int(holding)))
+    return Progress(done, done + workload.screens_left(reviewer, holding))

@@ -11,14 +11,14 @@ from evaluations.schemes.shapes import instructions
 
 
 def tool_names(study: Study) -> tuple[str, ...]:
-    newest = Output.objects.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+    newest = Output.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
     return _tool_names(study.pk, study.created_at, newest) if newest else ()
 
 
 @lru_cache(maxsize=100)
 def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
     """It reads every output, so it is kept until one is added. The date tells apart studies that had one id."""
-    return tuple(sorted(Output.objects.filter(study=study_id).values_list("tool", flat=True).distinct()))
+    return tuple(sorted(Output.with_exercises.filter(study=study_id).values_list("tool", flat=True).distinct()))
 
 
 def study_names(study: Study) -> tuple[Name, ...]:

@@ -123,4 +123,4 @@ def nothing_seen_since(assignment: Assignment) -> bool:
 
 
 def _newest_case(study: Study) -> int | None:
-    return Case.objects.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()

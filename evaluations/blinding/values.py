@@ -118,6 +118,8 @@ class Sheet:
     progress: Progress
     # What is offered before the lock, together with ranked search. None in blind review.
     aids: Reveal | None
+    # Practice is the one purpose that a reviewer is told of.
+    practice: bool = False
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ class GuessSheet:
 
 @dataclass(frozen=True)
 class NoWork:
-    """`reason` is "finished", "held" (by colleagues, for at most `retry_after` seconds) or the study's state."""
+    """`reason` is "finished", "held" (by colleagues, for at most `retry_after` seconds), "practice" (not passed) or
+    the study's state."""
 
     reason: str
     progress: Progress

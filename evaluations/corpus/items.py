@@ -23,7 +23,7 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     """
     # Whether each output has a context, by case and id.
     outputs: dict[int, dict[int, bool]] = defaultdict(dict)
-    usable = (Output.everything if batch else Output.objects).filter(case__in=among(case_ids), error="")
+    usable = (Output.everything if batch else Output.with_exercises).filter(case__in=among(case_ids), error="")
     has_context = ExpressionWrapper(~Q(context=""), BooleanField())
     for case_id, pk, retrieved in usable.order_by("pk").values_list("case", "pk", has_context):
         outputs[case_id][pk] = retrieved

@@ -25,13 +25,22 @@ def refresh(study: Study, item_ids: Sequence[int]) -> None:
 
     changes: dict[Standing, list[int]] = defaultdict(list)
     items = Item.everything.filter(pk__in=among(item_ids))
-    for pk, question_id, retired, unsampled, exclusion, *stored in items.values_list(
-        "pk", "question", "retired", "unsampled", "case__exclusion", "status", "label", "origin", "queue"
+    for pk, question_id, retired, unsampled, exclusion, exercise, *stored in items.values_list(
+        "pk",
+        "question",
+        "retired",
+        "unsampled",
+        "case__exclusion",
+        "case__exercise",
+        "status",
+        "label",
+        "origin",
+        "queue",
     ):
         now = standing(questions[question_id].scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk])
         if unsampled and now.status in UNSETTLED:
             now = Standing("")
-        if retired or unsampled or exclusion:
+        if retired or unsampled or exclusion or exercise:
             now = replace(now, queue="")
         if now != Standing(*stored):
             changes[now].append(pk)

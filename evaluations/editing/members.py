@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 
 from evaluations.access.accounts import find_user
 from evaluations.access.scope import require
+from evaluations.assignment.naming import free_seats
 from evaluations.assignment.seats import release
 from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
@@ -42,6 +43,8 @@ def _deactivate(member: Reviewer, admin: Reviewer) -> None:
     keep_an_admin(member)
     held = Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)
     release(admin.study, held, Assignment.State.EXPIRED)
+    member.study = admin.study
+    free_seats(member)
     member.active = False
     member.save(update_fields=["active"])
     record(admin.study, admin, "member deactivated", name=member.name)

@@ -39,7 +39,7 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             check_one_primary(scheme, current_questions(study))
             Question.objects.filter(pk=question.pk).update(definition=scheme.definition())
             # The tolerance may have changed.
-            for chunk in chunks(list(Item.objects.filter(question=question).values_list("pk", flat=True))):
+            for chunk in chunks(list(Item.with_exercises.filter(question=question).values_list("pk", flat=True))):
                 refresh(study, chunk)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
         return current_question(study, scheme.key)
@@ -89,7 +89,7 @@ def _retire(question: Question) -> None:
 
 
 def _reopen(study: Study) -> None:
-    case_ids = list(Case.objects.filter(study=study).values_list("pk", flat=True))
+    case_ids = list(Case.with_exercises.filter(study=study).values_list("pk", flat=True))
     for chunk in chunks(case_ids):
         add_missing_items(study, chunk)
     plan(study, case_ids)

@@ -16,7 +16,7 @@ from evaluations.models import Case, Document
 
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
 KNOWN = frozenset(TABLES["cases"].names)
-PLAIN = ("family", "split", "kind", "prompt", "reference", "metadata")
+PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
 
 
 class Content(NamedTuple):
@@ -40,7 +40,7 @@ def import_cases(load: Load, source: Source) -> None:
             metadata = row.metadata(KNOWN if content and content.path else KNOWN - {"file"})
             plain = (row.key("family") or key, splits.check(row, row.key("split")), row.one_of("kind", KINDS), prompt)
             document = (content.extraction.text, content.original) if content else ("", "")
-            values = (*plain, row.text("reference"), metadata, *document)
+            values = (*plain, row.text("reference"), row.one_of("exercise", Case.Exercise.values), metadata, *document)
             if row.sound:
                 candidates.append(Candidate(row, (key,), values))
                 contents[row] = content

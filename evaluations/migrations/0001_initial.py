@@ -65,6 +65,8 @@ class Migration(migrations.Migration):
                 ('last_position', models.BigIntegerField(default=0)),
                 ('task_count', models.IntegerField(default=0)),
                 ('seats_left', models.IntegerField(default=0)),
+                ('practice_count', models.IntegerField(default=0)),
+                ('check_count', models.IntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
@@ -77,10 +79,9 @@ class Migration(migrations.Migration):
                 ('email', models.EmailField(blank=True, max_length=254)),
                 ('is_active', models.BooleanField(default=True)),
                 ('runs_site', models.BooleanField(default=False)),
+                ('email_set_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('link_holders', models.ManyToManyField(related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
-            options={
-                'constraints': [models.UniqueConstraint(django.db.models.functions.text.Lower('username'), name='user_name_in_any_case')],
-            },
         ),
         migrations.CreateModel(
             name='ApiToken',
@@ -119,6 +120,7 @@ class Migration(migrations.Migration):
                 ('family', models.TextField()),
                 ('split', models.TextField(blank=True)),
                 ('kind', models.CharField(blank=True, max_length=16)),
+                ('exercise', models.CharField(blank=True, choices=[('practice', 'Practice'), ('check', 'Check')], max_length=16)),
                 ('exclusion', models.TextField(blank=True)),
                 ('metadata', models.JSONField(default=dict)),
                 ('prompt', models.TextField(blank=True)),
@@ -221,6 +223,16 @@ class Migration(migrations.Migration):
                 ('last_family', models.TextField(blank=True)),
                 ('results_seen_at', models.DateTimeField(null=True)),
                 ('unblinded_through', models.BigIntegerField(null=True)),
+                ('quota', models.IntegerField(null=True)),
+                ('named_left', models.IntegerField(default=0)),
+                ('practice', models.CharField(blank=True, choices=[('practising', 'Practising'), ('passed', 'Passed'), ('failed', 'Failed'), ('excused', 'Excused')], max_length=16)),
+                ('practice_round', models.IntegerField(default=0)),
+                ('checks_locked', models.IntegerField(default=0)),
+                ('checked_through', models.IntegerField(default=0)),
+                ('seconds_total', models.FloatField(default=0)),
+                ('hurried_count', models.IntegerField(default=0)),
+                ('skips_in_a_row', models.IntegerField(default=0)),
+                ('ran_out', models.BooleanField(default=False)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='memberships', to=settings.AUTH_USER_MODEL)),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
@@ -273,6 +285,62 @@ class Migration(migrations.Migration):
                 ('expires_at', models.DateTimeField()),
                 ('issued_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Snapshot',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.IntegerField()),
+                ('revision', models.BigIntegerField()),
+                ('reference', models.CharField(max_length=16)),
+                ('version', models.CharField(max_length=40)),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('headline', models.TextField()),
+                ('text', models.TextField()),
+                ('ledger', models.BinaryField()),
+                ('opening', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.opening')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SignOff',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.IntegerField()),
+                ('owner', models.TextField()),
+                ('tool', models.TextField(blank=True)),
+                ('scope', models.TextField()),
+                ('reason', models.TextField(blank=True)),
+                ('review_on', models.DateField()),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('report_sha256', models.CharField(max_length=64)),
+                ('report_text', models.TextField()),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Scorer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('definition', models.JSONField()),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Sample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('question', models.CharField(max_length=100)),
+                ('scorer', models.TextField()),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
         ),
         migrations.CreateModel(
@@ -401,6 +469,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Offer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64, unique=True)),
+                ('role', models.CharField(max_length=16)),
+                ('expires_at', models.DateTimeField()),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('by', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Mapping',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -494,7 +574,7 @@ class Migration(migrations.Migration):
             name='Exposure',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('suggestions', 'Suggestions'), ('answers', 'Answers'), ('results', 'Results'), ('look_alike', 'Look Alike'), ('unblinded', 'Unblinded')], max_length=16)),
+                ('kind', models.CharField(choices=[('suggestions', 'Suggestions'), ('answers', 'Answers'), ('results', 'Results'), ('look_alike', 'Look Alike'), ('feedback', 'Feedback'), ('unblinded', 'Unblinded')], max_length=16)),
                 ('reason', models.TextField(blank=True)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
@@ -528,9 +608,6 @@ class Migration(migrations.Migration):
                 ('actor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
-            options={
-                'abstract': False,
-            },
         ),
         migrations.CreateModel(
             name='Dismissal',
@@ -645,7 +722,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('family', models.TextField()),
-                ('purpose', models.CharField(choices=[('review', 'Review'), ('trial', 'Trial')], default='review', max_length=16)),
+                ('purpose', models.CharField(choices=[('review', 'Review'), ('trial', 'Trial'), ('practice', 'Practice'), ('check', 'Check')], default='review', max_length=16)),
                 ('item_ids', models.JSONField(default=list)),
                 ('slots', models.JSONField(default=list)),
                 ('position', models.BigIntegerField()),
@@ -660,6 +737,30 @@ class Migration(migrations.Migration):
                 ('reserved_for', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
+        ),
+        migrations.CreateModel(
+            name='NamedSeat',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ('task', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='named_seats', to='evaluations.task')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Exercise',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('round', models.IntegerField()),
+                ('asked', models.IntegerField(null=True)),
+                ('right', models.IntegerField(null=True)),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
+                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ('task', models.OneToOneField(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.task')),
+            ],
+            options={
+                'abstract': False,
+            },
         ),
         migrations.AddField(
             model_name='assignment',
@@ -767,71 +868,29 @@ class Migration(migrations.Migration):
                 'abstract': False,
             },
         ),
-        migrations.CreateModel(
-            name='Snapshot',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.IntegerField()),
-                ('revision', models.BigIntegerField()),
-                ('reference', models.CharField(max_length=16)),
-                ('version', models.CharField(max_length=40)),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('headline', models.TextField()),
-                ('text', models.TextField()),
-                ('ledger', models.BinaryField()),
-                ('opening', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.opening')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('study', 'number'), name='snapshot_number')],
-            },
+        migrations.AddConstraint(
+            model_name='user',
+            constraint=models.UniqueConstraint(django.db.models.functions.text.Lower('username'), name='user_name_in_any_case'),
         ),
-        migrations.CreateModel(
-            name='SignOff',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.IntegerField()),
-                ('owner', models.TextField()),
-                ('tool', models.TextField(blank=True)),
-                ('scope', models.TextField()),
-                ('reason', models.TextField(blank=True)),
-                ('review_on', models.DateField()),
-                ('at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('report_sha256', models.CharField(max_length=64)),
-                ('report_text', models.TextField()),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
-                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('study', 'number'), name='sign_off_number')],
-            },
+        migrations.AddConstraint(
+            model_name='user',
+            constraint=models.UniqueConstraint(condition=models.Q(('email', ''), _negated=True), fields=('email',), name='one_account_an_address'),
         ),
-        migrations.CreateModel(
-            name='Scorer',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=100)),
-                ('definition', models.JSONField()),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
-            ],
-            options={
-                'ordering': ['pk'],
-                'constraints': [models.UniqueConstraint(fields=('study', 'name'), name='scorer_name')],
-            },
+        migrations.AddConstraint(
+            model_name='snapshot',
+            constraint=models.UniqueConstraint(fields=('study', 'number'), name='snapshot_number'),
         ),
-        migrations.CreateModel(
-            name='Sample',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('question', models.CharField(max_length=100)),
-                ('scorer', models.TextField()),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('study',), name='one_sample')],
-            },
+        migrations.AddConstraint(
+            model_name='signoff',
+            constraint=models.UniqueConstraint(fields=('study', 'number'), name='sign_off_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='scorer',
+            constraint=models.UniqueConstraint(fields=('study', 'name'), name='scorer_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='sample',
+            constraint=models.UniqueConstraint(fields=('study',), name='one_sample'),
         ),
         migrations.AddConstraint(
             model_name='reviewer',
@@ -878,6 +937,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=('case', 'tool', 'run'), name='output_run'),
         ),
         migrations.AddConstraint(
+            model_name='offer',
+            constraint=models.UniqueConstraint(fields=('study', 'user'), name='one_offer'),
+        ),
+        migrations.AddConstraint(
             model_name='modelrun',
             constraint=models.UniqueConstraint(fields=('study', 'model', 'run'), name='model_run'),
         ),
@@ -905,6 +968,14 @@ class Migration(migrations.Migration):
             model_name='exposure',
             index=models.Index(fields=['study', 'kind'], name='exposure_kind'),
         ),
+        migrations.AddIndex(
+            model_name='exposure',
+            index=models.Index(fields=['study', 'at', 'id'], name='exposure_time'),
+        ),
+        migrations.AddIndex(
+            model_name='event',
+            index=models.Index(fields=['study', 'at', 'id'], name='event_time'),
+        ),
         migrations.AddConstraint(
             model_name='dismissal',
             constraint=models.UniqueConstraint(fields=('study', 'group'), name='one_dismissal'),
@@ -916,6 +987,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='case',
             index=models.Index(fields=['study', 'id'], name='case_age'),
+        ),
+        migrations.AddIndex(
+            model_name='case',
+            index=models.Index(condition=models.Q(('exercise__gt', '')), fields=['study', 'exercise'], name='case_exercise'),
         ),
         migrations.AddConstraint(
             model_name='case',
@@ -952,6 +1027,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='task',
             index=models.Index(condition=models.Q(('reserved_for__isnull', False)), fields=['reserved_for', 'family'], name='task_reserved_family'),
+        ),
+        migrations.AddConstraint(
+            model_name='namedseat',
+            constraint=models.UniqueConstraint(fields=('reviewer', 'task'), name='one_named_seat'),
         ),
         migrations.AddIndex(
             model_name='assignment',

@@ -11,6 +11,7 @@ from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem,
 from evaluations.models.reports import Overview, Snapshot
 from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
+from evaluations.models.team import Exercise, NamedSeat, Offer
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
 from evaluations.models.uploads import Upload
 from evaluations.models.work import Assignment, Bar, Task

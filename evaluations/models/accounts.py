@@ -11,6 +11,10 @@ from django.utils import timezone
 class User(AbstractBaseUser):
     username = models.CharField("name", max_length=150, unique=True)
     email = models.EmailField(blank=True)
+    # The admin who typed the address; null once its owner has confirmed it. See `access.mail`.
+    email_set_by = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    # The admins who were given a sign-in link to this account; see `studies.offers`.
+    link_holders = models.ManyToManyField("self", symmetrical=False, related_name="+")
     is_active = models.BooleanField(default=True)
     # May create studies, and joins those that the command line imports. It opens no other study.
     runs_site = models.BooleanField(default=False)
@@ -19,7 +23,10 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
 
     class Meta:
-        constraints = [models.UniqueConstraint(Lower("username"), name="user_name_in_any_case")]
+        constraints = [
+            models.UniqueConstraint(Lower("username"), name="user_name_in_any_case"),
+            models.UniqueConstraint(fields=["email"], condition=~models.Q(email=""), name="one_account_an_address"),
+        ]
 
 
 class SignInLink(models.Model):

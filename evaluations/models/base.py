@@ -46,6 +46,17 @@ class Visible(models.Manager[M]):
         return super().get_queryset().filter(models.Q(batch=None) | models.Q(batch__visible=True))
 
 
+class Ordinary(Visible[M]):
+    """Leaves out practice and check cases, with their outputs and items. This is what keeps them out of all results.
+
+    Planning, marking and export, which must see them, use `with_exercises`.
+    """
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        column = "exercise" if self.model._meta.model_name == "case" else "case__exercise"
+        return super().get_queryset().filter(**{column: ""})
+
+
 class Importable(StudyRow):
     """A row that an import may bring. `objects` hides it until that import is complete; `everything` does not."""
 

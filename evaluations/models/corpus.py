@@ -1,13 +1,14 @@
 """What is reviewed: cases, their outputs, the items asked about them, and what models and retrievers made of them."""
 
 import uuid
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from evaluations.models.base import Importable, Link, StudyRow
+from evaluations.models.base import Importable, Link, Ordinary, StudyRow, Visible
 
 
 class Batch(StudyRow):
@@ -41,11 +42,17 @@ class Document(Importable):
 
 
 class Case(Importable):
+    class Exercise(models.TextChoices):
+        PRACTICE = "practice"
+        CHECK = "check"
+
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     key = models.TextField()
     family = models.TextField()
     split = models.TextField(blank=True)
     kind = models.CharField(max_length=16, blank=True)
+    # Empty for a case that counts in the results.
+    exercise = models.CharField(max_length=16, choices=Exercise, blank=True)
     document = Link(Document, null=True)
     # Why a lead excluded it; empty while it counts.
     exclusion = models.TextField(blank=True)
@@ -53,11 +60,15 @@ class Case(Importable):
     prompt = models.TextField(blank=True)
     reference = models.TextField(blank=True)
 
+    objects: ClassVar[Ordinary[Self]] = Ordinary()
+    with_exercises: ClassVar[Visible[Self]] = Visible()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="case_key")]
         indexes = [
             models.Index(fields=["study", "family"], name="case_family"),
             models.Index(fields=["study", "id"], name="case_age"),
+            models.Index(fields=["study", "exercise"], condition=Q(exercise__gt=""), name="case_exercise"),
         ]
 
 
@@ -73,6 +84,9 @@ class Output(Importable):
     error = models.TextField(blank=True)
     text = models.TextField(blank=True)
     context = models.TextField(blank=True)
+
+    objects: ClassVar[Ordinary[Self]] = Ordinary()
+    with_exercises: ClassVar[Visible[Self]] = Visible()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "tool", "run"], name="output_run")]
@@ -100,6 +114,9 @@ class Item(Importable):
     label = models.TextField(blank=True)
     origin = models.CharField(max_length=8, blank=True)
     queue = models.CharField(max_length=16, blank=True)
+
+    objects: ClassVar[Ordinary[Self]] = Ordinary()
+    with_exercises: ClassVar[Visible[Self]] = Visible()
 
     class Meta:
         constraints = [

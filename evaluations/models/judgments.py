@@ -75,6 +75,7 @@ class Exposure(Importable, AppendOnly):
         ANSWERS = "answers"
         RESULTS = "results"
         LOOK_ALIKE = "look_alike"
+        FEEDBACK = "feedback"
         UNBLINDED = "unblinded"
 
     reviewer = Link("Reviewer", null=True)
@@ -86,4 +87,7 @@ class Exposure(Importable, AppendOnly):
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["study", "kind"], name="exposure_kind")]
+        indexes = [
+            models.Index(fields=["study", "kind"], name="exposure_kind"),
+            models.Index(fields=["study", "at", "id"], name="exposure_time"),
+        ]

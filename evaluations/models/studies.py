@@ -38,6 +38,9 @@ class Study(models.Model):
     # For the reviewer's progress bar, which cannot afford a count on every page.
     task_count = models.IntegerField(default=0)
     seats_left = models.IntegerField(default=0)
+    # Practice and check tasks that can be dealt. While they are 0, dealing looks for none.
+    practice_count = models.IntegerField(default=0)
+    check_count = models.IntegerField(default=0)
 
     @property
     def protocol(self) -> Protocol:
@@ -76,6 +79,12 @@ class Role(models.TextChoices):
 class Reviewer(StudyRow):
     """Anyone who answers or rules in a study. A member has an account and a role; an imported reviewer has neither."""
 
+    class Practice(models.TextChoices):
+        PRACTISING = "practising"
+        PASSED = "passed"
+        FAILED = "failed"
+        EXCUSED = "excused"
+
     name = models.CharField(max_length=150)
     user = Link("User", "memberships", null=True)
     role = models.CharField(max_length=16, choices=Role, blank=True)
@@ -96,6 +105,20 @@ class Reviewer(StudyRow):
     results_seen_at = models.DateTimeField(null=True)
     # The newest case that existed when they last unblinded; null if they never have.
     unblinded_through = models.BigIntegerField(null=True)
+
+    # What they are given; see `assignment.workload`. A null quota is the study's.
+    quota = models.IntegerField(null=True)
+    named_left = models.IntegerField(default=0)
+    practice = models.CharField(max_length=16, choices=Practice, blank=True)
+    practice_round = models.IntegerField(default=0)
+    checks_locked = models.IntegerField(default=0)
+    # How many of their real screens lie in blocks that have had their check.
+    checked_through = models.IntegerField(default=0)
+    # How they are doing; see `team.activity`. They have run out if dealing last found nothing for them.
+    seconds_total = models.FloatField(default=0)
+    hurried_count = models.IntegerField(default=0)
+    skips_in_a_row = models.IntegerField(default=0)
+    ran_out = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -122,3 +145,6 @@ class Event(AppendOnly):
     action = models.CharField(max_length=40)
     detail = models.JSONField(default=dict)
     at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "at", "id"], name="event_time")]

@@ -18,6 +18,8 @@ class Task(StudyRow):
     class Purpose(models.TextChoices):
         REVIEW = "review"
         TRIAL = "trial"
+        PRACTICE = "practice"
+        CHECK = "check"
 
     case = Link("Case", "tasks")
     document = Link("Document", null=True)

@@ -128,7 +128,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _tables(study: Study) -> dict[str, Iterable[Record]]:
-    cases, outputs = Case.objects.filter(study=study), Output.objects.filter(study=study)
+    cases, outputs = Case.with_exercises.filter(study=study), Output.with_exercises.filter(study=study)
     predictions = Prediction.objects.filter(study=study, item__retired=False)
     passages = Passage.objects.filter(study=study, question__current=True)
     probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
@@ -153,7 +153,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
 
 
 def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
-    same = ("family", "split", "kind", "prompt", "reference", "metadata")
+    same = ("family", "split", "kind", "exercise", "prompt", "reference", "metadata")
     for case in records(cases, *same, case="key", text="document__text", file="document__original"):
         yield case | {"file": case["file"] and _document_path(case["file"])}
 

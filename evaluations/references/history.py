@@ -51,7 +51,9 @@ def history(study: Study) -> Iterator[Record]:
     kinds: dict[str, Iterable[Record]] = {
         "question": _questions(study),
         "retired_item": _retired_items(study),
-        "exclusion": records(Case.objects.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"),
+        "exclusion": records(
+            Case.with_exercises.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"
+        ),
         "answer": answer_records(answers(study, standing=False), **_RETIREMENT),
         "ruling": ruling_records(Ruling.objects.filter(study=study), *flags, **_RETIREMENT),
         "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
@@ -96,7 +98,7 @@ def _questions(study: Study) -> Iterator[Record]:
 def _retired_items(study: Study) -> Iterator[Record]:
     """Those that another entry points at."""
     answered, ruled, seen = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure))
-    items = Item.objects.filter(answered | ruled | seen, study=study, retired=True)
+    items = Item.with_exercises.filter(answered | ruled | seen, study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
 
 
@@ -107,7 +109,8 @@ def _assignments(study: Study) -> Iterator[Record]:
     for page in pages(Assignment.objects.filter(study=study), "slots", *columns, *times, size=500):
         shown = {pk for _, slots, *_ in page for outputs in slots for pk in outputs}
         outputs = {
-            pk: (tool, run) for pk, tool, run in Output.objects.filter(pk__in=shown).values_list("pk", "tool", "run")
+            pk: (tool, run)
+            for pk, tool, run in Output.with_exercises.filter(pk__in=shown).values_list("pk", "tool", "run")
         }
         for _, slots, *values in page:
             yield {

@@ -4,11 +4,11 @@ from hashlib import sha256
 
 from django.utils import timezone
 
-from evaluations.assignment import dealing, seats
+from evaluations.assignment import dealing, seats, workload
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Task
-from evaluations.review import entries, trial_seats
+from evaluations.review import entries, grading, pace, trial_seats
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
@@ -53,16 +53,21 @@ def lock(assignment: Assignment, submission: Submission) -> None:
         assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
         assignment.state, assignment.digest, assignment.draft = Assignment.State.LOCKED, digest, []
         assignment.ended_at = reviewer.last_locked_at = timezone.now()
-        assignment.awaiting = has_anything_to_reveal(layout)
-        assignment.guess_due = study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
+        practice = task.purpose == Task.Purpose.PRACTICE
+        assignment.awaiting = not practice and has_anything_to_reveal(layout)
+        assignment.guess_due = (
+            not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
+        )
         assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due"])
         entries.store(
             layout, checked, Answer.Stage.BLIND, earlier={}, suggested=entries.suggested_in(layout, layout.offered())
         )
         trial_seats.note_progress(layout)
+        grading.note_lock(layout)
 
-        reviewer.locked_count += 1
-        reviewer.save(update_fields=["locked_count", "last_locked_at"])
+        if not practice:
+            pace.count_lock(layout)
+        reviewer.save(update_fields=[*pace.FIELDS, "last_locked_at"])
         if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
             study.seats_left -= 1
             study.save(update_fields=["seats_left"])
@@ -74,6 +79,10 @@ def skip(assignment: Assignment, reason: str = "") -> None:
         if assignment.state == Assignment.State.SKIPPED:
             return
         _require_unfinished(assignment)
+        if assignment.task.purpose == Task.Purpose.PRACTICE:
+            raise Conflict('A practice case cannot be skipped. If you are unsure, choose "Can\'t judge".')
+        assignment.reviewer.skips_in_a_row += 1
+        assignment.reviewer.save(update_fields=["skips_in_a_row"])
         assignment.skip_reason = reason
         assignment.save(update_fields=["skip_reason"])
         seats.release(assignment.study, [assignment], Assignment.State.SKIPPED)
@@ -87,7 +96,7 @@ def take_back(assignment: Assignment) -> None:
         if assignment.state not in (Assignment.State.SKIPPED, Assignment.State.EXPIRED):
             raise Conflict(ENDED[Assignment.State(assignment.state)])
         task = seats.still_blind(assignment.reviewer).filter(pk=assignment.task_id, vacant=True).first()
-        if task is None:
+        if task is None or not (task.purpose == Task.Purpose.TRIAL or workload.has_room(assignment.reviewer)):
             raise Conflict("This case no longer has a seat for you.")
         dealing.switch_to(assignment.reviewer, task)
 

@@ -4,7 +4,7 @@ from evaluations.blinding import sight
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment, Task
-from evaluations.review import entries, trial_seats
+from evaluations.review import entries, grading, trial_seats
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
 
@@ -43,6 +43,7 @@ def _change(assignment: Assignment, submission: Submission, blind_if_possible: b
             require_not_closed(assignment.study)
             trial_seats.require_changeable(layout)
             entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
+            grading.note_answers(layout)
         if assignment.awaiting and not blind_if_possible:
             assignment.awaiting = False
             assignment.save(update_fields=["awaiting", "seconds"])

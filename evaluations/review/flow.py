@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from evaluations.assignment import dealing
+from evaluations.assignment import dealing, workload
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import GuessSheet, NoWork, Progress, Sheet
 from evaluations.models import Assignment, Reviewer, Study
@@ -46,6 +46,8 @@ def _hand_over(reviewer: Reviewer, assignment: Assignment | None) -> None:
 def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
     if assignment:
         return Layout(assignment).sheet()
+    if workload.failed_practice(reviewer):
+        return NoWork("practice", progress(reviewer))
     if wait := dealing.seconds_until_a_lease_ends(reviewer):
         return NoWork("held", progress(reviewer), wait)
     return NoWork("finished", Progress(reviewer.locked_count, reviewer.locked_count))

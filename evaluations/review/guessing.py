@@ -34,7 +34,7 @@ def guess(assignment: Assignment, guesses: Sequence[Guessed]) -> None:
             raise Conflict("These guesses are already stored.")
         if given != made:
             require_not_closed(study)
-            makers = dict(Output.objects.filter(pk__in=layout.slot_of).values_list("pk", "tool"))
+            makers = dict(Output.with_exercises.filter(pk__in=layout.slot_of).values_list("pk", "tool"))
             rows = [
                 Guess(
                     study=study,

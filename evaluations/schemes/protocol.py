@@ -8,6 +8,9 @@ from evaluations.schemes.questions import Name
 from evaluations.schemes.validation import Strict, Text
 
 Names = Annotated[tuple[Name, ...], Field(max_length=500)]
+Quota = Annotated[int, Field(ge=1, le=10_000_000)]
+PassMark = Annotated[int, Field(ge=1, le=100)]
+CheckEvery = Annotated[int, Field(ge=2, le=1_000)]
 
 
 class Masking(Strict):
@@ -57,6 +60,10 @@ class Protocol(Strict):
     masking: Masking = Masking()
     # It tells reviewers the tools' names, so it is off unless asked for.
     guess_tools: bool = False
+    # The most screens that one person is dealt, the percentage that passes practice, and screens to a hidden check.
+    quota: Quota | None = None
+    pass_mark: PassMark | None = None
+    check_every: CheckEvery = 10
     # The splits that stay out of reports until someone gives a reason; see `audits.seals`.
     sealed: tuple[Text, ...] = ()
     models: dict[Text, Facts] = {}

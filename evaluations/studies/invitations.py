@@ -1,14 +1,15 @@
-"""Letting people into a study by link."""
+"""Letting people into a study by link, handed over or sent by e-mail."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from evaluations.access import accounts, links
+from evaluations.access import accounts, links, mail
 from evaluations.access.scope import UNSEEN, require
-from evaluations.errors import Conflict, Forbidden
+from evaluations.errors import Conflict, Forbidden, Invalid
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
+from evaluations.studies import offers
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member
 from evaluations.studies.turns import turn
@@ -17,19 +18,51 @@ from evaluations.studies.turns import turn
 @dataclass(frozen=True)
 class Invitation:
     member: Reviewer
-    # Empty when the account opens more than the inviter may see. That person signs in as they always do.
+    # Empty for someone who was a member already, if their account opens more than the inviter may see.
     link: str
+    # The link signs nobody in, and `member` is not stored until they accept it; see `offers`.
+    needs_consent: bool = False
+    mailed_to: str = ""
+    # Why a link that was to be mailed was not.
+    mail_error: str = ""
 
 
-def invite(study: Study, name: str, role: str | None, by: Reviewer | None) -> Invitation:
+def invite(study: Study, name: str, role: str | None, by: Reviewer | None, email: str = "") -> Invitation:
     """Add someone, with a new account if need be. With no role a member keeps theirs. The operator is `by=None`."""
     if by:
         require(by, Role.ADMIN)
+    if role and role not in Role.values:
+        raise Invalid(f'The role "{role}" is not one of {", ".join(Role.values)}.')
+    address = email.strip() and mail.clean_address(email)
     with turn(study):
-        user = accounts.account_named(name)
-        known = Reviewer.objects.filter(study=study, user=user).first()
-        member = add_member(study, user, role or (known.role if known else Role.ANNOTATOR), by)
-        return Invitation(member, _link(member, by) if may_have_link(member, by) else "")
+        invitation = _invite(study, accounts.account_named(name), role, by, address)
+    return _mailed(invitation, address, by) if address and invitation.link else invitation
+
+
+def _invite(study: Study, user: User, role: str | None, by: Reviewer | None, address: str) -> Invitation:
+    known = Reviewer.objects.filter(study=study, user=user).first()
+    role = role or (known.role if known else Role.ANNOTATOR)
+    if by and offers.needs_consent(user, by):
+        awaited = Reviewer(study=study, name=user.username, role=role, active=False)
+        return Invitation(awaited, offers.make_offer(user, role, by), needs_consent=True)
+    member = add_member(study, user, role, by)
+    if not may_have_link(member, by):
+        return Invitation(member, "")
+    if address:
+        mail.set_address(user, address, by.user if by else None)
+    return Invitation(member, _link(member, by))
+
+
+def _mailed(invitation: Invitation, address: str, by: Reviewer | None) -> Invitation:
+    member = invitation.member
+    words = {"name": member.name, "role": member.role, "title": member.study.title, "link": invitation.link}
+    try:
+        mail.send(
+            address, "invitation", by=by.name if by else "The operator", existing=invitation.needs_consent, **words
+        )
+    except mail.Undelivered as error:
+        return replace(invitation, mail_error=str(error))
+    return replace(invitation, mailed_to=address)
 
 
 def fresh_link(member: Reviewer, by: Reviewer) -> Invitation:

@@ -12,11 +12,11 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from evaluations.access import links, tokens
+from evaluations.access import links, sso, tokens
 from evaluations.access.address import site_url
 from evaluations.access.throttle import count_failure
 from evaluations.errors import Invalid, NotFound
-from evaluations.studies import invitations
+from evaluations.studies import invitations, offers
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.refusals import flashing
 
@@ -49,6 +49,25 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 
 @signed_in
 @require_http_methods(["GET", "HEAD", "POST"])
+def accept(request: HttpRequest, secret: str) -> HttpResponse:
+    user, password, errors = visitor(request), request.POST.get("password", ""), []
+    offer = offers.find_offer(user, secret)
+    if request.method == "POST":
+        try:
+            if password:
+                validate_password(password)
+        except ValidationError as error:
+            errors = error.messages
+        else:
+            offers.accept_offer(user, secret, password, keep_email="keep_email" in request.POST)
+            auth.update_session_auth_hash(request, user)
+            return redirect("overview", offer.study.slug)
+    context = {"offer": offer, "holders": user.link_holders.order_by("username"), "errors": errors}
+    return render(request, "account/accept.html", context, status=400 if errors else 200)
+
+
+@signed_in
+@require_http_methods(["GET", "HEAD", "POST"])
 def account(request: HttpRequest) -> HttpResponse:
     """A new token is shown in the reply to its POST, so that it is stored nowhere."""
     new_token = ""
@@ -56,7 +75,7 @@ def account(request: HttpRequest) -> HttpResponse:
         with flashing(request):
             new_token = tokens.issue(visitor(request), request.POST.get("label", ""))
     context = {"tokens": tokens.owned_by(visitor(request)), "new_token": new_token, "site_url": site_url()}
-    return render(request, "account/account.html", context)
+    return render(request, "account/account.html", context | {"linked": sso.is_linked(visitor(request))})
 
 
 @signed_in
@@ -69,6 +88,7 @@ def revoke_token(request: HttpRequest, token: UUID) -> HttpResponse:
 
 urlpatterns = [
     path("join/<str:secret>", join, name="join"),
+    path("accept/<str:secret>", accept, name="accept"),
     path("accounts/", account, name="account"),
     path("accounts/tokens/<uuid:token>/revoke", revoke_token, name="account-revoke"),
     path("accounts/login/", allauth.login, name="account_login"),

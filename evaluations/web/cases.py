@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
+from evaluations.editing.members import members
 from evaluations.models import Case, Reviewer, Role
 from evaluations.schemes.validation import refusing
 from evaluations.web.guards import case_page, study_page
@@ -40,6 +41,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     ]
     context = {
         "opened": opened,
+        "team": members(lead.study).filter(active=True),
         "groups": [(output, items) for output, items in groups if output or items],
         # As pairs, since a template would take a column named "items" for the dict's method.
         "metadata": opened.identity.metadata.items() if opened.identity else (),

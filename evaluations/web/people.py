@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.models import Reviewer, Role
-from evaluations.studies import invitations
+from evaluations.studies import invitations, offers
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flashing
 
@@ -24,7 +24,7 @@ def people(request: HttpRequest, member: Reviewer) -> HttpResponse:
 def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
         name, role = request.POST.get("name", ""), request.POST.get("role")
-        return _page(request, admin, invitations.invite(admin.study, name, role, admin))
+        return _page(request, admin, invitations.invite(admin.study, name, role, admin, request.POST.get("email", "")))
     return redirect("people", admin.study.slug)
 
 
@@ -50,11 +50,20 @@ def change(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return redirect("people", admin.study.slug)
 
 
+@study_page(Role.ADMIN)
+@require_POST
+def withdraw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    offers.withdraw_offer(admin, request.POST.get("name", ""))
+    messages.success(request, "That invitation no longer works.")
+    return redirect("people", admin.study.slug)
+
+
 def _page(request: HttpRequest, viewer: Reviewer, invitation: invitations.Invitation | None = None) -> HttpResponse:
     """A link is shown in the reply to its POST, so that it is stored nowhere."""
     viewer.refresh_from_db(fields=["role"])
     rows = [(member, viewer.is_admin and invitations.may_have_link(member, viewer)) for member in members(viewer.study)]
     context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "invitation": invitation}
+    context["offers"] = offers.open_offers().filter(study=viewer.study).order_by("pk")
     return render(request, "people/people.html", context)
 
 
@@ -63,4 +72,5 @@ urlpatterns = [
     path("s/<slug:slug>/people/invite", invite, name="people-invite"),
     path("s/<slug:slug>/people/link", link, name="people-link"),
     path("s/<slug:slug>/people/change", change, name="people-change"),
+    path("s/<slug:slug>/people/withdraw", withdraw, name="people-withdraw"),
 ]

@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect, replace_url
 from evaluations.access.scope import own_assignment
 from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
-from evaluations.review import answering, changes, flow, history
+from evaluations.review import answering, changes, flow, grading, history
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission, read_submission
 from evaluations.web import review_screens as screens
@@ -53,6 +53,8 @@ def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @action
 def lock(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     answering.lock(assignment, _submission(request))
+    if grading.has_feedback(assignment):
+        return HttpResponseClientRedirect(reverse("work-item", args=[assignment.uid]))
     return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
 
 
@@ -132,6 +134,8 @@ def _next_screen(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _own_screen(request: HttpRequest, assignment: OwnAssignment, amended_as: str = "") -> HttpResponse:
+    if grading.has_feedback(assignment):
+        return render(request, "review/feedback.html", {"feedback": grading.feedback(assignment)})
     own = history.own_work(assignment)
     if own.sheet.state in ("open", "expired"):
         return _answering(request, assignment.reviewer, own.sheet)

@@ -5,6 +5,7 @@ urlpatterns = [
     path("", include("evaluations.web.guessing")),
     path("", include("evaluations.web.masking")),
     path("", include("evaluations.web.people")),
+    path("", include("evaluations.web.team")),
     path("", include("evaluations.web.home")),
     path("", include("evaluations.web.cases")),
     path("", include("evaluations.web.queue")),

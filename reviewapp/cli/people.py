@@ -19,14 +19,19 @@ def invite(
     role: Annotated[
         Role | None, typer.Option(case_sensitive=False, help="By default a member's own role, or else annotator.")
     ] = None,
+    email: Annotated[str, typer.Option(help="Their address. The link is sent there too, if mail is set up.")] = "",
 ) -> None:
     """Add a member to a study and print a one-time sign-in link."""
     if study is not None:
-        invitation = invitations.invite(find_study(study), name, role, by=None)
+        invitation = invitations.invite(find_study(study), name, role, by=None, email=email)
         say(f"{invitation.member.name} has the role {invitation.member.role} in {study}.")
+        if email:
+            say(invitation.mail_error or f"The link was sent to {invitation.mailed_to}.")
+        if holders := ", ".join(user.username for user in accounts.require_user(name).link_holders.all()):
+            say(f"This account is not new. These admins have held a link to it, and may have kept a way in: {holders}.")
         link = invitation.link
-    elif role is not None:
-        raise typer.BadParameter("A role needs --study.")
+    elif role is not None or email:
+        raise typer.BadParameter(f"{'A role' if role else 'An address'} needs --study.")
     else:
         link = links.issue(accounts.require_user(name))
     say(f"This link works once, within {links.LIFETIME.days} days.")

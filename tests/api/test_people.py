@@ -47,13 +47,14 @@ def test_leads_look_and_only_admins_change(team):
     assert [reply.status_code for reply in replies] == [403, 403, 403]
 
 
-def test_no_link_for_an_account_with_standing_elsewhere(team, make_study):
+def test_no_sign_in_link_for_an_account_with_standing_elsewhere(team, make_study):
     Person(make_study(slug="other"), "bo")
     User.objects.create(username="root", runs_site=True)
     for name in ("BO", "root"):
         invited = invite(team.ada, name).json()
-        assert (invited["member"]["active"], invited["link"]) == (True, None)
-        assert fresh_link(team.ada, name).status_code == 403
+        assert (invited["member"]["active"], invited["needs_consent"], works(invited["link"])) == (False, True, False)
+        Person(team.study, invited["member"]["name"])
+        assert (invite(team.ada, name).json()["link"], fresh_link(team.ada, name).status_code) == (None, 403)
 
 
 def test_an_admin_of_both_studies_gets_a_link(team, make_study):

@@ -14,8 +14,9 @@ from reviewapp import urls
 from tests.blinding.walk import walk
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
 
-PUBLIC = {"api-schema", "healthz", "livez", "join"}
+PUBLIC = {"account-reset", "openid_connect_login", "api-schema", "healthz", "livez", "join"}
 SIGNED_IN = {
+    *("accept", "account-confirm", "account-email", "account-unlink", "api-email"),
     "account",
     "account-revoke",
     "api-studies",
@@ -25,6 +26,7 @@ SIGNED_IN = {
     "home-example",
 }
 OWN_WORK = {
+    "api-feedback",
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
     *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),
@@ -39,6 +41,10 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
+    *("people-unmark", "cases-mark", "api-case-exercise", "api-exercise", "api-exercises", "api-team"),
+    *("api-team-assign", "api-team-practice", "api-team-quota", "api-team-rules", "api-team-scores"),
+    "api-team-take-back",
     *("api-decision-flag", "api-decision-flags", "api-decision-rules", "decision", "decision-flag"),
     *("audit", "audit-run", "audit-group", "audit-merge", "audit-merge-duplicates", "audit-dismiss", "audit-restore"),
     *("audit-schemes", "audit-mapping-new", "audit-mapping", "audit-mapping-example"),

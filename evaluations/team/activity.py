@@ -1,0 +1,114 @@
+"""Who is done, stuck or implausibly fast. It reads each member's counters, never the study's assignments."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q, Sum
+from django.utils import timezone
+
+from evaluations.access.scope import require
+from evaluations.assignment import exercises, workload
+from evaluations.blinding import sight
+from evaluations.editing.members import members
+from evaluations.models import Assignment, Reviewer, Role
+
+IDLE = timedelta(days=2)
+ON_ONE_CASE = timedelta(hours=1)
+SKIPS = 3
+LOCKS_TO_JUDGE_PACE = 5
+
+
+@dataclass(frozen=True)
+class Activity:
+    name: str
+    role: str
+    # "not_started", "practising", "working", "stuck" or "done".
+    state: str
+    why: str
+    done: int
+    total: int
+    # Their own, where it replaces the study's.
+    quota: int | None
+    named_left: int
+    mean_seconds: float | None
+    hurried: int
+    too_fast: bool
+    last_locked_at: datetime | None
+    # "", "practising", "passed", "failed" or "excused".
+    practice: str
+
+
+@dataclass(frozen=True)
+class Score:
+    right: int
+    asked: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Null where they have locked no such case. Practice is their latest round."""
+
+    name: str
+    practice: Score | None
+    checks: Score | None
+
+
+def activities(lead: Reviewer) -> list[Activity]:
+    require(lead, Role.LEAD)
+    study = lead.study
+    leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN)
+    held = dict(leases.values_list("reviewer", "dealt_at"))
+    team = list(members(study).filter(active=True))
+    for member in team:
+        member.study = study
+    return [_activity(member, held.get(member.pk)) for member in team]
+
+
+def scores(lead: Reviewer) -> list[Scores]:
+    sight.see_results(lead)
+    counted = exercises.graded().filter(Q(round=0) | Q(round=F("reviewer__practice_round")), study=lead.study_id)
+    sums = counted.values_list("reviewer", "round").annotate(got=Sum("right"), of=Sum("asked"))
+    found = {(pk, number > 0): Score(right, asked) for pk, number, right, asked in sums if asked}
+    return [Scores(each.name, found.get((each.pk, True)), found.get((each.pk, False))) for each in members(lead.study)]
+
+
+def _activity(member: Reviewer, holding_since: datetime | None) -> Activity:
+    state, why = _state(member, holding_since)
+    done = member.locked_count
+    return Activity(
+        name=member.name,
+        role=member.role,
+        state=state,
+        why=why,
+        done=done,
+        total=done if state == "done" else done + workload.screens_left(member),
+        quota=member.quota,
+        named_left=member.named_left,
+        mean_seconds=member.seconds_total / done if done else None,
+        hurried=member.hurried_count,
+        too_fast=done >= LOCKS_TO_JUDGE_PACE and 2 * member.hurried_count >= done,
+        last_locked_at=member.last_locked_at,
+        practice=member.practice,
+    )
+
+
+def _state(member: Reviewer, holding_since: datetime | None) -> tuple[str, str]:
+    now, own_work = timezone.now(), holding_since or member.named_left or member.reserved_left
+    if workload.failed_practice(member):
+        return "stuck", "Did not pass the practice round"
+    if member.skips_in_a_row >= SKIPS:
+        return "stuck", f"Skipped their last {member.skips_in_a_row} cases"
+    if not member.dealt_count and not member.ran_out:
+        return "not_started", ""
+    if not (own_work or workload.must_practise(member)):
+        if not workload.has_room(member):
+            return "done", "Reached their quota"
+        if member.ran_out or not workload.screens_left(member):
+            return "done", ""
+    if holding_since and now - holding_since > ON_ONE_CASE:
+        return "stuck", "Opened a case over an hour ago and has not locked it"
+    if not holding_since and not member.last_locked_at:
+        return "stuck", "Opened a case and has locked none"
+    if not holding_since and member.last_locked_at and now - member.last_locked_at > IDLE:
+        return "stuck", f"No lock for {(now - member.last_locked_at).days} days"
+    return "practising" if workload.must_practise(member) else "working", ""

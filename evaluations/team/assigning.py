@@ -1,0 +1,128 @@
+"""How much each person reviews, and which cases."""
+
+from collections import defaultdict
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import Field
+
+from evaluations.access.scope import require
+from evaluations.assignment import naming
+from evaluations.assignment.seats import eligible
+from evaluations.blinding import sight
+from evaluations.corpus.chunks import chunks
+from evaluations.editing.members import member_named
+from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.models import Case, NamedSeat, Reviewer, Role, Task
+from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
+from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+MOST_NAMED = 1_000
+
+
+class Rules(Strict):
+    """The part of a study's protocol that is about its team."""
+
+    quota: Quota | None = None
+    pass_mark: PassMark | None = None
+    check_every: CheckEvery = 10
+
+
+class OwnQuota(Strict):
+    name: str
+    # None follows the study's. With 0, they get only the cases that are named for them.
+    quota: Annotated[int, Field(ge=0, le=10_000_000)] | None
+
+
+class Naming(Strict):
+    """Cases by their ids, which any lead sees, or by their keys, which takes unblinding."""
+
+    name: str
+    cases: Annotated[tuple[UUID, ...], Field(max_length=MOST_NAMED)] = ()
+    keys: Annotated[tuple[Text, ...], Field(max_length=MOST_NAMED)] = ()
+
+
+def rules_of(member: Reviewer) -> Rules:
+    return Rules(**member.study.protocol.model_dump(include=set(Rules.model_fields)))
+
+
+def set_rules(admin: Reviewer, rules: Rules) -> None:
+    """What `rules` leaves unset stays as it is."""
+    require(admin, Role.ADMIN)
+    study, changes = admin.study, rules.model_dump(exclude_unset=True)
+    with turn(study):
+        study.settings |= changes
+        study.save(update_fields=["settings"])
+        record(study, admin, "team rules changed", **rules_of(admin).model_dump())
+
+
+def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
+    require(lead, Role.LEAD)
+    with turn(lead.study):
+        member = member_named(lead.study, wanted.name)
+        member.quota = wanted.quota
+        member.save(update_fields=["quota"])
+        record(lead.study, lead, "quota set", name=member.name, quota=wanted.quota)
+    return member
+
+
+def assign_cases(lead: Reviewer, wanted: Naming) -> int:
+    """Keep a seat on each case for one member, or on none. Gives the number of cases that were not yet theirs."""
+    require(lead, Role.LEAD)
+    if wanted.keys:
+        # Even a refusal would tell which keys exist, and naming one for oneself would tell which text it has.
+        sight.require_unblinded(lead)
+    # Whether a case has a free seat tells how far it has come.
+    sight.see_results(lead)
+    with turn(lead.study):
+        member = member_named(lead.study, wanted.name)
+        member.study = lead.study
+        if not member.active:
+            raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
+        tasks = _free_tasks(member, _find(lead, wanted))
+        naming.name_seats(member, sorted(tasks, key=lambda task: task.position))
+        count = len({task.case_id for task in tasks})
+        record(lead.study, lead, "cases assigned", name=member.name, cases=count)
+    return count
+
+
+def take_cases_back(lead: Reviewer, name: str) -> int:
+    """Return to everyone the seats that a member has yet to be dealt."""
+    require(lead, Role.LEAD)
+    with turn(lead.study):
+        member = member_named(lead.study, name)
+        member.study = lead.study
+        record(lead.study, lead, "cases taken back", name=member.name)
+        return naming.free_seats(member)
+
+
+def _find(lead: Reviewer, wanted: Naming) -> dict[int, str]:
+    """Each case's id in the database, with the name that the lead gave it."""
+    found: dict[int, str] = {}
+    missing: list[object] = []
+    for column, names in (("uid", wanted.cases), ("key", wanted.keys)):
+        for chunk in chunks(names):
+            ids = dict(Case.objects.filter(study=lead.study, **{f"{column}__in": chunk}).values_list(column, "pk"))
+            found |= {pk: str(name) for name, pk in ids.items()}
+            missing += [name for name in chunk if name not in ids]
+    if missing:
+        raise Invalid(Problem("this study has no such case to review", field=str(name)) for name in missing[:20])
+    if not found:
+        raise Invalid("Name at least one case.")
+    return found
+
+
+def _free_tasks(member: Reviewer, cases: dict[int, str]) -> list[Task]:
+    theirs = dict(NamedSeat.objects.filter(reviewer=member).values_list("task", "task__case"))
+    free: dict[int, list[Task]] = defaultdict(list)
+    for chunk in chunks(list(cases)):
+        for task in eligible(member).filter(case__in=chunk, vacant=True, reserved_for=None):
+            if task.pk not in theirs:
+                free[task.case_id].append(task)
+    # One cause for all, or a lead could ask who has answered a disputed case.
+    if refused := [cases[pk] for pk in cases.keys() - free.keys() - set(theirs.values())]:
+        cause = f"it has no free seat that {member.name} can take"
+        raise Invalid(Problem(cause, field=name) for name in sorted(refused)[:20])
+    return [task for tasks in free.values() for task in tasks]

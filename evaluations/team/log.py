@@ -1,0 +1,104 @@
+"""The study's log for its admins: who saw, changed and exported what, newest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from django.db.models import Q, QuerySet
+from pydantic import BaseModel, Field
+
+from evaluations.access.scope import require
+from evaluations.blinding import sight
+from evaluations.formats.writers import csv_chunks
+from evaluations.models import Event, Exposure, Reviewer, Role
+from evaluations.schemes.validation import Text
+from evaluations.studies.log import record
+from evaluations.team import sentences
+
+Kind = Literal["saw", "changed", "exported"]
+
+PAGE = 100
+EPOCH, TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+EXPORTS = Q(action__contains="download") | Q(action="exported")
+
+
+class LogFilters(BaseModel):
+    kind: Kind | Literal[""] = ""
+    # A reviewer's name.
+    who: Text = ""
+    # The id of the last line of the page before.
+    after: Annotated[str, Field(pattern=r"^(-?[0-9]{1,17}\.[01]\.[0-9]{1,18})?$")] = ""
+
+
+@dataclass(frozen=True)
+class LogLine:
+    id: str
+    at: datetime
+    # Null for the operator at the command line.
+    who: str | None
+    kind: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class LogPage:
+    results: list[LogLine]
+    more: bool
+
+
+def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
+    """Two tables, merged by time, then table, then id. A page costs the same however far back it is."""
+    require(admin, Role.ADMIN)
+    unblinded, found = sight.is_unblinded(admin), []
+    if filters.kind != "saw":
+        events = Event.objects.filter(study=admin.study_id)
+        if filters.kind:
+            events = events.filter(EXPORTS if filters.kind == "exported" else ~EXPORTS)
+        page = _page(events, 0, "actor", filters).annotate(export=EXPORTS)
+        for event in page:
+            kind = "exported" if event.export else "changed"
+            found.append(_line(event, 0, event.actor, kind, sentences.of_event(event, unblinded)))
+    if filters.kind in ("", "saw"):
+        exposures = Exposure.objects.filter(study=admin.study_id).select_related("case", "item__question")
+        for seen in _page(exposures, 1, "reviewer", filters):
+            found.append(_line(seen, 1, seen.reviewer, "saw", sentences.of_exposure(seen, unblinded)))
+    found.sort(key=lambda line: _place(line.id), reverse=True)
+    return LogPage(found[:PAGE], len(found) > PAGE)
+
+
+def log_as_csv(admin: Reviewer, filters: LogFilters) -> Iterator[bytes]:
+    sight.require_unblinded(admin)
+    record(admin.study, admin, "log downloaded")
+
+    def rows() -> Iterator[tuple[str, str, str, str]]:
+        after, more = "", True
+        while more:
+            page = read_log(admin, filters.model_copy(update={"after": after}))
+            for line in page.results:
+                after = line.id
+                yield line.at.isoformat(timespec="seconds"), line.who or "", line.kind, line.sentence
+            more = page.more
+
+    return csv_chunks(("at", "who", "kind", "sentence"), rows())
+
+
+def _page(rows: QuerySet[Any], table: int, person: str, filters: LogFilters) -> QuerySet[Any]:
+    if filters.who:
+        rows = rows.filter(**{f"{person}__name": filters.who})
+    if filters.after:
+        ticks, last_table, pk = _place(filters.after)
+        at = EPOCH + max(ticks, (datetime.min.replace(tzinfo=UTC) - EPOCH) // TICK) * TICK
+        rows = rows.filter(at__lte=at)
+        if table >= last_table:
+            rows = rows.exclude(at=at, pk__gte=pk if table == last_table else 0)
+    return rows.select_related(person).order_by("-at", "-pk")[: PAGE + 1]
+
+
+def _line(row: Event | Exposure, table: int, who: Reviewer | None, kind: str, did: str) -> LogLine:
+    key = f"{(row.at - EPOCH) // TICK}.{table}.{row.pk}"
+    return LogLine(key, row.at, who.name if who else None, kind, f"{who.name if who else 'The operator'} {did}")
+
+
+def _place(key: str) -> tuple[int, ...]:
+    return tuple(map(int, key.split(".")))

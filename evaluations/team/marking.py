@@ -1,0 +1,119 @@
+"""Setting cases aside for practice and for checks, and deciding who practises."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Sum
+
+from evaluations.access.scope import require
+from evaluations.adjudication.exclusions import exclude_case
+from evaluations.assignment import exercises
+from evaluations.assignment.planning import plan
+from evaluations.assignment.seats import UNFINISHED, release
+from evaluations.blinding import sight
+from evaluations.blinding.showing import excerpt
+from evaluations.corpus.standing import refresh
+from evaluations.editing.members import member_named
+from evaluations.errors import Conflict, Invalid, NotFound, Problem
+from evaluations.models import Assignment, Case, Exercise, Item, Reviewer, Role, Task
+from evaluations.review.turns import require_not_closed
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
+
+PAGE = 50
+
+
+@dataclass(frozen=True)
+class ExerciseLine:
+    id: UUID
+    kind: str
+    excerpt: str
+    has_right_answers: bool
+    stopped: bool
+    # Over everyone who has locked it. A case that most get wrong may have a wrong key.
+    right: int
+    asked: int
+
+
+@dataclass(frozen=True)
+class ExercisePage:
+    results: list[ExerciseLine]
+    more: bool
+
+
+def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
+    """From now on it is in no status, queue, report, reference set or audit. Its answers so far are kept."""
+    require(lead, Role.LEAD)
+    if kind not in Case.Exercise.values:
+        raise Invalid(Problem("choose practice or check", field="kind"))
+    with turn(lead.study):
+        require_not_closed(lead.study)
+        if not Case.objects.filter(exercises.has_right_answers(), pk=case.pk, exclusion="").exists():
+            raise Conflict(
+                "This case needs right answers, and must not be excluded. "
+                "Rule on its questions, or import labels at stage reference for it."
+            )
+        held = Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN)
+        release(lead.study, held, Assignment.State.EXPIRED)
+        _set_kind(lead, case, kind)
+        record(lead.study, lead, "case set aside", case=str(case.uid), use=kind)
+
+
+def unmark_case(lead: Reviewer, uid: UUID) -> bool:
+    """Say whether it went back to ordinary work. One that has been dealt is only stopped, since its answers were
+    not all blind and filled no seats."""
+    require(lead, Role.LEAD)
+    with turn(lead.study):
+        require_not_closed(lead.study)
+        case = exercises.set_aside(lead.study).filter(uid=uid).first()
+        if case is None:
+            raise NotFound("There is no such practice or check case.")
+        if Exercise.objects.filter(task__case=case).exists():
+            exclude_case(lead, case, "No longer used for practice or checks.")
+            return False
+        _set_kind(lead, case, "")
+        record(lead.study, lead, "case returned", case=str(case.uid))
+        return True
+
+
+def _set_kind(lead: Reviewer, case: Case, kind: str) -> None:
+    case.exercise = kind
+    case.save(update_fields=["exercise"])
+    refresh(lead.study, list(Item.with_exercises.filter(case=case).values_list("pk", flat=True)))
+    plan(lead.study, [case.pk])
+
+
+def list_exercises(lead: Reviewer, after: UUID | None = None) -> ExercisePage:
+    sight.see_results(lead)
+    cases = exercises.set_aside(lead.study).order_by("uid")
+    cases = cases.filter(uid__gt=after) if after else cases
+    rows = list(
+        cases.values_list("pk", "uid", "exercise", excerpt(), exercises.has_right_answers(), "exclusion")[: PAGE + 1]
+    )
+    done = Exercise.objects.filter(task__case__in=[row[0] for row in rows]).values_list("task__case")
+    scores = {pk: score for pk, *score in done.annotate(got=Sum("right", default=0), of=Sum("asked", default=0))}
+    lines = [
+        ExerciseLine(uid, kind, words, ready, bool(exclusion), *scores.get(pk, (0, 0)))
+        for pk, uid, kind, words, ready, exclusion in rows[:PAGE]
+    ]
+    return ExercisePage(lines, len(rows) > PAGE)
+
+
+def decide_practice(lead: Reviewer, name: str, again: bool) -> Reviewer:
+    """Have an annotator take a new round, or let them into real work without passing one."""
+    require(lead, Role.LEAD)
+    with turn(lead.study):
+        member = member_named(lead.study, name)
+        if member.role != Role.ANNOTATOR:
+            raise Conflict("Only annotators practise.")
+        if again and not lead.study.practice_count:
+            raise Conflict("This study has no practice cases.")
+        held = Assignment.objects.filter(reviewer=member, state__in=UNFINISHED, task__purpose=Task.Purpose.PRACTICE)
+        release(lead.study, held, Assignment.State.WITHDRAWN)
+        if again:
+            exercises.begin_round(member)
+        else:
+            member.practice = Reviewer.Practice.EXCUSED
+            member.save(update_fields=["practice"])
+        record(lead.study, lead, "practice asked" if again else "practice excused", name=member.name)
+    return member

@@ -1,0 +1,170 @@
+"""The People tab's pages for running a team: progress, quotas, named cases, practice, checks and the log."""
+
+from typing import get_args
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import path, reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from evaluations.blinding import sight
+from evaluations.blinding.cases import CaseFilters
+from evaluations.models import Case, Reviewer, Role
+from evaluations.schemes.validation import refusing
+from evaluations.team import activity, assigning, log, marking
+from evaluations.web.guards import case_page, study_page
+from evaluations.web.posted import way_back
+from evaluations.web.refusals import flashing
+from evaluations.web.unblinding import ask_before_results
+
+
+@study_page(Role.LEAD)
+@require_safe
+def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    study = lead.study
+    results_open = sight.results_are_open(lead)
+    scores = {each.name: each for each in activity.scores(lead)} if results_open else {}
+    context = {
+        "rows": [(each, scores.get(each.name)) for each in activity.activities(lead)],
+        "results_open": results_open,
+        "has_answered": lead.last_locked_at is not None,
+        "has_practice": study.practice_count > 0,
+        "scored": study.practice_count or study.check_count or any(s.practice or s.checks for s in scores.values()),
+        "rules": assigning.rules_of(lead),
+        "unblinded": sight.is_unblinded(lead),
+    }
+    return render(request, "people/progress.html", context)
+
+
+@study_page(Role.ADMIN)
+@require_POST
+def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    typed = {name: request.POST[name].strip() or None for name in assigning.Rules.model_fields if name in request.POST}
+    with flashing(request), refusing():
+        assigning.set_rules(admin, assigning.Rules.model_validate(typed))
+        messages.success(request, "Saved.")
+    return _back(request, admin)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def quota(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    typed = {"name": request.POST.get("name", ""), "quota": request.POST.get("quota", "").strip() or None}
+    with flashing(request), refusing():
+        member = assigning.set_quota(lead, assigning.OwnQuota.model_validate(typed))
+        outcome = "follows the study's quota" if member.quota is None else f"has a quota of {member.quota:,}"
+        messages.success(request, f"{member.name} now {outcome}.")
+    return _back(request, lead)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def assign(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    keys = [line.strip() for line in request.POST.get("keys", "").splitlines() if line.strip()]
+    typed = {"name": request.POST.get("name", ""), "cases": request.POST.getlist("case"), "keys": keys}
+    with flashing(request), refusing():
+        count = assigning.assign_cases(lead, assigning.Naming.model_validate(typed))
+        done = f"Assigned {count:,} case{pluralize(count)} to {typed['name']}."
+        messages.success(request, done if count else f"{typed['name']} already has what you named.")
+    return _back(request, lead)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    assigning.take_cases_back(lead, request.POST.get("name", ""))
+    messages.success(request, "Those cases are open to everyone again.")
+    return _back(request, lead)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def decide(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    again = request.POST.get("again") == "yes"
+    with flashing(request):
+        member = marking.decide_practice(lead, request.POST.get("name", ""), again)
+        messages.success(request, f"{member.name} {'takes the practice round next' if again else 'can start work'}.")
+    return _back(request, lead)
+
+
+@study_page(Role.LEAD)
+@require_safe
+def exercises(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    if not sight.results_are_open(lead):
+        return ask_before_results(request, lead)
+    with refusing():
+        after = CaseFilters.model_validate(request.GET.dict()).after
+    context = {"page": marking.list_exercises(lead, after), "after": after, "rules": assigning.rules_of(lead)}
+    return render(request, "people/exercises.html", context)
+
+
+@case_page
+@require_POST
+def mark(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
+    with flashing(request):
+        marking.mark_case(lead, case, request.POST.get("kind", ""))
+        messages.success(request, f"It is now a {case.exercise} case, and counts in no result.")
+        return redirect("people-exercises", lead.study.slug)
+    return redirect("cases-case", case.uid)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def unmark(request: HttpRequest, lead: Reviewer, case: UUID) -> HttpResponse:
+    with flashing(request):
+        returned = marking.unmark_case(lead, case)
+        stopped = (
+            "It is dealt no more and counts in nobody's score. People have had it, so it stays out of the results."
+        )
+        messages.success(request, "It is an ordinary case again." if returned else stopped)
+    return redirect("people-exercises", lead.study.slug)
+
+
+@study_page(Role.ADMIN)
+@require_safe
+def read_log(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    filters = _filters(request)
+    context = {
+        "page": log.read_log(admin, filters),
+        "filters": filters,
+        "kinds": get_args(log.Kind),
+        "names": Reviewer.objects.filter(study=admin.study).exclude(user=None).order_by("name").values("name"),
+        "unblinded": sight.is_unblinded(admin),
+    }
+    return render(request, "people/log.html", context)
+
+
+@study_page(Role.ADMIN)
+@require_safe
+def download_log(request: HttpRequest, admin: Reviewer) -> StreamingHttpResponse:
+    name = content_disposition_header(True, f"{admin.study.slug}-log.csv")
+    chunks = log.log_as_csv(admin, _filters(request))
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
+
+
+def _filters(request: HttpRequest) -> log.LogFilters:
+    with refusing():
+        return log.LogFilters.model_validate(request.GET.dict())
+
+
+def _back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    return redirect(way_back(request, reverse("people-progress", args=[lead.study.slug])))
+
+
+urlpatterns = [
+    path("s/<slug:slug>/people/progress", progress, name="people-progress"),
+    path("s/<slug:slug>/people/rules", rules, name="people-rules"),
+    path("s/<slug:slug>/people/quota", quota, name="people-quota"),
+    path("s/<slug:slug>/people/assign", assign, name="people-assign"),
+    path("s/<slug:slug>/people/take-back", take_back, name="people-take-back"),
+    path("s/<slug:slug>/people/practice", decide, name="people-practice"),
+    path("s/<slug:slug>/people/exercises", exercises, name="people-exercises"),
+    path("s/<slug:slug>/people/exercises/<uuid:case>/remove", unmark, name="people-unmark"),
+    path("cases/<uuid:case>/exercise", mark, name="cases-mark"),
+    path("s/<slug:slug>/people/log", read_log, name="people-log"),
+    path("s/<slug:slug>/people/log.csv", download_log, name="people-log-download"),
+]

@@ -1,0 +1,117 @@
+"""OpenID Connect, against a provider on loopback."""
+
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from django.test import Client
+from playwright.sync_api import expect
+
+from evaluations.models import User
+from tests.cast import Person, write_study
+from tests.services.provider import CLIENT, SECRET, running_provider
+from tests.services.sites import Site
+
+ZOE = {"sub": "1", "email": "Zoe@example.org", "email_verified": True}
+
+
+@pytest.fixture
+def provider():
+    with running_provider() as running:
+        running.claims = ZOE
+        yield running
+
+
+@pytest.fixture
+def team(make_team, provider, settings):
+    settings.OIDC_URL = provider.url
+    app = {"provider_id": "sso", "name": "Work", "client_id": CLIENT, "secret": SECRET}
+    app["settings"] = {"server_url": provider.url, "oauth_pkce_enabled": True}
+    settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
+    team = make_team()
+    team.ada.api("POST", "{study}/members", {"name": "Zoe", "email": "zoe@example.org"})
+    return team
+
+
+def callback(client, **form):
+    leaving = client.post("/accounts/sso/login/", form)
+    back = urlsplit(httpx.get(leaving["Refresh"].removeprefix("0; url="), trust_env=False).headers["Location"])
+    return f"{back.path}?{back.query}"
+
+
+def sign_in(client=None, **form):
+    """Who is then signed in, and the page that they end on."""
+    client = client or Client()
+    reply = client.get(callback(client, **form), follow=True)
+    return str(reply.wsgi_request.user), reply.text
+
+
+def test_an_invited_person_gets_in_and_is_then_known_by_the_providers_id(team, provider):
+    assert sign_in()[0] == "Zoe"
+    provider.claims = ZOE | {"email": "renamed@example.org"}
+    assert sign_in()[0] == "Zoe"
+    provider.claims = ZOE | {"sub": "a successor"}
+    assert sign_in()[0] == "AnonymousUser"
+
+
+@pytest.mark.parametrize(
+    ("claims", "says"),
+    [
+        (ZOE | {"email": "ada@example.org", "preferred_username": "ada"}, "No invitation is waiting"),
+        (ZOE | {"email_verified": False}, "no verified e-mail"),
+        (ZOE | {"email_verified": "false"}, "no verified e-mail"),
+        ({"sub": "1"}, "no verified e-mail"),
+        ({}, "did not finish"),
+    ],
+)
+def test_nobody_else_gets_in_and_no_account_is_made(team, provider, claims, says):
+    provider.claims = claims
+    who, page = sign_in()
+    assert (who, says in page, User.objects.count()) == ("AnonymousUser", True, 2)
+
+
+@pytest.mark.parametrize("spoil", [{"aud": "another"}, {"iss": "another"}, {"exp": 1}])
+def test_a_spoilt_token_is_refused(team, provider, spoil):
+    provider.spoil = spoil
+    assert sign_in()[0] == "AnonymousUser"
+
+
+def test_a_callback_works_only_in_the_browser_that_began(team):
+    assert "did not finish" in Client().get(callback(Client()), follow=True).text
+
+
+def test_a_member_links_and_unlinks_from_their_account_page(team, provider):
+    provider.claims = {"sub": "2"}
+    assert "Unlink" in sign_in(team.ann.pages, process="connect")[1]
+    assert "Unlink" not in sign_in(team.bo.pages, process="connect")[1]
+    assert sign_in()[0] == "ann"
+    team.ann.pages.post("/accounts/sso/unlink")
+    assert sign_in()[0] == "AnonymousUser"
+
+
+def test_an_address_that_an_admin_typed_opens_no_other_study(team, make_study):
+    Person(make_study(slug="other"), "Zoe")
+    assert sign_in()[0] == "AnonymousUser"
+
+
+def test_a_provider_that_is_down_is_reported(team, provider):
+    provider.shutdown()
+    provider.server_close()
+    assert "did not finish" in Client().post("/accounts/sso/login/", follow=True).text
+
+
+def test_with_no_provider_there_is_no_button(db, client):
+    assert "/accounts/sso/" not in client.get("/accounts/login/").text
+    assert client.post("/accounts/sso/login/").status_code == 404
+
+
+def test_in_a_browser_on_a_site_set_up_by_its_environment(provider, new_page, tmp_path):
+    oidc = {"URL": provider.url, "CLIENT_ID": CLIENT, "SECRET": SECRET, "NAME": "Work"}
+    site = Site(tmp_path, **{f"BLINDREVIEW_OIDC_{name}": value for name, value in oidc.items()})
+    site.run("import", write_study(tmp_path))
+    site.run("invite", "Zoe", "--study", "study", "--email", "zoe@example.org")
+    with site.server:
+        page = new_page()
+        page.goto(f"{site.url}/s/study/review/")
+        page.get_by_role("button", name="Sign in with Work").click()
+        expect(page.get_by_role("button", name="Lock answers")).to_be_visible()
