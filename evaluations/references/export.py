@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding import sight
-from evaluations.corpus.scorers import defined_methods, pass_fail_questions
+from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.writers import write_jsonl
@@ -116,7 +116,7 @@ def _definition(study: Study) -> dict[str, Any]:
     questions = [question.scheme.definition() for question in current_questions(study)]
     settings = study.protocol.model_dump(mode="json")
     settings["decision"] = rules.model_dump(mode="json") if (rules := current_rules(study)) else None
-    settings["scorers"] = [method.definition() for method in defined_methods(study)] or None
+    settings["scorers"] = [method.definition() for method in usable_methods(study)] or None
     return dict(_without_nulls({"slug": study.slug, "title": study.title, **settings, "questions": questions}))
 
 

@@ -3,11 +3,13 @@ import json
 
 import pytest
 
+from evaluations.editing.questions import remove_question
 from evaluations.errors import Invalid
 from evaluations.importers.folder import import_folder
 from evaluations.models import Job, Prediction
-from tests.cast import Team
-from tests.scoring.support import DECOY, audit, define, quiz, run, scored, verdict
+from evaluations.references.export import export_folder
+from tests.cast import QUALITY, Team
+from tests.scoring.support import DECOY, PASSES, audit, define, quiz, run, scored, verdict
 from tests.shared import SHARED, needs_shared
 
 
@@ -150,3 +152,12 @@ def test_exact_match_nearly_repeats_the_published_verdicts(db):
         theirs = [row["label"] for row in csv.DictReader(file) if row["model"] == "exact_match"]
     # SQuAD's normalisation deletes punctuation, where ours reads it as a space and keeps it within numbers.
     assert sum(mine.label != published for mine, published in zip(ours, theirs, strict=True)) <= 30
+
+
+def test_a_scorer_whose_question_is_gone_does_not_spoil_an_export(make_team, tmp_path):
+    team = make_team(**quiz("Canberra", questions=[PASSES, QUALITY]))
+    scored(team.ada, "exact")
+    remove_question(team.ada.member, "correct")
+    export_folder(team.study, tmp_path / "export")
+    assert "scorers" not in import_folder(tmp_path / "export", "copy").added
+    assert team.ada.pages.get("/s/study/scorers/").status_code == 200
