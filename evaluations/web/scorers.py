@@ -88,7 +88,7 @@ def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
         if name := request.POST.get("stop"):
             catalogue.stop_scorer(admin, name)
-        elif name := request.POST.get("remove"):
+        elif name := request.POST.get("discard"):
             catalogue.remove_scorer(admin, name)
             messages.success(request, f"{name} and its verdicts are removed.")
         elif name := request.POST.get("run"):

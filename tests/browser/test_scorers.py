@@ -10,13 +10,16 @@ from tests.cast import Person
 from tests.scoring.support import DECOY, review_all
 
 
-def test_from_scoring_to_a_transcript(live_server, new_page):
+def test_from_scoring_to_a_transcript(live_server, new_page, monkeypatch):
+    monkeypatch.setattr("secrets.randbits", lambda _: 2026)
     study = start_example(User.objects.create(username="ada"), "scorers")
     ada, page = Person(study, "ada", role=None), new_page(allow=["status of 40[03]"])
     sign_in(page, live_server.url, ada.user)
     page.goto(f"{live_server.url}/s/{study.slug}/scorers/")
     page.get_by_role("button", name="Run all").click()
     expect(page.get_by_text("Queued")).to_have_count(2)
+    for _ in range(2):
+        page.wait_for_event("response", lambda reply: "hx-request" in reply.request.headers)
     run_due()
     expect(page.get_by_text("Done", exact=True)).to_have_count(3)
 
