@@ -14,8 +14,9 @@ from evaluations.blinding.values import Dispute, Position, Said
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.review.citing import check_citations
 from evaluations.review.turns import require_not_closed, reviewers_turn
-from evaluations.schemes.answers import Note, Span, Spans, read_spans
+from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text, refusing
 
@@ -28,6 +29,7 @@ class Verdict(Strict):
     reason: Note = ""
     # Left out, they are the passages cited by the reviewers who gave this label.
     spans: Spans = ()
+    page_quotes: PageQuotes = ()
     # `Dispute.version`, as the lead saw it.
     version: Text | None = None
 
@@ -56,7 +58,8 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
         [dispute] = build_disputes(lead, [item])
         _require_all_seen(lead, item, dispute, verdict)
         sight.see_answers(lead, [item])
-        label, spans = _label_and_spans(item, dispute, verdict) if verdict.action == Ruling.Action.RULE else ("", ())
+        ruled = verdict.action == Ruling.Action.RULE
+        label, spans, quotes = _label_and_citations(item, dispute, verdict) if ruled else ("", (), ())
         if verdict.action == Ruling.Action.ASK:
             _ask_another(lead, item)
         Ruling.objects.create(
@@ -66,6 +69,7 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
             action=verdict.action,
             label=label,
             spans=spans,
+            page_quotes=[quote.model_dump() for quote in quotes],
             reason=verdict.reason.strip(),
             after_suggestions=sight.has_seen_suggestions(lead, item.case),
             after_unblinding=(lead.unblinded_through or 0) >= item.case_id,
@@ -84,7 +88,9 @@ def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Ver
         raise Conflict("Another lead has decided on this item. Read their decision, then decide again.")
 
 
-def _label_and_spans(item: Item, dispute: Dispute, verdict: Verdict) -> tuple[str, tuple[Span, ...]]:
+def _label_and_citations(
+    item: Item, dispute: Dispute, verdict: Verdict
+) -> tuple[str, tuple[Span, ...], tuple[PageQuote, ...]]:
     scheme = item.question.scheme
     try:
         if verdict.label is None or verdict.label == "":
@@ -98,14 +104,16 @@ def _label_and_spans(item: Item, dispute: Dispute, verdict: Verdict) -> tuple[st
         *dispute.answers,
         *(answer.revision for answer in dispute.answers if answer.revision),
     ]
-    cited = verdict.spans or [span for each in said if each.label == scheme.typed(label) for span in each.spans]
+    sided = [] if verdict.spans or verdict.page_quotes else [each for each in said if each.label == scheme.typed(label)]
+    cited = verdict.spans or [span for each in sided for span in each.spans]
+    quotes = verdict.page_quotes or tuple(dict.fromkeys(quote for each in sided for quote in each.page_quotes))[:50]
+    about = subject(item)
     try:
-        spans = read_spans(cited, len(subject(item).citable))
-        if lacking := scheme.lacks(label, spans, verdict.reason):
-            raise ValueError(lacking)
+        spans = read_spans(cited, len(about.citable))
+        check_citations(scheme, about.case, label, spans, quotes, verdict.reason)
     except ValueError as error:
         raise Invalid(Problem(str(error), field="spans")) from None
-    return label, cited_text(item, masker(item.study, item.case)).to_original(spans)
+    return label, cited_text(item, masker(item.study, item.case)).to_original(spans), quotes
 
 
 def _ask_another(lead: Reviewer, item: Item) -> None:

@@ -6,9 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, route
+from evaluations.api.routing import caller, described, read_body, route
+from evaluations.formats.writers import Format
 from evaluations.models import Role
 from evaluations.references import shelf
+from evaluations.schemes.validation import Strict
 
 ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
 
@@ -33,11 +35,15 @@ def download_reference_set(request: Request, slug: str, number: int) -> Streamin
     return shelf.download_set(membership(caller(request), slug, Role.ADMIN), f"v{number}")
 
 
-@described({202: shelf.Shelf})
+class ExportBody(Strict):
+    format: Format = Format.JSONL
+
+
+@described({202: shelf.Shelf}, ExportBody)
 def export_study(request: Request, slug: str) -> Response:
     """Start exporting the whole study, which needs unblinding. Read the list of sets until `exporting.finished`."""
     admin = membership(caller(request), slug, Role.ADMIN)
-    shelf.ask_for_export(admin)
+    shelf.ask_for_export(admin, read_body(request, ExportBody).format)
     return Response(shelf.shelf(admin), status=202)
 
 

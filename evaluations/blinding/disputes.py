@@ -11,6 +11,7 @@ from evaluations.blinding.names import Masked
 from evaluations.blinding.showing import excerpt, show_case, show_question
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
 from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.schemes.answers import as_quotes
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.questions import questions_by_id
 
@@ -61,6 +62,7 @@ def _dispute(
                 label=first.label,
                 spans=first.spans,
                 note=first.note,
+                page_quotes=first.page_quotes,
                 revision=None if final == first else final,
             )
         )
@@ -81,6 +83,7 @@ def _dispute(
                 spans=cited.to_shown(ruling.spans),
                 reason=hide(ruling.reason).text if item.output_id else ruling.reason,
                 at=ruling.at,
+                page_quotes=as_quotes(ruling.page_quotes),
             )
             for ruling in rulings
         ),
@@ -91,4 +94,4 @@ def _dispute(
 def _said(scheme: Scheme, answer: Answer, cited: Masked, hide: Masker) -> Said:
     # An imported note may have been written with the tool in view.
     note = hide(answer.note).text if scheme.about == "output" else answer.note
-    return Said(scheme.typed(answer.label), cited.to_shown(answer.spans), note)
+    return Said(scheme.typed(answer.label), cited.to_shown(answer.spans), note, as_quotes(answer.page_quotes))

@@ -12,7 +12,11 @@ from evaluations.schemes.questions import Preference, Scale, Scheme
 
 
 def show_case(case: Case, document: Document | None) -> ShownCase:
-    return ShownCase(case.prompt or None, document.text if document else None, case.reference or None)
+    prompt, reference = case.prompt or None, case.reference or None
+    if document is None:
+        return ShownCase(prompt, None, reference)
+    pages = tuple(document.page_starts), tuple(document.unreadable_pages)
+    return ShownCase(prompt, document.text, reference, document.failure or None, *pages)
 
 
 def show_output(output: Output) -> str:

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from evaluations.schemes.answers import Given, Guessed, Span
+from evaluations.schemes.answers import Given, Guessed, PageQuote, Span
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,11 @@ class ShownCase:
     prompt: str | None
     text: str | None
     reference: str | None
+    # Why the document's text could not be read.
+    failure: str | None = None
+    # For a PDF: the offset at which each page starts, and the pages, from 1, that can be read only as pictures.
+    page_starts: tuple[int, ...] = ()
+    unreadable_pages: tuple[int, ...] = ()
 
     @property
     def citable(self) -> str:
@@ -172,6 +177,7 @@ class Said:
     label: Any
     spans: tuple[Span, ...]
     note: str
+    page_quotes: tuple[PageQuote, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -185,6 +191,7 @@ class Position:
     spans: tuple[Span, ...]
     note: str
     revision: Said | None
+    page_quotes: tuple[PageQuote, ...]
 
 
 @dataclass(frozen=True)
@@ -195,6 +202,7 @@ class PastRuling:
     spans: tuple[Span, ...]
     reason: str
     at: datetime
+    page_quotes: tuple[PageQuote, ...]
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
 
 
 def _move_cases(admin: Reviewer, old: Document, new: Document) -> None:
-    ids = list(Case.objects.filter(document=old).values_list("pk", flat=True))
+    ids = list(Case.with_exercises.filter(document=old).values_list("pk", flat=True))
     Item.everything.filter(case__in=ids, former_document=None).update(retired=True, queue="", former_document=old)
     # A retriever's offsets are into the old text.
     Passage.everything.filter(case__in=ids).delete()

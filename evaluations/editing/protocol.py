@@ -53,7 +53,7 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
             for chunk in chunks(list(Item.objects.filter(study=study, retired=False).values_list("pk", flat=True))):
                 refresh(study, chunk)
-            plan(study, Case.objects.filter(study=study).values_list("pk", flat=True))
+            plan(study, Case.with_exercises.filter(study=study).values_list("pk", flat=True))
         if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
             mark_changed(study)
             record(study, admin, "protocol changed", settings=changed)

@@ -86,7 +86,7 @@ def copying(study: Study) -> Job | None:
 
 def copy_cases(job: Job, source: int, owner: int) -> None:
     admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
-    ids = list(Case.objects.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
+    ids = list(Case.with_exercises.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         delivery = Delivery([Source("cases", _cases(ids, folder), folder=folder), Source("outputs", _outputs(ids))])
@@ -108,8 +108,8 @@ def _free_slug(title: str) -> str:
 
 def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
     for chunk in chunks(ids, 200):
-        for case in Case.objects.filter(pk__in=among(chunk)).select_related("document").order_by("pk"):
-            row = {name: getattr(case, name) for name in ("family", "split", "kind", "prompt", "reference")}
+        for case in Case.with_exercises.filter(pk__in=among(chunk)).select_related("document").order_by("pk"):
+            row = {name: getattr(case, name) for name in ("family", "split", "kind", "prompt", "reference", "exercise")}
             row |= {"case": case.key, "text": case.document.text if case.document else ""}
             if case.document and case.document.original:
                 row["file"] = PurePosixPath(case.document.original).name
@@ -121,6 +121,8 @@ def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
 def _outputs(ids: list[int]) -> Iterator[SourceRow]:
     same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost")
     for chunk in chunks(ids, 200):
-        for row in Output.objects.filter(case__in=among(chunk)).order_by("pk").values("case__key", "metadata", *same):
+        for row in (
+            Output.with_exercises.filter(case__in=among(chunk)).order_by("pk").values("case__key", "metadata", *same)
+        ):
             key = row["case__key"]
             yield key, 0, row["metadata"] | {name: row[name] for name in same} | {"case": key}

@@ -188,7 +188,7 @@ def _idle(upload: Upload) -> Iterator[None]:
     assert upload.study
     with turn(upload.study):
         job = latest_job(upload)
-        if Upload.objects.filter(pk=upload.pk).exclude(outcome__isnull=True).exists() or (job and not job.finished):
+        if Upload.objects.filter(pk=upload.pk, outcome__isnull=False).exists() or (job and not job.finished):
             raise Conflict("These files are being read, or have been imported already.")
         yield
 

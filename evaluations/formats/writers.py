@@ -5,10 +5,13 @@ import io
 import json
 import math
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 from itertools import chain, islice
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import xlsxwriter
@@ -20,6 +23,12 @@ CUT_MARK = " … [cut: too long for a cell]"
 
 _FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _PLAIN_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    XLSX = "xlsx"
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,23 @@ def write_csv(file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[A
 
 def write_jsonl(file: IO[bytes], rows: Iterable[Mapping[str, Any]]) -> None:
     file.writelines(jsonl_chunks(rows))
+
+
+def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Rows that all have the columns of the first."""
+    remaining = iter(rows)
+    first = list(islice(remaining, 1))
+    columns, rows = [column for row in first for column in row], chain(first, remaining)
+    if kind == Format.JSONL:
+        write_jsonl(file, rows)
+    elif kind == Format.CSV:
+        write_csv(file, columns, rows)
+    else:
+        # A workbook is a zip, whose writer must be able to seek.
+        with TemporaryFile() as workbook:
+            write_xlsx(workbook, [Sheet(name, columns, rows)])
+            workbook.seek(0)
+            shutil.copyfileobj(workbook, file)
 
 
 def write_xlsx(file: IO[bytes], sheets: Iterable[Sheet]) -> None:

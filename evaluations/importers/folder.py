@@ -45,7 +45,7 @@ def import_folder(
         past = _take(files, {history.FILE})
         if past:
             # An export's statuses are worked out again from its answers.
-            _take(files, {"items.jsonl"})
+            _take(files, {f"items{suffix}" for suffix in SUFFIXES})
         delivery = Delivery(
             sources, list(files.items()), history=Source("history", _history_rows(past)) if past else None
         )

@@ -135,9 +135,21 @@ class _History:
                 row.need("label")
                 self.load.restored_rulings.add((target.item, reviewer))
             if row.sound:
-                said_values = (said.label, said.origin, said.spans, said.note, said.metadata, said.at)
+                said_values = (said.label, said.origin, said.spans, said.note, said.metadata, said.at, said.page_quotes)
                 new.append((target.item, reviewer, action, *said_values, *flags))
-        columns = ("item", "reviewer", "action", "label", "origin", "spans", "reason", "metadata", "at", *FLAGS)
+        columns = (
+            "item",
+            "reviewer",
+            "action",
+            "label",
+            "origin",
+            "spans",
+            "reason",
+            "metadata",
+            "at",
+            "page_quotes",
+            *FLAGS,
+        )
         self.load.insert(Ruling, columns, new)
 
     def exposures(self, rows: list[Row]) -> None:

@@ -15,7 +15,7 @@ from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
 from evaluations.models import Answer, Origin, Ruling
-from evaluations.schemes.answers import SEVERITIES, Mark, Marks, read_marks
+from evaluations.schemes.answers import SEVERITIES, Mark, Marks, PageQuote, PageQuotes, read_marks
 from evaluations.schemes.questions import NON_ANSWERS, Preference, Scheme, fold
 
 RULING = "ruling"
@@ -25,6 +25,7 @@ AFTER_SUGGESTIONS = ("revised", "assisted")
 KNOWN = frozenset(TABLES["labels"].names)
 NAME_LENGTH = 150
 _MARKS: TypeAdapter[tuple[Mark, ...]] = TypeAdapter(Marks)
+_QUOTES: TypeAdapter[tuple[PageQuote, ...]] = TypeAdapter(PageQuotes)
 _OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
 
 
@@ -37,13 +38,14 @@ class Said(NamedTuple):
     note: str
     metadata: dict[str, Any]
     at: datetime | None
+    page_quotes: list[dict[str, Any]]
     seconds: float | None
     suggestion: str | None
     picked: str
     marks: list[dict[str, Any]]
 
 
-RULING_COLUMNS = ("label", "origin", "spans", "reason", "metadata", "at")
+RULING_COLUMNS = ("label", "origin", "spans", "reason", "metadata", "at", "page_quotes")
 
 
 def import_labels(load: Load, source: Source) -> None:
@@ -60,6 +62,8 @@ def import_labels(load: Load, source: Source) -> None:
             said = read_said(
                 row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)
             )
+            if said.label == "not_located" and targets.cannot_be_read(target):
+                row.refuse("label", 'this case\'s document could not be read, so it is "unreadable", not "not_located"')
             if row.sound and stage == RULING:
                 rulings.append(Candidate(row, (target.item, load.reviewer_id(name)), said[: len(RULING_COLUMNS)]))
             elif row.sound:
@@ -100,7 +104,15 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
     if target.flipped:
         metadata = {_OTHER_SIDE.get(name, name): value for name, value in metadata.items()}
     at, seconds = row.read("at", cells.moment), row.amount("seconds")
-    return Said(label, origin, spans, row.text("note"), metadata, at, seconds, suggestion, picked, marks or [])
+    quotes = row.read("page_quotes", _page_quotes) or []
+    return Said(label, origin, spans, row.text("note"), metadata, at, quotes, seconds, suggestion, picked, marks or [])
+
+
+def _page_quotes(cell: Any) -> list[dict[str, Any]]:
+    try:
+        return [quote.model_dump() for quote in _QUOTES.validate_python(cells.json_value(cell))]
+    except ValueError:
+        raise ValueError('page quotes are JSON, such as [{"page": 2, "text": "Signed in May"}]') from None
 
 
 def _marks(scheme: Scheme, label: str, length: int, cell: Any) -> list[dict[str, Any]]:

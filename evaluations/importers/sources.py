@@ -37,7 +37,20 @@ TABLES = {
     "passages": Columns((("case",), ("question",), ("retriever",), ("start",), ("end",)), ("rank",)),
     "labels": Columns(
         (("case",), ("question",), ("reviewer",), ("label",), ("origin",)),
-        (*_ABOUT, "stage", "spans", "quote", "note", "seconds", "at", "suggestion", "picked", "marks", "imported"),
+        (
+            *_ABOUT,
+            "stage",
+            "spans",
+            "quote",
+            "note",
+            "seconds",
+            "at",
+            "suggestion",
+            "picked",
+            "marks",
+            "page_quotes",
+            "imported",
+        ),
     ),
     "probes": Columns(
         (("case",), ("tool",), ("probe",), ("text",)), ("run", "question", "model", "label", "error", "rationale")

@@ -95,6 +95,15 @@ class Targets:
         question = self._questions[row]
         return Target(question.scheme if question else None, case=self._cases[row])
 
+    def cannot_be_read(self, target: Target) -> bool:
+        """Whether a row is about a document that has neither text nor a page to look at."""
+        return target.cited is None and target.case in self._unreadable_cases
+
+    @cached_property
+    def _unreadable_cases(self) -> set[int]:
+        failed = Case.everything.filter(pk__in=among(self._case_ids), document__failure__gt="")
+        return {pk for pk, pages in failed.values_list("pk", "document__unreadable_pages") if not pages}
+
     def question_id(self, row: Row) -> int | None:
         question = self._questions[row]
         return question.pk if question else None

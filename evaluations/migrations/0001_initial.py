@@ -351,6 +351,7 @@ class Migration(migrations.Migration):
                 ('origin', models.CharField(choices=[('human', 'Human'), ('model', 'Model'), ('rule', 'Rule')], default='human', max_length=8)),
                 ('label', models.TextField(blank=True)),
                 ('spans', models.JSONField(default=list)),
+                ('page_quotes', models.JSONField(default=list)),
                 ('reason', models.TextField(blank=True)),
                 ('after_suggestions', models.BooleanField(default=False)),
                 ('after_unblinding', models.BooleanField(default=False)),
@@ -588,6 +589,7 @@ class Migration(migrations.Migration):
             name='Export',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('format', models.CharField(default='jsonl', max_length=8)),
                 ('made_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('revision', models.BigIntegerField()),
                 ('size', models.BigIntegerField()),
@@ -687,6 +689,7 @@ class Migration(migrations.Migration):
                 ('note', models.TextField(blank=True)),
                 ('picked', models.TextField(blank=True)),
                 ('marks', models.JSONField(default=list)),
+                ('page_quotes', models.JSONField(default=list)),
                 ('metadata', models.JSONField(default=dict)),
                 ('assignment', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='answers', to='evaluations.assignment')),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),

@@ -42,6 +42,8 @@ class Answer(Importable, AppendOnly):
     picked = models.TextField(blank=True)
     # For tags: a `schemes.answers.Mark` for each error whose severity or place was given.
     marks = models.JSONField(default=list)
+    # Each a `schemes.answers.PageQuote`, which cites a scanned page.
+    page_quotes = models.JSONField(default=list)
     metadata = models.JSONField(default=dict)
 
 
@@ -59,6 +61,7 @@ class Ruling(Importable, AppendOnly):
     origin = models.CharField(max_length=8, choices=Origin, default=Origin.HUMAN)
     label = models.TextField(blank=True)
     spans = models.JSONField(default=list)
+    page_quotes = models.JSONField(default=list)
     reason = models.TextField(blank=True)
     after_suggestions = models.BooleanField(default=False)
     after_unblinding = models.BooleanField(default=False)

@@ -76,6 +76,8 @@ class Export(StudyRow):
     """The whole study as a zip, waiting to be downloaded. A newer one replaces it."""
 
     copy = Link(Copy)
+    # Of its tables: a `formats.writers.Format`.
+    format = models.CharField(max_length=8, default="jsonl")
     made_at = models.DateTimeField(default=timezone.now)
     revision = models.BigIntegerField()
     size = models.BigIntegerField()

@@ -29,7 +29,7 @@ ADDRESS = {
 }
 COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
-    *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field"),
+    *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
 )
 # Documents and outputs can be long, so fewer are held at once.
 TEXTS_A_PAGE = 100
@@ -99,6 +99,8 @@ class _Items:
         self.tally = tally
         self.questions = questions_by_id(study.pk)
         self.counted_origins = study.protocol.counted_origins
+        # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
+        self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
         self.pseudonym = cache(partial(pseudonym, study))
 
     def reference(self, row: Row, address: Record) -> Record:
@@ -111,6 +113,7 @@ class _Items:
             "label": self._typed(row.question, row.label),
             "origin": row.origin or None,
             "spans": row.spans,
+            "page_quotes": self.quotes.get((row.item, row.label, ruled), []),
             "pending_reason": row.reason if row.status == Status.PENDING else None,
             "ruling_reason": row.reason if ruled else None,
             **{flag: getattr(row, flag) if ruled else None for flag in RULING_FLAGS},
@@ -122,13 +125,15 @@ class _Items:
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
         stored = Answer.objects.filter(item__in=list(addresses)).exclude(stage__in=TrialSeat.Arm.values)
-        for each in stored.order_by("pk").values_list(*columns, named=True):
+        for each in stored.order_by("pk").values_list(*columns, "page_quotes", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
         for row in rows:
             given = [answer for answer in latest[row.item].values() if answer.label]
             blind = [each.label for each in given if each.stage == "blind" and each.origin in self.counted_origins]
             self.tally.count_blind(self.questions[row.question], blind)
             for answer in given:
+                if answer.page_quotes and answer.stage != Answer.Stage.REVISED:
+                    self.quotes.setdefault((row.item, answer.label, False), []).extend(answer.page_quotes)
                 self.tally.answers += 1
                 self.tally.imported_answers += answer.assignment_id is None
                 self.tally.given[answer.reviewer_id][answer.stage] += 1
@@ -138,6 +143,7 @@ class _Items:
                     "label": self._typed(row.question, answer.label),
                     "origin": answer.origin,
                     "spans": answer.spans,
+                    "page_quotes": answer.page_quotes,
                     "note": answer.note or None,
                     "seconds": answer.seconds,
                     "imported": answer.assignment_id is None,
@@ -146,6 +152,7 @@ class _Items:
     def rulings(self, addresses: dict[int, Record]) -> Iterator[Record]:
         """Every decision, the oldest first."""
         for ruling in Ruling.objects.filter(item__in=list(addresses)).select_related("item").order_by("item", "pk"):
+            self.quotes[ruling.item_id, ruling.label, True] = ruling.page_quotes
             self.tally.given[ruling.reviewer_id]["ruling"] += 1
             yield addresses[ruling.item_id] | {
                 "reviewer": self.pseudonym(ruling.reviewer_id),
@@ -153,6 +160,7 @@ class _Items:
                 "label": self._typed(ruling.item.question_id, ruling.label),
                 "origin": ruling.origin,
                 "spans": ruling.spans,
+                "page_quotes": ruling.page_quotes,
                 "reason": ruling.reason or None,
                 **{flag: getattr(ruling, flag) for flag in RULING_FLAGS},
             }

@@ -17,7 +17,7 @@ from evaluations.blinding import sight
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
-from evaluations.formats.writers import write_jsonl
+from evaluations.formats.writers import Format, write_table
 from evaluations.models import (
     Answer,
     Case,
@@ -56,7 +56,7 @@ Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 _LABEL_COLUMNS = (
     *item_columns(),
     *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
-    *("suggestion", "slot", "other_slot", "picked", "marks", "imported", "metadata"),
+    *("suggestion", "slot", "other_slot", "picked", "marks", "page_quotes", "imported", "metadata"),
 )
 _RULING: Record = {
     "stage": "ruling",
@@ -69,7 +69,7 @@ _RULING: Record = {
 }
 
 
-def export_folder(study: Study, folder: Path) -> None:
+def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> None:
     """For the operator, whose unblinding is logged. A failure leaves the folder empty."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Invalid(Problem("an export needs a new or empty folder", str(folder)))
@@ -83,29 +83,31 @@ def export_folder(study: Study, folder: Path) -> None:
         return (folder / name).open("xb")
 
     try:
-        _write(study, create)
+        _write(study, create, kind)
     except BaseException:
         for path in folder.iterdir():
             (shutil.rmtree if path.is_dir() else Path.unlink)(path)
         raise
 
 
-def export_zip(admin: Reviewer, file: IO[bytes]) -> None:
+def export_zip(admin: Reviewer, file: IO[bytes], kind: Format = Format.JSONL) -> None:
     """For an admin who has unblinded."""
     sight.require_unblinded(admin)
     record(admin.study, admin, "exported")
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        _write(admin.study, lambda name: archive.open(name, "w", force_zip64=True))
+        _write(admin.study, lambda name: archive.open(name, "w", force_zip64=True), kind)
 
 
-def _write(study: Study, create: Create) -> None:
+def _write(study: Study, create: Create, kind: Format) -> None:
     with consistent_view():
         study = Study.objects.get(pk=study.pk)
         with create("study.toml") as file:
             tomli_w.dump(_definition(study), file)
         for name, rows in _tables(study).items():
-            with create(f"{name}.jsonl") as file:
-                write_jsonl(file, rows)
+            # The history's entries have no columns in common.
+            suffix = Format.JSONL if name == "history" else kind
+            with create(f"{name}.{suffix}") as file:
+                write_table(file, suffix, name, rows)
         originals = Document.objects.filter(study=study).exclude(original="").values_list("original", flat=True)
         for name, stored in {_document_path(stored): stored for stored in originals}.items():
             with default_storage.open(stored) as source, create(name) as file:

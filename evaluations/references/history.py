@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Min, OuterRef
 
 from evaluations.assignment.positions import slot_name
 from evaluations.models import (
@@ -51,6 +51,7 @@ def history(study: Study) -> Iterator[Record]:
     kinds: dict[str, Iterable[Record]] = {
         "question": _questions(study),
         "retired_item": _retired_items(study),
+        "replaced_document": _replaced_documents(study),
         "exclusion": records(
             Case.with_exercises.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"
         ),
@@ -100,6 +101,14 @@ def _retired_items(study: Study) -> Iterator[Record]:
     answered, ruled, seen = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure))
     items = Item.with_exercises.filter(answered | ruled | seen, study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
+
+
+def _replaced_documents(study: Study) -> Iterator[Record]:
+    """The texts that the spans of retired items point into: one entry for each case and text."""
+    items = Item.objects.filter(study=study, former_document__isnull=False)
+    firsts = items.values("case", "former_document").annotate(first=Min("pk")).values("first")
+    text = {"text": "former_document__text", "failure": "former_document__failure"}
+    return records(items.filter(pk__in=firsts), case="case__key", **text)
 
 
 def _assignments(study: Study) -> Iterator[Record]:

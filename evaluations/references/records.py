@@ -63,7 +63,7 @@ def answers(study: Study, *, standing: bool) -> QuerySet[Answer]:
 def answer_records(rows: QuerySet[Answer], **extra: str) -> Iterator[Record]:
     said = ("label", "origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "metadata")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
-    for record in records(rows, *said, **item_columns(), reviewer="reviewer__name", **extra, **shown):
+    for record in records(rows, *said, "page_quotes", **item_columns(), reviewer="reviewer__name", **extra, **shown):
         slots = record.pop("slots")
         record["imported"] = slots == ""
         for side in ("slot", "other_slot"):
@@ -81,7 +81,7 @@ def winner_first(record: Record) -> Record:
 
 
 def ruling_records(rows: QuerySet[Ruling], *flags: str, **extra: str) -> Iterator[Record]:
-    said = ("label", "origin", "spans", "at", "metadata")
+    said = ("label", "origin", "spans", "page_quotes", "at", "metadata")
     return records(rows, *said, *flags, **item_columns(), reviewer="reviewer__name", note="reason", **extra)
 
 

@@ -12,7 +12,8 @@ from django.utils.http import content_disposition_header
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
-from evaluations.errors import NotFound
+from evaluations.errors import Invalid, NotFound, Problem
+from evaluations.formats.writers import Format
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import dotted_path, enqueue
 from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role, Study
@@ -53,6 +54,7 @@ class ExportLine:
     made_at: datetime
     size: int
     out_of_date: bool
+    format: str
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def shelf(lead: Reviewer) -> Shelf:
         for each in ReferenceSet.objects.filter(study=study).select_related("frozen_by").order_by("-number")
     ]
     export = Export.objects.filter(study=study).last() if sight.is_unblinded(lead) else None
-    line = ExportLine(export.made_at, export.size, export.revision != study.revision) if export else None
+    line = ExportLine(export.made_at, export.size, export.revision != study.revision, export.format) if export else None
     return Shelf(sets, freezing, line, exporting)
 
 
@@ -94,9 +96,11 @@ def ask_for_freeze(admin: Reviewer) -> None:
     enqueue(freeze_job, admin.study, by=admin.pk)
 
 
-def ask_for_export(admin: Reviewer) -> None:
+def ask_for_export(admin: Reviewer, kind: object = Format.JSONL) -> None:
     sight.require_unblinded(admin)
-    enqueue(export_job, admin.study, by=admin.pk)
+    if kind not in tuple(Format):
+        raise Invalid(Problem(f"choose one of {', '.join(Format)}", field="format"))
+    enqueue(export_job, admin.study, by=admin.pk, kind=kind)
 
 
 def download_set(admin: Reviewer, name: str) -> StreamingHttpResponse:
@@ -120,16 +124,16 @@ def freeze_job(job: Job, by: int) -> str:
     return freeze(admin.study, admin, partial(report, job), job.uid).name
 
 
-def export_job(job: Job, by: int) -> None:
+def export_job(job: Job, by: int, kind: str) -> None:
     admin = Reviewer.objects.select_related("study").get(pk=by)
     study = admin.study
     revision = study.revision
     with TemporaryFile() as file, new_copy(study, None) as copy:
-        export_zip(admin, file)
+        export_zip(admin, file, Format(kind))
         size = store_zip(copy, file)
         with adding_to(copy):
             Export.objects.filter(study=study).delete()
-            Export.objects.create(study=study, copy=copy, revision=revision, size=size)
+            Export.objects.create(study=study, copy=copy, revision=revision, size=size, format=kind)
     discard_unpublished(Copy.objects.filter(study=study, number=None, pk__lt=copy.pk))
 
 

@@ -11,7 +11,8 @@ from evaluations.blinding.values import Reveal
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Answer, Origin
-from evaluations.schemes.answers import Address, Given, Mark, Span, read_marks, read_spans
+from evaluations.review.citing import check_citations
+from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
 from evaluations.schemes.questions import Tags
 from evaluations.studies.turns import mark_changed
 
@@ -26,6 +27,7 @@ class Entry(NamedTuple):
     spans: tuple[Span, ...] = ()
     note: str = ""
     marks: tuple[Mark, ...] = ()
+    page_quotes: tuple[PageQuote, ...] = ()
 
 
 Entries = dict[Address, Entry]
@@ -67,10 +69,9 @@ def _entry(layout: Layout, given: Given) -> Entry:
     cited = layout.cited(given.address)
     length = len(cited.text)
     spans = cited.to_original(read_spans(given.spans, length))
-    if lacking := scheme.lacks(label, spans, given.note):
-        raise ValueError(lacking)
+    check_citations(scheme, layout.case, label, spans, given.page_quotes, given.note)
     marks = read_marks(scheme, label, given.marks, length)
-    return Entry(label, spans, given.note, _moved(marks, cited.to_original))
+    return Entry(label, spans, given.note, _moved(marks, cited.to_original), given.page_quotes)
 
 
 def _moved(marks: Iterable[Mark], move: Callable[[list[Span]], tuple[Span, ...]]) -> tuple[Mark, ...]:
@@ -97,6 +98,7 @@ def store(
             spans=entry.spans,
             note=entry.note,
             marks=[mark.model_dump(mode="json") for mark in entry.marks],
+            page_quotes=[quote.model_dump() for quote in entry.page_quotes],
             picked=entry.label if item.other_id else "",
             suggestion=(suggested or {}).get(address, ""),
             seconds=assignment.seconds,
@@ -142,7 +144,9 @@ def stored(layout: Layout) -> Stored:
         answered.add(answer.item_id)
         entries = result.revised if later else result.blind
         marks = tuple(map(Mark.model_validate, answer.marks))
-        entries[address] = Entry(answer.picked or answer.label, as_spans(answer.spans), answer.note, marks)
+        entries[address] = Entry(
+            answer.picked or answer.label, as_spans(answer.spans), answer.note, marks, as_quotes(answer.page_quotes)
+        )
         if answer.suggestion:
             result.suggested[address] = answer.suggestion
     return result
@@ -165,4 +169,5 @@ def _given(layout: Layout, address: Address, entry: Entry) -> Given:
         spans=cited.to_shown(entry.spans),
         note=entry.note,
         marks=_moved(entry.marks, cited.to_shown),
+        page_quotes=entry.page_quotes,
     )

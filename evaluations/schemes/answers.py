@@ -32,6 +32,20 @@ class Mark(Strict):
 Marks = Annotated[tuple[Mark, ...], Field(max_length=500), BeforeValidator(lambda v: v or ())]
 
 
+class PageQuote(Strict):
+    """A citation of a scanned page, counted from 1, as its reader typed it."""
+
+    page: Annotated[StrictInt, Field(ge=1)]
+    text: Annotated[Text, Field(max_length=2_000, pattern=r"\S")]
+
+
+PageQuotes = Annotated[tuple[PageQuote, ...], Field(max_length=50), BeforeValidator(lambda v: v or ())]
+
+
+def as_quotes(stored: Iterable[Any]) -> tuple[PageQuote, ...]:
+    return tuple(map(PageQuote.model_validate, stored))
+
+
 class Given(Strict):
     """One entry of a draft, a lock or a revision. Only a draft may leave the label out."""
 
@@ -45,6 +59,7 @@ class Given(Strict):
     note: Note = ""
     # For tags: the severity and place of those in the label.
     marks: Marks = ()
+    page_quotes: PageQuotes = ()
 
     @property
     def address(self) -> Address:

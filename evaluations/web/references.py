@@ -34,7 +34,7 @@ def freeze(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def export(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    shelf.ask_for_export(admin)
+    shelf.ask_for_export(admin, request.POST.get("format", "jsonl"))
     return redirect("references", admin.study.slug)
 
 

@@ -104,7 +104,9 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
     with refusing(within="spans"):
         spans = _spans.validate_python(form.get("spans") or "[]")
     fields = {name: form.get(name, "") for name in ("action", "label", "version")}
-    verdict = rulings.read_verdict(fields | {"reason": reason, "spans": spans})
+    page, words = form.get("page", ""), form.get("words", "").strip()
+    quotes = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
+    verdict = rulings.read_verdict(fields | {"reason": reason, "spans": spans, "page_quotes": quotes})
     rulings.decide(lead, item, verdict)
     return verdict.action
 

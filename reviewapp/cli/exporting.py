@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from evaluations.formats.writers import Format
 from evaluations.references.export import export_folder
 from evaluations.studies.lifecycle import find_study
 from reviewapp.cli.output import say, show
@@ -13,8 +14,9 @@ from reviewapp.cli.output import say, show
 def export(
     slug: Annotated[str, typer.Argument(metavar="SLUG")],
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    kind: Annotated[Format, typer.Option("--format", help="Of the tables.", case_sensitive=False)] = Format.JSONL,
 ) -> None:
     """Write the whole study as a study folder. This is logged as an unblinding."""
-    export_folder(find_study(slug), folder)
+    export_folder(find_study(slug), folder, kind)
     say("The export names tools, models and reviewers, and is logged as an unblinding.")
     show(f'Exported "{slug}" to {folder}.')

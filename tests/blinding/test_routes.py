@@ -24,8 +24,10 @@ SIGNED_IN = {
     "api-tokens",
     "home",
     "home-example",
+    *("new", "new-send", "new-upload", "api-study-uploads", "api-study-upload", "api-templates"),
 }
 OWN_WORK = {
+    *("api-assignment-page", "work-page"),
     "api-feedback",
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
@@ -41,6 +43,7 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("api-case-page", "api-item-page", "cases-page", "queue-page"),
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
     *("people-unmark", "cases-mark", "api-case-exercise", "api-exercise", "api-exercises", "api-team"),
     *("api-team-assign", "api-team-practice", "api-team-quota", "api-team-rules", "api-team-scores"),
@@ -138,6 +141,8 @@ def values(team, assignment):
         "token": uuid4(),
         "probe": uuid4(),
         "number": 1,
+        "task": 1,
+        "upload": uuid4(),
         "kind": "json",
         "flag": "no-such-flag",
         "job": Job.objects.filter(study=team.study).first().uid,

@@ -2,6 +2,7 @@
 import { Cursor } from "./cursor.js";
 import { element } from "./elements.js";
 import { paint, scroller, scrollToRange, TONES } from "./highlights.js";
+import { Original } from "./original.js";
 import { Search } from "./search.js";
 import { CitableText } from "./text.js";
 
@@ -17,6 +18,8 @@ export class Reader {
     this.root = root;
     const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
     this.texts = new Map(texts.map((text) => [text.name, text]));
+    const original = root.querySelector("[data-original]");
+    this.original = original && new Original(original, this.texts.get(""));
     this.search = new Search(root, texts, (hit) => {
       (hit?.text ?? this.text).element.closest('[tabindex="0"]').focus({ preventScroll: true });
       if (hit) this.cursor.place(hit.text, hit.from, hit.to);

@@ -20,7 +20,8 @@ export class Answer {
     return [this.question, this.slot, this.field].filter(Boolean).join("/");
   }
 
-  load({ label = null, spans = [], note = "" } = {}) {
+  load({ label = null, spans = [], note = "", page_quotes = [] } = {}) {
+    this.quotes = page_quotes;
     Object.assign(this, { label: typeof label === "number" ? String(label) : label, spans, note });
   }
 
@@ -46,7 +47,14 @@ export class Answer {
       const fits = /^-?(\d+\.?\d*|\.\d+)$/.test(label) && +label >= bounds.min && +label <= bounds.max;
       return fits ? "" : `Enter a number from ${bounds.min} to ${bounds.max}.`;
     }
-    if (this.type !== "evidence" || spans.length || label === "not_located") return "";
+    if (this.type === "evidence" && this.failed) {
+      if (!this.scanned) return "This document could not be read. Mark it as unreadable (U).";
+      if (label === "not_located" && !this.note.trim()) return "Say in a note (N) which pages you read, or press U.";
+      if (label !== "not_located" && !this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
+        return "Cite the scan: press E and type its words.";
+      }
+    }
+    if (this.type !== "evidence" || this.quotes.length || spans.length || label === "not_located") return "";
     if (label === "ambiguous") return this.note.trim() ? "" : "Cite a passage (E) or write a note (N).";
     return "Cite a passage: select it, or pick a sentence with →, then press E.";
   }
@@ -75,6 +83,14 @@ export class Answer {
 
   toJSON() {
     const { question, slot, field, label, cited, note } = this;
-    return { question, slot, field, label, spans: cited, note };
+    return {
+      question,
+      slot,
+      field,
+      label,
+      spans: cited,
+      note,
+      page_quotes: label === "not_located" ? [] : this.quotes,
+    };
   }
 }

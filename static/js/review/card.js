@@ -2,6 +2,7 @@
 import { element } from "../desk/elements.js";
 import { Answer, NON_ANSWERS } from "./answer.js";
 import { RankedAnswer, TagsAnswer } from "./comparing.js";
+import { PageQuote } from "./page-quote.js";
 import { TagList } from "./tags.js";
 
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -25,7 +26,13 @@ export class Card {
     this.editor.append(this.citations, this.needs, this.note);
     this.tags = this.answer.marks && new TagList(this);
 
-    const { slot } = this.answer;
+    const { slot, type } = this.answer;
+    const { original, root: desk } = form.reader;
+    if (!slot && type === "evidence") {
+      const scanned = original?.scanned.length > 0;
+      Object.assign(this.answer, { scanned, failed: desk.querySelector("[data-failure]") !== null });
+      this.pageQuote = scanned ? new PageQuote(this, original) : null;
+    }
     this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;
     for (const named of [root, this.entry]) named?.setAttribute("aria-label", this.title);
     this.head.title = this.title;
@@ -128,6 +135,7 @@ export class Card {
     if (note.value !== answer.note) note.value = answer.note;
     note.hidden = !answer.note && note !== document.activeElement;
     this.needs.textContent = this.refusal || (answer.given && entry !== document.activeElement ? answer.needs : "");
+    this.pageQuote?.draw();
     if (this.tags) this.tags.draw(open);
     else this.#drawCitations();
     this.head.lastChild.replaceChildren(...this.summary(open || this.form.allOpen));

@@ -82,6 +82,8 @@ export class Form {
     if (span) {
       this.open(card);
       this.cite(card, span);
+    } else if (this.current.pageQuote) {
+      this.current.pageQuote.words.focus();
     } else {
       const where = this.reader.target ? `output ${this.reader.target.replace("-", "'s ")}` : "the text";
       this.current.needs.textContent = `First select a passage in ${where}, or pick a sentence with →.`;

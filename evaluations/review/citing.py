@@ -1,0 +1,26 @@
+"""What an answer or a ruling must cite, where a document's text could not be read."""
+
+from collections.abc import Sequence
+
+from evaluations.blinding.values import ShownCase
+from evaluations.schemes.answers import PageQuote, Span
+from evaluations.schemes.questions import NON_ANSWERS, Evidence, Scheme
+
+
+def check_citations(
+    scheme: Scheme, case: ShownCase, label: str, spans: Sequence[Span], quotes: Sequence[PageQuote], note: str
+) -> None:
+    """Raises ValueError with the cause. A typed quote cannot be checked, so it serves only where no text can."""
+    of_the_document = scheme.about == "case"
+    for quote in quotes:
+        if not (of_the_document and quote.page in case.unreadable_pages):
+            raise ValueError(
+                f"page {quote.page} is not a scanned page of this document, so a typed quote cannot cite it"
+            )
+    if case.failure and of_the_document and isinstance(scheme, Evidence) and label not in NON_ANSWERS:
+        if not case.unreadable_pages:
+            raise ValueError('this document could not be read, so nothing can be said of it but "unreadable"')
+        if label == "not_located" and not note.strip():
+            raise ValueError('a scan cannot be searched: answer "unreadable", or say in a note which pages you read')
+    if lacking := scheme.lacks(label, [*spans, *quotes], note):
+        raise ValueError(lacking)
