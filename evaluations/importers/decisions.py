@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from functools import partial
 from hashlib import sha256
 from typing import Any
 
@@ -40,7 +41,7 @@ def restore_terms(load: Load, rows: list[Row]) -> None:
     for row in rows:
         kind = row.need("kind") and row.one_of("kind", tuple(SHAPES))
         if kind in SHAPES and row.need("content"):
-            content = row.read("content", lambda cell, shape=SHAPES[kind]: _validated(shape, cell))
+            content = row.read("content", partial(_validated, SHAPES[kind]))
             reviewer = _reviewer(load, row) if row.has("reviewer") else None
             new += [(kind, content, reviewer, *_when(load, row))] if row.sound else []
     load.insert(Terms, ("kind", "content", "reviewer", "after_unblinding", "at"), new)

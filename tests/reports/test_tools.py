@@ -170,6 +170,13 @@ def test_a_reviewer_who_always_picks_the_first_is_flagged(make_team):
     assert "position_bias" in findings(report)
 
 
+def test_imported_answers_can_say_which_output_came_first(make_study):
+    contents = comparison({"north": [5, 1] * 6, "south": [1, 5] * 6})
+    contents["labels"] = [one | {"slot": "B" if one["label"] == 5 else "A"} for one in contents["labels"]]
+    share = report_of(make_study(**contents))["comparison"]["bias"]["position"]["share"]
+    assert (share["count"], share["n"]) == (0, 12)
+
+
 def test_length_bias_and_broken_blinding_are_flagged(make_team):
     contents = comparison(CLEAR)
     contents["outputs"] = [

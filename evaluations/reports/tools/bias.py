@@ -1,10 +1,11 @@
 """Whether position or length moved the judgments, and whether reviewers could tell the tools apart."""
 
 import numpy as np
+from django.db.models.fields.json import KT
 
 from evaluations.assignment.positions import position_of
 from evaluations.models import Answer, Assignment, Guess
-from evaluations.reports.columns import Codes, integers, numbers, positions, read_columns
+from evaluations.reports.columns import Codes, integers, last_of_each, numbers, positions, read_columns
 from evaluations.reports.parts import Basis, Json
 from evaluations.reports.rows import Answers, Rows
 from evaluations.reports.scopes import Scope
@@ -65,22 +66,23 @@ def blinding(rows: Rows, outputs: Outputs) -> Json | None:
 
 def _places(rows: Rows, scope: Scope, given: Answers, side: str) -> Floats:
     """Where each answer's output, or its other output, stood on the screen. NaN if that is not known."""
-    slots = dict(Assignment.objects.filter(study=rows.study, state=Assignment.State.LOCKED).values_list("pk", "slots"))
-    named = Answer.objects.filter(
-        study=rows.study, item__question__key=scope.key, stage=Answer.Stage.BLIND, metadata__has_key=side
-    )
-    imported = {
-        (item, reviewer): metadata[side]
-        for item, reviewer, metadata in named.order_by("pk").values_list("item", "reviewer", "metadata")
-    }
-    if not slots and not imported:
-        return np.full(len(given.item), np.nan)
     output = (rows.items.output if side == "slot" else rows.items.other)[given.item]
-    reviewer_ids = integers([reviewer.pk for reviewer in rows.reviewers])[given.reviewer]
-    columns = (column.tolist() for column in (output, given.assignment, rows.items.id[given.item], reviewer_ids))
-    return numbers(
-        [
-            position_of(pk, slots.get(assignment), imported.get((item, reviewer)))
-            for pk, assignment, item, reviewer in zip(*columns, strict=True)
-        ]
-    )
+    places, made_here = _imported_places(rows, scope, given, side), given.assignment > 0
+    if made_here.any():
+        slots = dict(Assignment.objects.filter(study=rows.study).values_list("pk", "slots").iterator())
+        shown = zip(output[made_here].tolist(), given.assignment[made_here].tolist(), strict=True)
+        places[made_here] = numbers([position_of(pk, slots[assignment], None) for pk, assignment in shown])
+    return places
+
+
+def _imported_places(rows: Rows, scope: Scope, given: Answers, side: str) -> Floats:
+    answers = Answer.objects.filter(study=rows.study, item__question__key=scope.key, stage=Answer.Stage.BLIND)
+    named = answers.filter(metadata__has_key=side).annotate(named=KT(f"metadata__{side}")).order_by("pk")
+    reviewers, names = Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(rows.reviewers)}), Codes()
+    item, reviewer, name = read_columns(named, item=integers, reviewer=reviewers, named=names)
+    keys = item * len(reviewers) + reviewer
+    latest = last_of_each(keys)
+    place = numbers([position_of(0, None, each) for each in names.names])[name[latest]]
+    return np.append(place, np.nan)[
+        positions(keys[latest], rows.items.id[given.item] * len(reviewers) + given.reviewer)
+    ]

@@ -46,7 +46,8 @@ def compute(basis: Basis, report: Json) -> None:
             scores.fill(scope, section, grades, compared)
             scores.describe(basis, scope, section, grades)
             if scope.key == primary:
-                result = verdict.verdict(basis, scope, section, grades, compared.outcome, rules and rules.gap)
+                gap = rules.gap if rules else None
+                result = verdict.verdict(basis, scope, section, grades, compared.outcome, gap)
         elif scope.scheme.about == "output" and scope.scheme.adjudicated:
             section["tools"] = {name: {"score": Estimate(reason=NO_SCORE).as_json()} for name in outputs.tools}
     if not graded:

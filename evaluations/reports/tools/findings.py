@@ -62,6 +62,7 @@ def more_cases(comparison: Json) -> str:
 
 
 def about_tools(report: Json) -> Iterator[Finding]:
+    yield from _decision(report.get("decision"))
     section = leading(report)
     if section is None or not is_about_tools(report):
         return
@@ -87,7 +88,6 @@ def about_tools(report: Json) -> Iterator[Finding]:
         )
     yield from _design(comparison)
     yield from _leanings(comparison)
-    yield from _decision(report["decision"])
 
 
 def checks(report: Json) -> Iterator[Check]:

@@ -130,7 +130,7 @@ def _distribution(basis: Basis, own: Grades, fact: str, within: str) -> list[Jso
     if isinstance(scheme, Choice):
         names = sorted(scheme.labels, key=lambda name: name not in scheme.passing)[::-1]
         place = {basis.rows.labels[name]: number for number, name in enumerate(names)}
-        band = Codes(fixed=place)(basis.reference.label[own.item].tolist())
+        band = integers([place[code] for code in basis.reference.label[own.item].tolist()])
         worth = [float(name in scheme.passing) for name in names]
         # A label that passes without being the best, such as a minor edit, is drawn a shade lighter.
         worth = [share * 0.75 for share in worth[:-1]] + worth[-1:]

@@ -31,7 +31,8 @@ def worst_outputs(basis: Basis, own: Grades) -> list[Json]:
 
 def _in_full(output_id: int, item_id: int, score: float) -> Json:
     output = Output.objects.select_related("case").get(pk=output_id)
-    answers = Answer.objects.filter(item__output=output, item__retired=False, stage=Answer.Stage.BLIND)
+    items = Item.objects.filter(case=output.case_id, output=output, retired=False).values_list("pk", flat=True)
+    answers = Answer.objects.filter(item__in=list(items), stage=Answer.Stage.BLIND)
     standing = {(one.item_id, one.reviewer_id): one for one in answers.select_related("item__question").order_by("pk")}
     tags = [
         " ".join(filter(None, [severity_of(answer.marks, tag), tag.replace("_", " ")]))
