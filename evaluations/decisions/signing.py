@@ -41,6 +41,8 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
         snapshot = numbered_snapshot(admin, signature.report)
         if not snapshot.report.get("decision"):
             raise Invalid(NO_RULES)
+        if snapshot.opening_id:
+            raise Invalid("A report on sealed splits cannot be signed, since every admin could then read it.")
         if not is_fresh(snapshot, study):
             raise Conflict(f"The study has changed since report {snapshot.number}. Read the new one, then sign.")
         if problems := _problems(signature, snapshot.report["decision"]["tools"]):

@@ -29,7 +29,7 @@ def import_terms(load: Load, definition: Definition) -> None:
         known = Terms.everything.filter(study=study, kind=kind).values_list("content", flat=True)
         if given and given not in map(SHAPES[kind].model_validate, known):
             load.insert(Terms, ("kind", "content", "after_unblinding"), [(kind, given.model_dump(mode="json"), late)])
-            load.added[f"decision {kind}"] += 1
+            load.added[{"rules": "rule sets", "costs": "cost sheets"}[kind]] += 1
     named = definition.costs.tools if definition.costs else {}
     if named and (tools := set(Output.everything.filter(study=study).values_list("tool", flat=True).distinct())):
         for name in sorted(named.keys() - tools):

@@ -28,8 +28,8 @@ def about_the_reference(report: Json) -> Iterator[Finding]:
         yield Finding(
             "pending_items",
             "caution",
-            f"The reference is pending on {count(pending, 'item')}. Scores leave those out, and disputed items tend to "
-            "be the hard ones.",
+            f"The reference is pending on {count(pending, 'item')}. Disputed items tend to be the hard ones, and "
+            "scores leave them out" + ", but for a tool's mean rating" * bool(report.get("comparison")) + ".",
             "Rule on them. Until then, quote the worst and best case beside each score.",
             query(pending="yes"),
         )

@@ -14,7 +14,7 @@ from evaluations.jobs.runner import run_due
 from evaluations.models import SignOff, Terms
 from evaluations.references.export import export_folder
 from reviewapp.cli.decisions import check
-from tests.cast import Team, write_study
+from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, report_of, results
 
 GOOD = {"north": [5] * 12, "south": [5] * 12}
@@ -62,6 +62,20 @@ def test_the_failure_and_trial_gates(make_study):
     assert set(results(make_study(**comparison(ratings, slug="t", decision={"trial_must_help": True}))).values()) == {
         "lacks_evidence"
     }
+
+
+@pytest.mark.parametrize(
+    ("finds", "misses", "result"), [("assisted", "search", "passes"), ("search", "assisted", "fails")]
+)
+def test_the_trials_verdict_is_a_gate(make_study, finds, misses, result):
+    contents = comparison({"north": [5] * 20}, reference="imported", decision={"trial_must_help": True})
+    for n in range(20):
+        contents["labels"] += [
+            label(f"c{n}", "key", "documented", stage="reference"),
+            label(f"c{n}", f"r{n % 5}", "documented", stage=finds),
+            label(f"c{n}", f"r{(n + 1) % 5}", "not_located", stage=misses),
+        ]
+    assert results(make_study(**contents | {"questions": [QUALITY, EVIDENCE]})) == {"north": result}
 
 
 def test_a_tag_counts_once_a_lead_has_confirmed_it(team):
