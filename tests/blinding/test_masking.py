@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from evaluations.blinding import sight
 from evaluations.blinding.names import MARK
@@ -39,10 +40,11 @@ def test_no_name_reaches_a_reviewer_or_a_blind_lead(team):
         team.lee.api("GET", f"items/{item}"),
         team.lee.api("POST", f"items/{item}/suggestions"),
         team.lee.api("GET", f"cases/{case}"),
+        team.lee.pages.get(reverse("queue-item", args=[item])),
         team.ada.api("GET", "{study}/masking"),
         team.ada.pages.get("/s/study/masking/"),
     ]
-    assert [(each.status_code, b"quillon" in each.content.lower()) for each in replies] == [(200, False)] * 7
+    assert [(each.status_code, b"quillon" in each.content.lower()) for each in replies] == [(200, False)] * 8
     assert own["outputs"] == [{"slot": "A", "text": SHOWN, "context": f"{MARK}'s index.", "fields": []}]
     assert replies[0].json()["suggestions"][0]["spans"] == [span_of("pays nothing", SHOWN)]
     assert Output.objects.get().text == SAID

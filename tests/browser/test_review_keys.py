@@ -127,7 +127,7 @@ def test_a_rubric_of_every_type_by_keyboard(make_team, open_review):
     first, second = (review.page.locator(f"[data-text={slot}]").text_content() for slot in "AB")
     review.type("101\n")
     expect(review.card).to_contain_text("Enter a number from 0 to 100")
-    review.type("72,5\n112\n0\n2\n2")
+    review.type("72,5\n11221\n0\n2\n2")
     review.card.get_by_role("textbox", name="Why?").fill("Shorter")
     review.finish("Control+Enter")
     said = Answer.objects.values_list("item__question__key", "item__output__text", "label")
