@@ -1,13 +1,12 @@
-"""The shown form of a case, an output and a question: the same for reviewers and for leads."""
+"""The shown form of a case and a question: the same for reviewers and for leads."""
 
 from typing import Any
 
 from django.db.models import TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 
-from evaluations.blinding.masking import masker
 from evaluations.blinding.values import ShownCase, ShownQuestion
-from evaluations.models import Case, Document, Output
+from evaluations.models import Case, Document
 from evaluations.schemes.questions import Preference, Scale, Scheme
 
 
@@ -17,11 +16,6 @@ def show_case(case: Case, document: Document | None) -> ShownCase:
         return ShownCase(prompt, None, reference)
     pages = tuple(document.page_starts), tuple(document.unreadable_pages)
     return ShownCase(prompt, document.text, reference, document.failure or None, *pages)
-
-
-def show_output(output: Output) -> str:
-    """With names masked. For several outputs of one case, keep one `masker`."""
-    return masker(output.study, output.case)(output.text).text
 
 
 def show_question(scheme: Scheme) -> ShownQuestion:
