@@ -11,7 +11,7 @@ import httpx
 from tests.services.processes import Process, free_port
 
 COMMAND = [sys.executable, "-m", "reviewapp"]
-SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_")
+SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_", "EMAIL_", "DEFAULT_FROM_EMAIL")
 # Making a client loads every certificate authority, which is too slow to do for each poll.
 PROBE = httpx.Client(trust_env=False, headers={"Connection": "close"})
 
