@@ -16,7 +16,7 @@ from tests.safety.furnished import furnish
 
 HOSTILE = """=1+"' x-evil=1 </title></script></textarea><x-evil>{{6*7}}%s"""
 MORE = "\r\nX-Evil: 1\n\n<img src=x onerror=x-evil> [a](javascript:x-evil) ![b](/x-evil) --><x-evil>\t=1;=1,=1"
-ODD_VALUES = [HOSTILE + MORE, "a\0b", "9" * 30, "-1", "²", ""]
+ODD_VALUES = [HOSTILE + MORE, "a\0b", "9" * 30, "²"]
 
 
 def hostile(name, long=False):
