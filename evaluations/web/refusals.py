@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.db import DataError
+from django.http import HttpRequest, HttpResponse, JsonResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
@@ -24,6 +25,11 @@ class RefusalMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, DataError) and "NUL" in str(exception):
+            # PostgreSQL cannot even search for one, and any query string can bring one.
+            exception = Invalid("Text cannot hold a NUL character.")
+            if request.path.startswith("/api/"):
+                return JsonResponse({"detail": str(exception), "problems": []}, status=exception.status)
         if not isinstance(exception, Refusal):
             return None
         template = "unblind.html" if isinstance(exception, StillBlind) else "refusal.html"
