@@ -27,7 +27,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
 faults: .venv/installed-dev
-	FAULT_ROUNDS=20 $(BIN)/python -m pytest --verbose --capture=tee-sys tests/faults $(ARGS)
+	FAULT_ROUNDS=20 $(BIN)/python -m pytest --verbose -rP tests/faults $(ARGS)
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'

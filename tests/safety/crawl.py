@@ -49,6 +49,8 @@ def crawl(person):
         reply = send(person, "GET", address := waiting.popleft())
         reply.page = Page(reply.body.decode()) if "html" in reply.get("Content-Type", "") else None
         yield address, reply
+        if address == "/":
+            continue  # It leads to the person's other studies.
         for link in [*(reply.page.links() if reply.page else ()), reply.get("Location", "")]:
             link = urljoin(address, link).partition("#")[0]
             if link not in seen and (kind := kind_of(link)) and kinds[kind] < EACH_KIND:

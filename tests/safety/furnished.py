@@ -43,7 +43,11 @@ def contents(text):
         ],
         "cases": [
             {"case": key, "family": text(f"family{n}"), "split": text(f"split{n % 2}"), **extra}
-            | {"text": f"{text('text', True)} {LONG} {n // 2}", "prompt": text("prompt", True), "reference": text("gold")}
+            | {
+                "text": f"{text('text', True)} {LONG} {n // 2}",
+                "prompt": text("prompt", True),
+                "reference": text("gold"),
+            }
             for n, key in enumerate(keys)
         ],
         "outputs": [
@@ -57,7 +61,9 @@ def contents(text):
             for n, key in enumerate(keys)
         ]
         + [{**each, "question": right, "model": text("judge"), "label": no} for each in on_output],
-        "passages": [{"case": key, "question": found, "retriever": text("finder"), "start": 0, "end": 40} for key in keys],
+        "passages": [
+            {"case": key, "question": found, "retriever": text("finder"), "start": 0, "end": 40} for key in keys
+        ],
         "probes": [{**on_output[0], "question": right, "probe": "decoy", "text": text("probe", True)}],
         "labels": [
             {**each, "reviewer": text("source"), "stage": "reference", **said}

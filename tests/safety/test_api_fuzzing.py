@@ -59,7 +59,11 @@ def test_no_request_that_the_schema_suggests_crashes(server, make_study, request
 
         @seed(2026)
         @settings(
-            max_examples=EXAMPLES, deadline=None, database=None, phases=[Phase.generate], suppress_health_check=HealthCheck
+            max_examples=EXAMPLES,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate],
+            suppress_health_check=HealthCheck,
         )
         @given(case=strategies.one_of(modes))
         def call(person, real, case):

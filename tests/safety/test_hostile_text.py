@@ -66,7 +66,10 @@ def test_hostile_text_stays_text(people):
             route, kind = kind_of(address)[0], reply.get("Content-Type", "").partition(";")[0]
             found = [*faults_in(kind, reply.body), crash(reply)]
             found += [name for name, value in reply.items() if "<x-evil" in value or name.lower() == "x-evil"]
-            if "form-action 'self'" not in reply["Content-Security-Policy"] or "unsafe" in reply["Content-Security-Policy"]:
+            if (
+                "form-action 'self'" not in reply["Content-Security-Policy"]
+                or "unsafe" in reply["Content-Security-Policy"]
+            ):
                 found.append("a weak CSP")
             faults |= {f"{route}: {fault}" for fault in found if fault}
             if b"x-evil" in reply.body or reply.body.startswith(b"PK"):
@@ -97,7 +100,13 @@ def test_no_value_in_a_form_or_a_query_crashes_a_page(people):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("html", f'<p title="{HOSTILE}">'), ("html", f"<title>{HOSTILE}"), ("csv", "a,=1"), ("a.md", MORE), ("a.xml", "<f>")],
+    [
+        ("html", f'<p title="{HOSTILE}">'),
+        ("html", f"<title>{HOSTILE}"),
+        ("csv", "a,=1"),
+        ("a.md", MORE),
+        ("a.xml", "<f>"),
+    ],
 )
 def test_the_check_finds_text_that_was_not_escaped(name, content):
     assert list(faults_in(name, content.encode()))

@@ -20,14 +20,20 @@ EDGES = ["", " ", "a\0b", "x" * 300, "abstain", "nan", "1e999", "0001-01-01T00:0
 NUMBERS = [0, -1, 2**31, 2**63, 1e308, 0.5, True]
 COLUMNS = "run model_run seconds cost abstained confidence spans marks rank at stage kind file error field other_tool"
 scalars = st.sampled_from(EDGES) | st.sampled_from(NUMBERS) | st.text(max_size=8)
-values = scalars | st.lists(scalars | st.lists(scalars, max_size=2), max_size=2) | st.dictionaries(scalars.map(str), scalars, max_size=2)
+values = (
+    scalars
+    | st.lists(scalars | st.lists(scalars, max_size=2), max_size=2)
+    | st.dictionaries(scalars.map(str), scalars, max_size=2)
+)
 
 
 def test_a_spoiled_study_is_imported_or_refused(db):
     outcomes = set()
 
     @seed(2026)
-    @settings(max_examples=EXAMPLES, deadline=None, database=None, phases=[Phase.generate], suppress_health_check=HealthCheck)
+    @settings(
+        max_examples=EXAMPLES, deadline=None, database=None, phases=[Phase.generate], suppress_health_check=HealthCheck
+    )
     @given(st.data())
     def attempt(data):
         study = contents(lambda name, long=False: name)

@@ -33,7 +33,11 @@ def requests(pattern, values, uid):
         if uid and method == "GET":
             yield method, fill(pattern, values), dict.fromkeys(ID_FIELDS, str(uid))
         elif uid and method == "POST":
-            yield method, fill(pattern, values), json.dumps({"cases": [str(uid)]}) if "/api/" in pattern else {"case": uid}
+            yield (
+                method,
+                fill(pattern, values),
+                json.dumps({"cases": [str(uid)]}) if "/api/" in pattern else {"case": uid},
+            )
 
 
 def crossings(ours, theirs):
