@@ -36,6 +36,7 @@ def spread(context: Context, tool: Json) -> Json:
     """A tool's results as one bar, from failed runs through the worst grade to the best."""
     bands = [band | {"shade": round(band["worth"] * (SHADES - 1))} for band in tool["distribution"]]
     bands = [{"label": "failed run", "count": tool["failed"], "shade": "failed", "rows": None}, *bands]
+    bands += [{"label": "win over a failed run", "count": tool.get("won_by_default"), "shade": 3, "rows": None}]
     bands, start = [band for band in bands if band["count"]], 0.0
     total = sum(band["count"] for band in bands)
     for band in bands:

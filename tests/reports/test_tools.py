@@ -75,7 +75,17 @@ def test_a_failed_run_takes_the_worst_score(make_study):
 def test_a_failed_run_loses_its_pairs_and_a_tie_is_half(make_study):
     contents = comparison({"north": [(), (), None, None], "south": [(), (), (), None]}, BEST)
     contents["labels"] = [rated(n, "north", vote, "best", other_tool="south") for n, vote in enumerate(["win", "win"])]
-    assert scores(report_of(make_study(**contents)), "best") == {"north": 2.5 / 4, "south": 1.5 / 4}
+    report = report_of(make_study(**contents))
+    assert scores(report, "best") == {"north": 2.5 / 4, "south": 1.5 / 4}
+    assert [(tool["failed"], tool["won_by_default"]) for tool in report["overall"]["tools"].values()] == [
+        (2, 0),
+        (1, 1),
+    ]
+
+
+def test_failures_alone_win_nothing_before_the_review(make_study):
+    report = report_of(make_study(**comparison({"north": [()] * 40, "south": [()] * 25 + [None] * 15}, BEST)))
+    assert (scores(report, "best"), report["overall"]["winner"]) == ({"north": None, "south": None}, None)
 
 
 def test_pending_ratings_count_at_their_mean_and_can_stop_a_winner(make_study):

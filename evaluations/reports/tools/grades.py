@@ -1,5 +1,6 @@
 """What one question makes of each output, as numbers in which higher is better."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -138,11 +139,14 @@ def _settled_or_bounded(rows: Rows, scheme: Scheme, item: Ints, labels: Ints, gi
 
 
 def _failures_that_count(rows: Rows, outputs: Outputs, scope: Scope, judged: Ints) -> Mask:
-    """Those in cases that have been judged or leave nothing to judge. The rest would swamp an unfinished review."""
-    waiting = np.zeros(len(rows.cases.id), bool)
-    waiting[rows.items.case[scope.at]] = True
-    waiting[rows.items.case[judged]] = False
-    failed = outputs.failed & ~waiting[outputs.case]
+    """Failures are known from the start, and would swamp an unfinished review or even win it.
+
+    So one counts once its case is judged. Cases that failures left with nothing to judge keep pace with the others.
+    """
+    asked, counted = group(rows.items.case[scope.at]).keys, group(rows.items.case[judged]).keys
+    bare = np.setdiff1d(outputs.case[outputs.failed], asked)
+    due = math.ceil(len(bare) * len(counted) / len(asked)) if len(asked) else len(bare)
+    failed = outputs.failed & np.isin(outputs.case, np.r_[counted, bare[:due]])
     if scope.scheme.judges == "retrieval":
         failed &= np.isin(outputs.tool, outputs.tool[outputs.of_item[scope.at]])
     return failed

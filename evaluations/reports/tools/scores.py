@@ -65,7 +65,8 @@ def describe(basis: Basis, scope: Scope, section: Json, grades: Grades) -> None:
             "unjudged": int(unjudged[code]),
             "unjudged_rows": query(opens_waiting, tool=name),
             "pending": int(basis.reference.pending[own.item[own.item != NO_ITEM]].sum()),
-            "failed": int(np.sum(own.item == NO_ITEM)),
+            "failed": int(outputs.failed[own.output].sum()),
+            "won_by_default": int(np.sum((own.item == NO_ITEM) & ~outputs.failed[own.output])),
             "distribution": _distribution(basis, own, f"grade-{scope.key}-{code}", entry["rows"]),
             "tags": tags.get(name, {}),
         }
