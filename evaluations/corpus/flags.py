@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from evaluations.models import Answer, Study, TagCheck
+from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import TagGate
 
@@ -35,9 +35,9 @@ def tag_answers(study: Study, question: str) -> QuerySet[Answer]:
         item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
     )
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
-    live = {"item__question__key": question, "item__retired": False, "item__case__exclusion": ""}
+    live = Item.objects.filter(study=study, question__key=question, retired=False, case__exclusion="")
     return Answer.objects.filter(
-        counted, ~Exists(later), ~Q(item__output=None), study=study, label__startswith='["', **live
+        counted, ~Exists(later), ~Q(item__output=None), study=study, label__startswith='["', item__in=live
     )
 
 

@@ -1,6 +1,7 @@
 """An admin's changes to a study's members."""
 
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 
 from evaluations.access.accounts import find_user
 from evaluations.access.scope import require
@@ -15,7 +16,12 @@ from evaluations.studies.turns import turn
 
 def members(study: Study) -> QuerySet[Reviewer]:
     """Everyone with an account, the deactivated last."""
-    return Reviewer.objects.filter(study=study).exclude(user=None).select_related("user").order_by("-active", "name")
+    return (
+        Reviewer.objects.filter(study=study)
+        .exclude(user=None)
+        .select_related("user")
+        .order_by("-active", Lower("name"))
+    )
 
 
 def member_named(study: Study, name: str) -> Reviewer:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer, Sample
@@ -135,7 +135,8 @@ def _exclusions(tally: Tally) -> Iterator[str]:
 
 
 def _exposures(reference: ReferenceSet) -> Iterator[str]:
-    exposures = Exposure.objects.filter(study=reference.study)
+    about_this_set = Q(case=None) | Q(case__exercise="") | Q(kind=Exposure.Kind.UNBLINDED)
+    exposures = Exposure.objects.filter(about_this_set, study=reference.study)
     counts = exposures.values_list("kind").annotate(Count("reviewer", distinct=True), Count("pk")).order_by("kind")
     yield "What people had seen of what is hidden, when this set was frozen."
     yield table(("Seen", "Members", "Times"), counts)

@@ -226,7 +226,7 @@ def _place(study: Study, frame: Frame, picks: Ints) -> None:
 
 def _replan(study: Study) -> None:
     """Shuffle all the work that nobody has seen, so that a task's place does not tell how its output was chosen."""
-    tasks = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW)
-    tasks.filter(~Exists(Assignment.objects.filter(task=OuterRef("pk"))), extra_seats=0).delete()
+    tasks = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, case__exercise="")
+    tasks.filter(~Exists(Assignment.objects.filter(task=OuterRef("pk"))), extra_seats=0, named_seats=None).delete()
     plan(study, {*tasks.values_list("case", flat=True), *chosen(study).values_list("output__case", flat=True)})
     mark_changed(study)

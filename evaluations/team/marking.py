@@ -53,6 +53,10 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
                 "This case needs right answers, and must not be excluded. "
                 "Rule on its questions, or import labels at stage reference for it."
             )
+        if Task.objects.filter(case=case, purpose=Task.Purpose.TRIAL).exists():
+            raise Conflict("This case is part of a trial, whose results need it.")
+        # Whatever a scorer's sample made of it, all of it is asked from now on.
+        Item.everything.filter(case=case).update(unsampled=False)
         held = Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN)
         release(lead.study, held, Assignment.State.EXPIRED)
         _set_kind(lead, case, kind)

@@ -5,6 +5,7 @@ reason or a case's key, could name something hidden, and is added only afterward
 """
 
 from collections import defaultdict
+from collections.abc import Mapping
 from string import Formatter
 
 from evaluations.models import Event, Exposure
@@ -16,8 +17,11 @@ DID = {
     "case returned": "returned a practice or check case to ordinary work",
     "case set aside": "set a case aside as a {use} case",
     "cases assigned": "assigned cases to {name}: {cases} in all",
+    "cases picked": "added cases to the sample: {cases} in all",
     "cases taken back": "took back the cases assigned to {name}",
     "changes downloaded": "downloaded the changes from {old} to {new}",
+    "decision_downloaded": "downloaded decision {number}",
+    "document replaced": "replaced a case's document",
     "export downloaded": "downloaded the study's export",
     "exported": "exported the study",
     "families merged": "merged families",
@@ -32,10 +36,14 @@ DID = {
     "mapping approved": "approved a mapping from {source} to {target}",
     "mapping discarded": "discarded a mapping from {source}",
     "mapping written": "wrote a mapping from {source} to {target}",
+    "masking changed": "changed the names that are masked",
     "member deactivated": "deactivated {name}",
     "member set": "gave {name} the role {role}",
     "practice asked": "asked {name} to take the practice round",
     "practice excused": "let {name} start without passing the practice round",
+    "probe added": "added a probe",
+    "probe removed": "removed a probe",
+    "protocol changed": "changed the study's settings",
     "question added": "added the question {question}",
     "question changed": "changed the question {question}, now at version {version}",
     "question removed": "removed the question {question}",
@@ -43,12 +51,25 @@ DID = {
     "reference set downloaded": "downloaded reference set {set}",
     "reference set frozen": "froze reference set {set}",
     "report_downloaded": "downloaded report {number} as {format}",
+    "sample drawn": "drew a sample of outputs",
+    "sample dropped": "dropped the sample",
+    "scorer defined": "defined a scorer",
+    "scorer removed": "removed a scorer",
+    "scorer run": "ran a scorer",
     "seal lifted": "lifted a seal",
     "split sealed": "sealed a split",
     "splits made": "made new splits",
+    "study closed": "closed the study",
+    "study copied": "copied the study",
+    "study launched": "launched the study",
+    "study paused": "paused the study",
+    "study reopened": "reopened the study",
+    "study resumed": "resumed the study",
     "suggestions chosen": "chose the model whose suggestions are shown",
-    "team rules changed": "set the study's quota to {quota}, its pass mark to {pass_mark} "
-    "and its checks to 1 in {check_every}",
+    "team rules changed": "set the quota to {quota}, the pass mark to {pass_mark} and checks to 1 in {check_every}",
+    "trial cases reassigned": "reassigned cases in trial {trial}",
+    "trial ended": "ended trial {trial}",
+    "trial started": "started trial {trial}",
 }
 SAW = {
     "answers": "saw colleagues' answers to a case",
@@ -78,6 +99,6 @@ def of_exposure(seen: Exposure, unblinded: bool) -> str:
     return _ended(SAW.get(seen.kind, f"saw {seen.kind.replace('_', ' ')}"), detail if unblinded else {})
 
 
-def _ended(words: str, detail: dict[str, object]) -> str:
+def _ended(words: str, detail: Mapping[str, object]) -> str:
     listed = "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in detail.items() if value != "")
     return f"{words} ({listed})." if listed else f"{words}."

@@ -1,8 +1,7 @@
-import json
-
 import pytest
 
 from evaluations.blinding import sight
+from evaluations.corpus.flags import tag_answers
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Exposure, Item
@@ -128,9 +127,12 @@ def test_they_are_in_no_result_and_survive_export(make_team, tmp_path):
         sight.unblind(each.ada.member)
         each.ada.api("POST", "{study}/audit")
         run_due()
-        assert '"p0"' not in json.dumps(each.ada.api("GET", "{study}/audit").json())
+        assert each.ada.api("GET", "{study}/audit.json").json()["duplicates"] == []
     assert dict(Case.with_exercises.filter(study=again.study).values_list("key", "exercise")) == {
-        **{"r0": "", "r1": "", "p0": "practice", "c0": "check"}
+        "r0": "",
+        "r1": "",
+        "p0": "practice",
+        "c0": "check",
     }
     assert (again.study.protocol.pass_mark, again.cy.next()["practice"]) == (1, True)
 
@@ -159,3 +161,25 @@ def test_a_case_without_right_answers_is_not_dealt_and_says_so(make_team):
     team = make_team(**with_exercises(1, practice=1) | {"labels": []})
     assert list(map(key, work_through(team.ann))) == ["r0"]
     assert team.lee.api("GET", "{study}/exercises").json()["results"][0]["has_right_answers"] is False
+
+
+def test_a_checks_outputs_and_tags_reach_no_comparison_or_gate(make_team):
+    errors = {"key": "errors", "prompt": "Errors", "type": "tags", "about": "output"}
+    team = make_team(
+        questions=[CORRECT | {"pass": ["yes"], "primary": True}, BEST, errors],
+        reviewers=1,
+        guess_tools=True,
+        cases=[{"case": "r", "prompt": "real"}, {"case": "c", "prompt": "check", "exercise": "check"}],
+        outputs=[{"case": case, "tool": tool, "text": text} for case in "rc" for tool, text in ("x1", "y2")],
+        labels=[label("c", "source", "yes", stage="reference", question="correct", tool=tool) for tool in "xy"],
+    )
+    while sheet := team.ann.next():
+        tags = ["privacy"] * (sheet["case"]["prompt"] == "check")
+        given = {"correct": "no" if tags else "yes", "best": "A", "errors": tags}
+        reply = team.ann.send("lock", sheet, *({**ask, "label": given[ask["question"]]} for ask in sheet["asks"]))
+        guesses = [{"slot": slot, "tool": "x"} for slot in "AB"]
+        guessed = team.ann.api("POST", f"assignments/{sheet['id']}/guesses", {"guesses": guesses})
+        assert (reply.status_code, guessed.status_code < 300) == (200, True)
+    score = take_snapshot(team.study).report["questions"]["correct"]["tools"]["x"]["score"]
+    assert (score["value"], score["n"], tag_answers(team.study, "errors").count()) == (1, 1, 0)
+    assert row(team.lee, "ann", "team/scores")["checks"] == {"right": 0, "asked": 2}
