@@ -57,6 +57,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
         if last and all(getattr(last, name) == value for name, value in said.items()):
             return last
         number = last.number + 1 if last else 1
+        record(study, admin, "decision signed", number=number)
         return SignOff.objects.create(study=study, number=number, report_text=snapshot.text, **said)
 
 

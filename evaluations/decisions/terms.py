@@ -5,6 +5,7 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Exposure, Output, Reviewer, Role, Study, Terms
 from evaluations.schemes.decision import Costs, OneOff, Rules, score_range, settle_rules
+from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
 from evaluations.studies.turns import mark_changed, turn
@@ -71,4 +72,5 @@ def _append(admin: Reviewer, kind: str, content: Rules | Costs) -> None:
     Terms.objects.create(
         study=study, kind=kind, content=content.model_dump(mode="json"), reviewer=admin, after_unblinding=late
     )
+    record(study, admin, "decision terms changed", terms=str(kind))
     mark_changed(study)

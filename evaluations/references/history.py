@@ -105,7 +105,7 @@ def _retired_items(study: Study) -> Iterator[Record]:
 
 def _replaced_documents(study: Study) -> Iterator[Record]:
     """The texts that the spans of retired items point into: one entry for each case and text."""
-    items = Item.objects.filter(study=study, former_document__isnull=False)
+    items = Item.with_exercises.filter(study=study, former_document__isnull=False)
     firsts = items.values("case", "former_document").annotate(first=Min("pk")).values("first")
     text = {"text": "former_document__text", "failure": "former_document__failure"}
     return records(items.filter(pk__in=firsts), case="case__key", **text)
