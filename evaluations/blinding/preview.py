@@ -4,15 +4,16 @@ Until they unblind, they see each match as reviewers will: with the name hidden,
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Prefetch
+from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
 from evaluations.blinding.masking import Masker, study_names
 from evaluations.blinding.names import Name
-from evaluations.models import Case, Output, Reviewer, Role
+from evaluations.models import Batch, Case, Output, Reviewer, Role, Study
 
 MOST_CASES = 1_000
 MOST_MATCHES = 200
@@ -53,24 +54,19 @@ class Preview:
 def preview(admin: Reviewer) -> Preview:
     require(admin, Role.ADMIN)
     study, unblinded = admin.study, sight.is_unblinded(admin)
-    names, usable = study_names(study), Output.objects.filter(error="")
-    cases = Case.objects.filter(Exists(usable.filter(case=OuterRef("pk"))), study=study).order_by("uid")
+    names, cases = study_names(study), _cases(study, Output.objects.all())
     counts: Counter[Name] = Counter()
     per_output: list[list[Match]] = []
-    for case in cases.prefetch_related(Prefetch("outputs", usable))[:MOST_CASES].iterator(100):
-        hide = Masker(names, case)
-        for output in case.outputs.all():
-            per_output.append([])
-            for text in (output.text, output.context):
-                masked = hide(text)
-                if masked.hidden:
-                    counts.update(name for name, _ in hide.matches(text))
-                shown = masked.text
-                for (start, end), hidden in zip(masked.marks, masked.hidden, strict=True):
-                    secret = (text[slice(*hidden)], output.tool) if unblinded else (None, None)
-                    per_output[-1].append(
-                        Match(shown[max(start - AROUND, 0) : start], shown[end : end + AROUND], *secret)
-                    )
+    for output, hide in _outputs(cases, names):
+        per_output.append([])
+        for text in (output.text, output.context):
+            masked = hide(text)
+            if masked.hidden:
+                counts.update(name for name, _ in hide.matches(text))
+            shown = masked.text
+            for (start, end), hidden in zip(masked.marks, masked.hidden, strict=True):
+                secret = (text[slice(*hidden)], output.tool) if unblinded else (None, None)
+                per_output[-1].append(Match(shown[max(start - AROUND, 0) : start], shown[end : end + AROUND], *secret))
     # In the order of their words, since the order of import follows the tools.
     matches = sorted((each for found in per_output for each in found), key=lambda each: (each.after, each.before))
     listed = [ListedName(name.spelling, name.rule, counts[name]) for name in names]
@@ -84,3 +80,31 @@ def preview(admin: Reviewer) -> Preview:
         matches=matches[:: len(matches) // MOST_MATCHES + 1],
         listed=sorted(listed, key=lambda each: (-each.matches, each.name.casefold())) if unblinded else None,
     )
+
+
+def note_matches(batch: Batch) -> bool:
+    """Whether anything is hidden in an import's outputs. It is stored, so that the overview need not read them."""
+    cases = _cases(batch.study, Output.objects.filter(batch=batch))
+    outputs = _outputs(cases, study_names(batch.study))
+    found = any(hide(text).hidden for output, hide in outputs for text in (output.text, output.context))
+    Batch.objects.filter(pk=batch.pk).update(summary=batch.summary | {"masked": found})
+    return found
+
+
+def worth_checking(admin: Reviewer) -> bool:
+    """Whether an import had matches, and a change to the list could still reach a reviewer."""
+    study = admin.study
+    return study.seats_left > 0 and Batch.objects.filter(study=study, summary__masked=True).exists()
+
+
+def _cases(study: Study, outputs: QuerySet[Output]) -> QuerySet[Case]:
+    usable = outputs.filter(error="")
+    cases = Case.objects.filter(Exists(usable.filter(case=OuterRef("pk"))), study=study)
+    return cases.order_by("uid").prefetch_related(Prefetch("outputs", usable))
+
+
+def _outputs(cases: QuerySet[Case], names: tuple[Name, ...]) -> Iterator[tuple[Output, Masker]]:
+    for case in cases[:MOST_CASES].iterator(100):
+        hide = Masker(names, case)
+        for output in case.outputs.all():
+            yield output, hide

@@ -1,11 +1,12 @@
 """One import, from its sources to a study that is ready for review."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.db import transaction
 
+from evaluations.blinding.preview import note_matches
 from evaluations.corpus import batches
 from evaluations.corpus.chunks import chunks, with_pauses
 from evaluations.corpus.items import add_missing_items
@@ -87,6 +88,9 @@ def import_rows(
         batches.discard(batch)
     if batch.visible:
         settling.settle(batch)
+    if summary.added["outputs"] and note_matches(batch):
+        note = "Some outputs have names hidden from reviewers. Check them on the Masking tab before review starts."
+        return replace(summary, notes=(*summary.notes, note))
     return summary
 
 

@@ -8,6 +8,7 @@ from django.urls import path
 
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
+from evaluations.blinding.preview import worth_checking
 from evaluations.models import Reviewer, Role
 from evaluations.reports.overview import next_step, results
 from evaluations.web.guards import study_page
@@ -23,6 +24,7 @@ def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
         "seats_left": study.seats_left,
         "reviewers": study.protocol.reviewers,
         "unblinded": sight.is_unblinded(member),
+        "check_masking": member.is_admin and worth_checking(member),
         "step": next_step(member) if member.is_admin else None,
     }
     return render(request, "overview/page.html", context | (_results(member) if member.is_lead else {}))
