@@ -1,0 +1,24 @@
+from tests.cast import CORRECT, write_study
+from tests.shared import SHARED, needs_shared
+
+
+@needs_shared
+def test_two_logs_give_a_blind_comparison_for_one_reviewer(site):
+    logs = [SHARED / "formats" / "inspect" / name for name in ("popularity_scored.eval", "popularity_unscored.eval")]
+    site.run("import", *logs, "--study", "x")
+    site.invite("ann", "x", "annotator")
+    reply = site.api("ann").post("studies/x/next")
+    assert reply.json()["outputs"]
+    assert "gpt" not in reply.text.lower()
+    counts = "print(Study.objects.get().protocol.reviewers, Output.objects.count(), Prediction.objects.count())"
+    assert site.python(counts) == "1 20 10"
+
+
+def test_the_command_takes_a_wide_sheet_and_documents(idle_site, tmp_path):
+    idle_site.run("import", write_study(tmp_path, questions=[CORRECT], cases=0))
+    (tmp_path / "wide.csv").write_text("Ask;Topic;Alder;Birch\nWhy?;t;So.;Thus.\n")
+    (tmp_path / "letter.md").write_text("A letter.")
+    options = ["--study", "study", "--wide", "tool", "--column", "Ask=prompt", "--column", "Topic="]
+    printed = idle_site.run("import", tmp_path / "wide.csv", tmp_path / "letter.md", *options).stdout
+    assert 'Added 2 cases, 2 outputs to "study".' in printed
+    assert "Ask as prompt; Topic as hidden metadata; Alder, Birch as one column a tool" in printed
