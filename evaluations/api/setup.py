@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.urls import include, path
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel, Field, RootModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -35,7 +35,7 @@ class QuestionBody(Strict):
 
 
 class NewState(BaseModel):
-    state: Literal["open", "paused", "closed"]
+    state: str = Field(description="open, paused or closed")
 
 
 @dataclass(frozen=True)

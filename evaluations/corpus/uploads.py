@@ -54,6 +54,10 @@ def fetched(upload: Upload) -> Iterator[list[Path]]:
         yield paths
 
 
+def has_files(upload: Upload) -> bool:
+    return default_storage.exists(next(iter(upload.files)))
+
+
 def drop_files(upload: Upload) -> None:
     for stored in upload.files:
         default_storage.delete(stored)

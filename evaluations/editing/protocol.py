@@ -51,7 +51,9 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
-            for chunk in chunks(list(Item.objects.filter(study=study, retired=False).values_list("pk", flat=True))):
+            for chunk in chunks(
+                list(Item.with_exercises.filter(study=study, retired=False).values_list("pk", flat=True))
+            ):
                 refresh(study, chunk)
             plan(study, Case.with_exercises.filter(study=study).values_list("pk", flat=True))
         if changed := [name for name, value in editable(admin).items() if value != stored[name]]:

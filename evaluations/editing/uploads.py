@@ -14,6 +14,7 @@ from evaluations.corpus import uploads
 from evaluations.editing.starting import require_may_create
 from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
+from evaluations.formats import limits
 from evaluations.formats.text import check_encoding
 from evaluations.importers.arrangement import Arrangement
 from evaluations.importers.files import import_files
@@ -69,6 +70,8 @@ def latest_job(upload: Upload) -> Job | None:
 
 def look_again(upload: Upload, encoding: str) -> None:
     with _idle(upload):
+        if not uploads.has_files(upload):
+            raise Conflict("These files were past a limit, and have been removed.")
         upload.survey = None
         _start(upload, look, _with_encoding(encoding))
 
@@ -130,7 +133,13 @@ def needs_origin(found: Survey, tables: Sequence[Arrangement]) -> bool:
 
 def look(job: Job) -> None:
     with _working_on(job) as upload, uploads.fetched(upload) as paths:
-        found = survey(paths, upload.choices.get("encoding"))
+        try:
+            found = survey(paths, upload.choices.get("encoding"))
+        except Invalid as error:
+            # Any other fault may go away with another encoding, so the files stay for that.
+            if limits.is_exceeded(error):
+                uploads.drop_files(upload)
+            raise
         report(job, 0, None)
         Upload.objects.filter(pk=upload.pk).update(survey=found.model_dump(mode="json"))
 

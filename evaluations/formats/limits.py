@@ -27,6 +27,11 @@ UPLOAD_TOO_MANY = f"One upload can hold at most {UPLOAD_FILES} files. Put them i
 TOO_DEEP = f"JSON is nested deeper than the limit of {NESTING} levels"
 
 
+def is_exceeded(refusal: Invalid) -> bool:
+    """Every refusal for a limit names it in these words."""
+    return any("than the limit of" in problem.cause for problem in refusal.problems)
+
+
 def check_size(path: Path, name: str, limit: int) -> None:
     """Refuse a missing or oversized file before any of it is read."""
     if not path.is_file():

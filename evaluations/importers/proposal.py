@@ -49,7 +49,7 @@ SYNONYMS = {
 }
 _DESCRIPTIVE = re.compile(
     r"(^|_)(category|topic|subject|domain|difficulty|language|lang|source|url|date|time|year|author|owner|tags?|type"
-    r"|notes?|comments?|title|name|id|index|status|cost|latency|tokens|score|rating)$|^column_\d+$|^unnamed"
+    r"|notes?|comments?|remarks?|title|name|id|index|status|cost|latency|tokens|score|rating)$|^column_\d+$|^unnamed"
 )
 _SCORER = re.compile(r"(^|_)(judge|scorer|grader|prediction|predicted)(_|$)")
 _FILE_NAME = re.compile(r"[^\n]*\.(pdf|docx|txt|md)", re.IGNORECASE)
@@ -146,7 +146,7 @@ def describe(profile: Profile, arrangement: Arrangement) -> str:
     by_role: dict[str, list[str]] = {}
     for column in profile.order:
         by_role.setdefault(given.get(column) or "hidden metadata", []).append(profile.columns[column])
-    parts = [f"{', '.join(names)} as {role.replace('each_', 'one column a ')}" for role, names in by_role.items()]
+    parts = [f"{', '.join(names)} as {role.replace('each_', 'one column per ')}" for role, names in by_role.items()]
     made = "" if "case" in by_role else " It has no ids, so they were made from each case's content."
     return f"Read {profile.name} as {arrangement.table}: {'; '.join(parts)}.{made}"
 

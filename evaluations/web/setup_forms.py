@@ -8,7 +8,7 @@ from django import forms
 from django.utils.text import slugify
 
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.schemes.questions import Scheme, fold, read_scheme
+from evaluations.schemes.questions import REWORK, Scheme, fold, read_scheme
 
 KINDS = {
     "evidence": "Evidence: documented, not located, explicitly missing or ambiguous, with a cited passage",
@@ -22,11 +22,11 @@ KINDS = {
 # The fields that each type has, beyond those that all have.
 _OF_OUTPUTS = ("about", "fields", "judges")
 OWN_FIELDS = {
-    "evidence": _OF_OUTPUTS,
+    "evidence": (*_OF_OUTPUTS, "primary"),
     "choice": (*_OF_OUTPUTS, "labels", "pass", "primary"),
     "scale": (*_OF_OUTPUTS, "min", "max", "level", "tolerance", "primary"),
     "preference": ("ranked", "primary"),
-    "rework": ("fields", "judges", "primary"),
+    "rework": ("fields", "judges", "pass", "primary"),
     "tags": (*_OF_OUTPUTS, "labels"),
     "text": _OF_OUTPUTS,
 }
@@ -109,7 +109,7 @@ class QuestionForm(forms.Form):
         if given.get("about") == "case":
             given = {name: value for name, value in given.items() if name not in ("fields", "judges")}
         if "pass" in given:
-            spelled = {fold(label): label for label in data["labels"]}
+            spelled = {fold(label): label for label in (REWORK if data["type"] == "rework" else data["labels"])}
             given["pass"] = [spelled.get(fold(label), label) for label in given["pass"]]
         return read_scheme({"key": key or data["key"] or _free_key(data["prompt"], taken), **given})
 
@@ -152,7 +152,7 @@ class RulesForm(forms.Form):
     outputs_per_task = forms.IntegerField(
         label="Most outputs on one screen", help_text="For cases that you add from now on.", min_value=2, max_value=26
     )
-    render = _one_of(
+    render = _one_of(  # type: ignore[assignment]
         "Show outputs as",
         {"auto": "What each looks like", "text": "Plain text", "markdown": "Markdown"}
         | {"conversation": "A conversation", "json": "JSON"},

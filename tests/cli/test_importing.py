@@ -21,4 +21,4 @@ def test_the_command_takes_a_wide_sheet_and_documents(idle_site, tmp_path):
     options = ["--study", "study", "--wide", "tool", "--column", "Ask=prompt", "--column", "Topic="]
     printed = idle_site.run("import", tmp_path / "wide.csv", tmp_path / "letter.md", *options).stdout
     assert 'Added 2 cases, 2 outputs to "study".' in printed
-    assert "Ask as prompt; Topic as hidden metadata; Alder, Birch as one column a tool" in printed
+    assert "Ask as prompt; Topic as hidden metadata; Alder, Birch as one column per tool" in printed

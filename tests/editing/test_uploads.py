@@ -172,6 +172,11 @@ def test_an_upload_past_a_limit_is_refused_and_leaves_nothing(stored_files):
     assert (Upload.objects.count(), stored_files()) == (0, [])
 
 
+def test_a_table_past_a_limit_is_removed_at_once(stored_files):
+    upload = send(founder(), {"wide.csv": ",".join(f"c{number}" for number in range(limits.COLUMNS + 1))})
+    assert (upload["problems"], stored_files()) == (["wide.csv: there are more columns than the limit of 2,000"], [])
+
+
 def test_files_that_were_left_go_after_a_day_or_with_their_study(stored_files, django_capture_on_commit_callbacks):
     ada = founder()
     send(ada, {"old.txt": "A."})
