@@ -32,7 +32,7 @@ def received(make_study, checks):
         sent = []
 
         def look(assignment):
-            place = {"slug": team.study.slug, "assignment": assignment["id"]}
+            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
             visits = walk(team.ann, place, only={"home"} | ANNOTATORS | OWN_WORK)
             sent.extend(f"{each.route} {each.status} {each.text}" for each in visits)
 
