@@ -10,6 +10,8 @@ from evaluations.importers.folder import import_folder
 from evaluations.models import Study, User
 
 FOLDER = Path(__file__).parents[1] / "examples"
+# The simplest first.
+NAMES = ("evidence", "comparison", "scorers")
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Example:
 
 
 def examples() -> list[Example]:
-    definitions = {path.parent.name: read_definition(path) for path in sorted(FOLDER.glob(f"*/{FILE}"))}
+    definitions = {name: read_definition(FOLDER / name / FILE) for name in NAMES}
     return [Example(name, each.title, each.slug) for name, each in definitions.items()]
 
 
