@@ -116,7 +116,9 @@ def arm_difference(search: Measure, assisted: Measure, *, is_rate: bool = True) 
     value = float(outcome[aided].mean() - outcome[~aided].mean())
     reason = too_few(fewest)
     if len(reviewers) < MIN_REVIEWERS:
-        reason = f"No interval: {MIN_REVIEWERS} reviewers are needed and this has {len(reviewers)}."
+        reason = (
+            f"An interval needs {MIN_REVIEWERS} reviewers with an answer that counts here, and has {len(reviewers)}."
+        )
     elif not reason and math.isnan(by_reviewer):
         reason = "No interval: one arm rests on a single reviewer."
     if reason:

@@ -12,7 +12,6 @@ from evaluations.models import Answer, Trial
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.reports.trial_verdict import latest_verdict
 from evaluations.reports.trial_words import lines
 from tests.cast import EVIDENCE, TEXT, D, N, Team, label, prediction
 from tests.shared import SHARED, needs_shared
@@ -59,7 +58,7 @@ def test_the_workflow_vector_comes_out_of_an_imported_study(make_study):
         (trial["time_ratio"], [time["ratio"], *time["ratio_ci"]]),
     ):
         assert [found["value"], found["low"], found["high"]] == pytest.approx(expected, abs=1e-6)
-    assert (len(trial["misled"]), latest_verdict(study).verdict) == (5, "not_enough_evidence")
+    assert (len(trial["misled"]), trial["verdict"]) == (5, "not_enough_evidence")
 
 
 @needs_shared
@@ -99,13 +98,12 @@ def test_simulated_reviewers_on_real_agreements_give_back_what_was_planted(db, m
     assert (trial["verdict"], trial["families"], "simulated reviewers" in trial["sentence"]) == (verdict, 61, True)
     assert helps(report)["answer"] == f"{verdict.capitalize()}, simulated"
     assert ("trial_trade_off" in {each["code"] for each in report["findings"]}) == (verdict == "helps")
-    assert (latest_verdict(study).verdict, latest_verdict(study).shown_to_help) == (verdict, False)
 
 
 def test_without_a_trial_there_is_no_verdict(make_study):
     study = make_study()
     report = take_snapshot(study).report
-    assert (report["trial"], helps(report)["answer"], latest_verdict(study)) == (None, "Not measured", None)
+    assert (report["trial"], helps(report)["answer"]) == (None, "Not measured")
 
 
 def test_the_cases_in_which_a_suggestion_misled_are_listed(make_team):
