@@ -34,7 +34,7 @@ def about_the_reference(report: Json) -> Iterator[Finding]:
             query(pending="yes"),
         )
     if 0 < (number := report["units"]["families"]) < MIN_FAMILIES:
-        text = f"The study has {families(number)}: too few documents to conclude, whatever the number of rows."
+        text = f"The report covers {families(number)}: too few documents to conclude, whatever the number of rows."
         yield Finding("few_families", "serious", text, f"Add independent documents, to at least {MIN_FAMILIES}.")
     else:
         yield from _few_labelled_families(report)

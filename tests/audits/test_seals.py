@@ -43,6 +43,7 @@ def test_a_sealed_split_is_in_no_report_and_none_of_its_rows(team):
         found = report(team.study, source)
         assert (rows_scored(found), said(found, "test_set_examined"), said(found, "dropped_items")) == (4, "", "")
         assert "“test” (3 cases)" in said(found, "split_sealed")
+        assert "Downloading one is not counted" in said(found, "split_sealed")
     assert team.ada.api("GET", "{study}/reports/1/rows").json()["count"] == 4
     assert "misleading_offered" not in json.dumps(team.ada.api("GET", "{study}/overview").json())
 
