@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from evaluations.corpus.chunks import chunks
-from evaluations.models import Item, ReferenceSet
+from evaluations.models import Answer, Item, ReferenceSet
 from evaluations.references.rows import Row, frozen_rows
 from evaluations.schemes.status import Status
 
@@ -37,8 +37,10 @@ def changes(old: ReferenceSet, new: ReferenceSet) -> Iterator[Change]:
             item.pk: item
             for item in items.values_list("pk", *names, "question__current", "question__version", "retired", named=True)
         }
+        mapped = Answer.objects.filter(item__in=list(found), metadata__has_key="mapped_from")
+        notes = dict(mapped.values_list("item", "note"))
         for pk, before, after in chunk:
-            kind, why = _explained(before, after, found[pk], old.source != new.source)
+            kind, why = _explained(before, after, found[pk], _arrival(old, new, before, notes.get(pk)))
             case, question, tool, run = (getattr(found[pk], name) for name in names)
             yield Change(kind, case, question, tool, run, _said(before), _said(after), why)
 
@@ -55,7 +57,7 @@ def _said(row: Row | None) -> str | None:
     return row.label or row.status if row else None
 
 
-def _explained(before: Row | None, after: Row | None, item: Any, other_source: bool) -> tuple[Kind, str]:
+def _explained(before: Row | None, after: Row | None, item: Any, arrival: str) -> tuple[Kind, str]:
     if before is None:
         if item.question__version > 1:
             return "added", f"It is asked by version {item.question__version} of the question."
@@ -68,10 +70,21 @@ def _explained(before: Row | None, after: Row | None, item: Any, other_source: b
         moves = [(name, getattr(before, name), getattr(after, name)) for name in ("family", "split")]
         said = (f'Its {name} went from "{was}" to "{now}".' for name, was, now in moves if was != now)
         return "regrouped", " ".join(said)
-    why = "The reference is taken from another source." if other_source else _cause(after)
+    why = arrival or _cause(after)
     if before.label == after.label:
         return "restated", why
     return "relabelled" if before.label and after.label else "labelled" if after.label else "unlabelled", why
+
+
+def _arrival(old: ReferenceSet, new: ReferenceSet, before: Row | None, mapping_note: str | None) -> str:
+    """The cause of a new label, where it is not the review's doing."""
+    if old.source != new.source:
+        return "The reference is taken from another source."
+    if new.source != "imported":
+        return ""
+    # A mapping labels only open items.
+    was_open = before is not None and before.status == Status.OPEN
+    return mapping_note if mapping_note and was_open else "Its imported reference labels changed."
 
 
 def _cause(row: Row) -> str:

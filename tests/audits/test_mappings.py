@@ -5,6 +5,7 @@ import pytest
 
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Bar
+from evaluations.references.changes import changes
 from evaluations.references.copies import zip_chunks
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
@@ -56,6 +57,15 @@ def test_nothing_is_mapped_until_every_example_is_read_and_holds(team):
     assert support(team.study) == {"ambiguous": 1}
     assert Bar.objects.filter(reviewer=team.lee.member).count() == 4
     assert team.lee.api("DELETE", mapping).status_code == 204
+
+
+def test_two_sets_compared_name_the_mapping_as_the_cause(team):
+    before = freeze(team.study, None)
+    mapping = draft(team.lee)
+    review(team.lee, mapping, [True] * 4)
+    team.lee.api("POST", f"{mapping}/approve")
+    causes = {change.case: change.why for change in changes(before, freeze(team.study, None))}
+    assert causes["c2"] == 'Mapped from the label "0" of "criterion".'
 
 
 def test_mapped_labels_keep_their_original_and_are_declared_everywhere(team, tmp_path):
