@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evaluations.reports.findings import LOW_SUPPORT
 from evaluations.reports.ledger import query
-from evaluations.reports.parts import Json
+from evaluations.reports.parts import Json, without_baselines
 from evaluations.reports.wording import count, decimal, figure, fraction, interval, label, listed, percent, span
 
 
@@ -35,9 +35,12 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
     last = _tested(section) if section["type"] in ("evidence", "choice") else _pending(section)
     if not entries:
         return [_labelled(section), *_agreement(section["agreement"]), last]
-    if len(entries) == 1:
-        return [*_one_run(section, entries[0]), last]
-    return [*_several_runs(section, entries), last]
+    own = without_baselines(report, entries)
+    result = _one_run(section, own[0]) if len(own) == 1 else _several_runs(section, own)
+    if baselines := [entry for entry in entries if entry not in own]:
+        # It takes the place of the commonest label as the score to beat.
+        result[1] = _accuracies("The baseline scores", baselines)
+    return [*result, last]
 
 
 def _audited(audit: Json) -> list[Tile]:
@@ -113,9 +116,13 @@ def _one_run(section: Json, entry: Json) -> list[Tile]:
     ]
 
 
+def _accuracies(title: str, entries: list[Json]) -> Tile:
+    runs = f"{count(len({entry['model'] for entry in entries}), 'model')}, {count(len(entries), 'run')}"
+    return Tile(title, span([entry["accuracy"]["value"] for entry in entries]), runs)
+
+
 def _several_runs(section: Json, entries: list[Json]) -> list[Tile]:
-    runs = f"{count(len(section['runs']), 'model')}, {count(len(entries), 'run')}"
-    result = [Tile("Agreement with reference", span([entry["accuracy"]["value"] for entry in entries]), runs)]
+    result = [_accuracies("Agreement with reference", entries)]
     if baselines := [entry["majority_baseline"] for entry in entries if entry["classes"]]:
         result.append(Tile("Always the commonest label", span(baselines), "The score to beat"))
     if comparison := section["model_comparison"]:

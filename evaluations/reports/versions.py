@@ -72,7 +72,9 @@ def comparison_job(job: Job, revision: int) -> Json:
         dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
         for key in before | after
     ]
-    scores.sort(key=lambda score: -abs(score["change"] or 0))
+    # Twenty rows of baseline runs would bury the team's own models.
+    baselines = {name for name, facts in job.study.protocol.models.items() if facts.is_baseline}
+    scores.sort(key=lambda score: (score["of"].partition(", run ")[0] in baselines, -abs(score["change"] or 0)))
     return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
 
 

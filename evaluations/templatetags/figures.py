@@ -11,7 +11,7 @@ from django.utils.html import conditional_escape, format_html
 
 from evaluations.reports import tiles, wording
 from evaluations.reports.ledger import query
-from evaluations.reports.parts import Json, leading_sections
+from evaluations.reports.parts import Json, leading_sections, without_baselines
 from evaluations.stats.classification import EXTRA_COLUMNS
 
 register = template.Library()
@@ -52,8 +52,8 @@ def equals(fact: str, value: str) -> str:
 
 
 @register.filter
-def failed_classes(section: Json) -> list[str]:
-    failed = (name for run in section["models"] for name, one in run["classes"].items() if one["status"] == "failed")
+def failed_classes(runs: list[Json]) -> list[str]:
+    failed = (name for run in runs for name, one in run["classes"].items() if one["status"] == "failed")
     return list(dict.fromkeys(failed))
 
 
@@ -162,8 +162,13 @@ def reviewed(report: Json) -> bool:
 
 
 @register.filter
-def accuracy_range(section: Json) -> str:
-    shares = [entry["accuracy"]["value"] for entry in section["models"] if entry["accuracy"]["n"]]
+def own_runs(section: Json, report: Json) -> list[Json]:
+    return without_baselines(report, section["models"])
+
+
+@register.filter
+def accuracy_range(entries: list[Json]) -> str:
+    shares = [entry["accuracy"]["value"] for entry in entries if entry["accuracy"]["n"]]
     return f"{wording.span(shares)} over {wording.count(len(shares), 'run')}" if shares else "Not tested"
 
 
