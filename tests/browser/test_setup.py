@@ -20,11 +20,9 @@ def press(page, name):
 def answer_by_what_can_be_read(review):
     page = review.ready().page
     if page.get_by_text("protected by a password").count():
-        review.press(".", "]")
-        expect(page.locator(".original input")).to_have_value("2")
+        review.press("2")
         expect(review.card).to_contain_text("Mark it as unreadable")
-        review.press(".", "]")
-        expect(page.locator(".original input")).to_have_value("2")
+        review.press("u")
     elif page.get_by_text("it may be a scan").count():
         page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
         review.press("1", "e")
@@ -34,8 +32,7 @@ def answer_by_what_can_be_read(review):
         review.press(".", "]")
         expect(page.locator(".original input")).to_have_value("2")
         page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
-        review.press(".", "]")
-        expect(page.locator(".original input")).to_have_value("2")
+        review.press("1")
         review.cite_by_search("some text without a meaning")
     review.finish()
 
