@@ -18,6 +18,6 @@ def worker(
     if not settings.REDIS_URL:
         raise Invalid("A worker needs REDIS_URL. Without Redis, `blindreview serve` runs the jobs itself.")
     if scheduler:
-        EmbeddedService(app, thread=True).start()
+        EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler).start()
     app.conf.jobs_of_a_kind = concurrency
     app.worker_main(["--quiet", "worker", "--without-mingle", "--without-gossip"])

@@ -57,6 +57,7 @@ def test_a_job_goes_through_redis_to_a_worker_without_waiting_for_a_sweep(idle_c
 
 def test_a_job_lost_with_a_killed_worker_is_finished_by_the_sweep(celery_site):
     assert lose_a_job(celery_site, celery_site.worker) == "2"
+    assert not list(celery_site.folder.glob("celerybeat*"))
 
 
 def test_a_job_queued_while_redis_is_down_runs_when_it_is_back(celery_site, redis_server):
