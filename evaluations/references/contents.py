@@ -10,23 +10,12 @@ from typing import Any
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
+from evaluations.references.records import ADDRESS, Record
 from evaluations.references.rows import Row, pages
 from evaluations.references.tally import RULING_FLAGS, Tally
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions, questions_by_id
 
-Record = dict[str, Any]
-
-# Each column that names an item, and where an item has it.
-ADDRESS = {
-    "case": "case__key",
-    "question": "question__key",
-    "tool": "output__tool",
-    "run": "output__run",
-    "other_tool": "other__tool",
-    "other_run": "other__run",
-    "field": "field",
-}
 COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),

@@ -15,7 +15,8 @@ from evaluations.references.rows import pages
 
 Record = dict[str, Any]
 
-_ITEM_COLUMNS = {
+# Each column that names an item, and where an item has it.
+ADDRESS = {
     "case": "case__key",
     "question": "question__key",
     "tool": "output__tool",
@@ -30,7 +31,7 @@ _OPPOSITE = {"win": "loss", "loss": "win"}
 
 
 def item_columns(prefix: str = "item__") -> dict[str, str]:
-    return {name: prefix + path for name, path in _ITEM_COLUMNS.items()}
+    return {name: prefix + path for name, path in ADDRESS.items()}
 
 
 def records(rows: QuerySet[Any], *same: str, **paths: str) -> Iterator[Record]:

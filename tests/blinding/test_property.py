@@ -104,7 +104,7 @@ def received(make_study, seed, world=hidden_world):
         sent, own = [], Random(0)
         assignment = team.ann.next()
         while assignment:
-            place = {"slug": team.study.slug, "assignment": assignment["id"]}
+            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
             # Skipping leads on to the suggestions for what they locked earlier, which are no longer hidden.
             routes = {"home"} | ANNOTATORS | (OWN_WORK - {"work-skip"} if sent else OWN_WORK) | GUESSING
             sent += [f"{each.route} {each.status} {each.text}" for each in walk(team.ann, place, only=routes)]

@@ -27,6 +27,7 @@ SIGNED_IN = {
     *("new", "new-send", "new-upload", "api-study-uploads", "api-study-upload", "api-templates"),
 }
 OWN_WORK = {
+    *("api-guesses", "work-guess"),
     *("api-assignment-page", "work-page"),
     "api-feedback",
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),

@@ -39,7 +39,7 @@ def received(make_study, seed, timing, arm="search"):
         sent = []
 
         def look_around(assignment, routes):
-            place = {"slug": team.study.slug, "assignment": assignment["id"]}
+            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
             sent.extend(f"{each.route} {each.status} {each.text}" for each in walk(person, place, only=routes))
 
         first = person.next()
