@@ -54,6 +54,8 @@ class TrialStatus:
     search: Tally
     assisted: Tally
     stalled: int
+    # Cases with a first answer whose suggestions have not been shown yet. They keep the trial running.
+    awaiting_suggestions: int
     reviewers: list[Participant]
 
 
@@ -128,6 +130,7 @@ def status(lead: Reviewer, trial: Trial) -> TrialStatus:
         families=len({seat.case__family for seat in seats}),
         left_out=trial.left_out,
         stalled=sum(causes.total() for causes in stalled.values()),
+        awaiting_suggestions=sum(seat.state == TrialSeat.State.LOCKED for seat in counted),
         reviewers=[
             Participant(name, stalled=dict(stalled[name]), replaced=dict(replaced[name]), **tallies(name))
             for name in names

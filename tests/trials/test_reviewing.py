@@ -62,6 +62,7 @@ def test_suggestions_wait_for_the_rest_of_the_family(make_team):
     assert person.suggestions(first).status_code == 403
     person.answer(N)
     assert person.suggestions(first).status_code == 200
+    assert "still to be read on 1 case with" in team.lee.pages.get("/s/study/trial/1/").text
 
 
 def test_trial_answers_fill_no_seat_and_enter_no_reference(make_team):
