@@ -1,6 +1,6 @@
 """The four figures at the head of a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evaluations.reports.findings import LOW_SUPPORT
 from evaluations.reports.ledger import query
@@ -39,7 +39,8 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
     result = _one_run(section, own[0]) if len(own) == 1 else _several_runs(section, own)
     if baselines := [entry for entry in entries if entry not in own]:
         # It takes the place of the commonest label as the score to beat.
-        result[1] = _accuracies("The baseline scores", baselines)
+        tile, rows = _accuracies("The baseline scores", baselines), min(each["accuracy"]["n"] for each in baselines)
+        result[1] = replace(tile, note=f"{tile.note}, on {count(rows, 'row')}")
     return [*result, last]
 
 

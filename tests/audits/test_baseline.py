@@ -48,7 +48,7 @@ def test_a_model_that_it_matches_is_named_and_leads_the_report(unblinded):
     assert said(found, "no_better_than_baseline").startswith("finder is no more accurate")
     assert found["headline"].startswith("50% agreement")
     own, baseline, *_ = tiles(found, found["questions"]["audited"])
-    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs")
+    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 rows")
 
 
 def test_it_never_sees_its_own_test_families(unblinded):
