@@ -16,7 +16,7 @@ from evaluations.blinding.values import Progress
 from evaluations.decisions.signing import overdue_since
 from evaluations.editing.starting import require_may_create
 from evaluations.importers.examples import examples, start_example
-from evaluations.models import Reviewer, Study
+from evaluations.models import Reviewer, Scorer, Study
 from evaluations.web.guards import signed_in, visitor
 
 
@@ -47,7 +47,9 @@ def home(request: HttpRequest) -> HttpResponse:
 def example(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     require_may_create(user)
-    return redirect("review", start_example(user, request.POST.get("name", "")).slug)
+    study = start_example(user, request.POST.get("name", ""))
+    # Scorers are run, and a sample is drawn, before anyone reviews.
+    return redirect("scorers" if Scorer.objects.filter(study=study).exists() else "review", study.slug)
 
 
 def _card(member: Reviewer) -> StudyCard:
