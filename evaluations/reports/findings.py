@@ -99,7 +99,7 @@ def _support(section: Json, place: str) -> Iterator[Finding]:
 def _agreement(section: Json, place: str) -> Iterator[Finding]:
     alpha = section["agreement"]["alpha"]["value"]
     if alpha is not None and alpha < LOW_ALPHA:
-        text = f"Agreement between reviewers is too low to rely on{place}: alpha is {decimal(alpha)}."
+        text = f"Agreement between reviewers{place} is too low to rely on: alpha is {decimal(alpha)}."
         if confusions := section["confusions"]:
             text += f" They most often confuse {listed(map(label, confusions[0]['labels']))}."
         step = "Read the disputes, sharpen the guidance, and review those cases again."
