@@ -13,6 +13,7 @@ register.filter(findings.more_cases)
 register.filter(findings.is_about_tools)
 register.filter(summary.money)
 register.filter(summary.left_out)
+register.filter(summary.cost_caveat)
 register.filter(compares_tools)
 register.simple_tag(still_to_do_blind)
 

@@ -14,6 +14,8 @@ from evaluations.models import Guess, Output
 from evaluations.reports import downloads
 from evaluations.reports.ledger import StoredLedger
 from evaluations.reports.snapshots import take_snapshot
+from evaluations.reports.tools import summary
+from evaluations.reports.tools.tiles import tool_tiles
 from tests.cast import BEST, QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, rated, report_of
 from tests.shared import SHARED, needs_shared
@@ -149,6 +151,15 @@ def test_cost_per_accepted_output(make_study):
     cost = report_of(make_study(**contents))["comparison"]["tools"]["north"]["cost"]
     assert cost["parts"] == {"price": 0.5, "review": 0.5, "rework": 3, "one_off": 2}
     assert cost["per_accepted"] == 6 / 0.75
+
+
+@pytest.mark.parametrize("second", ["usable", "rewrite"])
+def test_a_cost_that_leaves_out_disputed_runs_is_provisional_and_not_ranked(make_study, second):
+    rework = {"key": "rework", "prompt": "Rework", "type": "rework"}
+    given = {"north": [("usable", "usable"), ("usable", second)], "south": [("usable", "usable")] * 2}
+    report, disputed = report_of(make_study(**comparison(given, rework))), second == "rewrite"
+    assert ("provisional: 1 of 2 runs settled" in "".join(summary.lines(report))) == disputed
+    assert (tool_tiles(report, None)[-1].title == "Lowest cost per accepted output") != disputed
 
 
 def test_a_ruling_after_unblinding_that_makes_the_winner_is_called_out(make_team):

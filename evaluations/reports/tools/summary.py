@@ -25,6 +25,12 @@ def left_out(cost: Json) -> list[str]:
     return [words for part, words in COST_PARTS.items() if cost["parts"][part] is None]
 
 
+def cost_caveat(tool: Json) -> str:
+    """Disputed outputs tend to be the poor ones, so a cost that leaves them out flatters the tool."""
+    settled, runs = tool["cost"]["accepted"]["n"], tool["outputs"]
+    return f"provisional: {settled:,} of {runs:,} runs settled" if settled < runs else ""
+
+
 def lines(report: Json) -> Iterator[str]:
     if not (comparison := report.get("comparison")):
         return
@@ -44,6 +50,7 @@ def lines(report: Json) -> Iterator[str]:
         if cost["per_accepted"] is not None:
             text += f", {money(cost['per_accepted'])} per accepted output"
             text += f" (without {', '.join(left_out(cost))})" if left_out(cost) else ""
+            text += f"; {caveat}" if (caveat := cost_caveat(tool)) else ""
         yield text
     yield from ("", "Blinding and bias")
     yield f"  The output shown first wins: {in_full(comparison['bias']['position']['share'])}"

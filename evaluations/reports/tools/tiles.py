@@ -3,7 +3,7 @@
 from evaluations.reports.parts import Json
 from evaluations.reports.tiles import Tile
 from evaluations.reports.tools.findings import is_about_tools, leading
-from evaluations.reports.tools.summary import left_out, money
+from evaluations.reports.tools.summary import cost_caveat, left_out, money
 from evaluations.reports.wording import count, families, figure, interval, label, listed
 
 
@@ -42,9 +42,9 @@ def _rules(decision: Json | None) -> Tile:
 
 
 def _cost(tools: Json) -> Tile:
-    """Costs that leave out different things cannot be ranked."""
+    """Costs that leave out different things, or some of the runs, cannot be ranked."""
     costs = {name: tool["cost"] for name, tool in tools.items() if tool["cost"]["per_accepted"] is not None}
-    if len({tuple(left_out(cost)) for cost in costs.values()}) != 1:
+    if len({tuple(left_out(cost)) for cost in costs.values()}) != 1 or any(map(cost_caveat, tools.values())):
         failed, runs = (sum(tool["failures"][key] for tool in tools.values()) for key in ("count", "n"))
         return Tile("Failed runs", f"{failed:,} of {runs:,}", "Each takes the worst score")
     name = min(costs, key=lambda each: costs[each]["per_accepted"])
