@@ -105,6 +105,8 @@ class Run:
     """One run of a model, with its label for every item: NONE where it made no prediction."""
 
     id: int
+    # Its place in the study, from 1. Unlike the id, it is the same in an imported copy.
+    number: int
     model: str
     run: str
     label: Ints
@@ -235,13 +237,13 @@ def _runs(study: Study, items: Items, questions: list[Question], labels: Codes) 
     label[named[~np.array(known, bool)[index]]] = OFF_VOCABULARY
 
     runs, facts = [], study.protocol.models
-    for run in ModelRun.objects.filter(study=study).order_by("pk"):
+    for number, run in enumerate(ModelRun.objects.filter(study=study).order_by("pk"), 1):
         own = (run_ids == run.pk) & (item >= 0)
         predicted = np.full(len(items), NONE)
         predicted[item[own]] = label[own]
         trained_on = facts[run.model].trained_on if run.model in facts else None
         spans = span_lists.spans(item[own], cited[own])
-        runs.append(Run(run.pk, run.model, run.run, predicted, spans, trained_on))
+        runs.append(Run(run.pk, number, run.model, run.run, predicted, spans, trained_on))
     return runs
 
 

@@ -207,7 +207,7 @@ def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
     conflicted = np.isin(rows.items.id[scope.at], list(conflicts))
 
     def listed(kind: str, among: Mask) -> Json:
-        key = f"scorer{run.id}-{scope.at[0]}-{kind}"
+        key = f"scorer{run.number}-{scope.at[0]}-{kind}"
         return {"count": int(among.sum()), "rows": basis.ledger.mark(key, f"{name} · {LISTS[kind]}", scope.at[among])}
 
     human, sampled = audit.outputs.human, audit.outputs.sampled

@@ -37,7 +37,7 @@ class Marked:
 
     @property
     def key(self) -> str:
-        return f"run{self.run.id}"
+        return f"run{self.run.number}"
 
     def within(self, scope: Scope) -> dict[str, Scope]:
         """The counted rows of a scope, apart by what the model had seen. Unseen rows come first, and lead."""

@@ -1,5 +1,4 @@
 import json
-import re
 from itertools import count
 
 import pandas as pd
@@ -60,14 +59,7 @@ def copy_of(folder, export):
 
 def figures(study):
     report = take_snapshot(study).report
-    return without_links({name: report[name] for name in FIGURES})
-
-
-def without_links(value):
-    """The queries that open a figure's rows hold database ids."""
-    if isinstance(value, dict):
-        return {name: without_links(part) for name, part in value.items() if not re.search("rows$|^fact$", name)}
-    return list(map(without_links, value)) if isinstance(value, list) else value
+    return {name: report[name] for name in FIGURES}
 
 
 def test_two_items_with_two_reviewers_give_two_rows_and_four_answers(make_team, export):
