@@ -16,6 +16,7 @@ QUESTIONS = {
     "helps": "Does the model help reviewers?",
 }
 MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "several kinds of reviewer together"}
+ADD_CASES = ("Add cases", "setup")
 
 
 def six_answers(report: Json) -> Iterator[Check]:
@@ -25,11 +26,13 @@ def six_answers(report: Json) -> Iterator[Check]:
     yield _unit(report["reference"]["units"] if report["reference"]["labelled"] else report["units"])
     yield _fresh(entries)
     yield _task(entries)
-    yield Check("helps", "Not measured", "warn", "No trial has compared review with and without suggestions.")
+    text = "No trial has compared review with and without suggestions."
+    yield Check("helps", "Not measured", "warn", text, *(("Plan a trial", "trial") if entries else ()))
 
 
 def _origin(reference: Json, status: Json) -> Check:
-    origins, review = reference["origin"], ("Start a blind review", "review")
+    # Whoever reads a report is unblinded, so the blind review has to be someone else's.
+    origins, review = reference["origin"], ("Invite blind reviewers", "people")
     if not origins:
         return Check("origin", "Nobody yet", "warn", "No item has a reference label.", *review)
     if set(origins) == {"human"}:
@@ -58,13 +61,13 @@ def _support(report: Json) -> Check:
         return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
     gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
     gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
-    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "Add cases", "setup")
+    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", *ADD_CASES)
 
 
 def _unit(units: Json) -> Check:
     text = f"Intervals count families, not the {count(units['items'], 'row')}."
     if units["families"] < MIN_FAMILIES:
-        return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.")
+        return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.", *ADD_CASES)
     if units["families"] == units["items"]:
         text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
     return Check("unit", families(units["families"]), "good" if units["families"] >= 3 * MIN_FAMILIES else "warn", text)
@@ -77,9 +80,11 @@ def _fresh(entries: list[Json]) -> Check:
     if not entries:
         return Check("fresh", "No model scored", "warn", "There is no score for training data to inflate.")
     if seen := models("seen"):
-        return Check("fresh", "No", "bad", f"Every scored row was in the training data of {seen}.")
+        text = f"Every scored row was in the training data of {seen}."
+        return Check("fresh", "No", "bad", text, "Split by family", "audit-splits")
     if unknown := models("unknown"):
-        return Check("fresh", "Not known", "warn", f"The study does not say which splits trained {unknown}.")
+        text = f"The study does not say which splits trained {unknown}."
+        return Check("fresh", "Not known", "warn", text, "Look for overlap", "audit")
     if any(entry["seen_in_training"] for entry in entries):
         return Check("fresh", "In part", "warn", "Rows seen in training are scored apart from the rest.")
     return Check("fresh", "Yes", "good", "No scored row is in a split that a model was trained on.")

@@ -125,7 +125,7 @@ def _next_screen(request: HttpRequest, member: Member) -> HttpResponse:
     if isinstance(step, Sheet):
         return _answering(request, member, step)
     if isinstance(step, NoWork):
-        return screens.waiting(request, step)
+        return screens.waiting(request, step, unblinded=member.unblinded_through is not None)
     if isinstance(step, GuessSheet):
         return screens.guessing(request, step)
     assignment = own_assignment(visitor(request), step)

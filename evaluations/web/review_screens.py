@@ -55,10 +55,10 @@ def guessing(request: HttpRequest, sheet: GuessSheet) -> HttpResponse:
     return _screen(request, "review/guess.html", {"sheet": sheet, "outputs": outputs})
 
 
-def waiting(request: HttpRequest, no_work: NoWork) -> HttpResponse:
+def waiting(request: HttpRequest, no_work: NoWork, unblinded: bool) -> HttpResponse:
     wait = no_work.retry_after or RETRY_SECONDS
     context = {"no_work": no_work, "minutes": ceil(wait / 60), "retry": min(wait + 1, RETRY_SECONDS)}
-    return _screen(request, "review/no_work.html", context)
+    return _screen(request, "review/no_work.html", context | {"unblinded": unblinded})
 
 
 def set_aside(request: HttpRequest, sheet: Sheet) -> HttpResponse:

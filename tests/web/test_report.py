@@ -141,3 +141,17 @@ def test_a_study_with_no_cases_has_an_overview_and_a_report(db):
     run_due()
     assert "Up to date" in team.ada.pages.get("/s/study/").text
     assert team.ada.api("GET", "{study}/report").json()["units"] == {"cases": 0, "families": 0, "items": 0}
+
+
+def test_each_next_step_opens_a_page_where_an_unblinded_admin_can_take_it(make_team):
+    team = make_team(
+        cases=[{"case": "c0", "text": "Text", "split": "train"}],
+        reference="imported",
+        labels=[label("c0", "x", "not_located", stage="reference", origin="model")],
+        predictions=[prediction("c0", "not_located", model="finder")],
+        models={"finder": {"trained_on": ["train"]}},
+    )
+    steps = dict(re.findall(r'<dd><a href="([^"]+)">([^<]+) →', report_page(team).text))
+    assert list(steps.values()) == ["Invite blind reviewers", "Add cases", "Split by family", "Plan a trial"]
+    assert {team.ada.pages.get(address, follow=True).status_code for address in steps} == {200}
+    assert "You have unblinded" in team.ada.pages.get("/s/study/review/").text
