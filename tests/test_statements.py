@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluations.models import Assignment, Case, Task
-from evaluations.models.statements import Prepared, reread, write
+from evaluations.models.statements import Prepared, add, reread, write
 
 
 def held(uid, reviewer, after):
@@ -55,3 +55,9 @@ def test_write_stores_only_the_named_fields(make_study):
     write(task, "slots", "queued")
     reread(task)
     assert (task.slots, task.queued, task.taken) == ([[1, 2]], 7, 0)
+
+
+def test_add_stores_a_new_row_as_save_would(make_study):
+    case = Case(study=make_study(), key="new", family="f", metadata={"pages": [1]})
+    add(case)
+    assert vars(Case.objects.get(key="new")) | {"_state": None} == vars(case) | {"_state": None}

@@ -16,7 +16,7 @@ from evaluations.assignment import exercises, naming, workload
 from evaluations.assignment.ordering import shuffled_slots
 from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
-from evaluations.models.statements import Parameter, Prepared, write
+from evaluations.models.statements import Parameter, Prepared, add, write
 
 
 def continue_work(reviewer: Reviewer) -> Assignment | None:
@@ -78,7 +78,7 @@ def _next_reserved(reviewer: Reviewer) -> Task | None:
 
 def seat(reviewer: Reviewer, task: Task) -> Assignment:
     study = reviewer.study
-    assignment = Assignment.objects.create(
+    assignment = Assignment(
         study=study,
         task=task,
         reviewer=reviewer,
@@ -86,6 +86,7 @@ def seat(reviewer: Reviewer, task: Task) -> Assignment:
         slots=shuffled_slots(task.slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
         expires_at=lease_end(),
     )
+    add(assignment)
     naming.hand_over(reviewer, task)
     take_seat(study, task)
     reviewer.dealt_count += 1

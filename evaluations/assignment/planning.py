@@ -18,7 +18,19 @@ from evaluations.corpus.selection import follow_sample
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
 
-NEW_FIELDS = ("case_id", "document_id", "family", "item_ids", "slots", "position", *SEAT_FIELDS)
+NEW_FIELDS = (
+    "case",
+    "document",
+    "family",
+    "item_ids",
+    "slots",
+    "position",
+    "queued",
+    "seats",
+    "taken",
+    "closed",
+    "vacant",
+)
 
 
 class Subject(NamedTuple):
@@ -75,21 +87,21 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
         case, asked, kept = cases[case_id], items[case_id], tasks[case_id]
         for item_ids, _, slots in outlines.get(case_id, ()):
             study.last_position += 1
-            task = Task(case_id=case_id, document_id=case.document, family=case.family, item_ids=item_ids, slots=slots)
-            task.position = study.last_position
-            seating.count(task, case, asked)
-            task.vacant = not task.closed and task.taken < task.seats
-            task.queued = task.position if task.taken else None
-            new.append(attrgetter(*NEW_FIELDS)(task))
+            seats, taken, closed = seating.count(None, item_ids, case, asked)
+            vacant, queued = not closed and taken < seats, study.last_position if taken else None
+            what = (case_id, case.document, case.family, item_ids, slots)
+            new.append((*what, study.last_position, queued, seats, taken, closed, vacant))
         for task in kept:
-            if seating.count(task, case, asked):
+            counted = seating.count(task.pk, task.item_ids, case, asked)
+            if counted != (task.seats, task.taken, task.closed):
+                task.seats, task.taken, task.closed = counted
                 update_vacancy(study, task)
                 changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
     for task in Task.objects.filter(case__in=among(case_ids)).exclude(purpose=Task.Purpose.REVIEW):
         task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
         update_vacancy(study, task)
         changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
-    insert(Task, [name.removesuffix("_id") for name in NEW_FIELDS], new, study=study.pk)
+    insert(Task, NEW_FIELDS, new, study=study.pk)
     update(Task, SEAT_FIELDS, changed)
     study.save(update_fields=["last_position"])
 
@@ -104,7 +116,9 @@ def _outline(
     """The new tasks of each case in `items`, which gains their pairs. `tasks` loses the ones that they replace."""
     outlines, replaced = {}, []
     for case_id, asked in items.items():
-        if screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
+        if not tasks[case_id]:
+            outlines[case_id] = screens.outlines(case_id, asked.values(), ())
+        elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
             # Outputs or questions that arrive later join a task that nobody has seen yet.
             replaced += [task for task in tasks[case_id] if not seating.touched(task)]
             tasks[case_id] = [task for task in tasks[case_id] if seating.touched(task)]
@@ -130,7 +144,7 @@ class _Seating:
     def __init__(self, study: Study, case_ids: list[int]) -> None:
         protocol = study.protocol
         self.seats = protocol.reviewers
-        self.seated: dict[int, set[int]] = {}
+        self.seated: dict[int | None, set[int]] = {}
         for task_id, reviewer_id, state in Assignment.objects.filter(task__case__in=among(case_ids)).values_list(
             "task", "reviewer", "state"
         ):
@@ -152,20 +166,20 @@ class _Seating:
     def touched(self, task: Task) -> bool:
         return task.pk in self.seated or task.extra_seats > 0
 
-    def count(self, task: Task, case: Subject, asked: dict[int, Asked]) -> bool:
-        """Set a task's seats, and say whether they changed. Imported answers fill one if they cover every item."""
-        items = [asked[pk] for pk in task.item_ids if pk in asked]
-        seated = self.seated.get(task.pk, set())
+    def count(
+        self, task_id: int | None, item_ids: list[int], case: Subject, asked: dict[int, Asked]
+    ) -> tuple[int, int, bool]:
+        """A task's `seats`, `taken` and `closed`. Imported answers fill a seat if they cover every item."""
+        items = [asked[pk] for pk in item_ids if pk in asked]
+        seated = self.seated.get(task_id, set())
         answered = {item: len(self.imported[item.pk] - seated) for item in items}
         # Optional questions, and pairs that lost to a third output, are left unanswered in finished work too.
         filled = min(
             (count for item, count in answered.items() if item.status), default=max(answered.values(), default=0)
         )
-        before = task.seats, task.taken, task.closed
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
-        task.seats, task.taken = 0 if case.exercise and not items else self.seats, len(seated) + filled
-        task.closed = bool(case.exclusion or case.exercise) or not items
-        return before != (task.seats, task.taken, task.closed)
+        seats = 0 if case.exercise and not items else self.seats
+        return seats, len(seated) + filled, bool(case.exclusion or case.exercise) or not items
 
 
 def _count_for_progress(study: Study) -> None:

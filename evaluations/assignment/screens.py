@@ -60,6 +60,9 @@ class Screens:
     def outlines(self, case_id: int, asked: Collection[Asked], covered: Collection[int]) -> list[Outline]:
         """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
         waiting = [item for item in asked if item.pk not in covered and item.other is None]
+        if case_id not in self._of:
+            own = [item.pk for item in waiting if item.output is None]
+            return [Outline(own, [], [])] if own else []
         compared = {
             (item.question, pk)
             for item in asked
@@ -67,7 +70,7 @@ class Screens:
             for pk in (item.output, item.other)
         }
         outlines, paired = [], set()
-        for screen in self._of.get(case_id, [[]]):
+        for screen in self._of[case_id]:
             tools = {pk: tool for slot in screen for pk, tool in slot.tools.items()}
             items = [item for item in waiting if item.output is None or item.output in tools]
             waiting = [item for item in waiting if not (item.output is None or item.output in tools)]

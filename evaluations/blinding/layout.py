@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+from django.db.models import QuerySet
+
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.positions import slot_name
 from evaluations.blinding import aids
@@ -16,6 +18,7 @@ from evaluations.blinding.showing import show_case, show_question
 from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
 from evaluations.models import Assignment, Item, Output, Reviewer, Task
+from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes import shapes
 from evaluations.schemes.answers import Address, Given
 from evaluations.schemes.questions import Preference, Scheme
@@ -25,7 +28,7 @@ from evaluations.studies.questions import questions_by_id
 class Layout:
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
-        self.task = Task.objects.select_related("case", "document").get(pk=assignment.task_id)
+        [self.task] = _task(assignment.task_id)
         self.seat = aids.trial_seat(self.task)
         self.case = show_case(self.task.case, self.task.document)
         self.slot_of = {pk: slot_name(index) for index, pks in enumerate(assignment.slots) for pk in pks}
@@ -35,7 +38,7 @@ class Layout:
             self._mask_outputs()
 
         by_question = defaultdict(list)
-        for item in Item.everything.filter(pk__in=assignment.item_ids).order_by("pk"):
+        for item in _items(assignment.item_ids):
             by_question[item.question_id].append(item)
         self.schemes: dict[str, Scheme] = {}
         # Several items share an address when outputs are identical, and in a preference.
@@ -52,7 +55,7 @@ class Layout:
 
     def _mask_outputs(self) -> None:
         assignment = self.assignment
-        found = Output.everything.in_bulk([pks[0] for pks in assignment.slots])
+        found = {output.pk: output for output in _outputs([pks[0] for pks in assignment.slots])}
         outputs = [found[pks[0]] for pks in assignment.slots]
         if assignment.masked is None:
             masked = [[self._hide(text).hidden for text in (each.text, each.context)] for each in outputs]
@@ -136,3 +139,18 @@ def progress(reviewer: Reviewer, holding: bool = False, task: Task | None = None
     if task and task.reserved_for_id and task.purpose != Task.Purpose.CHECK:
         return Progress(done, done + reviewer.reserved_left + holding)
     return Progress(done, done + workload.screens_left(reviewer, holding))
+
+
+@Prepared
+def _task(pk: int) -> QuerySet[Task]:
+    return Task.objects.select_related("case", "document").filter(pk=pk)
+
+
+@Prepared
+def _items(ids: Parameter) -> QuerySet[Item]:
+    return Item.everything.filter(pk__in=ids.each).order_by("pk")
+
+
+@Prepared
+def _outputs(ids: Parameter) -> QuerySet[Output]:
+    return Output.everything.filter(pk__in=ids.each)

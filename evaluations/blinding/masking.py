@@ -4,15 +4,23 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
 
+from django.db.models import QuerySet
+
 from evaluations.blinding.names import Masked, Name, mask, name_list
 from evaluations.models import Case, Item, Output, Study
+from evaluations.models.statements import Prepared
 from evaluations.schemes.answers import Span
 from evaluations.schemes.shapes import instructions
 
 
 def tool_names(study: Study) -> tuple[str, ...]:
-    newest = Output.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+    newest = _newest_output.first(study)
     return _tool_names(study.pk, study.created_at, newest) if newest else ()
+
+
+@Prepared
+def _newest_output(study: Study) -> QuerySet[Output, int]:
+    return Output.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True)[:1]
 
 
 @lru_cache(maxsize=100)

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
+
+from django.db.models import QuerySet
 
 from evaluations.blinding.masking import Masker
 from evaluations.blinding.names import Masked
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
 from evaluations.corpus.predictions import suggesting_run
-from evaluations.models import Item, Passage, Prediction, Study
+from evaluations.models import Item, ModelRun, Passage, Prediction, Study
+from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.answers import Address, Span
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
 
@@ -15,7 +19,7 @@ from evaluations.schemes.questions import NON_ANSWERS, Scheme
 def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Mapping[str, Scheme]) -> Reveal:
     every = [item for group in items.values() for item in group]
     run = suggesting_run(study)
-    found = Prediction.objects.filter(item__in=every, model_run=run, error="") if run else ()
+    found = _predictions([item.pk for item in every], run) if run else ()
     predictions = {prediction.item_id: prediction for prediction in found}
     suggestions = []
     for (key, slot, field), group in items.items():
@@ -25,13 +29,21 @@ def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Map
             spans = as_spans(prediction.spans)
             suggestions.append(Suggestion(key, slot or None, field or None, label, spans, prediction.rationale))
 
-    passages = Passage.objects.filter(case=every[0].case_id, question__in={item.question_id for item in every})
     unique: dict[tuple[str, int, int], FoundPassage] = {}
-    for key, rank, start, end in passages.order_by("question", "rank", "start").values_list(
-        "question__key", "rank", "start", "end"
-    ):
+    for key, rank, start, end in _passages(every[0].case_id, [item.question_id for item in every]):
         unique.setdefault((key, start, end), FoundPassage(key, rank, start, end))
     return Reveal(tuple(suggestions), tuple(unique.values()))
+
+
+@Prepared
+def _predictions(item_ids: Parameter, run: ModelRun) -> QuerySet[Prediction]:
+    return Prediction.objects.filter(item__in=item_ids.each, model_run=run, error="")
+
+
+@Prepared
+def _passages(case: int, question_ids: Parameter) -> QuerySet[Passage, Any]:
+    passages = Passage.objects.filter(case=case, question__in=question_ids.each)
+    return passages.order_by("question", "rank", "start").values_list("question__key", "rank", "start", "end")
 
 
 def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:

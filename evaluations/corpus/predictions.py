@@ -1,6 +1,9 @@
 """Which model's predictions are the study's suggestions."""
 
+from django.db.models import QuerySet
+
 from evaluations.models import ModelRun, Sample, Study
+from evaluations.models.statements import Prepared
 
 
 def suggesting_run(study: Study) -> ModelRun | None:
@@ -8,12 +11,21 @@ def suggesting_run(study: Study) -> ModelRun | None:
 
     A study with a sample is auditing its models, so there a model has to be named.
     """
-    runs = ModelRun.objects.filter(study=study).order_by("pk")
-    if name := study.protocol.suggest_from:
-        runs = runs.filter(model=name)
-    elif Sample.objects.filter(study=study).exists():
+    runs, protocol = _runs(study), study.protocol
+    if protocol.suggest_from:
+        return next((run for run in runs if run.model == protocol.suggest_from), None)
+    if not runs or _sample(study):
         return None
-    else:
-        # Fitting a baseline must not start showing it to reviewers.
-        runs = runs.exclude(model__in=[name for name, facts in study.protocol.models.items() if facts.is_baseline])
-    return runs.first()
+    # Fitting a baseline must not start showing it to reviewers.
+    baselines = {name for name, facts in protocol.models.items() if facts.is_baseline}
+    return next((run for run in runs if run.model not in baselines), None)
+
+
+@Prepared
+def _runs(study: Study) -> QuerySet[ModelRun]:
+    return ModelRun.objects.filter(study=study).order_by("pk")
+
+
+@Prepared
+def _sample(study: Study) -> QuerySet[Sample, int]:
+    return Sample.objects.filter(study=study).values_list("pk", flat=True)

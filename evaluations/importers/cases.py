@@ -15,6 +15,7 @@ from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Case, Document
 
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
+EXERCISES = Case.Exercise.values
 KNOWN = frozenset(TABLES["cases"].names)
 PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
 
@@ -40,7 +41,7 @@ def import_cases(load: Load, source: Source) -> None:
             metadata = row.metadata(KNOWN if content and content.path else KNOWN - {"file"})
             plain = (row.key("family") or key, splits.check(row, row.key("split")), row.one_of("kind", KINDS), prompt)
             document = (content.extraction.text, content.original) if content else ("", "")
-            values = (*plain, row.text("reference"), row.one_of("exercise", Case.Exercise.values), metadata, *document)
+            values = (*plain, row.text("reference"), row.one_of("exercise", EXERCISES), metadata, *document)
             if row.sound:
                 candidates.append(Candidate(row, (key,), values))
                 contents[row] = content

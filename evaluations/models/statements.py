@@ -105,13 +105,37 @@ def _update(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
     return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", fields
 
 
+def add(row: models.Model) -> None:
+    """As `row.save()` of a new row."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insert(type(row))
+    values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields]
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            row.pk = cursor.execute(sql, values).lastrowid
+        else:
+            [row.pk] = cursor.execute(f"{sql} RETURNING id", values).fetchone()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insert(model: Any) -> tuple[str, list[Any]]:
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", fields
+
+
 def reread(row: models.Model, fresh: models.Model | None = None) -> None:
     """As `row.refresh_from_db()`, or from a copy of the row that was just read."""
-    fresh = fresh or _by_id(type(row))(row.pk)[0]
+    fresh = fresh or by_id(type(row), row.pk)
     vars(row).update({field.attname: getattr(fresh, field.attname) for field in row._meta.concrete_fields})
     row._state.fields_cache.clear()
 
 
+def by_id(model: type[Row], pk: int) -> Row:
+    return _by_id(model)(pk)[0]  # type: ignore[arg-type]
+
+
 @cache
-def _by_id(model: Any) -> Prepared[models.Model]:
+def _by_id(model: Any) -> Prepared[Any]:
     return Prepared(lambda pk: model._base_manager.filter(pk=pk))

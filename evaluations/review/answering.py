@@ -8,6 +8,7 @@ from evaluations.assignment import dealing, seats, workload
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Task
+from evaluations.models.statements import by_id, write
 from evaluations.review import entries, grading, pace, trial_seats
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
@@ -31,7 +32,7 @@ def save_draft(assignment: Assignment, submission: Submission) -> None:
             assignment.draft_number = min(number, 2**62)
         assignment.seconds = max(assignment.seconds or 0, submission.seconds or 0) or None
         assignment.expires_at = seats.lease_end()
-        assignment.save(update_fields=["draft", "draft_number", "seconds", "expires_at"])
+        write(assignment, "draft", "draft_number", "seconds", "expires_at")
 
 
 def lock(assignment: Assignment, submission: Submission) -> None:
@@ -43,7 +44,8 @@ def lock(assignment: Assignment, submission: Submission) -> None:
         if assignment.digest == digest:
             return
         _require_unfinished(assignment)
-        study, reviewer, task = assignment.study, assignment.reviewer, assignment.task
+        study, reviewer, task = assignment.study, assignment.reviewer, by_id(Task, assignment.task_id)
+        assignment.task = task
         require_not_closed(study)
         if assignment.state == Assignment.State.EXPIRED:
             # Someone else may have the seat by now. Both answers are kept.
@@ -58,7 +60,7 @@ def lock(assignment: Assignment, submission: Submission) -> None:
         assignment.guess_due = (
             not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
         )
-        assignment.save(update_fields=["seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due"])
+        write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
         entries.store(
             layout, checked, Answer.Stage.BLIND, earlier={}, suggested=entries.suggested_in(layout, layout.offered())
         )
@@ -67,10 +69,10 @@ def lock(assignment: Assignment, submission: Submission) -> None:
 
         if not practice:
             pace.count_lock(layout)
-        reviewer.save(update_fields=[*pace.FIELDS, "last_locked_at"])
+        write(reviewer, *pace.FIELDS, "last_locked_at")
         if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
             study.seats_left -= 1
-            study.save(update_fields=["seats_left"])
+            write(study, "seats_left")
 
 
 def skip(assignment: Assignment, reason: str = "") -> None:

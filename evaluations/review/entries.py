@@ -11,6 +11,7 @@ from evaluations.blinding.values import Reveal
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Answer, Origin
+from evaluations.models.statements import add
 from evaluations.review.citing import check_citations
 from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
 from evaluations.schemes.questions import Tags
@@ -108,7 +109,8 @@ def store(
         for item, label in layout.labels(address, entry.label)
         if label or address in earlier
     ]
-    Answer.objects.bulk_create(answers)
+    for answer in answers:
+        add(answer)
     if seat:
         mark_changed(assignment.study)
     else:
