@@ -3,13 +3,9 @@
 python -m benchmarks.freezing [ANSWERS]
 """
 
-import os
-import subprocess
 import sys
-import time
-from pathlib import Path
 
-from benchmarks.harness import Targets, scratch_site
+from benchmarks.harness import Targets, peak_megabytes, scratch_site
 
 QUESTIONS = 10
 CASES_AT_ONCE = 200
@@ -20,7 +16,9 @@ def main(answers: int) -> None:
     with scratch_site() as scratch:
         for size in (answers // 10, answers):
             _simulate(f"s{size}", size // (2 * QUESTIONS))
-            peaks.append(_freeze(f"s{size}", size, scratch))
+            peaks.append(
+                peak_megabytes(f"Freeze of {size:,} answers", ["freeze", f"s{size}", str(scratch / f"s{size}")])
+            )
     targets.at_most("Peak memory of a freeze ten times as large", peaks[1] / peaks[0], 1.25, "x")
     targets.finish()
 
@@ -47,18 +45,6 @@ def _simulate(slug: str, cases: int) -> None:
         item_ids = Item.everything.order_by("-pk").values_list("pk", flat=True)[: len(items)]
         given = [(item, reviewer) for item in item_ids for reviewer in reviewers]
         insert(Answer, ["item", "reviewer"], given, stage="blind", spans=[[0, 11]], **said)
-
-
-def _freeze(slug: str, answers: int, scratch: Path) -> float:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "reviewapp", "freeze", slug, str(scratch / slug)]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit("The freeze failed.")
-    megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    elapsed, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    print(f"Freeze of {answers:,} answers: {elapsed:.0f} s, {busy:.0f} s of CPU, {megabytes:.0f} MB", flush=True)
-    return megabytes
 
 
 if __name__ == "__main__":

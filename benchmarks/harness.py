@@ -1,8 +1,10 @@
 """What the benchmarks share: a throwaway site, and one way to print a figure beside its target."""
 
 import os
+import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,8 @@ from pathlib import Path
 import django
 from django.core.management import call_command
 from django.db import connections
+
+SENTENCE = "The parcel came two days early and the note inside it thanked us for our long patience."
 
 
 @contextmanager
@@ -23,6 +27,19 @@ def scratch_site() -> Iterator[Path]:
         call_command("migrate", verbosity=0)
         yield Path(folder)
         connections.close_all()
+
+
+def peak_megabytes(what: str, words: list[str], env: dict[str, str] | None = None) -> float:
+    """Run one of our commands, and print its time and peak memory."""
+    start = time.perf_counter()
+    child = subprocess.Popen([sys.executable, "-m", "reviewapp", *words], stdout=subprocess.DEVNULL, env=env)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{what} failed.")
+    megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    elapsed, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    print(f"{what}: {elapsed:.1f} s, {busy:.1f} s of CPU, {megabytes:.0f} MB", flush=True)
+    return megabytes
 
 
 class Targets:

@@ -2,6 +2,8 @@
 
 The study is synthetic: 50,000 cases, 10 evidence questions, two simulated reviewers for each item, cited passages,
 one model's predictions, and a split and a metadata column to slice by.
+
+python -m benchmarks.report [CASES]
 """
 
 import json
@@ -17,7 +19,7 @@ from django.db import connection, transaction
 
 from benchmarks.harness import Targets, scratch_site
 
-CASES, QUESTIONS, REVIEWERS = 50_000, 10, 8
+CASES, QUESTIONS, REVIEWERS = int(sys.argv[1]) if sys.argv[1:] else 50_000, 10, 8
 # SQL that stands in for random draws, so that every run has the same rows.
 TRUTH = "CASE WHEN i.id * 7919 % 100 < 45 THEN 'documented' WHEN i.id * 7919 % 100 < 90 THEN 'not_located' "
 TRUTH += "ELSE 'explicitly_missing' END"
@@ -26,14 +28,10 @@ CITED = f"CASE {TRUTH} WHEN 'not_located' THEN '[]' ELSE {SPANS} END"
 DISPUTED, WRONG = "i.id * 104729 % 13 = 0", "i.id * 1299709 % 7 = 0"
 
 
-def fill(table: str, source: str, **columns: object) -> None:
-    values = ", ".join(map(str, columns.values()))
-    connection.cursor().execute(f"INSERT INTO evaluations_{table} ({', '.join(columns)}) SELECT {values} FROM {source}")
-
-
 @transaction.atomic
 def seed() -> None:
-    from evaluations.models import ModelRun, Reviewer
+    from benchmarks.seeding import fill, numbers
+    from evaluations.models import Answer, Case, Item, ModelRun, Prediction, Reviewer
     from evaluations.schemes.protocol import Protocol
     from evaluations.schemes.questions import read_scheme
     from evaluations.studies.lifecycle import create_study
@@ -42,29 +40,24 @@ def seed() -> None:
     study = create_study("large", "Large", Protocol(), schemes)
     Reviewer.objects.bulk_create(Reviewer(study=study, name=f"simulated-{n}") for n in range(REVIEWERS))
     run = ModelRun.objects.create(study=study, model="model")
-    shared = {"study_id": study.pk, "metadata": "'{}'"}
-    numbers = f"(WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {CASES}) SELECT i FROM n)"
     fill(
-        "case",
-        numbers,
-        study_id=study.pk,
+        Case,
+        numbers(CASES),
+        study=study.pk,
         uid="printf('%032x', i)",
         key="'case-' || i",
         family="'family-' || (i / 2)",
         split="CASE i / 2 % 5 WHEN 0 THEN 'test' ELSE 'train' END",
         metadata="json_object('source', 'source-' || (i % 4))",
-        **dict.fromkeys(("kind", "exclusion", "prompt", "reference"), "''"),
     )
     fill(
-        "item",
+        Item,
         f"(SELECT (c.id - 1) * {QUESTIONS} + q.id AS id, c.id AS c, q.id AS q "
         "FROM evaluations_case c, evaluations_question q ORDER BY 1) i",
-        study_id=study.pk,
+        study=study.pk,
         uid="printf('%032x', i.id)",
-        case_id="i.c",
-        question_id="i.q",
-        field="''",
-        retired=0,
+        case="i.c",
+        question="i.q",
         status=f"CASE WHEN {DISPUTED} THEN 'pending' ELSE 'agreed' END",
         label=f"CASE WHEN {DISPUTED} THEN '' ELSE {TRUTH} END",
         origin=f"CASE WHEN {DISPUTED} THEN '' ELSE 'human' END",
@@ -72,30 +65,26 @@ def seed() -> None:
     )
     for seat in range(2):
         fill(
-            "answer",
+            Answer,
             "evaluations_item i",
-            item_id="i.id",
-            reviewer_id=f"1 + (i.case_id + {seat}) % {REVIEWERS}",
+            item="i.id",
+            reviewer=f"1 + (i.case_id + {seat}) % {REVIEWERS}",
             stage="'blind'",
             origin="'human'",
             label=f"CASE WHEN {seat} AND {DISPUTED} THEN 'ambiguous' ELSE {TRUTH} END",
             seconds="20.5 + i.case_id % 200",
             at="datetime()",
             spans=CITED,
-            note="''",
-            picked="''",
-            **shared,
+            study=study.pk,
         )
     fill(
-        "prediction",
+        Prediction,
         "evaluations_item i",
-        item_id="i.id",
-        model_run_id=run.pk,
+        item="i.id",
+        model_run=run.pk,
         label=f"CASE WHEN {WRONG} THEN 'not_located' ELSE {TRUTH} END",
         spans=f"CASE WHEN {WRONG} THEN '[]' ELSE {CITED} END",
-        error="''",
-        rationale="''",
-        **shared,
+        study=study.pk,
     )
 
 
@@ -127,9 +116,11 @@ def measure() -> None:
 def main() -> None:
     with scratch_site():
         seed()
-        child = subprocess.run([sys.executable, "-m", __spec__.name, "measure"], stdout=subprocess.PIPE, check=True)
+        child = subprocess.run(
+            [sys.executable, "-m", __spec__.name, str(CASES), "measure"], stdout=subprocess.PIPE, check=True
+        )
     reading, reporting, gigabytes = json.loads(child.stdout)
-    print(f"Reading 1,000,000 answers: {reading[0]:.1f} s, with {reading[1]:.1f} s of processor time")
+    print(f"Reading {2 * CASES * QUESTIONS:,} answers: {reading[0]:.1f} s, with {reading[1]:.1f} s of processor time")
     print(f"The report, stored: {reporting[0]:.1f} s, with {reporting[1]:.1f} s of processor time")
     targets = Targets()
     targets.at_most("Report over reading, in processor time", reporting[1] / reading[1], 5, " times")
@@ -138,4 +129,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    measure() if sys.argv[1:] == ["measure"] else main()
+    measure() if sys.argv[2:] == ["measure"] else main()
