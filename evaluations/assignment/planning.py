@@ -13,7 +13,7 @@ from evaluations.assignment import exercises
 from evaluations.assignment.screens import Asked, Outline, Screens, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.corpus.bulk import among, insert, update
-from evaluations.corpus.chunks import chunks, with_pauses
+from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.selection import follow_sample
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
@@ -55,7 +55,7 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
     screens = Screens(study, (pk for group in families.values() for pk in group))
     random = Random(f"{study.seed}:{study.last_position}")
     groups = random.sample(list(families.values()), len(families))
-    for chunk in with_pauses(chunks(pk for group in groups for pk in random.sample(group, len(group)))):
+    for chunk in steps(pk for group in groups for pk in random.sample(group, len(group))):
         with turn(study):
             _plan_cases(study, chunk, screens)
     with turn(study):

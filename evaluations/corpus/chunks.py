@@ -1,13 +1,18 @@
 """Long lists of ids are worked through in pieces, to bound a query's size and a transaction's length."""
 
-import time
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import TypeVar
 
-from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from evaluations.models import Reviewer
+from evaluations.models.statements import Prepared
 
 T = TypeVar("T")
+RECENTLY = timedelta(minutes=5)
 
 
 def chunks(values: Iterable[T], size: int = 1_000) -> Iterator[list[T]]:
@@ -16,11 +21,18 @@ def chunks(values: Iterable[T], size: int = 1_000) -> Iterator[list[T]]:
         yield chunk
 
 
-def with_pauses(steps: Iterable[T]) -> Iterator[T]:
-    """For one transaction after another. A writer that waits for SQLite looks only every 0.1 s, and would starve."""
-    paused_at = time.monotonic()
-    for step in steps:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block and time.monotonic() - paused_at > 0.5:
-            time.sleep(0.11)
-            paused_at = time.monotonic()
-        yield step
+def steps(values: Iterable[T]) -> Iterator[list[T]]:
+    """Chunks for one write transaction each."""
+    remaining = iter(values)
+    while chunk := list(islice(remaining, step_size())):
+        yield chunk
+
+
+def step_size() -> int:
+    """Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review."""
+    return 100 if _locked_since(timezone.now() - RECENTLY) else 4_000
+
+
+@Prepared
+def _locked_since(moment: datetime) -> QuerySet[Reviewer, int]:
+    return Reviewer.objects.filter(last_locked_at__gt=moment).values_list("pk", flat=True)[:1]

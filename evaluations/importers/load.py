@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import among, insert
+from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.importers.problems import Problems
@@ -83,9 +84,9 @@ class Load:
                 self._alive_at = time.monotonic()
 
     def insert(self, model: type[Importable], columns: Sequence[str], rows: Sequence[Values]) -> None:
-        if rows:
+        for step in steps(rows):
             with batches.writing(self.batch):
-                insert(model, columns, rows, study=self.study.pk, batch=self.batch.pk)
+                insert(model, columns, step, study=self.study.pk, batch=self.batch.pk)
 
     def newest_ids(self, model: type[Importable], count: int) -> list[int]:
         """The ids of the rows that were just inserted, in their order."""

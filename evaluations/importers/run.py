@@ -8,7 +8,7 @@ from django.db import transaction
 
 from evaluations.blinding.preview import note_matches
 from evaluations.corpus import batches
-from evaluations.corpus.chunks import chunks, with_pauses
+from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers import settling
@@ -131,7 +131,7 @@ def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:
 def _add_items(load: Load) -> None:
     case_ids = set(Case.everything.filter(batch=load.batch).values_list("pk", flat=True))
     case_ids.update(Output.everything.filter(batch=load.batch).values_list("case", flat=True))
-    for chunk in with_pauses(chunks(sorted(case_ids))):
+    for chunk in steps(sorted(case_ids)):
         load.report("Making items")
         with batches.writing(load.batch):
             add_missing_items(load.study, chunk, load.batch)

@@ -10,7 +10,7 @@ from evaluations.assignment.planning import plan, review_task
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.corpus import batches, uploads
 from evaluations.corpus.bulk import among
-from evaluations.corpus.chunks import chunks, with_pauses
+from evaluations.corpus.chunks import steps
 from evaluations.corpus.standing import refresh
 from evaluations.jobs.queue import enqueue
 from evaluations.models import (
@@ -51,7 +51,7 @@ def settle(batch: Batch) -> None:
     for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
         with turn(study):
             bar_from_imported_work(member)
-    for chunk in with_pauses(chunks(sorted(item_ids))):
+    for chunk in steps(sorted(item_ids)):
         case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
         with turn(study):
             refresh(study, chunk)

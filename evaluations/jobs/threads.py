@@ -1,4 +1,4 @@
-"""Jobs without Redis: threads in the server's own process."""
+"""Jobs without Redis: threads in the process that `serve` starts for them."""
 
 import logging
 import threading

@@ -6,16 +6,17 @@ path runs some thirty of them. Everywhere else, use the ORM as usual.
 
 import json
 from collections.abc import Callable
-from copy import copy
 from datetime import datetime
 from functools import cache, cached_property
 from inspect import signature
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable, get_related_populators
 
 Row = TypeVar("Row")
 
@@ -47,6 +48,7 @@ class Prepared(Generic[Row]):
 
     The function runs once, on `Parameter`s, so it must not branch on its arguments or read any attribute but `pk`.
     The arguments may be rows (for their ids), numbers, texts, UUIDs, times and lists of ids.
+    The queryset may use `select_related` or `values_list`, but no annotations.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Any, Row]]) -> None:
@@ -58,24 +60,34 @@ class Prepared(Generic[Row]):
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         sql, params = compiler.as_sql()
         converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
-        return queryset, compiler, sql, params, converters
+        return compiler, sql, params, converters, _row_maker(queryset, compiler)
 
     def __call__(self, *arguments: Any) -> list[Row]:
-        queryset, compiler, sql, params, converters = self._compiled
+        compiler, sql, params, converters, make_row = self._compiled
         connection = connections[DEFAULT_DB_ALIAS]
         values = [_adapted(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in params]
-        # Copies, since threads share the originals. Django then builds the rows exactly as it always does.
-        compiler, query = copy(compiler), copy(queryset.query)
-        compiler.connection = connection
-        compiler.as_sql = lambda: (sql, values)
-        compiler.get_converters = lambda _: converters
-        query.get_compiler = lambda *_, **__: compiler
-        ready = QuerySet(queryset.model, query, DEFAULT_DB_ALIAS)
-        ready._fields = queryset._fields  # type: ignore[attr-defined]
-        return list(queryset._iterable_class(ready))
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            rows = cursor.fetchall()
+        return [make_row(row[: compiler.col_count]) for row in compiler.apply_converters(rows, converters)]
 
     def first(self, *arguments: Any) -> Row | None:
         return next(iter(self(*arguments)), None)
+
+
+def _row_maker(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]], Any]:
+    if queryset._iterable_class is not ModelIterable:
+        return {ValuesListIterable: tuple, FlatValuesListIterable: itemgetter(0)}[queryset._iterable_class]  # type: ignore[return-value]
+    names = [compiler.select[place][0].target.attname for place in compiler.klass_info["select_fields"]]
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+
+    def make(values: list[Any]) -> models.Model:
+        row = queryset.model.from_db(DEFAULT_DB_ALIAS, names, values[: len(names)])
+        for populator in related:
+            populator.populate(values, row)
+        return row
+
+    return make
 
 
 def _adapted(value: Any, connection: Any) -> Any:

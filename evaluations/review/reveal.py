@@ -1,5 +1,6 @@
 """Suggestions, after the lock."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations.assignment.dealing import has_work_in
@@ -9,6 +10,7 @@ from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Reveal
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment, Reviewer
+from evaluations.models.statements import Prepared
 from evaluations.review import entries, trial_seats
 from evaluations.review.turns import assignments_turn
 
@@ -68,5 +70,9 @@ def awaiting_reveal(reviewer: Reviewer) -> Assignment | None:
     """Their oldest locked assignment whose suggestions are due. Call it within the study's turn."""
     if reviewer.study.protocol.suggestions == "never":
         return None
-    waiting = Assignment.objects.filter(reviewer=reviewer, awaiting=True).select_related("task").order_by("ended_at")
-    return next((each for each in waiting[:50] if not has_work_in(reviewer, each.task.family)), None)
+    return next((each for each in _awaiting(reviewer) if not has_work_in(reviewer, each.task.family)), None)
+
+
+@Prepared
+def _awaiting(reviewer: Reviewer) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(reviewer=reviewer, awaiting=True).select_related("task").order_by("ended_at")[:50]

@@ -1,4 +1,4 @@
-"""The site in one process."""
+"""The site, with one command."""
 
 import logging
 import signal
@@ -14,8 +14,7 @@ from django.urls import reverse
 from evaluations.access import address
 from evaluations.errors import Invalid
 from evaluations.formats import limits
-from evaluations.importers.settling import sweep_imports
-from evaluations.jobs import threads
+from reviewapp import job_process
 from reviewapp.cli.output import say
 from reviewapp.cli.setup import setup
 
@@ -45,7 +44,7 @@ def serve(
     say(f"Blindreview is at {address.site_url()} and keeps its files in {settings.DATA}. Ctrl+C stops it.")
     setup()
     if not settings.REDIS_URL:
-        threads.start(sweep_imports)
+        job_process.start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()
 

@@ -1,0 +1,51 @@
+"""Without Redis, `serve` runs jobs in a child process: in its own, a busy job would keep every page waiting for Python.
+
+The server writes a line to the child for each new job. When that pipe closes the child ends, however the server did.
+"""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from evaluations.importers.settling import sweep_imports
+from evaluations.jobs import queue, threads
+
+CHILD = "import django; django.setup(); from reviewapp.job_process import work; work()"
+RESTART_SECONDS = 2
+
+logger = logging.getLogger(__name__)
+
+
+def start() -> None:
+    threading.Thread(target=_supervise, name="jobs", daemon=True).start()
+
+
+def _supervise() -> None:
+    while True:
+        command = [sys.executable, "-P", "-c", CHILD]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=environment, process_group=0) as child,
+        ):
+            assert child.stdin
+            while child.poll() is None:
+                if queue.wake.wait(RESTART_SECONDS):
+                    queue.wake.clear()
+                    child.stdin.write(b"\n")
+        logger.error("The process that runs jobs ended, and is started again")
+        time.sleep(RESTART_SECONDS)
+
+
+def work() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+    threads.start(sweep_imports)
+    for _ in sys.stdin:
+        queue.wake.set()
+    # Unfinished jobs run again once their leases end.
+    os._exit(0)
