@@ -14,7 +14,7 @@ from benchmarks.sites import Member, call, cases_csv, join, medians, millisecond
 from tests.services.processes import wait_for
 from tests.services.sites import Site
 
-SMALL, QUESTIONS, ROUNDS = 10_000, 10, 15
+SMALL, QUESTIONS, ROUNDS = 10_000, 10, 7
 PAGES = {
     "Home": "/",
     "Overview": "/s/study/",

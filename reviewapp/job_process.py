@@ -42,8 +42,7 @@ def _supervise() -> None:
 
 
 def work() -> None:
-    if sys.platform != "win32":
-        os.nice(10)
+    # At normal priority: a job that is starved while it writes would hold up every reviewer.
     threads.start(sweep_imports)
     for _ in sys.stdin:
         queue.wake.set()
