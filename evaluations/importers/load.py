@@ -175,8 +175,8 @@ _IDENTITY = {
 
 def _differ(column: str, earlier: Any, given: Any) -> bool:
     if column == "metadata":
-        # A spreadsheet's "7" is JSON's 7. An answer given here has its slots in its assignment.
-        names = (earlier.keys() | given.keys()) - {"slot", "other_slot"}
+        # A spreadsheet's "7" is JSON's 7. An answer given here has its slots and screen in its assignment.
+        names = (earlier.keys() | given.keys()) - {"slot", "other_slot", "screen_id"}
         return any(cells.key(earlier.get(name)) != cells.key(given.get(name)) for name in names)
     # A row with no time was given that of its import.
     return earlier != given and not (column == "at" and given is None)

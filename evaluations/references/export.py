@@ -56,7 +56,7 @@ Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 _LABEL_COLUMNS = (
     *item_columns(),
     *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
-    *("suggestion", "slot", "other_slot", "picked", "marks", "page_quotes", "imported", "metadata"),
+    *("suggestion", "slot", "other_slot", "screen_id", "picked", "marks", "page_quotes", "imported", "metadata"),
 )
 _RULING: Record = {
     "stage": "ruling",
@@ -64,6 +64,7 @@ _RULING: Record = {
     "suggestion": "",
     "slot": "",
     "other_slot": "",
+    "screen_id": "",
     "picked": "",
     "marks": [],
 }
@@ -172,7 +173,8 @@ def _rulings_in_force(study: Study) -> QuerySet[Ruling]:
 
 
 def _labels(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
-    given = map(winner_first, answer_records(answers(study, standing=True)))
+    standing = answer_records(answers(study, standing=True), screen_id="assignment__uid")
+    given = (winner_first(each) | {"screen_id": str(each["screen_id"])} for each in standing)
     ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in ruling_records(rulings, "batch"))
     for label in chain(given, ruled):
         yield {column: label[column] for column in _LABEL_COLUMNS}

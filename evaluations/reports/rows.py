@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
-from evaluations.models import Answer, Case, Item, ModelRun, Origin, Prediction, Question, Reviewer, Study
+from evaluations.models import Answer, Case, Item, ModelRun, Origin, Output, Prediction, Question, Reviewer, Study
 from evaluations.reports.columns import (
     Codes,
     SpanLists,
@@ -85,6 +86,7 @@ class Answers:
 
     item: Ints
     reviewer: Ints
+    # An id. For an imported answer it is 0, or a code below 0 if its row named a screen.
     assignment: Ints
     stage: Ints
     origin: Ints
@@ -204,8 +206,9 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
 
 
 def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
-    item, *rest = read_columns(
+    ids, item, *rest = read_columns(
         Answer.objects.filter(study=study).annotate(cited=as_text("spans")).order_by("pk"),
+        id=integers,
         item=integers,
         reviewer=Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(reviewers)}),
         assignment=optional_ids,
@@ -217,6 +220,12 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
         cited=span_lists,
     )
     every = Answers(positions(items.id, item), *rest)
+    # Only outputs split a case over several screens.
+    if Output.objects.filter(study=study).exists():
+        named = Answer.objects.filter(study=study, assignment=None, metadata__has_key="screen_id")
+        known, screen = read_columns(named.annotate(screen=KT("metadata__screen_id")), id=integers, screen=Codes())
+        at = positions(ids, known)
+        every.assignment[at[at >= 0]] = -1 - screen[at >= 0]
     latest = last_of_each((every.item * len(reviewers) + every.reviewer) * len(STAGES) + every.stage)
     return every.where(latest[(every.item[latest] >= 0) & (every.label[latest] != NONE)])
 

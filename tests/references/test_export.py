@@ -98,6 +98,18 @@ def test_a_preference_names_its_winner_and_the_slot_that_it_was_shown_in(make_te
     assert figures(copy_of(folder, export)) == figures(team.study)
 
 
+def test_a_case_that_was_split_over_screens_keeps_its_review_time(make_team, export):
+    outputs = [{"case": "c0", "tool": f"t{number}", "text": f"Reply {number}."} for number in range(4)]
+    team = make_team(questions=[QUALITY], cases=1, outputs=outputs, outputs_per_task=2, reviewers=1)
+    answers = [{"question": "quality", "slot": slot, "label": 3} for slot in "AB"]
+    for seconds in (10, 30):
+        lock = f"assignments/{team.ann.next()['id']}/lock"
+        assert team.ann.api("POST", lock, {"answers": answers, "seconds": seconds}).status_code == 200
+    for study in (team.study, copy_of(export(team.study), export)):
+        tools = take_snapshot(study).report["comparison"]["tools"]
+        assert sorted(tool["review_seconds"] for tool in tools.values()) == [5, 5, 15, 15]
+
+
 def test_a_worked_study_comes_back_the_same(make_team, export):
     team = make_team(cases=6, predictions=[prediction(f"c{n}", "documented", spans=[[0, 3]]) for n in range(6)])
     first = team.ann.answer(D)
