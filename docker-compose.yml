@@ -1,5 +1,4 @@
 # Blindreview on PostgreSQL and Redis. It reads its secrets and address from .env: see docs/operator.md.
-name: blindreview
 
 x-app: &app
   build: .
