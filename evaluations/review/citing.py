@@ -20,7 +20,7 @@ def check_citations(
     if case.failure and of_the_document and isinstance(scheme, Evidence) and label not in NON_ANSWERS:
         if not case.unreadable_pages:
             raise ValueError('this document could not be read, so nothing can be said of it but "unreadable"')
-        if label == "not_located" and not note.strip():
-            raise ValueError('a scan cannot be searched: answer "unreadable", or say in a note which pages you read')
+        if label == "not_located":
+            raise ValueError("""a scan is never "not located": answer "unreadable" or "can't judge" instead""")
     if lacking := scheme.lacks(label, [*spans, *quotes], note):
         raise ValueError(lacking)

@@ -60,9 +60,13 @@ def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
     held = team.ann.next()
     for answer in (said("not_located"), said("documented"), said("documented", page_quotes=[{"page": 9, "text": "x"}])):
         assert team.ann.send("lock", held, answer).status_code == 400
+    refused = team.ann.send("lock", held, said("not_located", note="I read every page."))
+    assert refused.status_code == 400
+    assert "can't judge" in refused.text
     team.ann.answer(said("documented", page_quotes=QUOTE))
-    team.bo.answer(said("not_located", note="I read every page."))
+    team.bo.answer(said("ambiguous", note="The print is faint."))
     [item] = team.lee.pending()
+    assert team.lee.rule(item, label="not_located").status_code == 400
     assert QUOTE in [answer["page_quotes"] for answer in item["answers"]]
     assert "As it reads there." in team.lee.pages.get(f"/items/{item['id']}/").text
     assert team.lee.rule(item, label="documented").status_code == 201

@@ -49,8 +49,8 @@ export class Answer {
     }
     if (this.type === "evidence" && this.failed) {
       if (!this.scanned) return "This document could not be read. Mark it as unreadable (U).";
-      if (label === "not_located" && !this.note.trim()) return "Say in a note (N) which pages you read, or press U.";
-      if (label !== "not_located" && !this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
+      if (label === "not_located") return "A scan has no text to search. Choose unreadable (U) or can't judge (0).";
+      if (!this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
         return "Cite the scan: press E and type its words.";
       }
     }
