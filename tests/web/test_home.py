@@ -19,6 +19,11 @@ def test_whoever_runs_the_site_can_start_the_example(db, client):
     assert client.post("/examples/start", {"name": "evidence"}).url == f"/s/{Study.objects.get().slug}/review/"
 
 
+def test_the_scorer_example_opens_at_its_scorers(db, client):
+    client.force_login(User.objects.create(username="ada", runs_site=True))
+    assert client.post("/examples/start", {"name": "scorers"}).url == "/s/quiz-scorers/scorers/"
+
+
 def test_others_are_told_to_ask_for_an_invitation(db, client):
     client.force_login(User.objects.create(username="ann"))
     assert "Ask a study's admin" in client.get("/").text
