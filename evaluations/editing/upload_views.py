@@ -7,7 +7,7 @@ from uuid import UUID
 from evaluations.editing import uploads
 from evaluations.formats.tables import column_name
 from evaluations.importers.arrangement import Arrangement
-from evaluations.importers.proposal import Profile, is_shown, missing_names
+from evaluations.importers.proposal import Profile, are_numbers, is_shown, missing_names
 from evaluations.importers.survey import Recognised, Survey
 from evaluations.models import Upload
 
@@ -107,7 +107,7 @@ def _table(profile: Profile, arrangement: Arrangement) -> TableView:
 def _shape(samples: Sequence[str]) -> str:
     if not samples:
         return "Empty in the first rows"
-    if all(cell.lstrip("-").replace(",", "").replace(".", "").isdigit() for cell in samples):
+    if are_numbers(samples):
         return "Numbers"
     if max(map(len, samples)) > 40:
         return "Longer text"

@@ -131,6 +131,8 @@ def propose_arrangement(profile: Profile, questions: Sequence[Scheme], table: st
             columns[column] = "each_model" if _SCORER.search(column) else "each_reviewer"
         elif kind == "cases" and any(each.about == "output" for each in questions) and not _DESCRIPTIVE.search(column):
             columns[column] = "each_tool"
+    for column in _measurements(profile, [column for column, role in columns.items() if role == "each_tool"]):
+        del columns[column]
     if kind == "cases" and "each_question" in columns.values() and "reviewer" in profile.columns:
         return propose_arrangement(profile, questions, "labels")
     label = next((column for column, role in columns.items() if role == "label"), None)
@@ -176,6 +178,18 @@ def missing_names(arrangement: Arrangement) -> list[str]:
 def is_shown(table: str, role: str) -> bool:
     """Whether reviewers see a column's cells as they are, so that showing one gives nothing away."""
     return (role if table == "cases" else OF_THE_CASE.get(role)) in ("text", "prompt", "reference")
+
+
+def are_numbers(samples: Sequence[str]) -> bool:
+    return all(cell.lstrip("-").replace(",", "").replace(".", "").isdigit() for cell in samples)
+
+
+def _measurements(profile: Profile, tools: Sequence[str]) -> list[str]:
+    """Decimals beside answers in words are a cost or a time, in whatever language the header is."""
+    numeric = [column for column in tools if are_numbers(profile.samples[column])]
+    if numeric == list(tools):
+        return []
+    return [column for column in numeric if not all(cell.lstrip("-").isdigit() for cell in profile.samples[column])]
 
 
 def _which_table(profile: Profile, questions: Sequence[Scheme]) -> str:

@@ -36,6 +36,14 @@ def test_one_sheet_with_no_ids_and_a_column_for_each_tool(stored_files):
     assert stored_files() == []
 
 
+@pytest.mark.parametrize(("answer", "role"), [("A half", ""), ("0,5", "each_tool")])
+def test_decimals_are_a_tools_answers_only_if_every_tool_gives_numbers(answer, role):
+    upload = send(
+        founder("comparison"), {"answers.csv": f"Question;Alder;Birch;Kosten\nWhat is 1/2?;{answer};1;0,15\n"}
+    )
+    assert roles(upload) == {"Question": "prompt", "Alder": "each_tool", "Birch": "each_tool", "Kosten": role}
+
+
 def test_the_preview_shows_no_cell_that_is_hidden_from_reviewers():
     shown = str(send(founder("comparison"), {"answers.csv": WIDE}))
     assert "What is 2+2?" in shown
