@@ -29,7 +29,6 @@ from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.log import record
-from evaluations.studies.members import add_member
 from evaluations.studies.questions import current_questions
 
 
@@ -97,7 +96,9 @@ def copy_cases(job: Job, source: int, owner: int) -> None:
 @transaction.atomic
 def _draft(user: User, new: NewStudy | NewCopy, protocol: Protocol, questions: Iterable[Scheme]) -> Reviewer:
     study = create_study(new.slug.strip() or _free_slug(new.title), new.title, protocol, questions, Study.State.DRAFT)
-    return add_member(study, user, Role.ADMIN)
+    admin = Reviewer.objects.create(study=study, user=user, name=user.username, role=Role.ADMIN)
+    record(study, admin, "study started")
+    return admin
 
 
 def _free_slug(title: str) -> str:

@@ -67,6 +67,7 @@ DID = {
     "study paused": "paused the study",
     "study reopened": "reopened the study",
     "study resumed": "resumed the study",
+    "study started": "created the study",
     "suggestions chosen": "chose the model whose suggestions are shown",
     "tag checked": "checked an output tagged {tag}",
     "team rules changed": "set the quota to {quota}, the pass mark to {pass_mark} and checks to 1 in {check_every}",
