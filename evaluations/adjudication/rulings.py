@@ -91,13 +91,13 @@ def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Ver
 def _label_and_citations(
     item: Item, dispute: Dispute, verdict: Verdict
 ) -> tuple[str, tuple[Span, ...], tuple[PageQuote, ...]]:
-    scheme = item.question.scheme
+    scheme, instead = item.question.scheme, "keep the item pending, or exclude its case"
     try:
         if verdict.label is None or verdict.label == "":
             raise ValueError("choose a label, or keep the item pending")
         label = scheme.read(verdict.label)
         if label in NON_ANSWERS:
-            raise ValueError(f'"{label}" is not a ruling: keep the item pending, or exclude its case')
+            raise ValueError(f'"{label}" is not a ruling: {instead}')
     except ValueError as error:
         raise Invalid(Problem(str(error), field="label")) from None
     said: list[Position | Said] = [
@@ -110,7 +110,7 @@ def _label_and_citations(
     about = subject(item)
     try:
         spans = read_spans(cited, len(about.citable))
-        check_citations(scheme, about.case, label, spans, quotes, verdict.reason)
+        check_citations(scheme, about.case, label, spans, quotes, verdict.reason, instead)
     except ValueError as error:
         raise Invalid(Problem(str(error), field="spans")) from None
     return label, cited_text(item, masker(item.study, item.case)).to_original(spans), quotes

@@ -96,13 +96,13 @@ class Targets:
         return Target(question.scheme if question else None, case=self._cases[row])
 
     def cannot_be_read(self, target: Target) -> bool:
-        """Whether a row is about a document that has neither text nor a page to look at."""
+        """Whether a row is about a document from which no text could be extracted."""
         return target.cited is None and target.case in self._unreadable_cases
 
     @cached_property
     def _unreadable_cases(self) -> set[int]:
         failed = Case.everything.filter(pk__in=among(self._case_ids), document__failure__gt="")
-        return {pk for pk, pages in failed.values_list("pk", "document__unreadable_pages") if not pages}
+        return set(failed.values_list("pk", flat=True))
 
     def question_id(self, row: Row) -> int | None:
         question = self._questions[row]

@@ -8,9 +8,18 @@ from evaluations.schemes.questions import NON_ANSWERS, Evidence, Scheme
 
 
 def check_citations(
-    scheme: Scheme, case: ShownCase, label: str, spans: Sequence[Span], quotes: Sequence[PageQuote], note: str
+    scheme: Scheme,
+    case: ShownCase,
+    label: str,
+    spans: Sequence[Span],
+    quotes: Sequence[PageQuote],
+    note: str,
+    instead: str = """answer "unreadable" or "can't judge" instead""",
 ) -> None:
-    """Raises ValueError with the cause. A typed quote cannot be checked, so it serves only where no text can."""
+    """Raises ValueError with the cause, and what to do `instead` where the document allows no such label.
+
+    A typed quote cannot be checked, so it serves only where no text can.
+    """
     of_the_document = scheme.about == "case"
     for quote in quotes:
         if not (of_the_document and quote.page in case.unreadable_pages):
@@ -19,8 +28,8 @@ def check_citations(
             )
     if case.failure and of_the_document and isinstance(scheme, Evidence) and label not in NON_ANSWERS:
         if not case.unreadable_pages:
-            raise ValueError('this document could not be read, so nothing can be said of it but "unreadable"')
+            raise ValueError(f"this document could not be read: {instead}")
         if label == "not_located":
-            raise ValueError("""a scan is never "not located": answer "unreadable" or "can't judge" instead""")
+            raise ValueError(f'a scan is never "not located": {instead}')
     if lacking := scheme.lacks(label, [*spans, *quotes], note):
         raise ValueError(lacking)

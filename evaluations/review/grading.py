@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaluations.assignment import exercises, seats, workload
 from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
@@ -19,6 +19,7 @@ from evaluations.schemes.status import Status
 class Right(NamedTuple):
     label: str
     spans: list[list[int]]
+    page_quotes: list[dict[str, Any]]
     why: str
 
 
@@ -96,12 +97,12 @@ def _right_answers(layout: Layout) -> dict[int, Right]:
     for pk, by_reviewer in votes.items():
         first, labels = next(iter(by_reviewer.values())), {answer.label for answer in by_reviewer.values()}
         if len(labels) == 1:
-            known[pk] = Right(first.label, first.spans, first.note)
+            known[pk] = Right(first.label, first.spans, first.page_quotes, first.note)
         elif labels.isdisjoint(NON_ANSWERS) and (label := items[pk][1].consensus([*labels])):
-            known[pk] = Right(label, first.spans, first.note)
+            known[pk] = Right(label, first.spans, first.page_quotes, first.note)
     ruled = [pk for pk, (item, _) in items.items() if item.status == Status.ADJUDICATED]
     for ruling in Ruling.objects.filter(item__in=ruled, action=Ruling.Action.RULE).order_by("pk"):
-        known[ruling.item_id] = Right(ruling.label, ruling.spans, ruling.reason)
+        known[ruling.item_id] = Right(ruling.label, ruling.spans, ruling.page_quotes, ruling.reason)
     return known
 
 
@@ -125,6 +126,7 @@ def _mark(layout: Layout, graded: Graded) -> Mark:
 
     # Spans in an output point into its text as it was before names were masked, so only a case's are quoted.
     quotes = () if slot else tuple(layout.case.citable[start:end] for start, end in as_spans(right.spans))
+    quotes += tuple(f"{quote['text']} (page {quote['page']})" for quote in right.page_quotes)
     labels = shown(graded.given), shown(right.label)
     why = masker(layout.assignment.study, layout.task.case)(right.why).text
     return Mark(question, scheme.prompt, slot, field, *labels, graded.correct, quotes, why)

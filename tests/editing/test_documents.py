@@ -55,6 +55,18 @@ def test_a_locked_pdf_gives_its_reason_and_is_never_not_located():
     assert "could not be read" in bring(team.ada, {"labels.csv": labels}, origin="model")["problems"][0]
 
 
+def test_practice_on_a_scan_shows_its_page_and_the_right_quote():
+    team = team_with(SCAN)
+    item = {"id": Item.objects.get().uid}
+    team.lee.api("GET", f"items/{item['id']}")
+    assert team.lee.rule(item, label="documented", page_quotes=QUOTE).status_code == 201
+    team.lee.api("PUT", f"cases/{Case.objects.get().uid}/exercise", {"kind": "practice"})
+    locked = team.ann.answer(said("abstain"))
+    [mark] = team.ann.api("GET", f"assignments/{locked['id']}/feedback").json()["marks"]
+    assert mark["quotes"] == ["As it reads there. (page 1)"]
+    assert team.ann.api("GET", f"assignments/{locked['id']}/pages/1").status_code == 200
+
+
 def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
     team = team_with(SCAN, reviewers=2)
     held = team.ann.next()
@@ -66,7 +78,9 @@ def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
     team.ann.answer(said("documented", page_quotes=QUOTE))
     team.bo.answer(said("ambiguous", note="The print is faint."))
     [item] = team.lee.pending()
-    assert team.lee.rule(item, label="not_located").status_code == 400
+    assert "keep the item pending" in team.lee.rule(item, label="not_located").text
+    labels = f"case,question,reviewer,label\n{Case.objects.get().key},purpose,x,not_located\n"
+    assert "could not be read" in bring(team.ada, {"labels.csv": labels}, origin="model")["problems"][0]
     assert QUOTE in [answer["page_quotes"] for answer in item["answers"]]
     assert "As it reads there." in team.lee.pages.get(f"/items/{item['id']}/").text
     assert team.lee.rule(item, label="documented").status_code == 201
