@@ -10,6 +10,7 @@ from evaluations.models import Item, Reviewer
 from evaluations.schemes.status import Queue
 
 TO_DO = (Queue.DISPUTE, Queue.CHALLENGE)
+ORDER = ("case", "question_id", "uid")
 
 
 def queued_items(
@@ -23,7 +24,14 @@ def queued_items(
         items = items.filter(question__key=question)
     if case:
         items = items.filter(case__uid=case)
-    return items.select_related("case", "question").order_by("case", "question_id", "uid")
+    return items.select_related("case", "question").order_by(*ORDER)
+
+
+def leading(items: QuerySet[Item], count: int) -> QuerySet[Item]:
+    """As `items[:count]`. Each queue is read in the order of its index, where several together would need sorting."""
+    heads = [row for queue in Queue for row in items.filter(queue=queue).values_list(*ORDER, "pk")[:count]]
+    ids = [pk for *_, pk in sorted(heads)[:count]]
+    return Item.everything.filter(pk__in=ids).select_related("case", "question").order_by(*ORDER)
 
 
 def following(items: QuerySet[Item], last: Item) -> QuerySet[Item]:

@@ -70,7 +70,7 @@ def list_pending(request: Request, slug: str) -> Response:
     lead, filters = membership(caller(request), slug, Role.LEAD), read_query(request, Filters)
     items = queue.queued_items(lead, [filters.queue] if filters.queue else list(Queue), filters.question)
     rest = queue.following(items, led_item(caller(request), filters.after)[1]) if filters.after else items
-    page = list(rest[: PAGE + 1])
+    page = list(queue.leading(rest, PAGE + 1))
     more = replace_query_param(request.build_absolute_uri(), "after", page[PAGE - 1].uid) if page[PAGE:] else None
     results = [QueuedItem.of(dispute) for dispute in opening.open_disputes(lead, page[:PAGE])]
     return Response(Pending(count=items.count(), next=more, results=results))

@@ -13,7 +13,7 @@ from evaluations.blinding import sight
 from evaluations.blinding.masking import masker
 from evaluations.blinding.showing import excerpt, show_case
 from evaluations.blinding.values import ShownCase
-from evaluations.models import Case, Item, Output, Reviewer
+from evaluations.models import Batch, Case, Item, Output, Reviewer
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Text
 
@@ -113,7 +113,15 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
         CaseLine(case.uid, case.opening, counts[case.pk], case.exclusion, Identity.of(case) if unblinded else None)
         for case in page.order_by(order)
     ]
-    return CasePage(cases.count(), lines, len(ids) > PAGE)
+    return CasePage(cases.count() if words or filters.excluded else _count_all(lead.study_id), lines, len(ids) > PAGE)
+
+
+def _count_all(study_id: int) -> int:
+    """From indexes alone, unless an import has rows to hide."""
+    if Batch.objects.filter(study=study_id, visible=False).exists():
+        return Case.objects.filter(study=study_id).count()
+    every = Case.everything.filter(study=study_id)
+    return every.count() - every.filter(exercise__gt="").count()
 
 
 def open_case(lead: Reviewer, case: Case) -> OpenedCase:

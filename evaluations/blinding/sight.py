@@ -6,13 +6,13 @@ Unblinding is for admins, and ends their blind work on every case that exists by
 
 from collections.abc import Sequence
 
-from django.db.models import Max
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from evaluations.access.scope import require
 from evaluations.assignment.seats import bar, release, still_blind, unfinished
 from evaluations.errors import Forbidden
-from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Study
+from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
 from evaluations.studies.turns import mark_changed, turn
 
 
@@ -86,7 +86,8 @@ def log_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) ->
 def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
     """Call it within the study's turn. Looking again is logged only if someone has ruled since."""
     see_results(lead)
-    unseen = [item for item in items if not has_seen_rulings(lead, item)]
+    seen = _seen_since_rulings(lead, items)
+    unseen = [item for item in items if item.pk not in seen]
     Exposure.objects.bulk_create(
         Exposure(study=lead.study, reviewer=lead, kind=Exposure.Kind.ANSWERS, case=item.case, item=item)
         for item in unseen
@@ -105,9 +106,13 @@ def see_alike(lead: Reviewer, case_ids: Sequence[int]) -> None:
 
 def has_seen_rulings(lead: Reviewer, item: Item) -> bool:
     """Whether a lead has opened this item since another lead last ruled on it."""
-    looks = Exposure.objects.filter(item=item, reviewer=lead, kind=Exposure.Kind.ANSWERS)
-    latest = item.rulings.exclude(reviewer=lead).aggregate(at=Max("at"))["at"]
-    return (looks.filter(at__gt=latest) if latest else looks).exists()
+    return bool(_seen_since_rulings(lead, [item]))
+
+
+def _seen_since_rulings(lead: Reviewer, items: Sequence[Item]) -> set[int]:
+    later = Ruling.objects.filter(item=OuterRef("item"), at__gte=OuterRef("at")).exclude(reviewer=lead)
+    looks = Exposure.objects.filter(~Exists(later), item__in=items, reviewer=lead, kind=Exposure.Kind.ANSWERS)
+    return set(looks.values_list("item", flat=True))
 
 
 def has_seen_suggestions(reviewer: Reviewer, case: Case) -> bool:

@@ -68,6 +68,7 @@ class Case(Importable):
         indexes = [
             models.Index(fields=["study", "family"], name="case_family"),
             models.Index(fields=["study", "id"], name="case_age"),
+            models.Index(fields=["study", "uid"], name="case_shuffled"),
             models.Index(fields=["study", "exercise"], condition=Q(exercise__gt=""), name="case_exercise"),
         ]
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
 from evaluations.access.scope import led_item
-from evaluations.adjudication.queue import TO_DO, following, queue_counts, queued_items
+from evaluations.adjudication.queue import TO_DO, following, leading, queue_counts, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import queue_lines
 from evaluations.blinding.showing import show_question
@@ -63,7 +63,7 @@ def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     filters = read_filters(request)
     items = filters.select(lead)
     rest = following(items, led_item(visitor(request), filters.after)[1]) if filters.after else items
-    lines = queue_lines(lead, rest[: PAGE + 1])
+    lines = queue_lines(lead, leading(rest, PAGE + 1))
     counts = queue_counts(lead, filters.question)
     context = {
         "filters": filters,
