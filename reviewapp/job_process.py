@@ -3,6 +3,7 @@
 The server writes a line to the child for each new job. When that pipe closes the child ends, however the server did.
 """
 
+import atexit
 import logging
 import os
 import subprocess
@@ -33,6 +34,8 @@ def _supervise() -> None:
             subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, env=environment, process_group=0) as child,
         ):
             assert child.stdin
+            # A child that is still starting up would not notice the pipe closing.
+            atexit.register(child.kill)
             while child.poll() is None:
                 if queue.wake.wait(RESTART_SECONDS):
                     queue.wake.clear()

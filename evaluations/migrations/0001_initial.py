@@ -993,6 +993,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='case',
+            index=models.Index(fields=['study', 'uid'], name='case_shuffled'),
+        ),
+        migrations.AddIndex(
+            model_name='case',
             index=models.Index(condition=models.Q(('exercise__gt', '')), fields=['study', 'exercise'], name='case_exercise'),
         ),
         migrations.AddConstraint(
