@@ -88,7 +88,7 @@ def confirm(upload: Upload, choices: Choices) -> None:
             Problem(f"no column names the {name}, so give it for the whole file", profile.name)
             for profile, arrangement in zip(found.tables, tables, strict=True)
             for name in missing_names(arrangement)
-            if not arrangement.fixed.get(name, "").strip()
+            if name not in {given for given, value in arrangement.fixed.items() if value.strip()}
         ]
         if needs_origin(found, tables) and not choices.origin:
             problems.append(Problem("say who made these labels: human, model or rule", field="origin"))

@@ -104,7 +104,7 @@ def name_columns(profile: Profile, questions: Sequence[Scheme], table: str | Non
         mapping["prompt"] = "question"
     rest = {role: synonyms for role, synonyms in names.items() if role not in mapping}
     mapping |= propose([column for column in free if column not in mapping.values()], rest)
-    return Arrangement(table=table, columns={column: role for role, column in mapping.items()})  # type: ignore[arg-type]
+    return Arrangement(table=table, columns={column: role for role, column in mapping.items()})
 
 
 def propose_arrangement(profile: Profile, questions: Sequence[Scheme], table: str | None = None) -> Arrangement:
