@@ -1,5 +1,6 @@
 """Every setting, read from the environment. docs/operator.md lists the variables."""
 
+import gc
 import hashlib
 import os
 import re
@@ -39,6 +40,8 @@ def _stored_secret(path: Path) -> str:
 SECRET_KEY_FILE = None if os.environ.get("BLINDREVIEW_SECRET_KEY") else DATA / "secret-key"
 SECRET_KEY = _stored_secret(SECRET_KEY_FILE) if SECRET_KEY_FILE else os.environ["BLINDREVIEW_SECRET_KEY"]
 DEBUG = False
+# At Python's default of 700, a large import spends a sixth of its time looking for cycles among its rows.
+gc.set_threshold(20_000)
 
 PUBLIC_URL = os.environ.get("BLINDREVIEW_URL", "").strip().rstrip("/")
 if PUBLIC_URL and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", PUBLIC_URL):

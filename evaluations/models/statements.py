@@ -16,7 +16,7 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
 from django.db.models.expressions import RawSQL
-from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable, get_related_populators
+from django.db.models.query import FlatValuesListIterable, ValuesListIterable, get_related_populators  # type: ignore[attr-defined]
 
 Row = TypeVar("Row")
 
@@ -76,8 +76,11 @@ class Prepared(Generic[Row]):
 
 
 def _row_maker(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]], Any]:
-    if queryset._iterable_class is not ModelIterable:
-        return {ValuesListIterable: tuple, FlatValuesListIterable: itemgetter(0)}[queryset._iterable_class]  # type: ignore[return-value]
+    kind: Any = queryset._iterable_class
+    if kind is ValuesListIterable:
+        return tuple
+    if kind is FlatValuesListIterable:
+        return itemgetter(0)
     names = [compiler.select[place][0].target.attname for place in compiler.klass_info["select_fields"]]
     related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
 
