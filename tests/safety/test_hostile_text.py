@@ -87,7 +87,8 @@ def test_no_value_in_a_form_or_a_query_crashes_a_page(people):
             target = urljoin(address, form.get("action") or form.get("hx-post", "")).partition("#")[0]
             fields.pop("csrfmiddlewaretoken", None)
             method = "POST" if "hx-post" in form else form.get("method", "GET").upper()
-            forms[method, *kind_of(target), *fields] = target, fields
+            if method != "DIALOG":
+                forms[method, *kind_of(target), *fields] = target, fields
     assert len(forms) > 30
     for (method, route, *_), (target, fields) in forms.items():
         for name in fields:
