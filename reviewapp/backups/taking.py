@@ -68,7 +68,7 @@ def _write(archive: ZipFile) -> Manifest:
             _copy_upload(name, archive)
         written = {}
         for name, model in tables.models_by_table(loader.project_state(applied)).items():
-            with BufferedWriter(archive.open(f"tables/{name}.jsonl", "w", force_zip64=True)) as file:  # type: ignore[type-var]
+            with BufferedWriter(archive.open(f"tables/{name}.jsonl", "w", force_zip64=True)) as file:
                 written[name] = tables.dump(model, file)
     if settings.SECRET_KEY_FILE:
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)

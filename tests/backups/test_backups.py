@@ -87,7 +87,7 @@ def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, tmp_p
         "User.objects.create(username='ann'); Group.objects.create(name='kept')\n"
         "call_command('migrate', 'account', 'zero'); take_backup(Path('old.zip'))"
     )
-    assert not any("account_" in name for name in ZipFile(idle_site.folder / "old.zip").namelist())
+    assert not any(name.startswith("tables/account_") for name in ZipFile(idle_site.folder / "old.zip").namelist())
     new = Site(tmp_path / "new")
     new.run("restore", idle_site.folder / "old.zip")
     with closing(sqlite3.connect(new.data / "blindreview.sqlite3")) as database:
