@@ -12,8 +12,6 @@ from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
 
 STUDY = SHARED / "data" / "nda-evidence"
-# An autosave can be overtaken by its own lock, and is then rightly refused.
-LATE_DRAFT = r"409 .*/draft/"
 
 
 def open_tab(page, name):
@@ -55,7 +53,7 @@ def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, 
     admin.get_by_role("link", name="NDA evidence").click()
     open_tab(admin, "People")
     ann, bo, lead = (
-        join(new_page(allow=LATE_DRAFT), invite(admin, name, role))
+        join(new_page(), invite(admin, name, role))
         for name, role in [("ann", "annotator"), ("bo", "annotator"), ("lee", "lead")]
     )
 

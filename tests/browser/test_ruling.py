@@ -63,7 +63,7 @@ def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_
 
 
 def test_answering_blind_first_ends_at_the_dispute(make_team, open_dispute):
-    page = open_dispute(make_team(cases=2, labels=split_votes("c0")).lee, answers=False, allow="409 .*/draft/")
+    page = open_dispute(make_team(cases=2, labels=split_votes("c0")).lee, answers=False)
     page.get_by_role("button", name="Answer blind first").click()
     ReviewPage(page).ready().press("2", "Enter")
     page.get_by_role("button", name="Open the results").click()

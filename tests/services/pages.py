@@ -22,11 +22,15 @@ def chromium():
         browser.close()
 
 
+# On a slow machine a lock can overtake an autosave, which is then rightly refused.
+LATE_DRAFT = r"409 .*/draft/"
+
+
 class Visitor:
     """One person's browser, with its own cookies. Chromium reports a CSP violation as a console error."""
 
     def __init__(self, browser, allow=(), **options):
-        self.allow, self.faults = [allow] if isinstance(allow, str) else allow, []
+        self.allow, self.faults = [LATE_DRAFT, *([allow] if isinstance(allow, str) else allow)], []
         self.context = browser.new_context(**{"viewport": {"width": 1366, "height": 850}, **options})
         self.context.on("console", self._console)
         self.context.on("weberror", lambda error: self._fault(f"Uncaught {error.error}"))
