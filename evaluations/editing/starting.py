@@ -48,8 +48,8 @@ class NewCopy(Strict):
 
 
 def require_may_create(user: User) -> None:
-    if not user.runs_site:
-        raise Forbidden("Only someone who runs this site can create a study.")
+    if not user.may_create_studies:
+        raise Forbidden("Only someone who runs this site or leads a study can create one.")
 
 
 def start_study(user: User, new: NewStudy) -> Reviewer:

@@ -16,7 +16,7 @@ class User(AbstractBaseUser):
     # The admins who were given a sign-in link to this account; see `studies.offers`.
     link_holders = models.ManyToManyField("self", symmetrical=False, related_name="+")
     is_active = models.BooleanField(default=True)
-    # May create studies, and joins those that the command line imports. It opens no other study.
+    # Joins the studies that the command line imports. It opens no other study.
     runs_site = models.BooleanField(default=False)
 
     objects = BaseUserManager()
@@ -27,6 +27,11 @@ class User(AbstractBaseUser):
             models.UniqueConstraint(Lower("username"), name="user_name_in_any_case"),
             models.UniqueConstraint(fields=["email"], condition=~models.Q(email=""), name="one_account_an_address"),
         ]
+
+    @property
+    def may_create_studies(self) -> bool:
+        """Whoever runs the site or already leads a study."""
+        return self.runs_site or any(member.is_lead for member in self.memberships.filter(active=True))
 
 
 class SignInLink(models.Model):

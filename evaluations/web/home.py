@@ -39,7 +39,7 @@ class StudyCard:
 def home(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     cards = [_card(member) for member in memberships(user).order_by("-study_id")]
-    return render(request, "home.html", {"cards": cards, "examples": examples() if user.runs_site else []})
+    return render(request, "home.html", {"cards": cards, "examples": examples() if user.may_create_studies else []})
 
 
 @require_POST

@@ -20,12 +20,9 @@ def test_every_template_makes_a_draft_with_a_slug_of_its_own():
     assert set(Study.objects.values_list("state", flat=True)) == {"draft"}
 
 
-def test_only_someone_who_runs_the_site_creates_or_copies(make_team):
-    ada = make_team().ada
-    assert [ada.api("POST", path, {"title": "Mine"}).status_code for path in ("studies", "{study}/copies")] == [
-        403,
-        403,
-    ]
+def test_an_annotator_neither_creates_nor_copies(make_team):
+    ann = make_team().ann
+    assert {ann.api("POST", path, {"title": "Mine"}).status_code for path in ("studies", "{study}/copies")} == {403}
 
 
 def test_a_launch_is_refused_with_what_is_missing():

@@ -24,6 +24,13 @@ def test_the_scorer_example_opens_at_its_scorers(db, client):
     assert client.post("/examples/start", {"name": "scorers"}).url == "/s/quiz-scorers/scorers/"
 
 
+def test_a_lead_can_create_a_study_and_an_annotator_cannot(make_team):
+    team = make_team()
+    assert ["New study" in person.pages.get("/").text for person in (team.lee, team.ann)] == [True, False]
+    started = [person.pages.post("/examples/start", {"name": "evidence"}) for person in (team.lee, team.ann)]
+    assert [reply.status_code for reply in started] == [302, 403]
+
+
 def test_others_are_told_to_ask_for_an_invitation(db, client):
     client.force_login(User.objects.create(username="ann"))
     assert "Ask a study's admin" in client.get("/").text
