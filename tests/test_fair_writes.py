@@ -14,11 +14,9 @@ def someone_waits():
         return not locks.lock(file, locks.LOCK_EX | locks.LOCK_NB)
 
 
+@pytest.mark.sqlite  # PostgreSQL queues its writers itself.
 @pytest.mark.django_db(transaction=True)
 def test_a_waiting_writer_goes_before_the_next_transaction_of_a_busy_one():
-    if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL queues its writers itself.")
-
     def wait_and_write():
         User.objects.create(username="waiting")
         connection.close()

@@ -161,7 +161,8 @@ def test_cancelling_halfway_leaves_nothing(stored_files):
 
     def cancel_once_rows_are_written(execute, sql, *rest):
         result = execute(sql, *rest)
-        if not written and sql.startswith("INSERT") and "evaluations_case" in sql:
+        # Each of an import's transactions begins by marking its batch.
+        if not written and sql.startswith('UPDATE "evaluations_batch"') and Case.everything.exists():
             written.append(sql)
             uploads.cancel(Upload.objects.get())
         return result

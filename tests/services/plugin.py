@@ -39,11 +39,14 @@ def pytest_load_initial_conftests(early_config):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "processes: starts Chromium or the site's own processes")
+    config.addinivalue_line("markers", "sqlite: left out of a run on PostgreSQL")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    if DATABASE != "sqlite":
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
     for item in items:
         if {"browser", "idle_site", "idle_celery_site"} & set(item.fixturenames):
             item.add_marker("processes")
