@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.review_page import ReviewPage
-from tests.browser.test_main_job import LATE_DRAFT, invite
+from tests.browser.test_main_job import invite
 from tests.editing.uploading import zipped
 from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
@@ -62,7 +62,7 @@ def test_a_sheet_and_a_zip_of_pdfs_reach_an_invited_annotator(site, new_page, tm
     press(ada, "Launch")
     press(ada, "Invite people")
 
-    ann = join(new_page(allow=LATE_DRAFT), invite(ada, "Ann", "annotator"))
+    ann = join(new_page(), invite(ada, "Ann", "annotator"))
     ann.goto(f"{site.url}/s/reports/review/")
     for _ in PDFS:
         assert ".pdf" not in ann.content()
