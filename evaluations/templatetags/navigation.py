@@ -1,17 +1,88 @@
-"""The tabs of a study."""
+"""Where a member can go in a study: the simple path as tabs, and the rest in a menu until it is in use."""
+
+from dataclasses import dataclass
 
 from django import template
+from django.db.models import Exists, OuterRef
 from django.template import RequestContext
 from django.urls import reverse
-from django.utils.html import format_html
+
+from evaluations.decisions.terms import compares_tools
+from evaluations.models import Audit, ModelRun, Output, Question, ReferenceSet, Scorer, Study, Terms, Trial
+from evaluations.schemes.scorers import is_pass_fail, takes_evidence
+from evaluations.web.guards import Place
 
 register = template.Library()
 
+# By route name, in the order of the work.
+PAGES = {
+    "overview": ("Overview", "Progress, and what to do next"),
+    "setup": ("Set-up", "Questions, files and guidance"),
+    "people": ("People", "Invite reviewers and follow their progress"),
+    "review": ("Review", "Answer the next case, blind"),
+    "work": ("My work", "Look back over your answers, or amend a slip"),
+    "queue": ("Disagreements", "Rule where reviewers differ"),
+    "cases": ("Cases", "Find, assign or exclude a case"),
+    "report": ("Report", "Agreement and scores, once you unblind"),
+    "references": ("Reference sets", "Freeze the settled labels, and export"),
+    "masking": ("Masking", "Check that no output gives its tool away"),
+    "decision": ("Decision", "Set the bar that a tool must clear, and sign off"),
+    "scorers": ("Scorers", "Find out whether an automatic judge can be trusted"),
+    "audit": ("Audit", "Look for copies and leaks among the cases"),
+    "trial": ("Trial", "Measure whether suggestions help reviewers"),
+}
+
+
+@dataclass(frozen=True)
+class Destination:
+    route: str
+    url: str
+    name: str
+    purpose: str
+    is_current: bool
+    is_tab: bool
+
 
 @register.simple_tag(takes_context=True)
-def tab(context: RequestContext, route: str, words: str) -> str:
-    """A page belongs to the tab whose route name starts its own: `queue-item` is under `queue`."""
+def destinations(context: RequestContext) -> list[Destination]:
+    """A page belongs to the destination whose route name starts its own: `queue-item` is under `queue`."""
     request = context["request"]
-    current = (request.resolver_match.url_name or "").split("-")[0] == route
-    link = '<a href="{}" aria-current="page">{}</a>' if current else '<a href="{}">{}</a>'
-    return format_html(link, reverse(route, args=[request.place.slug]), words)
+    here = (request.resolver_match.url_name or "").split("-")[0]
+    offered = _offered(request.place)
+    return [
+        Destination(route, reverse(route, args=[request.place.slug]), *words, route == here, offered[route])
+        for route, words in PAGES.items()
+        if route in offered
+    ]
+
+
+def _offered(place: Place) -> dict[str, bool]:
+    """The routes that apply, each with whether it has a tab. An annotator's depend on nothing in the study."""
+    offered = {"overview": True, "review": True, "work": not place.is_lead}
+    if not place.is_lead:
+        return offered
+    has = _tables_in_use(place.slug)
+    offered |= {"people": True, "queue": True, "cases": False, "references": ReferenceSet in has, "audit": Audit in has}
+    if Output in has and compares_tools(place.slug):
+        offered["decision"] = Terms in has
+    if Trial in has or {ReferenceSet, ModelRun} <= has:
+        offered["trial"] = Trial in has
+    if place.is_admin:
+        offered |= {"setup": True, "report": True}
+        if Output in has:
+            offered["masking"] = False
+        if Scorer in has or _can_be_scored(place.slug):
+            offered["scorers"] = Scorer in has
+    return offered
+
+
+def _tables_in_use(slug: str) -> set[type]:
+    tables = (Audit, ModelRun, Output, ReferenceSet, Scorer, Terms, Trial)
+    tests = (Exists(table.objects.filter(study=OuterRef("pk"))) for table in tables)
+    found = Study.objects.filter(slug=slug).values_list(*tests).first() or ()
+    return {table for table, has_rows in zip(tables, found, strict=False) if has_rows}
+
+
+def _can_be_scored(slug: str) -> bool:
+    schemes = (question.scheme for question in Question.objects.filter(study__slug=slug, current=True))
+    return any(is_pass_fail(scheme) or takes_evidence(scheme) for scheme in schemes)

@@ -1,12 +1,10 @@
-"""The Scorers tab and its words."""
+"""The words of the Scorers pages."""
 
 import json
 from typing import Any
 
 from django import template
 
-from evaluations.models import Question
-from evaluations.schemes.scorers import is_pass_fail, takes_evidence
 from evaluations.scoring.hybrid import POLICIES
 from evaluations.scoring.verdicts import FAULT_WORDS
 
@@ -21,12 +19,6 @@ STRATA = {
 }
 for _name, _words in {"stratum_words": STRATA, "fault_words": FAULT_WORDS, "policy_words": POLICIES}.items():
     register.filter(_name, lambda key, words=_words: words.get(str(key), ""))
-
-
-@register.filter
-def can_be_scored(slug: str) -> bool:
-    schemes = (question.scheme for question in Question.objects.filter(study__slug=slug, current=True))
-    return any(is_pass_fail(scheme) or takes_evidence(scheme) for scheme in schemes)
 
 
 @register.filter

@@ -3,7 +3,7 @@
 from django import template
 from django.template import Context
 
-from evaluations.decisions.terms import compares_tools, still_to_do_blind
+from evaluations.decisions.terms import still_to_do_blind
 from evaluations.reports.parts import Json
 from evaluations.reports.tools import findings, summary, tiles
 
@@ -14,7 +14,6 @@ register.filter(findings.is_about_tools)
 register.filter(summary.money)
 register.filter(summary.left_out)
 register.filter(summary.cost_caveat)
-register.filter(compares_tools)
 register.simple_tag(still_to_do_blind)
 
 RESULTS = {"passes": ("Passes", "good"), "fails": ("Fails", "bad"), "lacks_evidence": ("Lacks evidence", "warn")}

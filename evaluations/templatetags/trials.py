@@ -1,14 +1,12 @@
-"""A trial's tab and figures."""
+"""A trial's figures."""
 
 from django import template
 
 from evaluations.reports import trial_words
 from evaluations.reports.parts import Json
 from evaluations.reports.wording import MEASURES
-from evaluations.trials.options import applies
 
 register = template.Library()
-register.filter("has_trials", applies)
 for _say in ("points", "change", "grounds"):
     register.filter(_say, getattr(trial_words, _say))
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
-
 from evaluations.blinding.sight import is_unblinded
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import ModelRun, ReferenceSet, Reviewer, Study, Trial
@@ -30,14 +28,6 @@ class Options:
     references: list[str]
     models: list[ModelOption]
     reviewers: list[ReviewerOption]
-
-
-def applies(slug: str) -> bool:
-    """Whether a study has had a trial, or has what one needs."""
-    tried, frozen, model = (
-        Exists(table.objects.filter(study=OuterRef("pk"))) for table in (Trial, ReferenceSet, ModelRun)
-    )
-    return Study.objects.filter(tried | (frozen & model), slug=slug).exists()
 
 
 def options(lead: Reviewer) -> Options:

@@ -8,14 +8,10 @@ from collections import Counter
 from playwright.sync_api import expect
 
 from tests.browser.review_page import ReviewPage
-from tests.services.pages import join
+from tests.services.pages import join, open_tab
 from tests.shared import SHARED, needs_shared
 
 STUDY = SHARED / "data" / "nda-evidence"
-
-
-def open_tab(page, name):
-    page.get_by_role("navigation", name="Study").get_by_role("link", name=name, exact=True).click()
 
 
 def invite(admin, name, role):

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from evaluations.models import Answer, Lookup, TrialSeat
 from tests.browser.review_page import sign_in, stored
+from tests.services.pages import open_tab
 from tests.services.processes import wait_for
 from tests.trials.support import join, ready, start
 
@@ -17,7 +18,7 @@ def test_a_lead_plans_a_trial_and_both_arms_work_through_it(make_team, live_serv
     lead = new_page()
     sign_in(lead, live_server.url, team.lee.user)
     lead.goto(f"{live_server.url}/s/study/work/")
-    lead.get_by_role("link", name="Trial", exact=True).click()
+    open_tab(lead, "Trial")
     lead.locator("main button.primary").click()
     lead.get_by_label("cy", exact=True).uncheck()
     expect(lead.locator("#forecast bdi")).to_have_text(["ann", "bo"])

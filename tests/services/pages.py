@@ -59,3 +59,12 @@ def join(page, link, name=None, password=""):
     page.get_by_role("button", name="Continue").click()
     page.wait_for_url(lambda url: "/join/" not in url)
     return page
+
+
+def open_tab(page, name):
+    """Go to one of the study's pages, through the menu if it has no tab."""
+    navigation = page.get_by_role("navigation", name="Study")
+    link = navigation.get_by_role("link", name=re.compile(f"^{name}"))
+    if not link.count():
+        navigation.get_by_role("button", name="More").click()
+    link.first.click()

@@ -1,6 +1,7 @@
 // One action a key, and none while someone types.
 
 const FIELDS = "textarea, select, input:not([type=radio], [type=checkbox])";
+const COVERING = "dialog[open], :popover-open";
 const ACTIVATED_BY_ENTER = "a, button, summary";
 const NEVER_IN_A_NUMBER = /^([?/]|ArrowUp|ArrowDown|Page)/;
 const MAY_REPEAT = /^(Arrow|Page)/;
@@ -18,7 +19,7 @@ function nameOf(event, actions) {
  */
 export function listen(actions, signal = undefined) {
   const handle = (event) => {
-    if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || event.isComposing || document.querySelector(COVERING)) return;
     const { target } = event;
     const key = nameOf(event, actions);
     const command = event.ctrlKey || event.metaKey;
