@@ -17,7 +17,7 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 def main() -> None:
     from evaluations.importers.files import import_files
     from evaluations.importers.folder import import_folder
-    from evaluations.reports import scorers
+    from evaluations.reports.figures import scorers
     from evaluations.reports.snapshots import read_basis
     from evaluations.scoring.sampling import Draw, draw_sample
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from evaluations.access.scope import membership
 from evaluations.api.routing import caller, described, read_body, route
 from evaluations.models import Reviewer, Role
-from evaluations.reports.trial import results_for
+from evaluations.reports.figures.trial import results_for
 from evaluations.trials import running
 from evaluations.trials.drawing import Plan
 from evaluations.trials.forecast import Forecast, forecast

@@ -15,7 +15,8 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Reviewer, SignOff, Study
 from evaluations.reports import downloads
-from evaluations.reports.parts import Json
+from evaluations.reports.display.html import file_context
+from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import is_fresh, numbered_snapshot
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
@@ -71,7 +72,7 @@ def download(admin: Reviewer, number: int) -> downloads.Download:
     decision = signed(admin).filter(number=number).first()
     if decision is None:
         raise NotFound(f"This study has no signed decision {number}.")
-    context = downloads.file_context(decision.report) | {"signed": decision}
+    context = file_context(decision.report) | {"signed": decision}
     context["encoded"] = b64encode(decision.report_text.encode()).decode()
     file = io.BytesIO(render_to_string("decision/file.html", context).encode())
     record(admin.study, admin, "decision_downloaded", number=number)

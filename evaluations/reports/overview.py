@@ -10,9 +10,9 @@ from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
-from evaluations.reports import review, workflow
-from evaluations.reports.parts import Json
+from evaluations.reports.figures import review, workflow
 from evaluations.reports.refreshing import ask_for
+from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import read_basis
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn

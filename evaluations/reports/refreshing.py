@@ -9,7 +9,7 @@ from django.utils import timezone
 from evaluations.blinding.sight import require_unblinded
 from evaluations.jobs.queue import dotted_path, enqueue
 from evaluations.models import Job, Reviewer, Snapshot, Study
-from evaluations.reports.reference import choose_source
+from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.snapshots import is_fresh, latest_snapshot, take_snapshot
 
 RETRY_AFTER = timedelta(minutes=1)

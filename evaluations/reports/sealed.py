@@ -7,7 +7,7 @@ from evaluations.audits.seals import log_opening
 from evaluations.blinding.sight import require_unblinded
 from evaluations.jobs.queue import dotted_path, enqueue
 from evaluations.models import Job, Opening, Reviewer, Snapshot
-from evaluations.reports.reference import choose_source
+from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.snapshots import take_snapshot
 
 

@@ -1,8 +1,7 @@
 """Computes a report from one view of a study, and stores it for good."""
 
 import json
-from dataclasses import asdict
-from typing import Literal, get_args
+from typing import Literal
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -12,12 +11,13 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.errors import NotFound
 from evaluations.models import Opening, Reviewer, Snapshot, Study
-from evaluations.reports.checks import QUESTIONS
-from evaluations.reports.contents import PARTS
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.whole import all_figures
+from evaluations.reports.findings.whole import interpret
 from evaluations.reports.ledger import Ledger
-from evaluations.reports.parts import Basis, Json, Severity
-from evaluations.reports.reference import choose_source, read_reference
-from evaluations.reports.rows import read_rows
+from evaluations.reports.reading.reference import choose_source, read_reference
+from evaluations.reports.reading.rows import read_rows
+from evaluations.reports.sections import Json
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
@@ -84,21 +84,11 @@ def is_fresh(snapshot: Snapshot, study: Study) -> bool:
 
 
 def _report(basis: Basis) -> Json:
-    study = basis.rows.study
-    report: Json = {
+    study, figures = basis.rows.study, all_figures(basis)
+    about = {
         "format": FORMAT,
         "study": {"slug": study.slug, "title": study.title},
         "version": __version__,
         "computed_at": timezone.now().isoformat(timespec="seconds"),
-        "trial": None,
     }
-    for part in PARTS:
-        part.compute(basis, report)
-    findings = [finding for part in PARTS for finding in part.findings(report)]
-    findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))
-    answers = {check.key: check for part in PARTS for check in part.checks(report)}
-    return report | {
-        "headline": next(filter(None, (part.headline(report) for part in reversed(PARTS)))),
-        "findings": [asdict(finding) for finding in findings],
-        "checks": [{"question": QUESTIONS[key]} | asdict(check) for key, check in answers.items()],
-    }
+    return about | figures | interpret(figures)

@@ -18,8 +18,8 @@ from evaluations.jobs.queue import dotted_path
 from evaluations.models import Job, ReferenceSet, Reviewer, Study
 from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
-from evaluations.reports.parts import Json, leading_sections
 from evaluations.reports.refreshing import ask_for
+from evaluations.reports.sections import Json, leading_sections
 from evaluations.reports.snapshots import is_fresh, latest_snapshot, take_snapshot
 from evaluations.studies.log import record
 

@@ -1,8 +1,9 @@
 """Figures as they are said, the same on pages, in findings and in the terminal."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 
-from evaluations.reports.parts import Json
+from evaluations.reports.sections import Json
 
 UNDEFINED = "–"
 # Each workflow measure's name, and what it is a share of.
@@ -18,6 +19,7 @@ MEASURES = {
     "abstention": ("Abstentions", "Final answers of “can't judge”"),
     "extraction_failure": ("Unreadable documents", "Reviews of a text that the parser or the reviewer found unusable"),
 }
+COST_PARTS = {"price": "price", "review": "review time", "rework": "rework", "one_off": "one-off costs"}
 COEFFICIENTS = {
     "alpha": ("Krippendorff's alpha", "Agreement beyond chance, at the {level} level. Quote this one."),
     "raw": ("Raw agreement", "Pairs of answers that are exactly the same, chance included."),
@@ -95,3 +97,36 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 def unit_counts(units: Json) -> str:
     return f"{count(units['items'], 'row')}, {count(units['cases'], 'case')}, {families(units['families'])}"
+
+
+def money(amount: float | None) -> str:
+    """A price can be a small fraction of a cent."""
+    if amount is None:
+        return UNDEFINED
+    return f"{amount:,.2f}" if amount >= 0.1 or not amount else f"{amount:.{1 - math.floor(math.log10(amount))}f}"
+
+
+def left_out(cost: Json) -> list[str]:
+    return [words for part, words in COST_PARTS.items() if cost["parts"][part] is None]
+
+
+def cost_caveat(tool: Json) -> str:
+    """Disputed outputs tend to be the poor ones, so a cost that leaves them out flatters the tool."""
+    settled, runs = tool["cost"]["accepted"]["n"], tool["outputs"]
+    return f"provisional: {settled:,} of {runs:,} runs settled" if settled < runs else ""
+
+
+def report_facts(report: Json) -> list[tuple[str, str]]:
+    def counts(tally: dict[str, int]) -> str:
+        return ", ".join(f"{number:,} {name}" for name, number in tally.items()) or "no labels"
+
+    return [
+        ("Report", f"{report['number']}, computed {report['computed_at']} by Blindreview {report['version']}"),
+        ("Reference", f"{report['reference']['source']} ({counts(report['reference']['origin'])})"),
+        ("Units", unit_counts(report["units"])),
+        ("Review", counts(report["status"])),
+    ]
+
+
+def sealed_looks(report: Json) -> list[Json]:
+    return [look | {"by": look["by"] or "the operator"} for look in report["freshness"]["looks"]]

@@ -9,9 +9,10 @@ from django import template
 from django.template import Context
 from django.utils.html import conditional_escape, format_html
 
-from evaluations.reports import tiles, wording
+from evaluations.reports import wording
+from evaluations.reports.display import tiles
 from evaluations.reports.ledger import query
-from evaluations.reports.parts import Json, leading_sections, without_baselines
+from evaluations.reports.sections import Json, leading_sections, without_baselines
 from evaluations.stats.classification import EXTRA_COLUMNS
 
 register = template.Library()

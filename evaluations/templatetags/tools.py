@@ -4,16 +4,18 @@ from django import template
 from django.template import Context
 
 from evaluations.decisions.terms import still_to_do_blind
-from evaluations.reports.parts import Json
-from evaluations.reports.tools import findings, summary, tiles
+from evaluations.reports import wording
+from evaluations.reports.display.tool_tiles import tool_tiles
+from evaluations.reports.findings.reference import tools as findings
+from evaluations.reports.sections import Json
 
 register = template.Library()
-register.simple_tag(tiles.tool_tiles)
+register.simple_tag(tool_tiles)
 register.filter(findings.more_cases)
 register.filter(findings.is_about_tools)
-register.filter(summary.money)
-register.filter(summary.left_out)
-register.filter(summary.cost_caveat)
+register.filter(wording.money)
+register.filter(wording.left_out)
+register.filter(wording.cost_caveat)
 register.simple_tag(still_to_do_blind)
 
 RESULTS = {"passes": ("Passes", "good"), "fails": ("Fails", "bad"), "lacks_evidence": ("Lacks evidence", "warn")}

@@ -2,8 +2,8 @@
 
 from django import template
 
-from evaluations.reports import trial_words
-from evaluations.reports.parts import Json
+from evaluations.reports.findings.reference import trial as trial_words
+from evaluations.reports.sections import Json
 from evaluations.reports.wording import MEASURES
 
 register = template.Library()

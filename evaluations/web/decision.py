@@ -15,8 +15,8 @@ from evaluations.blinding.flags import FlagLine
 from evaluations.decisions import checking, signing, terms
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
+from evaluations.reports.figures.tools.gates import history
 from evaluations.reports.refreshing import latest_report
-from evaluations.reports.tools.gates import history
 from evaluations.schemes.validation import refusing
 from evaluations.studies.terms import current_rules, versions
 from evaluations.web.guards import study_page

@@ -14,7 +14,8 @@ from evaluations.errors import NotFound
 from evaluations.jobs.queue import dotted_path
 from evaluations.models import Job, Reviewer, Role, Snapshot
 from evaluations.reports import downloads, opening, snapshots
-from evaluations.reports.reference import sources
+from evaluations.reports.display.html import TEMPLATES
+from evaluations.reports.reading.reference import sources
 from evaluations.reports.refreshing import latest_report, report_job
 from evaluations.web.guards import study_page
 
@@ -84,7 +85,7 @@ def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
         "snapshot": stored,
         "report": stored.report,
         "fresh": snapshots.is_fresh(stored, admin.study),
-        "templates": downloads.TEMPLATES,
+        "templates": TEMPLATES,
         "report_url": reverse("report-snapshot", args=address),
         "rows_url": reverse("report-rows", args=address),
     }

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from evaluations.blinding import sight
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role
-from evaluations.reports.trial import results_for
+from evaluations.reports.figures.trial import results_for
 from evaluations.reports.wording import count
 from evaluations.schemes.validation import refusing
 from evaluations.trials import running

@@ -8,8 +8,8 @@ from evaluations.blinding.sight import log_unblinding
 from evaluations.decisions.signing import NO_RULES
 from evaluations.errors import Invalid
 from evaluations.models import Output
+from evaluations.reports.display.text import decision_lines
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.reports.tools.summary import decision_lines
 from evaluations.studies.lifecycle import find_study
 from evaluations.studies.terms import current_rules
 from evaluations.studies.turns import turn

@@ -7,8 +7,10 @@ import typer
 
 from evaluations.audits.seals import log_opening
 from evaluations.blinding.sight import log_unblinding
-from evaluations.reports.downloads import as_html, as_json, as_text
-from evaluations.reports.reference import choose_source
+from evaluations.reports.display.html import as_html
+from evaluations.reports.display.text import as_text
+from evaluations.reports.downloads import as_json
+from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.lifecycle import find_study
 from evaluations.studies.turns import turn

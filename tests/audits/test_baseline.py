@@ -2,7 +2,7 @@ from evaluations.corpus.predictions import suggesting_run
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import Batch, Prediction
-from evaluations.reports.tiles import tiles
+from evaluations.reports.display.tiles import tiles
 from tests.audits.corpus import audited, case, reference, report, said, text
 from tests.cast import N, prediction, write_study
 

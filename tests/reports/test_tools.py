@@ -11,11 +11,12 @@ import evaluations
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
 from evaluations.models import Guess, Output
-from evaluations.reports import downloads
+from evaluations.reports.display.html import as_html
+from evaluations.reports.display.sheets import as_workbook
+from evaluations.reports.display.text import as_text
+from evaluations.reports.display.tool_tiles import tool_tiles
 from evaluations.reports.ledger import StoredLedger
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.reports.tools import summary
-from evaluations.reports.tools.tiles import tool_tiles
 from tests.cast import BEST, QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, rated, report_of
 from tests.shared import SHARED, needs_shared
@@ -158,7 +159,7 @@ def test_a_cost_that_leaves_out_disputed_runs_is_provisional_and_not_ranked(make
     rework = {"key": "rework", "prompt": "Rework", "type": "rework"}
     given = {"north": [("usable", "usable"), ("usable", second)], "south": [("usable", "usable")] * 2}
     report, disputed = report_of(make_study(**comparison(given, rework))), second == "rewrite"
-    assert ("provisional: 1 of 2 runs settled" in "".join(summary.lines(report))) == disputed
+    assert ("provisional: 1 of 2 runs settled" in as_text(report)) == disputed
     assert (tool_tiles(report, None)[-1].title == "Lowest cost per accepted output") != disputed
 
 
@@ -214,16 +215,16 @@ def test_length_bias_and_broken_blinding_are_flagged(make_team):
 @pytest.mark.parametrize("ratings", [CLEAR, {"north": [()], "south": [None]}])
 def test_every_format_speaks_of_the_tools(make_study, ratings):
     report = report_of(make_study(**comparison(ratings, tags={}, decision=PRIVACY)))
-    book = CalamineWorkbook.from_filelike(io.BytesIO(downloads.as_workbook(report)))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(as_workbook(report)))
     assert {"Tools", "Tool costs", "Decision"} <= set(book.sheet_names)
-    assert "Cost per accepted output" in downloads.as_html(report)
-    assert "Mean rating: Quality (primary)\n  " in downloads.as_text(report)
+    assert "Cost per accepted output" in as_html(report)
+    assert "Mean rating: Quality (primary)\n  " in as_text(report)
 
 
 def test_the_example_has_rules_and_a_tag_to_check(db):
     report = report_of(import_folder(Path(evaluations.__file__).parent / "examples/comparison").study)
-    assert "no lead has checked" in downloads.as_text(report)
-    assert "larkspur" in downloads.as_html(report)
+    assert "no lead has checked" in as_text(report)
+    assert "larkspur" in as_html(report)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -244,6 +245,6 @@ def test_renaming_or_reordering_tools_changes_no_score(make_study, seed):
     ):
         contents = comparison(dict(tools), question, slug=slug, decision={"primary": question["key"], "threshold": 1})
         report = report_of(make_study(**contents | {"questions": [question, BEST]}))
-        assert downloads.as_html(report)
+        assert as_html(report)
         seen.append([scores(report, key)[name] for key in report["questions"] for name in slug])
     assert seen[0] == pytest.approx(seen[1])

@@ -8,8 +8,8 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Item, Placement, Task
 from evaluations.references.export import export_folder
-from evaluations.reports.scopes import question_scopes
-from evaluations.reports.scorers import audited, read_placed
+from evaluations.reports.figures.scopes import question_scopes
+from evaluations.reports.figures.scorers import audited, read_placed
 from evaluations.reports.snapshots import read_basis, take_snapshot
 from evaluations.scoring.sampling import choose, read_frame, scorer_runs
 from evaluations.stats.scorer_audit import corrected_pass_rate

@@ -1,0 +1,1 @@
+"""A report's JSON laid out for a reader, without the database."""

@@ -1,0 +1,51 @@
+"""The figures at the head of a report that compares tools."""
+
+from evaluations.reports.display.tiles import Tile
+from evaluations.reports.findings.tools import is_about_tools, leading
+from evaluations.reports.sections import Json
+from evaluations.reports.wording import cost_caveat, count, families, figure, interval, label, left_out, listed, money
+
+
+def tool_tiles(report: Json, only: Json | None) -> list[Tile]:
+    """Empty unless the whole report is shown, it is about tools, and one of them has a score."""
+    section = leading(report)
+    if only or section is None or not is_about_tools(report):
+        return []
+    name, best = next(iter(section["tools"].items()))
+    if (score := best["score"])["value"] is None:
+        return []
+    limits = f"95% interval {interval(score)}" if interval(score) else "no interval"
+    top = Tile(f"Highest on {label(section['key'])}", figure(score), f"{name}; {limits}", best["rows"])
+    return [_winner(report["comparison"], score), top, _rules(report["decision"]), _cost(report["comparison"]["tools"])]
+
+
+def _winner(comparison: Json, score: Json) -> Tile:
+    if comparison["winner"]:
+        return Tile("Winner", comparison["winner"], f"It beats each other tool, over {families(score['families'])}")
+    more = comparison["more"]
+    if len(comparison["tools"]) < 2:
+        note = "There is only one tool"
+    elif more and more["cases"]:
+        note = f"{'About' if more['planned'] else 'At least'} {count(more['cases'], 'more case')} needed"
+    else:
+        note = "None is shown to beat every other" if comparison["primary"] else "No question is primary"
+    return Tile("Winner", "No winner", note)
+
+
+def _rules(decision: Json | None) -> Tile:
+    if decision is None:
+        return Tile("Pass the decision rules", "–", "No rules are recorded")
+    results = [tool["result"] for tool in decision["tools"].values()]
+    note = f"Failing: {results.count('fails')}. Lacking evidence: {results.count('lacks_evidence')}"
+    return Tile("Pass the decision rules", f"{results.count('passes')} of {len(results)}", note)
+
+
+def _cost(tools: Json) -> Tile:
+    """Costs that leave out different things, or some of the runs, cannot be ranked."""
+    costs = {name: tool["cost"] for name, tool in tools.items() if tool["cost"]["per_accepted"] is not None}
+    if len({tuple(left_out(cost)) for cost in costs.values()}) != 1 or any(map(cost_caveat, tools.values())):
+        failed, runs = (sum(tool["failures"][key] for tool in tools.values()) for key in ("count", "n"))
+        return Tile("Failed runs", f"{failed:,} of {runs:,}", "Each takes the worst score")
+    name = min(costs, key=lambda each: costs[each]["per_accepted"])
+    without = f"; without {listed(left_out(costs[name]))}" if left_out(costs[name]) else ""
+    return Tile("Lowest cost per accepted output", money(costs[name]["per_accepted"]), name + without)

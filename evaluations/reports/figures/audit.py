@@ -1,0 +1,57 @@
+"""What the audit found, the looks at sealed results, the mapped labels and the baselines."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from evaluations.audits.inspection import inspect
+from evaluations.audits.results import undecided_groups
+from evaluations.corpus.splits import cut_families, split_names
+from evaluations.corpus.stamps import cases_stamp, labels_stamp
+from evaluations.models import Audit, Dismissal
+from evaluations.references.examinations import freshness
+from evaluations.references.mapped import mappings_in
+from evaluations.references.rows import find_set
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.reading.reference import IMPORTED, REVIEW
+from evaluations.reports.sections import Json
+
+# Up to this many cases, a study with splits is inspected for its report if it has no audit that is up to date.
+INSPECTED_UNASKED = 1_000
+
+
+def compute(basis: Basis, report: Json) -> None:
+    study, source = basis.rows.study, basis.reference.source
+    found = freshness(study)
+    report["audit"] = _overlap(basis) | {"cut_families": cut_families(study).count()}
+    report["freshness"] = asdict(found) | {"opened": bool(found.sealed) and found.sealed[0] not in basis.rows.left_out}
+    frozen = None if source in (REVIEW, IMPORTED) else find_set(study, source)
+    imported = (frozen.source if frozen else source) == IMPORTED
+    report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
+    report["baselines"] = {
+        name: {"outdated": facts.trained_on is None}
+        for name, facts in study.protocol.models.items()
+        if facts.is_baseline
+    }
+
+
+def _overlap(basis: Basis) -> Json:
+    study = basis.rows.study
+    audit = Audit.objects.filter(study=study).first()
+    fresh = audit is not None and audit.cases_stamp == cases_stamp(study)
+    groups, at = undecided_groups(study), audit.at.isoformat(timespec="seconds") if audit else None
+    summary = audit.summary if audit else {"crossing": 0, "shortcuts": []}
+    labels_fresh = audit is not None and audit.labels_stamp == labels_stamp(study)
+    small = len(basis.rows.cases.id) <= INSPECTED_UNASKED
+    if not fresh and small and len(split_names(study)) > 1:
+        summary, fresh, labels_fresh = inspect(study).summary, True, True
+        if not Dismissal.objects.filter(study=study).exists():
+            groups = Counter(summary["groups"])
+    return {
+        "at": at,
+        "fresh": fresh,
+        "splits": len(split_names(study)),
+        "groups": groups,
+        "crossing": summary["crossing"],
+        "shortcuts": summary["shortcuts"],
+        "shortcuts_fresh": labels_fresh,
+    }

@@ -1,0 +1,252 @@
+"""Each run of each model, scored against the reference. Rows seen in training are never pooled with unseen rows."""
+
+from dataclasses import asdict, dataclass
+from itertools import combinations
+
+import numpy as np
+
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.scopes import Scope, sections, units
+from evaluations.reports.figures.scorers import needs_weights
+from evaluations.reports.ledger import query
+from evaluations.reports.reading.rows import Rows, Run
+from evaluations.reports.sections import Json
+from evaluations.schemes.questions import Scale
+from evaluations.stats.classification import EXTRA_COLUMNS, score
+from evaluations.stats.clusters import Floats, Ints, Mask, divide
+from evaluations.stats.codes import NONE
+from evaluations.stats.estimate import Estimate
+from evaluations.stats.means import mean
+from evaluations.stats.proportions import bounded_proportion, proportion
+from evaluations.stats.winner import Differences, decide
+
+SEEN, UNSEEN, UNKNOWN = TRAINING = ["seen", "unseen", "unknown"]
+RIGHT, WRONG = range(2)
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A run with, for every item: whether it is right, whether it counts, and its place in TRAINING.
+
+    An item counts if the run predicted it and its reference is resolved or pending.
+    """
+
+    run: Run
+    right: Mask
+    counts: Mask
+    training: Ints
+
+    @property
+    def key(self) -> str:
+        return f"run{self.run.number}"
+
+    def within(self, scope: Scope) -> dict[str, Scope]:
+        """The counted rows of a scope, apart by what the model had seen. Unseen rows come first, and lead."""
+        parts = {
+            name: scope.narrowed(
+                self.counts & (self.training == TRAINING.index(name)), query(**{f"{self.key}-training": name})
+            )
+            for name in (UNSEEN, UNKNOWN, SEEN)
+        }
+        return {name: part for name, part in parts.items() if part.at.size}
+
+
+def compute(basis: Basis, report: Json) -> None:
+    marked = mark_runs(basis)
+    for each in marked:
+        _record(basis, each)
+    for scope, section in sections(basis.rows, report):
+        entries = [_entry(basis, each, scope) for each in marked] if scope.scheme.adjudicated else []
+        section["models"] = [entry for entry in entries if entry]
+        section["runs"] = _ranges(section["models"])
+        section["model_comparison"] = _comparison(basis, marked, scope) if len(section["runs"]) > 1 else None
+    report["models"] = [
+        {"model": run.model, "model_run": run.run, "trained_on": run.trained_on and list(run.trained_on)}
+        | {"predictions": int(np.sum(run.label != NONE))}
+        for run in basis.rows.runs
+    ]
+
+
+def mark_runs(basis: Basis) -> list[Marked]:
+    rows, reference = basis.rows, basis.reference
+    judged = ((reference.label >= 0) | reference.pending) & ~needs_weights(rows)
+    return [
+        Marked(run, _right(basis, run), judged & (run.label != NONE), _training(rows, run)) for run in basis.rows.runs
+    ]
+
+
+def _right(basis: Basis, run: Run) -> Mask:
+    """On a scale, a prediction is right if it would have agreed with the reference as a reviewer's answer."""
+    rows, truth = basis.rows, basis.reference.label
+    right = (truth >= 0) & (run.label == truth)
+    for place, question in enumerate(rows.questions):
+        if isinstance(scale := question.scheme, Scale):
+            at = np.flatnonzero(rows.items.question == place)
+            tolerance = (scale.max - scale.min) / 4 if scale.tolerance is None else scale.tolerance
+            right[at] = _gaps(basis, run, at).round(9) <= tolerance
+    return right
+
+
+def _gaps(basis: Basis, run: Run, at: Ints) -> Floats:
+    return np.abs(basis.rows.ratings(run.label[at]) - basis.rows.ratings(basis.reference.label[at]))
+
+
+def _training(rows: Rows, run: Run) -> Ints:
+    if run.trained_on is None or (run.trained_on and not any(rows.cases.splits)):
+        return np.full(len(rows.items), TRAINING.index(UNKNOWN))
+    seen = {split.casefold() for split in run.trained_on}
+    places = [TRAINING.index(SEEN if split.casefold() in seen else UNSEEN) for split in rows.cases.splits]
+    return np.array(places)[rows.items.split]
+
+
+def _record(basis: Basis, marked: Marked) -> None:
+    run, ledger = marked.run, basis.ledger
+    name = f"{run.model}, run {run.run}"
+    scored = marked.counts & (basis.reference.label >= 0)
+    ledger.add(marked.key, name, run.label, basis.rows.labels.names)
+    ledger.add(
+        f"{marked.key}-training", "In the model's training", np.where(marked.counts, marked.training, NONE), TRAINING
+    )
+    ledger.add(
+        f"{marked.key}-outcome", name, np.select([marked.right, scored], [RIGHT, WRONG], NONE), ["right", "wrong"]
+    )
+    ledger.mark(f"{marked.key}-scored", "", scored)
+    ledger.mark(f"{marked.key}-absent", f"Not predicted by {name}", (run.label == NONE) & (basis.reference.label >= 0))
+
+
+def _entry(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
+    """The scores on unseen rows if there are any, with those on seen rows beside them."""
+    parts = [scores_within(basis, marked, part) | {"training": name} for name, part in marked.within(scope).items()]
+    if not parts:
+        return None
+    absent = (marked.run.label[scope.at] == NONE) & (basis.reference.label[scope.at] >= 0)
+    return parts[0] | {
+        "not_predicted": int(absent.sum()),
+        "not_predicted_rows": query(scope.query, f"{marked.key}-absent=yes"),
+        "seen_in_training": parts[1] if len(parts) > 1 else None,
+    }
+
+
+def scores_within(basis: Basis, marked: Marked, scope: Scope) -> Json:
+    """`scope` holds only rows that count for this run."""
+    scheme, resolved = scope.scheme, basis.reference.label[scope.at] >= 0
+    figures = _on_scale(basis, marked, scope, scheme) if isinstance(scheme, Scale) else _by_class(basis, marked, scope)
+    return {
+        "model": marked.run.model,
+        "model_run": marked.run.run,
+        **figures,
+        "units": units(basis.rows, scope.at[resolved]),
+        "pending": int(np.sum(~resolved)),
+        "fact": marked.key,
+        "rows": query(scope.query, f"{marked.key}-scored=yes"),
+        "pending_rows": query(scope.query, pending="yes"),
+    }
+
+
+def _by_class(basis: Basis, marked: Marked, scope: Scope) -> Json:
+    rows, labels, at = basis.rows, scope.scheme.vocabulary, scope.at
+    truth, guess = scope.classes(rows, basis.reference.label[at]), scope.classes(rows, marked.run.label[at])
+    scores = score(truth, guess, rows.items.family[at], len(labels))
+    bounds = scores.bounds
+    assert bounds, "a scope is scored only if it has rows"
+    columns = [*labels, *(f"({name})" if name in labels else name for name in EXTRA_COLUMNS)]
+    return {
+        "accuracy": scores.accuracy.as_json(),
+        "accuracy_bounds": bounds.accuracy,
+        "accuracy_bounds_interval": bounds.accuracy_interval,
+        "macro_f1": scores.macro_f1.as_json(),
+        "macro_f1_bounds": bounds.macro_f1,
+        "weighted_f1": scores.weighted_f1,
+        "majority_baseline": scores.majority_baseline,
+        "one_row": scores.one_row,
+        "classes": {
+            label: {
+                "support": one.support,
+                "predicted": one.predicted,
+                "precision": one.precision.as_json(),
+                "recall": one.recall.as_json(),
+                "f1": one.f1,
+                "status": one.status,
+                "bounds": asdict(limits),
+            }
+            for label, one, limits in zip(labels, scores.classes, bounds.classes, strict=True)
+        },
+        "confusion": {
+            label: dict(zip(columns, row, strict=True)) for label, row in zip(labels, scores.confusion, strict=True)
+        },
+    }
+
+
+def _on_scale(basis: Basis, marked: Marked, scope: Scope, scale: Scale) -> Json:
+    at, family = scope.at, basis.rows.items.family[scope.at]
+    resolved, right, gaps = basis.reference.label[at] >= 0, marked.right[at], _gaps(basis, marked.run, at)
+    bounds = bounded_proportion(right, right | (~resolved & (marked.run.label[at] >= 0)), family)
+    assert bounds, "a scope is scored only if it has rows"
+    rated = ~np.isnan(gaps)
+    return {
+        "accuracy": proportion(right[resolved], family[resolved]).as_json(),
+        "accuracy_bounds": bounds[0],
+        "accuracy_bounds_interval": bounds[1],
+        "mean_absolute_error": mean(gaps[rated], family[rated], (0, scale.max - scale.min)).as_json(),
+        "macro_f1": Estimate(reason="A scale has no classes.").as_json(),
+        "macro_f1_bounds": None,
+        "weighted_f1": None,
+        "majority_baseline": None,
+        "one_row": 1 / int(resolved.sum()) if resolved.any() else None,
+        "classes": {},
+        "confusion": {},
+    }
+
+
+def _ranges(entries: list[Json]) -> dict[str, Json]:
+    """Each model's number of runs, with their lowest and highest scores."""
+    ranges = {}
+    for model in dict.fromkeys(entry["model"] for entry in entries):
+        own = [entry for entry in entries if entry["model"] == model]
+        ranges[model] = {"runs": len(own)} | {
+            measure: [min(values), max(values)] if values else None
+            for measure in ("accuracy", "macro_f1")
+            for values in [[entry[measure]["value"] for entry in own if entry[measure]["value"] is not None]]
+        }
+    return ranges
+
+
+def _comparison(basis: Basis, marked: list[Marked], scope: Scope) -> Json | None:
+    """Accuracy, paired on the items that both models predicted and neither is known to have been trained on."""
+    models: dict[str, list[Marked]] = {}
+    for each in marked:
+        if each.within(scope).keys() - {SEEN}:
+            models.setdefault(each.run.model, []).append(each)
+    if len(models) < 2:
+        return None
+    pairs = {(a, b): _differences(basis, scope, models[a], models[b]) for a, b in combinations(models, 2)}
+    outcome = decide(pairs, 1)
+    return {
+        "winner": outcome.winner,
+        "reason": outcome.reason,
+        "pairs": [
+            {"first": pair.first, "second": pair.second, "difference": pair.difference.as_json()}
+            | {"p_holm": pair.p_holm, "unshared": pair.unshared, "winner": pair.winner, "failed": pair.failed}
+            for pair in outcome.pairs
+        ],
+    }
+
+
+def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[Marked]) -> Differences:
+    def counted(runs: list[Marked], at: Ints) -> Mask:
+        return np.array([each.counts[at] & (each.training[at] != TRAINING.index(SEEN)) for each in runs])
+
+    def share(runs: list[Marked], at: Ints, label: int | None = None) -> Floats:
+        """Of a model's runs on each item, those that are right, or that say `label`."""
+        hits = [each.right[at] if label is None else each.run.label[at] == label for each in runs]
+        return divide((counted(runs, at) & np.array(hits)).sum(axis=0), counted(runs, at).sum(axis=0))
+
+    in_first, in_second = counted(first, scope.at).any(axis=0), counted(second, scope.at).any(axis=0)
+    at = scope.at[in_first & in_second]
+    pending = basis.reference.pending[at]
+    lead = np.where(pending, np.nan, share(first, at) - share(second, at))
+    lowest, highest = np.where(pending, -1.0, lead), np.where(pending, 1.0, lead)
+    if labels := basis.rows.labels(scope.scheme.vocabulary).tolist():
+        leads = np.array([share(first, at[pending], label) - share(second, at[pending], label) for label in labels])
+        lowest[pending], highest[pending] = leads.min(axis=0), leads.max(axis=0)
+    return Differences(basis.rows.items.family[at], lead, lowest, highest, int(np.sum(in_first ^ in_second)))

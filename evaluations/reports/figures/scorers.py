@@ -1,0 +1,246 @@
+"""Each scorer of a pass/fail question against the reviewers, with the sample weighted back to all the outputs."""
+
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from evaluations.models import Output, Placement, Prediction, Sample
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.probes import probe_results
+from evaluations.reports.figures.scopes import Scope, question_scopes
+from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
+from evaluations.reports.reading.rows import Rows, Run, one_of
+from evaluations.reports.sections import Json
+from evaluations.schemes.scorers import is_pass_fail, passes
+from evaluations.scoring.verdicts import FAULT_WORDS, FAULTS
+from evaluations.stats.clusters import Ints, Mask
+from evaluations.stats.codes import NONE
+from evaluations.stats.proportions import proportion
+from evaluations.stats.scorer_audit import Outputs, audit_scorer, corrected_pass_rate
+from evaluations.stats.scorer_sample import STRATA
+
+LISTS = FAULT_WORDS | {
+    "outside_sample": "Disagrees with reviewers, outside the random sample",
+    "no_verdict": "No verdict",
+    "conflicts": "Its parts conflict",
+}
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Every output of a case that counts, by id. A stratum is numbered within its cohort, and NONE outside them all.
+
+    Without a sample, all outputs are one stratum that is drawn whole, and those not yet reviewed widen the intervals.
+    """
+
+    id: Ints
+    tool: Ints
+    tools: list[str]
+    family: Ints
+    failed: Mask
+    stratum: Ints
+    drawn: Mask
+    picked: Mask
+
+
+@dataclass(frozen=True)
+class Audited:
+    """One question's outputs. `at` holds their items' positions, and `place` their own in `placed`."""
+
+    scope: Scope
+    placed: Placed
+    place: Ints
+    outputs: Outputs
+
+    @property
+    def framed(self) -> Mask:
+        return self.outputs.stratum != NONE
+
+
+def compute(basis: Basis, report: Json) -> None:
+    rows, report["scorers"] = basis.rows, {}
+    scopes = [scope for scope in question_scopes(rows) if is_pass_fail(scope.scheme) and _runs(rows, scope)]
+    if scopes:
+        sample = Sample.objects.filter(study=rows.study).first()
+        placed = read_placed(rows, sample)
+        report["scorers"] = {scope.key: _section(basis, audited(basis, placed, scope), sample) for scope in scopes}
+
+
+def needs_weights(rows: Rows) -> Mask:
+    """The items on which a plain score would mislead, because a sample favours the outputs that scorers dispute."""
+    sampled = Sample.objects.filter(study=rows.study).exists()
+    return np.array([sampled and is_pass_fail(each.scheme) for each in rows.questions], bool)[rows.items.question]
+
+
+def read_placed(rows: Rows, sample: Sample | None) -> Placed:
+    names, outputs = Codes(), Output.objects.filter(study=rows.study).order_by("pk")
+    ids, case, tool, error = read_columns(outputs, pk=integers, case=integers, tool=names, error=Codes([""]))
+    case = positions(rows.cases.id, case)
+    ids, tool, error, case = (column[case >= 0] for column in (ids, tool, error, case))
+    used, tool = np.unique(tool, return_inverse=True)
+    stratum, drawn, picked = np.zeros(len(ids), np.int64), np.ones(len(ids), bool), np.zeros(len(ids), bool)
+    if sample:
+        output, *columns = read_columns(
+            Placement.objects.filter(study=rows.study),
+            output=integers,
+            cohort=integers,
+            stratum=one_of(list(STRATA)),
+            drawn=integers,
+            picked=Codes([""]),
+        )
+        at = positions(ids, output)
+        at, cohort, group, is_drawn, why = (column[at >= 0] for column in (at, *columns))
+        stratum[:], drawn[:] = NONE, False
+        stratum[at] = np.where(cohort > 0, (cohort - 1) * len(STRATA) + group, NONE)
+        drawn[at], picked[at] = is_drawn > 0, why > 0
+    failed, outside = error > 0, stratum == NONE
+    if (outside & ~failed).any():
+        # Outputs that came after the last draw are left out, so the failed runs among them must be too.
+        failed &= ids < ids[~outside].max(initial=0)
+    tools = [names.names[code] for code in used]
+    return Placed(ids, tool, tools, rows.cases.family[case], failed, stratum, drawn, picked)
+
+
+def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:
+    place = positions(placed.id, basis.rows.items.output[scope.at])
+    human = _passing(basis.rows, scope, basis.reference.label[scope.at])
+    outputs = Outputs(placed.stratum[place], placed.family[place], placed.drawn[place], human)
+    return Audited(scope, placed, place, outputs)
+
+
+def _runs(rows: Rows, scope: Scope) -> list[Run]:
+    baselines = [name for name, facts in rows.study.protocol.models.items() if facts.is_baseline]
+    return [run for run in rows.runs if run.model not in baselines and (run.label[scope.at] != NONE).any()]
+
+
+def _passing(rows: Rows, scope: Scope, labels: Ints) -> Ints:
+    """1 for a pass, 0 for a failure, and NONE for anything else."""
+    verdicts = np.full(len(labels), NONE)
+    for label in scope.scheme.vocabulary:
+        verdicts[labels == rows.labels[label]] = passes(scope.scheme, label)
+    return verdicts
+
+
+def _section(basis: Basis, audit: Audited, sample: Sample | None) -> Json:
+    rows, scope, placed = basis.rows, audit.scope, audit.placed
+    outputs = audit.outputs.where(audit.framed)
+    overall = corrected_pass_rate(outputs)
+    alike = corrected_pass_rate(replace(outputs, human=_reviewers_agree(rows, scope)[audit.framed]))
+    tools = {name: _corrected(audit, code) for code, name in enumerate(placed.tools)}
+    scorers = [_scorer(basis, audit, run, tools) for run in _runs(rows, scope)]
+    waiting = outputs.sampled & ~outputs.resolved
+    return {
+        "prompt": scope.scheme.prompt,
+        "outputs": len(outputs.human),
+        "reviewed": int(outputs.resolved.sum()),
+        "unresolved": int(waiting.sum()),
+        "sample": sample and _sample(audit, sample),
+        "pass_rate": overall.pass_rate.as_json(),
+        "pass_rate_bounds": overall.bounds and list(overall.bounds),
+        "reviewer_agreement": alike.pass_rate.as_json(),
+        "tools": tools,
+        "scorers": scorers,
+        "probes": probe_results(rows, scope, [each["model"] for each in scorers]),
+    }
+
+
+def _sample(audit: Audited, sample: Sample) -> Json:
+    outputs, strata = audit.outputs, []
+    for code in np.unique(outputs.stratum[audit.framed]).tolist():
+        own, (cohort, group) = outputs.where(outputs.stratum == code), divmod(code, len(STRATA))
+        strata.append(
+            {"cohort": cohort + 1, "stratum": STRATA[group], "outputs": len(own.human), "drawn": int(own.sampled.sum())}
+            | {"reviewed": int(own.resolved.sum()), "passed": int(np.sum(own.resolved & (own.human == 1)))}
+        )
+    return {
+        "scorer": sample.scorer,
+        "drawn": int(outputs.sampled.sum()),
+        "picked": int(np.sum(audit.placed.picked[audit.place] & ~outputs.sampled)),
+        "newer": int(np.sum(~audit.framed)),
+        "strata": strata,
+    }
+
+
+def _reviewers_agree(rows: Rows, scope: Scope) -> Ints:
+    """For each output, whether two of its blind answers agree on passing it; NONE with fewer than two."""
+    answers = scope.own(rows, rows.blind)
+    answers = answers.where(answers.label >= 0)
+    said, agree = _passing(rows, scope, answers.label), np.full(len(rows.items), NONE)
+    item, first, count = np.unique(answers.item, return_index=True, return_counts=True)
+    agree[item[count > 1]] = said[first[count > 1]] == said[first[count > 1] + 1]
+    return agree[scope.at]
+
+
+def _corrected(audit: Audited, tool: int) -> Json:
+    """A run that failed has no output to review, and is a failure for certain."""
+    placed = audit.placed
+    own = audit.outputs.where(audit.framed & (placed.tool[audit.place] == tool))
+    failed = placed.family[placed.failed & (placed.tool == tool)]
+    every = Outputs(
+        np.r_[own.stratum, np.full(len(failed), NONE)],
+        np.r_[own.family, failed],
+        np.r_[own.sampled, np.ones(len(failed), bool)],
+        np.r_[own.human, np.zeros(len(failed), int)],
+    )
+    corrected = corrected_pass_rate(every)
+    return {
+        "outputs": len(own.human),
+        "failed_runs": len(failed),
+        "corrected": corrected.pass_rate.as_json(),
+        "bounds": corrected.bounds and list(corrected.bounds),
+    }
+
+
+def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
+    rows, scope, placed, framed = basis.rows, audit.scope, audit.placed, audit.framed
+    verdicts = _passing(rows, scope, run.label[scope.at])
+    result = audit_scorer(audit.outputs.where(framed), verdicts[framed])
+    rates = {}
+    for code, name in enumerate(placed.tools):
+        own = framed & (verdicts >= 0) & (placed.tool[audit.place] == code)
+        failed = placed.family[placed.failed & (placed.tool == code)]
+        outcomes = np.r_[verdicts[own] == 1, np.zeros(len(failed), bool)]
+        rates[name] = proportion(outcomes, np.r_[audit.outputs.family[own], failed]).as_json()
+    several = sum(other.model == run.model for other in rows.runs) > 1
+    name = f"{run.model} (run {run.run})" if several else run.model
+    conflicts = Prediction.objects.filter(model_run=run.id, metadata__conflict=True).values_list("item", flat=True)
+    conflicted = np.isin(rows.items.id[scope.at], list(conflicts))
+
+    def listed(kind: str, among: Mask) -> Json:
+        key = f"scorer{run.number}-{scope.at[0]}-{kind}"
+        return {"count": int(among.sum()), "rows": basis.ledger.mark(key, f"{name} · {LISTS[kind]}", scope.at[among])}
+
+    human, sampled = audit.outputs.human, audit.outputs.sampled
+    return {
+        "name": name,
+        "model": run.model,
+        "model_run": run.run,
+        **{key: getattr(result, key).as_json() for key in ("pass_rate", "agreement", "false_pass", "false_fail")},
+        "matrix": result.matrix and [list(row) for row in result.matrix],
+        "tools": rates,
+        "reversals": _reversals(rates, tools),
+        "errors": {
+            kind: listed(kind, sampled & (human == passed) & (verdicts == (said == "pass")))
+            for (passed, said), kind in FAULTS.items()
+        },
+        "outside_sample": listed("outside_sample", ~sampled & (human >= 0) & (verdicts == 1 - human)),
+        "no_verdict": listed("no_verdict", verdicts < 0),
+        "conflicts": listed("conflicts", conflicted),
+    }
+
+
+def _reversals(rates: Json, tools: Json) -> list[Json]:
+    """The pairs of tools that the scorer puts in one order and the corrected rates in the other."""
+    found = []
+    for above, below in permutations(tools, 2):
+        first, second = rates[above]["value"], rates[below]["value"]
+        fell, rose = tools[above], tools[below]
+        if None in (first, second, fell["bounds"], rose["bounds"]) or first <= second:
+            continue
+        # A tool with an unreviewed stratum has bounds in place of an estimate.
+        most, least = fell["corrected"]["value"], rose["corrected"]["value"]
+        if (fell["bounds"][1] if most is None else most) < (rose["bounds"][0] if least is None else least):
+            clear = None not in (most, least) and fell["corrected"]["high"] < rose["corrected"]["low"]
+            found.append({"above": above, "below": below, "clear": clear})
+    return found

@@ -1,0 +1,78 @@
+"""The winner on the primary question, or what it would take to have one."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from evaluations.models import Event, Exposure, Ruling
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.scopes import Scope
+from evaluations.reports.figures.tools.grades import Grades, grade
+from evaluations.reports.reading.columns import integers
+from evaluations.reports.reading.reference import Reference
+from evaluations.reports.reading.rows import Rows
+from evaluations.reports.sections import Json
+from evaluations.stats.clusters import MIN_FAMILIES, Ints
+from evaluations.stats.codes import NONE
+from evaluations.stats.winner import Outcome, more_families
+
+# Of the score's range, until the decision rules say which gap matters.
+ASSUMED_GAP = 0.1
+
+
+def verdict(basis: Basis, scope: Scope, section: Json, grades: Grades, outcome: Outcome, gap: float | None) -> Json:
+    section["winner"] = outcome.winner
+    for entry, pair in zip(section["tool_comparison"]["pairs"], outcome.pairs, strict=True):
+        entry |= {"p_holm": pair.p_holm, "winner": pair.winner, "failed": pair.failed}
+    late = basis.reference.rulings.get("after_unblinding", np.zeros(len(basis.rows.items), bool))
+    before = outcome.winner
+    if (ruled := scope.at[late[scope.at]]).size:
+        reference = _without_late_rulings(basis.rows, basis.reference, scope, ruled)
+        before = grade(basis.rows, reference, grades.outputs, scope).compared().outcome.winner
+    return {
+        "winner": outcome.winner,
+        "reason": outcome.reason,
+        "more": _more(outcome, gap),
+        "winner_before_late_rulings": before,
+        "primary_edited_after_unblinding": _edited_after_unblinding(basis.rows, scope.scheme.key),
+    }
+
+
+def rounds(rows: Rows) -> Ints:
+    """Each case's round, from 0. A new one starts with the first case added after someone unblinded."""
+    seen = Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED).exclude(case=None)
+    return np.searchsorted(np.unique(integers(list(seen.values_list("case", flat=True)))), rows.cases.id)
+
+
+def _more(outcome: Outcome, gap: float | None) -> Json | None:
+    """`families` and `cases` are None if no practical number would do. `planned` is false for the bare minimum."""
+    pair = outcome.deciding
+    if pair is None or outcome.failed == "pending":
+        return None
+    wanted, shared = gap or ASSUMED_GAP * outcome.score_range, pair.difference
+    planned = shared.families >= MIN_FAMILIES
+    more = more_families(outcome, pair, wanted) if planned else MIN_FAMILIES - shared.families
+    cases = more and math.ceil(more * max(shared.n, 1) / max(shared.families, 1))
+    return {"gap": wanted, "assumed": gap is None, "planned": planned, "families": more, "cases": cases}
+
+
+def _without_late_rulings(rows: Rows, reference: Reference, scope: Scope, ruled: Ints) -> Reference:
+    """These items as their blind answers, and any ruling made blind, had left them."""
+    label, pending, blind = reference.label.copy(), reference.pending.copy(), rows.blind
+    rulings = Ruling.objects.filter(study=rows.study, after_unblinding=False).exclude(action=Ruling.Action.ASK)
+    earlier = dict(rulings.order_by("pk").values_list("item", "label"))
+    for item in ruled:
+        codes = blind.label[slice(*np.searchsorted(blind.item, [item, item + 1]))]
+        names = [rows.labels.names[code] for code in codes if code >= 0]
+        agreed = scope.scheme.consensus(names) if names and len(names) == len(codes) else None
+        label[item] = rows.labels[earlier.get(rows.items.id[item], agreed) or ""]
+        pending[item] = label[item] == NONE
+    return replace(reference, label=label, pending=pending)
+
+
+def _edited_after_unblinding(rows: Rows, key: str) -> bool:
+    """Which question is primary, what passes and the tolerance can all be edited without reopening any item."""
+    first = Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED).order_by("at").first()
+    edits = Event.objects.filter(study=rows.study, action="question changed", detail__question=key)
+    return first is not None and edits.filter(at__gt=first.at).exists()

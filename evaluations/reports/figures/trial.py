@@ -1,0 +1,117 @@
+"""The report's `trial`: the newest one planned here, or else the imported `search` and `assisted` answers."""
+
+from collections import Counter
+
+import numpy as np
+
+from evaluations.blinding.sight import require_unblinded
+from evaluations.corpus.predictions import suggesting_run
+from evaluations.models import Answer, Case, Origin, Reviewer, Trial, TrialSeat
+from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.workflow import visits
+from evaluations.reports.findings.trial import verdict_sentence
+from evaluations.reports.reading.columns import integers, positions
+from evaluations.reports.reading.rows import NOT_RECORDED, ORIGINS, Answers
+from evaluations.reports.sections import Json
+from evaluations.schemes import questions
+from evaluations.stats.codes import ABSTAIN, NONE, UNREADABLE
+from evaluations.studies.consistency import consistent_view
+from evaluations.trials.analysis import Judged, Sitting, figures
+from evaluations.trials.drawing import QUESTION_TYPES
+from evaluations.trials.progress import find_trial, trials_of
+from evaluations.trials.results import results
+
+NON_LABELS = {ABSTAIN: questions.ABSTAIN, UNREADABLE: questions.UNREADABLE}
+
+
+def compute(basis: Basis, report: Json) -> None:
+    trial, report["trial"] = trials_of(basis.rows.study).first(), None
+    if found := results(trial) if trial else _run_elsewhere(basis):
+        summary, judged = found
+        misled = positions(basis.rows.items.id, integers([row.item for row in judged if row.misled]))
+        rows = basis.ledger.mark("misled", "A suggestion misled in the trial", np.unique(misled[misled >= 0]))
+        report["trial"] = _worded(summary) | {"misled_rows": rows}
+
+
+def trial_results(trial: Trial) -> Json:
+    """One trial's results, as the report holds the newest. Call it within `consistent_view`."""
+    return _worded(results(trial)[0])
+
+
+def results_for(admin: Reviewer, number: int) -> Json:
+    require_unblinded(admin)
+    with consistent_view():
+        return trial_results(find_trial(admin.study, number))
+
+
+def _worded(summary: Json) -> Json:
+    return {"sentence": verdict_sentence(summary)} | summary
+
+
+def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
+    """Its plan is not known, so nothing counts as missing. It is scored against the report's reference."""
+    rows, reference = basis.rows, basis.reference
+    arms = {arm: rows.answers.at(arm) for arm in TrialSeat.Arm.values}
+    if not any(answers.item.size for answers in arms.values()):
+        return None
+    cases = Case.objects.filter(study=rows.study)
+    keys, failed = (
+        dict(cases.values_list("pk", "key")),
+        cases.filter(document__failure__gt="").values_list("pk", flat=True),
+    )
+    unparsed = np.isin(rows.cases.id, list(failed))[rows.items.case]
+    judged = [row for arm, answers in arms.items() for row in _judged(basis, arm, answers, keys)]
+    sittings = []
+    for arm, answers in arms.items():
+        item, sat = visits(rows, answers)
+        sittings += [
+            Sitting(arm, rows.cases.families[family], rows.reviewers[reviewer].name, unreadable, seconds)
+            for family, reviewer, unreadable, seconds in zip(
+                sat.family, sat.reviewer, sat.unreadable | unparsed[item], sat.seconds, strict=True
+            )
+        ]
+    items = np.unique(np.concatenate([answers.item for answers in arms.values()]))
+    origins = Counter(ORIGINS[code] for code in reference.origin[items[reference.label[items] >= 0]])
+    met = Counter((reviewer, family) for _, reviewer, family in {(row.arm, row.reviewer, row.family) for row in judged})
+    run = suggesting_run(rows.study)
+    return figures(judged, sittings, "missed_evidence") | {
+        "number": None,
+        "reference": reference.source,
+        "model": run and run.model,
+        "model_run": run and run.run,
+        "simulated": any((answers.origin != ORIGINS.index(Origin.HUMAN)).any() for answers in arms.values()),
+        "provisional": False,
+        "origin": dict(sorted(origins.items())),
+        "met_twice": sum(times > 1 for times in met.values()),
+        "own_reference": reference.from_answers and any(row.first for row in judged),
+    }, judged
+
+
+def _judged(basis: Basis, arm: str, answers: Answers, keys: dict[int, str]) -> list[Judged]:
+    """A reviewer's blind answer is their first, and a suggestion that was not recorded is the suggesting model's."""
+    rows, width = basis.rows, len(basis.rows.reviewers)
+    blind = rows.answers.at(Answer.Stage.BLIND)
+    at = positions(blind.item * width + blind.reviewer, answers.item * width + answers.reviewer)
+    suggesting = suggesting_run(rows.study)
+    runs = (run.label[answers.item] for run in rows.runs if suggesting and run.id == suggesting.pk)
+    unrecorded = (answers.suggestion == NOT_RECORDED) | (arm == TrialSeat.Arm.SEARCH)
+    labels = (
+        np.where(rows.of_type(*QUESTION_TYPES), basis.reference.label, NONE)[answers.item],
+        np.maximum(np.where(unrecorded, next(runs, NONE), answers.suggestion), NONE),
+        np.append(blind.label, NONE)[at],
+        answers.label,
+    )
+    return [
+        Judged(
+            arm,
+            rows.cases.families[rows.items.family[item]],
+            rows.reviewers[reviewer].name,
+            int(rows.items.id[item]),
+            keys[rows.cases.id[rows.items.case[item]]],
+            question.key,
+            question.scheme.type == "evidence",
+            *(rows.labels.names[code] if code >= 0 else NON_LABELS.get(code, "") for code in said),
+        )
+        for item, reviewer, *said in zip(answers.item, answers.reviewer, *labels, strict=True)
+        for question in [rows.questions[rows.items.question[item]]]
+    ]

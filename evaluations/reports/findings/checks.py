@@ -1,0 +1,150 @@
+"""The six questions to ask before comparing a score, and the one sentence that leads the report."""
+
+from collections.abc import Iterator
+
+from evaluations.reports.findings.reference import LOW_SUPPORT
+from evaluations.reports.findings.values import Check
+from evaluations.reports.sections import Json, leading_sections, without_baselines
+from evaluations.reports.wording import count, decimal, families, label, listed, span
+from evaluations.stats.clusters import MIN_FAMILIES
+
+QUESTIONS = {
+    "origin": "Who made the reference?",
+    "support": "What has support?",
+    "unit": "What is independent?",
+    "fresh": "Is the set fresh?",
+    "task": "Do the labels match the task?",
+    "helps": "Does the model help reviewers?",
+}
+MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "several kinds of reviewer together"}
+ADD_CASES = ("Add cases", "setup")
+
+
+def checks(report: Json) -> Iterator[Check]:
+    entries = [entry for section in leading_sections(report) for entry in section["models"]]
+    yield _origin(report["reference"], report["status"])
+    yield _support(report)
+    yield _unit(report["reference"]["units"] if report["reference"]["labelled"] else report["units"])
+    yield _fresh(entries)
+    yield _task(entries)
+    text = "No trial has compared review with and without suggestions."
+    yield Check("helps", "Not measured", "warn", text, *(("Plan a trial", "trial") if entries else ()))
+
+
+def _origin(reference: Json, status: Json) -> Check:
+    # Whoever reads a report is unblinded, so the blind review has to be someone else's.
+    origins, review = reference["origin"], ("Invite blind reviewers", "people")
+    if not origins:
+        return Check("origin", "Nobody yet", "warn", "No item has a reference label.", *review)
+    if set(origins) == {"human"}:
+        if not reference["from_answers"]:
+            return Check("origin", "People", "good", "The labels were imported, so how they were made is not known.")
+        if reference["source"] == "review" and status["single"]:
+            return Check("origin", "One person each", "warn", "Nobody checked those labels.")
+        return Check("origin", "People", "good", "Only blind answers and leads' rulings made it.")
+    if set(origins) in ({"model"}, {"rule"}):
+        maker = MAKERS[next(iter(origins))].capitalize()
+        return Check("origin", maker, "bad", "A score measures reproduction of those labels.", *review)
+    shares = listed(f"{rows:,} by {MAKERS[origin]}" for origin, rows in origins.items())
+    return Check("origin", "Not only people", "warn", f"Labels made: {shares}.", *review)
+
+
+def _support(report: Json) -> Check:
+    classed = [section for section in leading_sections(report) if section["type"] in ("evidence", "choice")]
+    support = [rows for section in classed for rows in section["support"].values()]
+    if not support:
+        labelled = report["reference"]["labelled"]
+        text = "These questions have no classes to cover."
+        return Check("support", count(labelled, "settled row"), "good" if labelled >= LOW_SUPPORT else "warn", text)
+    untested, low = support.count(0), sum(0 < rows < LOW_SUPPORT for rows in support)
+    answer = f"{len(support) - untested} of {len(support)} classes"
+    if not untested and not low:
+        return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
+    gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
+    gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
+    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", *ADD_CASES)
+
+
+def _unit(units: Json) -> Check:
+    text = f"Intervals count families, not the {count(units['items'], 'row')}."
+    if units["families"] < MIN_FAMILIES:
+        return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.", *ADD_CASES)
+    if units["families"] == units["items"]:
+        text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
+    return Check("unit", families(units["families"]), "good" if units["families"] >= 3 * MIN_FAMILIES else "warn", text)
+
+
+def _fresh(entries: list[Json]) -> Check:
+    def models(training: str) -> str:
+        return listed(dict.fromkeys(entry["model"] for entry in entries if entry["training"] == training))
+
+    if not entries:
+        return Check("fresh", "No model scored", "warn", "There is no score for training data to inflate.")
+    if seen := models("seen"):
+        text = f"Every scored row was in the training data of {seen}."
+        return Check("fresh", "No", "bad", text, "Split by family", "audit-splits")
+    if unknown := models("unknown"):
+        text = f"The study does not say which splits trained {unknown}."
+        return Check("fresh", "Not known", "warn", text, "Look for overlap", "audit")
+    if any(entry["seen_in_training"] for entry in entries):
+        return Check("fresh", "In part", "warn", "Rows seen in training are scored apart from the rest.")
+    return Check("fresh", "Yes", "good", "No scored row is in a split that a model was trained on.")
+
+
+def _task(entries: list[Json]) -> Check:
+    if not entries:
+        return Check("task", "No model scored", "warn", "There are no predictions to hold against the labels.")
+    if off := sum(list(row.values())[len(e["classes"])] for e in entries for row in e["confusion"].values()):
+        return Check("task", "In part", "warn", f"{count(off, 'prediction')} used a label that the question lacks.")
+    return Check("task", "Yes", "good", "Predictions and reference share one set of labels.")
+
+
+def headline(report: Json) -> str:
+    sections = leading_sections(report)
+    entries = [entry for section in sections for entry in section["models"] if entry["accuracy"]["n"]]
+    if entries:
+        return _about_models(report, without_baselines(report, entries))
+    alphas = [alpha for section in sections if (alpha := section["agreement"]["alpha"]["value"]) is not None]
+    raws = [raw for section in sections if (raw := section["agreement"]["raw"]["value"]) is not None]
+    if alphas:
+        return f"Agreement between blind reviewers has an alpha of {span(alphas, decimal)}{_unsettled(report)}"
+    if raws:
+        return "Reviewers gave one answer throughout, so agreement beyond chance cannot be measured"
+    if labelled := report["reference"]["labelled"]:
+        return f"{count(labelled, 'item')} labelled, with no second blind answer to check them against"
+    return "No item has a reference label yet, so there is nothing to score"
+
+
+def _about_models(report: Json, entries: list[Json]) -> str:
+    origins, scores = report["reference"]["origin"], [entry["accuracy"]["value"] for entry in entries]
+    kinds = {"human": "people's labels", "model": "model-made labels", "rule": "rule-made labels"}
+    labels = kinds.get("".join(origins), "labels not made by people alone")
+    models = len({entry["model"] for entry in entries})
+    lead = f"{span(scores)} agreement with {labels}"
+    if len(entries) > 1 and report["overall"]:
+        lead += f" across {count(models, 'model') if models > 1 else count(len(entries), 'run')}"
+    return lead + _caveat(report, entries)
+
+
+def _caveat(report: Json, entries: list[Json]) -> str:
+    """The one thing that a reader of the score alone would most regret not knowing."""
+    classes = [(name, scores, entry) for entry in entries for name, scores in entry["classes"].items()]
+    for name, scores, entry in classes:
+        if scores["status"] == "failed":
+            what = "documented evidence" if name == "documented" else label(name)
+            by = f" by {entry['model']}" if len(entries) > 1 else ""
+            return f", and {'the only' if scores['support'] == 1 else 'all'} {what} was missed{by}"
+    if any(entry["training"] == "seen" for entry in entries):
+        return ", on rows seen in training"
+    if (fewest := min(entry["accuracy"]["families"] for entry in entries)) < MIN_FAMILIES:
+        return f", from only {families(fewest)}"
+    if all(entry["accuracy"]["value"] <= (entry["majority_baseline"] or 0) for entry in entries):
+        return ", no better than always giving the commonest label"
+    if untested := [name for name, scores, _ in classes if scores["status"] == "untested"]:
+        return _unsettled(report) or f", and {label(untested[0])} was never tested"
+    return _unsettled(report)
+
+
+def _unsettled(report: Json) -> str:
+    pending = report["reference"]["pending"]
+    return f", with {count(pending, 'item')} still pending" if pending else ""

@@ -1,0 +1,91 @@
+"""The audit of scorers in words."""
+
+from collections.abc import Iterator
+
+from evaluations.reports.findings.values import Check, Finding
+from evaluations.reports.sections import Json
+from evaluations.reports.wording import count, fraction, listed, percent
+
+RATES = ("pass_rate", "agreement", "false_pass", "false_fail")
+PROBED = {"paraphrase": "passes {} paraphrases", "decoy": "catches {} decoys"}
+
+
+def headline(report: Json) -> str | None:
+    for section in _sections(report):
+        sample, rate = section["sample"], section["pass_rate"]
+        scorer = sample and next((each for each in section["scorers"] if each["model"] == sample["scorer"]), None)
+        if scorer and (section["unresolved"] or rate["value"] is None):
+            return f"{section['reviewed']:,} of the {count(sample['drawn'], 'sampled output')} have a verdict so far"
+        if scorer:
+            said = f"{scorer['name']} passes {percent(scorer['pass_rate']['value'])} of outputs"
+            order = ", and would put the tools in another order" * bool(scorer["reversals"])
+            return f"{said}; reviewers would pass {rate_with_limits(rate)}{order}"
+    return None
+
+
+def findings(report: Json) -> Iterator[Finding]:
+    for section in _sections(report):
+        if sample := section["sample"]:
+            yield from _about_the_sample(section, sample)
+        for scorer in section["scorers"]:
+            yield from _about_the_order(section, scorer)
+        for kind, probes in section["probes"].items():
+            weak = [
+                f"{name} {PROBED[kind].format(fraction(result['right']))}"
+                for name, result in probes["scorers"].items()
+                if result["right"]["n"] and result["right"]["value"] < 1
+            ]
+            if weak:
+                text = f"{listed(weak)}. Probes are made up: this is a weakness of design, not an observed failure."
+                yield Finding(f"{kind}_probes_missed", "note", text, "See whether real outputs have the same form.")
+
+
+def _about_the_sample(section: Json, sample: Json) -> Iterator[Finding]:
+    yield Finding(
+        "stratified_sample",
+        "note",
+        f"Reviewers were given {sample['drawn']:,} of {count(section['outputs'], 'output')}, with more of those on "
+        "which scorers disagree. Only the audit of scorers weights them back to all outputs.",
+        "Read support and agreement elsewhere in this report as facts about the reviewed outputs alone.",
+    )
+    if section["unresolved"]:
+        text = f"{count(section['unresolved'], 'sampled output')} without a verdict widen every interval of the audit."
+        yield Finding("sample_unfinished", "caution", text, "Finish the review and settle its disagreements.")
+    if sample["newer"]:
+        text = f"The audit leaves out {count(sample['newer'], 'output')} that came after the last draw."
+        yield Finding("outputs_after_sample", "caution", text, "Top up the sample.")
+
+
+def _about_the_order(section: Json, scorer: Json) -> Iterator[Finding]:
+    if pairs := scorer["reversals"]:
+        clear = any(pair["clear"] for pair in pairs)
+        order = listed(f"{pair['above']} above {pair['below']}" for pair in pairs)
+        yield Finding(
+            "correction_changes_order",
+            "serious" if clear else "caution",
+            f"{scorer['name']} puts {order}. Corrected by the reviewers, the order is the other way round"
+            + ("." if clear else ", though the intervals do not settle it."),
+            "Do not rank tools by this scorer." if clear else "Review more outputs before you rank the tools.",
+        )
+
+
+def checks(report: Json) -> Iterator[Check]:
+    """With a sample, scorers have no plain score for these two answers to rest on."""
+    scorers = [scorer for section in _sections(report) if section["sample"] for scorer in section["scorers"]]
+    if not scorers or any(section["models"] for section in report["questions"].values()):
+        return
+    yield Check("fresh", "Not checked", "warn", "A scorer that was tuned on these outputs will look better than it is.")
+    if lacking := [scorer["name"] for scorer in scorers if scorer["no_verdict"]["count"]]:
+        yield Check("task", "In part", "warn", f"Some outputs have no verdict from {listed(lacking)}.")
+    else:
+        yield Check("task", "Yes", "good", "Every scorer passed or failed every output.")
+
+
+def _sections(report: Json) -> list[Json]:
+    return list(report.get("scorers", {}).values())
+
+
+def rate_with_limits(estimate: Json) -> str:
+    if estimate["value"] is None:
+        return "(not tested)"
+    return f"{percent(estimate['value'])} ({percent(estimate['low'])} to {percent(estimate['high'])})"

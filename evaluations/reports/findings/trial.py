@@ -1,0 +1,116 @@
+"""A trial's figures as a verdict and findings."""
+
+from collections.abc import Iterator
+
+from evaluations.reports.findings.values import Check, Finding
+from evaluations.reports.sections import Json
+from evaluations.reports.wording import MEASURES, UNDEFINED, count, percent
+from evaluations.stats.trial import MARGIN
+
+VERDICTS = {"helps": "Helps", "harms": "Harms", "not_enough_evidence": "Not enough evidence"}
+
+
+def points(share: float | None) -> str:
+    """A difference between rates, in percentage points."""
+    if share is None:
+        return UNDEFINED
+    return f"{share * 100:+.1f}".replace("-", "−") if round(share * 1000) else "0.0"
+
+
+def change(difference: Json) -> str:
+    if difference["value"] is None:
+        return difference["reason"]
+    limits = f"95% interval {points(difference['low'])} to {points(difference['high'])}"
+    return f"{points(difference['value'])} points ({'no interval' if difference['low'] is None else limits})"
+
+
+def time_change(ratio: Json) -> str:
+    if ratio["value"] is None:
+        return ratio["reason"]
+    limits = "no interval" if ratio["low"] is None else f"95% interval {ratio['low']:.2f} to {ratio['high']:.2f}"
+    return f"{ratio['value']:.2f} times as long ({limits})"
+
+
+def verdict_sentence(trial: Json) -> str:
+    who = "simulated reviewers" if trial["simulated"] else "reviewers"
+    said = {
+        "helps": f"Suggestions help {who}",
+        "harms": f"Suggestions harm the work of {who}",
+        "not_enough_evidence": f"Not enough evidence that suggestions help or harm {who}",
+    }[trial["verdict"]]
+    return f"Provisional: {said[0].lower()}{said[1:]}" if trial["provisional"] else said
+
+
+def grounds(trial: Json) -> str:
+    """What the verdict rests on, or the condition that it failed."""
+    name, difference = trial["primary"], trial["difference"][trial["primary"]]
+    if difference["value"] is None:
+        return f"{MEASURES[name][0]}: {difference['reason']}"
+    search, assisted = (percent(trial[arm][name]["value"]) for arm in ("search", "assisted"))
+    said = f"{MEASURES[name][0]} was {search} with search and {assisted} with suggestions: {change(difference)}."
+    if trial["verdict"] != "not_enough_evidence":
+        return said
+    if difference["low"] is None:
+        return f"{said} {difference['reason']}"
+    if difference["low"] > MARGIN or difference["high"] < -MARGIN:
+        return f"{said} The answers that are missing could undo that."
+    return f"{said} A verdict needs the whole interval to be more than one point from zero."
+
+
+def beside(trial: Json) -> str:
+    """What a verdict is never given without."""
+    other = "false_evidence" if trial["primary"] == "missed_evidence" else "missed_evidence"
+    parts = ((MEASURES[other][0], change(trial["difference"][other])), ("Time", time_change(trial["time_ratio"])))
+    return " ".join(f"{name}: {said.removesuffix('.')}." for name, said in parts)
+
+
+def checks(report: Json) -> Iterator[Check]:
+    if trial := report["trial"]:
+        answer = (
+            VERDICTS[trial["verdict"]] + ", provisional" * trial["provisional"] + ", simulated" * trial["simulated"]
+        )
+        firm = trial["verdict"] == "helps" and not (trial["provisional"] or trial["simulated"])
+        text = "The reviewers were simulated. " * trial["simulated"] + f"{grounds(trial)} {beside(trial)}"
+        way = ("Open the trial", "trial") if trial["number"] else ()
+        yield Check("helps", answer, "good" if firm else "bad" if trial["verdict"] == "harms" else "warn", text, *way)
+
+
+def findings(report: Json) -> Iterator[Finding]:
+    if trial := report["trial"]:
+        if trial["verdict"] == "harms":
+            text = f"{trial['sentence']}. {grounds(trial)}"
+            yield Finding("trial_harms", "serious", text, "Read the cases in which they misled.", trial["misled_rows"])
+        yield from cautions(trial)
+
+
+def cautions(trial: Json) -> Iterator[Finding]:
+    if trial["simulated"]:
+        text = "The trial's reviewers were simulated, so it says nothing about people."
+        yield Finding("trial_simulated", "caution", text, "Run it with people before you decide.")
+    if trial["provisional"]:
+        text = "The trial is not complete, and each early look raises the chance of a false verdict."
+        yield Finding("trial_provisional", "caution", text, "Wait for every planned answer.")
+    if any(trial["missing"].values()):
+        text = "The trial lacks {search:,} answers in the search arm and {assisted:,} in the assisted arm."
+        if trial["bounds"]:
+            low, high = map(points, trial["bounds"])
+            text += f" Whatever they would be, the primary difference lies between {low} and {high} points."
+        yield Finding(
+            "trial_missing", "caution", text.format(**trial["missing"]), "Reassign stalled cases while it runs."
+        )
+    if moved := sum(trial.get("replaced", {}).values()):
+        text = f"In the trial, {count(moved, 'review')} went to another reviewer, within the same arm."
+        yield Finding("trial_reassigned", "note", text, "Check that one arm did not drive reviewers away.")
+    false = trial["difference"]["false_evidence" if trial["primary"] == "missed_evidence" else "missed_evidence"]
+    if false["low"] is not None and false["low"] > MARGIN:
+        text = f"Suggestions made the other kind of error more common. {beside(trial)}"
+        yield Finding("trial_trade_off", "serious", text, "Weigh the two errors before you decide.")
+    if set(trial["origin"]) - {"human"}:
+        text = "The trial's reference was not made by people alone, so a right answer can count as wrong."
+        yield Finding("trial_model_made_reference", "caution", text, "Have people label these cases blind.")
+    if trial.get("own_reference"):
+        text = "First answers in the trial also built its reference, which flatters them."
+        yield Finding("trial_own_reference", "caution", text, "Report against an imported reference.")
+    if twice := trial.get("met_twice"):
+        text = f"A reviewer met the same family in both arms {count(twice, 'time')}, and may have remembered it."
+        yield Finding("trial_met_twice", "serious", text, "Give each reviewer a family once.")

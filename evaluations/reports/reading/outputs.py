@@ -1,0 +1,76 @@
+"""A study's outputs as columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models.functions import Length
+
+from evaluations.models import Output
+from evaluations.reports.reading.columns import Codes, integers, numbers, positions, read_columns
+from evaluations.reports.reading.rows import Rows
+from evaluations.stats.clusters import Floats, Ints, Mask, group
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """In the order of their ids. `case` is a position in the rows' cases; `tool` and `run` index the lists of names.
+
+    `of_item` and `other_of_item` give each item's outputs as positions here, or -1.
+    """
+
+    id: Ints
+    case: Ints
+    family: Ints
+    tool: Ints
+    run: Ints
+    failed: Mask
+    abstained: Mask
+    seconds: Floats
+    cost: Floats
+    length: Ints
+    tools: list[str]
+    runs: list[str]
+    of_item: Ints
+    other_of_item: Ints
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+
+def read_outputs(rows: Rows) -> Outputs:
+    query = Output.objects.filter(study=rows.study).order_by("pk")
+    query = query.annotate(failed=ExpressionWrapper(~Q(error=""), BooleanField()), size=Length("text"))
+    tools, runs = Codes(), Codes()
+    columns = read_columns(
+        query,
+        pk=integers,
+        case=integers,
+        tool=tools,
+        run=runs,
+        failed=integers,
+        abstained=integers,
+        seconds=numbers,
+        cost=numbers,
+        size=integers,
+    )
+    # The rows leave out excluded and sealed cases.
+    columns[1] = positions(rows.cases.id, columns[1])
+    ids, case, tool, run, failed, abstained, seconds, cost, length = (each[columns[1] >= 0] for each in columns)
+    present = group(tool)
+    return Outputs(
+        id=ids,
+        case=case,
+        family=rows.cases.family[case],
+        tool=present.index,
+        run=run.astype(np.int64),
+        failed=failed > 0,
+        abstained=abstained > 0,
+        seconds=seconds,
+        cost=cost,
+        length=length,
+        tools=[tools.names[code] for code in present.keys],
+        runs=runs.names,
+        of_item=positions(ids, rows.items.output),
+        other_of_item=positions(ids, rows.items.other),
+    )

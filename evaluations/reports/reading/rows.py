@@ -1,0 +1,264 @@
+"""A study's rows, read once. Retired items, excluded cases and unfinished imports are left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models.fields.json import KT
+from numpy.typing import NDArray
+
+from evaluations.models import Answer, Case, Item, ModelRun, Origin, Output, Prediction, Question, Reviewer, Study
+from evaluations.reports.reading.columns import (
+    Codes,
+    SpanLists,
+    Spans,
+    as_text,
+    integers,
+    last_of_each,
+    numbers,
+    optional_ids,
+    positions,
+    read_columns,
+)
+from evaluations.schemes.questions import Scheme
+from evaluations.schemes.status import Queue, Status
+from evaluations.stats.clusters import Floats, Ints, Mask
+from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREADABLE
+from evaluations.studies.questions import current_questions
+
+STATUSES = [status.value for status in Status]
+QUEUES = [queue.value for queue in Queue]
+STAGES = list(Answer.Stage.values)
+ORIGINS = [*Origin.values, "mixed"]
+NOT_RECORDED = -9  # an imported answer's suggestion
+
+
+@dataclass(frozen=True)
+class Cases:
+    """`family`, `split` and `kind` are codes; the lists name them. `metadata` codes each case's JSON text."""
+
+    id: Ints
+    family: Ints
+    split: Ints
+    kind: Ints
+    metadata: Ints
+    # No text could be extracted from its file.
+    unreadable: Mask
+    families: list[str]
+    splits: list[str]
+    kinds: list[str]
+    metadata_texts: list[str]
+    excluded: int
+
+
+@dataclass(frozen=True)
+class Items:
+    """In the order of their ids. `case` and `question` are positions; `output` and `other` are ids, or 0.
+
+    `status`, `origin` and `queue` index STATUSES, ORIGINS and QUEUES, or are NONE. `label` is the review's.
+    """
+
+    id: Ints
+    case: Ints
+    family: Ints
+    split: Ints
+    question: Ints
+    output: Ints
+    other: Ints
+    status: Ints
+    label: Ints
+    origin: Ints
+    queue: Ints
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def having(self, status: str) -> Mask:
+        return self.status == STATUSES.index(status)
+
+
+@dataclass(frozen=True)
+class Answers:
+    """The answer that counts for each item, reviewer and stage. `item` and `reviewer` are positions."""
+
+    item: Ints
+    reviewer: Ints
+    # An id. For an imported answer it is 0, or a code below 0 if its row named a screen.
+    assignment: Ints
+    stage: Ints
+    origin: Ints
+    label: Ints
+    suggestion: Ints
+    seconds: Floats
+    spans: Ints
+
+    def where(self, keep: NDArray) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[keep] for field in fields(self)})
+
+    def at(self, stage: str) -> Self:
+        return self.where(self.stage == STAGES.index(stage))
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run of a model, with its label for every item: NONE where it made no prediction."""
+
+    id: int
+    # Its place in the study, from 1. Unlike the id, it is the same in an imported copy.
+    number: int
+    model: str
+    run: str
+    label: Ints
+    spans: Spans
+    trained_on: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Every label is a code into `labels.names`, whatever its question, or one of `stats.codes` below 0."""
+
+    study: Study
+    questions: list[Question]
+    reviewers: list[Reviewer]
+    labels: Codes
+    span_lists: SpanLists
+    cases: Cases
+    items: Items
+    answers: Answers
+    runs: list[Run]
+    # The splits that were not read; see `snapshots.read_basis`.
+    left_out: Sequence[str] = ()
+
+    def counted(self, stage: str) -> Answers:
+        """The answers at a stage by those whose answers fill seats."""
+        origins = [ORIGINS.index(origin) for origin in self.study.protocol.counted_origins]
+        return self.answers.where((self.answers.stage == STAGES.index(stage)) & np.isin(self.answers.origin, origins))
+
+    @cached_property
+    def blind(self) -> Answers:
+        return self.counted(Answer.Stage.BLIND)
+
+    def ratings(self, labels: Ints) -> Floats:
+        """The numbers that labels of a scale stand for, and NaN for codes below 0."""
+        distinct, index = np.unique(labels, return_inverse=True)
+        return numbers([float(self.labels.names[code]) if code >= 0 else None for code in distinct])[index]
+
+    def of_type(self, *types: str) -> Mask:
+        """The items whose question has one of these types."""
+        return np.array([question.scheme.type in types for question in self.questions], bool)[self.items.question]
+
+    def spans_of(self, answers: Answers) -> Spans:
+        return self.span_lists.spans(answers.item, answers.spans)
+
+
+def read_rows(study: Study, left_out: Sequence[str] = ()) -> Rows:
+    """Call it within `consistent_view`."""
+    questions = current_questions(study)
+    reviewers = list(Reviewer.objects.filter(study=study).order_by("pk"))
+    labels = Codes(
+        (label for question in questions for label in question.scheme.vocabulary),
+        {"": NONE, "abstain": ABSTAIN, "unreadable": UNREADABLE, None: NOT_RECORDED},
+    )
+    span_lists, cases = SpanLists(), _cases(study, left_out)
+    items = _items(study, cases, questions, labels)
+    answers = _answers(study, items, reviewers, labels, span_lists)
+    runs = _runs(study, items, questions, labels)
+    return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, left_out)
+
+
+def one_of(names: list[str]) -> Codes:
+    return Codes(names, {"": NONE})
+
+
+def _cases(study: Study, left_out: Sequence[str]) -> Cases:
+    cases = Case.objects.filter(study=study)
+    families, splits, kinds, metadata = Codes(), Codes(), Codes(), Codes()
+    query = cases.filter(exclusion="").exclude(split__in=left_out).annotate(extra=as_text("metadata")).order_by("pk")
+    ids, family, split, kind, extra = read_columns(
+        query, pk=integers, family=families, split=splits, kind=kinds, extra=metadata
+    )
+    excluded = cases.exclude(exclusion="").count()
+    [failed] = read_columns(cases.filter(document__failure__gt=""), pk=integers)
+    names = (families.names, splits.names, kinds.names, metadata.names)
+    return Cases(ids, family, split, kind, extra, np.isin(ids, failed), *names, excluded)
+
+
+def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes) -> Items:
+    ids, case, question, *rest = read_columns(
+        Item.objects.filter(study=study, retired=False).order_by("pk"),
+        pk=integers,
+        case=integers,
+        question=Codes(fixed={question.pk: place for place, question in enumerate(questions)}),
+        output=optional_ids,
+        other=optional_ids,
+        status=one_of(STATUSES),
+        label=labels,
+        origin=one_of(ORIGINS),
+        queue=one_of(QUEUES),
+    )
+    case = positions(cases.id, case)
+    kept = case >= 0
+    case = case[kept]
+    return Items(ids[kept], case, cases.family[case], cases.split[case], question[kept], *(c[kept] for c in rest))
+
+
+def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
+    ids, item, *rest = read_columns(
+        Answer.objects.filter(study=study).annotate(cited=as_text("spans")).order_by("pk"),
+        id=integers,
+        item=integers,
+        reviewer=Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(reviewers)}),
+        assignment=optional_ids,
+        stage=one_of(STAGES),
+        origin=one_of(ORIGINS),
+        label=labels,
+        suggestion=labels,
+        seconds=numbers,
+        cited=span_lists,
+    )
+    every = Answers(positions(items.id, item), *rest)
+    # Only outputs split a case over several screens.
+    if Output.objects.filter(study=study).exists():
+        named = Answer.objects.filter(study=study, assignment=None, metadata__has_key="screen_id")
+        known, screen = read_columns(named.annotate(screen=KT("metadata__screen_id")), id=integers, screen=Codes())
+        at = positions(ids, known)
+        every.assignment[at[at >= 0]] = -1 - screen[at >= 0]
+    latest = last_of_each((every.item * len(reviewers) + every.reviewer) * len(STAGES) + every.stage)
+    return every.where(latest[(every.item[latest] >= 0) & (every.label[latest] != NONE)])
+
+
+def _runs(study: Study, items: Items, questions: list[Question], labels: Codes) -> list[Run]:
+    span_lists = SpanLists()
+    query = Prediction.objects.filter(study=study).annotate(
+        cited=as_text("spans"), failed=ExpressionWrapper(~Q(error=""), BooleanField())
+    )
+    item, run_ids, label, failed, cited = read_columns(
+        query, item=integers, model_run=integers, label=labels, failed=integers, cited=span_lists
+    )
+    item = positions(items.id, item)
+    label[failed > 0] = ERROR
+    named = np.flatnonzero((item >= 0) & (label >= 0))
+    pairs, index = np.unique(label[named] * np.int64(len(questions)) + items.question[item[named]], return_inverse=True)
+    known = [_known(questions[pair % len(questions)].scheme, labels.names[pair // len(questions)]) for pair in pairs]
+    label[named[~np.array(known, bool)[index]]] = OFF_VOCABULARY
+
+    runs, facts = [], study.protocol.models
+    for number, run in enumerate(ModelRun.objects.filter(study=study).order_by("pk"), 1):
+        own = (run_ids == run.pk) & (item >= 0)
+        predicted = np.full(len(items), NONE)
+        predicted[item[own]] = label[own]
+        trained_on = facts[run.model].trained_on if run.model in facts else None
+        spans = span_lists.spans(item[own], cited[own])
+        runs.append(Run(run.pk, number, run.model, run.run, predicted, spans, trained_on))
+    return runs
+
+
+def _known(scheme: Scheme, label: str) -> bool:
+    try:
+        scheme.read(label)
+    except ValueError:
+        return False
+    return True
