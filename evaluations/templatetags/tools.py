@@ -6,7 +6,7 @@ from django.template import Context
 from evaluations.decisions.terms import still_to_do_blind
 from evaluations.reports import wording
 from evaluations.reports.display.tool_tiles import tool_tiles
-from evaluations.reports.findings.reference import tools as findings
+from evaluations.reports.findings import tools as findings
 from evaluations.reports.sections import Json
 
 register = template.Library()

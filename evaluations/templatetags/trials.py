@@ -2,7 +2,7 @@
 
 from django import template
 
-from evaluations.reports.findings.reference import trial as trial_words
+from evaluations.reports.findings import trial as trial_words
 from evaluations.reports.sections import Json
 from evaluations.reports.wording import MEASURES
 
