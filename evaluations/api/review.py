@@ -72,10 +72,10 @@ def save_draft(request: Request, assignment: UUID) -> Response:
 def lock(request: Request, assignment: UUID) -> Response:
     """Store your blind answers. The same answers again give 200, and others 409."""
     own, submission = own_assignment(caller(request), assignment), read_body(request, Submission)
-    answering.lock(own, submission)
     if not submission.next:
+        answering.lock(own, submission)
         return Response({"id": own.uid, "locked": True})
-    work = flow.next_assignment(own.reviewer)
+    work = flow.next_assignment(own.reviewer, flow.Lock(own, submission))
     return Response(Locked(id=own.uid, next=None if isinstance(work, NoWork) else work))
 
 

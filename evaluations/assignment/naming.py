@@ -29,8 +29,10 @@ def free_seats(reviewer: Reviewer, seats: QuerySet[NamedSeat] | None = None) -> 
 
 def next_named(reviewer: Reviewer, family: str | None = None) -> Task | None:
     """In the study's shuffled order. A seat that they can no longer take goes back to everyone."""
+    if not reviewer.named_left:
+        return None
     own = NamedSeat.objects.filter(reviewer=reviewer).order_by("pk")
-    while reviewer.named_left and (named := (own if family is None else own.filter(task__family=family)).first()):
+    while named := (own if family is None else own.filter(task__family=family)).first():
         if task := undealt(reviewer).filter(pk=named.task_id, closed=False).first():
             return task
         free_seats(reviewer, own.filter(pk=named.pk))
@@ -38,8 +40,9 @@ def next_named(reviewer: Reviewer, family: str | None = None) -> Task | None:
 
 
 def has_named_in(reviewer: Reviewer, family: str) -> bool:
-    named = undealt(reviewer).filter(named_seats__reviewer=reviewer, family=family, closed=False)
-    return reviewer.named_left > 0 and named.exists()
+    if not reviewer.named_left:
+        return False
+    return undealt(reviewer).filter(named_seats__reviewer=reviewer, family=family, closed=False).exists()
 
 
 def hand_over(reviewer: Reviewer, task: Task) -> None:

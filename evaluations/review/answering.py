@@ -1,5 +1,7 @@
 """Blind work on an assignment: its draft, and the lock or skip that ends it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 
 from django.utils import timezone
@@ -37,42 +39,56 @@ def save_draft(assignment: Assignment, submission: Submission) -> None:
 
 def lock(assignment: Assignment, submission: Submission) -> None:
     """Store blind answers for good. The same answers again succeed, so a lock can be retried safely."""
+    with locking(assignment, submission):
+        pass
+
+
+@contextmanager
+def locking(assignment: Assignment, submission: Submission) -> Iterator[None]:
+    """As `lock`, with more to do in the same turn."""
     layout = Layout(assignment)
     checked = entries.check(layout, submission.answers, complete=True)
     digest = sha256(repr(sorted(checked.items())).encode()).hexdigest()
     with assignments_turn(assignment):
-        if assignment.digest == digest:
-            return
-        _require_unfinished(assignment)
-        study, reviewer, task = assignment.study, assignment.reviewer, by_id(Task, assignment.task_id)
-        assignment.task = task
-        require_not_closed(study)
-        if assignment.state == Assignment.State.EXPIRED:
-            # Someone else may have the seat by now. Both answers are kept.
-            seats.take_seat(study, task)
+        if assignment.digest != digest:
+            _end_with_lock(layout, digest, submission.seconds)
+            _store(layout, checked)
+        yield
 
-        seconds = assignment.seconds if submission.seconds is None else submission.seconds
-        assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
-        assignment.state, assignment.digest, assignment.draft = Assignment.State.LOCKED, digest, []
-        assignment.ended_at = reviewer.last_locked_at = timezone.now()
-        practice = task.purpose == Task.Purpose.PRACTICE
-        assignment.awaiting = not practice and has_anything_to_reveal(layout)
-        assignment.guess_due = (
-            not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
-        )
-        write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
-        entries.store(
-            layout, checked, Answer.Stage.BLIND, earlier={}, suggested=entries.suggested_in(layout, layout.offered())
-        )
-        trial_seats.note_progress(layout)
-        grading.note_lock(layout)
 
-        if not practice:
-            pace.count_lock(layout)
-        write(reviewer, *pace.FIELDS, "last_locked_at")
-        if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
-            study.seats_left -= 1
-            write(study, "seats_left")
+def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
+    assignment, study = layout.assignment, layout.assignment.study
+    _require_unfinished(assignment)
+    require_not_closed(study)
+    # The layout's copy was read before the turn.
+    task = assignment.task = by_id(Task, assignment.task_id)
+    if assignment.state == Assignment.State.EXPIRED:
+        # Someone else may have the seat by now. Both answers are kept.
+        seats.take_seat(study, task)
+    if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
+        study.seats_left -= 1
+        write(study, "seats_left")
+
+    seconds = assignment.seconds if seconds is None else seconds
+    assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
+    assignment.state, assignment.digest, assignment.draft = Assignment.State.LOCKED, digest, []
+    assignment.ended_at = timezone.now()
+    practice = task.purpose == Task.Purpose.PRACTICE
+    assignment.awaiting = not practice and has_anything_to_reveal(layout)
+    assignment.guess_due = not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
+    write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
+
+
+def _store(layout: Layout, checked: entries.Entries) -> None:
+    assignment, reviewer = layout.assignment, layout.assignment.reviewer
+    suggested = entries.suggested_in(layout, layout.offered())
+    entries.store(layout, checked, Answer.Stage.BLIND, earlier={}, suggested=suggested)
+    trial_seats.note_progress(layout)
+    reviewer.last_locked_at = assignment.ended_at
+    grading.note_lock(layout)
+    if assignment.task.purpose != Task.Purpose.PRACTICE:
+        pace.count_lock(layout)
+    write(reviewer, *pace.FIELDS, "last_locked_at")
 
 
 def skip(assignment: Assignment, reason: str = "") -> None:

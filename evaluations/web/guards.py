@@ -69,28 +69,22 @@ def assignment_page(view: View) -> View:
     return signed_in(guarded)
 
 
-def item_page(view: View) -> View:
-    """For a URL with `<uuid:item>`. The view is called with the lead's membership and the item."""
+def _led_page(part: str, fetch: Callable[[User, UUID], tuple[Reviewer, object]]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, **parts: Any) -> HttpResponseBase:
+            lead, found = fetch(visitor(request), parts.pop(part))
+            _enter(request, lead)
+            return view(request, lead, found, **parts)
 
-    @wraps(view)
-    def guarded(request: HttpRequest, item: UUID, **rest: Any) -> HttpResponseBase:
-        lead, found = scope.led_item(visitor(request), item)
-        _enter(request, lead)
-        return view(request, lead, found, **rest)
+        return signed_in(guarded)
 
-    return signed_in(guarded)
+    return decorate
 
 
-def case_page(view: View) -> View:
-    """For a URL with `<uuid:case>`. The view is called with the lead's membership and the case."""
-
-    @wraps(view)
-    def guarded(request: HttpRequest, case: UUID, **rest: Any) -> HttpResponseBase:
-        lead, found = scope.led_case(visitor(request), case)
-        _enter(request, lead)
-        return view(request, lead, found, **rest)
-
-    return signed_in(guarded)
+# For a URL with `<uuid:item>` or `<uuid:case>`. The view is called with the lead's membership and that row.
+item_page = _led_page("item", scope.led_item)
+case_page = _led_page("case", scope.led_case)
 
 
 def _enter(request: Any, member: Reviewer) -> None:

@@ -52,16 +52,19 @@ def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 @action
 def lock(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    answering.lock(assignment, _submission(request))
-    if grading.has_feedback(assignment):
-        return HttpResponseClientRedirect(reverse("work-item", args=[assignment.uid]))
-    return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
+    submission = _submission(request)
+    if _after(assignment.uid) in request.session:
+        answering.lock(assignment, submission)
+        return _way_back(request, assignment)
+    return _move_on(request, assignment.reviewer, flow.Lock(assignment, submission))
 
 
 @action
 def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     answering.skip(assignment, request.POST.get("reason", "").replace("\0", "").strip())
-    return _way_back(request, assignment) or _move_on(request, assignment.reviewer)
+    if _after(assignment.uid) in request.session:
+        return _way_back(request, assignment)
+    return _move_on(request, assignment.reviewer)
 
 
 @action
@@ -107,28 +110,36 @@ def _submission(request: HttpRequest) -> Submission:
 
 def come_back_after(request: HttpRequest, assignment: UUID, address: str) -> None:
     """Go to this address, not to the next case, once the assignment is locked or skipped."""
-    request.session[f"after-{assignment}"] = address
+    request.session[_after(assignment)] = address
 
 
-def _way_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse | None:
-    address = request.session.pop(f"after-{assignment.uid}", None)
-    return HttpResponseClientRedirect(address) if address else None
+def _after(assignment: UUID) -> str:
+    return f"after-{assignment}"
 
 
-def _move_on(request: HttpRequest, member: Member) -> HttpResponse:
+def _way_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
+    return HttpResponseClientRedirect(request.session.pop(_after(assignment.uid)))
+
+
+def _move_on(request: HttpRequest, member: Member, lock: flow.Lock | None = None) -> HttpResponse:
     """The next screen, at the address that gives it again on a reload."""
-    return replace_url(_next_screen(request, member), reverse("review", args=[member.study.slug]))
+    screen, address = _next_screen(request, member, lock), reverse("review", args=[member.study.slug])
+    # Changing the address costs the browser several milliseconds, even to the one that it has.
+    is_there = request.headers.get("HX-Current-URL", "").endswith(address)
+    return screen if is_there else replace_url(screen, address)
 
 
-def _next_screen(request: HttpRequest, member: Member) -> HttpResponse:
-    step = flow.next_step(member)
+def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = None) -> HttpResponse:
+    step = flow.next_step(member, lock)
+    if isinstance(step, flow.FeedbackDue):
+        return HttpResponseClientRedirect(reverse("work-item", args=[step.assignment]))
     if isinstance(step, Sheet):
         return _answering(request, member, step)
     if isinstance(step, NoWork):
         return screens.waiting(request, step, unblinded=member.unblinded_through is not None)
     if isinstance(step, GuessSheet):
         return screens.guessing(request, step)
-    assignment = own_assignment(visitor(request), step)
+    assignment = own_assignment(visitor(request), step.assignment)
     shown = reveal(assignment)
     return screens.revealing(request, history.own_work(assignment), shown)
 

@@ -26,6 +26,13 @@ def test_a_lock_replies_with_just_the_next_screen(make_team):
     assert reply["HX-Replace-Url"] == REVIEW
 
 
+def test_an_address_that_is_right_is_left_alone(make_team):
+    ann = make_team(cases=2).ann
+    ann.pages.defaults["HTTP_HX_CURRENT_URL"] = f"http://testserver{REVIEW}"
+    reply = post(ann, ann.next(), "lock", N)
+    assert (reply.status_code, reply.get("HX-Replace-Url")) == (200, None)
+
+
 def test_a_refused_lock_names_the_question(make_team):
     ann = make_team().ann
     reply = post(ann, ann.next(), "lock", D | {"spans": []})
