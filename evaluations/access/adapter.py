@@ -25,5 +25,9 @@ class AccountAdapter(DefaultAccountAdapter):
             credentials["username"] = user.username
         return super().authenticate(request, **credentials)
 
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """allauth adds the Host header, which the sender could vary to get five more tries each time."""
+        return str(credentials.get("username", "")).lower()
+
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("account")

@@ -37,6 +37,15 @@ def test_two_hosts_share_sessions_uploads_and_limits_and_keep_nothing(tmp_path, 
             guesses = [client.get(f"{site.url}/join/wrong").status_code for site in [one, two] * 11]
             assert guesses == [404] * 20 + [429] * 2
             assert client.get(f"{one.url}/join/wrong", headers={"X-Forwarded-For": "192.0.2.2"}).status_code == 404
+            passwords = [
+                client.post(
+                    f"{site.url}/accounts/login/",
+                    data={"login": "ann", "password": "wrong"},
+                    headers={**form, "Host": f"review.test:{site.port}", "X-Forwarded-For": f"192.0.2.{10 + number}"},
+                )
+                for number, site in enumerate([one, two] * 3)
+            ]
+            assert ["Too many tries" in reply.text for reply in passwords] == [False] * 5 + [True]
             assert (
                 httpx.get(f"{one.url}/accounts/", trust_env=False).headers["Location"].startswith("https://review.test")
             )
