@@ -17,6 +17,11 @@ from evaluations.outages import outage_behind
 ATTEMPTS = 4
 # An exception's own words could quote hidden data.
 CRASHED = f"This failed {ATTEMPTS} times and was given up. The server's log has the cause."
+# A killed process logs nothing.
+INTERRUPTED = (
+    f"This was started {ATTEMPTS} times and never finished, so it was given up. "
+    "The server was stopped meanwhile, or ran out of memory. Try again."
+)
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +34,7 @@ def run(job_id: int) -> None:
     if job.cancel_requested:
         _finish(job, Job.State.CANCELLED)
     elif job.attempts > ATTEMPTS:
-        _finish(job, Job.State.FAILED, error=CRASHED)
+        _finish(job, Job.State.FAILED, error=INTERRUPTED)
     else:
         _attempt(job)
 

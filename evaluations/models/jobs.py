@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from django.db import models
 from django.db.models import Q
-from django.utils import timezone
+from django.db.models.functions import Coalesce
 
 from evaluations.models.base import Link, StudyRow
 
@@ -33,13 +33,16 @@ class Job(StudyRow):
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
     cancel_requested = models.BooleanField(default=False)
-    created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["function", "study", "key"], condition=Q(state="queued"), name="one_queued_job"
+                "function",
+                Coalesce("study", 0, output_field=models.BigIntegerField()),
+                "key",
+                condition=Q(state="queued"),
+                name="one_queued_job",
             )
         ]
 

@@ -10,6 +10,7 @@ from secrets import token_hex
 
 import httpx
 
+from evaluations.jobs.runner import CRASHED
 from tests.cast import TEXT, N, write_study
 from tests.services.processes import wait_for
 from tests.services.sites import COMMAND
@@ -101,7 +102,7 @@ class Drill:
         state = self.check()
         done = [job for job in state["jobs"] if job["state"] == "done"]
         errors = Counter(job["error"] for job in state["jobs"] if job["state"] == "failed")
-        assert "" not in errors
+        assert not {"", CRASHED} & set(errors), "A job failed for no reason, or by a fault in its code"
         assert all(state["cases"][job["key"]] == state["tasks"][job["key"]] == CASES for job in done if job["key"])
         assert state["sets"] == sum(job["function"].endswith("freeze_job") for job in done)
         assert set(self.failures) <= expected_failures

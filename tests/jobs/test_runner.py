@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from evaluations.jobs import leases, progress, queue
-from evaluations.jobs.runner import ATTEMPTS, CRASHED, run_due
+from evaluations.jobs.runner import ATTEMPTS, CRASHED, INTERRUPTED, run_due
 from evaluations.models import Job, Study
 from evaluations.studies.lifecycle import delete_study
 from tests.jobs.functions import add, cancel_itself, crash, refuse
@@ -82,7 +82,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(study):
     for _ in range(ATTEMPTS):
         leases.claim(job.pk)
         expire_leases()
-    assert (finished(job).state, job.result) == ("failed", None)
+    assert (finished(job).state, job.result, job.error) == ("failed", None, INTERRUPTED)
 
 
 def test_a_worker_that_lost_its_lease_is_stopped(study):
@@ -116,6 +116,7 @@ def test_jobs_go_with_their_study(study):
     assert not Job.objects.exists()
 
 
-def test_racing_callers_queue_one_job_and_one_claims_it(transactional_db, study):
-    (job,) = set(race(lambda: queue.enqueue(add, study)))
+@pytest.mark.parametrize("in_study", [True, False])
+def test_racing_callers_queue_one_job_and_one_claims_it(transactional_db, study, in_study):
+    (job,) = set(race(lambda: queue.enqueue(add, study if in_study else None)))
     assert sum(claimed is not None for claimed in race(lambda: leases.claim(job.pk))) == 1
