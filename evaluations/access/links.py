@@ -12,7 +12,10 @@ from evaluations.errors import NotFound
 from evaluations.models import SignInLink, User
 
 LIFETIME = timedelta(days=7)
-SPENT = "This link no longer works.\nA link works once, and for 7 days at most. Ask your study's admin for a new one."
+SPENT = (
+    "This link no longer works.\n"
+    f"A link works once, and for {LIFETIME.days} days at most. Ask your study's admin for a new one."
+)
 
 
 def issue(user: User | None, by: User | None = None, lifetime: timedelta = LIFETIME) -> str:

@@ -7,11 +7,11 @@ from django.db import transaction
 
 from evaluations.access import accounts, links, mail
 from evaluations.access.scope import UNSEEN, require
-from evaluations.errors import Conflict, Forbidden, Invalid
+from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
 from evaluations.studies import offers
 from evaluations.studies.log import record
-from evaluations.studies.members import add_member
+from evaluations.studies.members import add_member, check_role
 from evaluations.studies.turns import turn
 
 
@@ -31,8 +31,8 @@ def invite(study: Study, name: str, role: str | None, by: Reviewer | None, email
     """Add someone, with a new account if need be. With no role a member keeps theirs. The operator is `by=None`."""
     if by:
         require(by, Role.ADMIN)
-    if role and role not in Role.values:
-        raise Invalid(f'The role "{role}" is not one of {", ".join(Role.values)}.')
+    if role:
+        check_role(role)
     address = email.strip() and mail.clean_address(email)
     with turn(study):
         invitation = _invite(study, accounts.account_named(name), role, by, address)

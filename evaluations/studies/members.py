@@ -8,8 +8,7 @@ from evaluations.studies.turns import turn
 
 def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) -> Reviewer:
     """Add a member, or give one another role. An imported reviewer of the same name is taken to be this person."""
-    if role not in Role.values:
-        raise Invalid(f'The role "{role}" is not one of {", ".join(Role.values)}.')
+    check_role(role)
     with turn(study):
         reviewers = Reviewer.objects.filter(study=study)
         member = reviewers.filter(user=user).first() or reviewers.filter(name__iexact=user.username, user=None).first()
@@ -22,6 +21,11 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
         bar_from_imported_work(member)
         record(study, by, "member set", name=member.name, role=role)
     return member
+
+
+def check_role(role: str) -> None:
+    if role not in Role.values:
+        raise Invalid(f'The role "{role}" is not one of {", ".join(Role.values)}.')
 
 
 def keep_an_admin(leaving: Reviewer) -> None:
