@@ -4,13 +4,15 @@ import os
 
 from celery import Celery, signals
 
+from reviewapp import environment
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
 
 SWEEP_SECONDS = 5
 
 app = Celery("blindreview", include=["evaluations.tasks"])
 app.conf.update(
-    broker_url=os.environ.get("REDIS_URL"),
+    broker_url=environment.text("REDIS_URL"),
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 1, "socket_timeout": 5},
     task_ignore_result=True,

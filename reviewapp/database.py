@@ -8,6 +8,10 @@ from django.core.files import locks
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from evaluations import __version__
+from evaluations.errors import Conflict
 
 MIGRATION_LOCK = 0xB11D
 
@@ -18,8 +22,19 @@ def prepare_database() -> None:
             executor = MigrationExecutor(connection)
         except DatabaseError as error:  # Such as a file that is not a database.
             raise OperationalError(error) from None
+        _refuse_later_version(executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _refuse_later_version(loader: MigrationLoader) -> None:
+    """This code would write rows that the later tables give another meaning."""
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
+    if any(app == "evaluations" for app, _ in unknown):
+        raise Conflict(
+            f"A later version of Blindreview has migrated this database, and this is {__version__}.\n"
+            "Upgrade, or restore a backup from before into an empty site."
+        )
 
 
 @contextmanager

@@ -2,50 +2,36 @@
 
 import gc
 import hashlib
-import os
-import re
-import secrets
-import tempfile
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import platformdirs
 from csp.constants import NONE, SELF
 from django.conf import global_settings
 from django.core.exceptions import ImproperlyConfigured
 
 from evaluations.formats import limits
+from reviewapp import environment
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout keeps them at its top.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-DATA = Path(os.environ.get("BLINDREVIEW_DATA") or platformdirs.user_data_dir("blindreview")).resolve()
+DATA = Path(environment.text("BLINDREVIEW_DATA") or platformdirs.user_data_dir("blindreview")).expanduser().resolve()
 DATA.mkdir(parents=True, exist_ok=True, mode=0o700)
 
-
-def _stored_secret(path: Path) -> str:
-    if not path.exists():
-        # Linking a finished file lets processes that start together agree on one key.
-        with tempfile.NamedTemporaryFile("w", dir=DATA) as new, suppress(FileExistsError):
-            new.write(secrets.token_urlsafe(50))
-            new.flush()
-            os.link(new.name, path)
-    return path.read_text()
-
-
-SECRET_KEY_FILE = None if os.environ.get("BLINDREVIEW_SECRET_KEY") else DATA / "secret-key"
-SECRET_KEY = _stored_secret(SECRET_KEY_FILE) if SECRET_KEY_FILE else os.environ["BLINDREVIEW_SECRET_KEY"]
+_given_key = environment.secret("BLINDREVIEW_SECRET_KEY")
+SECRET_KEY_FILE = None if _given_key else DATA / "secret-key"
+SECRET_KEY = environment.stored_secret(SECRET_KEY_FILE) if SECRET_KEY_FILE else _given_key
 DEBUG = False
 # At Python's default of 700, a large import spends a sixth of its time looking for cycles among its rows.
 gc.set_threshold(20_000)
 
-PUBLIC_URL = os.environ.get("BLINDREVIEW_URL", "").strip().rstrip("/")
-if PUBLIC_URL and not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?", PUBLIC_URL):
-    raise ImproperlyConfigured("BLINDREVIEW_URL must be an address with no path, such as https://review.example.org.")
+PUBLIC_URL = environment.matching(
+    "BLINDREVIEW_URL",
+    r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?/*",
+    "an address with no path, such as https://review.example.org",
+).rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
@@ -60,29 +46,7 @@ if PUBLIC_URL.startswith("https:"):
     # HSTS for subdomains, and its preload list, bind other sites than ours. They are for the domain's owner to choose.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
-
-def _named_database(url: str) -> dict[str, Any]:
-    with suppress(ValueError):
-        if url.startswith(("postgres", "sqlite")):
-            return dict(dj_database_url.parse(url))
-    raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host:5432/name.")
-
-
-_database: dict[str, Any] = (
-    _named_database(os.environ["DATABASE_URL"])
-    if os.environ.get("DATABASE_URL")
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA / "blindreview.sqlite3"}
-)
-if "sqlite" in _database["ENGINE"]:
-    _database["CONN_MAX_AGE"] = None
-    _database["OPTIONS"] = {
-        # A deferred transaction that starts to write fails at once if another got there first.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 60,
-        # Without recursive_triggers, INSERT OR REPLACE slips past the append-only triggers.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
-    }
-else:
+if _database := environment.postgresql("DATABASE_URL"):
     _database["CONN_HEALTH_CHECKS"] = True
     _database["OPTIONS"] = {
         "connect_timeout": 5,
@@ -90,28 +54,28 @@ else:
         "pool": {"min_size": 1, "max_size": 24, "timeout": 10, "reconnect_timeout": 4},
         **_database.get("OPTIONS", {}),
     }
+else:
+    _database = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA / "blindreview.sqlite3",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            # A deferred transaction that starts to write fails at once if another got there first.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+            # Without recursive_triggers, INSERT OR REPLACE slips past the append-only triggers.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA recursive_triggers=ON",
+        },
+    }
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-REDIS_URL = os.environ.get("REDIS_URL", "")
-if REDIS_URL and not REDIS_URL.startswith(("redis://", "rediss://", "redis+socket://")):
-    raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
-
-
-def _amount(name: str, default: float) -> float:
-    try:
-        value = float(os.environ.get(name) or default)
-    except ValueError:
-        value = -1
-    if not 0 < value <= 1e6:
-        raise ImproperlyConfigured(f"{name} must be a number above 0, and at most a million.")
-    return value
-
+REDIS_URL = environment.matching("REDIS_URL", r"(redis|rediss|redis\+socket)://.*", "like redis://host:6379/0")
 
 # The OpenAI-compatible endpoint of the scorers that ask a language model. Unset, nothing leaves the machine.
-LLM_URL = os.environ.get("BLINDREVIEW_LLM_URL", "").strip()
-LLM_KEY = os.environ.get("BLINDREVIEW_LLM_KEY", "").strip()
-LLM_TIMEOUT = _amount("BLINDREVIEW_LLM_TIMEOUT", 120)
-LLM_RPM = _amount("BLINDREVIEW_LLM_RPM", 600)
+LLM_URL = environment.text("BLINDREVIEW_LLM_URL")
+LLM_KEY = environment.text("BLINDREVIEW_LLM_KEY")
+LLM_TIMEOUT = environment.amount("BLINDREVIEW_LLM_TIMEOUT", 120)
+LLM_RPM = environment.amount("BLINDREVIEW_LLM_RPM", 600)
 
 # Rate limits are counted here. In the database they hold across processes, and while Redis is down.
 CACHES = {
@@ -184,34 +148,33 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_SESSION_REMEMBER = True
 
-OIDC_URL = os.environ.get("BLINDREVIEW_OIDC_URL", "").strip().rstrip("/")
-OIDC_NAME = os.environ.get("BLINDREVIEW_OIDC_NAME") or "single sign-on"
+# allauth trusts the provider's tokens because of where it fetched them, so the way there must be safe.
+OIDC_URL = environment.matching(
+    "BLINDREVIEW_OIDC_URL",
+    r"https://.+|http://(localhost|127\.0\.0\.1)(:\d+)?(/.*)?",
+    "the provider's https:// address",
+).rstrip("/")
+OIDC_NAME = environment.text("BLINDREVIEW_OIDC_NAME", "single sign-on")
 _provider = {
     "provider_id": "sso",
     "name": OIDC_NAME,
-    "client_id": os.environ.get("BLINDREVIEW_OIDC_CLIENT_ID", ""),
-    "secret": os.environ.get("BLINDREVIEW_OIDC_SECRET", ""),
+    "client_id": environment.text("BLINDREVIEW_OIDC_CLIENT_ID"),
+    "secret": environment.secret("BLINDREVIEW_OIDC_CLIENT_SECRET"),
     "settings": {"server_url": OIDC_URL, "oauth_pkce_enabled": True},
 }
-# allauth trusts the provider's tokens because of where it fetched them, so the way there must be safe.
-if OIDC_URL and not re.match(r"https://|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$)", OIDC_URL):
-    raise ImproperlyConfigured("BLINDREVIEW_OIDC_URL must be the provider's https:// address.")
 if OIDC_URL and not _provider["client_id"]:
     raise ImproperlyConfigured("BLINDREVIEW_OIDC_URL needs BLINDREVIEW_OIDC_CLIENT_ID.")
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if OIDC_URL else []}}
 SOCIALACCOUNT_ADAPTER = "evaluations.access.sso.SsoAdapter"
 
-EMAIL_HOST = os.environ.get("EMAIL_HOST", "").strip()
-_security = os.environ.get("EMAIL_SECURITY", "").strip().lower() or "starttls"
-_ports = {"starttls": "587", "tls": "465", "none": "25"}
-if _security not in _ports or not (_port := os.environ.get("EMAIL_PORT", "").strip() or _ports[_security]).isdecimal():
-    raise ImproperlyConfigured("EMAIL_SECURITY must be starttls, tls or none, and EMAIL_PORT a number.")
-EMAIL_PORT = int(_port)
+EMAIL_HOST = environment.text("EMAIL_HOST")
+_security = environment.matching("EMAIL_SECURITY", "(?i)starttls|tls|none", "starttls, tls or none", "starttls").lower()
+EMAIL_PORT = int(environment.amount("EMAIL_PORT", {"starttls": 587, "tls": 465, "none": 25}[_security], most=65535))
 EMAIL_USE_TLS, EMAIL_USE_SSL = _security == "starttls", _security == "tls"
-EMAIL_HOST_USER = os.environ.get("EMAIL_HOST_USER", "")
-EMAIL_HOST_PASSWORD = os.environ.get("EMAIL_HOST_PASSWORD", "")
+EMAIL_HOST_USER = environment.text("EMAIL_HOST_USER")
+EMAIL_HOST_PASSWORD = environment.secret("EMAIL_HOST_PASSWORD")
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = os.environ.get("DEFAULT_FROM_EMAIL") or EMAIL_HOST_USER
+DEFAULT_FROM_EMAIL = environment.text("DEFAULT_FROM_EMAIL", EMAIL_HOST_USER)
 if EMAIL_HOST and "@" not in DEFAULT_FROM_EMAIL:
     raise ImproperlyConfigured("EMAIL_HOST needs DEFAULT_FROM_EMAIL, the address that mail is sent from.")
 
@@ -229,15 +192,18 @@ WHITENOISE_IMMUTABLE_FILE_TEST = "^/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA / "uploads"
-if bucket := os.environ.get("BLINDREVIEW_S3_BUCKET"):
+_bucket, _bucket_server = environment.text("BLINDREVIEW_S3_BUCKET"), environment.text("BLINDREVIEW_S3_URL")
+if _bucket_server and not _bucket:
+    raise ImproperlyConfigured("BLINDREVIEW_S3_URL needs BLINDREVIEW_S3_BUCKET.")
+if _bucket:
     # boto3 reads the credentials and the region from its own variables.
     STORAGES = {
         **global_settings.STORAGES,
         "default": {
             "BACKEND": "storages.backends.s3.S3Storage",
             "OPTIONS": {
-                "bucket_name": bucket,
-                "endpoint_url": os.environ.get("BLINDREVIEW_S3_URL") or None,
+                "bucket_name": _bucket,
+                "endpoint_url": _bucket_server or None,
                 "location": "uploads",
                 "file_overwrite": False,
                 "max_memory_size": 8 << 20,

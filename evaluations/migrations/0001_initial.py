@@ -529,7 +529,6 @@ class Migration(migrations.Migration):
                 ('result', models.JSONField(null=True)),
                 ('error', models.TextField(blank=True)),
                 ('cancel_requested', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('finished_at', models.DateTimeField(null=True)),
                 ('study', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
@@ -953,7 +952,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='job',
-            constraint=models.UniqueConstraint(condition=models.Q(('state', 'queued')), fields=('function', 'study', 'key'), name='one_queued_job'),
+            constraint=models.UniqueConstraint(models.F('function'), django.db.models.functions.comparison.Coalesce('study', 0, output_field=models.BigIntegerField()), models.F('key'), condition=models.Q(('state', 'queued')), name='one_queued_job'),
         ),
         migrations.AddIndex(
             model_name='item',

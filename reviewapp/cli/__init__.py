@@ -19,22 +19,23 @@ from evaluations.errors import Refusal
 from reviewapp.cli.output import say
 from reviewapp.database import prepare_database
 
+# In the order of `--help`: the main job, the further ones, and running a site.
 COMMANDS = {
     "serve": "reviewapp.cli.serving.serve",
     "import": "reviewapp.cli.importing.import_",
-    "export": "reviewapp.cli.exporting.export",
-    "audit": "reviewapp.cli.audit.audit",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
-    "score": "reviewapp.cli.scoring.score",
-    "sample": "reviewapp.cli.scoring.sample",
-    "setup": "reviewapp.cli.setup.setup",
     "report": "reviewapp.cli.reports.report",
-    "check": "reviewapp.cli.decisions.check",
     "freeze": "reviewapp.cli.references.freeze",
     "verify": "reviewapp.cli.references.verify",
+    "export": "reviewapp.cli.exporting.export",
+    "audit": "reviewapp.cli.audit.audit",
+    "score": "reviewapp.cli.scoring.score",
+    "sample": "reviewapp.cli.scoring.sample",
+    "check": "reviewapp.cli.decisions.check",
     "backup": "reviewapp.cli.backups.backup",
     "restore": "reviewapp.cli.backups.restore",
+    "setup": "reviewapp.cli.setup.setup",
     "worker": "reviewapp.cli.worker.worker",
     "manage": "reviewapp.cli.manage.manage",
 }
@@ -49,7 +50,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
     try:
         django.setup()
-        _application(sys.argv[1:])(prog_name="blindreview")
+        application(sys.argv[1:])(prog_name="blindreview")
     except (Refusal, ImproperlyConfigured) as refusal:
         _fail(str(refusal))
     except OperationalError as error:
@@ -61,13 +62,15 @@ def main() -> None:
         sys.exit(1 if ending.code == 2 else ending.code)
 
 
-def _application(words: list[str]) -> typer.Typer:
+def application(words: list[str]) -> typer.Typer:
+    """With only the command that the words ask for, or with all if they ask for none."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback()
     def start(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
         """Blind human review, and reports that say what a score does and does not show."""
-        if "--help" not in words:
+        # Whoever is sent a reference set can verify it without having a site.
+        if "--help" not in words and words[:1] != ["verify"]:
             prepare_database()
 
     for name in COMMANDS.keys() & words[:1] or COMMANDS:

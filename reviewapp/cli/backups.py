@@ -19,7 +19,7 @@ def backup(file: File) -> None:
 
 
 def restore(file: File) -> None:
-    """Fill an empty site from a backup, whichever database that came from."""
+    """Fill an empty site from a backup. It may come from either database."""
     manifest, took_key = restore_backup(file)
     show(f"Restored the site as of {manifest.taken_at:%Y-%m-%d %H:%M} UTC ({manifest.summary()}).")
     if took_key:

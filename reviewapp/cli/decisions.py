@@ -15,7 +15,7 @@ from evaluations.studies.terms import current_rules
 from evaluations.studies.turns import turn
 from reviewapp.cli.output import show
 
-# 1 is bad input and 2 is bad usage.
+# 1 is bad input. Many programs mean that by 2, so it is not used.
 FAILS, LACKS_EVIDENCE = 3, 4
 
 
@@ -23,9 +23,9 @@ def check(
     slug: Annotated[str, typer.Argument(metavar="SLUG")],
     tool: Annotated[str | None, typer.Option(metavar="NAME", help="Check this tool alone.")] = None,
 ) -> None:
-    """Hold each tool against the decision rules. Exits 3 if one fails, and otherwise 4 if one lacks evidence.
+    """Hold each tool against the decision rules.
 
-    This is logged as an unblinding.
+    Exits 3 if one fails, and otherwise 4 if one lacks evidence. This is logged as an unblinding.
     """
     study = find_study(slug)
     if current_rules(study) is None:

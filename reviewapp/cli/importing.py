@@ -35,7 +35,7 @@ def import_(
         typer.Option("--set", metavar="NAME=VALUE", help="The question, reviewer, tool or model of every row."),
     ] = None,
 ) -> None:
-    """Import a study folder, tables, documents or another tool's files: all of the rows, or none."""
+    """Import a study folder, tables, documents or another tool's files. All of the rows go in, or none."""
     if missing := [str(path) for path in paths if not path.exists()]:
         raise Invalid(f"There is no folder or file {', '.join(missing)}.")
     is_folder = any(

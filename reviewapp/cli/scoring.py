@@ -22,7 +22,7 @@ def score(
     slug: Slug,
     names: Annotated[list[str] | None, typer.Argument(metavar="[SCORER]…", help="By default, all of them.")] = None,
 ) -> None:
-    """Run a study's built-in scorers on what is new, and try again what failed."""
+    """Run a study's built-in scorers. They score what is new, and try again what failed."""
     study, console = find_study(slug), Console(stderr=True)
     methods = [running.find_scorer(study, name).method for name in names] if names else usable_methods(study)
     if not methods:
@@ -46,7 +46,7 @@ def sample(
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default a random one, which is logged.")] = None,
     pick: Annotated[list[str] | None, typer.Option(metavar="CASE", help="Review this case too.")] = None,
 ) -> None:
-    """Draw the sample of outputs that reviewers are given, top it up, or pick cases beside it."""
+    """Draw the sample of outputs that reviewers are given. Run it again to add more, or to pick cases beside it."""
     study = find_study(slug)
     if (budget is None) == (not pick):
         raise Invalid("Give either --budget or --pick.")

@@ -6,7 +6,7 @@ from reviewapp.cli.output import say, show
 
 
 def setup() -> None:
-    """Migrate the database and, if the site has no admin, print the link that creates one."""
+    """Prepare a site that `serve` does not run. It migrates, and prints the first admin's link if there is none."""
     # A migration that was killed half way may have left them out.
     triggers.install()
     if link := links.issue_for_first_admin():

@@ -11,7 +11,7 @@ from reviewapp.celery import app
 
 
 def worker(
-    concurrency: Annotated[int, typer.Option(min=1, help="How many jobs of one kind may run at once.")] = 2,
+    concurrency: Annotated[int, typer.Option(metavar="N", min=1, help="Jobs of one kind that may run at once.")] = 2,
     scheduler: Annotated[bool, typer.Option(help="Also schedule the sweep that re-sends lost jobs.")] = True,
 ) -> None:
     """Run jobs from Redis with Celery."""

@@ -17,9 +17,10 @@ def refused(site, *words):
     return done.stderr
 
 
-def test_the_version_and_help_need_no_database(idle_site):
+def test_the_version_help_and_verify_need_no_database(idle_site):
     assert idle_site.run("--version").stdout == f"blindreview {__version__}\n"
     assert "serve" in idle_site.run("--help").stdout
+    assert "manifest.json" in refused(idle_site, "verify", idle_site.folder)
     assert not list(idle_site.data.glob("*.sqlite3"))
 
 
@@ -40,7 +41,7 @@ def test_bad_input_exits_1_with_its_cause(idle_site, words, cause):
     assert "\x1b" not in message
 
 
-@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "BLINDREVIEW_URL"])
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "BLINDREVIEW_URL", "BLINDREVIEW_S3_URL", "EMAIL_PORT"])
 def test_a_bad_setting_is_named(idle_site, name):
     idle_site.env[name] = "nonsense"
     assert name in refused(idle_site, "setup")
@@ -53,6 +54,14 @@ def test_an_unusable_database_is_named(idle_site):
     idle_site.env["DATABASE_URL"] = f"postgresql://ann:hunter2@127.0.0.1:{free_port()}/absent"
     message = refused(idle_site, "setup")
     assert ("refused" in message, "hunter2" in message) == (True, False)
+
+
+def test_a_database_that_a_later_version_migrated_is_left_alone(idle_site):
+    idle_site.python(
+        "from django.db.migrations.recorder import MigrationRecorder\n"
+        "MigrationRecorder.Migration.objects.create(app='evaluations', name='9999_later')"
+    )
+    assert "A later version" in refused(idle_site, "setup")
 
 
 def test_escaping_leaves_json_as_it_was():

@@ -106,7 +106,7 @@ def test_with_no_provider_there_is_no_button(db, client):
 
 
 def test_in_a_browser_on_a_site_set_up_by_its_environment(provider, new_page, tmp_path):
-    oidc = {"URL": provider.url, "CLIENT_ID": CLIENT, "SECRET": SECRET, "NAME": "Work"}
+    oidc = {"URL": provider.url, "CLIENT_ID": CLIENT, "CLIENT_SECRET": SECRET, "NAME": "Work"}
     site = Site(tmp_path, **{f"BLINDREVIEW_OIDC_{name}": value for name, value in oidc.items()})
     site.run("import", write_study(tmp_path))
     site.run("invite", "Zoe", "--study", "study", "--email", "zoe@example.org")
