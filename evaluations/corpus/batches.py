@@ -12,6 +12,7 @@ from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict
 from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Reviewer, Study
 from evaluations.models.base import Importable
@@ -52,6 +53,12 @@ def discard(batch: Batch) -> None:
     """Remove all that a hidden batch brought, and its study if that was new. It can be run again if interrupted."""
     if not Batch.objects.filter(pk=batch.pk, visible=False).update(alive_at=None):
         return
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(_folder(batch))[1]:
+            default_storage.delete(f"{_folder(batch)}/{name}")
+    if study := Study.objects.filter(pk=batch.study_id, state__in=UNSEEN).first():
+        delete_study(study)
+        return
     # Rows go before those that they point at, in short transactions.
     targets: list[type[Importable]] = [Probe, Item, ModelRun, Output, Case, Document]
     every = [model for model in apps.get_app_config("evaluations").get_models() if issubclass(model, Importable)]
@@ -59,15 +66,10 @@ def discard(batch: Batch) -> None:
         rows = model.everything.filter(batch=batch)
         while model.everything.filter(pk__in=rows.values("pk")[:2_000]).delete()[0]:
             pass
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(_folder(batch))[1]:
-            default_storage.delete(f"{_folder(batch)}/{name}")
     with transaction.atomic():
         Reviewer.objects.filter(batch=batch, user=None).delete()
         Reviewer.objects.filter(batch=batch).update(batch=None)
         Batch.objects.filter(pk=batch.pk).delete()
-        if study := Study.objects.filter(pk=batch.study_id, state=Study.State.IMPORTING).first():
-            delete_study(study)
 
 
 def store_original(batch: Batch, path: Path, name: str) -> str:

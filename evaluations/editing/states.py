@@ -4,7 +4,7 @@ from evaluations.access.scope import require
 from evaluations.editing.readiness import readiness
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Reviewer, Role, Study
-from evaluations.studies.lifecycle import delete_study
+from evaluations.studies.lifecycle import ask_for_deletion
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
@@ -41,4 +41,4 @@ def delete(admin: Reviewer, typed_slug: str) -> None:
     require(admin, Role.ADMIN)
     if typed_slug.strip() != admin.study.slug:
         raise Invalid(f'Nothing was deleted. To delete this study, type "{admin.study.slug}".')
-    delete_study(admin.study)
+    ask_for_deletion(admin.study)

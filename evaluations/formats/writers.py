@@ -21,7 +21,8 @@ EXCEL_CELL_LENGTH = 32_767
 EXCEL_ROWS = 1_048_576
 CUT_MARK = " … [cut: too long for a cell]"
 
-_FORMULA_START = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+# With the text that only looks marked already, so that the mark can always be taken off again.
+_FORMULA_START = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 _PLAIN_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -47,6 +48,11 @@ def csv_chunks(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[st
         # All text is quoted, so that a spreadsheet which splits on semicolons finds no formula inside a cell.
         csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows([_csv_cell(cell) for cell in row] for row in batch)
         yield buffer.getvalue().encode()
+
+
+def without_formula_mark(cell: str) -> str:
+    """A cell of one of our CSV files as it was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA_START.match(cell) else cell
 
 
 def jsonl_chunks(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.text import decode
+from evaluations.formats.versions import STUDY_FOLDER, check_format
 from evaluations.models import Study
 from evaluations.schemes.decision import Costs, Rules, settle_rules
 from evaluations.schemes.protocol import Protocol
@@ -44,6 +45,7 @@ class _Heading(Strict):
 def read_definition(path: Path, slug: str | None = None) -> Definition:
     """`slug` overrides the file's. With neither, the title gives it."""
     settings = _parse(path)
+    check_format(settings.pop("format", 1), STUDY_FOLDER, FILE)
     own = {name: settings.pop(name) for name in _Heading.model_fields if name in settings}
     problems: list[Problem] = []
     questions, scorers = [], []

@@ -1,12 +1,14 @@
 """A study folder, or its zip: study.toml and up to five tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.archives import list_files, unpack
 from evaluations.formats.tables import SUFFIXES, read_table
+from evaluations.formats.writers import without_formula_mark
 from evaluations.importers import history
 from evaluations.importers.definition import FILE, read_definition
 from evaluations.importers.load import Progress
@@ -37,17 +39,19 @@ def import_folder(
         if settings is None:
             raise Invalid(Problem(f"a study folder needs a {FILE}", str(path)))
         definition = read_definition(settings, slug)
-        sources = [
-            file_source(table, file, origin=origin, encoding=encoding)
-            for table in TABLES
-            if (file := _take(files, {table + suffix for suffix in SUFFIXES}))
-        ]
-        past = _take(files, {history.FILE})
+        past, sources = _take(files, {history.FILE}), []
+        for table in TABLES:
+            if file := _take(files, {table + suffix for suffix in SUFFIXES}):
+                source = file_source(table, file, origin=origin, encoding=encoding)
+                is_exported_csv = past and file.suffix == ".csv"
+                sources.append(replace(source, rows=_as_written(source.rows)) if is_exported_csv else source)
         if past:
             # An export's statuses are worked out again from its answers.
             _take(files, {f"items{suffix}" for suffix in SUFFIXES})
         delivery = Delivery(
-            sources, list(files.items()), history=Source("history", _history_rows(past)) if past else None
+            sources,
+            list(files.items()),
+            history=Source("history", _history_rows(past), folder=folder) if past else None,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)
 
@@ -55,6 +59,12 @@ def import_folder(
 def _history_rows(path: Path) -> Iterator[SourceRow]:
     for number, cells in read_table(path).rows():
         yield path.name, number, cells
+
+
+def _as_written(rows: Iterable[SourceRow]) -> Iterator[SourceRow]:
+    """Left in, the mark that keeps a text from being a formula would shift every span into that text."""
+    for file, number, cells in rows:
+        yield file, number, {column: without_formula_mark(cell) for column, cell in cells.items()}
 
 
 def _take(files: dict[Path, str], names: set[str]) -> Path | None:

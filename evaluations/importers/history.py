@@ -16,6 +16,7 @@ from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
 from evaluations.importers.audits import restore_examined, restore_mappings
 from evaluations.importers.decisions import restore_sign_offs, restore_tag_checks, restore_terms
+from evaluations.importers.frozen import FLAGS, FrozenSets
 from evaluations.importers.guesses import restore_guesses
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
@@ -29,11 +30,12 @@ from evaluations.schemes.questions import Scheme, read_scheme
 
 FILE = "history.jsonl"
 BARRING_NO_FAMILY = (Exposure.Kind.UNBLINDED, Exposure.Kind.LOOK_ALIKE)
-FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
 
 
 def import_history(load: Load, source: Source) -> None:
+    assert source.folder
     history = _History(load)
+    frozen = FrozenSets(load, source.folder, history.targets)
     readers: dict[str, Callable[[list[Row]], None]] = {
         "question": history.questions,
         "retired_item": history.retired_items,
@@ -41,6 +43,8 @@ def import_history(load: Load, source: Source) -> None:
         "answer": history.answers,
         "ruling": history.rulings,
         "exposure": history.exposures,
+        "reference_set": frozen.sets,
+        "frozen_item": frozen.items,
         "guess": partial(restore_guesses, load),
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
@@ -59,6 +63,7 @@ def import_history(load: Load, source: Source) -> None:
             if kind in kinds:
                 read(kinds.pop(kind))
         load.insert(PastEntry, ["entry"], [(dict(row.cells),) for others in kinds.values() for row in others])
+    frozen.store_items()
     load.superseded_through = Answer.everything.filter(batch=load.batch).aggregate(last=Max("pk", default=0))["last"]
 
 
@@ -118,7 +123,7 @@ class _History:
 
     def answers(self, rows: list[Row]) -> None:
         new = []
-        for row, (target, spans) in zip(rows, self._targets(rows), strict=True):
+        for row, (target, spans) in zip(rows, self.targets(rows), strict=True):
             stage, reviewer = _choice(row, "stage", Answer.Stage.values), self._reviewer(row)
             said = self._said(row, target, stage, spans)
             if row.sound:
@@ -127,7 +132,7 @@ class _History:
 
     def rulings(self, rows: list[Row]) -> None:
         new = []
-        for row, (target, spans) in zip(rows, self._targets(rows), strict=True):
+        for row, (target, spans) in zip(rows, self.targets(rows), strict=True):
             action, reviewer = _choice(row, "action", Ruling.Action.values), self._reviewer(row)
             said = self._said(row, target, "ruling", spans)
             flags = [bool(row.read(flag, cells.boolean)) for flag in FLAGS]
@@ -155,7 +160,7 @@ class _History:
     def exposures(self, rows: list[Row]) -> None:
         on_cases, on_items = ([row for row in rows if row.has(column)] for column in ("case", "question"))
         cases = dict(zip(on_cases, self.load.case_ids(on_cases), strict=True))
-        items = {row: target.item for row, (target, _) in zip(on_items, self._targets(on_items), strict=True)}
+        items = {row: target.item for row, (target, _) in zip(on_items, self.targets(on_items), strict=True)}
         new = []
         for row in rows:
             kind, at = _choice(row, "kind", Exposure.Kind.values), self._at(row)
@@ -179,7 +184,7 @@ class _History:
                     earlier = Q(unblinded_through=None) | Q(unblinded_through__lt=case)
                     Reviewer.objects.filter(earlier, pk=reviewer).update(unblinded_through=case)
 
-    def _targets(self, rows: list[Row]) -> list[tuple[Target, list[list[int]]]]:
+    def targets(self, rows: list[Row]) -> list[tuple[Target, list[list[int]]]]:
         """Each row's item and spans. Those of a retired item may point into a text that has been replaced."""
         live = Targets(self.load, [row for row in rows if not row.has("retired_item")])
         found = []

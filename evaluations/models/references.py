@@ -21,8 +21,6 @@ class ReferenceSet(AppendOnly):
     # Null for the operator at the command line.
     frozen_by = Link("Reviewer", null=True)
     frozen_at = models.DateTimeField(default=timezone.now)
-    # `Study.revision` as it was copied.
-    revision = models.BigIntegerField()
     # Of manifest.json, which holds the hash of every other file.
     sha256 = models.CharField(max_length=64)
     # Of the zip, in bytes.

@@ -59,7 +59,7 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
         "cases": _records(
             counted, "family", "split", "kind", "prompt", "reference", "metadata", case="key", text="document__text"
         ),
-        "outputs": _records(outputs, "tool", "run", "text", "error", case="case__key"),
+        "outputs": _records(outputs, "tool", "run", "text", "context", "abstained", "error", case="case__key"),
         "excluded": _records(excluded, "family", "split", case="key", reason="exclusion"),
     }
     for name, records in tables.items():
@@ -114,7 +114,7 @@ class _Items:
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
         stored = Answer.objects.filter(item__in=list(addresses)).exclude(stage__in=TrialSeat.Arm.values)
-        for each in stored.order_by("pk").values_list(*columns, "page_quotes", named=True):
+        for each in stored.order_by("pk").values_list(*columns, "page_quotes", "marks", "picked", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
         for row in rows:
             given = [answer for answer in latest[row.item].values() if answer.label]
@@ -133,6 +133,8 @@ class _Items:
                     "origin": answer.origin,
                     "spans": answer.spans,
                     "page_quotes": answer.page_quotes,
+                    "marks": answer.marks,
+                    "picked": answer.picked or None,
                     "note": answer.note or None,
                     "seconds": answer.seconds,
                     "imported": answer.assignment_id is None,

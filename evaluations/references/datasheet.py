@@ -17,7 +17,8 @@ MOST_LISTED = 50
 
 FILES = {
     "reference.jsonl, reference.csv": "One row an item. An open or pending item has no label",
-    "cases.jsonl, outputs.jsonl": "The texts. Spans are code points of the output, or else of the case's text",
+    "cases.jsonl, outputs.jsonl": "The texts. Spans are code points of the output (of its context, for a question that "
+    "judges retrieval), or else of the case's text",
     "questions.jsonl": "What was asked",
     "answers.jsonl": "Each reviewer's latest answer at each stage. Notes are as written, and may name people",
     "rulings.jsonl": "Every decision by a lead, the oldest first",

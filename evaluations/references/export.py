@@ -11,38 +11,37 @@ from typing import IO, Any
 
 import tomli_w
 from django.core.files.storage import default_storage
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from evaluations.blinding import sight
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
+from evaluations.formats.versions import STUDY_FOLDER
 from evaluations.formats.writers import Format, write_table
 from evaluations.models import (
     Answer,
     Case,
     Document,
-    Item,
     Output,
     Passage,
     Prediction,
     Probe,
     ProbeVerdict,
+    ReferenceSet,
     Reviewer,
-    Ruling,
     Study,
 )
-from evaluations.references.history import history
+from evaluations.references.copies import zip_chunks
+from evaluations.references.history import history, set_path
 from evaluations.references.records import (
     Record,
-    answer_records,
-    answers,
-    item_columns,
+    item_records,
+    label_records,
     prediction_records,
     probe_records,
     records,
-    ruling_records,
-    winner_first,
+    rulings_in_force,
 )
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
@@ -52,22 +51,6 @@ from evaluations.studies.turns import turn
 
 # Opens the export's file of this name for writing.
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]
-
-_LABEL_COLUMNS = (
-    *item_columns(),
-    *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
-    *("suggestion", "slot", "other_slot", "screen_id", "picked", "marks", "page_quotes", "imported", "metadata"),
-)
-_RULING: Record = {
-    "stage": "ruling",
-    "seconds": None,
-    "suggestion": "",
-    "slot": "",
-    "other_slot": "",
-    "screen_id": "",
-    "picked": "",
-    "marks": [],
-}
 
 
 def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> None:
@@ -113,14 +96,18 @@ def _write(study: Study, create: Create, kind: Format) -> None:
         for name, stored in {_document_path(stored): stored for stored in originals}.items():
             with default_storage.open(stored) as source, create(name) as file:
                 shutil.copyfileobj(source, file)
+        for reference in ReferenceSet.objects.filter(study=study):
+            with create(set_path(reference)) as file:
+                file.writelines(zip_chunks(reference.copy_id))
 
 
 def _definition(study: Study) -> dict[str, Any]:
+    heading = {"format": STUDY_FOLDER, "slug": study.slug, "title": study.title}
     questions = [question.scheme.definition() for question in current_questions(study)]
     settings = study.protocol.model_dump(mode="json")
     settings["decision"] = rules.model_dump(mode="json") if (rules := current_rules(study)) else None
     settings["scorers"] = [method.definition() for method in usable_methods(study)] or None
-    return dict(_without_nulls({"slug": study.slug, "title": study.title, **settings, "questions": questions}))
+    return dict(_without_nulls({**heading, **settings, "questions": questions}))
 
 
 def _without_nulls(value: Any) -> Any:
@@ -135,19 +122,19 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     predictions = Prediction.objects.filter(study=study, item__retired=False)
     passages = Passage.objects.filter(study=study, question__current=True)
     probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
-    rulings = _rulings_in_force(study)
+    rulings = rulings_in_force(study)
     output_fields = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
     passage_fields = ("retriever", "rank", "start", "end", "metadata")
     tables = {
         "cases": _with_metadata(_cases(cases), cases),
         "outputs": _with_metadata(records(outputs, *output_fields, case="case__key"), outputs),
-        "predictions": _with_metadata(prediction_records(predictions), predictions),
+        "predictions": _with_metadata(prediction_records(study, predictions), predictions),
         "passages": _with_metadata(
             records(passages, *passage_fields, case="case__key", question="question__key"), passages
         ),
-        "labels": _with_metadata(_labels(study, rulings), Answer.objects.filter(study=study), rulings),
+        "labels": _with_metadata(label_records(study, rulings), Answer.objects.filter(study=study), rulings),
         "probes": _with_metadata(probe_records(probes), ProbeVerdict.objects.filter(study=study)),
-        "items": _items(study),
+        "items": item_records(study),
         "history": history(study),
     }
     # Neither pandas nor Hugging Face datasets makes a table of an empty file.
@@ -163,27 +150,6 @@ def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
 
 def _document_path(stored: str) -> str:
     return f"documents/{PurePosixPath(stored).name}"
-
-
-def _rulings_in_force(study: Study) -> QuerySet[Ruling]:
-    """Each lead's latest, unless the item has since been kept pending."""
-    overturning = Q(action=Ruling.Action.KEEP) | Q(action=Ruling.Action.RULE, reviewer=OuterRef("reviewer"))
-    later = Ruling.objects.filter(overturning, item=OuterRef("item"), pk__gt=OuterRef("pk"))
-    return Ruling.objects.filter(~Exists(later), study=study, action=Ruling.Action.RULE, item__retired=False)
-
-
-def _labels(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
-    standing = answer_records(answers(study, standing=True), screen_id="assignment__uid")
-    given = (winner_first(each) | {"screen_id": str(each["screen_id"])} for each in standing)
-    ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in ruling_records(rulings, "batch"))
-    for label in chain(given, ruled):
-        yield {column: label[column] for column in _LABEL_COLUMNS}
-
-
-def _items(study: Study) -> Iterator[Record]:
-    live = Item.objects.filter(study=study, retired=False)
-    for item in records(live, "status", "label", "origin", "queue", **item_columns(""), excluded="case__exclusion"):
-        yield item | {"label": item["label"] or None, "excluded": bool(item["excluded"])}
 
 
 def _with_metadata(rows: Iterable[Record], *stored: QuerySet[Any]) -> Iterator[Record]:

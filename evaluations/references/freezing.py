@@ -80,9 +80,7 @@ def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[str]) -> R
     if Batch.objects.filter(study=study, visible=True, settled=False).exists():
         raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
     source = study.protocol.reference
-    reference = ReferenceSet(
-        study=study, number=_next_number(study), source=source, frozen_by=by, revision=study.revision
-    )
+    reference = ReferenceSet(study=study, number=_next_number(study), source=source, frozen_by=by)
     tally = Tally()
     write_items(study, _spooled(current_rows(study, source), spool), folder, tally)
     write_corpus(study, folder, tally)

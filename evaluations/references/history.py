@@ -1,8 +1,10 @@
 """history.jsonl: what an export's tables cannot hold. `importers.history` reads it back, in this order."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 
-from django.db.models import Exists, Min, OuterRef
+from django.db.models import Exists, Min, OuterRef, Q
 
 from evaluations.assignment.positions import slot_name
 from evaluations.models import (
@@ -11,41 +13,48 @@ from evaluations.models import (
     Case,
     Event,
     Exposure,
+    FrozenItem,
     Guess,
     Item,
+    Lookup,
     Opening,
     Output,
     PastEntry,
     Placement,
     Prediction,
     Question,
+    ReferenceSet,
     Reviewer,
     Ruling,
     Sample,
+    SignOff,
     Study,
+    TagCheck,
+    Terms,
+    Trial,
+    TrialItem,
+    TrialSeat,
 )
-from evaluations.references.decisions import decision_entries
 from evaluations.references.examinations import examined_entries
 from evaluations.references.mapped import own_mappings
 from evaluations.references.records import (
     Record,
     answer_records,
-    answers,
     item_columns,
+    labelled,
     prediction_records,
     records,
     ruling_records,
     stamp,
 )
-from evaluations.references.rows import pages
-from evaluations.references.trial_history import trial_entries
+from evaluations.references.rows import FROZEN_FIELDS, pages
+from evaluations.references.tally import RULING_FLAGS
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
 
 
 def history(study: Study) -> Iterator[Record]:
-    flags = ("action", "after_suggestions", "after_unblinding", "by_own_reviewer")
     seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
     members = Reviewer.objects.filter(study=study).exclude(role="")
     kinds: dict[str, Iterable[Record]] = {
@@ -55,10 +64,14 @@ def history(study: Study) -> Iterator[Record]:
         "exclusion": records(
             Case.with_exercises.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"
         ),
-        "answer": answer_records(answers(study, standing=False), **_RETIREMENT),
-        "ruling": ruling_records(Ruling.objects.filter(study=study), *flags, **_RETIREMENT),
+        "answer": answer_records(study, standing=False, **_RETIREMENT),
+        "ruling": ruling_records(study, Ruling.objects.filter(study=study), "action", *RULING_FLAGS, **_RETIREMENT),
         "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
-        "prediction": prediction_records(Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT),
+        "prediction": prediction_records(
+            study, Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT
+        ),
+        "reference_set": _reference_sets(study),
+        "frozen_item": _frozen_items(study),
         "sample": records(Sample.objects.filter(study=study), "question", "scorer"),
         "placement": records(Placement.objects.filter(study=study), "cohort", "stratum", "drawn", "picked", **_OUTPUT),
         "guess": records(
@@ -74,8 +87,8 @@ def history(study: Study) -> Iterator[Record]:
         "opening": records(Opening.objects.filter(study=study), "splits", "reason", "at", reviewer="reviewer__name"),
         "examined": examined_entries(study),
         "mapping": own_mappings(study),
-        **decision_entries(study),
-        **trial_entries(study),
+        **_decisions(study),
+        **_trials(study),
         "role": records(members, "role", "active", reviewer="name"),
         "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
     }
@@ -88,6 +101,11 @@ def history(study: Study) -> Iterator[Record]:
         yield record["entry"] | {"imported": True}
 
 
+def set_path(reference: ReferenceSet) -> str:
+    """Where an export holds a set's zip."""
+    return f"references/{reference.name}.zip"
+
+
 def _questions(study: Study) -> Iterator[Record]:
     questions = Question.objects.filter(study=study)
     for current in (True, False):
@@ -98,8 +116,8 @@ def _questions(study: Study) -> Iterator[Record]:
 
 def _retired_items(study: Study) -> Iterator[Record]:
     """Those that another entry points at."""
-    answered, ruled, seen = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure))
-    items = Item.with_exercises.filter(answered | ruled | seen, study=study, retired=True)
+    named = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure, FrozenItem))
+    items = Item.with_exercises.filter(reduce(or_, named), study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
 
 
@@ -109,6 +127,48 @@ def _replaced_documents(study: Study) -> Iterator[Record]:
     firsts = items.values("case", "former_document").annotate(first=Min("pk")).values("first")
     text = {"text": "former_document__text", "failure": "former_document__failure"}
     return records(items.filter(pk__in=firsts), case="case__key", **text)
+
+
+def _reference_sets(study: Study) -> Iterator[Record]:
+    for each in ReferenceSet.objects.filter(study=study).select_related("frozen_by").order_by("number"):
+        by = each.frozen_by.name if each.frozen_by else ""
+        yield {"set": each.name, "file": set_path(each), "sha256": each.sha256, "reviewer": by}
+
+
+def _frozen_items(study: Study) -> Iterator[Record]:
+    """Without the pairs that nobody has compared, since a copy makes up its own screens."""
+    answered = Exists(Answer.objects.filter(item=OuterRef("item")))
+    frozen = [name for name in FROZEN_FIELDS if name != "label"]
+    for reference in ReferenceSet.objects.filter(study=study).order_by("number"):
+        rows = FrozenItem.objects.filter(Q(item__other=None) | answered, copy=reference.copy_id)
+        yield from ({"set": reference.name, **each} for each in labelled(study, rows, *frozen, **_RETIREMENT))
+
+
+def _decisions(study: Study) -> dict[str, Iterable[Record]]:
+    by, when = {"reviewer": "reviewer__name"}, ("after_unblinding", "at")
+    checks = TagCheck.objects.filter(study=study, item__retired=False)
+    said = ("owner", "tool", "scope", "reason", "review_on", "at", "report_sha256", "report_text")
+    signed = records(SignOff.objects.filter(study=study), *said, **by)
+    return {
+        "terms": records(Terms.objects.filter(study=study), "kind", "content", *when, **by),
+        "tag_check": records(checks, "tag", "severity", "confirmed", "reason", *when, **item_columns(), **by),
+        "sign_off": (entry | {"review_on": entry["review_on"].isoformat()} for entry in signed),
+    }
+
+
+def _trials(study: Study) -> dict[str, Iterable[Record]]:
+    plan = ("reference", "reference_sha256", "model", "model_run", "timing", "primary", "seed", "simulated", "left_out")
+    trials = records(Trial.objects.filter(study=study), *plan, "ended_at", trial="number", at="started_at")
+    items = TrialItem.objects.filter(study=study, item__retired=False)
+    frozen = ("reference", "origin", "suggestion", "spans", "rationale", "passages")
+    seat = {"trial": "trial__number", "reviewer": "reviewer__name", "case": "case__key"}
+    of_lookup = {name: f"seat__{path}" for name, path in seat.items()}
+    return {
+        "trial": (each | {"ended_at": stamp(each["ended_at"] or None)} for each in trials),
+        "trial_item": records(items, *frozen, trial="trial__number", **item_columns()),
+        "trial_seat": records(TrialSeat.objects.filter(study=study), "arm", "state", "seconds", "replaced", **seat),
+        "lookup": records(Lookup.objects.filter(study=study), "kind", "query", "span", "at", **of_lookup),
+    }
 
 
 def _assignments(study: Study) -> Iterator[Record]:

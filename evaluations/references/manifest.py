@@ -4,12 +4,13 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from evaluations import __version__
 from evaluations.errors import Invalid, Problem
+from evaluations.formats.versions import REFERENCE_SET, check_format
 from evaluations.models import ReferenceSet
 from evaluations.schemes.validation import refusing
 
@@ -20,8 +21,11 @@ MAX_MANIFEST_BYTES = 1_000_000
 FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
 
 
-class Manifest(BaseModel):
-    format: Literal[1]
+class _Numbered(BaseModel):
+    format: int
+
+
+class Manifest(_Numbered):
     study: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
     version: int
     files: Annotated[dict[FileName, str], Field(min_length=1)]
@@ -37,7 +41,7 @@ class Verified:
 def write_manifest(reference: ReferenceSet, folder: Path) -> str:
     """List every file that the folder holds, and give the set's hash, which is the manifest's own."""
     manifest = {
-        "format": 1,
+        "format": REFERENCE_SET,
         "study": reference.study.slug,
         "title": reference.study.title,
         "version": reference.number,
@@ -58,8 +62,10 @@ def verify(folder: Path) -> Verified:
         raise Invalid(Problem(f"no {MANIFEST} here. Give the folder of a reference set, unzipped", file=str(folder)))
     if path.stat().st_size > MAX_MANIFEST_BYTES:
         raise Invalid(Problem("too large to be a reference set's manifest", file=MANIFEST))
+    content = path.read_bytes()
     with refusing(MANIFEST):
-        manifest = Manifest.model_validate_json(path.read_bytes())
+        check_format(_Numbered.model_validate_json(content).format, REFERENCE_SET, MANIFEST)
+        manifest = Manifest.model_validate_json(content)
     problems = []
     for name, expected in manifest.files.items():
         if not (folder / name).is_file():

@@ -1,17 +1,22 @@
 """Stored rows as the records of an export, with real keys and names in place of ids.
 
 Every record of a kind has every column. Text that is absent is "", so that a column's type is clear from any row.
+A label has its question's JSON type, as in the API and in a reference set.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.assignment.positions import slot_name
-from evaluations.models import Answer, Prediction, Probe, ProbeVerdict, Ruling, Study
+from evaluations.models import Answer, Item, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import pages
+from evaluations.schemes.questions import Scale, Tags
+from evaluations.studies.questions import questions_by_id
 
 Record = dict[str, Any]
 
@@ -28,6 +33,15 @@ ADDRESS = {
 _NUMBERS = frozenset({"seconds", "cost", "confidence", "rank"})
 _SWAPPED = {"tool": "other_tool", "run": "other_run", "slot": "other_slot"}
 _OPPOSITE = {"win": "loss", "loss": "win"}
+_LABEL_COLUMNS = (
+    *ADDRESS,
+    *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
+    *("suggestion", "slot", "other_slot", "screen_id", "picked", "marks", "page_quotes", "imported", "metadata"),
+)
+_RULING: Record = {
+    **dict.fromkeys(("suggestion", "slot", "other_slot", "screen_id", "picked"), ""),
+    **{"stage": "ruling", "seconds": None, "marks": []},
+}
 
 
 def item_columns(prefix: str = "item__") -> dict[str, str]:
@@ -48,23 +62,50 @@ def records(rows: QuerySet[Any], *same: str, **paths: str) -> Iterator[Record]:
             yield record
 
 
+def labelled(study: Study, rows: QuerySet[Any], *same: str, item: str = "item__", **paths: str) -> Iterator[Record]:
+    """As `records`, with each row's item and label. `item` leads from a row to its item."""
+    schemes = {
+        pk: each.scheme for pk, each in questions_by_id(study.pk).items() if isinstance(each.scheme, Scale | Tags)
+    }
+    for record in records(rows, "label", *same, **item_columns(item), **paths, asked=f"{item}question"):
+        if scheme := schemes.get(record.pop("asked")):
+            for column in ("label", "suggestion"):
+                if given := record.get(column):
+                    # A prediction that is off the vocabulary stays as its model gave it.
+                    with suppress(ValueError):
+                        record[column] = scheme.typed(scheme.read(given))
+        yield record
+
+
 def stamp(at: datetime | None) -> str | None:
     return at.isoformat(timespec="microseconds") if at else None
 
 
-def answers(study: Study, *, standing: bool) -> QuerySet[Answer]:
+def item_records(study: Study) -> Iterator[Record]:
+    live = Item.objects.filter(study=study, retired=False)
+    for item in labelled(study, live, "status", "origin", "queue", item="", excluded="case__exclusion"):
+        yield item | {"label": None if item["label"] == "" else item["label"], "excluded": bool(item["excluded"])}
+
+
+def label_records(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
+    """The answers that count now, and then these rulings."""
+    standing = answer_records(study, standing=True, screen_id="assignment__uid")
+    given = (_winner_first(each) | {"screen_id": str(each["screen_id"])} for each in standing)
+    ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in ruling_records(study, rulings, "batch"))
+    for label in chain(given, ruled):
+        yield {column: label[column] for column in _LABEL_COLUMNS}
+
+
+def answer_records(study: Study, *, standing: bool, **extra: str) -> Iterator[Record]:
     """The answers that count now, or else those that were superseded, taken back or given to a retired item."""
     later = Answer.objects.filter(
         item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
     )
     counts = ~Exists(later) & Q(item__retired=False) & ~Q(label="")
-    return Answer.objects.filter(counts if standing else ~counts, study=study)
-
-
-def answer_records(rows: QuerySet[Answer], **extra: str) -> Iterator[Record]:
-    said = ("label", "origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "metadata")
+    rows = Answer.objects.filter(counts if standing else ~counts, study=study)
+    said = ("origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "page_quotes")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
-    for record in records(rows, *said, "page_quotes", **item_columns(), reviewer="reviewer__name", **extra, **shown):
+    for record in labelled(study, rows, *said, "metadata", reviewer="reviewer__name", **extra, **shown):
         slots = record.pop("slots")
         record["imported"] = slots == ""
         for side in ("slot", "other_slot"):
@@ -73,7 +114,7 @@ def answer_records(rows: QuerySet[Answer], **extra: str) -> Iterator[Record]:
         yield record
 
 
-def winner_first(record: Record) -> Record:
+def _winner_first(record: Record) -> Record:
     if record["other_tool"] and record["label"] == "loss":
         for one, other in _SWAPPED.items():
             record[one], record[other] = record[other], record[one]
@@ -81,14 +122,21 @@ def winner_first(record: Record) -> Record:
     return record
 
 
-def ruling_records(rows: QuerySet[Ruling], *flags: str, **extra: str) -> Iterator[Record]:
-    said = ("label", "origin", "spans", "page_quotes", "at", "metadata")
-    return records(rows, *said, *flags, **item_columns(), reviewer="reviewer__name", note="reason", **extra)
+def rulings_in_force(study: Study) -> QuerySet[Ruling]:
+    """Each lead's latest, unless the item has since been kept pending."""
+    overturning = Q(action=Ruling.Action.KEEP) | Q(action=Ruling.Action.RULE, reviewer=OuterRef("reviewer"))
+    later = Ruling.objects.filter(overturning, item=OuterRef("item"), pk__gt=OuterRef("pk"))
+    return Ruling.objects.filter(~Exists(later), study=study, action=Ruling.Action.RULE, item__retired=False)
 
 
-def prediction_records(rows: QuerySet[Prediction], **extra: str) -> Iterator[Record]:
-    said = ("label", "error", "confidence", "spans", "rationale", "metadata")
-    return records(rows, *said, **item_columns(), model="model_run__model", model_run="model_run__run", **extra)
+def ruling_records(study: Study, rows: QuerySet[Ruling], *flags: str, **extra: str) -> Iterator[Record]:
+    said = ("origin", "spans", "page_quotes", "at", "metadata")
+    return labelled(study, rows, *said, *flags, reviewer="reviewer__name", note="reason", **extra)
+
+
+def prediction_records(study: Study, rows: QuerySet[Prediction], **extra: str) -> Iterator[Record]:
+    said = ("error", "confidence", "spans", "rationale", "metadata")
+    return labelled(study, rows, *said, model="model_run__model", model_run="model_run__run", **extra)
 
 
 def probe_records(probes: QuerySet[Probe]) -> Iterator[Record]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import partial
+from graphlib import TopologicalSorter
 
 from django.apps import apps
 from django.core.files.storage import default_storage
@@ -10,12 +11,15 @@ from django.db import IntegrityError, transaction
 
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
-from evaluations.models import Document, Study, Upload
+from evaluations.jobs.queue import enqueue
+from evaluations.models import Batch, Document, Job, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.questions import store_question
-from evaluations.studies.turns import turn
+
+# Rows deleted in one transaction.
+STEP = 1_000
 
 
 @transaction.atomic
@@ -50,15 +54,46 @@ def find_study(slug: str) -> Study:
 
 
 def delete_study(study: Study) -> None:
-    """Delete a study with all its answers: the only way that an answer ever goes."""
-    with turn(study):
-        Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING)
-        originals = Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
-        waiting = Upload.objects.filter(study=study).values_list("files", flat=True)
-        for name in set(originals).union(*waiting):
-            transaction.on_commit(partial(default_storage.delete, name))
-        # Foreign keys are checked at the commit, so the order does not matter.
-        for model in apps.get_app_config("evaluations").get_models():
-            if issubclass(model, StudyRow):
-                model._base_manager.filter(study=study).delete()
-        study.delete()
+    """Delete a study with all its answers: the only way that an answer ever goes. It can be run again."""
+    _withdraw(study)
+    originals = Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
+    waiting = Upload.objects.filter(study=study).values_list("files", flat=True)
+    for name in set(originals).union(*waiting):
+        transaction.on_commit(partial(default_storage.delete, name))
+    tables = [model._base_manager.filter(study=study) for model in _dependants_first()]
+    # In short transactions, since SQLite has one writer for all studies. A batch stays, so that a sweep finds it.
+    for rows in tables:
+        while rows.model is not Batch and rows.model._base_manager.filter(pk__in=rows.values("pk")[:STEP]).delete()[0]:
+            pass
+    with transaction.atomic():
+        for rows in tables:
+            rows.delete()
+        Study.objects.filter(pk=study.pk).delete()
+
+
+@transaction.atomic
+def ask_for_deletion(study: Study) -> None:
+    """The study is gone at once for everyone, and its slug is free. A job removes its rows."""
+    _withdraw(study)
+    enqueue(deletion_job, None, str(study.pk))
+
+
+def deletion_job(job: Job) -> None:
+    if study := Study.objects.filter(pk=job.key, state=Study.State.DELETING).first():
+        delete_study(study)
+
+
+@transaction.atomic
+def _withdraw(study: Study) -> None:
+    """Hide it, and stop its imports and jobs. No slug that a user can choose has a space."""
+    Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING, slug=f"deleted {study.pk}")
+    Batch.objects.filter(study=study).update(alive_at=None)
+    Job.objects.filter(study=study).delete()
+
+
+def _dependants_first() -> list[type[StudyRow]]:
+    links = {
+        model: {field.related_model for field in model._meta.concrete_fields if field.related_model} - {model}
+        for model in apps.get_app_config("evaluations").get_models()
+    }
+    return [model for model in reversed([*TopologicalSorter(links).static_order()]) if issubclass(model, StudyRow)]

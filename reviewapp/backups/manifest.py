@@ -7,7 +7,6 @@ from pydantic import BaseModel
 
 MANIFEST = "blindreview-backup.json"
 SECRET_KEY = "secret-key"
-FORMAT = 1
 
 
 class Table(BaseModel):

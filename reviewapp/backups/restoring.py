@@ -4,10 +4,11 @@ The empty site's tables are dropped, and made again as the backup's migrations h
 the migrations that have come since are run on them.
 """
 
-import hashlib
+import json
 import shutil
 import zlib
 from contextlib import ExitStack
+from hashlib import file_digest
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -23,12 +24,13 @@ from django.db.migrations.state import ProjectState
 
 from evaluations import triggers
 from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.formats.versions import BACKUP, check_format
 from evaluations.models import Study, User
 from reviewapp.backups import tables
-from reviewapp.backups.manifest import FORMAT, MANIFEST, SECRET_KEY, Manifest
+from reviewapp.backups.manifest import MANIFEST, SECRET_KEY, Manifest
 
 # All that `zipfile` and the readers of rows raise for bytes that are not what was written.
-DAMAGE = (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, RuntimeError, ValueError, zlib.error)
+DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError, zlib.error)
 
 
 def restore_backup(path: Path) -> tuple[Manifest, bool]:
@@ -39,7 +41,7 @@ def restore_backup(path: Path) -> tuple[Manifest, bool]:
             manifest = _checked(archive)
         except DAMAGE:
             raise Invalid(Problem("this is not a Blindreview backup, or it is damaged", str(path))) from None
-        if manifest.format > FORMAT or not set(manifest.migrations) <= MigrationLoader(None).disk_migrations.keys():
+        if not set(manifest.migrations) <= MigrationLoader(None).disk_migrations.keys():
             cause = f"a later Blindreview ({manifest.version}) made this backup; upgrade before restoring it"
             raise Invalid(Problem(cause, str(path)))
         with ExitStack() as undo:
@@ -56,7 +58,9 @@ def restore_backup(path: Path) -> tuple[Manifest, bool]:
 
 def _checked(archive: ZipFile) -> Manifest:
     """Reading each member to its end checks it against its checksum."""
-    manifest = Manifest.model_validate_json(archive.read(MANIFEST))
+    content = json.loads(archive.read(MANIFEST))
+    check_format(content["format"], BACKUP, str(archive.filename))
+    manifest = Manifest.model_validate(content)
     members = {f"tables/{name}.jsonl" for name in manifest.tables} | {f"uploads/{name}" for name in manifest.uploads}
     if archive.testzip() or not members <= set(archive.namelist()):
         raise BadZipFile
@@ -115,15 +119,8 @@ def _store_upload(archive: ZipFile, name: str, undo: ExitStack) -> None:
             default_storage.save(name, File(file))
             return
         with default_storage.open(name) as present:
-            if _digest(present) != _digest(File(file)):
+            if file_digest(present, "sha256").digest() != file_digest(file, "sha256").digest():
                 raise Conflict(f"The storage for uploads holds another file named {name}, so nothing was restored.")
-
-
-def _digest(file: File) -> bytes:
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    return digest.digest()
 
 
 def _take_key(archive: ZipFile) -> bool:

@@ -17,9 +17,10 @@ from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.formats.versions import BACKUP
 from evaluations.studies.consistency import consistent_view
 from reviewapp.backups import tables
-from reviewapp.backups.manifest import FORMAT, MANIFEST, SECRET_KEY, Manifest, key_mark
+from reviewapp.backups.manifest import MANIFEST, SECRET_KEY, Manifest, key_mark
 
 TRIES = 3
 
@@ -73,7 +74,7 @@ def _write(archive: ZipFile) -> Manifest:
     if settings.SECRET_KEY_FILE:
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
     manifest = Manifest(
-        format=FORMAT,
+        format=BACKUP,
         version=__version__,
         taken_at=taken_at,
         migrations=applied,

@@ -118,6 +118,11 @@ def test_a_later_version_is_named(original, tmp_path):
         restore_backup(path)
 
 
+def test_a_later_format_is_named_whatever_its_shape(original, tmp_path):
+    with pytest.raises(Invalid, match=r"format 2.*upgrade"):
+        restore_backup(rewritten(original.backup, tmp_path / "later.zip", MANIFEST, lambda old: b'{"format": 2}'))
+
+
 def test_a_restore_that_fails_late_changes_nothing(original, transactional_db, tmp_path, settings):
     settings.MEDIA_ROOT = uploads = tmp_path / "uploads"
     short = rewritten(original.backup, tmp_path / "short.zip", "tables/evaluations_answer.jsonl", lambda old: b"")

@@ -11,8 +11,12 @@ from evaluations.blinding import sight
 from evaluations.editing.questions import change_question
 from evaluations.errors import Forbidden, Invalid
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, Document, Exposure, Task
+from evaluations.models import Case, Document, Exposure, ReferenceSet, Study, Task
+from evaluations.references.changes import changes
+from evaluations.references.copies import zip_chunks
 from evaluations.references.export import export_folder, export_zip
+from evaluations.references.freezing import freeze
+from evaluations.references.rows import find_set
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, D, N, Person, label, prediction, write_study
@@ -177,12 +181,65 @@ def test_a_damaged_history_is_refused_by_row(make_study, export):
     assert {problem.field for problem in problems(import_folder, folder, "copy")} == {"reviewer", "origin", "label"}
 
 
-def test_each_column_has_one_type(make_study, export):
+def test_metadata_has_one_type_and_a_label_that_of_its_question(make_study, export):
     cases = [{"case": "c0", "text": TEXT, "ref": 7, "pages": 0}, {"case": "c1", "text": TEXT, "ref": "n/a"}]
     labels = [label("c0", "ann", "documented"), label("c0", "ann", 4, question="quality", tool="x")]
     folder = export(make_study(questions=[EVIDENCE, QUALITY], cases=cases, outputs=OUTPUTS, labels=labels))
     assert [(row["ref"], row["pages"]) for row in rows(folder, "cases")] == [("7", 0), ("n/a", None)]
-    assert list(pd.read_json(folder / "labels.jsonl", lines=True)["label"]) == ["documented", "4"]
+    assert list(pd.read_json(folder / "labels.jsonl", lines=True)["label"]) == ["documented", 4]
+
+
+def test_ratings_and_tags_come_back_from_their_json_types(make_study, export):
+    tags = {"key": "faults", "prompt": "Faults?", "type": "tags", "labels": ["long", "rude"]}
+    said = [("faults", []), ("faults", ["rude"]), ("quality", 0), ("quality", 2.5), ("quality", "abstain")]
+    labels = [label("c0", f"r{n}", given, question=key) for n, (key, given) in enumerate(said)]
+    predictions = [prediction("c0", given, question="quality", model=f"m{given}") for given in (0, 7, "good")]
+    questions = [tags, {**QUALITY, "about": "case", "min": 0}]
+    folder = export(make_study(questions=questions, labels=labels, predictions=predictions))
+    assert [(row["question"], row["label"]) for row in rows(folder, "labels")] == said
+    assert [row["label"] for row in rows(folder, "predictions")] == [0, "7", "good"]
+    copy_of(folder, export)
+
+
+@pytest.mark.parametrize(("number", "cause"), [("2", "format 2, and this one reads up to 1"), ('"1"', "whole number")])
+def test_a_later_format_is_refused_before_anything_else(make_study, export, number, cause):
+    settings = export(make_study()) / "study.toml"
+    assert settings.read_text().startswith("format = 1\n")
+    settings.write_text(f"format = {number}\nnew_setting = true")
+    [problem] = problems(import_folder, settings.parent, "copy")
+    assert (problem.file, cause in problem.cause) == ("study.toml", True)
+
+
+def test_reference_sets_come_back_with_their_bytes_and_rows(make_team, export):
+    questions = [EVIDENCE, QUALITY, BEST]
+    given = [label(case, name, "documented", spans=[[0, 3]]) for case in ("c0", "c1") for name in "pq"]
+    given += [label("c0", name, said, question="quality", tool="x") for name, said in (("p", 3), ("q", 4))]
+    given += [label("c0", "p", "loss", question="best", tool="x", other_tool="y")]
+    team = make_team(questions=questions, cases=3, outputs=OUTPUTS, labels=given)
+    freeze(team.study, team.ada.member)
+    change_question(team.ada.member, read_scheme(EVIDENCE), new_meaning=True)
+    exclude_case(team.lee.member, Case.objects.get(key="c1"), "A duplicate.")
+    freeze(team.study, None)
+    summary = import_folder(export(team.study), "copy")
+
+    def kept(study):
+        sets = [find_set(study, name) for name in ("v1", "v2")]
+        facts = [(each.sha256, each.frozen_at, each.counts, b"".join(zip_chunks(each.copy_id))) for each in sets]
+        report = take_snapshot(study, "v1").report
+        return facts, sets[0].frozen_by.name, sorted(map(str, changes(*sets))), [report[name] for name in FIGURES]
+
+    assert (kept(summary.study), summary.not_read) == (kept(team.study), ())
+    assert freeze(summary.study, None).name == "v3"
+
+
+def test_a_swapped_reference_set_is_refused_and_leaves_nothing(make_study, export):
+    study = make_study()
+    freeze(study, None), freeze(study, None)
+    folder = export(study)
+    (folder / "references/v2.zip").write_bytes((folder / "references/v1.zip").read_bytes())
+    [problem] = problems(import_folder, folder, "copy")
+    assert "v2.zip: this is not the set that was exported" in problem.cause
+    assert (Study.objects.count(), ReferenceSet.objects.count()) == (1, 2)
 
 
 @needs_shared

@@ -7,7 +7,7 @@ from python_calamine import CalamineWorkbook
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
-from evaluations.models import Answer
+from evaluations.models import Answer, Case
 from tests.cast import TEXT, D
 
 
@@ -35,3 +35,9 @@ def test_users_text_is_never_a_formula(make_team):
     assert b"<f>" not in zipfile.ZipFile(workbook).read("xl/worksheets/sheet1.xml")
     workbook.seek(0)
     assert "=1+1" in CalamineWorkbook.from_filelike(workbook).get_sheet_by_index(0).to_python()[1]
+
+
+@pytest.mark.parametrize("text", ["- A list", "'=1+1", "''-2", "-2", "'Tis so"])
+def test_the_mark_against_formulas_comes_off_on_import(make_team, tmp_path, text):
+    (tmp_path / "out.zip").write_bytes(exported(make_team(cases=[{"case": "c", "text": text}]), "csv"))
+    assert Case.objects.get(study=import_folder(tmp_path / "out.zip", "again").study).document.text == text

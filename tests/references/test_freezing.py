@@ -215,6 +215,17 @@ def test_verify_refuses_what_is_no_manifest(tmp_path, manifest):
         verify(tmp_path)
 
 
+def test_verify_names_a_later_format(tmp_path):
+    (tmp_path / "manifest.json").write_text('{"format": 2}')
+    with pytest.raises(Invalid, match=r"format 2.*upgrade"):
+        verify(tmp_path)
+
+
+def test_a_set_holds_the_context_that_retrieval_spans_point_into(make_study, frozen):
+    outputs = [{"case": "c0", "tool": "x", "text": "Yes.", "context": "It was audited."}]
+    assert frozen(make_study(outputs=outputs))("outputs.jsonl")[0]["context"] == "It was audited."
+
+
 def test_a_job_that_is_run_again_after_a_crash_makes_no_second_set(make_team):
     team = make_team()
     team.ada.api("POST", "{study}/references")
