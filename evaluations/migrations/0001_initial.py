@@ -374,7 +374,6 @@ class Migration(migrations.Migration):
                 ('number', models.IntegerField()),
                 ('source', models.CharField(max_length=16)),
                 ('frozen_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('revision', models.BigIntegerField()),
                 ('sha256', models.CharField(max_length=64)),
                 ('size', models.BigIntegerField()),
                 ('counts', models.JSONField()),

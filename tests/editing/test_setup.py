@@ -156,4 +156,6 @@ def test_deleting_takes_the_typed_slug(make_team):
     team.ada.pages.post("/s/study/setup/delete", {"confirm": "yes"})
     assert Answer.objects.count() == 1
     assert team.ada.pages.post("/s/study/setup/delete", {"confirm": "study"}, follow=True).status_code == 200
+    assert (team.ann.api("POST", "{study}/next").status_code, Study.objects.filter(slug="study").count()) == (404, 0)
+    run_due()
     assert (Study.objects.count(), Answer.everything.count()) == (0, 0)
