@@ -105,9 +105,9 @@ def exporting(cases: int, targets: Targets) -> None:
 
 
 def _export(admin: Member) -> None:
-    admin.api("POST", "export", json={})
-    wait_for(lambda: admin.api("GET", "references").json()["exporting"]["finished"])
-    admin.api("GET", "export")
+    job = admin.api("POST", "export", json={}).json()["id"]
+    wait_for(lambda: admin.api("GET", f"jobs/{job}").json()["finished"])
+    admin.api("GET", "export.zip")
 
 
 def _recorded(work: Callable[[], object]) -> dict[str, dict[str, Any]]:

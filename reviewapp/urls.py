@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler404 = "evaluations.web.failures.not_found"
 handler500 = "evaluations.web.failures.server_error"
 urlpatterns = [
     path("api/v1/", include("evaluations.api.urls")),

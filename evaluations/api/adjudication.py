@@ -1,79 +1,65 @@
 """A lead's routes: the queue, rulings and exclusions."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
 
-from drf_spectacular.utils import OpenApiParameter
-from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
-from evaluations.access.scope import led_case, led_item, membership, own_assignment
+from evaluations.access.scope import led_case, led_item, own_assignment
 from evaluations.adjudication import exclusions, opening, queue, rulings
-from evaluations.api.routing import caller, described, read_body, read_query, route
+from evaluations.api.paging import After, Page, continued
+from evaluations.api.routing import as_lead, caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
-from evaluations.blinding.values import Dispute, PastRuling, Position, Reveal, Sheet, Subject
-from evaluations.models import Role
+from evaluations.blinding.values import Dispute, Reveal, Sheet, ShownQuestion, Subject
 from evaluations.review.history import own_work
 from evaluations.schemes.answers import Note
 from evaluations.schemes.status import Queue
-from evaluations.schemes.validation import Text
+from evaluations.schemes.validation import Strict, Text
 
 PAGE = 100
 
 
-class QueuedItem(BaseModel):
-    id: UUID
-    case: UUID
-    question: str
-    field: str
-    status: str
-    label: Any
-    queue: str
-    answers: tuple[Position, ...]
-    rulings: tuple[PastRuling, ...]
-    version: str = Field(description="Send it with a ruling, which is then refused if the item has changed.")
+@dataclass(frozen=True)
+class QueuedItem(Dispute):
+    """Send `version` with a ruling, which is then refused if the item has changed."""
+
+    # Its key, where the pages need all of it.
+    question: str  # type: ignore[assignment]
 
     @classmethod
     def of(cls, dispute: Dispute, **more: Any) -> Self:
         return cls(**vars(dispute) | {"question": dispute.question.key}, **more)
 
 
+@dataclass(frozen=True)
 class OpenedItem(QueuedItem):
+    """`asked` is the question in full, with its labels."""
+
+    asked: ShownQuestion
     subject: Subject
     can_ask_another: bool
 
 
-class Pending(BaseModel):
-    count: int
-    next: str | None
-    results: list[QueuedItem]
-
-
-class Filters(BaseModel):
+class Filters(After):
     queue: Queue | None = None
     question: Text = ""
-    after: UUID | None = None
 
 
-class Exclusion(BaseModel):
+class Exclusion(Strict):
     reason: Note
 
 
-@described(
-    {200: Pending},
-    query=[OpenApiParameter("queue", enum=list(Queue)), OpenApiParameter("question"), OpenApiParameter("after", UUID)],
-)
+@described({200: Page[QueuedItem]}, query=[Filters])
 def list_pending(request: Request, slug: str) -> Response:
     """Pending items, and settled ones that were challenged. Their answers end your blind work in their families."""
-    lead, filters = membership(caller(request), slug, Role.LEAD), read_query(request, Filters)
+    lead, filters = as_lead(request, slug), read_query(request, Filters)
     items = queue.queued_items(lead, [filters.queue] if filters.queue else list(Queue), filters.question)
     rest = queue.following(items, led_item(caller(request), filters.after)[1]) if filters.after else items
     page = list(queue.leading(rest, PAGE + 1))
-    more = replace_query_param(request.build_absolute_uri(), "after", page[PAGE - 1].uid) if page[PAGE:] else None
     results = [QueuedItem.of(dispute) for dispute in opening.open_disputes(lead, page[:PAGE])]
-    return Response(Pending(count=items.count(), next=more, results=results))
+    return Response(continued(request, results, results[-1].id if page[PAGE:] else None, items.count()))
 
 
 @described({200: OpenedItem})
@@ -81,13 +67,12 @@ def get_item(request: Request, item: UUID) -> Response:
     """An item with its text and answers. It ends your blind work in its family."""
     lead, found = led_item(caller(request), item)
     [dispute] = opening.open_disputes(lead, [found])
-    return Response(
-        OpenedItem.of(dispute, subject=subject(found), can_ask_another=rulings.can_ask_another(lead, found))
-    )
+    can_ask = rulings.can_ask_another(lead, found)
+    return Response(OpenedItem.of(dispute, asked=dispute.question, subject=subject(found), can_ask_another=can_ask))
 
 
 @described({201: QueuedItem}, rulings.Verdict)
-def decide(request: Request, item: UUID) -> Response:
+def rule_on_item(request: Request, item: UUID) -> Response:
     """Rule, keep the item pending, or ask one more reviewer. 409 if another lead decided and you have not seen it."""
     lead, found = led_item(caller(request), item)
     return Response(QueuedItem.of(rulings.decide(lead, found, read_body(request, rulings.Verdict))), status=201)
@@ -123,7 +108,7 @@ def restore_case(request: Request, case: UUID) -> Response:
 urlpatterns = [
     route("studies/<slug:slug>/pending", "pending", get=list_pending),
     route("items/<uuid:item>", "item", get=get_item),
-    route("items/<uuid:item>/rulings", "rulings", post=decide),
+    route("items/<uuid:item>/rulings", "rulings", post=rule_on_item),
     route("items/<uuid:item>/answer-first", "answer-first", post=answer_first),
     route("items/<uuid:item>/suggestions", "item-suggestions", post=show_item_suggestions),
     route("cases/<uuid:case>/exclusion", "exclusion", put=exclude_case, delete=restore_case),

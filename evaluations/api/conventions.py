@@ -57,12 +57,16 @@ class JsonRenderer(BaseRenderer):
 
 
 class Refused(BaseModel):
+    """`detail` is for people, and its words may change. Bad input has each of its causes in `problems`."""
+
     detail: str
-    problems: list[Problem] = []
+    problems: list[Problem]
 
 
 def handle_exception(exception: Exception, context: dict[str, Any]) -> Response | None:
-    if not isinstance(exception, Refusal):
-        return views.exception_handler(exception, context)
-    problems = exception.problems if isinstance(exception, Invalid) else []
-    return Response(Refused(detail=str(exception), problems=problems), exception.status, headers=exception.headers)
+    if isinstance(exception, Refusal):
+        problems = exception.problems if isinstance(exception, Invalid) else []
+        return Response(Refused(detail=str(exception), problems=problems), exception.status, headers=exception.headers)
+    if response := views.exception_handler(exception, context):
+        response.data = Refused(detail=response.data["detail"], problems=[])
+    return response

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from django.http import FileResponse
-from drf_spectacular.types import OpenApiTypes
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, read_body, route
+from evaluations.api.paging import Page, whole
+from evaluations.api.routing import as_admin, as_lead, described, read_body, route
+from evaluations.api.schema import FILE
 from evaluations.blinding.flags import FlagLine, ShownFlag
 from evaluations.blinding.sight import require_unblinded
 from evaluations.decisions import checking, signing, terms
-from evaluations.models import Role, SignOff, Terms
+from evaluations.models import SignOff, Terms
 from evaluations.schemes.decision import Costs, Rules
 from evaluations.studies.terms import versions
 
@@ -26,15 +26,10 @@ class RulesVersion(BaseModel):
     after_unblinding: bool
 
 
-class RulesReply(BaseModel):
+class RecordedRules(BaseModel):
     rules: Rules | None
     history: list[RulesVersion]
     review_overdue_since: date | None
-
-
-@dataclass(frozen=True)
-class FlagList:
-    results: list[FlagLine]
 
 
 @dataclass(frozen=True)
@@ -52,15 +47,10 @@ class SignedDecision:
     report_sha256: str
 
 
-@dataclass(frozen=True)
-class SignedDecisions:
-    results: list[SignedDecision]
-
-
-@described({200: RulesReply})
+@described({200: RecordedRules})
 def get_decision_rules(request: Request, slug: str) -> Response:
     """For leads: the rules in force and every version, oldest first."""
-    study = membership(caller(request), slug, Role.LEAD).study
+    study = as_lead(request, slug).study
     history = [
         RulesVersion(
             rules=each.content,
@@ -71,66 +61,66 @@ def get_decision_rules(request: Request, slug: str) -> Response:
         for each in versions(study, Terms.Kind.RULES)
     ]
     rules = history[-1].rules if history else None
-    return Response(RulesReply(rules=rules, history=history, review_overdue_since=signing.overdue_since(study)))
+    return Response(RecordedRules(rules=rules, history=history, review_overdue_since=signing.overdue_since(study)))
 
 
 @described({200: Rules}, Rules)
 def record_decision_rules(request: Request, slug: str) -> Response:
     """For admins. Earlier versions are kept, and one recorded after anyone has unblinded is marked so."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     return Response(terms.record_rules(admin, read_body(request, Rules)))
 
 
 @described({200: Costs})
 def get_costs(request: Request, slug: str) -> Response:
     """For an unblinded admin: rates and one-off costs."""
-    return Response(terms.costs_of(membership(caller(request), slug)))
+    return Response(terms.costs_of(as_admin(request, slug)))
 
 
 @described({200: Costs}, Costs)
 def record_costs(request: Request, slug: str) -> Response:
     """For an unblinded admin. They replace those entered before."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     return Response(terms.record_costs(admin, read_body(request, Costs)))
 
 
-@described({200: FlagList})
+@described({200: Page[FlagLine]})
 def list_flags(request: Request, slug: str) -> Response:
     """For leads: the tags that would trip a gate. This opens the results, which is logged."""
-    return Response(FlagList(checking.flag_lines(membership(caller(request), slug, Role.LEAD))))
+    return Response(whole(checking.flag_lines(as_lead(request, slug))))
 
 
 @described({200: ShownFlag})
 def get_flag(request: Request, slug: str, flag: str) -> Response:
     """For leads: the output and what reviewers said, with no tool named. It ends your blind work in that family."""
-    return Response(checking.open_flag(membership(caller(request), slug, Role.LEAD), flag))
+    return Response(checking.open_flag(as_lead(request, slug), flag))
 
 
 @described({201: FlagLine}, checking.Word)
 def check_flag(request: Request, slug: str, flag: str) -> Response:
     """For leads: confirm the tag, or dismiss it with a reason."""
-    lead = membership(caller(request), slug, Role.LEAD)
+    lead = as_lead(request, slug)
     return Response(checking.check_flag(lead, flag, read_body(request, checking.Word)), status=201)
 
 
-@described({200: SignedDecisions})
+@described({200: Page[SignedDecision]})
 def list_decisions(request: Request, slug: str) -> Response:
     """For an unblinded admin: the signed decisions, newest first."""
-    return Response(SignedDecisions(list(map(_signed, signing.signed(membership(caller(request), slug))))))
+    return Response(whole(map(_signed, signing.signed(as_admin(request, slug)))))
 
 
 @described({201: SignedDecision}, signing.Signature)
 def sign_decision(request: Request, slug: str) -> Response:
     """For an unblinded admin. 409 if the study has changed since that report."""
-    admin = membership(caller(request), slug)
+    admin = as_admin(request, slug)
     require_unblinded(admin)
     return Response(_signed(signing.sign(admin, read_body(request, signing.Signature))), status=201)
 
 
-@described({(200, "text/html"): OpenApiTypes.BINARY})
+@described({(200, "text/html"): FILE})
 def download_decision(request: Request, slug: str, number: int) -> FileResponse:
     """A signed decision with its report, as one file. This is logged."""
-    made = signing.download(membership(caller(request), slug), number)
+    made = signing.download(as_admin(request, slug), number)
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 

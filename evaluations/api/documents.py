@@ -3,20 +3,22 @@
 from uuid import UUID
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import led_case, led_item, membership, own_assignment, require
-from evaluations.api.routing import caller, described, route
+from evaluations.access.scope import led_case, led_item, own_assignment, require
+from evaluations.api.paging import Page
+from evaluations.api.routing import as_admin, caller, described, route
+from evaluations.api.schema import FILE
 from evaluations.api.uploads import multipart, sent_files
 from evaluations.blinding.pages import assignment_picture, item_picture, page_picture
 from evaluations.editing import documents
+from evaluations.editing.preview import previewed_task
 from evaluations.errors import Invalid
 from evaluations.models import Role
 
 PNG = "image/png"
-PICTURE = {(200, PNG): OpenApiTypes.BINARY}
+PICTURE = {(200, PNG): FILE}
 
 
 @described(PICTURE)
@@ -37,10 +39,17 @@ def get_case_page(request: Request, case: UUID, number: int) -> HttpResponse:
     return HttpResponse(page_picture(led_case(caller(request), case)[1].document, number), PNG)
 
 
-@described({200: documents.Failures})
-def list_failures(request: Request, slug: str) -> Response:
-    """For admins: the cases whose document could not be read, or only in part."""
-    return Response(documents.failures(membership(caller(request), slug, Role.ADMIN)))
+@described(PICTURE)
+def get_preview_page(request: Request, slug: str, task: int, number: int) -> HttpResponse:
+    """For admins: a page of the PDF in a previewed task."""
+    return HttpResponse(page_picture(previewed_task(as_admin(request, slug), task).document, number), PNG)
+
+
+@described({200: Page[documents.Failure]})
+def list_unreadable(request: Request, slug: str) -> Response:
+    """For admins: the first cases whose document could not be read, or only in part. Replace them to see the rest."""
+    found = documents.failures(as_admin(request, slug))
+    return Response(Page(found.count, None, list(found.results)))
 
 
 @described({204: None}, multipart())
@@ -59,5 +68,6 @@ urlpatterns = [
     route("items/<uuid:item>/pages/<int:number>", "item-page", get=get_item_page),
     route("cases/<uuid:case>/pages/<int:number>", "case-page", get=get_case_page),
     route("cases/<uuid:case>/document", "case-document", post=replace_document),
-    route("studies/<slug:slug>/failures", "failures", get=list_failures),
+    route("studies/<slug:slug>/preview/<int:task>/pages/<int:number>", "preview-page", get=get_preview_page),
+    route("studies/<slug:slug>/unreadable", "unreadable", get=list_unreadable),
 ]

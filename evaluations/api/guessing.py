@@ -3,7 +3,7 @@
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,9 +12,10 @@ from evaluations.api.routing import caller, described, read_body, route
 from evaluations.blinding.values import GuessSheet
 from evaluations.review import guessing
 from evaluations.schemes.answers import Guessed
+from evaluations.schemes.validation import Strict
 
 
-class Guesses(BaseModel):
+class Guesses(Strict):
     guesses: Annotated[list[Guessed], Field(max_length=100)]
 
 
@@ -25,11 +26,11 @@ def get_guesses(request: Request, assignment: UUID) -> Response:
 
 
 @described({200: GuessSheet}, Guesses)
-def guess(request: Request, assignment: UUID) -> Response:
+def guess_tools(request: Request, assignment: UUID) -> Response:
     """A tool for each slot, or null for "don't know". The same guesses again give 200, and others 409."""
     own = own_assignment(caller(request), assignment)
     guessing.guess(own, read_body(request, Guesses).guesses)
     return Response(guessing.guess_sheet(own))
 
 
-urlpatterns = [route("assignments/<uuid:assignment>/guesses", "guesses", get=get_guesses, post=guess)]
+urlpatterns = [route("assignments/<uuid:assignment>/guesses", "guesses", get=get_guesses, post=guess_tools)]

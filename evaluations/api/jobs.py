@@ -1,50 +1,48 @@
-"""Following a job. Its result is left out, since it may hold what the caller has not unblinded."""
+"""Following a job."""
 
-from typing import Self
 from uuid import UUID
 
-from pydantic import BaseModel
+from django.urls import reverse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, route
+from evaluations.access.scope import require
+from evaluations.api.routing import as_admin, as_lead, described, route
+from evaluations.audits.running import audit_job
 from evaluations.errors import NotFound
 from evaluations.jobs import queue
-from evaluations.models import Job, Role
+from evaluations.jobs.status import JobStatus
+from evaluations.models import Job, Role, Study
+
+STARTED = {202: JobStatus}
 
 
-class JobStatus(BaseModel):
-    id: UUID
-    state: Job.State
-    done: int
-    total: int | None
-    message: str
-    error: str
-
-    @classmethod
-    def of(cls, job: Job) -> Self:
-        state = Job.State(job.state)
-        return cls(id=job.uid, state=state, done=job.done, total=job.total, message=job.message, error=job.error)
+def started(request: Request, slug: str, job: Job) -> Response:
+    """The reply of every route that starts a job."""
+    address = request.build_absolute_uri(reverse("api-job", args=[slug, job.uid]))
+    return Response(JobStatus.of(job), status=202, headers={"Location": address})
 
 
 @described({200: JobStatus})
 def get_job(request: Request, slug: str, job: UUID) -> Response:
-    """For admins: how far a job has come, or why it failed."""
-    return Response(JobStatus.of(_administered(request, slug, job)))
+    """For admins, and for leads if it is an audit: how far a job has come, or why it failed."""
+    lead = as_lead(request, slug)
+    found = _find(lead.study, job)
+    if found.function != queue.dotted_path(audit_job):
+        require(lead, Role.ADMIN)
+    return Response(JobStatus.of(found))
 
 
 @described({200: JobStatus})
 def cancel_job(request: Request, slug: str, job: UUID) -> Response:
     """For admins: a waiting job never starts, and a running one stops at its next step."""
-    found = _administered(request, slug, job)
+    found = _find(as_admin(request, slug).study, job)
     queue.cancel(found)
     return Response(JobStatus.of(found))
 
 
-def _administered(request: Request, slug: str, uid: UUID) -> Job:
-    admin = membership(caller(request), slug, Role.ADMIN)
-    if job := Job.objects.filter(study=admin.study, uid=uid).first():
+def _find(study: Study, uid: UUID) -> Job:
+    if job := Job.objects.filter(study=study, uid=uid).first():
         return job
     raise NotFound("There is no such job.")
 

@@ -2,22 +2,17 @@
 
 from uuid import UUID
 
-from pydantic import RootModel, StrictBool
+from pydantic import BaseModel, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, read_body, read_query, route
+from evaluations.api.paging import Page, whole
+from evaluations.api.routing import as_lead, described, read_body, read_query, route
 from evaluations.audits import mapping_views, mappings
-from evaluations.models import Reviewer, Role
 from evaluations.schemes.validation import Strict, Text
 
 
-class MappingList(RootModel[list[mapping_views.MappingLine]]):
-    pass
-
-
-class QuestionPair(Strict):
+class QuestionPair(BaseModel):
     source: Text
     target: Text
 
@@ -26,27 +21,23 @@ class ExampleVerdict(Strict):
     holds: StrictBool
 
 
-def _lead(request: Request, slug: str) -> Reviewer:
-    return membership(caller(request), slug, Role.LEAD)
-
-
-@described({200: MappingList})
+@described({200: Page[mapping_views.MappingLine]})
 def list_mappings(request: Request, slug: str) -> Response:
     """Drafts and approved mappings, the newest first."""
-    return Response(mapping_views.list_mappings(_lead(request, slug)))
+    return Response(whole(mapping_views.list_mappings(as_lead(request, slug))))
 
 
 @described({200: mapping_views.Blank}, query=[QuestionPair])
 def get_blank_mapping(request: Request, slug: str) -> Response:
     """The labels that a mapping between two questions has to decide on."""
-    lead, pair = _lead(request, slug), read_query(request, QuestionPair)
+    lead, pair = as_lead(request, slug), read_query(request, QuestionPair)
     return Response(mapping_views.blank_mapping(lead, pair.source, pair.target))
 
 
 @described({201: mapping_views.OpenedMapping}, mappings.Draft)
 def write_mapping(request: Request, slug: str) -> Response:
     """Store a draft. It changes no label until its examples are reviewed and it is approved."""
-    lead = _lead(request, slug)
+    lead = as_lead(request, slug)
     mapping = mappings.write_mapping(lead, read_body(request, mappings.Draft))
     return Response(mapping_views.open_mapping(lead, mapping.uid), status=201)
 
@@ -54,33 +45,33 @@ def write_mapping(request: Request, slug: str) -> Response:
 @described({200: mapping_views.OpenedMapping})
 def get_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     """Each source label with its counterpart, or with none."""
-    return Response(mapping_views.open_mapping(_lead(request, slug), mapping))
+    return Response(mapping_views.open_mapping(as_lead(request, slug), mapping))
 
 
 @described({204: None})
 def discard_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     """Only a draft can be discarded."""
-    mappings.discard_mapping(_lead(request, slug), mapping)
+    mappings.discard_mapping(as_lead(request, slug), mapping)
     return Response(status=204)
 
 
-@described({200: mapping_views.Example})
+@described({200: mapping_views.MappingExample})
 def get_mapping_example(request: Request, slug: str, mapping: UUID, number: int) -> Response:
     """An example, numbered from 1. It shows a label, which ends the caller's blind work in that case's family."""
-    return Response(mapping_views.open_example(_lead(request, slug), mapping, number))
+    return Response(mapping_views.open_example(as_lead(request, slug), mapping, number))
 
 
 @described({204: None}, ExampleVerdict)
 def review_mapping_example(request: Request, slug: str, mapping: UUID, number: int) -> Response:
     """Say whether the mapped label is right for an example that the caller has read."""
-    mappings.review_example(_lead(request, slug), mapping, number, read_body(request, ExampleVerdict).holds)
+    mappings.review_example(as_lead(request, slug), mapping, number, read_body(request, ExampleVerdict).holds)
     return Response(status=204)
 
 
 @described({200: mapping_views.OpenedMapping})
 def approve_mapping(request: Request, slug: str, mapping: UUID) -> Response:
     """Add the mapped labels to the imported reference. Every example must hold. It cannot be undone."""
-    lead = _lead(request, slug)
+    lead = as_lead(request, slug)
     mappings.approve_mapping(lead, mapping)
     return Response(mapping_views.open_mapping(lead, mapping))
 

@@ -4,15 +4,16 @@ from datetime import date, datetime
 from typing import Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access import mail, tokens
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, read_body, route
+from evaluations.api.paging import Page, whole
+from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, route
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.models import Reviewer, Role
+from evaluations.schemes.validation import Strict
 from evaluations.studies import invitations, offers
 
 
@@ -28,12 +29,7 @@ class Member(BaseModel, from_attributes=True):
         return cls.model_validate(member)
 
 
-class MemberList(BaseModel):
-    results: list[Member]
-
-
-class MemberName(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class MemberName(Strict):
     name: str
 
 
@@ -65,7 +61,13 @@ class Invited(BaseModel):
         )
 
 
-class NewAddress(BaseModel, extra="forbid"):
+class OpenInvitation(BaseModel):
+    name: str
+    role: Role
+    expires_at: datetime
+
+
+class NewAddress(Strict):
     email: str
 
 
@@ -76,11 +78,7 @@ class TokenSummary(BaseModel):
     last_used_on: date | None
 
 
-class TokenList(BaseModel):
-    results: list[TokenSummary]
-
-
-class NewToken(BaseModel, extra="forbid"):
+class NewToken(Strict):
     label: str = ""
 
 
@@ -88,62 +86,74 @@ class IssuedToken(BaseModel):
     token: str
 
 
-@described({200: MemberList})
+@described({200: Page[Member]})
 def list_members(request: Request, slug: str) -> Response:
     """For leads: the study's members, with how many tasks each has locked."""
-    lead = membership(caller(request), slug, Role.LEAD)
-    return Response(MemberList(results=[Member.of(member) for member in members(lead.study)]))
+    lead = as_lead(request, slug)
+    return Response(whole(map(Member.of, members(lead.study))))
 
 
-@described({201: Invited}, body=NewMember)
+@described({201: Invited}, NewMember)
 def invite_member(request: Request, slug: str) -> Response:
     """For admins: add someone. With `needs_consent`, they join once they open `link` while signed in."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     body = read_body(request, NewMember)
     return Response(Invited.of(invitations.invite(admin.study, body.name, body.role, admin, body.email)), status=201)
 
 
-@described({200: Member}, body=MemberChange)
+@described({200: Member}, MemberChange)
 def update_member(request: Request, slug: str) -> Response:
     """For admins: change a role, deactivate or reactivate. Deactivating keeps their answers and frees their seat."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     body = read_body(request, MemberChange)
     return Response(Member.of(change_member(admin, body.name, body.role, body.active)))
 
 
-@described({201: Invited}, body=MemberName)
+@described({201: Invited}, MemberName)
 def make_link(request: Request, slug: str) -> Response:
     """For admins: a fresh one-time sign-in link for a member."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     member = member_named(admin.study, read_body(request, MemberName).name)
     return Response(Invited.of(invitations.fresh_link(member, admin)), status=201)
 
 
-@described({204: None}, body=MemberName)
+@described({200: Page[OpenInvitation]})
+def list_invitations(request: Request, slug: str) -> Response:
+    """For admins: the invitations that await their accounts' consent."""
+    waiting = offers.open_offers().filter(study=as_admin(request, slug).study).order_by("pk")
+    return Response(
+        whole(
+            OpenInvitation(name=each.user.username, role=Role(each.role), expires_at=each.expires_at)
+            for each in waiting
+        )
+    )
+
+
+@described({204: None}, MemberName)
 def withdraw_invitation(request: Request, slug: str) -> Response:
     """For admins: end an invitation that awaits its account's consent."""
-    offers.withdraw_offer(membership(caller(request), slug, Role.ADMIN), read_body(request, MemberName).name)
+    offers.withdraw_offer(as_admin(request, slug), read_body(request, MemberName).name)
     return Response(status=204)
 
 
-@described({202: None}, body=NewAddress)
+@described({202: None}, NewAddress)
 def change_email(request: Request) -> Response:
     """Have a link sent to a new address of yours. Open it in a signed-in browser to confirm."""
     mail.ask_to_confirm(caller(request), read_body(request, NewAddress).email)
     return Response(status=202)
 
 
-@described({200: TokenList})
+@described({200: Page[TokenSummary]})
 def list_tokens(request: Request) -> Response:
     """Your API tokens, without their secrets."""
     results = [
         TokenSummary(id=token.uid, label=token.label, created_at=token.created_at, last_used_on=token.last_used_on)
         for token in tokens.owned_by(caller(request))
     ]
-    return Response(TokenList(results=results))
+    return Response(whole(results))
 
 
-@described({201: IssuedToken}, body=NewToken)
+@described({201: IssuedToken}, NewToken)
 def create_token(request: Request) -> Response:
     """A new API token of yours. It is shown only here."""
     return Response(IssuedToken(token=tokens.issue(caller(request), read_body(request, NewToken).label)), status=201)
@@ -159,6 +169,7 @@ def revoke_token(request: Request, token: UUID) -> Response:
 urlpatterns = [
     route("studies/<slug:slug>/members", "members", get=list_members, post=invite_member, patch=update_member),
     route("studies/<slug:slug>/members/link", "members-link", post=make_link),
+    route("studies/<slug:slug>/members/invited", "members-invited", get=list_invitations),
     route("studies/<slug:slug>/members/withdraw", "members-withdraw", post=withdraw_invitation),
     route("email", "email", post=change_email),
     route("tokens", "tokens", get=list_tokens, post=create_token),

@@ -1,60 +1,86 @@
 """Reference sets, and the export of a whole study."""
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, read_body, route
+from evaluations.api.jobs import STARTED, started
+from evaluations.api.paging import Page, whole
+from evaluations.api.routing import as_admin, as_lead, described, read_body, route
+from evaluations.api.schema import FILE
+from evaluations.blinding.sight import require_unblinded
+from evaluations.errors import NotFound
 from evaluations.formats.writers import Format
-from evaluations.models import Role
 from evaluations.references import shelf
+from evaluations.reports import versions
 from evaluations.schemes.validation import Strict
 
-ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
+ZIP = {(200, "application/zip"): FILE}
 
 
-@described({200: shelf.Shelf})
+class NewExport(Strict):
+    format: Format = Format.JSONL
+
+
+@described({200: Page[shelf.SetLine]})
 def list_reference_sets(request: Request, slug: str) -> Response:
-    """The sets and the export, with the state of the jobs that make them."""
-    return Response(shelf.shelf(membership(caller(request), slug, Role.LEAD)))
+    """For leads: the sets, newest first. `counts` is null until you have opened the results."""
+    return Response(whole(shelf.shelf(as_lead(request, slug)).sets))
 
 
-@described({202: shelf.Shelf})
+@described(STARTED)
 def freeze_reference_set(request: Request, slug: str) -> Response:
-    """Start freezing the next set. Read the list until `freezing.finished`."""
-    admin = membership(caller(request), slug, Role.ADMIN)
-    shelf.ask_for_freeze(admin)
-    return Response(shelf.shelf(admin), status=202)
+    """For admins: freeze the next set."""
+    return started(request, slug, shelf.ask_for_freeze(as_admin(request, slug)))
 
 
 @described(ZIP)
 def download_reference_set(request: Request, slug: str, number: int) -> StreamingHttpResponse:
-    """The same bytes every time. It needs unblinding, and is logged."""
-    return shelf.download_set(membership(caller(request), slug, Role.ADMIN), f"v{number}")
+    """For an unblinded admin: the same bytes every time. This is logged."""
+    return shelf.download_set(as_admin(request, slug), f"v{number}")
 
 
-class ExportBody(Strict):
-    format: Format = Format.JSONL
+@described({200: versions.Comparison, 202: versions.Comparison})
+def compare_reference_sets(request: Request, slug: str, old: int, new: int) -> Response:
+    """For an unblinded admin: what changed, why, and what that does to each score. 202 while it is being computed."""
+    found = versions.compare_sets(as_admin(request, slug), f"v{old}", f"v{new}")
+    return Response(found, status=200 if found.result or found.error else 202)
 
 
-@described({202: shelf.Shelf}, ExportBody)
+@described({(200, "text/csv"): FILE})
+def download_changes(request: Request, slug: str, old: int, new: int) -> StreamingHttpResponse:
+    """For an unblinded admin: every item that differs between two sets."""
+    return versions.download_changes(as_admin(request, slug), f"v{old}", f"v{new}")
+
+
+@described({200: shelf.ExportLine})
+def get_export(request: Request, slug: str) -> Response:
+    """For an unblinded admin: when the latest export was made, and whether the study has changed since."""
+    admin = as_admin(request, slug)
+    require_unblinded(admin)
+    if export := shelf.shelf(admin).export:
+        return Response(export)
+    raise NotFound("This study has not been exported yet.")
+
+
+@described(STARTED, NewExport)
 def export_study(request: Request, slug: str) -> Response:
-    """Start exporting the whole study, which needs unblinding. Read the list of sets until `exporting.finished`."""
-    admin = membership(caller(request), slug, Role.ADMIN)
-    shelf.ask_for_export(admin, read_body(request, ExportBody).format)
-    return Response(shelf.shelf(admin), status=202)
+    """For an unblinded admin: export the whole study."""
+    return started(request, slug, shelf.ask_for_export(as_admin(request, slug), read_body(request, NewExport).format))
 
 
 @described(ZIP)
 def download_export(request: Request, slug: str) -> StreamingHttpResponse:
-    """The latest export. It needs unblinding, and is logged."""
-    return shelf.download_export(membership(caller(request), slug, Role.ADMIN))
+    """For an unblinded admin: the latest export. This is logged."""
+    return shelf.download_export(as_admin(request, slug))
 
 
+PAIR = "studies/<slug:slug>/references/v<int:old>/compare/v<int:new>"
 urlpatterns = [
     route("studies/<slug:slug>/references", "references", get=list_reference_sets, post=freeze_reference_set),
-    route("studies/<slug:slug>/references/v<int:number>", "reference", get=download_reference_set),
-    route("studies/<slug:slug>/export", "export", get=download_export, post=export_study),
+    route("studies/<slug:slug>/references/v<int:number>.zip", "reference", get=download_reference_set),
+    route(PAIR, "references-compare", get=compare_reference_sets),
+    route(f"{PAIR}.csv", "references-changes", get=download_changes),
+    route("studies/<slug:slug>/export", "export", get=get_export, post=export_study),
+    route("studies/<slug:slug>/export.zip", "export-download", get=download_export),
 ]

@@ -2,16 +2,17 @@
 
 from uuid import UUID
 
-from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership, own_assignment
-from evaluations.api.routing import caller, described, read_body, read_query, route
+from evaluations.api.paging import Numbered, Page, numbered, page_number
+from evaluations.api.routing import caller, described, read_body, route
 from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet, WorkLine
 from evaluations.review import answering, changes, flow, history, reveal
 from evaluations.schemes.answers import Note, Submission
+from evaluations.schemes.validation import Strict
 
 
 class Locked(BaseModel):
@@ -24,17 +25,8 @@ class Changed(BaseModel):
     stage: str = Field(description='"blind" or "revised".')
 
 
-class Skip(BaseModel):
+class Skip(Strict):
     reason: Note = ""
-
-
-class Page(BaseModel):
-    page: int = Field(1, ge=1, le=1_000_000)
-
-
-class WorkList(BaseModel):
-    next: str | None
-    results: list[WorkLine]
 
 
 @described({200: Sheet, 204: None})
@@ -47,12 +39,12 @@ def next_assignment(request: Request, slug: str) -> Response:
     return Response(status=204, headers={"Blindreview-Reason": work.reason, **retry})
 
 
-@described({200: WorkList}, query=[OpenApiParameter("page", int)])
+@described({200: Page[WorkLine]}, query=[Numbered])
 def list_assignments(request: Request, slug: str) -> Response:
     """Your own assignments, newest first."""
-    page = read_query(request, Page).page
+    page = page_number(request)
     lines, more = history.work_lines(membership(caller(request), slug), page)
-    return Response(WorkList(next=request.build_absolute_uri(f"?page={page + 1}") if more else None, results=lines))
+    return Response(numbered(request, lines, count=None, pages=page + more))
 
 
 @described({200: OwnWork})

@@ -1,18 +1,19 @@
 """Routes as plain functions, each described in the OpenAPI schema."""
 
 from collections.abc import Callable
-from dataclasses import is_dataclass
 from typing import Any, TypeVar, cast
 
 from django.urls import URLPattern, path
 from django.views.decorators.cache import never_cache
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, RootModel, create_model
+from pydantic import BaseModel, RootModel
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from evaluations.access.scope import membership
+from evaluations.api import schema
 from evaluations.api.conventions import Refused
-from evaluations.models import User
+from evaluations.models import Reviewer, Role, User
 from evaluations.schemes.validation import refusing
 
 Handler = Callable[..., Any]
@@ -20,7 +21,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def described(replies: dict[Any, Any], body: Any = None, query: Any = ()) -> Callable[[Handler], Handler]:
-    """`replies` maps a status to a dataclass, a pydantic model or None. The name and docstring are described too."""
+    """`replies` maps a status to a type, or to None. The function's name and docstring are described too."""
 
     def decorate(handler: Handler) -> Handler:
         def method(_view: APIView, request: Request, **parts: Any) -> Any:
@@ -29,19 +30,12 @@ def described(replies: dict[Any, Any], body: Any = None, query: Any = ()) -> Cal
         return extend_schema(
             operation_id=handler.__name__,
             description=handler.__doc__,
-            request=body,
-            parameters=list(query),
-            responses={**{status: _as_model(shape) for status, shape in replies.items()}, "4XX": Refused},
+            request=schema.body(body),
+            parameters=schema.parameters(query),
+            responses={status: schema.reply(shape) for status, shape in (replies | {"4XX": Refused}).items()},
         )(method)
 
     return decorate
-
-
-def _as_model(shape: Any) -> Any:
-    """drf-spectacular describes a dataclass only inside a pydantic model."""
-    if isinstance(shape, type) and is_dataclass(shape):
-        return create_model(f"{shape.__name__}Reply", __base__=RootModel, root=(shape, ...))
-    return shape
 
 
 def route(pattern: str, name: str, **methods: Handler) -> URLPattern:
@@ -54,9 +48,22 @@ def caller(request: Request) -> User:
     return cast(User, request.user)
 
 
+def as_lead(request: Request, slug: str) -> Reviewer:
+    return membership(caller(request), slug, Role.LEAD)
+
+
+def as_admin(request: Request, slug: str) -> Reviewer:
+    return membership(caller(request), slug, Role.ADMIN)
+
+
 def read_body(request: Request, shape: type[Model]) -> Model:
     with refusing():
         return shape.model_validate(request.data or {})
+
+
+def read_object(request: Request) -> dict[str, Any]:
+    """For a body that is checked by the same reader as its counterpart in study.toml."""
+    return read_body(request, RootModel[dict[str, Any]]).root
 
 
 def read_query(request: Request, shape: type[Model]) -> Model:

@@ -1,18 +1,21 @@
 """The caller's studies."""
 
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
-from django.urls import include, path
-from drf_spectacular.utils import OpenApiParameter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership, memberships
-from evaluations.api.routing import caller, described, read_body, read_query, route
+from evaluations.api.paging import Page, whole
+from evaluations.api.routing import as_admin, caller, described, read_body, read_query, route
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
 from evaluations.editing import starting, states
+from evaluations.editing.starting import require_may_create
+from evaluations.editing.templates import TEMPLATES
+from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Example
 
@@ -23,7 +26,7 @@ class StudySummary(BaseModel):
     state: str
     guidance: str
     examples: tuple[Example, ...]
-    role: str
+    role: Role
     progress: Progress
 
     @classmethod
@@ -35,20 +38,37 @@ class StudySummary(BaseModel):
             state=study.state,
             guidance=study.protocol.guidance,
             examples=study.protocol.examples,
-            role=member.role,
+            role=Role(member.role),
             progress=progress(member),
         )
 
 
-class StudyList(BaseModel):
-    results: list[StudySummary]
+@dataclass(frozen=True)
+class StudyTemplate:
+    """`name` is what a new study gives as its `template`. `questions` are entries of study.toml's `[[questions]]`."""
+
+    name: str
+    title: str
+    purpose: str
+    guidance: str
+    questions: tuple[dict[str, Any], ...]
 
 
-@described({200: StudyList})
+@dataclass(frozen=True)
+class ExampleStudy:
+    name: str
+    title: str
+
+
+class Deletion(BaseModel):
+    confirm: str = Field(description="The study's slug again.")
+
+
+@described({200: Page[StudySummary]})
 def list_studies(request: Request) -> Response:
     """The studies that you are a member of."""
     members = memberships(caller(request)).order_by("study__slug")
-    return Response(StudyList(results=[StudySummary.of(member) for member in members]))
+    return Response(whole(map(StudySummary.of, members)))
 
 
 @described({200: StudySummary})
@@ -59,25 +79,48 @@ def get_study(request: Request, slug: str) -> Response:
 
 @described({201: StudySummary}, starting.NewStudy)
 def create_study(request: Request) -> Response:
-    """For those who run the site: a draft with a template's questions, and you as its admin."""
+    """For those who may create studies: a draft with a template's questions, and you as its admin."""
     admin = starting.start_study(caller(request), read_body(request, starting.NewStudy))
     return Response(StudySummary.of(admin), status=201)
 
 
-class Deletion(BaseModel):
-    confirm: str
-
-
-@described({204: None}, query=[OpenApiParameter("confirm", required=True, description="The study's slug again.")])
+@described({204: None}, query=[Deletion])
 def delete_study(request: Request, slug: str) -> Response:
     """For admins: delete the study with all its answers and files, for good."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     states.delete(admin, read_query(request, Deletion).confirm)
     return Response(status=204)
 
 
+@described({200: Page[StudyTemplate]})
+def list_templates(request: Request) -> Response:
+    """What a new study can start from."""
+    return Response(
+        whole(
+            StudyTemplate(name, each.title, each.purpose, each.guidance, each.definitions)
+            for name, each in TEMPLATES.items()
+        )
+    )
+
+
+@described({200: Page[ExampleStudy]})
+def list_examples(request: Request) -> Response:
+    """The example studies that come with Blindreview."""
+    return Response(whole(ExampleStudy(each.name, each.title) for each in examples()))
+
+
+@described({201: StudySummary})
+def copy_example(request: Request, name: str) -> Response:
+    """For those who may create studies: a fresh copy of an example."""
+    require_may_create(caller(request))
+    study = start_example(caller(request), name)
+    return Response(StudySummary.of(membership(caller(request), study.slug)), status=201)
+
+
 urlpatterns = [
-    path("", include("evaluations.api.setup")),
+    route("templates", "templates", get=list_templates),
+    route("examples", "examples", get=list_examples),
+    route("examples/<slug:name>/start", "example-start", post=copy_example),
     route("studies", "studies", get=list_studies, post=create_study),
     route("studies/<slug:slug>", "study", get=get_study, delete=delete_study),
 ]

@@ -1,35 +1,36 @@
 """Running a team: progress, quotas, named cases, practice, checks and the log."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import led_case, membership, own_assignment
+from evaluations.access.scope import led_case, memberships, own_assignment
+from evaluations.api.paging import After, Page, continued, whole
 from evaluations.api.people import MemberName
-from evaluations.api.routing import caller, described, read_body, read_query, route
+from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, read_query, route
+from evaluations.api.schema import FILE
 from evaluations.blinding.feedback import Feedback
-from evaluations.models import Reviewer, Role
+from evaluations.errors import NotFound
+from evaluations.models import Case
 from evaluations.review import grading
+from evaluations.schemes.validation import Strict
 from evaluations.team import activity, assigning, log, marking
 
-LOG_QUERY = [OpenApiParameter(name, str) for name in log.LogFilters.model_fields]
-
 
 @dataclass(frozen=True)
-class TeamProgress:
-    results: list[activity.Activity]
+class LogEntry:
+    """`who` is null for the operator at the command line. The words of `sentence` may change."""
 
-
-@dataclass(frozen=True)
-class TeamScores:
-    results: list[activity.Scores]
+    at: datetime
+    who: str | None
+    kind: log.Kind
+    sentence: str
 
 
 class Assigned(BaseModel):
@@ -40,7 +41,7 @@ class PracticeDecision(MemberName):
     decision: Literal["practise", "excuse"]
 
 
-class ExerciseKind(BaseModel, extra="forbid"):
+class ExerciseKind(Strict):
     kind: Literal["practice", "check"]
 
 
@@ -48,76 +49,67 @@ class Unmarked(BaseModel):
     ordinary: bool
 
 
-class AfterCase(BaseModel):
-    after: UUID | None = None
-
-
-def _lead(request: Request, slug: str) -> Reviewer:
-    return membership(caller(request), slug, Role.LEAD)
-
-
-def _admin(request: Request, slug: str) -> Reviewer:
-    return membership(caller(request), slug, Role.ADMIN)
-
-
-@described({200: TeamProgress})
+@described({200: Page[activity.Activity]})
 def get_team_progress(request: Request, slug: str) -> Response:
     """For leads: who is done, stuck or implausibly fast."""
-    return Response(TeamProgress(activity.activities(_lead(request, slug))))
+    return Response(whole(activity.activities(as_lead(request, slug))))
 
 
-@described({200: TeamScores})
+@described({200: Page[activity.Scores]})
 def get_team_scores(request: Request, slug: str) -> Response:
     """For leads: practice and check scores. They are results, so asking is logged."""
-    return Response(TeamScores(activity.scores(_lead(request, slug))))
+    return Response(whole(activity.scores(as_lead(request, slug))))
 
 
-@described({200: assigning.Rules})
+@described({200: assigning.TeamRules})
 def get_team_rules(request: Request, slug: str) -> Response:
     """For leads: the study's quota, pass mark and rate of checks."""
-    return Response(assigning.rules_of(_lead(request, slug)))
+    return Response(assigning.rules_of(as_lead(request, slug)))
 
 
-@described({200: assigning.Rules}, assigning.Rules)
+@described({200: assigning.TeamRules}, assigning.TeamRules)
 def change_team_rules(request: Request, slug: str) -> Response:
     """For admins. What you leave out stays as it is."""
-    admin = _admin(request, slug)
-    assigning.set_rules(admin, read_body(request, assigning.Rules))
+    admin = as_admin(request, slug)
+    assigning.set_rules(admin, read_body(request, assigning.TeamRules))
     return Response(assigning.rules_of(admin))
 
 
 @described({204: None}, assigning.OwnQuota)
 def set_quota(request: Request, slug: str) -> Response:
     """For leads: a member's own quota, or null to follow the study's."""
-    assigning.set_quota(_lead(request, slug), read_body(request, assigning.OwnQuota))
+    assigning.set_quota(as_lead(request, slug), read_body(request, assigning.OwnQuota))
     return Response(status=204)
 
 
 @described({200: Assigned}, assigning.Naming)
 def assign_cases(request: Request, slug: str) -> Response:
     """For leads: keep a seat on each of these cases for a member. `keys` is for admins who have unblinded."""
-    return Response(Assigned(cases=assigning.assign_cases(_lead(request, slug), read_body(request, assigning.Naming))))
+    return Response(
+        Assigned(cases=assigning.assign_cases(as_lead(request, slug), read_body(request, assigning.Naming)))
+    )
 
 
 @described({204: None}, MemberName)
 def take_cases_back(request: Request, slug: str) -> Response:
     """For leads: free the assigned cases that a member has yet to open."""
-    assigning.take_cases_back(_lead(request, slug), read_body(request, MemberName).name)
+    assigning.take_cases_back(as_lead(request, slug), read_body(request, MemberName).name)
     return Response(status=204)
 
 
 @described({204: None}, PracticeDecision)
 def decide_practice(request: Request, slug: str) -> Response:
     """For leads: have an annotator take a new practice round, or let them start without passing one."""
-    lead, body = _lead(request, slug), read_body(request, PracticeDecision)
+    lead, body = as_lead(request, slug), read_body(request, PracticeDecision)
     marking.decide_practice(lead, body.name, again=body.decision == "practise")
     return Response(status=204)
 
 
-@described({200: marking.ExercisePage}, query=[OpenApiParameter("after", UUID)])
+@described({200: Page[marking.ExerciseLine]}, query=[After])
 def list_exercises(request: Request, slug: str) -> Response:
-    """For leads: the practice and check cases. `after` is the last id of the page before."""
-    return Response(marking.list_exercises(_lead(request, slug), read_query(request, AfterCase).after))
+    """For leads: the practice and check cases."""
+    page = marking.list_exercises(as_lead(request, slug), read_query(request, After).after)
+    return Response(continued(request, page.results, page.results[-1].id if page.more else None))
 
 
 @described({204: None}, ExerciseKind)
@@ -128,9 +120,13 @@ def mark_exercise(request: Request, case: UUID) -> Response:
 
 
 @described({200: Unmarked})
-def unmark_exercise(request: Request, slug: str, case: UUID) -> Response:
+def unmark_exercise(request: Request, case: UUID) -> Response:
     """For leads: stop using a case. It is ordinary again only if nobody was dealt it."""
-    return Response(Unmarked(ordinary=marking.unmark_case(_lead(request, slug), case)))
+    # `led_case` finds no practice or check case.
+    study = Case.with_exercises.filter(uid=case).values("study")
+    if (member := memberships(caller(request)).filter(study__in=study).first()) is None:
+        raise NotFound("There is no such case.")
+    return Response(Unmarked(ordinary=marking.unmark_case(member, case)))
 
 
 @described({200: Feedback})
@@ -139,17 +135,18 @@ def get_feedback(request: Request, assignment: UUID) -> Response:
     return Response(grading.feedback(own_assignment(caller(request), assignment)))
 
 
-@described({200: log.LogPage}, query=LOG_QUERY)
+@described({200: Page[LogEntry]}, query=[log.LogFilters])
 def read_log(request: Request, slug: str) -> Response:
-    """For admins: who saw, changed and exported what, newest first. `after` is the last id of the page before."""
-    return Response(log.read_log(_admin(request, slug), read_query(request, log.LogFilters)))
+    """For admins: who saw, changed and exported what, newest first."""
+    page = log.read_log(as_admin(request, slug), read_query(request, log.LogFilters))
+    entries = [LogEntry(line.at, line.who, line.kind, line.sentence) for line in page.results]
+    return Response(continued(request, entries, page.results[-1].id if page.more else None))
 
 
-@described({(200, "text/csv"): OpenApiTypes.BINARY}, query=LOG_QUERY[:2])
+@described({(200, "text/csv"): FILE}, query=[log.LogChoice])
 def download_log(request: Request, slug: str) -> StreamingHttpResponse:
     """For admins who have unblinded."""
-    chunks = log.log_as_csv(_admin(request, slug), read_query(request, log.LogFilters))
-    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8")
+    return log.download_log(as_admin(request, slug), read_query(request, log.LogChoice))
 
 
 urlpatterns = [
@@ -161,8 +158,7 @@ urlpatterns = [
     route("studies/<slug:slug>/team/take-back", "team-take-back", post=take_cases_back),
     route("studies/<slug:slug>/team/practice", "team-practice", post=decide_practice),
     route("studies/<slug:slug>/exercises", "exercises", get=list_exercises),
-    route("studies/<slug:slug>/exercises/<uuid:case>", "exercise", delete=unmark_exercise),
-    route("cases/<uuid:case>/exercise", "case-exercise", put=mark_exercise),
+    route("cases/<uuid:case>/exercise", "case-exercise", put=mark_exercise, delete=unmark_exercise),
     route("assignments/<uuid:assignment>/feedback", "feedback", get=get_feedback),
     route("studies/<slug:slug>/log", "log", get=read_log),
     route("studies/<slug:slug>/log.csv", "log-download", get=download_log),

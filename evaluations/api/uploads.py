@@ -9,14 +9,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership
-from evaluations.api.routing import caller, described, read_body, route
+from evaluations.api.routing import as_admin, caller, described, read_body, route
 from evaluations.editing import uploads
 from evaluations.editing.starting import require_may_create
 from evaluations.editing.upload_views import UploadView, view_upload
 from evaluations.errors import Invalid
 from evaluations.formats import limits
-from evaluations.models import Role, Upload
+from evaluations.models import Upload
 from evaluations.schemes.validation import Strict, Text
 
 
@@ -41,14 +40,14 @@ def sent_files(request: Request) -> list[UploadedFile]:
 
 
 def _own(request: Request, upload: UUID, slug: str | None = None) -> Upload:
-    study = membership(caller(request), slug, Role.ADMIN).study if slug else None
+    study = as_admin(request, slug).study if slug else None
     return uploads.own_upload(caller(request), upload, study)
 
 
 @described({202: UploadView}, multipart("encoding"))
 def send_files(request: Request, slug: str) -> Response:
     """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`."""
-    admin = membership(caller(request), slug, Role.ADMIN)
+    admin = as_admin(request, slug)
     upload = uploads.receive(admin, sent_files(request), request.POST.get("encoding", ""))
     return Response(view_upload(upload), status=202)
 
@@ -84,7 +83,7 @@ def cancel_upload(request: Request, slug: str, upload: UUID) -> Response:
 
 @described({202: UploadView}, multipart("slug"))
 def send_study(request: Request) -> Response:
-    """For those who run the site: a zipped study folder, which becomes a draft."""
+    """For those who may create studies: a zipped study folder, which becomes a draft."""
     require_may_create(caller(request))
     upload = uploads.receive_study(caller(request), sent_files(request), request.POST.get("slug", ""))
     return Response(view_upload(upload), status=202)

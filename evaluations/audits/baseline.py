@@ -55,7 +55,7 @@ def baselines(admin: Reviewer) -> list[Baseline]:
     ]
 
 
-def ask_for_baseline(admin: Reviewer, train_on: str | None = None) -> None:
+def ask_for_baseline(admin: Reviewer, train_on: str | None = None) -> Job:
     """Train on one split and predict the rest or, with None, predict everything in folds grouped by family."""
     sight.require_unblinded(admin)
     study = admin.study
@@ -63,7 +63,7 @@ def ask_for_baseline(admin: Reviewer, train_on: str | None = None) -> None:
         raise Invalid(Problem(f'no case is in a split called "{train_on}"', field="train_on"))
     if train_on is not None and study.protocol.is_sealed(train_on):
         raise Invalid(Problem("that split is sealed, so nothing is trained on it", field="train_on"))
-    enqueue(baseline_job, study, by=admin.pk, train_on=train_on)
+    return enqueue(baseline_job, study, by=admin.pk, train_on=train_on)
 
 
 def suggest_from_baseline(admin: Reviewer, model: str) -> None:

@@ -18,7 +18,7 @@ PAGE = 50
 
 
 @dataclass(frozen=True)
-class Member:
+class AlikeCase:
     """`key`, `family` and `split` are None until unblinding."""
 
     id: UUID
@@ -51,7 +51,7 @@ class GroupPage:
 class Side:
     """One of two texts, with the code points at which it has the other's phrases."""
 
-    case: Member
+    case: AlikeCase
     text: str
     shared: list[Span]
 
@@ -62,15 +62,15 @@ class OpenedGroup:
     # Why it was dismissed, which may be empty. None while it is not.
     dismissal: str | None
     # The first PAGE of them.
-    members: list[Member]
+    members: list[AlikeCase]
     sides: tuple[Side, Side]
 
 
 @dataclass(frozen=True)
 class CrossingLine:
-    case: Member
+    case: AlikeCase
     overlap: float
-    closest: Member | None
+    closest: AlikeCase | None
 
 
 def list_groups(lead: Reviewer, dismissed: bool = False, number: int = 1) -> GroupPage:
@@ -128,16 +128,16 @@ def _line(group: LookAlikes, unblinded: bool) -> GroupLine:
     return GroupLine(group.uid, group.kind, group.size, group.likeness, first.excerpt, shown)
 
 
-def _members(case_ids: list[int], unblinded: bool) -> dict[int, Member]:
+def _members(case_ids: list[int], unblinded: bool) -> dict[int, AlikeCase]:
     cases = Case.objects.filter(pk__in=case_ids).annotate(opening=excerpt())
     found = {
-        pk: Member(uid, opening, *(hidden if unblinded else (None, None, None)))
+        pk: AlikeCase(uid, opening, *(hidden if unblinded else (None, None, None)))
         for pk, uid, opening, *hidden in cases.values_list("pk", "uid", "opening", "key", "family", "split")
     }
     return {pk: found[pk] for pk in case_ids}
 
 
-def _sides(members: dict[int, Member], first: int, second: int) -> tuple[Side, Side]:
+def _sides(members: dict[int, AlikeCase], first: int, second: int) -> tuple[Side, Side]:
     one, other = case_texts([first, second])
     ours, theirs = shared_spans(one, other)
     return Side(members[first], one, ours), Side(members[second], other, theirs)

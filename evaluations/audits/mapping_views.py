@@ -56,7 +56,7 @@ class OpenedMapping:
 
 
 @dataclass(frozen=True)
-class Example:
+class MappingExample:
     number: int
     subject: Subject
     source: ShownQuestion
@@ -89,7 +89,7 @@ def open_mapping(lead: Reviewer, uid: UUID) -> OpenedMapping:
     )
 
 
-def open_example(lead: Reviewer, uid: UUID, number: int) -> Example:
+def open_example(lead: Reviewer, uid: UUID, number: int) -> MappingExample:
     """It shows a reference label, which ends this lead's blind work in that case's family."""
     mapping = find_mapping(lead.study, uid)
     if not 1 <= number <= len(mapping.examples):
@@ -98,7 +98,7 @@ def open_example(lead: Reviewer, uid: UUID, number: int) -> Example:
     item = Item.everything.select_related("case__document", "output").get(pk=example["item"])
     with turn(lead.study):
         sight.see_answers(lead, [item])
-    return Example(
+    return MappingExample(
         number=number,
         subject=subject(item),
         source=show_question(mapping.source.scheme),

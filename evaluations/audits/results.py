@@ -4,7 +4,6 @@ A lead who is still blind learns which texts are alike and nothing else. Keys, f
 say something of what reviewers may not know, so they wait for unblinding.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -18,21 +17,11 @@ from evaluations.blinding import sight
 from evaluations.corpus.splits import cut_families
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.errors import NotFound
-from evaluations.jobs.queue import dotted_path
-from evaluations.models import Audit, Case, Crossing, Dismissal, Job, LookAlikes, Reviewer, Study
+from evaluations.jobs.status import JobStatus, latest_status
+from evaluations.models import Audit, Case, Crossing, Dismissal, LookAlikes, Reviewer, Study
+from evaluations.studies.log import record
 
 Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Progress:
-    """Of the latest job of a kind."""
-
-    finished: bool
-    done: int
-    total: int | None
-    message: str
-    error: str
 
 
 @dataclass(frozen=True)
@@ -41,7 +30,7 @@ class Standing:
 
     at: datetime | None
     fresh: bool
-    job: Progress | None
+    job: JobStatus | None
     cases: int
     unreadable: int
     # The groups of each kind that nobody has merged or dismissed.
@@ -59,11 +48,6 @@ def standing(lead: Reviewer) -> Standing:
     return _standing(lead.study, sight.is_unblinded(lead))
 
 
-def progress_of(function: Callable[..., Any], study: Study) -> Progress | None:
-    job = Job.objects.filter(study=study, function=dotted_path(function)).last()
-    return Progress(job.finished, job.done, job.total, job.message, job.error) if job else None
-
-
 def groups_of(study: Study, dismissed: bool) -> QuerySet[LookAlikes]:
     groups, decided = LookAlikes.objects.filter(study=study), Dismissal.objects.filter(study=study).values("group")
     return groups.filter(uid__in=decided) if dismissed else groups.exclude(uid__in=decided)
@@ -71,6 +55,13 @@ def groups_of(study: Study, dismissed: bool) -> QuerySet[LookAlikes]:
 
 def undecided_groups(study: Study) -> dict[str, int]:
     return dict(groups_of(study, dismissed=False).values_list("kind").annotate(Count("pk")))
+
+
+def download_audit(admin: Reviewer) -> Json:
+    sight.require_unblinded(admin)
+    found = whole_audit(admin.study)
+    record(admin.study, admin, "audit downloaded")
+    return found
 
 
 def whole_audit(study: Study) -> Json:
@@ -107,7 +98,7 @@ def whole_audit(study: Study) -> Json:
 
 def _standing(study: Study, unblinded: bool) -> Standing:
     # The job first: one that is seen to have finished has already stored its audit.
-    job = progress_of(audit_job, study)
+    job = latest_status(audit_job, study)
     audit = Audit.objects.filter(study=study).first()
     summary: Json = audit.summary if audit else {"cases": 0, "unreadable": 0, "crossing": 0, "shortcuts": []}
     fresh = audit is not None and audit.cases_stamp == cases_stamp(study)

@@ -16,9 +16,9 @@ from evaluations.stats.overlap import TEMPLATE
 from evaluations.studies.turns import mark_changed, turn
 
 
-def ask_for_audit(lead: Reviewer) -> None:
+def ask_for_audit(lead: Reviewer) -> Job:
     require(lead, Role.LEAD)
-    enqueue(audit_job, lead.study)
+    return enqueue(audit_job, lead.study)
 
 
 def audit_again(study: Study) -> None:

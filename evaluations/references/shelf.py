@@ -1,6 +1,5 @@
 """What members do with a study's reference sets and its export: list, ask for and download them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -15,24 +14,14 @@ from evaluations.blinding import sight
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats.writers import Format
 from evaluations.jobs.progress import report
-from evaluations.jobs.queue import dotted_path, enqueue
-from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role, Study
+from evaluations.jobs.queue import enqueue
+from evaluations.jobs.status import JobStatus, latest_status
+from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, zip_chunks
 from evaluations.references.export import export_zip
 from evaluations.references.freezing import freeze
 from evaluations.references.rows import find_set
 from evaluations.studies.log import record
-
-
-@dataclass(frozen=True)
-class Work:
-    """The latest job of its kind."""
-
-    state: str
-    finished: bool
-    done: int
-    total: int | None
-    error: str
 
 
 @dataclass(frozen=True)
@@ -62,16 +51,16 @@ class Shelf:
     """The sets are newest first."""
 
     sets: list[SetLine]
-    freezing: Work | None
+    freezing: JobStatus | None
     export: ExportLine | None
-    exporting: Work | None
+    exporting: JobStatus | None
 
 
 def shelf(lead: Reviewer) -> Shelf:
     require(lead, Role.LEAD)
     study, with_counts = lead.study, sight.results_are_open(lead)
     # Jobs first: one that is seen to have finished has already stored what it made.
-    freezing, exporting = _work(freeze_job, study), _work(export_job, study)
+    freezing, exporting = latest_status(freeze_job, study), latest_status(export_job, study)
     sets = [
         SetLine(
             number=each.number,
@@ -90,17 +79,17 @@ def shelf(lead: Reviewer) -> Shelf:
     return Shelf(sets, freezing, line, exporting)
 
 
-def ask_for_freeze(admin: Reviewer) -> None:
+def ask_for_freeze(admin: Reviewer) -> Job:
     """It shows nobody anything, so it needs no unblinding."""
     require(admin, Role.ADMIN)
-    enqueue(freeze_job, admin.study, by=admin.pk)
+    return enqueue(freeze_job, admin.study, by=admin.pk)
 
 
-def ask_for_export(admin: Reviewer, kind: object = Format.JSONL) -> None:
+def ask_for_export(admin: Reviewer, kind: object = Format.JSONL) -> Job:
     sight.require_unblinded(admin)
     if kind not in tuple(Format):
         raise Invalid(Problem(f"choose one of {', '.join(Format)}", field="format"))
-    enqueue(export_job, admin.study, by=admin.pk, kind=kind)
+    return enqueue(export_job, admin.study, by=admin.pk, kind=kind)
 
 
 def download_set(admin: Reviewer, name: str) -> StreamingHttpResponse:
@@ -135,11 +124,6 @@ def export_job(job: Job, by: int, kind: str) -> None:
             Export.objects.filter(study=study).delete()
             Export.objects.create(study=study, copy=copy, revision=revision, size=size, format=kind)
     discard_unpublished(Copy.objects.filter(study=study, number=None, pk__lt=copy.pk))
-
-
-def _work(function: Callable[..., Any], study: Study) -> Work | None:
-    job = Job.objects.filter(study=study, function=dotted_path(function)).last()
-    return Work(job.state, job.finished, job.done, job.total, job.error) if job else None
 
 
 def _attachment(filename: str, size: int, copy_id: int) -> StreamingHttpResponse:

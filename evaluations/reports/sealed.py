@@ -21,11 +21,11 @@ class Opened:
     error: str
 
 
-def open_sealed(admin: Reviewer, reason: str, reference: str | None = None) -> None:
+def open_sealed(admin: Reviewer, reason: str, reference: str | None = None) -> Job:
     require_unblinded(admin)
     source = choose_source(admin.study, reference)
     opening = log_opening(admin.study, admin, reason)
-    enqueue(sealed_report_job, admin.study, str(opening.uid), source=source)
+    return enqueue(sealed_report_job, admin.study, str(opening.uid), source=source)
 
 
 def own_openings(admin: Reviewer) -> list[Opened]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Count, Q
 
@@ -11,6 +10,7 @@ from evaluations.blinding.sight import is_unblinded
 from evaluations.corpus.scorers import defined_methods, settled
 from evaluations.errors import Conflict, Invalid
 from evaluations.jobs.queue import cancel, dotted_path
+from evaluations.jobs.status import JobStatus, latest_status
 from evaluations.models import (
     Item,
     Job,
@@ -33,22 +33,7 @@ ALIAS = "Imported scorer {}"
 
 
 @dataclass(frozen=True)
-class Activity:
-    """The scorer's last job."""
-
-    id: UUID
-    state: str
-    done: int
-    total: int | None
-    error: str
-
-    @property
-    def busy(self) -> bool:
-        return self.state in (Job.State.QUEUED, Job.State.RUNNING)
-
-
-@dataclass(frozen=True)
-class Listed:
+class ScorerLine:
     """An imported scorer has no definition. The counts are of outputs and probes together."""
 
     name: str
@@ -57,7 +42,7 @@ class Listed:
     scored: int
     failed: int
     waiting: int
-    job: Activity | None
+    job: JobStatus | None
 
 
 @dataclass(frozen=True)
@@ -144,19 +129,18 @@ def stop_scorer(admin: Reviewer, name: str) -> None:
         cancel(job)
 
 
-def list_scorers(admin: Reviewer) -> list[Listed]:
+def list_scorers(admin: Reviewer) -> list[ScorerLine]:
     study, names = admin.study, Names(admin)
-    jobs = Job.objects.filter(study=study, function=dotted_path(scorer_job)).order_by("pk")
-    latest = {job.key: Activity(job.uid, job.state, job.done, job.total, job.error) for job in jobs}
     listed = []
     for method in defined_methods(study):
         definition = names.translated(method, inward=False).definition()
-        listed.append(Listed(method.name, method.title, definition, *tally(study, method), latest.get(method.name)))
+        job = latest_status(scorer_job, study, method.name)
+        listed.append(ScorerLine(method.name, method.title, definition, *tally(study, method), job))
     for name in names.imported:
         counts = _counts(Prediction.objects.filter(model_run__study=study, model_run__model=name, item__retired=False))
         probed = _counts(ProbeVerdict.objects.filter(study=study, model=name))
         scored, failed = map(sum, zip(counts, probed, strict=True))
-        listed.append(Listed(names.shown(name), "Imported", None, scored, failed, 0, None))
+        listed.append(ScorerLine(names.shown(name), "Imported", None, scored, failed, 0, None))
     return listed
 
 

@@ -33,7 +33,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Said:
+class Judgment:
     reviewer: str
     stage: str
     label: str
@@ -65,7 +65,7 @@ class Transcript:
     selection: str
     status: str
     passed: bool | None
-    answers: list[Said]
+    answers: list[Judgment]
     verdicts: list[Scored]
     probes: list[ShownProbe]
 
@@ -126,19 +126,19 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
     return [transcript(item) for item in items]
 
 
-def _answers(items: Sequence[Item]) -> dict[int, list[Said]]:
+def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
     """Each reviewer's latest at each stage, and then the rulings."""
-    latest: dict[int, dict[tuple[str, str], Said]] = defaultdict(dict)
+    latest: dict[int, dict[tuple[str, str], Judgment]] = defaultdict(dict)
     given = Answer.objects.filter(item__in=items).order_by("pk")
     for item, *said in given.values_list("item", "reviewer__name", "stage", "label", "origin", "note"):
-        latest[item][said[0], said[1]] = Said(*said)
+        latest[item][said[0], said[1]] = Judgment(*said)
     rulings = Ruling.objects.filter(item__in=items, action=Ruling.Action.RULE).order_by("pk")
     for item, name, *said in rulings.values_list("item", "reviewer__name", "label", "origin", "reason"):
-        latest[item]["", "ruling"] = Said(name, "ruling", *said)
+        latest[item]["", "ruling"] = Judgment(name, "ruling", *said)
     return defaultdict(list, {item: list(said.values()) for item, said in latest.items()})
 
 
-def _passed(admin: Reviewer, item: Item, answers: Sequence[Said]) -> bool | None:
+def _passed(admin: Reviewer, item: Item, answers: Sequence[Judgment]) -> bool | None:
     """By the study's own reference."""
     if admin.study.protocol.reference == "review":
         return passes(item.question.scheme, item.label)

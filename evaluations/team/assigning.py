@@ -22,7 +22,7 @@ from evaluations.studies.turns import turn
 MOST_NAMED = 1_000
 
 
-class Rules(Strict):
+class TeamRules(Strict):
     """The part of a study's protocol that is about its team."""
 
     quota: Quota | None = None
@@ -44,11 +44,11 @@ class Naming(Strict):
     keys: Annotated[tuple[Text, ...], Field(max_length=MOST_NAMED)] = ()
 
 
-def rules_of(member: Reviewer) -> Rules:
-    return Rules(**member.study.protocol.model_dump(include=set(Rules.model_fields)))
+def rules_of(member: Reviewer) -> TeamRules:
+    return TeamRules(**member.study.protocol.model_dump(include=set(TeamRules.model_fields)))
 
 
-def set_rules(admin: Reviewer, rules: Rules) -> None:
+def set_rules(admin: Reviewer, rules: TeamRules) -> None:
     """What `rules` leaves unset stays as it is."""
     require(admin, Role.ADMIN)
     study, changes = admin.study, rules.model_dump(exclude_unset=True)

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
 from django.db.models import Q, QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 
 from evaluations.access.scope import require
@@ -23,10 +25,13 @@ EPOCH, TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 EXPORTS = Q(action__contains="download") | Q(action="exported")
 
 
-class LogFilters(BaseModel):
+class LogChoice(BaseModel):
     kind: Kind | Literal[""] = ""
     # A reviewer's name.
     who: Text = ""
+
+
+class LogFilters(LogChoice):
     # The id of the last line of the page before.
     after: Annotated[str, Field(pattern=r"^(-?[0-9]{1,17}\.[01]\.[0-9]{1,18})?$")] = ""
 
@@ -37,7 +42,7 @@ class LogLine:
     at: datetime
     # Null for the operator at the command line.
     who: str | None
-    kind: str
+    kind: Kind
     sentence: str
 
 
@@ -57,7 +62,7 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
             events = events.filter(EXPORTS if filters.kind == "exported" else ~EXPORTS)
         page = _page(events, 0, "actor", filters).annotate(export=EXPORTS)
         for event in page:
-            kind = "exported" if event.export else "changed"
+            kind: Kind = "exported" if event.export else "changed"
             found.append(_line(event, 0, event.actor, kind, sentences.of_event(event, unblinded)))
     if filters.kind in ("", "saw"):
         exposures = Exposure.objects.filter(study=admin.study_id).select_related("case", "item__question")
@@ -67,20 +72,22 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
     return LogPage(found[:PAGE], len(found) > PAGE)
 
 
-def log_as_csv(admin: Reviewer, filters: LogFilters) -> Iterator[bytes]:
+def download_log(admin: Reviewer, choice: LogChoice) -> StreamingHttpResponse:
     sight.require_unblinded(admin)
     record(admin.study, admin, "log downloaded")
 
     def rows() -> Iterator[tuple[str, str, str, str]]:
         after, more = "", True
         while more:
-            page = read_log(admin, filters.model_copy(update={"after": after}))
+            page = read_log(admin, LogFilters(kind=choice.kind, who=choice.who, after=after))
             for line in page.results:
                 after = line.id
                 yield line.at.isoformat(timespec="seconds"), line.who or "", line.kind, line.sentence
             more = page.more
 
-    return csv_chunks(("at", "who", "kind", "sentence"), rows())
+    chunks = csv_chunks(("at", "who", "kind", "sentence"), rows())
+    name = content_disposition_header(True, f"{admin.study.slug}-log.csv")
+    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
 
 
 def _page(rows: QuerySet[Any], table: int, person: str, filters: LogFilters) -> QuerySet[Any]:
@@ -95,7 +102,7 @@ def _page(rows: QuerySet[Any], table: int, person: str, filters: LogFilters) -> 
     return rows.select_related(person).order_by("-at", "-pk")[: PAGE + 1]
 
 
-def _line(row: Event | Exposure, table: int, who: Reviewer | None, kind: str, did: str) -> LogLine:
+def _line(row: Event | Exposure, table: int, who: Reviewer | None, kind: Kind, did: str) -> LogLine:
     key = f"{(row.at - EPOCH) // TICK}.{table}.{row.pk}"
     return LogLine(key, row.at, who.name if who else None, kind, f"{who.name if who else 'The operator'} {did}")
 

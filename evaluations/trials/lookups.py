@@ -22,7 +22,7 @@ class Search(Strict):
     ]
 
 
-class Opened(Strict):
+class OpenedPassage(Strict):
     kind: Literal["found", "retrieved", "suggested"]
     start: StrictInt
     end: StrictInt
@@ -43,7 +43,7 @@ def search(assignment: Assignment, asked: Search) -> Found:
     return Found(phrase_matches(text, asked.query), ranked_passages(text, asked.query))
 
 
-def open_passage(assignment: Assignment, opened: Opened) -> None:
+def open_passage(assignment: Assignment, opened: OpenedPassage) -> None:
     layout = Layout(assignment)
     seat, longest = _seat(layout), max(map(len, [layout.case.citable, *layout.texts.values()]))
     try:

@@ -114,7 +114,7 @@ def _chosen(request: HttpRequest) -> Choices:
         return Choices.model_validate(request.GET.dict())
 
 
-def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.Member, list[tuple[str, str]]]]:
+def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, list[tuple[str, str]]]]:
     """Each text in pairs of a piece of its own and the shared piece that follows."""
     marked = []
     for side in sides:

@@ -21,7 +21,7 @@ def search(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @action
 def opened(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     with refusing():
-        passage = lookups.Opened.model_validate_json(request.POST.get("lookup", ""))
+        passage = lookups.OpenedPassage.model_validate_json(request.POST.get("lookup", ""))
     lookups.open_passage(assignment, passage)
     return HttpResponse(status=204)
 

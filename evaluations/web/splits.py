@@ -12,6 +12,7 @@ from evaluations.audits import baseline, results, seals, splits
 from evaluations.blinding import sight
 from evaluations.corpus.splits import cut_families, sealed_splits, split_names
 from evaluations.errors import Invalid
+from evaluations.jobs.status import latest_status
 from evaluations.models import Reviewer, Role
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
@@ -59,7 +60,7 @@ def save_splits(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def baseline_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     sight.require_unblinded(admin)
     study, standing = admin.study, results.standing(admin)
-    fitting = results.progress_of(baseline.baseline_job, study)
+    fitting = latest_status(baseline.baseline_job, study)
     study.refresh_from_db()
     context = {
         "standing": standing,

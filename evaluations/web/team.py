@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
@@ -43,9 +42,11 @@ def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    typed = {name: request.POST[name].strip() or None for name in assigning.Rules.model_fields if name in request.POST}
+    typed = {
+        name: request.POST[name].strip() or None for name in assigning.TeamRules.model_fields if name in request.POST
+    }
     with flashing(request), refusing():
-        assigning.set_rules(admin, assigning.Rules.model_validate(typed))
+        assigning.set_rules(admin, assigning.TeamRules.model_validate(typed))
         messages.success(request, "Saved.")
     return _back(request, admin)
 
@@ -141,9 +142,7 @@ def read_log(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_safe
 def download_log(request: HttpRequest, admin: Reviewer) -> StreamingHttpResponse:
-    name = content_disposition_header(True, f"{admin.study.slug}-log.csv")
-    chunks = log.log_as_csv(admin, _filters(request))
-    return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
+    return log.download_log(admin, _filters(request))
 
 
 def _filters(request: HttpRequest) -> log.LogFilters:

@@ -24,7 +24,7 @@ def audited(person):
     """Run the audit, and give its groups."""
     assert person.api("POST", "{study}/audit").status_code == 202
     run_due()
-    return person.api("GET", "{study}/audit/groups").json()["lines"]
+    return person.api("GET", "{study}/audit/groups").json()["results"]
 
 
 def report(study, source=None):

@@ -19,9 +19,9 @@ STUDY = {
 
 
 def fit(team, **body):
-    assert team.ada.api("POST", "{study}/baselines", body).status_code == 202
+    job = team.ada.api("POST", "{study}/baselines", body).json()
     run_due()
-    return team.ada.api("GET", "{study}/baselines").json()
+    return team.ada.api("GET", f"{{study}}/jobs/{job['id']}").json()
 
 
 def scored(found):
@@ -68,7 +68,7 @@ def test_it_becomes_the_suggestions_only_when_an_admin_chooses(unblinded):
     team = unblinded(**STUDY)
     fit(team)
     assert suggesting_run(team.ada.member.study) is None
-    assert team.ada.api("POST", "{study}/baselines/suggest", {"model": "baseline-network"}).status_code == 200
+    assert team.ada.api("POST", "{study}/baselines/suggest", {"model": "baseline-network"}).status_code == 204
     assignment = team.ann.answer(N)
     [suggestion] = team.ann.suggestions(assignment).json()["suggestions"]
     assert assignment["case"]["text"].endswith(WORDS[suggestion["label"]])
@@ -79,12 +79,13 @@ def test_a_merge_makes_it_outdated_and_a_second_fit_stands_beside_it(unblinded):
     fit(team, train_on="train")
     audited(team.ada)
     team.ada.api("POST", "{study}/audit/duplicates/merge")
-    baselines = {each["model"]: each["outdated"] for each in fit(team, train_on="train")["baselines"]}
+    fit(team, train_on="train")
+    baselines = {each["model"]: each["outdated"] for each in team.ada.api("GET", "{study}/baselines").json()["results"]}
     assert (baselines["baseline-logistic"], baselines["baseline-logistic-2"]) == (True, False)
 
 
 def test_nothing_is_stored_where_nothing_can_be_fitted(unblinded):
     team = unblinded(cases=3)
     assert team.ada.api("POST", "{study}/baselines", {"train_on": "train"}).status_code == 400
-    assert "two different reference labels" in fit(team)["job"]["error"]
+    assert "two different reference labels" in fit(team)["error"]
     assert (Prediction.everything.count(), Batch.objects.count()) == (0, 1)

@@ -25,6 +25,7 @@ SIGNED_IN = {
     "home",
     "home-example",
     *("new", "new-send", "new-upload", "api-study-uploads", "api-study-upload", "api-templates"),
+    *("api-examples", "api-example-start"),
 }
 OWN_WORK = {
     *("api-guesses", "work-guess"),
@@ -46,7 +47,7 @@ ANNOTATORS = {
 LEADS = {
     *("api-case-page", "api-item-page", "cases-page", "queue-page"),
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
-    *("people-unmark", "cases-mark", "api-case-exercise", "api-exercise", "api-exercises", "api-team"),
+    *("people-unmark", "cases-mark", "api-case-exercise", "api-exercises", "api-team"),
     *("api-team-assign", "api-team-practice", "api-team-quota", "api-team-rules", "api-team-scores"),
     "api-team-take-back",
     *("api-decision-flag", "api-decision-flags", "api-decision-rules", "decision", "decision-flag"),
@@ -56,6 +57,7 @@ LEADS = {
     *("api-audit", "api-audit-groups", "api-audit-group", "api-audit-merge", "api-audit-merge-duplicates"),
     *("api-audit-dismissal", "api-mappings", "api-mapping-blank", "api-mapping", "api-mapping-example"),
     "api-mapping-approve",
+    "api-trial-options",
     *("api-trials", "api-trial", "api-trial-end", "api-trial-forecast", "api-trial-reassign"),
     *("trial", "trial-end", "trial-item", "trial-plan", "trial-reassign"),
     "api-answer-first",

@@ -102,7 +102,7 @@ def test_a_partly_readable_pdf_says_which_pages():
     assert (held["case"]["failure"], held["case"]["unreadable_pages"]) == (None, [2])
     assert "The text lacks page" in team.ann.pages.get("/s/a-study/review/").text
     assert team.ann.send("lock", held, said("documented", page_quotes=QUOTE)).status_code == 400
-    assert team.ada.api("GET", "{study}/failures").json()["results"][0]["unreadable_pages"] == [2]
+    assert team.ada.api("GET", "{study}/unreadable").json()["results"][0]["unreadable_pages"] == [2]
 
 
 def test_a_replaced_document_is_reviewed_afresh_and_old_answers_keep_theirs(tmp_path):
@@ -124,5 +124,5 @@ def test_a_replaced_document_is_reviewed_afresh_and_old_answers_keep_theirs(tmp_
 def test_a_failure_is_named_only_to_the_admin_who_brought_it():
     team = team_with(LOCKED)
     team.ROLES = {"other": "admin", **team.ROLES}
-    keys = [who.api("GET", "{study}/failures").json()["results"][0]["key"] for who in (team.ada, team.other)]
+    keys = [who.api("GET", "{study}/unreadable").json()["results"][0]["key"] for who in (team.ada, team.other)]
     assert keys == ["secret-libreoffice-writer-password", None]

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.django_db
 
 
 def check(admin):
-    return admin.api("GET", "{study}/check").json()
+    return admin.api("GET", "{study}/readiness").json()
 
 
 def test_every_template_makes_a_draft_with_a_slug_of_its_own():

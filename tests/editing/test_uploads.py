@@ -80,7 +80,7 @@ def test_a_column_for_each_reviewer_needs_an_origin():
 
 def test_a_column_for_each_question_is_named_by_key_or_wording():
     ada = founder()
-    ada.api("POST", "{study}/questions", {"question": {"key": "tone", "prompt": "How warm?", "type": "scale"}})
+    ada.api("POST", "{study}/questions", {"key": "tone", "prompt": "How warm?", "type": "scale"})
     sheet = "id;text;Coder;purpose;How warm?\n1;A text.;Ann;ambiguous;2,5\n1;A text.;Bo;not_located;4\n"
     assert bring(ada, {"coded.csv": sheet}, origin="model")["problems"] == []
     assert set(Answer.objects.values_list("reviewer__name", "item__question__key", "label")) == {

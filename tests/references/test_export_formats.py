@@ -15,7 +15,7 @@ def exported(team, kind):
     sight.unblind(team.ada.member)
     assert team.ada.api("POST", "{study}/export", {"format": kind}).status_code == 202
     run_due()
-    return b"".join(team.ada.api("GET", "{study}/export").streaming_content)
+    return b"".join(team.ada.api("GET", "{study}/export.zip").streaming_content)
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])

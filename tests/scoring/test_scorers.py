@@ -140,7 +140,7 @@ def test_removing_a_scorer(make_team):
     scored(ada, "hybrid", parts=["exact", "contains"], policy="all")
     assert define(ada, "contains", name="EXACT").status_code == 409
     removals = [ada.api("POST", "{study}/scorers/remove", {"name": name}) for name in ("exact", "hybrid", "exact", "x")]
-    assert [reply.status_code for reply in removals] == [409, 200, 200, 404]
+    assert [reply.status_code for reply in removals] == [409, 204, 204, 404]
     assert list(Prediction.objects.values_list("model_run__model", flat=True)) == ["contains"]
 
 

@@ -145,7 +145,7 @@ def test_a_lead_rules_on_a_case_and_sets_it_aside(make_team):
         return team.lee.api("PUT", f"cases/{case.uid}/exercise", {"kind": "practice"}).status_code
 
     def unmark():
-        return team.lee.api("DELETE", f"{{study}}/exercises/{case.uid}").json()["ordinary"]
+        return team.lee.api("DELETE", f"cases/{case.uid}/exercise").json()["ordinary"]
 
     assert mark() == 409
     item = {"id": Item.objects.get(case=case).uid}

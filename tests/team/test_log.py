@@ -44,13 +44,14 @@ def test_the_download_is_logged_and_holds_no_formula(team):
 
 def test_pages_lose_and_repeat_nothing_where_times_tie(team):
     ada, same = team.ada, {"study": team.study, "at": timezone.now()}
-    Event.objects.bulk_create(Event(action="exported", **same) for _ in range(130))
+    Event.objects.bulk_create(Event(action="trial ended", detail={"trial": n}, **same) for n in range(130))
     Exposure.objects.bulk_create(Exposure(kind="results", **same) for _ in range(130))
-    ids, page = [], {"more": True}
-    while page["more"]:
-        page = ada.api("GET", f"{{study}}/log?after={ids[-1] if ids else ''}").json()
-        ids += [line["id"] for line in page["results"]]
-    assert len(ids) == len(set(ids)) == Event.objects.count() + Exposure.objects.count()
+    said, address = [], "{study}/log"
+    while address:
+        page = ada.api("GET", address.split("/api/v1/")[-1]).json()
+        said, address = said + [line["sentence"] for line in page["results"]], page["next"]
+    assert len(said) == Event.objects.count() + Exposure.objects.count()
+    assert len({each for each in said if "ended trial" in each}) == 130
 
 
 @pytest.mark.parametrize(("after", "status"), [("x", 400), ("9" * 17 + ".0.1", 200), ("-" + "9" * 17 + ".1.1", 200)])

@@ -114,7 +114,7 @@ def test_a_model_is_named_only_after_unblinding(make_team):
     assert start(team)["model"] == "Model 1"
     assert team.ada.api("GET", "{study}/trials/1/results").status_code == 403
     sight.unblind(team.ada.member)
-    assert team.ada.api("GET", "{study}/trials").json()["options"]["models"][0]["name"] == "finder"
+    assert team.ada.api("GET", "{study}/trials/options").json()["models"][0]["name"] == "finder"
 
 
 def test_the_tab_appears_with_a_frozen_set_and_a_model(make_team):

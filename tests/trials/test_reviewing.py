@@ -78,7 +78,7 @@ def test_trial_answers_fill_no_seat_and_enter_no_reference(make_team):
     assert (review(), len(stored(team.ann))) == (before, 4)
     freeze(team.study, None)
     sight.unblind(team.ada.member)
-    archive = zipfile.ZipFile(BytesIO(team.ada.api("GET", "{study}/references/v2").getvalue()))
+    archive = zipfile.ZipFile(BytesIO(team.ada.api("GET", "{study}/references/v2.zip").getvalue()))
     [answers] = [archive.read(name) for name in archive.namelist() if name.endswith("answers.jsonl")]
     assert answers.count(b"\n") == answers.count(b'"reference"') == 4
 

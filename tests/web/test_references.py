@@ -36,12 +36,12 @@ def test_freezing_is_blind_and_downloading_is_not(team):
 def test_the_api_gives_the_same_bytes_as_the_page(team):
     assert team.ada.api("POST", "{study}/references").status_code == 202
     run_due()
-    assert team.ada.api("GET", "{study}/references/v1").status_code == 403
+    assert team.ada.api("GET", "{study}/references/v1.zip").status_code == 403
     assert team.ada.api("POST", "{study}/unblinding").json()["unblinded"]
-    content = team.ada.api("GET", "{study}/references/v1").getvalue()
+    content = team.ada.api("GET", "{study}/references/v1.zip").getvalue()
     assert content == team.ada.pages.get(TAB + "v1.zip").getvalue()
-    assert team.ada.api("GET", "{study}/references").json()["sets"][0]["size"] == len(content)
-    assert team.ada.api("GET", "{study}/references/v2").status_code == 404
+    assert team.ada.api("GET", "{study}/references").json()["results"][0]["size"] == len(content)
+    assert team.ada.api("GET", "{study}/references/v2.zip").status_code == 404
 
 
 def test_an_export_replaces_the_one_before(team):
