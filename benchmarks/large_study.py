@@ -83,7 +83,7 @@ def upload(admin: Member, table: str) -> None:
     path = "uploads/" + admin.api("POST", "uploads", files={"files": ("cases.csv", table)}).json()["id"]
     wait_for(lambda: admin.api("GET", path).json()["state"] == "ready", pause=0.5)
     admin.api("POST", f"{path}/import", json={})
-    wait_for(lambda: admin.api("GET", path).json()["state"] == "done", pause=0.5)
+    wait_for(lambda: admin.api("GET", path).json()["state"] == "done", seconds=1200, pause=0.5)
 
 
 if __name__ == "__main__":
