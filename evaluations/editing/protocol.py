@@ -3,13 +3,11 @@
 from typing import Any
 
 from evaluations.access.scope import require
-from evaluations.assignment.planning import plan
 from evaluations.blinding import sight
-from evaluations.corpus.chunks import chunks
-from evaluations.corpus.standing import refresh
+from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Case, Item, ModelRun, Reviewer, Role
+from evaluations.models import ModelRun, Reviewer, Role
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.validation import refusing
 from evaluations.studies.lifecycle import checked_title
@@ -51,11 +49,7 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
-            for chunk in chunks(
-                list(Item.with_exercises.filter(study=study, retired=False).values_list("pk", flat=True))
-            ):
-                refresh(study, chunk)
-            plan(study, Case.with_exercises.filter(study=study).values_list("pk", flat=True))
+            catch_up(study, Stale.STATUSES)
         if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
             mark_changed(study)
             record(study, admin, "protocol changed", settings=changed)

@@ -1,13 +1,12 @@
 """Adding, changing and removing questions. Answers are never dropped."""
 
+from django.db.models import Exists, OuterRef
+
 from evaluations.access.scope import require
-from evaluations.assignment.planning import plan
-from evaluations.corpus.chunks import chunks
-from evaluations.corpus.items import add_missing_items
-from evaluations.corpus.standing import refresh
+from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Batch, Case, Item, Question, Reviewer, Role, Study
-from evaluations.schemes.questions import Scheme
+from evaluations.models import Answer, Batch, Item, Question, Reviewer, Role, Study, Task
+from evaluations.schemes.questions import Scale, Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.turns import mark_changed, turn
@@ -17,7 +16,7 @@ def add_question(admin: Reviewer, scheme: Scheme) -> None:
     with turn(admin.study):
         require_editable(admin)
         store_question(admin.study, scheme)
-        _reopen(admin.study)
+        catch_up(admin.study, Stale.ITEMS)
         record(admin.study, admin, "question added", question=scheme.key)
 
 
@@ -34,13 +33,13 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
         if new_meaning or not scheme.means_the_same_as(question.scheme):
             _retire(question)
             question = store_question(study, scheme, question.position)
-            _reopen(study)
+            catch_up(study, Stale.ITEMS)
         else:
             check_one_primary(scheme, current_questions(study))
             Question.objects.filter(pk=question.pk).update(definition=scheme.definition())
-            # The tolerance may have changed.
-            for chunk in chunks(list(Item.with_exercises.filter(question=question).values_list("pk", flat=True))):
-                refresh(study, chunk)
+            if isinstance(scheme, Scale) and scheme.tolerance != question.definition.get("tolerance"):
+                catch_up(study, Stale.STATUSES)
+        mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
         return current_question(study, scheme.key)
 
@@ -63,7 +62,7 @@ def remove_question(admin: Reviewer, key: str) -> None:
     with turn(admin.study):
         require_editable(admin)
         _retire(current_question(admin.study, key))
-        _reopen(admin.study)
+        catch_up(admin.study, Stale.ITEMS)
         record(admin.study, admin, "question removed", question=key)
 
 
@@ -86,11 +85,6 @@ def current_question(study: Study, key: str) -> Question:
 def _retire(question: Question) -> None:
     Question.objects.filter(pk=question.pk).update(current=False)
     Item.everything.filter(question=question).update(retired=True, queue="")
-
-
-def _reopen(study: Study) -> None:
-    case_ids = list(Case.with_exercises.filter(study=study).values_list("pk", flat=True))
-    for chunk in chunks(case_ids):
-        add_missing_items(study, chunk)
-    plan(study, case_ids)
-    mark_changed(study)
+    # Until planning reaches them, these would be dealt with nothing to ask.
+    asked = Item.everything.filter(case=OuterRef("case"), retired=False)
+    Task.objects.filter(~Exists(asked), study=question.study_id, closed=False).update(closed=True, vacant=False)

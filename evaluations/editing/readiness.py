@@ -7,6 +7,7 @@ from math import ceil
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
+from evaluations.editing.catching_up import is_catching_up
 from evaluations.models import Answer, Batch, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.questions import Preference
 from evaluations.studies.questions import current_questions
@@ -68,6 +69,9 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
         yield Point("cases", "An import is still running.")
     elif not cases:
         yield Point("cases", "There are no cases yet.")
+    if is_catching_up(study):
+        yield Point("questions", "The last change is still being applied to the cases. Reload in a moment.")
+        return
     for scheme in (each.scheme for each in questions if cases and each.pk not in items):
         if not outputs:
             lack = "is about outputs, and there are none. Upload them, or remove the question"

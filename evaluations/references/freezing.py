@@ -18,6 +18,7 @@ from django.db.models import Max
 from evaluations.blinding import sight
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
+from evaluations.editing.catching_up import is_catching_up
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
@@ -79,6 +80,8 @@ def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[str]) -> R
     """Write the set's files to the folder and its rows to the spool. What it gives is not saved yet."""
     if Batch.objects.filter(study=study, visible=True, settled=False).exists():
         raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
+    if is_catching_up(study):
+        raise Conflict("A change to the questions or rules is still being applied. Freeze when that has finished.")
     source = study.protocol.reference
     reference = ReferenceSet(study=study, number=_next_number(study), source=source, frozen_by=by)
     tally = Tally()

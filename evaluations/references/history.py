@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from operator import or_
 
-from django.db.models import Exists, Min, OuterRef, Q
+from django.db.models import Exists, Min, OuterRef
 
 from evaluations.assignment.positions import slot_name
 from evaluations.models import (
@@ -136,11 +136,9 @@ def _reference_sets(study: Study) -> Iterator[Record]:
 
 
 def _frozen_items(study: Study) -> Iterator[Record]:
-    """Without the pairs that nobody has compared, since a copy makes up its own screens."""
-    answered = Exists(Answer.objects.filter(item=OuterRef("item")))
     frozen = [name for name in FROZEN_FIELDS if name != "label"]
     for reference in ReferenceSet.objects.filter(study=study).order_by("number"):
-        rows = FrozenItem.objects.filter(Q(item__other=None) | answered, copy=reference.copy_id)
+        rows = FrozenItem.objects.filter(copy=reference.copy_id)
         yield from ({"set": reference.name, **each} for each in labelled(study, rows, *frozen, **_RETIREMENT))
 
 
