@@ -1,10 +1,12 @@
 """Finds the names in a text that would give a tool away, and maps spans between the text and its masked form."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from evaluations.blinding import vocabulary
@@ -14,16 +16,18 @@ MARK = "[name hidden]"
 
 # Scripts that are written without spaces are left out, so that a name is found in the middle of one.
 _LETTER = r"0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
-# JSON writes a new line as \n, whose n is no part of the word after it.
-_START = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt]))"
+# JSON may write a new line as \n and a quotation mark as \u201c, which are no part of the word after them.
+_START = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt])|(?<=\\u[0-9a-f]{{4}}))"
 _END = rf"(?![{_LETTER}])"
-_JOIN = r"[-_ /.:\u00a0\u2010\u2011]"
+# Markdown and JSON drop a backslash before these, so "model\_b" is shown as "model_b".
+_JOIN = r"(?:\\{0,2}[-_ /.:\u00a0\u2010\u2011]|\\u(?:00a0|201[01]))"
 _EDITION = f"{_JOIN}(?:{'|'.join(vocabulary.EDITIONS)})"
 _VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?!\d)(?:\.\d+)*o?| \d+b|{_EDITION})"
 _INTRODUCTION = re.compile(
-    r"(?:\b[Ii] am|\b[Ii]['\u2019]m|\b[Mm]y name is|\b(?:made|built|created|developed|trained|powered) by) [*_]*$"
+    rf"{_START}(?:[Ii] am|[Ii](?:['\u2019]|\\u2019)m|[Mm]y name is"
+    r"|(?:[Mm]ade|[Bb]uilt|[Cc]reated|[Dd]eveloped|[Tt]rained|[Pp]owered) by) [*_]*$"
 )
-_AS = re.compile(r"\b[Aa]s [*_]*$")
+_AS = re.compile(rf"{_START}[Aa]s [*_]*$")
 _SPEAKING = re.compile(r"[*_]*,? (?:I|an?)\b")
 
 
@@ -42,13 +46,13 @@ class Name:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        words = f"{_JOIN}?".join(map(re.escape, _words(self.spelling)))
+        words = f"{_JOIN}?".join(map(_plain_or_escaped, _words(self.spelling)))
         return re.compile(f"{_START}{words}{_VERSION}{{0,6}}{_END}", re.IGNORECASE)
 
     @cached_property
     def opening(self) -> str:
         """Most names are absent from most texts, which looking for this tells far sooner than `find` does."""
-        return _words(self.spelling)[0].casefold()
+        return "".join(takewhile(str.isascii, _words(self.spelling)[0])).casefold()
 
     def find(self, text: str) -> Iterator[Span]:
         return (found.span() for found in self._pattern.finditer(text) if self._applies(found))
@@ -65,6 +69,11 @@ class Name:
         if found[0] == found[0].lower():
             return _is_introduced(found) and not _is_plain(self.spelling)
         return self.rule == Rule.WITH_A_CAPITAL or _is_introduced(found)
+
+
+def _plain_or_escaped(word: str) -> str:
+    """A pattern for a word, also as JSON may spell it."""
+    return f"(?:{re.escape(word)}|{re.escape(json.dumps(word)[1:-1])})"
 
 
 def _before(found: re.Match[str]) -> str:

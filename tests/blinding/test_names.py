@@ -7,8 +7,8 @@ from evaluations.blinding.names import MARK, mask, name_list
 from tests.shared import SHARED, needs_shared
 
 
-def masked(text, tools=("human", "baseline", "command", "acme/quill-v2", "model_b", "A"), added=(), ordinary=()):
-    return mask(text, (span for name in name_list(tools, added, ordinary) for span in name.find(text)))
+def masked(text, tools=("human", "baseline", "command", "acme/quill-v2", "model_b", "A", "Zoë"), ordinary=()):
+    return mask(text, (span for name in name_list(tools, (), ordinary) for span in name.find(text)))
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,9 @@ def masked(text, tools=("human", "baseline", "command", "acme/quill-v2", "model_
         ("Quill, or quill v2, from Acme", "#, or #, from #"),
         ("我是ChatGPT。 _GPT4_", "我是#。 _#_"),
         ('{"a": "Hello\\nChatGPT"}', '{"a": "Hello\\n#"}'),
+        (r'["\u201cChatGPT\u201d", "\u6211\u662fQwen"]', r'["\u201c#\u201d", "\u6211\u662f#"]'),
+        (r'["I\u2019m Nova.\nI am Nova.\nAs Nova, I"]', r'["I\u2019m #.\nI am #.\nAs #, I"]'),
+        (r"Zoë, Zo\u00eb or model\_b. Powered by Nova.", "#, # or #. Powered by #."),
         ("As Command, I decline. I am Baseline, or model_b.", "As #, I decline. I am #, or #."),
     ],
 )
