@@ -81,7 +81,7 @@ def _dispute(
                 own=ruling.reviewer_id == lead.pk,
                 label=scheme.typed(ruling.label) if ruling.label else None,
                 spans=cited.to_shown(ruling.spans),
-                reason=hide(ruling.reason).text if item.output_id else ruling.reason,
+                reason=hide(ruling.reason).text,
                 at=ruling.at,
                 page_quotes=as_quotes(ruling.page_quotes),
             )
@@ -93,5 +93,5 @@ def _dispute(
 
 def _said(scheme: Scheme, answer: Answer, cited: Masked, hide: Masker) -> Said:
     # An imported note may have been written with the tool in view.
-    note = hide(answer.note).text if scheme.about == "output" else answer.note
+    note = hide(answer.note).text
     return Said(scheme.typed(answer.label), cited.to_shown(answer.spans), note, as_quotes(answer.page_quotes))

@@ -5,7 +5,7 @@ from evaluations.blinding import sight
 from evaluations.blinding.names import MARK
 from evaluations.importers.files import import_files
 from evaluations.models import Answer, Case, Event, Item, Output, Ruling
-from tests.cast import CORRECT
+from tests.cast import CORRECT, TEXT, N, label
 
 SAID = "As Quillon Assistant Deluxe, I say that Zed pays nothing."
 SHOWN = f"As {MARK}, I say that Zed pays nothing."
@@ -32,8 +32,9 @@ def team(make_team):
 
 def test_no_name_reaches_a_reviewer_or_a_blind_lead(team):
     own = team.ann.answer(rating("yes", SHOWN))
-    team.bo.answer(rating("no", SHOWN))
+    team.bo.answer(rating("no", SHOWN) | {"note": "Quillon, surely."})
     item, case = Item.objects.get().uid, Case.objects.get().uid
+    assert team.ada.rule({"id": item}, action="keep", reason="Quillon often does.").status_code == 201
     sight.see_results(team.lee.member)
     replies = [
         team.ann.suggestions(own),
@@ -49,6 +50,19 @@ def test_no_name_reaches_a_reviewer_or_a_blind_lead(team):
     assert own["outputs"] == [{"slot": "A", "text": SHOWN, "context": f"{MARK}'s index.", "fields": []}]
     assert replies[0].json()["suggestions"][0]["spans"] == [span_of("pays nothing", SHOWN)]
     assert Output.objects.get().text == SAID
+
+
+def test_a_note_on_a_case_names_no_tool_in_a_dispute_or_in_feedback(make_team):
+    team = make_team(
+        cases=[{"case": "real", "text": TEXT}, {"case": "p", "text": TEXT, "exercise": "practice"}],
+        outputs=[{"case": "real", "tool": "quillon", "text": "Yes."}],
+        labels=[
+            label("real", "a", "abstain", note="Quillon errs."),
+            label("p", "a", "not_located", stage="reference", note="Quillon errs."),
+        ],
+    )
+    [mark] = team.ann.api("GET", f"assignments/{team.ann.answer(N)['id']}/feedback").json()["marks"]
+    assert mark["why"] == team.lee.pending()[0]["answers"][0]["note"] == f"{MARK} errs."
 
 
 def test_a_name_that_the_case_uses_is_left_alone(make_team):
