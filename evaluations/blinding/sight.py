@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from evaluations.access.scope import require
+from evaluations.assignment.naming import free_seats
 from evaluations.assignment.seats import bar, release, still_blind, unfinished
 from evaluations.errors import Forbidden
 from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
@@ -53,13 +54,14 @@ def require_unblinded(admin: Reviewer) -> None:
 def unblind(admin: Reviewer, reason: str = "") -> None:
     require(admin, Role.ADMIN)
     with turn(admin.study):
-        admin.refresh_from_db(fields=["unblinded_through"])
+        admin.refresh_from_db(fields=["unblinded_through", "named_left"])
         if is_unblinded(admin):
             return
         admin.unblinded_through = log_unblinding(admin.study, admin, reason).case_id or 0
         admin.results_seen_at = timezone.now()
         admin.save(update_fields=["unblinded_through", "results_seen_at"])
         release(admin.study, unfinished(admin), Assignment.State.WITHDRAWN)
+        free_seats(admin)
 
 
 def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposure:

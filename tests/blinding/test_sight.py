@@ -3,7 +3,7 @@ import pytest
 from evaluations.blinding import sight
 from evaluations.errors import Forbidden
 from evaluations.importers.folder import import_folder
-from evaluations.models import Exposure
+from evaluations.models import Case, Exposure, Reviewer, Role
 from tests.cast import N, write_study
 
 
@@ -48,3 +48,18 @@ def test_opening_results_is_logged_again_only_after_a_new_lock(make_team):
     team.lee.answer(N)
     team.lee.pending()
     assert list(Exposure.objects.values_list("kind", flat=True)) == ["results", "results"]
+
+
+def test_unblinding_frees_the_seats_that_were_kept_for_the_admin(make_team):
+    team = make_team(reviewers=1)
+    team.ada.api("POST", "{study}/team/assign", {"name": "ada", "cases": [str(Case.objects.get().uid)]})
+    assert team.ann.next() is None
+    sight.unblind(team.ada.member)
+    assert team.ann.next() is not None
+
+
+def test_an_admin_who_becomes_a_lead_sees_no_more_but_stays_barred(make_team):
+    ada = make_team().ada
+    sight.unblind(ada.member)
+    Reviewer.objects.update(role=Role.LEAD)
+    assert (sight.is_unblinded(ada.member), ada.next()) == (False, None)
