@@ -1,7 +1,6 @@
 """The items that need a lead."""
 
 from collections.abc import Sequence
-from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
@@ -13,17 +12,13 @@ TO_DO = (Queue.DISPUTE, Queue.CHALLENGE)
 ORDER = ("case", "question_id", "uid")
 
 
-def queued_items(
-    lead: Reviewer, queues: Sequence[str] = tuple(Queue), question: str = "", case: UUID | None = None
-) -> QuerySet[Item]:
+def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question: str = "") -> QuerySet[Item]:
     """Case by case. Within a question the order is random, since the order of the items is that of the tools."""
     sight.see_results(lead)
     # An unfinished import's items are in no queue, so this needs no join to hide them.
     items = Item.everything.filter(study=lead.study_id, queue__in=queues)
     if question:
         items = items.filter(question__key=question)
-    if case:
-        items = items.filter(case__uid=case)
     return items.select_related("case", "question").order_by(*ORDER)
 
 

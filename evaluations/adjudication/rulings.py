@@ -13,7 +13,7 @@ from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.values import Dispute, Position, Said
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.models import Answer, Item, Reviewer, Ruling, Task
 from evaluations.review.citing import check_citations
 from evaluations.review.turns import require_not_closed, reviewers_turn
 from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
@@ -40,8 +40,13 @@ def read_verdict(body: Any) -> Verdict:
 
 
 def can_ask_another(lead: Reviewer, item: Item) -> bool:
+    return _task_to_offer(lead, item) is not None
+
+
+def _task_to_offer(lead: Reviewer, item: Item) -> Task | None:
+    """A further reviewer gets the whole task, since one question on its own would tell them that it is disputed."""
     task = review_task(item)
-    return task is not None and seats.anyone_to_ask(lead.study, task)
+    return task if task and seats.anyone_to_ask(lead.study, task) else None
 
 
 def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
@@ -117,8 +122,7 @@ def _label_and_citations(
 
 
 def _ask_another(lead: Reviewer, item: Item) -> None:
-    """The new reviewer gets the whole task, since one question on its own would tell them that it is disputed."""
-    task = review_task(item)
-    if task is None or not seats.anyone_to_ask(lead.study, task):
-        raise Conflict("Nobody is left who could answer this case blind. Invite another reviewer first.")
+    task = _task_to_offer(lead, item)
+    if task is None:
+        raise Conflict("Nobody is left who could answer this case blind. Invite another reviewer, or raise a quota.")
     seats.open_extra_seat(lead.study, task)

@@ -32,8 +32,12 @@ def is_held_back(reviewer: Reviewer) -> bool:
 
 def has_room(reviewer: Reviewer) -> bool:
     """Whether they may be given shared work. Cases named for them come whatever their quota, and count towards it."""
+    return not is_held_back(reviewer) and is_below_quota(reviewer)
+
+
+def is_below_quota(reviewer: Reviewer) -> bool:
     most = quota(reviewer)
-    return not is_held_back(reviewer) and (most is None or reviewer.locked_count + reviewer.named_left < most)
+    return most is None or reviewer.locked_count + reviewer.named_left < most
 
 
 def screens_left(reviewer: Reviewer, holding: bool = False) -> int:

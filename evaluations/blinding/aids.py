@@ -35,12 +35,11 @@ def build_aids(
     if not (suggesting and seat.arm == TrialSeat.Arm.ASSISTED):
         return Reveal((), tuple(found))
     suggested = {row.item_id: row for row in rows.exclude(suggestion="")}
-    suggestions = [
-        Suggestion(key, slot or None, field or None, schemes[key].typed(row.suggestion), spans, row.rationale)
-        for (key, slot, field), group in items.items()
-        for row in [suggested[item.pk] for item in group if item.pk in suggested][:1]
-        for spans in [as_spans(row.spans)]
-    ]
+    suggestions = []
+    for (key, slot, field), group in items.items():
+        if row := next((suggested[item.pk] for item in group if item.pk in suggested), None):
+            label, spans = schemes[key].typed(row.suggestion), as_spans(row.spans)
+            suggestions.append(Suggestion(key, slot or None, field or None, label, spans, row.rationale))
     return Reveal(tuple(suggestions), tuple(found))
 
 

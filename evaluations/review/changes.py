@@ -37,13 +37,13 @@ def _change(assignment: Assignment, submission: Submission, blind_if_possible: b
         if layout.seat and assignment.awaiting and not blind_if_possible and assignment.seconds:
             # The time that it takes to weigh suggestions is part of what a trial measures.
             assignment.seconds += submission.seconds or 0
-        if changed := {
-            address: new for address, new in checked.items() if new != final.get(address, entries.Entry(""))
-        }:
+        changed = {address: new for address, new in checked.items() if new != final.get(address, entries.Entry(""))}
+        if changed:
             require_not_closed(assignment.study)
             trial_seats.require_changeable(layout)
             entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
-            grading.note_answers(layout)
+            if stage == Answer.Stage.BLIND:
+                grading.note_amendment(layout)
         if assignment.awaiting and not blind_if_possible:
             assignment.awaiting = False
             assignment.save(update_fields=["awaiting", "seconds"])

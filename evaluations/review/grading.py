@@ -9,8 +9,9 @@ from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import masker
 from evaluations.blinding.suggestions import as_spans
+from evaluations.corpus.predictions import suggesting_run
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Task
+from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Study, Task
 from evaluations.schemes.answers import Address
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
 from evaluations.schemes.status import Status
@@ -34,22 +35,32 @@ class Graded(NamedTuple):
 def note_lock(layout: Layout) -> None:
     """Call it within the study's turn, once the answers are stored."""
     reviewer, task = layout.assignment.reviewer, layout.task
-    note_answers(layout)
     if task.purpose == Task.Purpose.CHECK:
+        _score(layout)
         reviewer.checks_locked += 1
         reviewer.checked_through += workload.real_per_check(reviewer)
         reviewer.save(update_fields=["checks_locked", "checked_through"])
     elif task.purpose == Task.Purpose.PRACTICE:
+        _score(layout)
         # The right answers are theirs to read from now on.
         Exposure.objects.create(study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.FEEDBACK, case=task.case)
         seats.bar(reviewer, task.family)
         exercises.end_round_if_over(reviewer)
 
 
-def note_answers(layout: Layout) -> None:
-    """Score the blind answers, as locked or as amended. A question counts once, however many items it stands for."""
-    if layout.task.purpose not in (Task.Purpose.PRACTICE, Task.Purpose.CHECK):
-        return
+def note_amendment(layout: Layout) -> None:
+    """A check is scored again, unless having no suggestion after its lock may have given it away."""
+    assignment = layout.assignment
+    if layout.task.purpose == Task.Purpose.CHECK and (assignment.awaiting or not shows_suggestions(assignment.study)):
+        _score(layout)
+
+
+def shows_suggestions(study: Study) -> bool:
+    return study.protocol.suggestions != "never" and suggesting_run(study) is not None
+
+
+def _score(layout: Layout) -> None:
+    """A question counts once, however many items it stands for."""
     correct: dict[Address, bool] = defaultdict(lambda: True)
     for each in _grade(layout):
         correct[each.address] &= each.correct

@@ -1,26 +1,21 @@
 """Whether a case is a hidden check changes no byte of what its reviewer receives."""
 
 import pytest
-from django.db import transaction
 
-from evaluations.models import Exercise, studies
-from tests.blinding.test_property import VARYING
-from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
-from tests.blinding.walk import everything_in, walk
-from tests.cast import TEXT, N, Team, label, prediction
+from evaluations.models import Exercise
+from tests.blinding.replay import look_around, recording
+from tests.blinding.test_property import ROUTES
+from tests.blinding.walk import everything_in
+from tests.cast import TEXT, D, N, Team, label, prediction
+from tests.team.support import key, with_exercises, work_through
 
 CASES = 3
-
-
-@pytest.fixture(autouse=True)
-def one_seed(monkeypatch):
-    monkeypatch.setattr(studies.secrets, "randbits", lambda _: 2026)
 
 
 def received(make_study, checks):
     """Every case has the same text, so that their order cannot matter."""
     keys = [f"c{number}" for number in range(CASES)]
-    with transaction.atomic():
+    with recording() as sent:
         team = Team(
             make_study(
                 check_every=3,
@@ -29,21 +24,21 @@ def received(make_study, checks):
                 predictions=[prediction(key, "documented") for key in keys],
             )
         )
-        sent = []
-
-        def look(assignment):
-            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
-            visits = walk(team.ann, place, only={"home"} | ANNOTATORS | OWN_WORK)
-            sent.extend(f"{each.route} {each.status} {each.text}" for each in visits)
-
         while assignment := team.ann.next():
-            look(assignment)
+            sent += look_around(team.ann, ROUTES, assignment=assignment["id"])
             sent.append(everything_in(team.ann.send("lock", assignment, N, seconds=5)))
-            look(assignment)
+            sent += look_around(team.ann, ROUTES, assignment=assignment["id"])
         assert Exercise.objects.filter(asked=1).count() == len(checks)
-        transaction.set_rollback(True)
-    return [VARYING.sub("…", text) for text in sent]
+    return sent
 
 
 def test_a_check_looks_like_any_other_case_before_and_after_its_lock(make_study):
     assert received(make_study, {"c1"}) == received(make_study, set())
+
+
+@pytest.mark.parametrize(("suggested", "right"), [(["r0", "c0"], 1), (["r0"], 0)])
+def test_a_check_that_its_lack_of_a_suggestion_gave_away_keeps_its_first_score(make_team, suggested, right):
+    team = make_team(**with_exercises(1, check=1), predictions=[prediction(each, "documented") for each in suggested])
+    [check] = [each for each in work_through(team.ann, D) if key(each) == "c0"]
+    assert team.ann.send("amend", check, N).json() == {"stage": "blind"}
+    assert Exercise.objects.get().right == right

@@ -1,51 +1,44 @@
 """What a blind lead or admin receives on the decision's screens does not depend on which tool made what."""
 
-import re
-
-from django.db import transaction
+import pytest
 
 from evaluations.blinding import flags, sight
 from evaluations.blinding.names import Masked
-from evaluations.models import Study
-from tests.blinding.test_property import VARYING
-from tests.blinding.walk import routes, walk
+from tests.blinding.replay import look_around, recording
+from tests.blinding.walk import routes
 from tests.cast import Person, Team
 from tests.decisions.support import PRIVACY, comparison, report_of
 
-CLOCK = re.compile(r"\d\d:\d\d UTC")
 LEAK = [{"tag": "privacy", "severity": "major", "span": [0, 5]}]
 ROUTES = {name for name, _ in routes() if "decision" in name} | {"home", "unblind"}
 
 
 def received(make_study, culprit, other, ratings):
     """The tagged output names its maker. Costs and a signed decision name the tools too."""
-    with transaction.atomic():
+    with recording() as sent:
         tools = dict(sorted({culprit: [ratings[0]] * 2, other: [ratings[1]] * 2}.items()))
         contents = comparison(tools, tags={(0, culprit): LEAK}, decision=PRIVACY)
         for output in contents["outputs"]:
             output["text"] = f"Hello from {output['tool']}" + "!" * (output["tool"] == culprit)
         contents["labels"] = [one | {"note": f"Sounds like {one['tool']}"} for one in contents["labels"]]
         team = Team(make_study(**contents, costs={"tools": {culprit: {"training": ratings[0]}}}))
-        Study.objects.update(seed=1)
         keeper = Person(team.study, "keeper", "admin")
         sight.unblind(keeper.member)
         record = {"tool": other, "owner": other, "scope": other, "reason": other, "review_on": "2099-01-01"}
         number = report_of(team.study)["number"]
         assert keeper.api("POST", "{study}/decisions", record | {"report": number}).status_code == 201
-        sent = []
         for person in (team.lee, team.ada):
             [flag] = person.api("GET", "{study}/decision/tags").json()["results"]
-            visits = walk(person, {"slug": "study", "flag": flag["id"], "number": 1}, only=ROUTES)
-            sent += [f"{each.route} {each.status} {each.text}".replace(flag["id"], "ID") for each in visits]
-        transaction.set_rollback(True)
+            sent += [text.replace(flag["id"], "ID") for text in look_around(person, ROUTES, flag=flag["id"])]
     assert any(text.startswith("decision-flag 200") and "Hello from" in text for text in sent)
-    return [CLOCK.sub("…", VARYING.sub("…", text)) for text in sent]
+    return sent
 
 
 def test_hidden_data_changes_no_byte(make_study):
     assert received(make_study, "Aardbot", "Zebrawriter", (5, 1)) == received(make_study, "Yakscribe", "Beebot", (2, 4))
 
 
+@pytest.mark.sqlite
 def test_the_property_catches_an_unmasked_output(make_study, monkeypatch):
     monkeypatch.setattr(flags, "masker", lambda *_: Masked)
     assert received(make_study, "Aardbot", "Zebrawriter", (5, 1)) != received(make_study, "Yakscribe", "Beebot", (2, 4))

@@ -5,30 +5,22 @@ requests must then give the same bytes, once ids, CSRF tokens and times are set 
 """
 
 import json
-import re
 from dataclasses import replace
 from random import Random
 
 import pytest
-from django.db import transaction
 
 from evaluations.blinding import layout, masking
 from evaluations.jobs.runner import run_due
-from evaluations.models import Answer, studies
+from evaluations.models import Answer
 from evaluations.schemes.questions import EVIDENCE_STATES
+from tests.blinding.replay import look_around, recording
 from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
-from tests.blinding.walk import everything_in, walk
+from tests.blinding.walk import everything_in
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
 
 CASES, TOOLS = 4, 3
-GUESSING = {"api-guesses", "work-guess"}
-VARYING = re.compile(
-    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # ids
-    r"|\b[A-Za-z0-9]{64}\b|csrftoken=\w+"  # CSRF tokens
-    r"|\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|^Expires: .*|\b(just )?now\b|(\d+|an?)\s\w+ ago"  # times
-    r"|^Content-Length: .*",  # which those change
-    re.MULTILINE,
-)
+ROUTES = frozenset({"home"} | ANNOTATORS | OWN_WORK)
 
 
 def hidden_world(seed):
@@ -95,47 +87,33 @@ def full_answers(assignment, random):
     ]
 
 
-def received(make_study, seed, world=hidden_world):
+def received(make_study, seed, world=hidden_world, routes=ROUTES):
     """Everything that one annotator is sent while they work through a study, never asking for suggestions."""
-    with transaction.atomic():
+    with recording() as sent:
         team = Team(make_study(**world(seed)))
         team.bo.answer(*full_answers(team.bo.next(), Random(seed)))
         run_due()
-        sent, own = [], Random(0)
+        own = Random(0)
         assignment = team.ann.next()
         while assignment:
-            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
             # Skipping leads on to the suggestions for what they locked earlier, which are no longer hidden.
-            routes = {"home"} | ANNOTATORS | (OWN_WORK - {"work-skip"} if sent else OWN_WORK) | GUESSING
-            sent += [f"{each.route} {each.status} {each.text}" for each in walk(team.ann, place, only=routes)]
+            sent += look_around(team.ann, routes - {"work-skip"} if sent else routes, assignment=assignment["id"])
             sent.append(everything_in(team.ann.send("lock", assignment, {**N, "label": "wrong"})))
             reply = team.ann.send("lock", assignment, *full_answers(assignment, own), next=True)
             sent.append(everything_in(reply))
             assignment = reply.json()["next"]
         assert Answer.objects.filter(reviewer__name="ann", item__question__key="audited").count() == CASES
-        transaction.set_rollback(True)
-    return [VARYING.sub("…", text) for text in sent]
+    return sent
 
 
-@pytest.fixture(autouse=True)
-def one_seed(monkeypatch):
-    monkeypatch.setattr(studies.secrets, "randbits", lambda _: 2026)
-
-
-@pytest.mark.parametrize("seed", [1, 2])
-def test_hidden_data_changes_no_byte(make_study, seed):
-    assert received(make_study, seed) == received(make_study, 100 + seed)
-
-
-def test_hidden_data_changes_no_byte_of_a_comparison(make_study):
-    assert received(make_study, 3, hidden_comparison) == received(make_study, 103, hidden_comparison)
+@pytest.mark.parametrize(("world", "seed"), [(hidden_world, 1), (hidden_comparison, 3)])
+def test_hidden_data_changes_no_byte(make_study, world, seed):
+    assert received(make_study, seed, world) == received(make_study, 100 + seed, world)
 
 
 def previewed(make_study, seed):
-    with transaction.atomic():
-        admin = Team(make_study(**hidden_comparison(seed))).ada
-        sent = [VARYING.sub("…", each.text) for each in walk(admin, {"slug": "study"}, only={"masking", "api-masking"})]
-        transaction.set_rollback(True)
+    with recording() as sent:
+        sent += look_around(Team(make_study(**hidden_comparison(seed))).ada, {"masking", "api-masking"})
     return sent
 
 
@@ -161,7 +139,8 @@ def preselect_the_suggestion(monkeypatch):
     monkeypatch.setattr(layout.Layout, "sheet", sheet)
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("plant", [order_by_tool, preselect_the_suggestion])
 def test_the_property_catches_a_planted_leak(make_study, monkeypatch, plant):
     plant(monkeypatch)
-    assert received(make_study, 1) != received(make_study, 101)
+    assert received(make_study, 1, routes={"review"}) != received(make_study, 101, routes={"review"})

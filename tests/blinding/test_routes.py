@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 from django.http import HttpResponse
 from django.urls import clear_url_caches, path
+from django.views.decorators.http import require_GET
 
 from evaluations.blinding import sight
 from evaluations.jobs.runner import run_due
@@ -14,7 +15,7 @@ from reviewapp import urls
 from tests.blinding.walk import walk
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
 
-PUBLIC = {"account-reset", "openid_connect_login", "api-schema", "healthz", "livez", "join"}
+PUBLIC = {"account-reset", "openid_connect_login", "healthz", "livez", "join"}
 SIGNED_IN = {
     *("accept", "account-confirm", "account-email", "account-unlink", "api-email"),
     "account",
@@ -165,15 +166,12 @@ def faults(person, values, allowed, hidden):
     return found
 
 
-def annotators_faults(team):
-    allowed = PUBLIC | SIGNED_IN | OWN_WORK | ANNOTATORS
-    return faults(team.ann, values(team, team.ann.next()), allowed, HIDDEN + FOR_LEADS)
-
-
+@pytest.mark.sqlite
 def test_a_stranger(team):
     assert faults(None, values(team, team.colleagues_work), PUBLIC, HIDDEN + FOR_LEADS) == set()
 
 
+@pytest.mark.sqlite
 def test_another_studys_admin_who_runs_the_site_finds_nothing(team, make_study):
     outsider = Person(make_study(slug="other", title="Another"), "outsider", "admin")
     outsider.user.runs_site = True
@@ -185,10 +183,16 @@ def test_another_studys_admin_who_runs_the_site_finds_nothing(team, make_study):
     assert [each.route for each in visits if "secret-" in each.text or team.study.title in each.text] == []
 
 
-def test_an_annotator_before_the_lock(team):
-    assert annotators_faults(team) == set()
+def test_an_annotator_before_the_lock_reaches_only_a_planted_leak(team, request):
+    leak = study_page()(require_GET(lambda request, member: HttpResponse(Output.objects.get().tool)))
+    urls.urlpatterns.append(path("s/<slug:slug>/planted/", leak, name="planted"))
+    request.addfinalizer(lambda: (urls.urlpatterns.pop(), clear_url_caches()))
+    allowed = PUBLIC | SIGNED_IN | OWN_WORK | ANNOTATORS
+    found = faults(team.ann, values(team, team.ann.next()), allowed, HIDDEN + FOR_LEADS)
+    assert found == {"GET planted: 200", "GET planted: sent TOOL"}
 
 
+@pytest.mark.sqlite
 def test_an_annotator_who_knows_a_colleagues_assignment(team):
     allowed = PUBLIC | SIGNED_IN | ANNOTATORS
     assert faults(team.ann, values(team, team.colleagues_work), allowed, HIDDEN + FOR_LEADS) == set()
@@ -218,10 +222,3 @@ def test_an_admin_sees_nothing_hidden_until_they_unblind(team):
     assert sent() == set()
     sight.unblind(team.ada.member)
     assert {name for _, name in sent()} >= {"KEY", "TOOL"}
-
-
-def test_the_walk_catches_a_planted_route(team, request):
-    leak = study_page()(lambda request, member: HttpResponse(Output.objects.get().tool))
-    urls.urlpatterns.append(path("s/<slug:slug>/planted/", leak, name="planted"))
-    request.addfinalizer(lambda: (urls.urlpatterns.pop(), clear_url_caches()))
-    assert annotators_faults(team) >= {"GET planted: 200", "GET planted: sent TOOL"}

@@ -3,12 +3,11 @@
 from random import Random
 
 import pytest
-from django.db import transaction
 
 from evaluations.blinding import sight
-from evaluations.models import Item, Placement, studies
-from tests.blinding.test_property import VARYING
-from tests.blinding.walk import everything_in, walk
+from evaluations.models import Item, Placement
+from tests.blinding.replay import look_around, recording
+from tests.blinding.walk import everything_in
 from tests.cast import Team
 from tests.scoring.support import define, draw, judged, scored, verdict
 
@@ -22,18 +21,17 @@ def received(make_study, seed, *, unblind=False):
     contents = judged(6)
     contents["outputs"] = [{**output, "tool": tool} for output in contents["outputs"]]
     contents["predictions"] = [verdict(n, model, random.random() < 0.5, tool) for model in models for n in range(6)]
-    with transaction.atomic():
+    with recording() as sent:
         ada = Team(make_study(**contents)).ada
         define(ada, "regex", pattern="[135]")
         scored(ada, "hybrid", parts=["regex", "Imported scorer 2"], policy="all")
-        sent = [
+        sent += [
             everything_in(draw(ada, 6, scorer="Imported scorer 1")),
             everything_in(ada.api("GET", "{study}/sample")),
         ]
         if unblind:
             sight.unblind(ada.member)
-        place = {"slug": ada.slug, "kind": "hybrid", "item": Item.objects.earliest("pk").uid}
-        sent += [f"{each.route} {each.status} {each.text}" for each in walk(ada, place, only=SCREENS)]
+        sent += look_around(ada, SCREENS, kind="hybrid", item=Item.objects.earliest("pk").uid)
         while assignment := ada.next():
             sent += [everything_in(ada.pages.get(f"/s/{ada.slug}/review/")), str(assignment)]
             sent.append(
@@ -41,13 +39,7 @@ def received(make_study, seed, *, unblind=False):
             )
             sent.append(everything_in(ada.suggestions(assignment)))
         strata = list(Placement.objects.order_by("output").values_list("stratum", flat=True))
-        transaction.set_rollback(True)
-    return [VARYING.sub("…", text) for text in sent], strata
-
-
-@pytest.fixture(autouse=True)
-def one_seed(monkeypatch):
-    monkeypatch.setattr(studies.secrets, "randbits", lambda _: 2026)
+    return sent, strata
 
 
 def test_verdicts_and_names_change_no_byte_for_one_who_draws_and_then_reviews(make_study):
@@ -56,6 +48,7 @@ def test_verdicts_and_names_change_no_byte_for_one_who_draws_and_then_reviews(ma
     assert sent == sent_again
 
 
+@pytest.mark.sqlite
 def test_they_do_once_unblinded(make_study):
     assert received(make_study, 1, unblind=True)[0] != received(make_study, 2, unblind=True)[0]
 

@@ -3,14 +3,13 @@
 from random import Random
 
 import pytest
-from django.db import transaction
 
-from evaluations.models import TrialSeat, studies
+from evaluations.models import TrialSeat
 from evaluations.references.freezing import freeze
 from evaluations.schemes.questions import EVIDENCE_STATES
-from tests.blinding.test_property import VARYING, full_answers, hidden_world
-from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
-from tests.blinding.walk import everything_in, walk
+from tests.blinding.replay import look_around, recording
+from tests.blinding.test_property import ROUTES, full_answers, hidden_world
+from tests.blinding.walk import everything_in
 from tests.cast import Team, label
 from tests.trials.support import FOUND, start
 
@@ -30,33 +29,21 @@ def world(seed):
     }
 
 
-def received(make_study, seed, timing, arm="search"):
-    with transaction.atomic():
+def received(make_study, seed, timing, arm="search", routes=ROUTES):
+    with recording() as sent:
         team = Team(make_study(**world(seed)))
         freeze(team.study, None)
         start(team, timing=timing)
         person = getattr(team, TrialSeat.objects.filter(arm=arm).first().reviewer.name)
-        sent = []
-
-        def look_around(assignment, routes):
-            place = {"slug": team.study.slug, "assignment": assignment["id"], "number": 1}
-            sent.extend(f"{each.route} {each.status} {each.text}" for each in walk(person, place, only=routes))
-
         first = person.next()
-        look_around(first, ANNOTATORS | OWN_WORK)
+        sent += look_around(person, routes, assignment=first["id"])
         sent.append(everything_in(person.api("POST", f"assignments/{first['id']}/search", {"query": "audit"})))
         for _ in range(2):
             assignment = person.next()
             reply = person.send("lock", assignment, *full_answers(assignment, Random(0)))
             assert reply.status_code == 200
-        look_around(first, ANNOTATORS | OWN_WORK)
-        transaction.set_rollback(True)
-    return [VARYING.sub("…", text) for text in sent]
-
-
-@pytest.fixture(autouse=True)
-def one_seed(monkeypatch):
-    monkeypatch.setattr(studies.secrets, "randbits", lambda _: 2026)
+        sent += look_around(person, routes, assignment=first["id"])
+    return sent
 
 
 @pytest.mark.parametrize("timing", ["start", "after"])
@@ -65,4 +52,5 @@ def test_suggestions_change_no_byte(make_study, timing):
 
 
 def test_the_property_catches_suggestions_in_the_other_arm_after_its_lock(make_study):
-    assert received(make_study, 1, "after", "assisted") != received(make_study, 102, "after", "assisted")
+    one, other = (received(make_study, seed, "after", "assisted", {"api-suggestions"}) for seed in (1, 102))
+    assert one != other

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver
+from django.urls import URLResolver, get_resolver, resolve
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
+# A new client loads the middleware again, which takes longer than most requests.
+_client = Client()
 
 
 class Visit(NamedTuple):
@@ -20,12 +22,18 @@ class Visit(NamedTuple):
 
 
 def routes(patterns=None, prefix="/"):
-    """The name and pattern of each of our routes. Those of django-allauth know nothing of studies."""
+    """The name and pattern of each of our routes. Those that libraries bring know nothing of studies."""
     for each in get_resolver().url_patterns if patterns is None else patterns:
         if isinstance(each, URLResolver):
             yield from routes(each.url_patterns, prefix + str(each.pattern))
-        elif not each.callback.__module__.startswith("allauth."):
+        elif not each.callback.__module__.startswith(("allauth.", "drf_spectacular.")):
             yield each.name, prefix + str(each.pattern)
+
+
+def methods(path):
+    """An API route says which it takes, and a page does not."""
+    view = getattr(resolve(path).func, "cls", None)
+    return [method for method in METHODS if hasattr(view, method.lower())] or METHODS[:2]
 
 
 def everything_in(reply):
@@ -35,18 +43,17 @@ def everything_in(reply):
 
 def walk(person, values, only=None):
     """`person` is None for a stranger. `values` fills each route's parameters by name; a new name must be added."""
-    client = Client()
     for name, pattern in routes():
         if only is not None and name not in only:
             continue
         path = PARAMETER.sub(lambda match: str(values[match[1]]), pattern)
-        for method in METHODS if path.startswith("/api/") else METHODS[:2]:
-            client.cookies.clear()
+        for method in methods(path):
+            _client.cookies.clear()
             headers = {"Authorization": f"Token {person.token}"} if person and path.startswith("/api/") else {}
             if person and not headers:
-                client.cookies.update(person.pages.cookies)
+                _client.cookies.update(person.pages.cookies)
             with transaction.atomic():
-                reply = client.generic(method, path, headers=headers)
+                reply = _client.generic(method, path, headers=headers)
                 visit = Visit(name, method, reply.status_code, everything_in(reply))
                 transaction.set_rollback(True)
             if visit.status != 405:

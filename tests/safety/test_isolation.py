@@ -10,7 +10,7 @@ from django.urls import clear_url_caches, path
 from evaluations.models import Case
 from evaluations.web.guards import study_page
 from reviewapp import urls
-from tests.blinding.walk import METHODS
+from tests.blinding.walk import methods
 from tests.safety.addresses import addresses, choices, fill, send, uids
 from tests.safety.crawl import crawl
 from tests.safety.furnished import furnish
@@ -28,7 +28,7 @@ def admins(make_study):
 
 
 def requests(pattern, values, uid):
-    for method in METHODS if pattern.startswith("/api/") else METHODS[:2]:
+    for method in methods(fill(pattern, values)):
         yield method, fill(pattern, values), ""
         if uid and method == "GET":
             yield method, fill(pattern, values), dict.fromkeys(ID_FIELDS, str(uid))
@@ -61,6 +61,7 @@ def crossings(ours, theirs):
     return found
 
 
+@pytest.mark.sqlite
 def test_another_studys_ids_lead_nowhere_and_no_page_shows_its_text(admins, request):
     planted = study_page()(lambda request, member, case: HttpResponse(Case.objects.filter(uid=case).values_list("key")))
     urls.urlpatterns.append(path("s/<slug:slug>/planted/<uuid:case>", planted, name="planted"))
