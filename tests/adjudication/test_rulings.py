@@ -153,3 +153,39 @@ def test_paging_misses_nothing_while_the_lead_rules(make_team, monkeypatch):
             team.lee.rule(item, label="not_located")
         path = page["next"] and page["next"].partition("/api/v1/")[2]
     assert (counts, Ruling.objects.count()) == ([5, 3, 1], 5)
+
+
+def test_an_excluded_case_takes_no_ruling(team):
+    [item] = team.lee.pending()
+    team.lou.api("PUT", f"cases/{item['case']}/exclusion", {"reason": "A scan."})
+    assert (team.lee.rule(item, label="not_located").status_code, Ruling.objects.count()) == (409, 0)
+
+
+def test_reading_suggestions_after_a_ruling_does_not_reopen_it(make_team):
+    team = make_team(predictions=[prediction("c0", "documented")], reviewers=1)
+    own = team.ann.answer(N)
+    team.lee.rule({"id": Item.objects.get().uid}, label="ambiguous")
+    assert team.ann.suggestions(own).status_code == 200
+    assert standing() == ("adjudicated", "ambiguous", "")
+
+
+def test_a_models_answer_settles_nothing_unless_the_study_counts_it(make_team):
+    make_team(labels=[label("c0", "judge", "not_located", origin="model")]).ann.answer(N)
+    assert standing() == ("open", "", "")
+
+
+def test_a_lead_gets_no_suggestions_in_a_study_that_never_shows_them(make_team):
+    lee = make_team(predictions=[prediction("c0", "documented")], suggestions="never").lee
+    assert lee.api("POST", f"items/{Item.objects.get().uid}/suggestions").status_code == 403
+
+
+@pytest.mark.parametrize("route", ["suggestions", "rulings"])
+def test_suggestions_and_the_reply_to_a_ruling_end_a_leads_blind_work(team, route):
+    path = f"items/{Item.objects.get().uid}"
+    assert team.lee.api("POST", f"{path}/{route}", {"action": "keep", "reason": "Unsure."}).status_code < 300
+    assert team.lee.api("POST", f"{path}/answer-first").status_code == 409
+
+
+def test_a_page_of_disputes_ends_blind_work_in_each_of_their_families(make_team):
+    lee = make_team(cases=2, labels=[label(key, "a", "abstain") for key in ("c0", "c1")]).lee
+    assert (len(lee.pending()), lee.next()) == (2, None)

@@ -2,14 +2,10 @@ from collections import Counter
 from random import Random
 
 import pytest
-from django.utils import timezone
 
-from evaluations.models import Answer, Assignment, Item, Study, Task
-from tests.cast import CORRECT, TEXT, D, N, Person, label
-
-
-def end_leases():
-    Assignment.objects.update(expires_at=timezone.now())
+from evaluations.models import Answer, Assignment, Study, Task
+from tests.assignment.test_leases import end_leases
+from tests.cast import CORRECT, TEXT, N, Person, label
 
 
 def finish(person):
@@ -41,56 +37,12 @@ def test_started_cases_come_first(make_team):
     assert team.ann.answer(N)["case"] == team.bo.next()["case"]
 
 
-def test_held_work_is_not_called_finished_and_passes_on_when_the_lease_ends(make_team):
-    team = make_team(reviewers=1)
-    held = team.ann.next()
-    reply = team.bo.api("POST", "{study}/next")
-    assert (reply.status_code, reply["Blindreview-Reason"]) == (204, "held")
-    assert 1700 < int(reply["Retry-After"]) <= 1800
-    end_leases()
-    assert team.bo.next()["case"] == held["case"]
-
-
 def test_the_end_of_work_has_no_retry(make_team):
     team = make_team()
     team.bo.next()
     team.ann.answer(N)
     reply = team.ann.api("POST", "{study}/next")
     assert (reply.status_code, reply["Blindreview-Reason"], reply.get("Retry-After")) == (204, "finished", None)
-
-
-def test_a_late_lock_is_kept_beside_its_replacement(make_team):
-    team = make_team(reviewers=1)
-    late = team.ann.next()
-    end_leases()
-    team.bo.answer(N)
-    assert team.ann.send("lock", late, D).status_code == 200
-    assert sorted(Answer.objects.values_list("reviewer__name", "label")) == [
-        ("ann", "documented"),
-        ("bo", "not_located"),
-    ]
-    assert Item.objects.get().status == "pending"
-
-
-def test_a_draft_renews_the_lease(make_team):
-    team = make_team(reviewers=1)
-    held = team.ann.next()
-    end_leases()
-    team.ann.api("PUT", f"assignments/{held['id']}/draft", {"answers": [N]})
-    assert team.bo.next() is None
-
-
-def test_a_lapsed_assignment_comes_back_with_its_draft_if_nobody_took_it(make_team):
-    team = make_team(cases=1)
-    team.bo.answer(N)
-    held = team.ann.next()
-    team.ann.api("PUT", f"assignments/{held['id']}/draft", {"answers": [N]})
-    end_leases()
-    assert team.bo.next() is None
-    assert Assignment.objects.get(uid=held["id"]).state == "expired"
-    again = team.ann.next()
-    assert (again["id"], again["draft"][0]["label"]) == (held["id"], "not_located")
-    assert team.cy.next() is None
 
 
 def test_a_skip_frees_its_seat_even_for_someone_who_has_gone_past(make_team):

@@ -1,10 +1,11 @@
 import pytest
 
 from evaluations.blinding import sight
-from evaluations.models import Answer, Exposure, Item
+from evaluations.models import Answer, Case, Exposure, Item
 from tests.cast import TEXT, D, N, prediction
 
 SUGGESTED = prediction("c0", "documented", spans=[[28, 53]], rationale="Says May.")
+PASSAGE = {"case": "c0", "question": "audited", "retriever": "bm25", "rank": 1, "start": 0, "end": 27}
 FAMILY = [{"case": f"c{number}", "family": "f", "text": TEXT} for number in range(2)]
 
 
@@ -13,8 +14,7 @@ def answers():
 
 
 def test_suggestions_follow_the_lock_with_passages_apart(make_team):
-    passage = {"case": "c0", "question": "audited", "retriever": "bm25", "rank": 1, "start": 0, "end": 27}
-    team = make_team(predictions=[SUGGESTED], passages=[passage])
+    team = make_team(predictions=[SUGGESTED], passages=[PASSAGE])
     assignment = team.ann.next()
     assert team.ann.suggestions(assignment).status_code == 403
     assert not Exposure.objects.exists()
@@ -24,6 +24,13 @@ def test_suggestions_follow_the_lock_with_passages_apart(make_team):
         "passages": [{"question": "audited", "rank": 1, "start": 0, "end": 27}],
     }
     assert Exposure.objects.get().kind == "suggestions"
+
+
+def test_passages_alone_are_something_hidden(make_team):
+    team = make_team(passages=[PASSAGE])
+    assignment = team.ann.answer(N)
+    team.ann.suggestions(assignment)
+    assert team.ann.send("amend", assignment, D).json() == {"stage": "revised"}
 
 
 def test_never_means_never(make_team):
@@ -68,6 +75,20 @@ def test_whoever_saw_a_familys_suggestions_gets_no_more_of_it(make_team):
     assert team.cy.next() is not None
 
 
+def test_a_familys_suggestions_wait_for_a_case_that_is_kept_for_the_reviewer(make_team):
+    team = make_team(cases=FAMILY, reviewers=1, predictions=[SUGGESTED, prediction("c1", "documented")])
+    team.lee.api("POST", "{study}/team/assign", {"name": "ann", "cases": [str(c.uid) for c in Case.objects.all()]})
+    assert team.ann.suggestions(team.ann.answer(N)).status_code == 403
+
+
+def test_a_skipped_case_cannot_be_taken_back_after_its_familys_suggestions(make_team):
+    team = make_team(cases=FAMILY, predictions=[SUGGESTED, prediction("c1", "documented")])
+    skipped = team.ann.next()
+    team.ann.send("skip", skipped)
+    assert team.ann.suggestions(team.ann.answer(N)).status_code == 200
+    assert team.ann.send("take-back", skipped).status_code == 409
+
+
 def test_a_revision_stands_beside_the_blind_answer_and_challenges_the_item(make_team):
     team = make_team(predictions=[SUGGESTED], reviewers=1)
     assignment = team.ann.answer(N)
@@ -80,6 +101,14 @@ def test_a_revision_stands_beside_the_blind_answer_and_challenges_the_item(make_
         ("revised", "documented", "documented"),
     ]
     assert Item.objects.values_list("status", "label", "queue").get() == ("single", "not_located", "challenge")
+
+
+def test_a_revision_is_never_blind_and_nor_is_an_amendment_after_it(make_team):
+    team = make_team()
+    assignment = team.ann.answer(N)
+    team.ann.send("revise", assignment, D)
+    team.ann.send("amend", assignment, {**N, "label": "abstain"})
+    assert [stage for stage, _, _ in answers()] == ["blind", "revised", "revised"]
 
 
 def test_there_is_nothing_to_revise_before_the_lock(make_team):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from evaluations.blinding import sight
 from evaluations.errors import Invalid
 from evaluations.importers.examples import FOLDER
 from evaluations.importers.folder import import_folder
@@ -127,6 +128,13 @@ def test_guesses_follow_the_familys_last_lock_and_never_change(make_team):
     assert [guesses(ann, first, made).status_code for made in tries] == [400, 400, 200, 200, 409]
     assert list(Guess.objects.values_list("tool", "choices", "tools_in_slot")) == [("eta", 2, 2)] * 2
     assert guesses(ann, second, ("A", None)).json()["guesses"] == [{"slot": "A", "tool": None}]
+
+
+def test_whoever_has_unblinded_does_not_guess(make_team):
+    ada = make_team(questions=[BEST], outputs=THREE, guess_tools=True).ada
+    own = ada.answer({"question": "best", "label": "A"})
+    sight.unblind(ada.member)
+    assert guesses(ada, own).status_code == 403
 
 
 def test_a_comparison_survives_export_and_import(make_team, tmp_path):

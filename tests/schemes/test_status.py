@@ -31,6 +31,7 @@ def said(*labels, at=EARLY):
         (CHOICE, 2, ["unreadable", "unreadable"], "pending", ""),
         (SCALE, 2, ["3", "4"], "agreed", "3.5"),
         (SCALE, 2, ["2", "4"], "pending", ""),
+        (SCALE, 2, ["2", "3.1"], "pending", ""),
         (read_scheme({**QUALITY, "min": 0, "tolerance": 0.3}), 2, ["0.1", "0.4"], "agreed", "0.25"),
         (read_scheme(BEST), 2, ["win", "loss"], "", ""),
     ],
@@ -49,6 +50,8 @@ def test_the_first_row_that_fits_decides(scheme, wanted, labels, status, label):
         (said("yes", "no"), [RULED, KEPT], "pending", "kept"),
         (said("yes", "yes"), [KEPT], "pending", "kept"),
         (said("yes", "no"), [ASKED], "pending", "asked"),
+        (said("yes", "no"), [RULED, ASKED], "adjudicated", "asked"),
+        (said("yes", "yes") + said("yes", at=LATE), [ASKED], "agreed", "challenge"),
         (said("yes", "no") + said("yes", at=LATE), [ASKED], "pending", "dispute"),
         (said("yes", "no") + said("yes", at=LATE), [KEPT], "pending", "dispute"),
         (said("yes", "no") + said("yes", at=LATE), [RULED], "adjudicated", ""),
@@ -64,10 +67,16 @@ def test_what_needs_a_lead(opinions, decisions, status, queue):
     assert (result.status, result.queue) == (status, queue)
 
 
+@pytest.mark.parametrize(("revised", "queue"), [("4", ""), ("5", "challenge")])
+def test_a_revision_challenges_a_scale_only_beyond_its_tolerance(revised, queue):
+    assert standing(SCALE, 1, [Opinion("3", "human", EARLY, revised, LATE)], []).queue == queue
+
+
 def test_a_label_keeps_its_origin():
     opinions = [Opinion("no", "human", EARLY), Opinion("no", "model", EARLY)]
     assert standing(CHOICE, 2, opinions, []) == Standing("agreed", "no", "mixed")
     assert standing(CHOICE, 1, opinions[1:], []) == Standing("single", "no", "model")
+    assert standing(CHOICE, 2, opinions, [RULED._replace(origin="rule")]) == Standing("adjudicated", "yes", "rule")
 
 
 @settings(derandomize=True)
