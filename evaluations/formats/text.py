@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from contextlib import suppress
 from typing import Any
 
 import charset_normalizer
@@ -11,20 +10,25 @@ import charset_normalizer
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def find_encoding(data: bytes, name: str) -> str:
+    # A sample of one character, so that it goes by which encodings fit the bytes. Judging by how the text looks, it
+    # takes UTF-8 such as "✓ done → ok" for Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        cause = "this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give its encoding"
+        raise Invalid(Problem(cause, name))
+    return match.encoding
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text exactly as saved, line ends included, without a byte order mark."""
-    if encoding is None:
-        # charset_normalizer judges by looks, and takes valid UTF-8 that mixes scripts or symbols for something else.
-        with suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig")
-        match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
-            cause = "this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give its encoding"
-            raise Invalid(Problem(cause, name))
-        return str(match).removeprefix("\ufeff")
+    encoding = encoding or find_encoding(data, name)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

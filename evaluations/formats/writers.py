@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import math
 import re
 import shutil
@@ -15,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 import xlsxwriter
+from pydantic_core import to_json
 from xlsxwriter.worksheet import Worksheet
 
 EXCEL_CELL_LENGTH = 32_767
@@ -23,6 +23,8 @@ CUT_MARK = " … [cut: too long for a cell]"
 
 # With the text that only looks marked already, so that the mark can always be taken off again.
 _FORMULA_START = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+# These are legal in JSON, but many readers split lines on them.
+_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _PLAIN_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -55,19 +57,14 @@ def without_formula_mark(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA_START.match(cell) else cell
 
 
-def jsonl_chunks(rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
-    for row in rows:
-        # These are legal in JSON, but many readers split lines on them.
-        line = _json(row).replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-        yield f"{line}\n".encode()
-
-
 def write_csv(file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> None:
     file.writelines(csv_chunks(columns, rows))
 
 
 def write_jsonl(file: IO[bytes], rows: Iterable[Mapping[str, Any]]) -> None:
-    file.writelines(jsonl_chunks(rows))
+    for row in rows:
+        line = to_json(row, inf_nan_mode="null")
+        file.write((line if line.isascii() else _LINE_BREAK.sub(_escaped, line.decode()).encode()) + b"\n")
 
 
 def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -133,7 +130,7 @@ def _cell_text(value: str) -> str:
 
 
 def _csv_cell(cell: Any) -> str | float | None:
-    value = cell if isinstance(cell, str) else _plain(cell)
+    value = cell if cell is None or isinstance(cell, str) else _plain(cell)
     if isinstance(value, str) and _FORMULA_START.match(value) and not _PLAIN_NEGATIVE.fullmatch(value):
         return f"'{value}"
     return value
@@ -148,11 +145,10 @@ def _plain(cell: Any) -> str | float | None:
         return cell if math.isfinite(cell) else None
     if cell is None or isinstance(cell, str | int):
         return cell
-    return _json(cell) if isinstance(cell, dict | list | tuple) else _spelled(cell)
+    if isinstance(cell, dict | list | tuple):
+        return to_json(cell, inf_nan_mode="null").decode()
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
 
 
-def _spelled(value: Any) -> str:
-    return value.isoformat() if isinstance(value, date) else str(value)
-
-
-_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_spelled).encode
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"

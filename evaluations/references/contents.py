@@ -7,6 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
+
+from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
@@ -20,6 +23,7 @@ COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
 )
+_IN_ORDER: Record = dict.fromkeys(COLUMNS)
 # Documents and outputs can be long, so fewer are held at once.
 TEXTS_A_PAGE = 100
 
@@ -69,7 +73,7 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
     tally.exclusions.update(excluded.values_list("exclusion", flat=True).iterator())
 
 
-def _records(rows: Any, *columns: str, **renamed: str) -> Iterator[Record]:
+def _records(rows: QuerySet[Any], *columns: str, **renamed: str) -> Iterator[Record]:
     names = (*renamed, *columns)
     for page in pages(rows, *renamed.values(), *columns, size=TEXTS_A_PAGE):
         for _, *values in page:
@@ -77,7 +81,7 @@ def _records(rows: Any, *columns: str, **renamed: str) -> Iterator[Record]:
 
 
 def _addresses(rows: list[Row]) -> dict[int, Record]:
-    found = Item.everything.filter(pk__in=[row.item for row in rows]).values_list("pk", *ADDRESS.values())
+    found = Item.everything.filter(pk__in=among([row.item for row in rows])).values_list("pk", *ADDRESS.values())
     return {pk: {name: value or None for name, value in zip(ADDRESS, values, strict=True)} for pk, *values in found}
 
 
@@ -95,25 +99,28 @@ class _Items:
     def reference(self, row: Row, address: Record) -> Record:
         self.tally.count_row(row)
         ruled = row.status == Status.ADJUDICATED
-        record = address | {
-            "family": row.family,
-            "split": row.split or None,
-            "status": row.status or None,
-            "label": self._typed(row.question, row.label),
-            "origin": row.origin or None,
-            "spans": row.spans,
-            "page_quotes": self.quotes.get((row.item, row.label, ruled), []),
-            "pending_reason": row.reason if row.status == Status.PENDING else None,
-            "ruling_reason": row.reason if ruled else None,
-            **{flag: getattr(row, flag) if ruled else None for flag in RULING_FLAGS},
-        }
-        return {column: record[column] for column in COLUMNS}
+        return (
+            _IN_ORDER
+            | address
+            | {
+                "family": row.family,
+                "split": row.split or None,
+                "status": row.status or None,
+                "label": self._typed(row.question, row.label),
+                "origin": row.origin or None,
+                "spans": row.spans,
+                "page_quotes": self.quotes.get((row.item, row.label, ruled), []),
+                "pending_reason": row.reason if row.status == Status.PENDING else None,
+                "ruling_reason": row.reason if ruled else None,
+                **{flag: getattr(row, flag) if ruled else None for flag in RULING_FLAGS},
+            }
+        )
 
     def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[Record]:
         """Each reviewer's latest at each stage. A trial's answers are no part of a reference."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
-        stored = Answer.objects.filter(item__in=list(addresses)).exclude(stage__in=TrialSeat.Arm.values)
+        stored = Answer.objects.filter(item__in=among(addresses)).exclude(stage__in=TrialSeat.Arm.values)
         for each in stored.order_by("pk").values_list(*columns, "page_quotes", "marks", "picked", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
         for row in rows:
@@ -142,7 +149,7 @@ class _Items:
 
     def rulings(self, addresses: dict[int, Record]) -> Iterator[Record]:
         """Every decision, the oldest first."""
-        for ruling in Ruling.objects.filter(item__in=list(addresses)).select_related("item").order_by("item", "pk"):
+        for ruling in Ruling.objects.filter(item__in=among(addresses)).select_related("item").order_by("item", "pk"):
             self.quotes[ruling.item_id, ruling.label, True] = ruling.page_quotes
             self.tally.given[ruling.reviewer_id]["ruling"] += 1
             yield addresses[ruling.item_id] | {

@@ -8,7 +8,7 @@ from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer, Sample
 from evaluations.references import audit_sheet
 from evaluations.references.markdown import plain, table, who
-from evaluations.references.tally import Tally
+from evaluations.references.tally import RULING_FLAGS, Tally
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions
 
@@ -79,7 +79,7 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
     if ruled := tally.counts()["status"][Status.ADJUDICATED]:
         yield table(
             ("Labels from a ruling", "After seeing suggestions", "After unblinding", "By one of the item's reviewers"),
-            [(ruled, *(tally.flags[flag] for flag in ("after_suggestions", "after_unblinding", "by_own_reviewer")))],
+            [(ruled, *(tally.flags[flag] for flag in RULING_FLAGS))],
         )
 
 

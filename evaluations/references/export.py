@@ -15,7 +15,6 @@ from django.db.models import QuerySet
 
 from evaluations.blinding import sight
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
-from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.versions import STUDY_FOLDER
 from evaluations.formats.writers import Format, write_table
@@ -33,6 +32,7 @@ from evaluations.models import (
     Study,
 )
 from evaluations.references.copies import zip_chunks
+from evaluations.references.folders import prepare_folder
 from evaluations.references.history import history, set_path
 from evaluations.references.records import (
     Record,
@@ -55,9 +55,7 @@ Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 
 def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> None:
     """For the operator, whose unblinding is logged. A failure leaves the folder empty."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Invalid(Problem("an export needs a new or empty folder", str(folder)))
-    folder.mkdir(parents=True, exist_ok=True)
+    prepare_folder(folder, "an export")
     with turn(study):
         sight.log_unblinding(study, None, "export")
         record(study, None, "exported")

@@ -4,7 +4,6 @@ The study is read in one view, and written to scratch files. Those are then stor
 set appears in a last one. Reviewers go on locking throughout.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
@@ -14,16 +13,18 @@ from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db.models import Max
+from pydantic_core import from_json, to_json
 
 from evaluations.blinding import sight
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.catching_up import is_catching_up
-from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.errors import Conflict
 from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
 from evaluations.references.datasheet import datasheet
+from evaluations.references.folders import prepare_folder
 from evaluations.references.manifest import write_manifest
 from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
 from evaluations.references.tally import Tally
@@ -39,7 +40,7 @@ def freeze(
     study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
 ) -> ReferenceSet:
     """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
-    with TemporaryDirectory() as scratch, TemporaryFile("w+") as spool:
+    with TemporaryDirectory() as scratch, TemporaryFile() as spool:
         folder = Path(scratch)
         with consistent_view():
             if job and (made := ReferenceSet.objects.filter(job=job).first()):
@@ -49,7 +50,7 @@ def freeze(
             spool.seek(0)
             done = 0
             for lines in chunks(spool):
-                _store_rows(copy, [Row(*json.loads(line)) for line in lines])
+                _store_rows(copy, [Row(*from_json(line)) for line in lines])
                 done += len(lines)
                 on_progress(done, reference.counts["items"])
             reference.copy, reference.size, reference.job = copy, _store_folder(copy, folder), job
@@ -64,10 +65,7 @@ def freeze(
 
 def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
     """For the operator, whose unblinding is logged. A folder that cannot take the set uses up no number."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Invalid(Problem("a reference set needs a new or empty folder", str(folder)))
-    folder.mkdir(parents=True, exist_ok=True)
-    TemporaryFile(dir=folder).close()
+    prepare_folder(folder, "a reference set")
     with turn(study):
         sight.log_unblinding(study, None, "freeze")
     reference = freeze(study, None)
@@ -76,7 +74,7 @@ def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
     return reference
 
 
-def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[str]) -> ReferenceSet:
+def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[bytes]) -> ReferenceSet:
     """Write the set's files to the folder and its rows to the spool. What it gives is not saved yet."""
     if Batch.objects.filter(study=study, visible=True, settled=False).exists():
         raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
@@ -93,9 +91,9 @@ def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[str]) -> R
     return reference
 
 
-def _spooled(rows: Iterable[Row], spool: IO[str]) -> Iterator[Row]:
+def _spooled(rows: Iterable[Row], spool: IO[bytes]) -> Iterator[Row]:
     for row in rows:
-        spool.write(json.dumps(row) + "\n")
+        spool.write(to_json(row) + b"\n")
         yield row
 
 
@@ -108,7 +106,7 @@ def _store_rows(copy: Copy, rows: list[Row]) -> None:
 
 def _store_folder(copy: Copy, folder: Path) -> int:
     with TemporaryFile() as file:
-        with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
             for path in sorted(folder.iterdir()):
                 archive.write(path, path.name)
         return store_zip(copy, file)

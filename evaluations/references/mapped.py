@@ -3,8 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from evaluations.models import Mapping, Study
-from evaluations.models.corpus import PastEntry
+from evaluations.models import Mapping, PastEntry, Study
 
 
 def own_mappings(study: Study, until: datetime | None = None) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
+from evaluations.corpus.bulk import among
 from evaluations.errors import NotFound
 from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
 from evaluations.schemes.answers import Span
@@ -90,7 +91,7 @@ def _reviewed(study: Study, rows: list[Row]) -> Iterator[Row]:
     unruled = [row.item for row in rows if row.status in (Status.SINGLE, Status.AGREED, Status.PENDING)]
     votes = _votes(unruled, Answer.Stage.BLIND, study.protocol.counted_origins)
     decided = [row.item for row in rows if row.status in (Status.ADJUDICATED, Status.PENDING)]
-    rulings = Ruling.objects.filter(item__in=decided).exclude(action=Ruling.Action.ASK).order_by("pk")
+    rulings = Ruling.objects.filter(item__in=among(decided)).exclude(action=Ruling.Action.ASK).order_by("pk")
     latest = {ruling.item_id: ruling for ruling in rulings}
     for row in rows:
         if ruling := latest.get(row.item):
@@ -118,7 +119,7 @@ def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
 
 def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int, dict[int, Vote]]:
     """Each reviewer's latest, by item and reviewer."""
-    answers = Answer.objects.filter(item__in=item_ids, stage=stage, origin__in=origins).order_by("pk")
+    answers = Answer.objects.filter(item__in=among(item_ids), stage=stage, origin__in=origins).order_by("pk")
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
     for item, reviewer, label, origin, spans in answers.values_list("item", "reviewer", *Vote._fields):
         votes[item][reviewer] = Vote(label, origin, spans)

@@ -68,7 +68,6 @@ def test_a_partly_scanned_pdf_says_which_pages_cannot_be_read(tmp_path):
     extraction = extract(tmp_path / "mixed.pdf")
     assert (extraction.pages, extraction.unreadable_pages, extraction.failure) == (4, (2,), "")
     assert extraction.text[extraction.page_starts[2] :].startswith(extract(PDFS / "google-doc-document.pdf").text)
-    assert extraction.page_of(extraction.page_starts[2]) == 3
 
 
 def test_the_number_of_pages_is_limited(tmp_path):

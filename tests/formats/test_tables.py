@@ -79,13 +79,14 @@ def test_a_very_long_cell_is_whole(read):
     assert len(cells(read("case,text\n1," + "word " * 100_000))[0]["text"]) == 500_000
 
 
-@pytest.mark.parametrize("text", ["ر<اr|", "larr語"])
+@pytest.mark.parametrize("text", ["ر<اr|", "larr語", "✓ done → ok", "x²+y²", "charset=cp1252 é"])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
     assert cells(read(f"case,text\n{text},")) == [{"case": text, "text": ""}]
 
 
 def test_an_explicit_encoding(read):
     content = "case,text\n1,Привет\n".encode("cp1251")
+    assert "was read as Windows-1252" in read(content).notes[0]
     assert cells(read(content, encoding="cp1251")) == [{"case": "1", "text": "Привет"}]
     assert "line 2 is not utf-8" in str(refusal(read, content, encoding="utf-8"))
     assert "not a known text encoding" in str(refusal(read, content, encoding="klingon"))

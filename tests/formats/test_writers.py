@@ -2,11 +2,10 @@ import csv
 import io
 import json
 import zipfile
-from datetime import UTC, datetime
 
 from python_calamine import CalamineWorkbook
 
-from evaluations.formats.writers import CUT_MARK, EXCEL_CELL_LENGTH, Sheet, csv_chunks, jsonl_chunks, write_xlsx
+from evaluations.formats.writers import CUT_MARK, EXCEL_CELL_LENGTH, Sheet, csv_chunks, write_jsonl, write_xlsx
 
 
 def test_csv_text_is_never_a_formula_and_numbers_stay_numbers():
@@ -34,5 +33,6 @@ def test_xlsx_keeps_types_and_marks_cut_cells():
 
 
 def test_json_lines_have_one_row_on_each_line():
-    (line,) = b"".join(jsonl_chunks([{"a": "x\u2028y", "at": datetime(2025, 1, 2, tzinfo=UTC)}])).decode().splitlines()
-    assert json.loads(line) == {"a": "x\u2028y", "at": "2025-01-02T00:00:00+00:00"}
+    file, row = io.BytesIO(), {"a": "x\u2028y\x85é", "b": [1.5, None]}
+    write_jsonl(file, [row])
+    assert list(map(json.loads, file.getvalue().decode().splitlines())) == [row]

@@ -1,6 +1,5 @@
 """What reading a document gives."""
 
-from bisect import bisect_right
 from dataclasses import dataclass
 
 from evaluations.formats import limits
@@ -23,6 +22,3 @@ class Extraction:
     @property
     def pages(self) -> int:
         return len(self.page_starts)
-
-    def page_of(self, offset: int) -> int | None:
-        return bisect_right(self.page_starts, offset) or None

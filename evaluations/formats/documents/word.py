@@ -33,14 +33,14 @@ def read_word(path: Path) -> str:
         raise Invalid(_DAMAGED) from None
     except Invalid as error:
         # The cause of damage can quote the file's own entries.
-        raise Invalid("The document is past the limits on size." if "limit" in str(error) else _DAMAGED) from None
+        raise Invalid("The document is past the limits on size." if limits.is_exceeded(error) else _DAMAGED) from None
     return "\n\n".join(text for text in texts if text.strip())
 
 
 def _parts(archive: ZipFile, pattern: str) -> list[Element]:
     entries = [entry for entry in archive.infolist() if re.fullmatch(rf"word/({pattern})\.xml", entry.filename)]
     if sum(entry.file_size for entry in entries) > limits.DOCUMENT_BYTES:
-        raise Invalid("The text is past the limit.")
+        raise Invalid(f"The text is larger than the limit of {limits.DOCUMENT_BYTES:,} bytes.")
     entries.sort(key=lambda entry: ("notes" in entry.filename, "endnotes" in entry.filename, entry.filename))
     return [ElementTree.fromstring(archive.read(entry)) for entry in entries]
 
