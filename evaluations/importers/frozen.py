@@ -19,11 +19,11 @@ from evaluations.importers.load import Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, read_label
 from evaluations.models import ArchivePart, Copy, FrozenItem, ReferenceSet
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import refusing
 
-FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
-COLUMNS = ("item", "status", "label", "origin", "family", "split", "spans", "reason", *FLAGS)
+COLUMNS = ("item", "status", "label", "origin", "family", "split", "spans", "reason", *RULING_FLAGS)
 
 # Each row's item and spans.
 Locate = Callable[[list[Row]], list[tuple[Target, list[list[int]]]]]
@@ -57,7 +57,7 @@ class FrozenSets:
             label = row.read("label", partial(read_label, target.scheme)) if target.scheme and row.has("label") else ""
             said = (row.one_of("status", tuple(Status)), label, row.one_of("origin", (*ORIGINS, "mixed")))
             grouping = (row.need("family"), row.key("split"))
-            flags = [bool(row.read(flag, cells.boolean)) for flag in FLAGS]
+            flags = [bool(row.read(flag, cells.boolean)) for flag in RULING_FLAGS]
             if row.sound:
                 self._items[name][target.item] = (target.item, *said, *grouping, spans, row.text("reason"), *flags)
 

@@ -16,7 +16,7 @@ from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
 from evaluations.importers.audits import restore_examined, restore_mappings
 from evaluations.importers.decisions import restore_sign_offs, restore_tag_checks, restore_terms
-from evaluations.importers.frozen import FLAGS, FrozenSets
+from evaluations.importers.frozen import FrozenSets
 from evaluations.importers.guesses import restore_guesses
 from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
 from evaluations.importers.load import Load
@@ -26,6 +26,7 @@ from evaluations.importers.sources import Source
 from evaluations.importers.targets import Target, Targets, span_pairs
 from evaluations.importers.trials import TrialHistory
 from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEntry, Question, Reviewer, Ruling
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import Scheme, read_scheme
 
 FILE = "history.jsonl"
@@ -135,7 +136,7 @@ class _History:
         for row, (target, spans) in zip(rows, self.targets(rows), strict=True):
             action, reviewer = _choice(row, "action", Ruling.Action.values), self._reviewer(row)
             said = self._said(row, target, "ruling", spans)
-            flags = [bool(row.read(flag, cells.boolean)) for flag in FLAGS]
+            flags = [bool(row.read(flag, cells.boolean)) for flag in RULING_FLAGS]
             if action == Ruling.Action.RULE:
                 row.need("label")
                 self.load.restored_rulings.add((target.item, reviewer))
@@ -153,7 +154,7 @@ class _History:
             "metadata",
             "at",
             "page_quotes",
-            *FLAGS,
+            *RULING_FLAGS,
         )
         self.load.insert(Ruling, columns, new)
 

@@ -158,7 +158,7 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
         empty_labels=load.empty_labels,
         off_vocabulary=load.off_vocabulary,
         not_read=tuple(name for path, name in delivery.other_files if path.resolve() not in load.files_read),
-        notes=(*delivery.notes, *load.notes),
+        notes=(*delivery.notes, *dict.fromkeys(note for each in delivery.sources for note in each.notes), *load.notes),
     )
 
 

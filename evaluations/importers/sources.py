@@ -1,7 +1,7 @@
 """The tables, and the one form in which their rows reach an import, wherever they come from."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -69,27 +69,32 @@ class Source:
     # Where `file` cells lead, and how those files are encoded if that cannot be told.
     folder: Path | None = None
     encoding: str | None = None
+    # What its reader has to say, such as which sheet it took. Going through `rows` adds to it.
+    notes: list[str] = field(default_factory=list)
 
 
 def table_source(
     kind: str, table: Table, *, origin: str | None = None, folder: Path | None = None, encoding: str | None = None
 ) -> Source:
     """For a table that is already open, such as one whose columns were mapped."""
-    return Source(kind, _rows(kind, lambda: table, origin), origin, folder, encoding)
+    notes: list[str] = []
+    return Source(kind, _rows(kind, lambda: table, origin, notes), origin, folder, encoding, notes)
 
 
 def file_source(kind: str, path: Path, *, origin: str | None = None, encoding: str | None = None) -> Source:
     """The file is opened when its turn comes, so that one is in memory at a time."""
-    rows = _rows(kind, lambda: read_table(path, TABLES[kind].names, encoding=encoding), origin)
-    return Source(kind, rows, origin, path.parent, encoding)
+    notes: list[str] = []
+    rows = _rows(kind, lambda: read_table(path, TABLES[kind].names, encoding=encoding), origin, notes)
+    return Source(kind, rows, origin, path.parent, encoding, notes)
 
 
 def missing_columns(kind: str, columns: Collection[str]) -> list[tuple[str, ...]]:
     return [group for group in TABLES[kind].needs if not any(name in columns for name in group)]
 
 
-def _rows(kind: str, open_table: Callable[[], Table], origin: str | None) -> Iterator[SourceRow]:
+def _rows(kind: str, open_table: Callable[[], Table], origin: str | None, notes: list[str]) -> Iterator[SourceRow]:
     table = open_table()
+    notes += table.notes
     missing = missing_columns(kind, [*table.columns, *(["origin"] if origin else [])])
     # An empty JSON list has no columns to lack.
     if missing and table.columns:

@@ -15,7 +15,8 @@ from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.records import ADDRESS, Record
 from evaluations.references.rows import Row, pages
-from evaluations.references.tally import RULING_FLAGS, Tally
+from evaluations.references.tally import Tally
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions, questions_by_id
 

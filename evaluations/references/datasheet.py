@@ -8,7 +8,8 @@ from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer, Sample
 from evaluations.references import audit_sheet
 from evaluations.references.markdown import plain, table, who
-from evaluations.references.tally import RULING_FLAGS, Tally
+from evaluations.references.tally import Tally
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions
 

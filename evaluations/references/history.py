@@ -48,7 +48,7 @@ from evaluations.references.records import (
     stamp,
 )
 from evaluations.references.rows import FROZEN_FIELDS, pages
-from evaluations.references.tally import RULING_FLAGS
+from evaluations.schemes.answers import RULING_FLAGS
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}

@@ -6,11 +6,10 @@ from typing import Any
 
 from evaluations.models import Question
 from evaluations.references.rows import Row
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import NON_ANSWERS, Scale
 from evaluations.schemes.status import Status
 from evaluations.stats.tallied import TalliedAgreement, tallied_agreement
-
-RULING_FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
 
 
 class Tally:

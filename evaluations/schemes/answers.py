@@ -11,6 +11,8 @@ from evaluations.schemes.validation import Strict, Text, refusing
 Span = tuple[int, int]
 # A question, and for one about outputs the slot and field that it is asked of.
 Address = tuple[str, str, str]
+# What a lead had seen or done before a ruling.
+RULING_FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
 
 Blank = BeforeValidator(lambda value: "" if value is None else value)
 Note = Annotated[Text, Field(max_length=20_000), Blank]

@@ -7,6 +7,8 @@ import xlsxwriter
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.tables import read_table
+from evaluations.importers.folder import import_folder
+from tests.cast import write_study
 from tests.shared import SHARED, needs_shared
 
 KNOWN = ["case", "text", "model", "label"]
@@ -177,3 +179,11 @@ def test_every_file_of_csv_spectrum_gives_its_rows():
     folder = SHARED / "formats/csv-spectrum"
     found = {path.stem: cells(read_table(path)) for path in (folder / "csvs").iterdir()}
     assert found == {path.stem: json.loads(path.read_bytes()) for path in (folder / "json").iterdir()}
+
+
+def test_an_import_passes_on_what_the_reader_noted(db, tmp_path):
+    folder = write_study(tmp_path)
+    for path in folder.glob("cases.*"):
+        path.unlink()
+    (folder / "cases.csv").write_bytes(TYPED.encode("cp1252"))
+    assert "cases.csv was read as Windows-1252" in "".join(import_folder(folder).lines())

@@ -18,12 +18,12 @@ from evaluations.reports.reading.columns import (
     read_columns,
 )
 from evaluations.reports.reading.rows import ORIGINS, STATUSES, Rows, one_of
+from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
 
 REVIEW, IMPORTED = "review", "imported"
-RULING_FLAGS = ("after_suggestions", "after_unblinding", "by_own_reviewer")
 
 
 @dataclass(frozen=True)
