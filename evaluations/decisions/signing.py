@@ -13,9 +13,10 @@ from pydantic import Field, StringConstraints
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Reviewer, SignOff, Study
+from evaluations.models import Reviewer, SignOff, Snapshot, Study
 from evaluations.reports import downloads
 from evaluations.reports.display.html import file_context
+from evaluations.reports.findings.scorers import ONLY_A_SAMPLE
 from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import is_fresh, numbered_snapshot
 from evaluations.schemes.answers import Note
@@ -35,18 +36,29 @@ class Signature(Strict):
     reason: Note = Field("", description="Needed to adopt a tool that does not pass.")
 
 
+def decision_in(snapshot: Snapshot) -> Json:
+    """Each tool's result under the rules, or a refusal that says why the report has none."""
+    report = snapshot.report
+    if report["decision"]:
+        return report["decision"]
+    if report["comparison"]:
+        raise Invalid(NO_RULES)
+    if any(section["sample"] for section in report["scorers"].values()):
+        raise Invalid(f"No tool can be held against the rules: {ONLY_A_SAMPLE}.")
+    raise Invalid("No tool can be held against the rules: the study has no outputs, or no question that scores them.")
+
+
 def sign(admin: Reviewer, signature: Signature) -> SignOff:
     """Signing the same thing again gives the record that is there."""
     study = admin.study
     with turn(study):
         snapshot = numbered_snapshot(admin, signature.report)
-        if not snapshot.report.get("decision"):
-            raise Invalid(NO_RULES)
+        decision = decision_in(snapshot)
         if snapshot.opening_id:
             raise Invalid("A report on sealed splits cannot be signed, since every admin could then read it.")
         if not is_fresh(snapshot, study):
             raise Conflict(f"The study has changed since report {snapshot.number}. Read the new one, then sign.")
-        if problems := _problems(signature, snapshot.report["decision"]["tools"]):
+        if problems := _problems(signature, decision["tools"]):
             raise Invalid(problems)
         said = {name: (getattr(signature, name) or "").strip() for name in ("owner", "scope", "reason")} | {
             "tool": signature.tool or "",

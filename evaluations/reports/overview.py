@@ -13,7 +13,7 @@ from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports.figures import review, workflow
 from evaluations.reports.refreshing import ask_for
 from evaluations.reports.sections import Json
-from evaluations.reports.snapshots import read_basis
+from evaluations.reports.snapshots import FORMAT, read_basis
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
@@ -36,11 +36,13 @@ def results(lead: Reviewer) -> Results:
     sight.see_results(lead)
     study = lead.study
     stored = Overview.objects.filter(study=study).first()
+    figures = json.loads(stored.text) if stored else {}
+    if figures.pop("format", None) != FORMAT:
+        stored = None
     fresh = stored is not None and stored.revision >= study.revision
     error = "" if fresh else ask_for(refresh_job, study).error
     if stored is None:
         return Results(False, None, None, error)
-    figures = json.loads(stored.text)
     # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
     if study.protocol.sealed or not sight.is_unblinded(lead):
         for name in workflow.SCORING_A_MODEL:
@@ -73,7 +75,9 @@ def refresh(study: Study) -> None:
     revision, at = study.revision, timezone.now()
     review.compute(basis, report)
     workflow.compute(basis, report)
-    figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference", "workflow")} | {
+    figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference")} | {
+        "format": FORMAT,
+        "workflow": {name: _without_rows(figure) for name, figure in report["workflow"].items()},
         "questions": {key: _brief(section) for key, section in report["questions"].items()},
         "overall": report["overall"] and _brief(report["overall"]),
     }
@@ -84,3 +88,8 @@ def refresh(study: Study) -> None:
 
 def _brief(section: Json) -> Json:
     return {name: section[name] for name in SECTION}
+
+
+def _without_rows(figure: object) -> object:
+    """Only a snapshot has a ledger in which to open them."""
+    return {key: value for key, value in figure.items() if key != "rows"} if isinstance(figure, dict) else figure

@@ -21,6 +21,7 @@ from evaluations.reports.sections import Json
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
+# Of the JSON, which states it, and of the ledger stored beside it. docs/report-json.md says when it must rise.
 FORMAT = 1
 
 

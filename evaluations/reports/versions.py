@@ -94,13 +94,13 @@ def _scores(report: Json) -> Iterator[tuple[tuple[str | None, str, str], Json]]:
     sections = leading_sections(report)
     for section in sections:
         for entry in section["models"]:
-            runs = section["runs"][entry["model"]]["runs"]
+            runs = section["model_ranges"][entry["model"]]["runs"]
             name = entry["model"] + (f", run {entry['model_run']}" if runs > 1 else "")
             yield (section["key"], name, "Accuracy"), entry["accuracy"]
             if entry["classes"]:
                 yield (section["key"], name, "Macro-F1"), entry["macro_f1"]
     for key, section in report["questions"].items():
-        for tool, scores in section.get("tools", {}).items():
+        for tool, scores in section["tools"].items():
             yield (key, tool, "Score"), scores["score"]
 
 

@@ -19,6 +19,12 @@ MEASURES = {
     "abstention": ("Abstentions", "Final answers of “can't judge”"),
     "extraction_failure": ("Unreadable documents", "Reviews of a text that the parser or the reviewer found unusable"),
 }
+TOOL_MEASURES = {
+    "mean_rating": "Mean rating",
+    "pass_rate": "Pass rate",
+    "win_rate": "Win rate",
+    "untagged_rate": "Free of error tags",
+}
 COST_PARTS = {"price": "price", "review": "review time", "rework": "rework", "one_off": "one-off costs"}
 COEFFICIENTS = {
     "alpha": ("Krippendorff's alpha", "Agreement beyond chance, at the {level} level. Quote this one."),
@@ -130,3 +136,17 @@ def report_facts(report: Json) -> list[tuple[str, str]]:
 
 def sealed_looks(report: Json) -> list[Json]:
     return [look | {"by": look["by"] or "the operator"} for look in report["freshness"]["looks"]]
+
+
+def tool_measure(section: Json) -> str:
+    return TOOL_MEASURES[section["tool_comparison"]["measure"]]
+
+
+def verdict_sentence(trial: Json) -> str:
+    who = "simulated reviewers" if trial["simulated"] else "reviewers"
+    said = {
+        "helps": f"Suggestions help {who}",
+        "harms": f"Suggestions harm the work of {who}",
+        "not_enough_evidence": f"Not enough evidence that suggestions help or harm {who}",
+    }[trial["verdict"]]
+    return f"Provisional: {said[0].lower()}{said[1:]}" if trial["provisional"] else said

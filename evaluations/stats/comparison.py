@@ -50,8 +50,17 @@ class ToolScore:
 
 @dataclass(frozen=True)
 class Comparison:
+    """`strengths` is given for votes that link every tool. Unlike a win rate, it allows for whom each tool met."""
+
     tools: dict[str, ToolScore]
     outcome: Outcome
+    strengths: dict[str, float] | None = None
+
+    @property
+    def order(self) -> list[str]:
+        """For display, from the best down, with tools that have no score last."""
+        values = self.strengths or {name: tool.score.value for name, tool in self.tools.items()}
+        return sorted(self.tools, key=lambda name: (values[name] is None, -round(values[name] or 0, 9)))
 
 
 @dataclass(frozen=True)

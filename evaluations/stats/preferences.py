@@ -56,7 +56,7 @@ def compare_preferences(votes: Votes, names: Sequence[str]) -> Comparison:
         differences[names[first], names[second]] = Differences(
             votes.family[rows][cases.members()], value, lowest, highest
         )
-    return Comparison(tools, decide(differences, score_range=1))
+    return Comparison(tools, decide(differences, score_range=1), bradley_terry(votes, names))
 
 
 def bradley_terry(votes: Votes, names: Sequence[str]) -> dict[str, float] | None:

@@ -49,17 +49,28 @@ class Pair:
     winner: str | None
     failed: Condition | None
 
+    def as_json(self) -> dict[str, object]:
+        return {
+            "first": self.first,
+            "second": self.second,
+            "difference": self.difference.as_json(),
+            "unshared": self.unshared,
+            "p_holm": self.p_holm,
+            "winner": self.winner,
+            "unmet": self.failed,
+        }
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """Without a winner, `reason` explains `failed`, and `deciding` is the pair that stopped the leading tool."""
+    """Without a winner, `unwon` holds the pairs that stopped the leading tool, and `reason` explains the worst."""
 
     pairs: tuple[Pair, ...]
     score_range: float
     winner: str | None = None
     failed: Condition | None = None
     reason: str | None = None
-    deciding: Pair | None = None
+    unwon: tuple[Pair, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -81,12 +92,12 @@ def decide(differences: Mapping[tuple[str, str], Differences], score_range: floa
     )
     tools = dict.fromkeys(name for names in differences for name in names)
     leader = max(tools, key=lambda tool: _standing(tool, pairs))
-    unbeaten = [pair for pair in pairs if leader in (pair.first, pair.second) and pair.winner != leader]
-    if not unbeaten:
+    unwon = tuple(pair for pair in pairs if leader in (pair.first, pair.second) and pair.winner != leader)
+    if not unwon:
         return Outcome(pairs, score_range, winner=leader)
-    deciding = max(unbeaten, key=lambda pair: 1 if pair.p is None else pair.p)
+    deciding = max(unwon, key=lambda pair: 1 if pair.p is None else pair.p)
     failed = deciding.failed or "not_significant"
-    return Outcome(pairs, score_range, None, failed, f"No winner: {_explain(deciding)}.", deciding)
+    return Outcome(pairs, score_range, None, failed, f"No winner: {_explain(deciding)}.", unwon)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

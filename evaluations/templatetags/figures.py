@@ -7,10 +7,12 @@ from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
+from django.urls import reverse
 from django.utils.html import conditional_escape, format_html
 
 from evaluations.reports import wording
 from evaluations.reports.display import tiles
+from evaluations.reports.findings.values import Action
 from evaluations.reports.ledger import query
 from evaluations.reports.sections import Json, leading_sections, without_baselines
 from evaluations.stats.classification import EXTRA_COLUMNS
@@ -23,6 +25,19 @@ register.simple_tag(tiles.tiles)
 
 MOST_SECTIONS_SHOWN = 2
 MOST_COLUMNS = 12
+# What a link says, and where it leads, for each action that one of the six questions can call for.
+ACTIONS: dict[Action, tuple[str, str]] = {
+    "invite_reviewers": ("Invite blind reviewers", "people"),
+    "add_cases": ("Add cases", "setup"),
+    "run_audit": ("Look for overlap", "audit"),
+    "read_audit": ("Open the audit", "audit"),
+    "split_by_family": ("Split by family", "audit-splits"),
+    "read_looks": ("See why", "audit-seal"),
+    "read_mappings": ("See the mappings", "audit-schemes"),
+    "record_rules": ("Record rules", "decision"),
+    "plan_trial": ("Plan a trial", "trial"),
+    "read_trial": ("Open the trial", "trial"),
+}
 
 
 @register.filter
@@ -75,6 +90,12 @@ def opens(context: Context, text: Any, *within: str | None, **facts: str) -> str
     return format_html('<a class="opens" href="{}?{}">{}</a>', context["rows_url"], conditions, words)
 
 
+@register.simple_tag
+def action_link(action: Action, slug: str) -> str:
+    words, route = ACTIONS[action]
+    return format_html('<a href="{}">{} →</a>', reverse(route, args=[slug]), words)
+
+
 @register.inclusion_tag("report/estimate.html")
 def estimate(figures: Json) -> Json:
     """The value with its interval, or with the reason for having none."""
@@ -109,7 +130,7 @@ def confusion(entry: Json) -> Json:
 
     def cells(truth: str) -> Iterable[Json]:
         for key, predicted, _ in columns:
-            rows = query(entry["rows"], reference=truth, **{entry["fact"]: predicted})
+            rows = query(entry["rows"], reference=truth, **{entry["rows_key"]: predicted})
             yield {"count": matrix[truth][key], "rows": rows, "tone": "good" if key == truth else "bad"}
 
     return {
@@ -154,7 +175,7 @@ def tested(entry: Json) -> int:
 
 @register.filter
 def cites(section: Json) -> bool:
-    return any("citation_overlap" in entry for entry in section["models"])
+    return any(entry["citation_overlap"] for entry in section["models"])
 
 
 @register.filter

@@ -14,6 +14,7 @@ register.simple_tag(tool_tiles)
 register.filter(findings.more_cases)
 register.filter(findings.is_about_tools)
 register.filter(wording.money)
+register.filter(wording.tool_measure)
 register.filter(wording.left_out)
 register.filter(wording.cost_caveat)
 register.simple_tag(still_to_do_blind)
@@ -26,25 +27,33 @@ SHADES = 5
 def scored_sections(context: Context) -> list[Json]:
     """The one question that was asked for; or else each that scores tools, the leading one first."""
     report = context["report"]
-    if not report.get("comparison"):
+    if not report["comparison"]:
         return []
     sections = [context["only"]] if context.get("only") else report["questions"].values()
-    scored = [section for section in sections if "tool_comparison" in section]
+    scored = [section for section in sections if section["tool_comparison"]]
     return sorted(scored, key=lambda section: section["key"] != report["comparison"]["question"])
 
 
 @register.inclusion_tag("report/tools/spread.html", takes_context=True)
 def spread(context: Context, tool: Json) -> Json:
     """A tool's results as one bar, from failed runs through the worst grade to the best."""
-    bands = [band | {"shade": round(band["worth"] * (SHADES - 1))} for band in tool["distribution"]]
-    bands = [{"label": "failed run", "count": tool["failed"], "shade": "failed", "rows": None}, *bands]
-    bands += [{"label": "win over a failed run", "count": tool.get("won_by_default"), "shade": 3, "rows": None}]
+    bands = [band | {"shade": _shade(tool["distribution"], place)} for place, band in enumerate(tool["distribution"])]
+    bands = [{"label": "failed run", "count": tool["failed_runs"], "shade": "failed", "rows": None}, *bands]
+    bands += [{"label": "win over a failed run", "count": tool["won_by_default"], "shade": 3, "rows": None}]
     bands, start = [band for band in bands if band["count"]], 0.0
     total = sum(band["count"] for band in bands)
     for band in bands:
         band |= {"x": f"{start:.2f}%", "width": f"{100 * band['count'] / total:.2f}%"}
         start += 100 * band["count"] / total
     return {"bands": bands, "rows_url": context.get("rows_url")}
+
+
+def _shade(bands: list[Json], place: int) -> int:
+    """A label that passes without being the best, such as a minor edit, is a shade lighter."""
+    best, passes = len(bands) - 1, bands[place]["passes"]
+    if passes is None:
+        return round(place / best * (SHADES - 1))
+    return (SHADES - 1 if place == best else SHADES - 2) if passes else 0
 
 
 @register.simple_tag

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from evaluations.blinding.sight import log_unblinding
-from evaluations.decisions.signing import NO_RULES
+from evaluations.decisions.signing import NO_RULES, decision_in
 from evaluations.errors import Invalid
 from evaluations.models import Output
 from evaluations.reports.display.text import decision_lines
@@ -34,12 +34,10 @@ def check(
         raise Invalid(f'This study has no tool "{tool}".')
     with turn(study):
         log_unblinding(study, None, "blindreview check")
-    decision = take_snapshot(study).report["decision"]
-    names = [name for name in decision["tools"] if tool in (None, name)] if decision else []
+    decision = decision_in(take_snapshot(study))
+    names = [name for name in decision["tools"] if tool in (None, name)]
     if not names:
-        raise Invalid(
-            "No tool has a score to check: the study has no outputs, or reviews only a scorer audit's sample."
-        )
+        raise Invalid(f'Every output of "{tool}" is in a case that is excluded or sealed.')
     show("\n".join(line.replace("\n", " ") for line in decision_lines(decision, names)))
     results = {decision["tools"][name]["result"] for name in names}
     if results != {"passes"}:

@@ -63,7 +63,9 @@ def test_the_only_scoring_question_names_a_winner_but_one_of_two_does_not(make_s
 def test_a_smaller_gap_takes_more_cases(make_study):
     close = {"north": [5, 3] * 6, "south": [3, 4] * 6}
     wide, narrow = (
-        report_of(make_study(**comparison(close, slug=f"s{n}", decision={"gap": gap})))["comparison"]["more"]["cases"]
+        report_of(make_study(**comparison(close, slug=f"s{n}", decision={"gap": gap})))["comparison"]["more_cases"][
+            "cases"
+        ]
         for n, gap in enumerate((1, 0.3))
     )
     assert 0 < wide < narrow
@@ -72,7 +74,9 @@ def test_a_smaller_gap_takes_more_cases(make_study):
 def test_a_failed_run_takes_the_worst_score(make_study):
     report = report_of(make_study(**comparison({"north": [5, None], "south": [4, 4]})))
     assert scores(report) == {"north": 3, "south": 4}
-    assert report["comparison"]["tools"]["north"]["failed_runs"] == [{"case": "c1", "run": "1", "error": "Timed out"}]
+    assert report["comparison"]["tools"]["north"]["first_failures"] == [
+        {"case": "c1", "run": "1", "error": "Timed out"}
+    ]
 
 
 def test_a_failed_run_loses_its_pairs_and_a_tie_is_half(make_study):
@@ -80,7 +84,7 @@ def test_a_failed_run_loses_its_pairs_and_a_tie_is_half(make_study):
     contents["labels"] = [rated(n, "north", vote, "best", other_tool="south") for n, vote in enumerate(["win", "win"])]
     report = report_of(make_study(**contents))
     assert scores(report, "best") == {"north": 2.5 / 4, "south": 1.5 / 4}
-    assert [(tool["failed"], tool["won_by_default"]) for tool in report["overall"]["tools"].values()] == [
+    assert [(tool["failed_runs"], tool["won_by_default"]) for tool in report["overall"]["tools"].values()] == [
         (2, 0),
         (1, 1),
     ]
@@ -94,7 +98,7 @@ def test_failures_alone_win_nothing_before_the_review(make_study):
 def test_pending_ratings_count_at_their_mean_and_can_stop_a_winner(make_study):
     report = report_of(make_study(**comparison({"north": [(5, 5, 2)] * 30, "south": [2] * 30})))
     north = report["overall"]["tools"]["north"]
-    assert (north["score"]["value"], north["bounds"], report["overall"]["winner"]) == (4, [2, 5], None)
+    assert (north["score"]["value"], north["score_bounds"], report["overall"]["winner"]) == (4, [2, 5], None)
 
 
 def test_a_steady_tool_and_an_erratic_one_look_different(make_study):
@@ -128,7 +132,7 @@ def test_kinds_runs_and_unequal_cases(make_study):
     contents["labels"].append(rated(0, "north", 3, run=2))
     report = report_of(make_study(**contents))
     north = report["overall"]["tools"]["north"]
-    assert {kind: score["value"] for kind, score in north["kinds"].items()} == {"ordinary": 4, "edge": 1}
+    assert {kind: score["value"] for kind, score in north["by_kind"].items()} == {"ordinary": 4, "edge": 1}
     assert (north["score"]["value"], north["run_spread"]) == (2.5, 2)
     assert "south lacks 1 case" in findings(report)["unequal_cases"]["text"]
     assert "incomplete" in findings(report)["missing_kinds"]["text"]
@@ -139,7 +143,7 @@ def test_extraction_is_scored_by_field(make_study):
     said = {(0, "total"): "yes", (0, "date"): "yes", (1, "total"): "yes", (1, "date"): "no"}
     contents["labels"] = [rated(case, "north", label, "ok", field=field) for (case, field), label in said.items()]
     north = report_of(make_study(**contents))["overall"]["tools"]["north"]
-    assert {field: score["count"] for field, score in north["fields"].items()} == {"total": 2, "date": 1}
+    assert {field: score["count"] for field, score in north["by_field"].items()} == {"total": 2, "date": 1}
     assert (north["no_intervention"]["count"], north["no_intervention"]["n"]) == (1, 3)
 
 
@@ -180,7 +184,7 @@ def test_cases_added_after_unblinding_are_a_new_round(make_team, tmp_path):
     import_folder(write_study(tmp_path, **comparison({"north": [5, 5, 2], "south": [1, 1, 4]})))
     report = report_of(team.study)
     assert "1 case" in findings(report)["results_seen"]["text"]
-    assert [score["value"] for score in report["overall"]["tools"]["north"]["rounds"].values()] == [5, 2]
+    assert [score["value"] for score in report["overall"]["tools"]["north"]["by_round"].values()] == [5, 2]
 
 
 def test_a_reviewer_who_always_picks_the_first_is_flagged(make_team):

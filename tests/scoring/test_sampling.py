@@ -144,7 +144,7 @@ def test_the_report_says_when_the_correction_changes_the_order(make_team):
     review_all(team.ann)
     report = take_snapshot(team.study).report
     section = report["scorers"]["correct"]
-    assert {name: tool["corrected"]["value"] for name, tool in section["tools"].items()} == {"bot": 0.5, "wordy": 0.8}
+    assert {name: tool["pass_rate"]["value"] for name, tool in section["tools"].items()} == {"bot": 0.5, "wordy": 0.8}
     assert [each["reversals"] for each in section["scorers"]] == [
         [{"above": "bot", "below": "wordy", "clear": True}],
         [],

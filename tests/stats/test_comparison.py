@@ -50,10 +50,10 @@ def test_paired_vector(vectors):
             ]
         )
         assert pair.winner == expected["winner"]
-    assert (outcome.winner, outcome.failed, outcome.deciding) == (None, "not_significant", outcome.pairs[0])
+    assert (outcome.winner, outcome.failed, outcome.unwon) == (None, "not_significant", outcome.pairs[:1])
     assert outcome.reason.startswith("No winner: the gap between A and B")
-    assert more_families(outcome, outcome.deciding, vector["planning"]["gap"]) == vector["planning"]["more"]
-    assert more_families(outcome, outcome.deciding, 0.01) is None
+    assert more_families(outcome, outcome.unwon[0], vector["planning"]["gap"]) == vector["planning"]["more"]
+    assert more_families(outcome, outcome.unwon[0], 0.01) is None
 
 
 def test_rule_cases_hold_for_scores_and_for_votes(vectors):
@@ -68,7 +68,7 @@ def test_rule_cases_hold_for_scores_and_for_votes(vectors):
 def test_three_cases_never_win_however_many_runs():
     outcome = compare(judged([np.ones((3, 500)), np.zeros((3, 500))]), "AB").outcome
     assert (outcome.winner, outcome.failed) == (None, "too_few_families")
-    assert more_families(outcome, outcome.deciding, 0.2) is None
+    assert more_families(outcome, outcome.unwon[0], 0.2) is None
 
 
 @pytest.mark.parametrize(("lead", "winner"), [(1, None), (-1, None), (2, "A"), (-2, "B")])

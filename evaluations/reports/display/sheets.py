@@ -11,7 +11,7 @@ from evaluations.reports.wording import COST_PARTS, MEASURES, report_facts, seal
 
 ESTIMATE = ("value", "low", "high", "count", "n", "families", "reason")
 RUN = ("question", "model", "run", "training")
-FACTS = ("version", "settings", "outputs", "cases", "median_seconds", "slow_seconds", "review_seconds")
+FACTS = ("version", "settings", "outputs", "cases", "median_seconds", "p95_seconds", "review_seconds")
 MISLED = ("case", "question", "reviewer", "reference", "suggestion", "first")
 
 
@@ -49,7 +49,7 @@ def _models(report: Json) -> Iterator[Sheet]:
     scores, classes, confusion = [], [], []
     for run, entry in _runs(report):
         for name in ("accuracy", "macro_f1", "mean_absolute_error"):
-            scores += [[*run, name, *_cells(entry[name])]] if name in entry else []
+            scores += [[*run, name, *_cells(entry[name])]] if entry[name] else []
         scores += [[*run, name, entry[name]] for name in ("weighted_f1", "majority_baseline", "one_row", "pending")]
         scores += [[*run, f"accuracy_at_{end}", entry["accuracy_bounds"][i]] for i, end in enumerate(("worst", "best"))]
         for label, one in entry["classes"].items():
@@ -72,10 +72,10 @@ def _citations(report: Json) -> Iterator[Sheet]:
     rows = [
         [run[0], "citation_overlap", *run[1:3], *_cells(entry["citation_overlap"])]
         for run, entry in _runs(report)
-        if "citation_overlap" in entry
+        if entry["citation_overlap"]
     ]
     for key, section in _named_sections(report):
-        for name, recall in section.get("retrievers", {}).items():
+        for name, recall in section["retrievers"].items():
             rows.append([key, "retriever_recall", name, None, *_cells(recall)])
     yield Sheet("Passages", ("question", "measure", "name", "run", *ESTIMATE), rows)
 
@@ -96,7 +96,7 @@ def _agreement(report: Json) -> Iterator[Sheet]:
 def _slices(report: Json) -> Iterator[Sheet]:
     rows = []
     for section in leading_sections(report):
-        for column in section.get("slices", []):
+        for column in section["slices"]:
             for one in column["values"]:
                 about = [section["key"] or "(all)", column["column"], one["value"]]
                 rows += [[*about, None, None, None, name, *_cells(e)] for name, e in one["agreement"].items()]
@@ -126,11 +126,11 @@ def _people(report: Json) -> Iterator[Sheet]:
 
 def _scorers(report: Json) -> Iterator[Sheet]:
     rates, strata, probes = [], [], []
-    for key, section in report.get("scorers", {}).items():
+    for key, section in report["scorers"].items():
         people = {"pass_rate": section["pass_rate"], "agreement": section["reviewer_agreement"]}
         rates += [[key, "(reviewers)", None, name, *_cells(each)] for name, each in people.items()]
         for name, tool in section["tools"].items():
-            rates.append([key, "(reviewers)", name, "pass_rate", *_cells(tool["corrected"])])
+            rates.append([key, "(reviewers)", name, "pass_rate", *_cells(tool["pass_rate"])])
         for scorer in section["scorers"]:
             about = [key, scorer["name"]]
             rates += [[*about, None, name, *_cells(scorer[name])] for name in RATES]
@@ -146,7 +146,7 @@ def _scorers(report: Json) -> Iterator[Sheet]:
 
 
 def _tools(report: Json) -> Iterator[Sheet]:
-    if not (comparison := report.get("comparison")):
+    if not (comparison := report["comparison"]):
         return
     yield from _tool_scores(report)
     tools = comparison["tools"]
@@ -183,16 +183,16 @@ def _tool_scores(report: Json) -> Iterator[Sheet]:
     for key, section in _named_sections(report):
         for name, tool in section["tools"].items():
             scores.append([key, name, "all", None, name == section["winner"], *_cells(tool["score"])])
-            for by in ("kinds", "runs", "rounds", "fields"):
-                scores += [[key, name, by, part, None, *_cells(e)] for part, e in tool.get(by, {}).items()]
-            if "no_intervention" in tool:
+            for by in ("kind", "run", "round", "field"):
+                scores += [[key, name, by, part, None, *_cells(e)] for part, e in tool.get(f"by_{by}", {}).items()]
+            if tool.get("no_intervention"):
                 scores.append([key, name, "no_intervention", None, None, *_cells(tool["no_intervention"])])
             counts += [[key, name, band["label"], None, band["count"]] for band in tool.get("distribution", [])]
             for tag, found in tool.get("tags", {}).items():
                 counts += [[key, name, tag, severity, one["count"]] for severity, one in found["severities"].items()]
         pairs += [
             [key, *map(pair.get, ("first", "second", "winner", "p_holm")), *_cells(pair["difference"])]
-            for pair in section.get("tool_comparison", {}).get("pairs", [])
+            for pair in (section["tool_comparison"] or {}).get("pairs", [])
         ]
     yield Sheet("Tools", ("question", "tool", "by", "part", "winner", *ESTIMATE), scores)
     yield Sheet("Tool pairs", ("question", "first", "second", "winner", "p_holm", *ESTIMATE), pairs)

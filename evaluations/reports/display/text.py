@@ -37,7 +37,7 @@ def as_text(report: Json) -> str:
 
 
 def _scorers(report: Json) -> Iterator[str]:
-    for key, section in report.get("scorers", {}).items():
+    for key, section in report["scorers"].items():
         yield f"Scorers of {key}: {section['reviewed']:,} of {count(section['outputs'], 'output')} reviewed"
         passed, agreed = (rate_with_limits(section[name]) for name in ("pass_rate", "reviewer_agreement"))
         yield f"  Reviewers pass {passed} and agree on {agreed}"
@@ -47,17 +47,17 @@ def _scorers(report: Json) -> Iterator[str]:
             )
         for name, tool in section["tools"].items():
             given = ", ".join(f"{each['name']} {percent(each['tools'][name]['value'])}" for each in section["scorers"])
-            yield f"  Tool {name}: corrected {rate_with_limits(tool['corrected'])}; {given}"
+            yield f"  Tool {name}: corrected {rate_with_limits(tool['pass_rate'])}; {given}"
 
 
 def _tools(report: Json) -> Iterator[str]:
-    if not (comparison := report.get("comparison")):
+    if not (comparison := report["comparison"]):
         return
     for key, section in report["questions"].items():
-        if "tool_comparison" in section:
+        if section["tool_comparison"]:
             primary = key == comparison["primary"]
             yield ""
-            yield f"{section['tool_comparison']['measure']}: {section['prompt']}" + " (primary)" * primary
+            yield f"{wording.tool_measure(section)}: {section['prompt']}" + " (primary)" * primary
             yield from (f"  {name}: {in_full(tool['score'])}" for name, tool in section["tools"].items())
             if primary and len(section["tools"]) > 1:
                 won = section["winner"]
@@ -95,7 +95,7 @@ def _models(report: Json) -> Iterator[str]:
         for entry in section["models"]:
             for scores in filter(None, (entry, entry["seen_in_training"])):
                 yield from _run(section, scores)
-        for model, runs in section["runs"].items():
+        for model, runs in section["model_ranges"].items():
             if runs["runs"] > 1 and runs["accuracy"]:
                 yield ""
                 yield f"{model}, over {runs['runs']} runs: accuracy {wording.span(runs['accuracy'])}"
@@ -119,7 +119,7 @@ def _run(section: Json, entry: Json) -> Iterator[str]:
         found = f"found {wording.fraction(one['recall'])}, precision {percent(one['precision']['value'])}"
         said = {"untested": "not tested", "failed": f"FAILED, {found}", "tested": f"{found}, F1 {decimal(one['f1'])}"}
         yield f"  {name}: {said[one['status']]}"
-    if cited := entry.get("citation_overlap"):
+    if cited := entry["citation_overlap"]:
         yield f"  Cites the reference's passage: {in_full(cited)}"
 
 

@@ -29,7 +29,7 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
             Tile("Lowest alpha", decimal(min(known, default=None)), f"Measured on {count(len(known), 'question')}"),
             _pending(reference),
         ]
-    if (audit := report.get("scorers", {}).get(section["key"])) and audit["sample"]:
+    if (audit := report["scorers"].get(section["key"])) and audit["sample"]:
         return _audited(audit)
     entries = [entry for entry in section["models"] if entry["accuracy"]["n"]]
     last = _tested(section) if section["type"] in ("evidence", "choice") else _pending(section)

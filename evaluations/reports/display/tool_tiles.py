@@ -11,7 +11,9 @@ def tool_tiles(report: Json, only: Json | None) -> list[Tile]:
     section = leading(report)
     if only or section is None or not is_about_tools(report):
         return []
-    name, best = next(iter(section["tools"].items()))
+    name, best = max(
+        section["tools"].items(), key=lambda pair: (pair[1]["score"]["n"] > 0, pair[1]["score"]["value"] or 0)
+    )
     if (score := best["score"])["value"] is None:
         return []
     limits = f"95% interval {interval(score)}" if interval(score) else "no interval"
@@ -22,7 +24,7 @@ def tool_tiles(report: Json, only: Json | None) -> list[Tile]:
 def _winner(comparison: Json, score: Json) -> Tile:
     if comparison["winner"]:
         return Tile("Winner", comparison["winner"], f"It beats each other tool, over {families(score['families'])}")
-    more = comparison["more"]
+    more = comparison["more_cases"]
     if len(comparison["tools"]) < 2:
         note = "There is only one tool"
     elif more and more["cases"]:

@@ -1,7 +1,7 @@
 """What the audit found, the looks at sealed results, the mapped labels and the baselines."""
 
 from collections import Counter
-from dataclasses import asdict
+from typing import get_args
 
 from evaluations.audits.inspection import inspect
 from evaluations.audits.results import undecided_groups
@@ -14,19 +14,31 @@ from evaluations.references.rows import find_set
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.reports.sections import Json
+from evaluations.stats.overlap import Kind
 
 # Up to this many cases, a study with splits is inspected for its report if it has no audit that is up to date.
 INSPECTED_UNASKED = 1_000
+MAPPING = ("source", "target", "approved_by", "examples", "mapped")
 
 
 def compute(basis: Basis, report: Json) -> None:
     study, source = basis.rows.study, basis.reference.source
     found = freshness(study)
-    report["audit"] = _overlap(basis) | {"cut_families": cut_families(study).count()}
-    report["freshness"] = asdict(found) | {"opened": bool(found.sealed) and found.sealed[0] not in basis.rows.left_out}
+    report["audit"] = _overlap(basis) | {"cross_split_families": cut_families(study).count()}
+    report["freshness"] = {
+        "sealed": found.sealed,
+        "sealed_cases": found.sealed_cases,
+        "opened": bool(found.sealed) and found.sealed[0] not in basis.rows.left_out,
+        "examined": found.examined,
+        "elsewhere": found.elsewhere,
+        "looks": [{"at": look.at, "by": look.by, "splits": look.splits, "reason": look.reason} for look in found.looks],
+    }
     frozen = None if source in (REVIEW, IMPORTED) else find_set(study, source)
     imported = (frozen.source if frozen else source) == IMPORTED
-    report["mappings"] = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
+    mappings = mappings_in(study, frozen.frozen_at if frozen else None) if imported else []
+    report["mappings"] = [
+        {name: each[name] for name in MAPPING} | {"incompatible": dict(each["incompatible"])} for each in mappings
+    ]
     report["baselines"] = {
         name: {"outdated": facts.trained_on is None}
         for name, facts in study.protocol.models.items()
@@ -50,8 +62,8 @@ def _overlap(basis: Basis) -> Json:
         "at": at,
         "fresh": fresh,
         "splits": len(split_names(study)),
-        "groups": groups,
-        "crossing": summary["crossing"],
+        "undecided_groups": {kind: groups.get(kind, 0) for kind in get_args(Kind)},
+        "cross_split_cases": summary["crossing"],
         "shortcuts": summary["shortcuts"],
         "shortcuts_fresh": labels_fresh,
     }

@@ -34,7 +34,7 @@ def compute(basis: Basis, report: Json) -> None:
         for scope, section in evidence:
             parts = marked.within(scope)
             for entry in section["models"]:
-                if entry["fact"] == marked.key:
+                if entry["rows_key"] == marked.key:
                     entry["citation_overlap"] = rate(parts[entry["training"]].narrowed(cited, opens_cited), hit, missed)
 
     # Retrievers search the case's text, while the spans of a question about outputs point into the output.
@@ -44,7 +44,7 @@ def compute(basis: Basis, report: Json) -> None:
         hit = passages.overlapping(reference.spans, size)
         missed = basis.ledger.mark(f"retriever{number}-missed", f"Missed by {name}", searched & ~hit)
         for scope, section in evidence:
-            section.setdefault("retrievers", {})[name] = rate(scope.narrowed(searched, opens_searched), hit, missed)
+            section["retrievers"][name] = rate(scope.narrowed(searched, opens_searched), hit, missed)
 
 
 def _passages(rows: Rows) -> dict[str, Spans]:

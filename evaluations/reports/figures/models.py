@@ -58,8 +58,8 @@ def compute(basis: Basis, report: Json) -> None:
     for scope, section in sections(basis.rows, report):
         entries = [_entry(basis, each, scope) for each in marked] if scope.scheme.adjudicated else []
         section["models"] = [entry for entry in entries if entry]
-        section["runs"] = _ranges(section["models"])
-        section["model_comparison"] = _comparison(basis, marked, scope) if len(section["runs"]) > 1 else None
+        section["model_ranges"] = _ranges(section["models"])
+        section["model_comparison"] = _comparison(basis, marked, scope) if len(section["model_ranges"]) > 1 else None
     report["models"] = [
         {"model": run.model, "model_run": run.run, "trained_on": run.trained_on and list(run.trained_on)}
         | {"predictions": int(np.sum(run.label != NONE))}
@@ -137,9 +137,10 @@ def scores_within(basis: Basis, marked: Marked, scope: Scope) -> Json:
         **figures,
         "units": units(basis.rows, scope.at[resolved]),
         "pending": int(np.sum(~resolved)),
-        "fact": marked.key,
+        "rows_key": marked.key,
         "rows": query(scope.query, f"{marked.key}-scored=yes"),
         "pending_rows": query(scope.query, pending="yes"),
+        "citation_overlap": None,
     }
 
 
@@ -154,6 +155,7 @@ def _by_class(basis: Basis, marked: Marked, scope: Scope) -> Json:
         "accuracy": scores.accuracy.as_json(),
         "accuracy_bounds": bounds.accuracy,
         "accuracy_bounds_interval": bounds.accuracy_interval,
+        "mean_absolute_error": None,
         "macro_f1": scores.macro_f1.as_json(),
         "macro_f1_bounds": bounds.macro_f1,
         "weighted_f1": scores.weighted_f1,
@@ -221,15 +223,7 @@ def _comparison(basis: Basis, marked: list[Marked], scope: Scope) -> Json | None
         return None
     pairs = {(a, b): _differences(basis, scope, models[a], models[b]) for a, b in combinations(models, 2)}
     outcome = decide(pairs, 1)
-    return {
-        "winner": outcome.winner,
-        "reason": outcome.reason,
-        "pairs": [
-            {"first": pair.first, "second": pair.second, "difference": pair.difference.as_json()}
-            | {"p_holm": pair.p_holm, "unshared": pair.unshared, "winner": pair.winner, "failed": pair.failed}
-            for pair in outcome.pairs
-        ],
-    }
+    return {"winner": outcome.winner, "reason": outcome.reason, "pairs": [pair.as_json() for pair in outcome.pairs]}
 
 
 def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[Marked]) -> Differences:

@@ -79,7 +79,7 @@ def _record(basis: Basis, disputes: Ints) -> None:
 def _section(basis: Basis, scope: Scope, disputes: Ints) -> Json:
     rows, scheme, at = basis.rows, scope.scheme, scope.at
     agreed = agreement_within(rows, scope)
-    section: Json = {
+    return {
         "key": scope.key,
         "prompt": scheme.prompt if scope.key else "All questions",
         "type": scheme.type,
@@ -94,13 +94,16 @@ def _section(basis: Basis, scope: Scope, disputes: Ints) -> Json:
         "confusions": [] if scheme.type in ("scale", "tags") else _confusions(rows, scope, agreed),
         "reviewers": {rows.reviewers[code].name: share.as_json() for code, share in agreed.reviewers.items()},
         "disputes": _tally(disputes[at], DISPUTES),
+        "scale": [scheme.min, scheme.max] if isinstance(scheme, Scale) else None,
+        "mean_rating": _mean_rating(rows, scope, scheme) if isinstance(scheme, Scale) else None,
+        # Later parts fill these in where they apply.
         "models": [],
+        "retrievers": {},
+        "slices": [],
         "tools": {},
+        "tool_comparison": None,
         "winner": None,
     }
-    if isinstance(scheme, Scale):
-        section |= {"scale": [scheme.min, scheme.max], "mean_rating": _mean_rating(rows, scope, scheme)}
-    return section
 
 
 def _support(basis: Basis, scope: Scope) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Each scorer of a pass/fail question against the reviewers, with the sample weighted back to all the outputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
 
@@ -187,8 +188,8 @@ def _corrected(audit: Audited, tool: int) -> Json:
     return {
         "outputs": len(own.human),
         "failed_runs": len(failed),
-        "corrected": corrected.pass_rate.as_json(),
-        "bounds": corrected.bounds and list(corrected.bounds),
+        "pass_rate": corrected.pass_rate.as_json(),
+        "pass_rate_bounds": corrected.bounds and list(corrected.bounds),
     }
 
 
@@ -217,7 +218,7 @@ def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
         "model": run.model,
         "model_run": run.run,
         **{key: getattr(result, key).as_json() for key in ("pass_rate", "agreement", "false_pass", "false_fail")},
-        "matrix": result.matrix and [list(row) for row in result.matrix],
+        "confusion": result.matrix and _by_verdict([_by_verdict(row) for row in result.matrix]),
         "tools": rates,
         "reversals": _reversals(rates, tools),
         "errors": {
@@ -230,17 +231,23 @@ def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
     }
 
 
+def _by_verdict(pair: Sequence[object]) -> Json:
+    return dict(zip(("fail", "pass"), pair, strict=True))
+
+
 def _reversals(rates: Json, tools: Json) -> list[Json]:
     """The pairs of tools that the scorer puts in one order and the corrected rates in the other."""
     found = []
     for above, below in permutations(tools, 2):
         first, second = rates[above]["value"], rates[below]["value"]
         fell, rose = tools[above], tools[below]
-        if None in (first, second, fell["bounds"], rose["bounds"]) or first <= second:
+        if None in (first, second, fell["pass_rate_bounds"], rose["pass_rate_bounds"]) or first <= second:
             continue
         # A tool with an unreviewed stratum has bounds in place of an estimate.
-        most, least = fell["corrected"]["value"], rose["corrected"]["value"]
-        if (fell["bounds"][1] if most is None else most) < (rose["bounds"][0] if least is None else least):
-            clear = None not in (most, least) and fell["corrected"]["high"] < rose["corrected"]["low"]
+        most, least = fell["pass_rate"]["value"], rose["pass_rate"]["value"]
+        if (fell["pass_rate_bounds"][1] if most is None else most) < (
+            rose["pass_rate_bounds"][0] if least is None else least
+        ):
+            clear = None not in (most, least) and fell["pass_rate"]["high"] < rose["pass_rate"]["low"]
             found.append({"above": above, "below": below, "clear": clear})
     return found

@@ -19,7 +19,7 @@ from evaluations.stats.clusters import Ints
 
 MAX_VALUES = 12
 EMPTY, OTHERS = "(empty)", "(all others)"
-FIGURES = ("model", "model_run", "accuracy", "macro_f1", "majority_baseline", "units", "fact", "rows")
+FIGURES = ("model", "model_run", "accuracy", "macro_f1", "majority_baseline", "units", "rows_key", "rows")
 
 
 @dataclass(frozen=True)

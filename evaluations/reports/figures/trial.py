@@ -9,10 +9,10 @@ from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import Answer, Case, Origin, Reviewer, Trial, TrialSeat
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.workflow import visits
-from evaluations.reports.findings.trial import verdict_sentence
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.reading.rows import NOT_RECORDED, ORIGINS, Answers
 from evaluations.reports.sections import Json
+from evaluations.reports.wording import verdict_sentence
 from evaluations.schemes import questions
 from evaluations.stats.codes import ABSTAIN, NONE, UNREADABLE
 from evaluations.studies.consistency import consistent_view

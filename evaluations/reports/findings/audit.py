@@ -12,8 +12,8 @@ from evaluations.reports.wording import count, label, listed
 def findings(report: Json) -> Iterator[Finding]:
     audit = report["audit"]
     for found in (
-        *audit_findings.about_splits(audit["cut_families"], audit["crossing"]),
-        *audit_findings.about_groups(audit["groups"]),
+        *audit_findings.about_splits(audit["cross_split_families"], audit["cross_split_cases"]),
+        *audit_findings.about_groups(audit["undecided_groups"]),
         *audit_findings.about_shortcuts(audit["shortcuts"]),
     ):
         yield Finding(**asdict(found))
@@ -28,8 +28,8 @@ def findings(report: Json) -> Iterator[Finding]:
             f"{label(mapping['source'])}, by a mapping that {mapping['approved_by']} approved on "
             f"{count(mapping['examples'], 'example')}."
         )
-        if left := sum(items for _, items in mapping["incompatible"]):
-            names = listed(label(name) for name, _ in mapping["incompatible"])
+        if left := sum(mapping["incompatible"].values()):
+            names = listed(map(label, mapping["incompatible"]))
             text += f" Incompatible, and left out: {count(left, 'label')} of {names}."
         yield Finding("mapped_labels", "caution", text, "Review a sample blind in the target's own scheme.")
 
@@ -90,11 +90,11 @@ def checks(report: Json) -> Iterator[Check]:
     audit, fresh = report["audit"], report["freshness"]
     entries = [entry for section in leading_sections(report) for entry in section["models"]]
     if not any(entry["training"] == "seen" for entry in entries):
-        if audit["cut_families"] or audit["crossing"]:
-            yield Check("fresh", "No", "bad", "The splits share families or text.", "Open the audit", "audit")
+        if audit["cross_split_families"] or audit["cross_split_cases"]:
+            yield Check("fresh", "No", "bad", "The splits share families or text.", "read_audit")
         elif fresh["examined"] and not _first_look(fresh):
             text = "Neither new seeds nor a copy of the study makes it fresh."
-            yield Check("fresh", f"Examined {count(fresh['examined'], 'time')}", "warn", text, "See why", "audit-seal")
+            yield Check("fresh", f"Examined {count(fresh['examined'], 'time')}", "warn", text, "read_looks")
     if mapped := sum(mapping["mapped"] for mapping in report["mappings"]):
         text = f"{count(mapped, 'reference label')} came from another scheme."
-        yield Check("task", "By a mapping", "warn", text, "See the mappings", "audit-schemes")
+        yield Check("task", "By a mapping", "warn", text, "read_mappings")

@@ -17,7 +17,6 @@ QUESTIONS = {
     "helps": "Does the model help reviewers?",
 }
 MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "several kinds of reviewer together"}
-ADD_CASES = ("Add cases", "setup")
 
 
 def checks(report: Json) -> Iterator[Check]:
@@ -28,14 +27,14 @@ def checks(report: Json) -> Iterator[Check]:
     yield _fresh(entries)
     yield _task(entries)
     text = "No trial has compared review with and without suggestions."
-    yield Check("helps", "Not measured", "warn", text, *(("Plan a trial", "trial") if entries else ()))
+    yield Check("helps", "Not measured", "warn", text, "plan_trial" if entries else None)
 
 
 def _origin(reference: Json, status: Json) -> Check:
     # Whoever reads a report is unblinded, so the blind review has to be someone else's.
-    origins, review = reference["origin"], ("Invite blind reviewers", "people")
+    origins = reference["origin"]
     if not origins:
-        return Check("origin", "Nobody yet", "warn", "No item has a reference label.", *review)
+        return Check("origin", "Nobody yet", "warn", "No item has a reference label.", "invite_reviewers")
     if set(origins) == {"human"}:
         if not reference["from_answers"]:
             return Check("origin", "People", "good", "The labels were imported, so how they were made is not known.")
@@ -44,9 +43,9 @@ def _origin(reference: Json, status: Json) -> Check:
         return Check("origin", "People", "good", "Only blind answers and leads' rulings made it.")
     if set(origins) in ({"model"}, {"rule"}):
         maker = MAKERS[next(iter(origins))].capitalize()
-        return Check("origin", maker, "bad", "A score measures reproduction of those labels.", *review)
+        return Check("origin", maker, "bad", "A score measures reproduction of those labels.", "invite_reviewers")
     shares = listed(f"{rows:,} by {MAKERS[origin]}" for origin, rows in origins.items())
-    return Check("origin", "Not only people", "warn", f"Labels made: {shares}.", *review)
+    return Check("origin", "Not only people", "warn", f"Labels made: {shares}.", "invite_reviewers")
 
 
 def _support(report: Json) -> Check:
@@ -62,13 +61,13 @@ def _support(report: Json) -> Check:
         return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
     gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
     gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
-    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", *ADD_CASES)
+    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "add_cases")
 
 
 def _unit(units: Json) -> Check:
     text = f"Intervals count families, not the {count(units['items'], 'row')}."
     if units["families"] < MIN_FAMILIES:
-        return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.", *ADD_CASES)
+        return Check("unit", families(units["families"]), "bad", f"{text} That is too few to conclude.", "add_cases")
     if units["families"] == units["items"]:
         text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
     return Check("unit", families(units["families"]), "good" if units["families"] >= 3 * MIN_FAMILIES else "warn", text)
@@ -82,10 +81,10 @@ def _fresh(entries: list[Json]) -> Check:
         return Check("fresh", "No model scored", "warn", "There is no score for training data to inflate.")
     if seen := models("seen"):
         text = f"Every scored row was in the training data of {seen}."
-        return Check("fresh", "No", "bad", text, "Split by family", "audit-splits")
+        return Check("fresh", "No", "bad", text, "split_by_family")
     if unknown := models("unknown"):
         text = f"The study does not say which splits trained {unknown}."
-        return Check("fresh", "Not known", "warn", text, "Look for overlap", "audit")
+        return Check("fresh", "Not known", "warn", text, "run_audit")
     if any(entry["seen_in_training"] for entry in entries):
         return Check("fresh", "In part", "warn", "Rows seen in training are scored apart from the rest.")
     return Check("fresh", "Yes", "good", "No scored row is in a split that a model was trained on.")

@@ -20,7 +20,7 @@ def findings(report: Json) -> Iterator[Finding]:
             yield from _classes(runs, place)
             yield from _training(runs[0], place)
             yield from _whole(runs, place)
-        yield from _ranges(section["runs"], place)
+        yield from _ranges(section["model_ranges"], place)
     yield from _hidden_by_pooling(report)
 
 
@@ -40,11 +40,11 @@ def _classes(runs: list[Json], place: str) -> Iterator[Finding]:
         elif support >= LOW_SUPPORT and scores["recall"]["value"] < LOW_RATE:
             text = f"{who} found only {fraction(scores['recall'])} examples of {label(name)}{place}."
             step = "Read the misses for wording or passages that it overlooks, and train or prompt it on those."
-            yield Finding("low_recall", "caution", text, step, query(rows, f"{entry['fact']}-outcome=wrong"))
+            yield Finding("low_recall", "caution", text, step, query(rows, f"{entry['rows_key']}-outcome=wrong"))
 
         entry = _worst(runs, name, "precision")
         scores, who = entry["classes"][name], _name(entry, runs)
-        rows = query(entry["rows"], f"{entry['fact']}-outcome=wrong", **{entry["fact"]: name})
+        rows = query(entry["rows"], f"{entry['rows_key']}-outcome=wrong", **{entry["rows_key"]: name})
         step = "Read the false alarms for look-alikes, and add those as counter-examples or raise its threshold."
         if scores["predicted"] and not scores["support"]:
             text = f"{who} predicted {label(name)} {count(scores['predicted'], 'time')}{place}, never in the reference."
@@ -88,7 +88,7 @@ def _whole(runs: list[Json], place: str) -> Iterator[Finding]:
         text = f"{who} has no prediction for {count(absent, 'labelled row')}{place}, which its score leaves out."
         step = "Run it on those rows, or import its failures as errors."
         yield Finding("not_predicted", "note", text, step, entry["not_predicted_rows"])
-    cited = entry.get("citation_overlap")
+    cited = entry["citation_overlap"]
     if cited and cited["n"] >= LOW_SUPPORT and cited["value"] < LOW_RATE:
         text = f"{who} cites the reference's passage in only {fraction(cited)} rows that have one{place}."
         step = "Check its citations before showing them as evidence: a right label can rest on the wrong passage."
@@ -116,12 +116,12 @@ def _hidden_by_pooling(report: Json) -> Iterator[Finding]:
     """A class that a model finds somewhere can still fail on single questions."""
     if not report["overall"] or report["overall"]["key"]:
         return
-    pooled = {entry["fact"]: entry["classes"] for entry in report["overall"]["models"]}
+    pooled = {entry["rows_key"]: entry["classes"] for entry in report["overall"]["models"]}
     failures: dict[str, dict[str, None]] = {}
     for key, section in report["questions"].items():
         for entry in without_baselines(report, section["models"]):
             for name, scores in entry["classes"].items():
-                if scores["status"] == "failed" and pooled[entry["fact"]][name]["status"] != "failed":
+                if scores["status"] == "failed" and pooled[entry["rows_key"]][name]["status"] != "failed":
                     failures.setdefault(entry["model"], {})[key] = None
     for model, keys in failures.items():
         text = (

@@ -30,7 +30,7 @@ def findings(report: Json) -> Iterator[Finding]:
             "pending_items",
             "caution",
             f"The reference is pending on {count(pending, 'item')}. Disputed items tend to be the hard ones, and "
-            "scores leave them out" + ", but for a tool's mean rating" * bool(report.get("comparison")) + ".",
+            "scores leave them out" + ", but for a tool's mean rating" * bool(report["comparison"]) + ".",
             "Rule on them. Until then, quote the worst and best case beside each score.",
             query(pending="yes"),
         )

@@ -6,6 +6,10 @@ from evaluations.reports.findings.values import Check, Finding
 from evaluations.reports.sections import Json
 from evaluations.reports.wording import count, fraction, listed, percent
 
+ONLY_A_SAMPLE = (
+    "reviewers saw only a sample of the outputs, which favours those that scorers dispute and does not pair "
+    "the tools on the same cases"
+)
 RATES = ("pass_rate", "agreement", "false_pass", "false_fail")
 PROBED = {"paraphrase": "passes {} paraphrases", "decoy": "catches {} decoys"}
 
@@ -24,6 +28,9 @@ def headline(report: Json) -> str | None:
 
 
 def findings(report: Json) -> Iterator[Finding]:
+    if any(section["sample"] and len(section["tools"]) > 1 for section in _sections(report)):
+        step = "Compare the corrected pass rates. For a winner, review every output in a study without a sample."
+        yield Finding("no_winner", "caution", f"No winner: {ONLY_A_SAMPLE}.", step)
     for section in _sections(report):
         if sample := section["sample"]:
             yield from _about_the_sample(section, sample)
@@ -82,7 +89,7 @@ def checks(report: Json) -> Iterator[Check]:
 
 
 def _sections(report: Json) -> list[Json]:
-    return list(report.get("scorers", {}).values())
+    return list(report["scorers"].values())
 
 
 def rate_with_limits(estimate: Json) -> str:

@@ -13,13 +13,13 @@ ENOUGH_RUNS = 3
 
 def leading(report: Json) -> Json | None:
     """The section on which the tools are compared, if any is."""
-    comparison = report.get("comparison")
+    comparison = report["comparison"]
     return report["questions"][comparison["question"]] if comparison else None
 
 
 def is_about_tools(report: Json) -> bool:
     """With one tool and models that score it, the models are what the study is about."""
-    comparison = report.get("comparison")
+    comparison = report["comparison"]
     return bool(comparison and (len(comparison["tools"]) > 1 or not report["models"]))
 
 
@@ -45,13 +45,14 @@ def headline(report: Json) -> str | None:
 
 def more_cases(comparison: Json) -> str:
     """What it would take to have a winner."""
-    more = comparison["more"]
+    more = comparison["more_cases"]
     if comparison["primary"] is None:
         return "Record the primary question under Decision, before looking at new results."
     if more is None:
         return "Rule on the pending items."
     if not more["planned"]:
-        return f"Review at least {count(more['families'], 'more independent case')}, to reach {MIN_FAMILIES} families."
+        cases = count(more["families"], "more independent case")
+        return f"Review at least {cases}, so that the tools share {MIN_FAMILIES} families."
     gap = f"a true gap of {more['gap']:g}"
     assumed = " That is a tenth of the range: record the gap that matters to you under Decision." * more["assumed"]
     if more["families"] is None:
@@ -63,7 +64,7 @@ def more_cases(comparison: Json) -> str:
 
 
 def findings(report: Json) -> Iterator[Finding]:
-    yield from _decision(report.get("decision"))
+    yield from _decision(report["decision"])
     section = leading(report)
     if section is None or not is_about_tools(report):
         return
@@ -75,7 +76,7 @@ def findings(report: Json) -> Iterator[Finding]:
         text = f"Rulings made after unblinding change the winner: without them, {before}."
         step = "Have a lead who is still blind rule on those items again."
         yield Finding("winner_changed", "serious", text, step, query(section["rows"], after_unblinding="yes"))
-    if comparison.get("primary_edited_after_unblinding"):
+    if comparison["primary_edited_after_unblinding"]:
         text = "The primary question was edited after unblinding."
         yield Finding("primary_edited", "caution", text, "Check that the edit did not follow from the results.")
     if later := sum(each["cases"] for each in comparison["rounds"][1:]):
@@ -101,9 +102,7 @@ def checks(report: Json) -> Iterator[Check]:
     else:
         yield Check("fresh", "Not known", "warn", "The study cannot tell whether a tool was tuned on these cases.")
     if (decision := report["decision"]) is None:
-        yield Check(
-            "task", "No rules", "warn", "Nothing says which labels a tool must earn.", "Record rules", "decision"
-        )
+        yield Check("task", "No rules", "warn", "Nothing says which labels a tool must earn.", "record_rules")
     elif decision["changed_after_unblinding"]:
         yield Check("task", "Rules set late", "bad", "The rules were set or changed after unblinding.")
     else:
@@ -117,7 +116,7 @@ def _unjudged(section: Json) -> int:
 
 def _design(comparison: Json) -> Iterator[Finding]:
     tools = comparison["tools"]
-    if few := [name for name, tool in tools.items() if tool["runs"][0] < ENOUGH_RUNS]:
+    if few := [name for name, tool in tools.items() if tool["runs_per_case"][0] < ENOUGH_RUNS]:
         text = f"Some cases have fewer than three runs of {listed(few)}, so variation between runs is poorly known."
         yield Finding("few_runs", "caution", text, "Run each tool three times on each case.")
     if short := [f"{name} lacks {count(n, 'case')}" for name, tool in tools.items() if (n := tool["missing_cases"])]:

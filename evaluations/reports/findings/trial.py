@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evaluations.reports.findings.values import Check, Finding
+from evaluations.reports.findings.values import Assessment, Check, Finding
 from evaluations.reports.sections import Json
 from evaluations.reports.wording import MEASURES, UNDEFINED, count, percent
 from evaluations.stats.trial import MARGIN
@@ -29,16 +29,6 @@ def time_change(ratio: Json) -> str:
         return ratio["reason"]
     limits = "no interval" if ratio["low"] is None else f"95% interval {ratio['low']:.2f} to {ratio['high']:.2f}"
     return f"{ratio['value']:.2f} times as long ({limits})"
-
-
-def verdict_sentence(trial: Json) -> str:
-    who = "simulated reviewers" if trial["simulated"] else "reviewers"
-    said = {
-        "helps": f"Suggestions help {who}",
-        "harms": f"Suggestions harm the work of {who}",
-        "not_enough_evidence": f"Not enough evidence that suggestions help or harm {who}",
-    }[trial["verdict"]]
-    return f"Provisional: {said[0].lower()}{said[1:]}" if trial["provisional"] else said
 
 
 def grounds(trial: Json) -> str:
@@ -71,8 +61,8 @@ def checks(report: Json) -> Iterator[Check]:
         )
         firm = trial["verdict"] == "helps" and not (trial["provisional"] or trial["simulated"])
         text = "The reviewers were simulated. " * trial["simulated"] + f"{grounds(trial)} {beside(trial)}"
-        way = ("Open the trial", "trial") if trial["number"] else ()
-        yield Check("helps", answer, "good" if firm else "bad" if trial["verdict"] == "harms" else "warn", text, *way)
+        assessment: Assessment = "good" if firm else "bad" if trial["verdict"] == "harms" else "warn"
+        yield Check("helps", answer, assessment, text, "read_trial" if trial["number"] else None)
 
 
 def findings(report: Json) -> Iterator[Finding]:

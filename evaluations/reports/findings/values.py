@@ -5,6 +5,19 @@ from typing import Literal
 
 Severity = Literal["serious", "caution", "note"]
 Question = Literal["origin", "support", "unit", "fresh", "task", "helps"]
+Assessment = Literal["good", "warn", "bad"]
+Action = Literal[
+    "invite_reviewers",
+    "add_cases",
+    "run_audit",
+    "read_audit",
+    "split_by_family",
+    "read_looks",
+    "read_mappings",
+    "record_rules",
+    "plan_trial",
+    "read_trial",
+]
 
 
 @dataclass(frozen=True)
@@ -20,11 +33,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Check:
-    """An answer to one of the six questions. `route` names a page of the study at which to take `action`."""
+    """An answer to one of the six questions. `action` is what would improve it."""
 
     key: Question
     answer: str
-    tone: Literal["good", "warn", "bad"]
+    assessment: Assessment
     text: str
-    action: str = ""
-    route: str = ""
+    action: Action | None = None

@@ -19,6 +19,13 @@ from evaluations.stats.estimate import Estimate
 from evaluations.studies.terms import current_costs, current_rules
 
 NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
+NO_VERDICT: Json = {
+    "winner": None,
+    "reason": NO_PRIMARY,
+    "more_cases": None,
+    "winner_before_late_rulings": None,
+    "primary_edited_after_unblinding": False,
+}
 SAMPLED = "Not scored: only a sample of the outputs is reviewed, and it favours those that scorers dispute."
 NO_SCORE = "Not scored: this question does not say which labels pass."
 
@@ -34,7 +41,7 @@ def compute(basis: Basis, report: Json) -> None:
     rules, rounds = current_rules(rows.study), verdict.rounds(rows)
     _record(basis, outputs, rounds)
     primary, chosen_by = _primary([question.scheme for question in rows.questions], rules)
-    result: Json = {"winner": None, "reason": NO_PRIMARY, "more": None, "winner_before_late_rulings": None}
+    result = NO_VERDICT
     graded: dict[str, tuple[Scope, Grades]] = {}
     for scope, section in sections(rows, report):
         if scope.key is None:
@@ -44,11 +51,11 @@ def compute(basis: Basis, report: Json) -> None:
         elif score_range(scope.scheme):
             grades = grade(rows, basis.reference, outputs, scope)
             graded[scope.key], compared = (scope, grades), grades.compared()
-            scores.fill(scope, section, grades, compared)
+            scores.fill(scope, section, grades, compared, decides=scope.key == primary)
             scores.describe(basis, scope, section, grades)
             if scope.key == primary:
                 gap = rules.gap if rules else None
-                result = verdict.verdict(basis, scope, section, grades, compared.outcome, gap)
+                result = verdict.verdict(basis, scope, grades, compared.outcome, gap)
         elif scope.scheme.about == "output" and scope.scheme.adjudicated:
             section["tools"] = {name: {"score": Estimate(reason=NO_SCORE).as_json()} for name in outputs.tools}
     if not graded:
@@ -82,7 +89,7 @@ def _from_the_audit(basis: Basis, report: Json, outputs: Outputs) -> None:
         if scope.scheme.about == "output" and scope.scheme.type != "text":
             audited = report["scorers"].get(scope.key, {}).get("tools", {})
             section["tools"] = {
-                name: {"score": audited[name]["corrected"] if name in audited else Estimate(reason=SAMPLED).as_json()}
+                name: {"score": audited[name]["pass_rate"] if name in audited else Estimate(reason=SAMPLED).as_json()}
                 for name in outputs.tools
             }
 

@@ -102,7 +102,7 @@ def _tests(basis: Basis, report: Json, rules: Rules) -> Iterator[tuple[str, Call
 
 def _entry(report: Json, question: str, tool: str) -> Json | None:
     section = report["questions"].get(question, {})
-    return section["tools"][tool] if "tool_comparison" in section else None
+    return section["tools"][tool] if section.get("tool_comparison") else None
 
 
 def _shortfall(entry: Json) -> Test | None:
@@ -118,9 +118,9 @@ def _threshold(entry: Json | None, threshold: float) -> Test:
     """The interval runs from the lower limit of the worst case of pending items to the upper limit of the best."""
     if entry is None:
         return Test("lacks_evidence", NO_QUESTION)
-    if entry["interval"] is None or entry["score"]["families"] < MIN_FAMILIES:
+    if entry["score_bounds_interval"] is None or entry["score"]["families"] < MIN_FAMILIES:
         return _shortfall(entry) or Test("lacks_evidence", "Its score has no interval.")
-    low, high = entry["interval"]
+    low, high = entry["score_bounds_interval"]
     pending = f", with {count(entry['pending'], 'pending item')}" if entry["pending"] else ""
     text = f"From {low:.3g} at worst to {high:.3g} at best{pending}."
     if high < threshold:
@@ -173,7 +173,7 @@ def _trial(trial: Json | None, name: str, tools: Json) -> Test:
     """A trial of one of the tools says nothing of the others."""
     if trial is None:
         return Test("lacks_evidence", "No trial has been run.")
-    if trial.get("model") in tools and trial["model"] != name:
+    if trial["model"] in tools and trial["model"] != name:
         return Test("lacks_evidence", f"The trial was of {trial['model']}.")
     if trial["simulated"] or trial["provisional"]:
         return Test("lacks_evidence", "Its reviewers were simulated." if trial["simulated"] else "It is unfinished.")

@@ -23,29 +23,28 @@ from evaluations.stats.codes import NONE
 from evaluations.stats.comparison import Comparison
 from evaluations.stats.proportions import proportion
 
-MEASURES = {"scale": "Mean rating", "preference": "Win rate", "tags": "Free of error tags"}
+MEASURES = {"scale": "mean_rating", "preference": "win_rate", "tags": "untagged_rate"}
 MOST_POINTS, BANDS, MOST_RUNS_LISTED = 11, 5, 20
 
 
-def fill(scope: Scope, section: Json, grades: Grades, compared: Comparison) -> None:
-    """The figures that every section has. Tools are listed from the highest score down."""
+def fill(scope: Scope, section: Json, grades: Grades, compared: Comparison, decides: bool = False) -> None:
+    """The figures that every section has. Only the question that `decides` tests its pairs and names a winner."""
     tools = {
         name: {
             "score": tool.score.as_json(),
-            "bounds": tool.bounds,
-            "interval": tool.interval,
+            "score_bounds": tool.bounds,
+            "score_bounds_interval": tool.interval,
             "rows": query(scope.query, tool=name),
         }
         for name, tool in compared.tools.items()
     }
-    values = {name: tool.score.value for name, tool in compared.tools.items()}
-    section["tools"] = dict(sorted(tools.items(), key=lambda pair: (values[pair[0]] is None, -(values[pair[0]] or 0))))
+    section["tools"] = {name: tools[name] for name in compared.order}
+    section["winner"] = compared.outcome.winner if decides else None
     section["tool_comparison"] = {
-        "measure": MEASURES.get(grades.scheme.type, "Pass rate"),
+        "measure": MEASURES.get(grades.scheme.type, "pass_rate"),
         "range": score_range(grades.scheme),
         "pairs": [
-            {name: getattr(pair, name) for name in ("first", "second", "unshared")}
-            | {"difference": pair.difference.as_json()}
+            pair.as_json() | ({} if decides else dict.fromkeys(("p_holm", "winner", "unmet")))
             for pair in compared.outcome.pairs
         ],
     }
@@ -66,13 +65,12 @@ def describe(basis: Basis, scope: Scope, section: Json, grades: Grades) -> None:
             "unjudged": int(unjudged[code]),
             "unjudged_rows": query(opens_waiting, tool=name),
             "pending": int(basis.reference.pending[own.item[own.item != NO_ITEM]].sum()),
-            "failed": int(outputs.failed[own.output].sum()),
+            "failed_runs": int(outputs.failed[own.output].sum()),
             "won_by_default": int(np.sum((own.item == NO_ITEM) & ~outputs.failed[own.output])),
             "distribution": _distribution(basis, own, f"grade-{scope.key}-{code}", entry["rows"]),
             "tags": tags.get(name, {}),
         }
-        if fields:
-            entry |= _by_field(own, fields, entry["rows"])
+        entry |= _by_field(own, fields, entry["rows"]) if fields else {"by_field": {}, "no_intervention": None}
 
 
 def slices(basis: Basis, section: Json, grades: Grades, rounds: Ints) -> None:
@@ -81,11 +79,11 @@ def slices(basis: Basis, section: Json, grades: Grades, rounds: Ints) -> None:
     for code, name in enumerate(outputs.tools):
         own, entry = grades.of_tool(code), section["tools"][name]
         case = outputs.case[own.output]
-        entry["kinds"] = _split(own, cases.kind[case], cases.kinds, entry["rows"], "case_kind")
-        entry["rounds"] = _split(own, rounds[case], round_names(rounds), entry["rows"], "round")
+        entry["by_kind"] = _split(own, cases.kind[case], cases.kinds, entry["rows"], "case_kind")
+        entry["by_round"] = _split(own, rounds[case], round_names(rounds), entry["rows"], "round")
         run = outputs.run[own.output]
         few = len(group(run)) <= MOST_RUNS_LISTED
-        entry["runs"] = _split(own, run, outputs.runs, entry["rows"], "output_run") if few else {}
+        entry["by_run"] = _split(own, run, outputs.runs, entry["rows"], "output_run") if few else {}
         entry["run_spread"] = None if isinstance(own.scheme, Preference) else _run_spread(own)
 
 
@@ -127,28 +125,24 @@ def _run_spread(own: Grades) -> float | None:
 
 
 def _distribution(basis: Basis, own: Grades, fact: str, within: str) -> list[Json]:
-    """From the worst to the best. `worth` runs from 0 to 1. Failed runs and pending items with no mean are apart."""
+    """From the worst to the best. Failed runs and pending items with no mean are apart."""
     scheme, own = own.scheme, own.where((own.item != NO_ITEM) & ~np.isnan(own.value))
     if isinstance(scheme, Choice):
         names = sorted(scheme.labels, key=lambda name: name not in scheme.passing)[::-1]
         place = {basis.rows.labels[name]: number for number, name in enumerate(names)}
         band = integers([place[code] for code in basis.reference.label[own.item].tolist()])
-        worth = [float(name in scheme.passing) for name in names]
-        # A label that passes without being the best, such as a minor edit, is drawn a shade lighter.
-        worth = [share * 0.75 for share in worth[:-1]] + worth[-1:]
+    elif isinstance(scheme, Scale):
+        names, band = _bands(scheme, own.value)
+    elif isinstance(scheme, Tags):
+        names, band = ["tagged", "untagged"], own.value.astype(int)
     else:
-        if isinstance(scheme, Scale):
-            names, band = _bands(scheme, own.value)
-        elif isinstance(scheme, Tags):
-            names, band = ["tagged", "no tag"], own.value.astype(int)
-        else:
-            names, band = ["loss", "tie", "win"], own.value.astype(int) + 1
-        worth = np.linspace(0, 1, len(names)).tolist()
+        names, band = ["loss", "tie", "win"], own.value.astype(int) + 1
+    passes = [name in scheme.passing if isinstance(scheme, Choice) else None for name in names]
     basis.ledger.add(fact, "Judged", band, names, own.item)
     counts = np.bincount(band, minlength=len(names)).tolist()
     return [
-        {"label": name, "count": count, "worth": share, "rows": query(within, **{fact: name})}
-        for name, count, share in zip(names, counts, worth, strict=True)
+        {"label": name, "count": count, "passes": passed, "rows": query(within, **{fact: name})}
+        for name, count, passed in zip(names, counts, passes, strict=True)
     ]
 
 
@@ -190,7 +184,7 @@ def _by_field(own: Grades, fields: _Fields, within: str) -> Json:
     wrong = runs.sum(own.value < best)
     known = (wrong > 0) | (runs.sum(own.value == best) >= len(fields.names))
     untouched = proportion(wrong[known] == 0, own.outputs.family[runs.keys[known]])
-    return {"fields": scores, "no_intervention": untouched.as_json()}
+    return {"by_field": scores, "no_intervention": untouched.as_json()}
 
 
 def _tags(basis: Basis, scope: Scope, outputs: Outputs) -> dict[str, Json]:
@@ -202,7 +196,7 @@ def _tags(basis: Basis, scope: Scope, outputs: Outputs) -> dict[str, Json]:
     ):
         for tag in json.loads(label):
             worst[tag][item] = max(worst[tag].get(item, 0), ranks.index(severity_of(marks, tag)))
-    names, result = ["not given", *SEVERITIES], defaultdict[str, Json](dict)
+    names, result = ["not_given", *SEVERITIES], defaultdict[str, Json](dict)
     for number, tag in enumerate(scope.scheme.vocabulary):
         at, rank = positions(rows.items.id, integers(list(worst[tag]))), integers(list(worst[tag].values()))
         at, rank, fact = at[at >= 0], rank[at >= 0], f"tag-{scope.key}-{number}"

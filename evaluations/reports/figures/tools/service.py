@@ -38,14 +38,14 @@ def describe_tools(basis: Basis, outputs: Outputs) -> Json:
             "outputs": len(own),
             "cases": len(cases),
             "missing_cases": attempted - len(cases),
-            "runs": [int(cases.sum().min()), int(cases.sum().max())],
+            "runs_per_case": [int(cases.sum().min()), int(cases.sum().max())],
             "rows": query(tool=name),
             "failures": proportion(outputs.failed[own], outputs.family[own]).as_json(),
-            "failed_runs": _failed_runs(outputs.id[own[outputs.failed[own]]]),
+            "first_failures": _failed_runs(outputs.id[own[outputs.failed[own]]]),
             "abstention": proportion(outputs.abstained[ran], outputs.family[ran]).as_json()
             | {"rows": query(abstaining, tool=name)},
             "median_seconds": _quantile(outputs.seconds[own], 0.5),
-            "slow_seconds": _quantile(outputs.seconds[own], 0.95),
+            "p95_seconds": _quantile(outputs.seconds[own], 0.95),
             "price": _mean(outputs.cost[own]),
             "priced": int(np.sum(~np.isnan(outputs.cost[own]))),
             "review_seconds": _mean(review[ran]),
@@ -95,9 +95,9 @@ def _rework_minutes(costs: Costs, rework: Json | None) -> float | None:
     if rework is None or costs.minor_edit_minutes is None or costs.rewrite_minutes is None:
         return None
     counts = {band["label"]: band["count"] for band in rework["distribution"]}
-    total = sum(counts.values()) + rework["failed"]
+    total = sum(counts.values()) + rework["failed_runs"]
     minutes = counts["minor_edit"] * costs.minor_edit_minutes
-    return (minutes + (counts["rewrite"] + rework["failed"]) * costs.rewrite_minutes) / total if total else None
+    return (minutes + (counts["rewrite"] + rework["failed_runs"]) * costs.rewrite_minutes) / total if total else None
 
 
 def _review_seconds(rows: Rows, outputs: Outputs) -> Floats:

@@ -13,18 +13,17 @@ from evaluations.reports.reading.columns import integers
 from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Rows
 from evaluations.reports.sections import Json
-from evaluations.stats.clusters import MIN_FAMILIES, Ints
+from evaluations.schemes.questions import Preference
+from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.codes import NONE
+from evaluations.stats.estimate import Estimate
 from evaluations.stats.winner import Outcome, more_families
 
 # Of the score's range, until the decision rules say which gap matters.
 ASSUMED_GAP = 0.1
 
 
-def verdict(basis: Basis, scope: Scope, section: Json, grades: Grades, outcome: Outcome, gap: float | None) -> Json:
-    section["winner"] = outcome.winner
-    for entry, pair in zip(section["tool_comparison"]["pairs"], outcome.pairs, strict=True):
-        entry |= {"p_holm": pair.p_holm, "winner": pair.winner, "failed": pair.failed}
+def verdict(basis: Basis, scope: Scope, grades: Grades, outcome: Outcome, gap: float | None) -> Json:
     late = basis.reference.rulings.get("after_unblinding", np.zeros(len(basis.rows.items), bool))
     before = outcome.winner
     if (ruled := scope.at[late[scope.at]]).size:
@@ -33,7 +32,7 @@ def verdict(basis: Basis, scope: Scope, section: Json, grades: Grades, outcome: 
     return {
         "winner": outcome.winner,
         "reason": outcome.reason,
-        "more": _more(outcome, gap),
+        "more_cases": _more_cases(grades, outcome, gap),
         "winner_before_late_rulings": before,
         "primary_edited_after_unblinding": _edited_after_unblinding(basis.rows, scope.scheme.key),
     }
@@ -45,16 +44,34 @@ def rounds(rows: Rows) -> Ints:
     return np.searchsorted(np.unique(integers(list(seen.values_list("case", flat=True)))), rows.cases.id)
 
 
-def _more(outcome: Outcome, gap: float | None) -> Json | None:
-    """`families` and `cases` are None if no practical number would do. `planned` is false for the bare minimum."""
-    pair = outcome.deciding
-    if pair is None or outcome.failed == "pending":
+def _more_cases(grades: Grades, outcome: Outcome, gap: float | None) -> Json | None:
+    """Enough for each pair that the leading tool has not won, or None if only pending items are in the way.
+
+    `families` and `cases` are None if no practical number would do. `planned` is false for the bare minimum.
+    """
+    if not outcome.unwon or outcome.failed == "pending":
         return None
-    wanted, shared = gap or ASSUMED_GAP * outcome.score_range, pair.difference
-    planned = shared.families >= MIN_FAMILIES
-    more = more_families(outcome, pair, wanted) if planned else MIN_FAMILIES - shared.families
-    cases = more and math.ceil(more * max(shared.n, 1) / max(shared.families, 1))
-    return {"gap": wanted, "assumed": gap is None, "planned": planned, "families": more, "cases": cases}
+    wanted = gap or ASSUMED_GAP * outcome.score_range
+    planned = all(pair.difference.families >= MIN_FAMILIES for pair in outcome.unwon)
+    plan = {"gap": wanted, "assumed": gap is None, "planned": planned}
+    families = cases = 0
+    for pair in outcome.unwon:
+        more = more_families(outcome, pair, wanted) if planned else MIN_FAMILIES - pair.difference.families
+        if more is None:
+            return plan | {"families": None, "cases": None}
+        families_each, cases_each = _cost_of_a_shared_family(grades, pair.difference)
+        families, cases = max(families, math.ceil(more * families_each)), max(cases, math.ceil(more * cases_each))
+    return plan | {"families": families, "cases": cases}
+
+
+def _cost_of_a_shared_family(grades: Grades, shared: Estimate) -> tuple[float, float]:
+    """The new families and cases that add one family to a pair. Among many tools, two meet in only some votes."""
+    if not shared.families:
+        return 1, 1
+    if not isinstance(grades.scheme, Preference):
+        return 1, shared.n / shared.families
+    families, cases = (len(group(each[grades.output])) for each in (grades.outputs.family, grades.outputs.case))
+    return families / shared.families, cases / shared.families
 
 
 def _without_late_rulings(rows: Rows, reference: Reference, scope: Scope, ruled: Ints) -> Reference:

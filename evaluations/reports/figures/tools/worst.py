@@ -36,18 +36,18 @@ def _in_full(output_id: int, item_id: int, score: float) -> Json:
     answers = Answer.objects.filter(item__in=list(items), stage=Answer.Stage.BLIND)
     standing = {(one.item_id, one.reviewer_id): one for one in answers.select_related("item__question").order_by("pk")}
     tags = [
-        " ".join(filter(None, [severity_of(answer.marks, tag), tag.replace("_", " ")]))
+        (tag, severity_of(answer.marks, tag))
         for answer in standing.values()
         if answer.item.question.scheme.type == "tags" and answer.label.startswith("[")
         for tag in json.loads(answer.label)
     ]
     return {
-        "item": str(Item.objects.get(pk=item_id).uid),
+        "row": str(Item.objects.get(pk=item_id).uid),
         "case": output.case.key,
         "run": output.run,
         "score": score,
         "prompt": output.case.prompt,
         "text": output.text,
-        "tags": list(dict.fromkeys(tags)),
+        "tags": [{"tag": tag, "severity": severity} for tag, severity in dict.fromkeys(tags)],
         "notes": list(dict.fromkeys(answer.note for answer in standing.values() if answer.note)),
     }
