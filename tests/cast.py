@@ -96,7 +96,8 @@ class Person:
 
     def send(self, action, assignment, *answers, **rest):
         """POST to an assignment's `lock`, `revise`, `amend`, `skip` or `take-back`."""
-        return self.api("POST", f"assignments/{assignment['id']}/{action}", {"answers": answers, **rest})
+        body = {"answers": answers, **rest} if answers else rest
+        return self.api("POST", f"assignments/{assignment['id']}/{action}", body)
 
     def answer(self, *answers):
         """Lock these answers on the next assignment, and give that assignment."""

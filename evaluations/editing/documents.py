@@ -12,16 +12,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q
 
 from evaluations.access.scope import require
-from evaluations.assignment.planning import plan
 from evaluations.blinding import sight
-from evaluations.corpus.items import add_missing_items
+from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
 from evaluations.models import Case, Document, Item, Passage, Reviewer, Role
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.log import record
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.turns import turn
 
 MOST_LISTED = 200
 
@@ -99,11 +98,9 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
 
 
 def _move_cases(admin: Reviewer, old: Document, new: Document) -> None:
-    ids = list(Case.with_exercises.filter(document=old).values_list("pk", flat=True))
-    Item.everything.filter(case__in=ids, former_document=None).update(retired=True, queue="", former_document=old)
+    cases = Case.everything.filter(document=old)
+    Item.everything.filter(case__in=cases, former_document=None).update(retired=True, queue="", former_document=old)
     # A retriever's offsets are into the old text.
-    Passage.everything.filter(case__in=ids).delete()
-    Case.everything.filter(pk__in=ids).update(document=new)
-    add_missing_items(admin.study, ids)
-    plan(admin.study, ids)
-    mark_changed(admin.study)
+    Passage.everything.filter(case__in=cases).delete()
+    cases.update(document=new)
+    catch_up(admin.study, Stale.ITEMS, Case.with_exercises.filter(document=new))

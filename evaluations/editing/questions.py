@@ -1,11 +1,9 @@
 """Adding, changing and removing questions. Answers are never dropped."""
 
-from django.db.models import Exists, OuterRef
-
 from evaluations.access.scope import require
 from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Batch, Item, Question, Reviewer, Role, Study, Task
+from evaluations.models import Answer, Batch, Item, Question, Reviewer, Role, Study
 from evaluations.schemes.questions import Scale, Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
@@ -85,6 +83,3 @@ def current_question(study: Study, key: str) -> Question:
 def _retire(question: Question) -> None:
     Question.objects.filter(pk=question.pk).update(current=False)
     Item.everything.filter(question=question).update(retired=True, queue="")
-    # Until planning reaches them, these would be dealt with nothing to ask.
-    asked = Item.everything.filter(case=OuterRef("case"), retired=False)
-    Task.objects.filter(~Exists(asked), study=question.study_id, closed=False).update(closed=True, vacant=False)

@@ -5,7 +5,7 @@ from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import add_question, change_question, remove_question
 from evaluations.errors import Conflict
 from evaluations.jobs.runner import run_due
-from evaluations.models import Answer, Item
+from evaluations.models import Answer, Item, Task
 from evaluations.references.freezing import freeze
 from evaluations.schemes.questions import read_scheme
 from tests.cast import EVIDENCE, QUALITY, N
@@ -77,3 +77,13 @@ def test_edits_that_wait_together_are_all_applied(make_team):
     add_question(team.ada.member, read_scheme(RATING))
     run_due()
     assert sorted(live_statuses()) == ["open"] * (2 * MOST_CASES_AT_ONCE + 1) + ["single"]
+
+
+def test_a_screen_that_lost_its_questions_is_not_dealt_before_the_job_has_run(make_team):
+    outputs = [{"case": "c0", "tool": tool, "text": f"Reply {tool}."} for tool in "wxyz"]
+    team = make_team(questions=[EVIDENCE, QUALITY], cases=MOST_CASES_AT_ONCE + 1, outputs=outputs, outputs_per_task=2)
+    remove_question(team.ada.member, "quality")
+    live = set(Item.objects.filter(retired=False).values_list("pk", flat=True))
+    assert [task for task in Task.objects.filter(vacant=True) if live.isdisjoint(task.item_ids)] == []
+    run_due()
+    assert Task.objects.filter(vacant=True).count() == MOST_CASES_AT_ONCE + 1
