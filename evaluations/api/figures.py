@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from evaluations.blinding.values import Progress
+from evaluations.references.changes import Change
 
 
 class Figures(BaseModel, extra="allow"):
@@ -140,6 +141,28 @@ class Overview(Computing, Figures):
     questions: dict[str, BlindSection] = {}
     overall: BlindSection | None = None
     workflow: dict[str, Any] = Field({}, description="As in the report. What scores a model takes unblinding.")
+
+
+class MovedScore(Figures):
+    question: str | None
+    of: str = Field(description="The model or tool.")
+    measure: str
+    before: Estimate | None
+    after: Estimate | None
+    change: float | None
+
+
+class Differences(Figures):
+    counts: dict[str, int] = Field(description="By kind of change.")
+    changes: list[Change] = Field(description="The first of them. The CSV has them all.")
+    scores: list[MovedScore]
+
+
+class SetComparison(BaseModel):
+    old: str
+    new: str
+    result: Differences | None = Field(description="Null until its job has finished.")
+    error: str
 
 
 class CrossSplit(Figures):

@@ -4,6 +4,7 @@ from django.http import StreamingHttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluations.api.figures import SetComparison
 from evaluations.api.jobs import STARTED, started
 from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
@@ -40,7 +41,7 @@ def download_reference_set(request: Request, slug: str, number: int) -> Streamin
     return shelf.download_set(as_admin(request, slug), f"v{number}")
 
 
-@described({200: versions.Comparison, 202: versions.Comparison})
+@described({200: SetComparison, 202: SetComparison})
 def compare_reference_sets(request: Request, slug: str, old: int, new: int) -> Response:
     """For an unblinded admin: what changed, why, and what that does to each score. 202 while it is being computed."""
     found = versions.compare_sets(as_admin(request, slug), f"v{old}", f"v{new}")

@@ -8,7 +8,8 @@ from evaluations.assignment.seats import bar
 from evaluations.audits.look_alikes import find_group
 from evaluations.audits.results import groups_of
 from evaluations.audits.running import audit_again
-from evaluations.audits.training import forget_training, require_no_import
+from evaluations.audits.training import forget_training
+from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.chunks import chunks
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Bar, Case, Dismissal, LookAlikes, Reviewer, Role, Study, Task, Trial

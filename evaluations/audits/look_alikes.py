@@ -129,7 +129,8 @@ def _line(group: LookAlikes, unblinded: bool) -> GroupLine:
 
 
 def _members(case_ids: list[int], unblinded: bool) -> dict[int, AlikeCase]:
-    cases = Case.objects.filter(pk__in=case_ids).annotate(opening=excerpt())
+    # One may have become a practice or check case since the audit.
+    cases = Case.with_exercises.filter(pk__in=case_ids).annotate(opening=excerpt())
     found = {
         pk: AlikeCase(uid, opening, *(hidden if unblinded else (None, None, None)))
         for pk, uid, opening, *hidden in cases.values_list("pk", "uid", "opening", "key", "family", "split")

@@ -14,8 +14,8 @@ from django.utils import timezone
 from pydantic import Field
 
 from evaluations.access.scope import require
-from evaluations.audits.training import require_no_import
 from evaluations.blinding import sight
+from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.bulk import insert
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Answer, Item, Mapping, Origin, Question, Reviewer, Role, Study
@@ -65,10 +65,8 @@ def question_pair(study: Study, source: str, target: str) -> tuple[Question, Que
 
 def source_rows(study: Study, question: Question) -> list[Row]:
     """Its labelled items: by the imported label where there is one, and otherwise by the review's."""
-    rows = {row.item: row for row in current_rows(study, "review", [question.pk]) if row.label}
-    return list(
-        (rows | {row.item: row for row in current_rows(study, "imported", [question.pk]) if row.label}).values()
-    )
+    rows = (row for source in ("review", "imported") for row in current_rows(study, source, [question.pk]))
+    return list({row.item: row for row in rows if row.label}.values())
 
 
 def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:

@@ -69,7 +69,7 @@ def whole_audit(study: Study) -> Json:
     found = _standing(study, unblinded=True)
     if found.at is None:
         raise NotFound("This study has not been audited yet.")
-    keys = dict(Case.objects.filter(study=study).values_list("pk", "key"))
+    keys = dict(Case.with_exercises.filter(study=study).values_list("pk", "key"))
 
     def listed(groups: QuerySet[LookAlikes]) -> list[list[str]]:
         return sorted(sorted(keys[pk] for pk in ids) for ids in groups.values_list("case_ids", flat=True))

@@ -36,7 +36,7 @@ def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:
     """Call it before computing anything on the sealed splits. `admin` is None for the operator at the command line."""
     if admin:
         sight.require_unblinded(admin)
-    sealed = _sealed_with(study, reason)
+    sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
     with turn(study):
         return _log(study, admin, sealed, reason.strip(), texts)
@@ -46,7 +46,7 @@ def lift_seal(admin: Reviewer, reason: str) -> None:
     """Put the sealed splits back in every report. That is a look too, and the last that can be counted."""
     sight.require_unblinded(admin)
     study = admin.study
-    sealed = _sealed_with(study, reason)
+    sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
     with turn(study):
         _log(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
@@ -54,7 +54,7 @@ def lift_seal(admin: Reviewer, reason: str) -> None:
         record(study, admin, "seal lifted", reason=reason.strip())
 
 
-def _sealed_with(study: Study, reason: str) -> list[str]:
+def _sealed_to_open(study: Study, reason: str) -> list[str]:
     if not (sealed := sealed_splits(study)):
         raise Conflict("No split of this study is sealed.")
     if not reason.strip():

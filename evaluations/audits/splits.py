@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from evaluations.audits.labelled import Asked, classed_questions
 from evaluations.audits.running import audit_again
-from evaluations.audits.training import forget_training, require_no_import, trained_on_splits
+from evaluations.audits.training import forget_training, trained_on_splits
 from evaluations.blinding import sight
+from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Conflict, Invalid
@@ -101,12 +102,11 @@ def save_splits(admin: Reviewer, recipe: Recipe, token: str | None = None) -> Su
         require_no_import(study)
         if sealed_splits(study):
             raise Conflict("A split is sealed, and new splits would move its cases out. Lift the seal first.")
-        cases = Case.everything.filter(study=study)
-        if set(cases.values_list("family", flat=True)) != dealt.keys():
+        if set(Case.objects.filter(study=study).values_list("family", flat=True)) != dealt.keys():
             raise changed
         for split, families in by_split.items():
             for chunk in chunks(families):
-                cases.filter(family__in=chunk).update(split=split)
+                Case.everything.filter(study=study, family__in=chunk).update(split=split)
         if proposal.moved:
             forget_training(study, splits_changed=True)
         record(study, admin, "splits made", **recipe.model_dump())

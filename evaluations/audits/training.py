@@ -1,12 +1,6 @@
 """Keeps what the study says of its models' training true when families or splits change."""
 
-from evaluations.errors import Conflict
-from evaluations.models import Batch, Study
-
-
-def require_no_import(study: Study) -> None:
-    if Batch.objects.filter(study=study, settled=False).exists():
-        raise Conflict("An import is running. Try again once it has finished.")
+from evaluations.models import Study
 
 
 def trained_on_splits(study: Study) -> list[str]:

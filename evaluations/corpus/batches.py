@@ -31,6 +31,11 @@ def begin(study: Study) -> Batch:
         raise Conflict(BUSY) from None
 
 
+def require_no_import(study: Study) -> None:
+    if Batch.objects.filter(study=study, settled=False).exists():
+        raise Conflict("An import is running. Try again once it has finished.")
+
+
 @contextmanager
 def writing(batch: Batch) -> Iterator[None]:
     """One short transaction of an import. It is refused once the batch is being discarded."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from evaluations.access.scope import require
 from evaluations.blinding.sight import is_unblinded
@@ -160,7 +160,7 @@ def sample_size(admin: Reviewer) -> SampleSize | None:
     study, names = admin.study, Names(admin)
     if (sample := find_sample(study)) is None:
         return None
-    counts = Placement.objects.filter(study=study, output__case__exclusion="").aggregate(
+    counts = Placement.objects.filter(study=study, output__case__exclusion="", output__case__exercise="").aggregate(
         framed=Count("pk", filter=Q(cohort__gt=0)),
         random=Count("pk", filter=Q(drawn=True)),
         extra=Count("pk", filter=Q(drawn=False) & ~Q(picked="")),
@@ -171,6 +171,6 @@ def sample_size(admin: Reviewer) -> SampleSize | None:
     return SampleSize(sample.question, scorer, counts["framed"], newer, counts["random"], counts["extra"])
 
 
-def _counts(verdicts: Any) -> tuple[int, int]:
+def _counts(verdicts: QuerySet[Any]) -> tuple[int, int]:
     counts = verdicts.aggregate(scored=Count("pk", filter=Q(error="")), failed=Count("pk", filter=~Q(error="")))
     return counts["scored"], counts["failed"]

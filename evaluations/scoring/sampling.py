@@ -10,6 +10,7 @@ from django.db.models import Exists, OuterRef
 from pydantic import Field
 
 from evaluations.assignment.planning import plan
+from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.scorers import pass_fail_question, pass_fail_questions
@@ -17,7 +18,6 @@ from evaluations.corpus.selection import chosen, leave_out, take_in
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import (
     Assignment,
-    Batch,
     Case,
     Item,
     ModelRun,
@@ -29,6 +29,7 @@ from evaluations.models import (
     Sample,
     Study,
     Task,
+    Trial,
 )
 from evaluations.review.turns import require_not_closed
 from evaluations.schemes.scorers import passes
@@ -83,12 +84,11 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
     with turn(study):
         _require_steady(study)
         sample = find_sample(study)
-        if sample and (draw.question or sample.question, draw.scorer or sample.scorer) != (
-            sample.question,
-            sample.scorer,
+        if sample and (
+            draw.question not in (None, "", sample.question) or draw.scorer not in (None, "", sample.scorer)
         ):
             raise Conflict("The first draw fixed the sample's question and scorer. Leave them out to top it up.")
-        if Task.objects.filter(study=study, purpose=Task.Purpose.TRIAL, vacant=True).exists():
+        if any(trial.running for trial in Trial.objects.filter(study=study)):
             raise Conflict("A trial is under way in this study. Draw the sample once it has ended.")
         question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
         runs = scorer_runs(study, question)
@@ -186,8 +186,7 @@ def drop_sample(study: Study, admin: Reviewer | None) -> None:
 
 def _require_steady(study: Study) -> None:
     require_not_closed(study)
-    if Batch.objects.filter(study=study, settled=False).exists():
-        raise Conflict("An import is running. Change the sample once it has finished.")
+    require_no_import(study)
 
 
 def _named(runs: Sequence[ModelRun], name: str | None) -> ModelRun:

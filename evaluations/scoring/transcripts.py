@@ -58,6 +58,7 @@ class Transcript:
     tool: str
     run: str
     question: str
+    question_prompt: str
     prompt: str
     reference: str
     output: str
@@ -110,7 +111,8 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
             case=case.key,
             tool=output.tool,
             run=output.run,
-            question=scheme.prompt,
+            question=scheme.key,
+            question_prompt=scheme.prompt,
             prompt=case.prompt,
             reference=case.reference,
             output=output.text,

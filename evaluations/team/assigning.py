@@ -69,7 +69,7 @@ def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
 
 
 def assign_cases(lead: Reviewer, wanted: Naming) -> int:
-    """Keep a seat on each case for one member, or on none. Gives the number of cases that were not yet theirs."""
+    """Keep a seat for one member on all of the cases or on none. Gives the number of cases that were not yet theirs."""
     require(lead, Role.LEAD)
     if wanted.keys:
         # Even a refusal would tell which keys exist, and naming one for oneself would tell which text it has.

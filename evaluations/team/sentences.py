@@ -12,6 +12,7 @@ from evaluations.models import Event, Exposure
 
 DID = {
     "audit downloaded": "downloaded the audit",
+    "baseline fitted": "fitted a baseline",
     "case excluded": "excluded a case",
     "case restored": "restored a case",
     "case returned": "returned a practice or check case to ordinary work",

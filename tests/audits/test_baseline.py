@@ -67,6 +67,7 @@ def test_it_never_sees_its_own_test_families(unblinded):
 def test_it_becomes_the_suggestions_only_when_an_admin_chooses(unblinded):
     team = unblinded(**STUDY)
     fit(team)
+    assert team.ada.api("GET", "{study}/log").json()["results"][0]["sentence"].startswith("ada fitted a baseline")
     assert suggesting_run(team.ada.member.study) is None
     assert team.ada.api("POST", "{study}/baselines/suggest", {"model": "baseline-network"}).status_code == 204
     assignment = team.ann.answer(N)

@@ -130,3 +130,14 @@ def test_a_label_that_length_gives_away_reaches_the_report_but_not_a_blind_admin
     sight.unblind(team.ada.member)
     assert "Shortcut</span> most of all length" in team.ada.pages.get("/s/study/audit/baseline/").text
     assert "balanced accuracy of 100%" in said(report(team.study), "shortcut")
+
+
+def test_a_case_that_became_a_practice_case_since_the_audit_can_still_be_read(unblinded):
+    team = unblinded(cases=CASES, labels=[reference("secret-a", "not_located")])
+    audited(team.ada)
+    uid = Case.objects.get(key="secret-a").uid
+    assert team.ada.api("PUT", f"cases/{uid}/exercise", {"kind": "practice"}).status_code == 204
+    group = team.ada.api("GET", "{study}/audit/groups").json()["results"][0]["id"]
+    for path in ("audit.json", f"audit/groups/{group}", "audit/crossings", f"audit/crossings/{uid}"):
+        assert team.ada.api("GET", f"{{study}}/{path}").status_code == 200
+    assert team.ada.api("GET", "{study}/audit").json()["fresh"] is False

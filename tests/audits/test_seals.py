@@ -95,7 +95,7 @@ def test_new_splits_wait_for_the_seal_to_be_lifted_which_is_a_look(team):
 def test_a_report_from_before_the_seal_counts(unblinded):
     team = unblinded(**STUDY)
     report(team.study)
-    assert team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["freshness"]["examined"] == 1
+    assert team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["examined"] == 1
 
 
 def test_the_command_needs_a_reason_too(idle_site, tmp_path):

@@ -50,3 +50,8 @@ def test_a_proposal_shows_its_support_and_saves_nothing_until_asked(unblinded):
 def test_an_impossible_split_is_refused_with_its_cause(unblinded, query, cause):
     team = unblinded(cases=2)
     assert cause in team.ada.pages.get(f"/s/study/audit/splits/?{query}").text
+
+
+def test_a_study_with_a_practice_case_can_be_split(unblinded):
+    team = unblinded(cases=[*CASES, case("p", 99, exercise="practice")], labels=[reference("p", "not_located")])
+    assert sum(team.ada.api("PUT", "{study}/splits", {}).json()["cases"]) == len(CASES)

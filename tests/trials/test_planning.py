@@ -1,7 +1,7 @@
 import pytest
 
 from evaluations.blinding import sight
-from evaluations.models import Prediction, Trial, TrialSeat
+from evaluations.models import Case, Prediction, Trial, TrialSeat
 from tests.cast import N, label, prediction
 from tests.trials.support import reach, ready, simulated, start
 
@@ -121,3 +121,10 @@ def test_the_tab_appears_with_a_frozen_set_and_a_model(make_team):
     teams = ready(make_team), make_team(slug="unfrozen", predictions=[prediction("c0", "documented")])
     assert [">Trial<" in each.lee.pages.get(f"/s/{each.study.slug}/work/").text for each in teams] == [True, False]
     assert ">Trial<" not in teams[0].ann.pages.get("/s/study/work/").text
+
+
+def test_a_case_that_became_a_practice_case_since_the_freeze_is_left_out(make_team):
+    team = ready(make_team)
+    address = f"cases/{Case.objects.get(key='c1').uid}/exercise"
+    assert team.lee.api("PUT", address, {"kind": "practice"}).status_code == 204
+    assert start(team)["families"] == 3

@@ -99,3 +99,11 @@ def test_an_excluded_case_leaves_both_arms_until_it_is_restored(make_team):
     assert (team.ann.next(), team.bo.next(), status(team)["search"]["assigned"]) == (None, None, 0)
     team.lee.api("DELETE", address)
     assert None not in (team.ann.next()["aids"], team.bo.next()["aids"])
+
+
+def test_no_sample_is_drawn_while_every_case_of_a_trial_is_held(make_team):
+    team = ready(make_team, cases=1)
+    start(team)
+    assert team.ann.next()["aids"]
+    assert team.bo.next()["aids"]
+    assert "A trial is under way" in team.ada.api("POST", "{study}/sample", {"budget": 10}).text
