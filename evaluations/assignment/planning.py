@@ -1,7 +1,7 @@
 """Turns items into tasks, in an order that the study's seed shuffles."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from operator import attrgetter
 from random import Random
 from typing import NamedTuple
@@ -18,19 +18,7 @@ from evaluations.corpus.selection import follow_sample
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
 
-NEW_FIELDS = (
-    "case",
-    "document",
-    "family",
-    "item_ids",
-    "slots",
-    "position",
-    "queued",
-    "seats",
-    "taken",
-    "closed",
-    "vacant",
-)
+NOBODY: frozenset[int] = frozenset()
 
 
 class Subject(NamedTuple):
@@ -48,18 +36,27 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
 
     It takes many short turns, so reviewers are not held up, and it can be run again after an interruption.
     """
-    families: dict[str, list[int]] = defaultdict(list)
-    for chunk in chunks(sorted(case_ids)):
-        for pk, family in Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
-            families[family].append(pk)
-    screens = Screens(study, (pk for group in families.values() for pk in group))
-    random = Random(f"{study.seed}:{study.last_position}")
-    groups = random.sample(list(families.values()), len(families))
-    for chunk in steps(pk for group in groups for pk in random.sample(group, len(group))):
+    shuffled = _shuffled(study, case_ids)
+    screens = Screens(study, shuffled)
+    for chunk in steps(shuffled):
         with turn(study):
             _plan_cases(study, chunk, screens)
     with turn(study):
         _count_for_progress(study)
+
+
+def _shuffled(study: Study, case_ids: Iterable[int]) -> list[int]:
+    """Families in random order, and each family's cases together, in random order too."""
+    by_family: dict[str, list[int]] = defaultdict(list)
+    for chunk in chunks(sorted(case_ids), 10_000):
+        for pk, family in Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
+            by_family[family].append(pk)
+    families, random = list(by_family.values()), Random(f"{study.seed}:{study.last_position}")
+    random.shuffle(families)
+    for family in families:
+        if len(family) > 1:
+            random.shuffle(family)
+    return [pk for family in families for pk in family]
 
 
 def review_task(item: Item) -> Task | None:
@@ -69,40 +66,46 @@ def review_task(item: Item) -> Task | None:
 
 def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     follow_sample(study, case_ids)
-    found = Case.with_exercises.filter(pk__in=among(case_ids)).values_list(*Subject._fields)
-    cases = {values[0]: Subject(*values) for values in found}
+    these = among(case_ids)
+    found = Case.with_exercises.filter(pk__in=these).values_list(*Subject._fields)
+    cases = {values[0]: Subject._make(values) for values in found}
     items: dict[int, dict[int, Asked]] = {case_id: {} for case_id in case_ids}
-    live = Item.with_exercises.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
-    for case_id, pk, question, output, other, status in live.values_list("case", *Asked._fields):
-        items[case_id][pk] = Asked(pk, question, output, other, status)
-    tasks: dict[int, list[Task]] = defaultdict(list)
-    for task in Task.objects.filter(case__in=among(case_ids), purpose=Task.Purpose.REVIEW):
-        tasks[task.case_id].append(task)
-    seating = _Seating(study, case_ids)
+    live = Item.with_exercises.filter(case__in=these, retired=False, unsampled=False).order_by("pk")
+    for values in live.values_list("case", *Asked._fields):
+        items[values[0]][values[1]] = Asked._make(values[1:])
+    existing = list(Task.objects.filter(case__in=these))
+    reviews: dict[int, list[Task]] = defaultdict(list)
+    for task in existing:
+        if task.purpose == Task.Purpose.REVIEW:
+            reviews[task.case_id].append(task)
+    seating = _Seating(study, case_ids, existing)
 
-    outlines = _outline(study, screens, items, tasks, seating)
+    outlines = _outline(study, screens, items, reviews, seating)
 
     new, changed = [], []
     for case_id in case_ids:
-        case, asked, kept = cases[case_id], items[case_id], tasks[case_id]
+        case, asked = cases[case_id], items[case_id]
         for item_ids, _, slots in outlines.get(case_id, ()):
-            study.last_position += 1
+            study.last_position = position = study.last_position + 1
             seats, taken, closed = seating.count(None, item_ids, case, asked)
-            vacant, queued = not closed and taken < seats, study.last_position if taken else None
-            what = (case_id, case.document, case.family, item_ids, slots)
-            new.append((*what, study.last_position, queued, seats, taken, closed, vacant))
-        for task in kept:
+            vacant, queued = not closed and taken < seats, position if taken else None
+            new.append(
+                (case_id, case.document, case.family, item_ids, slots, position, queued, seats, taken, closed, vacant)
+            )
+        for task in reviews.get(case_id, ()):
             counted = seating.count(task.pk, task.item_ids, case, asked)
             if counted != (task.seats, task.taken, task.closed):
                 task.seats, task.taken, task.closed = counted
                 update_vacancy(study, task)
-                changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
-    for task in Task.objects.filter(case__in=among(case_ids)).exclude(purpose=Task.Purpose.REVIEW):
-        task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
-        update_vacancy(study, task)
-        changed.append(attrgetter(*SEAT_FIELDS, "pk")(task))
-    insert(Task, NEW_FIELDS, new, study=study.pk)
-    update(Task, SEAT_FIELDS, changed)
+                changed.append(task)
+    for task in existing:
+        if task.purpose != Task.Purpose.REVIEW:
+            task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
+            update_vacancy(study, task)
+            changed.append(task)
+    columns = ("case", "document", "family", "item_ids", "slots", "position", "queued", "seats", "taken", "closed")
+    insert(Task, (*columns, "vacant"), new, study=study.pk)
+    update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
     study.save(update_fields=["last_position"])
 
 
@@ -116,7 +119,7 @@ def _outline(
     """The new tasks of each case in `items`, which gains their pairs. `tasks` loses the ones that they replace."""
     outlines, replaced = {}, []
     for case_id, asked in items.items():
-        if not tasks[case_id]:
+        if case_id not in tasks:
             outlines[case_id] = screens.outlines(case_id, asked.values(), ())
         elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
             # Outputs or questions that arrive later join a task that nobody has seen yet.
@@ -141,27 +144,28 @@ def _covered(tasks: list[Task]) -> set[int]:
 class _Seating:
     """Who sits on some cases' tasks, through an assignment, a named seat or through imported answers."""
 
-    def __init__(self, study: Study, case_ids: list[int]) -> None:
-        protocol = study.protocol
+    def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
+        protocol, task_ids = study.protocol, among([task.pk for task in tasks])
         self.seats = protocol.reviewers
+        # By task. One whose assignments have all ended without a lock is here too, with nobody.
         self.seated: dict[int | None, set[int]] = {}
-        for task_id, reviewer_id, state in Assignment.objects.filter(task__case__in=among(case_ids)).values_list(
-            "task", "reviewer", "state"
-        ):
+        assignments = Assignment.objects.filter(task__in=task_ids)
+        for task_id, reviewer_id, state in assignments.values_list("task", "reviewer", "state"):
             seated = self.seated.setdefault(task_id, set())
             if state in (Assignment.State.OPEN, Assignment.State.LOCKED):
                 seated.add(reviewer_id)
-        for task_id, reviewer_id in NamedSeat.objects.filter(task__case__in=among(case_ids)).values_list(
-            "task", "reviewer"
-        ):
+        for task_id, reviewer_id in NamedSeat.objects.filter(task__in=task_ids).values_list("task", "reviewer"):
             self.seated.setdefault(task_id, set()).add(reviewer_id)
+        # By item.
         self.imported: dict[int, set[int]] = defaultdict(set)
-        answers = Answer.objects.filter(
-            item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
-        )
-        for item_id, reviewer_id, assignment_id in answers.values_list("item", "reviewer", "assignment"):
-            if assignment_id is None:
-                self.imported[item_id].add(reviewer_id)
+        if Answer.objects.filter(study=study).exists():
+            answers = Answer.objects.filter(
+                item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
+            )
+            # SQLite would answer `assignment=None` from that column's index, which holds every imported answer.
+            for item_id, reviewer_id, assignment_id in answers.values_list("item", "reviewer", "assignment"):
+                if assignment_id is None:
+                    self.imported[item_id].add(reviewer_id)
 
     def touched(self, task: Task) -> bool:
         return task.pk in self.seated or task.extra_seats > 0
@@ -169,17 +173,22 @@ class _Seating:
     def count(
         self, task_id: int | None, item_ids: list[int], case: Subject, asked: dict[int, Asked]
     ) -> tuple[int, int, bool]:
-        """A task's `seats`, `taken` and `closed`. Imported answers fill a seat if they cover every item."""
+        """A task's `seats`, `taken` and `closed`."""
         items = [asked[pk] for pk in item_ids if pk in asked]
-        seated = self.seated.get(task_id, set())
-        answered = {item: len(self.imported[item.pk] - seated) for item in items}
-        # Optional questions, and pairs that lost to a third output, are left unanswered in finished work too.
-        filled = min(
-            (count for item, count in answered.items() if item.status), default=max(answered.values(), default=0)
-        )
+        seated = self.seated.get(task_id, NOBODY)
+        taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
         seats = 0 if case.exercise and not items else self.seats
-        return seats, len(seated) + filled, bool(case.exclusion or case.exercise) or not items
+        return seats, taken, bool(case.exclusion or case.exercise) or not items
+
+    def _filled(self, items: list[Asked], seated: Set[int]) -> int:
+        """Imported answers fill a seat if they cover every item that has a status.
+
+        The others, optional questions and pairs that lost to a third output, are left unanswered in finished work too.
+        """
+        needed = [item for item in items if item.status]
+        counts = [len(self.imported[item.pk] - seated) for item in needed or items]
+        return min(counts) if needed else max(counts, default=0)
 
 
 def _count_for_progress(study: Study) -> None:

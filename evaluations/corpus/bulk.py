@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import json
+import secrets
 import uuid
-from collections.abc import Collection, Iterable, Sequence
-from itertools import repeat
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
+
+from evaluations.corpus.chunks import chunks
+
+# SQLite journals each statement by itself, and takes 32,766 values in one.
+ROWS_IN_A_STATEMENT = 500
+CACHE_KILOBYTES = 64_000
+# The JSON of an empty value, which is what most JSON cells hold.
+_EMPTY: dict[type, str] = {dict: "{}", list: "[]", tuple: "[]"}
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any) -> None:
@@ -17,26 +27,54 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
     if not rows:
         return
     given = dict(zip(columns, zip(*rows, strict=True), strict=True))
-    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    values: list[Iterable[Any]] = []
-    for field in fields:
+    stored: dict[str, Sequence[Any]] = {}
+    for field in model._meta.concrete_fields:
+        column = connection.ops.quote_name(str(field.column))
         if field.name in given:
-            values.append(_stored(field, given[field.name]))
+            stored[column] = _stored(field, given[field.name])
         elif field.default is uuid.uuid4:
-            values.append([uuid.uuid4().hex for _ in rows])
-        else:
-            [value] = _stored(field, [shared.get(field.name, field.get_default())])
-            values.append(repeat(value, len(rows)))
-    target = f"{model._meta.db_table} ({', '.join(connection.ops.quote_name(str(each.column)) for each in fields)})"
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "sqlite":
-            cursor.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", list(zip(*values, strict=True))
-            )
-        else:
-            with cursor.cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in zip(*values, strict=True):
-                    copy.write_row(row)
+            stored[column] = _random_uuids(len(rows))
+        elif not field.primary_key:
+            stored[column] = [*_stored(field, [shared.get(field.name, field.get_default())])] * len(rows)
+    with transaction.atomic(savepoint=False):
+        (_insert_values if connection.vendor == "sqlite" else _copy)(model._meta.db_table, stored)
+
+
+def _insert_values(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Most columns hold one value throughout. Such a value is bound once, not for each row."""
+    same = {name: values[0] for name, values in columns.items() if values.count(values[0]) == len(values)}
+    if len(same) == len(columns):
+        same.popitem()  # VALUES needs a column.
+    varying = [name for name in columns if name not in same]
+    start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'%s, ' * len(same)}* FROM"
+    one_row = f"({', '.join(['%s'] * len(varying))})"
+    rows = list(zip(*(columns[name] for name in varying), strict=True))
+    with connection.cursor() as cursor:
+        for part in chunks(rows, ROWS_IN_A_STATEMENT):
+            cursor.execute(f"{start} (VALUES {', '.join([one_row] * len(part))})", list(chain(same.values(), *part)))
+
+
+def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
+    statement = f"COPY {table} ({', '.join(columns)}) FROM STDIN"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.cursor.copy(statement) as copy:
+        for row in zip(*columns.values(), strict=True):
+            copy.write_row(row)
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        [usual] = cursor.execute("PRAGMA cache_size").fetchone()
+        cursor.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+    try:
+        yield
+    finally:
+        with connection.cursor() as cursor:
+            cursor.execute(f"PRAGMA cache_size = {usual}")
 
 
 def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -54,10 +92,18 @@ def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
     return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
 
 
-def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Iterable[Any]:
+def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
-        return ["{}" if value == {} else "[]" if value == [] else json.dumps(value) for value in values]
+        return [json.dumps(value) if value else _EMPTY.get(type(value)) or json.dumps(value) for value in values]
     if isinstance(field, models.DateTimeField):
         stored = {value: connection.ops.adapt_datetimefield_value(value) for value in set(values)}
         return [stored[value] for value in values]
     return values
+
+
+def _random_uuids(count: int) -> list[str]:
+    """As `uuid4().hex`, which takes several times as long for each."""
+    data = bytearray(secrets.token_bytes(16 * count))
+    data[6::16] = bytes(byte & 0x0F | 0x40 for byte in data[6::16])
+    data[8::16] = bytes(byte & 0x3F | 0x80 for byte in data[8::16])
+    return data.hex(" ", 16).split()

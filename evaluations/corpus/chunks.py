@@ -30,7 +30,7 @@ def steps(values: Iterable[T]) -> Iterator[list[T]]:
 
 def step_size() -> int:
     """Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review."""
-    return 100 if _locked_since(timezone.now() - RECENTLY) else 4_000
+    return 100 if _locked_since(timezone.now() - RECENTLY) else 10_000
 
 
 @Prepared

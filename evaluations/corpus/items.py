@@ -13,6 +13,7 @@ from evaluations.studies.questions import current_questions
 
 # An item's output and its field.
 Target = tuple[int | None, str]
+THE_CASE: list[Target] = [(None, "")]
 
 
 def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None = None) -> None:
@@ -27,26 +28,25 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     has_context = ExpressionWrapper(~Q(context=""), BooleanField())
     for case_id, pk, retrieved in usable.order_by("pk").values_list("case", "pk", has_context):
         outputs[case_id][pk] = retrieved
-    live = Item.everything.filter(case__in=among(case_ids), retired=False, other=None)
+    live = Item.everything.filter(case__in=among(case_ids), retired=False)
     known = set(live.values_list("case", "question", "output", "field"))
-    questions = [(question, standing(question.scheme, 1, [], []).status) for question in current_questions(study)]
+    asked = [
+        (question.pk, question.scheme, standing(question.scheme, 1, [], []).status)
+        for question in current_questions(study)
+        if not isinstance(question.scheme, Preference)
+    ]
     rows = [
-        (case_id, question.pk, output_id, field, status)
+        (case_id, question_id, output_id, field, status)
         for case_id in case_ids
-        for question, status in questions
-        for output_id, field in _targets(question.scheme, outputs[case_id])
-        if (case_id, question.pk, output_id, field) not in known
+        for question_id, scheme, status in asked
+        for output_id, field in (THE_CASE if scheme.about == "case" else _targets(scheme, outputs[case_id]))
+        if (case_id, question_id, output_id, field) not in known
     ]
     columns = ("case", "question", "output", "field", "status")
     insert(Item, columns, rows, study=study.pk, batch=batch and batch.pk)
 
 
 def _targets(scheme: Scheme, outputs: dict[int, bool]) -> Iterator[Target]:
-    if isinstance(scheme, Preference):
-        return
-    if scheme.about == "case":
-        yield None, ""
-        return
     for pk, retrieved in outputs.items():
         if retrieved or scheme.judges != "retrieval":
             yield from ((pk, field) for field in scheme.fields or [""])

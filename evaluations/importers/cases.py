@@ -8,7 +8,7 @@ from evaluations.corpus.batches import store_original
 from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats.archives import resolve
-from evaluations.formats.documents import Extraction, extract
+from evaluations.formats.documents import extract
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
@@ -17,15 +17,20 @@ from evaluations.models import Case, Document
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
 EXERCISES = Case.Exercise.values
 KNOWN = frozenset(TABLES["cases"].names)
+# A `file` cell that was not read is kept as metadata.
+KNOWN_BUT_FILE = KNOWN - {"file"}
 PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
 
 
 class Content(NamedTuple):
-    """A case's document. `original` is the name under which the file at `path` is to be kept, if it is."""
+    """A case's document, as `Document` names it. `original` is the name under which its file is kept, if it is."""
 
-    extraction: Extraction
-    path: Path | None = None
+    text: str
+    failure: str = ""
+    page_starts: tuple[int, ...] = ()
+    unreadable_pages: tuple[int, ...] = ()
     original: str = ""
+    path: Path | None = None
 
 
 def import_cases(load: Load, source: Source) -> None:
@@ -38,10 +43,17 @@ def import_cases(load: Load, source: Source) -> None:
             key, content, prompt = row.need("case"), _content(load, source, row, files), row.text("prompt")
             if not (content or prompt or row.has("file")):
                 row.refuse("", "a case needs a text, a file or a prompt")
-            metadata = row.metadata(KNOWN if content and content.path else KNOWN - {"file"})
-            plain = (row.key("family") or key, splits.check(row, row.key("split")), row.one_of("kind", KINDS), prompt)
-            document = (content.extraction.text, content.original) if content else ("", "")
-            values = (*plain, row.text("reference"), row.one_of("exercise", EXERCISES), metadata, *document)
+            values = (
+                row.key("family") or key,
+                splits.check(row, row.key("split")),
+                row.one_of("kind", KINDS),
+                prompt,
+                row.text("reference"),
+                row.one_of("exercise", EXERCISES),
+                row.metadata(KNOWN if content and content.path else KNOWN_BUT_FILE),
+                content.text if content else "",
+                content.original if content else "",
+            )
             if row.sound:
                 candidates.append(Candidate(row, (key,), values))
                 contents[row] = content
@@ -49,7 +61,7 @@ def import_cases(load: Load, source: Source) -> None:
                 load.refused_cases.add(key)
         new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
         documents = _store_documents(load, [contents[each.row] for each in new], document_ids)
-        stored = [(*each.key, pk, *each.values[: len(PLAIN)]) for each, pk in zip(new, documents, strict=True)]
+        stored = [(*key, pk, *values[: len(PLAIN)]) for (_, key, values), pk in zip(new, documents, strict=True)]
         load.insert(Case, ("key", "document", *PLAIN), stored)
 
 
@@ -63,7 +75,7 @@ def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
 
 def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -> Content | None:
     text = row.text("text")
-    inline = Content(Extraction(text)) if text else None
+    inline = Content(text) if text else None
     if not row.has("file"):
         return inline
     try:
@@ -79,37 +91,32 @@ def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -
         load.report("Reading documents")
         files[path] = read_document(path, source.encoding)
     content = files[path]
-    if text and text != content.extraction.text:
+    if text and text != content.text:
         # Spans point into the text as given, which the file's page starts do not fit.
         return inline
-    if content.extraction.failure and path not in load.files_read:
-        load.notes.append(f"{row.text('file').strip()} could not be read. {content.extraction.failure}")
+    if content.failure and path not in load.files_read:
+        load.notes.append(f"{row.text('file').strip()} could not be read. {content.failure}")
     load.files_read.add(path)
     return content
 
 
 def read_document(path: Path, encoding: str | None) -> Content:
-    extraction = extract(path, encoding=encoding)
-    if not (extraction.pages or extraction.failure):
-        return Content(extraction, path)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Content(extraction, path, digest + (".pdf" if extraction.pages else path.suffix.lower()[:16]))
+    read, original = extract(path, encoding=encoding), ""
+    if read.pages or read.failure:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        original = digest + (".pdf" if read.pages else path.suffix.lower()[:16])
+    return Content(read.text, read.failure, read.page_starts, read.unreadable_pages, original, path)
 
 
 def _store_documents(load: Load, contents: list[Content | None], by_path: dict[Path, int]) -> list[int | None]:
+    """Each content's document. Cases that name one file share it."""
     new = list(dict.fromkeys(each for each in contents if each and each.path not in by_path))
     rows = [
-        (
-            read.text,
-            read.failure,
-            list(read.page_starts),
-            list(read.unreadable_pages),
-            store_original(load.batch, path, original) if path and original else "",
-        )
-        for read, path, original in new
+        (text, failure, page_starts, unreadable, store_original(load.batch, path, original) if path and original else "")
+        for text, failure, page_starts, unreadable, original, path in new
     ]
-    load.insert(Document, ("text", "failure", "page_starts", "unreadable_pages", "original"), rows)
+    load.insert(Document, Content._fields[:-1], rows)
     ids = dict(zip(new, load.newest_ids(Document, len(new)), strict=True))
     by_path |= {content.path: pk for content, pk in ids.items() if content.path}
     return [None if each is None else by_path[each.path] if each.path else ids[each] for each in contents]

@@ -22,7 +22,7 @@ from evaluations.studies.questions import current_questions
 Progress = Callable[[int, str], None]
 Values = tuple[Any, ...]
 
-CHUNK_ROWS = 2_000
+CHUNK_ROWS = 5_000
 
 
 class Candidate(NamedTuple):

@@ -26,7 +26,7 @@ class Row:
         self._problems.add(Problem(cause, self.file, self.number, column))
 
     def has(self, column: str) -> bool:
-        return cells.key(self.cells.get(column)) is not None
+        return column in self.cells and cells.key(self.cells[column]) is not None
 
     def read(self, column: str, reader: Callable[[Any], T | None]) -> T | None:
         """What `reader` makes of a cell; None if it is empty or bad."""
@@ -65,7 +65,7 @@ class Row:
         return value
 
     def one_of(self, column: str, choices: Collection[str]) -> str:
-        given = self.key(column)
+        given = self.key(column) if column in self.cells else ""
         if not given or given in choices:
             return given
         if (value := fold(given.replace("-", " "))) in choices:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from evaluations.blinding.preview import note_matches
 from evaluations.corpus import batches
+from evaluations.corpus.bulk import roomy_cache
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items
 from evaluations.errors import Conflict, Invalid, Problem
@@ -69,6 +70,13 @@ def import_rows(
     for source in delivery.sources:
         if source.origin not in (None, *ORIGINS):
             raise Invalid(f'The origin "{source.origin}" is not one of {", ".join(ORIGINS)}.')
+    with roomy_cache():
+        return _import(target, delivery, by, progress, state)
+
+
+def _import(
+    target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress | None, state: str
+) -> Summary:
     batch, created = _begin(target, by)
     study = batch.study
     try:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from evaluations.assignment.planning import plan, review_task
@@ -47,7 +47,7 @@ def settle(batch: Batch) -> None:
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
     large = len(case_ids) + len(item_ids) >= ANALYZE_FROM
     if large:
-        _analyze()
+        _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)
     for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
         with turn(study):
             bar_from_imported_work(member)
@@ -66,7 +66,7 @@ def settle(batch: Batch) -> None:
         mark_changed(study)
         Batch.objects.filter(pk=batch.pk).update(settled=True)
     if large:
-        _analyze()
+        _analyze(Task, *([Item] if item_ids else []))
 
 
 def recover(slug: str) -> None:
@@ -98,8 +98,8 @@ def _abandoned() -> QuerySet[Batch]:
     return Batch.objects.filter(settled=False).exclude(alive_at__gt=timezone.now() - ABANDONED_AFTER)
 
 
-def _analyze() -> None:
+def _analyze(*models: type[Model]) -> None:
     """A table at a time, because SQLite holds its write lock meanwhile."""
     with connection.cursor() as cursor:
-        for model in (Case, Output, Item, Prediction, Passage, Answer, Ruling, Task):
+        for model in models:
             cursor.execute(f"ANALYZE {model._meta.db_table}")

@@ -46,6 +46,8 @@ class Case(Importable):
         PRACTICE = "practice"
         CHECK = "check"
 
+    # Every index below starts with it.
+    study = Link("Study", db_index=False)
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     key = models.TextField()
     family = models.TextField()
@@ -99,13 +101,13 @@ class Item(Importable):
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     case = Link(Case, "items")
     question = Link("Question")
-    output = Link(Output, null=True)
-    other = Link(Output, null=True)
+    output = Link(Output, null=True, db_index=False)
+    other = Link(Output, null=True, db_index=False)
     field = models.TextField(blank=True)
     # Its question or document has a newer version. It keeps its answers and counts for nothing.
     retired = models.BooleanField(default=False)
     # The document that it was asked of, once its case has another.
-    former_document = Link(Document, null=True)
+    former_document = Link(Document, null=True, db_index=False)
     # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
     unsampled = models.BooleanField(default=False)
 
@@ -131,7 +133,13 @@ class Item(Importable):
                 name="one_item",
             )
         ]
-        indexes = [models.Index(fields=["study", "queue", "case", "question", "uid"], name="item_queue")]
+        indexes = [
+            models.Index(fields=["study", "queue", "case", "question", "uid"], name="item_queue"),
+            # Most items have none of these links, and need no entry.
+            models.Index(fields=["output"], condition=Q(output__isnull=False), name="item_output"),
+            models.Index(fields=["other"], condition=Q(other__isnull=False), name="item_other"),
+            models.Index(fields=["former_document"], condition=Q(former_document__isnull=False), name="item_former"),
+        ]
 
     @property
     def document(self) -> Document | None:
