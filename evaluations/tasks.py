@@ -5,7 +5,7 @@ from threading import Semaphore
 
 from django.db import connection
 
-from evaluations.importers.settling import sweep_imports
+from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, runner
 from reviewapp.celery import app
 

@@ -1,10 +1,5 @@
 """Bringing the database up to date, when several processes may start at once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from django.conf import settings
-from django.core.files import locks
 from django.core.management import call_command
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
@@ -12,12 +7,11 @@ from django.db.migrations.loader import MigrationLoader
 
 from evaluations import __version__
 from evaluations.errors import Conflict
-
-MIGRATION_LOCK = 0xB11D
+from evaluations.process_locks import process_lock
 
 
 def prepare_database() -> None:
-    with _file_lock() if connection.vendor == "sqlite" else _advisory_lock():
+    with process_lock("migration", wait=True):
         try:
             executor = MigrationExecutor(connection)
         except DatabaseError as error:  # Such as a file that is not a database.
@@ -35,19 +29,3 @@ def _refuse_later_version(loader: MigrationLoader) -> None:
             f"A later version of Blindreview has migrated this database, and this is {__version__}.\n"
             "Upgrade, or restore a backup from before into an empty site."
         )
-
-
-@contextmanager
-def _file_lock() -> Iterator[None]:
-    with (settings.DATA / "migration.lock").open("a") as file:
-        locks.lock(file, locks.LOCK_EX)
-        yield
-
-
-@contextmanager
-def _advisory_lock() -> Iterator[None]:
-    # Outside the pool, which would retry an unreachable server for half a minute and then hide the cause.
-    driver = connection.Database  # type: ignore[attr-defined]
-    with connection.wrap_database_errors, driver.connect(**connection.get_connection_params()) as holder:
-        holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        yield

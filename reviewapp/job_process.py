@@ -12,7 +12,7 @@ import threading
 import time
 from contextlib import suppress
 
-from evaluations.importers.settling import sweep_imports
+from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, threads
 
 CHILD = "import django; django.setup(); from reviewapp.job_process import work; work()"

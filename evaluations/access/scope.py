@@ -41,7 +41,7 @@ def led_item(user: User, uid: UUID) -> tuple[Reviewer, Item]:
 
 
 def led_case(user: User, uid: UUID) -> tuple[Reviewer, Case]:
-    case = Case.objects.filter(uid=uid).first()
+    case = Case.objects.filter(study__in=memberships(user).values("study"), uid=uid).first()
     if case is None:
         raise NotFound("There is no such case.")
     return _holding(memberships(user).filter(study=case.study_id).first(), Role.LEAD, "case"), case

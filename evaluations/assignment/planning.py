@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
 
@@ -104,7 +104,8 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             update_vacancy(study, task)
             changed.append(task)
     columns = ("case", "document", "family", "item_ids", "slots", "position", "queued", "seats", "taken", "closed")
-    insert(Task, (*columns, "vacant"), new, study=study.pk)
+    # In the order of their cases, the rows reach the indexes in one pass.
+    insert(Task, (*columns, "vacant"), sorted(new, key=itemgetter(0)), study=study.pk)
     update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
     study.save(update_fields=["last_position"])
 

@@ -19,7 +19,7 @@ from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import split_names
 from evaluations.corpus.stamps import cases_stamp
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.importers.settling import recover
+from evaluations.importers.recovery import sole_import
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Event, Job, ModelRun, Prediction, Reviewer, Study
@@ -90,18 +90,18 @@ def baseline_job(job: Job, by: int, train_on: str | None) -> None:
     if not predicted:
         where = f'in the split "{train_on}", and other families to predict' if train_on else "in two or more families"
         raise Invalid(f"A baseline needs an evidence or choice question with two different reference labels {where}.")
-    recover(study.slug)
-    batch = batches.begin(study)
-    try:
-        names = _write(batch, predicted)
-        with turn(study), batches.writing(batch):
-            if cases_stamp(study) != stamp:
-                raise Conflict("Cases, families or splits changed while the baseline was being fitted. Fit it again.")
-            _publish(batch, names, train_on)
-            record(study, admin, FITTED, job=str(job.uid), predictions=sum(map(len, predicted.values())))
-    finally:
-        # It does nothing to a batch that was published.
-        batches.discard(batch)
+    with sole_import(study.slug, lambda: report(job, 0, None, "Waiting for an import")):
+        batch = batches.begin(study)
+        try:
+            names = _write(batch, predicted)
+            with turn(study), batches.writing(batch):
+                if cases_stamp(study) != stamp:
+                    raise Conflict("Cases, families or splits changed while the baseline was fitted. Fit it again.")
+                _publish(batch, names, train_on)
+                record(study, admin, FITTED, job=str(job.uid), predictions=sum(map(len, predicted.values())))
+        finally:
+            # It does nothing to a batch that was published.
+            batches.discard(batch)
 
 
 def _has_classes(asked: Asked) -> bool:

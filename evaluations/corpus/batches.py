@@ -1,16 +1,13 @@
 """An import's rows are written under a hidden batch, which then appears whole or is discarded whole."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from pathlib import Path
 
 from django.apps import apps
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict
@@ -18,12 +15,11 @@ from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Pr
 from evaluations.models.base import Importable
 from evaluations.studies.lifecycle import delete_study
 
-# An import gives a sign of life about once a second. After this long without one, another may take its place.
-SILENCE = timedelta(seconds=10)
 BUSY = "Another import into this study is running. Try again once it has finished."
 
 
 def begin(study: Study) -> Batch:
+    """Call it within `importers.recovery.sole_import`, or the batch is taken for a dead import's."""
     try:
         with transaction.atomic():
             return Batch.objects.create(study=study)
@@ -40,23 +36,14 @@ def require_no_import(study: Study) -> None:
 def writing(batch: Batch) -> Iterator[None]:
     """One short transaction of an import. It is refused once the batch is being discarded."""
     with transaction.atomic():
-        if not Batch.objects.filter(pk=batch.pk, alive_at__isnull=False).update(alive_at=timezone.now()):
-            raise Conflict("This import was stopped, because it seemed to have died or its study was deleted.")
+        if not Batch.objects.select_for_update(no_key=True).filter(pk=batch.pk, discarding=False).exists():
+            raise Conflict("This import was stopped, because it lost its hold on the study or the study was deleted.")
         yield
-
-
-def discard_if_dead(batch: Batch) -> None:
-    """Wait until a hidden batch's import has been silent for long enough, or refuse if it shows that it lives."""
-    if batch.alive_at:
-        time.sleep(max(0.0, min(batch.alive_at + SILENCE - timezone.now(), SILENCE).total_seconds()))
-        if not Batch.objects.filter(pk=batch.pk, visible=False, alive_at=batch.alive_at).update(alive_at=None):
-            raise Conflict(BUSY)
-    discard(batch)
 
 
 def discard(batch: Batch) -> None:
     """Remove all that a hidden batch brought, and its study if that was new. It can be run again if interrupted."""
-    if not Batch.objects.filter(pk=batch.pk, visible=False).update(alive_at=None):
+    if not Batch.objects.filter(pk=batch.pk, visible=False).update(discarding=True):
         return
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(_folder(batch))[1]:

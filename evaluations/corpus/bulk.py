@@ -12,14 +12,13 @@ from typing import Any
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
+from pydantic_core import to_json
 
 from evaluations.corpus.chunks import chunks
 
 # SQLite journals each statement by itself, and takes 32,766 values in one.
 ROWS_IN_A_STATEMENT = 500
 CACHE_KILOBYTES = 64_000
-# The JSON of an empty value, which is what most JSON cells hold.
-_EMPTY: dict[type, str] = {dict: "{}", list: "[]", tuple: "[]"}
 
 
 def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]], **shared: Any) -> None:
@@ -94,11 +93,16 @@ def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
 
 def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
-        return [json.dumps(value) if value else _EMPTY.get(type(value)) or json.dumps(value) for value in values]
+        return list(map(_json, values))
     if isinstance(field, models.DateTimeField):
         stored = {value: connection.ops.adapt_datetimefield_value(value) for value in set(values)}
         return [stored[value] for value in values]
     return values
+
+
+def _json(value: Any) -> str:
+    """pydantic is several times as quick. SQLite finds an object's key only as Django escapes it, though."""
+    return json.dumps(value) if value and isinstance(value, dict) else to_json(value).decode()
 
 
 def _random_uuids(count: int) -> list[str]:

@@ -70,10 +70,11 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
     with NamedTemporaryFile(suffix=Path(name).suffix[:16]) as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
-        read, _, original = read_document(Path(copy.name), None)
-        if read.failure and not read.pages:
+        read = read_document(Path(copy.name), None)
+        if read.failure and not read.page_starts:
             raise Invalid(Problem(f"this cannot be read either. {read.failure}", name))
-        stored = default_storage.save(f"documents/{study.pk}/{uuid4().hex}/{original}", File(copy)) if original else ""
+        place = f"documents/{study.pk}/{uuid4().hex}/{read.original}"
+        stored = default_storage.save(place, File(copy)) if read.original else ""
     try:
         with turn(study):
             require_editable(admin)

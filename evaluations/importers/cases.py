@@ -113,7 +113,13 @@ def _store_documents(load: Load, contents: list[Content | None], by_path: dict[P
     """Each content's document. Cases that name one file share it."""
     new = list(dict.fromkeys(each for each in contents if each and each.path not in by_path))
     rows = [
-        (text, failure, page_starts, unreadable, store_original(load.batch, path, original) if path and original else "")
+        (
+            text,
+            failure,
+            page_starts,
+            unreadable,
+            store_original(load.batch, path, original) if path and original else "",
+        )
         for text, failure, page_starts, unreadable, original, path in new
     ]
     load.insert(Document, Content._fields[:-1], rows)

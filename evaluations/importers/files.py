@@ -13,8 +13,8 @@ from evaluations.importers.definition import Definition
 from evaluations.importers.load import Progress
 from evaluations.importers.pile import Pile, sorted_pile
 from evaluations.importers.proposal import Profile, describe, name_columns, open_table
+from evaluations.importers.recovery import wait_for_new_study
 from evaluations.importers.run import Delivery, import_rows
-from evaluations.importers.settling import recover
 from evaluations.importers.sources import TABLES, Source, file_source, missing_columns
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
@@ -45,7 +45,7 @@ def import_files(
     if encoding:
         check_encoding(encoding)
     with sorted_pile(paths, all_tables=table is not None) as pile:
-        recover(slug)
+        wait_for_new_study(slug)
         sources: list[Source] = []
         notes: list[str] = []
         facts = None

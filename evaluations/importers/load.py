@@ -1,6 +1,5 @@
 """An import in progress: what its tables share, and the one way in which they store rows."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -34,7 +33,7 @@ class Candidate(NamedTuple):
 
 
 class Load:
-    def __init__(self, study: Study, batch: Batch, progress: Progress | None) -> None:
+    def __init__(self, study: Study, batch: Batch, progress: Progress) -> None:
         self.study, self.batch, self._progress = study, batch, progress
         self.problems = Problems()
         self.added: Counter[str] = Counter()
@@ -53,7 +52,6 @@ class Load:
         self._reviewers = {
             name.casefold(): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
         }
-        self._alive_at = time.monotonic()
 
     def chunks(self, source: Source) -> Iterator[list[Row]]:
         chunk: list[Row] = []
@@ -76,12 +74,7 @@ class Load:
         return chunk
 
     def report(self, message: str) -> None:
-        """Tell the caller how far the import is, and other imports that it is alive."""
-        if self._progress:
-            self._progress(self.rows_read, message)
-        if time.monotonic() - self._alive_at > 1:
-            with batches.writing(self.batch):
-                self._alive_at = time.monotonic()
+        self._progress(self.rows_read, message)
 
     def insert(self, model: type[Importable], columns: Sequence[str], rows: Sequence[Values]) -> None:
         for step in steps(rows):

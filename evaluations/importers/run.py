@@ -12,7 +12,6 @@ from evaluations.corpus.bulk import roomy_cache
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.importers import settling
 from evaluations.importers.cases import import_cases
 from evaluations.importers.decisions import import_terms
 from evaluations.importers.definition import FILE, Definition, differences
@@ -21,7 +20,9 @@ from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
+from evaluations.importers.recovery import sole_import
 from evaluations.importers.scoring import import_probes, import_scorers
+from evaluations.importers.settling import settle
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
@@ -70,13 +71,13 @@ def import_rows(
     for source in delivery.sources:
         if source.origin not in (None, *ORIGINS):
             raise Invalid(f'The origin "{source.origin}" is not one of {", ".join(ORIGINS)}.')
-    with roomy_cache():
-        return _import(target, delivery, by, progress, state)
+    report = progress or (lambda rows, message: None)
+    _require_admin(target.slug, by)
+    with sole_import(target.slug, lambda: report(0, "Waiting for another import")), roomy_cache():
+        return _import(target, delivery, by, report, state)
 
 
-def _import(
-    target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress | None, state: str
-) -> Summary:
+def _import(target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress, state: str) -> Summary:
     batch, created = _begin(target, by)
     study = batch.study
     try:
@@ -95,26 +96,28 @@ def _import(
         # It does nothing to a batch that was published.
         batches.discard(batch)
     if batch.visible:
-        settling.settle(batch)
+        settle(batch)
     if summary.added["outputs"] and note_matches(batch):
         note = "Some outputs have names hidden from reviewers. Check them on the Masking tab before review starts."
         return replace(summary, notes=(*summary.notes, note))
     return summary
 
 
+def _require_admin(slug: str, by: User | None) -> None:
+    """Of the study that has this slug, if one has."""
+    study = Study.objects.filter(slug=slug).exclude(state=Study.State.IMPORTING).first()
+    if by and study and not Reviewer.objects.filter(study=study, user=by, role=Role.ADMIN, active=True).exists():
+        raise Conflict(f'There is already a study with the slug "{slug}".')
+
+
 def _begin(target: Study | Definition, by: User | None) -> tuple[Batch, bool]:
-    taken = Study.objects.filter(slug=target.slug).exclude(state=Study.State.IMPORTING)
-    admins = Reviewer.objects.filter(study__slug=target.slug, role=Role.ADMIN, active=True)
-    if by is not None and taken.exists() and not admins.filter(user=by).exists():
-        raise Conflict(f'There is already a study with the slug "{target.slug}".')
-    settling.recover(target.slug)
-    if isinstance(target, Definition) and not taken.exists():
+    if isinstance(target, Definition) and not Study.objects.filter(slug=target.slug).exists():
         with transaction.atomic():
             study = create_study(target.slug, target.title, target.protocol, target.questions, Study.State.IMPORTING)
             return batches.begin(study), True
+    # The import that this one waited for may have made the study.
+    _require_admin(target.slug, by)
     study = find_study(target.slug)
-    if by is not None and not admins.filter(user=by).exists():
-        raise Conflict(f'There is already a study with the slug "{target.slug}".')
     if isinstance(target, Definition) and (problems := differences(target, study)):
         raise Invalid(problems)
     with turn(study):

@@ -13,7 +13,7 @@ from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import read_label
 from evaluations.models import ModelRun, Output, Placement, Probe, ProbeVerdict, Question, Sample, Scorer
 from evaluations.schemes.scorers import Method
-from evaluations.stats.scorer_sample import STRATA
+from evaluations.stats.strata import STRATA
 
 KNOWN = frozenset(TABLES["probes"].names)
 VERDICT = ("label", "error", "rationale", "metadata")

@@ -1,38 +1,18 @@
-"""What follows once an import's rows are visible, and what is done about an import that was killed."""
-
-from datetime import timedelta
+"""What follows once an import's rows are visible."""
 
 from django.db import connection
-from django.db.models import Model, QuerySet
-from django.utils import timezone
+from django.db.models import Model
 
 from evaluations.assignment.planning import plan, review_task
 from evaluations.assignment.seats import open_extra_seat
-from evaluations.corpus import batches, uploads
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.standing import refresh
-from evaluations.jobs.queue import enqueue
-from evaluations.models import (
-    Answer,
-    Batch,
-    Case,
-    Item,
-    Job,
-    Output,
-    Passage,
-    Prediction,
-    Reviewer,
-    Ruling,
-    Study,
-    Task,
-)
+from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import bar_from_imported_work
 from evaluations.studies.turns import mark_changed, turn
 
-# Nobody is waiting on the sweep, so it leaves room for an import that is only slow.
-ABANDONED_AFTER = timedelta(minutes=10)
 # Fewer rows than this do not change how the database should plan its queries.
 ANALYZE_FROM = 1_000
 
@@ -67,35 +47,6 @@ def settle(batch: Batch) -> None:
         Batch.objects.filter(pk=batch.pk).update(settled=True)
     if large:
         _analyze(Task, *([Item] if item_ids else []))
-
-
-def recover(slug: str) -> None:
-    """Finish or remove what an earlier import into this study left. Refuses if that import is still running."""
-    for batch in Batch.objects.filter(study__slug=slug, settled=False).order_by("pk"):
-        if batch.visible:
-            settle(batch)
-        else:
-            batches.discard_if_dead(batch)
-
-
-def sweep_imports() -> None:
-    """Have a job finish or remove the imports that were killed and the uploads that were left, if there are any."""
-    if _abandoned().exists() or uploads.stale().exists():
-        enqueue(clear_up, None)
-
-
-def clear_up(job: Job) -> None:
-    for upload in uploads.stale():
-        uploads.forget(upload)
-    for batch in _abandoned():
-        if batch.visible:
-            settle(batch)
-        else:
-            batches.discard(batch)
-
-
-def _abandoned() -> QuerySet[Batch]:
-    return Batch.objects.filter(settled=False).exclude(alive_at__gt=timezone.now() - ABANDONED_AFTER)
 
 
 def _analyze(*models: type[Model]) -> None:

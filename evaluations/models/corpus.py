@@ -19,8 +19,8 @@ class Batch(StudyRow):
     settled = models.BooleanField(default=False)
     summary = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
-    # When its import last gave a sign of life. Null once it is being discarded, after which it can write no more.
-    alive_at = models.DateTimeField(null=True, default=timezone.now)
+    # Its rows are being removed, so its import can write no more.
+    discarding = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -48,7 +48,8 @@ class Case(Importable):
 
     # Every index below starts with it.
     study = Link("Study", db_index=False)
-    uid = models.UUIDField(default=uuid.uuid4, unique=True)
+    # Look it up together with the study.
+    uid = models.UUIDField(default=uuid.uuid4)
     key = models.TextField()
     family = models.TextField()
     split = models.TextField(blank=True)
@@ -66,11 +67,13 @@ class Case(Importable):
     with_exercises: ClassVar[Visible[Self]] = Visible()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="case_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "key"], name="case_key"),
+            models.UniqueConstraint(fields=["study", "uid"], name="case_uid"),
+        ]
         indexes = [
             models.Index(fields=["study", "family"], name="case_family"),
             models.Index(fields=["study", "id"], name="case_age"),
-            models.Index(fields=["study", "uid"], name="case_shuffled"),
             models.Index(fields=["study", "exercise"], condition=Q(exercise__gt=""), name="case_exercise"),
         ]
 

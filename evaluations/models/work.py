@@ -22,7 +22,8 @@ class Task(StudyRow):
         CHECK = "check"
 
     case = Link("Case", "tasks")
-    document = Link("Document", null=True)
+    # What its case had when it was planned. The case or its retired items keep that from being deleted.
+    document = Link("Document", null=True, db_index=False, db_constraint=False)
     # A copy of the case's, so that dealing reads one table.
     family = models.TextField()
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.REVIEW)

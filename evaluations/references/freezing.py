@@ -20,6 +20,7 @@ from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.catching_up import is_catching_up
 from evaluations.errors import Conflict
+from evaluations.importers.recovery import wait_until_settled
 from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
@@ -40,6 +41,7 @@ def freeze(
     study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
 ) -> ReferenceSet:
     """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
+    wait_until_settled(study, lambda: on_progress(0, 0))
     with TemporaryDirectory() as scratch, TemporaryFile() as spool:
         folder = Path(scratch)
         with consistent_view():

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from evaluations.errors import Invalid
 from evaluations.stats.clusters import Ints
+from evaluations.stats.strata import STRATA
 
-STRATA = ("fail_agreed", "fail_disputed", "pass_agreed", "pass_disputed", "no_verdict")
 MIN_PER_STRATUM = 10
 
 # People's verdicts are assumed to vary twice as much where scorers disagree, and a sample follows that spread.

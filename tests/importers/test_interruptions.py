@@ -1,14 +1,13 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from evaluations.corpus import batches
 from evaluations.errors import Conflict, NotFound
 from evaluations.importers.folder import import_folder
-from evaluations.importers.settling import sweep_imports
+from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Batch, Case, Item, Job, Study, Task
+from evaluations.process_locks import process_lock
+from evaluations.references.freezing import freeze
 from evaluations.studies.lifecycle import find_study
 from tests.cast import label, write_study
 from tests.importers.support import row_counts, statuses
@@ -69,25 +68,47 @@ def test_cancelling_leaves_the_study_as_it_was(make_study, tmp_path):
     assert row_counts() == before
 
 
-def test_an_import_that_lives_is_not_discarded(make_study):
-    batch = batches.begin(make_study())
-    batch.alive_at -= batches.SILENCE
-    with pytest.raises(Conflict, match="Another import"):
-        batches.discard_if_dead(batch)
-    sweep()
-    assert Batch.objects.filter(pk=batch.pk).exists()
+def test_an_import_that_lives_is_not_swept_however_silent(make_study, tmp_path):
+    make_study()
+    assert import_folder(write_study(tmp_path, cases=3), progress=at_last_step(sweep)).added["cases"] == 2
 
 
-def test_an_import_that_was_taken_for_dead_writes_no_more(make_study, tmp_path):
-    def stall():
-        Batch.objects.filter(visible=False).update(alive_at=timezone.now() - timedelta(hours=1))
-        sweep()
+def test_a_second_import_waits_for_the_first_and_can_be_cancelled(make_study, tmp_path):
+    def cancel(rows, message):
+        raise Cancelled(message)
 
+    def second():
+        with pytest.raises(Cancelled, match="Waiting for another import"):
+            import_folder(write_study(tmp_path, cases=5), progress=cancel)
+
+    make_study()
+    import_folder(write_study(tmp_path, cases=3), progress=at_last_step(second))
+    assert Case.objects.count() == 3
+
+
+def test_an_import_whose_batch_was_discarded_writes_no_more(make_study, tmp_path):
     make_study()
     before = row_counts()
     with pytest.raises(Conflict, match="stopped"):
-        import_folder(write_study(tmp_path, cases=3, labels=LABELS), progress=at_last_step(stall))
+        import_folder(
+            write_study(tmp_path, cases=3, labels=LABELS),
+            progress=at_last_step(lambda: batches.discard(Batch.objects.get(visible=False))),
+        )
     assert row_counts() == before
+
+
+def test_a_freeze_waits_for_an_import_to_settle_and_finishes_one_that_died(make_study):
+    def cancel(done, total):
+        raise Cancelled
+
+    study = make_study(cases=2, labels=LABELS)
+    Item.everything.update(status="open")
+    Batch.objects.update(settled=False)
+    with process_lock("import study", wait=False), pytest.raises(Cancelled):
+        freeze(study, None, cancel)
+    assert statuses(study) == {"open": 2}
+    assert freeze(study, None).number == 1
+    assert statuses(study) == {"open": 1, "agreed": 1}
 
 
 def test_the_sweep_finishes_an_import_that_died_once_visible(make_study):
@@ -95,7 +116,7 @@ def test_the_sweep_finishes_an_import_that_died_once_visible(make_study):
     Task.objects.all().delete()
     Item.everything.update(status="open")
     Study.objects.update(state="importing")
-    Batch.objects.update(settled=False, alive_at=timezone.now() - timedelta(hours=1))
+    Batch.objects.update(settled=False)
     sweep()
     assert (find_study("study").state, statuses(study), Task.objects.count()) == ("open", {"open": 1, "agreed": 1}, 2)
 

@@ -1,0 +1,81 @@
+"""A study takes one import at a time. Whoever holds its lock knows that any unfinished batch was left by a dead one."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from evaluations.corpus import batches, uploads
+from evaluations.errors import Conflict
+from evaluations.importers.settling import settle
+from evaluations.jobs.queue import enqueue
+from evaluations.models import Batch, Job, Study
+from evaluations.process_locks import process_lock
+
+PATIENCE_SECONDS = 600
+# Called again and again while another import runs. It may raise, which ends the wait.
+OnWait = Callable[[], object]
+
+
+@contextmanager
+def sole_import(slug: str, on_wait: OnWait = lambda: None) -> Iterator[None]:
+    """Wait for an import into this study that is running, clear up after one that died, and keep others waiting."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with _lock(slug) as got:
+            if got:
+                _recover(slug)
+                yield
+                return
+        on_wait()
+        time.sleep(0.5)
+    raise Conflict(batches.BUSY)
+
+
+def wait_until_settled(study: Study, on_wait: OnWait = lambda: None) -> None:
+    """For a reader of statuses. An import whose rows are still hidden is not waited for."""
+    if Batch.objects.filter(study=study, visible=True, settled=False).exists():
+        with sole_import(study.slug, on_wait):
+            pass
+
+
+def wait_for_new_study(slug: str) -> None:
+    """A study that an import is still creating, or died creating, is afterwards whole or gone."""
+    if Study.objects.filter(slug=slug, state=Study.State.IMPORTING).exists():
+        with sole_import(slug):
+            pass
+
+
+def sweep_imports() -> None:
+    """Have a job finish or remove the imports that were killed and the uploads that were left, if there are any."""
+    if uploads.stale().exists() or any(map(_is_free, _unfinished())):
+        enqueue(clear_up, None)
+
+
+def clear_up(job: Job) -> None:
+    for upload in uploads.stale():
+        uploads.forget(upload)
+    for slug in _unfinished():
+        with _lock(slug) as got:
+            if got:
+                _recover(slug)
+
+
+def _lock(slug: str) -> AbstractContextManager[bool]:
+    return process_lock(f"import {slug}", wait=False)
+
+
+def _is_free(slug: str) -> bool:
+    with _lock(slug) as got:
+        return got
+
+
+def _unfinished() -> set[str]:
+    return set(Batch.objects.filter(settled=False).values_list("study__slug", flat=True))
+
+
+def _recover(slug: str) -> None:
+    for batch in Batch.objects.filter(study__slug=slug, settled=False).order_by("pk"):
+        if batch.visible:
+            settle(batch)
+        else:
+            batches.discard(batch)
