@@ -75,7 +75,7 @@ def _unfinished() -> set[str]:
 
 def _recover(slug: str) -> None:
     for batch in Batch.objects.filter(study__slug=slug, settled=False).order_by("pk"):
-        if batch.visible:
-            settle(batch)
-        else:
+        if not batch.visible:
             batches.discard(batch)
+        elif not batch.discarding:  # Or else its whole study is being deleted.
+            settle(batch)

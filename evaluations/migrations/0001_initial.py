@@ -24,7 +24,7 @@ class Migration(migrations.Migration):
                 ('settled', models.BooleanField(default=False)),
                 ('summary', models.JSONField(default=dict)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('alive_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ('discarding', models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
@@ -115,7 +115,7 @@ class Migration(migrations.Migration):
             name='Case',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('uid', models.UUIDField(default=uuid.uuid4, unique=True)),
+                ('uid', models.UUIDField(default=uuid.uuid4)),
                 ('key', models.TextField()),
                 ('family', models.TextField()),
                 ('split', models.TextField(blank=True)),
@@ -127,7 +127,7 @@ class Migration(migrations.Migration):
                 ('reference', models.TextField(blank=True)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('document', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ('study', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
         ),
         migrations.CreateModel(
@@ -183,9 +183,9 @@ class Migration(migrations.Migration):
                 ('queue', models.CharField(blank=True, max_length=16)),
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
                 ('case', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='items', to='evaluations.case')),
-                ('former_document', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
-                ('other', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
-                ('output', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
+                ('former_document', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
+                ('other', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
+                ('output', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output')),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.question')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
@@ -734,7 +734,7 @@ class Migration(migrations.Migration):
                 ('closed', models.BooleanField(default=False)),
                 ('vacant', models.BooleanField(default=True)),
                 ('case', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='tasks', to='evaluations.case')),
-                ('document', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
+                ('document', models.ForeignKey(db_constraint=False, db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
                 ('reserved_for', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.reviewer')),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
             ],
@@ -957,6 +957,18 @@ class Migration(migrations.Migration):
             model_name='item',
             index=models.Index(fields=['study', 'queue', 'case', 'question', 'uid'], name='item_queue'),
         ),
+        migrations.AddIndex(
+            model_name='item',
+            index=models.Index(condition=models.Q(('output__isnull', False)), fields=['output'], name='item_output'),
+        ),
+        migrations.AddIndex(
+            model_name='item',
+            index=models.Index(condition=models.Q(('other__isnull', False)), fields=['other'], name='item_other'),
+        ),
+        migrations.AddIndex(
+            model_name='item',
+            index=models.Index(condition=models.Q(('former_document__isnull', False)), fields=['former_document'], name='item_former'),
+        ),
         migrations.AddConstraint(
             model_name='item',
             constraint=models.UniqueConstraint(models.F('case'), models.F('question'), django.db.models.functions.comparison.Coalesce('output', 0, output_field=models.BigIntegerField()), django.db.models.functions.comparison.Coalesce('other', 0, output_field=models.BigIntegerField()), models.F('field'), condition=models.Q(('retired', False)), name='one_item'),
@@ -991,15 +1003,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='case',
-            index=models.Index(fields=['study', 'uid'], name='case_shuffled'),
-        ),
-        migrations.AddIndex(
-            model_name='case',
             index=models.Index(condition=models.Q(('exercise__gt', '')), fields=['study', 'exercise'], name='case_exercise'),
         ),
         migrations.AddConstraint(
             model_name='case',
             constraint=models.UniqueConstraint(fields=('study', 'key'), name='case_key'),
+        ),
+        migrations.AddConstraint(
+            model_name='case',
+            constraint=models.UniqueConstraint(fields=('study', 'uid'), name='case_uid'),
         ),
         migrations.AddConstraint(
             model_name='batch',

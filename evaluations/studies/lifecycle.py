@@ -87,7 +87,7 @@ def deletion_job(job: Job) -> None:
 def _withdraw(study: Study) -> None:
     """Hide it, and stop its imports and jobs. No slug that a user can choose has a space."""
     Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING, slug=f"deleted {study.pk}")
-    Batch.objects.filter(study=study).update(alive_at=None)
+    Batch.objects.filter(study=study).update(discarding=True)
     Job.objects.filter(study=study).delete()
 
 

@@ -6,7 +6,7 @@ from django.db.models import F
 
 from evaluations.editing import uploads
 from evaluations.formats import limits
-from evaluations.importers.settling import sweep_imports
+from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Batch, Case, Output, Prediction, Question, Study, Upload
 from tests.cast import Person, write_study
