@@ -87,7 +87,7 @@ def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
 def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
     """For `__in`: ids, or with `kind` "text", keys. They go as one parameter, which SQLite always looks up by index."""
     if connection.vendor == "sqlite":
-        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])
+        return RawSQL("SELECT value FROM json_each(%s)", [to_json(list(values)).decode()])
     return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
 
 

@@ -23,7 +23,6 @@ STAGES = (*Answer.Stage.values, RULING)
 ORIGINS = tuple(Origin.values)
 AFTER_SUGGESTIONS = ("revised", "assisted")
 KNOWN = frozenset(TABLES["labels"].names)
-NAME_LENGTH = 150
 _MARKS: TypeAdapter[tuple[Mark, ...]] = TypeAdapter(Marks)
 _QUOTES: TypeAdapter[tuple[PageQuote, ...]] = TypeAdapter(PageQuotes)
 _OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
@@ -57,17 +56,18 @@ def import_labels(load: Load, source: Source) -> None:
             if not row.has("label"):
                 load.empty_labels += 1
                 continue
-            target, name = targets.find(row), row.need("reviewer", NAME_LENGTH)
+            target = targets.find(row)
             stage = row.one_of("stage", STAGES) or "blind"
             said = read_said(
                 row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)
             )
             if said.label == "not_located" and targets.cannot_be_read(target):
                 row.refuse("label", 'this case\'s document could not be read, so it is "unreadable", not "not_located"')
+            reviewer = load.reviewer_id(row)
             if row.sound and stage == RULING:
-                rulings.append(Candidate(row, (target.item, load.reviewer_id(name)), said[: len(RULING_COLUMNS)]))
+                rulings.append(Candidate(row, (target.item, reviewer), said[: len(RULING_COLUMNS)]))
             elif row.sound:
-                answers.append(Candidate(row, (target.item, load.reviewer_id(name), stage), said))
+                answers.append(Candidate(row, (target.item, reviewer, stage), said))
         _store_answers(load, answers)
     for chunk in chunks(rulings):
         _store_rulings(load, chunk)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from evaluations.formats import cells
 from evaluations.importers.problems import Problems
 from evaluations.importers.rows import Row, Spellings
 from evaluations.importers.sources import Source
-from evaluations.models import Batch, Case, Question, Reviewer, Study
+from evaluations.models import Batch, Case, Output, Question, Reviewer, Study
 from evaluations.models.base import Importable
 from evaluations.studies.questions import current_questions
 
@@ -22,6 +23,7 @@ Progress = Callable[[int, str], None]
 Values = tuple[Any, ...]
 
 CHUNK_ROWS = 5_000
+NAME_LENGTH = 150
 
 
 class Candidate(NamedTuple):
@@ -83,9 +85,8 @@ class Load:
 
     def newest_ids(self, model: type[Importable], count: int) -> list[int]:
         """The ids of the rows that were just inserted, in their order."""
-        return list(model.everything.filter(batch=self.batch).order_by("-pk").values_list("pk", flat=True)[:count])[
-            ::-1
-        ]
+        newest = model.everything.filter(batch=self.batch).order_by("-pk")[:count]
+        return sorted(newest.values_list("pk", flat=True))
 
     def unknown(
         self, table: str, candidates: Sequence[Candidate], columns: Sequence[str], stored: Mapping[Values, Values]
@@ -143,8 +144,28 @@ class Load:
             row.refuse("question", f'there is no question "{key}"; the study has {keys}')
         return question
 
-    def reviewer_id(self, name: str) -> int:
-        """Names match in any letter case, as those of accounts do."""
+    def output_ids(self, rows: Sequence[Row]) -> list[int | None]:
+        """The output that each row names. A run that failed has none."""
+        case_ids = self.case_ids(rows)
+        usable = Output.everything.filter(case__in=among(set(filter(None, case_ids))), error="")
+        ids = {tuple(key): pk for pk, *key in usable.values_list("pk", "case", "tool", "run")}
+        found = []
+        for row, case in zip(rows, case_ids, strict=True):
+            tool, run = row.need("tool"), row.run("run")
+            found.append(ids.get((case, tool, run)))
+            if found[-1] is None and row.sound:
+                row.refuse("tool", f'case "{row.key("case")}" has no output from "{tool}" in run {run}')
+        return found
+
+    def moment(self, row: Row) -> datetime:
+        """When the row says that it happened, or else the time of this import."""
+        return row.read("at", cells.moment) or self.batch.created_at
+
+    def reviewer_id(self, row: Row) -> int | None:
+        """Names match in any letter case, as those of accounts do. A row that is at fault brings no new reviewer."""
+        name = row.need("reviewer", NAME_LENGTH)
+        if not row.sound:
+            return None
         if name.casefold() not in self._reviewers:
             with batches.writing(self.batch):
                 reviewer, _ = Reviewer.objects.get_or_create(

@@ -1,6 +1,5 @@
 """The outputs table."""
 
-from evaluations.formats import cells
 from evaluations.importers.load import Candidate, Load
 from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Output
@@ -17,10 +16,10 @@ def import_outputs(load: Load, source: Source) -> None:
         candidates = []
         for row, case_id in zip(rows, load.case_ids(rows), strict=True):
             key = (case_id, tools.check(row, row.need("tool")), row.run("run"))
-            text, error, abstained = row.text("text"), row.text("error"), row.read("abstained", cells.boolean)
+            text, error, abstained = row.text("text"), row.text("error"), row.flag("abstained")
             if not (text or error or abstained):
                 row.refuse("text", 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
-            values = (text, error, row.text("context"), bool(abstained), row.amount("seconds"), row.amount("cost"))
+            values = (text, error, row.text("context"), abstained, row.amount("seconds"), row.amount("cost"))
             if row.sound:
                 candidates.append(Candidate(row, key, (*values, row.metadata(KNOWN))))
             else:

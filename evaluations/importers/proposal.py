@@ -111,7 +111,8 @@ def propose_arrangement(profile: Profile, questions: Sequence[Scheme], table: st
     """As `name_columns`, and for the other columns a guess from their cells and from what the study asks."""
     named = name_columns(profile, questions, table)
     columns, kind = dict(named.columns), named.table
-    free = [column for column in profile.order if column not in columns and profile.samples[column]]
+    filled = [column for column in profile.order if column not in columns and profile.samples[column]]
+    free = [column for column in filled if not _counts_rows(profile.columns[column], profile.samples[column])]
     if kind == "cases" and free and not set(columns.values()) & set(CONTENT):
         longest = max(free, key=lambda column: sum(map(len, profile.samples[column])))
         asks_of_outputs = any(each.about == "output" for each in questions)
@@ -182,6 +183,12 @@ def is_shown(table: str, role: str) -> bool:
 
 def are_numbers(samples: Sequence[str]) -> bool:
     return all(cell.lstrip("-").replace(",", "").replace(".", "").isdigit() for cell in samples)
+
+
+def _counts_rows(header: str, samples: Sequence[str]) -> bool:
+    """1, 2, 3… down the sheet is neither a tool's answers nor a reviewer's ratings. A few rows could be either."""
+    runs = list(samples) == [str(number) for number in range(1, len(samples) + 1)]
+    return runs and (len(samples) > 5 or not any(map(str.isalpha, header)))
 
 
 def _measurements(profile: Profile, tools: Sequence[str]) -> list[str]:

@@ -3,12 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, limits
 from evaluations.importers.problems import Problems
 from evaluations.schemes.questions import fold
+from evaluations.schemes.validation import refusing
 
 T = TypeVar("T")
+Shape = TypeVar("Shape", bound=BaseModel)
 
 # PostgreSQL cannot index an entry of more than 2,700 bytes, and some indexes hold two keys.
 KEY_LENGTH = 300
@@ -72,6 +76,22 @@ class Row:
             return value
         self.refuse(column, f'"{given}" is not one of {", ".join(choices)}')
         return ""
+
+    def need_one_of(self, column: str, choices: Collection[str]) -> str:
+        return self.need(column) and self.one_of(column, choices)
+
+    def flag(self, column: str) -> bool:
+        return bool(self.read(column, cells.boolean))
+
+    def shaped(self, shape: type[Shape]) -> Shape | None:
+        """The whole row as a pydantic model, or None if it does not fit."""
+        try:
+            with refusing():
+                return shape.model_validate({column: cell for column, cell in self.cells.items() if cell is not None})
+        except Invalid as error:
+            for problem in error.problems:
+                self.refuse(problem.field, problem.cause)
+            return None
 
     def amount(self, column: str) -> float | None:
         value = self.read(column, cells.number)

@@ -13,7 +13,6 @@ from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import import_cases
-from evaluations.importers.decisions import import_terms
 from evaluations.importers.definition import FILE, Definition, differences
 from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
@@ -25,6 +24,7 @@ from evaluations.importers.scoring import import_probes, import_scorers
 from evaluations.importers.settling import settle
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
+from evaluations.importers.terms import import_terms
 from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.lifecycle import create_study, find_study

@@ -1,5 +1,6 @@
 """Bringing a study folder, tables or another tool's files in."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,8 @@ def import_(
     arrange = (
         _arranging(table, wide and wide.lower(), _pairs(column), _pairs(fixed)) if wide or column or fixed else None
     )
+    # An import makes millions of tuples and few cycles, so looking for cycles as often as usual is wasted time.
+    gc.set_threshold(500_000)
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}: {task.completed:,} rows read"), TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:

@@ -12,9 +12,9 @@ from evaluations.corpus import batches
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid, Problem
-from evaluations.formats import cells, limits
+from evaluations.formats import limits
 from evaluations.formats.archives import open_zip, resolve
-from evaluations.importers.labels import NAME_LENGTH, ORIGINS
+from evaluations.importers.labels import ORIGINS
 from evaluations.importers.load import Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, read_label
@@ -57,7 +57,7 @@ class FrozenSets:
             label = row.read("label", partial(read_label, target.scheme)) if target.scheme and row.has("label") else ""
             said = (row.one_of("status", tuple(Status)), label, row.one_of("origin", (*ORIGINS, "mixed")))
             grouping = (row.need("family"), row.key("split"))
-            flags = [bool(row.read(flag, cells.boolean)) for flag in RULING_FLAGS]
+            flags = [row.flag(flag) for flag in RULING_FLAGS]
             if row.sound:
                 self._items[name][target.item] = (target.item, *said, *grouping, spans, row.text("reason"), *flags)
 
@@ -73,7 +73,7 @@ class FrozenSets:
         manifest = _read_manifest(path, row.key("sha256"))
         if row.key("set") != f"v{manifest.version}":
             raise Invalid(f"{path.name} holds v{manifest.version}, not {row.key('set')}")
-        by = load.reviewer_id(name) if (name := row.key("reviewer", NAME_LENGTH)) and row.sound else None
+        by = load.reviewer_id(row) if row.has("reviewer") else None
         with batches.writing(load.batch):
             copy = Copy.objects.create(study=load.study, number=manifest.version)
             ReferenceSet.objects.create(

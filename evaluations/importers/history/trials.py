@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from evaluations.formats import cells
-from evaluations.importers.labels import NAME_LENGTH
 from evaluations.importers.load import Load
 from evaluations.importers.rows import KEY_LENGTH, Row
 from evaluations.importers.targets import Targets, read_label
@@ -16,7 +15,6 @@ from evaluations.schemes.validation import Text
 
 Whole = Annotated[int, Field(ge=0, lt=2**31)]
 Key = Annotated[Text, Field(max_length=KEY_LENGTH)]
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class _Plan(BaseModel):
@@ -64,7 +62,7 @@ class TrialHistory:
 
     def trials(self, rows: list[Row]) -> None:
         for row in rows:
-            plan, started = _read(row, _Plan), row.read("at", cells.moment) or self.load.batch.created_at
+            plan, started = _read(row, _Plan), self.load.moment(row)
             ended = row.read("ended_at", cells.moment)
             if plan and self._is_new(row, "trial", plan["number"]):
                 self.load.insert(Trial, (*plan, "started_at", "ended_at"), [(*plan.values(), started, ended)])
@@ -95,17 +93,14 @@ class TrialHistory:
         for row, key in zip(rows, self._seat_keys(rows), strict=True):
             if row.sound and key not in self._seats:
                 row.refuse("case", "no earlier entry gives this reviewer a seat on this case")
-            at = row.read("at", cells.moment) or self.load.batch.created_at
+            at = self.load.moment(row)
             if (lookup := _read(row, _Lookup)) and row.sound:
                 new.append((self._seats[key], at, *lookup.values()))
         self.load.insert(Lookup, ("seat", "at", *_Lookup.model_fields), new)
 
     def _seat_keys(self, rows: list[Row]) -> list[tuple[int | None, ...]]:
-        return [
-            (self._trial(row), self.load.reviewer_id(name) if row.sound else None, case)
-            for row, case in zip(rows, self.load.case_ids(rows), strict=True)
-            for name in [row.need("reviewer", NAME_LENGTH)]
-        ]
+        cases = zip(rows, self.load.case_ids(rows), strict=True)
+        return [(self._trial(row), self.load.reviewer_id(row), case) for row, case in cases]
 
     def _trial(self, row: Row) -> int | None:
         if (trial := self._trials.get(row.read("trial", cells.integer) or 0)) is None:
@@ -119,11 +114,6 @@ class TrialHistory:
         return row.sound
 
 
-def _read(row: Row, shape: type[Shape]) -> dict[str, Any] | None:
-    try:
-        given = {column: cell for column, cell in row.cells.items() if cell is not None}
-        return shape.model_validate(given).model_dump(mode="json")
-    except ValidationError as error:
-        for found in error.errors():
-            row.refuse(str(found["loc"][0]), found["msg"])
-        return None
+def _read(row: Row, shape: type[BaseModel]) -> dict[str, Any] | None:
+    found = row.shaped(shape)
+    return found.model_dump(mode="json") if found else None

@@ -1,74 +1,24 @@
-"""Restores an export's history.jsonl into a new study, between its outputs and its labels.
+"""The entries that record the review itself: earlier questions and items, answers, rulings and exposures."""
 
-`references.history` writes the file, and docs/study-folder.md describes its entries.
-"""
-
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from datetime import datetime
-from functools import partial
 from typing import Any
 
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
-from evaluations.importers.audits import restore_examined, restore_mappings
-from evaluations.importers.decisions import restore_sign_offs, restore_tag_checks, restore_terms
-from evaluations.importers.frozen import FrozenSets
-from evaluations.importers.guesses import restore_guesses
-from evaluations.importers.labels import NAME_LENGTH, ORIGINS, Said, read_said
+from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, Said, read_said
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
-from evaluations.importers.scoring import restore_placements, restore_sample
-from evaluations.importers.sources import Source
 from evaluations.importers.targets import Target, Targets, span_pairs
-from evaluations.importers.trials import TrialHistory
-from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, PastEntry, Question, Reviewer, Ruling
+from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, Question, Reviewer, Ruling
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import Scheme, read_scheme
 
-FILE = "history.jsonl"
 BARRING_NO_FAMILY = (Exposure.Kind.UNBLINDED, Exposure.Kind.LOOK_ALIKE)
 
 
-def import_history(load: Load, source: Source) -> None:
-    assert source.folder
-    history = _History(load)
-    frozen = FrozenSets(load, source.folder, history.targets)
-    readers: dict[str, Callable[[list[Row]], None]] = {
-        "question": history.questions,
-        "retired_item": history.retired_items,
-        "exclusion": history.exclusions,
-        "answer": history.answers,
-        "ruling": history.rulings,
-        "exposure": history.exposures,
-        "reference_set": frozen.sets,
-        "frozen_item": frozen.items,
-        "guess": partial(restore_guesses, load),
-        "examined": partial(restore_examined, load),
-        "mapping": partial(restore_mappings, load),
-        "terms": partial(restore_terms, load),
-        "tag_check": partial(restore_tag_checks, load),
-        "sign_off": partial(restore_sign_offs, load),
-        "sample": partial(restore_sample, load),
-        "placement": partial(restore_placements, load),
-        **TrialHistory(load).readers(),
-    }
-    for rows in load.chunks(source):
-        kinds = defaultdict(list)
-        for row in rows:
-            kinds[row.need("entry")].append(row)
-        for kind, read in readers.items():
-            if kind in kinds:
-                read(kinds.pop(kind))
-        load.insert(PastEntry, ["entry"], [(dict(row.cells),) for others in kinds.values() for row in others])
-    frozen.store_items()
-    load.superseded_through = Answer.everything.filter(batch=load.batch).aggregate(last=Max("pk", default=0))["last"]
-
-
-class _History:
+class ReviewRecords:
     def __init__(self, load: Load) -> None:
         self.load = load
         self._versions: dict[tuple[str, int], Question] = {}
@@ -80,7 +30,7 @@ class _History:
         for row in rows:
             key, version = row.need("question"), _whole(row, "version")
             questions = Question.objects.filter(study=self.load.study, key=key)
-            if row.read("current", cells.boolean):
+            if row.flag("current"):
                 question = questions.filter(current=True).first()
             elif scheme := row.read("definition", _scheme):
                 question = Question(study=self.load.study, key=key, current=False, definition=scheme.definition())
@@ -125,7 +75,7 @@ class _History:
     def answers(self, rows: list[Row]) -> None:
         new = []
         for row, (target, spans) in zip(rows, self.targets(rows), strict=True):
-            stage, reviewer = _choice(row, "stage", Answer.Stage.values), self._reviewer(row)
+            stage, reviewer = row.need_one_of("stage", Answer.Stage.values), self.load.reviewer_id(row)
             said = self._said(row, target, stage, spans)
             if row.sound:
                 new.append((target.item, reviewer, stage, *said))
@@ -134,29 +84,15 @@ class _History:
     def rulings(self, rows: list[Row]) -> None:
         new = []
         for row, (target, spans) in zip(rows, self.targets(rows), strict=True):
-            action, reviewer = _choice(row, "action", Ruling.Action.values), self._reviewer(row)
+            action, reviewer = row.need_one_of("action", Ruling.Action.values), self.load.reviewer_id(row)
             said = self._said(row, target, "ruling", spans)
-            flags = [bool(row.read(flag, cells.boolean)) for flag in RULING_FLAGS]
+            flags = [row.flag(flag) for flag in RULING_FLAGS]
             if action == Ruling.Action.RULE:
                 row.need("label")
                 self.load.restored_rulings.add((target.item, reviewer))
             if row.sound:
-                said_values = (said.label, said.origin, said.spans, said.note, said.metadata, said.at, said.page_quotes)
-                new.append((target.item, reviewer, action, *said_values, *flags))
-        columns = (
-            "item",
-            "reviewer",
-            "action",
-            "label",
-            "origin",
-            "spans",
-            "reason",
-            "metadata",
-            "at",
-            "page_quotes",
-            *RULING_FLAGS,
-        )
-        self.load.insert(Ruling, columns, new)
+                new.append((target.item, reviewer, action, *said[: len(RULING_COLUMNS)], *flags))
+        self.load.insert(Ruling, ("item", "reviewer", "action", *RULING_COLUMNS, *RULING_FLAGS), new)
 
     def exposures(self, rows: list[Row]) -> None:
         on_cases, on_items = ([row for row in rows if row.has(column)] for column in ("case", "question"))
@@ -164,8 +100,8 @@ class _History:
         items = {row: target.item for row, (target, _) in zip(on_items, self.targets(on_items), strict=True)}
         new = []
         for row in rows:
-            kind, at = _choice(row, "kind", Exposure.Kind.values), self._at(row)
-            reviewer = self._reviewer(row) if row.has("reviewer") else None
+            kind, at = row.need_one_of("kind", Exposure.Kind.values), self.load.moment(row)
+            reviewer = self.load.reviewer_id(row) if row.has("reviewer") else None
             if row.sound:
                 new.append((reviewer, kind, cases.get(row), items.get(row), row.text("reason"), at))
         self.load.insert(Exposure, ("reviewer", "kind", "case", "item", "reason", "at"), new)
@@ -202,19 +138,8 @@ class _History:
         return found
 
     def _said(self, row: Row, target: Target, stage: str, spans: list[list[int]]) -> Said:
-        said = read_said(row, target, stage, _choice(row, "origin", ORIGINS), spans, limits.TEXT_LENGTH)
+        said = read_said(row, target, stage, row.need_one_of("origin", ORIGINS), spans, limits.TEXT_LENGTH)
         return said._replace(at=said.at or self.load.batch.created_at, metadata=row.read("metadata", _object) or {})
-
-    def _at(self, row: Row) -> datetime:
-        return row.read("at", cells.moment) or self.load.batch.created_at
-
-    def _reviewer(self, row: Row) -> int | None:
-        name = row.need("reviewer", NAME_LENGTH)
-        return self.load.reviewer_id(name) if row.sound else None
-
-
-def _choice(row: Row, column: str, choices: Sequence[str]) -> str:
-    return row.need(column) and row.one_of(column, choices)
 
 
 def _whole(row: Row, column: str) -> int:

@@ -1,0 +1,59 @@
+"""Restores an export's history.jsonl into a new study, between its outputs and its labels.
+
+`references.history` writes the file, and docs/study-folder.md describes its entries.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+
+from django.db.models import Max
+
+from evaluations.importers.history.audits import restore_examined, restore_mappings
+from evaluations.importers.history.decisions import restore_sign_offs, restore_tag_checks, restore_terms
+from evaluations.importers.history.frozen import FrozenSets
+from evaluations.importers.history.guesses import restore_guesses
+from evaluations.importers.history.records import ReviewRecords
+from evaluations.importers.history.sample import restore_placements, restore_sample
+from evaluations.importers.history.trials import TrialHistory
+from evaluations.importers.load import Load
+from evaluations.importers.rows import Row
+from evaluations.importers.sources import Source
+from evaluations.models import Answer, PastEntry
+
+FILE = "history.jsonl"
+
+
+def import_history(load: Load, source: Source) -> None:
+    assert source.folder
+    records = ReviewRecords(load)
+    frozen = FrozenSets(load, source.folder, records.targets)
+    readers: dict[str, Callable[[list[Row]], None]] = {
+        "question": records.questions,
+        "retired_item": records.retired_items,
+        "exclusion": records.exclusions,
+        "answer": records.answers,
+        "ruling": records.rulings,
+        "exposure": records.exposures,
+        "reference_set": frozen.sets,
+        "frozen_item": frozen.items,
+        "guess": partial(restore_guesses, load),
+        "examined": partial(restore_examined, load),
+        "mapping": partial(restore_mappings, load),
+        "terms": partial(restore_terms, load),
+        "tag_check": partial(restore_tag_checks, load),
+        "sign_off": partial(restore_sign_offs, load),
+        "sample": partial(restore_sample, load),
+        "placement": partial(restore_placements, load),
+        **TrialHistory(load).readers(),
+    }
+    for rows in load.chunks(source):
+        kinds = defaultdict(list)
+        for row in rows:
+            kinds[row.need("entry")].append(row)
+        for kind, read in readers.items():
+            if kind in kinds:
+                read(kinds.pop(kind))
+        load.insert(PastEntry, ["entry"], [(dict(row.cells),) for others in kinds.values() for row in others])
+    frozen.store_items()
+    load.superseded_through = Answer.everything.filter(batch=load.batch).aggregate(last=Max("pk", default=0))["last"]
