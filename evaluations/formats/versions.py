@@ -5,6 +5,8 @@ from evaluations.errors import Invalid, Problem
 STUDY_FOLDER = 1
 REFERENCE_SET = 1
 BACKUP = 1
+# A report's JSON states it. It also covers the ledger that is stored beside that JSON.
+REPORT = 1
 
 
 def check_format(found: object, newest: int, file: str) -> None:

@@ -9,11 +9,12 @@ from django.utils import timezone
 from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
+from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports.figures import review, workflow
 from evaluations.reports.refreshing import ask_for
 from evaluations.reports.sections import Json
-from evaluations.reports.snapshots import FORMAT, read_basis
+from evaluations.reports.snapshots import read_basis
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
@@ -37,7 +38,7 @@ def results(lead: Reviewer) -> Results:
     study = lead.study
     stored = Overview.objects.filter(study=study).first()
     figures = json.loads(stored.text) if stored else {}
-    if figures.pop("format", None) != FORMAT:
+    if figures.pop("format", None) != REPORT:
         stored = None
     fresh = stored is not None and stored.revision >= study.revision
     error = "" if fresh else ask_for(refresh_job, study).error
@@ -76,7 +77,7 @@ def refresh(study: Study) -> None:
     review.compute(basis, report)
     workflow.compute(basis, report)
     figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference")} | {
-        "format": FORMAT,
+        "format": REPORT,
         "workflow": {name: _without_rows(figure) for name, figure in report["workflow"].items()},
         "questions": {key: _brief(section) for key, section in report["questions"].items()},
         "overall": report["overall"] and _brief(report["overall"]),

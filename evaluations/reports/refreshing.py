@@ -10,7 +10,7 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.jobs.queue import dotted_path, enqueue
 from evaluations.models import Job, Reviewer, Snapshot, Study
 from evaluations.reports.reading.reference import choose_source
-from evaluations.reports.snapshots import is_fresh, latest_snapshot, take_snapshot
+from evaluations.reports.snapshots import fresh_snapshot, is_fresh, latest_snapshot
 
 RETRY_AFTER = timedelta(minutes=1)
 
@@ -51,5 +51,4 @@ def latest_report(admin: Reviewer, reference: str | None = None) -> Latest:
 def report_job(job: Job, revision: int) -> int:
     """The job's key names the reference. Gives the snapshot's number."""
     assert job.study
-    snapshot = latest_snapshot(job.study, job.key)
-    return (snapshot if snapshot and is_fresh(snapshot, job.study) else take_snapshot(job.study, job.key)).number
+    return fresh_snapshot(job.study, job.key).number

@@ -10,6 +10,7 @@ from evaluations import __version__
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.errors import NotFound
+from evaluations.formats.versions import REPORT
 from evaluations.models import Opening, Reviewer, Snapshot, Study
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.whole import all_figures
@@ -20,9 +21,6 @@ from evaluations.reports.reading.rows import read_rows
 from evaluations.reports.sections import Json
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
-
-# Of the JSON, which states it, and of the ledger stored beside it. docs/report-json.md says when it must rise.
-FORMAT = 1
 
 
 def read_basis(study: Study, source: str, splits: Literal["unsealed", "sealed", "all"] = "unsealed") -> Basis:
@@ -67,6 +65,12 @@ def latest_snapshot(study: Study, source: str) -> Snapshot | None:
     )
 
 
+def fresh_snapshot(study: Study, source: str) -> Snapshot:
+    """The newest one if nothing has changed since, and otherwise a new one. Never call it within a request."""
+    snapshot = latest_snapshot(study, source)
+    return snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source)
+
+
 def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
     """Newest first. One on the sealed splits is left out, unless this admin opened them for it."""
     require_unblinded(admin)
@@ -87,7 +91,7 @@ def is_fresh(snapshot: Snapshot, study: Study) -> bool:
 def _report(basis: Basis) -> Json:
     study, figures = basis.rows.study, all_figures(basis)
     about = {
-        "format": FORMAT,
+        "format": REPORT,
         "study": {"slug": study.slug, "title": study.title},
         "version": __version__,
         "computed_at": timezone.now().isoformat(timespec="seconds"),

@@ -20,7 +20,7 @@ from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
 from evaluations.reports.refreshing import ask_for
 from evaluations.reports.sections import Json, leading_sections
-from evaluations.reports.snapshots import is_fresh, latest_snapshot, take_snapshot
+from evaluations.reports.snapshots import fresh_snapshot
 from evaluations.studies.log import record
 
 LISTED = 200
@@ -67,7 +67,7 @@ def comparison_job(job: Job, revision: int) -> Json:
         if counts[change.kind] <= LISTED:
             listed.append(asdict(change))
     listed.sort(key=lambda change: get_args(Kind).index(change["kind"]))
-    before, after = (dict(_scores(_report(job.study, each.name))) for each in (old, new))
+    before, after = (dict(_scores(fresh_snapshot(job.study, each.name).report)) for each in (old, new))
     scores: list[Json] = [
         dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
         for key in before | after
@@ -83,11 +83,6 @@ def _pair(study: Study, old: str, new: str) -> tuple[ReferenceSet, ReferenceSet]
     if first == second:
         raise Invalid("Choose two different reference sets.")
     return first, second
-
-
-def _report(study: Study, source: str) -> Json:
-    snapshot = latest_snapshot(study, source)
-    return (snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source)).report
 
 
 def _scores(report: Json) -> Iterator[tuple[tuple[str | None, str, str], Json]]:

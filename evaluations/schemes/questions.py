@@ -204,11 +204,15 @@ class Scale(Scheme):
         value = float(label)
         return int(value) if value.is_integer() else value
 
+    @property
+    def widest_gap(self) -> float:
+        """How far apart ratings may be and still agree."""
+        return (self.max - self.min) / 4 if self.tolerance is None else self.tolerance
+
     def consensus(self, labels: Sequence[str]) -> str | None:
         values = [float(label) for label in labels]
-        tolerance = (self.max - self.min) / 4 if self.tolerance is None else self.tolerance
         # Rounded, or 0.4 and 0.1 would be more than 0.3 apart.
-        if round(max(values) - min(values), 9) > tolerance:
+        if round(max(values) - min(values), 9) > self.widest_gap:
             return None
         return f"{math.fsum(values) / len(values):.12g}"
 

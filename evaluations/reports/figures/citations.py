@@ -7,8 +7,9 @@ from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.models import mark_runs
 from evaluations.reports.figures.scopes import Scope, sections
 from evaluations.reports.ledger import query
-from evaluations.reports.reading.columns import Codes, Spans, integers, positions, read_columns
+from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
 from evaluations.reports.reading.rows import Rows
+from evaluations.reports.reading.spans import Spans
 from evaluations.reports.sections import Json
 from evaluations.stats.clusters import Mask
 from evaluations.stats.proportions import proportion

@@ -82,8 +82,7 @@ def _right(basis: Basis, run: Run) -> Mask:
     for place, question in enumerate(rows.questions):
         if isinstance(scale := question.scheme, Scale):
             at = np.flatnonzero(rows.items.question == place)
-            tolerance = (scale.max - scale.min) / 4 if scale.tolerance is None else scale.tolerance
-            right[at] = _gaps(basis, run, at).round(9) <= tolerance
+            right[at] = _gaps(basis, run, at).round(9) <= scale.widest_gap
     return right
 
 
@@ -202,14 +201,13 @@ def _on_scale(basis: Basis, marked: Marked, scope: Scope, scale: Scale) -> Json:
 
 def _ranges(entries: list[Json]) -> dict[str, Json]:
     """Each model's number of runs, with their lowest and highest scores."""
-    ranges = {}
+    ranges: dict[str, Json] = {}
     for model in dict.fromkeys(entry["model"] for entry in entries):
         own = [entry for entry in entries if entry["model"] == model]
-        ranges[model] = {"runs": len(own)} | {
-            measure: [min(values), max(values)] if values else None
-            for measure in ("accuracy", "macro_f1")
-            for values in [[entry[measure]["value"] for entry in own if entry[measure]["value"] is not None]]
-        }
+        ranges[model] = {"runs": len(own)}
+        for measure in ("accuracy", "macro_f1"):
+            values = [entry[measure]["value"] for entry in own if entry[measure]["value"] is not None]
+            ranges[model][measure] = [min(values), max(values)] if values else None
     return ranges
 
 

@@ -6,7 +6,7 @@ from evaluations.models import Exposure, Ruling
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.workflow import visits
 from evaluations.reports.ledger import query
-from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
+from evaluations.reports.reading.columns import integers, places_in, positions, read_columns
 from evaluations.reports.reading.rows import ORIGINS, Rows
 from evaluations.reports.sections import Json
 from evaluations.stats.agreement import agreement
@@ -20,7 +20,7 @@ def compute(basis: Basis, report: Json) -> None:
     names = [reviewer.name for reviewer in rows.reviewers]
     basis.ledger.add("reviewer", "Answered blind by", blind.reviewer, names, blind.item)
     rulings = Ruling.objects.filter(study=rows.study, action=Ruling.Action.RULE)
-    places = Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(rows.reviewers)})
+    places = places_in(rows.reviewers)
     lead, item = read_columns(rulings.distinct(), reviewer=places, item=integers)
     item = positions(rows.items.id, item)
     basis.ledger.add("ruler", "Ruled on by", lead[item >= 0], names, item[item >= 0])

@@ -8,7 +8,7 @@ import numpy as np
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.scopes import Scope, pooled_scope, question_scopes, units
 from evaluations.reports.ledger import query
-from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Answers, Rows
+from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Rows
 from evaluations.reports.sections import Json
 from evaluations.schemes.questions import FreeText, Scale, Tags
 from evaluations.schemes.status import Queue, Status
@@ -140,21 +140,10 @@ def _disputes(rows: Rows) -> Ints:
     ruled, pending = items.having(Status.ADJUDICATED), items.having(Status.PENDING)
     upheld = np.bincount(blind.item, blind.label == items.label[blind.item], len(items)) > 0
     conflict = np.zeros(len(items), bool)
-    conflict[_conflicting(rows, blind.where(ruled[blind.item]))] = True
+    for item in np.unique(blind.item[ruled[blind.item]]):
+        conflict[item] = rows.consensus(item, blind) == NONE
     kept = pending & (items.queue == QUEUES.index(Queue.KEPT))
     return np.select([pending & ~kept, kept, conflict & upheld, conflict], list(range(len(DISPUTES))), NONE)
-
-
-def _conflicting(rows: Rows, answers: Answers) -> list[int]:
-    said: dict[int, list[int]] = {}
-    for item, label in zip(answers.item.tolist(), answers.label.tolist(), strict=True):
-        said.setdefault(item, []).append(label)
-    schemes, names = [question.scheme for question in rows.questions], rows.labels.names
-    return [
-        item
-        for item, codes in said.items()
-        if min(codes) < 0 or schemes[rows.items.question[item]].consensus([names[code] for code in codes]) is None
-    ]
 
 
 def _tally(codes: Ints, names: list[str]) -> dict[str, int]:

@@ -6,12 +6,13 @@ from itertools import permutations
 
 import numpy as np
 
-from evaluations.models import Output, Placement, Prediction, Sample
+from evaluations.models import Placement, Prediction, Sample
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.probes import probe_results
 from evaluations.reports.figures.scopes import Scope, question_scopes
-from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
-from evaluations.reports.reading.rows import Rows, Run, one_of
+from evaluations.reports.reading.columns import Codes, integers, one_of, positions, read_columns
+from evaluations.reports.reading.outputs import read_outputs
+from evaluations.reports.reading.rows import Rows, Run
 from evaluations.reports.sections import Json
 from evaluations.schemes.scorers import is_pass_fail, passes
 from evaluations.scoring.verdicts import FAULT_WORDS, FAULTS
@@ -75,11 +76,8 @@ def needs_weights(rows: Rows) -> Mask:
 
 
 def read_placed(rows: Rows, sample: Sample | None) -> Placed:
-    names, outputs = Codes(), Output.objects.filter(study=rows.study).order_by("pk")
-    ids, case, tool, error = read_columns(outputs, pk=integers, case=integers, tool=names, error=Codes([""]))
-    case = positions(rows.cases.id, case)
-    ids, tool, error, case = (column[case >= 0] for column in (ids, tool, error, case))
-    used, tool = np.unique(tool, return_inverse=True)
+    outputs = read_outputs(rows)
+    ids = outputs.id
     stratum, drawn, picked = np.zeros(len(ids), np.int64), np.ones(len(ids), bool), np.zeros(len(ids), bool)
     if sample:
         output, *columns = read_columns(
@@ -95,12 +93,11 @@ def read_placed(rows: Rows, sample: Sample | None) -> Placed:
         stratum[:], drawn[:] = NONE, False
         stratum[at] = np.where(cohort > 0, (cohort - 1) * len(STRATA) + group, NONE)
         drawn[at], picked[at] = is_drawn > 0, why > 0
-    failed, outside = error > 0, stratum == NONE
+    failed, outside = outputs.failed, stratum == NONE
     if (outside & ~failed).any():
         # Outputs that came after the last draw are left out, so the failed runs among them must be too.
-        failed &= ids < ids[~outside].max(initial=0)
-    tools = [names.names[code] for code in used]
-    return Placed(ids, tool, tools, rows.cases.family[case], failed, stratum, drawn, picked)
+        failed = failed & (ids < ids[~outside].max(initial=0))
+    return Placed(ids, outputs.tool, outputs.tools, outputs.family, failed, stratum, drawn, picked)
 
 
 def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:

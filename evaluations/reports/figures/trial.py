@@ -8,7 +8,7 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import Answer, Case, Origin, Reviewer, Trial, TrialSeat
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.workflow import visits
+from evaluations.reports.figures.workflow import suggested, visits
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.reading.rows import NOT_RECORDED, ORIGINS, Answers
 from evaluations.reports.sections import Json
@@ -54,20 +54,15 @@ def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
     arms = {arm: rows.answers.at(arm) for arm in TrialSeat.Arm.values}
     if not any(answers.item.size for answers in arms.values()):
         return None
-    cases = Case.objects.filter(study=rows.study)
-    keys, failed = (
-        dict(cases.values_list("pk", "key")),
-        cases.filter(document__failure__gt="").values_list("pk", flat=True),
-    )
-    unparsed = np.isin(rows.cases.id, list(failed))[rows.items.case]
+    keys = dict(Case.objects.filter(study=rows.study).values_list("pk", "key"))
     judged = [row for arm, answers in arms.items() for row in _judged(basis, arm, answers, keys)]
     sittings = []
     for arm, answers in arms.items():
-        item, sat = visits(rows, answers)
+        _, sat = visits(rows, answers)
         sittings += [
             Sitting(arm, rows.cases.families[family], rows.reviewers[reviewer].name, unreadable, seconds)
             for family, reviewer, unreadable, seconds in zip(
-                sat.family, sat.reviewer, sat.unreadable | unparsed[item], sat.seconds, strict=True
+                sat.family, sat.reviewer, sat.unreadable, sat.seconds, strict=True
             )
         ]
     items = np.unique(np.concatenate([answers.item for answers in arms.values()]))
@@ -92,12 +87,10 @@ def _judged(basis: Basis, arm: str, answers: Answers, keys: dict[int, str]) -> l
     rows, width = basis.rows, len(basis.rows.reviewers)
     blind = rows.answers.at(Answer.Stage.BLIND)
     at = positions(blind.item * width + blind.reviewer, answers.item * width + answers.reviewer)
-    suggesting = suggesting_run(rows.study)
-    runs = (run.label[answers.item] for run in rows.runs if suggesting and run.id == suggesting.pk)
     unrecorded = (answers.suggestion == NOT_RECORDED) | (arm == TrialSeat.Arm.SEARCH)
     labels = (
         np.where(rows.of_type(*QUESTION_TYPES), basis.reference.label, NONE)[answers.item],
-        np.maximum(np.where(unrecorded, next(runs, NONE), answers.suggestion), NONE),
+        np.maximum(np.where(unrecorded, suggested(rows)[answers.item], answers.suggestion), NONE),
         np.append(blind.label, NONE)[at],
         answers.label,
     )

@@ -38,6 +38,13 @@ def compute(basis: Basis, report: Json) -> None:
         report["workflow"][name]["rows"] = basis.ledger.mark(name, title, measure.family[measure.outcome])
 
 
+def suggested(rows: Rows) -> Ints:
+    """For each item, the label of the run that the study suggests from, or NONE."""
+    suggesting = suggesting_run(rows.study)
+    labels = (run.label for run in rows.runs if suggesting and run.id == suggesting.pk)
+    return next(labels, np.full(len(rows.items), NONE))
+
+
 def screens_of(rows: Rows, answers: Answers) -> Groups:
     """The answers grouped by screen of work, in the order of `visits`."""
     by_case = rows.items.case[answers.item] * len(rows.reviewers) + answers.reviewer
@@ -69,15 +76,13 @@ def _first_and_final(basis: Basis, revised: Answers) -> tuple[Ints, measures.Ans
     (item, reviewer), final = np.divmod(keys[last], width), np.r_[blind.label, revised.label][last]
     first = np.append(blind.label, NONE)[positions(blind_keys, keys[last])]
     suggestion = np.r_[np.full(len(blind_keys), NONE), revised.suggestion][last]
-    suggesting = suggesting_run(rows.study)
-    predicted = next((run.label[item] for run in rows.runs if suggesting and run.id == suggesting.pk), NONE)
     # A rating differs from a mean of ratings without being wrong.
     reference = np.where(rows.of_type("evidence", "choice"), basis.reference.label, NONE)
     return item, measures.Answers(
         family=rows.items.family[item],
         reviewer=reviewer,
         reference=reference[item],
-        suggestion=np.where(suggestion == NOT_RECORDED, predicted, suggestion),
+        suggestion=np.where(suggestion == NOT_RECORDED, suggested(rows)[item], suggestion),
         first=first,
         final=final,
         documented=np.where(rows.of_type("evidence"), rows.labels[DOCUMENTED], NONE)[item],

@@ -9,15 +9,15 @@ from evaluations.models import Answer, FrozenItem, ReferenceSet, Ruling, Study
 from evaluations.references.rows import find_set
 from evaluations.reports.reading.columns import (
     Codes,
-    SpanLists,
-    Spans,
     as_text,
     integers,
     last_of_each,
+    one_of,
     positions,
     read_columns,
 )
-from evaluations.reports.reading.rows import ORIGINS, STATUSES, Rows, one_of
+from evaluations.reports.reading.rows import ORIGINS, STATUSES, Rows
+from evaluations.reports.reading.spans import SpanLists, Spans
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.stats.clusters import Ints, Mask
@@ -133,10 +133,7 @@ def _imported(rows: Rows) -> Reference:
     label[given.item], origin[given.item] = np.maximum(given.label, NONE), given.origin
     origin[given.item[given.origin != origin[given.item]]] = ORIGINS.index("mixed")
     for item in np.unique(given.item[given.label != label[given.item]]):
-        codes = given.label[slice(*np.searchsorted(given.item, [item, item + 1]))]
-        scheme = rows.questions[rows.items.question[item]].scheme
-        agreed = None if codes.min() < 0 else scheme.consensus([rows.labels.names[code] for code in codes])
-        label[item] = rows.labels[agreed or ""]
+        label[item] = rows.consensus(item, given)
     pending = (np.bincount(given.item, minlength=size) > 0) & (label == NONE)
     origin[label == NONE] = NONE
     return Reference(IMPORTED, label, pending, origin, rows.spans_of(given), False, {})

@@ -13,16 +13,17 @@ from numpy.typing import NDArray
 from evaluations.models import Answer, Case, Item, ModelRun, Origin, Output, Prediction, Question, Reviewer, Study
 from evaluations.reports.reading.columns import (
     Codes,
-    SpanLists,
-    Spans,
     as_text,
     integers,
     last_of_each,
     numbers,
+    one_of,
     optional_ids,
+    places_in,
     positions,
     read_columns,
 )
+from evaluations.reports.reading.spans import SpanLists, Spans
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.status import Queue, Status
 from evaluations.stats.clusters import Floats, Ints, Mask
@@ -82,7 +83,7 @@ class Items:
 
 @dataclass(frozen=True)
 class Answers:
-    """The answer that counts for each item, reviewer and stage. `item` and `reviewer` are positions."""
+    """The answer that counts for each item, reviewer and stage, in that order. `item` and `reviewer` are positions."""
 
     item: Ints
     reviewer: Ints
@@ -150,6 +151,14 @@ class Rows:
         """The items whose question has one of these types."""
         return np.array([question.scheme.type in types for question in self.questions], bool)[self.items.question]
 
+    def consensus(self, item: int, answers: Answers) -> int:
+        """The label that an item's answers, among these, agree on; or NONE. An abstention agrees with nothing."""
+        codes = answers.label[slice(*np.searchsorted(answers.item, [item, item + 1]))]
+        if not codes.size or codes.min() < 0:
+            return NONE
+        scheme = self.questions[self.items.question[item]].scheme
+        return self.labels[scheme.consensus([self.labels.names[code] for code in codes]) or ""]
+
     def spans_of(self, answers: Answers) -> Spans:
         return self.span_lists.spans(answers.item, answers.spans)
 
@@ -167,10 +176,6 @@ def read_rows(study: Study, left_out: Sequence[str] = ()) -> Rows:
     answers = _answers(study, items, reviewers, labels, span_lists)
     runs = _runs(study, items, questions, labels)
     return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, left_out)
-
-
-def one_of(names: list[str]) -> Codes:
-    return Codes(names, {"": NONE})
 
 
 def _cases(study: Study, left_out: Sequence[str]) -> Cases:
@@ -191,7 +196,7 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
         Item.objects.filter(study=study, retired=False).order_by("pk"),
         pk=integers,
         case=integers,
-        question=Codes(fixed={question.pk: place for place, question in enumerate(questions)}),
+        question=places_in(questions),
         output=optional_ids,
         other=optional_ids,
         status=one_of(STATUSES),
@@ -210,7 +215,7 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
         Answer.objects.filter(study=study).annotate(cited=as_text("spans")).order_by("pk"),
         id=integers,
         item=integers,
-        reviewer=Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(reviewers)}),
+        reviewer=places_in(reviewers),
         assignment=optional_ids,
         stage=one_of(STAGES),
         origin=one_of(ORIGINS),

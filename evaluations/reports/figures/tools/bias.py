@@ -9,7 +9,15 @@ from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.scopes import Scope
 from evaluations.reports.figures.tools.grades import label_values
 from evaluations.reports.figures.workflow import screens_of
-from evaluations.reports.reading.columns import Codes, integers, last_of_each, numbers, positions, read_columns
+from evaluations.reports.reading.columns import (
+    Codes,
+    integers,
+    last_of_each,
+    numbers,
+    places_in,
+    positions,
+    read_columns,
+)
 from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import Answers, Rows
 from evaluations.reports.sections import Json
@@ -79,7 +87,7 @@ def _places(rows: Rows, scope: Scope, given: Answers, side: str) -> Floats:
 def _imported_places(rows: Rows, scope: Scope, given: Answers, side: str) -> Floats:
     answers = Answer.objects.filter(study=rows.study, item__question__key=scope.key, stage=Answer.Stage.BLIND)
     named = answers.filter(metadata__has_key=side).annotate(named=KT(f"metadata__{side}")).order_by("pk")
-    reviewers, names = Codes(fixed={reviewer.pk: place for place, reviewer in enumerate(rows.reviewers)}), Codes()
+    reviewers, names = places_in(rows.reviewers), Codes()
     item, reviewer, name = read_columns(named, item=integers, reviewer=reviewers, named=names)
     keys = item * len(reviewers) + reviewer
     latest = last_of_each(keys)

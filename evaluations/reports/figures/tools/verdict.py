@@ -27,7 +27,7 @@ def verdict(basis: Basis, scope: Scope, grades: Grades, outcome: Outcome, gap: f
     late = basis.reference.rulings.get("after_unblinding", np.zeros(len(basis.rows.items), bool))
     before = outcome.winner
     if (ruled := scope.at[late[scope.at]]).size:
-        reference = _without_late_rulings(basis.rows, basis.reference, scope, ruled)
+        reference = _without_late_rulings(basis.rows, basis.reference, ruled)
         before = grade(basis.rows, reference, grades.outputs, scope).compared().outcome.winner
     return {
         "winner": outcome.winner,
@@ -74,16 +74,14 @@ def _cost_of_a_shared_family(grades: Grades, shared: Estimate) -> tuple[float, f
     return families / shared.families, cases / shared.families
 
 
-def _without_late_rulings(rows: Rows, reference: Reference, scope: Scope, ruled: Ints) -> Reference:
+def _without_late_rulings(rows: Rows, reference: Reference, ruled: Ints) -> Reference:
     """These items as their blind answers, and any ruling made blind, had left them."""
-    label, pending, blind = reference.label.copy(), reference.pending.copy(), rows.blind
+    label, pending = reference.label.copy(), reference.pending.copy()
     rulings = Ruling.objects.filter(study=rows.study, after_unblinding=False).exclude(action=Ruling.Action.ASK)
     earlier = dict(rulings.order_by("pk").values_list("item", "label"))
     for item in ruled:
-        codes = blind.label[slice(*np.searchsorted(blind.item, [item, item + 1]))]
-        names = [rows.labels.names[code] for code in codes if code >= 0]
-        agreed = scope.scheme.consensus(names) if names and len(names) == len(codes) else None
-        label[item] = rows.labels[earlier.get(rows.items.id[item], agreed) or ""]
+        ruling = earlier.get(rows.items.id[item])
+        label[item] = rows.consensus(item, rows.blind) if ruling is None else rows.labels[ruling]
         pending[item] = label[item] == NONE
     return replace(reference, label=label, pending=pending)
 

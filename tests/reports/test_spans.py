@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaluations.reports.reading.columns import SpanLists
+from evaluations.reports.reading.spans import SpanLists
 
 span = st.tuples(st.integers(0, 20), st.integers(1, 6)).map(lambda pair: [pair[0], sum(pair)])
 
