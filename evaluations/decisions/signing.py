@@ -87,7 +87,7 @@ def download(admin: Reviewer, number: int) -> downloads.Download:
     context = file_context(decision.report) | {"signed": decision}
     context["encoded"] = b64encode(decision.report_text.encode()).decode()
     file = io.BytesIO(render_to_string("decision/file.html", context).encode())
-    record(admin.study, admin, "decision_downloaded", number=number)
+    record(admin.study, admin, "decision downloaded", number=number)
     return downloads.Download(f"{admin.study.slug}-decision-{number}.html", file)
 
 

@@ -36,5 +36,5 @@ def download(admin: Reviewer, snapshot: Snapshot, kind: str) -> Download:
     if kind not in WRITERS:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
     file = io.BytesIO(WRITERS[kind](snapshot.report))
-    record(admin.study, admin, "report_downloaded", number=snapshot.number, format=kind)
+    record(admin.study, admin, "report downloaded", number=snapshot.number, format=kind)
     return Download(f"{admin.study.slug}-report-{snapshot.number}.{kind}", file)

@@ -21,6 +21,7 @@ from evaluations.trials.drawing import QUESTION_TYPES
 from evaluations.trials.progress import find_trial, trials_of
 from evaluations.trials.results import results
 
+ONLY_IF_PLANNED = ("number", "reference_sha256", "timing", "seed", "left_out", "replaced", "lookups")
 NON_LABELS = {ABSTAIN: questions.ABSTAIN, UNREADABLE: questions.UNREADABLE}
 
 
@@ -45,7 +46,9 @@ def results_for(admin: Reviewer, number: int) -> Json:
 
 
 def _worded(summary: Json) -> Json:
-    return {"sentence": verdict_sentence(summary)} | summary
+    """A trial that was planned here and one that was imported have the same keys."""
+    neither = dict.fromkeys(ONLY_IF_PLANNED) | {"met_twice": 0, "own_reference": False}
+    return {"sentence": verdict_sentence(summary)} | neither | summary
 
 
 def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
@@ -70,7 +73,6 @@ def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
     met = Counter((reviewer, family) for _, reviewer, family in {(row.arm, row.reviewer, row.family) for row in judged})
     run = suggesting_run(rows.study)
     return figures(judged, sittings, "missed_evidence") | {
-        "number": None,
         "reference": reference.source,
         "model": run and run.model,
         "model_run": run and run.run,

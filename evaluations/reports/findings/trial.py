@@ -88,7 +88,7 @@ def cautions(trial: Json) -> Iterator[Finding]:
         yield Finding(
             "trial_missing", "caution", text.format(**trial["missing"]), "Reassign stalled cases while it runs."
         )
-    if moved := sum(trial.get("replaced", {}).values()):
+    if moved := sum((trial["replaced"] or {}).values()):
         text = f"In the trial, {count(moved, 'review')} went to another reviewer, within the same arm."
         yield Finding("trial_reassigned", "note", text, "Check that one arm did not drive reviewers away.")
     false = trial["difference"]["false_evidence" if trial["primary"] == "missed_evidence" else "missed_evidence"]
@@ -98,9 +98,9 @@ def cautions(trial: Json) -> Iterator[Finding]:
     if set(trial["origin"]) - {"human"}:
         text = "The trial's reference was not made by people alone, so a right answer can count as wrong."
         yield Finding("trial_model_made_reference", "caution", text, "Have people label these cases blind.")
-    if trial.get("own_reference"):
+    if trial["own_reference"]:
         text = "First answers in the trial also built its reference, which flatters them."
         yield Finding("trial_own_reference", "caution", text, "Report against an imported reference.")
-    if twice := trial.get("met_twice"):
+    if twice := trial["met_twice"]:
         text = f"A reviewer met the same family in both arms {count(twice, 'time')}, and may have remembered it."
         yield Finding("trial_met_twice", "serious", text, "Give each reviewer a family once.")
