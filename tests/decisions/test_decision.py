@@ -8,14 +8,18 @@ import typer
 from django.db import IntegrityError, transaction
 
 from evaluations.blinding import sight
+from evaluations.decisions.signing import decision_in
 from evaluations.errors import Invalid
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import SignOff, Terms
 from evaluations.references.export import export_folder
+from evaluations.reports.snapshots import take_snapshot
+from evaluations.scoring.sampling import Draw, draw_sample
 from reviewapp.cli.decisions import check
 from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, report_of, results
+from tests.scoring.support import judged, verdict
 
 GOOD = {"north": [5] * 12, "south": [5] * 12}
 LEAK = {(0, "south"): [{"tag": "privacy", "severity": "major", "span": [0, 5]}]}
@@ -157,6 +161,17 @@ def test_what_cannot_be_signed(team):
     assert sign(team, report=1).status_code == 409
     assert not SignOff.objects.exists()
     assert sign(team, tool="south", reason="Accepted risk").json()["result"] == "fails"
+
+
+def test_a_study_that_reviews_only_a_sample_says_why_it_has_no_winner_and_no_decision(make_team):
+    contents = judged(12, decision={"threshold": 0.5})
+    contents["outputs"] += [{"case": f"c{n}", "tool": "other", "text": f"-{n}"} for n in range(12)]
+    contents["predictions"] += [verdict(n, "strict", True, "other") for n in range(12)]
+    team = make_team(**contents)
+    draw_sample(team.study, None, Draw(budget=24, scorer="strict"))
+    assert "only a sample" in findings(report_of(team.study))["no_winner"]["text"]
+    with pytest.raises(Invalid, match="only a sample"):
+        decision_in(take_snapshot(team.study))
 
 
 def test_the_home_page_says_when_it_is_due_and_names_no_tool(team):

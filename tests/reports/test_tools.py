@@ -1,5 +1,6 @@
 import io
 import json
+from itertools import combinations
 from pathlib import Path
 from random import Random
 from urllib.parse import parse_qsl
@@ -69,6 +70,39 @@ def test_a_smaller_gap_takes_more_cases(make_study):
         for n, gap in enumerate((1, 0.3))
     )
     assert 0 < wide < narrow
+
+
+def votes_between(tools, cases, votes, **rest):
+    """`votes` holds (case, tool, other tool, the first's result)."""
+    contents = comparison(dict.fromkeys(tools, [()] * cases), BEST, **rest)
+    return contents | {"labels": [rated(n, one, vote, "best", other_tool=other) for n, one, other, vote in votes]}
+
+
+def test_more_cases_allows_for_pairs_that_meet_on_only_some_cases(make_study):
+    def needed(slug, cases):
+        """Each pair meets 12 times, with the same results."""
+        pairs = enumerate(combinations("abc", 2))
+        votes = [((12 * k + n) % cases, *pair, "loss" if n % 3 == 0 else "win") for k, pair in pairs for n in range(12)]
+        return report_of(make_study(**votes_between("abc", cases, votes, slug=slug)))["comparison"]["more_cases"]
+
+    assert needed("apart", 36)["cases"] == 3 * needed("together", 12)["cases"] > 0
+
+
+def test_more_cases_is_enough_for_the_leaders_noisiest_pair(make_study):
+    def needed(slug, third):
+        ratings = {"lead": [3] * 12, "close": [3] * 12, "third": third}
+        return report_of(make_study(**comparison(ratings, slug=slug)))["comparison"]["more_cases"]["cases"]
+
+    assert needed("noisy", [1, 4] * 6) > needed("steady", [3] * 12)
+
+
+def test_preferences_are_ordered_by_whom_each_tool_met(make_study):
+    """`bully` has the best win rate, from meeting `weak` most of the time."""
+    votes = [(n, "best", "bully", "win" if n < 3 else "loss") for n in range(4)]
+    votes += [(n, "bully", "weak", "win") for n in range(16)]
+    report = report_of(make_study(**votes_between(("weak", "bully", "best"), 16, votes)))
+    assert list(scores(report, "best").items()) == [("best", 0.75), ("bully", 0.85), ("weak", 0)]
+    assert tool_tiles(report, None)[1].note.startswith("bully;")
 
 
 def test_a_failed_run_takes_the_worst_score(make_study):
