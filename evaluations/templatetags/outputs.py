@@ -1,51 +1,19 @@
 """Outputs in templates. Whatever a tool wrote stays text: no HTML of its own, no image and no link to follow."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from django import template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from evaluations.blinding.names import MARK
 from evaluations.schemes import shapes
+from evaluations.templatetags.markup import renderer
 
 register = template.Library()
 
 # Links and images are left as they were typed, so that a reviewer can judge where they lead.
-_markdown = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["image", "link", "autolink", "reference"])
-)
+_markdown = renderer(breaks=True).enable("strikethrough").disable(["link", "autolink", "reference"])
 # The brackets stay in the DOM, so that its text is the text that spans count.
 _PILL = format_html('<span class="name-hidden"><span>[</span>{}<span>]</span></span>', MARK[1:-1])
-
-
-def _cell(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """Without its alignment, which would be an inline style."""
-    return f"<{tokens[index].tag}>"
-
-
-def _heading(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """An output's headings are no part of the page's outline."""
-    return '<p class="heading">' if tokens[index].nesting > 0 else "</p>"
-
-
-def _code(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    return format_html("<pre>{}</pre>", tokens[index].content)
-
-
-for _name, _rule in (
-    ("th_open", _cell),
-    ("td_open", _cell),
-    ("heading_open", _heading),
-    ("heading_close", _heading),
-    ("fence", _code),
-):
-    _markdown.add_render_rule(_name, _rule)
 
 
 @register.filter

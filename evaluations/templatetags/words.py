@@ -2,12 +2,12 @@
 
 from django import template
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
+
+from evaluations.templatetags.markup import renderer
 
 register = template.Library()
 
-# No raw HTML, and no images: one would tell its host who is reading.
-_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_markdown = renderer()
 _SPOKEN = {"abstain": "Can't judge", "unreadable": "Unreadable"}
 
 

@@ -30,14 +30,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         count_failure(request, "sign-in links")
         raise
     name, password = request.POST.get("name", ""), request.POST.get("password", "")
-    errors = []
-    if request.method == "POST":
+    errors = _password_errors(password)
+    if request.method == "POST" and not errors:
         try:
-            if password:
-                validate_password(password)
             user = invitations.accept(link, name, password)
-        except ValidationError as error:
-            errors = error.messages
         except Invalid as refusal:
             errors = [str(refusal)]
         else:
@@ -50,18 +46,13 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 @signed_in
 @require_http_methods(["GET", "HEAD", "POST"])
 def accept(request: HttpRequest, secret: str) -> HttpResponse:
-    user, password, errors = visitor(request), request.POST.get("password", ""), []
+    user, password = visitor(request), request.POST.get("password", "")
     offer = offers.find_offer(user, secret)
-    if request.method == "POST":
-        try:
-            if password:
-                validate_password(password)
-        except ValidationError as error:
-            errors = error.messages
-        else:
-            offers.accept_offer(user, secret, password, keep_email="keep_email" in request.POST)
-            auth.update_session_auth_hash(request, user)
-            return redirect("overview", offer.study.slug)
+    errors = _password_errors(password)
+    if request.method == "POST" and not errors:
+        offers.accept_offer(user, secret, password, keep_email="keep_email" in request.POST)
+        auth.update_session_auth_hash(request, user)
+        return redirect("overview", offer.study.slug)
     context = {"offer": offer, "holders": user.link_holders.order_by("username"), "errors": errors}
     return render(request, "account/accept.html", context, status=400 if errors else 200)
 
@@ -84,6 +75,16 @@ def revoke_token(request: HttpRequest, token: UUID) -> HttpResponse:
     tokens.revoke(visitor(request), token)
     messages.success(request, "The token no longer works.")
     return redirect("account")
+
+
+def _password_errors(password: str) -> list[str]:
+    """Having no password is allowed."""
+    try:
+        if password:
+            validate_password(password)
+    except ValidationError as error:
+        return error.messages
+    return []
 
 
 urlpatterns = [

@@ -11,9 +11,8 @@ from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
 from evaluations.editing.members import members
 from evaluations.models import Case, Reviewer, Role
-from evaluations.schemes.validation import refusing
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.posted import posted_reason
+from evaluations.web.posted import posted_reason, read_query
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
@@ -23,8 +22,7 @@ from evaluations.web.unblinding import ask_before_results
 def cases(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    with refusing():
-        filters = CaseFilters.model_validate(request.GET.dict())
+    filters = read_query(request, CaseFilters)
     page = list_cases(lead, filters)
     return render(request, "cases/list.html", {"page": page, "filters": filters, "unblinded": sight.is_unblinded(lead)})
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import include, path
+from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.access.scope import memberships
@@ -69,6 +69,5 @@ def _card(member: Reviewer) -> StudyCard:
 
 urlpatterns = [
     path("", home, name="home"),
-    path("", include("evaluations.web.setup")),
     path("examples/start", example, name="home-example"),
 ]

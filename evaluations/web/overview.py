@@ -9,21 +9,25 @@ from django.urls import path
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
 from evaluations.blinding.preview import worth_checking
-from evaluations.models import Reviewer, Role
+from evaluations.editing.members import members
+from evaluations.models import Reviewer, Role, Study
 from evaluations.reports.overview import next_step, results
 from evaluations.web.guards import study_page
 
 
 @study_page()
 def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
-    study = member.study
+    study, own, unblinded = member.study, progress(member), sight.is_unblinded(member)
+    left_to_me = 0 if unblinded else own.total - own.done
     context = {
-        "progress": progress(member),
+        "progress": own,
+        "can_review": study.state == Study.State.OPEN and left_to_me > 0,
+        "needs_colleagues": member.is_admin and study.seats_left > left_to_me and _is_alone(member),
         "state": study.state,
         "tasks": study.task_count,
         "seats_left": study.seats_left,
         "reviewers": study.protocol.reviewers,
-        "unblinded": sight.is_unblinded(member),
+        "unblinded": unblinded,
         "check_masking": member.is_admin and worth_checking(member),
         "step": next_step(member) if member.is_admin else None,
     }
@@ -39,10 +43,14 @@ def poll(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     return render(request, "overview/results.html", context)
 
 
+def _is_alone(member: Reviewer) -> bool:
+    return member.study.protocol.reviewers > 1 and members(member.study).filter(active=True).count() == 1
+
+
 def _results(lead: Reviewer) -> dict[str, Any]:
     """Seeing results costs a lead the amendment of what they have locked since last time, so that takes a click."""
     if not sight.results_are_open(lead):
-        return {"stamp": "closed", "has_answered": lead.locked_count > 0}
+        return {"stamp": "closed", "has_answered": lead.last_locked_at is not None}
     now = results(lead)
     return {"results": now, "stamp": f"{now.computed_at} {now.fresh} {bool(now.error)}"}
 

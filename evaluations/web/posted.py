@@ -1,18 +1,26 @@
-"""Fields that several forms share."""
+"""Fields that several forms share, and the filters in a query."""
+
+from typing import TypeVar
 
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import refusing
 
+Model = TypeVar("Model", bound=BaseModel)
 _note: TypeAdapter[str] = TypeAdapter(Note)
 
 
 def posted_reason(request: HttpRequest) -> str:
     with refusing(within="reason"):
         return _note.validate_python(request.POST.get("reason", "").replace("\r\n", "\n").strip())
+
+
+def read_query(request: HttpRequest, model: type[Model]) -> Model:
+    with refusing():
+        return model.model_validate(request.GET.dict())
 
 
 def way_back(request: HttpRequest, otherwise: str) -> str:

@@ -1,6 +1,6 @@
 """The Disagreements tab: the list of items that need a lead."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -18,19 +18,27 @@ from evaluations.blinding.disputes import queue_lines
 from evaluations.blinding.showing import show_question
 from evaluations.models import Item, Reviewer, Role
 from evaluations.schemes.status import Queue
-from evaluations.schemes.validation import Text, refusing
+from evaluations.schemes.validation import Text
 from evaluations.studies.questions import current_questions
 from evaluations.web.guards import study_page, visitor
+from evaluations.web.posted import read_query
 from evaluations.web.unblinding import ask_before_results
 
 PAGE = 50
-# Each filter's name, words and queues.
-VIEWS: dict[str, tuple[str, tuple[Queue, ...]]] = {
-    "todo": ("To do", TO_DO),
-    "dispute": ("Disputes", (Queue.DISPUTE,)),
-    "challenge": ("Challenged", (Queue.CHALLENGE,)),
-    "asked": ("Waiting for a reviewer", (Queue.ASKED,)),
-    "kept": ("Kept pending", (Queue.KEPT,)),
+
+
+class View(NamedTuple):
+    words: str
+    queues: tuple[Queue, ...]
+    meaning: str
+
+
+VIEWS = {
+    "todo": View("To do", TO_DO, "Where reviewers differ, a lead rules. A majority settles nothing."),
+    "dispute": View("Disputes", (Queue.DISPUTE,), "Blind answers conflict, or a reviewer could not judge."),
+    "challenge": View("Challenged", (Queue.CHALLENGE,), "A revision or a late answer contradicts a settled label."),
+    "asked": View("Waiting for a reviewer", (Queue.ASKED,), "A lead asked for one more blind answer."),
+    "kept": View("Kept pending", (Queue.KEPT,), "A lead left these without a label, and said why."),
 }
 
 
@@ -47,12 +55,7 @@ class Filters(BaseModel):
         return chosen and f"?{chosen}"
 
     def select(self, lead: Reviewer) -> QuerySet[Item]:
-        return queued_items(lead, () if self.show == "case" else VIEWS[self.show][1], self.question)
-
-
-def read_filters(request: HttpRequest) -> Filters:
-    with refusing():
-        return Filters.model_validate(request.GET.dict())
+        return queued_items(lead, () if self.show == "case" else VIEWS[self.show].queues, self.question)
 
 
 @require_safe
@@ -60,14 +63,16 @@ def read_filters(request: HttpRequest) -> Filters:
 def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    filters = read_filters(request)
+    filters = read_query(request, Filters)
     items = filters.select(lead)
     rest = following(items, led_item(visitor(request), filters.after)[1]) if filters.after else items
     lines = queue_lines(lead, leading(rest, PAGE + 1))
     counts = queue_counts(lead, filters.question)
     context = {
         "filters": filters,
-        "views": [(name, words, sum(counts[each] for each in queues)) for name, (words, queues) in VIEWS.items()],
+        "views": [(name, view, sum(counts[each] for each in view.queues)) for name, view in VIEWS.items()],
+        "view": VIEWS.get(filters.show),
+        "reviews_left": lead.study.seats_left,
         "questions": [show_question(each.scheme) for each in current_questions(lead.study) if each.scheme.adjudicated],
         "lines": lines[:PAGE],
         "more": len(lines) > PAGE,

@@ -89,14 +89,19 @@ def _options(question: ShownQuestion, slots: list[str]) -> tuple[Option, ...]:
         return (*choices[:-2], Option("=", "="), *choices[-2:]) if question.ranked else choices
     if question.type != "scale":
         return _keyed(question.labels)
+    points = scale_points(question)
+    if points.start < 0 or points.stop > 11:
+        return _keyed(map(str, points))
+    return tuple(Option(str(point), "t" if point == 10 else str(point)) for point in points)
+
+
+def scale_points(question: ShownQuestion) -> range:
+    """The points of a scale that has a button for each. Empty where the value is typed."""
     low, high = question.min, question.max
     # A scale from 0 to 1 is usually a proportion, which two buttons could not give.
-    if not (isinstance(low, int) and isinstance(high, int) and 1 < high - low < MOST_SCALE_BUTTONS):
-        return ()
-    points = [str(point) for point in range(low, high + 1)]
-    if low < 0 or high > 10:
-        return _keyed(points)
-    return tuple(Option(point, "t" if point == "10" else point) for point in points)
+    if isinstance(low, int) and isinstance(high, int) and 1 < high - low < MOST_SCALE_BUTTONS:
+        return range(low, high + 1)
+    return range(0)
 
 
 def _keyed(labels: Iterable[str]) -> tuple[Option, ...]:

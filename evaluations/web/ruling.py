@@ -24,14 +24,14 @@ from evaluations.models import Item, Reviewer, Study
 from evaluations.schemes.answers import Spans
 from evaluations.schemes.validation import refusing
 from evaluations.web.guards import item_page
-from evaluations.web.posted import posted_reason
-from evaluations.web.queue import Filters, read_filters
+from evaluations.web.posted import posted_reason, read_query
+from evaluations.web.queue import Filters
 from evaluations.web.review import come_back_after
+from evaluations.web.review_cards import scale_points
 from evaluations.web.unblinding import ask_before_results
 
 # In the session: the studies in which this lead has asked not to be offered "Answer blind first".
 NO_OFFERS = "no-blind-offers"
-MOST_SCALE_BUTTONS = 11
 DONE = {
     "rule": "Your ruling is stored.",
     "keep": "The item is kept pending.",
@@ -55,7 +55,7 @@ class QueuePlace:
 @item_page
 def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
     opening.require_adjudicated(item)
-    filters = read_filters(request)
+    filters = read_query(request, Filters)
     if request.method == "POST":
         try:
             action = _decide(request, lead, item)
@@ -78,13 +78,13 @@ def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespon
     opening.open_disputes(lead, [item])
     if request.POST.get("always"):
         request.session[NO_OFFERS] = [*request.session.get(NO_OFFERS, ()), lead.study.slug]
-    return redirect(_address(item.uid, read_filters(request)))
+    return redirect(_address(item.uid, read_query(request, Filters)))
 
 
 @require_POST
 @item_page
 def answer_first(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
-    back = _address(item.uid, read_filters(request))
+    back = _address(item.uid, read_query(request, Filters))
     assignment = opening.answer_first(lead, item)
     come_back_after(request, assignment, back)
     return redirect("work-item", assignment)
@@ -148,9 +148,8 @@ def _why_closed(study: Study, item: Item) -> str:
 
 def _choices(question: ShownQuestion) -> list[tuple[str, str]]:
     """Each label with its key, if it has one. Empty for a scale whose value is typed."""
-    low, high = question.min, question.max
-    if isinstance(low, int) and isinstance(high, int) and 1 < high - low < MOST_SCALE_BUTTONS:
-        return [(str(value), str(value) if 0 <= value <= 9 else "") for value in range(low, high + 1)]
+    if points := scale_points(question):
+        return [(str(point), str(point) if 0 <= point <= 9 else "") for point in points]
     return [(label, "1234567890"[index : index + 1]) for index, label in enumerate(question.labels)]
 
 

@@ -16,7 +16,7 @@ from evaluations.models import Case, Reviewer, Role
 from evaluations.schemes.validation import refusing
 from evaluations.team import activity, assigning, log, marking
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.posted import way_back
+from evaluations.web.posted import read_query, way_back
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
@@ -84,7 +84,7 @@ def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 @study_page(Role.LEAD)
 @require_POST
-def decide(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+def decide_practice(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     again = request.POST.get("again") == "yes"
     with flashing(request):
         member = marking.decide_practice(lead, request.POST.get("name", ""), again)
@@ -97,8 +97,7 @@ def decide(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def exercises(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    with refusing():
-        after = CaseFilters.model_validate(request.GET.dict()).after
+    after = read_query(request, CaseFilters).after
     context = {"page": marking.list_exercises(lead, after), "after": after, "rules": assigning.rules_of(lead)}
     return render(request, "people/exercises.html", context)
 
@@ -128,7 +127,7 @@ def unmark(request: HttpRequest, lead: Reviewer, case: UUID) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_safe
 def read_log(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    filters = _filters(request)
+    filters = read_query(request, log.LogFilters)
     context = {
         "page": log.read_log(admin, filters),
         "filters": filters,
@@ -142,12 +141,7 @@ def read_log(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_safe
 def download_log(request: HttpRequest, admin: Reviewer) -> StreamingHttpResponse:
-    return log.download_log(admin, _filters(request))
-
-
-def _filters(request: HttpRequest) -> log.LogFilters:
-    with refusing():
-        return log.LogFilters.model_validate(request.GET.dict())
+    return log.download_log(admin, read_query(request, log.LogFilters))
 
 
 def _back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
@@ -160,7 +154,7 @@ urlpatterns = [
     path("s/<slug:slug>/people/quota", quota, name="people-quota"),
     path("s/<slug:slug>/people/assign", assign, name="people-assign"),
     path("s/<slug:slug>/people/take-back", take_back, name="people-take-back"),
-    path("s/<slug:slug>/people/practice", decide, name="people-practice"),
+    path("s/<slug:slug>/people/practice", decide_practice, name="people-practice"),
     path("s/<slug:slug>/people/exercises", exercises, name="people-exercises"),
     path("s/<slug:slug>/people/exercises/<uuid:case>/remove", unmark, name="people-unmark"),
     path("cases/<uuid:case>/exercise", mark, name="cases-mark"),

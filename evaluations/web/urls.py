@@ -7,6 +7,7 @@ urlpatterns = [
     path("", include("evaluations.web.people")),
     path("", include("evaluations.web.team")),
     path("", include("evaluations.web.home")),
+    path("", include("evaluations.web.setup")),
     path("", include("evaluations.web.cases")),
     path("", include("evaluations.web.queue")),
     path("", include("evaluations.web.ruling")),

@@ -61,6 +61,14 @@ form.addEventListener("submit", (event) => {
   setTimeout(() => (sending = false), 3000);
 });
 
+// Every decision but asking needs a reason. Going to its field says so more kindly than the browser's warning.
+form.elements.reason?.addEventListener("invalid", (event) => {
+  if (event.target === document.activeElement) return;
+  event.preventDefault();
+  event.target.placeholder = "Give a reason first. Ctrl+Enter then rules.";
+  event.target.focus();
+});
+
 // An empty output has no text to cite.
 const canCite = ownQuotes && reader.text;
 if (canCite) reader.offerCiting(cite);

@@ -25,7 +25,7 @@ def test_an_annotator_fails_practice_and_a_lead_waves_them_in(make_team, open_re
     lead.get_by_role("button", name="Show scores").click()
     expect(lead.get_by_role("row", name="ann")).to_contain_text("0%")
     assert Axe().run(lead).response["violations"] == []
-    lead.get_by_role("button", name="Wave in").click()
+    lead.get_by_role("button", name="Let start").click()
     lead.get_by_role("spinbutton", name="Quota of ann").fill("1")
     lead.keyboard.press("Enter")
     expect(lead.get_by_text("ann now has a quota of 1")).to_be_visible()

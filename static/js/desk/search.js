@@ -1,12 +1,13 @@
 // The search box of parts/search.html.
-import { paint, scrollToRange } from "./highlights.js";
+import { paint, scroller, scrollToRange } from "./highlights.js";
+import { literally } from "./text.js";
 
 // Painting every "e" of a long document would slow typing down. All hits are counted and can be stepped to.
 const PAINTED_AROUND = 200;
 
 /** Matches a phrase whatever its letter case, spacing and style of quotation marks. */
 function pattern(query) {
-  const words = query.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const words = query.split(/\s+/).map(literally);
   const source = words.join("\\s+").replace(/['‘’]/g, "['‘’]");
   return new RegExp(source.replace(/["“”]/g, '["“”]'), "giu");
 }
@@ -14,6 +15,8 @@ function pattern(query) {
 export class Search {
   hits = [];
   index = 0;
+  // How far each text was scrolled when this search began.
+  #places = [];
 
   /** `leave` is called with the current hit, if any, when the reader goes back to the text. */
   constructor(root, texts, leave) {
@@ -22,6 +25,9 @@ export class Search {
     this.count = root.querySelector("[data-search-count]");
     this.steps = root.querySelectorAll("[data-search-step]");
     for (const button of this.steps) button.addEventListener("click", () => this.step(+button.dataset.searchStep));
+    this.input.addEventListener("focus", () => {
+      this.#places = texts.map((text) => scroller(text.element)).map((box) => [box, box.scrollTop]);
+    });
     this.input.addEventListener("input", () => this.#find());
     this.input.addEventListener("keydown", (event) => {
       if (event.isComposing) return;
@@ -52,6 +58,8 @@ export class Search {
       }));
     this.hits = query ? this.texts.flatMap(within) : [];
     this.index = 0;
+    // The first letters of a word that is not there must not cost the reader their place.
+    if (query && !this.hits.length) for (const [box, top] of this.#places) box.scrollTop = top;
     this.#show();
   }
 

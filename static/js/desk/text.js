@@ -1,5 +1,8 @@
 // A span is [start, end] in Unicode code points, as the server counts. The DOM counts UTF-16 units.
 
+/** A pattern that matches just these characters. */
+export const literally = (words) => words.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
 /** The text of one element, which may be split over any number of nodes. */
 export class CitableText {
   constructor(element) {

@@ -3,6 +3,10 @@
 export const NON_ANSWERS = { abstain: "Can't judge", unreadable: "Unreadable" };
 
 export class Answer {
+  /** Whether its document's text could not be extracted, and whether there are scanned pages to quote instead. */
+  failed = false;
+  scanned = false;
+
   /** `bounds` are those of a scale whose number is typed. */
   constructor({ question, slot, field, type, required, cites }, bounds) {
     Object.assign(this, { question, slot, field, type, bounds, required: required !== undefined });
@@ -21,8 +25,8 @@ export class Answer {
   }
 
   load({ label = null, spans = [], note = "", page_quotes = [] } = {}) {
-    this.quotes = page_quotes;
-    Object.assign(this, { label: typeof label === "number" ? String(label) : label, spans, note });
+    this.label = typeof label === "number" ? String(label) : label;
+    Object.assign(this, { spans, note, quotes: page_quotes });
   }
 
   get given() {

@@ -46,8 +46,8 @@ export class TagsAnswer extends Answer {
     const mark = this.marks.find((each) => each.span === span);
     if (!mark) return;
     mark.span = null;
-    if (this.marks.some((each) => each !== mark && each.tag === mark.tag))
-      this.marks.splice(this.marks.indexOf(mark), 1);
+    const others = this.marks.filter((each) => each !== mark);
+    if (others.some((each) => each.tag === mark.tag)) this.marks = others;
   }
 
   toJSON() {

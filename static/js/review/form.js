@@ -64,7 +64,9 @@ export class Form {
   cite(card, span) {
     const wasDone = card.answer.done;
     this.edit(card, () => card.answer.cite(span));
-    if (card.answer.done && !wasDone) this.advance();
+    const movedOn = card.answer.done && !wasDone && this.advance();
+    // The quotation has made the card taller.
+    if (!movedOn) card.root.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   /** Cite what is picked, for the open card or else for one about the text that it is in. */

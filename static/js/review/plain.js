@@ -1,5 +1,6 @@
 // Outputs that are drawn as Markdown, a conversation or fields. Passages are cited in their plain text, which takes
 // the place of all of them together, so that no output ever looks different from the others.
+import { literally } from "../desk/text.js";
 
 export class PlainText {
   constructor(main, reader) {
@@ -26,8 +27,7 @@ export class PlainText {
     if (!drawn || selection.isCollapsed) return;
     const text = this.reader.texts.get(drawn.dataset.rendered);
     const words = selection.getRangeAt(0).toString().match(/\S+/g) ?? [];
-    const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-    const found = [...text.string.matchAll(new RegExp(escaped.join("[\\s*_`#>|~-]+"), "g"))];
+    const found = [...text.string.matchAll(new RegExp(words.map(literally).join("[\\s*_`#>|~-]+"), "g"))];
     this.show();
     selection.removeAllRanges();
     // Words that stand there twice, or not as they were drawn, are left for the reviewer to select again.
