@@ -86,6 +86,12 @@ def still_blind(make_study):
     yield team.lee, f"/items/{Item.objects.get(study=team.study, status='pending').uid}/"
 
 
+def kept_waiting(make_study):
+    team = Team(make_study(slug="held", reviewers=1))
+    team.ann.next()
+    return team.bo, "/s/held/review/"
+
+
 def tag_to_check(make_study):
     tags = {(0, "one"): [{"tag": "privacy", "severity": "critical"}]}
     lead = Team(make_study(slug="tools", **comparison({"one": [1], "two": [5]}, tags=tags, decision=PRIVACY))).lee
@@ -112,7 +118,7 @@ def test_every_page_is_accessible_and_fits(make_study, live_server, new_page, se
     pages, no_pages = crawled(admin)
     mapping = urlencode({"source": awkward("found"), "target": awkward("level")})
     pages += [(ann, "/s/study/review/"), (admin, f"/s/study/audit/schemes/new?{mapping}"), *uploads(admin)]
-    pages += [*still_blind(make_study), tag_to_check(make_study)]
+    pages += [*still_blind(make_study), kept_waiting(make_study), tag_to_check(make_study)]
     pages += entrances(admin, Person(admin.member.study, awkward("outsider"), role=None), mailoutbox)
 
     page, faults, reached = new_page(allow="status of 40[34]"), [], set()

@@ -103,3 +103,14 @@ def test_a_quote_scrolls_to_its_passage(review_of):
     body.evaluate("body => body.scrollTop = 0")
     review.card.locator(".quote").click()
     assert body.evaluate("body => body.scrollTop") > 5000
+
+
+def test_a_search_that_finds_nothing_keeps_the_readers_place(review_of):
+    review = review_of("Revenue rose.\n" + "A line of the text.\n" * 200)
+    body = review.page.locator(".document-body")
+    body.evaluate("(body) => { body.scrollTop = 2000 }")
+    review.press("/")
+    review.type("rev")
+    assert body.evaluate("(body) => body.scrollTop") < 100
+    review.type("erse")
+    assert body.evaluate("(body) => body.scrollTop") == 2000

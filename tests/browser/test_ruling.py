@@ -36,7 +36,8 @@ def test_a_lead_walks_the_queue_and_rules_by_keyboard_alone(make_team, open_disp
     assert desk.highlighted(DOC) == [TEXT[28:53]]
     desk.press("s")
     expect(page.get_by_text("A model's suggestion")).to_be_visible()
-    desk.press("3", "ArrowRight", "ArrowRight", "ArrowRight", "e", "r")
+    desk.press("3", "ArrowRight", "ArrowRight", "ArrowRight", "e", "Enter")
+    expect(page.get_by_placeholder("Give a reason first")).to_be_focused()
     desk.type("Line 1, j and k")
     expect(page.locator("[data-cited] .quote")).to_have_text("No fee is due.")
     desk.press("Control+Enter")
