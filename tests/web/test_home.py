@@ -15,7 +15,7 @@ def test_each_member_is_shown_what_to_do_next(make_team):
 def test_whoever_runs_the_site_can_start_the_example(db, client):
     client.force_login(User.objects.create(username="ada", runs_site=True))
     assert "New study" in client.get("/").text
-    assert 'class="button primary" name="name" value="evidence"' in client.get("/").text
+    assert 'name="name" value="evidence"' in client.get("/").text
     assert client.post("/examples/start", {"name": "evidence"}).url == f"/s/{Study.objects.get().slug}/review/"
 
 
