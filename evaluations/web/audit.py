@@ -6,6 +6,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import include, path, reverse
+from django.utils.html import escape, format_html_join
+from django.utils.safestring import SafeString
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
@@ -114,14 +116,16 @@ def _chosen(request: HttpRequest) -> Choices:
         return Choices.model_validate(request.GET.dict())
 
 
-def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, list[tuple[str, str]]]]:
-    """Each text in pairs of a piece of its own and the shared piece that follows."""
+def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, SafeString]]:
+    """Each case with its text, in which the shared pieces are marked."""
     marked = []
     for side in sides:
-        ends = [0, *(end for _, end in side.shared)]
-        spans = [*side.shared, (len(side.text), len(side.text))]
-        pieces = [(side.text[last:start], side.text[start:end]) for last, (start, end) in zip(ends, spans, strict=True)]
-        marked.append((side.case, pieces))
+        pieces, last = [], 0
+        for start, end in side.shared:
+            pieces.append((side.text[last:start], side.text[start:end]))
+            last = end
+        html = format_html_join("", "{}<mark>{}</mark>", pieces) + escape(side.text[last:])
+        marked.append((side.case, html))
     return marked
 
 

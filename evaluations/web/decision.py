@@ -12,17 +12,20 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
 from evaluations.blinding.flags import FlagLine
-from evaluations.decisions import checking, signing, terms
+from evaluations.decisions import checking, signing
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
 from evaluations.reports.figures.tools.gates import history
 from evaluations.reports.refreshing import latest_report
 from evaluations.schemes.validation import refusing
 from evaluations.studies.terms import current_rules, versions
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 from evaluations.web.posted import posted_reason
 from evaluations.web.report import snapshot_context
 from evaluations.web.unblinding import ask_before_results
+
+USUAL_TERM = timedelta(days=182)
 
 
 @require_safe
@@ -57,6 +60,7 @@ def download(request: HttpRequest, admin: Reviewer, number: int) -> FileResponse
 
 
 @study_page(Role.LEAD)
+@form_page
 def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
     context = {}
     if request.method == "POST":
@@ -68,7 +72,7 @@ def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
         else:
             if waiting := _waiting(checking.flag_lines(lead)):
                 return redirect("decision-flag", lead.study.slug, waiting[0].id)
-            messages.success(request, "Every tag that would trip a gate has been checked.")
+            messages.success(request, "Every tag that would reject a tool has been checked.")
             return redirect("decision", lead.study.slug)
     elif not sight.results_are_open(lead):
         return ask_before_results(request, lead)
@@ -84,7 +88,6 @@ def _context(lead: Reviewer) -> dict[str, Any]:
         "rules": rules,
         "history": recorded,
         "late": any(version["after_unblinding"] for version in recorded),
-        "anyone_unblinded": terms.anyone_has_unblinded(study),
         "due": signing.overdue_since(study),
         "results_open": sight.results_are_open(lead),
         "unblinded": sight.is_unblinded(lead),
@@ -95,7 +98,7 @@ def _context(lead: Reviewer) -> dict[str, Any]:
     if context["unblinded"] and rules:
         now, today = latest_report(lead), timezone.localdate()
         context |= {"job": now.job, "signed": signing.signed(lead), "today": today}
-        context["given"] = {"owner": lead.name, "review_on": (today + timedelta(days=182)).isoformat()}
+        context["given"] = {"owner": lead.name, "review_on": (today + USUAL_TERM).isoformat()}
         if now.snapshot and not now.job:
             context |= snapshot_context(lead, now.snapshot)
     return context

@@ -15,6 +15,7 @@ from evaluations.schemes.questions import Tags
 from evaluations.schemes.validation import refusing
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 
 RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
@@ -22,6 +23,7 @@ RATES = [name for name in Costs.model_fields if name != "tools"]
 
 
 @study_page(Role.ADMIN)
+@form_page
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     every = [question.scheme for question in current_questions(admin.study)]
     schemes, refusal = [scheme for scheme in every if score_range(scheme)], None
@@ -57,6 +59,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 
 
 @study_page(Role.ADMIN)
+@form_page
 def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     names, refusal = terms.tool_names(admin), None
     if request.method == "POST":

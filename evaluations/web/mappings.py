@@ -14,6 +14,7 @@ from evaluations.blinding.showing import show_question
 from evaluations.errors import Invalid
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.validation import refusing
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
@@ -29,7 +30,7 @@ def schemes(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     return render(request, "audit/schemes.html", context)
 
 
-@require_http_methods(["GET", "POST"])
+@form_page
 @study_page(Role.LEAD)
 def write(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):

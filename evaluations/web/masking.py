@@ -7,27 +7,26 @@ from django.urls import path
 
 from evaluations.blinding.preview import preview
 from evaluations.editing.masking import change_masking
-from evaluations.errors import Invalid
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Masking
 from evaluations.schemes.validation import refusing
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
+from evaluations.web.refusals import flashing
 
 
 @study_page(Role.ADMIN)
+@form_page
 def masking(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    if request.method != "POST":
-        shown = preview(admin)
-        return render(request, "masking/page.html", {"preview": shown, "lists": shown})
-    lists = {name: _entries(request.POST.get(name, "")) for name in Masking.model_fields}
-    try:
-        with refusing():
-            change_masking(admin, Masking.model_validate(lists))
-    except Invalid as refusal:
-        messages.error(request, str(refusal))
-        return render(request, "masking/page.html", {"preview": preview(admin), "lists": lists}, status=400)
-    messages.success(request, "Saved. Screens that reviewers have already opened stay as they were.")
-    return redirect("masking", admin.study.slug)
+    stored = admin.study.protocol.masking
+    typed = {name: request.POST.get(name, "\n".join(entries)) for name, entries in stored}
+    if request.method == "POST":
+        with flashing(request), refusing():
+            change_masking(admin, Masking.model_validate({name: _entries(text) for name, text in typed.items()}))
+            messages.success(request, "Saved. Screens that reviewers have already opened stay as they were.")
+            return redirect("masking", admin.study.slug)
+    context = {"preview": preview(admin), "typed": typed}
+    return render(request, "masking/page.html", context, status=400 if request.method == "POST" else 200)
 
 
 def _entries(typed: str) -> list[str]:

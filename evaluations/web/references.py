@@ -10,6 +10,8 @@ from evaluations.models import Reviewer, Role
 from evaluations.references import shelf
 from evaluations.web.guards import study_page
 
+FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel (xlsx)"}
+
 
 @require_safe
 @study_page(Role.LEAD)
@@ -19,6 +21,7 @@ def references(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "shelf": found,
         "freezing": found.freezing and not found.freezing.finished,
         "exporting": found.exporting and not found.exporting.finished,
+        "formats": FORMATS,
         "unblinded": sight.is_unblinded(lead),
     }
     return render(request, "references/list.html", context)

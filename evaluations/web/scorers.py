@@ -1,28 +1,25 @@
 """The Scorers tab: defining and running scorers, and the sample. An admin can use all of it and stay blind."""
 
-from typing import Any
-
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from evaluations.blinding.sight import is_unblinded
 from evaluations.corpus.scorers import defined_methods, evidence_questions, pass_fail_questions
-from evaluations.errors import Conflict, Invalid, NotFound
+from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Role
 from evaluations.reports.wording import count
-from evaluations.schemes.scorers import KINDS, Hybrid, Suggester, read_method
+from evaluations.schemes.scorers import KINDS, Hybrid, Prompted, Suggester
 from evaluations.schemes.validation import refusing
 from evaluations.scoring import catalogue, running, sampling
 from evaluations.scoring.endpoint import endpoint_host
-from evaluations.scoring.hybrid import POLICIES
+from evaluations.web.forms import form_page, shown_in
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flashing
-
-STARTING_VALUES = "separator=+|+&temperature=0&structured=true&absolute=0&relative=0"
+from evaluations.web.scorer_forms import PURPOSES, ScorerForm
 
 
 @study_page(Role.ADMIN)
@@ -38,46 +35,41 @@ def scorers(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "scorers": listed,
         "busy": busy,
         "unfinished": any(each.waiting for each in listed),
-        "kinds": _kinds(admin),
+        "kinds": [(kind, KINDS[kind].title, PURPOSES[kind]) for kind in _kinds(admin)],
         "questions": questions,
         "judges": [each.name for each in listed if each.name in judges],
         "sample": catalogue.sample_size(admin),
         "blind": not is_unblinded(admin),
-        "host": endpoint_host(),
     }
     return render(request, "scorers/scorers.html", context)
 
 
 @study_page(Role.ADMIN)
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
-    study, names, problems = admin.study, catalogue.Names(admin), []
+    study, names = admin.study, catalogue.Names(admin)
     if kind not in _kinds(admin):
         raise NotFound("This study has no question for that kind of scorer.")
-    if request.method == "POST":
-        try:
-            method = read_method(_definition(request.POST, kind))
+    questions = evidence_questions(study) if kind == "evidence" else pass_fail_questions(study)
+    parts = [method.name for method in defined_methods(study) if not isinstance(method, Hybrid | Suggester)]
+    parts += map(names.shown, names.imported)
+    form = ScorerForm(request.POST or None, kind, questions, parts)
+    if form.is_valid():
+        with shown_in(form):
+            method = form.method()
             catalogue.define_scorer(admin, method)
-        except (Invalid, Conflict) as refusal:
-            problems = str(refusal).splitlines()
-        else:
             with flashing(request):
                 running.start(study, admin, method.name)
             return redirect("scorers", study.slug)
-    given = request.POST if request.method == "POST" else QueryDict(f"{STARTING_VALUES}&name={kind}")
-    parts = [method.name for method in defined_methods(study) if not isinstance(method, Hybrid | Suggester)]
     context = {
-        "kind": kind,
+        "form": form,
         "title": KINDS[kind].title,
-        "given": given,
-        "chosen_parts": given.getlist("parts"),
-        "parts": [*parts, *map(names.shown, names.imported)],
-        "policies": POLICIES,
-        "questions": evidence_questions(study) if kind == "evidence" else pass_fail_questions(study),
-        "problems": problems,
+        "purpose": PURPOSES[kind],
+        "lacks_parts": kind == "hybrid" and len(parts) < 2,
+        "prompted": issubclass(KINDS[kind], Prompted),
         "host": endpoint_host(),
     }
-    return render(request, "scorers/define.html", context, status=400 if problems else 200)
+    return render(request, "scorers/define.html", context, status=400 if form.errors else 200)
 
 
 @study_page(Role.ADMIN)
@@ -132,20 +124,9 @@ def drop(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return redirect("scorers", admin.study.slug)
 
 
-def _kinds(admin: Reviewer) -> dict[str, str]:
+def _kinds(admin: Reviewer) -> list[str]:
     graded, cited = pass_fail_questions(admin.study), evidence_questions(admin.study)
-    return {kind: method.title for kind, method in KINDS.items() if (cited if method is Suggester else graded)}
-
-
-def _definition(posted: QueryDict, kind: str) -> dict[str, Any]:
-    """A field that is left empty takes its default, but an empty separator means that there is none."""
-    names = [field.alias or name for name, field in KINDS[kind].model_fields.items()]
-    given: dict[str, Any] = {name: posted.get(name, "").replace("\r\n", "\n") for name in names}
-    fixed = {"kind": kind, "parts": posted.getlist("parts"), "structured": "structured" in posted}
-    if posted.get("policy") != "decider":
-        given.pop("decider", None)
-    filled = {name: value for name, value in given.items() if value or name == "separator"}
-    return filled | {name: value for name, value in fixed.items() if name in names}
+    return [kind for kind, method in KINDS.items() if (cited if method is Suggester else graded)]
 
 
 urlpatterns = [

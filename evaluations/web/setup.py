@@ -4,9 +4,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import include, path
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
+from evaluations.blinding.preview import worth_checking
 from evaluations.editing import questions, starting, states, uploads
 from evaluations.editing.preview import preview
 from evaluations.editing.protocol import change_protocol, editable
@@ -18,11 +19,11 @@ from evaluations.models import Question, Reviewer, Role, Study
 from evaluations.schemes.validation import refusing
 from evaluations.studies.questions import current_questions
 from evaluations.web import review_screens
+from evaluations.web.forms import form_page, shown_in
 from evaluations.web.guards import signed_in, study_page, visitor
 from evaluations.web.refusals import flashing
-from evaluations.web.setup_forms import ExampleForms, GuidanceForm, QuestionForm, RulesForm, shown_in
+from evaluations.web.setup_forms import ExampleForms, GuidanceForm, QuestionForm, RulesForm
 
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 NOW = {
     "open": "The study is open for review.",
     "paused": "The study is paused. Nobody gets a new case, and drafts are kept.",
@@ -64,6 +65,7 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "brings": next((each.brings for each in TEMPLATES.values() if each.questions == schemes), ""),
         "unfinished": uploads.unfinished(admin),
         "copying": starting.copying(study),
+        "masked": worth_checking(admin),
         "unblinded": sight.is_unblinded(admin),
         "limits": limits,
     }
@@ -76,7 +78,7 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
     """A question is addressed by its place, which stays the same through its versions."""
     study = admin.study
     stored = None if number is None else _question_at(study, number)
-    form = QuestionForm(request.POST or None, initial=stored.scheme.definition() if stored else None)
+    form = QuestionForm(request.POST or None, initial=stored.scheme.definition() if stored else _likely_next(study))
     answered = stored is not None and questions.has_answers(study, stored.key)
     if form.is_valid():
         with shown_in(form):
@@ -172,6 +174,12 @@ def delete(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         messages.success(request, f"“{admin.study.title}” is deleted.")
         return redirect("home")
     return redirect("setup", admin.study.slug)
+
+
+def _likely_next(study: Study) -> dict[str, str]:
+    """Whoever has asked about outputs will mostly ask more about them."""
+    of_outputs = any(each.scheme.about == "output" for each in current_questions(study))
+    return {"type": "choice", "about": "output"} if of_outputs else {}
 
 
 def _question_at(study: Study, position: int) -> Question:

@@ -1,17 +1,15 @@
-"""The Set-up tab's forms. They only parse: the rules are those of `schemes`, which the API and imports share."""
+"""The Set-up tab's forms."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.utils.text import slugify
 
-from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.schemes.questions import REWORK, Scheme, fold, read_scheme
+from evaluations.web.forms import Lines, Prose, line, one_of
 
 KINDS = {
-    "evidence": "Evidence: documented, not located, explicitly missing or ambiguous, with a cited passage",
+    "evidence": "Evidence: whether the text shows it, with a cited passage",
     "choice": "Choice: one of your labels",
     "scale": "Scale: a number in a range",
     "preference": "Preference: the best of several outputs",
@@ -30,66 +28,27 @@ OWN_FIELDS = {
     "tags": (*_OF_OUTPUTS, "labels"),
     "text": _OF_OUTPUTS,
 }
-
-
-class Prose(forms.CharField):
-    def __init__(self, label: str, help_text: str = "", rows: int = 3) -> None:
-        widget = forms.Textarea({"rows": rows, "dir": "auto"})
-        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
-
-    def to_python(self, value: Any) -> Any:
-        return super().to_python(value and value.replace("\r\n", "\n"))
-
-
-class Lines(Prose):
-    """A list, typed one to a line."""
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
-
-
-def _one_of(label: str, choices: dict[str, str], help_text: str = "") -> forms.ChoiceField:
-    return forms.ChoiceField(label=label, choices=choices, help_text=help_text, required=False)
-
-
-def _line(label: str, help_text: str = "", **options: Any) -> forms.CharField:
-    return forms.CharField(label=label, help_text=help_text, widget=forms.TextInput({"dir": "auto"}), **options)
-
-
-@contextmanager
-def shown_in(form: forms.BaseForm) -> Iterator[None]:
-    """A refusal goes beside the field that it is about, and what was typed stays."""
-    try:
-        yield
-    except (Invalid, Conflict) as refusal:
-        for problem in refusal.problems if isinstance(refusal, Invalid) else [Problem(str(refusal))]:
-            field = next((part for part in reversed(problem.field.split(".")) if part in form.fields), None)
-            form.add_error(field, problem.cause[:1].upper() + problem.cause[1:])
+MAIN_RULES = ("title", "reviewers", "suggestions")
 
 
 class QuestionForm(forms.Form):
-    prompt = _line("Question", "As reviewers will read it. For evidence, write a statement.", max_length=2_000)
-    type = _one_of("Kind of answer", KINDS)
-    about = _one_of("Asked about", {"case": "The case: its document or prompt", "output": "Each output"})
+    prompt = line("Question", "As reviewers will read it. For evidence, write a statement.", max_length=2_000)
+    type = one_of("Kind of answer", KINDS)
+    about = one_of("Asked about", {"case": "The case: its document or prompt", "output": "Each output"})
     labels = Lines("Labels", "One on each line. Tags have a standard list if you give none.", 4)
     min = forms.FloatField(label="Lowest", required=False, initial=1)
     max = forms.FloatField(label="Highest", required=False, initial=5)
     ranked = forms.BooleanField(label="Put all the outputs in order, not just the best first", required=False)
     guidance = Prose("Guidance", "Shown under this question. Markdown works.")
     primary = forms.BooleanField(label="This is the one question that may name a winning tool", required=False)
-    level = _one_of("The numbers are", {"ordinal": "Ranks, such as 1 to 5 stars", "interval": "Equal steps"})
+    level = one_of("The numbers are", {"ordinal": "Ranks, such as 1 to 5 stars", "interval": "Equal steps"})
     tolerance = forms.FloatField(
         label="Tolerance",
         required=False,
         help_text="Answers further apart go to a lead. Empty: a quarter of the range.",
     )
-    judges = _one_of(
-        "In each output, judge", {"generation": "Its answer", "retrieval": "The context that it retrieved"}
-    )
-    key = _line("Key", "Its name in files and exports. Empty: made from the question.", required=False, max_length=100)
+    judges = one_of("In each output, judge", {"generation": "Its answer", "retrieval": "The context that it retrieved"})
+    key = line("Key", "Its name in files and exports. Empty: made from the question.", required=False, max_length=100)
     change = forms.ChoiceField(choices={"wording": "wording", "meaning": "meaning"}, required=False)
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -129,30 +88,38 @@ class GuidanceForm(forms.Form):
 
 class ExampleForm(forms.Form):
     text = Prose("A passage or an output", rows=2)
-    answer = _line("The right answer", required=False)
-    why = _line("Why", required=False)
+    answer = line("The right answer", required=False)
+    why = line("Why", required=False)
 
 
 ExampleForms = forms.formset_factory(ExampleForm, extra=1, max_num=100)
 
 
 class RulesForm(forms.Form):
-    title = _line("Title", max_length=200)
+    title = line("Title", max_length=200)
     reviewers = forms.IntegerField(
-        label="Blind answers for each item",
-        help_text="With 1 you can work alone, but agreement is not measured. A change applies to answered items too.",
+        label="Reviewers for each case",
+        help_text="With 1 you can work alone, but agreement is not measured. A change applies to answered cases too.",
         min_value=1,
         max_value=100,
     )
-    suggestions = _one_of("Show a model's suggestions", {"after": "After a reviewer has locked", "never": "Never"})
-    reference = _one_of("Score models against", {"review": "This review", "imported": "Imported reference labels"})
+    suggestions = one_of(
+        "Show a model's suggestions",
+        {"after": "After a reviewer has locked", "never": "Never"},
+        "Suggestions are the predictions that you upload, if any.",
+    )
+    reference = one_of(
+        "Score against",
+        {"review": "This review", "imported": "Imported reference labels"},
+        "The labels that the report takes to be right.",
+    )
     model_reviewers = forms.BooleanField(
         label="Imported labels by a model or a rule count as a reviewer's, and the report says so", required=False
     )
     outputs_per_task = forms.IntegerField(
         label="Most outputs on one screen", help_text="For cases that you add from now on.", min_value=2, max_value=26
     )
-    render = _one_of(  # type: ignore[assignment]
+    render = one_of(  # type: ignore[assignment]
         "Show outputs as",
         {"auto": "What each looks like", "text": "Plain text", "markdown": "Markdown"}
         | {"conversation": "A conversation", "json": "JSON"},
@@ -160,10 +127,16 @@ class RulesForm(forms.Form):
     guess_tools = forms.BooleanField(
         label="After each lock, ask reviewers to guess the tools. This tells them the tools' names", required=False
     )
-    suggest_from = _line(
+    suggest_from = line(
         "Take suggestions from", "A model's name. Empty: the first model.", required=False, empty_value=None
     )
 
     def __init__(self, data: Any, stored: dict[str, Any]) -> None:
         super().__init__(data, initial=stored)
         self.fields = {name: field for name, field in self.fields.items() if name in stored}
+
+    def main(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in MAIN_RULES]
+
+    def more(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in MAIN_RULES]

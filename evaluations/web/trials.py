@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
 from evaluations.errors import Conflict, Invalid
@@ -20,6 +20,7 @@ from evaluations.trials.forecast import forecast
 from evaluations.trials.options import Options, options
 from evaluations.trials.progress import find_trial, status, trials_of
 from evaluations.trials.starting import start_trial
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
@@ -32,7 +33,7 @@ def latest(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     return redirect("trial-item", lead.study.slug, trial.number) if trial else redirect("trial-plan", lead.study.slug)
 
 
-@require_http_methods(["GET", "POST"])
+@form_page
 @study_page(Role.LEAD)
 def plan(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     """A GET with the form's fields gives their forecast, and a POST starts the trial."""

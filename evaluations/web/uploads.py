@@ -9,7 +9,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from evaluations.editing import uploads
-from evaluations.editing.upload_views import view_upload
+from evaluations.editing.upload_views import TableView, view_upload
 from evaluations.errors import Conflict, Invalid
 from evaluations.importers.arrangement import Arrangement, roles
 from evaluations.importers.proposal import propose_arrangement
@@ -17,6 +17,7 @@ from evaluations.importers.sources import TABLES
 from evaluations.importers.survey import Survey
 from evaluations.models import Reviewer, Role, Upload
 from evaluations.schemes.validation import refusing
+from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
 from evaluations.web.refusals import flashing
 
@@ -34,6 +35,8 @@ WORDS = {
     "file": "Document's file name",
     "reference": "Reference answer",
     "family": "Family (related cases)",
+    "seconds": "Time in seconds",
+    "error": "Error, if the run failed",
     "tool": "Tool's name",
     "reviewer": "Reviewer's name",
     "model": "Model's name",
@@ -65,12 +68,14 @@ def send_study(request: HttpRequest) -> HttpResponse:
 
 
 @study_page(Role.ADMIN)
+@form_page
 def upload_page(request: HttpRequest, admin: Reviewer, upload: UUID) -> HttpResponse:
     found = uploads.own_upload(visitor(request), upload, admin.study)
     return _page(request, found, reverse("setup", args=[admin.study.slug]))
 
 
 @signed_in
+@form_page
 def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
     return _page(request, uploads.own_upload(visitor(request), upload, None), reverse("new"))
 
@@ -100,7 +105,10 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
     view = view_upload(upload, tables)
     context = {
         "upload": view,
-        "tables": [(each, _role_words(each.arrangement.table)) for each in view.preview.tables] if view.preview else [],
+        "tables": [
+            (table, _role_words(table.arrangement.table), _tool_names(table))
+            for table in (view.preview.tables if view.preview else ())
+        ],
         "problems": str(refusal).splitlines() if refusal else view.problems,
         "questions": uploads.asked(upload),
         "kinds": {kind: ROWS[kind] for kind in TABLES},
@@ -125,6 +133,10 @@ def _corrected(upload: Upload, form: QueryDict) -> list[Arrangement]:
         given = {name: value for name, value in fixed.items() if value}
         tables.append(Arrangement.model_validate({"table": kind, "columns": columns, "fixed": given}))
     return tables
+
+
+def _tool_names(table: TableView) -> list[str]:
+    return [column.header for column in table.columns if column.role == "each_tool"]
 
 
 def _role_words(table: str) -> dict[str, str]:

@@ -6,6 +6,8 @@ from evaluations.models import Item, Job, Scorer
 from evaluations.reports.snapshots import take_snapshot
 from tests.scoring.support import define, draw, judged, quiz, review_all, scored
 
+ALIASES = ["Imported scorer 1", "Imported scorer 2"]
+
 
 @pytest.mark.parametrize(
     ("kind", "posted", "stored"),
@@ -14,7 +16,7 @@ from tests.scoring.support import define, draw, judged, quiz, review_all, scored
         ("numeric", {"absolute": "0.5", "relative": ""}, {"absolute": 0.5, "relative": 0}),
         ("json_schema", {"schema": '{"type":\r\n"object"}'}, {"schema": '{"type":\n"object"}'}),
         ("semantic", {"model": "m", "temperature": "0", "max_tokens": ""}, {"temperature": 0, "structured": False}),
-        ("hybrid", {"parts": ["strict", "fair"], "policy": "all", "decider": "fair"}, {"policy": "all"}),
+        ("hybrid", {"parts": ALIASES, "policy": "all", "decider": ALIASES[1]}, {"parts": ["strict", "fair"]}),
     ],
 )
 def test_each_form_stores_its_settings(make_team, settings, kind, posted, stored):
