@@ -46,10 +46,15 @@ class Arrangement(Strict):
         return self.table == "labels" or not {"each_reviewer", "each_question"}.isdisjoint(self.columns.values())
 
     @property
+    def has_content(self) -> bool:
+        """Whether its rows can make cases, and do not only name them."""
+        used = {role if self.table == "cases" else OF_THE_CASE.get(role) for role in self.columns.values()}
+        return not used.isdisjoint(CONTENT)
+
+    @property
     def lists_documents(self) -> bool:
         """By a column of files, or by ids alone, which are then the documents' names."""
-        used = set(self.columns.values())
-        return "file" in used or (self.table == "cases" and used.isdisjoint(CONTENT))
+        return "file" in self.columns.values() or (self.table == "cases" and not self.has_content)
 
 
 def roles(table: str) -> tuple[str, ...]:

@@ -13,8 +13,13 @@ class Problems:
     def __init__(self) -> None:
         self._named: list[Problem] = []
         self._counts: Counter[tuple[str, str]] = Counter()
+        self._last: Problem | None = None
 
     def add(self, problem: Problem) -> None:
+        # A row with a column for each tool is read once for each, and is named once.
+        if problem == self._last:
+            return
+        self._last = problem
         self._counts[problem.file, problem.field] += 1
         if self._counts[problem.file, problem.field] <= limits.PROBLEMS:
             # A cause may quote a cell of any length.

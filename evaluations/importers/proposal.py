@@ -52,6 +52,8 @@ _DESCRIPTIVE = re.compile(
     r"|notes?|comments?|remarks?|title|name|id|index|status|cost|latency|tokens|score|rating)$|^column_\d+$|^unnamed"
 )
 _SCORER = re.compile(r"(^|_)(judge|scorer|grader|prediction|predicted)(_|$)")
+_PROMPT = re.compile(r"(^|_)(question|prompt|query|input|request|instruction|task)s?(_text|_asked)?$")
+_QUESTION_MARKS = ("?", "\N{ARABIC QUESTION MARK}", "\N{FULLWIDTH QUESTION MARK}")
 _FILE_NAME = re.compile(r"[^\n]*\.(pdf|docx|txt|md)", re.IGNORECASE)
 KNOWN = frozenset(
     {*_DOCUMENT, *_OUTPUT, *(name for names in SYNONYMS.values() for name in names)}
@@ -116,7 +118,9 @@ def propose_arrangement(profile: Profile, questions: Sequence[Scheme], table: st
     if kind == "cases" and free and not set(columns.values()) & set(CONTENT):
         longest = max(free, key=lambda column: sum(map(len, profile.samples[column])))
         asks_of_outputs = any(each.about == "output" for each in questions)
-        if "case" not in columns.values():
+        if asks_of_outputs and (prompt := _prompt_among(profile, free)):
+            columns[prompt] = "prompt"
+        elif "case" not in columns.values():
             sentences = [column for column in free if any(" " in cell for cell in profile.samples[column])]
             columns[(sentences or free)[0] if asks_of_outputs else longest] = "prompt" if asks_of_outputs else "text"
         elif not asks_of_outputs and max(map(len, profile.samples[longest])) > 40:
@@ -183,6 +187,18 @@ def is_shown(table: str, role: str) -> bool:
 
 def are_numbers(samples: Sequence[str]) -> bool:
     return all(cell.lstrip("-").replace(",", "").replace(".", "").isdigit() for cell in samples)
+
+
+def _prompt_among(profile: Profile, free: Sequence[str]) -> str | None:
+    """Tools ask questions too, so cells that ask count only in the first column of sentences."""
+    worded = [c for c in free if not _DESCRIPTIVE.search(c) and any(" " in cell for cell in profile.samples[c])]
+    named = [column for column in worded if _PROMPT.search(column)]
+    asking = [column for column in worded[:1] if _mostly_ask(profile.samples[column])]
+    return next(iter(named + asking), None)
+
+
+def _mostly_ask(samples: Sequence[str]) -> bool:
+    return 2 * sum(cell.endswith(_QUESTION_MARKS) for cell in samples) > len(samples)
 
 
 def _counts_rows(header: str, samples: Sequence[str]) -> bool:

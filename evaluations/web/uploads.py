@@ -9,13 +9,13 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from evaluations.editing import uploads
-from evaluations.editing.upload_views import TableView, view_upload
+from evaluations.editing.upload_views import Preview, TableView, view_upload
 from evaluations.errors import Conflict, Invalid
 from evaluations.importers.arrangement import Arrangement, roles
 from evaluations.importers.proposal import propose_arrangement
 from evaluations.importers.sources import TABLES
 from evaluations.importers.survey import Survey
-from evaluations.models import Reviewer, Role, Upload
+from evaluations.models import Case, Reviewer, Role, Upload
 from evaluations.schemes.validation import refusing
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
@@ -35,6 +35,11 @@ WORDS = {
     "file": "Document's file name",
     "reference": "Reference answer",
     "family": "Family (related cases)",
+    "split": "Split (such as train or test)",
+    "kind": "Kind (ordinary, edge…)",
+    "exercise": "Practice or check case",
+    "run": "Run, if a tool ran several times",
+    "context": "What the tool retrieved",
     "seconds": "Time in seconds",
     "error": "Error, if the run failed",
     "tool": "Tool's name",
@@ -110,6 +115,7 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
             for table in (view.preview.tables if view.preview else ())
         ],
         "problems": str(refusal).splitlines() if refusal else view.problems,
+        "lacks_cases": view.preview and _lacks_cases(upload, view.preview),
         "questions": uploads.asked(upload),
         "kinds": {kind: ROWS[kind] for kind in TABLES},
         "origins": ORIGINS,
@@ -133,6 +139,11 @@ def _corrected(upload: Upload, form: QueryDict) -> list[Arrangement]:
         given = {name: value for name, value in fixed.items() if value}
         tables.append(Arrangement.model_validate({"table": kind, "columns": columns, "fixed": given}))
     return tables
+
+
+def _lacks_cases(upload: Upload, preview: Preview) -> bool:
+    brings = preview.documents or preview.recognised or any(each.arrangement.has_content for each in preview.tables)
+    return not brings and not Case.objects.filter(study=upload.study).exists()
 
 
 def _tool_names(table: TableView) -> list[str]:

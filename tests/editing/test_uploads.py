@@ -36,6 +36,20 @@ def test_one_sheet_with_no_ids_and_a_column_for_each_tool(stored_files):
     assert stored_files() == []
 
 
+def test_a_sheet_that_only_names_cases_is_pointed_out_and_each_row_refused_once():
+    ada = founder("comparison")
+    upload = send(ada, {"answers.csv": "id,Alder,Birch\na,4,five\nb,Red,Blue"})
+    address = f"/s/{ada.slug}/setup/uploads/{upload['id']}"
+    assert "Set one column to" in ada.pages.get(address).text
+    confirm(ada, upload)
+    assert finished(ada, upload)["problems"] == [
+        'answers.csv, row 2, case: there is no case "a"',
+        'answers.csv, row 3, case: there is no case "b"',
+    ]
+    bring(ada, {"cases.csv": "id,prompt\na,What is 2+2?\nb,Name a colour."})
+    assert "Set one column to" not in ada.pages.get(address).text
+
+
 @pytest.mark.parametrize(("answer", "role"), [("A half", ""), ("0,5", "each_tool")])
 def test_decimals_are_a_tools_answers_only_if_every_tool_gives_numbers(answer, role):
     upload = send(
@@ -154,15 +168,16 @@ def test_cancelling_before_the_job_starts_leaves_nothing(stored_files):
     assert (Upload.objects.count(), Case.everything.count(), stored_files()) == (0, 0, [])
 
 
-def test_cancelling_halfway_leaves_nothing(stored_files):
+def test_cancelling_halfway_leaves_nothing(stored_files, monkeypatch):
+    monkeypatch.setattr("evaluations.importers.load.CHUNK_ROWS", 10)
     ada = founder()
-    confirm(ada, send(ada, {"a.csv": "text\n" + "".join(f"Text {number}\n" for number in range(4_100))}))
+    confirm(ada, send(ada, {"a.csv": "text\n" + "".join(f"Text {number}\n" for number in range(50))}))
     written = []
 
     def cancel_once_rows_are_written(execute, sql, *rest):
         result = execute(sql, *rest)
-        # Each of an import's transactions begins by marking its batch.
-        if not written and sql.startswith('UPDATE "evaluations_batch"') and Case.everything.exists():
+        # Each of an import's transactions begins by looking at its batch.
+        if not written and '"evaluations_batch"."discarding"' in sql and Case.everything.exists():
             written.append(sql)
             uploads.cancel(Upload.objects.get())
         return result
@@ -196,6 +211,7 @@ def test_files_that_were_left_go_after_a_day_or_with_their_study(stored_files, d
     assert (Upload.objects.get().names, len(stored_files())) == (["new.txt"], 1)
     with django_capture_on_commit_callbacks(execute=True):
         ada.api("DELETE", f"{{study}}?confirm={ada.slug}")
+        run_due()
     assert stored_files() == []
 
 
