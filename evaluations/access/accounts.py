@@ -24,9 +24,9 @@ def clean_name(typed: str) -> str:
 
 def find_user(name: str) -> User | None:
     """Whatever the letter case and spacing. They are compared here because SQLite folds ASCII letters alone."""
-    wanted = _folded(name)
+    wanted = folded_name(name)
     for pk, username in User.objects.order_by("pk").values_list("pk", "username"):
-        if _folded(username) == wanted:
+        if folded_name(username) == wanted:
             return User.objects.get(pk=pk)
     return None
 
@@ -51,5 +51,5 @@ def may_sign_in_as(admin: User, user: User) -> bool:
     return not user.runs_site and not Reviewer.objects.filter(user=user).exclude(study__in=administered).exists()
 
 
-def _folded(name: str) -> str:
+def folded_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).translate(JOINERS).casefold().split())

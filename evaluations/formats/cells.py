@@ -6,6 +6,7 @@ Each reader gives None for an empty cell. It raises `Invalid` with a cause alone
 import json
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +16,8 @@ from evaluations.formats.text import parse_json, unstorable
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED_NUMBER = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(?!\2)([.,]\d+)?")
 _AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_POINT_BEFORE_THREE = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_DECIMAL_COMMA = re.compile(r"[^,]*,\d+\s*%?")
 
 _BOOLEANS = dict.fromkeys(["true", "yes", "y", "t", "1", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], True)
 _BOOLEANS |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso"], False)
@@ -38,6 +41,11 @@ def key(cell: Any) -> str | None:
     return text(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
+def composed(name: str) -> str:
+    """macOS, and text copied from a PDF, may store "é" as a letter and an accent. It is the same name."""
+    return unicodedata.normalize("NFC", name)
+
+
 def number(cell: Any) -> float | None:
     """A finite number, with a decimal point or comma, grouped thousands or a per cent sign."""
     if (given := key(cell)) is None:
@@ -55,11 +63,20 @@ def number(cell: Any) -> float | None:
     return value / 100 if given.endswith("%") else value
 
 
+def has_decimal_comma(number: str) -> bool:
+    return bool(_DECIMAL_COMMA.fullmatch(number))
+
+
+def may_group_thousands(number: str) -> bool:
+    """As `1.500` does for someone who writes decimal commas."""
+    return bool(_POINT_BEFORE_THREE.fullmatch(number))
+
+
 def integer(cell: Any) -> int | None:
     if (value := number(cell)) is None:
         return None
     given = str(cell).strip()
-    if _AMBIGUOUS_NUMBER.fullmatch(given.replace(".", ",")):
+    if may_group_thousands(given):
         raise Invalid(f"{given!r} is ambiguous; write a whole number with no point, such as {given.replace('.', '')}")
     if not value.is_integer():
         raise Invalid(f"{_shown(given)} is not a whole number")

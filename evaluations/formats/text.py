@@ -14,7 +14,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def find_encoding(data: bytes, name: str) -> str:
+def _find_encoding(data: bytes, name: str) -> str:
     # A sample of one character, so that it goes by which encodings fit the bytes. Judging by how the text looks, it
     # takes UTF-8 such as "✓ done → ok" for Windows-1252.
     match = charset_normalizer.from_bytes(
@@ -26,9 +26,19 @@ def find_encoding(data: bytes, name: str) -> str:
     return match.encoding
 
 
+def decode_with_doubt(data: bytes, name: str, given: str | None) -> tuple[str, bool]:
+    """The text, and whether it was taken for Windows-1252, which other one-byte encodings pass for."""
+    encoding = given or _find_encoding(data, name)
+    return decode(data, name, encoding), encoding == "cp1252" and not given
+
+
+def doubt_note(what: str) -> str:
+    return f"{what} was read as Windows-1252. If its letters look wrong, save it as UTF-8 or give its encoding."
+
+
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text exactly as saved, line ends included, without a byte order mark."""
-    encoding = encoding or find_encoding(data, name)
+    encoding = encoding or _find_encoding(data, name)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:

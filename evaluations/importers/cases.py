@@ -8,7 +8,9 @@ from evaluations.corpus.batches import store_original
 from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats.archives import resolve
+from evaluations.formats.cells import composed
 from evaluations.formats.documents import extract
+from evaluations.formats.text import doubt_note
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
@@ -20,6 +22,7 @@ KNOWN = frozenset(TABLES["cases"].names)
 # A `file` cell that was not read is kept as metadata.
 KNOWN_BUT_FILE = KNOWN - {"file"}
 PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
+ENCODING_NOTE = doubt_note("At least one document")
 
 
 class Content(NamedTuple):
@@ -31,6 +34,7 @@ class Content(NamedTuple):
     unreadable_pages: tuple[int, ...] = ()
     original: str = ""
     path: Path | None = None
+    encoding_in_doubt: bool = False
 
 
 def import_cases(load: Load, source: Source) -> None:
@@ -44,7 +48,7 @@ def import_cases(load: Load, source: Source) -> None:
             if not (content or prompt or row.has("file")):
                 row.refuse("", "a case needs a text, a file or a prompt")
             values = (
-                row.key("family") or key,
+                composed(row.key("family") or key),
                 splits.check(row, row.key("split")),
                 row.one_of("kind", KINDS),
                 prompt,
@@ -96,6 +100,8 @@ def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -
         return inline
     if content.failure and path not in load.files_read:
         load.notes.append(f"{row.text('file').strip()} could not be read. {content.failure}")
+    if content.encoding_in_doubt and ENCODING_NOTE not in load.notes:
+        load.notes.append(ENCODING_NOTE)
     load.files_read.add(path)
     return content
 
@@ -106,7 +112,9 @@ def read_document(path: Path, encoding: str | None) -> Content:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         original = digest + (".pdf" if read.pages else path.suffix.lower()[:16])
-    return Content(read.text, read.failure, read.page_starts, read.unreadable_pages, original, path)
+    return Content(
+        read.text, read.failure, read.page_starts, read.unreadable_pages, original, path, read.encoding_in_doubt
+    )
 
 
 def _store_documents(load: Load, contents: list[Content | None], by_path: dict[Path, int]) -> list[int | None]:
@@ -120,9 +128,9 @@ def _store_documents(load: Load, contents: list[Content | None], by_path: dict[P
             unreadable,
             store_original(load.batch, path, original) if path and original else "",
         )
-        for text, failure, page_starts, unreadable, original, path in new
+        for text, failure, page_starts, unreadable, original, path, _ in new
     ]
-    load.insert(Document, Content._fields[:-1], rows)
+    load.insert(Document, Content._fields[:-2], rows)
     ids = dict(zip(new, load.newest_ids(Document, len(new)), strict=True))
     by_path |= {content.path: pk for content, pk in ids.items() if content.path}
     return [None if each is None else by_path[each.path] if each.path else ids[each] for each in contents]

@@ -15,7 +15,7 @@ from evaluations.importers.pile import Pile, sorted_pile
 from evaluations.importers.proposal import Profile, describe, name_columns, open_table
 from evaluations.importers.recovery import wait_for_new_study
 from evaluations.importers.run import Delivery, import_rows
-from evaluations.importers.sources import TABLES, Source, file_source, missing_columns
+from evaluations.importers.sources import COLUMN_NAMES, TABLES, Source, file_source, missing_columns
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
 from evaluations.schemes.protocol import Protocol
@@ -97,7 +97,7 @@ def guess_table(path: Path, encoding: str | None = None) -> str:
     """The table that a file is named after, or else the one whose columns it has."""
     if path.stem.lower() in TABLES:
         return path.stem.lower()
-    columns = read_table(path, {name for each in TABLES.values() for name in each.names}, encoding=encoding).columns
+    columns = read_table(path, COLUMN_NAMES, encoding=encoding).columns
     fitting = [kind for kind in TABLES if not missing_columns(kind, [*columns, "origin"])]
     named = [kind for kind in TABLES if kind in re.findall("[a-z]+", path.stem.lower())]
     if fitting == ["cases", "outputs", "probes"]:

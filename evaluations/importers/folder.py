@@ -1,4 +1,4 @@
-"""A study folder, or its zip: study.toml and up to five tables."""
+"""A study folder, or its zip: study.toml and up to six tables."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,18 +1,21 @@
 """An import in progress: what its tables share, and the one way in which they store rows."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evaluations.access.accounts import folded_name
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.importers.problems import Problems
-from evaluations.importers.rows import Row, Spellings
+from evaluations.importers.rows import DecimalMarks, Row, Spellings
 from evaluations.importers.sources import Source
 from evaluations.models import Batch, Case, Output, Question, Reviewer, Study
 from evaluations.models.base import Importable
@@ -24,6 +27,8 @@ Values = tuple[Any, ...]
 
 CHUNK_ROWS = 5_000
 NAME_LENGTH = 150
+
+_folded = lru_cache(maxsize=1_000)(folded_name)
 
 
 class Candidate(NamedTuple):
@@ -50,17 +55,18 @@ class Load:
         # What history.jsonl brought: the newest of its answers, and the item and reviewer of each ruling.
         self.superseded_through = 0
         self.restored_rulings: set[Values] = set()
-        self._questions = {question.key.casefold(): question for question in current_questions(study)}
+        self._questions = {cells.composed(question.key).casefold(): question for question in current_questions(study)}
         self._reviewers = {
-            name.casefold(): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
+            _folded(name): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
         }
 
     def chunks(self, source: Source) -> Iterator[list[Row]]:
         chunk: list[Row] = []
+        marks = DecimalMarks(source.table)
         try:
             for file, number, values in source.rows:
                 if len(chunk) == CHUNK_ROWS:
-                    yield self._counted(chunk, source)
+                    yield self._begun(chunk, source, marks)
                     chunk = []
                 chunk.append(Row(file, number, values, self.problems))
         except Invalid as error:
@@ -68,9 +74,10 @@ class Load:
             for problem in error.problems:
                 self.problems.add(problem)
         if chunk:
-            yield self._counted(chunk, source)
+            yield self._begun(chunk, source, marks)
 
-    def _counted(self, chunk: list[Row], source: Source) -> list[Row]:
+    def _begun(self, chunk: list[Row], source: Source, marks: DecimalMarks) -> list[Row]:
+        marks.check(chunk)
         self.rows_read += len(chunk)
         self.report(f"Reading {source.table}")
         return chunk
@@ -128,7 +135,12 @@ class Load:
     def case_ids(self, rows: Sequence[Row]) -> list[int | None]:
         """Each row's case."""
         keys = [row.need("case") for row in rows]
-        ids = dict(Case.everything.filter(study=self.study, key__in=among(set(keys), "text")).values_list("key", "pk"))
+        ids = self._cases(set(keys))
+        if unknown := {key for key in keys if key not in ids and not key.isascii()}:
+            # A case that is named after a file from macOS has its accents as separate characters.
+            forms = self._cases({unicodedata.normalize(form, key) for key in unknown for form in ("NFC", "NFD")})
+            found = {cells.composed(key): pk for key, pk in forms.items()}
+            ids |= {key: pk for key in unknown if (pk := found.get(cells.composed(key)))}
         for row, key in zip(rows, keys, strict=True):
             if key and key not in ids:
                 row.sound = False
@@ -136,9 +148,12 @@ class Load:
                     row.refuse("case", f'there is no case "{key}"')
         return [ids.get(key) for key in keys]
 
+    def _cases(self, keys: set[str]) -> dict[str, int]:
+        return dict(Case.everything.filter(study=self.study, key__in=among(keys, "text")).values_list("key", "pk"))
+
     def question(self, row: Row) -> Question | None:
         key = row.need("question")
-        question = self._questions.get(key.casefold())
+        question = self._questions.get(cells.composed(key).casefold())
         if key and question is None:
             keys = ", ".join(each.key for each in self._questions.values()) or "none"
             row.refuse("question", f'there is no question "{key}"; the study has {keys}')
@@ -148,10 +163,13 @@ class Load:
         """The output that each row names. A run that failed has none."""
         case_ids = self.case_ids(rows)
         usable = Output.everything.filter(case__in=among(set(filter(None, case_ids))), error="")
-        ids = {tuple(key): pk for pk, *key in usable.values_list("pk", "case", "tool", "run")}
+        ids = {
+            (case, cells.composed(tool), run): pk
+            for pk, case, tool, run in usable.values_list("pk", "case", "tool", "run")
+        }
         found = []
         for row, case in zip(rows, case_ids, strict=True):
-            tool, run = row.need("tool"), row.run("run")
+            tool, run = cells.composed(row.need("tool")), row.run("run")
             found.append(ids.get((case, tool, run)))
             if found[-1] is None and row.sound:
                 row.refuse("tool", f'case "{row.key("case")}" has no output from "{tool}" in run {run}')
@@ -163,16 +181,16 @@ class Load:
 
     def reviewer_id(self, row: Row) -> int | None:
         """Names match in any letter case, as those of accounts do. A row that is at fault brings no new reviewer."""
-        name = row.need("reviewer", NAME_LENGTH)
+        name = cells.composed(row.need("reviewer", NAME_LENGTH))
         if not row.sound:
             return None
-        if name.casefold() not in self._reviewers:
+        if (known_as := _folded(name)) not in self._reviewers:
             with batches.writing(self.batch):
                 reviewer, _ = Reviewer.objects.get_or_create(
                     study=self.study, name=name, defaults={"batch": self.batch}
                 )
-            self._reviewers[name.casefold()] = reviewer.pk
-        return self._reviewers[name.casefold()]
+            self._reviewers[known_as] = reviewer.pk
+        return self._reviewers[known_as]
 
 
 _IDENTITY = {

@@ -16,7 +16,7 @@ def import_outputs(load: Load, source: Source) -> None:
         candidates = []
         for row, case_id in zip(rows, load.case_ids(rows), strict=True):
             key = (case_id, tools.check(row, row.need("tool")), row.run("run"))
-            text, error, abstained = row.text("text"), row.text("error"), row.flag("abstained")
+            text, error, abstained = row.text("text"), row.error("text"), row.flag("abstained")
             if not (text or error or abstained):
                 row.refuse("text", 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
             values = (text, error, row.text("context"), abstained, row.amount("seconds"), row.amount("cost"))

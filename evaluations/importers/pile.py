@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,12 +14,11 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, documents, foreign, limits, tables
 from evaluations.formats.archives import list_files, open_zip, unpack
 from evaluations.importers.definition import FILE
-from evaluations.importers.sources import TABLES, Source
+from evaluations.importers.sources import COLUMN_NAMES, TABLES, Source
 
 # These cannot be read. They become cases all the same, so that the failure is seen and the file can be replaced.
 _DOCUMENTS = (*documents.SUFFIXES, ".doc", ".odt", ".rtf")
 _TABLES = (*tables.SUFFIXES, ".ndjson", ".xls")
-_COLUMN_NAMES = frozenset({"id", *(name for columns in TABLES.values() for name in columns.names)})
 
 
 class Documents:
@@ -129,8 +127,8 @@ def _has_header(path: Path) -> bool:
     with path.open("rb") as file:
         lines = file.read(2_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
     names = {tables.column_name(cell) for line in lines[:1] for cell in re.split("[,;\t]", line)}
-    return path.stem.lower() in TABLES or len(names & _COLUMN_NAMES) > 1
+    return path.stem.lower() in TABLES or len(names & {"id", *COLUMN_NAMES}) > 1
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return cells.composed(name).casefold()

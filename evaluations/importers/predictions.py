@@ -19,7 +19,7 @@ def import_predictions(load: Load, source: Source) -> None:
     for rows in load.chunks(source):
         targets, candidates = Targets(load, rows), []
         for row in rows:
-            target, error = targets.find(row), row.text("error")
+            target, error = targets.find(row), row.error("label")
             run = (models.check(row, row.need("model")), row.run("model_run"))
             if run not in runs and run[0]:
                 runs[run] = _model_run(load, *run)

@@ -11,7 +11,7 @@ from evaluations.formats import cells
 from evaluations.formats.layout import propose
 from evaluations.formats.tables import Table, column_name, read_table
 from evaluations.importers.arrangement import CONTENT, OF_THE_CASE, Arrangement, questions_by_name, roles
-from evaluations.importers.sources import TABLES
+from evaluations.importers.sources import COLUMN_NAMES, TABLES
 from evaluations.importers.targets import read_label
 from evaluations.schemes.questions import FreeText, Scheme, fold
 from evaluations.schemes.validation import Strict, refusing
@@ -55,10 +55,7 @@ _SCORER = re.compile(r"(^|_)(judge|scorer|grader|prediction|predicted)(_|$)")
 _PROMPT = re.compile(r"(^|_)(question|prompt|query|input|request|instruction|task)s?(_text|_asked)?$")
 _QUESTION_MARKS = ("?", "\N{ARABIC QUESTION MARK}", "\N{FULLWIDTH QUESTION MARK}")
 _FILE_NAME = re.compile(r"[^\n]*\.(pdf|docx|txt|md)", re.IGNORECASE)
-KNOWN = frozenset(
-    {*_DOCUMENT, *_OUTPUT, *(name for names in SYNONYMS.values() for name in names)}
-    | {name for columns in TABLES.values() for name in columns.names}
-)
+KNOWN = COLUMN_NAMES.union(_DOCUMENT, _OUTPUT, *SYNONYMS.values())
 
 
 class Profile(Strict):

@@ -1,5 +1,6 @@
 """Reads one row's cells. A bad cell is recorded and reading goes on, so that a row's faults are all found."""
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, limits
 from evaluations.importers.problems import Problems
+from evaluations.importers.sources import TABLES
 from evaluations.schemes.questions import fold
 from evaluations.schemes.validation import refusing
 
@@ -16,6 +18,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 # PostgreSQL cannot index an entry of more than 2,700 bytes, and some indexes hold two keys.
 KEY_LENGTH = 300
+# How R, Python, databases and people write that there is no error.
+_NO_ERROR = frozenset(["na", "n/a", "nan", "none", "null", "no", "false", "0", "-", "{}", "[]"])
 
 
 class Row:
@@ -68,6 +72,11 @@ class Row:
             self.refuse(column, f"it is longer than the limit of {limits.TEXT_LENGTH:,} characters")
         return value
 
+    def error(self, result: str) -> str:
+        """Why the run failed. `NA` beside a `result` would otherwise make a failure of every run that went well."""
+        error = self.text("error")
+        return "" if error and error.strip().casefold() in _NO_ERROR and self.has(result) else error
+
     def one_of(self, column: str, choices: Collection[str]) -> str:
         given = self.key(column) if column in self.cells else ""
         if not given or given in choices:
@@ -107,13 +116,44 @@ class Row:
 
 
 class Spellings:
-    """A split, tool or model that is typed in two letter cases would silently count as two."""
+    """A split, tool or model that is typed in two letter cases or widths would silently count as two."""
 
     def __init__(self, column: str, stored: Iterable[str]) -> None:
         self._column = column
-        self._first = {name.casefold(): name for name in stored}
+        self._first = {self._plain(name): name for name in stored}
 
     def check(self, row: Row, name: str) -> str:
-        if (first := self._first.setdefault(name.casefold(), name)) != name:
+        first = self._first.setdefault(self._plain(name), name)
+        if first != name and cells.composed(first) != cells.composed(name):
             row.refuse(self._column, f'"{name}" is spelled "{first}" elsewhere; use one spelling')
-        return name
+            return name
+        return first
+
+    @staticmethod
+    def _plain(name: str) -> str:
+        return unicodedata.normalize("NFKC", name).casefold()
+
+
+class DecimalMarks:
+    """`1.500` is one and a half, but in a file that has decimal commas it may well be fifteen hundred."""
+
+    def __init__(self, table: str) -> None:
+        own = TABLES[table].names if table in TABLES else ()
+        self._columns = [column for column in ("seconds", "cost", "confidence") if column in own]
+        self._comma = ""
+        self._doubtful: list[tuple[Row, str]] = []
+
+    def check(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            for column in self._columns:
+                if not isinstance(cell := row.cells.get(column), str):
+                    continue
+                if "," in cell and not self._comma and cells.has_decimal_comma(cell.strip()):
+                    self._comma = f"row {row.number} has a decimal comma ({cell.strip()})"
+                elif len(self._doubtful) < limits.PROBLEMS and cells.may_group_thousands(cell.strip()):
+                    self._doubtful.append((row, column))
+        while self._comma and self._doubtful:
+            row, column = self._doubtful.pop()
+            given = row.key(column)
+            fix = f"write {given.replace('.', '')}, or use decimal points throughout"
+            row.refuse(column, f"{given!r} is ambiguous, since {self._comma}; {fix}")

@@ -68,7 +68,7 @@ def _question(row: Row, questions: Sequence[Question]) -> Question | None:
 
 def _verdict(row: Row, question: Question) -> tuple[object, ...] | None:
     """The scorer's name, and then VERDICT."""
-    error = row.text("error")
+    error = row.error("label")
     if not (error or row.has("label")):
         return None
     label = "" if error else row.read("label", lambda cell: read_label(question.scheme, cell))

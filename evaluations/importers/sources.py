@@ -56,6 +56,7 @@ TABLES = {
         (("case",), ("tool",), ("probe",), ("text",)), ("run", "question", "model", "label", "error", "rationale")
     ),
 }
+COLUMN_NAMES = frozenset(name for columns in TABLES.values() for name in columns.names)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Targets:
             case, question = self._cases[row], self._questions[row]
             if not (case and question and isinstance(question.scheme, Preference)):
                 continue
-            sides = [(case, row.key(f"{side}tool"), row.run(f"{side}run")) for side in ("", "other_")]
+            sides = [(case, cells.composed(row.key(f"{side}tool")), row.run(f"{side}run")) for side in ("", "other_")]
             found = sorted(pk for pk, error in (self._outputs.get(side, (0, "none")) for side in sides) if not error)
             if len(found) == 2 and sides[0][1] != sides[1][1] and (case, question.pk, *found, "") not in self._items:
                 pairs[case, question.pk, *found] = None
@@ -136,7 +136,7 @@ class Targets:
             return []
 
     def _output(self, row: Row, case: int, tool_column: str, run_column: str) -> int | None:
-        tool, run, load = row.key(tool_column), row.run(run_column), self._load
+        tool, run, load = cells.composed(row.key(tool_column)), row.run(run_column), self._load
         pk, error = self._outputs.get((case, tool, run), (None, ""))
         if not tool:
             row.refuse(tool_column, "this question is about outputs, so the row must name the tool")
@@ -163,7 +163,7 @@ class Targets:
         outputs = Output.everything.filter(case__in=among(self._case_ids)).values_list(
             "case", "tool", "run", "pk", "error"
         )
-        return {(case, tool, run): (pk, error) for case, tool, run, pk, error in outputs}
+        return {(case, cells.composed(tool), run): (pk, error) for case, tool, run, pk, error in outputs}
 
     @cached_property
     def _case_lengths(self) -> dict[int | None, int]:

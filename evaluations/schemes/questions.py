@@ -6,6 +6,7 @@ gives the JSON value for it.
 
 import json
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -44,8 +45,8 @@ Name = Annotated[
 
 
 def fold(label: object) -> str:
-    """Labels match whatever their letter case, and a space matches `_`."""
-    return "_".join(str(label).casefold().replace("_", " ").split())
+    """Labels match whatever their letter case and however their accents are stored, and a space matches `_`."""
+    return "_".join(unicodedata.normalize("NFC", str(label)).casefold().replace("_", " ").split())
 
 
 class Scheme(Strict):

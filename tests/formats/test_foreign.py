@@ -89,6 +89,8 @@ def test_lm_eval_filters_are_scorers_of_one_output(read):
     assert pick(study, "cases", "prompt", "reference") == [("Two and two?", "4")]
     assert pick(study, "outputs", "text") == [("4",)]
     assert pick(study, "predictions", "model", "label") == [("match (strict)", "no"), ("match (loose)", "yes")]
+    as_text = read(harness_row(match="1.0", bleu=["4", "4"], metrics=["match", "bleu"]))
+    assert pick(as_text, "predictions", "model", "label") == [("match", "yes")]
     with pytest.raises(Invalid, match="no generated text"):
         read(harness_row(resps=[[["-1.5", "False"]]]))
 
@@ -121,5 +123,6 @@ def test_spans_are_checked_against_their_text(read):
         return export(annotation(region("labels", "names", start=start, end=end, text="audit", labels=["Event"])))
 
     assert pick(read(marked(5, 10)), "labels", "spans") == [([[3, 8]],)]
+    assert pick(read(marked(3.0, "8")), "labels", "spans") == [([[3, 8]],)]
     with pytest.raises(Invalid, match=r"row 1: the span \[6, 11\] of task 1 does not hold its text 'audit'"):
         read(marked(6, 11))

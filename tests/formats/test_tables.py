@@ -3,10 +3,13 @@ from datetime import datetime
 
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.tables import read_table
+from evaluations.formats.text import decode
 from evaluations.importers.folder import import_folder
 from tests.cast import write_study
 from tests.shared import SHARED, needs_shared
@@ -84,6 +87,13 @@ def test_a_very_long_cell_is_whole(read):
 @pytest.mark.parametrize("text", ["ر<اr|", "larr語", "✓ done → ok", "x²+y²", "charset=cp1252 é"])
 def test_valid_utf8_is_never_taken_for_another_encoding(read, text):
     assert cells(read(f"case,text\n{text},")) == [{"case": text, "text": ""}]
+
+
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=4), st.sampled_from(["", "caf", TYPED])
+)
+def test_nor_is_any_short_text(text, before):
+    assert decode((before + text).encode(), "a.txt") == before + text
 
 
 def test_an_explicit_encoding(read):

@@ -36,6 +36,48 @@ def test_cells_are_read_as_people_type_them(make_study, add):
     assert summary.empty_labels == 1
 
 
+def test_a_point_before_three_digits_is_ambiguous_among_decimal_commas(make_study, add):
+    make_study()
+    sheet = "case;tool;text;seconds;cost\nc0;x;a;1.500;\nc0;y;b;2;{}\n"
+    [problem] = problems(add, sheet.format("0,5"), "outputs.csv")
+    assert places([problem]) == [("outputs.csv", 2, "seconds")]
+    assert "row 3 has a decimal comma" in problem.cause
+    add(sheet.format("0.5"), "outputs.csv")
+    assert Output.objects.get(tool="x").seconds == 1.5
+
+
+def test_a_word_for_no_error_is_no_failure(make_study, add):
+    make_study()
+    add("case,tool,text,error\nc0,x,a,NA\nc0,y,,None\nc0,z,half,timed out\n", "outputs.csv")
+    assert dict(Output.objects.values_list("tool", "error")) == {"x": "", "y": "None", "z": "timed out"}
+    add(
+        '[{"case": "c0", "question": "audited", "model": "m", "label": "ambiguous", "error": false}]',
+        "predictions.json",
+    )
+    assert Prediction.objects.values_list("label", "error").get() == ("ambiguous", "")
+
+
+def test_a_name_is_the_same_however_its_accents_are_stored(make_study, add):
+    one, two = "Zo\u00eb", "Zoe\u0308"
+    question = {**CORRECT, "key": one, "labels": [one, "no"], "pass": []}
+    cases = [{"case": two, "text": "a"}, {"case": "b", "text": "b", "family": one}]
+    outputs = [{"case": one, "tool": two, "text": "a"}, {"case": "b", "tool": one, "text": "b"}]
+    make_study(questions=[question], cases=cases, outputs=outputs)
+    add(f"case,question,tool,reviewer,label\n{one},{two},{one},{two},{two}\nb,{one},{two},{one},no\n", origin="human")
+    assert set(Case.objects.values_list("family", "outputs__tool")) == {(one, two)}
+    assert set(Answer.objects.values_list("reviewer__name", "label")) == {(one, one), (one, "no")}
+    [problem] = problems(add, "case,tool,text\nb,x,a\nb,ｘ,b\n", "outputs.csv")
+    assert "use one spelling" in problem.cause
+
+
+def test_documents_taken_for_windows_1252_are_noted_once(make_study, tmp_path):
+    make_study()
+    paths = [tmp_path / "a.txt", tmp_path / "b.txt"]
+    for path in paths:
+        path.write_bytes("Привет".encode("cp1251"))
+    assert "".join(import_files(paths, "study").lines()).count("was read as Windows-1252") == 1
+
+
 def test_the_origin_is_never_assumed(make_study, add):
     make_study()
     rows = "case,question,reviewer,label\nc0,audited,ann,documented\n"

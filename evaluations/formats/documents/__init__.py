@@ -9,7 +9,7 @@ from evaluations.formats.documents.extraction import TOO_LONG, Extraction
 from evaluations.formats.documents.pdf import read_pdf, render_page
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.formats.documents.word import read_word
-from evaluations.formats.text import UNSTORABLE, decode
+from evaluations.formats.text import UNSTORABLE, decode_with_doubt
 
 __all__ = ["SUFFIXES", "Extraction", "extract", "find_quote", "render_page"]
 
@@ -27,20 +27,21 @@ def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extra
             raise Invalid("The file is empty.")
         if suffix == ".pdf" or start == b"%PDF-":
             return read_pdf(path)
-        return Extraction(_checked(_read_text(path, suffix, start, encoding)))
+        return _read_text(path, suffix, start, encoding)
     except Invalid as error:
         cause = str(error).removesuffix(".")
         return Extraction(failure=f"{cause[0].upper()}{cause[1:]}.")
 
 
-def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> str:
+def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> Extraction:
     if start.startswith(OLD_OFFICE_START):
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
-        return read_word(path)
+        return Extraction(_checked(read_word(path)))
     if suffix and suffix not in SUFFIXES:
         raise Invalid("Only text, Markdown, DOCX and PDF documents can be read.")
-    return decode(path.read_bytes(), "", encoding)
+    text, in_doubt = decode_with_doubt(path.read_bytes(), "", encoding)
+    return Extraction(_checked(text), encoding_in_doubt=in_doubt)
 
 
 def _checked(text: str) -> str:

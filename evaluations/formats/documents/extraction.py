@@ -18,6 +18,7 @@ class Extraction:
     page_starts: tuple[int, ...] = ()
     unreadable_pages: tuple[int, ...] = ()
     failure: str = ""
+    encoding_in_doubt: bool = False
 
     @property
     def pages(self) -> int:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
@@ -13,6 +14,8 @@ from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verd
 from evaluations.formats.foreign.conversion import Shape, load_json, shaped
 
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]*\d)")
+# The harness writes as text what its JSON encoder does not know, such as a float32.
+_SCORE = TypeAdapter(FiniteFloat)
 
 
 class _Sample(Shape):
@@ -131,5 +134,11 @@ def _strings(value: Any) -> list[str]:
 
 def _metrics(sample: _Sample) -> dict[str, float]:
     """Corpus metrics such as BLEU hold their inputs in place of a score, and are left out."""
-    scores = {key: value for key, value in (sample.model_extra or {}).items() if isinstance(value, int | float)}
-    return {key: value for key, value in scores.items() if sample.metrics is None or key in sample.metrics}
+    extra = sample.model_extra or {}
+    if sample.metrics is None:
+        return {key: value for key, value in extra.items() if isinstance(value, int | float)}
+    scores = {}
+    for key in sample.metrics:
+        with suppress(ValidationError):
+            scores[key] = _SCORE.validate_python(extra.get(key))
+    return scores

@@ -11,7 +11,7 @@ from evaluations.formats.tables.delimited import read_delimited
 from evaluations.formats.tables.records import read_records
 from evaluations.formats.tables.table import Row, Table, column_name
 from evaluations.formats.tables.workbook import read_workbook
-from evaluations.formats.text import decode, find_encoding
+from evaluations.formats.text import decode_with_doubt, doubt_note
 
 __all__ = ["SUFFIXES", "Row", "Table", "column_name", "read_table"]
 
@@ -32,14 +32,6 @@ def read_table(path: Path, known: Iterable[str] = (), *, name: str = "", encodin
     names = frozenset(map(column_name, known))
     if suffix == ".xlsx" or start == ZIP_START:
         return read_workbook(path, name, names)
-    content, notes = _read_text(path, name, encoding)
+    content, in_doubt = decode_with_doubt(path.read_bytes(), name, encoding)
     table = read_records(content, name) if "json" in suffix else read_delimited(content, name, names)
-    return replace(table, notes=notes)
-
-
-def _read_text(path: Path, name: str, given: str | None) -> tuple[str, tuple[str, ...]]:
-    data = path.read_bytes()
-    encoding = given or find_encoding(data, name)
-    # Other one-byte encodings pass for this one.
-    note = f"{name} was read as Windows-1252. If its letters look wrong, save it as UTF-8 or give its encoding."
-    return decode(data, name, encoding), (note,) if encoding == "cp1252" and not given else ()
+    return replace(table, notes=(doubt_note(name),)) if in_doubt else table

@@ -1,10 +1,13 @@
 """The parts of a Label Studio JSON export that are read."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import AliasChoices, Field
 
 from evaluations.formats.foreign.conversion import Shape
+
+# A script may have written 2 as 2.0 or "2". Other regions have times or XPaths here.
+Offset = Annotated[int | Any, Field(union_mode="left_to_right")]
 
 
 class Value(Shape):
@@ -13,8 +16,8 @@ class Value(Shape):
     taxonomy: list[list[str]] = []
     labels: list[str] = []
     text: str | list[str] | None = None
-    start: Any = None
-    end: Any = None
+    start: Offset = None
+    end: Offset = None
 
 
 class Result(Shape):
