@@ -96,6 +96,14 @@ def test_the_sentence_cursor_starts_at_a_hit_moves_and_extends(review_of):
     assert stored() == [("documented", [[18, 54]], "")]
 
 
+def test_the_sentence_cursor_takes_a_lists_entries_one_by_one(review_of):
+    entries = ["It shall:", "a) keep it", "b. return it;", "not copy, (unless asked) or", "iv) tell; and", "(c) pay."]
+    review = review_of("\n".join(entries[:-1]) + " " + entries[-1])
+    for entry in entries:
+        review.press("ArrowRight")
+        assert review.highlighted("cursor") == [entry]
+
+
 def test_a_quote_scrolls_to_its_passage(review_of):
     review = review_of("Filler.\n" * 300 + "The audit was done.")
     body = review.page.locator(".document-body")

@@ -2,19 +2,23 @@
 import { paint, scrollToRange, view } from "./highlights.js";
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "sentence" });
+// A line break before a small letter only wraps a line, unless a list's next entry follows: "b)", "iv."
+const WRAP = /(?<![:;]\s?)\r?\n(?=[ \t]*(?!(\p{L}|[ivx]+)[.)]\s)\p{Ll})/gu;
+// So that one entry can be cited from a list that runs on in a line: "…; or (b) …"
+const ENTRY = /(?<=[:;,]( and| or)?) (?=\(\w{1,4}\) )/g;
 
 /** Each sentence's UTF-16 offsets, without the space around it. */
 function sentences(string) {
-  // A line break before a small letter only wraps a line. The replacement keeps every offset.
-  const unwrapped = string.replace(/\r?\n(?=[ \t]*\p{Ll})/gu, (lineBreak) => " ".repeat(lineBreak.length));
+  // The replacements keep every offset.
+  const unwrapped = string.replace(WRAP, (lineBreak) => " ".repeat(lineBreak.length)).replace(ENTRY, "\n");
   const found = [];
   let numbered = false;
   for (const { index, segment } of segmenter.segment(unwrapped)) {
     if (!segment.trim()) continue;
     const from = numbered ? found.pop()[0] : index + segment.length - segment.trimStart().length;
     found.push([from, index + segment.trimEnd().length]);
-    // A clause's number, such as "7.", belongs to the sentence after it.
-    numbered = /^\s*[\d.]+ +$/.test(segment);
+    // A clause's number, such as "7." or "b.", belongs to the sentence after it.
+    numbered = /^\s*([\d.]+|(\p{L}|[ivx]+)\.) +$/iu.test(segment);
   }
   return found;
 }

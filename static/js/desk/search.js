@@ -70,6 +70,7 @@ export class Search {
     paint("hit", hits.slice(index, index + 1).map(range));
     if (hits.length) scrollToRange(range(hits[index]));
     this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No match";
+    this.count.classList.toggle("found", hits.length > 0);
     for (const button of this.steps) button.hidden = hits.length < 2;
   }
 }
