@@ -67,10 +67,10 @@ def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     items = filters.select(lead)
     rest = following(items, led_item(visitor(request), filters.after)[1]) if filters.after else items
     lines = queue_lines(lead, leading(rest, PAGE + 1))
-    counts = queue_counts(lead, filters.question)
     context = {
         "filters": filters,
-        "views": [(name, view, sum(counts[each] for each in view.queues)) for name, view in VIEWS.items()],
+        "views": _worth_offering(queue_counts(lead, filters.question), filters.show),
+        "decided": request.session.get(last_decided(lead)),
         "view": VIEWS.get(filters.show),
         "reviews_left": lead.study.seats_left,
         "questions": [show_question(each.scheme) for each in current_questions(lead.study) if each.scheme.adjudicated],
@@ -78,6 +78,18 @@ def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "more": len(lines) > PAGE,
     }
     return render(request, "queue/list.html", context)
+
+
+def last_decided(lead: Reviewer) -> str:
+    """The session's key for the item that this lead decided last, which has usually left the queue."""
+    return f"decided-{lead.study.slug}"
+
+
+def _worth_offering(counts: dict[str, int], shown: str) -> list[tuple[str, View, int]]:
+    """Filters with their counts, less the empty ones, and less Disputes while it is all of To do."""
+    sizes = {name: sum(counts[each] for each in view.queues) for name, view in VIEWS.items()}
+    idle = {name for name, size in sizes.items() if not size} | (set() if sizes["challenge"] else {"dispute"})
+    return [(name, view, sizes[name]) for name, view in VIEWS.items() if name in ("todo", shown) or name not in idle]
 
 
 urlpatterns = [path("s/<slug:slug>/disagreements/", queue, name="queue")]

@@ -25,7 +25,7 @@ from evaluations.schemes.answers import Spans
 from evaluations.schemes.validation import refusing
 from evaluations.web.guards import item_page
 from evaluations.web.posted import posted_reason, read_query
-from evaluations.web.queue import Filters
+from evaluations.web.queue import Filters, last_decided
 from evaluations.web.review import come_back_after
 from evaluations.web.review_cards import scale_points
 from evaluations.web.unblinding import ask_before_results
@@ -63,6 +63,7 @@ def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
             item.refresh_from_db()
             return _dispute(request, lead, item, filters, request.POST, refusal)
         messages.success(request, DONE[action])
+        request.session[last_decided(lead)] = str(item.uid)
         return redirect(_onward(lead, item, filters))
     if lead.study.slug not in request.session.get(NO_OFFERS, ()) and opening.can_answer_first(lead, item):
         context = {"item": item.uid, "question": show_question(item.question.scheme), "filters": filters}
@@ -128,6 +129,7 @@ def _dispute(
         "choices": _choices(dispute.question),
         "place": _place(lead, item, filters),
         "filters": filters,
+        "decided": request.session.get(last_decided(lead)),
         "typed": typed,
         "refusal": "\n".join(causes),
         "closed": _why_closed(lead.study, item),

@@ -62,14 +62,30 @@ form.addEventListener("submit", (event) => {
 });
 
 // Every decision but asking needs a reason. Going to its field says so more kindly than the browser's warning.
-form.elements.reason?.addEventListener("invalid", (event) => {
-  if (event.target === document.activeElement) return;
+// Ctrl+Enter there finishes the decision that was begun.
+const { reason } = form.elements;
+const rule = form.querySelector("footer [value=rule]");
+let begun = rule;
+function begin(button) {
+  begun = button;
+  reason.placeholder = `Give a reason. Ctrl+Enter then ${button.dataset.does}.`;
+}
+form.addEventListener("click", ({ target }) => {
+  const button = target.closest(".choice") ? rule : target.closest("[data-does]");
+  if (button) begin(button);
+});
+reason?.addEventListener("invalid", (event) => {
+  if (reason === document.activeElement) return;
   event.preventDefault();
-  event.target.placeholder = "Give a reason first. Ctrl+Enter then rules.";
-  event.target.focus();
+  reason.focus();
 });
 
 // An empty output has no text to cite.
 const canCite = ownQuotes && reader.text;
 if (canCite) reader.offerCiting(cite);
-listen({ ...(reader.text && reader.keys), ...(canCite && { e: cite }), r: () => form.elements.reason?.focus() });
+listen({
+  ...(reader.text && reader.keys),
+  ...(canCite && { e: cite }),
+  r: () => reason?.focus(),
+  Enter: ({ target }) => (target === reason ? begun : rule)?.click(),
+});

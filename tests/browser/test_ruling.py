@@ -37,13 +37,25 @@ def test_a_lead_walks_the_queue_and_rules_by_keyboard_alone(make_team, open_disp
     desk.press("s")
     expect(page.get_by_text("A model's suggestion")).to_be_visible()
     desk.press("3", "ArrowRight", "ArrowRight", "ArrowRight", "e", "Enter")
-    expect(page.get_by_placeholder("Give a reason first")).to_be_focused()
+    expect(page.get_by_placeholder("Give a reason")).to_be_focused()
     desk.type("Line 1, j and k")
     expect(page.locator("[data-cited] .quote")).to_have_text("No fee is due.")
     desk.press("Control+Enter")
     expect(page.get_by_role("heading", name="Answer blind first?")).to_be_visible()
     ruling = Ruling.objects.get()
     assert (ruling.label, ruling.spans, ruling.reason) == ("explicitly_missing", [[54, 68]], "Line 1, j and k")
+
+
+def test_the_reason_finishes_the_decision_that_was_begun_and_a_slip_can_be_mended(make_team, open_dispute):
+    page = open_dispute(make_team(labels=split_votes("c0")).lee)
+    desk = ReviewPage(page)
+    desk.press("2", "p")
+    expect(page.get_by_placeholder("then keeps it pending")).to_be_focused()
+    desk.type("Unsure.")
+    desk.press("Control+Enter")
+    page.get_by_role("link", name="Last decided").click()
+    expect(page.locator(".decision")).to_contain_text("You kept it pending")
+    assert Ruling.objects.get().action == "keep"
 
 
 def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_dispute):

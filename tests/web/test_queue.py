@@ -43,7 +43,7 @@ def test_filters_count_and_pages_cover_the_queue(make_team):
     team = make_team(cases=53, labels=split_votes(53))
     decide(team.lee, address("c0"), action="keep")
     first = team.lee.pages.get(QUEUE).context
-    assert [count for _, _, count in first["views"]] == [52, 52, 0, 0, 1]
+    assert [(name, count) for name, _, count in first["views"]] == [("todo", 52), ("kept", 1)]
     rest = team.lee.pages.get(QUEUE, {"after": first["lines"][-1].id}).context
     assert (len({line.id for line in first["lines"] + rest["lines"]}), rest["more"]) == (52, False)
     assert len(team.lee.pages.get(QUEUE, {"show": "kept"}).context["lines"]) == 1
