@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluations.access.address import is_local
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.models import Reviewer, Role
 from evaluations.studies import invitations, offers
@@ -63,6 +64,7 @@ def _page(request: HttpRequest, viewer: Reviewer, invitation: invitations.Invita
     viewer.refresh_from_db(fields=["role"])
     rows = [(member, viewer.is_admin and invitations.may_have_link(member, viewer)) for member in members(viewer.study)]
     context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "invitation": invitation}
+    context["only_here"] = is_local()
     context["offers"] = offers.open_offers().filter(study=viewer.study).order_by("pk")
     return render(request, "people/people.html", context)
 

@@ -1,6 +1,9 @@
 """No page is a dead end."""
 
+import pytest
+
 from evaluations.blinding import sight
+from evaluations.models import Study
 from tests.cast import N, label
 
 
@@ -17,6 +20,22 @@ def test_an_admin_who_cannot_finish_alone_is_told_to_invite_someone(make_team):
 
 def test_nobody_need_be_invited_where_the_other_answers_were_imported(make_team):
     assert "Invite someone" not in page(make_team(labels=[label("c0", "x", "not_located")]).ada)
+
+
+def test_a_draft_says_what_it_waits_for_and_offers_no_review(make_team):
+    team = make_team()
+    Study.objects.update(state="draft")
+    assert ["until you launch" in page(team.ada, path) for path in ("", "people")] == [True, True]
+    assert "Review a few cases" not in page(team.ada)
+    assert "until an admin launches" in page(team.ann)
+    assert 'hx-trigger="every' in page(team.ann, "review/")
+
+
+@pytest.mark.parametrize(("address", "warned"), [("http://127.0.0.1:8000", True), ("http://review.example", False)])
+def test_an_invitation_says_if_it_works_on_this_computer_only(make_team, settings, address, warned):
+    ada, settings.PUBLIC_URL = make_team().ada, address
+    reply = ada.pages.post("/s/study/people/invite", {"name": "new", "role": "annotator"})
+    assert ("works only on the computer" in reply.text) == warned
 
 
 def test_only_the_first_case_points_to_the_guidance(make_team):
