@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from evaluations.assignment import workload
 from evaluations.models import Assignment, Bar, Reviewer, Study, Task
 from evaluations.models.statements import Prepared, write
 
@@ -92,15 +93,16 @@ def undealt(reviewer: Reviewer) -> QuerySet[Task]:
 
 
 def anyone_to_ask(study: Study, task: Task) -> bool:
-    """Whether another blind answer can still come: someone holds the task now, or a member could be given it."""
+    """Whether another blind answer can still come: someone has a seat on the task, or could be given one."""
     if task.assignments.filter(state__in=UNFINISHED, reviewer__active=True).exists():
         return True
-    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None)
-    return any(eligible(member).filter(pk=task.pk).exists() for member in members)
+    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None).select_related("study")
+    free = (member for member in members if workload.is_below_quota(member) and not workload.failed_practice(member))
+    return task.named_seats.exists() or any(eligible(member).filter(pk=task.pk).exists() for member in free)
 
 
 def open_extra_seat(study: Study, task: Task) -> None:
     """Make sure that one more answer is wanted. Asking about a second item of the task adds no second seat."""
-    if not task.vacant and not task.assignments.filter(state=Assignment.State.OPEN).exists():
-        task.extra_seats = task.taken + 1 - task.seats
-        save_seats(study, task)
+    answered = task.taken - task.assignments.filter(state=Assignment.State.OPEN).count() - task.named_seats.count()
+    task.extra_seats = max(task.extra_seats, answered + 1 - task.seats)
+    save_seats(study, task)

@@ -102,6 +102,21 @@ def test_asking_another_needs_someone_who_is_still_blind(team):
     assert standing() == ("pending", "", "dispute")
 
 
+def test_someone_who_has_reached_their_quota_cannot_be_asked(make_team):
+    team = make_team(cases=2, reviewers=1, quota=1)
+    team.ann.answer({**N, "label": "abstain"})
+    team.bo.answer(N)
+    assert team.lee.rule(team.lee.pending()[0], action="ask").status_code == 409
+
+
+def test_the_seat_that_was_asked_for_outlasts_a_leads_skipped_answer(team):
+    [item] = team.lee.pending()
+    held = team.lou.api("POST", f"items/{item['id']}/answer-first").json()
+    assert team.lee.rule(item, action="ask").status_code == 201
+    team.lou.send("skip", held)
+    assert team.cy.next() is not None
+
+
 def test_asking_about_two_items_of_a_case_is_one_more_seat_on_the_whole_task(make_team):
     team = make_team(questions=[EVIDENCE, {**EVIDENCE, "key": "second"}, {**EVIDENCE, "key": "third"}])
     for person, answer in ((team.ann, D), (team.bo, N)):

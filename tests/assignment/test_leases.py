@@ -5,7 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from evaluations.assignment.seats import reclaim_leases
-from evaluations.models import Answer, Assignment, Item, Study
+from evaluations.models import Answer, Assignment, Case, Item, Study
 from tests.cast import TEXT, D, N, prediction
 
 
@@ -103,3 +103,10 @@ def test_going_back_to_a_skipped_case_lets_go_of_the_other(make_team):
     other = team.ann.next()
     team.ann.send("take-back", skipped)
     assert team.bo.next()["case"] == other["case"]
+
+
+def test_skipping_a_named_case_frees_its_seat(make_team):
+    team = make_team(reviewers=1)
+    team.lee.api("POST", "{study}/team/assign", {"name": "ann", "cases": [str(Case.objects.get().uid)]})
+    team.ann.send("skip", team.ann.next())
+    assert team.bo.next() is not None
