@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import traceback
+from collections import Counter
+from itertools import product
 from urllib.parse import parse_qsl, urljoin, urlsplit
 from zipfile import ZipFile
 
@@ -11,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.safety.addresses import send
-from tests.safety.crawl import Page, crawl, kind_of
+from tests.safety.crawl import EACH_KIND, Page, crawl, kind_of
 from tests.safety.furnished import furnish
 
 HOSTILE = """=1+"' x-evil=1 </title></script></textarea><x-evil>{{6*7}}%s"""
@@ -21,11 +23,6 @@ ODD_VALUES = [HOSTILE + MORE, "a\0b", "9" * 30, "²"]
 
 def hostile(name, long=False):
     return f"{HOSTILE}{name}{MORE * long}"
-
-
-@pytest.fixture
-def people(make_study):
-    return furnish(make_study, "study", hostile, hostile("admin"))
 
 
 def live_markup(html):
@@ -55,32 +52,20 @@ def faults_in(name, content):
         json.loads(content)
 
 
-def crash(reply):
-    return reply.status_code >= 500 and "".join(traceback.format_exception(*reply.exc_info, limit=-4))[-900:]
+def faults_of(reply):
+    if reply.status_code >= 500:
+        yield "".join(traceback.format_exception(*reply.exc_info, limit=-4))[-900:]
+    yield from faults_in(reply.get("Content-Type", "").partition(";")[0], reply.body)
+    yield from (name for name, value in reply.items() if "<x-evil" in value or name.lower() == "x-evil")
+    policy = reply["Content-Security-Policy"]
+    if "form-action 'self'" not in policy or "unsafe" in policy:
+        yield "a weak CSP"
 
 
-def test_hostile_text_stays_text(people):
-    faults, showing = set(), set()
-    for person in people:
-        for address, reply in crawl(person):
-            route, kind = kind_of(address)[0], reply.get("Content-Type", "").partition(";")[0]
-            found = [*faults_in(kind, reply.body), crash(reply)]
-            found += [name for name, value in reply.items() if "<x-evil" in value or name.lower() == "x-evil"]
-            if (
-                "form-action 'self'" not in reply["Content-Security-Policy"]
-                or "unsafe" in reply["Content-Security-Policy"]
-            ):
-                found.append("a weak CSP")
-            faults |= {f"{route}: {fault}" for fault in found if fault}
-            if b"x-evil" in reply.body or reply.body.startswith(b"PK"):
-                showing.add(route)
-    assert not faults, "\n".join(sorted(faults))
-    assert showing >= {"review", "queue-item", "report-download", "references-download", "audit-group", "scorers"}
-
-
-def test_no_value_in_a_form_or_a_query_crashes_a_page(people):
-    admin, forms, faults = people[0], {}, set()
-    for address, reply in crawl(admin):
+def forms_in(pages):
+    """One of each kind of form and query, as its method, route, address and fields."""
+    forms = {}
+    for address, reply in pages:
         if query := dict(parse_qsl(urlsplit(address).query)):
             forms["GET", *kind_of(address)] = urlsplit(address).path, query
         for form, fields in reply.page.forms if reply.page else ():
@@ -89,14 +74,27 @@ def test_no_value_in_a_form_or_a_query_crashes_a_page(people):
             method = "POST" if "hx-post" in form else form.get("method", "GET").upper()
             if method != "DIALOG":
                 forms[method, *kind_of(target), *fields] = target, fields
-    assert len(forms) > 30
-    for (method, route, *_), (target, fields) in forms.items():
-        for name in fields:
-            for value in ODD_VALUES:
-                reply = send(admin, method, target, {**fields, name: value})
-                found = [crash(reply), *faults_in(reply.get("Content-Type", "").partition(";")[0], reply.body)]
-                faults |= {f"{method} {route}, {name}={value[:9]!r}: {fault}" for fault in found if fault}
+    return [(method, route, *form) for (method, route, *_), form in forms.items()]
+
+
+def test_hostile_text_stays_text_and_crashes_nothing_whether_stored_or_typed(make_study):
+    admin, ann = furnish(make_study, "study", hostile, hostile("admin"))
+    admins_pages = list(crawl(admin))
+    replies = [(kind_of(address)[0], reply) for address, reply in (*admins_pages, *crawl(ann))]
+    faults = {f"{route}: {fault}" for route, reply in replies for fault in faults_of(reply)}
+    showing = {route for route, reply in replies if b"x-evil" in reply.body or reply.body.startswith(b"PK")}
+
+    forms, tries = forms_in(admins_pages), Counter()
+    for method, route, target, fields in forms:
+        # The report's links put the same few filters together in dozens of ways.
+        tries.update((route, name) for name in fields)
+        fresh = [name for name in fields if method == "POST" or tries[route, name] <= EACH_KIND]
+        for name, value in product(fresh, ODD_VALUES):
+            reply = send(admin, method, target, {**fields, name: value})
+            faults |= {f"{method} {route}, {name}={value[:9]!r}: {fault}" for fault in faults_of(reply)}
     assert not faults, "\n".join(sorted(faults))
+    assert len(forms) > 30
+    assert showing >= {"review", "queue-item", "report-download", "references-download", "audit-group", "scorers"}
 
 
 @pytest.mark.parametrize(
