@@ -17,7 +17,7 @@ def get_masking(request: Request, slug: str) -> Response:
 
 @described({200: Preview}, Masking)
 def replace_masking(request: Request, slug: str) -> Response:
-    """Replace the names that you added, and those that count as ordinary words."""
+    """Replace the names that you added and those that count as ordinary words. This accepts the matches."""
     admin = as_admin(request, slug)
     change_masking(admin, read_body(request, Masking))
     return Response(preview(admin))

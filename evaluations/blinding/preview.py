@@ -41,6 +41,8 @@ class Preview:
     # The admin's own changes to the list.
     names: tuple[str, ...]
     ordinary: tuple[str, ...]
+    # False while an import's matches wait for the lists to be saved, changed or not.
+    accepted: bool
     # A large study is previewed on a random sample of its cases.
     sampled: bool
     outputs: int
@@ -73,6 +75,7 @@ def preview(admin: Reviewer) -> Preview:
     return Preview(
         names=study.protocol.masking.names,
         ordinary=study.protocol.masking.ordinary,
+        accepted=not unaccepted(study).exists(),
         sampled=cases[MOST_CASES:].exists(),
         outputs=len(per_output),
         outputs_masked=sum(map(bool, per_output)),
@@ -92,9 +95,13 @@ def note_matches(batch: Batch) -> bool:
 
 
 def worth_checking(admin: Reviewer) -> bool:
-    """Whether an import had matches, and a change to the list could still reach a reviewer."""
-    study = admin.study
-    return study.seats_left > 0 and Batch.objects.filter(study=study, summary__masked=True).exists()
+    """Whether matches wait to be accepted, and a change to the list could still reach a reviewer."""
+    return admin.study.seats_left > 0 and unaccepted(admin.study).exists()
+
+
+def unaccepted(study: Study) -> QuerySet[Batch]:
+    """The imports with matches that came after an admin last saved the lists. They hold up a launch."""
+    return Batch.objects.filter(study=study, summary__masked=True)
 
 
 def _cases(study: Study, outputs: QuerySet[Output]) -> QuerySet[Case]:

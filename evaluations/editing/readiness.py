@@ -7,6 +7,7 @@ from math import ceil
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
+from evaluations.blinding.preview import unaccepted
 from evaluations.editing.catching_up import is_catching_up
 from evaluations.models import Answer, Batch, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.questions import Preference
@@ -19,7 +20,7 @@ SECONDS_AN_ANSWER = 10
 
 @dataclass(frozen=True)
 class Point:
-    """`step` is where to mend it: questions, cases, documents, guidance, rules or people."""
+    """`step` is where to mend it: questions, cases, documents, masking, guidance, rules or people."""
 
     step: str
     text: str
@@ -69,6 +70,8 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
         yield Point("cases", "An import is still running.")
     elif not cases:
         yield Point("cases", "There are no cases yet.")
+    if study.state == Study.State.DRAFT and unaccepted(study).exists():
+        yield Point("masking", "Some names in the outputs will be hidden. Nobody has accepted that yet.")
     if is_catching_up(study):
         yield Point("questions", "The last change is still being applied to the cases. Reload in a moment.")
         return

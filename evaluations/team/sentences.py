@@ -39,6 +39,7 @@ DID = {
     "mapping approved": "approved a mapping from {source} to {target}",
     "mapping discarded": "discarded a mapping from {source}",
     "mapping written": "wrote a mapping from {source} to {target}",
+    "masking accepted": "accepted the names that are masked",
     "masking changed": "changed the names that are masked",
     "member deactivated": "deactivated {name}",
     "member set": "gave {name} the role {role}",
