@@ -1,10 +1,10 @@
 """Taking a case out of the study's results, and putting it back. Its answers are kept either way."""
 
 from evaluations.assignment.planning import plan
-from evaluations.assignment.seats import release
+from evaluations.assignment.seats import end_leases_on
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Assignment, Case, Reviewer
+from evaluations.models import Case, Reviewer
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
@@ -27,8 +27,7 @@ def _set_exclusion(lead: Reviewer, case: Case, reason: str, action: str) -> None
         case.exclusion = reason
         case.save(update_fields=["exclusion"])
         if reason:
-            held = Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN)
-            release(study, held, Assignment.State.EXPIRED)
+            end_leases_on(study, case)
         refresh(study, list(case.items.values_list("pk", flat=True)))
         plan(study, [case.pk])
         record(study, lead, action, case=str(case.uid), reason=reason)

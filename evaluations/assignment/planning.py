@@ -1,6 +1,6 @@
 """Turns items into tasks, in an order that the study's seed shuffles."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from operator import attrgetter, itemgetter
 from random import Random
@@ -196,12 +196,18 @@ def _count_for_progress(study: Study) -> None:
     counts = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, closed=False).aggregate(
         tasks=Count("pk"), free=Sum(Greatest(F("seats") - F("taken"), 0), default=0)
     )
-    held = Assignment.objects.filter(
-        study=study, state=Assignment.State.OPEN, task__purpose=Task.Purpose.REVIEW
-    ).count()
-    held += NamedSeat.objects.filter(study=study, task__closed=False).count()
+    held = _held_and_needed(study)
     if counts["free"] + held > study.seats_left:
         Reviewer.objects.filter(study=study).update(ran_out=False)
     exercises.recount(study)
     study.task_count, study.seats_left = counts["tasks"], counts["free"] + held
     study.save(update_fields=["task_count", "seats_left"])
+
+
+def _held_and_needed(study: Study) -> int:
+    """The seats that are leased or named, less those beyond what their tasks need."""
+    leased = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__purpose=Task.Purpose.REVIEW)
+    named = NamedSeat.objects.filter(study=study, task__closed=False)
+    columns = "task", "task__taken", "task__seats"
+    held = Counter([*leased.values_list(*columns), *named.values_list(*columns)])
+    return sum(max(count - max(taken - seats, 0), 0) for (_, taken, seats), count in held.items())

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from evaluations.assignment import workload
-from evaluations.models import Assignment, Bar, Reviewer, Study, Task
+from evaluations.models import Assignment, Bar, Case, Reviewer, Study, Task
 from evaluations.models.statements import Prepared, write
 
 LEASE = timedelta(minutes=30)
@@ -52,6 +52,11 @@ def release(study: Study, assignments: Iterable[Assignment], state: str) -> None
             save_seats(study, task)
         assignment.state, assignment.ended_at = state, timezone.now()
         write(assignment, "state", "ended_at")
+
+
+def end_leases_on(study: Study, case: Case) -> None:
+    """Their drafts wait, in case it is dealt again."""
+    release(study, Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN), Assignment.State.EXPIRED)
 
 
 def reclaim_leases(study: Study) -> None:
@@ -103,6 +108,20 @@ def anyone_to_ask(study: Study, task: Task) -> bool:
 
 def open_extra_seat(study: Study, task: Task) -> None:
     """Make sure that one more answer is wanted. Asking about a second item of the task adds no second seat."""
-    answered = task.taken - task.assignments.filter(state=Assignment.State.OPEN).count() - task.named_seats.count()
-    task.extra_seats = max(task.extra_seats, answered + 1 - task.seats)
+    task.extra_seats = max(task.extra_seats, _answered(task) + 1 - task.seats)
     save_seats(study, task)
+
+
+def count_off(study: Study, task: Task) -> None:
+    """After a lock is stored: one review fewer is left, unless the task already had all that it needs."""
+    if task.purpose != Task.Purpose.REVIEW or not study.seats_left:
+        return
+    # Only a task with more people than seats costs queries.
+    if task.taken <= task.seats or _answered(task) <= task.seats:
+        study.seats_left -= 1
+        write(study, "seats_left")
+
+
+def _answered(task: Task) -> int:
+    """The seats filled by a lock or an import, rather than held or kept for someone."""
+    return task.taken - task.assignments.filter(state=Assignment.State.OPEN).count() - task.named_seats.count()

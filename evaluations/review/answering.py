@@ -65,9 +65,6 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
     if assignment.state == Assignment.State.EXPIRED:
         # Someone else may have the seat by now. Both answers are kept.
         seats.take_seat(study, task)
-    if task.purpose == Task.Purpose.REVIEW and task.taken <= task.seats and study.seats_left:
-        study.seats_left -= 1
-        write(study, "seats_left")
 
     seconds = assignment.seconds if seconds is None else seconds
     assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
@@ -77,6 +74,7 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
     assignment.awaiting = not practice and has_anything_to_reveal(layout)
     assignment.guess_due = not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
     write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
+    seats.count_off(study, task)
 
 
 def _store(layout: Layout, checked: entries.Entries) -> None:

@@ -4,6 +4,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
+from evaluations.assignment.planning import plan
 from evaluations.assignment.seats import reclaim_leases
 from evaluations.models import Answer, Assignment, Case, Item, Study
 from tests.cast import TEXT, D, N, prediction
@@ -110,3 +111,32 @@ def test_skipping_a_named_case_frees_its_seat(make_team):
     team.lee.api("POST", "{study}/team/assign", {"name": "ann", "cases": [str(Case.objects.get().uid)]})
     team.ann.send("skip", team.ann.next())
     assert team.bo.next() is not None
+
+
+@pytest.mark.parametrize("replanned", [False, True])
+def test_a_late_lock_and_its_replacement_are_one_review_done(make_team, replanned):
+    team = make_team(cases=2, reviewers=1)
+    late = team.ann.next()
+    end_leases()
+    team.bo.next()
+    team.ann.send("lock", late, N)
+    if replanned:
+        plan(Study.objects.get(), [])
+    team.bo.answer(N)
+    assert Study.objects.get().seats_left == 1
+
+
+def test_nobody_waits_for_a_lease_once_they_have_reached_their_quota(make_team):
+    team = make_team(cases=2, reviewers=1, quota=1)
+    team.ann.next()
+    team.bo.answer(N)
+    assert team.bo.api("POST", "{study}/next")["Blindreview-Reason"] == "finished"
+
+
+def test_someone_whose_lapsed_case_a_colleague_holds_waits_for_it_and_cannot_take_it_back(make_team):
+    team = make_team(reviewers=1)
+    lapsed = team.ann.next()
+    end_leases()
+    team.bo.next()
+    assert team.ann.api("POST", "{study}/next")["Blindreview-Reason"] == "held"
+    assert team.ann.send("take-back", lapsed).status_code == 409
