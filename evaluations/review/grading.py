@@ -8,10 +8,9 @@ from evaluations.assignment import exercises, seats, workload
 from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import masker
-from evaluations.blinding.suggestions import as_spans
-from evaluations.corpus.predictions import suggesting_run
+from evaluations.blinding.suggestions import as_spans, lacking_suggestions
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Study, Task
+from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Task
 from evaluations.schemes.answers import Address
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
 from evaluations.schemes.status import Status
@@ -50,13 +49,9 @@ def note_lock(layout: Layout) -> None:
 
 def note_amendment(layout: Layout) -> None:
     """A check is scored again, unless having no suggestion after its lock may have given it away."""
-    assignment = layout.assignment
-    if layout.task.purpose == Task.Purpose.CHECK and (assignment.awaiting or not shows_suggestions(assignment.study)):
+    task = layout.task
+    if task.purpose == Task.Purpose.CHECK and not lacking_suggestions(layout.assignment.study, {task.case_id}):
         _score(layout)
-
-
-def shows_suggestions(study: Study) -> bool:
-    return study.protocol.suggestions != "never" and suggesting_run(study) is not None
 
 
 def _score(layout: Layout) -> None:

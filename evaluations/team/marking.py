@@ -9,9 +9,10 @@ from evaluations.access.scope import require
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.assignment import exercises
 from evaluations.assignment.planning import plan
-from evaluations.assignment.seats import UNFINISHED, release
+from evaluations.assignment.seats import UNFINISHED, end_leases_on, release
 from evaluations.blinding import sight
 from evaluations.blinding.showing import excerpt
+from evaluations.blinding.suggestions import lacking_suggestions
 from evaluations.corpus.standing import refresh
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
@@ -29,6 +30,8 @@ class ExerciseLine:
     kind: str
     excerpt: str
     has_right_answers: bool
+    # A check with no suggestion, in a study that shows some: a reviewer could tell it after the lock.
+    stands_out: bool
     stopped: bool
     # Over everyone who has locked it. A case that most get wrong may have a wrong key.
     right: int
@@ -57,8 +60,7 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
             raise Conflict("This case is part of a trial, whose results need it.")
         # Whatever a scorer's sample made of it, all of it is asked from now on.
         Item.everything.filter(case=case).update(unsampled=False)
-        held = Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN)
-        release(lead.study, held, Assignment.State.EXPIRED)
+        end_leases_on(lead.study, case)
         _set_kind(lead, case, kind)
         record(lead.study, lead, "case set aside", case=str(case.uid), use=kind)
 
@@ -96,8 +98,9 @@ def list_exercises(lead: Reviewer, after: UUID | None = None) -> ExercisePage:
     )
     done = Exercise.objects.filter(task__case__in=[row[0] for row in rows]).values_list("task__case")
     scores = {pk: score for pk, *score in done.annotate(got=Sum("right", default=0), of=Sum("asked", default=0))}
+    odd = lacking_suggestions(lead.study, {pk for pk, _, kind, *_ in rows if kind == Case.Exercise.CHECK})
     lines = [
-        ExerciseLine(uid, kind, words, ready, bool(exclusion), *scores.get(pk, (0, 0)))
+        ExerciseLine(uid, kind, words, ready, pk in odd, bool(exclusion), *scores.get(pk, (0, 0)))
         for pk, uid, kind, words, ready, exclusion in rows[:PAGE]
     ]
     return ExercisePage(lines, len(rows) > PAGE)

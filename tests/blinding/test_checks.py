@@ -1,6 +1,7 @@
 """Whether a case is a hidden check changes no byte of what its reviewer receives."""
 
 import pytest
+from django.urls import reverse
 
 from evaluations.models import Exercise
 from tests.blinding.replay import look_around, recording
@@ -36,9 +37,18 @@ def test_a_check_looks_like_any_other_case_before_and_after_its_lock(make_study)
     assert received(make_study, {"c1"}) == received(make_study, set())
 
 
-@pytest.mark.parametrize(("suggested", "right"), [(["r0", "c0"], 1), (["r0"], 0)])
-def test_a_check_that_its_lack_of_a_suggestion_gave_away_keeps_its_first_score(make_team, suggested, right):
-    team = make_team(**with_exercises(1, check=1), predictions=[prediction(each, "documented") for each in suggested])
+@pytest.mark.parametrize(
+    ("shown", "right"),
+    [
+        ({"predictions": [prediction("r0", "documented"), prediction("c0", "documented")]}, 1),
+        ({"predictions": [prediction("r0", "documented"), prediction("c0", "perhaps")]}, 0),
+        ({"passages": [{"case": "r0", "question": "audited", "retriever": "words", "start": 0, "end": 9}]}, 0),
+    ],
+)
+def test_a_check_that_its_lack_of_a_suggestion_gave_away_keeps_its_first_score(make_team, shown, right):
+    team = make_team(**with_exercises(1, check=1), **shown)
     [check] = [each for each in work_through(team.ann, D) if key(each) == "c0"]
     assert team.ann.send("amend", check, N).json() == {"stage": "blind"}
     assert Exercise.objects.get().right == right
+    assert team.lee.api("GET", "{study}/exercises").json()["results"][0]["stands_out"] == (not right)
+    assert ("stands out" in team.lee.pages.get(reverse("people-exercises", args=["study"])).text) == (not right)
