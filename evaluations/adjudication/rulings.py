@@ -77,7 +77,7 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
             page_quotes=[quote.model_dump() for quote in quotes],
             reason=verdict.reason.strip(),
             after_suggestions=sight.has_seen_suggestions(lead, item.case),
-            after_unblinding=(lead.unblinded_through or 0) >= item.case_id,
+            after_unblinding=sight.has_unblinded_on(lead, item.case_id),
             by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
         )
         refresh(study, [item.pk])

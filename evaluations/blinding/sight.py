@@ -44,6 +44,11 @@ def is_unblinded(member: Reviewer) -> bool:
     return member.is_admin and through is not None and through >= (_newest_case(member.study) or 0)
 
 
+def has_unblinded_on(reviewer: Reviewer, case_id: int) -> bool:
+    """Whether this case existed when they last unblinded, whatever their role is now."""
+    return case_id <= (reviewer.unblinded_through or 0)
+
+
 def require_unblinded(admin: Reviewer) -> None:
     """Call it before sending a tool's name, a model's score, a case's hidden columns or a download."""
     require(admin, Role.ADMIN)

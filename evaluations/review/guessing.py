@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evaluations.assignment.dealing import has_work_in
+from evaluations.blinding import sight
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import tool_names
 from evaluations.blinding.values import GuessSheet
@@ -72,7 +73,7 @@ def _require_due(assignment: Assignment) -> None:
         raise Forbidden("You can guess once you have locked your answers to this case and any related ones.")
     if not assignment.slots:
         raise Forbidden("This case showed no outputs, so there is nothing to guess.")
-    if task.case_id <= (reviewer.unblinded_through or 0):
+    if sight.has_unblinded_on(reviewer, task.case_id):
         raise Forbidden("You have unblinded, so you no longer have to guess.")
 
 
