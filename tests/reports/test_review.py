@@ -1,5 +1,7 @@
 """Which answers count, and what they make."""
 
+import krippendorff
+import numpy as np
 import pytest
 
 from evaluations.adjudication.exclusions import exclude_case
@@ -37,6 +39,26 @@ def test_a_lead_who_rules_is_not_counted_as_a_reviewer(make_team):
     after = report(team.study)["overall"]
     assert [each["agreement"]["alpha"]["value"] for each in (before, after)] == pytest.approx([0.125, 0.125])
     assert after["disputes"] == {"waiting": 0, "kept": 0, "upheld": 1, "overruled": 1}
+
+
+def test_a_ruling_for_a_reviewers_label_upholds_them(make_team):
+    team = make_team(labels=answered((DOCUMENTED, NOT_LOCATED)))
+    team.lee.rule(team.lee.pending()[0], label=NOT_LOCATED)
+    assert report(team.study)["overall"]["disputes"]["upheld"] == 1
+
+
+def test_an_abstention_is_a_missing_answer_and_no_disagreement(make_study):
+    study = make_study(cases=2, labels=answered((DOCUMENTED, DOCUMENTED), (DOCUMENTED, "abstain")))
+    raw = report(study)["overall"]["agreement"]["raw"]
+    assert (raw["value"], raw["n"]) == (1, 1)
+
+
+@pytest.mark.parametrize("level", ["ordinal", "interval"])
+def test_alpha_follows_the_scales_level(make_study, level):
+    ratings = [(1, 1), (1, 2), (2, 5), (5, 5)]
+    scale = {"key": "audited", "prompt": "How well?", "type": "scale", "min": 1, "max": 5, "level": level}
+    alpha = report(make_study(questions=[scale], cases=4, labels=answered(*ratings)))["overall"]["agreement"]["alpha"]
+    assert alpha["value"] == pytest.approx(krippendorff.alpha(np.transpose(ratings), level_of_measurement=level))
 
 
 def test_an_amendment_replaces_a_blind_answer_and_a_revision_does_not(make_team):
@@ -97,3 +119,10 @@ def test_a_frozen_set_scores_as_the_review_did_when_it_was_frozen(make_team):
     assert report(team.study, "V1")["overall"]["models"] == then != report(team.study)["overall"]["models"]
     with pytest.raises(Invalid, match="review, imported, v1"):
         report(team.study, "v2")
+
+
+def test_a_frozen_set_keeps_the_families_that_it_had(make_study):
+    study = make_study(cases=2, labels=answered(*[(NOT_LOCATED, NOT_LOCATED)] * 2))
+    freeze(study, None)
+    Case.objects.update(family="one")
+    assert [report(study, source)["units"]["families"] for source in ("v1", "review")] == [2, 1]

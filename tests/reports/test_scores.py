@@ -71,6 +71,34 @@ def test_rows_seen_in_training_are_never_pooled_with_unseen_rows(score):
     assert "seen_in_training" in findings(report)
 
 
+def test_models_are_compared_only_on_rows_that_neither_was_trained_on(score):
+    report = score(
+        [D] * 4,
+        {("learner", 1): [D, D, N, N], ("plain", 1): [N] * 4},
+        lambda n: {"split": "train" if n < 2 else "test"},
+        models={"learner": {"trained_on": ["train"]}},
+    )
+    [pair] = report["overall"]["model_comparison"]["pairs"]
+    assert (pair["difference"]["value"], pair["difference"]["n"], pair["unshared"]) == (0, 2, 2)
+
+
+def test_a_models_intervals_count_families_and_not_cases(score):
+    [model] = score([D] * 4, {("finder", 1): [D] * 4}, lambda n: {"family": f"f{n % 2}"})["overall"]["models"]
+    assert (model["accuracy"]["n"], model["accuracy"]["families"], model["macro_f1"]["families"]) == (4, 2, 2)
+
+
+def test_a_predicted_rating_is_right_up_to_the_scales_tolerance(make_study):
+    study = make_study(
+        questions=[{"key": "audited", "prompt": "How well?", "type": "scale", "min": 1, "max": 5}],
+        cases=3,
+        reviewers=1,
+        labels=[label(f"c{n}", "x", 3) for n in range(3)],
+        predictions=[prediction(f"c{n}", 3 + n) for n in range(3)],
+    )
+    [model] = take_snapshot(study).report["overall"]["models"]
+    assert (model["accuracy"]["count"], model["mean_absolute_error"]["value"]) == (2, 1)
+
+
 def test_many_numbers_become_quartiles_and_file_names_make_no_slices(score):
     [column] = score([D] * 20, {}, lambda n: {"pages": n + 1, "source": f"{n}.pdf"})["overall"]["slices"]
     assert [one["value"] for one in column["values"]] == ["1 to 5", "6 to 10", "11 to 15", "16 to 20"]

@@ -103,6 +103,14 @@ def test_a_revision_stands_beside_the_blind_answer_and_challenges_the_item(make_
     assert Item.objects.values_list("status", "label", "queue").get() == ("single", "not_located", "challenge")
 
 
+def test_a_revision_that_is_taken_back_challenges_nothing(make_team):
+    ann = make_team(reviewers=1).ann
+    assignment = ann.answer(N)
+    for answer, queue in ((D, "challenge"), (N, "")):
+        ann.send("revise", assignment, answer)
+        assert Item.objects.get().queue == queue
+
+
 def test_a_revision_is_never_blind_and_nor_is_an_amendment_after_it(make_team):
     team = make_team()
     assignment = team.ann.answer(N)

@@ -31,6 +31,7 @@ def said(*labels, at=EARLY):
         (CHOICE, 2, ["unreadable", "unreadable"], "pending", ""),
         (SCALE, 2, ["3", "4"], "agreed", "3.5"),
         (SCALE, 2, ["2", "4"], "pending", ""),
+        (SCALE, 2, ["3", "abstain"], "pending", ""),
         (SCALE, 2, ["2", "3.1"], "pending", ""),
         (read_scheme({**QUALITY, "min": 0, "tolerance": 0.3}), 2, ["0.1", "0.4"], "agreed", "0.25"),
         (read_scheme(BEST), 2, ["win", "loss"], "", ""),

@@ -99,6 +99,11 @@ def test_kappas_match_the_libraries_refitted_without_each_family(rng):
     assert [*limits(result.cohen), *limits(result.fleiss), *limits(result.ac1)] == close([*cohen, *fleiss, *ac1])
 
 
+@pytest.mark.parametrize(("categories", "ac1"), [(2, 0), (3, 1 / 3)])
+def test_ac1_counts_the_labels_that_nobody_used(categories, ac1):
+    assert agree([[0, 1, 0, 1], [0, 1, 1, 0]], categories=categories).ac1.value == close(ac1)
+
+
 def test_confusions_and_each_reviewers_agreement():
     result = agree([[0, 0, 1, 2, None], [0, 1, 0, 2, None], [0, 1, None, 1, None], [None, None, None, None, 1]])
     assert result.confusions == (Confusion(0, 1, 2), Confusion(1, 2, 1))

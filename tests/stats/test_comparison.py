@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
@@ -6,7 +8,7 @@ from evaluations.stats.bias import blinding, implied_votes, length_bias, positio
 from evaluations.stats.codes import NONE
 from evaluations.stats.comparison import Judgments, compare
 from evaluations.stats.preferences import Votes, bradley_terry, compare_preferences
-from evaluations.stats.winner import holm, more_families
+from evaluations.stats.winner import Differences, decide, holm, more_families
 from tests.stats.support import close, limits, seeded
 
 
@@ -84,6 +86,13 @@ def test_a_lead_must_survive_the_worst_resolution_of_pending_items():
     assert (result.outcome.winner, result.outcome.failed) == (None, "pending")
     assert (result.tools["A"].score.value, result.tools["A"].bounds) == (1, (0.5, 1))
     assert compare(judged(scores[:, :15]), "AB").outcome.winner == "A"
+    assert compare(judged(scores[::-1]), "AB").outcome.failed == "pending"
+
+
+def test_the_worst_resolution_is_corrected_for_the_number_of_pairs_too():
+    lead = Differences(np.arange(20), value=np.ones(20), lowest=np.full(20, 0.18), highest=np.ones(20))
+    assert decide({("A", "B"): lead}, 1).winner == "A"
+    assert decide(dict.fromkeys(combinations("ABC", 2), lead), 1).failed == "pending"
 
 
 def test_pending_ratings_count_at_their_mean_and_are_bounded_by_the_ratings_given():
@@ -167,3 +176,7 @@ def test_blinding(vectors):
     assert [result.index, *limits(result.right)] == close([vector["index"], *vector["right_share_ci"]])
     assert (result.flagged, result.dont_know) == (vector["flag"], vector["dont_know"])
     assert blinding([], [], [], 2).index is None
+
+
+def test_guessing_at_random_among_four_tools_has_an_index_of_zero():
+    assert blinding(np.arange(40) % 4, np.zeros(40), range(40), tools=4).index == 0

@@ -51,6 +51,12 @@ def test_repeating_rows_within_families_does_not_narrow_the_interval():
     assert (often.count, often.n, often.families) == (750, 1000, 20)
 
 
+def test_families_that_are_all_alike_give_no_narrower_interval_than_independent_rows():
+    outcomes = np.arange(100) % 2
+    alike, independent = proportion(outcomes, np.arange(100) // 2), proportion(outcomes, np.arange(100))
+    assert alike.low < independent.low < independent.high < alike.high
+
+
 def test_no_rows_is_not_tested_rather_than_zero():
     shown = proportion([], []).as_json()
     assert shown.pop("reason").startswith("Not tested")

@@ -58,6 +58,12 @@ def test_missing_answers_that_could_reverse_an_effect_withhold_the_verdict():
     trial = analyse(uniform("N-"), uniform("D-"))
     assert trial.difference.rates["missed_evidence"].high < -0.9
     assert (trial.search_missing, trial.bounds, trial.verdict) == (30, (-1, 0), "not_enough_evidence")
+    assert analyse(uniform("D-"), uniform("N-")).verdict == "not_enough_evidence"
+
+
+def test_a_review_counts_as_a_second_at_least():
+    slip, slow = (arm([(0, 0, "D", "-", "-", "D", seconds)]) for seconds in (0.001, 8.0))
+    assert analyse(slip, slow).time_ratio.value == close(8)
 
 
 @pytest.mark.parametrize(
