@@ -47,6 +47,17 @@ def decimal(value: float | None) -> str:
     return UNDEFINED if value is None else f"{round(value, 2) + 0:.2f}"
 
 
+def points(share: float | None) -> str:
+    """A difference between rates, in percentage points."""
+    if share is None:
+        return UNDEFINED
+    return f"{share * 100:+.1f}".replace("-", "−") if round(share * 1000) else "0.0"
+
+
+def score_gap(gap: float, is_rate: bool) -> str:
+    return f"{100 * gap:g} percentage point{'s' * (gap != 0.01)}" if is_rate else f"{gap:g}"
+
+
 def span(values: Sequence[float], say: Callable[[float], str] = percent) -> str:
     """From the lowest to the highest, or one figure if they read the same."""
     return " to ".join(dict.fromkeys([say(min(values)), say(max(values))]))

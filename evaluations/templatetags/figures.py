@@ -20,6 +20,7 @@ from evaluations.stats.classification import EXTRA_COLUMNS
 register = template.Library()
 for _say in ("percent", "decimal", "figure", "interval", "fraction", "duration", "unit_counts", "families", "in_full"):
     register.filter(_say, getattr(wording, _say))
+register.filter(wording.points)
 register.filter("counted", wording.count)
 register.simple_tag(tiles.tiles)
 
@@ -37,6 +38,16 @@ ACTIONS: dict[Action, tuple[str, str]] = {
     "record_rules": ("Record rules", "decision"),
     "plan_trial": ("Plan a trial", "trial"),
     "read_trial": ("Open the trial", "trial"),
+}
+# The page at which a finding's next step is taken.
+NEXT_STEPS = {
+    "pending_items": ("Open the disagreements", "queue"),
+    "single_reviewer": ACTIONS["invite_reviewers"],
+    "few_families": ACTIONS["add_cases"],
+    "few_runs": ("Add outputs", "setup"),
+    "unequal_cases": ("Add outputs", "setup"),
+    "open_items": ("See who is reviewing", "people"),
+    "not_audited": ACTIONS["read_audit"],
 }
 
 
@@ -92,7 +103,15 @@ def opens(context: Context, text: Any, *within: str | None, **facts: str) -> str
 
 @register.simple_tag
 def action_link(action: Action, slug: str) -> str:
-    words, route = ACTIONS[action]
+    return _link(*ACTIONS[action], slug)
+
+
+@register.simple_tag
+def next_step_link(code: str, slug: str) -> str:
+    return _link(*NEXT_STEPS[code], slug) if code in NEXT_STEPS else ""
+
+
+def _link(words: str, route: str, slug: str) -> str:
     return format_html('<a href="{}">{} →</a>', reverse(route, args=[slug]), words)
 
 

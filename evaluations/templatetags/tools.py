@@ -2,6 +2,7 @@
 
 from django import template
 from django.template import Context
+from django.utils.html import conditional_escape, format_html
 
 from evaluations.decisions.terms import still_to_do_blind
 from evaluations.reports import wording
@@ -34,8 +35,19 @@ def scored_sections(context: Context) -> list[Json]:
     return sorted(scored, key=lambda section: section["key"] != report["comparison"]["question"])
 
 
+@register.simple_tag(takes_context=True)
+def failed_runs(context: Context, name: str, text: str | int) -> str:
+    """A failed run is judged by nobody and so has no row. Its count leads to the tool's list of them."""
+    report = context["report"]
+    tools = report["comparison"]["tools"]
+    if not (tools[name]["first_failures"] and findings.is_about_tools(report)):
+        return conditional_escape(text)
+    page = context.get("report_url", "") if context.get("only") else ""
+    return format_html('<a class="opens" href="{}#failed-{}">{}</a>', page, list(tools).index(name) + 1, text)
+
+
 @register.inclusion_tag("report/tools/spread.html", takes_context=True)
-def spread(context: Context, tool: Json) -> Json:
+def spread(context: Context, name: str, tool: Json) -> Json:
     """A tool's results as one bar, from failed runs through the worst grade to the best."""
     bands = [band | {"shade": _shade(tool["distribution"], place)} for place, band in enumerate(tool["distribution"])]
     bands = [{"label": "failed run", "count": tool["failed_runs"], "shade": "failed", "rows": None}, *bands]
@@ -45,7 +57,11 @@ def spread(context: Context, tool: Json) -> Json:
     for band in bands:
         band |= {"x": f"{start:.2f}%", "width": f"{100 * band['count'] / total:.2f}%"}
         start += 100 * band["count"] / total
-    return {"bands": bands, "rows_url": context.get("rows_url")}
+    return {
+        "bands": bands,
+        "rows_url": context.get("rows_url"),
+        "failed": failed_runs(context, name, tool["failed_runs"]),
+    }
 
 
 def _shade(bands: list[Json], place: int) -> int:
@@ -61,6 +77,11 @@ def grid(tools: Json, by: str) -> list[tuple[str, list[Json | None]]]:
     """What each tool has under `by`, such as its kinds or tags, as rows with a cell for each tool."""
     names = dict.fromkeys(name for tool in tools.values() for name in tool.get(by, {}))
     return [(name, [tool[by].get(name) for tool in tools.values()]) for name in names]
+
+
+@register.filter
+def any_cost(tools: Json) -> bool:
+    return any(part is not None for tool in tools.values() for part in tool["cost"]["parts"].values())
 
 
 @register.filter

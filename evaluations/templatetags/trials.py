@@ -7,7 +7,7 @@ from evaluations.reports.sections import Json
 from evaluations.reports.wording import MEASURES
 
 register = template.Library()
-for _say in ("points", "change", "grounds"):
+for _say in ("change", "grounds"):
     register.filter(_say, getattr(trial_words, _say))
 
 

@@ -83,7 +83,7 @@ def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
 
 def _context(lead: Reviewer) -> dict[str, Any]:
     study, rules = lead.study, current_rules(lead.study)
-    recorded = history(list(versions(study, Terms.Kind.RULES)))
+    recorded = history(study, list(versions(study, Terms.Kind.RULES)))
     context: dict[str, Any] = {
         "rules": rules,
         "history": recorded,

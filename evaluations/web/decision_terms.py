@@ -1,5 +1,6 @@
 """The forms for the decision rules and for the costs."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -19,6 +20,16 @@ from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 
 RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
+LABELS = {
+    "primary": "Primary question",
+    "threshold": "Minimum score",
+    "gap": "The gap that matters",
+    "max_failure_rate": "Highest share of failed runs",
+    "hourly_rate": "Cost of an hour of review or rework",
+    "minor_edit_minutes": "Minutes for a minor edit",
+    "rewrite_minutes": "Minutes for a rewrite",
+    "volume": "Runs to spread one-off costs over",
+}
 RATES = [name for name in Costs.model_fields if name != "tools"]
 
 
@@ -40,7 +51,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             with refusing():
                 terms.record_rules(admin, Rules.model_validate(given))
         except Invalid as error:
-            refusal = str(error)
+            refusal = _in_the_forms_words(error)
         else:
             messages.success(request, "The rules are recorded.")
             return redirect("decision", admin.study.slug)
@@ -71,7 +82,7 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             with refusing():
                 terms.record_costs(admin, Costs.model_validate(given))
         except Invalid as error:
-            refusal = str(error)
+            refusal = _in_the_forms_words(error)
         else:
             messages.success(request, "The costs are recorded.")
             return redirect("decision", admin.study.slug)
@@ -86,6 +97,10 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "refusal": refusal,
     }
     return render(request, "decision/costs.html", context, status=400 if refusal else 200)
+
+
+def _in_the_forms_words(error: Invalid) -> str:
+    return str(Invalid(replace(each, field=LABELS.get(each.field, each.field)) for each in error.problems))
 
 
 def _typed(value: float | str | None) -> str:

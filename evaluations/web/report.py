@@ -12,10 +12,10 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.jobs.queue import dotted_path
-from evaluations.models import Job, Reviewer, Role, Snapshot
+from evaluations.models import Answer, Job, Reviewer, Role, Snapshot
 from evaluations.reports import downloads, opening, snapshots
 from evaluations.reports.display.html import TEMPLATES
-from evaluations.reports.reading.reference import sources
+from evaluations.reports.reading.reference import IMPORTED, sources
 from evaluations.reports.refreshing import latest_report, report_job
 from evaluations.web.guards import study_page
 
@@ -23,7 +23,7 @@ from evaluations.web.guards import study_page
 @study_page(Role.ADMIN)
 def latest(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     now = latest_report(admin, request.GET.get("reference"))
-    context: dict[str, Any] = {"source": now.source, "sources": sources(admin.study), "job": now.job}
+    context: dict[str, Any] = {"source": now.source, "sources": _offered(admin, now.source), "job": now.job}
     if now.snapshot is None:
         return render(request, "report/waiting.html", context)
     return render(request, "report/page.html", snapshot_context(admin, now.snapshot) | context)
@@ -44,7 +44,10 @@ def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
 @study_page(Role.ADMIN)
 def snapshot(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
-    context = snapshot_context(admin, stored) | {"source": stored.reference, "sources": sources(admin.study)}
+    context = snapshot_context(admin, stored) | {
+        "source": stored.reference,
+        "sources": _offered(admin, stored.reference),
+    }
     if (key := request.GET.get("question")) is None:
         return render(request, "report/page.html", context)
     if key not in stored.report["questions"]:
@@ -89,6 +92,12 @@ def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
         "report_url": reverse("report-snapshot", args=address),
         "rows_url": reverse("report-rows", args=address),
     }
+
+
+def _offered(admin: Reviewer, shown: str) -> list[str]:
+    """Imported labels are offered only where there are some."""
+    imported = shown == IMPORTED or Answer.objects.filter(study=admin.study, stage="reference").exists()
+    return [source for source in sources(admin.study) if source != IMPORTED or imported]
 
 
 urlpatterns = [

@@ -61,7 +61,7 @@ def _tools(report: Json) -> Iterator[str]:
             yield from (f"  {name}: {in_full(tool['score'])}" for name, tool in section["tools"].items())
             if primary and len(section["tools"]) > 1:
                 won = section["winner"]
-                yield f"  Winner: {won}" if won else f"  {comparison['reason']} {more_cases(comparison)}"
+                yield f"  Winner: {won}" if won else f"  {comparison['reason']} {more_cases(report)}"
     yield from ("", "Service and cost")
     for name, tool in comparison["tools"].items():
         text, cost = f"  {name}: {fraction(tool['failures'])} runs failed", tool["cost"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evaluations.reports.findings.values import Check, Finding
 from evaluations.reports.ledger import query
 from evaluations.reports.sections import Json
-from evaluations.reports.wording import count, families, figure, label, listed, percent
+from evaluations.reports.wording import count, families, figure, label, listed, percent, score_gap
 from evaluations.stats.clusters import MIN_FAMILIES
 
 ENOUGH_RUNS = 3
@@ -43,17 +43,17 @@ def headline(report: Json) -> str | None:
     return f"{text}, while the review is unfinished" if _unjudged(section) else text
 
 
-def more_cases(comparison: Json) -> str:
+def more_cases(report: Json) -> str:
     """What it would take to have a winner."""
-    more = comparison["more_cases"]
-    if comparison["primary"] is None:
+    primary, more = report["comparison"]["primary"], report["comparison"]["more_cases"]
+    if primary is None:
         return "Record the primary question under Decision, before looking at new results."
     if more is None:
         return "Rule on the pending items."
     if not more["planned"]:
         cases = count(more["families"], "more independent case")
         return f"Review at least {cases}, so that the tools share {MIN_FAMILIES} families."
-    gap = f"a true gap of {more['gap']:g}"
+    gap = f"a true gap of {score_gap(more['gap'], report['questions'][primary]['type'] != 'scale')}"
     assumed = " That is a tenth of the range: record the gap that matters to you under Decision." * more["assumed"]
     if more["families"] is None:
         return f"No practical number of cases would show {gap}: a lead of 1% of the range or less never counts."
@@ -70,7 +70,7 @@ def findings(report: Json) -> Iterator[Finding]:
         return
     comparison = report["comparison"]
     if len(comparison["tools"]) > 1 and not comparison["winner"]:
-        yield Finding("no_winner", "caution", comparison["reason"], more_cases(comparison))
+        yield Finding("no_winner", "caution", comparison["reason"], more_cases(report))
     if comparison["winner_before_late_rulings"] != comparison["winner"]:
         before = f"{name} wins" if (name := comparison["winner_before_late_rulings"]) else "there is no winner"
         text = f"Rulings made after unblinding change the winner: without them, {before}."

@@ -4,17 +4,10 @@ from collections.abc import Iterator
 
 from evaluations.reports.findings.values import Assessment, Check, Finding
 from evaluations.reports.sections import Json
-from evaluations.reports.wording import MEASURES, UNDEFINED, count, percent
+from evaluations.reports.wording import MEASURES, count, percent, points
 from evaluations.stats.trial import MARGIN
 
 VERDICTS = {"helps": "Helps", "harms": "Harms", "not_enough_evidence": "Not enough evidence"}
-
-
-def points(share: float | None) -> str:
-    """A difference between rates, in percentage points."""
-    if share is None:
-        return UNDEFINED
-    return f"{share * 100:+.1f}".replace("-", "−") if round(share * 1000) else "0.0"
 
 
 def change(difference: Json) -> str:

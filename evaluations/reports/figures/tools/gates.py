@@ -9,14 +9,15 @@ from typing import Literal
 import numpy as np
 
 from evaluations.corpus.flags import flags
-from evaluations.models import Terms
+from evaluations.models import Study, Terms
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.sections import Json
-from evaluations.reports.wording import count, families, fraction, interval, percent
+from evaluations.reports.wording import count, families, fraction, interval, percent, score_gap
 from evaluations.schemes.decision import Rules, TagGate
 from evaluations.stats.clusters import MIN_FAMILIES
+from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import versions
 
 Result = Literal["fails", "lacks_evidence", "passes"]
@@ -35,7 +36,8 @@ class Test:
 
 
 def compute(basis: Basis, report: Json) -> None:
-    recorded = list(versions(basis.rows.study, Terms.Kind.RULES))
+    study = basis.rows.study
+    recorded = list(versions(study, Terms.Kind.RULES))
     report["decision"] = None
     if not recorded or not report["comparison"]:
         return
@@ -48,25 +50,27 @@ def compute(basis: Basis, report: Json) -> None:
         results[name] = {"result": min(found, key=WORST_FIRST.index, default="lacks_evidence"), "tests": applied}
     report["decision"] = {
         "rules": rules.model_dump(mode="json"),
-        "history": history(recorded),
+        "history": history(study, recorded),
         "changed_after_unblinding": any(version.after_unblinding for version in recorded),
         "tools": results,
     }
 
 
-def statements(rules: Rules) -> list[str]:
+def statements(rules: Rules, rates: set[str]) -> list[str]:
     """The rules in words, one to a line."""
+    is_rate = rules.primary in rates
     lines = [f"The primary question is “{rules.primary}”"]
-    lines += [_threshold_rule(rules)] if rules.threshold is not None else []
-    lines += [f"A gap of {rules.gap:g} between two tools matters"] if rules.gap else []
+    lines += [_threshold_rule(rules.primary, rules.threshold, is_rate)] if rules.threshold is not None else []
+    lines += [f"A gap of {score_gap(rules.gap, is_rate)} between two tools matters"] if rules.gap else []
     lines += map(str, rules.gates)
     lines += [_failure_rule(rules)] if rules.max_failure_rate is not None else []
     return lines + [TRIAL_RULE] * rules.trial_must_help
 
 
-def history(recorded: list[Terms]) -> list[Json]:
+def history(study: Study, recorded: list[Terms]) -> list[Json]:
     """Each version, oldest first, with what it added to the one before and what it dropped."""
-    said = [statements(Rules.model_validate(version.content)) for version in recorded]
+    rates = _rates(study)
+    said = [statements(Rules.model_validate(version.content), rates) for version in recorded]
     return [
         {
             "by": version.reviewer.name if version.reviewer else None,
@@ -80,8 +84,13 @@ def history(recorded: list[Terms]) -> list[Json]:
     ]
 
 
-def _threshold_rule(rules: Rules) -> str:
-    return f"Scores at least {rules.threshold:g} on “{rules.primary}”"
+def _rates(study: Study) -> set[str]:
+    """The questions whose scores are said as percentages."""
+    return {question.key for question in current_questions(study) if question.scheme.type != "scale"}
+
+
+def _threshold_rule(primary: str, threshold: float, is_rate: bool) -> str:
+    return f"Scores at least {f'{100 * threshold:g}%' if is_rate else f'{threshold:g}'} on “{primary}”"
 
 
 def _failure_rule(rules: Rules) -> str:
@@ -91,7 +100,9 @@ def _failure_rule(rules: Rules) -> str:
 def _tests(basis: Basis, report: Json, rules: Rules) -> Iterator[tuple[str, Callable[[str], Test]]]:
     tools, threshold, most = report["comparison"]["tools"], rules.threshold, rules.max_failure_rate
     if threshold is not None:
-        yield _threshold_rule(rules), lambda name: _threshold(_entry(report, rules.primary, name), threshold)
+        is_rate = rules.primary in _rates(basis.rows.study)
+        rule = _threshold_rule(rules.primary, threshold, is_rate)
+        yield rule, lambda name: _threshold(_entry(report, rules.primary, name), threshold, is_rate)
     for number, gate in enumerate(rules.gates):
         yield str(gate), _tag_gate(basis, report, gate, f"gate{number}")
     if most is not None:
@@ -114,7 +125,7 @@ def _shortfall(entry: Json) -> Test | None:
     return None
 
 
-def _threshold(entry: Json | None, threshold: float) -> Test:
+def _threshold(entry: Json | None, threshold: float, is_rate: bool) -> Test:
     """The interval runs from the lower limit of the worst case of pending items to the upper limit of the best."""
     if entry is None:
         return Test("lacks_evidence", NO_QUESTION)
@@ -122,7 +133,8 @@ def _threshold(entry: Json | None, threshold: float) -> Test:
         return _shortfall(entry) or Test("lacks_evidence", "Its score has no interval.")
     low, high = entry["score_bounds_interval"]
     pending = f", with {count(entry['pending'], 'pending item')}" if entry["pending"] else ""
-    text = f"From {low:.3g} at worst to {high:.3g} at best{pending}."
+    form = ".1%" if is_rate else ".3g"
+    text = f"From {low:{form}} at worst to {high:{form}} at best{pending}."
     if high < threshold:
         return Test("fails", text, entry["rows"])
     return _shortfall(entry) or Test("passes" if low >= threshold else "lacks_evidence", text, entry["rows"])
