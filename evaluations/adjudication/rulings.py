@@ -1,6 +1,6 @@
 """A lead's decisions on an item: rule, keep it pending, or ask one more reviewer."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import ConfigDict
 
@@ -18,7 +18,7 @@ from evaluations.review.citing import check_citations
 from evaluations.review.turns import require_not_closed, reviewers_turn
 from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
 from evaluations.schemes.questions import NON_ANSWERS
-from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.schemes.validation import Strict, Text
 
 
 class Verdict(Strict):
@@ -32,11 +32,6 @@ class Verdict(Strict):
     page_quotes: PageQuotes = ()
     # `Dispute.version`, as the lead saw it.
     version: Text | None = None
-
-
-def read_verdict(body: Any) -> Verdict:
-    with refusing():
-        return Verdict.model_validate(body)
 
 
 def can_ask_another(lead: Reviewer, item: Item) -> bool:

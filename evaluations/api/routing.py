@@ -1,12 +1,12 @@
 """Routes as plain functions, each described in the OpenAPI schema."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.urls import URLPattern, path
 from django.views.decorators.cache import never_cache
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel, RootModel
+from pydantic import RootModel
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -14,10 +14,9 @@ from evaluations.access.scope import membership
 from evaluations.api import schema
 from evaluations.api.conventions import Refused
 from evaluations.models import Reviewer, Role, User
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import Model, validated
 
 Handler = Callable[..., Any]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def described(replies: dict[Any, Any], body: Any = None, query: Any = ()) -> Callable[[Handler], Handler]:
@@ -57,8 +56,7 @@ def as_admin(request: Request, slug: str) -> Reviewer:
 
 
 def read_body(request: Request, shape: type[Model]) -> Model:
-    with refusing():
-        return shape.model_validate(request.data or {})
+    return validated(shape, request.data or {})
 
 
 def read_object(request: Request) -> dict[str, Any]:
@@ -67,5 +65,4 @@ def read_object(request: Request) -> dict[str, Any]:
 
 
 def read_query(request: Request, shape: type[Model]) -> Model:
-    with refusing():
-        return shape.model_validate(request.query_params.dict())
+    return validated(shape, request.query_params.dict())

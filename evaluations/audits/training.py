@@ -14,10 +14,6 @@ def forget_training(study: Study, splits_changed: bool) -> None:
     After a merge, a baseline may have been trained on a family that it was tested on. After new splits, "trained on
     train" names other cases than it did.
     """
-    if splits_changed:
-        names = trained_on_splits(study)
-    else:
-        names = [name for name, facts in study.protocol.models.items() if facts.is_baseline]
-    for name in names:
+    for name in trained_on_splits(study) if splits_changed else study.protocol.baselines:
         study.settings["models"][name].pop("trained_on", None)
     study.save(update_fields=["settings"])

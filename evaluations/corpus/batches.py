@@ -27,8 +27,17 @@ def begin(study: Study) -> Batch:
         raise Conflict(BUSY) from None
 
 
+def is_importing(study: Study) -> bool:
+    return Batch.objects.filter(study=study, settled=False).exists()
+
+
+def is_settling(study: Study) -> bool:
+    """Whether an import's rows are visible, and their statuses and tasks have yet to catch up."""
+    return Batch.objects.filter(study=study, visible=True, settled=False).exists()
+
+
 def require_no_import(study: Study) -> None:
-    if Batch.objects.filter(study=study, settled=False).exists():
+    if is_importing(study):
         raise Conflict("An import is running. Try again once it has finished.")
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from evaluations.corpus.latest import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import TagGate
@@ -31,13 +32,10 @@ class Flag:
 
 def tag_answers(study: Study, question: str) -> QuerySet[Answer]:
     """Each reviewer's latest answer at each stage, where it gives a tag."""
-    later = Answer.objects.filter(
-        item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
-    )
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
     live = Item.objects.filter(study=study, question__key=question, retired=False, case__exclusion="")
     return Answer.objects.filter(
-        counted, ~Exists(later), ~Q(item__output=None), study=study, label__startswith='["', item__in=live
+        counted, is_latest_answer(), ~Q(item__output=None), study=study, label__startswith='["', item__in=live
     )
 
 

@@ -17,8 +17,7 @@ def suggesting_run(study: Study) -> ModelRun | None:
     if not runs or _sample(study):
         return None
     # Fitting a baseline must not start showing it to reviewers.
-    baselines = {name for name, facts in protocol.models.items() if facts.is_baseline}
-    return next((run for run in runs if run.model not in baselines), None)
+    return next((run for run in runs if run.model not in protocol.baselines), None)
 
 
 @Prepared

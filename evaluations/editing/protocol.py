@@ -9,7 +9,7 @@ from evaluations.editing.questions import require_editable
 from evaluations.errors import Invalid, Problem
 from evaluations.models import ModelRun, Reviewer, Role
 from evaluations.schemes.protocol import Protocol
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.studies.lifecycle import checked_title
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
@@ -40,8 +40,7 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         if unknown := changes.keys() - stored.keys():
             raise Invalid(Problem("this cannot be changed here", field=name) for name in sorted(unknown))
         before = study.protocol
-        with refusing():
-            after = Protocol.model_validate(study.settings | {k: v for k, v in changes.items() if k != "title"})
+        after = validated(Protocol, study.settings | {k: v for k, v in changes.items() if k != "title"})
         chosen = after.suggest_from if "suggest_from" in changes else None
         if chosen and not ModelRun.objects.filter(study=study, model=chosen).exists():
             raise Invalid(Problem(f'there are no predictions by "{chosen}"', field="suggest_from"))

@@ -1,9 +1,10 @@
 """Adding, changing and removing questions. Answers are never dropped."""
 
 from evaluations.access.scope import require
+from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Batch, Item, Question, Reviewer, Role, Study
+from evaluations.models import Answer, Item, Question, Reviewer, Role, Study
 from evaluations.schemes.questions import Scale, Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
@@ -70,7 +71,7 @@ def has_answers(study: Study, key: str) -> bool:
 
 def require_editable(admin: Reviewer) -> None:
     require(admin, Role.ADMIN)
-    if Batch.objects.filter(study=admin.study, settled=False).exists():
+    if is_importing(admin.study):
         raise Conflict("An import is running. Change the study once it has finished.")
 
 

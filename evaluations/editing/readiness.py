@@ -8,8 +8,9 @@ from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
 from evaluations.blinding.preview import unaccepted
+from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import is_catching_up
-from evaluations.models import Answer, Batch, Case, Item, Output, Reviewer, Study
+from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.questions import Preference
 from evaluations.studies.questions import current_questions
 
@@ -66,7 +67,7 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
     questions = current_questions(study)
     if not questions:
         yield Point("questions", "There is no question yet.")
-    if Batch.objects.filter(study=study, settled=False).exists():
+    if is_importing(study):
         yield Point("cases", "An import is still running.")
     elif not cases:
         yield Point("cases", "There are no cases yet.")

@@ -11,6 +11,7 @@ from django.db import transaction
 
 from evaluations.access.scope import require
 from evaluations.corpus import uploads
+from evaluations.corpus.batches import is_settling
 from evaluations.editing.starting import require_may_create
 from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
@@ -25,7 +26,7 @@ from evaluations.importers.summary import Summary
 from evaluations.importers.survey import Survey, survey
 from evaluations.jobs import queue
 from evaluations.jobs.progress import Stopped, report
-from evaluations.models import Batch, Case, Job, Question, Reviewer, Role, Study, Upload, User
+from evaluations.models import Case, Job, Question, Reviewer, Role, Study, Upload, User
 from evaluations.schemes.questions import Scheme, read_scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.questions import current_questions, store_question
@@ -106,7 +107,7 @@ def cancel(upload: Upload) -> bool:
         queue.cancel(job)
     if job is None or job.finished:
         uploads.forget(upload)
-    return not Batch.objects.filter(study=upload.study_id, visible=True, settled=False).exists()
+    return not (upload.study and is_settling(upload.study))
 
 
 def unfinished(admin: Reviewer) -> list[Upload]:

@@ -16,7 +16,7 @@ from evaluations.schemes.decision import Costs, Rules, settle_rules
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
 from evaluations.schemes.scorers import Method, read_method
-from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.schemes.validation import Strict, Text, validated
 from evaluations.studies.questions import current_questions
 
 FILE = "study.toml"
@@ -49,11 +49,9 @@ def read_definition(path: Path, slug: str | None = None) -> Definition:
     own = {name: settings.pop(name) for name in _Heading.model_fields if name in settings}
     problems: list[Problem] = []
     questions, scorers = [], []
-    with refusing(FILE):
-        heading = _Heading.model_validate(own)
+    heading = validated(_Heading, own, FILE)
     try:
-        with refusing(FILE):
-            protocol = Protocol.model_validate(settings)
+        protocol = validated(Protocol, settings, FILE)
     except Invalid as error:
         problems += error.problems
     for question in heading.questions:

@@ -14,7 +14,7 @@ from evaluations.importers.arrangement import CONTENT, OF_THE_CASE, Arrangement,
 from evaluations.importers.sources import COLUMN_NAMES, TABLES
 from evaluations.importers.targets import read_label
 from evaluations.schemes.questions import FreeText, Scheme, fold
-from evaluations.schemes.validation import Strict, refusing
+from evaluations.schemes.validation import Strict, validated
 
 SAMPLE_ROWS = 30
 SAMPLE_LENGTH = 200
@@ -162,8 +162,7 @@ def correct(
     given = {column_name(column): role for column, role in columns.items()}
     kept = {column: role for column, role in named.columns.items() if role not in given.values()}
     rest = dict.fromkeys(profile.order, f"each_{wide}" if wide else "")
-    with refusing():
-        return Arrangement.model_validate({"table": named.table, "columns": rest | kept | given, "fixed": fixed})
+    return validated(Arrangement, {"table": named.table, "columns": rest | kept | given, "fixed": fixed})
 
 
 def missing_names(arrangement: Arrangement) -> list[str]:

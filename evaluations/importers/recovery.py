@@ -33,7 +33,7 @@ def sole_import(slug: str, on_wait: OnWait = lambda: None) -> Iterator[None]:
 
 def wait_until_settled(study: Study, on_wait: OnWait = lambda: None) -> None:
     """For a reader of statuses. An import whose rows are still hidden is not waited for."""
-    if Batch.objects.filter(study=study, visible=True, settled=False).exists():
+    if batches.is_settling(study):
         with sole_import(study.slug, on_wait):
             pass
 

@@ -11,7 +11,7 @@ from evaluations.formats import cells, limits
 from evaluations.importers.problems import Problems
 from evaluations.importers.sources import TABLES
 from evaluations.schemes.questions import fold
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -95,8 +95,7 @@ class Row:
     def shaped(self, shape: type[Shape]) -> Shape | None:
         """The whole row as a pydantic model, or None if it does not fit."""
         try:
-            with refusing():
-                return shape.model_validate({column: cell for column, cell in self.cells.items() if cell is not None})
+            return validated(shape, {column: cell for column, cell in self.cells.items() if cell is not None})
         except Invalid as error:
             for problem in error.problems:
                 self.refuse(problem.field, problem.cause)

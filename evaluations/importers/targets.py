@@ -14,9 +14,7 @@ from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.models import Case, Item, Output
 from evaluations.schemes.answers import read_spans
-from evaluations.schemes.questions import NON_ANSWERS, FreeText, Preference, Scale, Scheme, Tags, fold
-
-OPPOSITE = {"win": "loss", "loss": "win"}
+from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, FreeText, Preference, Scale, Scheme, Tags, fold
 
 
 class Target(NamedTuple):

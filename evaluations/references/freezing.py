@@ -16,12 +16,13 @@ from django.db.models import Max
 from pydantic_core import from_json, to_json
 
 from evaluations.blinding import sight
+from evaluations.corpus.batches import is_settling
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.catching_up import is_catching_up
 from evaluations.errors import Conflict
 from evaluations.importers.recovery import wait_until_settled
-from evaluations.models import Batch, Copy, FrozenItem, ReferenceSet, Reviewer, Study
+from evaluations.models import Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
 from evaluations.references.datasheet import datasheet
@@ -78,7 +79,7 @@ def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
 
 def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[bytes]) -> ReferenceSet:
     """Write the set's files to the folder and its rows to the spool. What it gives is not saved yet."""
-    if Batch.objects.filter(study=study, visible=True, settled=False).exists():
+    if is_settling(study):
         raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
     if is_catching_up(study):
         raise Conflict("A change to the questions or rules is still being applied. Freeze when that has finished.")

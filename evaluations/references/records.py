@@ -13,9 +13,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.assignment.positions import slot_name
+from evaluations.corpus.latest import is_latest_answer
 from evaluations.models import Answer, Item, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import pages
-from evaluations.schemes.questions import Scale, Tags
+from evaluations.schemes.questions import OPPOSITE, Scale, Tags
 from evaluations.studies.questions import questions_by_id
 
 Record = dict[str, Any]
@@ -32,7 +33,6 @@ ADDRESS = {
 }
 _NUMBERS = frozenset({"seconds", "cost", "confidence", "rank"})
 _SWAPPED = {"tool": "other_tool", "run": "other_run", "slot": "other_slot"}
-_OPPOSITE = {"win": "loss", "loss": "win"}
 _LABEL_COLUMNS = (
     *ADDRESS,
     *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
@@ -98,10 +98,7 @@ def label_records(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
 
 def answer_records(study: Study, *, standing: bool, **extra: str) -> Iterator[Record]:
     """The answers that count now, or else those that were superseded, taken back or given to a retired item."""
-    later = Answer.objects.filter(
-        item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
-    )
-    counts = ~Exists(later) & Q(item__retired=False) & ~Q(label="")
+    counts = is_latest_answer() & Q(item__retired=False) & ~Q(label="")
     rows = Answer.objects.filter(counts if standing else ~counts, study=study)
     said = ("origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "page_quotes")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
@@ -118,7 +115,7 @@ def _winner_first(record: Record) -> Record:
     if record["other_tool"] and record["label"] == "loss":
         for one, other in _SWAPPED.items():
             record[one], record[other] = record[other], record[one]
-        record["label"], record["suggestion"] = "win", _OPPOSITE.get(record["suggestion"], record["suggestion"])
+        record["label"], record["suggestion"] = "win", OPPOSITE.get(record["suggestion"], record["suggestion"])
     return record
 
 

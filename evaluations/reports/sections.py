@@ -13,3 +13,8 @@ def without_baselines(report: Json, entries: list[Json]) -> list[Json]:
 def leading_sections(report: Json) -> list[Json]:
     """The pooled section where there is one, and otherwise each question's."""
     return [report["overall"]] if report["overall"] else list(report["questions"].values())
+
+
+def leading_entries(report: Json) -> list[Json]:
+    """Each run's scores in those sections."""
+    return [entry for section in leading_sections(report) for entry in section["models"]]

@@ -73,7 +73,7 @@ def comparison_job(job: Job, revision: int) -> Json:
         for key in before | after
     ]
     # Twenty rows of baseline runs would bury the team's own models.
-    baselines = {name for name, facts in job.study.protocol.models.items() if facts.is_baseline}
+    baselines = job.study.protocol.baselines
     scores.sort(key=lambda score: (score["of"].partition(", run ")[0] in baselines, -abs(score["change"] or 0)))
     return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
 

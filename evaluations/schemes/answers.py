@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
 
 from evaluations.schemes.questions import NON_ANSWERS, Scheme, Tags
-from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.schemes.validation import Strict, Text
 
 Span = tuple[int, int]
 # A question, and for one about outputs the slot and field that it is asked of.
@@ -87,11 +87,6 @@ class Guessed(Strict):
 
     slot: Text
     tool: Text | None = None
-
-
-def read_submission(body: Any) -> Submission:
-    with refusing():
-        return Submission.model_validate(body)
 
 
 def read_spans(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:

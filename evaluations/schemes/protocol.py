@@ -73,6 +73,10 @@ class Protocol(Strict):
         return any(name.casefold() == split.casefold() for name in self.sealed)
 
     @property
+    def baselines(self) -> list[str]:
+        return [name for name, facts in self.models.items() if facts.is_baseline]
+
+    @property
     def counted_origins(self) -> tuple[str, ...]:
         """Whose blind answers fill seats and make the reference."""
         return ("human", "model", "rule") if self.model_reviewers else ("human",)

@@ -14,7 +14,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from evaluations.errors import Invalid, Problem
-from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.schemes.validation import Strict, Text, validated
 
 ABSTAIN, UNREADABLE = NON_ANSWERS = ("abstain", "unreadable")
 DOCUMENTED = "documented"
@@ -38,6 +38,8 @@ DEFAULT_TAGS = (
     "execution",
 )
 REWORK = ("usable", "minor_edit", "rewrite")
+# A preference as the other output of the pair has it.
+OPPOSITE = {"win": "loss", "loss": "win"}
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")
@@ -307,5 +309,4 @@ def read_scheme(definition: Mapping[str, Any], file: str = "") -> Scheme:
     kind = fold(definition.get("type", ""))
     if kind not in TYPES:
         raise Invalid(Problem(f"type must be one of {', '.join(TYPES)}", file=file, field=within))
-    with refusing(file, within):
-        return TYPES[kind].model_validate({**definition, "type": kind})
+    return validated(TYPES[kind], {**definition, "type": kind}, file, within)

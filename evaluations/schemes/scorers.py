@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from evaluations.errors import Invalid, Problem
 from evaluations.schemes.questions import NON_ANSWERS, Choice, Evidence, Name, Scheme, fold
-from evaluations.schemes.validation import Strict, Text, refusing
+from evaluations.schemes.validation import Strict, Text, validated
 
 COMPILE_SECONDS = 3
 _COMPILE = "import regex, sys; regex.compile(sys.stdin.buffer.read().decode())"
@@ -174,8 +174,7 @@ def read_method(definition: Mapping[str, Any], file: str = "") -> Method:
     kind = fold(definition.get("kind", ""))
     if kind not in KINDS:
         raise Invalid(Problem(f"kind must be one of {', '.join(KINDS)}", file=file, field=within))
-    with refusing(file, within):
-        return KINDS[kind].model_validate({**definition, "kind": kind})
+    return validated(KINDS[kind], {**definition, "kind": kind}, file, within)
 
 
 def _references(node: Any) -> Iterator[str]:

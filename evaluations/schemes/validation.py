@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from evaluations.errors import Invalid, Problem
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def storable(text: str) -> str:
@@ -38,3 +40,8 @@ def refusing(file: str = "", within: str = "") -> Iterator[None]:
             )
             for found in error.errors()
         ) from None
+
+
+def validated(shape: type[Model], given: object, file: str = "", within: str = "") -> Model:
+    with refusing(file, within):
+        return shape.model_validate(given)

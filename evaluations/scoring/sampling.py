@@ -74,7 +74,7 @@ def find_sample(study: Study) -> Sample | None:
 def scorer_runs(study: Study, question: Question) -> list[ModelRun]:
     """The runs, built in or imported, that have judged some of a question's items. A baseline is no scorer."""
     judged = Prediction.objects.filter(model_run=OuterRef("pk"), item__question=question)
-    baselines = [name for name, facts in study.protocol.models.items() if facts.is_baseline]
+    baselines = study.protocol.baselines
     return list(ModelRun.objects.filter(Exists(judged), study=study).exclude(model__in=baselines).order_by("pk"))
 
 

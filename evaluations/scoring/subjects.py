@@ -1,18 +1,16 @@
 """What a scorer has yet to judge, and where its verdicts go: items have predictions, and probes their own table."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from evaluations.formats.text import UNSTORABLE
 from evaluations.models import Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
 from evaluations.scoring.verdicts import Subject, Verdict
 
 PAGE = 200
-# A model can write what PostgreSQL cannot store.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Outputs:
@@ -87,8 +85,9 @@ def _fields(verdict: Verdict) -> dict[str, Any]:
 
 
 def _storable(value: Any) -> Any:
+    """A model can write what PostgreSQL cannot store."""
     if isinstance(value, dict):
         return {key: _storable(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_storable(each) for each in value]
-    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+    return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Who belongs to a study."""
 
+from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Answer, Bar, Reviewer, Role, Ruling, Study, User
 from evaluations.studies.log import record
@@ -11,7 +12,7 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
     check_role(role)
     with turn(study):
         reviewers = Reviewer.objects.filter(study=study)
-        member = reviewers.filter(user=user).first() or reviewers.filter(name__iexact=user.username, user=None).first()
+        member = reviewers.filter(user=user).first() or _imported_as(study, user)
         if member is None:
             member = Reviewer(study=study, name=user.username)
         elif role != Role.ADMIN:
@@ -21,6 +22,12 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
         bar_from_imported_work(member)
         record(study, by, "member set", name=member.name, role=role)
     return member
+
+
+def _imported_as(study: Study, user: User) -> Reviewer | None:
+    """Not by `iexact`, which on SQLite tells "É" from "é"."""
+    name, imported = folded_name(user.username), Reviewer.objects.filter(study=study, user=None).order_by("pk")
+    return next((each for each in imported if folded_name(each.name) == name), None)
 
 
 def check_role(role: str) -> None:

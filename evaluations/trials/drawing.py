@@ -13,7 +13,7 @@ from evaluations.corpus.bulk import among
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid, Problem
-from evaluations.models import FrozenItem, ModelRun, ReferenceSet, Reviewer, Study
+from evaluations.models import FrozenItem, ModelRun, Prediction, ReferenceSet, Reviewer, Study
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Strict, Text
 from evaluations.stats.trial_plan import Seat, assign
@@ -55,6 +55,10 @@ class Draw:
     def items(self) -> QuerySet[FrozenItem]:
         cases = [case for family in self.families for case in self.cases[family]]
         return _usable(self.reference).filter(item__case__in=among(cases))
+
+    def predictions(self, items: QuerySet[FrozenItem]) -> QuerySet[Prediction]:
+        """The run's suggestions for these items."""
+        return Prediction.objects.filter(model_run=self.run, item__in=items.values("item"), error="")
 
 
 def draw(study: Study, plan: Plan) -> Draw:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from evaluations.blinding import sight
-from evaluations.models import Answer, FrozenItem, Passage, Prediction, Reviewer, Study
+from evaluations.models import Answer, FrozenItem, Passage, Reviewer, Study
 from evaluations.schemes.questions import DOCUMENTED, UNREADABLE
 from evaluations.stats.clusters import MIN_FAMILIES
 from evaluations.stats.trial import MIN_REVIEWERS
@@ -147,7 +147,7 @@ def _about_reference(study: Study, items: QuerySet[FrozenItem]) -> Iterator[Caut
 
 def _about_aids(study: Study, drawn: Draw, items: QuerySet[FrozenItem]) -> Iterator[Caution]:
     total = items.count()
-    predicted = Prediction.objects.filter(model_run=drawn.run, item__in=items.values("item"), error="").count()
+    predicted = drawn.predictions(items).count()
     if predicted < total:
         yield Caution("few_suggestions", f"This model has a prediction for only {predicted:,} of {total:,} items.")
     facts = study.protocol.models.get(drawn.run.model)

@@ -9,7 +9,7 @@ from evaluations.assignment.reserving import reserve
 from evaluations.blinding.suggestions import names_a_label
 from evaluations.corpus.bulk import among, insert
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, Output, Passage, Prediction, Reviewer, Role, Task, Trial, TrialItem, TrialSeat
+from evaluations.models import Case, Output, Passage, Reviewer, Role, Task, Trial, TrialItem, TrialSeat
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.log import record
 from evaluations.studies.questions import questions_by_id
@@ -92,14 +92,14 @@ def _require_measurable(lead: Reviewer, drawn: Draw, plan: Plan) -> None:
         raise Invalid(why_empty(drawn))
     if not counted_items(lead.study, drawn, plan).exists():
         raise Invalid(Problem("no reference label in these families counts towards it", field="primary"))
-    if not Prediction.objects.filter(model_run=drawn.run, item__in=drawn.items().values("item"), error="").exists():
+    if not drawn.predictions(drawn.items()).exists():
         raise Invalid(Problem("it has no prediction for any of these items", field="model"))
 
 
 def _frozen(drawn: Draw) -> Iterator[tuple[object, ...]]:
     """Rows of `FROZEN`."""
     items, questions = drawn.items(), questions_by_id(drawn.reference.study_id)
-    predictions = Prediction.objects.filter(model_run=drawn.run, item__in=items.values("item"), error="")
+    predictions = drawn.predictions(items)
     predicted = {item: rest for item, *rest in predictions.values_list("item", "label", "spans", "rationale")}
     passages: dict[tuple[int, str], dict[tuple[int, int], int | None]] = defaultdict(dict)
     retrieved = Passage.objects.filter(case__in=items.values("item__case")).order_by("rank", "start")

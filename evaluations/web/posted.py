@@ -1,15 +1,12 @@
 """Fields that several forms share, and the filters in a query."""
 
-from typing import TypeVar
-
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
 from evaluations.schemes.answers import Note
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import Model, refusing, validated
 
-Model = TypeVar("Model", bound=BaseModel)
 _note: TypeAdapter[str] = TypeAdapter(Note)
 
 
@@ -19,8 +16,7 @@ def posted_reason(request: HttpRequest) -> str:
 
 
 def read_query(request: HttpRequest, model: type[Model]) -> Model:
-    with refusing():
-        return model.model_validate(request.GET.dict())
+    return validated(model, request.GET.dict())
 
 
 def way_back(request: HttpRequest, otherwise: str) -> str:

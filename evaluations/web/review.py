@@ -17,7 +17,8 @@ from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
 from evaluations.review import answering, changes, flow, grading, history
 from evaluations.review.reveal import reveal
-from evaluations.schemes.answers import Submission, read_submission
+from evaluations.schemes.answers import Submission
+from evaluations.schemes.validation import validated
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
 from evaluations.web.refusals import flashing
@@ -103,7 +104,7 @@ def work(request: HttpRequest, member: Member) -> HttpResponse:
 
 def _submission(request: HttpRequest) -> Submission:
     try:
-        return read_submission(json.loads(request.POST.get("submission", "")))
+        return validated(Submission, json.loads(request.POST.get("submission", "")))
     except (ValueError, RecursionError):
         raise Invalid("The answers did not arrive as JSON.") from None
 

@@ -22,7 +22,7 @@ from evaluations.blinding.values import ShownQuestion
 from evaluations.errors import Conflict, Invalid, Refusal
 from evaluations.models import Item, Reviewer, Study
 from evaluations.schemes.answers import Spans
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import refusing, validated
 from evaluations.web.guards import item_page
 from evaluations.web.posted import posted_reason, read_query
 from evaluations.web.queue import Filters, last_decided
@@ -107,7 +107,7 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
     fields = {name: form.get(name, "") for name in ("action", "label", "version")}
     page, words = form.get("page", ""), form.get("words", "").strip()
     quotes = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
-    verdict = rulings.read_verdict(fields | {"reason": reason, "spans": spans, "page_quotes": quotes})
+    verdict = validated(rulings.Verdict, fields | {"reason": reason, "spans": spans, "page_quotes": quotes})
     rulings.decide(lead, item, verdict)
     return verdict.action
 

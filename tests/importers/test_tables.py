@@ -4,7 +4,7 @@ import pytest
 
 from evaluations.importers.files import import_files
 from evaluations.models import Answer, Case, Item, Output, Prediction, Ruling, Study
-from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, label, prediction
+from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, Person, label, prediction
 from tests.importers.support import places, problems, row_counts, statuses
 from tests.shared import SHARED, needs_shared
 
@@ -156,6 +156,11 @@ def test_what_was_suggested_is_unknown_unless_a_column_says(make_study):
     ]
     make_study(labels=labels)
     assert list(Answer.objects.order_by("pk").values_list("suggestion", flat=True)) == [None, "ambiguous"]
+
+
+def test_an_imported_reviewer_who_joins_is_known_in_any_letter_case(make_study):
+    study = make_study(labels=[label("c0", "émile", "ambiguous")])
+    assert Person(study, "Émile").member == Answer.objects.get().reviewer
 
 
 def test_a_member_whose_answers_are_imported_is_not_asked_again(make_team, add):

@@ -108,7 +108,7 @@ def audited(basis: Basis, placed: Placed, scope: Scope) -> Audited:
 
 
 def _runs(rows: Rows, scope: Scope) -> list[Run]:
-    baselines = [name for name, facts in rows.study.protocol.models.items() if facts.is_baseline]
+    baselines = rows.study.protocol.baselines
     return [run for run in rows.runs if run.model not in baselines and (run.label[scope.at] != NONE).any()]
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from evaluations.audits import findings as audit_findings
 from evaluations.reports.findings.values import Check, Finding
-from evaluations.reports.sections import Json, leading_sections
+from evaluations.reports.sections import Json, leading_entries, leading_sections
 from evaluations.reports.wording import count, label, listed
 
 
@@ -88,7 +88,7 @@ def _not_beaten(report: Json) -> dict[str, dict[str, None]]:
 def checks(report: Json) -> Iterator[Check]:
     """Only answers that are no better than the ones that they replace."""
     audit, fresh = report["audit"], report["freshness"]
-    entries = [entry for section in leading_sections(report) for entry in section["models"]]
+    entries = leading_entries(report)
     if not any(entry["training"] == "seen" for entry in entries):
         if audit["cross_split_families"] or audit["cross_split_cases"]:
             yield Check("fresh", "No", "bad", "The splits share families or text.", "read_audit")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.reports.findings.reference import LOW_SUPPORT
 from evaluations.reports.findings.values import Check
-from evaluations.reports.sections import Json, leading_sections, without_baselines
+from evaluations.reports.sections import Json, leading_entries, leading_sections, without_baselines
 from evaluations.reports.wording import count, decimal, families, label, listed, span
 from evaluations.stats.clusters import MIN_FAMILIES
 
@@ -20,7 +20,7 @@ MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "sev
 
 
 def checks(report: Json) -> Iterator[Check]:
-    entries = [entry for section in leading_sections(report) for entry in section["models"]]
+    entries = leading_entries(report)
     yield _origin(report["reference"], report["status"])
     yield _support(report)
     yield _unit(report["reference"]["units"] if report["reference"]["labelled"] else report["units"])
