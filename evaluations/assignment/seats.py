@@ -72,12 +72,6 @@ def unfinished(reviewer: Reviewer) -> QuerySet[Assignment]:
     return Assignment.objects.filter(reviewer=reviewer, state__in=UNFINISHED)
 
 
-def bar(reviewer: Reviewer, family: str) -> None:
-    """End a reviewer's blind work in a family, including any that they hold now."""
-    Bar.objects.get_or_create(study_id=reviewer.study_id, reviewer=reviewer, family=family)
-    release(reviewer.study, unfinished(reviewer).filter(task__family=family), Assignment.State.WITHDRAWN)
-
-
 def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
     barred = Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family")))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from evaluations.access.scope import require
-from evaluations.assignment.seats import bar
 from evaluations.audits.look_alikes import find_group
 from evaluations.audits.results import groups_of
 from evaluations.audits.running import audit_again
 from evaluations.audits.training import forget_training
+from evaluations.blinding.sight import bar
 from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.chunks import chunks
 from evaluations.errors import Conflict, Invalid, Problem

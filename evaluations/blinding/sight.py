@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from evaluations.access.scope import require
 from evaluations.assignment.naming import free_seats
-from evaluations.assignment.seats import bar, release, still_blind, unfinished
+from evaluations.assignment.seats import release, still_blind, unfinished
 from evaluations.errors import Forbidden
-from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
+from evaluations.models import Assignment, Bar, Case, Exposure, Item, NamedSeat, Reviewer, Role, Ruling, Study
 from evaluations.studies.turns import mark_changed, turn
 
 
@@ -75,6 +75,15 @@ def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposur
     return Exposure.objects.create(
         study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=_newest_case(study), reason=reason
     )
+
+
+def bar(reviewer: Reviewer, family: str) -> None:
+    """End a reviewer's blind work in a family, and free their seats in it. Call it within the study's turn."""
+    Bar.objects.get_or_create(study_id=reviewer.study_id, reviewer=reviewer, family=family)
+    release(reviewer.study, unfinished(reviewer).filter(task__family=family), Assignment.State.WITHDRAWN)
+    if reviewer.named_left:
+        reviewer.refresh_from_db(fields=["named_left"])
+        free_seats(reviewer, NamedSeat.objects.filter(reviewer=reviewer, task__family=family))
 
 
 def see_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:

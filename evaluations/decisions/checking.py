@@ -45,7 +45,7 @@ def check_flag(lead: Reviewer, flag: str, word: Word) -> FlagLine:
                 confirmed=word.confirmed,
                 reason=word.reason.strip(),
                 reviewer=lead,
-                after_unblinding=(lead.unblinded_through or 0) >= item.case_id,
+                after_unblinding=sight.has_unblinded_on(lead, item.case_id),
             )
             for item in suspect.items
         )

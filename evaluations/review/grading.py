@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evaluations.assignment import exercises, seats, workload
+from evaluations.assignment import exercises, workload
+from evaluations.blinding import sight
 from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import masker
@@ -43,7 +44,7 @@ def note_lock(layout: Layout) -> None:
         _score(layout)
         # The right answers are theirs to read from now on.
         Exposure.objects.create(study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.FEEDBACK, case=task.case)
-        seats.bar(reviewer, task.family)
+        sight.bar(reviewer, task.family)
         exercises.end_round_if_over(reviewer)
 
 

@@ -63,3 +63,12 @@ def test_an_admin_who_becomes_a_lead_sees_no_more_but_stays_barred(make_team):
     sight.unblind(ada.member)
     Reviewer.objects.update(role=Role.LEAD)
     assert (sight.is_unblinded(ada.member), ada.next()) == (False, None)
+
+
+def test_opening_a_dispute_frees_the_seat_that_was_kept_for_the_lead(make_team):
+    team = make_team()
+    team.ann.answer({**N, "label": "abstain"})
+    team.lee.api("POST", "{study}/team/assign", {"name": "lee", "cases": [str(Case.objects.get().uid)]})
+    assert team.bo.next() is None
+    team.lee.pending()
+    assert team.bo.next() is not None
