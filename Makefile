@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: install run test lint bench faults
+.PHONY: install run test lint bench faults wheel
 
 install: .venv/installed
 
@@ -28,6 +28,15 @@ bench: .venv/installed-dev
 
 faults: .venv/installed-dev
 	FAULT_ROUNDS=20 $(BIN)/python -m pytest --verbose -rP tests/faults $(ARGS)
+
+# Builds the wheel into dist/, installs it outside the checkout, and runs the main job there.
+wheel: .venv/installed-dev
+	rm -rf dist
+	$(PIP) wheel --no-deps --wheel-dir dist .
+	set -e; site=$$(mktemp -d); trap 'rm -rf "$$site"' EXIT; \
+	$(PYTHON) -m venv --without-pip "$$site"; \
+	$(PIP) --python "$$site/bin/python" install --no-compile --constraint requirements.txt dist/*.whl; \
+	TEST_COMMAND="$$site/bin/blindreview" $(BIN)/python -m pytest tests/release/test_installed.py $(ARGS)
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'

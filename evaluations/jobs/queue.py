@@ -36,6 +36,7 @@ def enqueue(function: Callable[..., Any], study: Study | None, key: str = "", **
 
 
 def dotted_path(function: Callable[..., Any]) -> str:
+    """Rows keep this across upgrades, so moving a job's function takes a migration: see docs/compatibility.md."""
     return f"{function.__module__}.{function.__qualname__}"
 
 

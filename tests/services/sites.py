@@ -10,7 +10,9 @@ import httpx
 
 from tests.services.processes import Process, free_port
 
-COMMAND = [sys.executable, "-m", "reviewapp"]
+# `make wheel` names an installed command, which must then do without the checkout.
+INSTALLED = os.environ.get("TEST_COMMAND")
+COMMAND = [INSTALLED] if INSTALLED else [sys.executable, "-m", "reviewapp"]
 SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_", "EMAIL_", "DEFAULT_FROM_EMAIL")
 # Making a client loads every certificate authority, which is too slow to do for each poll.
 PROBE = httpx.Client(trust_env=False, headers={"Connection": "close"})
@@ -24,7 +26,7 @@ class Site:
         self.folder, self.data, self.port = folder, folder / "data", free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
-        checkout = str(Path(__file__).parents[2])
+        checkout = "" if INSTALLED else str(Path(__file__).parents[2])
         self.env = {**inherited, "PYTHONPATH": checkout, "BLINDREVIEW_DATA": str(self.data), **settings}
         self.server = self.process("serve", "--port", self.port, ready=self.healthy)
         self.worker = self.process("worker")

@@ -1,0 +1,208 @@
+"""An invented site that has rows in every table. Its reviewers are simulated and its labels model-labelled."""
+
+import io
+from importlib import import_module
+from inspect import getmembers, isfunction, signature
+from itertools import count
+from pathlib import Path
+from pkgutil import walk_packages
+from random import Random
+from unittest.mock import patch
+
+from allauth.socialaccount.models import SocialAccount
+from django.utils import timezone
+from PIL import Image
+
+import evaluations
+from evaluations.access import links
+from evaluations.blinding import sight
+from evaluations.importers.examples import start_example
+from evaluations.importers.folder import import_folder
+from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.runner import run_due
+from evaluations.models import Case, Job, LookAlikes, Study, User
+from evaluations.references.export import export_folder
+from evaluations.reports.snapshots import take_snapshot
+from evaluations.studies.invitations import invite
+from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
+from tests.editing.uploading import send
+
+ADMIN, ANNOTATOR, OTHER = "simulated admin", "simulated annotator", "simulated colleague"
+NUMBERS = count(1)
+WORDS = TEXT.lower().replace(".", "").split()
+
+
+@patch("evaluations.access.secrets.token_hex", lambda size: f"{next(NUMBERS):0{2 * size}}")
+def fill():
+    """Gives the API token of each person whom the tests act as. Tokens and links are numbered, so none is a secret."""
+    operator = User.objects.create(username=ADMIN, runs_site=True)
+    admin, annotator = _documents()
+    _comparison(start_example(operator, "comparison"))
+    _scorers(start_example(operator, "scorers"))
+    _trial(start_example(operator, "evidence"))
+    _accounts(admin)
+    # An imported copy keeps the lines of history that no other table can hold.
+    export_folder(admin.member.study, Path("exported"))
+    copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
+    sight.unblind(copy.member)
+    run_due()
+    assert not Job.objects.filter(state="failed").values_list("function", "error")
+    _job_of_every_kind()
+    return {ADMIN: admin.token, ANNOTATOR: annotator.token}
+
+
+def do(person, method, path, body=None):
+    reply = person.api(method, path, body)
+    assert reply.status_code < 300, (method, path, reply.content)
+    run_due()
+    return reply.json() if reply.content else None
+
+
+def answers(sheet):
+    """The first answer that each question takes."""
+    questions = {question["key"]: question for question in sheet["questions"]}
+    special = {"evidence": "not_located", "tags": [], "scale": 4, "preference": "A"}
+    return [
+        {**ask, "label": special[kind] if (kind := question["type"]) in special else question["labels"][0]}
+        for ask in sheet["asks"]
+        for question in [questions[ask["question"]]]
+    ]
+
+
+def _documents():
+    """Review from practice to a frozen set, with an audit, a sealed split and work that is still under way."""
+    study = import_folder(_document_folder()).study
+    admin, annotator, other = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR), Person(study, OTHER)
+    for person in (annotator, other):
+        person.answer(N)  # The practice case.
+    for _ in range(3):
+        sheet = annotator.answer({**D, "note": "Line\r\n\u2028 😀 \\N \t'\""})
+        do(annotator, "GET", f"assignments/{sheet['id']}/suggestions")
+        do(annotator, "POST", f"assignments/{sheet['id']}/revise", {"answers": [N]})
+        other.answer(N)
+    do(other, "POST", f"assignments/{other.next()['id']}/skip", {"reason": "Too long."})
+    do(other, "PUT", f"assignments/{other.next()['id']}/draft", {"answers": [N], "number": 1})
+    ruled, kept, *_ = admin.pending()
+    do(admin, "POST", f"items/{ruled['id']}/rulings", {"label": "documented", "reason": "It says so."})
+    do(admin, "POST", f"items/{kept['id']}/rulings", {"action": "keep", "reason": "Unclear."})
+    sight.unblind(admin.member)
+    untouched = Case.objects.filter(study=study, tasks__taken=0).first()
+    do(admin, "POST", "{study}/team/assign", {"name": ANNOTATOR, "keys": [untouched.key]})
+    do(admin, "PUT", f"cases/{Case.objects.get(study=study, key='c8').uid}/exclusion", {"reason": "Out of scope."})
+    do(admin, "POST", "{study}/audit")
+    group = LookAlikes.objects.filter(study=study).first()
+    do(admin, "PUT", f"{{study}}/audit/groups/{group.uid}/dismissal", {"reason": "A form letter."})
+    do(admin, "POST", "{study}/seal", {"split": "test"})
+    do(admin, "POST", "{study}/seal/open", {"reason": "A release."})
+    for path in ("references", "export"):
+        do(admin, "POST", f"{{study}}/{path}")
+    do(admin, "GET", "{study}/overview")
+    send(admin, {"more.csv": "case,text\nlate,A late report.\n"})
+    return admin, annotator
+
+
+def _document_folder():
+    """Twelve reports, a twin of one in another split, a scan, and a practice case."""
+    random = Random(1)
+    texts = [f"{TEXT} {' '.join(random.choices(WORDS, k=60))}" for _ in range(12)]
+    cases = [{"case": f"c{number}", "text": text, "split": "dev", "shelf": number} for number, text in enumerate(texts)]
+    folder = write_study(
+        Path.cwd(),
+        slug="documents",
+        title="Invented reports, with simulated reviewers",
+        questions=[EVIDENCE],
+        model_reviewers=True,
+        cases=[
+            *cases,
+            {"case": "007", "text": texts[10], "split": "test"},
+            {"case": "scan", "file": "scan.pdf", "split": "test"},
+            {"case": "practice", "text": "Nothing is said of an audit.", "exercise": "practice"},
+        ],
+        predictions=[prediction(case["case"], "documented", spans=[[28, 53]]) for case in cases],
+        labels=[
+            label("practice", "a model", "not_located", origin="model", stage="reference"),
+            *(
+                label(key, reviewer, "unreadable" if key == "scan" else "not_located", origin="model")
+                for key in ("c8", "c9", "c10", "007", "scan")
+                for reviewer in ("a model", "another model")
+            ),
+        ],
+    )
+    scan = io.BytesIO()
+    Image.new("1", (60, 80), 1).save(scan, "PDF")
+    (folder / "scan.pdf").write_bytes(scan.getvalue())
+    return folder
+
+
+def _comparison(study):
+    """A guess at the tools, a confirmed error and a signed decision."""
+    admin, annotator = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR)
+    do(admin, "PATCH", "{study}/protocol", {"guess_tools": True})
+    for _ in range(3):
+        sheet = annotator.answer(*answers(annotator.next()))
+        guesses = [{"slot": output["slot"], "tool": "tessel"} for output in sheet["outputs"]]
+        do(annotator, "POST", f"assignments/{sheet['id']}/guesses", {"guesses": guesses})
+    flag = do(admin, "GET", "{study}/decision/tags")["results"][0]
+    do(admin, "POST", f"{{study}}/decision/tags/{flag['id']}", {"confirmed": True})
+    sight.unblind(admin.member)
+    decision = {
+        "tool": None,
+        "owner": ADMIN,
+        "scope": "Drafts only",
+        "reason": "Too few cases.",
+        "review_on": "2999-01-01",
+    }
+    do(admin, "POST", "{study}/decisions", {"report": take_snapshot(admin.member.study).number, **decision})
+
+
+def _scorers(study):
+    admin, annotator = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR)
+    sight.unblind(admin.member)
+    do(admin, "POST", "{study}/scorers/run", {"name": "contains"})
+    do(admin, "POST", "{study}/sample", {"budget": 40, "scorer": "contains", "seed": 1})
+    for _ in range(3):
+        annotator.answer(*answers(annotator.next()))
+
+
+def _trial(study):
+    """A label mapping, and a trial that is half done."""
+    admin = Person(study, ADMIN, "admin")
+    sight.unblind(admin.member)
+    do(admin, "PATCH", "{study}/protocol", {"reviewers": 1})
+    mapping = {"source": "people_reached", "target": "feedback_used", "pairs": {"documented": "documented"}}
+    do(admin, "POST", "{study}/mappings", {**mapping, "rationale": "Invented, to be stored."})
+    do(admin, "POST", "{study}/references")
+    reviewers = [Person(study, name) for name in (ANNOTATOR, OTHER)]
+    do(admin, "POST", "{study}/trials", {"reviewers": [ANNOTATOR, OTHER], "seed": 1, "simulated": True})
+    for person in reviewers * 2:
+        sheet = person.next()
+        do(person, "POST", f"assignments/{sheet['id']}/search", {"query": "grant"})
+        do(person, "POST", f"assignments/{sheet['id']}/lock", {"answers": answers(sheet), "seconds": 30})
+
+
+def _accounts(admin):
+    """A link that an admin held, an invitation that awaits consent, and an account linked to a provider."""
+    invite(admin.member.study, "simulated newcomer", "annotator", admin.member, "newcomer@example.org")
+    host = Person(Study.objects.get(slug="quiz-scorers"), "simulated host", "admin")
+    invite(host.member.study, "simulated newcomer", "lead", host.member)
+    SocialAccount.objects.create(user=host.user, provider="sso", uid="1")
+    links.issue(host.user)
+
+
+def _job_of_every_kind():
+    """A row names its function and parameters, so a version that changes either fails until it migrates these rows."""
+    for function in _job_functions():
+        if not Job.objects.filter(function=dotted_path(function)).exists():
+            params = dict.fromkeys(list(signature(function).parameters)[1:])
+            Job.objects.create(
+                function=dotted_path(function), params=params, state=Job.State.CANCELLED, finished_at=timezone.now()
+            )
+
+
+def _job_functions():
+    """Every public function that takes a job first, but for those that run jobs."""
+    for module in walk_packages(evaluations.__path__, "evaluations."):
+        for name, function in getmembers(import_module(module.name), isfunction):
+            ours = function.__module__ == module.name and not module.name.startswith("evaluations.jobs.")
+            if ours and not name.startswith("_") and next(iter(function.__annotations__.values()), None) is Job:
+                yield function

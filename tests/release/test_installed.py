@@ -1,0 +1,38 @@
+"""The main job by the command alone, so that `make wheel` can run it on an installed wheel."""
+
+import json
+import re
+
+import httpx
+
+from evaluations import __version__
+from tests.cast import D, N, write_study
+from tests.services.processes import wait_for
+
+
+def test_import_serve_review_report_freeze_and_export(site, tmp_path):
+    assert site.run("--version").stdout == f"blindreview {__version__}\n"
+    site.run("import", write_study(tmp_path, cases=2))
+    for name, role in (("ann", "annotator"), ("bo", "admin")):
+        site.invite(name, "study", role)
+        with site.api(name) as api:
+            while (reply := api.post("studies/study/next")).status_code == 200:
+                answer = D if reply.json()["case"]["text"].endswith("(0)") else N
+                api.post(f"assignments/{reply.json()['id']}/lock", json={"answers": [answer]}).raise_for_status()
+    assert json.loads(site.run("report", "study", "--format", "json").stdout)["status"]["agreed"] == 2
+    assert "<style>" in site.run("report", "study", "--format", "html").stdout
+    assert "2 agreed" in site.run("freeze", "study", "set").stdout
+    site.run("export", "study", "export")
+    assert len((site.folder / "export/labels.jsonl").read_text().splitlines()) == 4
+    with site.api("bo") as api:
+        api.post("studies/study/references").raise_for_status()
+        wait_for(lambda: "v2" in api.get("studies/study/references").text, pause=0.5)
+
+
+def test_the_pages_have_their_files_and_the_examples_are_there(site):
+    with httpx.Client(base_url=site.url, follow_redirects=True, timeout=60, trust_env=False) as browser:
+        browser.get(site.admin_link)
+        home = browser.post(site.admin_link, data={"name": "ada", "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+        assert "grant progress reports" in home.text
+        files = re.findall(r'"(/static/[^"]+)"', home.text)
+        assert {browser.get(path).status_code for path in files} == {200}

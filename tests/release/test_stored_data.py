@@ -1,0 +1,75 @@
+"""What each release stored still opens whole."""
+
+from zipfile import ZipFile
+
+import pytest
+
+from tests.release.record import FIXTURES, call, read, record
+from tests.services.sites import Site
+
+pytestmark = pytest.mark.processes
+
+
+@pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+def assert_same_figures(now, then):
+    for slug, figures in now.items():
+        assert {path: figures.get(path) for path in then[slug]} == pytest.approx(then[slug]), slug
+
+
+def assert_whole(site, release):
+    recorded = read(release / "recorded.json.gz")
+    now, locks = call(site, "inside.carry_on", recorded["tokens"], read(release / "openapi.json.gz"))
+    then = recorded["observed"]
+    for name in ("tables", "uploads", "reference_sets", "jobs"):
+        assert {key: now[name].get(key) for key in then[name]} == then[name], name
+    assert set(then["guarded"]) <= set(now["guarded"]) > {"evaluations_answer", "evaluations_referenceset"}
+    for slug, tables in then["rows"].items():
+        for name, rows in tables.items():
+            lost = [row for row in rows if not any(row.items() <= each.items() for each in now["rows"][slug][name])]
+            assert lost == [], (slug, name)
+    assert_same_figures(now["figures"], then["figures"])
+    assert [path for path, status in then["replies"].items() if status < 300 <= now["replies"][path]] == []
+    assert set(locks) == {200}
+
+
+def test_the_data_folder_opens_and_reviewing_goes_on(release, idle_site):
+    with ZipFile(release / "data.zip") as archive:
+        archive.extractall(idle_site.data)
+    assert_whole(idle_site, release)
+    pages = call(idle_site, "inside.pages")
+    assert list(pages.values()).count(200) > 100
+    assert [address for address, status in pages.items() if status >= 500] == []
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_the_backup_restores(release, database, request, tmp_path):
+    settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
+    site = Site(tmp_path, **settings)
+    site.run("restore", release / "backup.zip")
+    assert_whole(site, release)
+
+
+def test_the_exports_import_with_the_same_figures(release, idle_site):
+    figures = call(idle_site, "inside.import_figures", list(map(str, release.glob("export-*.zip"))))
+    assert len(figures) > 1
+    assert_same_figures(figures, read(release / "recorded.json.gz")["observed"]["figures"])
+
+
+def test_the_reference_set_verifies_with_its_hash(release, idle_site):
+    with ZipFile(release / "reference.zip") as archive:
+        archive.extractall(idle_site.folder / "set")
+    sha256, _ = read(release / "recorded.json.gz")["observed"]["reference_sets"]["documents v1"]
+    assert f"SHA-256: {sha256}" in idle_site.run("verify", "set").stdout
+
+
+def test_this_version_can_be_recorded_once(tmp_path):
+    """It fails when a new table has no rows, which is easier to mend now than on the day of a release."""
+    record(tmp_path / "next")
+    files = {path: path.read_bytes() for path in (tmp_path / "next").iterdir()}
+    with pytest.raises(SystemExit, match="recorded already"):
+        record(tmp_path / "next")
+    assert files == {path: path.read_bytes() for path in (tmp_path / "next").iterdir()} != {}
