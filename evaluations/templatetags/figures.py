@@ -214,5 +214,15 @@ def accuracy_range(entries: list[Json]) -> str:
 
 
 @register.filter
+def moved(score: Json) -> str:
+    """How a score changed from one reference set to another: in points if it is a rate."""
+    if (change := score["change"]) is None:
+        return wording.UNDEFINED
+    if "count" in score["after"]:
+        return f"{wording.points(change)} points"
+    return f"{change:+.2f}".replace("-", "−") if round(change, 2) else "0.00"
+
+
+@register.filter
 def moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
