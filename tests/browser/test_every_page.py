@@ -1,14 +1,8 @@
-"""Every page, filled with long unbroken and right-to-left text, is accessible and fits its window.
+"""Every page, filled with long unbroken and right-to-left text, is accessible and fits its window."""
 
-ALL_LOOKS=1 tries both widths in both colour schemes. PICTURES=FOLDER keeps a screenshot of each.
-"""
-
-import os
 import re
-from itertools import product
 from urllib.parse import urlencode, urlsplit
 
-from axe_playwright_python.base import AXE_SCRIPT
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.access import links
@@ -16,26 +10,15 @@ from evaluations.jobs.runner import run_due
 from evaluations.models import Item
 from evaluations.studies import offers
 from tests.blinding.walk import routes
+from tests.browser.looks import awkward, faults_of
 from tests.browser.review_page import sign_in
 from tests.cast import D, N, Person, Team, label
 from tests.decisions.support import PRIVACY, comparison
 from tests.safety.crawl import crawl, kind_of
 from tests.safety.furnished import furnish
 
-LOOKS = [("light", 1360), ("dark", 390)]
-if os.environ.get("ALL_LOOKS"):
-    LOOKS = list(product(("light", "dark"), (1360, 390)))
 # The API, downloads, pictures of a PDF's pages, and the address that only leads to the latest trial.
 NO_PAGE = re.compile(r"^/api/|\.\w+$|/pages/|/trial/$")
-VIOLATIONS = """async () => {
-  const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
-  const { violations } = await axe.run({ runOnly, resultTypes: ["violations"] });
-  return violations.map(({ id, nodes }) => `${id} at ${nodes[0].html.slice(0, 120)}`);
-}"""
-
-
-def awkward(name, long=False):
-    return f"{name}{'Unbroken' * 7}" if not long else f"هذه جملة عربية طويلة، وفيها رقم 12. {name}{'Unbroken' * 12}"
 
 
 def crawled(admin):
@@ -99,19 +82,6 @@ def tag_to_check(make_study):
     return lead, re.search(r'/s/tools/decision/tags/[^"]+', lead.pages.get("/s/tools/decision/").text)[0]
 
 
-def faults_of(page, name):
-    page.evaluate(AXE_SCRIPT)
-    for scheme, width in LOOKS:
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 850})
-        found = page.evaluate(VIOLATIONS)
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            found.append("scrolls sideways")
-        if folder := os.environ.get("PICTURES"):
-            page.screenshot(path=f"{folder}/{name}-{scheme}-{width}.png", full_page=True)
-        yield from (f"{name}, {scheme} at {width}: {fault}" for fault in found)
-
-
 def test_every_page_is_accessible_and_fits(make_study, live_server, new_page, settings, mailoutbox):
     settings.EMAIL_HOST = "localhost"
     admin, ann = furnish(make_study, "study", awkward, awkward("admin"))
@@ -130,6 +100,7 @@ def test_every_page_is_accessible_and_fits(make_study, live_server, new_page, se
         route, *_ = kind_of(urlsplit(page.url).path) or ["none"]
         if reply.ok:
             reached.add(route)
+        page.evaluate("document.querySelectorAll('details').forEach((each) => { each.open = true })")
         faults += faults_of(page, f"{number:02}-{route}")
 
     expected = {route for route, pattern in routes() if not NO_PAGE.search(pattern)} - no_pages
