@@ -30,7 +30,8 @@ class QueuedItem(Dispute):
 
     @classmethod
     def of(cls, dispute: Dispute, **more: Any) -> Self:
-        return cls(**vars(dispute) | {"question": dispute.question.key}, **more)
+        fields: dict[str, Any] = vars(dispute) | {"question": dispute.question.key}
+        return cls(**fields, **more)
 
 
 @dataclass(frozen=True)

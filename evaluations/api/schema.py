@@ -67,7 +67,8 @@ def fill_in(result: Json, **_: Any) -> Json:
     # The routes keep their own `_Shape`s, for the next time that the schema is asked for.
     result["paths"] = deepcopy(result["paths"])
     holders = list(_holders(result["paths"]))
-    wanted = [(place, each["$shape"].mode, TypeAdapter(each["$shape"].type)) for place, each in enumerate(holders)]
+    shapes: list[_Shape] = [each["$shape"] for each in holders]
+    wanted = [(place, shape.mode, TypeAdapter(shape.type)) for place, shape in enumerate(shapes)]
     schemas, shared = TypeAdapter.json_schemas(
         wanted, ref_template="#/components/schemas/{model}", schema_generator=_Describer
     )

@@ -1,7 +1,7 @@
 """Setting a study up: its protocol, questions, preview and state. All of it is for admins."""
 
 from dataclasses import dataclass
-from typing import Literal, Union
+from typing import Any, Literal, Union
 
 from pydantic import BaseModel, Field, create_model
 from rest_framework.request import Request
@@ -22,7 +22,7 @@ from evaluations.schemes.validation import Strict
 from evaluations.studies.questions import current_questions
 
 # An entry of study.toml's `[[questions]]`.
-AnyQuestion = Union[*TYPES.values()]  # type: ignore[valid-type]
+AnyQuestion: Any = Union[*TYPES.values()]
 Settings = create_model(  # type: ignore[call-overload]
     "Settings",
     __doc__="The title, and keys of study.toml. `suggest_from` takes unblinding.",

@@ -14,6 +14,7 @@ from evaluations.blinding import sight
 from evaluations.models import Reviewer
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
+from evaluations.reports.sealed import Opened
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
 
@@ -65,7 +66,7 @@ class Seal:
     examined: int
     elsewhere: int
     looks: list[SealLook]
-    opened: list[sealed.Opened]
+    opened: list[Opened]
 
 
 def _unblinded(request: Request, slug: str) -> Reviewer:

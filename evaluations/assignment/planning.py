@@ -53,10 +53,10 @@ def _shuffled(study: Study, case_ids: Iterable[int]) -> list[int]:
             by_family[family].append(pk)
     families, random = list(by_family.values()), Random(f"{study.seed}:{study.last_position}")
     random.shuffle(families)
-    for family in families:
-        if len(family) > 1:
-            random.shuffle(family)
-    return [pk for family in families for pk in family]
+    for cases in families:
+        if len(cases) > 1:
+            random.shuffle(cases)
+    return [pk for cases in families for pk in cases]
 
 
 def review_task(item: Item) -> Task | None:

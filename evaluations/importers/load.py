@@ -170,7 +170,7 @@ class Load:
         found = []
         for row, case in zip(rows, case_ids, strict=True):
             tool, run = cells.composed(row.need("tool")), row.run("run")
-            found.append(ids.get((case, tool, run)))
+            found.append(ids.get((case or 0, tool, run)))
             if found[-1] is None and row.sound:
                 row.refuse("tool", f'case "{row.key("case")}" has no output from "{tool}" in run {run}')
         return found

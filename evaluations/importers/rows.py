@@ -138,7 +138,7 @@ class DecimalMarks:
 
     def __init__(self, table: str) -> None:
         own = TABLES[table].names if table in TABLES else ()
-        self._columns = [column for column in ("seconds", "cost", "confidence") if column in own]
+        self._columns: list[str] = [column for column in ("seconds", "cost", "confidence") if column in own]
         self._comma = ""
         self._doubtful: list[tuple[Row, str]] = []
 

@@ -59,7 +59,8 @@ class Comparison:
     @property
     def order(self) -> list[str]:
         """For display, from the best down, with tools that have no score last."""
-        values = self.strengths or {name: tool.score.value for name, tool in self.tools.items()}
+        scores = {name: tool.score.value for name, tool in self.tools.items()}
+        values = self.strengths or scores
         return sorted(self.tools, key=lambda name: (values[name] is None, -round(values[name] or 0, 9)))
 
 

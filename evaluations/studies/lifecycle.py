@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 from graphlib import TopologicalSorter
+from typing import Any
 
 from django.apps import apps
 from django.core.files.storage import default_storage
@@ -92,7 +93,7 @@ def _withdraw(study: Study) -> None:
 
 
 def _dependants_first() -> list[type[StudyRow]]:
-    links = {
+    links: dict[type, set[Any]] = {
         model: {field.related_model for field in model._meta.concrete_fields if field.related_model} - {model}
         for model in apps.get_app_config("evaluations").get_models()
     }

@@ -41,7 +41,7 @@ def failed_runs(context: Context, name: str, text: str | int) -> str:
     report = context["report"]
     tools = report["comparison"]["tools"]
     if not (tools[name]["first_failures"] and findings.is_about_tools(report)):
-        return conditional_escape(text)
+        return conditional_escape(str(text))
     page = context.get("report_url", "") if context.get("only") else ""
     return format_html('<a class="opens" href="{}#failed-{}">{}</a>', page, list(tools).index(name) + 1, text)
 

@@ -9,7 +9,9 @@ import shutil
 import zlib
 from contextlib import ExitStack
 from hashlib import file_digest
+from io import BufferedIOBase
 from pathlib import Path
+from typing import cast
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
@@ -119,7 +121,7 @@ def _store_upload(archive: ZipFile, name: str, undo: ExitStack) -> None:
             default_storage.save(name, File(file))
             return
         with default_storage.open(name) as present:
-            if file_digest(present, "sha256").digest() != file_digest(file, "sha256").digest():
+            if file_digest(present, "sha256").digest() != file_digest(cast(BufferedIOBase, file), "sha256").digest():
                 raise Conflict(f"The storage for uploads holds another file named {name}, so nothing was restored.")
 
 

@@ -55,7 +55,7 @@ def restore_sign_offs(load: Load, rows: list[Row]) -> None:
             "tool": tool,
             "scope": row.need("scope"),
             "reason": row.text("reason"),
-            "review_on": row.need("review_on") and row.read("review_on", _day),
+            "review_on": row.read("review_on", _day) if row.need("review_on") else None,
             "at": load.moment(row),
             "report_sha256": digest,
             "report_text": text,

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
+from evaluations.formats import cells
 from evaluations.formats.foreign.conversion import Shape
 
 # A script may have written 2 as 2.0 or "2". Other regions have times or XPaths here.
@@ -69,7 +70,7 @@ class Prediction(Shape):
 
 
 class Task(Shape):
-    id: str | None = None
+    id: Annotated[str | None, BeforeValidator(cells.key)] = None
     data: dict[str, Any]
     annotations: list[Annotation] = Field([], validation_alias=AliasChoices("annotations", "completions"))
     predictions: list[Prediction | int] = []
