@@ -14,7 +14,7 @@ ROUTES = {name for name, _ in routes() if "decision" in name} | {"home", "unblin
 
 
 def received(make_study, culprit, other, ratings):
-    """The tagged output names its maker. Costs and a signed decision name the tools too."""
+    """The tagged output names its maker. Costs, a signed decision and a check's reason name the tools too."""
     with recording() as sent:
         tools = dict(sorted({culprit: [ratings[0]] * 2, other: [ratings[1]] * 2}.items()))
         contents = comparison(tools, tags={(0, culprit): LEAK}, decision=PRIVACY)
@@ -27,8 +27,11 @@ def received(make_study, culprit, other, ratings):
         record = {"tool": other, "owner": other, "scope": other, "reason": other, "review_on": "2099-01-01"}
         number = report_of(team.study)["number"]
         assert keeper.api("POST", "{study}/decisions", record | {"report": number}).status_code == 201
+        [flag] = keeper.api("GET", "{study}/decision/tags").json()["results"]
+        word = {"confirmed": True, "reason": f"Typical of {culprit}"}
+        assert keeper.api("POST", "{study}/decision/tags/" + flag["id"], word).status_code == 201
         for person in (team.lee, team.ada):
-            [flag] = person.api("GET", "{study}/decision/tags").json()["results"]
+            sight.see_results(person.member)
             sent += [text.replace(flag["id"], "ID") for text in look_around(person, ROUTES, flag=flag["id"])]
     assert any(text.startswith("decision-flag 200") and "Hello from" in text for text in sent)
     return sent
