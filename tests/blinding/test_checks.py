@@ -51,4 +51,4 @@ def test_a_check_that_its_lack_of_a_suggestion_gave_away_keeps_its_first_score(m
     assert team.ann.send("amend", check, N).json() == {"stage": "blind"}
     assert Exercise.objects.get().right == right
     assert team.lee.api("GET", "{study}/exercises").json()["results"][0]["stands_out"] == (not right)
-    assert ("stands out" in team.lee.pages.get(reverse("people-exercises", args=["study"])).text) == (not right)
+    assert ("Stands out" in team.lee.pages.get(reverse("people-exercises", args=["study"])).text) == (not right)
