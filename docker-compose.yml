@@ -52,7 +52,7 @@ services:
 
   scheduler:
     <<: *app
-    command: celery --app reviewapp.celery beat
+    command: celery --quiet --app reviewapp.celery beat
 
   postgres:
     image: postgres:17

@@ -34,3 +34,4 @@ def test_the_services_make_a_working_site(idle_celery_site):
         wait_for(lambda: site.python("print(Job.objects.get().result)") == "2")
         ping = local(SERVICES["worker"]["healthcheck"]["test"][1].split(" --destination")[0], site)
         assert "pong" in subprocess.check_output(ping, env=site.env, text=True)
+    assert [line for line in (site.folder / "scheduler.log").read_text().splitlines() if line[:1] != "{"] == []
