@@ -11,7 +11,7 @@ from evaluations.scoring.hybrid import POLICIES
 from evaluations.web.forms import Prose, line, one_of
 
 PURPOSES = {
-    "exact": "Passes an output that equals the reference answer. It fails right answers in other words.",
+    "exact": "Passes an output that equals the reference answer. A right answer that is worded differently fails.",
     "contains": "Passes an output that holds the reference answer as whole words, even a wrong one that mentions it.",
     "regex": "Looks for a pattern in each output. One that takes over a second gives no verdict.",
     "numeric": "Passes an output whose number is within either tolerance of the reference answer.",
@@ -70,7 +70,7 @@ class ScorerForm(forms.Form):
     )
     separator = line(
         "Between alternative reference answers",
-        "Spaces count. Leave it empty if a reference is always one answer.",
+        "Such as the bar in “Paris | Lutetia”. Spaces count. Leave it empty if a reference is always one answer.",
         initial=" | ",
         required=False,
         strip=False,

@@ -14,6 +14,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import SignOff, Terms
 from evaluations.references.export import export_folder
+from evaluations.reports.display.html import as_html
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.scoring.sampling import Draw, draw_sample
 from reviewapp.cli.decisions import check
@@ -49,6 +50,26 @@ def test_a_threshold_holds_at_the_lower_limit_and_the_worst_case(make_study):
         "low": "fails",
         **dict.fromkeys(("close", "few", "disputed"), "lacks_evidence"),
     }
+
+
+def test_a_rate_is_said_in_percent_and_a_rating_is_not(make_study):
+    rates = comparison({"one": ["yes"] * 12}, PASSES, decision={"threshold": 0.7, "gap": 0.1})
+    decision = report_of(make_study(**rates))["decision"]
+    assert decision["history"][0]["statements"][1:] == [
+        "Scores at least 70% on “ok”",
+        "A gap of 10 percentage points between two tools matters",
+    ]
+    assert decision["tools"]["one"]["tests"][0]["text"].endswith("% at worst to 100.0% at best.")
+    ratings = make_study(slug="rated", **comparison({"one": [4]}, decision={"threshold": 3.5}))
+    assert report_of(ratings)["decision"]["history"][0]["statements"][1] == "Scores at least 3.5 on “quality”"
+
+
+def test_the_report_gives_gaps_in_points_and_leads_to_failed_runs(make_study):
+    page = as_html(report_of(make_study(**comparison({"one": ["yes"] * 4, "two": ["yes", "no", "no", None]}, PASSES))))
+    assert "<strong>+75.0</strong>" in page
+    assert 'href="#failed-2">1 of 4<' in page
+    assert "Timed out" in page.partition('id="failed-2"')[2]
+    assert "#failed-1" not in page
 
 
 def test_an_unfinished_review_passes_nothing(make_study):
