@@ -22,6 +22,7 @@ from evaluations.blinding.values import ShownQuestion
 from evaluations.errors import Conflict, Invalid, Refusal
 from evaluations.models import Item, Reviewer, Study
 from evaluations.schemes.answers import Spans
+from evaluations.schemes.questions import EVIDENCE_STATES
 from evaluations.schemes.validation import refusing, validated
 from evaluations.web.guards import item_page
 from evaluations.web.posted import posted_reason, read_query
@@ -130,6 +131,7 @@ def _dispute(
         "place": _place(lead, item, filters),
         "filters": filters,
         "decided": request.session.get(last_decided(lead)),
+        "evidence_states": EVIDENCE_STATES if dispute.question.type == "evidence" else {},
         "typed": typed,
         "refusal": "\n".join(causes),
         "closed": _why_closed(lead.study, item),

@@ -2,4 +2,13 @@
 import { listen } from "./desk/keys.js";
 import { Reader } from "./desk/reader.js";
 
-listen(new Reader(document.querySelector("main")).keys);
+const reader = new Reader(document.querySelector("main"));
+listen(reader.keys);
+
+for (const button of document.querySelectorAll("[data-find]")) {
+  button.addEventListener("click", () => {
+    reader.search.input.value = button.dataset.find;
+    reader.search.input.dispatchEvent(new Event("input"));
+    document.querySelector(".document-body").focus({ preventScroll: true });
+  });
+}

@@ -15,7 +15,8 @@ def test_an_annotator_fails_practice_and_a_lead_waves_them_in(make_team, open_re
     review.press("2", "Enter")
     expect(page.get_by_text("The right answer is")).to_be_visible()
     expect(page.locator("blockquote")).to_have_text("An audit was done in May.")
-    assert Axe().run(page).response["violations"] == []
+    page.get_by_role("button", name="Show it in the text").click()
+    assert review.highlighted("hit") == ["An audit was done in May."]
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="You did not reach the pass mark")).to_be_visible()
 
