@@ -68,7 +68,8 @@ def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
         return redirect(_onward(lead, item, filters))
     if lead.study.slug not in request.session.get(NO_OFFERS, ()) and opening.can_answer_first(lead, item):
         context = {"item": item.uid, "question": show_question(item.question.scheme), "filters": filters}
-        return render(request, "queue/offer.html", context | {"results_are_open": sight.results_are_open(lead)})
+        ends_amending = lead.last_locked_at is not None and not sight.results_are_open(lead)
+        return render(request, "queue/offer.html", context | {"ends_amending": ends_amending})
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
     return _dispute(request, lead, item, filters, {})
