@@ -63,7 +63,7 @@ def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_
     page = open_dispute(team.lee, allow="409")
     ReviewPage(page).select("keeps records")
     page.get_by_role("button", name="Cite", exact=True).click()
-    page.get_by_text("Ambiguous").click()
+    page.get_by_role("radiogroup").get_by_text("Ambiguous").click()
     page.get_by_label("Reason").fill("Two readings.")
     team.lou.rule(team.lou.pending()[0], label=NOT, reason="Only a plan.")
     page.get_by_role("button", name="Rule", exact=True).click()

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.looks import faults_of
 from tests.browser.review_page import ReviewPage
 from tests.browser.test_main_job import invite
 from tests.editing.uploading import zipped
@@ -22,16 +23,19 @@ def answer_by_what_can_be_read(review):
     if page.get_by_text("protected by a password").count():
         review.press("2")
         expect(review.card).to_contain_text("Mark it as unreadable")
+        assert list(faults_of(page, "pdf-locked")) == []
         review.press("u")
     elif page.get_by_text("it may be a scan").count():
         page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
         review.press("1", "e")
         review.type("As it reads there")
+        assert list(faults_of(page, "pdf-scan")) == []
         review.press("Enter")
     else:
         review.press(".", "]")
         expect(page.locator(".original input")).to_have_value("2")
         page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
+        assert list(faults_of(page, "pdf-typed")) == []
         review.press("1")
         review.cite_by_search("some text without a meaning")
     review.finish()
