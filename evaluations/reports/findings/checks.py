@@ -61,7 +61,7 @@ def _support(report: Json) -> Check:
         return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
     gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
     gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
-    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "add_cases")
+    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "add_cases" if any(support) else None)
 
 
 def _unit(units: Json) -> Check:
