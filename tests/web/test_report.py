@@ -137,7 +137,7 @@ def test_questions_of_every_type_have_a_page(make_team):
 def test_a_study_with_no_cases_has_an_overview_and_a_report(db):
     team = Team(create_study("study", "Nothing yet", Protocol(), []))
     assert "nothing to score" in report_page(team).text
-    assert "nothing for you to review" in team.ada.pages.get("/s/study/").text
+    assert "Your progress" in team.ada.pages.get("/s/study/").text
     assert team.ada.api("GET", "{study}/report").json()["units"] == {"cases": 0, "families": 0, "items": 0}
 
 
