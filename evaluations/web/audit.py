@@ -15,7 +15,7 @@ from evaluations.audits import families, look_alikes, results
 from evaluations.audits.running import ask_for_audit
 from evaluations.blinding import sight
 from evaluations.models import LookAlikes, Reviewer, Role
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.web.guards import study_page
 from evaluations.web.posted import posted_reason, way_back
 from evaluations.web.refusals import flashing
@@ -80,8 +80,7 @@ def crossing(request: HttpRequest, admin: Reviewer, case: UUID) -> HttpResponse:
 @study_page(Role.LEAD)
 def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     with flashing(request):
-        with refusing():
-            only = Choices.model_validate({"only": request.POST.get("only", "").split()}).only
+        only = validated(Choices, {"only": request.POST.get("only", "").split()}).only
         families.merge_group(lead, group, only)
         messages.success(request, "Those cases are now one family.")
     return redirect("audit", lead.study.slug)
@@ -112,8 +111,7 @@ def restore(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest) -> Choices:
-    with refusing():
-        return Choices.model_validate(request.GET.dict())
+    return validated(Choices, request.GET.dict())
 
 
 def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, SafeString]]:

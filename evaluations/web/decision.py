@@ -17,7 +17,7 @@ from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
 from evaluations.reports.figures.tools.gates import history
 from evaluations.reports.refreshing import latest_report
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.studies.terms import current_rules, versions
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
@@ -42,8 +42,7 @@ def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         name: request.POST[name].replace("\r\n", "\n") for name in request.POST.keys() & signing.Signature.model_fields
     }
     try:
-        with refusing():
-            signature = signing.Signature.model_validate(given)
+        signature = validated(signing.Signature, given)
         signing.sign(admin, signature)
     except (Invalid, Conflict) as refusal:
         context = _context(admin) | {"given": given, "refusal": str(refusal)}

@@ -13,7 +13,7 @@ from evaluations.errors import Invalid
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.decision import Costs, OneOff, Rules, default_primary, score_range
 from evaluations.schemes.questions import Tags
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.web.forms import form_page
@@ -48,8 +48,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             if (severity := request.POST.get(f"gate:{key}:{tag}"))
         ]
         try:
-            with refusing():
-                terms.record_rules(admin, Rules.model_validate(given))
+            terms.record_rules(admin, validated(Rules, given))
         except Invalid as error:
             refusal = _in_the_forms_words(error)
         else:
@@ -79,8 +78,7 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             name: {kind: request.POST.get(f"{kind}:{name}", "") for kind in OneOff.model_fields} for name in names
         }
         try:
-            with refusing():
-                terms.record_costs(admin, Costs.model_validate(given))
+            terms.record_costs(admin, validated(Costs, given))
         except Invalid as error:
             refusal = _in_the_forms_words(error)
         else:

@@ -13,7 +13,7 @@ from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Role
 from evaluations.reports.wording import count
 from evaluations.schemes.scorers import KINDS, Hybrid, Prompted, Suggester
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import refusing, validated
 from evaluations.scoring import catalogue, running, sampling
 from evaluations.scoring.endpoint import endpoint_host
 from evaluations.web.forms import form_page, shown_in
@@ -94,10 +94,7 @@ def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        with refusing():
-            wanted = sampling.Draw.model_validate(
-                {name: request.POST.get(name) or None for name in sampling.Draw.model_fields}
-            )
+        wanted = validated(sampling.Draw, {name: request.POST.get(name) or None for name in sampling.Draw.model_fields})
         added = sampling.draw_sample(admin.study, admin, catalogue.Names(admin).understood(wanted))
         messages.success(request, f"Drew {count(added, 'output')}. Reviewers get only what is drawn or picked.")
     return redirect("scorers", admin.study.slug)

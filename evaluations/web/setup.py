@@ -16,7 +16,7 @@ from evaluations.editing.templates import TEMPLATES, is_from_a_template
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats import limits
 from evaluations.models import Question, Reviewer, Role, Study
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import refusing, validated
 from evaluations.studies.questions import current_questions
 from evaluations.web import review_screens
 from evaluations.web.forms import form_page, shown_in
@@ -38,10 +38,9 @@ def new(request: HttpRequest) -> HttpResponse:
     starting.require_may_create(user)
     if request.method == "POST":
         try:
-            with refusing():
-                wanted = starting.NewStudy.model_validate(
-                    {name: typed.get(name, "") for name in ("title", "template", "reviewers")}
-                )
+            wanted = validated(
+                starting.NewStudy, {name: typed.get(name, "") for name in ("title", "template", "reviewers")}
+            )
             return redirect("setup", starting.start_study(user, wanted).study.slug)
         except Invalid as error:
             refusal = error

@@ -16,7 +16,7 @@ from evaluations.jobs.status import latest_status
 from evaluations.models import Reviewer, Role
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.web.guards import study_page
 from evaluations.web.posted import posted_reason
 from evaluations.web.refusals import flashing
@@ -130,8 +130,7 @@ def _recipe_fields(given: Mapping[str, object]) -> dict[str, object]:
 
 
 def _recipe(fields: dict[str, object]) -> splits.Recipe:
-    with refusing():
-        return splits.Recipe.model_validate(fields)
+    return validated(splits.Recipe, fields)
 
 
 urlpatterns = [

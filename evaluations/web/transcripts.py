@@ -10,7 +10,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 from evaluations.scoring import probes
 from evaluations.scoring.sampling import find_sample
 from evaluations.scoring.transcripts import PAGE, scored_item, scored_items, transcripts
@@ -44,8 +44,7 @@ def add_probe(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse
     found = scored_item(admin, item)
     with flashing(request):
         text = request.POST.get("text", "").replace("\r\n", "\n")
-        with refusing():
-            new = probes.NewProbe.model_validate({"kind": request.POST.get("kind"), "text": text})
+        new = validated(probes.NewProbe, {"kind": request.POST.get("kind"), "text": text})
         probes.add_probe(admin, found, new)
         messages.success(request, "The probe is added. Scorers judge it when they next run.")
     return redirect("scorers-output", admin.study.slug, item)

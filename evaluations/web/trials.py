@@ -13,7 +13,7 @@ from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role
 from evaluations.reports.figures.trial import results_for
 from evaluations.reports.wording import count
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import refusing, validated
 from evaluations.trials import running
 from evaluations.trials.drawing import Plan
 from evaluations.trials.forecast import forecast
@@ -43,8 +43,7 @@ def plan(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     fields = _fields(request.POST if starting else request.GET) or _first_plan(lead, choices)
     context: dict[str, Any] = {"options": choices, "plan": fields}
     try:
-        with refusing():
-            chosen = Plan.model_validate({"reviewers": [], **fields})
+        chosen = validated(Plan, {"reviewers": [], **fields})
         context["forecast"] = forecast(lead, chosen)
         if starting:
             return redirect("trial-item", lead.study.slug, start_trial(lead, chosen).number)

@@ -54,6 +54,7 @@ def fresh_results(lead):
 
 
 @needs_shared
+@pytest.mark.processes
 @pytest.mark.parametrize("kind", ["site", "celery_site"])
 def test_the_figures_match_an_independent_computation(request, kind):
     site = request.getfixturevalue(kind)

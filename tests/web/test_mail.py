@@ -104,7 +104,7 @@ def test_an_admin_who_used_a_link_does_not_follow_its_account_into_another_study
     accept = urlsplit(invited["link"]).path
     assert (invited["needs_consent"], impostor.get("/s/other/review/").status_code) == (True, 404)
     assert (Client().post(accept).status_code, team.ada.pages.post(accept).status_code) == (302, 403)
-    assert "in the hands of <bdi>ada</bdi>" in zoe.get(accept).text
+    assert "in the hands of <bdi>ada</bdi>" in " ".join(zoe.get(accept).text.split())
 
     zoe.post(accept)
     user = User.objects.get(username="Zoe")

@@ -14,7 +14,7 @@ from evaluations.importers.terms import SHAPES
 from evaluations.models import SignOff, TagCheck, Terms
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import Costs, Rules
-from evaluations.schemes.validation import refusing
+from evaluations.schemes.validation import validated
 
 
 def restore_terms(load: Load, rows: list[Row]) -> None:
@@ -66,8 +66,7 @@ def restore_sign_offs(load: Load, rows: list[Row]) -> None:
 
 
 def _validated(shape: type[Rules] | type[Costs], cell: Any) -> dict[str, Any]:
-    with refusing():
-        return shape.model_validate(cell).model_dump(mode="json")
+    return validated(shape, cell).model_dump(mode="json")
 
 
 def _decides_on(text: str, tool: str) -> bool:
