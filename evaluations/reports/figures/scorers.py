@@ -18,6 +18,7 @@ from evaluations.schemes.scorers import is_pass_fail, passes
 from evaluations.scoring.verdicts import FAULT_WORDS, FAULTS
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
+from evaluations.stats.estimate import Estimate
 from evaluations.stats.proportions import proportion
 from evaluations.stats.scorer_audit import Outputs, audit_scorer, corrected_pass_rate
 from evaluations.stats.scorer_sample import STRATA
@@ -190,16 +191,24 @@ def _corrected(audit: Audited, tool: int) -> Json:
     }
 
 
+def _uncorrected(audit: Audited, verdicts: Ints, tool: int) -> Estimate:
+    """A scorer's pass rate for one tool. Failed runs keep their share of its runs, however few have a verdict."""
+    placed = audit.placed
+    own = audit.framed & (placed.tool[audit.place] == tool)
+    judged, failed = own & (verdicts >= 0), placed.family[placed.failed & (placed.tool == tool)]
+    passed, family = verdicts[judged] == 1, audit.outputs.family[judged]
+    if judged.sum() == own.sum():
+        return proportion(np.r_[passed, np.zeros(len(failed), bool)], np.r_[family, failed])
+    rate, ran = proportion(passed, family), float(own.sum() / (own.sum() + len(failed)))
+    value, low, high, count = (figure and figure * ran for figure in (rate.value, rate.low, rate.high, rate.count))
+    return replace(rate, value=value, low=low, high=high, count=count)
+
+
 def _scorer(basis: Basis, audit: Audited, run: Run, tools: Json) -> Json:
     rows, scope, placed, framed = basis.rows, audit.scope, audit.placed, audit.framed
     verdicts = _passing(rows, scope, run.label[scope.at])
     result = audit_scorer(audit.outputs.where(framed), verdicts[framed])
-    rates = {}
-    for code, name in enumerate(placed.tools):
-        own = framed & (verdicts >= 0) & (placed.tool[audit.place] == code)
-        failed = placed.family[placed.failed & (placed.tool == code)]
-        outcomes = np.r_[verdicts[own] == 1, np.zeros(len(failed), bool)]
-        rates[name] = proportion(outcomes, np.r_[audit.outputs.family[own], failed]).as_json()
+    rates = {name: _uncorrected(audit, verdicts, code).as_json() for code, name in enumerate(placed.tools)}
     several = sum(other.model == run.model for other in rows.runs) > 1
     name = f"{run.model} (run {run.run})" if several else run.model
     conflicts = Prediction.objects.filter(model_run=run.id, metadata__conflict=True).values_list("item", flat=True)
