@@ -1,6 +1,7 @@
 """The leading sections again for each split, kind of case and value of a metadata column."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -96,14 +97,17 @@ def _grouped(sizes: Counter[str], cases: int) -> dict[str, str]:
 
 
 def _quartiles(values: list[str], sizes: Counter[str]) -> dict[str, str]:
+    """NaN is how many programs write a missing number, and has no place in an order."""
     try:
-        values = sorted(values, key=float)
+        missing = {value: EMPTY for value in values if math.isnan(float(value))}
     except ValueError:
         return {}
+    values = sorted((value for value in values if value not in missing), key=float)
     weights = np.array([sizes[value] for value in values])
     quarter = (np.cumsum(weights) - weights) * 4 // weights.sum()
     bands = np.split(np.array(values, object), np.flatnonzero(np.diff(quarter)) + 1)
-    return {value: band[0] if len(band) == 1 else f"{band[0]} to {band[-1]}" for band in bands for value in band}
+    named = {value: band[0] if len(band) == 1 else f"{band[0]} to {band[-1]}" for band in bands for value in band}
+    return named | missing
 
 
 def _commonest(values: list[str], sizes: Counter[str]) -> dict[str, str]:
