@@ -256,3 +256,13 @@ def test_the_forms_keep_what_was_typed(team):
     form = {"report": 1, "tool": "south", "owner": "Ada", "scope": "Long text", "review_on": "2099-01-01"}
     reply = team.ada.pages.post("/s/study/decision/sign", form)
     assert (reply.status_code, "Long text" in reply.text, "does not pass; say" in reply.text) == (400, True, True)
+
+
+def test_failed_runs_are_no_evidence_that_a_tag_is_absent(make_study):
+    rules = {"primary": "quality", "gates": [{"tag": "privacy"}]}
+    contents = comparison({"north": [4] * 10, "south": [4] + [None] * 9}, tags={}, decision=rules)
+    tools = report_of(make_study(**contents))["decision"]["tools"]
+    assert {name: (tool["result"], tool["tests"][0]["text"]) for name, tool in tools.items()} == {
+        "north": ("passes", "None in 10 families."),
+        "south": ("lacks_evidence", "It rests on 1 family, and a pass needs 10."),
+    }

@@ -11,6 +11,8 @@ import numpy as np
 from evaluations.corpus.flags import flags
 from evaluations.models import Study, Terms
 from evaluations.reports.figures.basis import Basis
+from evaluations.reports.figures.scopes import question_scopes
+from evaluations.reports.figures.tools.grades import given_answers
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.sections import Json
@@ -116,11 +118,11 @@ def _entry(report: Json, question: str, tool: str) -> Json | None:
     return section["tools"][tool] if section.get("tool_comparison") else None
 
 
-def _shortfall(entry: Json) -> Test | None:
-    """Why no result on this question can count as a pass yet."""
+def _shortfall(entry: Json, number: int) -> Test | None:
+    """Why no result on this question, resting on this number of families, can count as a pass yet."""
     if entry["unjudged"]:
         return Test("lacks_evidence", f"{count(entry['unjudged'], 'item')} still to review.", entry["unjudged_rows"])
-    if (number := entry["score"]["families"]) < MIN_FAMILIES:
+    if number < MIN_FAMILIES:
         return Test("lacks_evidence", f"It rests on {families(number)}, and a pass needs {MIN_FAMILIES}.")
     return None
 
@@ -129,15 +131,16 @@ def _threshold(entry: Json | None, threshold: float, is_rate: bool) -> Test:
     """The interval runs from the lower limit of the worst case of pending items to the upper limit of the best."""
     if entry is None:
         return Test("lacks_evidence", NO_QUESTION)
-    if entry["score_bounds_interval"] is None or entry["score"]["families"] < MIN_FAMILIES:
-        return _shortfall(entry) or Test("lacks_evidence", "Its score has no interval.")
+    number = entry["score"]["families"]
+    if entry["score_bounds_interval"] is None or number < MIN_FAMILIES:
+        return _shortfall(entry, number) or Test("lacks_evidence", "Its score has no interval.")
     low, high = entry["score_bounds_interval"]
     pending = f", with {count(entry['pending'], 'pending item')}" if entry["pending"] else ""
     form = ".1%" if is_rate else ".3g"
     text = f"From {low:{form}} at worst to {high:{form}} at best{pending}."
     if high < threshold:
         return Test("fails", text, entry["rows"])
-    return _shortfall(entry) or Test("passes" if low >= threshold else "lacks_evidence", text, entry["rows"])
+    return _shortfall(entry, number) or Test("passes" if low >= threshold else "lacks_evidence", text, entry["rows"])
 
 
 def _tag_gate(basis: Basis, report: Json, gate: TagGate, fact: str) -> Callable[[str], Test]:
@@ -164,12 +167,21 @@ def _tag_gate(basis: Basis, report: Json, gate: TagGate, fact: str) -> Callable[
         if waiting := tally[name, "waiting"]:
             text = f"Tagged on {count(waiting, 'output')} that no lead has checked.{seen}"
             return Test("lacks_evidence", text, rows["waiting"])
-        dismissed = tally[name, "dismissed"]
-        text = f"None in {families(entry['score']['families'])}"
+        dismissed, number = tally[name, "dismissed"], _families_read(basis, gate.question, name)
+        text = f"None in {families(number)}"
         text += f"; a lead dismissed {dismissed:,}." if dismissed else "."
-        return _shortfall(entry) or Test("passes", text + seen, rows["dismissed"] if dismissed else None)
+        return _shortfall(entry, number) or Test("passes", text + seen, rows["dismissed"] if dismissed else None)
 
     return test
+
+
+def _families_read(basis: Basis, question: str, tool: str) -> int:
+    """Those in which an output of the tool was judged. A failed run has a score, but nothing that could be tagged."""
+    rows, made_by = basis.rows, basis.ledger.facts["tool"]
+    scope = next(each for each in question_scopes(rows) if each.key == question)
+    given = given_answers(rows, basis.reference, scope)
+    own = made_by.item[np.array([name == tool for name in made_by.names], bool)[made_by.code]]
+    return len(np.unique(rows.items.family[np.intersect1d(given.item[given.label >= 0], own)]))
 
 
 def _failures(rate: Json, most: float) -> Test:
