@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.decisions.support import comparison, report_of
+from evaluations.reports.wording import cost_caveat
+from tests.decisions.support import ERRORS, comparison, rated, report_of
 
 REWORK = {"key": "rework", "prompt": "Rework", "type": "rework"}
 COSTS = {"hourly_rate": 60, "minor_edit_minutes": 2, "rewrite_minutes": 10}
@@ -29,3 +30,32 @@ def test_a_tool_with_no_known_cost_is_not_free(make_study):
     contents["outputs"] = [output | {"cost": None} for output in contents["outputs"]]
     cost = north(make_study, contents)["cost"]
     assert (cost["accepted"]["value"], cost["per_accepted"], cost["per_accepted_interval"]) == (1, None, [None, None])
+
+
+def by_field(question, outputs, *said, **rest):
+    """Each of `said` is a case, a field and its label, and may go on to name the reviewer."""
+    labels = [rated(case, "north", label, question["key"], *who, field=field) for case, field, label, *who in said]
+    return comparison({"north": outputs}, question | {"fields": ["total", "date"]}, **rest) | {"labels": labels}
+
+
+def test_a_run_takes_the_rework_of_its_worst_field(make_study):
+    said = [(0, "total", "usable"), (0, "date", "rewrite"), (1, "total", "usable"), (1, "date", "minor_edit")]
+    cost = north(make_study, by_field(REWORK, [(), (), None], *said, costs=COSTS))["cost"]
+    assert cost["rework_minutes"] == pytest.approx((10 + 2 + 10) / 3)
+
+
+def test_a_run_is_not_accepted_while_a_field_is_unreviewed(make_study):
+    said = [(0, "total", "usable"), (1, "total", "rewrite"), (2, "total", "usable"), (2, "date", "minor_edit")]
+    cost = north(make_study, by_field(REWORK, [(), (), ()], *said, costs=COSTS))["cost"]
+    assert (cost["accepted"]["count"], cost["accepted"]["n"], cost["rework_minutes"]) == (1, 2, (10 + 2) / 2)
+
+
+def test_two_reviewers_of_one_field_do_not_make_up_for_another_field(make_study):
+    said = [(0, "total", [], "x"), (0, "total", [], "y"), (1, "total", [], "x"), (1, "date", [], "x")]
+    report = report_of(make_study(**by_field(ERRORS, [(), ()], *said)))
+    assert report["questions"]["errors"]["tools"]["north"]["no_intervention"]["n"] == 1
+
+
+def test_ratings_disputed_across_the_threshold_leave_the_cost_provisional(make_study):
+    contents = comparison({"north": [(4, 4), (1, 5), (2, 2)]}, decision={"primary": "quality", "threshold": 3})
+    assert cost_caveat(north(make_study, contents)) == "provisional: 2 of 3 runs settled"

@@ -116,8 +116,8 @@ def _tools(basis: Basis, report: Json, graded: dict[str, Grades], leading: str, 
     tools = service.describe_tools(basis, outputs)
     for code, (name, tool) in enumerate(tools.items()):
         acceptance = service.accepted(graded[accepting].of_tool(code), threshold)
-        reworked = report["questions"][rework]["tools"][name] if rework else None
-        tool["cost"] = service.cost(tool, name, costs, acceptance, reworked) | {"accepted_on": accepting}
+        minutes = service.rework_minutes(basis, graded[rework].of_tool(code), costs) if rework else None
+        tool["cost"] = service.cost(tool, name, costs, acceptance, minutes) | {"accepted_on": accepting}
         tool["worst"] = worst_outputs(basis, graded[leading].of_tool(code))
     return {name: tools[name] for name in report["questions"][leading]["tools"]}
 

@@ -14,7 +14,7 @@ from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Answers, Rows
 from evaluations.schemes.questions import Choice, Preference, Scale, Scheme, Tags
-from evaluations.stats.clusters import Floats, Ints, Mask, divide, group
+from evaluations.stats.clusters import Floats, Groups, Ints, Mask, cross, divide, group
 from evaluations.stats.comparison import Comparison, Judgments, compare
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.preferences import Votes, compare_preferences
@@ -55,6 +55,11 @@ class Grades:
             return own
         faced = self.where(self.outputs.tool[self.other] == code)
         return joined([own, replace(faced, output=faced.other, other=faced.output, scores=-faced.scores)])
+
+    def in_every_field(self, runs: Groups, holds: Mask) -> Mask:
+        """Of these rows grouped by output, the runs with no field unjudged and no row for which `holds` is false."""
+        items = np.bincount(cross(runs, group(self.item)).row, minlength=len(runs))
+        return (runs.sum(~holds) == 0) & (items >= len(self.scheme.fields))
 
     def compared(self) -> Comparison:
         outputs = self.outputs

@@ -182,7 +182,7 @@ def _by_field(own: Grades, fields: _Fields, within: str) -> Json:
     }
     best, runs = own.scheme.max if isinstance(own.scheme, Scale) else 1, group(own.output)
     wrong = runs.sum(own.value < best)
-    known = (wrong > 0) | (runs.sum(own.value == best) >= len(fields.names))
+    known = (wrong > 0) | own.in_every_field(runs, own.value == best)
     untouched = proportion(wrong[known] == 0, own.outputs.family[runs.keys[known]])
     return {"by_field": scores, "no_intervention": untouched.as_json()}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluations.models import Output
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.tools.grades import Grades
+from evaluations.reports.figures.tools.grades import NO_ITEM, Grades
 from evaluations.reports.figures.workflow import screens_of, visits
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.outputs import Outputs
@@ -15,6 +15,7 @@ from evaluations.reports.sections import Json
 from evaluations.schemes.decision import Costs, OneOff
 from evaluations.schemes.questions import Preference, Scale
 from evaluations.stats.clusters import Floats, Ints, cross, divide, group
+from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.proportions import proportion
 
@@ -58,17 +59,17 @@ def accepted(own: Grades | None, threshold: float | None) -> Estimate:
     bar = threshold if own and isinstance(own.scheme, Scale) else 1
     if own is None or bar is None or isinstance(own.scheme, Preference):
         return Estimate(reason=NOT_ACCEPTABLE, count=0)
-    runs = group(own.output)
-    short = runs.sum(own.value < bar) > 0
-    known = short | (runs.sum(np.isnan(own.value)) == 0)
+    runs, (_, lowest, highest) = group(own.output), own.scores
+    short = runs.sum(highest < bar) > 0
+    known = short | own.in_every_field(runs, lowest >= bar)
     return proportion(~short[known], own.outputs.family[runs.keys[known]])
 
 
-def cost(tool: Json, name: str, costs: Costs, acceptance: Estimate, rework: Json | None) -> Json:
-    """Each part is for one run, and None where it is not known. `rework` is the tool's entry on that question."""
+def cost(tool: Json, name: str, costs: Costs, acceptance: Estimate, minutes: float | None) -> Json:
+    """Each part is for one run, and None where it is not known. `minutes` is the rework that a run needs."""
     per_minute = None if costs.hourly_rate is None else costs.hourly_rate / 60
     entered = [amount for _, amount in costs.tools.get(name, OneOff()) if amount is not None]
-    minutes, volume = _rework_minutes(costs, rework), costs.volume or tool["outputs"]
+    volume = costs.volume or tool["outputs"]
     reviewing = tool["review_seconds"] and tool["review_seconds"] * (1 - tool["failures"]["value"]) / 60
     parts = {
         "price": tool["price"],
@@ -90,14 +91,15 @@ def cost(tool: Json, name: str, costs: Costs, acceptance: Estimate, rework: Json
     }
 
 
-def _rework_minutes(costs: Costs, rework: Json | None) -> float | None:
-    """A failed run has to be written from nothing, like a rewrite."""
-    if rework is None or costs.minor_edit_minutes is None or costs.rewrite_minutes is None:
+def rework_minutes(basis: Basis, own: Grades, costs: Costs) -> float | None:
+    """The mean over settled runs. A run takes as long as its worst field, and a failed one as long as a rewrite."""
+    if costs.minor_edit_minutes is None or costs.rewrite_minutes is None:
         return None
-    counts = {band["label"]: band["count"] for band in rework["distribution"]}
-    total = sum(counts.values()) + rework["failed_runs"]
-    minutes = counts["minor_edit"] * costs.minor_edit_minutes
-    return (minutes + (counts["rewrite"] + rework["failed_runs"]) * costs.rewrite_minutes) / total if total else None
+    runs, labels = group(own.output), basis.rows.labels
+    label = np.where(own.item == NO_ITEM, labels["rewrite"], np.append(basis.reference.label, NONE)[own.item])
+    rewritten, edited = (runs.sum(label == labels[name]) > 0 for name in ("rewrite", "minor_edit"))
+    minutes = np.select([rewritten, edited], [costs.rewrite_minutes, costs.minor_edit_minutes], 0)
+    return _mean(minutes[rewritten | own.in_every_field(runs, label >= 0)].astype(float))
 
 
 def _review_seconds(rows: Rows, outputs: Outputs) -> Floats:
