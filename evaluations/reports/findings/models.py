@@ -81,18 +81,28 @@ def _whole(runs: list[Json], place: str) -> Iterator[Finding]:
             f"{percent(baseline)}."
         )
         yield Finding("below_baseline", "serious", text, "Judge it by each class's recall, not by its accuracy.")
-    if unusable := sum(sum(list(row.values())[len(entry["classes"]) :]) for row in entry["confusion"].values()):
+    entry = max(runs, key=_unusable)
+    if unusable := _unusable(entry):
+        who = _name(entry, runs)
         text = f"{who} failed, abstained or answered off the vocabulary on {count(unusable, 'row')}{place}."
         yield Finding("unusable_answers", "note", text, "They count as wrong. Check its prompt, parser and limits.")
+    entry = max(runs, key=lambda run: run["not_predicted"])
     if absent := entry["not_predicted"]:
+        who = _name(entry, runs)
         text = f"{who} has no prediction for {count(absent, 'labelled row')}{place}, which its score leaves out."
         step = "Run it on those rows, or import its failures as errors."
         yield Finding("not_predicted", "note", text, step, entry["not_predicted_rows"])
-    cited = entry["citation_overlap"]
-    if cited and cited["n"] >= LOW_SUPPORT and cited["value"] < LOW_RATE:
+    citing = [run for run in runs if run["citation_overlap"] and run["citation_overlap"]["n"] >= LOW_SUPPORT]
+    if weak := [run for run in citing if run["citation_overlap"]["value"] < LOW_RATE]:
+        entry = min(weak, key=lambda run: run["citation_overlap"]["value"])
+        who, cited = _name(entry, runs), entry["citation_overlap"]
         text = f"{who} cites the reference's passage in only {fraction(cited)} rows that have one{place}."
         step = "Check its citations before showing them as evidence: a right label can rest on the wrong passage."
         yield Finding("weak_citations", "caution", text, step, cited["missed_rows"])
+
+
+def _unusable(entry: Json) -> int:
+    return sum(sum(list(row.values())[len(entry["classes"]) :]) for row in entry["confusion"].values())
 
 
 def _ranges(ranges: dict[str, Json], place: str) -> Iterator[Finding]:
