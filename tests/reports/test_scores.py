@@ -145,3 +145,25 @@ def test_a_run_that_skips_rows_is_named_though_another_run_scores_lower(score):
 def test_unusable_answers_are_named_though_another_run_scores_lower(score):
     report = score([D, D, N, N], {("finder", 1): [N, N, N, N], ("finder", 2): [D, "abstain", N, N]})
     assert findings(report)["unusable_answers"]["text"].startswith("finder, in run 2, failed, abstained or")
+
+
+@pytest.mark.parametrize(
+    ("truth", "caveat"),
+    [
+        ("no", ", and the only “no” was missed by finder on “second”"),
+        ("yes", ", and “no” was never tested on “second”"),
+    ],
+)
+def test_without_a_pool_the_headline_names_the_question_of_its_caveat(make_study, truth, caveat):
+    """The model finds every “no” on the first question."""
+    labels = {"first": ["yes", "no"], "second": ["yes", "no", "partly"]}
+    said = [("first", n, one, one) for n, one in enumerate(["yes", "no"] * 5)]
+    said += [("second", n, one, one) for n, one in enumerate(["yes", "partly"] * 5)] + [("second", 10, truth, "yes")]
+    study = make_study(
+        questions=[{"key": key, "prompt": key, "type": "choice", "labels": each} for key, each in labels.items()],
+        cases=11,
+        reference="imported",
+        labels=[label(f"c{n}", "x", one, stage="reference") | {"question": key} for key, n, one, _ in said],
+        predictions=[prediction(f"c{n}", one, model="finder") | {"question": key} for key, n, _, one in said],
+    )
+    assert take_snapshot(study).report["headline"].endswith(caveat)

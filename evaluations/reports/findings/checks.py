@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evaluations.reports.findings.reference import LOW_SUPPORT
+from evaluations.reports.findings.reference import LOW_SUPPORT, where
 from evaluations.reports.findings.values import Check
 from evaluations.reports.sections import Json, leading_entries, leading_sections, without_baselines
 from evaluations.reports.wording import count, decimal, families, label, listed, span
@@ -127,20 +127,22 @@ def _about_models(report: Json, entries: list[Json]) -> str:
 
 def _caveat(report: Json, entries: list[Json]) -> str:
     """The one thing that a reader of the score alone would most regret not knowing."""
+    place = {id(entry): where(report, section) for section in leading_sections(report) for entry in section["models"]}
     classes = [(name, scores, entry) for entry in entries for name, scores in entry["classes"].items()]
     for name, scores, entry in classes:
         if scores["status"] == "failed":
             what = "documented evidence" if name == "documented" else label(name)
             by = f" by {entry['model']}" if len(entries) > 1 else ""
-            return f", and {'the only' if scores['support'] == 1 else 'all'} {what} was missed{by}"
+            return f", and {'the only' if scores['support'] == 1 else 'all'} {what} was missed{by}{place[id(entry)]}"
     if any(entry["training"] == "seen" for entry in entries):
         return ", on rows seen in training"
     if (fewest := min(entry["accuracy"]["families"] for entry in entries)) < MIN_FAMILIES:
         return f", from only {families(fewest)}"
     if all(entry["accuracy"]["value"] <= (entry["majority_baseline"] or 0) for entry in entries):
         return ", no better than always giving the commonest label"
-    if untested := [name for name, scores, _ in classes if scores["status"] == "untested"]:
-        return _unsettled(report) or f", and {label(untested[0])} was never tested"
+    if untested := [(name, entry) for name, scores, entry in classes if scores["status"] == "untested"]:
+        name, entry = untested[0]
+        return _unsettled(report) or f", and {label(name)} was never tested{place[id(entry)]}"
     return _unsettled(report)
 
 
