@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -75,15 +76,15 @@ def test_postgresql_is_restarted(tmp_path, redis_server):
             drill.finish({503})
 
 
-def run_out_of_room(site, no_room):
+def run_out_of_room(site, no_room, statuses=frozenset({507})):
     with site.server, under_load(site) as drill:
         for _ in OUTAGES:
             drill.get_busy()
-            before = drill.failures[507]
+            before = drill.failures.total()
             with no_room():
-                wait_for(lambda before=before: drill.failures[507] > before + 8)
+                wait_for(lambda before=before: drill.failures.total() > before + 8)
             drill.check()
-        drill.finish({507})
+        drill.finish(statuses)
 
 
 def test_sqlite_cannot_write(idle_site):
@@ -97,8 +98,18 @@ if may_mount():
             run_out_of_room(Site(tmp_path / "site", BLINDREVIEW_DATA=str(disk)), lambda: filled(disk))
 
     def test_the_disk_of_postgresql_is_full(tmp_path):
+        """It refuses a write if a table cannot grow, but shuts down if its write-ahead log cannot."""
+
+        @contextmanager
+        def no_room():
+            with filled(disk):
+                yield
+            wait_for(lambda: database.answers() or database.child.poll() is not None)
+            if not database.answers():
+                database.start()
+
         with small_disk(250) as disk, PostgreSQL(disk, fsync=True) as database:
-            run_out_of_room(Site(tmp_path / "site", DATABASE_URL=database.new_database()), lambda: filled(disk))
+            run_out_of_room(Site(tmp_path / "site", DATABASE_URL=database.new_database()), no_room, {503, 507})
 
 
 def test_the_browser_goes_offline_in_mid_lock(site, new_page, tmp_path):
