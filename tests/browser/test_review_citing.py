@@ -80,7 +80,7 @@ def test_search_ignores_case_and_spacing_and_steps_both_ways(review_of):
     expect(count).to_have_text("2 of 2")
     assert review.highlighted("hit") == ["audit  (was) done"]
     review.type("x")
-    expect(count).to_have_text("No match")
+    expect(count).to_have_text("No exact match")
 
 
 def test_the_sentence_cursor_starts_at_a_hit_moves_and_extends(review_of):

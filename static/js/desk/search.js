@@ -69,7 +69,7 @@ export class Search {
     paint("found", hits.slice(Math.max(0, index - PAINTED_AROUND), index + PAINTED_AROUND).map(range));
     paint("hit", hits.slice(index, index + 1).map(range));
     if (hits.length) scrollToRange(range(hits[index]));
-    this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No match";
+    this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No exact match";
     this.count.classList.toggle("found", hits.length > 0);
     for (const button of this.steps) button.hidden = hits.length < 2;
   }
