@@ -6,7 +6,7 @@ from evaluations.corpus.bulk import insert
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.corpus.texts import cases_with_text
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Examined, Opening, Reviewer, Snapshot, Study
+from evaluations.models import Case, Examined, Opening, Reviewer, Snapshot, Study
 from evaluations.references.examinations import digests
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
@@ -25,7 +25,7 @@ def seal(admin: Reviewer, split: str) -> None:
     with turn(study):
         if study.protocol.is_sealed(spellings[0]):
             return
-        if _was_reported(study, spellings[0]):
+        if _was_reported(study, spellings):
             _log(study, admin, spellings, BEFORE_SEALING, texts)
         _set_sealed(study, [*study.protocol.sealed, spellings[0]])
         record(study, admin, "split sealed")
@@ -73,9 +73,17 @@ def _log(study: Study, admin: Reviewer | None, splits: list[str], reason: str, t
     return opening
 
 
-def _was_reported(study: Study, split: str) -> bool:
-    reports = (each.report for each in Snapshot.objects.filter(study=study).defer("ledger").order_by("-pk").iterator(5))
-    return any(each["reference"]["labelled"] and split not in each["freshness"]["sealed"] for each in reports)
+def _was_reported(study: Study, spellings: list[str]) -> bool:
+    """By a report with any judgments in it, computed after the first of the split's cases arrived."""
+    arrivals = Case.objects.filter(study=study, split__in=spellings).values_list("batch__created_at", flat=True)
+    since = min(at or study.created_at for at in arrivals.distinct())
+    snapshots = Snapshot.objects.filter(study=study, at__gte=since).defer("ledger").order_by("-pk")
+    return any(
+        # Preferences, tags and notes are answers that make no reference label.
+        (report["reference"]["labelled"] or any(person["answers"] for person in report["people"]))
+        and spellings[0] not in report["freshness"]["sealed"]
+        for report in (each.report for each in snapshots.iterator(5))
+    )
 
 
 def _set_sealed(study: Study, splits: list[str]) -> None:

@@ -5,12 +5,13 @@ import pytest
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
-from evaluations.models import Examined
+from evaluations.models import Case, Examined
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
 from evaluations.studies.lifecycle import delete_study
 from tests.audits.corpus import case, reference, report, said
 from tests.cast import Person, prediction, write_study
+from tests.reports.test_tools import votes_between
 
 STUDY = {
     "reference": "imported",
@@ -105,3 +106,19 @@ def test_the_command_needs_a_reason_too(idle_site, tmp_path):
     plain = idle_site.run("report", "study").stdout
     assert "the operator: Release" in plain
     assert "4 rows, 4 cases" in plain
+
+
+def test_a_report_from_before_the_cases_arrived_is_no_look_at_them(unblinded, tmp_path):
+    team = unblinded(**STUDY)
+    report(team.study)
+    import_folder(write_study(tmp_path, **STUDY | {"cases": [*STUDY["cases"], case("new", 99, split="fresh")]}))
+    sight.unblind(team.ada.member)
+    assert team.ada.api("POST", "{study}/seal", {"split": "fresh"}).json()["examined"] == 0
+
+
+def test_a_report_on_preferences_counts_though_they_make_no_reference_label(unblinded):
+    contents = votes_between(("north", "south"), 2, [(n, "north", "south", "win") for n in range(2)])
+    team = unblinded(**contents)
+    Case.objects.update(split="test")
+    assert report(team.study)["reference"]["labelled"] == 0
+    assert team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["examined"] == 1
