@@ -4,6 +4,7 @@ A lead who is still blind learns which texts are alike and nothing else. Keys, f
 say something of what reviewers may not know, so they wait for unblinding.
 """
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
@@ -12,7 +13,8 @@ from django.db.models import Count, QuerySet
 
 from evaluations.audits import findings
 from evaluations.audits.findings import CANNOT_SEE, Finding
-from evaluations.audits.running import audit_job
+from evaluations.audits.inspection import Inspection
+from evaluations.audits.running import audit_job, group_rows
 from evaluations.blinding import sight
 from evaluations.corpus.splits import cut_families
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
@@ -55,6 +57,12 @@ def groups_of(study: Study, dismissed: bool) -> QuerySet[LookAlikes]:
 
 def undecided_groups(study: Study) -> dict[str, int]:
     return dict(groups_of(study, dismissed=False).values_list("kind").annotate(Count("pk")))
+
+
+def undecided_in(study: Study, found: Inspection) -> dict[str, int]:
+    """The same for an inspection that is not stored."""
+    dismissed = {uid.hex for uid in Dismissal.objects.filter(study=study).values_list("group", flat=True)}
+    return Counter(kind for uid, kind, *_ in group_rows(study, found) if uid not in dismissed)
 
 
 def download_audit(admin: Reviewer) -> Json:

@@ -35,7 +35,7 @@ def audit_job(job: Job) -> None:
 def run_audit(study: Study, on_progress: OnProgress = silently) -> Audit:
     """Never call it within a request."""
     found = inspect(study, on_progress)
-    groups, crossings = _groups(study, found), _crossings(found)
+    groups, crossings = group_rows(study, found), _crossings(found)
     with turn(study):
         for model in (Audit, LookAlikes, Crossing):
             model.objects.filter(study=study).delete()
@@ -47,7 +47,7 @@ def run_audit(study: Study, on_progress: OnProgress = silently) -> Audit:
         )
 
 
-def _groups(study: Study, found: Inspection) -> list[tuple[str, str, list[int], int, float]]:
+def group_rows(study: Study, found: Inspection) -> list[tuple[str, str, list[int], int, float]]:
     """The order of import often follows the split, so cases are put in an order that the seed shuffles."""
 
     def shuffled(value: object) -> bytes:

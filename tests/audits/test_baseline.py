@@ -90,3 +90,21 @@ def test_nothing_is_stored_where_nothing_can_be_fitted(unblinded):
     assert team.ada.api("POST", "{study}/baselines", {"train_on": "train"}).status_code == 400
     assert "two different reference labels" in fit(team)["error"]
     assert (Prediction.everything.count(), Batch.objects.count()) == (0, 1)
+
+
+def test_a_model_that_ties_with_its_seeds_is_named_however_the_shares_round(make_study):
+    """The model is right on 1 of 3 items. The five seeds are right on 1, 1 and 3 of their 5 tries: 5 of 15."""
+    says = ["not_located", "documented"]
+    seeds = [
+        prediction(f"c{n}", says[seed < right], model="words", model_run=str(seed))
+        for n, right in enumerate([1, 1, 3])
+        for seed in range(5)
+    ]
+    study = make_study(
+        reference="imported",
+        cases=3,
+        labels=[reference(f"c{n}", "documented") for n in range(3)],
+        predictions=[prediction(f"c{n}", says[n == 0]) for n in range(3)] + seeds,
+        models={"words": {"baseline": True}},
+    )
+    assert said(report(study), "no_better_than_baseline").startswith("finder is no more accurate")

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from evaluations.blinding import sight
+from evaluations.importers.folder import import_folder
 from evaluations.jobs.runner import run_due
 from evaluations.models import Assignment, Bar, Case, Exposure, Task
 from tests.audits.corpus import audited, case, reference, report, said, text
@@ -141,3 +142,21 @@ def test_a_case_that_became_a_practice_case_since_the_audit_can_still_be_read(un
     for path in ("audit.json", f"audit/groups/{group}", "audit/crossings", f"audit/crossings/{uid}"):
         assert team.ada.api("GET", f"{{study}}/{path}").status_code == 200
     assert team.ada.api("GET", "{study}/audit").json()["fresh"] is False
+
+
+def test_one_dismissal_does_not_hide_copies_that_arrived_since_the_audit(make_team, tmp_path):
+    team = make_team(cases=CASES)
+    copy, _ = audited(team.lee)
+    team.lee.api("PUT", f"{{study}}/audit/groups/{copy['id']}/dismissal", {"reason": "A form letter."})
+    import_folder(write_study(tmp_path, cases=[*CASES, case("f", 7), case("g", 7), case("h", 8), case("i", 8)]))
+    found = report(team.study)["audit"]
+    assert (found["fresh"], found["undecided_groups"]) == (True, {"duplicate": 2, "near_duplicate": 1, "template": 0})
+
+
+def test_the_report_says_when_its_labels_were_never_tested_for_shortcuts(make_team, tmp_path):
+    team = make_team(cases=2, reference="imported")
+    audited(team.lee)
+    import_folder(write_study(tmp_path, cases=2, reference="imported", labels=[reference("c0", "documented")]))
+    assert said(report(team.study), "not_audited").startswith("Labels have changed since the audit")
+    audited(team.lee)
+    assert said(report(team.study), "not_audited") == ""

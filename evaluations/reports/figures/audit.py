@@ -1,13 +1,12 @@
 """What the audit found, the looks at sealed results, the mapped labels and the baselines."""
 
-from collections import Counter
 from typing import get_args
 
 from evaluations.audits.inspection import inspect
-from evaluations.audits.results import undecided_groups
+from evaluations.audits.results import undecided_groups, undecided_in
 from evaluations.corpus.splits import cut_families, split_names
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
-from evaluations.models import Audit, Dismissal
+from evaluations.models import Audit
 from evaluations.references.examinations import freshness
 from evaluations.references.mapped import mappings_in
 from evaluations.references.rows import find_set
@@ -55,9 +54,8 @@ def _overlap(basis: Basis) -> Json:
     labels_fresh = audit is not None and audit.labels_stamp == labels_stamp(study)
     small = len(basis.rows.cases.id) <= INSPECTED_UNASKED
     if not fresh and small and len(split_names(study)) > 1:
-        summary, fresh, labels_fresh = inspect(study).summary, True, True
-        if not Dismissal.objects.filter(study=study).exists():
-            groups = Counter(summary["groups"])
+        found = inspect(study)
+        summary, groups, fresh, labels_fresh = found.summary, undecided_in(study, found), True, True
     return {
         "at": at,
         "fresh": fresh,

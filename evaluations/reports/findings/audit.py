@@ -20,6 +20,9 @@ def findings(report: Json) -> Iterator[Finding]:
     if not audit["fresh"] and (audit["at"] or audit["splits"] > 1):
         text = "Cases, families or splits have changed since the audit." if audit["at"] else "No audit has been run."
         yield Finding("not_audited", "note", f"{text} Overlap between splits may be unseen.", "Run the audit.")
+    elif audit["shortcuts"] and not audit["shortcuts_fresh"] and report["reference"]["labelled"]:
+        text = "Labels have changed since the audit, so today's have not been tested for shortcuts."
+        yield Finding("not_audited", "note", text, "Run the audit.")
     yield from _about_freshness(report["freshness"])
     yield from _about_baselines(report)
     for mapping in report["mappings"]:
@@ -77,10 +80,11 @@ def _not_beaten(report: Json) -> dict[str, dict[str, None]]:
     found: dict[str, dict[str, None]] = {}
     for section in leading_sections(report):
         for pair in (section["model_comparison"] or {}).get("pairs", ()):
+            # It is rounded below, since shares of runs such as fifths leave a tie a hair off zero.
             lead = pair["difference"]["value"]
             for model, other, sign in ((pair["first"], pair["second"], 1), (pair["second"], pair["first"], -1)):
                 against_baseline = other in report["baselines"] and model not in report["baselines"]
-                if against_baseline and lead is not None and sign * lead <= 0:
+                if against_baseline and lead is not None and sign * round(lead, 9) <= 0:
                     found.setdefault(model, {})[section["key"]] = None
     return found
 
