@@ -15,6 +15,7 @@ from evaluations.access.scope import require
 from evaluations.blinding import sight
 from evaluations.editing.catching_up import Stale, catch_up
 from evaluations.editing.questions import require_editable
+from evaluations.editing.verdicts import outdate_probes_of_cases
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
 from evaluations.models import Case, Document, Item, Passage, Reviewer, Role
@@ -103,5 +104,6 @@ def _move_cases(admin: Reviewer, old: Document, new: Document) -> None:
     Item.everything.filter(case__in=cases, former_document=None).update(retired=True, queue="", former_document=old)
     # A retriever's offsets are into the old text.
     Passage.everything.filter(case__in=cases).delete()
+    outdate_probes_of_cases(cases)
     cases.update(document=new)
     catch_up(admin.study, Stale.ITEMS, Case.with_exercises.filter(document=new))

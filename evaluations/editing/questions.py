@@ -3,9 +3,10 @@
 from evaluations.access.scope import require
 from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import Stale, catch_up
+from evaluations.editing.verdicts import outdate_passes, outdate_probes_of_question
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Answer, Item, Question, Reviewer, Role, Study
-from evaluations.schemes.questions import Scale, Scheme
+from evaluations.schemes.questions import Choice, Scale, Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.turns import mark_changed, turn
@@ -38,6 +39,8 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             Question.objects.filter(pk=question.pk).update(definition=scheme.definition())
             if isinstance(scheme, Scale) and scheme.tolerance != question.definition.get("tolerance"):
                 catch_up(study, Stale.STATUSES)
+            if isinstance(scheme, Choice) and set(scheme.passing) != set(question.definition.get("pass", ())):
+                outdate_passes(question)
         mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
         return current_question(study, scheme.key)
@@ -84,3 +87,4 @@ def current_question(study: Study, key: str) -> Question:
 def _retire(question: Question) -> None:
     Question.objects.filter(pk=question.pk).update(current=False)
     Item.everything.filter(question=question).update(retired=True, queue="")
+    outdate_probes_of_question(question)

@@ -33,10 +33,8 @@ def changes(old: ReferenceSet, new: ReferenceSet) -> Iterator[Change]:
     for chunk in chunks(_differing(old, new)):
         items = Item.everything.filter(pk__in=[item for item, _, _ in chunk])
         names = ("case__key", "question__key", "output__tool", "output__run")
-        found = {
-            item.pk: item
-            for item in items.values_list("pk", *names, "question__current", "question__version", "retired", named=True)
-        }
+        fate = ("question__current", "question__version", "retired", "case__exercise")
+        found = {item.pk: item for item in items.values_list("pk", *names, *fate, named=True)}
         mapped = Answer.objects.filter(item__in=list(found), metadata__has_key="mapped_from")
         notes = dict(mapped.values_list("item", "note"))
         for pk, before, after in chunk:
@@ -65,12 +63,14 @@ def _explained(before: Row | None, after: Row | None, item: Any, arrival: str) -
     if after is None:
         if not item.question__current:
             return "removed", "Its question was removed or changed in meaning."
-        return "removed", "Its document was replaced." if item.retired else "Its case was excluded."
+        if item.retired:
+            return "removed", "Its document was replaced."
+        return "removed", f"Its case was {'set aside for practice or checks' if item.case__exercise else 'excluded'}."
     if before._replace(family="", split="") == after._replace(family="", split=""):
         moves = [(name, getattr(before, name), getattr(after, name)) for name in ("family", "split")]
         said = (f'Its {name} went from "{was}" to "{now}".' for name, was, now in moves if was != now)
         return "regrouped", " ".join(said)
-    why = arrival or _cause(after)
+    why = arrival or _cause(before, after)
     if before.label == after.label:
         return "restated", why
     return "relabelled" if before.label and after.label else "labelled" if after.label else "unlabelled", why
@@ -87,7 +87,11 @@ def _arrival(old: ReferenceSet, new: ReferenceSet, before: Row | None, mapping_n
     return mapping_note if mapping_note and was_open else "Its imported reference labels changed."
 
 
-def _cause(row: Row) -> str:
+def _cause(before: Row, row: Row) -> str:
+    if not row.status:
+        return "It is outside the sample that is reviewed."
+    if not before.status and row.status == Status.OPEN:
+        return "It was outside the sample, and is now to be reviewed."
     if row.status == Status.ADJUDICATED:
         return f"A lead ruled: {row.reason}"
     if row.status == Status.PENDING:

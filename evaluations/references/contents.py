@@ -93,6 +93,7 @@ class _Items:
         self.tally = tally
         self.questions = questions_by_id(study.pk)
         self.counted_origins = study.protocol.counted_origins
+        self.imported = study.protocol.reference == "imported"
         # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
         self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
         self.pseudonym = cache(partial(pseudonym, study))
@@ -129,7 +130,7 @@ class _Items:
             blind = [each.label for each in given if each.stage == "blind" and each.origin in self.counted_origins]
             self.tally.count_blind(self.questions[row.question], blind)
             for answer in given:
-                if answer.page_quotes and answer.stage != Answer.Stage.REVISED:
+                if answer.page_quotes and self._makes_reference(answer):
                     self.quotes.setdefault((row.item, answer.label, False), []).extend(answer.page_quotes)
                 self.tally.answers += 1
                 self.tally.imported_answers += answer.assignment_id is None
@@ -163,6 +164,11 @@ class _Items:
                 "reason": ruling.reason or None,
                 **{flag: getattr(ruling, flag) for flag in RULING_FLAGS},
             }
+
+    def _makes_reference(self, answer: Any) -> bool:
+        if self.imported:
+            return bool(answer.stage == Answer.Stage.REFERENCE)
+        return answer.stage == Answer.Stage.BLIND and answer.origin in self.counted_origins
 
     def _typed(self, question_id: int, label: str) -> Any:
         return self.questions[question_id].scheme.typed(label) if label else None

@@ -129,14 +129,16 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
 
 
 def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
-    """Each reviewer's latest at each stage, and then the rulings."""
+    """Each reviewer's latest at each stage, and then the ruling in force."""
     latest: dict[int, dict[tuple[str, str], Judgment]] = defaultdict(dict)
     given = Answer.objects.filter(item__in=items).order_by("pk")
     for item, *said in given.values_list("item", "reviewer__name", "stage", "label", "origin", "note"):
         latest[item][said[0], said[1]] = Judgment(*said)
-    rulings = Ruling.objects.filter(item__in=items, action=Ruling.Action.RULE).order_by("pk")
-    for item, name, *said in rulings.values_list("item", "reviewer__name", "label", "origin", "reason"):
-        latest[item]["", "ruling"] = Judgment(name, "ruling", *said)
+    rulings = Ruling.objects.filter(item__in=items).exclude(action=Ruling.Action.ASK).order_by("pk")
+    decided = rulings.values_list("item", "action", "reviewer__name", "label", "origin", "reason")
+    for item, (action, name, *said) in {item: rest for item, *rest in decided}.items():
+        if action == Ruling.Action.RULE:
+            latest[item]["", "ruling"] = Judgment(name, "ruling", *said)
     return defaultdict(list, {item: list(said.values()) for item, said in latest.items()})
 
 

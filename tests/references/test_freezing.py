@@ -10,12 +10,14 @@ from evaluations.adjudication.exclusions import exclude_case
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.jobs.runner import run_due
 from evaluations.models import ArchivePart, Case, Copy, Exposure, FrozenItem, Item, Job, ReferenceSet
+from evaluations.references.changes import changes
 from evaluations.references.copies import zip_chunks
 from evaluations.references.freezing import freeze, freeze_to_folder
 from evaluations.references.manifest import verify
 from evaluations.references.rows import current_rows, find_set, frozen_rows
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.lifecycle import delete_study
+from evaluations.team.marking import mark_case
 from tests.cast import BEST, QUALITY, D, N, label, prediction
 
 DOC, NOT = "documented", "not_located"
@@ -233,3 +235,22 @@ def test_a_job_that_is_run_again_after_a_crash_makes_no_second_set(make_team):
     Job.objects.update(state="running", finished_at=None, leased_until=timezone.now(), result=None)
     run_due()
     assert (ReferenceSet.objects.count(), Job.objects.values_list("attempts", "result").get()) == (1, (2, "v1"))
+
+
+def test_a_case_that_was_set_aside_is_not_called_excluded(make_team):
+    team = make_team(labels=[label("c0", "zelda", NOT, stage="reference")])
+    before = freeze(team.study, None)
+    mark_case(team.lee.member, Case.objects.get(), "practice")
+    [change] = changes(before, freeze(team.study, None))
+    assert (change.kind, change.why) == ("removed", "Its case was set aside for practice or checks.")
+
+
+@pytest.mark.parametrize(("source", "quoted"), [("review", "blind"), ("imported", "reference")])
+def test_a_row_has_only_the_typed_quotes_of_the_answers_that_made_it(make_study, tmp_path, source, quoted):
+    labels = [
+        label("c0", stage, "ambiguous", stage=stage, page_quotes=[{"page": 1, "text": stage}])
+        for stage in ("blind", "reference")
+    ]
+    freeze_to_folder(make_study(labels=labels, reviewers=1, reference=source), tmp_path / "set")
+    row = json.loads((tmp_path / "set" / "reference.jsonl").read_text())
+    assert [each["text"] for each in row["page_quotes"]] == [quoted]
