@@ -17,6 +17,7 @@ _PUNCTUATION = regex.compile(r"(?:(?<!\w)-(?=\.?\d)|(?<!\p{L})\.(?=\d)|(?<=\d)[,
 _NUMBER = regex.compile(
     r"(?<![\p{Latin}\d.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
 )
+_NO_SIGN = r"(?<!(?<!\w)[-−])"
 _MINUS = str.maketrans("−", "-", "$€£¥")
 
 
@@ -31,13 +32,14 @@ def exact(method: Exact, subject: Subject) -> Verdict:
 
 
 def contains(method: Contains, subject: Subject) -> Verdict:
-    """Whole words only, by Unicode's rules: 42 does not contain 4."""
+    """Whole words only, by Unicode's rules: neither 42 nor -4 contains 4."""
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
         level = _level(method.normalise, target)
         wanted = regex.escape(_normalised(target, level))
-        if regex.search(rf"(?w)\b{wanted}\b", _normalised(subject.output or "", level)):
+        unsigned = _NO_SIGN if wanted[0].isdigit() else ""
+        if regex.search(rf"(?w){unsigned}\b{wanted}\b", _normalised(subject.output or "", level)):
             return decided(subject, True, f"The output contains {quoted(target)}.")
     return decided(subject, False, f"The output does not contain {quoted(subject.reference)}.")
 

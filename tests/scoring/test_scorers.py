@@ -21,7 +21,7 @@ from tests.shared import SHARED, needs_shared
         ("exact", {}, "A", ["a"], ["the", "B"]),
         ("exact", {"normalise": "none", "separator": ""}, "a | b", ["a | b\n"], ["a", "A | B"]),
         ("contains", {}, "Canberra", [DECOY, "Canberra's the one"], ["Canberran", "Sydney"]),
-        ("contains", {}, "4", ["It is 4.", "(4)"], ["42", "3.4", "4.5"]),
+        ("contains", {}, "4", ["It is 4.", "(4)", "- 4", "Apollo-4"], ["42", "3.4", "4.5", "It is -4", "−4"]),
         ("contains", {}, "東京", ["首都は東京です"], ["京都です"]),
         ("contains", {}, "C++", ["I use C++ daily"], ["I use C daily"]),
         ("regex", {"pattern": r"\d{4}"}, "", ["in 1969"], ["in '69"]),
