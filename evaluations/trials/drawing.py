@@ -65,7 +65,8 @@ def draw(study: Study, plan: Plan) -> Draw:
     reference, run, reviewers = _reference(study, plan), _run(study, plan), _reviewers(study, plan)
     cases: dict[str, list[int]] = defaultdict(list)
     sizes: dict[str, int] = defaultdict(int)
-    reviewed = Count("pk", filter=~Q(status=Status.OPEN))
+    # An item outside a scorers' sample has no status.
+    reviewed = Count("pk", filter=~Q(status__in=("", Status.OPEN)))
     by_case = _usable(reference).values_list("item__case", "item__case__family").annotate(Count("pk"), done=reviewed)
     for case, family, items, _ in by_case.filter(done__gt=0).order_by("item__case"):
         cases[family].append(case)

@@ -73,3 +73,11 @@ def test_sets_that_differ_by_a_sample_say_so(make_team):
     after = freeze(ada.member.study, None)
     assert {each.why for each in changes(before, sampled)} == {"It is outside the sample that is reviewed."}
     assert {each.why for each in changes(sampled, after)} == {"It was outside the sample, and is now to be reviewed."}
+
+
+def test_a_trial_does_not_take_cases_outside_the_sample_for_reviewed(make_team):
+    team = make_team(**judged(40))
+    assert draw(team.ada, 30).status_code < 300
+    freeze(team.study, None)
+    names = [person.member.name for person in (team.ann, team.bo)]
+    assert team.lee.api("POST", "{study}/trials/forecast", {"reviewers": names}).json()["cases"] == 0
