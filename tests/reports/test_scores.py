@@ -3,7 +3,7 @@
 import pytest
 
 from evaluations.reports.snapshots import take_snapshot
-from tests.cast import TEXT, label, prediction
+from tests.cast import EVIDENCE, TEXT, label, prediction
 
 D, N = "documented", "not_located"
 
@@ -127,6 +127,24 @@ def test_citations_and_a_retrievers_recall_are_apart(score):
     section = score([D, D, N], {}, predictions=cited, passages=passages)["overall"]
     rates = section["models"][0]["citation_overlap"], section["retrievers"]["r"]
     assert [(rate["count"], rate["n"]) for rate in rates] == [(1, 2), (2, 2)]
+
+
+def test_a_retriever_is_not_tested_on_a_question_that_it_has_no_passage_for(make_study):
+    asked = [("c0", "audited"), ("c1", "audited"), ("c0", "paid"), ("c1", "paid")]
+    study = make_study(
+        questions=[EVIDENCE, EVIDENCE | {"key": "paid"}],
+        cases=2,
+        reference="imported",
+        labels=[label(case, "x", D, question=key, stage="reference", spans=[[10, 20]]) for case, key in asked],
+        passages=[{"case": "c0", "question": "audited", "retriever": "r", "start": 0, "end": 11}],
+    )
+    report = take_snapshot(study).report
+    audited, paid, pooled = (
+        section["retrievers"]["r"] for section in (*report["questions"].values(), report["overall"])
+    )
+    assert [(rate["count"], rate["n"]) for rate in (audited, pooled)] == [(1, 2), (1, 2)]
+    assert paid["value"] is None
+    assert "no passage for this question" in paid["reason"]
 
 
 def test_low_recall_precision_and_support_call_for_different_steps_after_what_is_serious(score):

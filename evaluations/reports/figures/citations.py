@@ -15,6 +15,7 @@ from evaluations.stats.clusters import Mask
 from evaluations.stats.proportions import proportion
 
 NO_PASSAGES = "Not tested: the reference cites no passage on these rows."
+NOT_RETRIEVED = "Not tested: this retriever has no passage for this question."
 
 
 def compute(basis: Basis, report: Json) -> None:
@@ -23,8 +24,8 @@ def compute(basis: Basis, report: Json) -> None:
     opens_cited = basis.ledger.mark("cited", "The reference cites a passage", cited)
     evidence = [(scope, section) for scope, section in sections(rows, report) if scope.scheme.type == "evidence"]
 
-    def rate(scope: Scope, hit: Mask, missed: str) -> Json:
-        estimate = proportion(hit[scope.at], rows.items.family[scope.at], if_empty=NO_PASSAGES)
+    def rate(scope: Scope, hit: Mask, missed: str, if_empty: str = NO_PASSAGES) -> Json:
+        estimate = proportion(hit[scope.at], rows.items.family[scope.at], if_empty=if_empty)
         return estimate.as_json() | {"rows": scope.query, "missed_rows": query(scope.query, missed)}
 
     for marked in mark_runs(basis):
@@ -43,9 +44,14 @@ def compute(basis: Basis, report: Json) -> None:
     opens_searched = basis.ledger.mark("cited-text", "The reference cites a passage of the document", searched)
     for number, (name, passages) in enumerate(_passages(rows).items()):
         hit = passages.overlapping(reference.spans, size)
-        missed = basis.ledger.mark(f"retriever{number}-missed", f"Missed by {name}", searched & ~hit)
+        # A file of passages cannot say "searched and found nothing". One passage shows that a question was searched.
+        tried = np.isin(rows.items.question, rows.items.question[passages.item])
+        opens_tried = basis.ledger.mark(f"retriever{number}-tried", f"{name} has passages for the question", tried)
+        missed = basis.ledger.mark(f"retriever{number}-missed", f"Missed by {name}", searched & tried & ~hit)
         for scope, section in evidence:
-            section["retrievers"][name] = rate(scope.narrowed(searched, opens_searched), hit, missed)
+            tested = scope.narrowed(searched & tried, query(opens_searched, opens_tried))
+            why_empty = NO_PASSAGES if tried[scope.at].any() else NOT_RETRIEVED
+            section["retrievers"][name] = rate(tested, hit, missed, why_empty)
 
 
 def _passages(rows: Rows) -> dict[str, Spans]:
