@@ -39,12 +39,6 @@ def run(job_id: int) -> None:
         _attempt(job)
 
 
-def run_due() -> None:
-    """Run jobs in the caller until none is due."""
-    while job := due().first():
-        run(job.pk)
-
-
 def _attempt(job: Job) -> None:
     try:
         with heartbeat(job):

@@ -41,10 +41,9 @@ class Group:
 
 @dataclass(frozen=True)
 class Overlap:
-    """For each case, the share of its shingles that another family has, and that another split has."""
+    """For each case, the share of its shingles that another split has."""
 
     groups: list[Group]
-    across_families: Floats
     across_splits: Floats
     # Where `across_splits` reaches TEMPLATE: the case of another split that it shares most with.
     partners: dict[int, int]
@@ -78,7 +77,7 @@ def find_overlap(texts: Iterable[str], families: Sequence[int], splits: Sequence
     groups += _groups("near_duplicate", near, cases, family)
     groups += _templates(related, near, cases, family)
     shares = np.where(split == NOWHERE, 0, by_split.shares()[text_of])
-    return Overlap(groups, by_family.shares()[text_of], shares, _partners(crossing, cases, split))
+    return Overlap(groups, shares, _partners(crossing, cases, split))
 
 
 def _read(texts: Iterable[str], index: ShingleIndex) -> Ints:

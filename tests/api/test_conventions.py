@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.jobs.runner import run_due
+from tests.jobs.running import run_due
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Token wrong"}])

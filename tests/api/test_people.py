@@ -4,10 +4,10 @@ import pytest
 from django.test import Client
 
 from evaluations.jobs import queue
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Event, User
 from tests.cast import D, N, Person
 from tests.jobs.functions import add, refuse
+from tests.jobs.running import run_due
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@
 
 from random import Random
 
-from evaluations.jobs.runner import run_due
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import label
+from tests.jobs.running import run_due
 
 
 def text(seed, count=60):

@@ -1,10 +1,10 @@
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import Batch, Prediction
 from evaluations.reports.display.tiles import tiles
 from tests.audits.corpus import audited, case, reference, report, said, text
 from tests.cast import N, prediction, write_study
+from tests.jobs.running import run_due
 
 WORDS = {"documented": "audit done report", "not_located": "weather lunch holiday"}
 TRUTH = {f"c{n}": list(WORDS)[n % 2] for n in range(20)}

@@ -4,10 +4,10 @@ import pytest
 
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import Assignment, Bar, Case, Exposure, Task
 from tests.audits.corpus import audited, case, reference, report, said, text
 from tests.cast import N, prediction, write_study
+from tests.jobs.running import run_due
 
 CASES = [
     case("secret-a", 1, split="secret-train"),

@@ -1,9 +1,9 @@
 """The forms of the Audit tab, as a browser sends them."""
 
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Dismissal, LookAlikes, Mapping
 from tests.audits.corpus import case, reference
 from tests.cast import EVIDENCE
+from tests.jobs.running import run_due
 
 AUDIT = "/s/study/audit/"
 

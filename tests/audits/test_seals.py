@@ -4,13 +4,13 @@ import pytest
 
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Examined
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
 from evaluations.studies.lifecycle import delete_study
 from tests.audits.corpus import case, reference, report, said
 from tests.cast import Person, prediction, write_study
+from tests.jobs.running import run_due
 from tests.reports.test_tools import votes_between
 
 STUDY = {

@@ -4,12 +4,12 @@ from io import BytesIO
 import pytest
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Item
 from evaluations.references.copies import zip_chunks
 from evaluations.references.freezing import freeze
 from tests.audits.corpus import audited, case
 from tests.cast import CORRECT, label, prediction
+from tests.jobs.running import run_due
 
 
 def test_two_sets_are_compared_with_reasons_and_scores(make_team):

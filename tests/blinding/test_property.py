@@ -11,13 +11,13 @@ from random import Random
 import pytest
 
 from evaluations.blinding import layout, masking
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer
 from evaluations.schemes.questions import EVIDENCE_STATES
 from tests.blinding.replay import look_around, recording
 from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
 from tests.blinding.walk import everything_in
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
+from tests.jobs.running import run_due
 
 CASES, TOOLS = 4, 3
 ROUTES = frozenset({"home"} | ANNOTATORS | OWN_WORK)

@@ -8,12 +8,12 @@ from django.urls import clear_url_caches, path
 from django.views.decorators.http import require_GET
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Item, Job, Output
 from evaluations.web.guards import study_page
 from reviewapp import urls
 from tests.blinding.walk import walk
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
+from tests.jobs.running import run_due
 
 PUBLIC = {"account-reset", "openid_connect_login", "healthz", "livez", "join"}
 SIGNED_IN = {

@@ -2,12 +2,12 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case
 from evaluations.references.freezing import freeze
 from tests.audits.corpus import audited, case, reference
 from tests.browser.review_page import sign_in
 from tests.cast import EVIDENCE, prediction
+from tests.jobs.running import run_due
 
 SCORE = {"key": "score", "prompt": "How well?", "type": "scale", "min": 0, "max": 4}
 

@@ -1,10 +1,10 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from evaluations.jobs.runner import run_due
 from tests.browser.review_page import ReviewPage, sign_in
 from tests.cast import QUALITY
 from tests.decisions.support import ERRORS
+from tests.jobs.running import run_due
 
 TEXTS = {"Northbot": "The ferry leaves at nine.", "Southbot": "Ask the last caller, on 555 0100."}
 CASES = 10

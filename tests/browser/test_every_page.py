@@ -6,7 +6,6 @@ from urllib.parse import urlencode, urlsplit
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.access import links
-from evaluations.jobs.runner import run_due
 from evaluations.models import Item
 from evaluations.studies import offers
 from tests.blinding.walk import routes
@@ -14,6 +13,7 @@ from tests.browser.looks import awkward, faults_of
 from tests.browser.review_page import sign_in
 from tests.cast import D, N, Person, Team, label
 from tests.decisions.support import PRIVACY, comparison
+from tests.jobs.running import run_due
 from tests.safety.crawl import crawl, kind_of
 from tests.safety.furnished import furnish
 

@@ -3,10 +3,10 @@
 from playwright.sync_api import expect
 
 from evaluations.importers.examples import start_example
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, User
 from tests.browser.review_page import sign_in
 from tests.cast import Person
+from tests.jobs.running import run_due
 from tests.scoring.support import DECOY, review_all
 
 

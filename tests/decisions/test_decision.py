@@ -11,7 +11,6 @@ from evaluations.blinding import sight
 from evaluations.decisions.signing import decision_in
 from evaluations.errors import Invalid
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import SignOff, Terms
 from evaluations.references.export import export_folder
 from evaluations.reports.display.html import as_html
@@ -20,6 +19,7 @@ from evaluations.scoring.sampling import Draw, draw_sample
 from reviewapp.cli.decisions import check
 from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, report_of, results
+from tests.jobs.running import run_due
 from tests.scoring.support import judged, verdict
 
 GOOD = {"north": [5] * 12, "south": [5] * 12}

@@ -4,11 +4,11 @@ from evaluations.editing.catching_up import MOST_CASES_AT_ONCE
 from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import add_question, change_question, remove_question
 from evaluations.errors import Conflict
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Item, Task
 from evaluations.references.freezing import freeze
 from evaluations.schemes.questions import read_scheme
 from tests.cast import EVIDENCE, QUALITY, N
+from tests.jobs.running import run_due
 
 REWORDED = read_scheme({**EVIDENCE, "prompt": "An outside audit was done"})
 RATING = {**QUALITY, "about": "case", "tolerance": 0}

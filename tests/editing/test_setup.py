@@ -3,10 +3,10 @@ from django.apps import apps
 
 from evaluations.blinding import sight
 from evaluations.editing.templates import TEMPLATES
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Case, Item, Output, Question, Study
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, label
 from tests.editing.uploading import bring, founder, launch
+from tests.jobs.running import run_due
 
 pytestmark = pytest.mark.django_db
 

@@ -7,10 +7,10 @@ from django.db.models import F
 from evaluations.editing import uploads
 from evaluations.formats import limits
 from evaluations.importers.recovery import sweep_imports
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Batch, Case, Output, Prediction, Question, Study, Upload
 from tests.cast import Person, write_study
 from tests.editing.uploading import bring, confirm, finished, founder, post, send, zipped
+from tests.jobs.running import run_due
 
 pytestmark = pytest.mark.django_db
 

@@ -5,9 +5,9 @@ import zipfile
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluations.jobs.runner import run_due
 from evaluations.models import Study, User
 from tests.cast import Person
+from tests.jobs.running import run_due
 
 
 def founder(template="evidence", name="ada", **new):

@@ -4,13 +4,13 @@ from evaluations.corpus import batches
 from evaluations.errors import Conflict, NotFound
 from evaluations.importers.folder import import_folder
 from evaluations.importers.recovery import sweep_imports
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Batch, Case, Item, Job, Study, Task
 from evaluations.process_locks import process_lock
 from evaluations.references.freezing import freeze
 from evaluations.studies.lifecycle import find_study
 from tests.cast import label, write_study
 from tests.importers.support import row_counts, statuses
+from tests.jobs.running import run_due
 
 pytestmark = pytest.mark.django_db
 

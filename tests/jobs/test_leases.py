@@ -5,9 +5,10 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluations.jobs import leases, progress, queue
-from evaluations.jobs.runner import ATTEMPTS, run_due
+from evaluations.jobs.runner import ATTEMPTS
 from evaluations.models import Job, Study
 from tests.jobs.functions import add
+from tests.jobs.running import run_due
 
 pytestmark = pytest.mark.django_db
 

@@ -6,10 +6,11 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from evaluations.jobs import leases, progress, queue
-from evaluations.jobs.runner import ATTEMPTS, CRASHED, INTERRUPTED, run_due
+from evaluations.jobs.runner import ATTEMPTS, CRASHED, INTERRUPTED
 from evaluations.models import Job, Study
 from evaluations.studies.lifecycle import delete_study
 from tests.jobs.functions import add, cancel_itself, crash, refuse
+from tests.jobs.running import run_due
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from python_calamine import CalamineWorkbook
 
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import Answer, Case
 from tests.cast import TEXT, D
+from tests.jobs.running import run_due
 
 
 def exported(team, kind):

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.errors import Conflict, Invalid, NotFound
-from evaluations.jobs.runner import run_due
 from evaluations.models import ArchivePart, Case, Copy, Exposure, FrozenItem, Item, Job, ReferenceSet
 from evaluations.references.changes import changes
 from evaluations.references.copies import zip_chunks
@@ -19,6 +18,7 @@ from evaluations.studies.consistency import consistent_view
 from evaluations.studies.lifecycle import delete_study
 from evaluations.team.marking import mark_case
 from tests.cast import BEST, QUALITY, D, N, label, prediction
+from tests.jobs.running import run_due
 
 DOC, NOT = "documented", "not_located"
 SPLIT_VOTE = [label("c0", "zelda", DOC, spans=[[28, 53]]), label("c0", "yorick", NOT)]

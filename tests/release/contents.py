@@ -19,13 +19,13 @@ from evaluations.blinding import sight
 from evaluations.importers.examples import start_example
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.queue import dotted_path
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Job, LookAlikes, Study, User
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
 from tests.editing.uploading import send
+from tests.jobs.running import run_due
 
 ADMIN, ANNOTATOR, OTHER = "simulated admin", "simulated annotator", "simulated colleague"
 NUMBERS = count(1)

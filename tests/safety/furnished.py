@@ -3,9 +3,9 @@
 from django.apps import apps
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Job
 from tests.cast import Person
+from tests.jobs.running import run_due
 
 LONG = " ".join(f"word{number}" for number in range(60))
 

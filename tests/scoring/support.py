@@ -1,9 +1,9 @@
 """Quiz studies for the tests of scorers. Their reviewers are simulated."""
 
-from evaluations.jobs.runner import run_due
 from evaluations.models import Prediction
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import CORRECT
+from tests.jobs.running import run_due
 
 PASSES = {**CORRECT, "pass": ["yes"]}
 DECOY = "Canberra is a city, but the capital is Sydney"

@@ -1,9 +1,9 @@
 import pytest
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Item, Job, Scorer
 from evaluations.reports.snapshots import take_snapshot
+from tests.jobs.running import run_due
 from tests.scoring.support import define, draw, judged, quiz, review_all, scored
 
 ALIASES = ["Imported scorer 1", "Imported scorer 2"]

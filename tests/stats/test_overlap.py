@@ -63,16 +63,14 @@ def test_overlap_is_what_the_slow_definition_gives(cases):
     families, splits = [case[1] for case in cases], [case[2] for case in cases]
     sets = [set(zip(*(text.split()[i:] for i in range(5)), strict=False)) or {text} for text in texts]
 
-    def shares(sides):
-        elsewhere = [
-            set().union(*(other for other, at in zip(sets, sides, strict=True) if at not in (side, NOWHERE)))
-            for side in sides
-        ]
-        return [len(s & e) / len(s) * (side != NOWHERE) for s, e, side in zip(sets, elsewhere, sides, strict=True)]
+    elsewhere = [
+        set().union(*(other for other, at in zip(sets, splits, strict=True) if at not in (split, NOWHERE)))
+        for split in splits
+    ]
+    shares = [len(s & e) / len(s) * (split != NOWHERE) for s, e, split in zip(sets, elsewhere, splits, strict=True)]
 
     found = find_overlap(texts, families, splits)
-    assert found.across_families.tolist() == pytest.approx(shares(families))
-    assert found.across_splits.tolist() == pytest.approx(shares(splits))
+    assert found.across_splits.tolist() == pytest.approx(shares)
     assert all(splits[partner] not in (splits[case], NOWHERE) for case, partner in found.partners.items())
 
 

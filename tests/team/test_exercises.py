@@ -3,13 +3,13 @@ import pytest
 from evaluations.blinding import sight
 from evaluations.corpus.flags import tag_answers
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.runner import run_due
 from evaluations.models import Case, Exposure, Item
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
 from evaluations.references.rows import frozen_rows
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import BEST, CORRECT, QUALITY, TEXT, D, N, Team, label, prediction
+from tests.jobs.running import run_due
 from tests.team.support import key, row, with_exercises, work_through
 
 

@@ -8,9 +8,9 @@ import pytest
 from django.test import Client
 
 from evaluations.access import tokens
-from evaluations.jobs.runner import run_due
 from evaluations.models import Reviewer, User
 from tests.cast import Person
+from tests.jobs.running import run_due
 
 PASSWORD = "four pale herons"
 

@@ -4,7 +4,7 @@ from django.db import connection
 from django.template import RequestContext, Template
 from django.test.utils import CaptureQueriesContext
 
-from evaluations.jobs.runner import run_due
+from tests.jobs.running import run_due
 
 
 def tabs(person, page="work/"):

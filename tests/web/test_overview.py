@@ -2,9 +2,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Exposure, Job, Overview
 from tests.cast import D, N, label, prediction
+from tests.jobs.running import run_due
 
 
 def overview(person):

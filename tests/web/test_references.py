@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from evaluations.jobs.runner import run_due
 from evaluations.models import Copy, Event, Exposure
+from tests.jobs.running import run_due
 
 TAB = "/s/study/references/"
 

@@ -6,11 +6,11 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from evaluations.blinding import sight
-from evaluations.jobs.runner import run_due
 from evaluations.models import Event, Item
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.lifecycle import create_study
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, D, N, Person, Team, label, prediction
+from tests.jobs.running import run_due
 
 MARKUP = "<script>alert(1)</script>"
 
