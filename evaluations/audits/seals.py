@@ -74,9 +74,10 @@ def _log(study: Study, admin: Reviewer | None, splits: list[str], reason: str, t
 
 
 def _was_reported(study: Study, spellings: list[str]) -> bool:
-    """By a report with any judgments in it, computed after the first of the split's cases arrived."""
+    """By a report with any judgments in it, computed since the split's first case arrived and its last counted look."""
     arrivals = Case.objects.filter(study=study, split__in=spellings).values_list("batch__created_at", flat=True)
-    since = min(at or study.created_at for at in arrivals.distinct())
+    counted = [each.at for each in Opening.objects.filter(study=study) if spellings[0] in each.splits]
+    since = max([min(at or study.created_at for at in arrivals.distinct()), *counted])
     snapshots = Snapshot.objects.filter(study=study, at__gte=since).defer("ledger").order_by("-pk")
     return any(
         # Preferences, tags and notes are answers that make no reference label.

@@ -99,6 +99,20 @@ def test_a_report_from_before_the_seal_counts(unblinded):
     assert team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["examined"] == 1
 
 
+def test_sealing_again_counts_only_reports_since_the_seal_was_lifted(unblinded):
+    team = unblinded(**STUDY)
+
+    def seal_and_lift():
+        examined = team.ada.api("POST", "{study}/seal", {"split": "test"}).json()["examined"]
+        assert team.ada.api("POST", "{study}/seal/lift", {"reason": "Retired."}).status_code == 200
+        return examined
+
+    report(team.study)
+    assert [seal_and_lift(), seal_and_lift()] == [1, 2]
+    report(team.study)
+    assert seal_and_lift() == 4
+
+
 def test_the_command_needs_a_reason_too(idle_site, tmp_path):
     idle_site.run("import", str(write_study(tmp_path, sealed=["test"], **STUDY)))
     opened = json.loads(idle_site.run("report", "study", "--format", "json", "--open-sealed", "Release").stdout)
