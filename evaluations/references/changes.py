@@ -96,4 +96,7 @@ def _cause(before: Row, row: Row) -> str:
         return f"A lead ruled: {row.reason}"
     if row.status == Status.PENDING:
         return f"Pending: {row.reason}"
-    return "It has fewer answers than the study now asks for." if row.status == Status.OPEN else "Answers were given."
+    if row.status == Status.OPEN:
+        return "It has fewer answers than the study now asks for."
+    # A set holds labels and not answers, so it cannot tell which.
+    return "Answers were given, or the study's number of reviewers or tolerance changed."
