@@ -149,12 +149,13 @@ def test_skip_take_back_and_amend(make_team, open_review):
     page = review.page
     review.press("2", "s")
     review.type("Later\n")
-    review.heading("You have finished")
+    review.heading("Nothing to review")
     assert Assignment.objects.get().skip_reason == "Later"
     page.get_by_role("link", name="Look back").click()
     page.get_by_role("button", name="Take back").click()
     assert review.ready().chosen() == ["not_located"]
     review.finish()
+    review.heading("You have finished")
     assert page.url.endswith("/s/study/review/")
 
     page.get_by_role("link", name="Look back").click()
