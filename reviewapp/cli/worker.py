@@ -8,6 +8,7 @@ from django.conf import settings
 
 from evaluations.errors import Invalid
 from reviewapp.celery import app
+from reviewapp.cli.output import show
 
 
 def worker(
@@ -17,6 +18,7 @@ def worker(
     """Run jobs from Redis with Celery."""
     if not settings.REDIS_URL:
         raise Invalid("A worker needs REDIS_URL. Without Redis, `blindreview serve` runs the jobs itself.")
+    show("This worker takes jobs from Redis, and logs each as it ends. Ctrl+C stops it.")
     if scheduler:
         EmbeddedService(app, thread=True, scheduler_cls=app.conf.beat_scheduler).start()
     app.conf.jobs_of_a_kind = concurrency

@@ -137,7 +137,7 @@ def _caveat(report: Json, entries: list[Json]) -> str:
     if any(entry["training"] == "seen" for entry in entries):
         return ", on rows seen in training"
     if (fewest := min(entry["accuracy"]["families"] for entry in entries)) < MIN_FAMILIES:
-        return f", from only {families(fewest)}"
+        return f", scored on only {families(fewest)}"
     if all(entry["accuracy"]["value"] <= (entry["majority_baseline"] or 0) for entry in entries):
         return ", no better than always giving the commonest label"
     if untested := [(name, entry) for name, scores, entry in classes if scores["status"] == "untested"]:
