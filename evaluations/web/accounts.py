@@ -10,19 +10,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from evaluations.access import links, sso, tokens
 from evaluations.access.address import site_url
 from evaluations.access.throttle import count_failure
 from evaluations.errors import Invalid, NotFound
 from evaluations.studies import invitations, offers
+from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.refusals import flashing
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     try:
         link = links.find(secret)
@@ -44,7 +45,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @signed_in
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def accept(request: HttpRequest, secret: str) -> HttpResponse:
     user, password = visitor(request), request.POST.get("password", "")
     offer = offers.find_offer(user, secret)
@@ -58,7 +59,7 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
 
 
 @signed_in
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def account(request: HttpRequest) -> HttpResponse:
     """A new token is shown in the reply to its POST, so that it is stored nowhere."""
     new_token = ""

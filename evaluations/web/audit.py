@@ -17,7 +17,7 @@ from evaluations.blinding import sight
 from evaluations.models import LookAlikes, Reviewer, Role
 from evaluations.schemes.validation import validated
 from evaluations.web.guards import study_page
-from evaluations.web.posted import posted_reason, way_back
+from evaluations.web.posted import posted_reason, read_query, way_back
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
@@ -36,7 +36,7 @@ class Choices(BaseModel):
 def audit(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    chosen, standing, unblinded = _chosen(request), results.standing(lead), sight.is_unblinded(lead)
+    chosen, standing, unblinded = read_query(request, Choices), results.standing(lead), sight.is_unblinded(lead)
     groups = look_alikes.list_groups(lead, chosen.dismissed, chosen.page)
     context = {
         "standing": standing,
@@ -65,7 +65,7 @@ def run(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def group(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    opened = look_alikes.open_group(lead, group, _chosen(request).beside)
+    opened = look_alikes.open_group(lead, group, read_query(request, Choices).beside)
     context = {"opened": opened, "kind": KINDS[opened.group.kind], "sides": _marked(opened.sides)}
     return render(request, "audit/group.html", context)
 
@@ -108,10 +108,6 @@ def dismiss(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 def restore(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     families.restore_group(lead, group)
     return redirect("audit-group", lead.study.slug, group)
-
-
-def _chosen(request: HttpRequest) -> Choices:
-    return validated(Choices, request.GET.dict())
 
 
 def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, SafeString]]:

@@ -1,4 +1,4 @@
-"""Fields for the admin's forms. Forms only parse: the rules are those of `schemes`, which the API and imports share."""
+"""What the pages' forms share. Forms only parse: the rules are those of `schemes`, which the API and imports share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

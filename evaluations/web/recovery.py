@@ -6,16 +6,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from evaluations.access import mail, sso
 from evaluations.studies import resets
+from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.refusals import flashing
 
 
 @never_cache
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def reset(request: HttpRequest) -> HttpResponse:
     sent = request.method == "POST" and mail.is_set_up()
     if sent:
@@ -33,7 +34,7 @@ def change_email(request: HttpRequest) -> HttpResponse:
 
 
 @signed_in
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def confirm_email(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method != "POST":
         return render(request, "account/confirm.html", {"address": mail.address_in(visitor(request), secret)})
