@@ -46,6 +46,11 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def folded(name: str) -> str:
+    """For matching a name whatever its letter case too."""
+    return composed(name).casefold()
+
+
 def number(cell: Any) -> float | None:
     """A finite number, with a decimal point or comma, grouped thousands or a per cent sign."""
     if (given := key(cell)) is None:

@@ -55,7 +55,7 @@ class Load:
         # What history.jsonl brought: the newest of its answers, and the item and reviewer of each ruling.
         self.superseded_through = 0
         self.restored_rulings: set[Values] = set()
-        self._questions = {cells.composed(question.key).casefold(): question for question in current_questions(study)}
+        self._questions = {cells.folded(question.key): question for question in current_questions(study)}
         self._reviewers = {
             _folded(name): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
         }
@@ -153,7 +153,7 @@ class Load:
 
     def question(self, row: Row) -> Question | None:
         key = row.need("question")
-        question = self._questions.get(cells.composed(key).casefold())
+        question = self._questions.get(cells.folded(key))
         if key and question is None:
             keys = ", ".join(each.key for each in self._questions.values()) or "none"
             row.refuse("question", f'there is no question "{key}"; the study has {keys}')

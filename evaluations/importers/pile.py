@@ -31,7 +31,7 @@ class Documents:
         for name in self.names:
             path = PurePosixPath(name)
             for spelling in (name, path.name, path.stem, str(path.with_suffix(""))):
-                self._by_spelling[_folded(spelling)].add(name)
+                self._by_spelling[cells.folded(spelling)].add(name)
         self._exact = set(self.names)
 
     def __len__(self) -> int:
@@ -44,7 +44,7 @@ class Documents:
             return given
         parts = given.split("/")
         for start in range(len(parts)) if ".." not in parts else ():
-            if len(found := self._by_spelling.get(_folded("/".join(parts[start:])), set())) == 1:
+            if len(found := self._by_spelling.get(cells.folded("/".join(parts[start:])), set())) == 1:
                 return next(iter(found))
         return cell
 
@@ -128,7 +128,3 @@ def _has_header(path: Path) -> bool:
         lines = file.read(2_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
     names = {tables.column_name(cell) for line in lines[:1] for cell in re.split("[,;\t]", line)}
     return path.stem.lower() in TABLES or len(names & {"id", *COLUMN_NAMES}) > 1
-
-
-def _folded(name: str) -> str:
-    return cells.composed(name).casefold()
