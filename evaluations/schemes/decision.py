@@ -1,13 +1,21 @@
 """What an adoption decision rests on: the rules fixed beforehand, and the costs that no output records."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from evaluations.errors import Invalid, Problem
 from evaluations.schemes.questions import Choice, Preference, Scale, Scheme, Tags, fold
 from evaluations.schemes.validation import Strict, Text
+
+DEFAULT_MAX_RATE = 0.1
+# The rules that are in the units of the primary question's score.
+IN_SCORE_UNITS = ("threshold", "gap")
+
+
+def _is_percentage(given: Any) -> bool:
+    return isinstance(given, str) and given.strip().endswith("%")
 
 
 def _typed_number(given: Any) -> Any:
@@ -19,13 +27,23 @@ def _typed_number(given: Any) -> Any:
     if comma and len(rest) == 3 and rest.isdigit() and whole != "0":
         raise ValueError(f'write "{text}" without a thousands separator, and with a point for decimals')
     try:
-        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1) if text else None
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if _is_percentage(text) else 1) if text else None
     except ValueError:
         raise ValueError(f'"{text}" is not a number') from None
 
 
+def _typed_amount(given: Any) -> Any:
+    if _is_percentage(given):
+        raise ValueError(f'"{given.strip()}" is a percentage, and this is an amount')
+    return _typed_number(given)
+
+
+def _typed_max_rate(given: Any) -> Any:
+    return DEFAULT_MAX_RATE if (rate := _typed_number(given)) is None else rate
+
+
 Typed = BeforeValidator(_typed_number)
-Amount = Annotated[Annotated[float, Field(ge=0, le=1e12)] | None, Typed]
+Amount = Annotated[Annotated[float, Field(ge=0, le=1e12)] | None, BeforeValidator(_typed_amount)]
 
 
 class TagGate(Strict):
@@ -35,6 +53,17 @@ class TagGate(Strict):
     severity: Annotated[Literal["minor", "major", "critical"], BeforeValidator(fold)] = "minor"
     # It may be left out where only one question has the tag.
     question: Text = ""
+    # A pass needs the upper limit of the tag's rate to be at most this.
+    max_rate: Annotated[float, BeforeValidator(_typed_max_rate)] = DEFAULT_MAX_RATE
+
+    @field_validator("max_rate")
+    @classmethod
+    def _can_be_shown(cls, rate: float) -> float:
+        if rate == 0:
+            raise ValueError("no number of cases can show a rate of 0; one confirmed error fails a tool at any rate")
+        if not 0 < rate <= 1:
+            raise ValueError("write a rate as 0.1 or 10%")
+        return rate
 
     def __str__(self) -> str:
         level = {"minor": "", "major": "major or critical ", "critical": "critical "}[self.severity]
@@ -48,8 +77,18 @@ class Rules(Strict):
     threshold: Annotated[float | None, Typed] = None
     gap: Annotated[Annotated[float, Field(gt=0)] | None, Typed] = None
     gates: Annotated[tuple[TagGate, ...], Field(max_length=200)] = ()
-    max_failure_rate: Amount = None
+    max_failure_rate: Annotated[Annotated[float, Field(ge=0)] | None, Typed] = None
     trial_must_help: bool = False
+    # Which were typed as percentages. What those mean depends on the question, so `settle_rules` reads them.
+    _percentages: tuple[str, ...] = ()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_percentages(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        rules = validate(given)
+        if isinstance(given, Mapping):
+            rules._percentages = tuple(name for name in IN_SCORE_UNITS if _is_percentage(given.get(name)))
+        return rules
 
 
 class OneOff(Strict):
@@ -64,7 +103,7 @@ class Costs(Strict):
     minor_edit_minutes: Amount = None
     rewrite_minutes: Amount = None
     # The number of outputs over which one-off costs are spread; by default, those in the study.
-    volume: Annotated[Annotated[float, Field(ge=1, le=1e12)] | None, Typed] = None
+    volume: Annotated[Annotated[float, Field(ge=1, le=1e12)] | None, BeforeValidator(_typed_amount)] = None
     tools: dict[Text, OneOff] = {}
 
 
@@ -93,15 +132,22 @@ def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rul
     causes: dict[str, str] = {}
     scoring = {scheme.key.casefold(): scheme for scheme in schemes if score_range(scheme)}
     primary = scoring.get(rules.primary.strip().casefold()) if rules.primary else default_primary(schemes)
+    scores = {name: getattr(rules, name) for name in IN_SCORE_UNITS}
     if primary is None:
         keys = ", ".join(scheme.key for scheme in scoring.values())
         causes["primary"] = f"name a question that scores tools: {keys or 'this study has none'}"
     elif limits := score_range(primary):
         low, high = limits
         hint = "" if isinstance(primary, Scale) else "; write a rate as 0.8 or 80%"
-        if rules.threshold is not None and not low <= rules.threshold <= high:
+        for name in rules._percentages if isinstance(primary, Scale) else ():
+            scores[name] = round(100 * scores[name], 10)
+            if limits != (0, 100):
+                cause = f'"{primary.key}" is a scale from {low:g} to {high:g}, on which a percentage is ambiguous'
+                causes[name] = f"{cause}; write it in points of that scale"
+                scores[name] = None
+        if scores["threshold"] is not None and not low <= scores["threshold"] <= high:
             causes["threshold"] = f'"{primary.key}" scores from {low:g} to {high:g}{hint}'
-        if rules.gap is not None and rules.gap > high - low:
+        if scores["gap"] is not None and scores["gap"] > high - low:
             causes["gap"] = f'two tools can differ by at most {high - low:g} on "{primary.key}"{hint}'
     if (rules.max_failure_rate or 0) > 1:
         causes["max_failure_rate"] = "write a rate as 0.05 or 5%"
@@ -120,8 +166,9 @@ def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rul
         elif found[0] in gates:
             causes[f"gates.{number}"] = f'the tag "{gate.tag}" has a gate already'
         else:
-            gates[found[0]] = TagGate(question=found[0][0], tag=found[0][1], severity=gate.severity)
+            gates[found[0]] = gate.model_copy(update={"question": found[0][0], "tag": found[0][1]})
     if causes or primary is None:
         within = "decision." if file else ""
         raise Invalid(Problem(cause, file, field=within + field) for field, cause in causes.items())
-    return rules.model_copy(update={"primary": primary.key, "gates": tuple(gates[key] for key in sorted(gates))})
+    settled = {"primary": primary.key, "gates": tuple(gates[key] for key in sorted(gates))}
+    return Rules.model_validate(dict(rules) | scores | settled)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from evaluations.errors import Invalid, Problem
 from evaluations.schemes.validation import Strict, Text, validated
@@ -59,7 +59,7 @@ class Scheme(Strict):
     # Whether a lock without it is incomplete.
     required: ClassVar[bool] = True
     # Fields that can change without changing what an answer means.
-    wording: ClassVar[set[str]] = {"prompt", "guidance", "primary", "passing", "tolerance"}
+    wording: ClassVar[set[str]] = {"prompt", "guidance", "primary", "passing", "tolerance", "better"}
 
     key: Name
     prompt: Annotated[Text, Field(min_length=1)]
@@ -185,6 +185,8 @@ class Rework(Choice):
 class Scale(Scheme):
     min: float = 1
     max: float = 5
+    # The end at which the good outputs are: "lower" for a count of errors, or a grade from 1 down to 6.
+    better: Annotated[Literal["higher", "lower"], BeforeValidator(fold)] = "higher"
     level: Literal["ordinal", "interval"] = "ordinal"
     tolerance: Annotated[float, Field(ge=0)] | None = None
 

@@ -1,0 +1,32 @@
+"""The one place where a study is launched, paused, closed or reopened."""
+
+from evaluations.errors import Conflict
+from evaluations.models import Reviewer, Study
+from evaluations.studies.log import record
+from evaluations.studies.turns import mark_changed
+
+State = Study.State
+_LOGGED_AS: dict[tuple[str, str], str] = {
+    (State.DRAFT, State.OPEN): "launched",
+    (State.OPEN, State.PAUSED): "paused",
+    (State.PAUSED, State.OPEN): "resumed",
+    (State.OPEN, State.CLOSED): "closed",
+    (State.PAUSED, State.CLOSED): "closed",
+    (State.CLOSED, State.OPEN): "reopened",
+}
+# An import of a review that was done elsewhere also closes a study that was never open here.
+_FINISHED_ELSEWHERE = {(State.IMPORTING, State.CLOSED): "closed", (State.DRAFT, State.CLOSED): "closed"}
+
+
+def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bool = False) -> None:
+    """Move a study to `state` and log it. Call it within the study's turn. `actor` is None for the operator."""
+    if study.state == state:
+        return
+    moves = _LOGGED_AS | _FINISHED_ELSEWHERE if by_import else _LOGGED_AS
+    if (action := moves.get((study.state, state))) is None:
+        possible = " or ".join(after for before, after in moves if before == study.state)
+        raise Conflict(f"This study is {study.state}, and can only become {possible}.")
+    study.state = state
+    study.save(update_fields=["state"])
+    mark_changed(study)
+    record(study, actor, f"study {action}")
