@@ -1,4 +1,4 @@
-"""Turns items into tasks, in an order that the study's seed shuffles."""
+"""Turns items into tasks, in the study's stored random order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
@@ -36,23 +36,24 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
 
     It takes many short turns, so reviewers are not held up, and it can be run again after an interruption.
     """
-    shuffled = _shuffled(study, case_ids)
-    screens = Screens(study, shuffled)
-    for chunk in steps(shuffled):
+    ordered = _in_deal_order(study, case_ids)
+    screens = Screens(study, ordered)
+    for chunk in steps(ordered):
         with turn(study):
             _plan_cases(study, chunk, screens)
     with turn(study):
         _count_for_progress(study)
 
 
-def _shuffled(study: Study, case_ids: Iterable[int]) -> list[int]:
-    """Families in random order, and each family's cases together, in random order too."""
-    by_family: dict[str, list[int]] = defaultdict(list)
+def _in_deal_order(study: Study, case_ids: Iterable[int]) -> list[int]:
+    """Families in the study's stored order, and each family's cases together, in random order."""
+    by_family: dict[tuple[int, str], list[int]] = defaultdict(list)
     for chunk in chunks(sorted(case_ids), 10_000):
-        for pk, family in Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk").values_list("pk", "family"):
-            by_family[family].append(pk)
-    families, random = list(by_family.values()), Random(f"{study.seed}:{study.last_position}")
-    random.shuffle(families)
+        found = Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
+        for pk, place, family in found.values_list("pk", "deal_order", "family"):
+            by_family[place, family].append(pk)
+    families = [by_family[key] for key in sorted(by_family, key=itemgetter(0))]
+    random = Random(f"{study.seed}:{study.last_position}")
     for cases in families:
         if len(cases) > 1:
             random.shuffle(cases)

@@ -42,13 +42,15 @@ def import_cases(load: Load, source: Source) -> None:
     document_ids: dict[Path, int] = {}
     for rows in load.chunks(source):
         files: dict[Path, Content] = {}
-        candidates, contents = [], {}
+        candidates, contents, places = [], {}, {}
         for row in rows:
             key, content, prompt = row.need("case"), _content(load, source, row, files), row.text("prompt")
             if not (content or prompt or row.has("file")):
                 row.refuse("", "a case needs a text, a file or a prompt")
+            family = composed(row.key("family") or key)
+            places[row] = load.deal_order.read(row, family)
             values = (
-                composed(row.key("family") or key),
+                family,
                 splits.check(row, row.key("split")),
                 row.one_of("kind", KINDS),
                 prompt,
@@ -65,8 +67,11 @@ def import_cases(load: Load, source: Source) -> None:
                 load.refused_cases.add(key)
         new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
         documents = _store_documents(load, [contents[each.row] for each in new], document_ids)
-        stored = [(*key, pk, *values[: len(PLAIN)]) for (_, key, values), pk in zip(new, documents, strict=True)]
-        load.insert(Case, ("key", "document", *PLAIN), stored)
+        stored = [
+            (*key, pk, places[row], *values[: len(PLAIN)])
+            for (row, key, values), pk in zip(new, documents, strict=True)
+        ]
+        load.insert(Case, ("key", "document", "deal_order", *PLAIN), stored)
 
 
 def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:

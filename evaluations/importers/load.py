@@ -14,6 +14,7 @@ from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
+from evaluations.importers.deal_order import DealOrder
 from evaluations.importers.problems import Problems
 from evaluations.importers.rows import DecimalMarks, Row, Spellings
 from evaluations.importers.sources import Source
@@ -48,6 +49,7 @@ class Load:
         self.empty_labels = self.off_vocabulary = self.rows_read = 0
         self.notes: list[str] = []
         self.files_read: set[Path] = set()
+        self.deal_order = DealOrder(batch)
         # Rows that point at a refused row, or into a table that could not be read, are not blamed for that.
         self.refused_cases: set[str] = set()
         self.cases_with_refused_outputs: set[str] = set()

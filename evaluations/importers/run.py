@@ -131,6 +131,8 @@ def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:
         for source in delivery.sources:
             if source.table == table:
                 READERS[table](load, source)
+        if table == "cases":
+            load.notes += load.deal_order.store()
         if table == "outputs":
             _add_items(load)
             if delivery.history and created:

@@ -28,7 +28,9 @@ _ABOUT = ("tool", "run", "other_tool", "other_run", "field")
 
 # In the order in which they are imported.
 TABLES = {
-    "cases": Columns((("case",), ("text", "file", "prompt")), ("family", "split", "kind", "exercise", "reference")),
+    "cases": Columns(
+        (("case",), ("text", "file", "prompt")), ("family", "split", "kind", "exercise", "reference", "deal_order")
+    ),
     "outputs": Columns((("case",), ("tool",), ("text", "error")), ("run", "context", "abstained", "seconds", "cost")),
     "predictions": Columns(
         (("case",), ("question",), ("model",), ("label", "error")),

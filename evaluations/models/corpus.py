@@ -52,6 +52,8 @@ class Case(Importable):
     uid = models.UUIDField(default=uuid.uuid4)
     key = models.TextField()
     family = models.TextField()
+    # Its family's place in the study's stored random order, which dealing and verdicts follow. Places may have gaps.
+    deal_order = models.BigIntegerField(default=0)
     split = models.TextField(blank=True)
     kind = models.CharField(max_length=16, blank=True)
     # Empty for a case that counts in the results.

@@ -141,7 +141,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
 
 
 def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
-    same = ("family", "split", "kind", "exercise", "prompt", "reference", "metadata")
+    same = ("family", "deal_order", "split", "kind", "exercise", "prompt", "reference", "metadata")
     for case in records(cases, *same, case="key", text="document__text", file="document__original"):
         yield case | {"file": case["file"] and _document_path(case["file"])}
 
