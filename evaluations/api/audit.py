@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -30,7 +30,13 @@ class Beside(BaseModel):
     beside: UUID | None = None
 
 
-class Merging(Strict):
+class SealChoice(Strict):
+    """A merge of sealed with unsealed cases is refused with 409, unless `across_seal` is true."""
+
+    across_seal: StrictBool = False
+
+
+class Merging(SealChoice):
     """With no `cases`, the whole group."""
 
     cases: tuple[UUID, ...] = ()
@@ -79,14 +85,16 @@ def get_look_alikes(request: Request, slug: str, group: UUID) -> Response:
 @described({204: None}, Merging)
 def merge_look_alikes(request: Request, slug: str, group: UUID) -> Response:
     """Make one family of these cases' families. It cannot be undone."""
-    families.merge_group(as_lead(request, slug), group, read_body(request, Merging).cases)
+    lead, body = as_lead(request, slug), read_body(request, Merging)
+    families.merge_group(lead, group, body.cases, body.across_seal)
     return Response(status=204)
 
 
-@described({200: MergedGroups})
+@described({200: MergedGroups}, SealChoice)
 def merge_duplicates(request: Request, slug: str) -> Response:
     """Merge every group with one and the same text, unless it was dismissed."""
-    return Response(MergedGroups(merged=families.merge_duplicates(as_lead(request, slug))))
+    lead, body = as_lead(request, slug), read_body(request, SealChoice)
+    return Response(MergedGroups(merged=families.merge_duplicates(lead, body.across_seal)))
 
 
 @described({204: None}, Dismissing)

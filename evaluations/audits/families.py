@@ -7,6 +7,7 @@ from evaluations.access.scope import require
 from evaluations.audits.look_alikes import find_group
 from evaluations.audits.results import groups_of
 from evaluations.audits.running import audit_again
+from evaluations.audits.sealed_merges import check_merge_against_seal
 from evaluations.audits.training import forget_training
 from evaluations.blinding.sight import bar
 from evaluations.corpus.batches import require_no_import
@@ -17,7 +18,7 @@ from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
 
-def merge_group(lead: Reviewer, uid: UUID, only: Sequence[UUID] = ()) -> None:
+def merge_group(lead: Reviewer, uid: UUID, only: Sequence[UUID] = (), across_seal: bool = False) -> None:
     """Make one family of those of a group's cases, or of `only` some of them."""
     require(lead, Role.LEAD)
     with turn(lead.study):
@@ -25,17 +26,19 @@ def merge_group(lead: Reviewer, uid: UUID, only: Sequence[UUID] = ()) -> None:
         chosen = list(Case.objects.filter(study=lead.study, uid__in=only).values_list("pk", flat=True))
         if only and (len(chosen) < max(len(set(only)), 2) or not set(chosen) <= set(group.case_ids)):
             raise Invalid(Problem("name two or more cases of this group", field="cases"))
+        check_merge_against_seal(lead, [chosen or group.case_ids], across_seal)
         _merge(lead, [chosen or group.case_ids])
         if len(chosen) in (0, group.size):
             group.delete()
 
 
-def merge_duplicates(lead: Reviewer) -> int:
+def merge_duplicates(lead: Reviewer, across_seal: bool = False) -> int:
     """Merge every undismissed group that has one and the same text. Gives their number."""
     require(lead, Role.LEAD)
     with turn(lead.study):
         groups = groups_of(lead.study, dismissed=False).filter(kind=LookAlikes.Kind.DUPLICATE)
         if case_ids := list(groups.values_list("case_ids", flat=True)):
+            check_merge_against_seal(lead, case_ids, across_seal)
             _merge(lead, case_ids)
         return groups.delete()[0]
 

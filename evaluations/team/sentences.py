@@ -12,6 +12,7 @@ from evaluations.models import Event, Exposure
 
 DID = {
     "audit downloaded": "downloaded the audit",
+    "backup taken": "backed up the whole site, with all that is hidden in this study",
     "baseline fitted": "fitted a baseline",
     "case excluded": "excluded a case",
     "case restored": "restored a case",
@@ -43,6 +44,7 @@ DID = {
     "masking changed": "changed the names that are masked",
     "member deactivated": "deactivated {name}",
     "member set": "gave {name} the role {role}",
+    "merged across a seal": "chose to merge sealed cases with cases that are not sealed",
     "practice asked": "asked {name} to take the practice round",
     "practice excused": "let {name} start without passing the practice round",
     "probe added": "added a probe",

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from evaluations.audits import families, look_alikes, results
 from evaluations.audits.running import ask_for_audit
+from evaluations.audits.sealed_merges import CrossesSeal
 from evaluations.blinding import sight
 from evaluations.models import LookAlikes, Reviewer, Role
 from evaluations.schemes.validation import validated
@@ -81,7 +82,10 @@ def crossing(request: HttpRequest, admin: Reviewer, case: UUID) -> HttpResponse:
 def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     with flashing(request):
         only = validated(Choices, {"only": request.POST.get("only", "").split()}).only
-        families.merge_group(lead, group, only)
+        try:
+            families.merge_group(lead, group, only, "across_seal" in request.POST)
+        except CrossesSeal as warning:
+            return _ask_about_seal(request, warning)
         messages.success(request, "Those cases are now one family.")
     return redirect("audit", lead.study.slug)
 
@@ -90,7 +94,11 @@ def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 @study_page(Role.LEAD)
 def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     with flashing(request):
-        messages.success(request, f"Groups with the same text merged: {families.merge_duplicates(lead):,}.")
+        try:
+            merged = families.merge_duplicates(lead, "across_seal" in request.POST)
+        except CrossesSeal as warning:
+            return _ask_about_seal(request, warning)
+        messages.success(request, f"Groups with the same text merged: {merged:,}.")
     return redirect("audit", lead.study.slug)
 
 
@@ -108,6 +116,10 @@ def dismiss(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 def restore(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     families.restore_group(lead, group)
     return redirect("audit-group", lead.study.slug, group)
+
+
+def _ask_about_seal(request: HttpRequest, warning: CrossesSeal) -> HttpResponse:
+    return render(request, "audit/across_seal.html", {"warning": str(warning)}, status=warning.status)
 
 
 def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, SafeString]]:
