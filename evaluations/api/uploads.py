@@ -16,7 +16,7 @@ from evaluations.editing.upload_views import UploadView, view_upload
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.models import Upload
-from evaluations.schemes.validation import Strict, Text
+from evaluations.schemes.validation import Strict, Text, validated
 
 
 class Encoding(Strict):
@@ -81,11 +81,13 @@ def cancel_upload(request: Request, slug: str, upload: UUID) -> Response:
     return Response(status=204)
 
 
-@described({202: UploadView}, multipart("slug"))
+@described({202: UploadView}, multipart("slug", "finished"))
 def send_study(request: Request) -> Response:
-    """For those who may create studies: a zipped study folder, which becomes a draft."""
+    """For those who may create studies: a zipped study folder, which becomes a draft, or is closed if `finished`."""
     require_may_create(caller(request))
-    upload = uploads.receive_study(caller(request), sent_files(request), request.POST.get("slug", ""))
+    files = sent_files(request)
+    finished = validated(uploads.Choices, {"finished": request.POST.get("finished") or False}).finished
+    upload = uploads.receive_study(caller(request), files, request.POST.get("slug", ""), finished)
     return Response(view_upload(upload), status=202)
 
 

@@ -39,6 +39,8 @@ class Preview:
     recognised: Recognised | None
     unread: tuple[str, ...]
     needs_origin: bool
+    # Whether to ask if the review is `finished`.
+    brings_labels: bool
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ def _preview(upload: Upload, tables: Sequence[Arrangement] | None) -> Preview:
         recognised=found.recognised,
         unread=found.unread,
         needs_origin=uploads.needs_origin(found, tables),
+        brings_labels=uploads.brings_labels(found, tables),
     )
 
 

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from pydantic import Field
 
 from evaluations.access.scope import require
 from evaluations.corpus import uploads
@@ -22,6 +23,7 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.pile import is_study_folder
 from evaluations.importers.proposal import missing_names, propose_arrangement
+from evaluations.importers.run import CLOSED
 from evaluations.importers.summary import Summary
 from evaluations.importers.survey import Survey, survey
 from evaluations.jobs import queue
@@ -38,24 +40,25 @@ class Choices(Strict):
     tables: tuple[Arrangement, ...] | None = None
     origin: Literal["human", "model", "rule"] | None = None
     encoding: Text | None = None
+    finished: bool = Field(False, description="Close the study on its labels: the review was done elsewhere.")
 
 
 def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "") -> Upload:
     require(admin, Role.ADMIN)
     assert admin.user
     if admin.study.state == Study.State.CLOSED:
-        raise Conflict("This study is closed. Reopen it before you add to it.")
+        raise Conflict(CLOSED)
     choices = _with_encoding(encoding)
     return _start(uploads.keep(files, admin.user, admin.study), look, choices)
 
 
-def receive_study(user: User, files: Sequence[UploadedFile], slug: str = "") -> Upload:
+def receive_study(user: User, files: Sequence[UploadedFile], slug: str = "", finished: bool = False) -> Upload:
     """A zipped study folder, which says all that a preview would ask."""
     require_may_create(user)
     if len(files) != 1:
         raise Invalid("Choose one zip that holds a study.toml.")
     upload = uploads.keep(files, user, None)
-    queue.enqueue(load_study, None, str(upload.uid), slug=slug.replace("\0", "").strip())
+    queue.enqueue(load_study, None, str(upload.uid), slug=slug.replace("\0", "").strip(), finished=finished)
     return upload
 
 
@@ -96,7 +99,7 @@ def confirm(upload: Upload, choices: Choices) -> None:
         if problems:
             raise Invalid(problems)
         encoding = choices.encoding or upload.choices.get("encoding")
-        _start(upload, load, Choices(tables=tuple(tables), origin=choices.origin, encoding=encoding))
+        _start(upload, load, choices.model_copy(update={"tables": tuple(tables), "encoding": encoding}))
 
 
 def cancel(upload: Upload) -> bool:
@@ -132,6 +135,10 @@ def needs_origin(found: Survey, tables: Sequence[Arrangement]) -> bool:
     return unsaid or bool(found.recognised and found.recognised.needs_origin)
 
 
+def brings_labels(found: Survey, tables: Sequence[Arrangement]) -> bool:
+    return any(each.has_labels for each in tables) or bool(found.recognised and found.recognised.rows.get("labels"))
+
+
 def look(job: Job) -> None:
     with _working_on(job) as upload, uploads.fetched(upload) as paths:
         try:
@@ -161,19 +168,21 @@ def load(job: Job) -> None:
                 encoding=choices.encoding,
                 by=upload.sender,
                 progress=partial(_progress, job),
+                finished=choices.finished,
             )
         _finish(upload, summary)
 
 
-def load_study(job: Job, slug: str) -> None:
+def load_study(job: Job, slug: str, finished: bool = False) -> None:
     with _working_on(job) as upload, uploads.fetched(upload) as [path]:
         try:
             if not is_study_folder(path):
                 raise Invalid(Problem("this is not a zip with a study.toml; start from a template instead", path.name))
             progress = partial(_progress, job)
-            _finish(
-                upload, import_folder(path, slug or None, upload.sender, progress=progress, state=Study.State.DRAFT)
+            summary = import_folder(
+                path, slug or None, upload.sender, progress=progress, state=Study.State.DRAFT, finished=finished
             )
+            _finish(upload, summary)
         except Refusal:
             uploads.drop_files(upload)
             raise

@@ -38,6 +38,7 @@ def import_files(
     encoding: str | None = None,
     by: User | None = None,
     progress: Progress | None = None,
+    finished: bool = False,
 ) -> Summary:
     """Import these files together. Without `table` or `arrange`, a file's content, name or columns say what it is."""
     if table is not None and table not in TABLES:
@@ -61,7 +62,7 @@ def import_files(
             raise Invalid("There is no table, document or evaluation log among these files.")
         others = [(pile.documents.folder / name, name) for name in pile.documents.names]
         others += [(path, path.name) for path in pile.unread]
-        delivery = Delivery(sources, others, notes, facts=facts.protocol if facts else None)
+        delivery = Delivery(sources, others, notes, facts=facts.protocol if facts else None, finished=finished)
         return import_rows(target, delivery, by=by, progress=progress)
 
 

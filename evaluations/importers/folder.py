@@ -27,6 +27,7 @@ def import_folder(
     encoding: str | None = None,
     progress: Progress | None = None,
     state: str = Study.State.OPEN,
+    finished: bool = False,
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -52,6 +53,7 @@ def import_folder(
             sources,
             list(files.items()),
             history=Source("history", _history_rows(past), folder=folder) if past else None,
+            finished=finished,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)
 

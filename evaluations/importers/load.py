@@ -57,6 +57,7 @@ class Load:
         # What history.jsonl brought: the newest of its answers, and the item and reviewer of each ruling.
         self.superseded_through = 0
         self.restored_rulings: set[Values] = set()
+        self.exported_closed = False
         self._questions = {cells.folded(question.key): question for question in current_questions(study)}
         self._reviewers = {
             _folded(name): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")

@@ -25,7 +25,7 @@ from evaluations.importers.settling import settle
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
-from evaluations.models import Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.models import Answer, Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.log import record
@@ -40,6 +40,7 @@ READERS: dict[str, Callable[[Load, Source], None]] = {
     "labels": import_labels,
     "probes": import_probes,
 }
+CLOSED = "This study is closed. Reopen it before you add to it."
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Delivery:
     history: Source | None = None
     # Its tools and models are added to those that the study knows.
     facts: Protocol | None = None
+    # Its labels are those of a review that was done elsewhere, so the study closes on them.
+    finished: bool = False
 
 
 def import_rows(
@@ -78,7 +81,7 @@ def import_rows(
 
 
 def _import(target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress, state: str) -> Summary:
-    batch, created = _begin(target, by)
+    batch, created = _begin(target, delivery, by)
     study = batch.study
     try:
         load = Load(study, batch, progress)
@@ -89,15 +92,16 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         load.report("Preparing the review")
+        closes = _closes(load, delivery)
         summary = _summarise(load, delivery, created)
-        if created or any(summary.added.values()):
-            _publish(batch, summary, delivery.facts, by, state)
+        if created or closes or any(summary.added.values()):
+            _publish(batch, summary, delivery.facts, by, Study.State.CLOSED if closes else state)
     finally:
         # It does nothing to a batch that was published.
         batches.discard(batch)
     if batch.visible:
         settle(batch)
-    if summary.added["outputs"] and note_matches(batch):
+    if summary.added["outputs"] and note_matches(batch) and not closes:
         note = "Some outputs have names hidden from reviewers. Check them on the Masking tab before review starts."
         return replace(summary, notes=(*summary.notes, note))
     return summary
@@ -110,7 +114,7 @@ def _require_admin(slug: str, by: User | None) -> None:
         raise Conflict(f'There is already a study with the slug "{slug}".')
 
 
-def _begin(target: Study | Definition, by: User | None) -> tuple[Batch, bool]:
+def _begin(target: Study | Definition, delivery: Delivery, by: User | None) -> tuple[Batch, bool]:
     if isinstance(target, Definition) and not Study.objects.filter(slug=target.slug).exists():
         with transaction.atomic():
             study = create_study(target.slug, target.title, target.protocol, target.questions, Study.State.IMPORTING)
@@ -121,9 +125,26 @@ def _begin(target: Study | Definition, by: User | None) -> tuple[Batch, bool]:
     if isinstance(target, Definition) and (problems := differences(target, study)):
         raise Invalid(problems)
     with turn(study):
-        if study.state == Study.State.CLOSED:
-            raise Conflict("This study is closed. Reopen it before you add to it.")
+        # The import that closed it may be repeated. `_closes` refuses one that turns out to bring something new.
+        if study.state == Study.State.CLOSED and not (delivery.finished or delivery.history):
+            raise Conflict(CLOSED)
         return batches.begin(study), False
+
+
+def _closes(load: Load, delivery: Delivery) -> bool:
+    """Whether this import closes its study, which it notes in the summary."""
+    if load.study.state == Study.State.CLOSED:
+        if any(load.added.values()):
+            raise Conflict(CLOSED)
+        return False
+    if load.exported_closed:
+        load.notes.append("The study is closed, as it was when it was exported.")
+    elif delivery.finished and Answer.everything.filter(study=load.study).exists():
+        load.notes.append("The study is closed on the labels that it has.")
+    else:
+        load.notes += ["The study was not closed, because it has no labels."] if delivery.finished else []
+        return False
+    return True
 
 
 def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:

@@ -4,6 +4,7 @@ from django.db import connection
 from django.db.models import Model
 
 from evaluations.assignment.planning import plan, review_task
+from evaluations.assignment.reordering import restore_deal_order
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
@@ -11,6 +12,7 @@ from evaluations.corpus.standing import refresh
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import bar_from_imported_work
+from evaluations.studies.states import set_state
 from evaluations.studies.turns import mark_changed, turn
 
 # Fewer rows than this do not change how the database should plan its queries.
@@ -36,11 +38,16 @@ def settle(batch: Batch) -> None:
         with turn(study):
             refresh(study, chunk)
     plan(study, case_ids)
+    if case_ids and study.state != Study.State.IMPORTING:
+        restore_deal_order(study)
     with turn(study):
         for item in Item.everything.filter(study=study, queue=Queue.ASKED, batch=batch):
             if task := review_task(item):
                 open_extra_seat(study, task)
-        if study.state == Study.State.IMPORTING:
+        if batch.summary.get("state") == Study.State.CLOSED:
+            sender = Reviewer.objects.filter(study=study, user=batch.summary["by"]).exclude(user=None).first()
+            set_state(study, sender, Study.State.CLOSED, by_import=True)
+        elif study.state == Study.State.IMPORTING:
             study.state = batch.summary["state"]
             study.save(update_fields=["state"])
         mark_changed(study)

@@ -58,6 +58,7 @@ def history(study: Study) -> Iterator[Record]:
     seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
     members = Reviewer.objects.filter(study=study).exclude(role="")
     kinds: dict[str, Iterable[Record]] = {
+        "state": [{"state": study.state}] if study.state == Study.State.CLOSED else [],
         "question": _questions(study),
         "retired_item": _retired_items(study),
         "replaced_document": _replaced_documents(study),

@@ -35,6 +35,7 @@ WORDS = {
     "file": "Document's file name",
     "reference": "Reference answer",
     "family": "Family (related cases)",
+    "deal_order": "Family's place in the review order",
     "split": "Split (such as train or test)",
     "kind": "Kind (ordinary, edge…)",
     "exercise": "Practice or check case",
@@ -67,7 +68,8 @@ def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def send_study(request: HttpRequest) -> HttpResponse:
     with flashing(request):
-        sent = uploads.receive_study(visitor(request), request.FILES.getlist("files"), request.POST.get("slug", ""))
+        files, slug = request.FILES.getlist("files"), request.POST.get("slug", "")
+        sent = uploads.receive_study(visitor(request), files, slug, "finished" in request.POST)
         return redirect("new-upload", sent.uid)
     return redirect("new")
 
@@ -100,7 +102,8 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
                 return redirect(request.path)
             with refusing():
                 tables = _corrected(upload, request.POST)
-                choices = uploads.Choices.model_validate({"tables": tables, "origin": request.POST.get("origin")})
+                asked = {name: request.POST[name] for name in ("origin", "finished") if name in request.POST}
+                choices = uploads.Choices.model_validate({"tables": tables, **asked})
             if action == "import":
                 uploads.confirm(upload, choices)
                 return redirect(request.path)
@@ -120,6 +123,7 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
         "kinds": {kind: ROWS[kind] for kind in TABLES},
         "origins": ORIGINS,
         "origin": request.POST.get("origin") or upload.choices.get("origin"),
+        "finished": request.POST["finished"] == "yes" if "finished" in request.POST else upload.choices.get("finished"),
         "encoding": upload.choices.get("encoding") or "",
         "back": back,
     }

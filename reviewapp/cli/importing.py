@@ -35,6 +35,9 @@ def import_(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="The question, reviewer, tool or model of every row."),
     ] = None,
+    finished: Annotated[
+        bool, typer.Option("--finished", help="Close the study on its labels: the review was done elsewhere.")
+    ] = False,
 ) -> None:
     """Import a study folder, tables, documents or another tool's files. All of the rows go in, or none."""
     if missing := [str(path) for path in paths if not path.exists()]:
@@ -59,12 +62,21 @@ def import_(
             bar.update(task, completed=rows, description=message)
 
         if is_folder:
-            summary = import_folder(paths[0], study, origin=origin, encoding=encoding, progress=progress)
+            summary = import_folder(
+                paths[0], study, origin=origin, encoding=encoding, progress=progress, finished=finished
+            )
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
         else:
             summary = import_files(
-                paths, study, table=table, arrange=arrange, origin=origin, encoding=encoding, progress=progress
+                paths,
+                study,
+                table=table,
+                arrange=arrange,
+                origin=origin,
+                encoding=encoding,
+                progress=progress,
+                finished=finished,
             )
     show("\n".join(summary.lines()))
 

@@ -19,7 +19,7 @@ from evaluations.importers.history.trials import TrialHistory
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import Source
-from evaluations.models import Answer, PastEntry
+from evaluations.models import Answer, PastEntry, Study
 
 FILE = "history.jsonl"
 
@@ -29,6 +29,7 @@ def import_history(load: Load, source: Source) -> None:
     records = ReviewRecords(load)
     frozen = FrozenSets(load, source.folder, records.targets)
     readers: dict[str, Callable[[list[Row]], None]] = {
+        "state": partial(_restore_state, load),
         "question": records.questions,
         "retired_item": records.retired_items,
         "exclusion": records.exclusions,
@@ -57,3 +58,8 @@ def import_history(load: Load, source: Source) -> None:
         load.insert(PastEntry, ["entry"], [(dict(row.cells),) for others in kinds.values() for row in others])
     frozen.store_items()
     load.superseded_through = Answer.everything.filter(batch=load.batch).aggregate(last=Max("pk", default=0))["last"]
+
+
+def _restore_state(load: Load, rows: list[Row]) -> None:
+    for row in rows:
+        load.exported_closed = bool(row.need_one_of("state", [Study.State.CLOSED]))
