@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from evaluations.audits.mappings import MOST_LABELS, find_mapping, question_pair, source_rows
+from evaluations.audits.mappings import MOST_LABELS, find_mapping, question_pair, shown_source_rows
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import subject
 from evaluations.blinding.showing import show_question
@@ -126,6 +126,6 @@ def _line(mapping: Mapping) -> MappingLine:
 
 
 def _labels(question: Question, pairs: dict[str, str]) -> list[SourceLabel]:
-    counts = Counter(row.label for row in source_rows(question.study, question))
+    counts = Counter(row.label for row in shown_source_rows(question.study, question))
     order = float if isinstance(question.scheme, Scale) else question.scheme.vocabulary.index
     return [SourceLabel(label, counts[label], pairs.get(label)) for label in sorted(counts, key=order)]

@@ -69,6 +69,12 @@ def source_rows(study: Study, question: Question) -> list[Row]:
     return list({row.item: row for row in rows if row.label}.values())
 
 
+def shown_source_rows(study: Study, question: Question) -> list[Row]:
+    """Those of `source_rows` that a lead may count and read as examples: all but the sealed."""
+    is_sealed = study.protocol.is_sealed
+    return [row for row in source_rows(study, question) if not is_sealed(row.split)]
+
+
 def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
     """Store a draft, with a few examples of each mapped label drawn at random for a lead to read."""
     sight.see_results(lead)
@@ -78,7 +84,7 @@ def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
     if not draft.rationale.strip():
         raise Invalid(Problem("say why these labels mean the same", field="rationale"))
     items = defaultdict(list)
-    for row in source_rows(study, source):
+    for row in shown_source_rows(study, source):
         items[row.label].append(row.item)
     if not pairs.keys() & items.keys():
         raise Invalid(Problem(f'give a counterpart to at least one label that "{source.key}" has', field="pairs"))

@@ -1,21 +1,29 @@
 """Sealing a split, and logging each look at its results. `reports.sealed` computes what is then seen."""
 
+from datetime import datetime
+
+from django.db.models import Q
+
 from evaluations.audits.running import audit_again
 from evaluations.blinding import sight
-from evaluations.corpus.bulk import insert
+from evaluations.blinding.looks import judged_between, store_look
 from evaluations.corpus.splits import sealed_splits, split_names
-from evaluations.corpus.texts import cases_with_text
+from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, Examined, Opening, Reviewer, Snapshot, Study
-from evaluations.references.examinations import digests
+from evaluations.models import Case, Event, Opening, Reviewer, Snapshot, Study
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
 BEFORE_SEALING = "A report had been computed on these cases before they were sealed."
+GIVEN_OUT = "An export, a reference set or a backup had held these cases before they were sealed."
+# The log's entries for files with labels in them. An admin's export leaves the site only when it is downloaded.
+LABELS_LEFT = Q(action="exported", actor=None) | Q(
+    action__in=("export downloaded", "reference set downloaded", "changes downloaded", "backup taken")
+)
 
 
 def seal(admin: Reviewer, split: str) -> None:
-    """Keep a split out of every report. Reports that already held it count as one look."""
+    """Keep a split out of every report. Reports and files that already held it count as one look."""
     sight.require_unblinded(admin)
     study = admin.study
     spellings = [name for name in split_names(study) if name.casefold() == split.strip().casefold()]
@@ -25,8 +33,11 @@ def seal(admin: Reviewer, split: str) -> None:
     with turn(study):
         if study.protocol.is_sealed(spellings[0]):
             return
-        if _was_reported(study, spellings):
-            _log(study, admin, spellings, BEFORE_SEALING, texts)
+        since = _uncounted_since(study, spellings)
+        if _was_reported(study, spellings, since):
+            store_look(study, admin, spellings, BEFORE_SEALING, texts)
+        elif _was_given_out(study, spellings, since):
+            store_look(study, admin, spellings, GIVEN_OUT, texts)
         _set_sealed(study, [*study.protocol.sealed, spellings[0]])
         record(study, admin, "split sealed")
         audit_again(study)
@@ -39,7 +50,7 @@ def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:
     sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
     with turn(study):
-        return _log(study, admin, sealed, reason.strip(), texts)
+        return store_look(study, admin, sealed, reason.strip(), texts)
 
 
 def lift_seal(admin: Reviewer, reason: str) -> None:
@@ -49,7 +60,7 @@ def lift_seal(admin: Reviewer, reason: str) -> None:
     sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
     with turn(study):
-        _log(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
+        store_look(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
         _set_sealed(study, [])
         record(study, admin, "seal lifted", reason=reason.strip())
 
@@ -63,21 +74,24 @@ def _sealed_to_open(study: Study, reason: str) -> list[str]:
 
 
 def _texts(study: Study, splits: list[str]) -> set[str]:
-    return digests(cases_with_text(study).filter(split__in=splits))
+    return text_digests(counted_cases(study).filter(split__in=splits))
 
 
-def _log(study: Study, admin: Reviewer | None, splits: list[str], reason: str, texts: set[str]) -> Opening:
-    opening = Opening.objects.create(study=study, reviewer=admin, splits=splits, reason=reason)
-    insert(Examined, ["digest"], [(text,) for text in sorted(texts)], opening=opening.uid.hex)
-    mark_changed(study)
-    return opening
-
-
-def _was_reported(study: Study, spellings: list[str]) -> bool:
-    """By a report with any judgments in it, computed since the split's first case arrived and its last counted look."""
+def _uncounted_since(study: Study, spellings: list[str]) -> datetime:
+    """When the split's first case arrived, or else its last counted look."""
     arrivals = Case.objects.filter(study=study, split__in=spellings).values_list("batch__created_at", flat=True)
     counted = [each.at for each in Opening.objects.filter(study=study) if spellings[0] in each.splits]
-    since = max([min(at or study.created_at for at in arrivals.distinct()), *counted])
+    return max([min(at or study.created_at for at in arrivals.distinct()), *counted])
+
+
+def _was_given_out(study: Study, spellings: list[str], since: datetime) -> bool:
+    last = Event.objects.filter(LABELS_LEFT, study=study, at__gte=since).order_by("at").last()
+    judged = judged_between(Case.objects.filter(study=study, split__in=spellings))
+    return bool(last and judged and judged[0] <= last.at)
+
+
+def _was_reported(study: Study, spellings: list[str], since: datetime) -> bool:
+    """True if a report with any judgments in it has held the split since then."""
     snapshots = Snapshot.objects.filter(study=study, at__gte=since).defer("ledger").order_by("-pk")
     return any(
         # Preferences, tags and notes are answers that make no reference label.

@@ -51,8 +51,8 @@ class Recipe(Strict):
 class LabelSupport:
     question: str
     label: str
-    # For each split, in order.
-    items: list[int]
+    # For each split, in order. None for one with sealed cases, whose labels are not shown.
+    items: list[int | None]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def current_support(admin: Reviewer) -> Support:
     sight.require_unblinded(admin)
     with consistent_view():
         cases, asked = _cases(admin.study), classed_questions(admin.study)
-    return _support(cases, asked, {case.pk: case.split for case in cases})
+    return _support(admin.study, cases, asked, {case.pk: case.split for case in cases})
 
 
 def propose(admin: Reviewer, recipe: Recipe) -> Proposal:
@@ -151,19 +151,22 @@ def _proposal(study: Study, recipe: Recipe) -> tuple[Proposal, dict[str, str]]:
     split_of = {case.pk: dealt[case.family] for case in cases}
     moved = sum(case.split.casefold() != split_of[case.pk] for case in cases)
     token = sha256(ascii(sorted(dealt.items())).encode()).hexdigest()[:16]
-    return Proposal(_support(cases, asked, split_of), token, moved, trained_on_splits(study) if moved else []), dealt
+    support = _support(study, cases, asked, split_of)
+    return Proposal(support, token, moved, trained_on_splits(study) if moved else []), dealt
 
 
-def _support(cases: list[_Case], asked: list[Asked], split_of: dict[int, str]) -> Support:
+def _support(study: Study, cases: list[_Case], asked: list[Asked], split_of: dict[int, str]) -> Support:
     counted = [case for case in cases if not case.exclusion]
     sizes = Counter(split_of[case.pk] for case in counted)
     families = Counter(split for split, _ in {(split_of[case.pk], case.family) for case in counted})
     names = sorted(sizes, key=lambda name: (NAMES.index(name) if name in NAMES else len(NAMES), not name, name))
+    is_sealed = study.protocol.is_sealed
+    sealed = {split_of[case.pk] for case in counted if is_sealed(case.split)}
     labels = []
     for each in asked:
         items = Counter((row.label, split_of[row.case]) for row in each.rows)
         lines = [
-            LabelSupport(each.question.key, label, [items[label, name] for name in names])
+            LabelSupport(each.question.key, label, [None if name in sealed else items[label, name] for name in names])
             for label in each.question.scheme.vocabulary
         ]
         labels += [line for line in lines if any(line.items)]

@@ -12,6 +12,7 @@ from django.utils import timezone
 from evaluations.access.scope import require
 from evaluations.assignment.naming import free_seats
 from evaluations.assignment.seats import release, still_blind, unfinished
+from evaluations.blinding.looks import count_look_at_items
 from evaluations.errors import Forbidden
 from evaluations.models import Assignment, Bar, Case, Exposure, Item, NamedSeat, Reviewer, Role, Ruling, Study
 from evaluations.studies.turns import mark_changed, turn
@@ -102,6 +103,7 @@ def log_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) ->
 def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
     """Call it within the study's turn. Looking again is logged only if someone has ruled since."""
     see_results(lead)
+    count_look_at_items(lead, items)
     seen = _seen_since_rulings(lead, items)
     unseen = [item for item in items if item.pk not in seen]
     Exposure.objects.bulk_create(

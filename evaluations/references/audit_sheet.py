@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.models import Audit, Dismissal, LookAlikes, ReferenceSet
+from evaluations.references.anonymity import NameRemover
 from evaluations.references.examinations import freshness
 from evaluations.references.mapped import mappings_in
 from evaluations.references.markdown import plain, table, who
@@ -37,7 +38,8 @@ def looks(reference: ReferenceSet) -> Iterator[str]:
     found = freshness(reference.study)
     yield f"Sealed splits: {plain(', '.join(found.sealed)) or 'none'}. Looks at other splits go uncounted."
     yield f"Times examined under a seal: {found.examined:,}, of which {found.elsewhere:,} in other studies."
-    if rows := [(look.at, who(reference, look.reviewer), look.reason) for look in found.looks]:
+    remove_names = NameRemover(reference.study)
+    if rows := [(look.at, who(reference, look.reviewer), remove_names(look.reason)) for look in found.looks]:
         yield table(("Opened (UTC)", "By", "Reason"), rows)
 
 
@@ -46,10 +48,11 @@ def mapped(reference: ReferenceSet) -> Iterator[str]:
     if not mappings:
         yield "No label was mapped from another scheme."
     for each in mappings:
+        rationale = NameRemover(reference.study)(each["rationale"])
         yield (
             f"**Labels of {plain(each['target'])} mapped from {plain(each['source'])}: {each['mapped']:,}.** A lead "
             f"approved the mapping on {each['examples']:,} reviewed examples. Each original is in its answer's note, "
-            f"and under its own question. The rationale: {plain(each['rationale'])}"
+            f"and under its own question. The rationale: {plain(rationale)}"
         )
         incompatible = [(label, f"incompatible: {items:,} left out") for label, items in each["incompatible"]]
         yield table(("Original label", "Mapped to"), [*each["pairs"], *incompatible])

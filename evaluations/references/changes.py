@@ -6,6 +6,7 @@ from heapq import merge
 from itertools import groupby
 from typing import Any, Literal
 
+from evaluations.blinding.looks import sealed_cases
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Answer, Item, ReferenceSet
 from evaluations.references.rows import Row, frozen_rows
@@ -29,7 +30,7 @@ class Change:
 
 
 def changes(old: ReferenceSet, new: ReferenceSet) -> Iterator[Change]:
-    """In flat memory, since both sets are in the order of their items."""
+    """The changes outside the sealed cases. Memory stays flat, since both sets are in the order of their items."""
     for chunk in chunks(_differing(old, new)):
         items = Item.everything.filter(pk__in=[item for item, _, _ in chunk])
         names = ("case__key", "question__key", "output__tool", "output__run")
@@ -44,7 +45,9 @@ def changes(old: ReferenceSet, new: ReferenceSet) -> Iterator[Change]:
 
 
 def _differing(old: ReferenceSet, new: ReferenceSet) -> Iterator[tuple[int, Row | None, Row | None]]:
-    both = merge(((row.item, 0, row) for row in frozen_rows(old)), ((row.item, 1, row) for row in frozen_rows(new)))
+    sealed = set(sealed_cases(new.study).values_list("pk", flat=True))
+    was, now = ((row for row in frozen_rows(each) if row.case not in sealed) for each in (old, new))
+    both = merge(((row.item, 0, row) for row in was), ((row.item, 1, row) for row in now))
     for item, entries in groupby(both, key=lambda entry: entry[0]):
         sides = {side: row for _, side, row in entries}
         if sides.get(0) != sides.get(1):

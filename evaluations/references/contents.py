@@ -13,10 +13,12 @@ from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
+from evaluations.references.anonymity import NameRemover
 from evaluations.references.records import ADDRESS, Record
 from evaluations.references.rows import Row, pages
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
+from evaluations.schemes.questions import FreeText
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions, questions_by_id
 
@@ -59,19 +61,21 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
     cases = Case.objects.filter(study=study)
     counted, excluded = cases.filter(exclusion=""), cases.exclude(exclusion="")
     outputs = Output.objects.filter(study=study, case__exclusion="")
+    remove_names = NameRemover(study)
+    exclusions = _records(excluded, "family", "split", case="key", reason="exclusion")
     tables = {
         "questions": (each.scheme.definition() | {"version": each.version} for each in current_questions(study)),
         "cases": _records(
             counted, "family", "split", "kind", "prompt", "reference", "metadata", case="key", text="document__text"
         ),
         "outputs": _records(outputs, "tool", "run", "text", "context", "abstained", "error", case="case__key"),
-        "excluded": _records(excluded, "family", "split", case="key", reason="exclusion"),
+        "excluded": (case | {"reason": remove_names(case["reason"])} for case in exclusions),
     }
     for name, records in tables.items():
         with (folder / f"{name}.jsonl").open("wb") as file:
             write_jsonl(file, records)
     tally.cases, tally.families = counted.count(), counted.values("family").distinct().count()
-    tally.exclusions.update(excluded.values_list("exclusion", flat=True).iterator())
+    tally.exclusions.update(map(remove_names, excluded.values_list("exclusion", flat=True).iterator()))
 
 
 def _records(rows: QuerySet[Any], *columns: str, **renamed: str) -> Iterator[Record]:
@@ -97,6 +101,7 @@ class _Items:
         # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
         self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
         self.pseudonym = cache(partial(pseudonym, study))
+        self.remove_names = NameRemover(study)
 
     def reference(self, row: Row, address: Record) -> Record:
         self.tally.count_row(row)
@@ -112,8 +117,8 @@ class _Items:
                 "origin": row.origin or None,
                 "spans": row.spans,
                 "page_quotes": self.quotes.get((row.item, row.label, ruled), []),
-                "pending_reason": row.reason if row.status == Status.PENDING else None,
-                "ruling_reason": row.reason if ruled else None,
+                "pending_reason": self.remove_names(row.reason) if row.status == Status.PENDING else None,
+                "ruling_reason": self.remove_names(row.reason) if ruled else None,
                 **{flag: getattr(row, flag) if ruled else None for flag in RULING_FLAGS},
             }
         )
@@ -144,7 +149,7 @@ class _Items:
                     "page_quotes": answer.page_quotes,
                     "marks": answer.marks,
                     "picked": answer.picked or None,
-                    "note": answer.note or None,
+                    "note": self.remove_names(answer.note) or None,
                     "seconds": answer.seconds,
                     "imported": answer.assignment_id is None,
                 }
@@ -161,7 +166,7 @@ class _Items:
                 "origin": ruling.origin,
                 "spans": ruling.spans,
                 "page_quotes": ruling.page_quotes,
-                "reason": ruling.reason or None,
+                "reason": self.remove_names(ruling.reason) or None,
                 **{flag: getattr(ruling, flag) for flag in RULING_FLAGS},
             }
 
@@ -171,4 +176,5 @@ class _Items:
         return answer.stage == Answer.Stage.BLIND and answer.origin in self.counted_origins
 
     def _typed(self, question_id: int, label: str) -> Any:
-        return self.questions[question_id].scheme.typed(label) if label else None
+        scheme = self.questions[question_id].scheme
+        return scheme.typed(self.remove_names(label) if isinstance(scheme, FreeText) else label) if label else None

@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer, Sample
 from evaluations.references import audit_sheet
+from evaluations.references.anonymity import NameRemover
 from evaluations.references.markdown import plain, table, who
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
@@ -21,7 +22,7 @@ FILES = {
     "cases.jsonl, outputs.jsonl": "The texts. Spans are code points of the output (of its context, for a question that "
     "judges retrieval), or else of the case's text",
     "questions.jsonl": "What was asked",
-    "answers.jsonl": "Each reviewer's latest answer at each stage. Notes are as written, and may name people",
+    "answers.jsonl": "Each reviewer's latest answer at each stage. In a note, `[reviewer]` stands for a name",
     "rulings.jsonl": "Every decision by a lead, the oldest first",
     "excluded.jsonl": "The cases that were left out, with the reason",
     "manifest.json": "Each file's SHA-256. `blindreview verify FOLDER` checks them",
@@ -143,7 +144,12 @@ def _exposures(reference: ReferenceSet) -> Iterator[str]:
     yield "What people had seen of what is hidden, when this set was frozen."
     yield table(("Seen", "Members", "Times"), counts)
     unblindings = exposures.filter(kind=Exposure.Kind.UNBLINDED).order_by("pk")[:MOST_LISTED]
-    if rows := [(f"{each.at:%Y-%m-%d %H:%M}", who(reference, each.reviewer_id), each.reason) for each in unblindings]:
+    remove_names = NameRemover(reference.study)
+    rows = [
+        (f"{each.at:%Y-%m-%d %H:%M}", who(reference, each.reviewer_id), remove_names(each.reason))
+        for each in unblindings
+    ]
+    if rows:
         yield table(("First unblindings (UTC)", "By", "Reason"), rows)
 
 

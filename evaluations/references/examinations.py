@@ -10,13 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.splits import sealed_splits
-from evaluations.corpus.texts import case_texts, cases_with_text
+from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.models import Case, Examined, Opening, Study
-from evaluations.stats.shingles import digest, plain
 
 
 @dataclass(frozen=True)
@@ -58,10 +55,6 @@ def _look(opening: Opening) -> Look:
     return Look(at, opening.reviewer_id, by, opening.splits, opening.reason)
 
 
-def digests(cases: QuerySet[Case]) -> set[str]:
-    return {digest(plain(text)) for text in case_texts(list(cases.values_list("pk", flat=True)))}
-
-
 def examined_entries(study: Study) -> Iterator[dict[str, Any]]:
     """For an export, so that the count follows the documents to another site. They name this study's texts alone."""
     for opening, texts in sorted(_examined(study).items()):
@@ -71,7 +64,7 @@ def examined_entries(study: Study) -> Iterator[dict[str, Any]]:
 def _examined(study: Study) -> dict[UUID, list[str]]:
     found = defaultdict(list)
     if Examined.objects.exists():
-        for chunk in chunks(digests(cases_with_text(study))):
+        for chunk in chunks(text_digests(counted_cases(study))):
             for opening, text in Examined.objects.filter(digest__in=chunk).values_list("opening", "digest"):
                 found[opening].append(text)
     return found

@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from evaluations.blinding import sight
+from evaluations.blinding.looks import count_look
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.formats import cells
 from evaluations.formats.versions import STUDY_FOLDER
@@ -49,6 +50,7 @@ from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.studies.turns import turn
 
+EXPORTED = "Took an export of the study ({})."
 # Opens the export's file of this name for writing.
 Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 
@@ -58,7 +60,7 @@ def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> No
     prepare_folder(folder, "an export")
     with turn(study):
         sight.log_unblinding(study, None, "export")
-        record(study, None, "exported")
+    log_export(study, None, kind)
 
     def create(name: str) -> IO[bytes]:
         (folder / name).parent.mkdir(exist_ok=True)
@@ -73,11 +75,17 @@ def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> No
 
 
 def export_zip(admin: Reviewer, file: IO[bytes], kind: Format = Format.JSONL) -> None:
-    """For an admin who has unblinded."""
+    """Write the export as a zip, for an admin who has unblinded. `admin.study.revision` is then that of its rows."""
     sight.require_unblinded(admin)
-    record(admin.study, admin, "exported")
+    log_export(admin.study, admin, kind)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         _write(admin.study, lambda name: archive.open(name, "w", force_zip64=True), kind)
+
+
+def log_export(study: Study, by: Reviewer | None, kind: Format) -> None:
+    """Log an export before it is written, so that it carries its own look to any site that imports it."""
+    record(study, by, "exported")
+    count_look(study, by, EXPORTED.format(kind))
 
 
 def _write(study: Study, create: Create, kind: Format) -> None:

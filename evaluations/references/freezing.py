@@ -16,13 +16,14 @@ from django.db.models import Max
 from pydantic_core import from_json, to_json
 
 from evaluations.blinding import sight
+from evaluations.blinding.looks import count_look
 from evaluations.corpus.batches import is_settling
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.catching_up import is_catching_up
 from evaluations.errors import Conflict
 from evaluations.importers.recovery import wait_until_settled
-from evaluations.models import Copy, FrozenItem, ReferenceSet, Reviewer, Study
+from evaluations.models import Case, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
 from evaluations.references.datasheet import datasheet
@@ -72,9 +73,16 @@ def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
     with turn(study):
         sight.log_unblinding(study, None, "freeze")
     reference = freeze(study, None)
-    record(study, None, "reference set downloaded", set=reference.name)
+    log_download(reference, None)
     unpack(reference.copy_id, folder)
     return reference
+
+
+def log_download(reference: ReferenceSet, by: Reviewer | None) -> None:
+    """Log that a set leaves the site. If it holds sealed cases, that is one look for each person who takes it."""
+    record(reference.study, by, "reference set downloaded", set=reference.name)
+    held = Case.everything.filter(pk__in=FrozenItem.objects.filter(copy=reference.copy_id).values("item__case"))
+    count_look(reference.study, by, f"Took reference set {reference.name}.", held, same_since=reference.frozen_at)
 
 
 def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[bytes]) -> ReferenceSet:

@@ -11,15 +11,16 @@ from django.utils.http import content_disposition_header
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
+from evaluations.blinding.looks import count_look
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats.writers import Format
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import enqueue
 from evaluations.jobs.status import JobStatus, latest_status
-from evaluations.models import Copy, Export, Job, ReferenceSet, Reviewer, Role
+from evaluations.models import Copy, Event, Export, Job, ReferenceSet, Reviewer, Role
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, zip_chunks
-from evaluations.references.export import export_zip
-from evaluations.references.freezing import freeze
+from evaluations.references.export import EXPORTED, export_zip
+from evaluations.references.freezing import freeze, log_download
 from evaluations.references.rows import find_set
 from evaluations.studies.log import record
 
@@ -95,7 +96,7 @@ def ask_for_export(admin: Reviewer, kind: object = Format.JSONL) -> Job:
 def download_set(admin: Reviewer, name: str) -> StreamingHttpResponse:
     sight.require_unblinded(admin)
     reference = find_set(admin.study, name)
-    record(admin.study, admin, "reference set downloaded", set=reference.name)
+    log_download(reference, admin)
     return _attachment(f"{admin.study.slug}-{reference.name}.zip", reference.size, reference.copy_id)
 
 
@@ -105,6 +106,9 @@ def download_export(admin: Reviewer) -> StreamingHttpResponse:
     if export is None:
         raise NotFound("This study has not been exported yet.")
     record(admin.study, admin, "export downloaded")
+    # Making an export and downloading it, however often, is one look for each person.
+    begun = Event.objects.filter(study=admin.study, action="exported", at__lte=export.made_at).order_by("at").last()
+    count_look(admin.study, admin, EXPORTED.format(export.format), same_since=begun.at if begun else export.made_at)
     return _attachment(f"{admin.study.slug}-export.zip", export.size, export.copy_id)
 
 
@@ -116,13 +120,12 @@ def freeze_job(job: Job, by: int) -> str:
 def export_job(job: Job, by: int, kind: str) -> None:
     admin = Reviewer.objects.select_related("study").get(pk=by)
     study = admin.study
-    revision = study.revision
     with TemporaryFile() as file, new_copy(study, None) as copy:
         export_zip(admin, file, Format(kind))
         size = store_zip(copy, file)
         with adding_to(copy):
             Export.objects.filter(study=study).delete()
-            Export.objects.create(study=study, copy=copy, revision=revision, size=size, format=kind)
+            Export.objects.create(study=study, copy=copy, revision=study.revision, size=size, format=kind)
     discard_unpublished(Copy.objects.filter(study=study, number=None, pk__lt=copy.pk))
 
 

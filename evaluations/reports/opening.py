@@ -9,6 +9,7 @@ from uuid import UUID
 import numpy as np
 from django.core.paginator import Paginator
 
+from evaluations.blinding.looks import count_look_at_cases
 from evaluations.blinding.sight import require_unblinded
 from evaluations.blinding.values import ShownCase
 from evaluations.errors import Invalid, NotFound
@@ -100,6 +101,9 @@ def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
     if item is None or not at.size:
         raise NotFound("This report has no such row.")
     case = item.case
+    if snapshot.opening_id is None:
+        # The report may be older than the seal, and the answers shown are today's.
+        count_look_at_cases(admin, [case.pk])
     predictions = Prediction.objects.filter(item=item).select_related("model_run").order_by("model_run")
     return OpenedRow(
         line=_lines(ledger, at, ledger.runs())[0],

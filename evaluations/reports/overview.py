@@ -12,6 +12,7 @@ from evaluations.blinding.layout import progress
 from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports.figures import review, workflow
+from evaluations.reports.figures.basis import Basis
 from evaluations.reports.refreshing import ask_for
 from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import read_basis
@@ -73,9 +74,12 @@ def refresh(study: Study) -> None:
     report: Json = {}
     with consistent_view():
         basis = read_basis(study, study.protocol.reference, "all")
+        unsealed = read_basis(study, study.protocol.reference) if study.protocol.sealed else None
     revision, at = study.revision, timezone.now()
     review.compute(basis, report)
     workflow.compute(basis, report)
+    if unsealed:
+        _leave_out_sealed_labels(report, unsealed)
     figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference")} | {
         "format": REPORT,
         "workflow": {name: _without_rows(figure) for name, figure in report["workflow"].items()},
@@ -85,6 +89,15 @@ def refresh(study: Study) -> None:
     text = json.dumps(figures, allow_nan=False)
     with turn(study):
         Overview.objects.update_or_create(study=study, defaults={"revision": revision, "at": at, "text": text})
+
+
+def _leave_out_sealed_labels(report: Json, unsealed: Basis) -> None:
+    """Count each label in the unsealed cases alone. Statuses and agreement tell no label, and cover every case."""
+    shown: Json = {}
+    review.compute(unsealed, shown)
+    pairs = [(section, shown["questions"].get(key)) for key, section in report["questions"].items()]
+    for section, counted in [*pairs, (report["overall"] or {}, shown["overall"])]:
+        section["support"] = counted["support"] if counted else {}
 
 
 def _brief(section: Json) -> Json:

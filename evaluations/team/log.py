@@ -22,7 +22,7 @@ Kind = Literal["saw", "changed", "exported"]
 
 PAGE = 100
 EPOCH, TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-EXPORTS = Q(action__contains="download") | Q(action="exported")
+EXPORTS = Q(action__contains="download") | Q(action__in=("exported", "backup taken"))
 
 
 class LogChoice(BaseModel):

@@ -39,6 +39,10 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     ]
     context = {
         "opened": opened,
+        # A lead who is still blind is told of the seal on every case, since a case's split is hidden.
+        "under_seal": lead.study.protocol.is_sealed(case.split)
+        if opened.identity
+        else bool(lead.study.protocol.sealed),
         "team": members(lead.study).filter(active=True),
         "groups": [(output, items) for output, items in groups if output or items],
         # As pairs, since a template would take a column named "items" for the dict's method.

@@ -52,7 +52,8 @@ def _results(lead: Reviewer) -> dict[str, Any]:
     if not sight.results_are_open(lead):
         return {"stamp": "closed", "has_answered": lead.last_locked_at is not None}
     now = results(lead)
-    return {"results": now, "stamp": f"{now.computed_at} {now.fresh} {bool(now.error)}"}
+    stamp = f"{now.computed_at} {now.fresh} {bool(now.error)}"
+    return {"results": now, "stamp": stamp, "sealed": bool(lead.study.protocol.sealed)}
 
 
 urlpatterns = [

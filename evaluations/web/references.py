@@ -22,6 +22,7 @@ def references(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "freezing": found.freezing and not found.freezing.finished,
         "exporting": found.exporting and not found.exporting.finished,
         "formats": FORMATS,
+        "sealed": bool(lead.study.protocol.sealed),
         "unblinded": sight.is_unblinded(lead),
     }
     return render(request, "references/list.html", context)

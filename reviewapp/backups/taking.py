@@ -13,12 +13,17 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations import __version__
-from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.blinding.looks import count_look, judged_between, sealed_cases
+from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.formats.versions import BACKUP
+from evaluations.models import Study
 from evaluations.studies.consistency import consistent_view
+from evaluations.studies.log import record
+from evaluations.studies.turns import turn
 from reviewapp.backups import tables
 from reviewapp.backups.manifest import MANIFEST, SECRET_KEY, Manifest, key_mark
 
@@ -38,6 +43,9 @@ def take_backup(path: Path) -> Manifest:
     with TemporaryDirectory(dir=path.parent, prefix=".backup") as scratch:
         draft = Path(scratch) / "draft"
         draft.touch(mode=0o600)
+        _applied_migrations(MigrationLoader(connection))
+        # First, so that a restored site's logs hold it too.
+        logged = _log_backup(Study.objects.all())
         for _ in range(TRIES):
             with suppress(_UploadDeleted):
                 with draft.open("wb") as file:
@@ -45,9 +53,27 @@ def take_backup(path: Path) -> Manifest:
                         manifest = _write(archive)
                     file.flush()
                     os.fsync(file.fileno())
+                _log_backup(Study.objects.filter(created_at__lte=manifest.taken_at).exclude(pk__in=logged))
                 draft.replace(path)
                 return manifest
     raise Conflict("Uploads kept being deleted while they were copied, so no backup was written. Try again.")
+
+
+def _applied_migrations(loader: MigrationLoader) -> list[tuple[str, str]]:
+    if not loader.applied_migrations.keys() <= loader.disk_migrations.keys():
+        raise Invalid("A later version of Blindreview has migrated this database. Take the backup with that one.")
+    return sorted(loader.applied_migrations)
+
+
+def _log_backup(studies: QuerySet[Study]) -> list[int]:
+    """Log the backup in each study, and give their ids. It is a new look only at sealed labels that no backup held."""
+    for study in studies:
+        with suppress(NotFound):  # It is being deleted.
+            with turn(study):
+                record(study, None, "backup taken")
+            if judged := judged_between(sealed_cases(study)):
+                count_look(study, None, "Took a backup of the whole site.", same_since=judged[1])
+    return [study.pk for study in studies]
 
 
 def _replaceable(path: Path) -> bool:
@@ -61,9 +87,7 @@ def _write(archive: ZipFile) -> Manifest:
     earlier = set(_uploads())
     with consistent_view():
         taken_at, loader = timezone.now(), MigrationLoader(connection)
-        applied = sorted(loader.applied_migrations)
-        if not set(applied) <= loader.disk_migrations.keys():
-            raise Invalid("A later version of Blindreview has migrated this database. Take the backup with that one.")
+        applied = _applied_migrations(loader)
         uploads = sorted(earlier.union(_uploads()))
         for name in uploads:
             _copy_upload(name, archive)

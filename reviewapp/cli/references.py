@@ -15,7 +15,7 @@ def freeze(
     slug: Annotated[str, typer.Argument(metavar="SLUG")],
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
 ) -> None:
-    """Make the next reference set and write it. This is logged as an unblinding."""
+    """Make the next reference set and write it. This is logged as an unblinding, and is a look at a sealed split."""
     reference = freeze_to_folder(find_study(slug), folder)
     counts = reference.counts
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts["status"].items())

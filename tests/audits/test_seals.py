@@ -44,7 +44,7 @@ def test_a_sealed_split_is_in_no_report_and_none_of_its_rows(team):
         found = report(team.study, source)
         assert (rows_scored(found), said(found, "test_set_examined"), said(found, "dropped_items")) == (4, "", "")
         assert "“test” (3 cases)" in said(found, "split_sealed")
-        assert "Downloading one is not counted" in said(found, "split_sealed")
+        assert "counts as an examination" in said(found, "split_sealed")
     assert team.ada.api("GET", "{study}/reports/1/rows").json()["count"] == 4
     assert "misleading_offered" not in json.dumps(team.ada.api("GET", "{study}/overview").json())
 
@@ -82,7 +82,7 @@ def test_the_seal_and_the_count_follow_an_export_to_another_site(team, tmp_path)
     Examined.objects.all().delete()
     for slug in ("first", "second"):
         found = report(import_folder(tmp_path / "export", slug).study)
-        assert (rows_scored(found), found["freshness"]["examined"]) == (4, 1)
+        assert (rows_scored(found), found["freshness"]["examined"]) == (4, 2)
 
 
 def test_new_splits_wait_for_the_seal_to_be_lifted_which_is_a_look(team):

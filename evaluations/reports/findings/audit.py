@@ -41,8 +41,8 @@ def _about_freshness(fresh: Json) -> Iterator[Finding]:
     if fresh["sealed"] and not fresh["opened"]:
         names, cases = listed(map(label, fresh["sealed"])), count(fresh["sealed_cases"], "case")
         text = (
-            f"Sealed, and in no figure here: {names} ({cases}). Exports and reference sets still hold the sealed "
-            "labels, and exports the predictions. Downloading one is not counted as an examination."
+            f"Sealed, and in no figure here: {names} ({cases}). Reading the sealed labels in any other way, such as "
+            "in an export or a reference set, counts as an examination."
         )
         yield Finding("split_sealed", "note", text, "Open its results once, when the choices have been made.")
     if times := fresh["examined"]:
