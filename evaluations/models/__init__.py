@@ -7,6 +7,7 @@ from evaluations.models.decisions import SignOff, TagCheck, Terms
 from evaluations.models.guesses import Guess
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
+from evaluations.models.receipts import Receipt
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
 from evaluations.models.reports import Overview, Snapshot
 from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
