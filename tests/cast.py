@@ -41,7 +41,7 @@ def write_study(parent, questions=(EVIDENCE,), cases=1, **rest):
 
 
 def import_study(parent, **contents):
-    return import_folder(write_study(parent, **contents)).study
+    return import_folder(write_study(parent, **contents), accept_masking=True).study
 
 
 def label(case, reviewer, label, **rest):

@@ -9,17 +9,25 @@ from evaluations.editing.masking import change_masking
 from evaluations.schemes.protocol import Masking
 
 
+class MaskingChange(Masking):
+    """The two lists. With `accept` false they are only saved. `imports` is that of the preview that you checked."""
+
+    accept: bool = True
+    imports: int | None = None
+
+
 @described({200: Preview})
 def get_masking(request: Request, slug: str) -> Response:
-    """What is hidden, with the words around it. The names themselves appear once you have unblinded."""
+    """What is hidden and what may have been missed. Hidden names and tools appear once you have unblinded."""
     return Response(preview(as_admin(request, slug)))
 
 
-@described({200: Preview}, Masking)
+@described({200: Preview}, MaskingChange)
 def replace_masking(request: Request, slug: str) -> Response:
-    """Replace the names that you added and those that count as ordinary words. This accepts the matches."""
-    admin = as_admin(request, slug)
-    change_masking(admin, read_body(request, Masking))
+    """Replace the names that you added and those that count as ordinary words. This accepts all that waits."""
+    admin, change = as_admin(request, slug), read_body(request, MaskingChange)
+    lists = Masking(names=change.names, ordinary=change.ordinary)
+    change_masking(admin, lists, accept=change.accept, imports_seen=change.imports)
     return Response(preview(admin))
 
 

@@ -1,16 +1,22 @@
 """A study's list of names, applied to whatever a tool or a model wrote about a case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from django.db.models import QuerySet
 
-from evaluations.blinding.names import Masked, Name, mask, name_list
+from evaluations.blinding.introductions import find_introductions
+from evaluations.blinding.names import Masked, Name, Rule, mask, name_list, squeeze
 from evaluations.models import Case, Item, Output, Study
 from evaluations.models.statements import Prepared
 from evaluations.schemes.answers import Span
+from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.shapes import instructions
+
+# Each costs another pass over the text.
+MOST_INTRODUCED = 10
 
 
 def tool_names(study: Study) -> tuple[str, ...]:
@@ -30,17 +36,19 @@ def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tupl
 
 
 def study_names(study: Study) -> tuple[Name, ...]:
-    protocol = study.protocol
+    return names_for(study.protocol, tool_names(study))
+
+
+def names_for(protocol: Protocol, tools: Iterable[str]) -> tuple[Name, ...]:
     aliases = [alias for facts in protocol.tools.values() for alias in facts.aliases or ()]
-    tools = frozenset([*tool_names(study), *protocol.tools, *aliases])
-    return _name_list(tools, protocol.masking.names, protocol.masking.ordinary)
+    return _name_list(frozenset([*tools, *protocol.tools, *aliases]), protocol.masking.names, protocol.masking.ordinary)
 
 
 _name_list = lru_cache(maxsize=100)(name_list)
 
 
 class Masker:
-    """For one case. A name that the case itself uses gives nothing away, and reviewers need it."""
+    """Hides names for one case. Reviewers need those that the case uses, except where a tool calls itself by one."""
 
     def __init__(self, names: tuple[Name, ...], case: Case) -> None:
         self._names, self._case = names, case
@@ -50,18 +58,26 @@ class Masker:
         return mask(text, [*(span for _, span in self.matches(text)), *instructions(text)])
 
     def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
-        folded = text.casefold()
-        for name in (name for name in self._names if name.opening in folded):
+        squeezed = squeeze(text)
+        introduced: dict[Name, None] = {}
+        for start, end in find_introductions(text, self._source):
+            name = Name(text[start:end], Rule.AS_A_NAME)
+            introduced[name] = None
+            yield name, (start, end)
+        # A name that a text gave itself is hidden in the rest of that text too.
+        for name in [name for name in (*self._names, *islice(introduced, MOST_INTRODUCED)) if name.opening in squeezed]:
             for span in name.find(text):
                 if name not in self._used:
-                    self._used[name] = name.is_used_in(self._own_words)
+                    self._used[name] = name.is_used_in(self.own_words)
                 if not self._used[name]:
                     yield name, span
 
+    def _source(self) -> str:
+        return f"{self._case.reference}\n{self._case.document.text if self._case.document else ''}"
+
     @cached_property
-    def _own_words(self) -> str:
-        case = self._case
-        return "\n".join((case.prompt, case.reference, case.document.text if case.document else ""))
+    def own_words(self) -> str:
+        return f"{self._case.prompt}\n{self._source()}"
 
 
 def masker(study: Study, case: Case) -> Masker:

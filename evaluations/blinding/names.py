@@ -15,19 +15,22 @@ from evaluations.schemes.answers import Span
 MARK = "[name hidden]"
 
 # Scripts that are written without spaces are left out, so that a name is found in the middle of one.
-_LETTER = r"0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
+LETTER = r"0-9A-Za-z\u00c0-\u024f\u0370-\u052f"
+CAPITAL = "".join(filter(str.isupper, map(chr, range(0x530))))
 # JSON may write a new line as \n and a quotation mark as \u201c, which are no part of the word after them.
-_START = rf"(?:(?<![{_LETTER}])|(?<=\\[nrt])|(?<=\\u[0-9a-f]{{4}}))"
-_END = rf"(?![{_LETTER}])"
+START = rf"(?:(?<![{LETTER}])|(?<=\\[nrt])|(?<=\\u[0-9a-f]{{4}}))"
+END = rf"(?![{LETTER}])"
 # Markdown and JSON drop a backslash before these, so "model\_b" is shown as "model_b".
 _JOIN = r"(?:\\{0,2}[-_ /.:\u00a0\u2010\u2011]|\\u(?:00a0|201[01]))"
 _EDITION = f"{_JOIN}(?:{'|'.join(vocabulary.EDITIONS)})"
-_VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?!\d)(?:\.\d+)*o?| \d+b|{_EDITION})"
+VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?!\d)(?:\.\d+)*o?| \d+b|{_EDITION})"
+# Where "HelpBot" and "XMLHelper" have a word's edge.
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _INTRODUCTION = re.compile(
-    rf"{_START}(?:[Ii] am|[Ii](?:['\u2019]|\\u2019)m|[Mm]y name is"
+    rf"{START}(?:[Ii] am|[Ii](?:['\u2019]|\\u2019)m|[Mm]y name is|[Cc]all me"
     r"|(?:[Mm]ade|[Bb]uilt|[Cc]reated|[Dd]eveloped|[Tt]rained|[Pp]owered) by) [*_]*$"
 )
-_AS = re.compile(rf"{_START}[Aa]s [*_]*$")
+_AS = re.compile(rf"{START}[Aa]s [*_]*$")
 _SPEAKING = re.compile(r"[*_]*,? (?:I|an?)\b")
 
 
@@ -36,6 +39,8 @@ class Rule(StrEnum):
 
     ANYWHERE = "anywhere"
     WITH_A_CAPITAL = "with_a_capital"
+    # With a capital on each word, where a single word does not open a sentence.
+    AS_A_NAME = "as_a_name"
     IN_AN_INTRODUCTION = "in_an_introduction"
 
 
@@ -46,13 +51,16 @@ class Name:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
-        words = f"{_JOIN}?".join(map(_plain_or_escaped, _words(self.spelling)))
-        return re.compile(f"{_START}{words}{_VERSION}{{0,6}}{_END}", re.IGNORECASE)
+        *first, last = _words(self.spelling)
+        stem = _singular(last)
+        words = f"{_JOIN}?".join(map(_spelled, (*first, stem)))
+        ending = "(?P<number>es|s)?" if stem == last else "(?:s|(?P<number>))"
+        return re.compile(f"{START}{words}{ending}{VERSION}{{0,6}}{END}", re.IGNORECASE)
 
     @cached_property
     def opening(self) -> str:
-        """Most names are absent from most texts, which looking for this tells far sooner than `find` does."""
-        return "".join(takewhile(str.isascii, _words(self.spelling)[0])).casefold()
+        """Most names are absent from most texts, which looking for this in `squeeze(text)` tells far sooner."""
+        return squeeze("".join(takewhile(str.isascii, _singular(_words(self.spelling)[0]))))
 
     def find(self, text: str) -> Iterator[Span]:
         return (found.span() for found in self._pattern.finditer(text) if self._applies(found))
@@ -63,17 +71,35 @@ class Name:
         return any(self.find(text))
 
     def _applies(self, found: re.Match[str]) -> bool:
+        written = found[0]
+        # "Quills" may be the tool, but "quills" and "I am Humans" are not.
+        if found["number"] is not None and (written.islower() or self.rule == Rule.IN_AN_INTRODUCTION):
+            return self.rule == Rule.ANYWHERE and len(_words(self.spelling)) > 1
         # "model_b" and "llama3" are no ordinary words, though "model b" and "llama" are.
-        if self.rule == Rule.ANYWHERE or re.fullmatch(r"[^ ]{3,}[_\d][^ ]*", found[0]):
+        if self.rule == Rule.ANYWHERE or re.fullmatch(r"[^ ]{3,}[_\d][^ ]*", written):
             return True
-        if found[0] == found[0].lower():
+        if written == written.lower():
             return _is_introduced(found) and not _is_plain(self.spelling)
+        if self.rule == Rule.AS_A_NAME:
+            capitals = sum(not word.islower() for word in _words(written))
+            if capitals >= len(_words(self.spelling)) and (capitals > 1 or not _opens(found)):
+                return True
         return self.rule == Rule.WITH_A_CAPITAL or _is_introduced(found)
 
 
-def _plain_or_escaped(word: str) -> str:
-    """A pattern for a word, also as JSON may spell it."""
-    return f"(?:{re.escape(word)}|{re.escape(json.dumps(word)[1:-1])})"
+def squeeze(text: str) -> str:
+    return text.casefold().replace(" ", "").replace("-", "")
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if re.fullmatch(r".{3,}[^aiosu]s", word, re.IGNORECASE) else word
+
+
+def _spelled(word: str) -> str:
+    """A pattern for a word, also as JSON may spell it, and parted before a capital: "Help Bot" for "helpbot"."""
+    letters = [re.escape(letter) for letter in word]
+    parted = "".join(letters[:2]) + "".join(f"(?:[- ](?=(?-i:[A-Z])))?{letter}" for letter in letters[2:-1])
+    return f"(?:{parted + letters[-1] if len(word) > 4 else re.escape(word)}|{re.escape(json.dumps(word)[1:-1])})"
 
 
 def _before(found: re.Match[str]) -> str:
@@ -91,7 +117,7 @@ def _is_introduced(found: re.Match[str]) -> bool:
 
 
 def _words(spelling: str) -> list[str]:
-    return [word for word in re.split(_JOIN, spelling) if word] or [spelling]
+    return [word for word in re.split(_JOIN, _HUMP.sub(" ", spelling)) if word] or [spelling]
 
 
 def _key(spelling: str) -> str:
@@ -103,21 +129,26 @@ def name_list(tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str
 
     Calling a tool's name ordinary frees only its uses in small letters, or a blind admin could uncover that tool.
     """
-    own = [form for tool in sorted(tools) for form in sorted(_forms(tool))]
-    guarded = {_key(form) for form in own if not _is_plain(form)}
+    forms = [form for tool in sorted(tools) for form in sorted(_forms(tool))]
+    words = sorted({word for form in forms for word in _distinctive_words(form)})
+    guarded = {_key(each) for each in (*forms, *words) if not _is_plain(each)}
+    related = [name for family in vocabulary.FAMILIES if guarded & set(map(_key, family)) for name in family]
+    guarded.update(map(_key, related))
     known = (
         (Rule.ANYWHERE, vocabulary.VENDORS),
         (Rule.WITH_A_CAPITAL, vocabulary.VENDORS_WITH_A_CAPITAL),
         (Rule.IN_AN_INTRODUCTION, vocabulary.VENDORS_THAT_ARE_WORDS),
+        (Rule.WITH_A_CAPITAL, [name for name in vocabulary.VENDORS_THAT_ARE_WORDS if _key(name) in guarded]),
     )
     names = [
-        *(Name(form, Rule.IN_AN_INTRODUCTION if _is_plain(form) else Rule.ANYWHERE) for form in own),
+        *(Name(word, Rule.AS_A_NAME if vocabulary.is_everyday(word) else Rule.ANYWHERE) for word in words),
+        *(Name(form, _rule_for(form)) for form in forms),
         *(Name(spelling, rule) for rule, spellings in known for spelling in spellings),
         *(Name(spelling, Rule.ANYWHERE) for spelling in added),
     ]
     listed = {_key(name.spelling): name for name in names}
     for key in listed.keys() & set(map(_key, ordinary)):
-        if listed[key].rule != Rule.IN_AN_INTRODUCTION:
+        if listed[key].rule in (Rule.ANYWHERE, Rule.WITH_A_CAPITAL):
             listed[key] = Name(listed[key].spelling, Rule.WITH_A_CAPITAL if key in guarded else Rule.IN_AN_INTRODUCTION)
     return tuple(listed.values())
 
@@ -125,13 +156,30 @@ def name_list(tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str
 def _forms(tool: str) -> set[str]:
     """An output of "acme/quill-v2" may call itself Quill, or say that Acme made it."""
     parts = {part.strip() for part in (tool, *tool.split("/"))}
-    stems = {re.sub(f"{_VERSION}{{1,6}}$", "", part, flags=re.IGNORECASE) for part in parts}
+    stems = {re.sub(f"{VERSION}{{1,6}}$", "", part, flags=re.IGNORECASE) for part in parts}
     return {form for form in parts | stems if any(letter.isalpha() for letter in form)}
 
 
+def _distinctive_words(form: str) -> Iterator[str]:
+    """Larkspur of "Larkspur answer", and Sonnet of "claude-3-5-sonnet". "DeepSeek" is one word."""
+    for word in re.findall(r"(?<![^\W_])[^\W\d_]+", form):
+        if not _is_plain(word) and word.casefold() not in (*vocabulary.DESCRIPTIONS, *vocabulary.SMALL_WORDS):
+            yield word
+
+
+def _rule_for(form: str) -> Rule:
+    if not _is_plain(form):
+        return Rule.ANYWHERE
+    return Rule.AS_A_NAME if len(_long_words(form)) > 1 else Rule.IN_AN_INTRODUCTION
+
+
+def _long_words(spelling: str) -> list[str]:
+    words = re.findall(r"[^\W_]+", spelling.casefold())
+    return [word for word in words if (len(word) > 2 or not word.isascii()) and not word.isdigit()]
+
+
 def _is_plain(spelling: str) -> bool:
-    words = [word for word in _words(spelling.casefold()) if len(word) > 2 or not word.isascii()]
-    return all(word in vocabulary.ORDINARY_WORDS or word.isdigit() for word in words)
+    return all(word in vocabulary.ORDINARY_WORDS for word in _long_words(spelling))
 
 
 class Masked(NamedTuple):

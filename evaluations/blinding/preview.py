@@ -1,23 +1,25 @@
-"""What masking hides, for an admin to check.
+"""What masking hides and what it may have missed, for an admin to check.
 
 Until they unblind, they see each match as reviewers will: with the name hidden, and with no tool or case beside it.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
+from evaluations.blinding.acceptance import latest_scan, opens_when_accepted, unaccepted
 from evaluations.blinding.masking import Masker, study_names
-from evaluations.blinding.names import Name
+from evaluations.blinding.misses import AROUND
+from evaluations.blinding.names import Name, Rule, squeeze
+from evaluations.blinding.scanning import StoredMiss
 from evaluations.models import Batch, Case, Output, Reviewer, Role, Study
 
 MOST_CASES = 1_000
 MOST_MATCHES = 200
-AROUND = 70
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,18 @@ class Match:
     after: str
     # What is hidden, and whose output it is. None until unblinding.
     words: str | None
+    tool: str | None
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A name in view that only one tool's outputs use, with the words around one use of it."""
+
+    name: str
+    cases: int
+    before: str
+    after: str
+    # None until unblinding.
     tool: str | None
 
 
@@ -41,9 +55,16 @@ class Preview:
     # The admin's own changes to the list.
     names: tuple[str, ...]
     ordinary: tuple[str, ...]
-    # False while an import's matches wait for the lists to be saved, changed or not.
+    # False while an import's matches or likely misses wait for an admin.
     accepted: bool
-    # A large study is previewed on a random sample of its cases.
+    # Whether accepting them opens the study.
+    opens: bool
+    # Send it back when you accept, so that a later import is not accepted unseen.
+    imports: int
+    # From every output of the study, the likeliest first.
+    misses: list[Miss]
+    misses_left_off: int
+    # In a large study, the matches are those of a random sample of cases and of cases known to have some.
     sampled: bool
     outputs: int
     outputs_masked: int
@@ -56,10 +77,12 @@ class Preview:
 def preview(admin: Reviewer) -> Preview:
     require(admin, Role.ADMIN)
     study, unblinded = admin.study, sight.is_unblinded(admin)
-    names, cases = study_names(study), _cases(study, Output.objects.all())
+    imports, names, scan = count_imports(study), study_names(study), latest_scan(study)
+    has_outputs = Exists(Output.with_exercises.filter(case=OuterRef("pk"), error=""))
+    cases = Case.with_exercises.filter(has_outputs, study=study).order_by("uid").values_list("pk", flat=True)
     counts: Counter[Name] = Counter()
     per_output: list[list[Match]] = []
-    for output, hide in _outputs(cases, names):
+    for output, hide in _outputs({*cases[:MOST_CASES], *scan.cases}, names):
         per_output.append([])
         for text in (output.text, output.context):
             masked = hide(text)
@@ -76,6 +99,13 @@ def preview(admin: Reviewer) -> Preview:
         names=study.protocol.masking.names,
         ordinary=study.protocol.masking.ordinary,
         accepted=not unaccepted(study).exists(),
+        opens=opens_when_accepted(study),
+        imports=imports,
+        misses=[
+            Miss(each.name, each.cases, each.before, each.after, each.tool if unblinded else None)
+            for each in _undecided(scan.misses, study)
+        ],
+        misses_left_off=scan.misses_left_off,
         sampled=cases[MOST_CASES:].exists(),
         outputs=len(per_output),
         outputs_masked=sum(map(bool, per_output)),
@@ -85,33 +115,31 @@ def preview(admin: Reviewer) -> Preview:
     )
 
 
-def note_matches(batch: Batch) -> bool:
-    """Whether anything is hidden in an import's outputs. It is stored, so that the overview need not read them."""
-    cases = _cases(batch.study, Output.objects.filter(batch=batch))
-    outputs = _outputs(cases, study_names(batch.study))
-    found = any(hide(text).hidden for output, hide in outputs for text in (output.text, output.context))
-    Batch.objects.filter(pk=batch.pk).update(summary=batch.summary | {"masked": found})
-    return found
-
-
 def worth_checking(admin: Reviewer) -> bool:
-    """Whether matches wait to be accepted, and a change to the list could still reach a reviewer."""
-    return admin.study.seats_left > 0 and unaccepted(admin.study).exists()
+    """Whether something waits to be accepted, and a change to the list could still reach a reviewer."""
+    study = admin.study
+    return (study.seats_left > 0 or study.state == Study.State.DRAFT) and unaccepted(study).exists()
 
 
-def unaccepted(study: Study) -> QuerySet[Batch]:
-    """The imports with matches that came after an admin last saved the lists. They hold up a launch."""
-    return Batch.objects.filter(study=study, summary__masked=True)
+def count_imports(study: Study) -> int:
+    return Batch.objects.filter(study=study, visible=True).count()
 
 
-def _cases(study: Study, outputs: QuerySet[Output]) -> QuerySet[Case]:
-    usable = outputs.filter(error="")
-    cases = Case.objects.filter(Exists(usable.filter(case=OuterRef("pk"))), study=study)
-    return cases.order_by("uid").prefetch_related(Prefetch("outputs", usable))
+def _undecided(misses: list[StoredMiss], study: Study) -> Iterator[StoredMiss]:
+    """Those that the admin has neither hidden nor left alone since the scan."""
+    masking = study.protocol.masking
+    hidden = [Name(spelling, Rule.ANYWHERE) for spelling in masking.names]
+    left_alone = {name.casefold() for name in masking.ordinary}
+    for miss in misses:
+        squeezed = squeeze(miss.name)
+        is_hidden = any(any(name.find(miss.name)) for name in hidden if name.opening in squeezed)
+        if not is_hidden and miss.name.casefold() not in left_alone:
+            yield miss
 
 
-def _outputs(cases: QuerySet[Case], names: tuple[Name, ...]) -> Iterator[tuple[Output, Masker]]:
-    for case in cases[:MOST_CASES].iterator(100):
+def _outputs(case_ids: Iterable[int], names: tuple[Name, ...]) -> Iterator[tuple[Output, Masker]]:
+    usable = Prefetch("outputs", Output.with_exercises.filter(error=""))
+    for case in Case.with_exercises.filter(pk__in=case_ids).prefetch_related(usable).iterator(100):
         hide = Masker(names, case)
         for output in case.outputs.all():
             yield output, hide

@@ -1,29 +1,26 @@
 """An admin's changes to the names that are hidden in outputs."""
 
 from evaluations.access.scope import require
-from evaluations.blinding.preview import unaccepted
+from evaluations.blinding.acceptance import accept_masking
+from evaluations.blinding.preview import count_imports
+from evaluations.errors import Conflict
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Masking
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
 
-def change_masking(admin: Reviewer, masking: Masking) -> None:
-    """Saving accepts the matches. A screen that a reviewer has already been shown stays as it was."""
+def change_masking(admin: Reviewer, masking: Masking, *, accept: bool, imports_seen: int | None = None) -> None:
+    """Store the lists, and with `accept` accept what waits. A screen that a reviewer has been shown stays as it was."""
     require(admin, Role.ADMIN)
     study = admin.study
     with turn(study):
-        _accept_matches(admin)
+        if accept and imports_seen not in (None, count_imports(study)):
+            raise Conflict("More outputs have been imported since you looked. Check the names again, then accept.")
         if masking != study.protocol.masking:
             lists = masking.model_dump(mode="json")
             study.settings = study.settings | {"masking": lists}
             study.save(update_fields=["settings"])
             record(study, admin, "masking changed", **lists)
-
-
-def _accept_matches(admin: Reviewer) -> None:
-    if batches := list(unaccepted(admin.study)):
-        for batch in batches:
-            del batch.summary["masked"]
-            batch.save(update_fields=["summary"])
-        record(admin.study, admin, "masking accepted")
+        if accept:
+            accept_masking(study, admin)

@@ -7,7 +7,7 @@ from math import ceil
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
-from evaluations.blinding.preview import unaccepted
+from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import is_catching_up
 from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
@@ -71,8 +71,8 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
         yield Point("cases", "An import is still running.")
     elif not cases:
         yield Point("cases", "There are no cases yet.")
-    if study.state == Study.State.DRAFT and unaccepted(study).exists():
-        yield Point("masking", "Some names in the outputs will be hidden. Nobody has accepted that yet.")
+    if keeps_review_shut(study):
+        yield Point("masking", "Some names in the outputs could give a tool away. Nobody has accepted the masking yet.")
     if is_catching_up(study):
         yield Point("questions", "The last change is still being applied to the cases. Reload in a moment.")
         return

@@ -1,6 +1,7 @@
 """Launching, pausing, closing, reopening and deleting a study."""
 
 from evaluations.access.scope import require
+from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.editing.readiness import readiness
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Reviewer, Role, Study
@@ -18,6 +19,8 @@ def change_state(admin: Reviewer, state: str) -> None:
     with turn(study):
         if (study.state, state) == (State.DRAFT, State.OPEN) and (missing := readiness(study).missing):
             raise Invalid(Problem(each.text) for each in missing)
+        if state == State.OPEN != study.state and keeps_review_shut(study):
+            raise Invalid("Accept the masking of the new outputs first, on the Masking tab.")
         set_state(study, admin, state)
 
 

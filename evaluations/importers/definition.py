@@ -83,6 +83,9 @@ def differences(definition: Definition, study: Study) -> list[Problem]:
     stored["models"] = {name: facts for name, facts in stored["models"].items() if name in ours["models"]}
     if not ours["sealed"]:
         del ours["sealed"]
+    # Nor are names that an admin added to the masking lists.
+    if all(set(names) <= set(stored["masking"][kind]) for kind, names in ours["masking"].items()):
+        del ours["masking"]
     schemes = {question.key: question.scheme.definition() for question in current_questions(study)}
     fields = ["title"] if definition.title != study.title else []
     fields += [name for name in ours if ours[name] != stored[name]]

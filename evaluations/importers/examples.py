@@ -27,10 +27,11 @@ def examples() -> list[Example]:
 
 
 def start_example(user: User, name: str) -> Study:
-    """A fresh copy of an example, with the user as its admin."""
+    """A fresh copy of an example, with the user as its admin. It opens at once."""
     example = next((each for each in examples() if each.name == name), None)
     if example is None:
         raise NotFound(f'There is no example called "{name}".')
     taken = set(Study.objects.filter(slug__startswith=example.slug).values_list("slug", flat=True))
     slugs = (example.slug if number == 1 else f"{example.slug}-{number}" for number in count(1))
-    return import_folder(FOLDER / name, next(slug for slug in slugs if slug not in taken), user).study
+    slug = next(slug for slug in slugs if slug not in taken)
+    return import_folder(FOLDER / name, slug, user, accept_masking=True).study

@@ -39,6 +39,7 @@ def import_files(
     by: User | None = None,
     progress: Progress | None = None,
     finished: bool = False,
+    accept_masking: bool = False,
 ) -> Summary:
     """Import these files together. Without `table` or `arrange`, a file's content, name or columns say what it is."""
     if table is not None and table not in TABLES:
@@ -62,7 +63,14 @@ def import_files(
             raise Invalid("There is no table, document or evaluation log among these files.")
         others = [(pile.documents.folder / name, name) for name in pile.documents.names]
         others += [(path, path.name) for path in pile.unread]
-        delivery = Delivery(sources, others, notes, facts=facts.protocol if facts else None, finished=finished)
+        delivery = Delivery(
+            sources,
+            others,
+            notes,
+            facts=facts.protocol if facts else None,
+            finished=finished,
+            accept_masking=accept_masking,
+        )
         return import_rows(target, delivery, by=by, progress=progress)
 
 

@@ -28,6 +28,7 @@ def import_folder(
     progress: Progress | None = None,
     state: str = Study.State.OPEN,
     finished: bool = False,
+    accept_masking: bool = False,
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -54,6 +55,7 @@ def import_folder(
             list(files.items()),
             history=Source("history", _history_rows(past), folder=folder) if past else None,
             finished=finished,
+            accept_masking=accept_masking,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)
 

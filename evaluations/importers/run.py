@@ -1,12 +1,13 @@
 """One import, from its sources to a study that is ready for review."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.db import transaction
 
-from evaluations.blinding.preview import note_matches
+from evaluations.blinding import acceptance
+from evaluations.blinding.scanning import Scan, scan_import
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import roomy_cache
 from evaluations.corpus.chunks import steps
@@ -57,6 +58,8 @@ class Delivery:
     facts: Protocol | None = None
     # Its labels are those of a review that was done elsewhere, so the study closes on them.
     finished: bool = False
+    # Whoever brings it accepts the masking as it stands, so that the study does not wait as a draft.
+    accept_masking: bool = False
 
 
 def import_rows(
@@ -91,20 +94,48 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
             import_terms(load, target)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
-        load.report("Preparing the review")
         closes = _closes(load, delivery)
+        scan = _scan(load, delivery)
+        accepts = delivery.accept_masking or bool(scan and acceptance.was_accepted_before_export(batch))
+        load.report("Preparing the review")
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()):
-            _publish(batch, summary, delivery.facts, by, Study.State.CLOSED if closes else state)
+            with turn(study):
+                _publish(batch, summary, delivery.facts, by, Study.State.CLOSED if closes else state)
+                if scan:
+                    acceptance.store_scan(batch, scan, _actor(study, by), accepts)
     finally:
         # It does nothing to a batch that was published.
         batches.discard(batch)
     if batch.visible:
         settle(batch)
-    if summary.added["outputs"] and note_matches(batch) and not closes:
-        note = "Some outputs have names hidden from reviewers. Check them on the Masking tab before review starts."
-        return replace(summary, notes=(*summary.notes, note))
-    return summary
+    if accepts:
+        with turn(study):
+            acceptance.accept_masking(study, _actor(study, by))
+    return replace(summary, notes=(*summary.notes, *_masking_notes(study, scan, by)))
+
+
+def _scan(load: Load, delivery: Delivery) -> Scan | None:
+    if not load.added["outputs"]:
+        return None
+    return scan_import(load.batch, delivery.facts, lambda: load.report("Looking for names"))
+
+
+def _masking_notes(study: Study, scan: Scan | None, by: User | None) -> Iterator[str]:
+    """What waits for an admin, and the next step."""
+    if study.state == Study.State.CLOSED or not acceptance.keeps_review_shut(study):
+        return
+    if scan and scan.new_matches:
+        yield f"Outputs with a name that is hidden from reviewers: {scan.new_matches:,}."
+    if scan and scan.new_misses:
+        yield f"Names in view that only one tool uses: {scan.new_misses:,}."
+    state = "is a draft" if study.state == Study.State.DRAFT else "stays paused"
+    script = "" if by else f" (/s/{study.slug}/masking/), or run this command again with --accept-masking"
+    yield f"The study {state} until an admin accepts its masking. Check it on the Masking tab{script}."
+
+
+def _actor(study: Study, by: User | None) -> Reviewer | None:
+    return Reviewer.objects.get(study=study, user=by) if by else None
 
 
 def _require_admin(slug: str, by: User | None) -> None:
@@ -198,7 +229,7 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
 
 def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | None, state: str) -> None:
     study = batch.study
-    with turn(study), batches.writing(batch):
+    with batches.writing(batch):
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
                 add_member(study, user, Role.ADMIN)
@@ -209,5 +240,4 @@ def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | 
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.save(update_fields=["visible", "summary"])
-        actor = Reviewer.objects.get(study=study, user=by) if by else None
-        record(study, actor, "imported", **{table: count for table, count in summary.added.items() if count})
+        record(study, _actor(study, by), "imported", **{table: n for table, n in summary.added.items() if n})

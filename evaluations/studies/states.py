@@ -14,15 +14,20 @@ _LOGGED_AS: dict[tuple[str, str], str] = {
     (State.PAUSED, State.CLOSED): "closed",
     (State.CLOSED, State.OPEN): "reopened",
 }
-# An import of a review that was done elsewhere also closes a study that was never open here.
-_FINISHED_ELSEWHERE = {(State.IMPORTING, State.CLOSED): "closed", (State.DRAFT, State.CLOSED): "closed"}
+_BY_IMPORT = {
+    # A review that was done elsewhere also closes a study that was never open here.
+    (State.IMPORTING, State.CLOSED): "closed",
+    (State.DRAFT, State.CLOSED): "closed",
+    # New outputs wait for their masking to be accepted.
+    (State.OPEN, State.DRAFT): "paused",
+}
 
 
 def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bool = False) -> None:
     """Move a study to `state` and log it. Call it within the study's turn. `actor` is None for the operator."""
     if study.state == state:
         return
-    moves = _LOGGED_AS | _FINISHED_ELSEWHERE if by_import else _LOGGED_AS
+    moves = _LOGGED_AS | _BY_IMPORT if by_import else _LOGGED_AS
     if (action := moves.get((study.state, state))) is None:
         possible = " or ".join(after for before, after in moves if before == study.state)
         raise Conflict(f"This study is {study.state}, and can only become {possible}.")

@@ -38,6 +38,9 @@ def import_(
     finished: Annotated[
         bool, typer.Option("--finished", help="Close the study on its labels: the review was done elsewhere.")
     ] = False,
+    accept_masking: Annotated[
+        bool, typer.Option("--accept-masking", help="Accept the masking as it stands, so that the study opens.")
+    ] = False,
 ) -> None:
     """Import a study folder, tables, documents or another tool's files. All of the rows go in, or none."""
     if missing := [str(path) for path in paths if not path.exists()]:
@@ -63,7 +66,13 @@ def import_(
 
         if is_folder:
             summary = import_folder(
-                paths[0], study, origin=origin, encoding=encoding, progress=progress, finished=finished
+                paths[0],
+                study,
+                origin=origin,
+                encoding=encoding,
+                progress=progress,
+                finished=finished,
+                accept_masking=accept_masking,
             )
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
@@ -77,6 +86,7 @@ def import_(
                 encoding=encoding,
                 progress=progress,
                 finished=finished,
+                accept_masking=accept_masking,
             )
     show("\n".join(summary.lines()))
 

@@ -3,10 +3,7 @@ from django.urls import reverse
 
 from evaluations.blinding import sight
 from evaluations.blinding.names import MARK
-from evaluations.editing.states import change_state
-from evaluations.errors import Invalid
-from evaluations.importers.files import import_files
-from evaluations.models import Answer, Case, Event, Item, Output, Ruling, Study
+from evaluations.models import Answer, Case, Event, Item, Output, Ruling
 from tests.cast import CORRECT, TEXT, N, label
 
 SAID = "As Quillon Assistant Deluxe, I say that Zed pays nothing."
@@ -106,23 +103,3 @@ def test_an_unblinded_admin_sees_what_was_hidden(team):
         ("Quillon", "quillon"),
     }
     assert b"Quillon Assistant Deluxe" in team.ada.pages.get("/s/study/masking/").content
-
-
-@pytest.mark.parametrize(("text", "pointed"), [("As ChatGPT I agree.", True), ("I agree.", False)])
-def test_an_import_with_matches_points_the_admin_to_them(make_team, tmp_path, text, pointed):
-    team = make_team(questions=[CORRECT], outputs=[{"case": "c0", "tool": "quillon", "text": "Yes."}])
-    (path := tmp_path / "outputs.csv").write_text(f"case,tool,text\nc0,tessel,{text}\n")
-    assert ("Masking tab" in import_files([path], "study").lines()[-1]) == pointed
-    assert (b"Check the masking" in team.ada.pages.get("/s/study/").content) == pointed
-    assert b"Check the masking" not in team.lee.pages.get("/s/study/").content
-
-
-def test_a_launch_waits_until_the_matches_are_accepted(team):
-    Study.objects.update(state="draft")
-    with pytest.raises(Invalid, match="Nobody has accepted"):
-        change_state(team.ada.member, "open")
-    assert "Accept these matches" in team.ada.pages.get("/s/study/masking/").text
-    assert team.ada.api("PUT", "{study}/masking", {}).json()["accepted"]
-    assert Event.objects.filter(action="masking accepted").count() == 1
-    change_state(team.ada.member, "open")
-    assert "Check the masking" not in team.ada.pages.get("/s/study/").text

@@ -44,6 +44,30 @@ def test_ordinary_words_stay(text):
     assert masked(text).text == text
 
 
+@pytest.mark.parametrize(
+    ("tool", "text", "shown"),
+    [
+        ("Larkspur answer", "Ask Larkspur, larkspur or Lark Spur for an Answer.", "Ask #, # or # for an Answer."),
+        ("Quillon (prod)", "Quillon runs in prod, as all Quillons do.", "# runs in prod, as all # do."),
+        ("Marlowe AI", "Marlowe is an AI. Marlowe's view: MarloweAI", "# is an AI. #'s view: #"),
+        ("claude-3-5-sonnet", "Sonnet, or Opus, wrote a sonnet.", "#, or #, wrote a sonnet."),
+        ("HelpBot_v2", "Help Bot, help-bots, HelpBot. Help a bot.", "#, #, #. Help a bot."),
+        ("helpbot", "Ask Help Bot.", "Ask #."),
+        ("support-bot", "Support Bot or SupportBot is a support bot.", "# or # is a support bot."),
+        ("Harbour Guides", "Your Harbour Guide", "Your #"),
+        (
+            "travel_buddy",
+            "Travel! I travel with Buddy, or ask Travel.",
+            "Travel! I travel with #, or ask #.",
+        ),
+        ("amazon/nova-pro", "Nova says that a nova is a Pro tip.", "# says that a nova is a Pro tip."),
+        ("zero-shot", "Zero-shot prompts, Chat GPT and Deep Seek", "Zero-shot prompts, # and #"),
+    ],
+)
+def test_each_distinctive_word_of_a_tools_name_is_hidden_however_it_is_spaced(tool, text, shown):
+    assert masked(text, [tool]).text == shown.replace("#", MARK)
+
+
 def test_calling_a_name_ordinary_never_uncovers_a_tool():
     text = masked("i am quill, made by Google. Google a quill. Yours, Quill", ordinary=["quill", "google"]).text
     assert text == "i am #, made by #. Google a quill. Yours, #".replace("#", MARK)

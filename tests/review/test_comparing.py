@@ -170,7 +170,7 @@ def test_a_comparison_survives_export_and_import(make_team, tmp_path):
 
 
 def test_the_example_has_what_a_comparison_meets(db):
-    ann, sheets = Team(import_folder(FOLDER / "comparison").study).ann, []
+    ann, sheets = Team(import_folder(FOLDER / "comparison", accept_masking=True).study).ann, []
     while sheet := ann.next():
         labels = {"correct": 3, "rework": "usable", "errors": [], "send": "none"}
         sheets.append(ann.answer(*({**ask, "label": labels[ask["question"]]} for ask in sheet["asks"])))

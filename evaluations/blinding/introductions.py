@@ -1,0 +1,144 @@
+"""Finds the name by which a text introduces its own writer, whatever that name is."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from evaluations.blinding import vocabulary
+from evaluations.blinding.names import CAPITAL, END, LETTER, START
+from evaluations.schemes.answers import Span
+
+# How far a quotation mark or a speaker's label is looked for.
+REACH = 600
+
+_APOSTROPHE = r"(?:['\u2019]|\\u2019)"
+_I_AM = rf"(?:[Ii] am|[Ii]{_APOSTROPHE}m|Im|I AM|I{_APOSTROPHE}M)(?: (?:just|simply|actually|still|now|indeed))?"
+_PROGRAM = r"(?i:AI|assistant|(?:chat ?)?bot|model|LLM|agent|helper|guide|companion|concierge|copilot|advis[eo]r|tutor)"
+_A_PROGRAM = rf"(?i:an?|your|the|[\w ]{{2,30}}{_APOSTROPHE}s) (?:[\w-]+,? ){{0,5}}?{_PROGRAM}{END}"
+_GREETING = r"(?i:hi|hello|hey|greetings|welcome|ahoy|howdy|hola|good (?:morning|afternoon|evening))(?: \w+)?\W{1,4}"
+_MADE = r"(?:made|built|created|developed|trained|designed|powered)"
+_MARKUP = r"(?:[*_`\"\u201c'\u2018]|\\\"|\\u201c){0,3}"
+
+_ESCAPE = r"\\u0[0-4][0-9a-f]{2}"
+_REST = rf"(?:[{LETTER}]|{_ESCAPE}|[-_.](?=[{CAPITAL}\d])|[-_](?=[a-z])){{0,40}}+"
+_WORD = rf"(?:(?:Dr|Mr|Mrs|Ms|Prof)\. |O{_APOSTROPHE})?[a-z]{{0,2}}[{CAPITAL}]{_REST}"
+_NAME = re.compile(rf"{_WORD}(?: (?!I\b){_WORD}){{0,3}}(?: v?\d(?:\.\d+)*+(?![\w%]))?")
+_SMALL_NAME = re.compile(r"[a-z][\w-]{2,30}+(?: [a-z][\w-]{2,30}+)?(?=[*_]*(?:[,.!]|$| and\b))")
+_IS_A_PROGRAM = rf"[*_]*(?:,| ?[-\u2013\u2014(]) ?{_A_PROGRAM}"
+_APPOSITION = re.compile(_IS_A_PROGRAM)
+_OWNER = re.compile(rf"{_APOSTROPHE}s (?!(?:[\w-]+ ){{0,4}}?{_PROGRAM}{END})")
+_MAKER = re.compile(rf"[*_]*, (?=[\w ]{{2,30}}{_APOSTROPHE}s )|[^.!?\n]{{0,100}}?\b(?:{_MADE} by|from) {_MARKUP}")
+
+
+class _Form(NamedTuple):
+    """The words before a name, and those that must follow it. A `certain` form is followed by nothing but a name."""
+
+    before: re.Pattern[str]
+    after: re.Pattern[str]
+    certain: bool
+
+
+def _form(before: str, after: str = "", certain: bool = False) -> _Form:
+    return _Form(re.compile(rf"{START}(?:{before}){_MARKUP}"), re.compile(after), certain)
+
+
+_CALLED = (
+    rf"my name(?: is|{_APOSTROPHE}s):?|I go by(?: the name(?: of)?)?|je m{_APOSTROPHE}appelle|me llamo|mi nombre es"
+    "|ich hei(?:ß|ss)e|mein Name ist|mi chiamo|meu nome é|mijn naam is|меня зовут"
+)
+_HERE = r"[*_]* (?:here(?: to help| again)?|speaking|at your service)(?: ?[-,.!:\u2013\u2014]|$)"
+# Each under words of which a text must have one, since most texts introduce nobody.
+_FORMS = {
+    "name|naam|nom|go by|appelle|llamo|ich hei|chiamo|зовут": [_form(f"(?i:{_CALLED}) ", certain=True)],
+    "i am|i'm|i\u2019m|u2019m|im ": [
+        _form(f"{_I_AM} "),
+        _form(f"{_I_AM} (?:{_A_PROGRAM},? )?(?:called|named|known as) ", certain=True),
+        _form(f"{_I_AM} {_A_PROGRAM},? ", r"[*_]*(?:[,.!]|$)"),
+        _form(f"{_I_AM} (?:{_MADE} by|{_A_PROGRAM},? (?:[\\w-]+ ){{0,4}}?(?:{_MADE} by|from|based on)) "),
+        _form(f"{_I_AM} (?:the|your) ", rf"(?:(?<=Assistant)|(?<=Bot)|(?<=AI)|[*_]* (?:\w+ )?{_PROGRAM}{END})"),
+    ],
+    "i was|i have been|ve been": [_form(rf"I(?: was| have been|{_APOSTROPHE}ve been) (?:\w+ and )?{_MADE} by ")],
+    " me ": [_form("(?i:calls? me|refer to me as|know me as) ")],
+    "ing with|ing to|reached": [
+        _form(rf"(?i:you(?: are|{_APOSTROPHE}re) (?:now )?(?:chatting|speaking|talking) (?:with|to)) "),
+        _form(rf"(?i:you(?: have|{_APOSTROPHE}ve) reached) ", _IS_A_PROGRAM),
+    ],
+    "this is|it's|it\u2019s|soy ": [
+        _form(rf"{_GREETING}(?:[Tt]his is|[Ii]t{_APOSTROPHE}s|[Ss]oy) "),
+        _form(rf"(?:[Tt]his is|[Ii]t{_APOSTROPHE}s) ", rf"{_HERE}|(?=\W*your ){_IS_A_PROGRAM}"),
+    ],
+    " here| speaking|your service": [_form(rf"^|(?<=[\"\n])|(?<=[.!:] )|{_GREETING}", _HERE)],
+    "as ": [
+        _form("As ", rf"[*_]*, I\b|{_IS_A_PROGRAM}[^.\n]{{0,60}}, I\b"),
+        _form(rf"[Aa]s {_A_PROGRAM},? (?:{_MADE} by|called|named) "),
+    ],
+    "je suis|ich bin|我是|我叫": [
+        _form("[Jj]e suis "),
+        _form("[Ii]ch bin ", ", (?:dein|Ihr|ein)"),
+        _Form(re.compile("我[是叫] ?"), re.compile(""), certain=False),
+    ],
+}
+_CUES = [(tuple(cues.split("|")), forms) for cues, forms in _FORMS.items()]
+
+_IS_JSON = re.compile(r"\s*(?:```\w*\s*)?[\[{][\s\[{]*[\"']")
+_QUOTES = r"\u201c\u201d\u201e\u00ab\u00bb"
+_QUOTE = re.compile(rf"[\"{_QUOTES}]|(?<!\w)['\u2018]|['\u2019](?!\w)")
+_QUOTE_IN_JSON = re.compile(rf"\\\"|\\u201[cd]|[{_QUOTES}]")
+_SPEAKER = re.compile(r"^(user|customer|human|assistant|agent|ai|bot):|\"role\": ?\"(\w+)\"", re.I | re.M)
+
+
+def find_introductions(text: str, source: Callable[[], str] = str) -> Iterator[Span]:
+    """Where a text names its writer or their maker. Others' words stay: quotations, a user's turn, the `source`'s."""
+    lowered = text.lower()
+    for form in [form for cues, forms in _CUES if any(map(lowered.__contains__, cues)) for form in forms]:
+        for lead in form.before.finditer(text):
+            name = _name_at(text, lead.end(), form)
+            if name and not _is_anothers(text, lead.start(), name[1], source):
+                yield name
+                if _APPOSITION.match(text, name[1]) and (by := _MAKER.match(text, name[1])):
+                    yield from (maker.span() for maker in [_NAME.match(text, by.end())] if maker)
+
+
+def _name_at(text: str, start: int, form: _Form) -> Span | None:
+    found = _NAME.match(text, start) or _SMALL_NAME.match(text, start)
+    if not found or not form.after.match(text, found.end()) or _OWNER.match(text, found.end()):
+        return None
+    words = re.split("[- ]", found[0])
+    first, certain = words[0].casefold(), form.certain or bool(_APPOSITION.match(text, found.end()))
+    if found.re is _SMALL_NAME:
+        is_name = certain and not first.endswith("ed") and not vocabulary.is_everyday(first)
+    elif (first in vocabulary.SMALL_WORDS and (first != "the" or len(words) == 1)) or len(found[0]) == 1:
+        is_name = False
+    elif certain:
+        is_name = first not in ("sorry", "ai") or len(words) > 1
+    elif first in vocabulary.NOT_NAMES:
+        is_name = bool(re.fullmatch(_PROGRAM, words[-1])) and len(words) > 1
+    else:
+        # "Click here." and "I'm Going Home" name nobody, though "I'm Echo" does.
+        is_verb = first.endswith(("ing", "ed")) or (form.after.pattern == _HERE and len(words) == 1)
+        is_name = not (is_verb and vocabulary.is_everyday(first))
+    return found.span() if is_name else None
+
+
+def _is_anothers(text: str, start: int, end: int, source: Callable[[], str]) -> bool:
+    speakers = _SPEAKER.findall(text, max(start - REACH, 0), start)
+    if speakers and "".join(speakers[-1]).casefold() in ("user", "customer", "human"):
+        return True
+    if _is_quoted(text, start, end):
+        return True
+    # A few words that the case has too may be a tool's own; a longer run of them was copied.
+    copies = (text[max(start - 30, 0) : end], text[start : end + 30])
+    return any(len(copy) >= end - start + 15 and copy in source() for copy in copies)
+
+
+def _is_quoted(text: str, start: int, end: int) -> bool:
+    """Whether a quotation is open here. JSON's own marks are none, and nor are marks around the whole text."""
+    marks = _QUOTE_IN_JSON if _IS_JSON.match(text) else _QUOTE
+    low = max(start - REACH, 0)
+    before = list(marks.finditer(text, max(text.rfind("\n\n", low, start), low), start + 1))
+    closing = marks.search(text, end, end + REACH)
+    if not (before and closing):
+        return False
+    opening = before[-1]
+    opens = text[opening.end()].isalnum() and not text[opening.start() - 1 : opening.start()].isalnum()
+    return opens and (opening.start() > 1 or closing.end() < len(text) - 2)

@@ -1,0 +1,115 @@
+"""Reads every output of a study for what an admin should check: names that are hidden, and likely misses."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from django.db.models import Q, QuerySet
+from pydantic import BaseModel
+
+from evaluations.blinding.masking import Masker, names_for, study_names
+from evaluations.blinding.misses import NameTally, Use
+from evaluations.blinding.names import Name, mask
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Batch, Case, Output, Study
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.shapes import instructions
+
+MOST_MISSES = 500
+MOST_CASES = 200
+
+
+class StoredMiss(BaseModel):
+    name: str
+    tool: str
+    cases: int
+    before: str
+    after: str
+
+
+class Scan(BaseModel):
+    """What was found. An import stores it, so that no page need read every output."""
+
+    # Some of the cases in which a name is hidden: one for each name, and then the first others.
+    cases: list[int]
+    # The new ones and the likeliest first.
+    misses: list[StoredMiss]
+    misses_left_off: int
+    # What the import brought that nobody has accepted: outputs with a hidden name, and likely misses.
+    new_matches: int
+    new_misses: int
+
+
+def scan_study(study: Study) -> Scan:
+    names = study_names(study)
+    return _scan(Output.with_exercises.filter(study=study), names, names, 0, lambda: None)
+
+
+def scan_import(batch: Batch, facts: Protocol | None, on_progress: Callable[[], object]) -> Scan:
+    """Scan a study as it will be with this batch, which is still hidden. `facts` are the tools that come with it."""
+    study, protocol = batch.study, batch.study.protocol
+    outputs = Output.everything.filter(Q(batch=None) | Q(batch__visible=True) | Q(batch=batch), study=study)
+    coming = protocol.model_copy(update={"tools": (facts.tools if facts else {}) | protocol.tools})
+    names = names_for(coming, outputs.values_list("tool", flat=True).distinct())
+    return _scan(outputs, names, study_names(study), batch.pk, on_progress, protocol.masking.ordinary)
+
+
+def _scan(
+    outputs: QuerySet[Output],
+    names: tuple[Name, ...],
+    earlier_names: tuple[Name, ...],
+    batch: int,
+    on_progress: Callable[[], object],
+    ordinary: Iterable[str] = (),
+) -> Scan:
+    outputs = outputs.filter(error="")
+    imports = set(outputs.values_list("tool", "batch").distinct())
+    has_rivals = len({tool for tool, _ in imports}) > 1
+    new_names, tally, new_matches = set(names) - set(earlier_names), NameTally(), 0
+    case_of: dict[Name, int] = {}
+    cases: dict[int, None] = {}
+    for case, rows in _by_case(outputs, on_progress):
+        hide = Masker(names, case)
+        own_words = hide.own_words.casefold() if has_rivals else ""
+        for tool, came_with, *texts in rows:
+            is_new = False
+            for text in filter(None, texts):
+                matches = list(hide.matches(text))
+                masked = mask(text, [*(span for _, span in matches), *instructions(text)])
+                if masked.hidden:
+                    is_new |= came_with == batch or any(name in new_names for name, _ in matches)
+                    case_of.update((name, case.pk) for name, _ in matches)
+                    cases[case.pk] = None
+                if has_rivals:
+                    tally.add(masked.text, tool, case.pk, came_with or 0, own_words)
+            new_matches += is_new
+
+    # With one tool there was nothing to tell apart, so its names were never listed.
+    were_listed = len({tool for tool, came_with in imports if came_with != batch}) > 1
+    left_alone = {name.casefold() for name in ordinary}
+
+    def is_new_miss(use: Use) -> bool:
+        return use.first_import == batch or not were_listed
+
+    found = [use for use in tally.likely_misses() if use.name.casefold() not in left_alone]
+    found.sort(key=lambda use: not is_new_miss(use))
+    return Scan(
+        cases=list(dict.fromkeys([*case_of.values(), *cases]))[:MOST_CASES],
+        misses=[StoredMiss.model_validate(use, from_attributes=True) for use in found[:MOST_MISSES]],
+        misses_left_off=len(found[MOST_MISSES:]),
+        new_matches=new_matches,
+        new_misses=sum(map(is_new_miss, found)),
+    )
+
+
+def _by_case(
+    outputs: QuerySet[Output], on_progress: Callable[[], object]
+) -> Iterator[tuple[Case, list[tuple[str, int | None, str, str]]]]:
+    cases = Case.everything.select_related("document").only("prompt", "reference", "document__text").order_by("pk")
+    for ids in chunks(sorted(set(outputs.values_list("case", flat=True))), 100):
+        on_progress()
+        rows = defaultdict(list)
+        columns = ("case", "tool", "batch", "text", "context")
+        for case_id, tool, batch, text, context in outputs.filter(case__in=ids).order_by("pk").values_list(*columns):
+            rows[case_id].append((tool, batch, text, context))
+        for case in cases.filter(pk__in=ids).iterator(10):
+            yield case, rows[case.pk]
