@@ -7,8 +7,8 @@ from hashlib import sha256
 from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.showing import show_case
 from evaluations.blinding.values import ShownCase
-from evaluations.corpus.flags import Flag, State, flags, severity_of
-from evaluations.models import Item, Study
+from evaluations.corpus.flags import Flag, State, flags, judged_text, severity_of
+from evaluations.models import Answer, Item, Study
 from evaluations.schemes.answers import Span
 from evaluations.schemes.decision import TagGate
 from evaluations.studies.terms import current_rules
@@ -27,6 +27,8 @@ class Remark:
     severity: str | None
     spans: tuple[Span, ...]
     note: str
+    # False if it has been changed or voided since a lead confirmed the tag.
+    current: bool
 
 
 @dataclass(frozen=True)
@@ -68,10 +70,8 @@ def suspects(study: Study) -> list[Suspect]:
         items = Item.objects.select_related("output", "question").in_bulk([flag.item_id for flag in flagged])
         alike = defaultdict(list)
         for flag in flagged:
-            item = items[flag.item_id]
-            assert item.output
-            judged = item.output.context if item.question.scheme.judges == "retrieval" else item.output.text
-            alike[repr((study.seed, gate, item.case_id, item.field, judged))].append(flag)
+            about = gate.question, gate.tag, gate.severity, judged_text(items[flag.item_id])
+            alike[repr((study.seed, about))].append(flag)
         found += [
             Suspect(sha256(key.encode()).hexdigest()[:24], gate, [items[flag.item_id] for flag in same], same)
             for key, same in alike.items()
@@ -84,15 +84,18 @@ def show_flag(suspect: Suspect) -> ShownFlag:
     item, gate, check = suspect.items[0], suspect.gate, suspect.flags[0].check
     hide = masker(item.study, item.case)
     text = cited_text(item, hide)
+    given = [answer for flag in suspect.flags for answer in flag.answers]
+    live = {each.pk for each in suspect.items}
     remarks = {
         (answer.reviewer_id, answer.stage): Remark(
             answer.origin,
             severity_of(answer.marks, gate.tag),
-            text.to_shown(mark["span"] for mark in answer.marks if mark["tag"] == gate.tag and mark.get("span")),
+            # Those of a retired item may point into another text.
+            text.to_shown(_spans(answer, gate.tag) if answer.item_id in live else ()),
             hide(answer.note).text,
+            current=bool(given),
         )
-        for flag in suspect.flags
-        for answer in flag.answers
+        for answer in given or suspect.flags[0].earlier
     }
     by_reviewer = {(reviewer, remark) for (reviewer, _), remark in remarks.items()}
     return ShownFlag(
@@ -107,3 +110,7 @@ def show_flag(suspect: Suspect) -> ShownFlag:
         output=text.text,
         said=tuple(sorted((remark for _, remark in by_reviewer), key=repr)),
     )
+
+
+def _spans(answer: Answer, tag: str) -> list[Span]:
+    return [mark["span"] for mark in answer.marks if mark["tag"] == tag and mark.get("span")]

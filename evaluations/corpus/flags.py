@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any, Literal
 
 from django.db.models import Q, QuerySet
 
+from evaluations.corpus.bulk import among
 from evaluations.corpus.latest import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
@@ -18,22 +20,24 @@ State = Literal["waiting", "confirmed", "dismissed"]
 
 @dataclass(frozen=True)
 class Flag:
-    """An item whose tag would trip a gate, with the answers that gave the tag and the check that stands."""
+    """An item whose tag would trip a gate, with the answers that give the tag and the check that stands."""
 
     gate: TagGate
     item_id: int
     answers: list[Answer]
     check: TagCheck | None
+    # The answers that had given the tag when a lead confirmed it, whatever has become of them since.
+    earlier: list[Answer]
 
     @property
     def state(self) -> State:
         return "waiting" if self.check is None else "confirmed" if self.check.confirmed else "dismissed"
 
 
-def tag_answers(study: Study, question: str) -> QuerySet[Answer]:
+def tag_answers(study: Study, question: str, restored: Collection[int] = ()) -> QuerySet[Answer]:
     """Each reviewer's latest answer at each stage, where it gives a tag."""
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
-    live = Item.objects.filter(study=study, question__key=question, retired=False, case__exclusion="")
+    live = _live_items(study, question, restored)
     return Answer.objects.filter(
         counted, is_latest_answer(), ~Q(item__output=None), study=study, label__startswith='["', item__in=live
     )
@@ -45,17 +49,92 @@ def severity_of(marks: list[dict[str, Any]], tag: str) -> str | None:
     return max(given, key=SEVERITIES.index, default=None)
 
 
-def flags(study: Study, gate: TagGate) -> Iterator[Flag]:
-    """A tag without a severity could have any, so it is flagged. A tag given after a dismissal reopens it."""
+def judged_text(item: Item) -> tuple[int, str, str]:
+    """What a check is about. Items of one question for which this is equal share their checks."""
+    assert item.output
+    retrieval = item.question.scheme.judges == "retrieval"
+    return item.case_id, item.field, item.output.context if retrieval else item.output.text
+
+
+def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Collection[int] = ()) -> Iterator[Flag]:
+    """The current items on which a tag would trip the gate, or on which a lead once confirmed that it does.
+
+    Only a lead can withdraw a confirmation. A dismissal lasts until the tag is given again.
+    `blind_only` ignores checks made after unblinding, and the cases in `restored` count although they are excluded.
+    """
     tagged = defaultdict(list)
-    found = tag_answers(study, gate.question).filter(label__contains=json.dumps(gate.tag, ensure_ascii=False))
-    for answer in found.order_by("pk"):
-        severity = severity_of(answer.marks, gate.tag) or SEVERITIES[-1]
-        if gate.tag in json.loads(answer.label) and SEVERITIES.index(severity) >= SEVERITIES.index(gate.severity):
-            tagged[answer.item_id].append(answer)
-    checks = TagCheck.objects.filter(study=study, tag=gate.tag, severity=gate.severity).order_by("pk")
-    newest = {check.item_id: check for check in checks}
+    for answer in _giving_tag(tag_answers(study, gate.question, restored), gate):
+        tagged[answer.item_id].append(answer)
+    checks = TagCheck.objects.filter(study=study, tag=gate.tag, item__question__key=gate.question).order_by("pk")
+    live = _live_items(study, gate.question, restored)
+    for item_ids, said in _checks_by_text(list(checks.filter(after_unblinding=False) if blind_only else checks), live):
+        check, confirmed = _standing(said, gate), [each for each in said if each.confirmed]
+        earlier = []
+        if confirmed:
+            before = Answer.objects.filter(item__in={each.item_id for each in confirmed}, at__lte=confirmed[-1].at)
+            earlier = _giving_tag(before, gate)
+        # Confirmed at a lower severity than a reviewer gave, it waits for a lead's word on the gate's severity.
+        stays = bool(earlier) or any(_reaches(each.severity, gate.severity) for each in confirmed)
+        for item_id in item_ids:
+            if (answers := tagged.pop(item_id, [])) or stays:
+                overtaken = check and not check.confirmed and any(answer.at > check.at for answer in answers)
+                yield Flag(gate, item_id, answers, None if overtaken else check, earlier)
     for item_id, answers in tagged.items():
-        check = newest.get(item_id)
-        overtaken = check and not check.confirmed and any(answer.at > check.at for answer in answers)
-        yield Flag(gate, item_id, answers, None if overtaken else check)
+        yield Flag(gate, item_id, answers, None, [])
+
+
+def _live_items(study: Study, question: str, restored: Collection[int]) -> QuerySet[Item]:
+    counted = Q(case__exclusion="") | Q(case__in=among(restored)) if restored else Q(case__exclusion="")
+    return Item.objects.filter(counted, study=study, question__key=question, retired=False)
+
+
+def _reaches(severity: str, level: str) -> bool:
+    return SEVERITIES.index(severity) >= SEVERITIES.index(level)
+
+
+def _giving_tag(answers: QuerySet[Answer], gate: TagGate) -> list[Answer]:
+    """Those that give the gate's tag at its severity or above. A tag without a severity could have any."""
+    found = answers.filter(label__startswith='["', label__contains=json.dumps(gate.tag, ensure_ascii=False))
+    return [
+        answer
+        for answer in found.order_by("pk")
+        if gate.tag in json.loads(answer.label)
+        and _reaches(severity_of(answer.marks, gate.tag) or SEVERITIES[-1], gate.severity)
+    ]
+
+
+def _checks_by_text(checks: list[TagCheck], live: QuerySet[Item]) -> Iterator[tuple[list[int], list[TagCheck]]]:
+    """Current items that read the same, with every check of that text, oldest first.
+
+    A check of a retired item passes to the item that asks about the same output now.
+    """
+    found = Item.objects.filter(pk__in=among({check.item_id for check in checks}), output__isnull=False)
+    checked = {pk: rest for pk, *rest in found.values_list("pk", "case", "output", "field")}
+    near = live.filter(case__in=among({case for case, _, _ in checked.values()}), output__isnull=False)
+    groups: dict[object, tuple[list[int], list[TagCheck]]] = defaultdict(lambda: ([], []))
+    by_output: dict[object, dict[str, object]] = defaultdict(dict)
+    for item in near.select_related("output").prefetch_related("question").order_by("pk").iterator(500):
+        key = by_output[item.output_id][item.field] = sha256(repr(judged_text(item)).encode()).digest()
+        groups[key][0].append(item.pk)
+    for check in checks:
+        _, output, field = checked.get(check.item_id, (None, None, ""))
+        if fields := by_output.get(output):
+            # Where its field is no longer asked about, the output still has the error.
+            groups[fields.get(field) or next(iter(fields.values()))][1].append(check)
+    return (group for group in groups.values() if group[1])
+
+
+def _standing(checks: list[TagCheck], gate: TagGate) -> TagCheck | None:
+    """The newest check that answers the gate's question, and that no later one contradicts.
+
+    A confirmation holds for its severity and lower ones, and a dismissal for its severity and higher ones.
+    """
+
+    def holds_for(check: TagCheck, severity: str) -> bool:
+        return _reaches(check.severity, severity) if check.confirmed else _reaches(severity, check.severity)
+
+    standing: list[TagCheck] = []
+    for new in checks:
+        standing = [old for old in standing if old.confirmed == new.confirmed or not holds_for(new, old.severity)]
+        standing.append(new)
+    return next((check for check in reversed(standing) if holds_for(check, gate.severity)), None)
