@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from django.db.models import Min
+
 from evaluations.access.scope import require
 from evaluations.audits.look_alikes import find_group
 from evaluations.audits.results import groups_of
@@ -94,6 +96,8 @@ def _rename(study: Study, families: list[str], kept: str) -> None:
         bars = Bar.objects.filter(study=study, family__in=chunk)
         barred.update(bars.values_list("reviewer", flat=True))
         bars.delete()
+    merged = Case.everything.filter(study=study, family=kept)
+    merged.update(deal_order=merged.aggregate(lowest=Min("deal_order"))["lowest"])
     for reviewer in Reviewer.objects.filter(pk__in=barred):
         reviewer.study = study
         bar(reviewer, kept)

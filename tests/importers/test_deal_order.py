@@ -8,6 +8,7 @@ from django.db.models import F
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Task
 from evaluations.references.export import export_folder
+from tests.audits.corpus import audited, case
 from tests.cast import CORRECT, N, write_study
 from tests.importers.support import problems, row_counts
 
@@ -82,6 +83,13 @@ def test_a_bad_place_is_refused_with_its_row(add, place, cause):
     assert (problem.file, problem.row, problem.field) == ("cases.jsonl", 2, "deal_order")
     assert cause in problem.cause
     assert row_counts() == {}
+
+
+def test_a_merged_family_takes_its_lowest_place(make_team):
+    team = make_team(cases=[case("a", 1, deal_order=9), case("b", 1, deal_order=2), case("c", 2, deal_order=5)])
+    audited(team.lee)
+    assert team.lee.api("POST", "{study}/audit/duplicates/merge").status_code < 300
+    assert order(team.study) == {"a": 2, "b": 2, "c": 5}
 
 
 def test_outputs_that_arrive_in_parts_are_dealt_in_the_stored_order(make_team, add):
