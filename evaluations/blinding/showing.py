@@ -30,6 +30,7 @@ def show_question(scheme: Scheme) -> ShownQuestion:
         labels=() if isinstance(scheme, Preference) else scheme.vocabulary,
         min=scale.typed(str(scale.min)) if scale else None,
         max=scale.typed(str(scale.max)) if scale else None,
+        better=scale.stated_better if scale else None,
         judges=scheme.judges,
         ranked=isinstance(scheme, Preference) and scheme.ranked,
     )

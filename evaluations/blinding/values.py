@@ -59,6 +59,8 @@ class ShownQuestion:
     labels: tuple[str, ...]
     min: float | None
     max: float | None
+    # For a scale that has a better end: "higher" or "lower".
+    better: str | None
     # "retrieval" if it is about an output's context, into which its spans then point.
     judges: str
     # Whether a preference puts all the outputs in order.

@@ -210,6 +210,15 @@ class Scale(Scheme):
         return int(value) if value.is_integer() else value
 
     @property
+    def stated_better(self) -> str | None:
+        """The end that people are told is better. None where that is only the default, and may be untrue.
+
+        That is so for a question about a case, and for one stored before a scale had a better end.
+        """
+        stated = self.about == "output" and "better" in self.model_fields_set
+        return self.better if stated or self.better == "lower" else None
+
+    @property
     def widest_gap(self) -> float:
         """How far apart ratings may be and still agree."""
         return (self.max - self.min) / 4 if self.tolerance is None else self.tolerance

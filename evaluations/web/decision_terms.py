@@ -11,7 +11,7 @@ from django.urls import path
 from evaluations.decisions import terms
 from evaluations.errors import Invalid
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.decision import Costs, OneOff, Rules, default_primary, score_range
+from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary, score_range
 from evaluations.schemes.questions import Tags
 from evaluations.schemes.validation import validated
 from evaluations.studies.questions import current_questions
@@ -43,25 +43,29 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         given: dict[str, Any] = {name: request.POST.get(name, "") for name in RULE_FIELDS}
         given["trial_must_help"] = "trial_must_help" in request.POST
         given["gates"] = [
-            {"question": key, "tag": tag, "severity": severity}
+            {"question": key, "tag": tag, "severity": severity, "max_rate": request.POST.get(f"rate:{key}:{tag}", "")}
             for key, tag in tags
             if (severity := request.POST.get(f"gate:{key}:{tag}"))
         ]
         try:
             terms.record_rules(admin, validated(Rules, given))
         except Invalid as error:
-            refusal = _in_the_forms_words(error)
+            rates = {
+                f"gates.{number}.max_rate": f"Highest rate of “{gate['tag']}”"
+                for number, gate in enumerate(given["gates"])
+            }
+            refusal = _in_the_forms_words(error, LABELS | rates)
         else:
             messages.success(request, "The rules are recorded.")
             return redirect("decision", admin.study.slug)
     else:
         marked = default_primary(every)
         given = (current_rules(admin.study) or Rules(primary=marked.key if marked else "")).model_dump()
-    chosen = {(gate["question"], gate["tag"]): gate["severity"] for gate in given["gates"]}
+    chosen = {(gate["question"], gate["tag"]): gate for gate in given["gates"]}
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
         "questions": [(scheme, score_range(scheme)) for scheme in schemes],
-        "tags": [(key, tag, chosen.get((key, tag))) for key, tag in tags],
+        "tags": [(key, tag, *_gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
         "refusal": refusal,
     }
@@ -97,8 +101,14 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return render(request, "decision/costs.html", context, status=400 if refusal else 200)
 
 
-def _in_the_forms_words(error: Invalid) -> str:
-    return str(Invalid(replace(each, field=LABELS.get(each.field, each.field)) for each in error.problems))
+def _gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
+    """A tag's severity and highest rate, as the form shows them."""
+    rate = gate["max_rate"] if gate else DEFAULT_MAX_RATE
+    return gate["severity"] if gate else "", f"{100 * rate:.12g}%" if isinstance(rate, float) else rate
+
+
+def _in_the_forms_words(error: Invalid, labels: dict[str, str] = LABELS) -> str:
+    return str(Invalid(replace(each, field=labels.get(each.field, each.field)) for each in error.problems))
 
 
 def _typed(value: float | str | None) -> str:

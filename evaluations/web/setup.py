@@ -92,7 +92,7 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
         "form": form,
         "stored": stored,
         "answered": answered,
-        "main": form.rows("prompt", "type", "about", "labels", "pass", "min", "max", "ranked", "guidance"),
+        "main": form.rows("prompt", "type", "about", "labels", "pass", "min", "max", "better", "ranked", "guidance"),
         "more": form.rows("primary", "level", "tolerance", "fields", "judges", *(() if stored else ("key",))),
     }
     return render(request, "setup/question.html", context, status=400 if form.errors else 200)

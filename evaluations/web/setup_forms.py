@@ -22,7 +22,7 @@ _OF_OUTPUTS = ("about", "fields", "judges")
 OWN_FIELDS = {
     "evidence": (*_OF_OUTPUTS, "primary"),
     "choice": (*_OF_OUTPUTS, "labels", "pass", "primary"),
-    "scale": (*_OF_OUTPUTS, "min", "max", "level", "tolerance", "primary"),
+    "scale": (*_OF_OUTPUTS, "min", "max", "better", "level", "tolerance", "primary"),
     "preference": ("ranked", "primary"),
     "rework": ("fields", "judges", "pass", "primary"),
     "tags": (*_OF_OUTPUTS, "labels"),
@@ -38,6 +38,12 @@ class QuestionForm(forms.Form):
     labels = Lines("Labels", "One on each line. Tags have a standard list if you give none.", 4)
     min = forms.FloatField(label="Lowest", required=False, initial=1)
     max = forms.FloatField(label="Highest", required=False, initial=5)
+    better = one_of(
+        "Which end is better?",
+        {"higher": "The highest, as with stars", "lower": "The lowest, as with a count of errors"},
+        "Reviewers see it. For a question about outputs, it decides which tool wins.",
+        widget=forms.RadioSelect,
+    )
     ranked = forms.BooleanField(label="Put all the outputs in order, not just the best first", required=False)
     guidance = Prose("Guidance", "Shown under this question. Markdown works.")
     primary = forms.BooleanField(label="This is the one question that may name a winning tool", required=False)
@@ -56,6 +62,13 @@ class QuestionForm(forms.Form):
         # Neither name can be an attribute of a form.
         self.fields["pass"] = Lines("Labels that count as success", "One on each line. They give the pass rate.", 2)
         self.fields["fields"] = Lines("Fields", "To ask about each field of a JSON output, list them: buyer.name")
+
+    def clean_better(self) -> str:
+        """It has no default: a wrong one would make the worst tool win."""
+        data = self.cleaned_data
+        if (data.get("type"), data.get("about"), data["better"]) == ("scale", "output", ""):
+            raise forms.ValidationError("Say which end of the scale is better.")
+        return data["better"]
 
     def rows(self, *names: str) -> list[tuple[forms.BoundField, str]]:
         """Each field with the types that it is for; none stands for all."""
