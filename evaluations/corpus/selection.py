@@ -1,4 +1,4 @@
-"""In a study with a sample, which items are asked of reviewers."""
+"""In a study with a sample, which items are asked of reviewers, and whether that skews their labels."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,29 @@ from django.db.models import Q, QuerySet
 
 from evaluations.corpus.standing import UNSETTLED, refresh
 from evaluations.models import Item, Placement, Sample, Study
+from evaluations.schemes.status import Status
 
 
 def chosen(study: Study) -> QuerySet[Placement]:
     """The outputs that were drawn or picked."""
     return Placement.objects.filter(Q(drawn=True) | ~Q(picked=""), study=study)
+
+
+def skewing_sample(study: Study) -> Sample | None:
+    """The sample in force, or a dropped one until the outputs that it passed over have been reviewed."""
+    sample = Sample.everything.filter(study=study).first()
+    if sample is None or sample.dropped_at_version is None:
+        return sample
+    passed_over = Placement.objects.filter(study=study, cohort__gt=0, drawn=False).values("output")
+    items = Item.objects.filter(study=study, output__in=passed_over, retired=False, case__exclusion="")
+    # A later version of the question is asked afresh of every output.
+    asked = items.filter(question__key=sample.question, question__version=sample.dropped_at_version)
+    return sample if asked.filter(Q(status=Status.OPEN) | Q(unsampled=True)).exists() else None
+
+
+def is_skewed_by_sample(study: Study) -> bool:
+    """True if the reviewed outputs are no fair share of all outputs, so that only weighted figures hold."""
+    return skewing_sample(study) is not None
 
 
 def follow_sample(study: Study, case_ids: Sequence[int]) -> None:

@@ -1,6 +1,7 @@
 """Automatic scorers, the sample of outputs that audits them, and the probes that test them."""
 
 import uuid
+from typing import ClassVar
 
 from django.db import models
 
@@ -23,12 +24,25 @@ class Scorer(Importable):
         return read_method(self.definition)
 
 
+class InForce(models.Manager["Sample"]):
+    def get_queryset(self) -> models.QuerySet["Sample"]:
+        return super().get_queryset().filter(dropped_at_version=None)
+
+
 class Sample(StudyRow):
-    """While a study has one, only the outputs that were drawn or picked are assigned."""
+    """While a study has one, only the outputs that were drawn or picked are assigned.
+
+    A dropped one is kept for its weights. `objects` hides it; `everything` does not.
+    """
 
     # The key of a pass/fail question, and the name of the model whose verdicts on it make the strata.
     question = models.CharField(max_length=100)
     scorer = models.TextField()
+    # The question's version when the sample was dropped, and null until then.
+    dropped_at_version = models.IntegerField(null=True)
+
+    objects: ClassVar[InForce] = InForce()
+    everything: ClassVar[models.Manager["Sample"]] = models.Manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study"], name="one_sample")]

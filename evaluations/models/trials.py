@@ -28,6 +28,10 @@ class Trial(Importable):
     # Families that had fewer than two eligible reviewers.
     left_out = models.IntegerField(default=0)
     started_at = models.DateTimeField(default=timezone.now)
+    # When its last planned answer came, or it was ended. From then on its cases and questions are fixed.
+    finished_at = models.DateTimeField(null=True)
+    # The keys of the questions that had been removed or given a new version by then.
+    withdrawn_questions = models.JSONField(default=list)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -74,6 +78,11 @@ class TrialSeat(Importable):
     trial = Link(Trial, "seats")
     reviewer = Link("Reviewer")
     case = Link("Case")
+    # The case's family when the seat was made, and whether no text could be extracted from its file.
+    family = models.TextField(default="")
+    unreadable = models.BooleanField(default=False)
+    # The case was excluded, retired or sealed when the trial finished.
+    withdrawn = models.BooleanField(default=False)
     arm = models.CharField(max_length=8, choices=Arm)
     # Null if it was imported, or taken back before it was dealt.
     task = Link("Task", null=True)

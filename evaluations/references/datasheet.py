@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Q
 
+from evaluations.corpus.selection import is_skewed_by_sample
 from evaluations.corpus.splits import cut_families
-from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer, Sample
+from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer
 from evaluations.references import audit_sheet
 from evaluations.references.anonymity import NameRemover
 from evaluations.references.markdown import plain, table, who
@@ -89,10 +90,11 @@ def _status(questions: list[Question], tally: Tally) -> Iterator[str]:
     rows = [(question.key, *(tally.statuses[question.pk][status] for status in Status)) for question in questions]
     yield table(("Question", *map(str.capitalize, Status)), [*rows, ("All", *tally.counts()["status"].values())])
     yield "`single` rests on one answer. Preferences, tags and texts have no status: see answers.jsonl."
-    if Sample.objects.filter(study__in={each.study_id for each in questions}).exists():
+    if questions and is_skewed_by_sample(questions[0].study):
         yield (
             "Reviewers were given a sample that favours outputs on which automatic scorers disagree, so the share of "
-            "each label here is not that of all outputs. Unlabelled items outside the sample have no status."
+            "each label here is not that of all outputs. "
+            "Unlabelled items outside the sample have no status, or are open if it was dropped."
         )
 
 

@@ -73,7 +73,7 @@ def history(study: Study) -> Iterator[Record]:
         ),
         "reference_set": _reference_sets(study),
         "frozen_item": _frozen_items(study),
-        "sample": records(Sample.objects.filter(study=study), "question", "scorer"),
+        "sample": records(Sample.everything.filter(study=study), "question", "scorer", "dropped_at_version"),
         "placement": records(Placement.objects.filter(study=study), "cohort", "stratum", "drawn", "picked", **_OUTPUT),
         "guess": records(
             Guess.objects.filter(study=study),
@@ -157,15 +157,19 @@ def _decisions(study: Study) -> dict[str, Iterable[Record]]:
 
 def _trials(study: Study) -> dict[str, Iterable[Record]]:
     plan = ("reference", "reference_sha256", "model", "model_run", "timing", "primary", "seed", "simulated", "left_out")
-    trials = records(Trial.objects.filter(study=study), *plan, "ended_at", trial="number", at="started_at")
-    items = TrialItem.objects.filter(study=study, item__retired=False)
+    ends = ("finished_at", "ended_at")
+    trials = records(
+        Trial.objects.filter(study=study), *plan, "withdrawn_questions", *ends, trial="number", at="started_at"
+    )
+    items = TrialItem.objects.filter(study=study)
+    seated = ("arm", "state", "seconds", "replaced", "family", "unreadable", "withdrawn")
     frozen = ("reference", "origin", "suggestion", "spans", "rationale", "passages")
     seat = {"trial": "trial__number", "reviewer": "reviewer__name", "case": "case__key"}
     of_lookup = {name: f"seat__{path}" for name, path in seat.items()}
     return {
-        "trial": (each | {"ended_at": stamp(each["ended_at"] or None)} for each in trials),
-        "trial_item": records(items, *frozen, trial="trial__number", **item_columns()),
-        "trial_seat": records(TrialSeat.objects.filter(study=study), "arm", "state", "seconds", "replaced", **seat),
+        "trial": (each | {end: stamp(each[end] or None) for end in ends} for each in trials),
+        "trial_item": records(items, *frozen, trial="trial__number", **item_columns(), **_RETIREMENT),
+        "trial_seat": records(TrialSeat.objects.filter(study=study), *seated, **seat),
         "lookup": records(Lookup.objects.filter(study=study), "kind", "query", "span", "at", **of_lookup),
     }
 

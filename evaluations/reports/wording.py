@@ -155,9 +155,12 @@ def tool_measure(section: Json) -> str:
 
 def verdict_sentence(trial: Json) -> str:
     who = "simulated reviewers" if trial["simulated"] else "reviewers"
-    said = {
+    if trial["provisional"]:
+        return f"Provisional: no verdict on what suggestions do for {who} until the trial is finished"
+    if trial["unmet"] == "trade_off":
+        return f"Suggestions do not help {who}: one kind of error fell, and the other rose by more"
+    return {
         "helps": f"Suggestions help {who}",
         "harms": f"Suggestions harm the work of {who}",
         "not_enough_evidence": f"Not enough evidence that suggestions help or harm {who}",
     }[trial["verdict"]]
-    return f"Provisional: {said[0].lower()}{said[1:]}" if trial["provisional"] else said

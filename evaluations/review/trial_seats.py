@@ -1,8 +1,11 @@
 """Keeps a trial's seat in step with the work on its task. Every function here runs within the study's turn."""
 
+from django.utils import timezone
+
 from evaluations.assignment.seats import still_blind
 from evaluations.blinding import aids, sight
 from evaluations.blinding.layout import Layout
+from evaluations.corpus.trial_cases import finish_trial, has_every_answer
 from evaluations.errors import Conflict
 from evaluations.models import Assignment, Trial, TrialSeat
 from evaluations.studies.turns import mark_changed
@@ -22,6 +25,9 @@ def note_progress(layout: Layout) -> None:
     if layout.seat:
         due = assignment.awaiting and assignment.revealed_at is None
         _advance(assignment, layout.seat, TrialSeat.State.LOCKED if due else TrialSeat.State.DONE)
+        if not due and has_every_answer(layout.seat.trial):
+            finish_trial(layout.seat.trial, timezone.now())
+            mark_changed(assignment.reviewer.study)
 
 
 def require_changeable(layout: Layout) -> None:

@@ -8,6 +8,7 @@ from django.db.models import Count, Q, QuerySet
 from evaluations.access.scope import require
 from evaluations.blinding.sight import is_unblinded
 from evaluations.corpus.scorers import defined_methods, settled
+from evaluations.corpus.selection import skewing_sample
 from evaluations.errors import Conflict, Invalid
 from evaluations.jobs.queue import cancel, dotted_path
 from evaluations.jobs.status import JobStatus, latest_status
@@ -104,7 +105,7 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
     require(admin, Role.ADMIN)
     study = admin.study
     with turn(study):
-        scorer, sample = find_scorer(study, name), find_sample(study)
+        scorer, sample = find_scorer(study, name), skewing_sample(study)
         if sample and sample.scorer == name:
             raise Conflict(f"The sample was drawn by the verdicts of {name}, so it has to stay.")
         for other in defined_methods(study):

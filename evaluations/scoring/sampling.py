@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 from pydantic import Field
 
 from evaluations.assignment.planning import plan
@@ -93,6 +93,8 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
         question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
         runs = scorer_runs(study, question)
         named = _named(runs, sample.scorer if sample else draw.scorer)
+        if sample is None:
+            _forget_dropped_sample(study)
         frame = read_frame(question, named, runs)
         picks = choose(frame, draw.budget, seed)
         _place(study, frame, picks)
@@ -170,18 +172,25 @@ def send_to_reviewers(study: Study, output_ids: Sequence[int], why: str) -> None
 
 
 def drop_sample(study: Study, admin: Reviewer | None) -> None:
-    """Go back to reviewing every output. Answers are kept."""
+    """Go back to reviewing every output. Answers are kept, and so are the weights that they need meanwhile."""
     with turn(study):
         _require_steady(study)
-        if not Sample.objects.filter(study=study).delete()[0]:
+        if (sample := find_sample(study)) is None:
             raise Conflict("This study has no sample.")
-        Placement.objects.filter(study=study).exclude(picked=Placement.Picked.CONFLICT).delete()
-        Placement.objects.filter(study=study).update(cohort=0, stratum="", drawn=False)
+        versions = Question.objects.filter(study=study, key=sample.question)
+        sample.dropped_at_version = versions.aggregate(last=Max("version", default=0))["last"]
+        sample.save(update_fields=["dropped_at_version"])
         for chunk in chunks(list(Item.objects.filter(study=study, unsampled=True).values_list("pk", flat=True))):
             take_in(study, chunk)
         plan(study, Case.objects.filter(study=study).values_list("pk", flat=True))
         mark_changed(study)
         record(study, admin, "sample dropped")
+
+
+def _forget_dropped_sample(study: Study) -> None:
+    if Sample.everything.filter(study=study).delete()[0]:
+        Placement.objects.filter(study=study).exclude(picked=Placement.Picked.CONFLICT).delete()
+        Placement.objects.filter(study=study).update(cohort=0, stratum="", drawn=False)
 
 
 def _require_steady(study: Study) -> None:

@@ -45,14 +45,20 @@ class Visits:
 class Measure:
     """The rows in one measure's denominator, what each adds to its numerator, and what it means to have none.
 
-    `missing` counts the answers that would be among them had they been submitted.
+    `missing` holds the family and the reviewer of each answer that would be among them had it been submitted.
     """
 
     outcome: NDArray
     family: Codes
     reviewer: Codes
     if_empty: str
-    missing: int = 0
+    missing: tuple[Codes, Codes] = (np.zeros(0, int), np.zeros(0, int))
+
+    def filled(self, outcome: bool) -> "Measure":
+        """The same measure, had every missing answer had this outcome."""
+        family, reviewer = self.missing
+        outcomes = np.r_[self.outcome, np.full(len(family), outcome)]
+        return Measure(outcomes, np.r_[self.family, family], np.r_[self.reviewer, reviewer], self.if_empty)
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,8 @@ def rate_measures(answers: Answers, visits: Visits) -> dict[str, Measure]:
     has_first = scored & (first != NONE)
 
     def among(rows: Mask, outcome: Mask, lacking: str) -> Measure:
-        kept, missing = rows & submitted, int(np.sum(rows & ~submitted))
+        kept, unsent = rows & submitted, rows & ~submitted
+        missing = answers.family[unsent], answers.reviewer[unsent]
         return Measure(outcome[kept], answers.family[kept], answers.reviewer[kept], f"Not tested: {lacking}.", missing)
 
     def about_evidence(lacking: str) -> str:

@@ -47,7 +47,16 @@ class Sitting(NamedTuple):
     seconds: float | None
 
 
-def figures(judged: Sequence[Judged], sittings: Sequence[Sitting], primary: str) -> Json:
+def figures(
+    judged: Sequence[Judged],
+    sittings: Sequence[Sitting],
+    primary: str,
+    *,
+    finished: bool = True,
+    attempt: int = 1,
+    planned: Sequence[Judged] | None = None,
+) -> Json:
+    """`planned` holds the answers without what was changed in sight of the results. A verdict must hold for both."""
     every: list[Judged | Sitting] = [*judged, *sittings]
     # Numbered by name, so that sums are taken in one order and an imported copy gives the very same figures.
     families, reviewers = _numbered(each.family for each in every), _numbered(each.reviewer for each in every)
@@ -76,13 +85,22 @@ def figures(judged: Sequence[Judged], sittings: Sequence[Sitting], primary: str)
             unreadable=np.array([row.unreadable for row in sat], bool),
             seconds=np.array([row.seconds for row in sat], float),
         )
-        return Arm(answers, visits), suggestion
+        return Arm(answers, visits, np.array([row.item for row in rows], np.int64)), suggestion
 
     (search, withheld), (assisted, _) = map(arm, ARMS)
-    result = analyse(search, assisted, primary)
-    listed = ("case", "question", "reviewer", "reference", "suggestion", "first")
+    result = analyse(search, assisted, primary, attempt)
+    unmet = result.unmet if finished else "unfinished"
+    if (
+        not unmet
+        and planned is not None
+        and figures(planned, (), primary, attempt=attempt)["verdict"] != result.verdict
+    ):
+        unmet = "changed"
     return {
-        "verdict": result.verdict,
+        "verdict": "not_enough_evidence" if unmet else result.verdict,
+        "unmet": unmet,
+        "attempt": attempt,
+        "provisional": not finished,
         "primary": primary,
         "search": result.search.as_json(),
         "assisted": result.assisted.as_json(),
@@ -93,13 +111,13 @@ def figures(judged: Sequence[Judged], sittings: Sequence[Sitting], primary: str)
         "bounds": result.bounds and list(result.bounds),
         "reviewers": len(reviewers),
         "families": len(families),
-        "misled": [
-            {name: getattr(row, name) or None for name in listed}
-            for row in sorted(
-                (row for row in judged if row.misled), key=lambda row: (row.case, row.question, row.reviewer)
-            )
-        ],
     }
+
+
+def misled_answers(judged: Sequence[Judged]) -> list[Json]:
+    listed = ("case", "question", "reviewer", "reference", "suggestion", "first")
+    misled = sorted((row for row in judged if row.misled), key=lambda row: (row.case, row.question, row.reviewer))
+    return [{name: getattr(row, name) or None for name in listed} for row in misled]
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:

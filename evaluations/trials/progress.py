@@ -72,13 +72,11 @@ def find_trial(study: Study, number: int) -> Trial:
 
 
 def live_seats(trial: Trial) -> QuerySet[TrialSeat]:
-    """Excluding a case, or retiring all its items, takes it out of both arms."""
+    """Until a trial has finished, excluding a case or retiring all its items takes it out of both arms."""
+    if trial.finished_at:
+        return trial.seats.filter(withdrawn=False).order_by("pk")
     asked = trial.items.filter(item__retired=False).values("item__case")
     return trial.seats.filter(case__in=asked, case__exclusion="").order_by("pk")
-
-
-def is_provisional(trial: Trial) -> bool:
-    return trial.ended_at is None and live_seats(trial).filter(replaced="").exclude(state=TrialSeat.State.DONE).exists()
 
 
 def unanswered(trial: Trial) -> list[tuple[TrialSeat, str]]:
@@ -98,7 +96,7 @@ def _stall(reviewer: Reviewer, barred: bool, held: str | None) -> str:
 
 
 def status(lead: Reviewer, trial: Trial) -> TrialStatus:
-    seats = live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "case__family", named=True)
+    seats = live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "family", named=True)
     counted = [seat for seat in seats if not seat.replaced]
     assigned = Counter((seat.reviewer__name, seat.arm) for seat in counted)
     answered = Counter((seat.reviewer__name, seat.arm) for seat in counted if seat.state in ANSWERED)
@@ -127,7 +125,7 @@ def status(lead: Reviewer, trial: Trial) -> TrialStatus:
         simulated=trial.simulated,
         started_at=trial.started_at,
         ended_at=trial.ended_at,
-        families=len({seat.case__family for seat in seats}),
+        families=len({seat.family for seat in seats}),
         left_out=trial.left_out,
         stalled=sum(causes.total() for causes in stalled.values()),
         awaiting_suggestions=sum(seat.state == TrialSeat.State.LOCKED for seat in counted),
@@ -142,4 +140,4 @@ def status(lead: Reviewer, trial: Trial) -> TrialStatus:
 def _state(trial: Trial) -> Literal["running", "complete", "ended", "imported"]:
     if not trial.running:
         return "imported" if trial.batch_id else "ended"
-    return "running" if is_provisional(trial) else "complete"
+    return "complete" if trial.finished_at else "running"

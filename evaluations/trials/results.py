@@ -8,17 +8,17 @@ from typing import NamedTuple
 from django.db.models import Count, QuerySet
 
 from evaluations.corpus.splits import sealed_splits
-from evaluations.models import Answer, Lookup, Trial, TrialSeat
+from evaluations.models import Answer, Exposure, Lookup, Trial, TrialItem, TrialSeat
 from evaluations.schemes.questions import UNREADABLE
 from evaluations.studies.questions import questions_by_id
-from evaluations.trials.analysis import Json, Judged, Sitting, figures
-from evaluations.trials.progress import ANSWERED, is_provisional, live_seats
+from evaluations.trials.analysis import Json, Judged, Sitting, figures, misled_answers
+from evaluations.trials.progress import ANSWERED, live_seats
 
 PLAN = ("number", "reference", "reference_sha256", "model", "model_run", "timing", "seed", "simulated", "left_out")
 
 
 class Seated(NamedTuple):
-    """A `TrialSeat`, with what is needed of its reviewer and its case."""
+    """A `TrialSeat`, with its reviewer's name and its case's key."""
 
     arm: str
     state: str
@@ -26,50 +26,75 @@ class Seated(NamedTuple):
     seconds: float | None
     reviewer: int
     case: int
+    family: str
+    unreadable: bool
     name: str
     key: str
-    family: str
-    failure: str | None
 
 
 def results(trial: Trial) -> tuple[Json, list[Judged]]:
-    """With the rows that they were computed from. Call it within `consistent_view`."""
-    scored = live_seats(trial).exclude(case__split__in=sealed_splits(trial.study))
-    joined = ("reviewer__name", "case__key", "case__family", "case__document__failure")
-    seats = [Seated(*row) for row in scored.values_list(*Seated._fields[: -len(joined)], *joined)]
-    judged = list(_judged(trial, [seat for seat in seats if not seat.replaced]))
+    """The figures, and the rows behind them that are not sealed. Call it within `consistent_view`.
+
+    A finished trial keeps counting a case that was sealed afterwards, but names none of its labels.
+    """
+    sealed = trial.seats.filter(case__split__in=sealed_splits(trial.study))
+    scored, items = live_seats(trial), trial.items.exclude(item__question__key__in=trial.withdrawn_questions)
+    if not trial.finished_at:
+        scored, items = scored.exclude(pk__in=sealed.values("pk")), items.filter(item__retired=False)
+    seats = _read_seats(scored)
+    judged = list(_judged(trial, seats, items))
     flagged = {(row.reviewer, row.case) for row in judged if row.final == UNREADABLE}
     sittings = [
-        Sitting(seat.arm, seat.family, seat.name, bool(seat.failure) or (seat.name, seat.key) in flagged, seat.seconds)
+        Sitting(seat.arm, seat.family, seat.name, seat.unreadable or (seat.name, seat.key) in flagged, seat.seconds)
         for seat in seats
         if seat.state != TrialSeat.State.WAITING
     ]
-    labelled = trial.items.filter(item__retired=False, item__case__in=scored.values("case")).exclude(reference="")
+    labelled = items.filter(item__case__in=scored.values("case")).exclude(reference="")
     replaced = Counter(seat.arm for seat in seats if seat.replaced)
+    hidden = set(sealed.values_list("case__key", flat=True))
+    unsealed = [row for row in judged if row.case not in hidden]
     about = {name: getattr(trial, name) for name in PLAN} | {
-        "provisional": is_provisional(trial),
         "origin": dict(labelled.order_by("origin").values_list("origin").annotate(Count("pk"))),
         "replaced": {arm: replaced[arm] for arm in TrialSeat.Arm.values},
         "lookups": {arm: _lookups(scored.filter(arm=arm, state__in=ANSWERED)) for arm in TrialSeat.Arm.values},
+        "misled": misled_answers(unsealed),
     }
-    return figures(judged, sittings, trial.primary) | about, judged
+    earlier = Trial.objects.filter(study=trial.study_id, model=trial.model, number__lt=trial.number, simulated=False)
+    attempt = earlier.filter(seats__state__in=ANSWERED).distinct().count() + 1
+    found = figures(
+        judged, sittings, trial.primary, finished=bool(trial.finished_at), attempt=attempt, planned=_planned(trial)
+    )
+    return found | about, unsealed
 
 
-def _judged(trial: Trial, seats: list[Seated]) -> Iterator[Judged]:
-    """Everything that was assigned, answered or not."""
+def _planned(trial: Trial) -> list[Judged] | None:
+    """Every planned answer, if some were withdrawn while someone could see the results."""
+    if trial.finished_at and (trial.withdrawn_questions or trial.seats.filter(withdrawn=True).exists()):
+        unblindings = Exposure.objects.filter(study=trial.study_id, kind=Exposure.Kind.UNBLINDED)
+        if unblindings.filter(at__lte=trial.finished_at).exists():
+            return list(_judged(trial, _read_seats(trial.seats.order_by("pk")), trial.items.all()))
+    return None
+
+
+def _read_seats(seats: QuerySet[TrialSeat]) -> list[Seated]:
+    return [Seated(*row) for row in seats.values_list(*Seated._fields[:-2], "reviewer__name", "case__key")]
+
+
+def _judged(trial: Trial, seats: list[Seated], items: QuerySet[TrialItem]) -> Iterator[Judged]:
+    """Everything that was assigned, answered or not. Labels that were imported apart from the trial are not its own."""
     questions = questions_by_id(trial.study_id)
     asked = defaultdict(list)
     columns = ("item__case", "item", "item__question", "reference", "suggestion")
-    for case, *row in trial.items.filter(item__retired=False).order_by("pk").values_list(*columns):
+    for case, *row in items.order_by("pk").values_list(*columns):
         asked[case].append(row)
     given: dict[tuple[int, int, str], list[tuple[str, str | None]]] = defaultdict(list)
-    answers = Answer.objects.filter(item__in=trial.items.values("item"), stage__in=TrialSeat.Arm.values)
+    answers = Answer.objects.filter(item__in=items.values("item"), stage__in=TrialSeat.Arm.values, batch=trial.batch_id)
     for item, reviewer, stage, label, shown in answers.order_by("pk").values_list(
         "item", "reviewer", "stage", "label", "suggestion"
     ):
         given[item, reviewer, stage].append((label, shown))
     for seat in seats:
-        for item, question, reference, frozen in asked[seat.case]:
+        for item, question, reference, frozen in () if seat.replaced else asked[seat.case]:
             said = given[item, seat.reviewer, seat.arm] if seat.state in ANSWERED else []
             yield Judged(
                 arm=seat.arm,

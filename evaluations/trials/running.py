@@ -10,6 +10,7 @@ from pydantic import Field
 from evaluations.access.scope import require
 from evaluations.assignment.reserving import unreserve
 from evaluations.corpus.bulk import among
+from evaluations.corpus.trial_cases import finish_trial
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Assignment, Reviewer, Role, Trial, TrialSeat
 from evaluations.schemes.validation import Strict, Text
@@ -60,6 +61,7 @@ def end_trial(lead: Reviewer, trial: Trial) -> None:
         Assignment.objects.filter(task__in=trial.seats.values("task"), awaiting=True).update(awaiting=False)
         trial.ended_at = timezone.now()
         trial.save(update_fields=["ended_at"])
+        finish_trial(trial, trial.ended_at)
         record(trial.study, lead, "trial ended", trial=trial.number)
         mark_changed(trial.study)
 

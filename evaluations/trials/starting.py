@@ -83,8 +83,10 @@ def add_seats(trial: Trial, reviewer: Reviewer, visits: Sequence[Visit]) -> None
         for case in (cases[visit.case] for visit in visits)
     ]
     reserve(trial.study, reviewer, tasks)
-    seats = [(*visit, task.pk) for visit, task in zip(visits, tasks, strict=True)]
-    insert(TrialSeat, (*Visit._fields, "task"), seats, study=trial.study_id, trial=trial.pk, reviewer=reviewer.pk)
+    failed = set(Case.objects.filter(pk__in=case_ids, document__failure__gt="").values_list("pk", flat=True))
+    seats = [(*visit, task.pk, task.family, visit.case in failed) for visit, task in zip(visits, tasks, strict=True)]
+    columns = (*Visit._fields, "task", "family", "unreadable")
+    insert(TrialSeat, columns, seats, study=trial.study_id, trial=trial.pk, reviewer=reviewer.pk)
 
 
 def _require_measurable(lead: Reviewer, drawn: Draw, plan: Plan) -> None:

@@ -188,6 +188,30 @@ def test_dropping_the_sample_assigns_the_rest(make_team):
     assert (Item.objects.filter(status="open").count(), len(review_all(team.ann))) == (20, 20)
 
 
+def test_a_dropped_sample_keeps_its_weights_until_the_rest_is_reviewed(make_team, tmp_path):
+    team = make_team(**judged(120))
+    draw(team.ada, 50)
+    review_all(team.ann)
+    team.ada.api("DELETE", "{study}/sample")
+    export_folder(team.study, tmp_path / "export")
+    for study in (team.study, import_folder(tmp_path / "export", "copy").study):
+        report = take_snapshot(study).report
+        section = report["scorers"]["correct"]
+        assert (section["sample"]["dropped"], section["pass_rate"]["value"]) == (True, 0.5)
+        assert report["questions"]["correct"]["models"] == []
+        assert Item.objects.filter(study=study, status="open").count() == 70
+    review_all(team.ann)
+    report = take_snapshot(team.study).report
+    assert (report["scorers"]["correct"]["sample"], len(report["questions"]["correct"]["models"])) == (None, 2)
+
+
+def test_a_draw_after_a_drop_starts_afresh(make_team):
+    team = make_team(**judged())
+    draw(team.ada, 60)
+    team.ada.api("DELETE", "{study}/sample")
+    assert draw(team.ada, 30).json()["drawn"] == len(review_all(team.ann)) == 30
+
+
 @pytest.mark.parametrize(
     ("body", "status"), [({"budget": 29}, 400), ({"budget": 0}, 400), ({"budget": 30, "scorer": "nobody"}, 400)]
 )

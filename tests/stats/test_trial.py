@@ -61,6 +61,35 @@ def test_missing_answers_that_could_reverse_an_effect_withhold_the_verdict():
     assert analyse(uniform("D-"), uniform("N-")).verdict == "not_enough_evidence"
 
 
+def patterned(reference, finals, families=40):
+    """Family by family, the arm's answers take `finals` in turn."""
+    blank = "-" * len(reference)
+    made = arm([(n, n % 7, reference, blank, blank, finals[n % len(finals)], 60.0) for n in range(families)])
+    return replace(made, items=np.arange(len(made.answers.final)))
+
+
+def test_the_interval_itself_must_survive_the_missing_answers():
+    trial = analyse(patterned("DD", ["NN", "DN", "DN"]), patterned("DD", ["DD", "--", "--", "D-"]))
+    assert (trial.bounds[1] < -0.01, trial.verdict, trial.unmet) == (True, "not_enough_evidence", "unknown")
+
+
+@pytest.mark.parametrize(("search", "assisted", "unmet"), [("DDD", "NNN", "unknown"), ("NNN", "DDD", "trade_off")])
+def test_unresolved_references_count_at_their_worst(search, assisted, unmet):
+    known = analyse(patterned("DDN", ["NDN"]), patterned("DDN", ["DDN"]))
+    trial = analyse(patterned("DDNPPP", ["NDN" + search]), patterned("DDNPPP", ["DDN" + assisted]))
+    assert (known.verdict, trial.verdict, trial.unmet) == ("helps", "not_enough_evidence", unmet)
+
+
+@pytest.mark.parametrize(("final", "unmet"), [("DDDNNN", None), ("DDDDDN", "trade_off"), ("DD---N", "trade_off")])
+def test_a_trial_helps_only_if_the_opposite_error_rose_by_less(final, unmet):
+    assert analyse(patterned("DDNNNN", ["DNNNNN"]), patterned("DDNNNN", [final])).unmet == unmet
+
+
+def test_each_further_trial_of_a_model_needs_a_clearer_result():
+    arms = patterned("D", ["N", "D", "D"]), patterned("D", ["D"])
+    assert [analyse(*arms, attempt=attempt).unmet for attempt in (1, 6)] == [None, "repeated"]
+
+
 def test_a_review_counts_as_a_second_at_least():
     slip, slow = (arm([(0, 0, "D", "-", "-", "D", seconds)]) for seconds in (0.001, 8.0))
     assert analyse(slip, slow).time_ratio.value == close(8)

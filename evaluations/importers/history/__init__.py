@@ -28,6 +28,7 @@ def import_history(load: Load, source: Source) -> None:
     assert source.folder
     records = ReviewRecords(load)
     frozen = FrozenSets(load, source.folder, records.targets)
+    trials = TrialHistory(load, records.targets)
     readers: dict[str, Callable[[list[Row]], None]] = {
         "state": partial(_restore_state, load),
         "question": records.questions,
@@ -46,7 +47,7 @@ def import_history(load: Load, source: Source) -> None:
         "sign_off": partial(restore_sign_offs, load),
         "sample": partial(restore_sample, load),
         "placement": partial(restore_placements, load),
-        **TrialHistory(load).readers(),
+        **trials.readers(),
     }
     for rows in load.chunks(source):
         kinds = defaultdict(list)
@@ -57,6 +58,7 @@ def import_history(load: Load, source: Source) -> None:
                 read(kinds.pop(kind))
         load.insert(PastEntry, ["entry"], [(dict(row.cells),) for others in kinds.values() for row in others])
     frozen.store_items()
+    trials.fix_cases()
     load.superseded_through = Answer.everything.filter(batch=load.batch).aggregate(last=Max("pk", default=0))["last"]
 
 

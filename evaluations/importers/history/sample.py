@@ -11,9 +11,12 @@ from evaluations.stats.strata import STRATA
 def restore_sample(load: Load, rows: list[Row]) -> None:
     for row in rows:
         values = {"question": row.need("question", 100), "scorer": row.need("scorer")}
+        version = row.read("dropped_at_version", cells.integer)
+        if not 0 <= (version or 0) < 2**31:
+            row.refuse("dropped_at_version", f"{version} is out of range")
         if row.sound:
             with batches.writing(load.batch):
-                Sample.objects.update_or_create(study=load.study, defaults=values)
+                Sample.everything.update_or_create(study=load.study, defaults={**values, "dropped_at_version": version})
 
 
 def restore_placements(load: Load, rows: list[Row]) -> None:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Annotated, Any, Literal
 
+from django.db.models import Exists, OuterRef, Subquery
 from pydantic import BaseModel, Field
 
+from evaluations.corpus import batches
+from evaluations.corpus.trial_cases import finish_trial, has_every_answer
 from evaluations.formats import cells
 from evaluations.importers.load import Load
 from evaluations.importers.rows import KEY_LENGTH, Row
-from evaluations.importers.targets import Targets, read_label
-from evaluations.models import Lookup, Trial, TrialItem, TrialSeat
+from evaluations.importers.targets import Target, read_label
+from evaluations.models import Case, Lookup, Trial, TrialItem, TrialSeat
 from evaluations.schemes.validation import Text
 
 Whole = Annotated[int, Field(ge=0, lt=2**31)]
@@ -28,6 +31,7 @@ class _Plan(BaseModel):
     seed: Whole
     simulated: bool
     left_out: Whole
+    withdrawn_questions: list[Key] = []
 
 
 class _Frozen(BaseModel):
@@ -38,6 +42,9 @@ class _Frozen(BaseModel):
 
 
 class _Seat(BaseModel):
+    family: Text = ""
+    unreadable: bool = False
+    withdrawn: bool = False
     arm: TrialSeat.Arm
     state: TrialSeat.State
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
@@ -51,8 +58,9 @@ class _Lookup(BaseModel):
 
 
 class TrialHistory:
-    def __init__(self, load: Load) -> None:
+    def __init__(self, load: Load, targets: Callable[[list[Row]], list[tuple[Target, list[list[int]]]]]) -> None:
         self.load = load
+        self._targets = targets
         self._trials: dict[int, int] = {}
         self._seats: dict[tuple[int | None, ...], int] = {}
         self._given: set[Hashable] = set()
@@ -63,15 +71,17 @@ class TrialHistory:
     def trials(self, rows: list[Row]) -> None:
         for row in rows:
             plan, started = _read(row, _Plan), self.load.moment(row)
-            ended = row.read("ended_at", cells.moment)
+            times = {"started_at": started} | {
+                name: row.read(name, cells.moment) for name in ("finished_at", "ended_at")
+            }
             if plan and self._is_new(row, "trial", plan["number"]):
-                self.load.insert(Trial, (*plan, "started_at", "ended_at"), [(*plan.values(), started, ended)])
+                self.load.insert(Trial, (*plan, *times), [(*plan.values(), *times.values())])
                 [self._trials[plan["number"]]] = self.load.newest_ids(Trial, 1)
 
     def items(self, rows: list[Row]) -> None:
-        targets, new = Targets(self.load, rows), []
-        for row in rows:
-            trial, target, frozen = self._trial(row), targets.find(row), _read(row, _Frozen)
+        new = []
+        for row, (target, _) in zip(rows, self._targets(rows), strict=True):
+            trial, frozen = self._trial(row), _read(row, _Frozen)
             labels = [
                 row.read(column, partial(read_label, target.scheme)) or "" if target.scheme and row.has(column) else ""
                 for column in ("reference", "suggestion")
@@ -97,6 +107,17 @@ class TrialHistory:
             if (lookup := _read(row, _Lookup)) and row.sound:
                 new.append((self._seats[key], at, *lookup.values()))
         self.load.insert(Lookup, ("seat", "at", *_Lookup.model_fields), new)
+
+    def fix_cases(self) -> None:
+        """Seats that name no family take their cases as the export has them. Call it after the last entry."""
+        case = Case.everything.filter(pk=OuterRef("case"))
+        for trial in Trial.everything.filter(pk__in=self._trials.values()):
+            with batches.writing(self.load.batch):
+                lacked_families = TrialSeat.everything.filter(trial=trial, family="").update(
+                    family=Subquery(case.values("family")), unreadable=Exists(case.filter(document__failure__gt=""))
+                )
+                if trial.ended_at or (lacked_families and has_every_answer(trial)):
+                    finish_trial(trial, trial.ended_at or self.load.batch.created_at)
 
     def _seat_keys(self, rows: list[Row]) -> list[tuple[int | None, ...]]:
         cases = zip(rows, self.load.case_ids(rows), strict=True)

@@ -6,6 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
+from evaluations.corpus.selection import is_skewed_by_sample, skewing_sample
 from evaluations.models import Placement, Prediction, Sample
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.probes import probe_results
@@ -65,14 +66,14 @@ def compute(basis: Basis, report: Json) -> None:
     rows, report["scorers"] = basis.rows, {}
     scopes = [scope for scope in question_scopes(rows) if is_pass_fail(scope.scheme) and _runs(rows, scope)]
     if scopes:
-        sample = Sample.objects.filter(study=rows.study).first()
+        sample = skewing_sample(rows.study)
         placed = read_placed(rows, sample)
         report["scorers"] = {scope.key: _section(basis, audited(basis, placed, scope), sample) for scope in scopes}
 
 
 def needs_weights(rows: Rows) -> Mask:
     """The items on which a plain score would mislead, because a sample favours the outputs that scorers dispute."""
-    sampled = Sample.objects.filter(study=rows.study).exists()
+    sampled = is_skewed_by_sample(rows.study)
     return np.array([sampled and is_pass_fail(each.scheme) for each in rows.questions], bool)[rows.items.question]
 
 
@@ -154,6 +155,7 @@ def _sample(audit: Audited, sample: Sample) -> Json:
         )
     return {
         "scorer": sample.scorer,
+        "dropped": sample.dropped_at_version is not None,
         "drawn": int(outputs.sampled.sum()),
         "picked": int(np.sum(audit.placed.picked[audit.place] & ~outputs.sampled)),
         "newer": int(np.sum(~audit.framed)),

@@ -3,10 +3,11 @@
 from collections import Counter
 
 import numpy as np
+from django.db.models import Min
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.predictions import suggesting_run
-from evaluations.models import Answer, Case, Origin, Reviewer, Trial, TrialSeat
+from evaluations.models import Answer, Case, Exposure, Origin, Reviewer, Snapshot, Trial, TrialSeat
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.workflow import suggested, visits
 from evaluations.reports.reading.columns import integers, positions
@@ -16,7 +17,7 @@ from evaluations.reports.wording import verdict_sentence
 from evaluations.schemes import questions
 from evaluations.stats.codes import ABSTAIN, NONE, UNREADABLE
 from evaluations.studies.consistency import consistent_view
-from evaluations.trials.analysis import Judged, Sitting, figures
+from evaluations.trials.analysis import Judged, Sitting, figures, misled_answers
 from evaluations.trials.drawing import QUESTION_TYPES
 from evaluations.trials.progress import find_trial, trials_of
 from evaluations.trials.results import results
@@ -72,16 +73,39 @@ def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
     origins = Counter(ORIGINS[code] for code in reference.origin[items[reference.label[items] >= 0]])
     met = Counter((reviewer, family) for _, reviewer, family in {(row.arm, row.reviewer, row.family) for row in judged})
     run = suggesting_run(rows.study)
-    return figures(judged, sittings, "missed_evidence") | {
+    return figures(judged, sittings, "missed_evidence", planned=_at_first_look(basis, judged)) | {
         "reference": reference.source,
         "model": run and run.model,
         "model_run": run and run.run,
         "simulated": any((answers.origin != ORIGINS.index(Origin.HUMAN)).any() for answers in arms.values()),
-        "provisional": False,
+        "misled": misled_answers(judged),
         "origin": dict(sorted(origins.items())),
         "met_twice": sum(times > 1 for times in met.values()),
         "own_reference": reference.from_answers and any(row.first for row in judged),
     }, judged
+
+
+def _at_first_look(basis: Basis, judged: list[Judged]) -> list[Judged] | None:
+    """The rows without the answers and rulings that came after the results could be seen; None if none did."""
+    study = basis.rows.study
+    answers = Answer.objects.filter(study=study, stage__in=TrialSeat.Arm.values)
+    arrived = max(first for _, first in answers.order_by().values_list("stage").annotate(Min("at")))
+    unblindings = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED)
+    # Only an export's own record of a look can be older than the import that brought the answers.
+    imported = answers.aggregate(first=Min("batch__created_at"))["first"] or arrived
+    looks = (
+        unblindings.filter(at__gt=arrived).exclude(batch=None, at__lt=imported),
+        Snapshot.objects.filter(study=study, at__gt=max(arrived, imported)),
+    )
+    look = min(filter(None, (each.aggregate(first=Min("at"))["first"] for each in looks)), default=None)
+    late = set(answers.filter(at__gt=look).values_list("item", "reviewer__name", "stage")) if look else set()
+    ruled = set(basis.rows.items.id[basis.reference.rulings.get("after_unblinding", [])].tolist())
+    early = [
+        row._replace(reference="") if row.item in ruled else row
+        for row in judged
+        if (row.item, row.reviewer, row.arm) not in late
+    ]
+    return None if early == judged else early
 
 
 def _judged(basis: Basis, arm: str, answers: Answers, keys: dict[int, str]) -> list[Judged]:

@@ -29,7 +29,10 @@ def headline(report: Json) -> str | None:
 
 def findings(report: Json) -> Iterator[Finding]:
     if any(section["sample"] and len(section["tools"]) > 1 for section in _sections(report)):
-        step = "Compare the corrected pass rates. For a winner, review every output in a study without a sample."
+        dropped = any(section["sample"] and section["sample"]["dropped"] for section in _sections(report))
+        step = (
+            f"Compare the corrected pass rates. For a winner, {'drop the sample and ' * (not dropped)}review the rest."
+        )
         yield Finding("no_winner", "caution", f"No winner: {ONLY_A_SAMPLE}.", step)
     for section in _sections(report):
         if sample := section["sample"]:
@@ -55,12 +58,16 @@ def _about_the_sample(section: Json, sample: Json) -> Iterator[Finding]:
         "which scorers disagree. Only the audit of scorers weights them back to all outputs.",
         "Read support and agreement elsewhere in this report as facts about the reviewed outputs alone.",
     )
+    if sample["dropped"]:
+        text = "The sample was dropped. Until the rest is reviewed, estimates still rest on the drawn outputs alone."
+        yield Finding("sample_dropped", "note", text, "Review the outputs that it passed over.")
     if section["unresolved"]:
         text = f"{count(section['unresolved'], 'sampled output')} without a verdict widen every interval of the audit."
         yield Finding("sample_unfinished", "caution", text, "Finish the review and settle its disagreements.")
     if sample["newer"]:
         text = f"The audit leaves out {count(sample['newer'], 'output')} that came after the last draw."
-        yield Finding("outputs_after_sample", "caution", text, "Top up the sample.")
+        step = "Finish the review." if sample["dropped"] else "Top up the sample."
+        yield Finding("outputs_after_sample", "caution", text, step)
 
 
 def _about_the_order(section: Json, scorer: Json) -> Iterator[Finding]:

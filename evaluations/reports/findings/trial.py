@@ -8,6 +8,13 @@ from evaluations.reports.wording import MEASURES, count, percent, points
 from evaluations.stats.trial import MARGIN
 
 VERDICTS = {"helps": "Helps", "harms": "Harms", "not_enough_evidence": "Not enough evidence"}
+UNMET = {
+    "unfinished": "Only a finished trial has a verdict.",
+    "unknown": "The answers that are missing, or the references that are not settled, could undo that.",
+    "repeated": "This model has had earlier trials, so a verdict needs a clearer result than that.",
+    "trade_off": "But the opposite error rose by more than that, with any missing answers at their worst.",
+    "changed": "That does not hold without the changes that were made once the results could be seen.",
+}
 
 
 def change(difference: Json) -> str:
@@ -35,8 +42,9 @@ def grounds(trial: Json) -> str:
         return said
     if difference["low"] is None:
         return f"{said} {difference['reason']}"
-    if difference["low"] > MARGIN or difference["high"] < -MARGIN:
-        return f"{said} The answers that are missing could undo that."
+    clear = difference["low"] > MARGIN or difference["high"] < -MARGIN
+    if (unmet := trial.get("unmet", "unknown" if clear else None)) in UNMET:
+        return f"{said} {UNMET[unmet]}"
     return f"{said} A verdict needs the whole interval to be more than one point from zero."
 
 
@@ -71,8 +79,8 @@ def cautions(trial: Json) -> Iterator[Finding]:
         text = "The trial's reviewers were simulated, so it says nothing about people."
         yield Finding("trial_simulated", "caution", text, "Run it with people before you decide.")
     if trial["provisional"]:
-        text = "The trial is not complete, and each early look raises the chance of a false verdict."
-        yield Finding("trial_provisional", "caution", text, "Wait for every planned answer.")
+        text = "The trial is not finished, so its figures may still change."
+        yield Finding("trial_provisional", "caution", text, "Wait for every planned answer, or end the trial.")
     if any(trial["missing"].values()):
         text = "The trial lacks {search:,} answers in the search arm and {assisted:,} in the assisted arm."
         if trial["bounds"]:
@@ -85,7 +93,7 @@ def cautions(trial: Json) -> Iterator[Finding]:
         text = f"In the trial, {count(moved, 'review')} went to another reviewer, within the same arm."
         yield Finding("trial_reassigned", "note", text, "Check that one arm did not drive reviewers away.")
     false = trial["difference"]["false_evidence" if trial["primary"] == "missed_evidence" else "missed_evidence"]
-    if false["low"] is not None and false["low"] > MARGIN:
+    if trial.get("unmet") == "trade_off" or (false["low"] is not None and false["low"] > MARGIN):
         text = f"Suggestions made the other kind of error more common. {beside(trial)}"
         yield Finding("trial_trade_off", "serious", text, "Weigh the two errors before you decide.")
     if set(trial["origin"]) - {"human"}:
