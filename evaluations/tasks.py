@@ -7,6 +7,7 @@ from django.db import connection
 
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, runner
+from evaluations.studies.backlog import resume_changes
 from reviewapp.celery import app
 
 # For each function, so that long imports never keep a short count waiting.
@@ -38,5 +39,6 @@ def sweep() -> None:
             queue.announce(job)
         queue.prune()
         sweep_imports()
+        resume_changes()
     finally:
         connection.close()

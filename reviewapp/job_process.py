@@ -14,6 +14,7 @@ from contextlib import suppress
 
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, threads
+from evaluations.studies.backlog import resume_changes
 
 CHILD = "import django; django.setup(); from reviewapp.job_process import work; work()"
 RESTART_SECONDS = 2
@@ -46,7 +47,7 @@ def _supervise() -> None:
 
 def work() -> None:
     # At normal priority: a job that is starved while it writes would hold up every reviewer.
-    threads.start(sweep_imports)
+    threads.start(sweep_imports, resume_changes)
     for _ in sys.stdin:
         queue.wake.set()
     # Unfinished jobs run again once their leases end.

@@ -163,6 +163,7 @@ class SetComparison(BaseModel):
     new: str
     result: Differences | None = Field(description="Null until its job has finished.")
     error: str
+    fresh: bool = Field(description="Whether `result` is of the study as it is now.")
 
 
 class CrossSplit(Figures):

@@ -17,8 +17,10 @@ from evaluations.api.paging import Numbered, Page, numbered, page_number
 from evaluations.api.routing import as_admin, caller, described, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.layout import progress
+from evaluations.models import Reviewer, Snapshot
 from evaluations.reports import downloads, opening, snapshots
 from evaluations.reports.overview import results
+from evaluations.reports.pruning import keep_snapshot
 from evaluations.reports.refreshing import latest_report
 from evaluations.schemes.validation import Text
 
@@ -75,9 +77,9 @@ def list_reports(request: Request, slug: str) -> Response:
 
 @described({200: Report})
 def get_stored_report(request: Request, slug: str, number: int) -> Response:
-    """A report as it was computed."""
+    """A report as it was computed. From then on it is never pruned."""
     admin = as_admin(request, slug)
-    stored = snapshots.numbered_snapshot(admin, number)
+    stored = _kept(admin, number)
     return Response(Computing(fresh=snapshots.is_fresh(stored, admin.study)).model_dump() | stored.report)
 
 
@@ -93,7 +95,7 @@ def download_report(request: Request, slug: str, number: int, kind: str) -> File
 def list_report_rows(request: Request, slug: str, number: int) -> Response:
     """The rows behind a count. The query string is any `rows` value in the report, with further conditions."""
     admin = as_admin(request, slug)
-    stored = snapshots.numbered_snapshot(admin, number)
+    stored = _kept(admin, number)
     rows = opening.list_rows(admin, stored, dict(request.query_params.lists()))
     return Response(
         RowPage(**vars(numbered(request, rows.results, rows.count, rows.pages)), conditions=rows.conditions)
@@ -104,7 +106,14 @@ def list_report_rows(request: Request, slug: str, number: int) -> Response:
 def get_report_row(request: Request, slug: str, number: int, item: UUID) -> Response:
     """One row, with its document, answers, rulings and predictions."""
     admin = as_admin(request, slug)
-    return Response(opening.open_row(admin, snapshots.numbered_snapshot(admin, number), item))
+    return Response(opening.open_row(admin, _kept(admin, number), item))
+
+
+def _kept(admin: Reviewer, number: int) -> Snapshot:
+    """A program that has opened a report by its number may come back to it."""
+    stored = snapshots.numbered_snapshot(admin, number)
+    keep_snapshot(stored)
+    return stored
 
 
 urlpatterns = [

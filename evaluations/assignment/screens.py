@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations
+from math import comb
 from typing import NamedTuple
 
 from evaluations.assignment.grouping import Grouper, Screen, Slot
@@ -59,9 +60,13 @@ class Screens:
 
     def outlines(self, case_id: int, asked: Collection[Asked], covered: Collection[int]) -> list[Outline]:
         """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
-        waiting = [item for item in asked if item.pk not in covered and item.other is None]
+        # By output, and under None those about the case.
+        waiting: dict[int | None, list[Asked]] = defaultdict(list)
+        for item in asked:
+            if item.pk not in covered and item.other is None:
+                waiting[item.output].append(item)
         if case_id not in self._of:
-            own = [item.pk for item in waiting if item.output is None]
+            own = [item.pk for item in waiting[None]]
             return [Outline(own, [], [])] if own else []
         compared = {
             (item.question, pk)
@@ -72,8 +77,7 @@ class Screens:
         outlines, paired = [], set()
         for screen in self._of[case_id]:
             tools = {pk: tool for slot in screen for pk, tool in slot.tools.items()}
-            items = [item for item in waiting if item.output is None or item.output in tools]
-            waiting = [item for item in waiting if not (item.output is None or item.output in tools)]
+            items = sorted(item for output in (None, *tools) for item in waiting.pop(output, ()))
             pairs = [
                 pair
                 for pair in self._pairs(case_id, tools)
@@ -85,6 +89,11 @@ class Screens:
             if items or pairs:
                 outlines.append(Outline([item.pk for item in items], pairs, slots))
         return outlines
+
+    def count_pairs(self, case_id: int) -> int:
+        """At most how many items compare this case's outputs."""
+        shown = (sum(len(slot.tools) for slot in screen) for screen in self._of.get(case_id, ()))
+        return len(self._preferences) and len(self._preferences) * sum(comb(count, 2) for count in shown)
 
     def _pairs(self, case_id: int, tools: dict[int, str]) -> Iterator[Pair]:
         for question in self._preferences:

@@ -12,15 +12,17 @@ from evaluations.audits.running import audit_again
 from evaluations.audits.training import forget_training, trained_on_splits
 from evaluations.blinding import sight
 from evaluations.corpus.batches import require_no_import
-from evaluations.corpus.chunks import chunks
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import steps
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Case, Reviewer, Study
 from evaluations.schemes.validation import Strict
 from evaluations.stats.splits import deal_splits
+from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.turns import turn
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 NAMES = ("train", "dev", "test")
@@ -91,28 +93,45 @@ def propose(admin: Reviewer, recipe: Recipe) -> Proposal:
 def save_splits(admin: Reviewer, recipe: Recipe, token: str | None = None) -> Support:
     sight.require_unblinded(admin)
     study = admin.study
+    with caught_up(study):
+        return _save_splits(admin, recipe, token)
+
+
+def set_splits(study: Study, splits: dict[str, list[int]]) -> None:
+    """Put these cases, by their ids, in these splits."""
+    for split, case_ids in splits.items():
+        for step in steps(case_ids):
+            with turn(study):
+                Case.everything.filter(pk__in=among(step)).update(split=split)
+    audit_again(study)
+
+
+def _save_splits(admin: Reviewer, recipe: Recipe, token: str | None) -> Support:
+    study = admin.study
+    newest = _newest_case(study)
     proposal, dealt = _proposal(study, recipe)
     changed = Conflict("Cases, families or labels have changed since that proposal. Look at the new one, then save.")
     if token not in (None, proposal.token):
         raise changed
-    by_split = defaultdict(list)
-    for family, split in dealt.items():
-        by_split[split].append(family)
+    moves = defaultdict(list)
+    for pk, family, split in Case.with_exercises.filter(study=study).values_list("pk", "family", "split"):
+        if dealt.get(family, split) != split:
+            moves[dealt[family]].append(pk)
     with turn(study):
         require_no_import(study)
         if sealed_splits(study):
             raise Conflict("A split is sealed, and new splits would move its cases out. Lift the seal first.")
-        if set(Case.objects.filter(study=study).values_list("family", flat=True)) != dealt.keys():
+        if _newest_case(study) != newest:
             raise changed
-        for split, families in by_split.items():
-            for chunk in chunks(families):
-                Case.everything.filter(study=study, family__in=chunk).update(split=split)
+        apply_later(study, set_splits, sum(map(len, moves.values())), splits=moves)
         if proposal.moved:
             forget_training(study, splits_changed=True)
         record(study, admin, "splits made", **recipe.model_dump())
-        mark_changed(study)
-        audit_again(study)
     return proposal.support
+
+
+def _newest_case(study: Study) -> int | None:
+    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """Long lists of ids are worked through in pieces, to bound a query's size and a transaction's length."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from typing import TypeVar
@@ -21,11 +21,19 @@ def chunks(values: Iterable[T], size: int = 1_000) -> Iterator[list[T]]:
         yield chunk
 
 
-def steps(values: Iterable[T]) -> Iterator[list[T]]:
-    """Chunks for one write transaction each."""
+def steps(values: Iterable[T], items_in: Callable[[T], int] | None = None) -> Iterator[list[T]]:
+    """Chunks for one write transaction each. A value is one item unless `items_in` says that it stands for more."""
     remaining = iter(values)
-    while chunk := list(islice(remaining, step_size())):
+    while chunk := list(islice(remaining, step_size()) if items_in is None else _take(remaining, items_in)):
         yield chunk
+
+
+def _take(values: Iterator[T], items_in: Callable[[T], int]) -> Iterator[T]:
+    room = step_size()
+    for value in values:
+        yield value
+        if (room := room - max(items_in(value), 1)) <= 0:
+            return
 
 
 def step_size() -> int:

@@ -1,14 +1,16 @@
 """Which items a case has."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
 from evaluations.corpus.bulk import among, insert
-from evaluations.models import Batch, Item, Output, Study
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Batch, Case, Item, Output, Study
 from evaluations.schemes.questions import Preference, Scheme
 from evaluations.schemes.status import standing
+from evaluations.studies.backlog import MOST_ITEMS_IN_A_REQUEST
 from evaluations.studies.questions import current_questions
 
 # An item's output and its field.
@@ -44,6 +46,31 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     ]
     columns = ("case", "question", "output", "field", "status")
     insert(Item, columns, rows, study=study.pk, batch=batch and batch.pk)
+
+
+def item_counter(study: Study, case_ids: Collection[int]) -> Callable[[int], int]:
+    """A function that gives about how many items one of these cases has, or will have. It is for sizing steps."""
+    own, each = _items_asked(study)
+    outputs: dict[int, int] = {}
+    for chunk in chunks(case_ids, 10_000):
+        outputs.update(Output.everything.filter(case__in=among(chunk)).values_list("case").annotate(Count("pk")))
+    return lambda case_id: own + each * outputs.get(case_id, 0)
+
+
+def count_items(study: Study, cases: QuerySet[Case]) -> int:
+    """About how many items these cases have, or will have. To stay quick, it stops far past a request's share."""
+    own, each = _items_asked(study)
+    most = 10 * MOST_ITEMS_IN_A_REQUEST + 10
+    some = cases.values("pk")[:most]
+    return own * some.count() + each * Output.everything.filter(case__in=some)[:most].count()
+
+
+def _items_asked(study: Study) -> tuple[int, int]:
+    """Of a case and of an output. Either is read even where nothing is asked of it, and so counts as one."""
+    schemes = [question.scheme for question in current_questions(study)]
+    own = sum(scheme.about == "case" for scheme in schemes)
+    each = sum(len(scheme.fields or [""]) for scheme in schemes if scheme.about != "case")
+    return max(own, 1), max(each, 1)
 
 
 def _targets(scheme: Scheme, outputs: dict[int, bool]) -> Iterator[Target]:

@@ -17,10 +17,12 @@ from evaluations.models import Reviewer, SignOff, Snapshot, Study
 from evaluations.reports import downloads
 from evaluations.reports.display.html import file_context
 from evaluations.reports.findings.scorers import ONLY_A_SAMPLE
+from evaluations.reports.pruning import keep_snapshot
 from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import is_fresh, numbered_snapshot
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -56,7 +58,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
         decision = decision_in(snapshot)
         if snapshot.opening_id:
             raise Invalid("A report on sealed splits cannot be signed, since every admin could then read it.")
-        if not is_fresh(snapshot, study):
+        if not is_fresh(snapshot, study) or is_half_applied(study):
             raise Conflict(f"The study has changed since report {snapshot.number}. Read the new one, then sign.")
         if problems := _problems(signature, decision["tools"]):
             raise Invalid(problems)
@@ -66,6 +68,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
             "reviewer": admin,
             "report_sha256": sha256(snapshot.text.encode()).hexdigest(),
         }
+        keep_snapshot(snapshot)
         last = signed(admin).first()
         if last and all(getattr(last, name) == value for name, value in said.items()):
             return last

@@ -1,65 +1,95 @@
-"""Bringing items, statuses and tasks in line with an edit: at once in a small study, and by a job in a large one."""
+"""Brings items, statuses and tasks in line with an edit, and lets readers wait until that is done."""
 
-from enum import StrEnum
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.assignment.planning import plan
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, steps
-from evaluations.corpus.items import add_missing_items
+from evaluations.corpus.items import add_missing_items, count_items, item_counter
 from evaluations.corpus.standing import refresh
-from evaluations.jobs.queue import dotted_path, enqueue
-from evaluations.models import Case, Item, Job, Study, Task
-from evaluations.studies.turns import mark_changed, turn
-
-# More would hold the study's turn long enough for reviewers to notice.
-MOST_CASES_AT_ONCE = 300
-
-
-class Stale(StrEnum):
-    ITEMS = "items"
-    STATUSES = "statuses"
+from evaluations.importers.recovery import wait_until_settled
+from evaluations.models import Case, Item, Study, Task
+from evaluations.studies.backlog import apply_later, catch_up, is_half_applied
+from evaluations.studies.consistency import consistent_view
+from evaluations.studies.turns import turn
 
 
-def catch_up(study: Study, stale: Stale, cases: QuerySet[Case] | None = None) -> None:
-    """For these cases, or else all. Call it within the edit's turn, so that a job is stored with the edit."""
-    mark_changed(study)
-    cases = _all_cases(study) if cases is None else cases
-    case_ids = list(cases.values_list("pk", flat=True)[: MOST_CASES_AT_ONCE + 1])
-    if len(case_ids) <= MOST_CASES_AT_ONCE:
-        _catch_up(study, stale, case_ids)
-        return
-    if stale == Stale.ITEMS:
-        # Until the job reaches them, these could be dealt with nothing to ask. It reopens those that still have some.
-        asked = Item.everything.filter(case=OuterRef("case"), retired=False)
-        emptied = ~Exists(asked) | (~Q(slots=[]) & ~Exists(asked.exclude(output=None)))
-        Task.objects.filter(emptied, study=study, closed=False).update(closed=True, vacant=False)
-    enqueue(catch_up_job, study, stale)
+def follow_questions(study: Study, retiring: bool = False) -> None:
+    """Have items and tasks follow the current questions. Call it within the edit's turn."""
+    items = count_items(study, _cases(study))
+    if retiring:
+        apply_later(study, retire_old_items, items // 10, hold_dealing=True)
+    apply_later(study, add_items, items)
 
 
-def is_catching_up(study: Study) -> bool:
-    return Job.objects.filter(study=study, function=dotted_path(catch_up_job), finished_at=None).exists()
+def follow_rules(study: Study) -> None:
+    """Have statuses and seats follow a change in whose answers count, or how. Call it within the edit's turn."""
+    apply_later(study, recompute_statuses, count_items(study, _cases(study)))
 
 
-def catch_up_job(job: Job) -> None:
-    assert job.study
-    _catch_up(job.study, Stale(job.key), list(_all_cases(job.study).values_list("pk", flat=True)))
+def retire_old_items(study: Study) -> None:
+    """Retire the items of questions that are no longer asked."""
+    for step in case_steps(study, _cases(study)):
+        with turn(study):
+            old = Item.everything.filter(case__in=among(step), retired=False, question__current=False)
+            if old.update(retired=True, queue=""):
+                close_empty_tasks(step)
 
 
-def _all_cases(study: Study) -> QuerySet[Case]:
+def add_items(study: Study, document: int | None = None) -> None:
+    """Give every case, or those with this document, the items and tasks that it lacks."""
+    cases = _cases(study) if document is None else _cases(study).filter(document=document)
+    _update(study, cases, add_missing_items)
+
+
+def recompute_statuses(study: Study) -> None:
+    _update(study, _cases(study), _recompute)
+
+
+def close_empty_tasks(case_ids: list[int]) -> None:
+    """Keep these cases from being dealt with nothing to ask. Planning reopens the tasks that still have something."""
+    asked = Item.everything.filter(case=OuterRef("case"), retired=False)
+    emptied = ~Exists(asked) | (~Q(slots=[]) & ~Exists(asked.exclude(output=None)))
+    Task.objects.filter(emptied, case__in=among(case_ids), closed=False).update(closed=True, vacant=False)
+
+
+def case_steps(study: Study, cases: QuerySet[Case]) -> Iterator[list[int]]:
+    """These cases' ids, in chunks for one turn each."""
+    case_ids = list(cases.order_by("pk").values_list("pk", flat=True))
+    return steps(case_ids, item_counter(study, case_ids))
+
+
+def wait_until_applied(study: Study, on_wait: Callable[[], object] = lambda: None) -> None:
+    wait_until_settled(study, on_wait)
+    catch_up(study)
+
+
+@contextmanager
+def settled_view(study: Study, on_wait: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """A consistent view in which nothing is half applied. It waits for that, so never enter it within a request."""
+    while True:
+        wait_until_applied(study, on_wait)
+        with consistent_view():
+            if not is_half_applied(study):
+                yield
+                return
+
+
+def _cases(study: Study) -> QuerySet[Case]:
     return Case.with_exercises.filter(study=study)
 
 
-def _catch_up(study: Study, stale: Stale, case_ids: list[int]) -> None:
-    """In short turns, each of which can be repeated."""
-    for step in steps(case_ids):
+def _update(study: Study, cases: QuerySet[Case], prepare: Callable[[Study, list[int]], None]) -> None:
+    for step in case_steps(study, cases):
         with turn(study):
-            if stale == Stale.ITEMS:
-                add_missing_items(study, step)
-            else:
-                live = Item.with_exercises.filter(case__in=among(step), retired=False)
-                for item_ids in chunks(live.values_list("pk", flat=True)):
-                    refresh(study, item_ids)
-    plan(study, case_ids)
-    mark_changed(study)
+            prepare(study, step)
+    plan(study, cases.values_list("pk", flat=True))
+
+
+def _recompute(study: Study, case_ids: list[int]) -> None:
+    live = Item.with_exercises.filter(case__in=among(case_ids), retired=False)
+    for item_ids in chunks(live.values_list("pk", flat=True)):
+        refresh(study, item_ids)

@@ -13,13 +13,16 @@ from django.db.models import Q
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
-from evaluations.editing.catching_up import Stale, catch_up
+from evaluations.corpus.bulk import among
+from evaluations.corpus.items import count_items
+from evaluations.editing.catching_up import add_items, case_steps, close_empty_tasks
 from evaluations.editing.questions import require_editable
 from evaluations.editing.verdicts import outdate_probes_of_cases
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
-from evaluations.models import Case, Document, Item, Passage, Reviewer, Role
+from evaluations.models import Case, Document, Item, Passage, Reviewer, Role, Study
 from evaluations.review.turns import require_not_closed
+from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -77,7 +80,7 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
         place = f"documents/{study.pk}/{uuid4().hex}/{read.original}"
         stored = default_storage.save(place, File(copy)) if read.original else ""
     try:
-        with turn(study):
+        with caught_up(study), turn(study):
             require_editable(admin)
             require_not_closed(study)
             case.refresh_from_db(fields=["document"])
@@ -91,19 +94,25 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
                 unreadable_pages=read.unreadable_pages,
                 original=stored,
             )
-            _move_cases(admin, case.document, new)
+            items = count_items(study, Case.with_exercises.filter(document=case.document))
+            apply_later(study, move_cases, items // 10, hold_dealing=True, old=case.document_id, new=new.pk)
+            apply_later(study, add_items, items, document=new.pk)
             record(study, admin, "document replaced", case=str(case.uid))
     except BaseException:
-        if stored:
+        if stored and not Document.everything.filter(study=study, original=stored).exists():
             default_storage.delete(stored)
         raise
 
 
-def _move_cases(admin: Reviewer, old: Document, new: Document) -> None:
-    cases = Case.everything.filter(document=old)
-    Item.everything.filter(case__in=cases, former_document=None).update(retired=True, queue="", former_document=old)
-    # A retriever's offsets are into the old text.
-    Passage.everything.filter(case__in=cases).delete()
-    outdate_probes_of_cases(cases)
-    cases.update(document=new)
-    catch_up(admin.study, Stale.ITEMS, Case.with_exercises.filter(document=new))
+def move_cases(study: Study, old: int, new: int) -> None:
+    """Give the cases of one document another, and retire their items."""
+    for step in case_steps(study, Case.everything.filter(document=old)):
+        with turn(study):
+            cases = Case.everything.filter(pk__in=among(step))
+            items = Item.everything.filter(case__in=among(step), former_document=None)
+            items.update(retired=True, queue="", former_document=old)
+            # A retriever's offsets are into the old text.
+            Passage.everything.filter(case__in=among(step)).delete()
+            outdate_probes_of_cases(cases)
+            cases.update(document=new)
+            close_empty_tasks(step)

@@ -4,7 +4,7 @@ from typing import Any
 
 from evaluations.access.scope import require
 from evaluations.blinding import sight
-from evaluations.editing.catching_up import Stale, catch_up
+from evaluations.editing.catching_up import follow_rules
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Invalid, Problem
 from evaluations.models import ModelRun, Reviewer, Role
@@ -48,7 +48,7 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
-            catch_up(study, Stale.STATUSES)
+            follow_rules(study)
         if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
             mark_changed(study)
             record(study, admin, "protocol changed", settings=changed)

@@ -2,10 +2,10 @@
 
 from evaluations.access.scope import require
 from evaluations.corpus.batches import is_importing
-from evaluations.editing.catching_up import Stale, catch_up
-from evaluations.editing.verdicts import outdate_passes, outdate_probes_of_question
+from evaluations.editing.catching_up import follow_questions, follow_rules
+from evaluations.editing.verdicts import follow_passes, outdate_probes_of_question
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Item, Question, Reviewer, Role, Study
+from evaluations.models import Answer, Question, Reviewer, Role, Study
 from evaluations.schemes.questions import Choice, Scale, Scheme
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
@@ -16,7 +16,7 @@ def add_question(admin: Reviewer, scheme: Scheme) -> None:
     with turn(admin.study):
         require_editable(admin)
         store_question(admin.study, scheme)
-        catch_up(admin.study, Stale.ITEMS)
+        follow_questions(admin.study)
         record(admin.study, admin, "question added", question=scheme.key)
 
 
@@ -33,14 +33,14 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
         if new_meaning or not scheme.means_the_same_as(question.scheme):
             _retire(question)
             question = store_question(study, scheme, question.position)
-            catch_up(study, Stale.ITEMS)
+            follow_questions(study, retiring=True)
         else:
             check_one_primary(scheme, current_questions(study))
             Question.objects.filter(pk=question.pk).update(definition=scheme.definition())
             if isinstance(scheme, Scale) and scheme.tolerance != question.definition.get("tolerance"):
-                catch_up(study, Stale.STATUSES)
+                follow_rules(study)
             if isinstance(scheme, Choice) and set(scheme.passing) != set(question.definition.get("pass", ())):
-                outdate_passes(question)
+                follow_passes(study, question)
         mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
         return current_question(study, scheme.key)
@@ -64,12 +64,14 @@ def remove_question(admin: Reviewer, key: str) -> None:
     with turn(admin.study):
         require_editable(admin)
         _retire(current_question(admin.study, key))
-        catch_up(admin.study, Stale.ITEMS)
+        follow_questions(admin.study, retiring=True)
         record(admin.study, admin, "question removed", question=key)
 
 
 def has_answers(study: Study, key: str) -> bool:
-    return Answer.objects.filter(study=study, item__question__key=key, item__retired=False).exists()
+    return Answer.objects.filter(
+        study=study, item__question__key=key, item__question__current=True, item__retired=False
+    ).exists()
 
 
 def require_editable(admin: Reviewer) -> None:
@@ -86,5 +88,4 @@ def current_question(study: Study, key: str) -> Question:
 
 def _retire(question: Question) -> None:
     Question.objects.filter(pk=question.pk).update(current=False)
-    Item.everything.filter(question=question).update(retired=True, queue="")
     outdate_probes_of_question(question)

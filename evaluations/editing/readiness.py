@@ -9,9 +9,9 @@ from django.db.models.functions import Length
 
 from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
-from evaluations.editing.catching_up import is_catching_up
 from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.questions import Preference
+from evaluations.studies.backlog import is_catching_up
 from evaluations.studies.questions import current_questions
 
 # The estimate's assumptions, which the page states.

@@ -5,15 +5,30 @@ from typing import Any
 from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Concat
 
-from evaluations.models import Case, Prediction, ProbeVerdict, Question, Scorer
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import steps
+from evaluations.corpus.items import count_items
+from evaluations.models import Case, Prediction, ProbeVerdict, Question, Scorer, Study
+from evaluations.studies.backlog import apply_later
+from evaluations.studies.turns import turn
 
 
-def outdate_passes(question: Question) -> None:
+def follow_passes(study: Study, question: Question) -> None:
+    """Call it within the turn that changes which labels pass."""
+    items = count_items(study, Case.with_exercises.filter(study=study))
+    apply_later(study, outdate_passes, items, question_id=question.pk)
+
+
+def outdate_passes(study: Study, question_id: int) -> None:
     """A built-in scorer says pass or fail, stored as the first label of that kind. An imported one chose its label."""
-    built_in = Scorer.objects.filter(study=question.study_id).values("name")
+    question, built_in = Question.objects.get(pk=question_id), Scorer.objects.filter(study=study).values("name")
     cause = "The labels that pass have changed"
-    _outdate(Prediction.everything.filter(item__question=question, model_run__model__in=built_in), cause)
-    _outdate(_on_probes(question).filter(model__in=built_in), cause)
+    given = Prediction.everything.filter(item__question=question, model_run__model__in=built_in, error="")
+    for step in steps(list(given.values_list("pk", flat=True))):
+        with turn(study):
+            _outdate(Prediction.everything.filter(pk__in=among(step)), cause)
+    with turn(study):
+        _outdate(_on_probes(question).filter(model__in=built_in), cause)
 
 
 def outdate_probes_of_question(question: Question) -> None:

@@ -55,9 +55,10 @@ def announce(job: Job) -> None:
 
 
 def due() -> QuerySet[Job]:
-    """The jobs that may start now: those waiting behind no twin, and those whose lease has run out."""
+    """The jobs that may start now: those waiting behind no running or resting twin, and those whose lease is over."""
     same_study = Q(study=OuterRef("study")) | Q(study=None)
-    twins = Job.objects.filter(same_study, function=OuterRef("function"), key=OuterRef("key"), state=Job.State.RUNNING)
+    busy = Q(state=Job.State.RUNNING) | Q(rest_until__gt=timezone.now())
+    twins = Job.objects.filter(same_study, busy, function=OuterRef("function"), key=OuterRef("key"))
     waiting = Q(~Exists(twins), state=Job.State.QUEUED)
     return Job.objects.filter(waiting | Q(state=Job.State.RUNNING, leased_until__lte=timezone.now())).order_by("pk")
 

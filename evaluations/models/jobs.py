@@ -34,6 +34,8 @@ class Job(StudyRow):
     error = models.TextField(blank=True)
     cancel_requested = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
+    # The next job with this function, study and key starts no earlier.
+    rest_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
@@ -49,3 +51,13 @@ class Job(StudyRow):
     @property
     def finished(self) -> bool:
         return self.finished_at is not None
+
+
+class PendingChange(StudyRow):
+    """Work that follows from an edit and is not done yet; see `studies.backlog`."""
+
+    function = models.CharField(max_length=200)
+    # About how many items it reaches.
+    items = models.BigIntegerField()
+    holds_dealing = models.BooleanField(default=False)
+    params = models.JSONField(default=dict)

@@ -27,12 +27,24 @@ class Snapshot(AppendOnly):
     # See `reports.ledger`.
     ledger = models.BinaryField()
 
+    removable_if = "EXISTS (SELECT 1 FROM evaluations_prunable WHERE snapshot_id = OLD.id)"
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="snapshot_number")]
 
     @cached_property
     def report(self) -> dict[str, Any]:
         return json.loads(self.text)
+
+
+class Prunable(StudyRow):
+    """Marks a snapshot that a page asked for and that nothing refers to. Only a marked one can be deleted."""
+
+    snapshot = Link(Snapshot)
+    # Whether any answer or label is in it.
+    has_judgments = models.BooleanField()
+    # When its own page was last opened.
+    read_at = models.DateTimeField(null=True)
 
 
 class Overview(StudyRow):

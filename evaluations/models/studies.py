@@ -33,6 +33,8 @@ class Study(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # Rises with every change that could move a figure, so a stored result can tell that it is out of date.
     revision = models.BigIntegerField(default=0)
+    # A pending change may withdraw tasks, so none is dealt for now.
+    dealing_held = models.BooleanField(default=False)
     # The last number given to a task's `position` or `queued`.
     last_position = models.BigIntegerField(default=0)
     # For the reviewer's progress bar, which cannot afford a count on every page.

@@ -16,6 +16,7 @@ from django.db.models import QuerySet
 from evaluations.blinding import sight
 from evaluations.blinding.looks import count_look
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
+from evaluations.editing.catching_up import settled_view
 from evaluations.formats import cells
 from evaluations.formats.versions import STUDY_FOLDER
 from evaluations.formats.writers import Format, write_table
@@ -44,7 +45,6 @@ from evaluations.references.records import (
     records,
     rulings_in_force,
 )
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
@@ -89,7 +89,7 @@ def log_export(study: Study, by: Reviewer | None, kind: Format) -> None:
 
 
 def _write(study: Study, create: Create, kind: Format) -> None:
-    with consistent_view():
+    with settled_view(study):
         study = Study.objects.get(pk=study.pk)
         with create("study.toml") as file:
             tomli_w.dump(_definition(study), file)

@@ -17,12 +17,10 @@ from pydantic_core import from_json, to_json
 
 from evaluations.blinding import sight
 from evaluations.blinding.looks import count_look
-from evaluations.corpus.batches import is_settling
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
-from evaluations.editing.catching_up import is_catching_up
+from evaluations.editing.catching_up import settled_view
 from evaluations.errors import Conflict
-from evaluations.importers.recovery import wait_until_settled
 from evaluations.models import Case, Copy, FrozenItem, ReferenceSet, Reviewer, Study
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import adding_to, discard_unpublished, new_copy, store_zip, unpack
@@ -31,7 +29,6 @@ from evaluations.references.folders import prepare_folder
 from evaluations.references.manifest import write_manifest
 from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
 from evaluations.references.tally import Tally
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -43,10 +40,9 @@ def freeze(
     study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
 ) -> ReferenceSet:
     """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
-    wait_until_settled(study, lambda: on_progress(0, 0))
     with TemporaryDirectory() as scratch, TemporaryFile() as spool:
         folder = Path(scratch)
-        with consistent_view():
+        with settled_view(study, lambda: on_progress(0, 0)):
             if job and (made := ReferenceSet.objects.filter(job=job).first()):
                 return made
             reference = _write(Study.objects.get(pk=study.pk), by, folder, spool)
@@ -87,10 +83,6 @@ def log_download(reference: ReferenceSet, by: Reviewer | None) -> None:
 
 def _write(study: Study, by: Reviewer | None, folder: Path, spool: IO[bytes]) -> ReferenceSet:
     """Write the set's files to the folder and its rows to the spool. What it gives is not saved yet."""
-    if is_settling(study):
-        raise Conflict("An import is still working out its items' statuses. Freeze when it has finished.")
-    if is_catching_up(study):
-        raise Conflict("A change to the questions or rules is still being applied. Freeze when that has finished.")
     source = study.protocol.reference
     reference = ReferenceSet(study=study, number=_next_number(study), source=source, frozen_by=by)
     tally = Tally()

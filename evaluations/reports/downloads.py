@@ -10,6 +10,7 @@ from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Snapshot
 from evaluations.reports.display.html import as_html
 from evaluations.reports.display.sheets import as_workbook
+from evaluations.reports.pruning import keep_snapshot
 from evaluations.reports.sections import Json
 from evaluations.studies.log import record
 
@@ -35,6 +36,7 @@ def download(admin: Reviewer, snapshot: Snapshot, kind: str) -> Download:
     require_unblinded(admin)
     if kind not in WRITERS:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
+    keep_snapshot(snapshot)
     file = io.BytesIO(WRITERS[kind](snapshot.report))
     record(admin.study, admin, "report downloaded", number=snapshot.number, format=kind)
     return Download(f"{admin.study.slug}-report-{snapshot.number}.{kind}", file)

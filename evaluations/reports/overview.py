@@ -9,14 +9,14 @@ from django.utils import timezone
 from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.blinding.layout import progress
+from evaluations.editing.catching_up import settled_view
 from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports.figures import review, workflow
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.refreshing import ask_for
+from evaluations.reports.refreshing import ask_for, paced
 from evaluations.reports.sections import Json
 from evaluations.reports.snapshots import read_basis
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
 # Listed, not filtered out, so that nothing added to the report later reaches a lead who is still blind.
@@ -66,13 +66,13 @@ def next_step(admin: Reviewer) -> str:
 
 
 def refresh_job(job: Job, revision: int) -> None:
-    assert job.study
-    refresh(job.study)
+    with paced(job) as study:
+        refresh(study)
 
 
 def refresh(study: Study) -> None:
     report: Json = {}
-    with consistent_view():
+    with settled_view(study):
         basis = read_basis(study, study.protocol.reference, "all")
         unsealed = read_basis(study, study.protocol.reference) if study.protocol.sealed else None
     revision, at = study.revision, timezone.now()

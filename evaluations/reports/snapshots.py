@@ -1,30 +1,32 @@
-"""Computes a report from one view of a study, and stores it for good."""
+"""Computes a report from one view of a study, and stores it."""
 
 import json
 from typing import Literal
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.splits import sealed_splits, split_names
+from evaluations.editing.catching_up import settled_view
 from evaluations.errors import NotFound
 from evaluations.formats.versions import REPORT
 from evaluations.models import Opening, Reviewer, Snapshot, Study
+from evaluations.models.reports import Prunable
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.whole import all_figures
 from evaluations.reports.findings.whole import interpret
 from evaluations.reports.ledger import Ledger
+from evaluations.reports.pruning import has_judgments, prune_before
 from evaluations.reports.reading.reference import choose_source, read_reference
 from evaluations.reports.reading.rows import read_rows
 from evaluations.reports.sections import Json
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
 
 
 def read_basis(study: Study, source: str, splits: Literal["unsealed", "sealed", "all"] = "unsealed") -> Basis:
-    """Call it within `consistent_view`. It refreshes `study`, whose revision is then that of the rows."""
+    """Call it within `settled_view`. It refreshes `study`, whose revision is then that of the rows."""
     study.refresh_from_db()
     left_out = [] if splits == "all" else sealed_splits(study)
     if splits == "sealed":
@@ -33,20 +35,23 @@ def read_basis(study: Study, source: str, splits: Literal["unsealed", "sealed", 
     return Basis(rows, reference, Ledger(rows.items.id))
 
 
-def take_snapshot(study: Study, reference: str | None = None, opening: Opening | None = None) -> Snapshot:
+def take_snapshot(
+    study: Study, reference: str | None = None, opening: Opening | None = None, *, automatic: bool = False
+) -> Snapshot:
     """Compute the report now, against `reference` or else the study's own. Never call it within a request.
 
-    Sealed splits are left out. With a logged opening, it is a report on them alone.
+    Sealed splits are left out. With a logged opening, it is a report on them alone. An `automatic` one is pruned
+    unless something comes to refer to it.
     """
     source = choose_source(study, reference)
-    with consistent_view():
+    with settled_view(study):
         basis = read_basis(study, source, "sealed" if opening else "unsealed")
         revision, report = study.revision, _report(basis)
     ledger = basis.ledger.pack()
     with turn(study):
-        number = Snapshot.objects.filter(study=study).count() + 1
+        number = _last_number(study) + 1
         text = json.dumps(report | {"number": number}, ensure_ascii=False, allow_nan=False)
-        return Snapshot.objects.create(
+        snapshot = Snapshot.objects.create(
             study=study,
             number=number,
             revision=revision,
@@ -57,6 +62,11 @@ def take_snapshot(study: Study, reference: str | None = None, opening: Opening |
             text=text,
             ledger=ledger,
         )
+        if automatic:
+            Prunable.objects.create(study=study, snapshot=snapshot, has_judgments=has_judgments(report))
+    if automatic:
+        prune_before(snapshot)
+    return snapshot
 
 
 def latest_snapshot(study: Study, source: str) -> Snapshot | None:
@@ -68,7 +78,7 @@ def latest_snapshot(study: Study, source: str) -> Snapshot | None:
 def fresh_snapshot(study: Study, source: str) -> Snapshot:
     """The newest one if nothing has changed since, and otherwise a new one. Never call it within a request."""
     snapshot = latest_snapshot(study, source)
-    return snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source)
+    return snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source, automatic=True)
 
 
 def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
@@ -81,11 +91,20 @@ def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
 def numbered_snapshot(admin: Reviewer, number: int) -> Snapshot:
     if snapshot := all_snapshots(admin).filter(number=number).first():
         return snapshot
+    if (
+        0 < number < _last_number(admin.study)
+        and not Snapshot.objects.filter(study=admin.study, number=number).exists()
+    ):
+        raise NotFound(f"Report {number} was replaced by newer ones. Sign or download a report to keep it.")
     raise NotFound(f"This study has no report {number}.")
 
 
 def is_fresh(snapshot: Snapshot, study: Study) -> bool:
     return snapshot.revision == study.revision and snapshot.version == __version__
+
+
+def _last_number(study: Study) -> int:
+    return Snapshot.objects.filter(study=study).aggregate(last=Max("number", default=0))["last"]
 
 
 def _report(basis: Basis) -> Json:

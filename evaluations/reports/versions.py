@@ -18,7 +18,7 @@ from evaluations.jobs.queue import dotted_path
 from evaluations.models import Job, ReferenceSet, Reviewer, Study
 from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
-from evaluations.reports.refreshing import ask_for
+from evaluations.reports.refreshing import ask_for, job_under_way, paced
 from evaluations.reports.sections import Json, leading_sections
 from evaluations.reports.snapshots import fresh_snapshot
 from evaluations.studies.log import record
@@ -34,16 +34,20 @@ class Comparison:
     new: str
     result: Json | None
     error: str = ""
+    # False while there is no result, or if the study has changed since its scores were computed.
+    fresh: bool = False
 
 
-def compare_sets(admin: Reviewer, old: str, new: str) -> Comparison:
+def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> Comparison:
+    """A page that is `polling` takes the result of the job that it started, even if the study has moved on since."""
     require_unblinded(admin)
     study = admin.study
     old, new = (each.name for each in _pair(study, old, new))
     key = f"{old} {new}"
     jobs = Job.objects.filter(study=study, function=dotted_path(comparison_job), key=key, state=Job.State.DONE)
-    if (job := jobs.last()) and job.params["revision"] == study.revision:
-        return Comparison(old, new, job.result)
+    waited = polling and not job_under_way(comparison_job, study, key)
+    if (job := jobs.last()) and ((fresh := job.params["revision"] == study.revision) or waited):
+        return Comparison(old, new, job.result, fresh=fresh)
     return Comparison(old, new, None, ask_for(comparison_job, study, key).error)
 
 
@@ -58,8 +62,11 @@ def download_changes(admin: Reviewer, old: str, new: str) -> StreamingHttpRespon
 
 def comparison_job(job: Job, revision: int) -> Json:
     """The job's key names the two sets."""
-    assert job.study
-    old, new = _pair(job.study, *job.key.split())
+    with paced(job) as study:
+        return _compare(study, *_pair(study, *job.key.split()))
+
+
+def _compare(study: Study, old: ReferenceSet, new: ReferenceSet) -> Json:
     counts, listed = Counter[str](), list[Json]()
     for change in changes(old, new):
         counts[change.kind] += 1
@@ -67,13 +74,13 @@ def comparison_job(job: Job, revision: int) -> Json:
         if counts[change.kind] <= LISTED:
             listed.append(asdict(change))
     listed.sort(key=lambda change: get_args(Kind).index(change["kind"]))
-    before, after = (dict(_scores(fresh_snapshot(job.study, each.name).report)) for each in (old, new))
+    before, after = (dict(_scores(fresh_snapshot(study, each.name).report)) for each in (old, new))
     scores: list[Json] = [
         dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
         for key in before | after
     ]
     # Twenty rows of baseline runs would bury the team's own models.
-    baselines = job.study.protocol.baselines
+    baselines = study.protocol.baselines
     scores.sort(key=lambda score: (score["of"].partition(", run ")[0] in baselines, -abs(score["change"] or 0)))
     return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
 

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 from uuid import UUID
 
-from evaluations.assignment import dealing, workload
+from evaluations.assignment import dealing, seats, workload
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import GuessSheet, NoWork, Progress, Sheet
 from evaluations.models import Assignment, Reviewer, Study
@@ -17,6 +17,10 @@ from evaluations.review.guessing import awaiting_guess, guess_sheet
 from evaluations.review.reveal import awaiting_reveal
 from evaluations.review.turns import reviewers_turn
 from evaluations.schemes.answers import Submission
+from evaluations.studies.backlog import is_half_applied
+
+# How soon to ask again while a change to the study is being applied.
+UPDATE_SECONDS = 1
 
 
 class Lock(NamedTuple):
@@ -53,7 +57,10 @@ def _turn(reviewer: Reviewer, lock: Lock | None) -> AbstractContextManager[None]
 
 
 def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> Assignment | None:
-    assignment = find(reviewer) if reviewer.study.state == Study.State.OPEN else None
+    study = reviewer.study
+    # While dealing is held, they keep only what they have open.
+    may_deal = not study.dealing_held or seats.unfinished(reviewer).filter(state=Assignment.State.OPEN).exists()
+    assignment = find(reviewer) if study.state == Study.State.OPEN and may_deal else None
     if assignment:
         assignment.study, assignment.reviewer = reviewer.study, reviewer
         trial_seats.note_dealt(assignment)
@@ -61,7 +68,8 @@ def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> 
 
 
 def _due(reviewer: Reviewer) -> GuessSheet | RevealDue | None:
-    if reviewer.study.state != Study.State.OPEN:
+    # Suggestions end blind work in a family, of which a held deal may have left some over.
+    if reviewer.study.state != Study.State.OPEN or reviewer.study.dealing_held:
         return None
     if guessed := awaiting_guess(reviewer):
         return guess_sheet(guessed)
@@ -76,6 +84,8 @@ def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
         return NoWork(reviewer.study.state, progress(reviewer))
     if workload.failed_practice(reviewer):
         return NoWork("practice", progress(reviewer))
+    if reviewer.study.dealing_held or is_half_applied(reviewer.study):
+        return NoWork("updating", progress(reviewer), UPDATE_SECONDS)
     if wait := dealing.seconds_until_a_lease_ends(reviewer):
         return NoWork("held", progress(reviewer), wait)
     return NoWork("finished", Progress(reviewer.locked_count, reviewer.locked_count))

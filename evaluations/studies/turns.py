@@ -1,7 +1,8 @@
 """Writers to one study take turns, so that seats, cursors and statuses are never computed from stale rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -10,16 +11,38 @@ from evaluations.errors import NotFound
 from evaluations.models import Study
 from evaluations.models.statements import Prepared, reread
 
+_afterwards: ContextVar[list[Callable[[], None]]] = ContextVar("afterwards")
+
 
 @contextmanager
 def turn(study: Study) -> Iterator[None]:
     """A transaction that holds the study, with `study` freshly read. Anything else read before it may be stale."""
-    with transaction.atomic():
+    with _calling_afterwards(), transaction.atomic():
         held = _hold.first(study)
         if held is None:
             raise NotFound("This study has been deleted.")
         reread(study, held)
         yield
+
+
+def after_turn(function: Callable[[], None]) -> None:
+    """Have it called once the outermost turn has ended well."""
+    _afterwards.get().append(function)
+
+
+@contextmanager
+def _calling_afterwards() -> Iterator[None]:
+    if _afterwards.get(None) is not None:
+        yield
+        return
+    functions: list[Callable[[], None]] = []
+    token = _afterwards.set(functions)
+    try:
+        yield
+    finally:
+        _afterwards.reset(token)
+    for function in functions:
+        function()
 
 
 @Prepared

@@ -31,7 +31,10 @@ USUAL_TERM = timedelta(days=182)
 @require_safe
 @study_page(Role.LEAD)
 def page(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    return render(request, "decision/page.html", _context(lead))
+    polling = "polling" in request.GET
+    if polling and sight.is_unblinded(lead) and (job := latest_report(lead, polling=True).job) and not job.finished:
+        return HttpResponse(status=204)
+    return render(request, "decision/page.html", _context(lead, polling))
 
 
 @require_POST
@@ -80,7 +83,7 @@ def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
     return render(request, "decision/flag.html", shown | context, status=400 if context else 200)
 
 
-def _context(lead: Reviewer) -> dict[str, Any]:
+def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
     study, rules = lead.study, current_rules(lead.study)
     recorded = history(study, list(versions(study, Terms.Kind.RULES)))
     context: dict[str, Any] = {
@@ -95,10 +98,10 @@ def _context(lead: Reviewer) -> dict[str, Any]:
         lines = checking.flag_lines(lead)
         context |= {"flags": lines, "waiting": _waiting(lines)}
     if context["unblinded"] and rules:
-        now, today = latest_report(lead), timezone.localdate()
+        now, today = latest_report(lead, polling=polling), timezone.localdate()
         context |= {"job": now.job, "signed": signing.signed(lead), "today": today}
         context["given"] = {"owner": lead.name, "review_on": (today + USUAL_TERM).isoformat()}
-        if now.snapshot and not now.job:
+        if now.snapshot:
             context |= snapshot_context(lead, now.snapshot)
     return context
 

@@ -15,6 +15,7 @@ from evaluations.jobs.queue import dotted_path
 from evaluations.models import Answer, Job, Reviewer, Role, Snapshot
 from evaluations.reports import downloads, opening, snapshots
 from evaluations.reports.display.html import TEMPLATES
+from evaluations.reports.pruning import note_reading
 from evaluations.reports.reading.reference import IMPORTED, sources
 from evaluations.reports.refreshing import latest_report, report_job
 from evaluations.web.guards import study_page
@@ -44,6 +45,7 @@ def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
 @study_page(Role.ADMIN)
 def snapshot(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
+    note_reading(stored)
     context = snapshot_context(admin, stored) | {
         "source": stored.reference,
         "sources": _offered(admin, stored.reference),
@@ -70,6 +72,7 @@ def download(request: HttpRequest, admin: Reviewer, number: int, kind: str) -> F
 @study_page(Role.ADMIN)
 def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
+    note_reading(stored)
     listing = opening.list_rows(admin, stored, dict(request.GET.lists()))
     return render(request, "report/rows.html", snapshot_context(admin, stored) | {"listing": listing})
 

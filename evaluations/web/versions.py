@@ -23,7 +23,8 @@ KINDS = {
 @require_safe
 @study_page(Role.ADMIN)
 def compare(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    found = versions.compare_sets(admin, request.GET.get("old", ""), request.GET.get("new", ""))
+    asked = request.GET
+    found = versions.compare_sets(admin, asked.get("old", ""), asked.get("new", ""), polling="polling" in asked)
     result = found.result or {"counts": {}, "changes": []}
     context = {
         "comparison": found,

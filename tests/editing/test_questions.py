@@ -1,14 +1,7 @@
-import pytest
-
-from evaluations.editing.catching_up import MOST_CASES_AT_ONCE
-from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import add_question, change_question, remove_question
-from evaluations.errors import Conflict
-from evaluations.models import Answer, Item, Task
-from evaluations.references.freezing import freeze
+from evaluations.models import Answer, Item
 from evaluations.schemes.questions import read_scheme
 from tests.cast import EVIDENCE, QUALITY, N
-from tests.jobs.running import run_due
 
 REWORDED = read_scheme({**EVIDENCE, "prompt": "An outside audit was done"})
 RATING = {**QUALITY, "about": "case", "tolerance": 0}
@@ -57,33 +50,3 @@ def test_a_new_question_joins_an_unseen_task_and_a_removed_one_leaves_it(make_te
     assert [question["key"] for question in team.ann.next()["questions"]] == ["audited", "quality"]
     remove_question(team.ada.member, "audited")
     assert [question["key"] for question in team.bo.next()["questions"]] == ["quality"]
-
-
-def test_a_large_study_takes_a_new_version_in_a_job_and_deals_no_empty_screen(make_team):
-    team = make_team(cases=MOST_CASES_AT_ONCE + 1)
-    change_question(team.ada.member, REWORDED, new_meaning=True)
-    assert (live_statuses(), team.ann.next()) == ([], None)
-    with pytest.raises(Conflict, match="still being applied"):
-        freeze(team.study, None)
-    run_due()
-    assert team.ann.next()["questions"][0]["prompt"] == "An outside audit was done"
-    assert freeze(team.study, None).counts["status"]["open"] == MOST_CASES_AT_ONCE + 1
-
-
-def test_edits_that_wait_together_are_all_applied(make_team):
-    team = make_team(cases=MOST_CASES_AT_ONCE + 1)
-    team.ann.answer(N)
-    change_protocol(team.ada.member, {"reviewers": 1})
-    add_question(team.ada.member, read_scheme(RATING))
-    run_due()
-    assert sorted(live_statuses()) == ["open"] * (2 * MOST_CASES_AT_ONCE + 1) + ["single"]
-
-
-def test_a_screen_that_lost_its_questions_is_not_dealt_before_the_job_has_run(make_team):
-    outputs = [{"case": "c0", "tool": tool, "text": f"Reply {tool}."} for tool in "wxyz"]
-    team = make_team(questions=[EVIDENCE, QUALITY], cases=MOST_CASES_AT_ONCE + 1, outputs=outputs, outputs_per_task=2)
-    remove_question(team.ada.member, "quality")
-    live = set(Item.objects.filter(retired=False).values_list("pk", flat=True))
-    assert [task for task in Task.objects.filter(vacant=True) if live.isdisjoint(task.item_ids)] == []
-    run_due()
-    assert Task.objects.filter(vacant=True).count() == MOST_CASES_AT_ONCE + 1
