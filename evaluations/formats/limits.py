@@ -15,7 +15,16 @@ PAGES = 5_000
 TEXT_LENGTH = 10_000_000
 NESTING = 100
 COLUMNS = 2_000
-SHEET_CELLS = 50_000_000
+ROW_LENGTH = 64_000_000
+"""Enough for the longest text with every character escaped."""
+ROW_VALUES = 2_000_000
+LOG_BYTES = 400 * MEGABYTE
+"""Of what is taken from an import's evaluation logs, which is held until it is stored."""
+READER_BYTES = 640 * MEGABYTE
+"""The memory that reading a workbook, DOCX or PDF may take, and `READER_GROWTH` times the file's size more."""
+READER_GROWTH = 50
+BATCH_BYTES = 4 * MEGABYTE
+"""How much of a table is held at a time."""
 PROBLEMS = 100
 """A reader stops after this many bad rows: the rest are likely to be the same fault."""
 
@@ -25,6 +34,7 @@ REQUEST_BYTES = FILE_BYTES + MEGABYTE
 UPLOAD_TOO_LARGE = f"One upload can hold at most {FILE_BYTES // MEGABYTE:,} MB. Send the files in several parts."
 UPLOAD_TOO_MANY = f"One upload can hold at most {UPLOAD_FILES} files. Put them in a zip."
 TOO_DEEP = f"JSON is nested deeper than the limit of {NESTING} levels"
+ROW_TOO_LONG = f"a row is longer than the limit of {ROW_LENGTH:,} characters or {ROW_VALUES:,} values"
 
 
 def is_exceeded(refusal: Invalid) -> bool:

@@ -17,6 +17,9 @@ import xlsxwriter
 from pydantic_core import to_json
 from xlsxwriter.worksheet import Worksheet
 
+from evaluations.formats.sizes import batches_by_size
+from evaluations.scratch import scratch_folder
+
 EXCEL_CELL_LENGTH = 32_767
 EXCEL_ROWS = 1_048_576
 CUT_MARK = " … [cut: too long for a cell]"
@@ -44,8 +47,7 @@ class Sheet:
 def csv_chunks(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> Iterator[bytes]:
     """UTF-8 with the byte order mark that Excel needs. Text that could start a formula gets a leading `'`."""
     yield "\ufeff".encode()
-    remaining = chain([columns], _in_order(columns, rows))
-    while batch := list(islice(remaining, 500)):
+    for batch in batches_by_size(chain([columns], _in_order(columns, rows)), 500):
         buffer = io.StringIO()
         # All text is quoted, so that a spreadsheet which splits on semicolons finds no formula inside a cell.
         csv.writer(buffer, quoting=csv.QUOTE_NONNUMERIC).writerows([_csv_cell(cell) for cell in row] for row in batch)
@@ -86,7 +88,8 @@ def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping
 
 def write_xlsx(file: IO[bytes], sheets: Iterable[Sheet]) -> None:
     """Write in constant memory. Rows past Excel's last go on to a further sheet."""
-    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+    options = {"constant_memory": True, "use_zip64": True}
+    with scratch_folder() as scratch, xlsxwriter.Workbook(file, options | {"tmpdir": str(scratch)}) as book:
         for sheet in sheets:
             page, number = _add_page(book, sheet), 0
             for row in _in_order(sheet.columns, sheet.rows):

@@ -175,15 +175,6 @@ def test_merged_cells_hold_for_each_row_and_errors_are_noted(tmp_path):
     assert "#N/A" in table.notes[0]
 
 
-def test_a_stray_cell_in_a_far_corner_is_refused(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "case")
-        sheet.write("XFD4000", "stray")
-    with pytest.raises(Invalid, match="span more cells than the limit"):
-        read_table(tmp_path / "a.xlsx")
-
-
 @needs_shared
 def test_every_file_of_csv_spectrum_gives_its_rows():
     folder = SHARED / "formats/csv-spectrum"

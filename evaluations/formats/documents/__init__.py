@@ -6,14 +6,17 @@ from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
 from evaluations.formats.documents.extraction import TOO_LONG, Extraction
-from evaluations.formats.documents.pdf import read_pdf, render_page
+from evaluations.formats.documents.pdf import draw_page, read_pdf
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.formats.documents.word import read_word
+from evaluations.formats.isolation import Reader, TooLarge
 from evaluations.formats.text import UNSTORABLE, decode_with_doubt
 
 __all__ = ["SUFFIXES", "Extraction", "extract", "find_quote", "render_page"]
 
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf")
+
+_READER = Reader()
 
 
 def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extraction:
@@ -26,20 +29,30 @@ def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extra
         if not start:
             raise Invalid("The file is empty.")
         if suffix == ".pdf" or start == b"%PDF-":
-            return read_pdf(path)
+            return _READER.call(read_pdf, path)
         return _read_text(path, suffix, start, encoding)
-    except Invalid as error:
+    except (Invalid, TooLarge) as error:
         cause = str(error).removesuffix(".")
         return Extraction(failure=f"{cause[0].upper()}{cause[1:]}.")
+
+
+def render_page(path: Path, page: int) -> bytes:
+    """A PNG of one page of a PDF, counted from 1."""
+    try:
+        return _READER.call(draw_page, path, page)
+    except TooLarge:
+        raise Invalid("This page is too large to draw.") from None
 
 
 def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> Extraction:
     if start.startswith(OLD_OFFICE_START):
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
-        return Extraction(_checked(read_word(path)))
+        return Extraction(_checked(_READER.call(read_word, path)))
     if suffix and suffix not in SUFFIXES:
         raise Invalid("Only text, Markdown, DOCX and PDF documents can be read.")
+    if path.stat().st_size > 4 * (limits.TEXT_LENGTH + 1):  # No encoding takes more bytes for a character.
+        raise Invalid(TOO_LONG)
     text, in_doubt = decode_with_doubt(path.read_bytes(), "", encoding)
     return Extraction(_checked(text), encoding_in_doubt=in_doubt)
 

@@ -1,8 +1,7 @@
-"""The text of a PDF, and a picture of one page."""
+"""The text of a PDF, and a picture of one page. PDFium is not thread-safe, so these run in a `Reader`."""
 
 import io
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import accumulate
@@ -23,9 +22,6 @@ _STAMP_LENGTH = 60
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
-
-# PDFium is not thread-safe, even across documents. Every object is closed under this lock, not by the collector.
-_PDFIUM = threading.Lock()
 
 
 def read_pdf(path: Path) -> Extraction:
@@ -48,7 +44,7 @@ def read_pdf(path: Path) -> Extraction:
     return Extraction(_PAGE_BREAK.join(texts), tuple(starts), tuple(unreadable))
 
 
-def render_page(path: Path, page: int) -> bytes:
+def draw_page(path: Path, page: int) -> bytes:
     """A PNG of one page, counted from 1. It holds pixels alone: no metadata, and none of the PDF's comments."""
     with _opened(path) as document:
         if not 1 <= page <= len(document):
@@ -64,13 +60,12 @@ def render_page(path: Path, page: int) -> bytes:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
-    with _PDFIUM:
-        try:
-            with closing(pdfium.PdfDocument(path)) as document:
-                yield document
-        except (pdfium.PdfiumError, ValueError) as error:
-            is_locked = getattr(error, "err_code", None) in _LOCKED
-            raise Invalid("The PDF is protected by a password." if is_locked else "The PDF is damaged.") from None
+    try:
+        with closing(pdfium.PdfDocument(path)) as document:
+            yield document
+    except (pdfium.PdfiumError, ValueError) as error:
+        is_locked = getattr(error, "err_code", None) in _LOCKED
+        raise Invalid("The PDF is protected by a password." if is_locked else "The PDF is damaged.") from None
 
 
 def _read_page(document: pdfium.PdfDocument, index: int) -> tuple[str, bool]:

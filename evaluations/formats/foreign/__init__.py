@@ -11,8 +11,9 @@ from evaluations.formats.archives import ZIP_START, open_zip
 from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo
 from evaluations.formats.foreign.attempts import Log
 from evaluations.formats.foreign.comparison import compare
-from evaluations.formats.foreign.conversion import Conversion, SourceRow, load_json
-from evaluations.formats.text import decode
+from evaluations.formats.foreign.conversion import Allowance, Conversion, SourceRow, load_json, storable
+from evaluations.formats.json_stream import read_json
+from evaluations.formats.text import TextFile, json_lines
 
 __all__ = ["Conversion", "SourceRow", "convert", "recognise"]
 
@@ -24,7 +25,7 @@ _JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*[\[{]")
 
 
 class _File(NamedTuple):
-    """`content` is parsed JSON, the text of JSON Lines, or None for a zip."""
+    """`content` is JSON as `read_json` gives it, the `TextFile` of JSON Lines, or None for a zip."""
 
     source: str
     path: Path
@@ -53,9 +54,11 @@ def convert(paths: Sequence[Path]) -> Conversion:
             cause = f"this is from {file.source} and {files[0].path.name} is from {files[0].source}; import them apart"
             raise Invalid(Problem(cause, path.name))
         files.append(file)
-    if files[0].source == label_studio.SOURCE:
-        return label_studio.read_exports([(file.path.name, file.content) for file in files])
-    return compare(files[0].source, _lm_eval_logs(files) if files[0].source == LM_EVAL else list(map(_log, files)))
+    source, allowance = files[0].source, Allowance()
+    if source == label_studio.SOURCE:
+        return label_studio.read_exports([(file.path.name, file.content) for file in files], allowance)
+    logs = _lm_eval_logs(files, allowance) if source == LM_EVAL else [_log(file, allowance) for file in files]
+    return compare(source, logs)
 
 
 def _open(path: Path) -> _File | None:
@@ -70,11 +73,10 @@ def _open(path: Path) -> _File | None:
     start = start.replace(b"\0", b"")  # Enough to see ASCII in UTF-16.
     if not (_JSON_START.match(start) and _HINT.search(start)):
         return None
-    content = decode(path.read_bytes(), name)
-    first_line = content.lstrip().partition("\n")[0].rstrip()
-    if first_line.endswith("}") and '"resps"' in first_line and lm_eval.is_sample(load_json(first_line, name, 1)):
-        return _File(LM_EVAL, path, content)
-    value = load_json(content, name)
+    text = TextFile.check(path, name)
+    if b'"doc_id"' in start and _starts_with_a_sample(text):
+        return _File(LM_EVAL, path, text)
+    value = storable(read_json(text.open, name), name)
     tests = {
         INSPECT: inspect_ai.is_log,
         PROMPTFOO: promptfoo.is_results,
@@ -84,23 +86,30 @@ def _open(path: Path) -> _File | None:
     return next((_File(source, path, value) for source, fits in tests.items() if fits(value)), None)
 
 
-def _log(file: _File) -> Log:
+def _starts_with_a_sample(text: TextFile) -> bool:
+    try:
+        return lm_eval.is_sample(load_json(next(json_lines(text))[1], text.name))
+    except Invalid:
+        return False
+
+
+def _log(file: _File, allowance: Allowance) -> Log:
     if file.source == PROMPTFOO:
-        return promptfoo.read_results(file.content, file.path.name)
+        return promptfoo.read_results(file.content, file.path.name, allowance)
     if file.content is None:
-        return inspect_ai.read_eval(file.path, file.path.name)
-    return inspect_ai.read_json(file.content, file.path.name)
+        return inspect_ai.read_eval(file.path, file.path.name, allowance)
+    return inspect_ai.read_log(file.content, file.path.name, allowance)
 
 
-def _lm_eval_logs(files: Sequence[_File]) -> list[Log]:
+def _lm_eval_logs(files: Sequence[_File], allowance: Allowance) -> list[Log]:
     """Pair each samples file with its results file, whether that was given or lies beside it."""
-    given = {file.path.name: file for file in files if not isinstance(file.content, str)}
+    given = {file.path.name: file for file in files if not isinstance(file.content, TextFile)}
     logs = []
     for file in files:
-        if isinstance(file.content, str):
+        if isinstance(file.content, TextFile):
             beside = file.path.parent / lm_eval.results_name(file.path)
             results = _open(beside) if beside.is_file() else given.get(beside.name)
-            logs.append(lm_eval.read_samples(file.content, file.path, results and results.content))
+            logs.append(lm_eval.read_samples(file.content, results and results.content, allowance))
     if not logs:
         cause = "a results file holds only totals; add its samples_….jsonl files, which --log_samples writes"
         raise Invalid(Problem(cause, files[0].path.name))

@@ -1,7 +1,7 @@
 """What another tool's files become, and how their JSON is checked on the way."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
+from evaluations.formats.json_stream import LongList, only_keys
+from evaluations.formats.sizes import size_of
 from evaluations.formats.text import UNSTORABLE, parse_json
 
 
@@ -41,6 +43,7 @@ class Shape(BaseModel):
 
 
 S = TypeVar("S", bound=Shape)
+T = TypeVar("T")
 
 
 def shaped(shape: type[S], value: Any, name: str, row: int | None = None) -> S:
@@ -57,7 +60,33 @@ def load_json(source: str, name: str, row: int | None = None) -> Any:
 
     Models do produce them, and unlike a table, a log is not something that its user can correct.
     """
-    return _storable(parse_json(source, name, row), 0, Problem(limits.TOO_DEEP, name, row))
+    return storable(parse_json(source, name, row), name, row)
+
+
+def storable(value: Any, name: str, row: int | None = None) -> Any:
+    return _storable(value, 0, Problem(limits.TOO_DEEP, name, row))
+
+
+def entries(values: Iterable[Any], name: str, keys: Collection[str] | None = None) -> Iterator[tuple[int, Any]]:
+    """Each entry of a log's list with its number, ready to store. Given `keys`, its other members are left out."""
+    found = values.entries(keys) if isinstance(values, LongList) else (only_keys(value, keys) for value in values)
+    return ((row, storable(value, name, row)) for row, value in enumerate(found, 1))
+
+
+class Allowance:
+    """Counts what is taken from one import's logs, since it is held until all of them have been read."""
+
+    def __init__(self) -> None:
+        self._room = limits.LOG_BYTES
+
+    def keep(self, value: T, name: str) -> T:
+        self._room -= size_of(value)
+        if self._room < 0:
+            limit = f"the limit of {limits.LOG_BYTES // limits.MEGABYTE:,} MB"
+            raise Invalid(
+                Problem(f"these logs' inputs and outputs come to more than {limit}; import fewer at once", name)
+            )
+        return value
 
 
 def counted(tally: Counter[str]) -> Iterator[str]:

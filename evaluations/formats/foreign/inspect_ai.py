@@ -3,18 +3,19 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import product
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Any
+from typing import IO, Any
 
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
 from evaluations.errors import Invalid, Problem
-from evaluations.formats import limits
 from evaluations.formats.archives import ZipFile, open_zip
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Shape, load_json, shaped
+from evaluations.formats.foreign.conversion import Allowance, Shape, entries, shaped, storable
+from evaluations.formats.json_stream import LongList, read_json
 
 HEADERS = ("header.json", "_journal/start.json")
 """An unfinished run has only the second."""
@@ -93,37 +94,41 @@ class _Header(Shape):
 
 
 class _JsonLog(_Header):
-    samples: list[Any] | None = None
+    samples: InstanceOf[LongList] | list[Any] | None = Field(None, union_mode="left_to_right")
 
 
 def is_log(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("eval"), dict) and {"task", "model"} <= set(value["eval"])
 
 
-def read_json(value: Any, name: str) -> Log:
+def read_log(value: Any, name: str, allowance: Allowance) -> Log:
     log = shaped(_JsonLog, value, name)
-    return _log(name, log, iter(log.samples or []))
+    return _log(name, log, entries(log.samples or [], name, _Sample.model_fields), allowance)
 
 
-def read_eval(path: Path, name: str) -> Log:
+def read_eval(path: Path, name: str, allowance: Allowance) -> Log:
     with open_zip(path, name) as archive:
         # A sample that was run again is appended under the same name, and reading by name gives the last.
-        entries = dict.fromkeys(archive.namelist())
-        header = _entry(archive, next(entry for entry in HEADERS if entry in entries), name)
-        samples = (entry for entry in entries if entry.startswith("samples/") and entry.endswith(".json"))
-        return _log(name, shaped(_Header, header, name), (_entry(archive, entry, name) for entry in samples))
+        names = dict.fromkeys(archive.namelist())
+        header = _entry(archive, next(entry for entry in HEADERS if entry in names), name, _Header)
+        files = (entry for entry in names if entry.startswith("samples/") and entry.endswith(".json"))
+        samples = enumerate((_entry(archive, entry, name, _Sample) for entry in files), 1)
+        return _log(name, shaped(_Header, header, name), samples, allowance)
 
 
-def _entry(archive: ZipFile, entry: str, name: str) -> Any:
-    if archive.getinfo(entry).file_size > limits.FILE_BYTES:
-        raise Invalid(Problem(f"{entry} is larger than the limit of {limits.FILE_BYTES // limits.MEGABYTE:,} MB", name))
-    return load_json(archive.read(entry).decode(errors="replace"), f"{name} ({entry})")
+def _entry(archive: ZipFile, entry: str, name: str, shape: type[Shape]) -> Any:
+    """The members of one of the zip's files that this shape names."""
+
+    def open_entry() -> IO[str]:
+        return TextIOWrapper(archive.open(entry), "utf-8", "replace", newline="")
+
+    return storable(read_json(open_entry, f"{name} ({entry})", shape.model_fields), f"{name} ({entry})")
 
 
-def _log(name: str, header: _Header, samples: Iterator[Any]) -> Log:
+def _log(name: str, header: _Header, samples: Iterator[tuple[int, Any]], allowance: Allowance) -> Log:
     attempts, media = [], 0
     variant, settings = _configuration(header)
-    for row, value in enumerate(samples, 1):
+    for row, value in samples:
         sample = shaped(_Sample, value, name, row)
         media += _has_media(sample)
         answer = sample.output.choices[0].message if sample.output.choices else None
@@ -144,6 +149,7 @@ def _log(name: str, header: _Header, samples: Iterator[Any]) -> Log:
                 seconds=sample.total_time,
             )
         )
+        allowance.keep(attempts[-1], name)
     if not attempts:
         raise Invalid(Problem(f"this Inspect log holds no samples (its status is {header.status!r})", name))
     notes = [] if header.status == "success" else [f"{name}: the run did not finish (its status is {header.status!r})."]
@@ -157,7 +163,9 @@ def _configuration(header: _Header) -> tuple[str, dict[str, Any]]:
     config = header.eval.model_generate_config | header.plan.config
     steps = [(step.solver, step.params) for step in header.plan.steps]
     shaping = {key: value for key, value in config.items() if key not in _TRANSPORT}
-    everything = json.dumps([steps, shaping, header.eval.task_args, header.eval.model_args], sort_keys=True)
+    everything = json.dumps(
+        [steps, shaping, header.eval.task_args, header.eval.model_args], sort_keys=True, default=list
+    )
     settings = {key: config[key] for key in _SETTINGS if config.get(key) is not None}
     return hashlib.sha256(everything.encode()).hexdigest(), {"solvers": [solver for solver, _ in steps], **settings}
 

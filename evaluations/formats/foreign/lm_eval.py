@@ -1,7 +1,8 @@
 """lm-evaluation-harness samples (`--log_samples`), with the results file that names their model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from pydantic import ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Shape, load_json, shaped
+from evaluations.formats.foreign.conversion import Allowance, Shape, load_json, shaped
+from evaluations.formats.text import TextFile, json_lines
 
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]*\d)")
 # The harness writes as text what its JSON encoder does not know, such as a float32.
@@ -53,15 +55,20 @@ def results_name(path: Path) -> str:
     return f"results_{named[2]}.json" if named else ""
 
 
-def read_samples(content: str, path: Path, results: Any) -> Log:
-    name = path.name
-    lines = ((row, line) for row, line in enumerate(content.split("\n"), 1) if line.strip())
-    samples = {row: shaped(_Sample, load_json(line, name, row), name, row) for row, line in lines}
-    for row, sample in samples.items():
+def read_samples(text: TextFile, results: Any, allowance: Allowance) -> Log:
+    path, name = text.path, text.name
+    samples: dict[int, _Sample] = {}
+    quoted: Counter[str] = Counter()
+    for row, line in json_lines(text):
+        sample = samples[row] = shaped(_Sample, load_json(line, name, row), name, row)
         if not (sample.resps and sample.resps[0] and isinstance(sample.resps[0][0], str)):
             cause = "this task scores likelihoods, as in multiple choice, so there is no generated text to review"
             raise Invalid(Problem(cause, name, row))
-    fields = _input_fields(list(samples.values()))
+        quoted.update(_quoted_fields(sample, next(iter(samples.values())).doc))
+        # The prompt, with its examples, is most of a log.
+        sample.arguments = None
+        allowance.keep(sample, name)
+    fields = _input_fields(list(samples.values()), quoted)
     if not fields:
         raise Invalid(Problem("no field of the documents is in the prompts, so input and template look alike", name))
     named = _SAMPLES_NAME.search(path.stem)
@@ -104,24 +111,27 @@ def _setup(path: Path, task: str, value: Any) -> tuple[Setup, list[str]]:
     return Setup(model), [f"{path.name}: its results file was not given, so the tool is named {model!r}."]
 
 
-def _input_fields(samples: Sequence[_Sample]) -> list[str]:
+def _quoted_fields(sample: _Sample, fields: Iterable[str]) -> Iterator[str]:
+    prompt = "\n".join(_strings(sample.arguments))
+    for field in fields:
+        texts = [text.strip() for text in _strings(sample.doc.get(field))]
+        # A chat template may hold the prompt as JSON.
+        if all(text in prompt or (cells.text([text]) or "")[2:-2] in prompt for text in texts):
+            yield field
+
+
+def _input_fields(samples: Sequence[_Sample], quoted: Counter[str]) -> list[str]:
     """The fields of a document that its prompt quotes.
 
     The prompt itself holds templates and examples, and the whole document holds solutions.
     """
-    prompts = ["\n".join(_strings(sample.arguments)) for sample in samples]
     fields = []
     for field in samples[0].doc:
         values = [[text.strip() for text in _strings(sample.doc.get(field))] for sample in samples]
-        quoted = sum(
-            # A chat template may hold the prompt as JSON.
-            all(text in prompt or (cells.text([text]) or "")[2:-2] in prompt for text in texts)
-            for texts, prompt in zip(values, prompts, strict=True)
-        )
         is_target = all(texts == [cells.key(sample.target)] for texts, sample in zip(values, samples, strict=True))
         # A letter or a small number is in every prompt by chance.
         is_long = any(len("".join(texts)) > 3 for texts in values)
-        if quoted >= 0.8 * len(samples) and is_long and not is_target:
+        if quoted[field] >= 0.8 * len(samples) and is_long and not is_target:
             fields.append(field)
     return fields
 

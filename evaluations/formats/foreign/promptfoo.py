@@ -10,7 +10,8 @@ from pydantic import Field
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Shape, shaped
+from evaluations.formats.foreign.conversion import Allowance, Shape, entries, shaped
+from evaluations.formats.json_stream import LongList
 
 _RUN_FAILED = 2
 _NOT_INPUT = re.compile(
@@ -76,11 +77,12 @@ class _Result(Shape):
 
 def is_results(value: Any) -> bool:
     rows = _summary(value).get("results")
-    return isinstance(rows, list) and {"version", "stats"} <= _summary(value).keys()
+    return isinstance(rows, list | LongList) and {"version", "stats"} <= _summary(value).keys()
 
 
-def read_results(value: Any, name: str) -> Log:
-    results = [shaped(_Result, row, name, number) for number, row in enumerate(_summary(value)["results"], 1)]
+def read_results(value: Any, name: str, allowance: Allowance) -> Log:
+    rows = entries(_summary(value)["results"], name)
+    results = [allowance.keep(shaped(_Result, row, name, number), name) for number, row in rows]
     if not results:
         raise Invalid(Problem("this promptfoo file holds no results", name))
     notes = []

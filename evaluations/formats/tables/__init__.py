@@ -11,7 +11,7 @@ from evaluations.formats.tables.delimited import read_delimited
 from evaluations.formats.tables.records import read_records
 from evaluations.formats.tables.table import Row, Table, column_name
 from evaluations.formats.tables.workbook import read_workbook
-from evaluations.formats.text import decode_with_doubt, doubt_note
+from evaluations.formats.text import TextFile, doubt_note
 
 __all__ = ["SUFFIXES", "Row", "Table", "column_name", "read_table"]
 
@@ -32,6 +32,6 @@ def read_table(path: Path, known: Iterable[str] = (), *, name: str = "", encodin
     names = frozenset(map(column_name, known))
     if suffix == ".xlsx" or start == ZIP_START:
         return read_workbook(path, name, names)
-    content, in_doubt = decode_with_doubt(path.read_bytes(), name, encoding)
-    table = read_records(content, name) if "json" in suffix else read_delimited(content, name, names)
-    return replace(table, notes=(doubt_note(name),)) if in_doubt else table
+    text = TextFile.check(path, name, encoding)
+    table = read_records(text) if "json" in suffix else read_delimited(text, names)
+    return replace(table, notes=(doubt_note(name),)) if text.in_doubt else table

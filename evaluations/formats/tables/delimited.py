@@ -1,16 +1,15 @@
 """CSV and TSV, whichever of the three separators they use."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 
-from evaluations.errors import Problem
+from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
-from evaluations.formats.tables.grid import HEADER_SEARCH_ROWS, Record, find_header, grid_table
+from evaluations.formats.tables.grid import Record, find_header, grid_table, top_rows
 from evaluations.formats.tables.table import Table
+from evaluations.formats.text import TextFile
 
 csv.field_size_limit(limits.TEXT_LENGTH)
 
@@ -19,40 +18,50 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)', re.IGNORE
 
 @dataclass(frozen=True)
 class _Source:
-    name: str
-    data: bytes
-    """UTF-8, since one emoji makes a whole Python string take four bytes a character."""
+    text: TextFile
+    # The length of the line that declares the separator, if there is one.
+    start: int
     separator: str
     padded: bool = False
 
     def records(self, *, strict: bool = True) -> Iterator[Record | Problem]:
-        lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", "surrogatepass", newline="")
-        reader = csv.reader(lines, delimiter=self.separator, strict=strict, skipinitialspace=self.padded)
-        number = 0
-        while True:
-            number += 1
+        number, length, separators = 1, 0, 0
+
+        def lines() -> Iterator[str]:
+            nonlocal length, separators
+            while line := file.readline(limits.ROW_LENGTH + 1):
+                length += len(line)
+                if length > limits.ROW_VALUES:
+                    separators += line.count(self.separator)
+                    if length > limits.ROW_LENGTH or separators > limits.ROW_VALUES:
+                        raise csv.Error(limits.ROW_TOO_LONG)
+                yield line
+
+        with self.text.open() as file:
+            file.read(self.start)
             try:
-                yield number, next(reader)
-            except StopIteration:
-                return
+                for cells in csv.reader(lines(), delimiter=self.separator, strict=strict, skipinitialspace=self.padded):
+                    yield number, cells
+                    number, length, separators = number + 1, 0, 0
             except csv.Error as error:
                 # Where the next row starts is unknown, so anything further would be noise.
-                yield Problem(_explain(error), self.name, number)
-                return
+                yield Problem(_explain(error), self.text.name, number)
 
     def top(self) -> list[Record]:
-        records = (record for record in self.records(strict=False) if not isinstance(record, Problem))
-        return list(islice((record for record in records if "".join(record[1]).strip()), HEADER_SEARCH_ROWS))
+        return top_rows(record for record in self.records(strict=False) if not isinstance(record, Problem))
 
 
-def read_delimited(content: str, name: str, known: frozenset[str]) -> Table:
-    declared = _SEPARATOR_LINE.match(content)
-    data = content[declared.end() if declared else 0 :].encode("utf-8", "surrogatepass")
-    sources = [_Source(name, data, separator) for separator in (declared[1] if declared else ",;\t")]
+def read_delimited(text: TextFile, known: frozenset[str]) -> Table:
+    declared = _SEPARATOR_LINE.match(next(text.pieces(), ""))
+    start, separators = (declared.end(), declared[1]) if declared else (0, ",;\t")
+    sources = [_Source(text, start, separator) for separator in separators]
     source = max(sources, key=lambda source: _fit(source.top(), known))
     if _is_padded(source.top(), known):
         source = replace(source, padded=True)
-    return grid_table(name, find_header(source.top(), known), source.records)
+    header = find_header(source.top(), known)
+    if header is None and (problems := [each for each in source.records() if isinstance(each, Problem)]):
+        raise Invalid(problems)
+    return grid_table(text.name, header, source.records)
 
 
 def _fit(top: list[Record], known: frozenset[str]) -> tuple[int, int, int]:
@@ -76,6 +85,8 @@ def _is_padded(top: list[Record], known: frozenset[str]) -> bool:
 
 
 def _explain(error: csv.Error) -> str:
+    if str(error) == limits.ROW_TOO_LONG:
+        return limits.ROW_TOO_LONG
     if "field limit" in str(error):
         return f"a cell is longer than the limit of {limits.TEXT_LENGTH:,} characters, or a quote is never closed"
     if "end of data" in str(error):

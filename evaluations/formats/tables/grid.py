@@ -1,10 +1,11 @@
 """What CSV files and worksheets share: a header somewhere near the top, and rows of text under it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
 from evaluations.errors import Invalid, Problem
+from evaluations.formats.sizes import batches_by_size
 from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
 from evaluations.formats.text import unstorable
 
@@ -23,6 +24,11 @@ class Header:
 
 def filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def top_rows(records: Iterable[Record]) -> list[Record]:
+    """The first rows that are not blank, among which to look for the header."""
+    return next(batches_by_size((record for record in records if "".join(record[1]).strip()), HEADER_SEARCH_ROWS), [])
 
 
 def find_header(top: Sequence[Record], known: frozenset[str]) -> Header | None:

@@ -8,49 +8,41 @@ from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
+from evaluations.formats.json_stream import LongList, read_json
 from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
-from evaluations.formats.text import UNSTORABLE, parse_json, unstorable
+from evaluations.formats.text import UNSTORABLE, TextFile, json_lines, parse_json, unstorable
 
-_OBJECT_ON_EACH_LINE = re.compile(r"\s*\{[^\r\n]*[\r\n]\s*\{")
+_SECOND_LINE = re.compile(r"[\r\n][^\S\r\n]*(\S)")
+_SHAPE = 'a JSON table is a list with one object for each row: [{"case": "1", …}, …]'
 _RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 
 
-def read_records(content: str, name: str) -> Table:
+def read_records(text: TextFile) -> Table:
     """Either format under either suffix, since tools mix them up."""
-    if not content or content.isspace():
+    name = text.name
+    if not (start := next((piece for piece in text.pieces() if not piece.isspace()), "")):
         raise Invalid(Problem("the file is empty", name))
-    if _is_lines(content, name):
-        content = content if "\n" in content else content.replace("\r", "\n")
-        return _table(name, _parsed_lines(content), lambda: _checked_lines(content, name))
-    values = _row_list(parse_json(content, name), name)
+    if _is_lines(text, start):
+        return _table(name, _parsed_lines(text), lambda: _checked_lines(text))
+    values = _row_list(text)
     return _table(name, values, lambda: (_checked(value, name, number) for number, value in enumerate(values, 1)))
 
 
-def _lines(content: str) -> Iterator[tuple[int, str]]:
-    """Split at line feeds alone: U+2028 and its like are text inside a JSON string."""
-    start, number = 0, 1
-    while start < len(content):
-        if (end := content.find("\n", start)) < 0:
-            end = len(content)
-        if line := content[start:end].strip():
-            yield number, line
-        start, number = end + 1, number + 1
-
-
-def _parsed_lines(content: str) -> Iterator[Any]:
+def _parsed_lines(text: TextFile) -> Iterator[Any]:
     """A quick pass to find the columns. Faults are named when the rows are read."""
     parse = json.JSONDecoder().raw_decode
-    for _, line in _lines(content):
+    for _, line in json_lines(text):
         try:
             yield parse(line)[0]
         except (ValueError, RecursionError):
             yield None
 
 
-def _checked_lines(content: str, name: str) -> Iterator[Row | Problem]:
+def _checked_lines(text: TextFile) -> Iterator[Row | Problem]:
     # Walking every value would take longer than parsing it, and a short plain line cannot be at fault.
-    is_risky = bool(_RISKY_ESCAPE.search(content) or UNSTORABLE.search(content))
-    for number, line in _lines(content):
+    name = text.name
+    for number, line in json_lines(text):
+        is_risky = ("\\u" in line and _RISKY_ESCAPE.search(line)) or (not line.isascii() and UNSTORABLE.search(line))
         try:
             value = parse_json(line, name, number)
         except Invalid as error:
@@ -63,22 +55,32 @@ def _checked_lines(content: str, name: str) -> Iterator[Row | Problem]:
             yield _checked(value, name, number)
 
 
-def _is_lines(content: str, name: str) -> bool:
-    if name.lower().endswith(".json"):
-        return bool(_OBJECT_ON_EACH_LINE.match(content)) and not re.match(r"[^\r\n]*\[\s*[\r\n]", content)
-    return not re.match(r"\s*\[\s*\{", content)
+def _is_lines(text: TextFile, start: str) -> bool:
+    if not text.name.lower().endswith(".json"):
+        return not re.match(r"\s*\[\s*\{", start)
+    if not start.lstrip().startswith("{"):
+        return False
+    # The first line may be the whole file, so only the end of each piece is carried on.
+    seen = ""
+    for piece in text.pieces():
+        seen = (seen[-100:] + piece).lstrip()
+        if found := _SECOND_LINE.search(seen):
+            return found[1] == "{" and not seen[: found.start()].rstrip().endswith("[")
+    return False
 
 
-def _row_list(value: Any, name: str) -> list[Any]:
-    if isinstance(value, list):
+def _row_list(text: TextFile) -> Iterable[Any]:
+    value = read_json(text.open, text.name)
+    if isinstance(value, list | LongList):
         return value
     if isinstance(value, dict):
-        lists = [part for part in value.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-        if len(lists) == 1:
-            return lists[0]
-        if not lists and not all(isinstance(part, dict | list) for part in value.values()):
-            return [value]
-    raise Invalid(Problem('a JSON table is a list with one object for each row: [{"case": "1", …}, …]', name))
+        lists = [part for part in value.values() if isinstance(part, list | LongList)]
+        tables = [part for part in lists if isinstance(next(iter(part), None), dict)]
+        if len(tables) == 1:
+            return tables[0]
+        if not tables and not all(isinstance(part, dict | list | LongList) for part in value.values()):
+            return [read_json(text.open, text.name, value.keys())]
+    raise Invalid(Problem(_SHAPE, text.name))
 
 
 def _checked(value: Any, name: str, number: int) -> Row | Problem:

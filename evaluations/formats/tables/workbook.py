@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,36 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.archives import open_zip
-from evaluations.formats.tables.grid import HEADER_SEARCH_ROWS, Header, Record, filled, find_header, grid_table
+from evaluations.formats.isolation import Reader, TooLarge
+from evaluations.formats.sizes import batches_by_size
+from evaluations.formats.spool import Spool
+from evaluations.formats.tables.grid import Record, find_header, grid_table, top_rows
 from evaluations.formats.tables.table import Table
 
 _ADDRESS = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]{0,150}?\s)??r=["']([A-Za-z]{1,9})(\d{1,12})""")
+_VALUELESS = (b' t="e"', b"</f><v></v>", b"</f><v/>")
+_SEARCHED_MEGABYTES = 50
+_FAR_CELLS = 1_000_000
+_READER = Reader()
+_ROWS_AT_ONCE = 2_000
 
 
 def read_workbook(path: Path, name: str, known: frozenset[str]) -> Table:
-    """Read the visible sheet with most known columns; among equals, the first."""
-    notes = _survey(path, name)
+    """Read the visible sheet with most known columns; among equals, the first. Its rows wait in a temporary file."""
+    notes, spool = _note_valueless_cells(path, name), Spool()
+    try:
+        places = [spool.add(part) for part in _READER.stream(_read_sheet, path, name, known)]
+    except TooLarge as error:
+        raise Invalid(Problem(f"{error}; {_advice(path, name)}", name)) from None
+    header, others = spool.get(places.pop(0))
+    return grid_table(name, header, lambda: chain.from_iterable(map(spool.get, places)), notes + others)
+
+
+def _read_sheet(path: Path, name: str, known: frozenset[str]) -> Iterator[Any]:
+    """The chosen sheet's header with a note of the other sheets, and then its rows in batches.
+
+    calamine allocates a sheet's whole rectangle and copies a shared string into each cell, so this runs in a `Reader`.
+    """
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -31,50 +52,51 @@ def read_workbook(path: Path, name: str, known: frozenset[str]) -> Table:
         if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
             raise
         raise Invalid(Problem(f"this is not a readable xlsx workbook ({error})", name)) from None
-    found = [(header, sheet) for sheet in sheets if (header := _header(sheet, known))]
+    found = [(header, sheet) for sheet in sheets if (header := find_header(top_rows(_records(sheet)), known))]
     if not found:
         raise Invalid(Problem("the workbook is empty", name))
     header, chosen = max(found, key=lambda pair: pair[0].known)
     others = ", ".join(repr(sheet.name) for _, sheet in found if sheet is not chosen)
-    if others:
-        notes.append(f"{name}: the sheet {chosen.name!r} was read, and not {others}.")
-    return grid_table(name, header, lambda: _records(chosen), notes)
+    yield header, [f"{name}: the sheet {chosen.name!r} was read, and not {others}."] if others else []
+    room = limits.FILE_BYTES
+    for batch in batches_by_size((record for record in _records(chosen) if any(record[1])), _ROWS_AT_ONCE):
+        # A merged cell repeats its text in each row, at no cost to the file.
+        room -= sum(len("".join(cells)) for _, cells in batch)
+        if room < 0:
+            cause = f"its cells hold more than the limit of {limits.FILE_BYTES // limits.MEGABYTE:,} MB"
+            raise Invalid(Problem(cause, name))
+        yield batch
 
 
-def _survey(path: Path, name: str) -> list[str]:
-    """Refuse sheets that span too many cells, and note cells without a value, which calamine gives as empty.
-
-    calamine allocates a sheet's whole rectangle, so one stray cell in a far corner would end the process.
-    """
-    area = valueless = 0
+def _pieces(path: Path, name: str) -> Iterator[bytes]:
+    """The workbook's XML, a megabyte at a time."""
     with open_zip(path, name) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise Invalid(Problem("this is not an xlsx workbook", name))
         for entry in archive.infolist():
-            width = height = 0
             with archive.open(entry) as part:
-                tail = b""
-                while chunk := part.read(limits.MEGABYTE):
-                    valueless += chunk.count(b' t="e"') + chunk.count(b"</f><v></v>") + chunk.count(b"</f><v/>")
-                    if addresses := _ADDRESS.findall(tail + chunk):
-                        width = max(width, *map(_column_number, {column for column, _ in addresses}))
-                        height = max(height, *map(int, {row for _, row in addresses}))
-                    tail = chunk[-200:]
-            area += width * height
-    if area > limits.SHEET_CELLS:
-        cause = f"the sheets span more cells than the limit of {limits.SHEET_CELLS:,}; delete unused rows and columns"
-        raise Invalid(Problem(cause, name))
-    note = f"{name}: cells with an error such as #N/A, or a formula never calculated, were read as empty: {valueless}."
-    return [note] if valueless else []
+                while piece := part.read(limits.MEGABYTE):
+                    yield piece
+
+
+def _note_valueless_cells(path: Path, name: str) -> list[str]:
+    """calamine gives a cell with an error, or a formula without a value, as empty."""
+    count = sum(piece.count(mark) for piece in _pieces(path, name) for mark in _VALUELESS)
+    note = f"{name}: cells with an error such as #N/A, or a formula never calculated, were read as empty: {count}."
+    return [note] if count else []
+
+
+def _advice(path: Path, name: str) -> str:
+    """Name the last cell of a workbook that is too large, since a stray one in a far corner is the usual cause."""
+    cells = (cell for piece in islice(_pieces(path, name), _SEARCHED_MEGABYTES) for cell in _ADDRESS.findall(piece))
+    column, row = max(cells, key=lambda cell: _column_number(cell[0]) * int(cell[1]), default=(b"A", b"1"))
+    if _column_number(column) * int(row) < _FAR_CELLS:
+        return "save the sheet as CSV"
+    return f"a sheet reaches to cell {(column + row).decode()}, so delete unused rows and columns, or save it as CSV"
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
-
-
-def _header(sheet: CalamineSheet, known: frozenset[str]) -> Header | None:
-    top = islice((record for record in _records(sheet) if filled(record[1])), HEADER_SEARCH_ROWS)
-    return find_header(list(top), known)
 
 
 def _records(sheet: CalamineSheet) -> Iterator[Record]:

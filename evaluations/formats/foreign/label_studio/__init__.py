@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, limits
-from evaluations.formats.foreign.conversion import Conversion, SourceRow, counted, present, shaped
+from evaluations.formats.foreign.conversion import Allowance, Conversion, SourceRow, counted, entries, present, shaped
 from evaluations.formats.foreign.label_studio.export import Annotation, Person, Result, Task, is_export
 from evaluations.formats.foreign.label_studio.form import Form, infer_form
 
@@ -29,8 +29,8 @@ class _Case:
         return SourceRow(self.file, self.row, present({"case": self.key, **values}))
 
 
-def read_exports(exports: Sequence[tuple[str, Any]]) -> Conversion:
-    cases = _cases(exports)
+def read_exports(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> Conversion:
+    cases = _cases(exports, allowance)
     results = [result for case in cases for result in _results(case.task)]
     form = infer_form(results)
     unread = Counter(result.type for result in results if not (result.is_answer or result.is_span))
@@ -63,12 +63,12 @@ def read_exports(exports: Sequence[tuple[str, Any]]) -> Conversion:
     )
 
 
-def _cases(exports: Sequence[tuple[str, Any]]) -> list[_Case]:
+def _cases(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> list[_Case]:
     """A task that is in several exports is one case, with the work from all of them."""
     cases: dict[str, _Case] = {}
     for name, values in exports:
-        for row, value in enumerate(values, 1):
-            task = shaped(Task, value, name, row)
+        for row, value in entries(values, name):
+            task = allowance.keep(shaped(Task, value, name, row), name)
             case = cases.setdefault(task.id or str(row), _Case(name, row, task.id or str(row), task))
             if case.task.data != task.data:
                 cause = f"task {case.key} has other data than in {case.file}; import each project as its own study"

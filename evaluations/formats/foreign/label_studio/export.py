@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from evaluations.formats import cells
 from evaluations.formats.foreign.conversion import Shape
+from evaluations.formats.json_stream import LongList
 
 # A script may have written 2 as 2.0 or "2". Other regions have times or XPaths here.
 Offset = Annotated[int | Any, Field(union_mode="left_to_right")]
@@ -82,7 +83,7 @@ class Task(Shape):
 
 
 def is_export(value: Any) -> bool:
-    match value:
-        case [{"data": dict(), **rest}, *_]:
+    match next(iter(value), None) if isinstance(value, list | LongList) else None:
+        case {"data": dict(), **rest}:
             return any(isinstance(rest.get(key), list) for key in ("annotations", "completions", "predictions"))
     return False
