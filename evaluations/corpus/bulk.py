@@ -78,10 +78,21 @@ def roomy_cache() -> Iterator[None]:
 
 def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row holds numbers or text for `columns`, and then its id."""
-    if rows:
-        changes = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
-        with connection.cursor() as cursor:
-            cursor.executemany(f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", rows)
+    if not rows:
+        return
+    table, names = model._meta.db_table, list(map(connection.ops.quote_name, columns))
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"UPDATE {table} SET {', '.join(f'{name} = %s' for name in names)} WHERE id = %s", rows)
+            return
+        # One statement: PostgreSQL takes several times as long over one for each row.
+        kinds = {field.column: field.cast_db_type(connection) for field in model._meta.concrete_fields}
+        arrays = ", ".join(f"%s::{kinds[column]}[]" for column in (*columns, "id"))
+        changes = ", ".join(f"{name} = new.{name}" for name in names)
+        cursor.execute(
+            f"UPDATE {table} SET {changes} FROM unnest({arrays}) new({', '.join(names)}, id) WHERE {table}.id = new.id",
+            list(map(list, zip(*rows, strict=True))),
+        )
 
 
 def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
