@@ -12,6 +12,7 @@ from evaluations.references.anonymity import NameRemover
 from evaluations.references.markdown import plain, table, who
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
+from evaluations.schemes.questions import Scale
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions
 
@@ -107,7 +108,9 @@ def _support(questions: list[Question], tally: Tally) -> Iterator[str]:
             rows.append((question.key, label, support[label], note))
         if not question.scheme.vocabulary and support:
             ratings = [float(label) for label in support]
-            rows.append((question.key, f"{min(ratings):g} to {max(ratings):g}", support.total(), ""))
+            better = question.scheme.stated_better if isinstance(question.scheme, Scale) else None
+            note = f"{better} is better" if better else ""
+            rows.append((question.key, f"{min(ratings):g} to {max(ratings):g}", support.total(), note))
     yield table(("Question", "Label", "Items", "Note"), rows)
 
 

@@ -51,6 +51,7 @@ from evaluations.references.rows import FROZEN_FIELDS, pages
 from evaluations.schemes.answers import RULING_FLAGS
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
+_NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, TagCheck)
 _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
 
 
@@ -117,7 +118,7 @@ def _questions(study: Study) -> Iterator[Record]:
 
 def _retired_items(study: Study) -> Iterator[Record]:
     """Those that another entry points at."""
-    named = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Answer, Ruling, Exposure, FrozenItem))
+    named = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in _NAMING_ITEMS)
     items = Item.with_exercises.filter(reduce(or_, named), study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
 
@@ -145,12 +146,12 @@ def _frozen_items(study: Study) -> Iterator[Record]:
 
 def _decisions(study: Study) -> dict[str, Iterable[Record]]:
     by, when = {"reviewer": "reviewer__name"}, ("after_unblinding", "at")
-    checks = TagCheck.objects.filter(study=study, item__retired=False)
+    checks, of_item = TagCheck.objects.filter(study=study), item_columns() | _RETIREMENT
     said = ("owner", "tool", "scope", "reason", "review_on", "at", "report_sha256", "report_text")
     signed = records(SignOff.objects.filter(study=study), *said, **by)
     return {
         "terms": records(Terms.objects.filter(study=study), "kind", "content", *when, **by),
-        "tag_check": records(checks, "tag", "severity", "confirmed", "reason", *when, **item_columns(), **by),
+        "tag_check": records(checks, "tag", "severity", "confirmed", "reason", *when, **of_item, **by),
         "sign_off": (entry | {"review_on": entry["review_on"].isoformat()} for entry in signed),
     }
 

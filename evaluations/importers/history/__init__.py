@@ -43,7 +43,7 @@ def import_history(load: Load, source: Source) -> None:
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
         "terms": partial(restore_terms, load),
-        "tag_check": partial(restore_tag_checks, load),
+        "tag_check": partial(restore_tag_checks, records),
         "sign_off": partial(restore_sign_offs, load),
         "sample": partial(restore_sample, load),
         "placement": partial(restore_placements, load),

@@ -7,9 +7,9 @@ from hashlib import sha256
 from typing import Any
 
 from evaluations.errors import Invalid
+from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
-from evaluations.importers.targets import Targets
 from evaluations.importers.terms import SHAPES
 from evaluations.models import SignOff, TagCheck, Terms
 from evaluations.schemes.answers import SEVERITIES
@@ -29,11 +29,11 @@ def restore_terms(load: Load, rows: list[Row]) -> None:
     load.insert(Terms, ("kind", "content", "reviewer", "after_unblinding", "at"), new)
 
 
-def restore_tag_checks(load: Load, rows: list[Row]) -> None:
-    targets, new = Targets(load, rows), []
-    for row in rows:
+def restore_tag_checks(records: ReviewRecords, rows: list[Row]) -> None:
+    load, new = records.load, []
+    for row, (target, _) in zip(rows, records.targets(rows), strict=True):
         said = (row.need("tag"), row.need_one_of("severity", SEVERITIES), row.flag("confirmed"), row.text("reason"))
-        values = (targets.find(row).item, *said, load.reviewer_id(row), row.flag("after_unblinding"), load.moment(row))
+        values = (target.item, *said, load.reviewer_id(row), row.flag("after_unblinding"), load.moment(row))
         if row.sound:
             new.append(values)
     columns = ("item", "tag", "severity", "confirmed", "reason", "reviewer", "after_unblinding", "at")
