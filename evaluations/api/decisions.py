@@ -13,8 +13,9 @@ from evaluations.api.routing import as_admin, as_lead, described, read_body, rou
 from evaluations.api.schema import FILE
 from evaluations.blinding.flags import FlagLine, ShownFlag
 from evaluations.blinding.sight import require_unblinded
-from evaluations.decisions import checking, signing, terms
-from evaluations.models import SignOff, Terms
+from evaluations.decisions import checking, signing, standing, terms
+from evaluations.models import SignOff, Snapshot, Terms
+from evaluations.reports.refreshing import latest_report
 from evaluations.schemes.decision import Costs, Rules
 from evaluations.studies.terms import versions
 
@@ -30,6 +31,7 @@ class RecordedRules(BaseModel):
     rules: Rules | None
     history: list[RulesVersion]
     review_overdue_since: date | None
+    signed: list[standing.BlindDecision]
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,20 @@ class SignedDecision:
     at: datetime
     report: int
     report_sha256: str
+    # Set if the newest report gives the tool another result.
+    changed: standing.Change | None
+
+
+@dataclass(frozen=True)
+class SignedDecisions(Page[SignedDecision]):
+    """While `up_to_date` is false, `changed` rests on an older report and a new one is being computed."""
+
+    up_to_date: bool
 
 
 @described({200: RecordedRules})
 def get_decision_rules(request: Request, slug: str) -> Response:
-    """For leads: the rules in force and every version, oldest first."""
+    """For leads: the rules in force and every version, oldest first, and when decisions were signed."""
     study = as_lead(request, slug).study
     history = [
         RulesVersion(
@@ -61,7 +72,8 @@ def get_decision_rules(request: Request, slug: str) -> Response:
         for each in versions(study, Terms.Kind.RULES)
     ]
     rules = history[-1].rules if history else None
-    return Response(RecordedRules(rules=rules, history=history, review_overdue_since=signing.overdue_since(study)))
+    due, signed = signing.overdue_since(study), standing.blind_decisions(study)
+    return Response(RecordedRules(rules=rules, history=history, review_overdue_since=due, signed=signed))
 
 
 @described({200: Rules}, Rules)
@@ -103,10 +115,14 @@ def check_flag(request: Request, slug: str, flag: str) -> Response:
     return Response(checking.check_flag(lead, flag, read_body(request, checking.Word)), status=201)
 
 
-@described({200: Page[SignedDecision]})
+@described({200: SignedDecisions})
 def list_decisions(request: Request, slug: str) -> Response:
-    """For an unblinded admin: the signed decisions, newest first."""
-    return Response(whole(map(_signed, signing.signed(as_admin(request, slug)))))
+    """For an unblinded admin: the signed decisions, newest first, each held against the newest report."""
+    admin = as_admin(request, slug)
+    signed = list(signing.signed(admin))
+    now = latest_report(admin) if signed else None
+    lines = [_signed(each, now.snapshot if now else None) for each in signed]
+    return Response(SignedDecisions(len(lines), None, lines, up_to_date=not (now and now.job)))
 
 
 @described({201: SignedDecision}, signing.Signature)
@@ -124,13 +140,14 @@ def download_decision(request: Request, slug: str, number: int) -> FileResponse:
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 
-def _signed(decision: SignOff) -> SignedDecision:
+def _signed(decision: SignOff, newest: Snapshot | None = None) -> SignedDecision:
     same = ("number", "owner", "scope", "reason", "review_on", "at", "report_sha256")
     return SignedDecision(
         tool=decision.tool or None,
         result=decision.adopted_result,
         signed_by=decision.reviewer.name,
         report=decision.report["number"],
+        changed=standing.change_since(decision, newest),
         **{name: getattr(decision, name) for name in same},
     )
 

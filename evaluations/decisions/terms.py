@@ -3,7 +3,7 @@
 from evaluations.access.scope import require
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Exposure, Output, Reviewer, Role, Study, Terms
+from evaluations.models import Exposure, Output, Reviewer, Role, SignOff, Study, Terms
 from evaluations.schemes.decision import Costs, OneOff, Rules, score_range, settle_rules
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
@@ -12,13 +12,13 @@ from evaluations.studies.turns import mark_changed, turn
 
 
 def compares_tools(slug: str) -> bool:
-    """Whether there is a decision to make: between several tools, or by rules already recorded for one."""
+    """Whether a decision was signed or is to be made: between several tools, or by rules recorded for one."""
     outputs = Output.objects.filter(study__slug=slug)
     if (tool := outputs.values_list("tool", flat=True).first()) is None:
-        return False
+        return SignOff.objects.filter(study__slug=slug).exists()
     study = Study.objects.get(slug=slug)
     if not any(score_range(question.scheme) for question in current_questions(study)):
-        return False
+        return SignOff.objects.filter(study=study).exists()
     return Terms.objects.filter(study=study).exists() or outputs.exclude(tool=tool).exists()
 
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
 from evaluations.blinding.flags import FlagLine
-from evaluations.decisions import checking, signing
+from evaluations.decisions import checking, signing, standing
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
 from evaluations.reports.figures.tools.gates import history
@@ -91,6 +91,8 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
         "history": recorded,
         "late": any(version["after_unblinding"] for version in recorded),
         "due": signing.overdue_since(study),
+        "listed": standing.blind_decisions(study),
+        "was_unblinded": lead.unblinded_through is not None,
         "results_open": sight.results_are_open(lead),
         "unblinded": sight.is_unblinded(lead),
     }
@@ -100,6 +102,8 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
     if context["unblinded"] and rules:
         now, today = latest_report(lead, polling=polling), timezone.localdate()
         context |= {"job": now.job, "signed": signing.signed(lead), "today": today}
+        if in_force := context["signed"].first():
+            context["change"] = standing.change_since(in_force, now.snapshot)
         context["given"] = {"owner": lead.name, "review_on": (today + USUAL_TERM).isoformat()}
         if now.snapshot:
             context |= snapshot_context(lead, now.snapshot)
