@@ -1,23 +1,60 @@
 """Which model's predictions are the study's suggestions."""
 
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+
 from django.db.models import QuerySet
 
-from evaluations.models import ModelRun, Sample, Study
+from evaluations.models import ModelRun, Prediction, Sample, Scorer, Study
 from evaluations.models.statements import Prepared
+from evaluations.schemes.scorers import Suggester, is_pass_fail
+from evaluations.studies.questions import questions_by_id
 
 
 def suggesting_run(study: Study) -> ModelRun | None:
-    """The first run of the model named by `suggest_from`, or else of the first model.
+    """The first run of the model named by `suggest_from`, or else of the first model that is no scorer."""
+    is_chosen = bool(study.protocol.suggest_from)
+    return next((run for run in _candidates(study) if is_chosen or not _is_scorer(study, run)), None)
 
-    A study with a sample is auditing its models, so there a model has to be named.
-    """
+
+def presumed_run(study: Study) -> ModelRun | None:
+    """The run that people saw, for imported revisions that do not say. Elsewhere it may have been a scorer's."""
+    return suggesting_run(study) or next(_candidates(study), None)
+
+
+def _candidates(study: Study) -> Iterator[ModelRun]:
+    """A study with a sample is auditing its models, so there a model has to be named."""
     runs, protocol = _runs(study), study.protocol
     if protocol.suggest_from:
-        return next((run for run in runs if run.model == protocol.suggest_from), None)
-    if not runs or _sample(study):
-        return None
-    # Fitting a baseline must not start showing it to reviewers.
-    return next((run for run in runs if run.model not in protocol.baselines), None)
+        yield from (run for run in runs if run.model == protocol.suggest_from)
+    elif runs and not _sample(study):
+        # Fitting a baseline must not start showing it to reviewers.
+        yield from (run for run in runs if run.model not in protocol.baselines)
+
+
+def _is_scorer(study: Study, run: ModelRun) -> bool:
+    """Whether it is a built-in scorer's, or has verdicts on a pass/fail question, for which the report audits it."""
+    if built_in := _scorer.first(study, run.model):
+        return not isinstance(built_in.method, Suggester)
+    judged = tuple(pk for pk, question in questions_by_id(study.pk).items() if is_pass_fail(question.scheme))
+    return bool(judged) and _has_verdicts(run.pk, judged, study.created_at, _newest_prediction.first(study))
+
+
+@lru_cache(maxsize=1_000)
+def _has_verdicts(run: int, questions: tuple[int, ...], created_at: datetime, newest: int | None) -> bool:
+    """It may read all of a run, so it is kept until a prediction is added. The date tells apart reused ids."""
+    return Prediction.objects.filter(model_run=run, item__question__in=questions).exists()
+
+
+@Prepared
+def _scorer(study: Study, name: str) -> QuerySet[Scorer]:
+    return Scorer.objects.filter(study=study, name=name)[:1]
+
+
+@Prepared
+def _newest_prediction(study: Study) -> QuerySet[Prediction, int]:
+    return Prediction.objects.filter(study=study).order_by("-pk").values_list("pk", flat=True)[:1]
 
 
 @Prepared

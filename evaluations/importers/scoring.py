@@ -23,7 +23,9 @@ def import_scorers(load: Load, methods: Sequence[Method]) -> None:
     for given in methods:
         try:
             if stored := known.pop(given.name, None):
-                if stored != given.model_copy(update={"question": given.question or stored.question}):
+                # What the file leaves out was settled when the scorer was stored.
+                left_out = {"question", "normalise"} - given.model_fields_set
+                if stored.model_dump(exclude=left_out) != given.model_dump(exclude=left_out):
                     raise Invalid("the study has a scorer of this name with other settings; give this one a new name")
             elif ModelRun.objects.filter(study=load.study, model__iexact=given.name).exists():
                 raise Invalid("the study has imported predictions under this name")

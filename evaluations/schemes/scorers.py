@@ -61,7 +61,8 @@ class AgainstReference(Method):
 class Exact(AgainstReference):
     title = "Exact match"
 
-    normalise: Literal["words", "case", "none"] = "words"
+    # "answer" keeps the signs and letters that decide an answer. "words" drops all articles and punctuation.
+    normalise: Literal["answer", "words", "case", "none"] = "answer"
 
 
 class Contains(Exact):

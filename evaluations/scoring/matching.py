@@ -6,6 +6,7 @@ from decimal import Decimal
 import regex
 
 from evaluations.schemes.scorers import AgainstReference, Contains, Exact, Numeric, Pattern
+from evaluations.scoring import short_answers
 from evaluations.scoring.verdicts import Subject, Verdict, decided, quoted
 
 MATCH_SECONDS = 1
@@ -25,8 +26,7 @@ def exact(method: Exact, subject: Subject) -> Verdict:
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
-        level = _level(method.normalise, target)
-        if _normalised(subject.output or "", level) == _normalised(target, level):
+        if _is_same(subject.output or "", target, _level(method.normalise, target)):
             return decided(subject, True, f"The output matches {quoted(target)}.")
     return decided(subject, False, f"The output does not match {quoted(subject.reference)}.")
 
@@ -36,10 +36,7 @@ def contains(method: Contains, subject: Subject) -> Verdict:
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
-        level = _level(method.normalise, target)
-        wanted = regex.escape(_normalised(target, level))
-        unsigned = _NO_SIGN if wanted[0].isdigit() else ""
-        if regex.search(rf"(?w){unsigned}\b{wanted}\b", _normalised(subject.output or "", level)):
+        if _holds(subject.output or "", target, _level(method.normalise, target)):
             return decided(subject, True, f"The output contains {quoted(target)}.")
     return decided(subject, False, f"The output does not contain {quoted(subject.reference)}.")
 
@@ -86,9 +83,24 @@ def _targets(method: AgainstReference, subject: Subject) -> list[str]:
     return [each.strip() for each in alternatives if each.strip()]
 
 
+def _is_same(output: str, target: str, level: str) -> bool:
+    if level == "answer":
+        return short_answers.is_same_answer(output, target)
+    return _normalised(output, level) == _normalised(target, level)
+
+
+def _holds(output: str, target: str, level: str) -> bool:
+    if level == "answer":
+        return short_answers.holds_answer(output, target)
+    wanted = regex.escape(_normalised(target, level))
+    unsigned = _NO_SIGN if wanted[0].isdigit() else ""
+    return bool(regex.search(rf"(?w){unsigned}\b{wanted}\b", _normalised(output, level)))
+
+
 def _level(wanted: str, target: str) -> str:
     """A reference such as "A" or "?" has nothing left once articles and punctuation go."""
-    return wanted if _normalised(target, wanted) else "case"
+    is_left = short_answers.has_words(target) if wanted == "answer" else _normalised(target, wanted)
+    return wanted if is_left else "case"
 
 
 def _normalised(text: str, level: str) -> str:

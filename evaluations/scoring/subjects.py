@@ -7,7 +7,8 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evaluations.formats.text import UNSTORABLE
-from evaluations.models import Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
+from evaluations.models import Case, Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
+from evaluations.schemes.scorers import takes_evidence
 from evaluations.scoring.verdicts import Subject, Verdict
 
 PAGE = 200
@@ -24,7 +25,10 @@ class Outputs:
         self.study, self.question, self.model = study, question, model
 
     def every(self) -> QuerySet[Any]:
-        return Item.objects.filter(study=self.study, question=self.question, retired=False, case__exclusion="")
+        # Suggestions are made for checks too, which would stand out without them.
+        uses = ("", Case.Exercise.CHECK) if takes_evidence(self.question.scheme) else ("",)
+        live = Item.with_exercises.filter(study=self.study, question=self.question, retired=False)
+        return live.filter(case__exclusion="", case__exercise__in=uses)
 
     def verdicts(self, model: str) -> QuerySet[Any]:
         return Prediction.objects.filter(model_run=first_run(self.study, model), item__question=self.question)

@@ -36,7 +36,8 @@ class ScorerForm(forms.Form):
     normalise = _radios(
         "Ignore",
         {
-            "words": "Letter case, spacing, punctuation and “a”, “an”, “the”",
+            "answer": "Letter case, punctuation and an opening “the”, but not what tells C# from C, or −5 from 5",
+            "words": "Letter case, all punctuation and every “a”, “an” and “the”, so that C# is C",
             "case": "Letter case and spacing",
             "none": "Nothing",
         },

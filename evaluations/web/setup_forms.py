@@ -141,7 +141,10 @@ class RulesForm(forms.Form):
         label="After each lock, ask reviewers to guess the tools. This tells them the tools' names", required=False
     )
     suggest_from = line(
-        "Take suggestions from", "A model's name. Empty: the first model.", required=False, empty_value=None
+        "Take suggestions from",
+        "A model's name. Empty: the first model that is not a scorer.",
+        required=False,
+        empty_value=None,
     )
 
     def __init__(self, data: Any, stored: dict[str, Any]) -> None:

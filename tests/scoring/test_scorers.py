@@ -8,7 +8,7 @@ from evaluations.errors import Invalid
 from evaluations.importers.folder import import_folder
 from evaluations.models import Job, Prediction
 from evaluations.references.export import export_folder
-from tests.cast import QUALITY, Team
+from tests.cast import EVIDENCE, QUALITY, N, Team, prediction, write_study
 from tests.scoring.support import DECOY, PASSES, audit, define, quiz, run, scored, verdict
 from tests.shared import SHARED, needs_shared
 
@@ -24,6 +24,10 @@ from tests.shared import SHARED, needs_shared
         ("contains", {}, "4", ["It is 4.", "(4)", "- 4", "Apollo-4"], ["42", "3.4", "4.5", "It is -4", "−4"]),
         ("contains", {}, "東京", ["首都は東京です"], ["京都です"]),
         ("contains", {}, "C++", ["I use C++ daily"], ["I use C daily"]),
+        ("contains", {}, "Hepatitis A", ["It is hepatitis a."], ["Hepatitis B"]),
+        ("exact", {}, "C#", ["c#."], ["C"]),
+        ("contains", {"normalise": "words"}, "Hepatitis A", ["Hepatitis B"], ["Measles"]),
+        ("exact", {"normalise": "words"}, "C#", ["C"], ["D"]),
         ("regex", {"pattern": r"\d{4}"}, "", ["in 1969"], ["in '69"]),
         ("regex", {"pattern": r"\d{4}", "mode": "whole"}, "", ["1969\n"], ["in 1969"]),
         ("regex", {"pattern": "(?i)sorry", "mode": "absent"}, "", ["Yes"], ["Sorry, no"]),
@@ -161,3 +165,29 @@ def test_a_scorer_whose_question_is_gone_does_not_spoil_an_export(make_team, tmp
     export_folder(team.study, tmp_path / "export")
     assert "scorers" not in import_folder(tmp_path / "export", "copy").added
     assert team.ada.pages.get("/s/study/scorers/").status_code == 200
+
+
+def test_a_folder_that_leaves_the_default_to_us_still_fits_its_stored_scorer(make_team, tmp_path):
+    scorer = {"name": "exact", "kind": "exact"}
+    team = make_team(**quiz("C", reference="C#", scorers=[scorer | {"normalise": "words"}]))
+    assert (
+        "Nothing new" in import_folder(write_study(tmp_path, **quiz("C", reference="C#", scorers=[scorer]))).lines()[0]
+    )
+    assert [each.label for each in run(team.ada, "exact")] == ["yes"]
+
+
+@pytest.mark.parametrize("model", ["exact", "judge"])
+@pytest.mark.parametrize("chosen", [False, True])
+def test_a_scorers_verdicts_are_suggestions_only_by_choice(make_team, model, chosen):
+    imported = [verdict(0, "judge", True)] if model == "judge" else []
+    team = make_team(**quiz("Canberra", predictions=imported, **{"suggest_from": model} if chosen else {}))
+    scored(team.ada, "exact")
+    locked = team.ann.answer({"question": "correct", "slot": "A", "label": "no"})
+    assert [each["label"] for each in team.ann.suggestions(locked).json()["suggestions"]] == ["yes"] * chosen
+
+
+def test_the_first_model_that_is_no_scorer_suggests(make_team):
+    contents = quiz("Canberra", questions=[PASSES, EVIDENCE], cases=1)
+    team = make_team(**contents, predictions=[verdict(0, "judge", True), prediction("c0", "ambiguous")])
+    locked = team.ann.answer({"question": "correct", "slot": "A", "label": "no"}, N)
+    assert [each["label"] for each in team.ann.suggestions(locked).json()["suggestions"]] == ["ambiguous"]

@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import Min
 
 from evaluations.blinding.sight import require_unblinded
-from evaluations.corpus.predictions import suggesting_run
+from evaluations.corpus.predictions import presumed_run
 from evaluations.models import Answer, Case, Exposure, Origin, Reviewer, Snapshot, Trial, TrialSeat
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.workflow import suggested, visits
@@ -72,7 +72,7 @@ def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
     items = np.unique(np.concatenate([answers.item for answers in arms.values()]))
     origins = Counter(ORIGINS[code] for code in reference.origin[items[reference.label[items] >= 0]])
     met = Counter((reviewer, family) for _, reviewer, family in {(row.arm, row.reviewer, row.family) for row in judged})
-    run = suggesting_run(rows.study)
+    run = presumed_run(rows.study)
     return figures(judged, sittings, "missed_evidence", planned=_at_first_look(basis, judged)) | {
         "reference": reference.source,
         "model": run and run.model,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evaluations.corpus.predictions import suggesting_run
+from evaluations.corpus.predictions import presumed_run
 from evaluations.models import Answer
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.reading.columns import last_of_each, positions
@@ -40,8 +40,8 @@ def compute(basis: Basis, report: Json) -> None:
 
 def suggested(rows: Rows) -> Ints:
     """For each item, the label of the run that the study suggests from, or NONE."""
-    suggesting = suggesting_run(rows.study)
-    labels = (run.label for run in rows.runs if suggesting and run.id == suggesting.pk)
+    seen = presumed_run(rows.study)
+    labels = (run.label for run in rows.runs if seen and run.id == seen.pk)
     return next(labels, np.full(len(rows.items), NONE))
 
 
