@@ -5,25 +5,24 @@ from collections.abc import Sequence
 from evaluations.corpus.splits import sealed_splits
 from evaluations.corpus.texts import counted_cases
 from evaluations.errors import Conflict
-from evaluations.models import Case, Reviewer
-from evaluations.studies.log import record
+from evaluations.models import Case, Study
 
 
 class CrossesSeal(Conflict):
     """The merge was not made, and can be asked for again with `across_seal`."""
 
 
-def check_merge_against_seal(lead: Reviewer, groups: Sequence[Sequence[int]], across_seal: bool) -> None:
-    """Refuse groups of cases whose families lie on both sides of a seal, or log the lead's choice to merge them.
+def count_sealed_merges(study: Study, groups: Sequence[Sequence[int]], across_seal: bool) -> int:
+    """Count the groups of cases whose families lie on both sides of a seal. Without `across_seal`, refuse any.
 
     The warning names no split and no case, since the lead may be blind.
     """
-    if not (sealed := sealed_splits(lead.study)):
-        return
-    cases = counted_cases(lead.study)
+    if not (sealed := sealed_splits(study)):
+        return 0
+    cases = counted_cases(study)
     inside = set(cases.filter(split__in=sealed).values_list("family", flat=True))
     outside = set(cases.exclude(split__in=sealed).values_list("family", flat=True))
-    family_of = dict(Case.with_exercises.filter(study=lead.study).values_list("pk", "family"))
+    family_of = dict(Case.with_exercises.filter(study=study).values_list("pk", "family"))
     merged = ({family_of[pk] for pk in group} for group in groups)
     crossing = sum(len(each) > 1 and not each.isdisjoint(inside) and not each.isdisjoint(outside) for each in merged)
     if crossing and not across_seal:
@@ -32,5 +31,4 @@ def check_merge_against_seal(lead: Reviewer, groups: Sequence[Sequence[int]], ac
             f"{which} sealed cases with cases that are not sealed, so nothing was merged. "
             "Whatever is learnt from the open cases then carries over to the sealed ones in their family."
         )
-    if crossing:
-        record(lead.study, lead, "merged across a seal", groups=crossing)
+    return crossing

@@ -11,7 +11,7 @@ from evaluations.audits.labelled import Asked, classed_questions
 from evaluations.audits.running import audit_again
 from evaluations.audits.training import forget_training, trained_on_splits
 from evaluations.blinding import sight
-from evaluations.corpus.batches import require_no_import
+from evaluations.corpus.batches import newest_case, require_no_import
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.splits import sealed_splits
@@ -108,7 +108,7 @@ def set_splits(study: Study, splits: dict[str, list[int]]) -> None:
 
 def _save_splits(admin: Reviewer, recipe: Recipe, token: str | None) -> Support:
     study = admin.study
-    newest = _newest_case(study)
+    newest = newest_case(study)
     proposal, dealt = _proposal(study, recipe)
     changed = Conflict("Cases, families or labels have changed since that proposal. Look at the new one, then save.")
     if token not in (None, proposal.token):
@@ -121,17 +121,13 @@ def _save_splits(admin: Reviewer, recipe: Recipe, token: str | None) -> Support:
         require_no_import(study)
         if sealed_splits(study):
             raise Conflict("A split is sealed, and new splits would move its cases out. Lift the seal first.")
-        if _newest_case(study) != newest:
+        if newest_case(study) != newest:
             raise changed
         apply_later(study, set_splits, sum(map(len, moves.values())), splits=moves)
         if proposal.moved:
             forget_training(study, splits_changed=True)
         record(study, admin, "splits made", **recipe.model_dump())
     return proposal.support
-
-
-def _newest_case(study: Study) -> int | None:
-    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
 
 
 @dataclass(frozen=True, slots=True)

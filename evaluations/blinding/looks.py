@@ -8,9 +8,11 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from evaluations.corpus.bulk import insert
+from evaluations.corpus.chunks import steps
 from evaluations.corpus.texts import text_digests
 from evaluations.models import Answer, Case, Examined, Exposure, Item, Opening, Reviewer, Ruling, Study
 from evaluations.schemes.status import Status
+from evaluations.studies.backlog import apply_later
 from evaluations.studies.turns import mark_changed, turn
 
 # One person's reading of single cases is one look for this long.
@@ -54,7 +56,8 @@ def count_look(
         theirs = Opening.objects.filter(study=study, reviewer=reader, reason=reason)
         earlier = theirs.filter(at__gte=same_since) if same_since else ()
         if same := next((look for look in earlier if set(splits) <= set(look.splits)), None):
-            _add_texts(same, texts - set(Examined.objects.filter(opening=same.uid).values_list("digest", flat=True)))
+            known = Examined.objects.filter(opening=same.uid).values_list("digest", flat=True)
+            _add_texts(study, same, texts - set(known))
         else:
             store_look(study, reader, splits, reason, texts)
 
@@ -85,10 +88,20 @@ def count_look_at_items(lead: Reviewer, items: Sequence[Item]) -> None:
 def store_look(study: Study, reader: Reviewer | None, splits: list[str], reason: str, texts: set[str]) -> Opening:
     """Store a look at the texts with these digests. Call it within the study's turn."""
     look = Opening.objects.create(study=study, reviewer=reader, splits=splits, reason=reason)
-    _add_texts(look, texts)
+    _add_texts(study, look, texts)
     mark_changed(study)
     return look
 
 
-def _add_texts(look: Opening, texts: set[str]) -> None:
-    insert(Examined, ["digest"], [(text,) for text in sorted(texts)], opening=look.uid.hex)
+def store_texts(study: Study, opening: str, texts: list[str]) -> None:
+    """Store the digests of what a look showed."""
+    stored = set(Examined.objects.filter(opening=opening).values_list("digest", flat=True))
+    for step in steps((text,) for text in texts if text not in stored):
+        with turn(study):
+            insert(Examined, ["digest"], step, opening=opening)
+
+
+def _add_texts(study: Study, look: Opening, texts: set[str]) -> None:
+    if texts:
+        # With no items, it is done within the request, and so before the look is taken.
+        apply_later(study, store_texts, items=0, opening=look.uid.hex, texts=sorted(texts))

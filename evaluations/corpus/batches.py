@@ -36,6 +36,11 @@ def is_settling(study: Study) -> bool:
     return Batch.objects.filter(study=study, visible=True, settled=False).exists()
 
 
+def newest_case(study: Study) -> int | None:
+    """The id of the case that an import brought last."""
+    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+
+
 def require_no_import(study: Study) -> None:
     if is_importing(study):
         raise Conflict("An import is running. Try again once it has finished.")

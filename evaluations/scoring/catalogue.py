@@ -7,6 +7,8 @@ from django.db.models import Count, Q, QuerySet
 
 from evaluations.access.scope import require
 from evaluations.blinding.sight import is_unblinded
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import steps
 from evaluations.corpus.scorers import defined_methods, settled
 from evaluations.corpus.selection import skewing_sample
 from evaluations.errors import Conflict, Invalid
@@ -27,8 +29,9 @@ from evaluations.models import (
 from evaluations.schemes.scorers import Hybrid, Method
 from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
 from evaluations.scoring.sampling import Draw, find_sample
+from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.log import record
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.turns import turn
 
 ALIAS = "Imported scorer {}"
 
@@ -104,7 +107,7 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
     """Its verdicts go with it."""
     require(admin, Role.ADMIN)
     study = admin.study
-    with turn(study):
+    with caught_up(study), turn(study):
         scorer, sample = find_scorer(study, name), skewing_sample(study)
         if sample and sample.scorer == name:
             raise Conflict(f"The sample was drawn by the verdicts of {name}, so it has to stay.")
@@ -114,13 +117,22 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
         if Item.objects.filter(predictions__model_run__model=name, study=study, answers__suggestion__gt="").exists():
             raise Conflict(f"Reviewers may have seen the verdicts of {name} as suggestions, so it has to stay.")
         stop_scorer(admin, name)
-        runs = ModelRun.everything.filter(study=study, model=name)
-        Prediction.everything.filter(model_run__in=runs).delete()
-        ProbeVerdict.everything.filter(study=study, model=name).delete()
-        runs.delete()
         scorer.delete()
-        mark_changed(study)
+        verdicts = Prediction.everything.filter(model_run__study=study, model_run__model=name).count()
+        apply_later(study, delete_verdicts, verdicts // 10, model=name)
         record(study, admin, "scorer removed", scorer=name)
+
+
+def delete_verdicts(study: Study, model: str) -> None:
+    runs = ModelRun.everything.filter(study=study, model=model)
+    given = Prediction.everything.filter(model_run__in=runs)
+    for step in steps(list(given.values_list("pk", flat=True))):
+        with turn(study):
+            Prediction.everything.filter(pk__in=among(step)).delete()
+    with turn(study):
+        given.delete()
+        ProbeVerdict.everything.filter(study=study, model=model).delete()
+        runs.delete()
 
 
 def stop_scorer(admin: Reviewer, name: str) -> None:

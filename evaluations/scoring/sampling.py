@@ -9,15 +9,11 @@ import numpy as np
 from django.db.models import Exists, Max, OuterRef
 from pydantic import Field
 
-from evaluations.assignment.planning import plan
 from evaluations.corpus.batches import require_no_import
-from evaluations.corpus.bulk import insert
-from evaluations.corpus.chunks import chunks
+from evaluations.corpus.items import count_items
 from evaluations.corpus.scorers import pass_fail_question, pass_fail_questions
-from evaluations.corpus.selection import chosen, leave_out, take_in
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import (
-    Assignment,
     Case,
     Item,
     ModelRun,
@@ -28,17 +24,19 @@ from evaluations.models import (
     Reviewer,
     Sample,
     Study,
-    Task,
     Trial,
 )
 from evaluations.review.turns import require_not_closed
 from evaluations.schemes.scorers import passes
 from evaluations.schemes.validation import Strict, Text
+from evaluations.scoring import placing
 from evaluations.stats import scorer_sample
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
+from evaluations.studies.backlog import apply_later, caught_up
+from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.turns import turn
 
 
 class Draw(Strict):
@@ -81,7 +79,8 @@ def scorer_runs(study: Study, question: Question) -> list[ModelRun]:
 def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
     """Draw a study's sample or top it up, and give the number of outputs added."""
     seed = secrets.randbits(53) if draw.seed is None else draw.seed
-    with turn(study):
+    with caught_up(study):
+        study.refresh_from_db()
         _require_steady(study)
         sample = find_sample(study)
         if sample and (
@@ -93,25 +92,35 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
         question = pass_fail_question(pass_fail_questions(study), sample.question if sample else draw.question)
         runs = scorer_runs(study, question)
         named = _named(runs, sample.scorer if sample else draw.scorer)
-        if sample is None:
-            _forget_dropped_sample(study)
-        frame = read_frame(question, named, runs)
+        with consistent_view():
+            frame = read_frame(question, named, runs, afresh=sample is None)
         picks = choose(frame, draw.budget, seed)
-        _place(study, frame, picks)
-        if sample is None:
-            Sample.objects.create(study=study, question=question.key, scorer=named.model)
-            leave_out(Item.objects.filter(study=study, retired=False))
-        _replan(study)
-        record(study, admin, "sample drawn", outputs=len(picks), among=len(frame.output), seed=seed)
+        places = zip(
+            *(column[frame.new].tolist() for column in (frame.output, frame.cohort, frame.stratum)), strict=True
+        )
+        new = [(pk, cohort, scorer_sample.STRATA[stratum]) for pk, cohort, stratum in places]
+        with turn(study):
+            _require_steady(study)
+            # With no items, these are done within the request, whose reply counts the outputs that were placed.
+            if sample is None and Sample.everything.filter(study=study).delete()[0]:
+                apply_later(study, placing.forget_placements, items=0)
+            apply_later(study, placing.place_outputs, items=0, new=new, drawn=frame.output[picks].tolist())
+            if sample is None:
+                Sample.objects.create(study=study, question=question.key, scorer=named.model)
+                items = count_items(study, Case.objects.filter(study=study))
+                apply_later(study, placing.leave_out_unchosen, items // 10, hold_dealing=True)
+            _plan_later(study)
+            record(study, admin, "sample drawn", outputs=len(picks), among=len(frame.output), seed=seed)
     return len(picks)
 
 
-def read_frame(question: Question, named: ModelRun, runs: Sequence[ModelRun]) -> Frame:
+def read_frame(question: Question, named: ModelRun, runs: Sequence[ModelRun], afresh: bool = False) -> Frame:
+    """`afresh` takes no notice of where a dropped sample had placed the outputs."""
     live = Item.objects.filter(study=question.study_id, question=question, retired=False, case__exclusion="")
     outputs = list(live.order_by("output").values_list("output", flat=True))
     others = [_verdicts(question, run, outputs) for run in runs if run != named]
     stratum = scorer_sample.stratify(_verdicts(question, named, outputs), others)
-    placed = Placement.objects.filter(study=question.study_id, cohort__gt=0)
+    placed = Placement.objects.none() if afresh else Placement.objects.filter(study=question.study_id, cohort__gt=0)
     frozen = {place[0]: place[1:] for place in placed.values_list("output", "cohort", "stratum", "drawn")}
     cohort = np.full(len(outputs), max((place[0] for place in frozen.values()), default=0) + 1)
     drawn, new = np.zeros(len(outputs), bool), np.ones(len(outputs), bool)
@@ -146,7 +155,7 @@ def choose(frame: Frame, budget: int, seed: int) -> Ints:
 
 def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
     """Have these cases' outputs reviewed too, outside the estimates. Gives the number of cases."""
-    with turn(study):
+    with caught_up(study), turn(study):
         _require_steady(study)
         if find_sample(study) is None:
             raise Conflict("This study has no sample, so every case is reviewed already.")
@@ -161,36 +170,25 @@ def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
 
 def send_to_reviewers(study: Study, output_ids: Sequence[int], why: str) -> None:
     """A picked output can still be drawn at random later, and only then enters the estimates."""
-    with turn(study):
-        changed = 0
-        for chunk in chunks(output_ids):
-            unplaced = [Placement(study=study, output_id=pk) for pk in chunk]
-            Placement.objects.bulk_create(unplaced, ignore_conflicts=True)
-            changed += Placement.objects.filter(output__in=chunk, picked="").update(picked=why)
-        if changed and find_sample(study):
-            _replan(study)
+    picked = set(Placement.objects.filter(study=study).exclude(picked="").values_list("output", flat=True))
+    if unpicked := [pk for pk in output_ids if pk not in picked]:
+        with turn(study):
+            apply_later(study, placing.pick_outputs, items=0, output_ids=unpicked, why=why)
+            if find_sample(study):
+                _plan_later(study)
 
 
 def drop_sample(study: Study, admin: Reviewer | None) -> None:
     """Go back to reviewing every output. Answers are kept, and so are the weights that they need meanwhile."""
-    with turn(study):
+    with caught_up(study), turn(study):
         _require_steady(study)
         if (sample := find_sample(study)) is None:
             raise Conflict("This study has no sample.")
         versions = Question.objects.filter(study=study, key=sample.question)
         sample.dropped_at_version = versions.aggregate(last=Max("version", default=0))["last"]
         sample.save(update_fields=["dropped_at_version"])
-        for chunk in chunks(list(Item.objects.filter(study=study, unsampled=True).values_list("pk", flat=True))):
-            take_in(study, chunk)
-        plan(study, Case.objects.filter(study=study).values_list("pk", flat=True))
-        mark_changed(study)
+        apply_later(study, placing.take_all_in, count_items(study, Case.objects.filter(study=study)))
         record(study, admin, "sample dropped")
-
-
-def _forget_dropped_sample(study: Study) -> None:
-    if Sample.everything.filter(study=study).delete()[0]:
-        Placement.objects.filter(study=study).exclude(picked=Placement.Picked.CONFLICT).delete()
-        Placement.objects.filter(study=study).update(cohort=0, stratum="", drawn=False)
 
 
 def _require_steady(study: Study) -> None:
@@ -220,21 +218,6 @@ def _least(frame: Frame, rows: Ints) -> int:
     return int(np.maximum(np.minimum(sizes, scorer_sample.MIN_PER_STRATUM) - taken, 0).sum())
 
 
-def _place(study: Study, frame: Frame, picks: Ints) -> None:
-    outside = Placement.objects.filter(study=study, cohort=0)
-    picked = dict(outside.values_list("output", "picked"))
-    new = zip(*(column[frame.new].tolist() for column in (frame.output, frame.cohort, frame.stratum)), strict=True)
-    rows = [(pk, cohort, scorer_sample.STRATA[stratum], picked.pop(pk, "")) for pk, cohort, stratum in new]
-    outside.delete()
-    rows += [(pk, 0, "", why) for pk, why in picked.items()]
-    insert(Placement, ("output", "cohort", "stratum", "picked"), rows, study=study.pk)
-    for chunk in chunks(frame.output[picks].tolist()):
-        Placement.objects.filter(output__in=chunk).update(drawn=True)
-
-
-def _replan(study: Study) -> None:
-    """Shuffle all the work that nobody has seen, so that a task's place does not tell how its output was chosen."""
-    tasks = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, case__exercise="")
-    tasks.filter(~Exists(Assignment.objects.filter(task=OuterRef("pk"))), extra_seats=0, named_seats=None).delete()
-    plan(study, {*tasks.values_list("case", flat=True), *chosen(study).values_list("output__case", flat=True)})
-    mark_changed(study)
+def _plan_later(study: Study) -> None:
+    """Planning reads every case that has a task, and every case that is chosen."""
+    apply_later(study, placing.plan_sample, count_items(study, Case.objects.filter(study=study)), hold_dealing=True)

@@ -1,23 +1,29 @@
 """Starting a trial: what it freezes, and the seats that it reserves."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaluations.access.scope import require
 from evaluations.assignment.reserving import reserve
 from evaluations.blinding.suggestions import names_a_label
 from evaluations.corpus.bulk import among, insert
+from evaluations.corpus.chunks import steps
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, Output, Passage, Reviewer, Role, Task, Trial, TrialItem, TrialSeat
+from evaluations.models import Case, Output, Passage, Reviewer, Role, Study, Task, Trial, TrialItem, TrialSeat
 from evaluations.review.turns import require_not_closed
+from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
+from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
 from evaluations.studies.questions import questions_by_id
-from evaluations.studies.turns import mark_changed, turn
-from evaluations.trials.drawing import Draw, Plan, draw
+from evaluations.studies.turns import turn
+from evaluations.trials.barring import barred
+from evaluations.trials.drawing import Draw, Plan, draw, named
 from evaluations.trials.forecast import counted_items, why_empty
 
 FROZEN = ("item", "reference", "origin", "passages", "suggestion", "spans", "rationale")
+# Reserving a seat takes about as long as writing this many items.
+ITEMS_FOR_A_SEAT = 5
 
 
 class Visit(NamedTuple):
@@ -29,31 +35,81 @@ def start_trial(lead: Reviewer, plan: Plan) -> Trial:
     """The plan is fixed from here on. Its reviewers are dealt its cases before any other work."""
     require(lead, Role.LEAD)
     study = lead.study
-    with turn(study):
-        require_not_closed(study)
-        if study.protocol.suggestions == "never":
-            raise Conflict('This study never shows suggestions. Set them to "after" before starting a trial.')
-        earlier = list(Trial.objects.filter(study=study))
-        if any(each.running for each in earlier):
-            raise Conflict("A trial is running. End it before starting another.")
-        drawn = draw(study, plan)
-        _require_measurable(lead, drawn, plan)
-        trial = Trial.objects.create(
-            study=study,
-            number=max((each.number for each in earlier), default=0) + 1,
-            reference=drawn.reference.name,
-            reference_sha256=drawn.reference.sha256,
-            model=drawn.run.model,
-            model_run=drawn.run.run,
-            left_out=drawn.left_out,
-            **plan.model_dump(include={"timing", "primary", "seed", "simulated"}),
-        )
-        insert(TrialItem, FROZEN, list(_frozen(drawn)), study=study.pk, trial=trial.pk)
-        for reviewer in drawn.reviewers:
-            queue = [(drawn.cases[drawn.families[seat.family]], seat.arm) for seat in drawn.queues[reviewer.pk]]
-            add_seats(trial, reviewer, [Visit(case, arm) for cases, arm in queue for case in cases])
-        record(study, lead, "trial started", trial=trial.number)
-        mark_changed(study)
+    with caught_up(study):
+        study.refresh_from_db()
+        _next_number(study)
+        with consistent_view():
+            drawn, rows = _prepare(lead, plan)
+        with turn(study):
+            if is_half_applied(study):
+                raise Conflict("The study was changed meanwhile, so no trial was started. Try again.")
+            bars = barred(named(study, plan.reviewers, "reviewers"), drawn.families)
+            if any(bars[family] != drawn.barred[family] for family in drawn.families):
+                # A reviewer has just met one of these families.
+                drawn, rows = _prepare(lead, plan)
+            return _start(lead, plan, drawn, rows)
+
+
+def fill_trial(study: Study, trial_id: int, rows: list[list[Any]], queues: list[list[Any]]) -> None:
+    """Store a new trial's items, which are rows of `FROZEN`, and each reviewer's id with their `Visit`s."""
+    trial = Trial.objects.get(pk=trial_id)
+    trial.study = study
+    stored = set(trial.items.values_list("item", flat=True))
+    for step in steps(row for row in rows if row[0] not in stored):
+        with turn(study):
+            insert(TrialItem, FROZEN, step, study=study.pk, trial=trial.pk)
+    sizes = Counter(trial.items.values_list("item__case", flat=True))
+    seated = set(trial.seats.values_list("reviewer", "case"))
+    for reviewer_id, queue in queues:
+        waiting = (Visit(case, arm) for case, arm in queue if (reviewer_id, case) not in seated)
+        for visits in steps(waiting, lambda visit: ITEMS_FOR_A_SEAT + sizes[visit.case]):
+            with turn(study):
+                if not Trial.objects.get(pk=trial_id).running:
+                    return
+                # A lead may have excluded a case since the draw, or set it aside.
+                usable = Case.objects.filter(pk__in=among([visit.case for visit in visits]), exclusion="")
+                case_ids = set(usable.values_list("pk", flat=True))
+                add_seats(
+                    trial, Reviewer.objects.get(pk=reviewer_id), [each for each in visits if each.case in case_ids]
+                )
+
+
+def _next_number(study: Study) -> int:
+    """The number of the next trial, or a refusal if none can start."""
+    require_not_closed(study)
+    if study.protocol.suggestions == "never":
+        raise Conflict('This study never shows suggestions. Set them to "after" before starting a trial.')
+    earlier = list(Trial.objects.filter(study=study))
+    if any(each.running for each in earlier):
+        raise Conflict("A trial is running. End it before starting another.")
+    return max((each.number for each in earlier), default=0) + 1
+
+
+def _prepare(lead: Reviewer, plan: Plan) -> tuple[Draw, list[tuple[object, ...]]]:
+    drawn = draw(lead.study, plan)
+    _require_measurable(lead, drawn, plan)
+    return drawn, list(_frozen(drawn))
+
+
+def _start(lead: Reviewer, plan: Plan, drawn: Draw, rows: list[tuple[object, ...]]) -> Trial:
+    study = lead.study
+    trial = Trial.objects.create(
+        study=study,
+        number=_next_number(study),
+        reference=drawn.reference.name,
+        reference_sha256=drawn.reference.sha256,
+        model=drawn.run.model,
+        model_run=drawn.run.run,
+        left_out=drawn.left_out,
+        **plan.model_dump(include={"timing", "primary", "seed", "simulated"}),
+    )
+    queues = [
+        (pk, [Visit(case, seat.arm) for seat in drawn.queues[pk] for case in drawn.cases[drawn.families[seat.family]]])
+        for pk in (reviewer.pk for reviewer in drawn.reviewers)
+    ]
+    # A trial's size is limited and the reply counts its seats, so it is filled within the request.
+    apply_later(study, fill_trial, items=0, hold_dealing=True, trial_id=trial.pk, rows=rows, queues=queues)
+    record(study, lead, "trial started", trial=trial.number)
     return trial
 
 

@@ -12,6 +12,7 @@ from evaluations.reports.wording import count
 from evaluations.schemes.validation import refusing
 from evaluations.scoring import running, sampling
 from evaluations.scoring.catalogue import tally
+from evaluations.studies.backlog import catch_up
 from evaluations.studies.lifecycle import find_study
 from reviewapp.cli.output import show
 
@@ -27,12 +28,14 @@ def score(
     methods = [running.find_scorer(study, name).method for name in names] if names else usable_methods(study)
     if not methods:
         raise Invalid("This study has no built-in scorer. Add [[scorers]] to its study.toml and import it again.")
+    catch_up(study)
     for method in methods:
         running.prepare(study, None, method.name)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Scoring")
         for method in methods:
             running.score(study, method.name, lambda done, total, _: bar.update(task, completed=done, total=total))
+    catch_up(study)
     for method in methods:
         scored, failed, _ = tally(study, method)
         show(f"{method.name}: {scored:,} scored, {failed:,} failed")
@@ -54,7 +57,11 @@ def sample(
         with refusing():
             picks = sampling.Picks(cases=pick)
         show(f"{count(sampling.pick_cases(study, None, picks), 'case')} will be reviewed too, outside the estimates.")
-        return
-    with refusing():
-        draw = sampling.Draw.model_validate({"budget": budget, "question": question, "scorer": scorer, "seed": seed})
-    show(f"Drew {count(sampling.draw_sample(study, None, draw), 'output')}.")
+    else:
+        with refusing():
+            draw = sampling.Draw.model_validate(
+                {"budget": budget, "question": question, "scorer": scorer, "seed": seed}
+            )
+        show(f"Drew {count(sampling.draw_sample(study, None, draw), 'output')}.")
+    # No server may be running to do it.
+    catch_up(study)
