@@ -5,6 +5,7 @@ from threading import Semaphore
 
 from django.db import connection
 
+from evaluations.access.receipts import prune_receipts
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, runner
 from evaluations.studies.backlog import resume_changes
@@ -38,6 +39,7 @@ def sweep() -> None:
         for job in queue.due():
             queue.announce(job)
         queue.prune()
+        prune_receipts()
         sweep_imports()
         resume_changes()
     finally:

@@ -12,6 +12,7 @@ import threading
 import time
 from contextlib import suppress
 
+from evaluations.access.receipts import prune_receipts
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, threads
 from evaluations.studies.backlog import resume_changes
@@ -47,7 +48,7 @@ def _supervise() -> None:
 
 def work() -> None:
     # At normal priority: a job that is starved while it writes would hold up every reviewer.
-    threads.start(sweep_imports, resume_changes)
+    threads.start(prune_receipts, sweep_imports, resume_changes)
     for _ in sys.stdin:
         queue.wake.set()
     # Unfinished jobs run again once their leases end.

@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.jobs.queue import enqueue
-from evaluations.models import Batch, Document, Job, Study, Upload
+from evaluations.models import Batch, Document, Job, Receipt, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -90,6 +90,7 @@ def _withdraw(study: Study) -> None:
     Study.objects.filter(pk=study.pk).update(state=Study.State.DELETING, slug=f"deleted {study.pk}")
     Batch.objects.filter(study=study).update(discarding=True)
     Job.objects.filter(study=study).delete()
+    Receipt.objects.filter(study=study).delete()
 
 
 def _dependants_first() -> list[type[StudyRow]]:

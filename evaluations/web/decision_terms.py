@@ -65,7 +65,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
         "questions": [(scheme, score_range(scheme)) for scheme in schemes],
-        "tags": [(key, tag, *_gate_fields(chosen.get((key, tag)))) for key, tag in tags],
+        "tags": [(key, tag, *gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
         "refusal": refusal,
     }
@@ -101,7 +101,7 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return render(request, "decision/costs.html", context, status=400 if refusal else 200)
 
 
-def _gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
+def gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
     """A tag's severity and highest rate, as the form shows them."""
     rate = gate["max_rate"] if gate else DEFAULT_MAX_RATE
     return gate["severity"] if gate else "", f"{100 * rate:.12g}%" if isinstance(rate, float) else rate
