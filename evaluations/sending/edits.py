@@ -18,7 +18,7 @@ from evaluations.schemes.questions import Tags
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.team.assigning import rules_of
-from evaluations.web.decision_terms import LABELS, gate_fields
+from evaluations.web.decision_terms import LABELS, RULE_FIELDS, gate_fields
 from evaluations.web.setup_forms import GuidanceForm, QuestionForm, RulesForm
 
 # The parts of the address and, for a page, the fields of its query and form.
@@ -89,8 +89,9 @@ def _decision_rules(member: Reviewer, _: Parts) -> dict[str, Any]:
 
 
 def _decision_rules_by_field(admin: Reviewer, parts: Parts) -> dict[str, Any]:
-    values = _decision_rules(admin, parts)
-    gates = {(gate["question"], gate["tag"]): gate for gate in values.pop("gates", ())}
+    rules = _decision_rules(admin, parts)
+    values = {name: rules.get(name) for name in RULE_FIELDS} | {"trial_must_help": bool(rules.get("trial_must_help"))}
+    gates = {(gate["question"], gate["tag"]): gate for gate in rules.get("gates", ())}
     for scheme in (question.scheme for question in current_questions(admin.study)):
         for tag in scheme.labels if isinstance(scheme, Tags) else ():
             severity, rate = gate_fields(gates.get((scheme.key, tag)))

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import get_user
 from django.contrib.messages.storage.fallback import FallbackStorage
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import rotate_token
 from django.utils import timezone
@@ -100,11 +100,10 @@ class RepeatMiddleware:
         if response.status_code >= 500:
             return response
         try:
-            with transaction.atomic():
-                if response.streaming or _was_refused(send.request, response, receipt):
-                    _forget_start(receipt)
-                else:
-                    _keep(send, receipt, response)
+            if response.streaming or _was_refused(send.request, response, receipt):
+                _forget_start(receipt)
+            else:
+                _keep(send, receipt, response)
         except DatabaseError:
             # The work is done, and its sender must hear so. A repeat is treated as after a crash.
             logger.exception("A reply could not be kept")

@@ -84,7 +84,7 @@ def identify_send(request: HttpRequest) -> Send | None:
         return None
     if route.url_name in SAFE_TWICE:
         return None
-    request.upload_handlers.insert(0, files := FileDigest())
+    request.upload_handlers = [files := FileDigest(), *request.upload_handlers]
     key, kept = (_api_key(request), API_KEPT) if is_for_api(request) else _page_key(request)
     return Send(request, route, key, kept, files) if key else None
 
