@@ -86,7 +86,7 @@ def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
             cursor.executemany(f"UPDATE {table} SET {', '.join(f'{name} = %s' for name in names)} WHERE id = %s", rows)
             return
         # One statement: PostgreSQL takes several times as long over one for each row.
-        kinds = {field.column: field.cast_db_type(connection) for field in model._meta.concrete_fields}
+        kinds = {field.column: field.db_type(connection) for field in model._meta.concrete_fields}
         arrays = ", ".join(f"%s::{kinds[column]}[]" for column in (*columns, "id"))
         changes = ", ".join(f"{name} = new.{name}" for name in names)
         cursor.execute(

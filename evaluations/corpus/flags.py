@@ -109,18 +109,17 @@ def _checks_by_text(checks: list[TagCheck], live: QuerySet[Item]) -> Iterator[tu
     A check of a retired item passes to the item that asks about the same output now.
     """
     found = Item.objects.filter(pk__in=among({check.item_id for check in checks}), output__isnull=False)
-    checked = {pk: rest for pk, *rest in found.values_list("pk", "case", "output", "field")}
-    near = live.filter(case__in=among({case for case, _, _ in checked.values()}), output__isnull=False)
+    checked = {item.pk: item for item in found.only("case", "output", "field")}
+    near = live.filter(case__in=among({item.case_id for item in checked.values()}), output__isnull=False)
     groups: dict[object, tuple[list[int], list[TagCheck]]] = defaultdict(lambda: ([], []))
     by_output: dict[object, dict[str, object]] = defaultdict(dict)
     for item in near.select_related("output").prefetch_related("question").order_by("pk").iterator(500):
         key = by_output[item.output_id][item.field] = sha256(repr(judged_text(item)).encode()).digest()
         groups[key][0].append(item.pk)
     for check in checks:
-        _, output, field = checked.get(check.item_id, (None, None, ""))
-        if fields := by_output.get(output):
+        if (then := checked.get(check.item_id)) and (fields := by_output.get(then.output_id)):
             # Where its field is no longer asked about, the output still has the error.
-            groups[fields.get(field) or next(iter(fields.values()))][1].append(check)
+            groups[fields.get(then.field) or next(iter(fields.values()))][1].append(check)
     return (group for group in groups.values() if group[1])
 
 

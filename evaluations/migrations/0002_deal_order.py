@@ -1,9 +1,10 @@
 from random import Random
+from typing import Any
 
 from django.db import migrations, models
 
 
-def place_families(apps, schema_editor):
+def place_families(apps: Any, schema_editor: Any) -> None:
     """Families keep the order in which they were dealt. One that has no task takes a drawn place among them."""
     Case, Study, Task = (apps.get_model("evaluations", name) for name in ("Case", "Study", "Task"))
     connection = schema_editor.connection
@@ -11,13 +12,13 @@ def place_families(apps, schema_editor):
         cases = list(Case._base_manager.filter(study=study).order_by("pk").values_list("pk", "family"))
         tasks = Task.objects.filter(study=study, purpose="review")
         first = dict(tasks.values_list("case__family").annotate(models.Min("position")))
-        dealt = {family: rank for rank, family in enumerate(sorted(first, key=first.get), 1)}
+        dealt = {family: rank for rank, family in enumerate(sorted(first, key=first.__getitem__), 1)}
         random = Random(f"{seed}:deal_order")
         keys = {
             family: dealt.get(family) or random.uniform(0, len(dealt) + 1)
             for family in dict.fromkeys(family for _, family in cases)
         }
-        places = {family: place for place, family in enumerate(sorted(keys, key=keys.get), 1)}
+        places = {family: place for place, family in enumerate(sorted(keys, key=keys.__getitem__), 1)}
         with connection.cursor() as cursor:
             cursor.executemany(
                 "UPDATE evaluations_case SET deal_order = %s WHERE id = %s",
