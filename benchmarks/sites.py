@@ -21,9 +21,9 @@ def new_site(**settings: str) -> Iterator[Site]:
         yield Site(Path(folder), **settings)
 
 
-def call(site: Site, function: str, *arguments: object) -> Any:
-    """Call a function of `benchmarks.seeding` on a site's database."""
-    code = f"import json, benchmarks.seeding as seeding; print(json.dumps(seeding.{function}(*{arguments!r})))"
+def call(site: Site, function: str, *arguments: object, module: str = "seeding") -> Any:
+    """Call a function of one of the benchmarks' modules on a site's database."""
+    code = f"import json, benchmarks.{module} as seeding; print(json.dumps(seeding.{function}(*{arguments!r})))"
     return json.loads(site.python(code))
 
 

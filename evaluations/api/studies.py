@@ -18,6 +18,7 @@ from evaluations.editing.templates import TEMPLATES
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Example
+from evaluations.studies.backlog import is_half_applied
 
 
 class StudySummary(BaseModel):
@@ -28,6 +29,7 @@ class StudySummary(BaseModel):
     examples: tuple[Example, ...]
     role: Role
     progress: Progress
+    catching_up: bool = Field(description="A change is still being applied, so counts and lists may be behind.")
 
     @classmethod
     def of(cls, member: Reviewer) -> Self:
@@ -40,6 +42,7 @@ class StudySummary(BaseModel):
             examples=study.protocol.examples,
             role=Role(member.role),
             progress=progress(member),
+            catching_up=is_half_applied(study),
         )
 
 

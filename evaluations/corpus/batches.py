@@ -13,6 +13,7 @@ from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict
 from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Reviewer, Study
 from evaluations.models.base import Importable
+from evaluations.studies.deleting import delete_in_steps
 from evaluations.studies.lifecycle import delete_study
 
 BUSY = "Another import into this study is running. Try again once it has finished."
@@ -69,9 +70,7 @@ def discard(batch: Batch) -> None:
     targets: list[type[Importable]] = [Probe, Item, ModelRun, Output, Case, Document]
     every = [model for model in apps.get_app_config("evaluations").get_models() if issubclass(model, Importable)]
     for model in [*(model for model in every if model not in targets), *targets]:
-        rows = model.everything.filter(batch=batch)
-        while model.everything.filter(pk__in=rows.values("pk")[:2_000]).delete()[0]:
-            pass
+        delete_in_steps(model.everything.filter(batch=batch))
     with transaction.atomic():
         Reviewer.objects.filter(batch=batch, user=None).delete()
         Reviewer.objects.filter(batch=batch).update(batch=None)

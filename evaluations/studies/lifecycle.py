@@ -17,10 +17,8 @@ from evaluations.models import Batch, Document, Job, Receipt, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
+from evaluations.studies.deleting import delete_in_steps
 from evaluations.studies.questions import store_question
-
-# Rows deleted in one transaction.
-STEP = 1_000
 
 
 @transaction.atomic
@@ -62,10 +60,10 @@ def delete_study(study: Study) -> None:
     for name in set(originals).union(*waiting):
         transaction.on_commit(partial(default_storage.delete, name))
     tables = [model._base_manager.filter(study=study) for model in _dependants_first()]
-    # In short transactions, since SQLite has one writer for all studies. A batch stays, so that a sweep finds it.
+    # A batch stays, so that a sweep finds it.
     for rows in tables:
-        while rows.model is not Batch and rows.model._base_manager.filter(pk__in=rows.values("pk")[:STEP]).delete()[0]:
-            pass
+        if rows.model is not Batch:
+            delete_in_steps(rows)
     with transaction.atomic():
         for rows in tables:
             rows.delete()

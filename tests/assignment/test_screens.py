@@ -44,7 +44,9 @@ def test_every_output_is_dealt_and_has_a_rival_on_a_screen_that_fits():
         )
 
 
-@pytest.mark.parametrize(("tools", "size"), [("abcdefg", 4), ("abcdef", 3), ("abcde" * 3, 4), ("abc", 2)])
+@pytest.mark.parametrize(
+    ("tools", "size"), [("abcdefg", 4), ("abcdef", 3), ("abcde" * 3, 4), ("abc", 2), ("abcdefghijkl" * 3, 4)]
+)
 def test_every_two_tools_meet_about_equally_often(tools, size):
     grouper = Grouper(size, comparing=True)
     screens = [screen for _ in range(40) for screen in grouper.split(slots(tools))]
@@ -55,6 +57,41 @@ def test_every_two_tools_meet_about_equally_often(tools, size):
     )
     assert sorted(met) == list(combinations(sorted(set(tools)), 2))
     assert max(met.values()) - min(met.values()) <= 3
+
+
+@pytest.mark.parametrize("tools", ["a" * 60 + "b", "a" * 50 + "b" * 9 + "c" * 8, "ab" * 40, "abcdefghijkl" * 3])
+def test_a_large_case_has_a_rival_on_every_screen_too(tools):
+    for size in (2, 3, 4, 6):
+        screens = Grouper(size, comparing=True).split(slots(tools))
+        assert {pk for screen in screens for slot in screen for pk in slot.tools} == set(range(len(tools)))
+        assert all(
+            len(screen) <= size and len({tool for slot in screen for tool in slot.tools.values()}) > 1
+            for screen in screens
+        )
+
+
+def test_thirty_tools_meet_about_equally_often_and_never_themselves():
+    grouper, given = Grouper(4, comparing=True), slots([*range(30)] * 3)
+    screens = (
+        sorted(tool for each in screen for tool in each.tools.values())
+        for _ in range(60)
+        for screen in grouper.split(given)
+    )
+    met = Counter(pair for screen in screens for pair in combinations(screen, 2))
+    assert sorted(met) == list(combinations(range(30), 2))
+    # Each two meet 18 times on average.
+    assert max(met.values()) - min(met.values()) <= 6
+
+
+def test_grouping_weighs_no_more_places_for_an_output_as_outputs_grow(monkeypatch):
+    def weighed(tools):
+        calls, real = [], Grouper._joining
+        with monkeypatch.context() as patch:
+            patch.setattr(Grouper, "_joining", lambda *given: calls.append(1) or real(*given))
+            Grouper(4, comparing=True).split(slots([*map(str, range(tools))] * 3))
+        return len(calls) / tools
+
+    assert weighed(300) <= 1.1 * weighed(30) <= 1.1 * weighed(3)
 
 
 def test_the_names_of_tools_change_no_screen(make_study):
