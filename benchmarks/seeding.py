@@ -78,7 +78,9 @@ def open_study(slug: str, cases: int) -> None:
             position=f"c.id * 7919 % {cases} + 1",
             seats=2,
         )
-        Study.objects.filter(pk=study.pk).update(last_position=cases, task_count=cases, seats_left=2 * cases)
+        Study.objects.filter(pk=study.pk).update(
+            last_position=cases, task_count=cases, vacant_count=cases, free_seats=2 * cases
+        )
 
 
 def answered_study(slug: str, cases: int, questions: int = 1) -> None:
@@ -126,8 +128,12 @@ def get_ahead(slug: str, name: str, count: int) -> None:
         fill(Answer, items, **own, item="i.id", assignment="a.id", stage="'blind'", label="'a'")
         tasks = Task.objects.filter(study=study, position__range=(start + 1, start + count))
         tasks.update(taken=1, queued=F("position") + study.last_position)
-        Study.objects.filter(pk=study.pk).update(last_position=2 * study.last_position)
-        Reviewer.objects.filter(pk=reviewer.pk).update(position_cursor=start + count)
+        Study.objects.filter(pk=study.pk).update(
+            last_position=2 * study.last_position, free_seats=F("free_seats") - count
+        )
+        Reviewer.objects.filter(pk=reviewer.pk).update(
+            position_cursor=start + count, shut_out_count=F("shut_out_count") + count
+        )
 
 
 @transaction.atomic

@@ -48,7 +48,7 @@ class QuestionLine:
 
 def _line(admin: Reviewer, question: Question) -> QuestionLine:
     return QuestionLine(
-        question.scheme.definition(), question.version, questions.has_answers(admin.study, question.key)
+        question.written.definition(), question.version, questions.has_answers(admin.study, question.key)
     )
 
 

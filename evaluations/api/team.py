@@ -37,6 +37,10 @@ class Assigned(BaseModel):
     cases: int
 
 
+class Freed(BaseModel):
+    freed: bool
+
+
 class PracticeDecision(MemberName):
     decision: Literal["practise", "excuse"]
 
@@ -95,6 +99,12 @@ def take_cases_back(request: Request, slug: str) -> Response:
     """For leads: free the assigned cases that a member has yet to open."""
     assigning.take_cases_back(as_lead(request, slug), read_body(request, MemberName).name)
     return Response(status=204)
+
+
+@described({200: Freed}, MemberName)
+def free_held_seat(request: Request, slug: str) -> Response:
+    """For leads: end the lease on the case that a member holds, so that a colleague can take it."""
+    return Response(Freed(freed=assigning.free_held_seat(as_lead(request, slug), read_body(request, MemberName).name)))
 
 
 @described({204: None}, PracticeDecision)
@@ -156,6 +166,7 @@ urlpatterns = [
     route("studies/<slug:slug>/team/quota", "team-quota", put=set_quota),
     route("studies/<slug:slug>/team/assign", "team-assign", post=assign_cases),
     route("studies/<slug:slug>/team/take-back", "team-take-back", post=take_cases_back),
+    route("studies/<slug:slug>/team/free-seat", "team-free-seat", post=free_held_seat),
     route("studies/<slug:slug>/team/practice", "team-practice", post=decide_practice),
     route("studies/<slug:slug>/exercises", "exercises", get=list_exercises),
     route("cases/<uuid:case>/exercise", "case-exercise", put=mark_exercise, delete=unmark_exercise),

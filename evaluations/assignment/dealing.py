@@ -6,7 +6,7 @@ that they passed can only become theirs by gaining a free seat, and it is then q
 
 Tasks reserved for one reviewer stand in neither line. Each reviewer has a third of their own, which comes first.
 Before all of these come practice, a check that is due and named seats, each of which costs no query unless a counter
-says that there is one.
+says that there is one. `work_left` says how much all of these hold.
 """
 
 from django.db.models import QuerySet
@@ -14,24 +14,25 @@ from django.utils import timezone
 
 from evaluations.assignment import exercises, naming, workload
 from evaluations.assignment.ordering import shuffled_slots
-from evaluations.assignment.seats import eligible, lease_end, reclaim_leases, release, take_seat, undealt, unfinished
+from evaluations.assignment.seats import change_seats, eligible, lease_end, reclaim_leases, release, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared, add, write
+from evaluations.studies.work_counts import add_to_reviewer
+
+CURSORS = ("queued_cursor", "position_cursor", "reserved_cursor")
 
 
 def continue_work(reviewer: Reviewer) -> Assignment | None:
-    """What they hold, or held until their lease ended and can have back, or else more of the family they are in."""
-    mine = sorted(_unfinished(reviewer), key=lambda assignment: assignment.pk)
+    """What they hold, or else more of the family that they are in."""
+    mine = _unfinished(reviewer)
     for assignment in mine:
-        if assignment.state == Assignment.State.OPEN:
-            assignment.expires_at = lease_end()
-            write(assignment, "expires_at")
-            return assignment
+        if assignment.state == Assignment.State.OPEN and assignment.task.closed:
+            release(reviewer.study, [assignment], Assignment.State.EXPIRED)
+        elif assignment.state == Assignment.State.OPEN:
+            return _renew(assignment)
     reclaim_leases(reviewer.study)
-    for assignment in mine:
-        assignment.task.refresh_from_db()
-        if assignment.task.vacant and may_return_to(reviewer, assignment.task):
-            return resume(reviewer, assignment)
+    if mine and (lapsed := _next_lapsed(reviewer, reviewer.last_family)):
+        return resume(reviewer, lapsed)
     if workload.is_held_back(reviewer):
         return None
     task = naming.next_named(reviewer, reviewer.last_family)
@@ -42,7 +43,9 @@ def continue_work(reviewer: Reviewer) -> Assignment | None:
 
 
 def start_work(reviewer: Reviewer) -> Assignment | None:
-    """A task from another family: one reserved for them, or else one that others have started, or else any."""
+    """A task from another family: one whose lease ended, one kept for them, one that others have started, or any."""
+    if lapsed := _next_lapsed(reviewer):
+        return resume(reviewer, lapsed)
     if workload.must_practise(reviewer) and (task := exercises.next_practice(reviewer)):
         return seat(reviewer, task)
     if workload.is_held_back(reviewer):
@@ -57,8 +60,8 @@ def start_work(reviewer: Reviewer) -> Assignment | None:
     if task is None:
         task = _first_of_all.first(reviewer, reviewer.study_id, reviewer.position_cursor)
         reviewer.position_cursor = task.position if task else last
-    reviewer.ran_out = task is None
-    write(reviewer, "queued_cursor", "position_cursor", "ran_out")
+    if task is None:
+        write(reviewer, *CURSORS)
     return seat(reviewer, task) if task else None
 
 
@@ -67,17 +70,27 @@ def may_return_to(reviewer: Reviewer, task: Task) -> bool:
     return task.purpose == Task.Purpose.PRACTICE or not workload.is_held_back(reviewer)
 
 
+def _next_lapsed(reviewer: Reviewer, family: str | None = None) -> Assignment | None:
+    """The oldest assignment that they held until its lease ended, and can have back."""
+    for assignment in sorted(_unfinished(reviewer), key=lambda assignment: assignment.pk):
+        task = assignment.task
+        if task.vacant and family in (None, task.family) and may_return_to(reviewer, task):
+            return assignment
+    return None
+
+
 def _next_reserved(reviewer: Reviewer) -> Task | None:
-    task = _first_reserved.first(reviewer, reviewer.reserved_cursor)
-    if task or reviewer.reserved_left:
-        reviewer.reserved_cursor = task.queued if task and task.queued else reviewer.study.last_position
-        reviewer.reserved_left = max(reviewer.reserved_left - 1, 0) if task else 0
-        write(reviewer, "reserved_cursor", "reserved_left")
+    task = _first_reserved.first(reviewer, reviewer.reserved_cursor) if reviewer.reserved_left else None
+    if task and task.queued:
+        reviewer.reserved_cursor = task.queued
     return task
 
 
 def seat(reviewer: Reviewer, task: Task) -> Assignment:
+    """Give a reviewer a task that they have never had and can answer blind, and store their cursors."""
     study = reviewer.study
+    if not naming.hand_over(reviewer, task):
+        change_seats(study, task, taken=1)
     assignment = Assignment(
         study=study,
         task=task,
@@ -87,20 +100,35 @@ def seat(reviewer: Reviewer, task: Task) -> Assignment:
         expires_at=lease_end(),
     )
     add(assignment)
-    naming.hand_over(reviewer, task)
-    take_seat(study, task)
-    reviewer.dealt_count += 1
-    reviewer.last_family, reviewer.ran_out = task.family, False
-    write(reviewer, "dealt_count", "last_family", "ran_out")
+    if task.reserved_for_id is None:
+        add_to_reviewer(reviewer.pk, shut_out_count=int(task.vacant))
+    elif task.purpose not in (Task.Purpose.PRACTICE, Task.Purpose.CHECK):
+        add_to_reviewer(reviewer.pk, reserved_left=-1)
+    exercises.note_dealt(reviewer, task)
+    reviewer.dealt_count, reviewer.last_family = reviewer.dealt_count + 1, task.family
+    write(reviewer, "dealt_count", "last_family", "checks_dealt", "unchecked_count", *CURSORS)
     return assignment
 
 
 def resume(reviewer: Reviewer, assignment: Assignment) -> Assignment:
-    assignment.state, assignment.expires_at, assignment.ended_at = Assignment.State.OPEN, lease_end(), None
-    write(assignment, "state", "expires_at", "ended_at")
-    take_seat(reviewer.study, assignment.task)
+    assignment.state, assignment.ended_at = Assignment.State.OPEN, None
+    write(assignment, "state", "ended_at")
+    change_seats(reviewer.study, assignment.task, taken=1)
     reviewer.last_family = assignment.task.family
     write(reviewer, "last_family")
+    return _renew(assignment)
+
+
+def _renew(assignment: Assignment) -> Assignment:
+    """Extend the lease, and drop the questions that an edit has retired since the deal. The rest keep their draft."""
+    live = sorted(_live_items(assignment.item_ids))
+    if live != assignment.item_ids:
+        asked = set(Item.everything.filter(pk__in=live).values_list("question__key", flat=True))
+        assignment.item_ids = live
+        assignment.draft = [given for given in assignment.draft if given["question"] in asked]
+        write(assignment, "item_ids", "draft")
+    assignment.expires_at = lease_end()
+    write(assignment, "expires_at")
     return assignment
 
 
@@ -113,8 +141,9 @@ def switch_to(reviewer: Reviewer, task: Task) -> Assignment:
 
 
 def has_work_in(reviewer: Reviewer, family: str) -> bool:
-    held = unfinished(reviewer).filter(task__family=family).exclude(state=Assignment.State.EXPIRED, task__vacant=False)
-    if held.exists() or naming.has_named_in(reviewer, family) or exercises.check_pattern(reviewer, family):
+    held = unfinished(reviewer).filter(task__family=family, task__closed=False)
+    held = held.exclude(state=Assignment.State.EXPIRED, task__vacant=False)
+    if held.exists() or naming.next_named(reviewer, family) or exercises.check_pattern(reviewer, family):
         return True
     if workload.has_room(reviewer) and _first_in_family(reviewer, reviewer.study_id, family):
         return True

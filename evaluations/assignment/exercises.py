@@ -2,14 +2,20 @@
 
 Such a case is planned like any other, but its tasks are closed. They serve as patterns: each reviewer is dealt a
 copy of their own. Finding one reads the practice or check cases alone, whatever the size of the study.
+
+Checks are planned in blocks of `check_every` screens, one in each, and are counted in the total from the start.
+Locking or skipping one therefore moves the progress bar exactly as any other case does.
 """
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
-from django.db.models.functions import Greatest
+from math import ceil
+from random import Random
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from evaluations.assignment import workload
-from evaluations.assignment.seats import undealt
-from evaluations.models import Answer, Case, Exercise, Item, Reviewer, Study, Task
+from evaluations.assignment.seats import undealt, unfinished
+from evaluations.models import Answer, Case, Exercise, Item, Reviewer, Role, Study, Task
+from evaluations.models.statements import Prepared
 from evaluations.schemes.status import Status
 
 Practice = Reviewer.Practice
@@ -26,32 +32,92 @@ def set_aside(study: Study) -> QuerySet[Case]:
     return Case.with_exercises.filter(study=study, exercise__gt="")
 
 
+def count_without_right_answers(study: Study) -> int:
+    """The practice and check cases in use that cannot be dealt, as after an edit that voided their right answers."""
+    return set_aside(study).filter(~has_right_answers(), exclusion="").count()
+
+
 def patterns(study: Study, kind: str) -> QuerySet[Task]:
     cases = set_aside(study).filter(has_right_answers(), exercise=kind, exclusion="")
     return Task.objects.filter(case__in=cases, purpose=Task.Purpose.REVIEW, seats__gt=0)
 
 
 def recount(study: Study) -> None:
+    """Follow a change to the practice and check cases, or to the pass mark."""
     checks = patterns(study, Case.Exercise.CHECK).count()
     if checks > study.check_count:
         # Work done while there was no check to give is not made up for by a run of them.
-        done = F("locked_count") - F("checks_locked")
-        Reviewer.objects.filter(study=study).update(checked_through=Greatest("checked_through", done))
+        Reviewer.objects.filter(study=study, unchecked_count__gt=0).update(unchecked_count=0)
     study.practice_count, study.check_count = patterns(study, Case.Exercise.PRACTICE).count(), checks
     study.save(update_fields=["practice_count", "check_count"])
+    for reviewer in Reviewer.objects.filter(study=study, practice=Practice.FAILED):
+        reviewer.study = study
+        _mark_round(reviewer)
 
 
 def next_check(reviewer: Reviewer, family: str | None = None) -> Task | None:
     """A check if one is due. With a family, its next check whether due or not, as real families come together."""
-    pattern = check_pattern(reviewer, family) if family is not None or workload.check_is_due(reviewer) else None
+    pattern = check_pattern(reviewer, family)
     return _copy(pattern, reviewer, Task.Purpose.CHECK, 0) if pattern else None
 
 
 def check_pattern(reviewer: Reviewer, family: str | None) -> Task | None:
-    if not (workload.checks_left(reviewer) and workload.has_room(reviewer)):
+    found = [pk for pk, own in _unused_checks(reviewer) if family in (None, own)]
+    if not (found and workload.has_room(reviewer)):
         return None
-    unseen = _without_copy(reviewer, patterns(reviewer.study, Case.Exercise.CHECK) & undealt(reviewer), 0)
-    return (unseen if family is None else unseen.filter(family=family)).first()
+    unchecked = _count_unchecked(reviewer, workload.read_lines(reviewer))
+    if not unchecked or (family is None and reviewer.unchecked_count < _place_of_check(reviewer, unchecked)):
+        return None
+    return Task.objects.get(pk=found[0])
+
+
+def count_checks_left(reviewer: Reviewer, lines: workload.Lines) -> int:
+    """The checks that they have yet to be dealt, if no quota stops them."""
+    unused = len(_unused_checks(reviewer))
+    return unused and min(unused, ceil(_count_unchecked(reviewer, lines) / _real_per_check(reviewer)))
+
+
+def note_dealt(reviewer: Reviewer, task: Task) -> None:
+    """Move a reviewer on in their block. The caller stores `checks_dealt` and `unchecked_count`."""
+    if task.purpose == Task.Purpose.CHECK:
+        reviewer.checks_dealt += 1
+        reviewer.unchecked_count -= _real_per_check(reviewer)
+    elif task.reserved_for_id is None:
+        reviewer.unchecked_count += 1
+
+
+def _real_per_check(reviewer: Reviewer) -> int:
+    return reviewer.study.protocol.check_every - 1
+
+
+def _count_unchecked(reviewer: Reviewer, lines: workload.Lines) -> int:
+    """Their real screens, past and to come, in blocks whose check is still to be dealt."""
+    return max(reviewer.unchecked_count + lines.named + lines.shared, 0)
+
+
+def _place_of_check(reviewer: Reviewer, unchecked: int) -> int:
+    """How many of this block's real screens come before its check. The study's secret seed picks it."""
+    random = Random(f"{reviewer.study.seed}:{reviewer.name}:check:{reviewer.checks_dealt}")
+    return int(random.random() * (min(_real_per_check(reviewer), unchecked) + 1))
+
+
+def _unused_checks(reviewer: Reviewer) -> list[tuple[int, str]]:
+    """Each one's pattern and family. Leads choose the checks, so only annotators get any."""
+    if reviewer.role != Role.ANNOTATOR or not reviewer.study.check_count:
+        return []
+    return _uncopied_checks(reviewer, reviewer.study_id)
+
+
+@Prepared
+def _uncopied_checks(reviewer: Reviewer, study: Study) -> QuerySet[Task, tuple[int, str]]:
+    unseen = patterns(study, Case.Exercise.CHECK) & undealt(reviewer)
+    return _without_copy(reviewer, unseen, 0).values_list("pk", "family")
+
+
+def count_practice_left(reviewer: Reviewer) -> int:
+    """Of their round, with the case that they hold."""
+    held = unfinished(reviewer).filter(task__purpose=Task.Purpose.PRACTICE, task__closed=False)
+    return held.count() + _practice_left(reviewer).count()
 
 
 def next_practice(reviewer: Reviewer) -> Task | None:
@@ -70,11 +136,22 @@ def begin_round(reviewer: Reviewer) -> None:
 
 
 def end_round_if_over(reviewer: Reviewer) -> None:
-    if reviewer.practice != Practice.PRACTISING or _practice_left(reviewer).exists():
-        return
+    if reviewer.practice == Practice.PRACTISING and not _practice_left(reviewer).exists():
+        _mark_round(reviewer)
+
+
+def passes(reviewer: Reviewer) -> bool:
+    """Whether their latest round, as it stands, reaches the pass mark."""
     right, asked = practice_score(reviewer)
-    passed = 100 * right >= (reviewer.study.protocol.pass_mark or 0) * asked
-    reviewer.practice = Practice.PASSED if passed else Practice.FAILED
+    return 100 * right >= (reviewer.study.protocol.pass_mark or 0) * asked
+
+
+def _mark_round(reviewer: Reviewer) -> None:
+    """Someone none of whose practice cases counts any more has neither passed nor failed."""
+    if not practice_done(reviewer):
+        reviewer.practice = Practice.EXCUSED
+    else:
+        reviewer.practice = Practice.PASSED if passes(reviewer) else Practice.FAILED
     reviewer.save(update_fields=["practice"])
 
 

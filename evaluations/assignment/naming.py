@@ -2,56 +2,67 @@
 
 from collections.abc import Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from evaluations.assignment.seats import save_seats, take_seat, undealt
-from evaluations.models import NamedSeat, Reviewer, Task
+from evaluations.assignment.seats import change_seats, release, still_blind, undealt, unfinished
+from evaluations.models import Assignment, NamedSeat, Reviewer, Task
+from evaluations.models.statements import Prepared
+from evaluations.studies.work_counts import recounting
 
 
 def name_seats(reviewer: Reviewer, tasks: Sequence[Task]) -> None:
-    """Each takes a free seat, so the case gets no more answers than it would have had."""
+    """Keep a free seat of each task for this reviewer, so the case gets no more answers than it would have had."""
+    study = reviewer.study
     for task in tasks:
-        take_seat(reviewer.study, task)
-    NamedSeat.objects.bulk_create(NamedSeat(study=reviewer.study, task=task, reviewer=reviewer) for task in tasks)
-    _count(reviewer, len(tasks))
+        change_seats(study, task, taken=1)
+    with recounting(study, {task.case_id for task in tasks}):
+        NamedSeat.objects.bulk_create(NamedSeat(study=study, task=task, reviewer=reviewer) for task in tasks)
 
 
-def free_seats(reviewer: Reviewer, seats: QuerySet[NamedSeat] | None = None) -> int:
+def free_seats(reviewer: Reviewer, seats: Sequence[NamedSeat] | None = None) -> int:
     """Give some of their named seats, or all, back to everyone."""
-    freed = list((NamedSeat.objects.filter(reviewer=reviewer) if seats is None else seats).select_related("task"))
+    freed = list(NamedSeat.objects.filter(reviewer=reviewer).select_related("task")) if seats is None else seats
+    with recounting(reviewer.study, {named.task.case_id for named in freed}):
+        for named in freed:
+            named.delete()
     for named in freed:
-        named.task.taken -= 1
-        save_seats(reviewer.study, named.task)
-        named.delete()
-    _count(reviewer, -len(freed))
+        change_seats(reviewer.study, named.task, taken=-1)
     return len(freed)
 
 
+def give_up_seen_work(reviewer: Reviewer) -> None:
+    """Withdraw what they hold, and free what is kept for them, wherever they can no longer answer blind."""
+    release(reviewer.study, _seen_assignments(reviewer), Assignment.State.WITHDRAWN)
+    free_seats(reviewer, _seen_seats(reviewer))
+
+
+@Prepared
+def _seen_assignments(reviewer: Reviewer) -> QuerySet[Assignment]:
+    # A practice case is taken again after its feedback.
+    return unfinished(reviewer).filter(~_is_blind(reviewer)).exclude(task__purpose=Task.Purpose.PRACTICE)
+
+
+@Prepared
+def _seen_seats(reviewer: Reviewer) -> QuerySet[NamedSeat]:
+    return NamedSeat.objects.filter(~_is_blind(reviewer), reviewer=reviewer).select_related("task")
+
+
+def _is_blind(reviewer: Reviewer) -> Exists:
+    return Exists(still_blind(reviewer).filter(pk=OuterRef("task")))
+
+
 def next_named(reviewer: Reviewer, family: str | None = None) -> Task | None:
-    """In the study's shuffled order. A seat that they can no longer take goes back to everyone."""
+    """The first task that keeps a seat for them. One whose case is excluded waits, in case that is undone."""
     if not reviewer.named_left:
         return None
-    own = NamedSeat.objects.filter(reviewer=reviewer).order_by("pk")
-    while named := (own if family is None else own.filter(task__family=family)).first():
-        if task := undealt(reviewer).filter(pk=named.task_id, closed=False).first():
-            return task
-        free_seats(reviewer, own.filter(pk=named.pk))
-    return None
+    own = undealt(reviewer).filter(named_seats__reviewer=reviewer, closed=False).order_by("named_seats")
+    return (own if family is None else own.filter(family=family)).first()
 
 
-def has_named_in(reviewer: Reviewer, family: str) -> bool:
-    if not reviewer.named_left:
+def hand_over(reviewer: Reviewer, task: Task) -> bool:
+    """Let go of the seat that this task keeps for them, if it does. The caller is about to put them in it."""
+    if not (reviewer.named_left and (named := NamedSeat.objects.filter(reviewer=reviewer, task=task).first())):
         return False
-    return undealt(reviewer).filter(named_seats__reviewer=reviewer, family=family, closed=False).exists()
-
-
-def hand_over(reviewer: Reviewer, task: Task) -> None:
-    """If this task keeps a seat for them, let go of it in memory: the caller is about to seat them."""
-    if reviewer.named_left and NamedSeat.objects.filter(reviewer=reviewer, task=task).delete()[0]:
-        task.taken -= 1
-        _count(reviewer, -1)
-
-
-def _count(reviewer: Reviewer, change: int) -> None:
-    reviewer.named_left += change
-    reviewer.save(update_fields=["named_left"])
+    with recounting(reviewer.study, [task.case_id]):
+        named.delete()
+    return True

@@ -1,22 +1,21 @@
 """Turns items into tasks, in the study's stored random order."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Set
 from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
 
-from django.db.models import Count, F, Sum
-from django.db.models.functions import Greatest
-
 from evaluations.assignment import exercises
 from evaluations.assignment.screens import Asked, Outline, Screens, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
+from evaluations.assignment.voiding import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.selection import follow_sample
-from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Study, Task
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import recounting
 
 NOBODY: frozenset[int] = frozenset()
 
@@ -39,10 +38,10 @@ def plan(study: Study, case_ids: Iterable[int]) -> None:
     ordered = _in_deal_order(study, case_ids)
     screens = Screens(study, ordered)
     for chunk in steps(ordered):
-        with turn(study):
+        with turn(study), recounting(study, chunk):
             _plan_cases(study, chunk, screens)
     with turn(study):
-        _count_for_progress(study)
+        exercises.recount(study)
 
 
 def _in_deal_order(study: Study, case_ids: Iterable[int]) -> list[int]:
@@ -80,6 +79,8 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
         if task.purpose == Task.Purpose.REVIEW:
             reviews[task.case_id].append(task)
     seating = _Seating(study, case_ids, existing)
+    if seating.seated:
+        void_locks(study, case_ids)
 
     outlines = _outline(study, screens, items, reviews, seating)
 
@@ -191,24 +192,3 @@ class _Seating:
         needed = [item for item in items if item.status]
         counts = [len(self.imported[item.pk] - seated) for item in needed or items]
         return min(counts) if needed else max(counts, default=0)
-
-
-def _count_for_progress(study: Study) -> None:
-    counts = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, closed=False).aggregate(
-        tasks=Count("pk"), free=Sum(Greatest(F("seats") - F("taken"), 0), default=0)
-    )
-    held = _held_and_needed(study)
-    if counts["free"] + held > study.seats_left:
-        Reviewer.objects.filter(study=study).update(ran_out=False)
-    exercises.recount(study)
-    study.task_count, study.seats_left = counts["tasks"], counts["free"] + held
-    study.save(update_fields=["task_count", "seats_left"])
-
-
-def _held_and_needed(study: Study) -> int:
-    """The seats that are leased or named, less those beyond what their tasks need."""
-    leased = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__purpose=Task.Purpose.REVIEW)
-    named = NamedSeat.objects.filter(study=study, task__closed=False)
-    columns = "task", "task__taken", "task__seats"
-    held = Counter([*leased.values_list(*columns), *named.values_list(*columns)])
-    return sum(max(count - max(taken - seats, 0), 0) for (_, taken, seats), count in held.items())

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
-from evaluations.assignment.seats import UNFINISHED, release, save_seats
+from evaluations.assignment.naming import give_up_seen_work
+from evaluations.assignment.seats import UNFINISHED, release
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Assignment, Reviewer, Study, Task
+from evaluations.studies.work_counts import cases_of, recounting
 
 
 def reserve(study: Study, reviewer: Reviewer, tasks: Sequence[Task]) -> None:
@@ -13,9 +15,13 @@ def reserve(study: Study, reviewer: Reviewer, tasks: Sequence[Task]) -> None:
         study.last_position += 1
         task.study, task.reserved_for, task.seats = study, reviewer, 1
         task.position = task.queued = study.last_position
-    Task.objects.bulk_create(tasks, batch_size=500)
+    for chunk in chunks(tasks, 500):
+        # A trial's task shuts its reviewer out of the whole family.
+        with recounting(study, cases_of(study, {task.family for task in chunk})):
+            Task.objects.bulk_create(chunk)
     study.save(update_fields=["last_position"])
-    _recount(reviewer.pk)
+    reviewer.study = study
+    give_up_seen_work(reviewer)
 
 
 def unreserve(study: Study, task_ids: Sequence[int]) -> None:
@@ -25,16 +31,8 @@ def unreserve(study: Study, task_ids: Sequence[int]) -> None:
         tasks = Task.objects.filter(pk__in=chunk)
         owners.update(tasks.values_list("reserved_for", flat=True))
         release(study, Assignment.objects.filter(task__in=chunk, state__in=UNFINISHED), Assignment.State.WITHDRAWN)
-        tasks.filter(assignments=None).delete()
-        for task in tasks:
-            task.seats = 0
-            save_seats(study, task)
+        with recounting(study, cases_of(study, set(tasks.values_list("family", flat=True)))):
+            tasks.filter(assignments=None).delete()
+            tasks.update(seats=0, vacant=False)
     # Their cursors may have passed shared tasks that these ones kept from them.
     Reviewer.objects.filter(pk__in=owners).update(position_cursor=0, queued_cursor=0)
-    for owner in owners:
-        _recount(owner)
-
-
-def _recount(reviewer_id: int) -> None:
-    left = Task.objects.filter(reserved_for=reviewer_id, vacant=True, assignments=None).count()
-    Reviewer.objects.filter(pk=reviewer_id).update(reserved_left=left)

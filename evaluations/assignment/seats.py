@@ -10,6 +10,7 @@ from django.utils import timezone
 from evaluations.assignment import workload
 from evaluations.models import Assignment, Bar, Case, Reviewer, Study, Task
 from evaluations.models.statements import Prepared, write
+from evaluations.studies import work_counts
 
 LEASE = timedelta(minutes=30)
 SEAT_FIELDS = ("seats", "extra_seats", "taken", "closed", "vacant", "queued")
@@ -20,12 +21,26 @@ def lease_end() -> datetime:
     return timezone.now() + LEASE
 
 
-def save_seats(study: Study, task: Task) -> None:
-    before = study.last_position
+def change_seats(study: Study, task: Task, taken: int = 0, extra: int = 0) -> None:
+    """Add to a freshly read task's taken or extra seats, and move the counts of work left with them."""
+    was_vacant, was_free, last = task.vacant, _free_seats(task), study.last_position
+    task.taken, task.extra_seats = task.taken + taken, task.extra_seats + extra
     update_vacancy(study, task)
-    if study.last_position != before:
-        write(study, "last_position")
     write(task, *SEAT_FIELDS)
+    numbered, study.last_position = study.last_position - last, last
+    shared = task.reserved_for_id is None
+    work_counts.add_to_study(
+        study,
+        last_position=numbered,
+        vacant_count=shared * (task.vacant - was_vacant),
+        free_seats=shared * (_free_seats(task) - was_free),
+    )
+    if shared and task.vacant != was_vacant:
+        work_counts.count_vacancy(task)
+
+
+def _free_seats(task: Task) -> int:
+    return task.seats + task.extra_seats - task.taken if task.vacant else 0
 
 
 def update_vacancy(study: Study, task: Task) -> None:
@@ -38,18 +53,11 @@ def update_vacancy(study: Study, task: Task) -> None:
         task.queued = study.last_position
 
 
-def take_seat(study: Study, task: Task) -> None:
-    task.taken += 1
-    save_seats(study, task)
-
-
 def release(study: Study, assignments: Iterable[Assignment], state: str) -> None:
     """End unfinished assignments without a lock, and free the seats that they still hold."""
     for assignment in list(assignments):
         if assignment.state == Assignment.State.OPEN:
-            task = Task.objects.get(pk=assignment.task_id)
-            task.taken -= 1
-            save_seats(study, task)
+            change_seats(study, Task.objects.get(pk=assignment.task_id), taken=-1)
         assignment.state, assignment.ended_at = state, timezone.now()
         write(assignment, "state", "ended_at")
 
@@ -102,18 +110,7 @@ def anyone_to_ask(study: Study, task: Task) -> bool:
 
 def open_extra_seat(study: Study, task: Task) -> None:
     """Make sure that one more answer is wanted. Asking about a second item of the task adds no second seat."""
-    task.extra_seats = max(task.extra_seats, _answered(task) + 1 - task.seats)
-    save_seats(study, task)
-
-
-def count_off(study: Study, task: Task) -> None:
-    """After a lock is stored: one review fewer is left, unless the task already had all that it needs."""
-    if task.purpose != Task.Purpose.REVIEW or not study.seats_left:
-        return
-    # Only a task with more people than seats costs queries.
-    if task.taken <= task.seats or _answered(task) <= task.seats:
-        study.seats_left -= 1
-        write(study, "seats_left")
+    change_seats(study, task, extra=max(_answered(task) + 1 - task.seats - task.extra_seats, 0))
 
 
 def _answered(task: Task) -> int:

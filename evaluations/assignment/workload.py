@@ -1,19 +1,65 @@
-"""How much work a reviewer has left, from counters alone: it is on every screen, so it can afford no query.
+"""How much a reviewer may be given: their quota, the practice round, and what the lines hold for them."""
 
-Checks are planned in blocks of `check_every` screens, one in each, and are counted in the total from the start.
-Locking one therefore moves the progress bar exactly as locking any other case does.
-"""
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from math import ceil
-from random import Random
+from django.db.models import Exists, F, Func, OuterRef, QuerySet, Subquery
+from django.utils import timezone
 
-from evaluations.models import Reviewer, Role
+from evaluations.models import Assignment, Reviewer, Role, Task
+from evaluations.models.statements import Prepared
 
 Practice = Reviewer.Practice
 
 
+class Lines(NamedTuple):
+    """The screens that wait for one reviewer, without practice and undealt checks."""
+
+    held: int
+    # Their lease ended, and the seat is still free.
+    lapsed: int
+    reserved: int
+    named: int
+    shared: int
+    # Whether a colleague's lease has run out, whose seat dealing would first reclaim.
+    overdue: bool
+
+    @property
+    def promised(self) -> int:
+        """Those that come whatever the quota, and count towards it."""
+        return self.lapsed + self.reserved + self.named
+
+
+def read_lines(reviewer: Reviewer) -> Lines:
+    """One query, which reads the stored counts and this reviewer's unfinished assignments."""
+    return Lines._make(_lines(reviewer, timezone.now())[0])
+
+
+@Prepared
+def _lines(reviewer: Reviewer, now: datetime) -> QuerySet[Reviewer, Any]:
+    own = Assignment.objects.filter(reviewer=reviewer).exclude(task__purpose=Task.Purpose.PRACTICE)
+    leases = Assignment.objects.filter(study=OuterRef("study"), state=Assignment.State.OPEN)
+    return Reviewer.objects.filter(pk=reviewer.pk).values_list(
+        _number_of(own.filter(state=Assignment.State.OPEN, task__closed=False)),
+        _number_of(own.filter(state=Assignment.State.EXPIRED, task__vacant=True)),
+        "reserved_left",
+        "named_left",
+        F("study__vacant_count") - F("shut_out_count"),
+        Exists(leases.filter(expires_at__lte=now).exclude(reviewer=reviewer)),
+    )
+
+
+def _number_of(assignments: QuerySet[Assignment]) -> Subquery:
+    return Subquery(assignments.values(number=Func("pk", function="COUNT")))
+
+
 def quota(reviewer: Reviewer) -> int | None:
     return reviewer.study.protocol.quota if reviewer.quota is None else reviewer.quota
+
+
+def screens_done(reviewer: Reviewer) -> int:
+    """Their locks, without those that an edit has voided."""
+    return reviewer.locked_count - reviewer.voided_count
 
 
 def must_practise(reviewer: Reviewer) -> bool:
@@ -31,50 +77,10 @@ def is_held_back(reviewer: Reviewer) -> bool:
 
 
 def has_room(reviewer: Reviewer) -> bool:
-    """Whether they may be given shared work. Cases named for them come whatever their quota, and count towards it."""
+    """Whether they may be given shared work or a check."""
     return not is_held_back(reviewer) and is_below_quota(reviewer)
 
 
 def is_below_quota(reviewer: Reviewer) -> bool:
     most = quota(reviewer)
-    return most is None or reviewer.locked_count + reviewer.named_left < most
-
-
-def screens_left(reviewer: Reviewer, holding: bool = False) -> int:
-    """The most that they could still lock, with the one that they hold."""
-    left, most = _real_left(reviewer) + checks_left(reviewer), quota(reviewer)
-    return max(left if most is None else min(left, most - reviewer.locked_count), reviewer.named_left + holding)
-
-
-def checks_left(reviewer: Reviewer) -> int:
-    """Leads choose the checks, so only annotators get any."""
-    unused = reviewer.study.check_count - reviewer.checks_locked
-    if unused <= 0 or reviewer.role != Role.ANNOTATOR:
-        return 0
-    return min(unused, ceil(_unchecked(reviewer) / real_per_check(reviewer)))
-
-
-def check_is_due(reviewer: Reviewer) -> bool:
-    """Each block's check stands at a place that the study's secret seed picks for this reviewer."""
-    if not (checks_left(reviewer) and has_room(reviewer)):
-        return False
-    random = Random(f"{reviewer.study.seed}:{reviewer.name}:check:{reviewer.checks_locked}")
-    place = int(random.random() * (min(real_per_check(reviewer), _unchecked(reviewer)) + 1))
-    return _real_done(reviewer) >= reviewer.checked_through + place
-
-
-def real_per_check(reviewer: Reviewer) -> int:
-    return reviewer.study.protocol.check_every - 1
-
-
-def _real_done(reviewer: Reviewer) -> int:
-    return reviewer.locked_count - reviewer.checks_locked
-
-
-def _real_left(reviewer: Reviewer) -> int:
-    return max(min(reviewer.study.task_count - _real_done(reviewer), reviewer.study.seats_left), 0)
-
-
-def _unchecked(reviewer: Reviewer) -> int:
-    """Their real screens, past and to come, in blocks whose check is still to be locked."""
-    return max(_real_done(reviewer) + _real_left(reviewer) - reviewer.checked_through, 0)
+    return most is None or screens_done(reviewer) + read_lines(reviewer).promised < most

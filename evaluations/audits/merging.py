@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count
 
+from evaluations.assignment.naming import give_up_seen_work
 from evaluations.audits.running import audit_again
-from evaluations.blinding.sight import bar
 from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
 from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import add_bars, cases_of, recounting
 
 # Moving one bar takes about as long as writing this many items.
 ITEMS_FOR_A_BAR = 50
@@ -84,12 +85,19 @@ def _rename(study: Study, renames: dict[str, Rename]) -> None:
     for reviewer_id, family in bars.values_list("reviewer", "family"):
         barred[reviewer_id].add(kept_of.get(family, family))
 
-    update(Task, ["family"], [(kept, pk) for pk, case, family in tasks if (kept := kept_of[cases[case]]) != family])
+    renamed = [(kept, pk) for pk, case, family in tasks if (kept := kept_of[cases[case]]) != family]
+    reached = {*cases, *cases_of(study, set(kept_of.values()))}
+    with recounting(study, reached):
+        update(Task, ["family"], renamed)
+        bars.exclude(family__in=among(set(kept_of.values()), "text")).delete()
     update(Case, ["family", "deal_order"], [(kept_of[old], renames[old].deal_order, pk) for pk, old in cases.items()])
-    bars.exclude(family__in=among(set(kept_of.values()), "text")).delete()
     within = Reviewer.objects.filter(study=study, last_family__in=olds).values_list("pk", "last_family")
     update(Reviewer, ["last_family"], [(kept_of[old], pk) for pk, old in within])
-    for reviewer in Reviewer.objects.filter(pk__in=barred):
+    # A trial keeps its reviewers out of the whole merged family too.
+    tried = Task.objects.filter(case__in=among(reached), purpose=Task.Purpose.TRIAL).values_list(
+        "reserved_for", flat=True
+    )
+    for reviewer in Reviewer.objects.filter(pk__in={*barred, *tried}):
         reviewer.study = study
-        for family in sorted(barred[reviewer.pk]):
-            bar(reviewer, family)
+        add_bars(reviewer, barred[reviewer.pk])
+        give_up_seen_work(reviewer)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from evaluations.assignment.seats import eligible, unfinished
+from evaluations.assignment.seats import unfinished
+from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding.sight import is_unblinded
 from evaluations.models import Reviewer
 
@@ -18,10 +19,10 @@ class Cost:
 
 
 def cost_of_unblinding(admin: Reviewer) -> Cost:
-    unblinded, held = is_unblinded(admin), unfinished(admin).count()
+    unblinded = is_unblinded(admin)
     return Cost(
         unblinded=unblinded,
         new_round=admin.unblinded_through is not None and not unblinded,
-        left_to_review=held + eligible(admin).filter(study=admin.study_id, vacant=True).count(),
-        holding=held > 0,
+        left_to_review=count_work_left(admin).screens,
+        holding=unfinished(admin).filter(task__closed=False).exists(),
     )

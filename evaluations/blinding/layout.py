@@ -5,12 +5,14 @@ A layout stays on the server. Only the `Sheet` made from it is sent.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from django.db.models import QuerySet
 
-from evaluations.assignment import exercises, workload
+from evaluations.assignment import exercises
 from evaluations.assignment.positions import slot_name
+from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding import aids
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
@@ -41,12 +43,14 @@ class Layout:
         for item in _items(assignment.item_ids):
             by_question[item.question_id].append(item)
         self.schemes: dict[str, Scheme] = {}
+        # The same questions, with their labels spelled as reviewers see them.
+        self.written: dict[str, Scheme] = {}
         # Several items share an address when outputs are identical, and in a preference.
         self.items: dict[Address, list[Item]] = {}
         for pk, question in questions_by_id(assignment.study_id).items():
             # In the order of the slots: the items' own order is the order of the tools.
             for item in sorted(by_question[pk], key=self._place):
-                self.schemes[question.key] = question.scheme
+                self.schemes[question.key], self.written[question.key] = question.scheme, question.written
                 self.items.setdefault((question.key, self._slot(item), item.field), []).append(item)
 
     @cached_property
@@ -80,7 +84,17 @@ class Layout:
         return (self.contexts if self.schemes[key].judges == "retrieval" else self.texts)[slot]
 
     def masked(self, shown: Reveal) -> Reveal:
-        return mask_suggestions(shown, self._hide, self.cited) if shown.suggestions else shown
+        if not shown.suggestions:
+            return shown
+        spelled = (replace(each, label=self.written[each.question].spell(each.label)) for each in shown.suggestions)
+        return mask_suggestions(replace(shown, suggestions=tuple(spelled)), self._hide, self.cited)
+
+    def spelled(self, given: Given) -> Given:
+        """An answer or a draft of one, with its labels as the screen spells them."""
+        if (scheme := self.written.get(given.question)) is None or isinstance(scheme, Preference):
+            return given
+        marks = tuple(mark.model_copy(update={"tag": scheme.spell(mark.tag)}) for mark in given.marks)
+        return given.model_copy(update={"label": scheme.spell(given.label), "marks": marks})
 
     def read(self, address: Address, label: object) -> str:
         """The stored form of what a reviewer chose. Raises ValueError with the cause."""
@@ -119,26 +133,24 @@ class Layout:
             case=self.case,
             outputs=outputs,
             render=shapes.way_to_render([each.text for each in outputs]) if render == "auto" else render,
-            questions=tuple(map(show_question, self.schemes.values())),
+            questions=tuple(map(show_question, self.written.values())),
             asks=tuple(Ask(*address) for address in self.items),
-            draft=tuple(map(Given.model_validate, assignment.draft)),
+            draft=tuple(self.spelled(Given.model_validate(each)) for each in assignment.draft),
             draft_number=assignment.draft_number,
             seconds=assignment.seconds or 0,
-            progress=progress(assignment.reviewer, assignment.state == Assignment.State.OPEN, self.task),
+            progress=progress(assignment.reviewer, self.task.purpose == Task.Purpose.PRACTICE),
             aids=self.offered(),
             practice=self.task.purpose == Task.Purpose.PRACTICE,
         )
 
 
-def progress(reviewer: Reviewer, holding: bool = False, task: Task | None = None) -> Progress:
-    """During a trial, the total is the end of that work. A practice round is counted by itself."""
-    if task and task.purpose == Task.Purpose.PRACTICE:
+def progress(reviewer: Reviewer, practice: bool = False) -> Progress:
+    """How far a reviewer has come with their real work, or with their practice round, which is counted by itself."""
+    left = count_work_left(reviewer)
+    if practice:
         practised = exercises.practice_done(reviewer)
-        return Progress(practised, max(reviewer.study.practice_count, practised + holding))
-    done = reviewer.locked_count
-    if task and task.reserved_for_id and task.purpose != Task.Purpose.CHECK:
-        return Progress(done, done + reviewer.reserved_left + holding)
-    return Progress(done, done + workload.screens_left(reviewer, holding))
+        return Progress(practised, practised + left.practice)
+    return Progress(left.done, left.total)
 
 
 @Prepared

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Prefetch
 
 from evaluations.access.scope import require
+from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding import sight
 from evaluations.blinding.acceptance import latest_scan, opens_when_accepted, unaccepted
 from evaluations.blinding.masking import Masker, study_names
@@ -118,7 +119,7 @@ def preview(admin: Reviewer) -> Preview:
 def worth_checking(admin: Reviewer) -> bool:
     """Whether something waits to be accepted, and a change to the list could still reach a reviewer."""
     study = admin.study
-    return (study.seats_left > 0 or study.state == Study.State.DRAFT) and unaccepted(study).exists()
+    return (count_reviews_left(study) > 0 or study.state == Study.State.DRAFT) and unaccepted(study).exists()
 
 
 def count_imports(study: Study) -> int:

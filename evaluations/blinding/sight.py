@@ -10,12 +10,13 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from evaluations.access.scope import require
-from evaluations.assignment.naming import free_seats
-from evaluations.assignment.seats import release, still_blind, unfinished
+from evaluations.assignment.naming import give_up_seen_work
+from evaluations.assignment.seats import still_blind
 from evaluations.blinding.looks import count_look_at_items
 from evaluations.errors import Forbidden
-from evaluations.models import Assignment, Bar, Case, Exposure, Item, NamedSeat, Reviewer, Role, Ruling, Study
+from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
 from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.work_counts import add_bars, shut_out_of_all
 
 
 class StillBlind(Forbidden):
@@ -60,14 +61,14 @@ def require_unblinded(admin: Reviewer) -> None:
 def unblind(admin: Reviewer, reason: str = "") -> None:
     require(admin, Role.ADMIN)
     with turn(admin.study):
-        admin.refresh_from_db(fields=["unblinded_through", "named_left"])
+        admin.refresh_from_db(fields=["unblinded_through"])
         if is_unblinded(admin):
             return
         admin.unblinded_through = log_unblinding(admin.study, admin, reason).case_id or 0
         admin.results_seen_at = timezone.now()
         admin.save(update_fields=["unblinded_through", "results_seen_at"])
-        release(admin.study, unfinished(admin), Assignment.State.WITHDRAWN)
-        free_seats(admin)
+        shut_out_of_all(admin)
+        give_up_seen_work(admin)
 
 
 def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposure:
@@ -80,11 +81,8 @@ def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposur
 
 def bar(reviewer: Reviewer, family: str) -> None:
     """End a reviewer's blind work in a family, and free their seats in it. Call it within the study's turn."""
-    Bar.objects.get_or_create(study_id=reviewer.study_id, reviewer=reviewer, family=family)
-    release(reviewer.study, unfinished(reviewer).filter(task__family=family), Assignment.State.WITHDRAWN)
-    if reviewer.named_left:
-        reviewer.refresh_from_db(fields=["named_left"])
-        free_seats(reviewer, NamedSeat.objects.filter(reviewer=reviewer, task__family=family))
+    add_bars(reviewer, [family])
+    give_up_seen_work(reviewer)
 
 
 def see_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:

@@ -48,7 +48,9 @@ def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict
         if origin not in origins:
             continue
         if stage == Answer.Stage.BLIND:
-            opinions[item_id][reviewer_id] = Opinion(label, origin, at)
+            amended = opinions[item_id].get(reviewer_id)
+            first_at = amended and (amended.first_at or amended.at)
+            opinions[item_id][reviewer_id] = Opinion(label, origin, at, first_at=first_at or None)
         elif blind := opinions[item_id].get(reviewer_id):
             revised = None if label == blind.label else label
             opinions[item_id][reviewer_id] = blind._replace(revised=revised, revised_at=at)

@@ -5,16 +5,19 @@ from contextlib import contextmanager
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from evaluations.assignment.exercises import set_aside
 from evaluations.assignment.planning import plan
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import add_missing_items, count_items, item_counter
 from evaluations.corpus.standing import refresh
+from evaluations.editing.right_answers import carry_right_answers
 from evaluations.importers.recovery import wait_until_settled
 from evaluations.models import Case, Item, Study, Task
 from evaluations.studies.backlog import apply_later, catch_up, is_half_applied
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import recounting
 
 
 def follow_questions(study: Study, retiring: bool = False) -> None:
@@ -22,6 +25,7 @@ def follow_questions(study: Study, retiring: bool = False) -> None:
     items = count_items(study, _cases(study))
     if retiring:
         apply_later(study, retire_old_items, items // 10, hold_dealing=True)
+        apply_later(study, carry_right_answers, count_items(study, set_aside(study)), hold_dealing=True)
     apply_later(study, add_items, items)
 
 
@@ -36,7 +40,7 @@ def retire_old_items(study: Study) -> None:
         with turn(study):
             old = Item.everything.filter(case__in=among(step), retired=False, question__current=False)
             if old.update(retired=True, queue=""):
-                close_empty_tasks(step)
+                close_empty_tasks(study, step)
 
 
 def add_items(study: Study, document: int | None = None) -> None:
@@ -49,11 +53,12 @@ def recompute_statuses(study: Study) -> None:
     _update(study, _cases(study), _recompute)
 
 
-def close_empty_tasks(case_ids: list[int]) -> None:
+def close_empty_tasks(study: Study, case_ids: list[int]) -> None:
     """Keep these cases from being dealt with nothing to ask. Planning reopens the tasks that still have something."""
     asked = Item.everything.filter(case=OuterRef("case"), retired=False)
     emptied = ~Exists(asked) | (~Q(slots=[]) & ~Exists(asked.exclude(output=None)))
-    Task.objects.filter(emptied, case__in=among(case_ids), closed=False).update(closed=True, vacant=False)
+    with recounting(study, case_ids):
+        Task.objects.filter(emptied, case__in=among(case_ids), closed=False).update(closed=True, vacant=False)
 
 
 def case_steps(study: Study, cases: QuerySet[Case]) -> Iterator[list[int]]:

@@ -115,4 +115,4 @@ def move_cases(study: Study, old: int, new: int) -> None:
             Passage.everything.filter(case__in=among(step)).delete()
             outdate_probes_of_cases(cases)
             cases.update(document=new)
-            close_empty_tasks(step)
+            close_empty_tasks(study, step)

@@ -5,8 +5,9 @@ from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import follow_questions, follow_rules
 from evaluations.editing.verdicts import follow_passes, outdate_probes_of_question
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Question, Reviewer, Role, Study
-from evaluations.schemes.questions import Choice, Scale, Scheme
+from evaluations.models import Answer, Prediction, Question, Reviewer, Role, Ruling, Study
+from evaluations.review.turns import require_not_closed
+from evaluations.schemes.questions import Choice, Scale, Scheme, Tags
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.turns import mark_changed, turn
@@ -23,8 +24,8 @@ def add_question(admin: Reviewer, scheme: Scheme) -> None:
 def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) -> Question:
     """Correct a question's wording in place, or make a new version, which reopens its items.
 
-    Other labels, another range or another type always change the meaning. Whether new wording does is for the
-    admin to say. An assignment that is open meanwhile is stored against the version that it showed.
+    Other labels, another range or another type always change the meaning, and another order or spelling of the labels
+    never does. Whether new wording does is for the admin to say.
     """
     study = admin.study
     with turn(study):
@@ -36,10 +37,13 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             follow_questions(study, retiring=True)
         else:
             check_one_primary(scheme, current_questions(study))
-            Question.objects.filter(pk=question.pk).update(definition=scheme.definition())
+            stored = _labels_to_keep(question, scheme)
+            Question.objects.filter(pk=question.pk).update(definition=scheme.definition(), stored_labels=stored)
             if isinstance(scheme, Scale) and scheme.tolerance != question.definition.get("tolerance"):
                 follow_rules(study)
-            if isinstance(scheme, Choice) and set(scheme.passing) != set(question.definition.get("pass", ())):
+            if isinstance(scheme, Choice) and set(scheme.passing) != set(
+                scheme.spell(question.definition.get("pass", ()))
+            ):
                 follow_passes(study, question)
         mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
@@ -50,7 +54,7 @@ def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Ques
     """As `change_question`, but where there are answers the admin must say "wording" or "meaning"."""
     with turn(admin.study):
         stored = current_question(admin.study, scheme.key).scheme
-        if has_answers(admin.study, scheme.key) and scheme != stored:
+        if has_answers(admin.study, scheme.key) and scheme.without_spelling() != stored.without_spelling():
             if change is None:
                 cause = "this question has answers, so say whether you changed its wording or its meaning"
                 raise Invalid(Problem(cause, field="change"))
@@ -86,6 +90,19 @@ def current_question(study: Study, key: str) -> Question:
     raise NotFound(f'There is no question with the key "{key}".')
 
 
+def _labels_to_keep(question: Question, scheme: Scheme) -> list[str]:
+    """The spelling under which a question's labels are stored, if it differs from the new one and is in use."""
+    labels = question.scheme.vocabulary
+    if set(labels) == set(scheme.vocabulary):
+        return []
+    # Decision rules name tags.
+    in_use = isinstance(scheme, Tags) or any(
+        model.everything.filter(item__question=question).exists() for model in (Answer, Ruling, Prediction)
+    )
+    return list(labels) if in_use else []
+
+
 def _retire(question: Question) -> None:
+    require_not_closed(question.study)
     Question.objects.filter(pk=question.pk).update(current=False)
     outdate_probes_of_question(question)

@@ -7,6 +7,7 @@ from math import ceil
 from django.db.models import Count, Sum
 from django.db.models.functions import Length
 
+from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
 from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
@@ -51,6 +52,7 @@ def readiness(study: Study) -> Readiness:
     texts = [(cases, "document__text"), (cases, "prompt"), (cases, "reference"), (outputs, "text")]
     characters = sum(rows.aggregate(all=Sum(Length(column), default=0))["all"] for rows, column in texts)
     once_through = characters / CHARACTERS_A_MINUTE + sum(items.values()) * SECONDS_AN_ANSWER / 60
+    reviews_left = count_reviews_left(study)
     return Readiness(
         missing=list(_missing(study, case_count, output_count, items)),
         warnings=list(_warnings(study, output_count, members)),
@@ -58,8 +60,8 @@ def readiness(study: Study) -> Readiness:
         outputs=output_count,
         items=sum(items.values()),
         members=members,
-        reviews_left=study.seats_left,
-        minutes_left=ceil(once_through * study.seats_left / max(study.task_count, 1)),
+        reviews_left=reviews_left,
+        minutes_left=ceil(once_through * reviews_left / max(study.task_count, 1)),
     )
 
 
@@ -88,7 +90,7 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
 
 def _warnings(study: Study, outputs: int, members: int) -> Iterator[Point]:
     protocol = study.protocol
-    if members < protocol.reviewers and study.seats_left > members * study.task_count:
+    if members < protocol.reviewers and count_reviews_left(study) > members * study.task_count:
         have = "you are the only member" if members == 1 else f"the study has {members} members"
         yield Point("people", f"Each case needs {protocol.reviewers} reviewers, and {have}.")
     if failed := Case.objects.filter(study=study, exclusion="", document__failure__gt="").count():

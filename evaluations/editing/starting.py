@@ -31,6 +31,9 @@ from evaluations.studies.lifecycle import create_study
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
 
+# The settings that a copy keeps though its admin is still blind.
+SEEN_BLIND = {*NAMELESS, "quota", "pass_mark", "check_every"}
+
 
 class NewStudy(Strict):
     title: Text
@@ -69,7 +72,7 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
     study = admin.study
     if new.cases:
         sight.require_unblinded(admin)
-    left_out = {"models", "suggest_from"} if sight.is_unblinded(admin) else study.settings.keys() - set(NAMELESS)
+    left_out = {"models", "suggest_from"} if sight.is_unblinded(admin) else study.settings.keys() - SEEN_BLIND
     protocol = Protocol.model_validate({name: value for name, value in study.settings.items() if name not in left_out})
     with transaction.atomic():
         owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])

@@ -3,6 +3,7 @@
 from django.db import connection
 from django.db.models import Model
 
+from evaluations.assignment.naming import give_up_seen_work
 from evaluations.assignment.planning import plan, review_task
 from evaluations.assignment.reordering import restore_deal_order
 from evaluations.assignment.seats import open_extra_seat
@@ -32,7 +33,9 @@ def settle(batch: Batch) -> None:
         _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)
     for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
         with turn(study):
+            member.study = study
             bar_from_imported_work(member)
+            give_up_seen_work(member)
     for chunk in steps(sorted(item_ids)):
         case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
         with turn(study):

@@ -37,9 +37,10 @@ class Study(models.Model):
     dealing_held = models.BooleanField(default=False)
     # The last number given to a task's `position` or `queued`.
     last_position = models.BigIntegerField(default=0)
-    # For the reviewer's progress bar, which cannot afford a count on every page.
+    # Its shared tasks that are not closed, those with a free seat, and those seats; see `studies.work_counts`.
     task_count = models.IntegerField(default=0)
-    seats_left = models.IntegerField(default=0)
+    vacant_count = models.IntegerField(default=0)
+    free_seats = models.IntegerField(default=0)
     # Practice and check tasks that can be dealt. While they are 0, dealing looks for none.
     practice_count = models.IntegerField(default=0)
     check_count = models.IntegerField(default=0)
@@ -57,6 +58,8 @@ class Question(StudyRow):
     current = models.BooleanField(default=True)
     position = models.IntegerField()
     definition = models.JSONField()
+    # The labels as its answers spell them, if the definition has since spelled one otherwise.
+    stored_labels = models.JSONField(default=list)
 
     class Meta:
         ordering = ["position", "version"]
@@ -67,6 +70,12 @@ class Question(StudyRow):
 
     @cached_property
     def scheme(self) -> Scheme:
+        """The question in the spelling of its answers, which is that of every result."""
+        return self.written.spelled_as(self.stored_labels)
+
+    @cached_property
+    def written(self) -> Scheme:
+        """The question as its admin last wrote it, and as reviewers see it."""
         return read_scheme(self.definition)
 
 
@@ -97,10 +106,14 @@ class Reviewer(StudyRow):
     position_cursor = models.BigIntegerField(default=0)
     queued_cursor = models.BigIntegerField(default=0)
     reserved_cursor = models.BigIntegerField(default=0)
-    # Reserved tasks that they have yet to be dealt, for their progress bar.
+    # The vacant shared tasks that cannot be theirs, and the reserved tasks and named seats that they have yet to be
+    # dealt; see `studies.work_counts`.
+    shut_out_count = models.IntegerField(default=0)
     reserved_left = models.IntegerField(default=0)
+    named_left = models.IntegerField(default=0)
     dealt_count = models.IntegerField(default=0)
     locked_count = models.IntegerField(default=0)
+    voided_count = models.IntegerField(default=0)
     last_locked_at = models.DateTimeField(null=True)
     # Of the task that they were dealt last: the rest of that family comes next.
     last_family = models.TextField(blank=True)
@@ -110,23 +123,22 @@ class Reviewer(StudyRow):
 
     # What they are given; see `assignment.workload`. A null quota is the study's.
     quota = models.IntegerField(null=True)
-    named_left = models.IntegerField(default=0)
     practice = models.CharField(max_length=16, choices=Practice, blank=True)
     practice_round = models.IntegerField(default=0)
-    checks_locked = models.IntegerField(default=0)
-    # How many of their real screens lie in blocks that have had their check.
-    checked_through = models.IntegerField(default=0)
-    # How they are doing; see `team.activity`. They have run out if dealing last found nothing for them.
+    checks_dealt = models.IntegerField(default=0)
+    # The real screens that they were dealt, less a block's worth for each check; see `assignment.exercises`.
+    unchecked_count = models.IntegerField(default=0)
+    # How they are doing; see `team.activity`.
     seconds_total = models.FloatField(default=0)
     hurried_count = models.IntegerField(default=0)
     skips_in_a_row = models.IntegerField(default=0)
-    ran_out = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["study", "name"], name="reviewer_name"),
             models.UniqueConstraint(fields=["study", "user"], name="one_membership"),
         ]
+        indexes = [models.Index(fields=["study", "unblinded_through"], name="reviewer_unblinded")]
 
     def holds(self, role: str) -> bool:
         return bool(self.role) and Role.values.index(self.role) >= Role.values.index(role)

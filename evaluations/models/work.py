@@ -51,7 +51,7 @@ class Task(StudyRow):
             models.Index(fields=["study", "queued"], condition=SHARED, name="task_queued"),
             models.Index(fields=["study", "family", "position"], condition=SHARED, name="task_family"),
             models.Index(fields=["reserved_for", "queued"], condition=RESERVED, name="task_reserved"),
-            models.Index(fields=["reserved_for", "family"], condition=RESERVED, name="task_reserved_family"),
+            models.Index(fields=["family", "reserved_for"], condition=RESERVED, name="task_family_reserved"),
         ]
 
 
@@ -69,7 +69,7 @@ class Assignment(StudyRow):
     task = Link(Task, "assignments")
     reviewer = Link("Reviewer", "assignments")
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
-    # What was shown: answers are stored against these even if a question changes meanwhile.
+    # What was shown. Items that are retired before the lock leave it when it is next dealt.
     item_ids = models.JSONField()
     slots = models.JSONField()
     # For each slot, the spans of its text and context that were masked when it was first shown. They stay so,
@@ -91,6 +91,8 @@ class Assignment(StudyRow):
     revealed_at = models.DateTimeField(null=True)
     # Locked, and its reviewer has yet to guess the tools.
     guess_due = models.BooleanField(default=False)
+    # Locked, and an edit has since retired what it asked; see `assignment.voiding`.
+    voided = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
@@ -113,3 +115,4 @@ class Bar(StudyRow):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reviewer", "family"], name="one_bar")]
+        indexes = [models.Index(fields=["study", "family"], name="bar_family")]

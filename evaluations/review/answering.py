@@ -12,20 +12,19 @@ from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Task
 from evaluations.models.statements import by_id, write
 from evaluations.review import entries, grading, pace, trial_seats
+from evaluations.review.notices import ENDED, OUTDATED, is_outdated
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
 
-ENDED = {
-    Assignment.State.LOCKED: "These answers are already locked.",
-    Assignment.State.SKIPPED: "You skipped this case.",
-    Assignment.State.WITHDRAWN: "This case was withdrawn: you saw something hidden about it, or a lead took it back.",
-}
 SHORTEST_SECONDS = 1.0
 
 
 def save_draft(assignment: Assignment, submission: Submission) -> None:
-    """Keep unchecked work and renew the lease. A draft that a newer one has overtaken is dropped."""
+    """Keep unchecked work and renew the lease. A draft that a newer one has overtaken is dropped.
+
+    If an edit has outdated the case, the draft is kept and the call then refused, so that its sender learns of it.
+    """
     with assignments_turn(assignment):
         _require_unfinished(assignment)
         number = assignment.draft_number + 1 if submission.number is None else submission.number
@@ -35,6 +34,8 @@ def save_draft(assignment: Assignment, submission: Submission) -> None:
         assignment.seconds = max(assignment.seconds or 0, submission.seconds or 0) or None
         assignment.expires_at = seats.lease_end()
         write(assignment, "draft", "draft_number", "seconds", "expires_at")
+    if is_outdated(assignment):
+        raise Conflict(OUTDATED)
 
 
 def lock(assignment: Assignment, submission: Submission) -> None:
@@ -60,11 +61,13 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
     assignment, study = layout.assignment, layout.assignment.study
     _require_unfinished(assignment)
     require_not_closed(study)
+    if any(item.retired for items in layout.items.values() for item in items):
+        raise Conflict(OUTDATED)
     # The layout's copy was read before the turn.
     task = assignment.task = by_id(Task, assignment.task_id)
     if assignment.state == Assignment.State.EXPIRED:
         # Someone else may have the seat by now. Both answers are kept.
-        seats.take_seat(study, task)
+        seats.change_seats(study, task, taken=1)
 
     seconds = assignment.seconds if seconds is None else seconds
     assignment.seconds = None if seconds is None else max(seconds, SHORTEST_SECONDS)
@@ -74,7 +77,6 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
     assignment.awaiting = not practice and has_anything_to_reveal(layout)
     assignment.guess_due = not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
     write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
-    seats.count_off(study, task)
 
 
 def _store(layout: Layout, checked: entries.Entries) -> None:
@@ -112,9 +114,15 @@ def take_back(assignment: Assignment) -> None:
         if assignment.state not in (Assignment.State.SKIPPED, Assignment.State.EXPIRED):
             raise Conflict(ENDED[Assignment.State(assignment.state)])
         task = seats.still_blind(assignment.reviewer).filter(pk=assignment.task_id, vacant=True).first()
-        if task is None or not (task.purpose == Task.Purpose.TRIAL or workload.has_room(assignment.reviewer)):
+        if task is None or not _may_take_back(assignment, task):
             raise Conflict("This case no longer has a seat for you.")
         dealing.switch_to(assignment.reviewer, task)
+
+
+def _may_take_back(assignment: Assignment, task: Task) -> bool:
+    if assignment.state == Assignment.State.EXPIRED:
+        return dealing.may_return_to(assignment.reviewer, task)
+    return task.purpose == Task.Purpose.TRIAL or workload.has_room(assignment.reviewer)
 
 
 def _require_unfinished(assignment: Assignment) -> None:

@@ -156,7 +156,9 @@ def stored(layout: Layout) -> Stored:
 
 def as_given(layout: Layout, entries: Entries) -> tuple[Given, ...]:
     return tuple(
-        _given(layout, address, entry) for address in layout.items if (entry := entries.get(address)) and entry.label
+        layout.spelled(_given(layout, address, entry))
+        for address in layout.items
+        if (entry := entries.get(address)) and entry.label
     )
 
 

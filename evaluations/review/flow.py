@@ -10,7 +10,7 @@ from uuid import UUID
 
 from evaluations.assignment import dealing, seats, workload
 from evaluations.blinding.layout import Layout, progress
-from evaluations.blinding.values import GuessSheet, NoWork, Progress, Sheet
+from evaluations.blinding.values import GuessSheet, NoWork, Sheet
 from evaluations.models import Assignment, Reviewer, Study
 from evaluations.review import answering, grading, trial_seats
 from evaluations.review.guessing import awaiting_guess, guess_sheet
@@ -88,4 +88,4 @@ def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
         return NoWork("updating", progress(reviewer), UPDATE_SECONDS)
     if wait := dealing.seconds_until_a_lease_ends(reviewer):
         return NoWork("held", progress(reviewer), wait)
-    return NoWork("finished", Progress(reviewer.locked_count, reviewer.locked_count))
+    return NoWork("finished", progress(reviewer))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evaluations.assignment import exercises, workload
+from evaluations.assignment import exercises
 from evaluations.blinding import sight
 from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
 from evaluations.blinding.layout import Layout
@@ -37,9 +37,6 @@ def note_lock(layout: Layout) -> None:
     reviewer, task = layout.assignment.reviewer, layout.task
     if task.purpose == Task.Purpose.CHECK:
         _score(layout)
-        reviewer.checks_locked += 1
-        reviewer.checked_through += workload.real_per_check(reviewer)
-        reviewer.save(update_fields=["checks_locked", "checked_through"])
     elif task.purpose == Task.Purpose.PRACTICE:
         _score(layout)
         # The right answers are theirs to read from now on.

@@ -7,7 +7,7 @@ gives the JSON value for it.
 import json
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -38,6 +38,7 @@ DEFAULT_TAGS = (
     "execution",
 )
 REWORK = ("usable", "minor_edit", "rewrite")
+LABEL_LISTS = frozenset(("labels", "passing"))
 # A preference as the other output of the pair has it.
 OPPOSITE = {"win": "loss", "loss": "win"}
 
@@ -120,7 +121,28 @@ class Scheme(Strict):
         return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=unused)
 
     def means_the_same_as(self, other: "Scheme") -> bool:
-        return self.model_dump(exclude=self.wording) == other.model_dump(exclude=self.wording)
+        """Whether an answer to one is an answer to the other. The order and spelling of labels do not matter."""
+        return self.without_spelling(self.wording) == other.without_spelling(self.wording)
+
+    def without_spelling(self, left_out: Set[str] = frozenset()) -> dict[str, Any]:
+        """Its fields, with labels as folded sets."""
+        fields = self.model_dump(exclude=set(left_out))
+        return {name: set(map(fold, value)) if name in LABEL_LISTS else value for name, value in fields.items()}
+
+    def spell(self, typed: Any) -> Any:
+        """A label or a list of tags in this question's spelling. Anything else stays as it is."""
+        if isinstance(typed, list | tuple):
+            return type(typed)(map(self.spell, typed))
+        return self._by_fold.get(fold(typed), typed) if isinstance(typed, str) else typed
+
+    def spelled_as(self, labels: Sequence[str]) -> "Scheme":
+        """This question, with each label spelled as its match among these."""
+        if not labels:
+            return self
+        known, fields = {fold(label): label for label in labels}, self.model_dump(exclude_unset=True)
+        for name in LABEL_LISTS & type(self).model_fields.keys():
+            fields[name] = [known.get(fold(label), label) for label in getattr(self, name)]
+        return type(self).model_validate(fields, by_name=True)
 
 
 class Evidence(Scheme):
@@ -252,6 +274,10 @@ class Tags(Labelled):
 
     def _typed(self, label: str) -> Any:
         return json.loads(label)
+
+    def consensus(self, labels: Sequence[str]) -> str | None:
+        # Stored tags stand in the order that the labels had then.
+        return super().consensus([self.read(label) for label in labels])
 
 
 class Preference(Scheme):

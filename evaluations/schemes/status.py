@@ -34,6 +34,8 @@ class Opinion(NamedTuple):
     at: datetime
     revised: str | None = None
     revised_at: datetime | None = None
+    # When they first answered, if they have amended that since.
+    first_at: datetime | None = None
 
 
 class Decision(NamedTuple):
@@ -87,7 +89,7 @@ def _queue(
         answers = [(opinion.label, opinion.at) for opinion in opinions]
         news = [said for said, at in answers + revisions if at > last.at]
         if last.action == "ask":
-            if not news:
+            if not any((opinion.first_at or opinion.at) > last.at for opinion in opinions):
                 return Queue.ASKED
             # The lead asked so as to decide, so it goes back to them whatever the new answer says.
             if label:

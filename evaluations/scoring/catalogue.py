@@ -27,6 +27,7 @@ from evaluations.models import (
     Study,
 )
 from evaluations.schemes.scorers import Hybrid, Method
+from evaluations.scoring.placing import unpick_settled_conflicts
 from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
 from evaluations.scoring.sampling import Draw, find_sample
 from evaluations.studies.backlog import apply_later, caught_up
@@ -120,6 +121,8 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
         scorer.delete()
         verdicts = Prediction.everything.filter(model_run__study=study, model_run__model=name).count()
         apply_later(study, delete_verdicts, verdicts // 10, model=name)
+        if isinstance(scorer.method, Hybrid):
+            apply_later(study, unpick_settled_conflicts, verdicts)
         record(study, admin, "scorer removed", scorer=name)
 
 

@@ -7,10 +7,14 @@ from django.db.models import Exists, OuterRef
 from evaluations.assignment.planning import plan
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
+from evaluations.corpus.scorers import defined_methods
 from evaluations.corpus.selection import chosen, follow_sample, take_in
 from evaluations.editing.catching_up import case_steps
-from evaluations.models import Assignment, Case, Item, Placement, Sample, Study, Task
+from evaluations.models import Assignment, Case, Item, Placement, Prediction, Sample, Study, Task
+from evaluations.schemes.questions import ABSTAIN
+from evaluations.schemes.scorers import Hybrid
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import recounting
 
 
 def forget_placements(study: Study) -> None:
@@ -41,7 +45,22 @@ def pick_outputs(study: Study, output_ids: list[int], why: str) -> None:
         with turn(study):
             known = _placed(step)
             insert(Placement, ["output"], [(pk,) for pk in step if pk not in known], study=study.pk)
-            Placement.objects.filter(output__in=among(step), picked="").update(picked=why)
+            Placement.objects.filter(output__in=among(step)).exclude(picked=Placement.Picked.PERSON).update(picked=why)
+
+
+def unpick_settled_conflicts(study: Study) -> None:
+    """Take back the outputs that only a hybrid which has since been removed sent to a person."""
+    hybrids = [each.name for each in defined_methods(study) if isinstance(each, Hybrid) and each.policy == "person"]
+    referred = Prediction.objects.filter(study=study, model_run__model__in=hybrids, label=ABSTAIN)
+    picked = Placement.objects.filter(study=study, picked=Placement.Picked.CONFLICT)
+    still = set(referred.values_list("item__output", flat=True))
+    settled = [pk for pk, output in picked.values_list("pk", "output") if output not in still]
+    for step in steps(settled):
+        with turn(study):
+            Placement.objects.filter(pk__in=among(step)).update(picked="")
+    if settled:
+        leave_out_unchosen(study)
+        plan_sample(study)
 
 
 def leave_out_unchosen(study: Study) -> None:
@@ -58,7 +77,7 @@ def plan_sample(study: Study) -> None:
     tasks = Task.objects.filter(study=study, purpose=Task.Purpose.REVIEW, case__exercise="")
     unseen = tasks.filter(~Exists(Assignment.objects.filter(task=OuterRef("pk"))), extra_seats=0, named_seats=None)
     for step in case_steps(study, Case.objects.filter(pk__in=tasks.values("case"))):
-        with turn(study):
+        with turn(study), recounting(study, step):
             unseen.filter(case__in=among(step)).delete()
     plan(study, {*tasks.values_list("case", flat=True), *chosen(study).values_list("output__case", flat=True)})
 

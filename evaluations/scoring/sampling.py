@@ -170,7 +170,9 @@ def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
 
 def send_to_reviewers(study: Study, output_ids: Sequence[int], why: str) -> None:
     """A picked output can still be drawn at random later, and only then enters the estimates."""
-    picked = set(Placement.objects.filter(study=study).exclude(picked="").values_list("output", flat=True))
+    # A person's pick replaces a hybrid's, so that it outlasts the hybrid.
+    placed = Placement.objects.filter(study=study, picked__in=(why, Placement.Picked.PERSON))
+    picked = set(placed.values_list("output", flat=True))
     if unpicked := [pk for pk in output_ids if pk not in picked]:
         with turn(study):
             apply_later(study, placing.pick_outputs, items=0, output_ids=unpicked, why=why)

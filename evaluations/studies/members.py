@@ -2,9 +2,10 @@
 
 from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
-from evaluations.models import Answer, Bar, Reviewer, Role, Ruling, Study, User
+from evaluations.models import Answer, Reviewer, Role, Ruling, Study, User
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import add_bars
 
 
 def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) -> Reviewer:
@@ -45,6 +46,4 @@ def bar_from_imported_work(member: Reviewer) -> None:
     """Nobody counts twice on a case, and we cannot know what they saw of a family that they labelled elsewhere."""
     for model in (Answer, Ruling):
         imported = model.objects.filter(reviewer=member, batch__isnull=False)
-        families = imported.values_list("item__case__family", flat=True).distinct()
-        bars = [Bar(study_id=member.study_id, reviewer=member, family=family) for family in families]
-        Bar.objects.bulk_create(bars, ignore_conflicts=True)
+        add_bars(member, set(imported.values_list("item__case__family", flat=True).distinct()))

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from evaluations.access.scope import require
 from evaluations.assignment import exercises, workload
+from evaluations.assignment.work_left import WorkLeft, count_work_left
 from evaluations.blinding import sight
 from evaluations.editing.members import members
 from evaluations.models import Assignment, Reviewer, Role
@@ -30,6 +31,8 @@ class Activity:
     # Their own, where it replaces the study's.
     quota: int | None
     named_left: int
+    # When they opened the case whose seat they hold.
+    holding_since: datetime | None
     mean_seconds: float | None
     hurried: int
     too_fast: bool
@@ -56,8 +59,8 @@ class Scores:
 def activities(lead: Reviewer) -> list[Activity]:
     require(lead, Role.LEAD)
     study = lead.study
-    leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN)
-    held = dict(leases.values_list("reviewer", "dealt_at"))
+    leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__closed=False)
+    held = dict(leases.filter(expires_at__gt=timezone.now()).values_list("reviewer", "dealt_at"))
     team = list(members(study).filter(active=True))
     for member in team:
         member.study = study
@@ -73,38 +76,36 @@ def scores(lead: Reviewer) -> list[Scores]:
 
 
 def _activity(member: Reviewer, holding_since: datetime | None) -> Activity:
-    state, why = _state(member, holding_since)
-    done = member.locked_count
+    left, locked = count_work_left(member), member.locked_count
+    state, why = _state(member, left, holding_since)
     return Activity(
         name=member.name,
         role=member.role,
         state=state,
         why=why,
-        done=done,
-        total=done if state == "done" else done + workload.screens_left(member),
+        done=left.done,
+        total=left.total,
         quota=member.quota,
         named_left=member.named_left,
-        mean_seconds=member.seconds_total / done if done else None,
+        holding_since=holding_since,
+        mean_seconds=member.seconds_total / locked if locked else None,
         hurried=member.hurried_count,
-        too_fast=done >= LOCKS_TO_JUDGE_PACE and 2 * member.hurried_count >= done,
+        too_fast=locked >= LOCKS_TO_JUDGE_PACE and 2 * member.hurried_count >= locked,
         last_locked_at=member.last_locked_at,
         practice=member.practice,
     )
 
 
-def _state(member: Reviewer, holding_since: datetime | None) -> tuple[str, str]:
-    now, own_work = timezone.now(), holding_since or member.named_left or member.reserved_left
+def _state(member: Reviewer, left: WorkLeft, holding_since: datetime | None) -> tuple[str, str]:
+    now = timezone.now()
     if workload.failed_practice(member):
         return "stuck", "Did not pass the practice round"
     if member.skips_in_a_row >= SKIPS:
         return "stuck", f"Skipped their last {member.skips_in_a_row} cases"
-    if not member.dealt_count and not member.ran_out:
-        return "not_started", ""
-    if not (own_work or workload.must_practise(member)):
-        if not workload.has_room(member):
-            return "done", "Reached their quota"
-        if member.ran_out or not workload.screens_left(member):
-            return "done", ""
+    if not member.dealt_count:
+        return "not_started", "" if left.any else "Nothing is waiting for them"
+    if not left.any:
+        return "done", "" if workload.is_below_quota(member) else "Reached their quota"
     if holding_since and now - holding_since > ON_ONE_CASE:
         return "stuck", "Opened a case over an hour ago and has not locked it"
     if not holding_since and not member.last_locked_at:

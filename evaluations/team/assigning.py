@@ -7,13 +7,13 @@ from uuid import UUID
 from pydantic import Field
 
 from evaluations.access.scope import require
-from evaluations.assignment import naming
-from evaluations.assignment.seats import eligible
+from evaluations.assignment import exercises, naming
+from evaluations.assignment.seats import eligible, release
 from evaluations.blinding import sight
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, NamedSeat, Reviewer, Role, Task
+from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
 from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.log import record
@@ -55,6 +55,7 @@ def set_rules(admin: Reviewer, rules: TeamRules) -> None:
     with turn(study):
         study.settings |= changes
         study.save(update_fields=["settings"])
+        exercises.recount(study)
         record(study, admin, "team rules changed", **rules_of(admin).model_dump())
 
 
@@ -96,6 +97,17 @@ def take_cases_back(lead: Reviewer, name: str) -> int:
         member.study = lead.study
         record(lead.study, lead, "cases taken back", name=member.name)
         return naming.free_seats(member)
+
+
+def free_held_seat(lead: Reviewer, name: str) -> bool:
+    """End a member's lease now, and say whether they had one. Their draft is kept, and a late lock is still taken."""
+    require(lead, Role.LEAD)
+    with turn(lead.study):
+        member = member_named(lead.study, name)
+        if held := list(Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)):
+            release(lead.study, held, Assignment.State.EXPIRED)
+            record(lead.study, lead, "seat freed", name=member.name)
+    return bool(held)
 
 
 def _find(lead: Reviewer, wanted: Naming) -> dict[int, str]:

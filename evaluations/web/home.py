@@ -11,13 +11,12 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.access.scope import memberships
 from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
-from evaluations.blinding.layout import progress
-from evaluations.blinding.values import Progress
 from evaluations.decisions.signing import overdue_since
 from evaluations.editing.starting import require_may_create
 from evaluations.importers.examples import examples, start_example
-from evaluations.models import Reviewer, Scorer, Study
+from evaluations.models import Reviewer, Scorer
 from evaluations.web.guards import signed_in, visitor
+from evaluations.web.own_progress import OwnProgress, own_progress
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,7 @@ class StudyCard:
     state: str
     role: str
     is_lead: bool
-    progress: Progress
-    can_review: bool
+    own: OwnProgress
     # Items that need a lead. None where showing that would open the results unasked.
     to_decide: int | None
     reevaluate_since: date | None
@@ -48,20 +46,19 @@ def example(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     require_may_create(user)
     study = start_example(user, request.POST.get("name", ""))
-    # Scorers are run, and a sample is drawn, before anyone reviews.
-    return redirect("scorers" if Scorer.objects.filter(study=study).exists() else "review", study.slug)
+    # Not to the review screen, which would take a seat. Scorers are run, and a sample drawn, before anyone reviews.
+    return redirect("scorers" if Scorer.objects.filter(study=study).exists() else "overview", study.slug)
 
 
 def _card(member: Reviewer) -> StudyCard:
-    study, done = member.study, progress(member)
+    study = member.study
     return StudyCard(
         slug=study.slug,
         title=study.title,
         state=study.state,
         role=member.role,
         is_lead=member.is_lead,
-        progress=done,
-        can_review=study.state == Study.State.OPEN and done.done < done.total and not sight.is_unblinded(member),
+        own=own_progress(member),
         reevaluate_since=overdue_since(study) if member.is_lead else None,
         to_decide=queued_items(member, TO_DO).count() if sight.results_are_open(member) else None,
     )

@@ -6,26 +6,28 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from evaluations.assignment.exercises import count_without_right_answers
+from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding import sight
-from evaluations.blinding.layout import progress
 from evaluations.blinding.preview import worth_checking
 from evaluations.editing.members import members
-from evaluations.models import Reviewer, Role, Study
+from evaluations.models import Reviewer, Role
 from evaluations.reports.overview import next_step, results
 from evaluations.web.guards import study_page
+from evaluations.web.own_progress import own_progress
 
 
 @study_page()
 def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
-    study, own, unblinded = member.study, progress(member), sight.is_unblinded(member)
-    left_to_me = 0 if unblinded else own.total - own.done
+    study, own, unblinded = member.study, own_progress(member), sight.is_unblinded(member)
+    reviews_left = count_reviews_left(study) if member.is_lead else 0
     context = {
-        "progress": own,
-        "can_review": study.state == Study.State.OPEN and left_to_me > 0,
-        "needs_colleagues": member.is_admin and study.seats_left > left_to_me and _is_alone(member),
+        "own": own,
+        "needs_colleagues": member.is_admin and reviews_left > own.left.screens and _is_alone(member),
+        "lacking_answers": member.is_lead and count_without_right_answers(study),
         "state": study.state,
         "tasks": study.task_count,
-        "seats_left": study.seats_left,
+        "reviews_left": reviews_left,
         "reviewers": study.protocol.reviewers,
         "unblinded": unblinded,
         "check_masking": member.is_admin and worth_checking(member),

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from evaluations.access.scope import led_item
 from evaluations.adjudication.queue import TO_DO, following, leading, queue_counts, queued_items
+from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import queue_lines
 from evaluations.blinding.showing import show_question
@@ -72,7 +73,7 @@ def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "views": _worth_offering(queue_counts(lead, filters.question), filters.show),
         "decided": request.session.get(last_decided(lead)),
         "view": VIEWS.get(filters.show),
-        "reviews_left": lead.study.seats_left,
+        "reviews_left": count_reviews_left(lead.study),
         "questions": [show_question(each.scheme) for each in current_questions(lead.study) if each.scheme.adjudicated],
         "lines": lines[:PAGE],
         "more": len(lines) > PAGE,

@@ -15,7 +15,7 @@ from django_htmx.http import HttpResponseClientRedirect, replace_url
 from evaluations.access.scope import own_assignment
 from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
-from evaluations.review import answering, changes, flow, grading, history
+from evaluations.review import answering, changes, flow, grading, history, notices
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
 from evaluations.schemes.validation import validated
@@ -91,6 +91,12 @@ def take_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @require_GET
 def work_item(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     return _own_screen(request, assignment)
+
+
+@assignment_page
+@require_GET
+def notice(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
+    return HttpResponse(notices.find_notice(assignment), content_type="text/plain; charset=utf-8")
 
 
 @study_page()
@@ -169,6 +175,7 @@ urlpatterns = [
     path("s/<slug:slug>/review/", review, name="review"),
     path("s/<slug:slug>/work/", work, name="work"),
     path("work/<uuid:assignment>/", work_item, name="work-item"),
+    path("work/<uuid:assignment>/notice/", notice, name="work-notice"),
     path("work/<uuid:assignment>/draft/", draft, name="work-draft"),
     path("work/<uuid:assignment>/lock/", lock, name="work-lock"),
     path("work/<uuid:assignment>/skip/", skip, name="work-skip"),

@@ -77,7 +77,7 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
     """A question is addressed by its place, which stays the same through its versions."""
     study = admin.study
     stored = None if number is None else _question_at(study, number)
-    form = QuestionForm(request.POST or None, initial=stored.scheme.definition() if stored else _likely_next(study))
+    form = QuestionForm(request.POST or None, initial=stored.written.definition() if stored else _likely_next(study))
     answered = stored is not None and questions.has_answers(study, stored.key)
     if form.is_valid():
         with shown_in(form):

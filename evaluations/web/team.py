@@ -10,6 +10,7 @@ from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluations.assignment.exercises import count_without_right_answers, set_aside
 from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters
 from evaluations.models import Case, Reviewer, Role
@@ -32,7 +33,8 @@ def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "results_open": results_open,
         "has_answered": lead.last_locked_at is not None,
         "has_practice": study.practice_count > 0,
-        "scored": study.practice_count or study.check_count or any(s.practice or s.checks for s in scores.values()),
+        "scored": set_aside(study).exists(),
+        "lacking_answers": count_without_right_answers(study),
         "rules": assigning.rules_of(lead),
         "unblinded": sight.is_unblinded(lead),
     }
@@ -79,6 +81,16 @@ def assign(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     assigning.take_cases_back(lead, request.POST.get("name", ""))
     messages.success(request, "Those cases are open to everyone again.")
+    return _back(request, lead)
+
+
+@study_page(Role.LEAD)
+@require_POST
+def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
+    name = request.POST.get("name", "")
+    with flashing(request):
+        assigning.free_held_seat(lead, name)
+        messages.success(request, f"{name} holds no case now. Their draft is kept, and a colleague can take the seat.")
     return _back(request, lead)
 
 
@@ -154,6 +166,7 @@ urlpatterns = [
     path("s/<slug:slug>/people/quota", quota, name="people-quota"),
     path("s/<slug:slug>/people/assign", assign, name="people-assign"),
     path("s/<slug:slug>/people/take-back", take_back, name="people-take-back"),
+    path("s/<slug:slug>/people/free-seat", free_seat, name="people-free-seat"),
     path("s/<slug:slug>/people/practice", decide_practice, name="people-practice"),
     path("s/<slug:slug>/people/exercises", exercises, name="people-exercises"),
     path("s/<slug:slug>/people/exercises/<uuid:case>/remove", unmark, name="people-unmark"),

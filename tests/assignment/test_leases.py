@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from evaluations.assignment.planning import plan
 from evaluations.assignment.seats import reclaim_leases
+from evaluations.assignment.work_left import count_reviews_left
 from evaluations.models import Answer, Assignment, Case, Item, Study
 from tests.cast import TEXT, D, N, prediction
 
@@ -123,7 +124,7 @@ def test_a_late_lock_and_its_replacement_are_one_review_done(make_team, replanne
     if replanned:
         plan(Study.objects.get(), [])
     team.bo.answer(N)
-    assert Study.objects.get().seats_left == 1
+    assert count_reviews_left(Study.objects.get()) == 1
 
 
 def test_nobody_waits_for_a_lease_once_they_have_reached_their_quota(make_team):

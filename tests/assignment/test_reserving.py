@@ -4,6 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from evaluations.assignment.reserving import reserve, unreserve
 from evaluations.models import Task
 from evaluations.studies.turns import turn
+from evaluations.studies.work_counts import recounting
 from tests.cast import N
 
 
@@ -11,8 +12,9 @@ def set_aside(team, person, *keys):
     """Move these cases' tasks from the shared lanes to one person's."""
     with turn(team.study):
         tasks = [Task.objects.get(case__key=key) for key in keys]
-        for task in tasks:
-            task.delete()
+        with recounting(team.study, [task.case_id for task in tasks]):
+            for task in tasks:
+                task.delete()
         reserve(team.study, person.member, tasks)
     return [task.pk for task in tasks]
 
@@ -28,7 +30,7 @@ def numbers(person):
 def test_reserved_tasks_come_first_in_order_and_to_nobody_else(make_team):
     team = make_team(cases=4)
     set_aside(team, team.ann, "c3", "c1")
-    assert team.ann.next()["progress"] == {"done": 0, "total": 2}
+    assert team.ann.next()["progress"] == {"done": 0, "total": 4}
     assert sorted(numbers(team.bo)) == [0, 2]
     assert numbers(team.ann)[:2] == [3, 1]
 
@@ -54,6 +56,7 @@ def test_each_lane_is_read_from_its_own_index(make_team):
     team = make_team(cases=3)
     set_aside(team, team.ann, "c0")
     with CaptureQueriesContext(connection) as captured:
+        team.ann.next()
         team.bo.next()
     lanes = [each["sql"] for each in captured if 'FROM "evaluations_task" WHERE (NOT EXISTS' in each["sql"]]
     with connection.cursor() as cursor:

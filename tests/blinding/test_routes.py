@@ -31,7 +31,7 @@ SIGNED_IN = {
 OWN_WORK = {
     *("api-guesses", "work-guess"),
     *("api-assignment-page", "work-page"),
-    "api-feedback",
+    *("api-feedback", "work-notice"),
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
     *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),
@@ -50,7 +50,7 @@ LEADS = {
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
     *("people-unmark", "cases-mark", "api-case-exercise", "api-exercises", "api-team"),
     *("api-team-assign", "api-team-practice", "api-team-quota", "api-team-rules", "api-team-scores"),
-    "api-team-take-back",
+    *("api-team-take-back", "api-team-free-seat", "people-free-seat"),
     *("api-decision-flag", "api-decision-flags", "api-decision-rules", "decision", "decision-flag"),
     *("audit", "audit-run", "audit-group", "audit-merge", "audit-merge-duplicates", "audit-dismiss", "audit-restore"),
     *("audit-schemes", "audit-mapping-new", "audit-mapping", "audit-mapping-example"),

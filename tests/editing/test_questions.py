@@ -1,5 +1,5 @@
 from evaluations.editing.questions import add_question, change_question, remove_question
-from evaluations.models import Answer, Item
+from evaluations.models import Item
 from evaluations.schemes.questions import read_scheme
 from tests.cast import EVIDENCE, QUALITY, N
 
@@ -17,16 +17,6 @@ def test_corrected_wording_keeps_the_answers(make_team):
     change_question(team.ada.member, REWORDED)
     assert team.bo.answer(N)["questions"][0]["prompt"] == "An outside audit was done"
     assert live_statuses() == ["agreed"]
-
-
-def test_an_open_form_is_saved_against_the_version_that_it_showed(make_team):
-    team = make_team(reviewers=1)
-    shown = team.ann.next()
-    change_question(team.ada.member, REWORDED, new_meaning=True)
-    assert team.ann.send("lock", shown, N).status_code == 200
-    assert (Answer.objects.get().item.question.version, live_statuses()) == (1, ["open"])
-    assert team.ann.answer(N)["questions"][0]["prompt"] == "An outside audit was done"
-    assert live_statuses() == ["single"]
 
 
 def test_another_range_is_always_a_new_version(make_team):

@@ -6,7 +6,7 @@ import pytest
 from evaluations.blinding import sight
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
-from evaluations.models import Item, Placement, Task
+from evaluations.models import Item, Placement, Scorer, Task
 from evaluations.references.export import export_folder
 from evaluations.reports.figures.scopes import question_scopes
 from evaluations.reports.figures.scorers import audited, read_placed
@@ -130,6 +130,18 @@ def test_a_hybrid_sends_its_conflicts_to_reviewers_outside_the_estimates(make_te
     scored(team.ada, "hybrid", parts=["strict", "fair"], policy="person")
     assert set(review_all(team.ann)) == drawn(team.study) | {str(n) for n in range(2, 100, 4)}
     assert audit(team.study)["reviewed"] == 30
+
+
+def test_a_removed_hybrid_takes_its_conflicts_back_but_for_those_picked_by_a_person(make_team):
+    team = make_team(**judged())
+    draw(team.ada, 30)
+    scored(team.ada, "hybrid", parts=["strict", "fair"], policy="person")
+    picked = min({str(n) for n in range(2, 100, 4)} - drawn(team.study))
+    sight.unblind(team.ada.member)
+    assert team.ada.api("POST", "{study}/sample/picks", {"cases": [f"c{picked}"]}).status_code < 300
+    assert team.ada.api("POST", "{study}/scorers/remove", {"name": Scorer.objects.get().name}).status_code < 300
+    assert team.ann.next()["progress"]["total"] == 31
+    assert set(review_all(team.ann)) == drawn(team.study) | {picked}
 
 
 def test_the_report_says_when_the_correction_changes_the_order(make_team):

@@ -23,7 +23,7 @@ def test_who_is_done_and_who_is_too_fast(make_team):
 
 
 def test_who_is_stuck(make_team):
-    team, now = make_team(cases=5), timezone.now()
+    team, now = make_team(cases=6), timezone.now()
     team.ann.answer(N)
     team.bo.next()
     for _ in range(3):
@@ -35,10 +35,10 @@ def test_who_is_stuck(make_team):
     assert [row(team.lee, name)["state"] for name in ("ann", "bo", "cy")] == ["stuck", "stuck", "working"]
 
 
-def test_it_reads_only_members_and_open_leases(make_team):
+def test_it_reads_only_members_open_leases_and_each_members_counts(make_team):
     team = make_team(cases=3)
     work_through(team.ann)
     lead = team.lee.member
     with CaptureQueriesContext(connection) as queries:
         activities(lead)
-    assert len(queries) == 2
+    assert len(queries) == 2 + 2

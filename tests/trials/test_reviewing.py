@@ -70,7 +70,7 @@ def test_trial_answers_fill_no_seat_and_enter_no_reference(make_team):
 
     def review():
         tasks = Task.objects.filter(purpose="review").values_list("taken", "vacant")
-        return list(tasks), list(Item.objects.values_list("status", "label")), Study.objects.get().seats_left
+        return list(tasks), list(Item.objects.values_list("status", "label")), Study.objects.get().free_seats
 
     before = review()
     start(team)

@@ -16,7 +16,7 @@ def test_whoever_runs_the_site_can_start_the_example(db, client):
     client.force_login(User.objects.create(username="ada", runs_site=True))
     assert "New study" in client.get("/").text
     assert 'name="name" value="evidence"' in client.get("/").text
-    assert client.post("/examples/start", {"name": "evidence"}).url == f"/s/{Study.objects.get().slug}/review/"
+    assert client.post("/examples/start", {"name": "evidence"}).url == f"/s/{Study.objects.get().slug}/"
 
 
 def test_the_scorer_example_opens_at_its_scorers(db, client):

@@ -1,0 +1,53 @@
+"""What dealing would give a reviewer from now on. Every page and reply that speaks of work left asks here."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from evaluations.assignment import exercises, workload
+from evaluations.assignment.seats import reclaim_leases
+from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
+from evaluations.studies.turns import turn
+
+
+@dataclass(frozen=True)
+class WorkLeft:
+    done: int
+    # With the one that they hold, if no colleague takes a seat meanwhile, and once they are through practice.
+    screens: int
+    # Practice screens, which come first and count towards nothing.
+    practice: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.done + self.screens
+
+    @property
+    def any(self) -> bool:
+        return bool(self.screens or self.practice)
+
+
+def count_work_left(reviewer: Reviewer) -> WorkLeft:
+    """It takes constant time, and says what an open study would deal."""
+    lines = workload.read_lines(reviewer)
+    if lines.overdue:
+        with turn(reviewer.study):
+            reclaim_leases(reviewer.study)
+        lines = workload.read_lines(reviewer)
+    done, practising = workload.screens_done(reviewer), workload.must_practise(reviewer)
+    practice = exercises.count_practice_left(reviewer) if practising else 0
+    if workload.failed_practice(reviewer) or (practising and not practice and not exercises.passes(reviewer)):
+        return WorkLeft(done, lines.held)
+    own, shared = lines.held + lines.promised, lines.shared + exercises.count_checks_left(reviewer, lines)
+    if (most := workload.quota(reviewer)) is not None:
+        shared = min(shared, max(most - done - own, 0))
+    return WorkLeft(done, own + shared, practice)
+
+
+def count_reviews_left(study: Study) -> int:
+    """The seats on shared tasks that still lack an answer: free, leased or named, less any beyond a task's need."""
+    shared = {"study": study, "task__closed": False, "task__purpose": Task.Purpose.REVIEW}
+    columns = "task", "task__taken", "task__seats", "task__extra_seats"
+    held = Counter(Assignment.objects.filter(state=Assignment.State.OPEN, **shared).values_list(*columns))
+    held.update(NamedSeat.objects.filter(**shared).values_list(*columns))
+    needed = (max(count - max(taken - seats - extra, 0), 0) for (_, taken, seats, extra), count in held.items())
+    return study.free_seats + sum(needed)

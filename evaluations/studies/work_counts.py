@@ -1,0 +1,129 @@
+"""The stored counts from which work left is read. Every function here runs within the study's turn.
+
+A study counts its vacant shared tasks, and each reviewer how many of those they are shut out of, so that the
+difference is what the shared lines hold for them. Nothing else writes these counts: a change to one task's seats goes
+through `assignment.seats.change_seats`, and any other write to tasks, named seats or bars stands inside `recounting`.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import connection
+
+from evaluations.models import Bar, Case, Reviewer, Study, Task
+
+FAMILIES_AT_ONCE = 1_000
+# By column and reviewer; a study's own columns stand under None.
+Counts = Counter[tuple[str, int | None]]
+
+# Pairs of a reviewer and one of the tasks in `chosen` that no line offers them: the opposite of `seats.undealt`.
+SHUT_OUT = """
+SELECT a.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_assignment a ON a.task_id = t.id
+UNION SELECT b.reviewer_id, t.id FROM chosen t
+    CROSS JOIN evaluations_bar b WHERE b.family = t.family AND b.study_id = t.study_id
+UNION SELECT r.id, t.id FROM chosen t
+    CROSS JOIN evaluations_reviewer r WHERE r.study_id = t.study_id AND r.unblinded_through >= t.case_id
+UNION SELECT o.reserved_for_id, t.id FROM chosen t
+    CROSS JOIN evaluations_task o WHERE o.family = t.family AND o.study_id = t.study_id
+    AND o.reserved_for_id IS NOT NULL AND o.purpose = 'trial' AND t.purpose <> 'trial'"""
+# A seat that is kept for someone is counted among their named seats instead.
+NAMED = "SELECT n.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_namedseat n ON n.task_id = t.id"
+
+COUNT = f"""
+WITH scope AS (
+    SELECT id, study_id, case_id, family, purpose, reserved_for_id, vacant, seats + extra_seats - taken AS free
+    FROM evaluations_task WHERE case_id IN ({{cases}}) AND NOT closed AND purpose IN ('review', 'trial')),
+chosen AS (SELECT * FROM scope WHERE vacant)
+SELECT 'task_count', CAST(NULL AS bigint), COUNT(*) FROM scope WHERE reserved_for_id IS NULL
+UNION ALL SELECT 'vacant_count', NULL, COUNT(*) FROM chosen WHERE reserved_for_id IS NULL
+UNION ALL SELECT 'free_seats', NULL, COALESCE(SUM(free), 0) FROM chosen WHERE reserved_for_id IS NULL
+UNION ALL SELECT 'reserved_left', reserved_for_id, COUNT(*) FROM chosen WHERE reserved_for_id IS NOT NULL GROUP BY 2
+UNION ALL SELECT 'named_left', n.reviewer_id, COUNT(*) FROM scope t
+    JOIN evaluations_namedseat n ON n.task_id = t.id GROUP BY 2
+UNION ALL SELECT CASE WHEN t.reserved_for_id IS NULL THEN 'shut_out_count' ELSE 'reserved_left' END, shut.reviewer,
+    SUM(CASE WHEN t.reserved_for_id IS NULL THEN 1 ELSE -1 END)
+    FROM ({SHUT_OUT} UNION {NAMED}) shut JOIN evaluations_task t ON t.id = shut.task
+    WHERE t.reserved_for_id IS NULL OR t.reserved_for_id = shut.reviewer GROUP BY 1, 2"""
+
+MOVE_SHUT_OUT = f"""
+UPDATE evaluations_reviewer SET shut_out_count = shut_out_count + %s WHERE id IN (
+    WITH chosen AS (SELECT id, study_id, case_id, family, purpose FROM evaluations_task WHERE id = %s)
+    SELECT reviewer FROM ({SHUT_OUT} UNION {NAMED}) shut)"""
+
+
+@contextmanager
+def recounting(study: Study, case_ids: Collection[int]) -> Iterator[None]:
+    """Count these cases' tasks before and after a change, and store the difference. It costs what they do.
+
+    Nothing inside it may change seats through `change_seats`, or the change would be counted twice.
+    """
+    before = _count(case_ids)
+    yield
+    change = _count(case_ids)
+    change.subtract(before)
+    add_to_study(study, **{column: by for (column, who), by in change.items() if who is None})
+    for (column, who), by in change.items():
+        if who is not None:
+            add_to_reviewer(who, **{column: by})
+
+
+def _count(case_ids: Collection[int]) -> Counts:
+    counts = Counts()
+    if case_ids:
+        with connection.cursor() as cursor:
+            cursor.execute(COUNT.format(cases=",".join(f"{pk:d}" for pk in case_ids)))
+            for column, who, count in cursor.fetchall():
+                counts[column, who] += int(count)
+    return counts
+
+
+def cases_of(study: Study, families: Collection[str]) -> list[int]:
+    """The ids of these families' cases."""
+    cases = Case.everything.filter(study=study).values_list("pk", flat=True)
+    return [pk for some in _in_parts(families) for pk in cases.filter(family__in=some)]
+
+
+def add_bars(reviewer: Reviewer, families: Collection[str]) -> None:
+    """Shut a reviewer out of these families for good."""
+    for new in _in_parts(families):
+        new -= set(Bar.objects.filter(reviewer=reviewer, family__in=new).values_list("family", flat=True))
+        with recounting(reviewer.study, cases_of(reviewer.study, new)):
+            Bar.objects.bulk_create(Bar(study_id=reviewer.study_id, reviewer=reviewer, family=each) for each in new)
+
+
+def _in_parts(families: Collection[str]) -> Iterator[set[str]]:
+    listed = list(families)
+    return (set(listed[start : start + FAMILIES_AT_ONCE]) for start in range(0, len(listed), FAMILIES_AT_ONCE))
+
+
+def count_vacancy(task: Task) -> None:
+    """Tell those who are shut out of a shared task that it has just joined the lines, or left them."""
+    with connection.cursor() as cursor:
+        cursor.execute(MOVE_SHUT_OUT, [1 if task.vacant else -1, task.pk])
+
+
+def shut_out_of_all(reviewer: Reviewer) -> None:
+    """Count someone who has just unblinded as shut out of every task, without reading any."""
+    vacant = Study.objects.filter(pk=reviewer.study_id).values("vacant_count")
+    Reviewer.objects.filter(pk=reviewer.pk).update(shut_out_count=vacant, reserved_left=0)
+
+
+def add_to_study(study: Study, **changes: int) -> None:
+    """Add to a study's counts, in the database and on this copy of its row."""
+    _add(Study, study.pk, changes)
+    for column, by in changes.items():
+        setattr(study, column, getattr(study, column) + by)
+
+
+def add_to_reviewer(reviewer_id: int, **changes: int) -> None:
+    """Add to a reviewer's counts. Other people's work moves them too, so a copy of the row is never trusted."""
+    _add(Reviewer, reviewer_id, changes)
+
+
+def _add(model: Any, pk: int, changes: dict[str, int]) -> None:
+    if changes := {column: by for column, by in changes.items() if by}:
+        columns = ", ".join(f"{column} = {column} + %s" for column in changes)
+        with connection.cursor() as cursor:
+            cursor.execute(f"UPDATE {model._meta.db_table} SET {columns} WHERE id = %s", [*changes.values(), pk])
