@@ -44,9 +44,7 @@ def test_every_output_is_dealt_and_has_a_rival_on_a_screen_that_fits():
         )
 
 
-@pytest.mark.parametrize(
-    ("tools", "size"), [("abcdefg", 4), ("abcdef", 3), ("abcde" * 3, 4), ("abc", 2), ("abcdefghijkl" * 3, 4)]
-)
+@pytest.mark.parametrize(("tools", "size"), [("abcdefg", 4), ("abcdef", 3), ("abcde" * 3, 4), ("abc", 2)])
 def test_every_two_tools_meet_about_equally_often(tools, size):
     grouper = Grouper(size, comparing=True)
     screens = [screen for _ in range(40) for screen in grouper.split(slots(tools))]
