@@ -17,16 +17,21 @@ _PROGRAM = r"(?i:AI|assistant|(?:chat ?)?bot|model|LLM|agent|helper|guide|compan
 _A_PROGRAM = rf"(?i:an?|your|the|[\w ]{{2,30}}{_APOSTROPHE}s) (?:[\w-]+,? ){{0,5}}?{_PROGRAM}{END}"
 _GREETING = r"(?i:hi|hello|hey|greetings|welcome|ahoy|howdy|hola|good (?:morning|afternoon|evening))(?: \w+)?\W{1,4}"
 _MADE = r"(?:made|built|created|developed|trained|designed|powered)"
-_MARKUP = r"(?:[*_`\"\u201c'\u2018]|\\\"|\\u201c){0,3}"
+_MARKUP = r"(?:[ *_`\[\"\u201c'\u2018]|<(?:b|i|em|strong)>|\\\"|\\u201c){0,3}"
 
 _ESCAPE = r"\\u0[0-4][0-9a-f]{2}"
 _REST = rf"(?:[{LETTER}]|{_ESCAPE}|[-_.](?=[{CAPITAL}\d])|[-_](?=[a-z])){{0,40}}+"
 _WORD = rf"(?:(?:Dr|Mr|Mrs|Ms|Prof)\. |O{_APOSTROPHE})?[a-z]{{0,2}}[{CAPITAL}]{_REST}"
-_NAME = re.compile(rf"{_WORD}(?: (?!I\b){_WORD}){{0,3}}(?: v?\d(?:\.\d+)*+(?![\w%]))?")
+_NAME = re.compile(rf"{_WORD}(?: (?:(?:de|la|van|von|der) ){{0,2}}(?!I\b){_WORD}){{0,3}}(?: v?\d(?:\.\d+)*+(?![\w%]))?")
 _SMALL_NAME = re.compile(r"[a-z][\w-]{2,30}+(?: [a-z][\w-]{2,30}+)?(?=[*_]*(?:[,.!]|$| and\b))")
 _IS_A_PROGRAM = rf"[*_]*(?:,| ?[-\u2013\u2014(]) ?{_A_PROGRAM}"
 _APPOSITION = re.compile(_IS_A_PROGRAM)
 _OWNER = re.compile(rf"{_APOSTROPHE}s (?!(?:[\w-]+ ){{0,4}}?{_PROGRAM}{END})")
+# "I'm GDPR compliant" says what the writer is.
+_QUALITY = re.compile(
+    r"(?:(?<=-based)|(?<=-born)| (?:based|born|certified|compliant|negative|positive|qualified)\b(?! on))"
+)
+_CHINESE = re.compile(r"我(?:(?:叫|的名字[是叫])(\w{1,8})[\uff0c。\uff01]|是(\w{2,8})\uff0c(?:[你您]的|一[个款]|由))")
 _MAKER = re.compile(rf"[*_]*, (?=[\w ]{{2,30}}{_APOSTROPHE}s )|[^.!?\n]{{0,100}}?\b(?:{_MADE} by|from) {_MARKUP}")
 
 
@@ -43,7 +48,8 @@ def _form(before: str, after: str = "", certain: bool = False) -> _Form:
 
 
 _CALLED = (
-    rf"my name(?: is|{_APOSTROPHE}s):?|I go by(?: the name(?: of)?)?|je m{_APOSTROPHE}appelle|me llamo|mi nombre es"
+    rf"my name(?: is|{_APOSTROPHE}s):?|the name{_APOSTROPHE}s|I go by(?: the name(?: of)?)?"
+    rf"|je m{_APOSTROPHE}appelle|me llamo|mi nombre es"
     "|ich hei(?:ß|ss)e|mein Name ist|mi chiamo|meu nome é|mijn naam is|меня зовут"
 )
 _HERE = r"[*_]* (?:here(?: to help| again)?|speaking|at your service)(?: ?[-,.!:\u2013\u2014]|$)"
@@ -53,7 +59,7 @@ _FORMS = {
     "i am|i'm|i\u2019m|u2019m|im ": [
         _form(f"{_I_AM} "),
         _form(f"{_I_AM} (?:{_A_PROGRAM},? )?(?:called|named|known as) ", certain=True),
-        _form(f"{_I_AM} {_A_PROGRAM},? ", r"[*_]*(?:[,.!]|$)"),
+        _form(f"{_I_AM} (?!an? ){_A_PROGRAM},? ", r"[*_]*(?:[,.!]|$)"),
         _form(f"{_I_AM} (?:{_MADE} by|{_A_PROGRAM},? (?:[\\w-]+ ){{0,4}}?(?:{_MADE} by|from|based on)) "),
         _form(f"{_I_AM} (?:the|your) ", rf"(?:(?<=Assistant)|(?<=Bot)|(?<=AI)|[*_]* (?:\w+ )?{_PROGRAM}{END})"),
     ],
@@ -64,10 +70,13 @@ _FORMS = {
         _form(rf"(?i:you(?: have|{_APOSTROPHE}ve) reached) ", _IS_A_PROGRAM),
     ],
     "this is|it's|it\u2019s|soy ": [
+        _form(f"[Ii]t{_APOSTROPHE}s me, "),
         _form(rf"{_GREETING}(?:[Tt]his is|[Ii]t{_APOSTROPHE}s|[Ss]oy) "),
         _form(rf"(?:[Tt]his is|[Ii]t{_APOSTROPHE}s) ", rf"{_HERE}|(?=\W*your ){_IS_A_PROGRAM}"),
     ],
     " here| speaking|your service": [_form(rf"^|(?<=[\"\n])|(?<=[.!:] )|{_GREETING}", _HERE)],
+    ", your ": [_form(r"^|(?<=\n)|[-\u2013\u2014] ?", rf"(?=[*_]*, your ){_IS_A_PROGRAM}(?:[.!]|$|\n|,? here)")],
+    "i, ": [_form(r"(?:^|(?<=[.!?] )|(?<=\n))I, ", ",")],
     "as ": [
         _form("As ", rf"[*_]*, I\b|{_IS_A_PROGRAM}[^.\n]{{0,60}}, I\b"),
         _form(rf"[Aa]s {_A_PROGRAM},? (?:{_MADE} by|called|named) "),
@@ -89,6 +98,10 @@ _SPEAKER = re.compile(r"^(user|customer|human|assistant|agent|ai|bot):|\"role\":
 
 def find_introductions(text: str, source: Callable[[], str] = str) -> Iterator[Span]:
     """Where a text names its writer or their maker. Others' words stay: quotations, a user's turn, the `source`'s."""
+    if "我" in text:
+        said = (found for found in _CHINESE.finditer(text) if not _is_anothers(text, *found.span(), source))
+        yield from (found.span(found.lastindex or 0) for found in said)
+    text = text.replace("\u00a0", " ")
     lowered = text.lower()
     for form in [form for cues, forms in _CUES if any(map(lowered.__contains__, cues)) for form in forms]:
         for lead in form.before.finditer(text):
@@ -107,17 +120,24 @@ def _name_at(text: str, start: int, form: _Form) -> Span | None:
     first, certain = words[0].casefold(), form.certain or bool(_APPOSITION.match(text, found.end()))
     if found.re is _SMALL_NAME:
         is_name = certain and not first.endswith("ed") and not vocabulary.is_everyday(first)
-    elif (first in vocabulary.SMALL_WORDS and (first != "the" or len(words) == 1)) or len(found[0]) == 1:
+    elif (_is_small(first) and (first != "the" or len(words) == 1)) or len(found[0]) == 1:
         is_name = False
     elif certain:
         is_name = first not in ("sorry", "ai") or len(words) > 1
     elif first in vocabulary.NOT_NAMES:
         is_name = bool(re.fullmatch(_PROGRAM, words[-1])) and len(words) > 1
+    elif _QUALITY.match(text, found.end()) or (found[0].isupper() and any(map(_is_small, words))):
+        is_name = False
     else:
         # "Click here." and "I'm Going Home" name nobody, though "I'm Echo" does.
-        is_verb = first.endswith(("ing", "ed")) or (form.after.pattern == _HERE and len(words) == 1)
-        is_name = not (is_verb and vocabulary.is_everyday(first))
+        is_order = form.after.pattern == _HERE and (len(words) == 1 or first in vocabulary.ORDERS)
+        is_numbered = len(words) == 2 and words[1].isdigit()
+        is_name = not ((is_order or is_numbered or first.endswith(("ing", "ed"))) and vocabulary.is_everyday(first))
     return found.span() if is_name else None
+
+
+def _is_small(word: str) -> bool:
+    return word.casefold() in vocabulary.SMALL_WORDS
 
 
 def _is_anothers(text: str, start: int, end: int, source: Callable[[], str]) -> bool:

@@ -80,7 +80,7 @@ def _candidates(text: str) -> Iterator[tuple[int, int]]:
             yield start, found.end()
 
 
-_NEVER = frozenset((*vocabulary.SMALL_WORDS, "ask", "try", "use", "contact", "visit"))
+_NEVER = frozenset((*vocabulary.SMALL_WORDS, *vocabulary.ORDERS))
 _PLAIN = _NEVER | frozenset(vocabulary.NOT_NAMES)
 
 

@@ -26,6 +26,8 @@ _EDITION = f"{_JOIN}(?:{'|'.join(vocabulary.EDITIONS)})"
 VERSION = rf"(?:[-_\u2010\u2011]?v?\d[0-9a-z]*+(?:\.\d+)*| v?\d(?!\d)(?:\.\d+)*o?| \d+b|{_EDITION})"
 # Where "HelpBot" and "XMLHelper" have a word's edge.
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_DESCRIBING = "|".join((*vocabulary.DESCRIPTIONS, "answer", "new", "old", "output", "response"))
+_DESCRIPTION = re.compile(rf"(?:{_JOIN}(?:{_DESCRIBING})|{VERSION}| ?\([^()]*\)){{1,6}}$", re.IGNORECASE)
 _INTRODUCTION = re.compile(
     rf"{START}(?:[Ii] am|[Ii](?:['\u2019]|\\u2019)m|[Mm]y name is|[Cc]all me"
     r"|(?:[Mm]ade|[Bb]uilt|[Cc]reated|[Dd]eveloped|[Tt]rained|[Pp]owered) by) [*_]*$"
@@ -157,20 +159,29 @@ def _forms(tool: str) -> set[str]:
     """An output of "acme/quill-v2" may call itself Quill, or say that Acme made it."""
     parts = {part.strip() for part in (tool, *tool.split("/"))}
     stems = {re.sub(f"{VERSION}{{1,6}}$", "", part, flags=re.IGNORECASE) for part in parts}
-    return {form for form in parts | stems if any(letter.isalpha() for letter in form)}
+    cores = {core for stem in stems if len(_long_words(core := _DESCRIPTION.sub("", stem))) > 1}
+    return {form for form in parts | stems | cores if any(letter.isalpha() for letter in form)}
 
 
 def _distinctive_words(form: str) -> Iterator[str]:
     """Larkspur of "Larkspur answer", and Sonnet of "claude-3-5-sonnet". "DeepSeek" is one word."""
     for word in re.findall(r"(?<![^\W_])[^\W\d_]+", form):
-        if not _is_plain(word) and word.casefold() not in (*vocabulary.DESCRIPTIONS, *vocabulary.SMALL_WORDS):
+        if not (_is_plain(word) or _is_lettered(word)) and word.casefold() not in (
+            *vocabulary.DESCRIPTIONS,
+            *vocabulary.SMALL_WORDS,
+        ):
             yield word
 
 
 def _rule_for(form: str) -> Rule:
     if not _is_plain(form):
-        return Rule.ANYWHERE
+        # Spaced out and in small letters, "ModelA" is plain English.
+        return Rule.AS_A_NAME if _is_lettered(form) else Rule.ANYWHERE
     return Rule.AS_A_NAME if len(_long_words(form)) > 1 else Rule.IN_AN_INTRODUCTION
+
+
+def _is_lettered(name: str) -> bool:
+    return bool(re.search("[a-z]{2}[A-Z]$", name)) and _is_plain(name[:-1])
 
 
 def _long_words(spelling: str) -> list[str]:

@@ -91,11 +91,18 @@ NOT_NAMES = _listed("""
     portuguese puerto punjabi romanian russian saudi scandinavian scottish serbian singaporean slovak slovenian somali
     south spanish sudanese swedish swiss syrian taiwanese tamil texan thai tunisian turkish ugandan ukrainian
     venezuelan vietnamese welsh white
+    angolan azerbaijani belarusian burmese cameroonian cantonese congolese cypriot ecuadorian eritrean fijian guatemalan
+    honduran inuit kuwaiti libyan macedonian malagasy moldovan namibian nepalese nicaraguan panamanian paraguayan qatari
+    rwandan salvadoran senegalese sri tanzanian tibetan uruguayan uzbek yemeni zambian zimbabwean
+    autistic celiac diabetic vegan vegetarian
     agnostic anglican atheist baptist buddhist catholic christian hindu jewish lutheran methodist mormon muslim orthodox
     protestant republican sikh
     ceo cfo chair chairman cto director head manager mayor president secretary treasurer vice vp
     monday tuesday wednesday thursday friday saturday sunday
 """)
+
+# They open an instruction, as in "Insert Name here" and "Ask Pier Pal".
+ORDERS = _listed("add ask attach click contact enter insert paste place put sign try type use visit write")
 
 # Everyday words, which tell a name from a capital at the start of a sentence. Their regular endings count too.
 COMMON_WORDS = _listed("""
@@ -123,7 +130,7 @@ COMMON_WORDS = _listed("""
     walk want warn watch water way weather week will win woman women word work world write year young
 """)
 
-_EVERYDAY = frozenset((*ORDINARY_WORDS, *SMALL_WORDS, *NOT_NAMES, *COMMON_WORDS))
+_EVERYDAY = frozenset((*ORDINARY_WORDS, *SMALL_WORDS, *NOT_NAMES, *ORDERS, *COMMON_WORDS))
 _ENDINGS = ("s", "es", "ed", "ing", "ly", "er", "ers")
 
 

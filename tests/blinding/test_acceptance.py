@@ -10,7 +10,9 @@ from evaluations.importers.examples import NAMES, start_example
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Batch, Event, Study, User
+from evaluations.references.export import export_folder
 from tests.cast import CORRECT, Team, write_study
+from tests.shared import SHARED, needs_shared
 
 pytestmark = pytest.mark.django_db
 PAGE = "/s/study/masking/"
@@ -162,6 +164,38 @@ def test_a_study_stored_without_a_scan_goes_on_and_still_lists_its_misses(tmp_pa
     change_state(team.ada.member, "open")
     assert misses(team) == [("Pier Pal", 1, None)]
     assert team.ann.next()
+
+
+@pytest.mark.parametrize("accepted", [True, False])
+def test_an_export_waits_only_if_its_study_did(tmp_path, accepted):
+    study = import_folder(folder(tmp_path, "I am Pier Pal."), accept_masking=accepted).study
+    export_folder(study, tmp_path / "out")
+    assert import_folder(tmp_path / "out", "copy").study.state == ("open" if accepted else "draft")
+
+
+def test_a_finished_review_closes_whatever_waits_and_reopens_once_accepted(tmp_path):
+    said = [{"case": "c0", "tool": "quillon", "question": "correct", "reviewer": "a", "label": "no", "origin": "human"}]
+    team = Team(import_folder(folder(tmp_path, "I am Pier Pal.", labels=said), finished=True).study)
+    with pytest.raises(Invalid, match="Accept the masking"):
+        change_state(team.ada.member, "open")
+    team.ada.api("PUT", "{study}/masking", {})
+    assert state() == "closed"
+
+
+def test_the_commands_work_on_a_draft_and_say_how_to_open_it(idle_site, tmp_path):
+    path = folder(tmp_path, "I am Pier Pal.")
+    assert "--accept-masking" in idle_site.run("import", path).stdout
+    idle_site.run("report", "study")
+    idle_site.run("export", "study", tmp_path / "out")
+    assert "draft" not in idle_site.run("import", path, "--accept-masking").stdout
+    assert idle_site.python("print(Study.objects.get().state)") == "open"
+
+
+@needs_shared
+def test_no_real_summary_of_a_story_is_masked():
+    team = Team(import_folder(SHARED / "data/story-summaries").study)
+    seen = team.ada.api("GET", "{study}/masking").json()
+    assert (seen["outputs"], seen["count"]) == (300, 0)
 
 
 def test_the_examples_open_at_once():

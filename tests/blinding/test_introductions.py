@@ -54,6 +54,10 @@ Hola, soy <Juno>. Me llamo <Ana>.
 Ich bin <Juno>, dein Assistent. Mein Name ist <Jo>.
 Меня зовут <Алиса>.
 你好。我是<Juno>。
+我是<小美>\uff0c你的助手。
+Hello, I am  <Pier Pal>. I am\u00a0<Juno>. I'm [<Orla>](x).
+It's me, <Juno>. The name's <Ana de la Cruz>. I, <Orla>, agree.
+Dogs travel free. \u2014 <Juno>, your ferry assistant
 """
 
 KEPT = """
@@ -74,6 +78,10 @@ The robot said, "I am Elb, and I serve." They left.
 \u201cHello. My name is Steffens,\u201d he said.
 'Call me Ishmael,' he began.
 She asked, "Who are you?" "I'm Retief," he said.
+I AM WORRIED ABOUT IT. I am Type 2 diabetic. I'm GDPR compliant. I'm London-based.
+Step 1. Insert Name here. Welcome! This is Section 2.
+I'm an AI, Dave. Dana, your assistant will call.
+我是学生。
 Ich bin Arzt. Add the soy Sauce.
 I'm the Queen of England. I'm a model, Bob said.
 """
@@ -94,6 +102,11 @@ def test_an_introduction_is_hidden_though_the_prompt_uses_the_name():
     text = "I'm Claude. Claude Monet painted it, and Android was made by Google."
     assert shown(text, "Did Claude Monet use Google?") == text.replace("Claude", MARK, 1)
     assert shown("I'm Claude too.", "Hi, I'm Claude too.") == f"I'm {MARK} too."
+
+
+def test_dialogue_stays_across_a_wrapped_line():
+    story = 'He rose. "I am not a pirate, whatever\nyou think. I am Starrett Blade." Then he left.'
+    assert shown(story) == story
 
 
 def test_words_copied_from_the_case_stay():

@@ -54,6 +54,9 @@ def test_ordinary_words_stay(text):
         ("HelpBot_v2", "Help Bot, help-bots, HelpBot. Help a bot.", "#, #, #. Help a bot."),
         ("helpbot", "Ask Help Bot.", "Ask #."),
         ("support-bot", "Support Bot or SupportBot is a support bot.", "# or # is a support bot."),
+        ("Support Bot (new)", "Ask Support Bot.", "Ask #."),
+        ("support-bot-v2-prod", "Ask Support Bot.", "Ask #."),
+        ("ModelA", "ModelA, or Model A, is a model a child can use.", "#, or #, is a model a child can use."),
         ("Harbour Guides", "Your Harbour Guide", "Your #"),
         (
             "travel_buddy",
