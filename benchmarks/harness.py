@@ -1,6 +1,7 @@
 """What the benchmarks share: a throwaway site, and one way to print a figure beside its target."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -29,12 +30,18 @@ def scratch_site() -> Iterator[Path]:
         connections.close_all()
 
 
-def peak_megabytes(what: str, words: list[str], env: dict[str, str] | None = None) -> float:
-    """Run one of our commands, and print its time and peak memory."""
-    start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "reviewapp", *words], stdout=subprocess.DEVNULL, env=env)
+def peak_megabytes(
+    what: str, words: list[str], env: dict[str, str] | None = None, exit_code: int = 0, cap: int | None = None
+) -> float:
+    """Run one of our commands, and print its time and the peak memory of its largest process.
+
+    `cap` limits the bytes of address space that each of its processes may have.
+    """
+    start, command = time.perf_counter(), [sys.executable, "-m", "reviewapp", *words]
+    limit = (lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap))) if cap else None
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=env, preexec_fn=limit)
     _, status, usage = os.wait4(child.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != exit_code:
         sys.exit(f"{what} failed.")
     megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     elapsed, busy = time.perf_counter() - start, usage.ru_utime + usage.ru_stime

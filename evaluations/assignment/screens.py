@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import combinations
 from math import comb
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from evaluations.assignment.grouping import Grouper, Screen, Slot
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.pages import pages
 from evaluations.corpus.selection import chosen
 from evaluations.models import Item, Output, Sample, Study
 from evaluations.schemes.questions import Preference
@@ -51,11 +53,11 @@ class Screens:
         if Sample.objects.filter(study=study).exists():
             usable = usable.filter(pk__in=chosen(study).values("output"))
         for chunk in chunks(sorted(case_ids)):
-            slots: dict[int, dict[tuple[str, str], dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
-            outputs = usable.filter(case__in=among(chunk)).order_by("case", "pk")
-            for case_id, pk, tool, text, context in outputs.values_list("case", "pk", "tool", "text", "context"):
-                slots[case_id][text, context][pk] = tool
-            for case_id, alike in slots.items():
+            slots: dict[int, dict[bytes, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
+            for page in pages(usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", size=100_000):
+                for pk, case_id, tool, text, context in page:
+                    slots[case_id][sha256(f"{text}\0{context}".encode()).digest()][pk] = tool
+            for case_id, alike in sorted(slots.items()):
                 self._of[case_id] = grouper.split([Slot(tools) for tools in alike.values()])
 
     def outlines(self, case_id: int, asked: Collection[Asked], covered: Collection[int]) -> list[Outline]:

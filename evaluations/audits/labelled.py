@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evaluations.corpus.chunks import chunks
-from evaluations.corpus.texts import AT_ONCE
 from evaluations.models import Case, Output, Question, Study
 from evaluations.references.rows import Row, current_rows
 from evaluations.studies.questions import current_questions
 
+# Documents can be long, so few are held at once.
+AT_ONCE = 200
 # A case's id, and the id of one of its outputs or None.
 Subject = tuple[int, int | None]
 

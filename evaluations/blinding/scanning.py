@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
+from django.db.models.functions import Length
 from pydantic import BaseModel
 
 from evaluations.blinding.masking import Masker, names_for, study_names
 from evaluations.blinding.misses import NameTally, Use
 from evaluations.blinding.names import Name, mask
-from evaluations.corpus.chunks import chunks
+from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Batch, Case, Output, Study
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.shapes import instructions
@@ -105,7 +106,8 @@ def _by_case(
     outputs: QuerySet[Output], on_progress: Callable[[], object]
 ) -> Iterator[tuple[Case, list[tuple[str, int | None, str, str]]]]:
     cases = Case.everything.select_related("document").only("prompt", "reference", "document__text").order_by("pk")
-    for ids in chunks(sorted(set(outputs.values_list("case", flat=True))), 100):
+    lengths = dict(outputs.order_by().values_list("case").annotate(length=Sum(Length("text") + Length("context"))))
+    for ids in batches_by_size(sorted(lengths), 100, lengths.__getitem__):
         on_progress()
         rows = defaultdict(list)
         columns = ("case", "tool", "batch", "text", "context")

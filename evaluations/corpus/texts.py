@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField, Value
+from django.db.models.functions import Coalesce, Length, NullIf
 
+from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Case, Study
 from evaluations.stats.shingles import digest, plain
-
-# Documents can be long, so few are held at once.
-AT_ONCE = 200
 
 
 def counted_cases(study: Study) -> QuerySet[Case]:
@@ -28,7 +28,10 @@ def text_digests(cases: QuerySet[Case]) -> set[str]:
 
 
 def case_texts(case_ids: Iterable[int]) -> Iterator[str]:
-    for chunk in chunks(case_ids, AT_ONCE):
-        found = Case.everything.filter(pk__in=chunk).values_list("pk", "document__text", "prompt")
-        texts = {pk: text or prompt for pk, text, prompt in found}
-        yield from (texts[pk] for pk in chunk)
+    """These cases' texts in the order given, a bounded number of bytes at a time."""
+    text = Coalesce(NullIf("document__text", Value("")), "prompt", output_field=TextField())
+    for chunk in chunks(case_ids):
+        lengths = dict(Case.everything.filter(pk__in=among(chunk)).values_list("pk", Length(text)))
+        for batch in batches_by_size(chunk, len(chunk), lengths.__getitem__):
+            texts = dict(Case.everything.filter(pk__in=among(batch)).values_list("pk", text))
+            yield from (texts[pk] for pk in batch)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from django.core.files.storage import default_storage
@@ -16,6 +15,7 @@ from django.utils import timezone
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.models import Study, Upload, User
+from evaluations.scratch import scratch_folder
 
 KEPT = timedelta(days=1)
 
@@ -41,7 +41,7 @@ def keep(files: Sequence[UploadedFile], sender: User, study: Study | None) -> Up
 @contextmanager
 def fetched(upload: Upload) -> Iterator[list[Path]]:
     """The files under their own names in a scratch folder. Of two with one name, the later has a folder of its own."""
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         paths = []
         for number, (stored, name) in enumerate(sorted(upload.files.items()), 1):
             path = Path(scratch, name)

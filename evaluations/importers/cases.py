@@ -1,6 +1,7 @@
 """The cases table, with the documents that it holds or names."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from evaluations.errors import Invalid
 from evaluations.formats.archives import resolve
 from evaluations.formats.cells import composed
 from evaluations.formats.documents import extract
+from evaluations.formats.sizes import batches_by_size
+from evaluations.formats.spool import Place, Spool
 from evaluations.formats.text import doubt_note
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
@@ -40,11 +43,10 @@ class Content(NamedTuple):
 def import_cases(load: Load, source: Source) -> None:
     splits = load.spellings(Case, "split")
     document_ids: dict[Path, int] = {}
-    for rows in load.chunks(source):
-        files: dict[Path, Content] = {}
-        candidates, contents, places = [], {}, {}
-        for row in rows:
-            key, content, prompt = row.need("case"), _content(load, source, row, files), row.text("prompt")
+    for contents in _with_contents(load, source):
+        candidates, places = [], {}
+        for row, content in contents.items():
+            key, prompt = row.need("case"), row.text("prompt")
             if not (content or prompt or row.has("file")):
                 row.refuse("", "a case needs a text, a file or a prompt")
             family = composed(row.key("family") or key)
@@ -62,7 +64,6 @@ def import_cases(load: Load, source: Source) -> None:
             )
             if row.sound:
                 candidates.append(Candidate(row, (key,), values))
-                contents[row] = content
             else:
                 load.refused_cases.add(key)
         new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
@@ -74,6 +75,49 @@ def import_cases(load: Load, source: Source) -> None:
         load.insert(Case, ("key", "document", "deal_order", *PLAIN), stored)
 
 
+class _Files:
+    """Reads each document once. Its text is held for one batch, and waits on disk in case a later row names it."""
+
+    def __init__(self, load: Load, encoding: str | None) -> None:
+        self._load, self._encoding = load, encoding
+        self._held: dict[Path, Content] = {}
+        self._uncounted = 0
+        self._spool = Spool()
+        self._places: dict[Path, Place] = {}
+
+    def read(self, path: Path) -> Content:
+        if path in self._held:
+            return self._held[path]
+        if path in self._places:
+            content: Content = self._spool.get(self._places[path])
+        else:
+            self._load.report("Reading documents")
+            content = read_document(path, self._encoding)
+            # Plain text is as quickly read again.
+            if content.original or path.suffix.lower() == ".docx":
+                self._places[path] = self._spool.add(content)
+        self._held[path], self._uncounted = content, len(content.text)
+        return content
+
+    def size(self, content: Content | None) -> int:
+        """What the latest row adds to its batch: its text, or a longer one that was read for it."""
+        read, self._uncounted = self._uncounted, 0
+        return max(read, len(content.text) if content else 0)
+
+    def end_batch(self) -> None:
+        self._held.clear()
+
+
+def _with_contents(load: Load, source: Source) -> Iterator[dict[Row, Content | None]]:
+    """Each row's document, in batches that are bounded by the size of the texts in the files too."""
+    files = _Files(load, source.encoding)
+    for rows in load.chunks(source):
+        read = ((row, _content(load, source, row, files)) for row in rows)
+        for batch in batches_by_size(read, len(rows), lambda pair: files.size(pair[1])):
+            yield dict(batch)
+            files.end_batch()
+
+
 def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
     cases = Case.everything.filter(study=load.study, key__in=among([each.key[0] for each in candidates], "text"))
     return {
@@ -82,7 +126,7 @@ def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
     }
 
 
-def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -> Content | None:
+def _content(load: Load, source: Source, row: Row, files: _Files) -> Content | None:
     text = row.text("text")
     inline = Content(text) if text else None
     if not row.has("file"):
@@ -96,10 +140,7 @@ def _content(load: Load, source: Source, row: Row, files: dict[Path, Content]) -
         if not text:
             row.refuse("file", str(error))
         return inline
-    if path not in files:
-        load.report("Reading documents")
-        files[path] = read_document(path, source.encoding)
-    content = files[path]
+    content = files.read(path)
     if text and text != content.text:
         # Spans point into the text as given, which the file's page starts do not fit.
         return inline

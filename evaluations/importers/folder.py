@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.archives import list_files, unpack
@@ -16,6 +15,7 @@ from evaluations.importers.run import Delivery, import_rows
 from evaluations.importers.sources import TABLES, Source, SourceRow, file_source
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
+from evaluations.scratch import scratch_folder
 
 
 def import_folder(
@@ -34,8 +34,8 @@ def import_folder(
     path = Path(path)
     if not path.exists():
         raise Invalid(Problem("there is no such folder or file", str(path)))
-    with TemporaryDirectory() as scratch:
-        folder = path if path.is_dir() else unpack(path, Path(scratch))
+    with scratch_folder() as scratch:
+        folder = path if path.is_dir() else unpack(path, scratch)
         files = {file: file.relative_to(folder).as_posix() for file in list_files(folder)}
         settings = _take(files, {FILE})
         if settings is None:

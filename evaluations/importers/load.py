@@ -14,6 +14,7 @@ from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
+from evaluations.formats.sizes import batches_by_size, size_of
 from evaluations.importers.deal_order import DealOrder
 from evaluations.importers.problems import Problems
 from evaluations.importers.rows import DecimalMarks, Row, Spellings
@@ -64,20 +65,19 @@ class Load:
         }
 
     def chunks(self, source: Source) -> Iterator[list[Row]]:
-        chunk: list[Row] = []
+        """The source's rows, a bounded number of rows and of bytes at a time."""
         marks = DecimalMarks(source.table)
+        for chunk in batches_by_size(self._rows(source), CHUNK_ROWS, lambda row: size_of(row.cells)):
+            yield self._begun(chunk, source, marks)
+
+    def _rows(self, source: Source) -> Iterator[Row]:
         try:
             for file, number, values in source.rows:
-                if len(chunk) == CHUNK_ROWS:
-                    yield self._begun(chunk, source, marks)
-                    chunk = []
-                chunk.append(Row(file, number, values, self.problems))
+                yield Row(file, number, values, self.problems)
         except Invalid as error:
             self.unread_tables.add(source.table)
             for problem in error.problems:
                 self.problems.add(problem)
-        if chunk:
-            yield self._begun(chunk, source, marks)
 
     def _begun(self, chunk: list[Row], source: Source, marks: DecimalMarks) -> list[Row]:
         marks.check(chunk)
@@ -128,7 +128,12 @@ class Load:
     ) -> None:
         """Insert the rows that are new. The first column of `key` must be indexed."""
         near = model.everything.filter(**{f"{key[0]}__in": among({each.key[0] for each in candidates})})
-        stored = {found[: len(key)]: found[len(key) :] for found in near.values_list(*key, *columns)}
+        # The keys come first, since the rows that are merely near may be far larger than these.
+        wanted = {each.key for each in candidates}
+        same = model.everything.filter(
+            pk__in=among([row[0] for row in near.values_list("pk", *key) if row[1:] in wanted])
+        )
+        stored = {found[: len(key)]: found[len(key) :] for found in same.values_list(*key, *columns)}
         new = self.unknown(table, candidates, columns, stored)
         self.insert(model, (*key, *columns), [each.key + each.values for each in new])
 

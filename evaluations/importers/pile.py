@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from evaluations.errors import Invalid, Problem
@@ -15,6 +14,7 @@ from evaluations.formats import cells, documents, foreign, limits, tables
 from evaluations.formats.archives import list_files, open_zip, unpack
 from evaluations.importers.definition import FILE
 from evaluations.importers.sources import COLUMN_NAMES, TABLES, Source
+from evaluations.scratch import scratch_folder
 
 # These cannot be read. They become cases all the same, so that the failure is seen and the file can be replaced.
 _DOCUMENTS = (*documents.SUFFIXES, ".doc", ".odt", ".rtf")
@@ -78,7 +78,7 @@ def is_study_folder(path: Path) -> bool:
 @contextmanager
 def sorted_pile(paths: Sequence[Path], all_tables: bool = False) -> Iterator[Pile]:
     """`all_tables` is for a caller who has said which table the files are."""
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         gathered = Path(scratch, "documents")
         gathered.mkdir()
         pile, kept = Pile(Documents(gathered)), []

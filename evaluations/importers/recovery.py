@@ -10,6 +10,7 @@ from evaluations.importers.settling import settle
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Job, Study
 from evaluations.process_locks import process_lock
+from evaluations.scratch import sweep_scratch
 
 PATIENCE_SECONDS = 600
 # Called again and again while another import runs. It may raise, which ends the wait.
@@ -47,6 +48,7 @@ def wait_for_new_study(slug: str) -> None:
 
 def sweep_imports() -> None:
     """Have a job finish or remove the imports that were killed and the uploads that were left, if there are any."""
+    sweep_scratch()
     if uploads.stale().exists() or any(map(_is_free, _unfinished())):
         enqueue(clear_up, None)
 

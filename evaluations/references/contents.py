@@ -11,11 +11,12 @@ from django.db.models import QuerySet
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.pages import pages
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.anonymity import NameRemover
 from evaluations.references.records import ADDRESS, Record
-from evaluations.references.rows import Row, pages
+from evaluations.references.rows import Row
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import FreeText
@@ -27,8 +28,6 @@ COLUMNS = (
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
 )
 _IN_ORDER: Record = dict.fromkeys(COLUMNS)
-# Documents and outputs can be long, so fewer are held at once.
-TEXTS_A_PAGE = 100
 
 
 def pseudonym(study: Study, reviewer_id: int) -> str:
@@ -80,7 +79,7 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
 
 def _records(rows: QuerySet[Any], *columns: str, **renamed: str) -> Iterator[Record]:
     names = (*renamed, *columns)
-    for page in pages(rows, *renamed.values(), *columns, size=TEXTS_A_PAGE):
+    for page in pages(rows, *renamed.values(), *columns):
         for _, *values in page:
             yield {name: None if value == "" else value for name, value in zip(names, values, strict=True)}
 

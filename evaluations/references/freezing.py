@@ -7,7 +7,7 @@ set appears in a last one. Reviewers go on locking throughout.
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -29,6 +29,7 @@ from evaluations.references.folders import prepare_folder
 from evaluations.references.manifest import write_manifest
 from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
 from evaluations.references.tally import Tally
+from evaluations.scratch import scratch_folder
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -40,8 +41,7 @@ def freeze(
     study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
 ) -> ReferenceSet:
     """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
-    with TemporaryDirectory() as scratch, TemporaryFile() as spool:
-        folder = Path(scratch)
+    with scratch_folder() as folder, TemporaryFile() as spool:
         with settled_view(study, lambda: on_progress(0, 0)):
             if job and (made := ReferenceSet.objects.filter(job=job).first()):
                 return made

@@ -7,6 +7,7 @@ from operator import or_
 from django.db.models import Exists, Min, OuterRef
 
 from evaluations.assignment.positions import slot_name
+from evaluations.corpus.pages import pages
 from evaluations.models import (
     Answer,
     Assignment,
@@ -47,7 +48,7 @@ from evaluations.references.records import (
     ruling_records,
     stamp,
 )
-from evaluations.references.rows import FROZEN_FIELDS, pages
+from evaluations.references.rows import FROZEN_FIELDS
 from evaluations.schemes.answers import RULING_FLAGS
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}

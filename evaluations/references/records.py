@@ -14,8 +14,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.assignment.positions import slot_name
 from evaluations.corpus.latest import is_latest_answer
+from evaluations.corpus.pages import pages
 from evaluations.models import Answer, Item, Prediction, Probe, ProbeVerdict, Ruling, Study
-from evaluations.references.rows import pages
 from evaluations.schemes.questions import OPPOSITE, Scale, Tags
 from evaluations.studies.questions import questions_by_id
 
@@ -52,7 +52,7 @@ def records(rows: QuerySet[Any], *same: str, **paths: str) -> Iterator[Record]:
     """Each row by age, with the columns of `paths` and then the fields that keep their names."""
     names = (*paths, *same)
     absent = [None if name in _NUMBERS or name == "suggestion" else "" for name in names]
-    for page in pages(rows, *paths.values(), *same, size=500):
+    for page in pages(rows, *paths.values(), *same):
         for _, *values in page:
             record: Record = {
                 name: gap if value is None else value for name, gap, value in zip(names, absent, values, strict=True)

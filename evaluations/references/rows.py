@@ -4,19 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
-
-from django.db.models import QuerySet
+from typing import NamedTuple
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.pages import pages
 from evaluations.errors import NotFound
 from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
 from evaluations.schemes.answers import Span
 from evaluations.schemes.questions import ABSTAIN, UNREADABLE
 from evaluations.schemes.status import Opinion, Status, standing
 from evaluations.studies.questions import questions_by_id
-
-PAGE = 2_000
 
 
 class Row(NamedTuple):
@@ -77,14 +74,6 @@ def find_set(study: Study, name: str) -> ReferenceSet:
         return found
     known = ", ".join(each.name for each in sets.order_by("number")) or "none yet"
     raise NotFound(f'There is no reference set "{name}". This study has {known}.')
-
-
-def pages(rows: QuerySet[Any], *columns: str, size: int = PAGE) -> Iterator[list[tuple[Any, ...]]]:
-    """The id and these columns of every row, a page at a time, so that memory stays flat on either database."""
-    last = 0
-    while page := list(rows.filter(pk__gt=last).order_by("pk").values_list("pk", *columns)[:size]):
-        yield page
-        last = page[-1][0]
 
 
 def _reviewed(study: Study, rows: list[Row]) -> Iterator[Row]:

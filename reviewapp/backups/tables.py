@@ -9,10 +9,11 @@ from django.db import connection, models
 from django.db.migrations.state import ProjectState
 from django.db.models.functions import Cast
 
+from evaluations.corpus.pages import pages
+from evaluations.formats import limits
 from reviewapp.backups.manifest import Table
 
 Model = type[models.Model]
-BATCH_BYTES = 1 << 20
 
 
 def models_by_table(state: ProjectState) -> dict[str, Model]:
@@ -28,11 +29,10 @@ def dump(model: Model, file: IO[bytes]) -> Table:
     fields = _fields(model)
     # JSON goes as its text, which keeps JSON's null apart from SQL's.
     wanted = [Cast(each.name, models.TextField()) if _is_json(each) else each.attname for each in fields]
-    large = any(isinstance(each, models.BinaryField) for each in fields)
     encode, count = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode, 0
-    for row in model._base_manager.order_by("pk").values_list(*wanted).iterator(8 if large else 200):
-        file.write(f"{encode(row)}\n".encode())
-        count += 1
+    for page in pages(model._base_manager.all(), *wanted):
+        file.writelines(f"{encode(row[1:])}\n".encode() for row in page)
+        count += len(page)
     return Table(columns=columns(model), rows=count, last_id=_last_id(model))
 
 
@@ -41,7 +41,7 @@ def load(model: Model, file: IO[bytes], last_id: int | None) -> int:
     readers, quote, count = list(map(_reader, _fields(model))), connection.ops.quote_name, 0
     names, places = ", ".join(map(quote, columns(model))), ", ".join(["%s"] * len(readers))
     with connection.cursor() as cursor:
-        while lines := file.readlines(BATCH_BYTES):
+        while lines := file.readlines(limits.BATCH_BYTES):
             rows = [
                 [None if cell is None else read(cell) for read, cell in zip(readers, json.loads(line), strict=True)]
                 for line in lines

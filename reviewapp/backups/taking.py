@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedWriter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
@@ -21,6 +20,7 @@ from evaluations.blinding.looks import count_look, judged_between, sealed_cases
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.formats.versions import BACKUP
 from evaluations.models import Study
+from evaluations.scratch import scratch_folder
 from evaluations.studies.consistency import consistent_view
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
@@ -40,8 +40,8 @@ def take_backup(path: Path) -> Manifest:
         raise Invalid(Problem("there is no such folder", str(path.parent)))
     if path.exists() and not _replaceable(path):
         raise Invalid(Problem("this exists and is not a backup, so it was left alone", str(path)))
-    with TemporaryDirectory(dir=path.parent, prefix=".backup") as scratch:
-        draft = Path(scratch) / "draft"
+    with scratch_folder(path.parent) as scratch:
+        draft = scratch / "draft"
         draft.touch(mode=0o600)
         _applied_migrations(MigrationLoader(connection))
         # First, so that a restored site's logs hold it too.

@@ -51,6 +51,8 @@ def _read_sheet(path: Path, name: str, known: frozenset[str]) -> Iterator[Any]:
         # A panic in calamine's Rust is not an `Exception`, and has no class to import.
         if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
             raise
+        if "Cell limit exceeded" in str(error):
+            raise MemoryError from None
         raise Invalid(Problem(f"this is not a readable xlsx workbook ({error})", name)) from None
     found = [(header, sheet) for sheet in sheets if (header := find_header(top_rows(_records(sheet)), known))]
     if not found:
