@@ -37,6 +37,7 @@ def datasheet(reference: ReferenceSet, tally: Tally) -> str:
     questions = [question for question in current_questions(study) if question.scheme.adjudicated]
     sections = {
         "Who made the labels": _makers(reference, tally),
+        "Questions": _questions(questions, tally),
         "Status": _status(questions, tally),
         "Support": _support(questions, tally),
         "Agreement": _agreement(questions, tally),
@@ -87,6 +88,16 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
         )
 
 
+def _questions(questions: list[Question], tally: Tally) -> Iterator[str]:
+    rows = []
+    for question in questions:
+        scheme, wording = question.scheme, question.scheme.prompt
+        if isinstance(scheme, Scale):
+            wording += f" (ratings agree within {scheme.widest_gap:g})"
+        rows.append((wording, question.key, tally.support[question.pk].total()))
+    yield table(("Wording", "Key", "Items with a label"), rows)
+
+
 def _status(questions: list[Question], tally: Tally) -> Iterator[str]:
     rows = [(question.key, *(tally.statuses[question.pk][status] for status in Status)) for question in questions]
     yield table(("Question", *map(str.capitalize, Status)), [*rows, ("All", *tally.counts()["status"].values())])
@@ -115,9 +126,10 @@ def _support(questions: list[Question], tally: Tally) -> Iterator[str]:
 
 
 def _agreement(questions: list[Question], tally: Tally) -> Iterator[str]:
-    rows = []
-    for question in questions:
-        found = tally.agreement(question)
+    rows, agreements = [], [tally.agreement(question) for question in questions]
+    if len(alphas := [found.alpha for found in agreements if found.alpha is not None]) > 1:
+        yield f"Over {len(alphas)} questions, alpha runs from {min(alphas):.3f} to {max(alphas):.3f}."
+    for question, found in zip(questions, agreements, strict=True):
         undefined = "undefined: " + ("every answer is the same" if found.units else "no item has two answers")
         raw = undefined if found.raw is None else f"{found.raw:.1%}"
         rows.append((question.key, found.units, raw, undefined if found.alpha is None else f"{found.alpha:.3f}"))

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 
-from evaluations.reports.sections import Json
+from evaluations.reports.sections import Json, question_alphas
 
 UNDEFINED = "–"
+LONGEST_WORDING = 60
 # Each workflow measure's name, and what it is a share of.
 MEASURES = {
     "missed_evidence": ("Missed evidence", "Final answers that miss a documented reference"),
@@ -105,6 +106,40 @@ def label(name: str) -> str:
     return f"“{name.replace('_', ' ')}”"
 
 
+def question_name(report: Json, section: Json) -> str:
+    """A question's wording, or its key where that is too long for a sentence or does not tell it from another."""
+    prompt = section["prompt"]
+    shared = sum(other["prompt"] == prompt for other in report["questions"].values()) > 1
+    return label(section["key"]) if shared or len(prompt) > LONGEST_WORDING else f"“{prompt}”"
+
+
+def alpha_range(report: Json) -> str:
+    alphas = question_alphas(report)
+    return span(alphas, decimal) if alphas else UNDEFINED
+
+
+def within_tolerance(sections: Iterable[Json]) -> str:
+    """How near a rating must be to count as right on these scales."""
+    tolerance, *others = {section.get("tolerance") for section in sections}
+    if others or tolerance is None:
+        return "within the question's tolerance"
+    return f"within {tolerance:g} point{'s' * (tolerance != 1)}" if tolerance else "with no tolerance"
+
+
+def constant_answer(entries: Sequence[Json]) -> str:
+    """What the baseline of these runs does. They are all on a scale, or none is."""
+    answer, *others = {entry["baseline"]["answer"] for entry in entries}
+    classed = bool(entries[0]["classes"])
+    if others or answer is None:
+        return f"always giving each question's {'commonest label' if classed else 'median rating'}"
+    return f"always saying {label(answer) if classed else answer}"
+
+
+def pending_range(rate: Json) -> str:
+    """What a workflow measure could become, or nothing if no pending item can move it."""
+    return f"{span(rate['bounds'])} once the pending items are settled" if rate.get("bounds") else ""
+
+
 def listed(names: Iterable[str], most: int = 4) -> str:
     said = list(names)
     if len(said) > most:
@@ -137,11 +172,13 @@ def report_facts(report: Json) -> list[tuple[str, str]]:
     def counts(tally: dict[str, int]) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in tally.items()) or "no labels"
 
+    measured = len(question_alphas(report))
     return [
         ("Report", f"{report['number']}, computed {report['computed_at']} by Blindreview {report['version']}"),
         ("Reference", f"{report['reference']['source']} ({counts(report['reference']['origin'])})"),
         ("Units", unit_counts(report["units"])),
         ("Review", counts(report["status"])),
+        *[("Alpha", f"{alpha_range(report)}, over {count(measured, 'question')}")] * (measured > 1),
     ]
 
 

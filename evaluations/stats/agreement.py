@@ -1,6 +1,6 @@
 """How far reviewers agree. Callers leave abstentions out: they are missing answers, never a category."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from evaluations.stats.alpha import Level, alpha
 from evaluations.stats.clusters import (
     Floats,
+    Ints,
     cross,
     divide,
     group,
@@ -75,6 +76,20 @@ def agreement(
         confusions=_confusions(paired),
         reviewers=dict.fromkeys(rated.reviewer.keys.tolist(), Estimate(reason=NO_PAIRS, count=0)) | _reviewers(paired),
     )
+
+
+def preference_agreement(units: Ints, reviewers: Ints, leads: Ints, families: Ints) -> Agreement:
+    """Agreement on pairs of outputs, where `leads` is 1, 0 or −1 as the first wins, ties or loses.
+
+    Which output is first is arbitrary, so the coefficients count each pair in both directions. `n` stays the number
+    of pairs.
+    """
+    mirrored = np.r_[2 * units, 2 * units + 1], np.tile(reviewers, 2), 1 + np.r_[leads, -leads], np.tile(families, 2)
+    once, twice = agreement(units, reviewers, 1 + leads, families, categories=3), agreement(*mirrored, categories=3)
+    alpha, cohen, fleiss, ac1 = (
+        replace(each, n=each.n // 2) for each in (twice.alpha, twice.cohen, twice.fleiss, twice.ac1)
+    )
+    return Agreement(once.raw, alpha, cohen, fleiss, ac1, (), once.reviewers)
 
 
 def _agreeing_units(ratings: Ratings) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evaluations.stats.clusters import Floats, Ints, divide, group, guarded_estimate
 from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY
+from evaluations.stats.constants import commonest_labels
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.pending import PendingBounds, pending_bounds
 from evaluations.stats.proportions import proportion, proportion_of_sums
@@ -58,10 +59,16 @@ class _Tallies:
     predicted: Floats
 
 
-def score(reference: ArrayLike, predicted: ArrayLike, families: ArrayLike, classes: int) -> Scores:
-    """Score one run. A negative reference is pending, and a prediction of NONE leaves its row out."""
+def score(
+    reference: ArrayLike, predicted: ArrayLike, families: ArrayLike, classes: int, questions: ArrayLike = 0
+) -> Scores:
+    """Score one run. A negative reference is pending, and a prediction of NONE leaves its row out.
+
+    Where rows are pooled, `questions` gives each one's, since each question has a commonest label of its own.
+    """
     truth, guess, family = np.asarray(reference, np.int64), np.asarray(predicted, np.int64), np.asarray(families)
     attempted = guess != NONE
+    asked = np.broadcast_to(questions, truth.shape)[attempted & (truth >= 0)]
     truth, guess, family = truth[attempted], guess[attempted], family[attempted]
     bounds = pending_bounds(truth, guess, family, classes)
     resolved = truth >= 0
@@ -73,7 +80,7 @@ def score(reference: ArrayLike, predicted: ArrayLike, families: ArrayLike, class
         accuracy=proportion(truth == guess, family, if_empty=NO_REFERENCE),
         macro_f1=_class_average(tallies, _f1),
         weighted_f1=sum(one.f1 * one.support for one in per_class if one.f1) / n if n else None,
-        majority_baseline=max(one.support for one in per_class) / n if n else None,
+        majority_baseline=float(np.mean(truth == commonest_labels(truth, asked))) if n else None,
         one_row=1 / n if n else None,
         classes=per_class,
         confusion=_confusion(truth, guess, classes),

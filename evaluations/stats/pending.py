@@ -1,11 +1,11 @@
-"""The worst and the best that a model's scores can become once its pending references are resolved."""
+"""The worst and the best that scores and rates can become once their pending references are resolved."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluations.stats.clusters import Ints
+from evaluations.stats.clusters import Ints, Mask, divide, group
 from evaluations.stats.estimate import Bounds
 from evaluations.stats.proportions import bounded_proportion
 
@@ -41,8 +41,33 @@ def pending_bounds(reference: Ints, predicted: Ints, families: ArrayLike, classe
     unresolved = int(pending.sum())
     per_class = tuple(_class_bounds(found[c], support[c], claimed[c], at_stake[c], unresolved) for c in range(classes))
     tested = [bounds.f1 for bounds, rows in zip(per_class, support, strict=True) if rows and bounds.f1]
-    macro_f1 = tuple(np.mean(tested, axis=0).tolist()) if tested else None
-    return PendingBounds(*accuracy, macro_f1, per_class)
+    untested = [bounds.f1[1] for bounds, rows in zip(per_class, support, strict=True) if not rows and bounds.f1]
+    newcomers = sorted(untested, reverse=True)[:unresolved]
+    return PendingBounds(*accuracy, _macro_bounds(tested, newcomers) if tested else None, per_class)
+
+
+def rate_bounds(resolved: Mask, pending: Mask, items: Ints) -> Bounds | None:
+    """The range of a rate when each pending item may or may not join it, with all its answers. None without one.
+
+    `resolved` and `pending` hold the answers' outcomes, and `items` the item of each pending answer.
+    """
+    if not pending.size:
+        return None
+    by_item = group(items)
+    hits, sizes = by_item.sum(pending), by_item.sum()
+    rising = np.argsort(hits / sizes)
+    lowest, highest = (
+        divide(np.cumsum(np.r_[resolved.sum(), hits[order]]), np.cumsum(np.r_[resolved.size, sizes[order]]))
+        for order in (rising, rising[::-1])
+    )
+    return float(np.nanmin(lowest)), float(np.nanmax(highest))
+
+
+def _macro_bounds(tested: list[Bounds], newcomers: list[float]) -> Bounds:
+    """`newcomers` holds the best F1 of each untested class that a ruling could bring in, the highest first."""
+    lowest, highest = np.sum(tested, axis=0)
+    classes = len(tested) + np.arange(len(newcomers) + 1)
+    return float(lowest / classes[-1]), float(np.max(np.cumsum([highest, *newcomers]) / classes))
 
 
 def _class_bounds(found: int, support: int, claimed: int, at_stake: int, pending: int) -> ClassBounds:

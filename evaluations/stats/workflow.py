@@ -1,16 +1,18 @@
 """What suggestions do to reviewers' answers. Labels are coded as in `codes`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evaluations.stats.clusters import Floats, Mask
 from evaluations.stats.codes import ABSTAIN, NONE
-from evaluations.stats.estimate import Estimate
+from evaluations.stats.estimate import Bounds, Estimate
+from evaluations.stats.pending import rate_bounds
 from evaluations.stats.proportions import proportion
 
 Codes = NDArray[np.integer]
+MISSES = ("missed_evidence", "missed_evidence_blind")
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,16 @@ def rate_measures(answers: Answers, visits: Visits) -> dict[str, Measure]:
             visits.unreadable, visits.family, visits.reviewer, "Not tested: no document was opened."
         ),
     }
+
+
+def evidence_bounds(answers: Answers, visits: Visits, pending: Mask, items: Codes) -> dict[str, Bounds | None]:
+    """What each rate of evidence errors could become once the answers' `pending` references are resolved."""
+    resolved, bounds = rate_measures(answers, visits), {}
+    for names, state in ((MISSES, answers.documented), (("false_evidence",), answers.documented + 1)):
+        undecided = rate_measures(replace(answers, family=items, reference=np.where(pending, state, NONE)), visits)
+        for name in names:
+            bounds[name] = rate_bounds(resolved[name].outcome, undecided[name].outcome, undecided[name].family)
+    return bounds
 
 
 def active_seconds(visits: Visits) -> Measure:

@@ -14,13 +14,17 @@ from evaluations.reports import wording
 from evaluations.reports.display import tiles
 from evaluations.reports.findings.values import Action
 from evaluations.reports.ledger import query
-from evaluations.reports.sections import Json, leading_sections, without_baselines
+from evaluations.reports.sections import Json, is_pool, leading_sections, question_alphas, without_baselines
 from evaluations.stats.classification import EXTRA_COLUMNS
 
 register = template.Library()
 for _say in ("percent", "decimal", "figure", "interval", "fraction", "duration", "unit_counts", "families", "in_full"):
     register.filter(_say, getattr(wording, _say))
 register.filter(wording.points)
+register.filter(wording.alpha_range)
+register.filter(wording.pending_range)
+register.filter(question_alphas)
+register.filter(is_pool)
 register.filter("counted", wording.count)
 register.simple_tag(tiles.tiles)
 
@@ -178,13 +182,23 @@ def scored(rates: list[tuple[str, str, Json]]) -> bool:
 
 @register.filter
 def coefficients(section: Json) -> list[tuple[str, str, Json]]:
-    """On a scale only alpha knows how far apart two ratings are, so the kappas stay in the JSON."""
-    names = ("alpha", "raw") if section["type"] == "scale" else wording.COEFFICIENTS
+    """On a scale only alpha knows how far apart ratings are, and pooling inflates all but raw agreement."""
+    names = ("raw",) if is_pool(section) else ("alpha", "raw") if section["type"] == "scale" else wording.COEFFICIENTS
     return [
         (title, meaning.format(level=section["level"]), section["agreement"][name])
         for name in names
         for title, meaning in [wording.COEFFICIENTS[name]]
     ]
+
+
+@register.filter
+def within_tolerance(section: Json) -> str:
+    return wording.within_tolerance([section])
+
+
+@register.filter
+def constant_answer(entry: Json) -> str:
+    return wording.constant_answer([entry])
 
 
 @register.filter

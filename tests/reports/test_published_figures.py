@@ -37,7 +37,10 @@ def test_forty_rows():
     assert (model["majority_baseline"], model["one_row"]) == (expected["majority_baseline"], expected["one_row"])
     assert {name: one["status"] for name, one in model["classes"].items()} == expected["status"]
     assert {finding["code"] for finding in report["findings"]} >= set(expected["findings"])
-    assert report["headline"] == "90% agreement with model-made labels, and the only documented evidence was missed"
+    assert report["headline"] == (
+        "90% agreement with model-made labels, against 83% for always saying “not located”, "
+        "and the only documented evidence was missed"
+    )
 
 
 def test_nda_evidence():
@@ -76,5 +79,5 @@ def test_story_summaries():
     study, expected = load("story-summaries")
     report = take_snapshot(study).report
     questions = report["questions"]
-    assert any("“correctness” (alpha 0.46)" in finding["text"] for finding in report["findings"])
+    assert any("(alpha 0.46)" in finding["text"] for finding in report["findings"])
     assert {key: each["agreement"]["alpha"]["value"] for key, each in questions.items()} == close(expected["alpha"])

@@ -75,7 +75,7 @@ def test_an_amendment_replaces_a_blind_answer_and_a_revision_does_not(make_team)
 
 def test_corrections_are_not_tested_where_nobody_could_revise(make_study):
     workflow = report(make_study(labels=answered((DOCUMENTED, DOCUMENTED))))["workflow"]
-    assert (workflow["harmful_switch"]["value"], workflow["missed_evidence"]["value"]) == (None, 0)
+    assert (workflow["harmful_switch"]["value"], workflow["missed_evidence"]["n"]) == (None, 2)
 
 
 @pytest.mark.parametrize(("counted", "paired"), [(False, 0), (True, 1)])

@@ -89,6 +89,7 @@ def test_bounds_are_the_extremes_over_every_resolution(rng):
     outcomes = [score([*resolved, *rest], predicted, range(6), 3) for rest in itertools.product(range(3), repeat=2)]
     accuracies = [outcome.accuracy.value for outcome in outcomes]
     assert bounds.accuracy == close((min(accuracies), max(accuracies)))
+    assert all(bounds.macro_f1[0] - 1e-9 <= each.macro_f1.value <= bounds.macro_f1[1] + 1e-9 for each in outcomes)
     for label in range(3):
         recalls = {outcome.classes[label].recall.value for outcome in outcomes} - {None}
         assert bounds.classes[label].recall == close((min(recalls), max(recalls)))

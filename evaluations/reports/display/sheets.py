@@ -18,7 +18,7 @@ MISLED = ("case", "question", "reviewer", "reference", "suggestion", "first")
 def as_workbook(report: Json) -> bytes:
     summary = [("Study", report["study"]["title"]), ("Headline", report["headline"]), *report_facts(report)]
     summary += [(check["question"], f"{check['answer']}. {check['text']}") for check in report["checks"]]
-    parts = (_scorers, _tools, _models, _citations, _agreement, _slices, _workflow, _looks, _trial, _people)
+    parts = (_questions, _scorers, _tools, _models, _citations, _agreement, _slices, _workflow, _looks, _trial, _people)
     sheets = [
         Sheet("Summary", ("about", "value"), summary),
         Sheet("Findings", ("severity", "code", "text", "next_step"), report["findings"]),
@@ -38,6 +38,22 @@ def _named_sections(report: Json) -> list[tuple[str, Json]]:
     return [("(all)", pool)] * bool(pool and not pool["key"]) + list(report["questions"].items())
 
 
+def _questions(report: Json) -> Iterator[Sheet]:
+    rows = [
+        [
+            key,
+            each["prompt"],
+            each["type"],
+            each["units"]["items"],
+            each["labelled"],
+            each["pending"],
+            each.get("tolerance"),
+        ]
+        for key, each in report["questions"].items()
+    ]
+    yield Sheet("Questions", ("question", "wording", "type", "items", "labelled", "pending", "tolerance"), rows)
+
+
 def _runs(report: Json) -> Iterator[tuple[list[str], Json]]:
     for key, section in _named_sections(report):
         for main in section["models"]:
@@ -52,6 +68,9 @@ def _models(report: Json) -> Iterator[Sheet]:
             scores += [[*run, name, *_cells(entry[name])]] if entry[name] else []
         scores += [[*run, name, entry[name]] for name in ("weighted_f1", "majority_baseline", "one_row", "pending")]
         scores += [[*run, f"accuracy_at_{end}", entry["accuracy_bounds"][i]] for i, end in enumerate(("worst", "best"))]
+        scores += [[*run, "not_predicted", entry["not_predicted"]]] if "not_predicted" in entry else []
+        if entry.get("baseline") and not entry["classes"]:
+            scores.append([*run, "best_constant_mean_absolute_error", entry["baseline"]["error"]])
         for label, one in entry["classes"].items():
             about = [*run, label, one["status"], one["support"], one["f1"]]
             classes += [[*about, name, *_cells(one[name])] for name in ("precision", "recall")]
@@ -110,6 +129,9 @@ def _slices(report: Json) -> Iterator[Sheet]:
 
 def _workflow(report: Json) -> Iterator[Sheet]:
     rows = [[name, *_cells(report["workflow"][name])] for name in MEASURES]
+    for name in MEASURES:
+        bounds = report["workflow"][name].get("bounds") or ()
+        rows += [[f"{name}_at_{end}", rate] for end, rate in zip(("best", "worst"), bounds, strict=False)]
     yield Sheet("Workflow", ("measure", *ESTIMATE), [*rows, ["median_seconds", report["workflow"]["median_seconds"]]])
 
 

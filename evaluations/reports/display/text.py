@@ -37,8 +37,9 @@ def as_text(report: Json) -> str:
 
 
 def _scorers(report: Json) -> Iterator[str]:
-    for key, section in report["scorers"].items():
-        yield f"Scorers of {key}: {section['reviewed']:,} of {count(section['outputs'], 'output')} reviewed"
+    for section in report["scorers"].values():
+        reviewed = f"{section['reviewed']:,} of {count(section['outputs'], 'output')} reviewed"
+        yield f"Scorers of “{section['prompt']}”: {reviewed}"
         passed, agreed = (rate_with_limits(section[name]) for name in ("pass_rate", "reviewer_agreement"))
         yield f"  Reviewers pass {passed} and agree on {agreed}"
         for scorer in section["scorers"]:
@@ -108,13 +109,20 @@ def _run(section: Json, entry: Json) -> Iterator[str]:
     seen = ", rows seen in training" if entry["training"] == "seen" else ""
     yield ""
     yield f"{entry['model']}, run {entry['model_run']}: {section['prompt']}{seen}"
-    yield f"  Accuracy: {in_full(entry['accuracy'])}"
+    title = "Accuracy" if entry["classes"] else f"Agreement {wording.within_tolerance([section])}"
+    yield f"  {title}: {in_full(entry['accuracy'])}"
+    if entry["accuracy"]["n"] < (items := section["units"]["items"]):
+        skipped = f"; {entry['not_predicted']:,} not predicted" if entry.get("not_predicted") else ""
+        yield f"  Scored on {entry['accuracy']['n']:,} of {count(items, 'item')}{skipped}"
     if entry["pending"]:
         low, high = map(percent, entry["accuracy_bounds"])
         yield f"  With {wording.count(entry['pending'], 'pending item')}: {low} at worst, {high} at best"
     if entry["classes"]:
         yield f"  Majority baseline: {percent(entry['majority_baseline'])}"
         yield f"  Macro-F1: {in_full(entry['macro_f1'])}"
+    elif baseline := entry.get("baseline"):
+        yield f"  Mean absolute error: {in_full(entry['mean_absolute_error'])}"
+        yield f"  The same for {wording.constant_answer([entry])}: {decimal(baseline['error'])}"
     for name, one in entry["classes"].items():
         found = f"found {wording.fraction(one['recall'])}, precision {percent(one['precision']['value'])}"
         said = {"untested": "not tested", "failed": f"FAILED, {found}", "tested": f"{found}, F1 {decimal(one['f1'])}"}
@@ -124,7 +132,7 @@ def _run(section: Json, entry: Json) -> Iterator[str]:
 
 
 def _agreement(report: Json) -> Iterator[str]:
-    for section in leading_sections(report):
+    for section in (each for each in report["questions"].values() if each["type"] != "text"):
         yield ""
         yield f"Agreement between reviewers: {section['prompt']}"
         if section["agreement"]["raw"]["n"]:
@@ -137,7 +145,9 @@ def _workflow(report: Json) -> Iterator[str]:
     if rates:
         yield ""
         yield "Workflow" + (" (against a reference that these answers built)" * report["reference"]["from_answers"])
-        yield from (f"  {wording.MEASURES[name][0]}: {in_full(rate)}" for name, rate in rates)
+        for name, rate in rates:
+            said = [in_full(rate).removesuffix("."), wording.pending_range(rate)]
+            yield f"  {wording.MEASURES[name][0]}: {'; '.join(filter(None, said))}"
     if (seconds := report["workflow"]["median_seconds"]) is not None:
         yield f"  Median review time: {wording.duration(seconds)}"
 

@@ -4,8 +4,22 @@ from dataclasses import dataclass, replace
 
 from evaluations.reports.findings.reference import LOW_SUPPORT
 from evaluations.reports.ledger import query
-from evaluations.reports.sections import Json, without_baselines
-from evaluations.reports.wording import count, decimal, figure, fraction, interval, label, listed, percent, span
+from evaluations.reports.sections import Json, is_pool, question_alphas, without_baselines
+from evaluations.reports.wording import (
+    UNDEFINED,
+    alpha_range,
+    constant_answer,
+    count,
+    decimal,
+    figure,
+    fraction,
+    interval,
+    label,
+    listed,
+    percent,
+    span,
+    within_tolerance,
+)
 
 
 @dataclass(frozen=True)
@@ -21,20 +35,14 @@ def tiles(report: Json, section: Json | None) -> list[Tile]:
     """`section` is None where the questions cannot be pooled."""
     if section is None:
         reference = report["reference"] | {"units": report["units"], "rows": ""}
-        alphas = [each["agreement"]["alpha"]["value"] for each in report["questions"].values()]
-        known = [alpha for alpha in alphas if alpha is not None]
-        return [
-            Tile("Questions", f"{len(alphas)}", "They share no set of labels, so none are pooled"),
-            _labelled(reference),
-            Tile("Lowest alpha", decimal(min(known, default=None)), f"Measured on {count(len(known), 'question')}"),
-            _pending(reference),
-        ]
+        questions = Tile("Questions", f"{len(report['questions'])}", "They share no set of labels, so none are pooled")
+        return [questions, _labelled(reference), _alphas(report), _pending(reference)]
     if (audit := report["scorers"].get(section["key"])) and audit["sample"]:
         return _audited(audit)
     entries = [entry for entry in section["models"] if entry["accuracy"]["n"]]
     last = _tested(section) if section["type"] in ("evidence", "choice") else _pending(section)
     if not entries:
-        return [_labelled(section), *_agreement(section["agreement"]), last]
+        return [_labelled(section), *_agreement(report, section), last]
     own = without_baselines(report, entries)
     result = _one_run(section, own[0]) if len(own) == 1 else _several_runs(section, own)
     if baselines := [entry for entry in entries if entry not in own]:
@@ -68,11 +76,18 @@ def _pending(section: Json) -> Tile:
     return Tile("Pending", f"{section['pending']:,}", note, query(section["rows"], pending="yes"))
 
 
-def _agreement(agreement: Json) -> list[Tile]:
-    return [
+def _agreement(report: Json, section: Json) -> list[Tile]:
+    raw, alpha = (
         Tile(title, figure(estimate), estimate["reason"] or f"95% interval {interval(estimate)}")
-        for title, estimate in (("Raw agreement", agreement["raw"]), ("Krippendorff's alpha", agreement["alpha"]))
-    ]
+        for title, name in (("Raw agreement", "raw"), ("Krippendorff's alpha", "alpha"))
+        for estimate in [section["agreement"][name]]
+    )
+    return [raw, _alphas(report) if is_pool(section) else alpha]
+
+
+def _alphas(report: Json) -> Tile:
+    measured = f"{len(question_alphas(report))} of {count(len(report['questions']), 'question')}"
+    return Tile("Krippendorff's alpha", alpha_range(report), f"Question by question, measured on {measured}")
 
 
 def _tested(section: Json) -> Tile:
@@ -86,12 +101,12 @@ def _tested(section: Json) -> Tile:
 def _one_run(section: Json, entry: Json) -> list[Tile]:
     accuracy, classes, one_row = entry["accuracy"], entry["classes"], entry["one_row"]
     move = f"One row moves it {float(f'{100 * one_row:.2g}'):g} points"
-    first = Tile("Agreement with reference", fraction(accuracy), move, entry["rows"])
+    first = Tile(_accuracy_title(section), fraction(accuracy), _coverage(section, [entry]) or move, entry["rows"])
     if not classes:
-        error = entry["mean_absolute_error"]
-        return [first, Tile("Mean absolute error", figure(error), "In points of the scale"), _labelled(section)]
+        return [first, _mean_error([entry]), _labelled(section)]
     commonest = max(classes, key=lambda name: classes[name]["support"])
-    baseline = classes[commonest]["support"]
+    baseline = round(entry["majority_baseline"] * accuracy["n"])
+    alike = baseline == classes[commonest]["support"]
     lead = accuracy["count"] - baseline
     standing = f"is {count(abs(lead), 'row')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
     tested = [name for name in classes if classes[name]["support"]]
@@ -102,10 +117,10 @@ def _one_run(section: Json, entry: Json) -> list[Tile]:
     return [
         first,
         Tile(
-            f"Always {label(commonest)} scores",
+            f"Always {label(commonest)} scores" if alike else "Each question's commonest label scores",
             f"{baseline:,} of {accuracy['n']:,}",
             f"The model {standing}",
-            query(entry["rows"], reference=commonest),
+            query(entry["rows"], reference=commonest) if alike else None,
         ),
         Tile(
             "Evidence found" if evidence else f"Lowest recall: {label(watched)}",
@@ -117,15 +132,42 @@ def _one_run(section: Json, entry: Json) -> list[Tile]:
     ]
 
 
+def _accuracy_title(section: Json) -> str:
+    return f"Agreement {within_tolerance([section]) if section['type'] == 'scale' else 'with reference'}"
+
+
+def _coverage(section: Json, entries: list[Json]) -> str:
+    """Nothing if every item is scored."""
+    scored, items = [entry["accuracy"]["n"] for entry in entries], section["units"]["items"]
+    if min(scored) == items:
+        return ""
+    said = f"Scored on {span(scored, '{:,}'.format)} of {count(items, 'item')}"
+    skipped = [entry["not_predicted"] for entry in entries]
+    return f"{said}; {span(skipped, '{:,}'.format)} not predicted" if any(skipped) else said
+
+
+def _mean_error(entries: list[Json]) -> Tile:
+    errors = [error for entry in entries if (error := entry["mean_absolute_error"]["value"]) is not None]
+    note = "In points of the scale"
+    if all(entry.get("baseline") for entry in entries):
+        constant = span([entry["baseline"]["error"] for entry in entries], decimal)
+        note = f"Against {constant} for {constant_answer(entries)}"
+    return Tile("Mean absolute error", span(errors, decimal) if errors else UNDEFINED, note)
+
+
 def _accuracies(title: str, entries: list[Json]) -> Tile:
     runs = f"{count(len({entry['model'] for entry in entries}), 'model')}, {count(len(entries), 'run')}"
     return Tile(title, span([entry["accuracy"]["value"] for entry in entries]), runs)
 
 
 def _several_runs(section: Json, entries: list[Json]) -> list[Tile]:
-    result = [_accuracies("Agreement with reference", entries)]
+    first = _accuracies(_accuracy_title(section), entries)
+    result = [replace(first, note=". ".join(filter(None, [first.note, _coverage(section, entries)])))]
     if baselines := [entry["majority_baseline"] for entry in entries if entry["classes"]]:
-        result.append(Tile("Always the commonest label", span(baselines), "The score to beat"))
+        title = "Each question's commonest label" if is_pool(section) else "Always the commonest label"
+        result.append(Tile(title, span(baselines), "The score to beat"))
+    else:
+        result.append(_mean_error(entries))
     if comparison := section["model_comparison"]:
         note = "It beats each other model" if comparison["winner"] else "None is shown to beat every other"
         return [*result, Tile("Most accurate", comparison["winner"] or "No winner", note)]

@@ -15,6 +15,7 @@ from evaluations.schemes.questions import Scale
 from evaluations.stats.classification import EXTRA_COLUMNS, score
 from evaluations.stats.clusters import Floats, Ints, Mask, divide
 from evaluations.stats.codes import NONE
+from evaluations.stats.constants import commonest_labels, median_ratings
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import mean
 from evaluations.stats.proportions import bounded_proportion, proportion
@@ -115,7 +116,10 @@ def _record(basis: Basis, marked: Marked) -> None:
 
 def _entry(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
     """The scores on unseen rows if there are any, with those on seen rows beside them."""
-    parts = [scores_within(basis, marked, part) | {"training": name} for name, part in marked.within(scope).items()]
+    parts = [
+        scores_within(basis, marked, part) | {"training": name, "baseline": _baseline(basis, marked, part)}
+        for name, part in marked.within(scope).items()
+    ]
     if not parts:
         return None
     absent = (marked.run.label[scope.at] == NONE) & (basis.reference.label[scope.at] >= 0)
@@ -123,6 +127,33 @@ def _entry(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
         "not_predicted": int(absent.sum()),
         "not_predicted_rows": query(scope.query, f"{marked.key}-absent=yes"),
         "seen_in_training": parts[1] if len(parts) > 1 else None,
+    }
+
+
+def _baseline(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
+    """The best constant answer to each question on a run's resolved rows, and whether the run does better there."""
+    rows, scheme = basis.rows, scope.scheme
+    at = scope.at[basis.reference.label[scope.at] >= 0]
+    if not at.size:
+        return None
+    truth, asked = basis.reference.label[at], rows.items.question[at]
+    if isinstance(scheme, Scale):
+        ratings = rows.ratings(truth)
+        constant = median_ratings(ratings, asked)
+        # A run that gives no rating is as far off as it could have been.
+        furthest = np.maximum(ratings - scheme.min, scheme.max - ratings)
+        errors, own = np.abs(constant - ratings), np.fmin(_gaps(basis, marked.run, at), furthest)
+        answers = [f"{rating:g}" for rating in np.unique(constant)]
+    else:
+        classes = scope.classes(rows, truth)
+        commonest = commonest_labels(classes, asked)
+        errors, own = (commonest != classes).astype(float), (~marked.right[at]).astype(float)
+        answers = [scheme.vocabulary[place] for place in np.unique(commonest)]
+    return {
+        "answer": answers[0] if len(answers) == 1 else None,
+        "error": float(errors.mean()),
+        "model_error": float(own.mean()),
+        "outscored": bool(round(errors.mean() - own.mean(), 9) > 0),
     }
 
 
@@ -146,7 +177,7 @@ def scores_within(basis: Basis, marked: Marked, scope: Scope) -> Json:
 def _by_class(basis: Basis, marked: Marked, scope: Scope) -> Json:
     rows, labels, at = basis.rows, scope.scheme.vocabulary, scope.at
     truth, guess = scope.classes(rows, basis.reference.label[at]), scope.classes(rows, marked.run.label[at])
-    scores = score(truth, guess, rows.items.family[at], len(labels))
+    scores = score(truth, guess, rows.items.family[at], len(labels), rows.items.question[at])
     bounds = scores.bounds
     assert bounds, "a scope is scored only if it has rows"
     columns = [*labels, *(f"({name})" if name in labels else name for name in EXTRA_COLUMNS)]

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from operator import itemgetter
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from evaluations.reports.figures.scopes import Scope, pooled_scope, question_sco
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Rows
 from evaluations.reports.sections import Json
-from evaluations.schemes.questions import FreeText, Scale, Tags
+from evaluations.schemes.questions import FreeText, Preference, Scale, Tags
 from evaluations.schemes.status import Queue, Status
-from evaluations.stats.agreement import Agreement, agreement
-from evaluations.stats.clusters import Ints, group
+from evaluations.stats.agreement import Agreement, agreement, preference_agreement
+from evaluations.stats.clusters import Ints, Mask, group
 from evaluations.stats.codes import NONE
 from evaluations.stats.means import mean
 
@@ -52,9 +53,16 @@ def agreement_within(rows: Rows, scope: Scope) -> Agreement:
     if isinstance(scheme, Scale):
         points = int(scheme.max - scheme.min) + 1
         return agreement(item, reviewer, rows.ratings(answers.label), family, level=scheme.level, categories=points)
-    # Tags agree when the whole set does. Past 30 tags the number of possible sets no longer moves AC1.
-    categories = 2 ** min(len(scheme.labels), 30) if isinstance(scheme, Tags) else len(scheme.vocabulary)
-    return agreement(item, reviewer, answers.label, family, categories=categories)
+    if isinstance(scheme, Preference):
+        leads = (answers.label == rows.labels["win"]).astype(np.int64) - (answers.label == rows.labels["loss"])
+        return preference_agreement(item, reviewer, leads, family)
+    if isinstance(scheme, Tags):
+        # Tags agree when the whole set does. Sets are numbered by name, since their codes follow the order of rows.
+        used = group(answers.label)
+        sets = group([rows.labels.names[code] for code in used.keys]).index[used.index]
+        # Past 30 tags the number of possible sets no longer moves AC1.
+        return agreement(item, reviewer, sets, family, categories=2 ** min(len(scheme.labels), 30))
+    return agreement(item, reviewer, answers.label, family, categories=len(scheme.vocabulary))
 
 
 def _record(basis: Basis, disputes: Ints) -> None:
@@ -74,6 +82,7 @@ def _record(basis: Basis, disputes: Ints) -> None:
     ledger.add("answer", "A blind answer", blind.label, rows.labels.names, blind.item)
     rated = np.bincount(blind.item[blind.label >= 0], minlength=len(rows.items))
     ledger.mark("paired", "Answered by two reviewers or more", rated > 1)
+    ledger.mark("picked", "A reviewer preferred one output", _given(rows, "win") | _given(rows, "loss"))
 
 
 def _section(basis: Basis, scope: Scope, disputes: Ints) -> Json:
@@ -95,6 +104,7 @@ def _section(basis: Basis, scope: Scope, disputes: Ints) -> Json:
         "reviewers": {rows.reviewers[code].name: share.as_json() for code, share in agreed.reviewers.items()},
         "disputes": _tally(disputes[at], DISPUTES),
         "scale": [scheme.min, scheme.max] if isinstance(scheme, Scale) else None,
+        "tolerance": _tolerance(rows, scope) if isinstance(scheme, Scale) else None,
         "mean_rating": _mean_rating(rows, scope, scheme) if isinstance(scheme, Scale) else None,
         # Later parts fill these in where they apply.
         "models": [],
@@ -112,6 +122,9 @@ def _support(basis: Basis, scope: Scope) -> dict[str, int]:
     if isinstance(scheme, FreeText):
         return {}
     labels = basis.reference.label[scope.at] if scheme.adjudicated else scope.own(rows, rows.blind).label
+    if isinstance(scheme, Preference):
+        # Which output of a pair comes first is arbitrary, so the preferred one does.
+        labels = np.where(labels == rows.labels["loss"], rows.labels["win"], labels)
     found, counts = group(labels[labels >= 0]), Counter(dict.fromkeys(scheme.vocabulary, 0))
     for code, count in zip(found.keys, found.sum(), strict=True):
         name = rows.labels.names[code]
@@ -125,7 +138,35 @@ def _mean_rating(rows: Rows, scope: Scope, scheme: Scale) -> Json:
     return mean(rows.ratings(answers.label), rows.items.family[answers.item], (scheme.min, scheme.max)).as_json()
 
 
+def _tolerance(rows: Rows, scope: Scope) -> float | None:
+    """None for a pool whose questions have different ones."""
+    schemes = [question.scheme for question in rows.questions if scope.key in (None, question.key)]
+    gaps = {scheme.widest_gap for scheme in schemes if isinstance(scheme, Scale)}
+    return gaps.pop() if len(gaps) == 1 else None
+
+
+def _given(rows: Rows, outcome: str) -> Mask:
+    """The pairs of outputs on which some reviewer's blind answer was this outcome."""
+    items = rows.blind.item[rows.blind.label == rows.labels.get(outcome, NONE)]
+    return rows.of_type("preference") & (np.bincount(items, minlength=len(rows.items)) > 0)
+
+
+def _split_preferences(rows: Rows, scope: Scope) -> list[Json]:
+    """The pairs with opposite picks, and those with a pick and a tie."""
+    win, tie, loss = (_given(rows, outcome)[scope.at] for outcome in scope.scheme.vocabulary)
+    splits = (
+        (["win", "loss"], win & loss, query(scope.query, "answer=win", "answer=loss")),
+        (["win", "tie"], (win | loss) & tie, query(scope.query, "answer=tie", picked="yes")),
+    )
+    found = [
+        {"labels": labels, "items": int(split.sum()), "rows": opens} for labels, split, opens in splits if split.any()
+    ]
+    return sorted(found, key=itemgetter("items"), reverse=True)
+
+
 def _confusions(rows: Rows, scope: Scope, agreed: Agreement) -> list[Json]:
+    if isinstance(scope.scheme, Preference):
+        return _split_preferences(rows, scope)
     confusions = []
     for pair in agreed.confusions:
         labels = [rows.labels.names[int(code)] for code in (pair.first, pair.second)]

@@ -11,6 +11,7 @@ from evaluations.reports.reading.columns import last_of_each, positions
 from evaluations.reports.reading.rows import NOT_RECORDED, Answers, Rows
 from evaluations.reports.sections import Json
 from evaluations.schemes.questions import DOCUMENTED
+from evaluations.schemes.status import Status
 from evaluations.stats import workflow as measures
 from evaluations.stats.clusters import Groups, Ints, group
 from evaluations.stats.codes import NONE, UNREADABLE
@@ -19,6 +20,7 @@ from evaluations.stats.estimate import Estimate
 # These say how often a model is wrong, so they are for an unblinded admin.
 SCORING_A_MODEL = ("misleading_offered", "misleading_followed", "wrong_suggestion_corrected")
 NEEDING_REVISIONS = ("self_correction", "harmful_switch")
+OWN_REFERENCE = "Not tested: these same answers made the reference, so none of them can differ from it."
 
 
 def compute(basis: Basis, report: Json) -> None:
@@ -36,6 +38,14 @@ def compute(basis: Basis, report: Json) -> None:
     for name, measure in by_item.items():
         title = name.replace("_", " ").capitalize()
         report["workflow"][name]["rows"] = basis.ledger.mark(name, title, measure.family[measure.outcome])
+    for name, bounds in measures.evidence_bounds(answers, opened, basis.reference.pending[item], item).items():
+        rate = report["workflow"][name]
+        rate["bounds"] = bounds and list(bounds)
+        # Only a ruling or a revision can set an answer apart from a reference that the blind answers made.
+        checked = rows.items.having(Status.ADJUDICATED)
+        checked[revised.item] |= name != "missed_evidence_blind"
+        if basis.reference.from_answers and rate["value"] == 0 and not checked[by_item[name].family].any():
+            rate.update(value=None, low=None, high=None, reason=OWN_REFERENCE)
 
 
 def suggested(rows: Rows) -> Ints:

@@ -1,11 +1,22 @@
 """The six questions to ask before comparing a score, and the one sentence that leads the report."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from evaluations.reports.findings.reference import LOW_SUPPORT, where
 from evaluations.reports.findings.values import Check
-from evaluations.reports.sections import Json, leading_entries, leading_sections, without_baselines
-from evaluations.reports.wording import count, decimal, families, label, listed, span
+from evaluations.reports.sections import Json, leading_entries, leading_sections, question_alphas, without_baselines
+from evaluations.reports.wording import (
+    alpha_range,
+    constant_answer,
+    count,
+    decimal,
+    families,
+    label,
+    listed,
+    span,
+    within_tolerance,
+)
 from evaluations.stats.clusters import MIN_FAMILIES
 
 QUESTIONS = {
@@ -99,30 +110,81 @@ def _task(entries: list[Json]) -> Check:
 
 
 def headline(report: Json) -> str:
-    sections = leading_sections(report)
-    entries = [entry for section in sections for entry in section["models"] if entry["accuracy"]["n"]]
-    if entries:
-        return _about_models(report, without_baselines(report, entries))
-    alphas = [alpha for section in sections if (alpha := section["agreement"]["alpha"]["value"]) is not None]
-    raws = [raw for section in sections if (raw := section["agreement"]["raw"]["value"]) is not None]
-    if alphas:
-        return f"Agreement between blind reviewers has an alpha of {span(alphas, decimal)}{_unsettled(report)}"
-    if raws:
-        return "Reviewers gave one answer throughout, so agreement beyond chance cannot be measured"
+    scored = [
+        (section, entry)
+        for section in leading_sections(report)
+        for entry in section["models"]
+        if entry["accuracy"]["n"]
+    ]
+    if scored:
+        own = {id(entry) for entry in without_baselines(report, [entry for _, entry in scored])}
+        return _about_models(report, [(section, entry) for section, entry in scored if id(entry) in own])
+    asked = [section for section in report["questions"].values() if section["type"] != "text"]
+    items = sum(section["units"]["items"] for section in asked)
+    paired = sum(section["agreement"]["raw"]["n"] for section in asked)
+    if measured := len(question_alphas(report)):
+        said = f"Agreement between blind reviewers has an alpha of {alpha_range(report)}"
+        said += f" across {measured} questions" * (measured > 1)
+        return (
+            said
+            + f", on the {paired:,} of {count(items, 'item')} with two answers" * (paired < items)
+            + _unsettled(report)
+        )
+    if paired:
+        said = "Reviewers gave one answer throughout" + " each question" * (len(asked) > 1)
+        said += f", on {paired:,} of {count(items, 'item')}" * (paired < items)
+        return f"{said}, so agreement beyond chance cannot be measured"
     if labelled := report["reference"]["labelled"]:
-        return f"{count(labelled, 'item')} labelled, with no second blind answer to check them against"
+        share = f"{labelled:,} of " * (labelled < items) + count(max(items, labelled), "item")
+        return f"{share} labelled, with no second blind answer to check them against"
     return "No item has a reference label yet, so there is nothing to score"
 
 
-def _about_models(report: Json, entries: list[Json]) -> str:
-    origins, scores = report["reference"]["origin"], [entry["accuracy"]["value"] for entry in entries]
+def _about_models(report: Json, scored: list[tuple[Json, Json]]) -> str:
+    """Labels and ratings are scored differently, so each kind has a clause of its own."""
+    kinds = ([pair for pair in scored if (pair[0]["type"] == "scale") == rated] for rated in (False, True))
+    clauses = [_score(report, kind) + _against_constant(report, kind) for kind in kinds if kind]
+    return "; ".join(clauses) + _caveat(report, [entry for _, entry in scored])
+
+
+def _score(report: Json, scored: list[tuple[Json, Json]]) -> str:
+    sections, entries = {section["key"]: section for section, _ in scored}.values(), [entry for _, entry in scored]
     kinds = {"human": "people's labels", "model": "model-made labels", "rule": "rule-made labels"}
-    labels = kinds.get("".join(origins), "labels not made by people alone")
-    models = len({entry["model"] for entry in entries})
-    lead = f"{span(scores)} agreement with {labels}"
+    labels = kinds.get("".join(report["reference"]["origin"]), "labels not made by people alone")
+    said = f"{span([entry['accuracy']['value'] for entry in entries])} agreement with {labels}"
+    if not entries[0]["classes"]:
+        said += f" {within_tolerance(sections)}"
     if len(entries) > 1 and report["overall"]:
-        lead += f" across {count(models, 'model') if models > 1 else count(len(entries), 'run')}"
-    return lead + _caveat(report, entries)
+        models = len({entry["model"] for entry in entries})
+        said += f" across {count(models, 'model') if models > 1 else count(len(entries), 'run')}"
+    rows = Counter[str]()
+    for entry in entries:
+        rows[entry["rows_key"]] += entry["accuracy"]["n"]
+    items = sum(section["units"]["items"] for section in sections)
+    if min(rows.values()) < items:
+        said += f" on {span(list(rows.values()), '{:,}'.format)} of {count(items, 'item')}"
+    return said
+
+
+def _against_constant(report: Json, scored: list[tuple[Json, Json]]) -> str:
+    entries = [entry for _, entry in scored]
+    behind = [(section, entry) for section, entry in scored if not entry["baseline"]["outscored"]]
+    if entries[0]["classes"]:
+        baseline = f"{span([entry['majority_baseline'] for entry in entries])} for {constant_answer(entries)}"
+        said = f", no better than the {baseline}" if behind == scored else f", against {baseline}"
+    else:
+        own, other = (span([entry["baseline"][key] for entry in entries], decimal) for key in ("model_error", "error"))
+        comparing = "no better than the" if behind == scored else "against"
+        said = f", with a mean error of {own}, {comparing} {other} for {constant_answer(entries)}"
+    if behind and behind != scored:
+        section, entry = behind[0]
+        run = (
+            f"a run of {entry['model']}"
+            if sum(e["model"] == entry["model"] for e in section["models"]) > 1
+            else entry["model"]
+        )
+        said += f", which {run} does not beat{where(report, section)}"
+    return said
 
 
 def _caveat(report: Json, entries: list[Json]) -> str:
@@ -138,8 +200,6 @@ def _caveat(report: Json, entries: list[Json]) -> str:
         return ", on rows seen in training"
     if (fewest := min(entry["accuracy"]["families"] for entry in entries)) < MIN_FAMILIES:
         return f", scored on only {families(fewest)}"
-    if all(entry["accuracy"]["value"] <= (entry["majority_baseline"] or 0) for entry in entries):
-        return ", no better than always giving the commonest label"
     if untested := [(name, entry) for name, scores, entry in classes if scores["status"] == "untested"]:
         name, entry = untested[0]
         return _unsettled(report) or f", and {label(name)} was never tested{place[id(entry)]}"

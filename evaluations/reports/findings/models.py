@@ -6,7 +6,17 @@ from evaluations.reports.findings.reference import LOW_SUPPORT, where
 from evaluations.reports.findings.values import Finding
 from evaluations.reports.ledger import query
 from evaluations.reports.sections import Json, leading_sections, without_baselines
-from evaluations.reports.wording import count, decimal, fraction, label, listed, percent, span
+from evaluations.reports.wording import (
+    constant_answer,
+    count,
+    decimal,
+    fraction,
+    label,
+    listed,
+    percent,
+    question_name,
+    span,
+)
 
 LOW_RATE = 0.7
 WIDE_RANGE = 0.1
@@ -72,15 +82,25 @@ def _training(entry: Json, place: str) -> Iterator[Finding]:
         yield Finding("seen_in_training", "caution", text, "Quote only the score on unseen rows.", seen["rows"])
 
 
+def _below_baseline(runs: list[Json], place: str) -> Iterator[Finding]:
+    """A run without a mistake is passed over: its rows hold one label, which other findings say."""
+    scored = [run for run in runs if run["baseline"]]
+    if behind := [run for run in scored if not run["baseline"]["outscored"] and run["baseline"]["model_error"]]:
+        entry = max(behind, key=lambda run: run["baseline"]["model_error"])
+        who, baseline, constant = _name(entry, runs), entry["baseline"], constant_answer([entry])
+        if entry["classes"]:
+            own, other = percent(entry["accuracy"]["value"]), percent(entry["majority_baseline"])
+            text = f"{who} scores {own}{place}, and {constant} scores {other}."
+            step = "Judge it by each class's recall, not by its accuracy."
+        else:
+            own, other = decimal(baseline["model_error"]), decimal(baseline["error"])
+            text = f"{who} is off by {own} points on average{place}, and {constant} is off by {other}."
+            step = "Judge it by its mean absolute error, not by the share within the tolerance."
+        yield Finding("below_baseline", "serious", text, step)
+
+
 def _whole(runs: list[Json], place: str) -> Iterator[Finding]:
-    entry = min(runs, key=lambda run: run["accuracy"]["value"] or 0)
-    who, accuracy, baseline = _name(entry, runs), entry["accuracy"], entry["majority_baseline"]
-    if baseline is not None and accuracy["value"] <= baseline < 1:
-        text = (
-            f"{who} scores {percent(accuracy['value'])}{place}, and always giving the commonest label scores "
-            f"{percent(baseline)}."
-        )
-        yield Finding("below_baseline", "serious", text, "Judge it by each class's recall, not by its accuracy.")
+    yield from _below_baseline(runs, place)
     entry = max(runs, key=_unusable)
     if unusable := _unusable(entry):
         who = _name(entry, runs)
@@ -128,14 +148,14 @@ def _hidden_by_pooling(report: Json) -> Iterator[Finding]:
         return
     pooled = {entry["rows_key"]: entry["classes"] for entry in report["overall"]["models"]}
     failures: dict[str, dict[str, None]] = {}
-    for key, section in report["questions"].items():
+    for section in report["questions"].values():
         for entry in without_baselines(report, section["models"]):
             for name, scores in entry["classes"].items():
                 if scores["status"] == "failed" and pooled[entry["rows_key"]][name]["status"] != "failed":
-                    failures.setdefault(entry["model"], {})[key] = None
-    for model, keys in failures.items():
+                    failures.setdefault(entry["model"], {})[question_name(report, section)] = None
+    for model, names in failures.items():
         text = (
-            f"Pooling hides that {model} missed every example of a class on {count(len(keys), 'question')}: "
-            f"{listed(map(label, keys))}."
+            f"Pooling hides that {model} missed every example of a class on {count(len(names), 'question')}: "
+            f"{listed(names)}."
         )
         yield Finding("failed_class", "caution", text, "Open those questions before relying on the pooled score.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evaluations.reports.findings.values import Finding, Severity
 from evaluations.reports.ledger import query
 from evaluations.reports.sections import Json, leading_sections
-from evaluations.reports.wording import count, decimal, families, label, listed, percent
+from evaluations.reports.wording import count, decimal, families, label, listed, percent, question_name
 from evaluations.stats.clusters import MIN_FAMILIES
 
 LOW_SUPPORT = 10
@@ -41,13 +41,12 @@ def findings(report: Json) -> Iterator[Finding]:
         yield from _few_labelled_families(report)
     for section in leading_sections(report):
         yield from _support(section, where(report, section))
-        yield from _agreement(section, where(report, section))
-    yield from _hidden_disagreement(report)
+    yield from _agreement(report)
     yield from _process(report)
 
 
 def where(report: Json, section: Json) -> str:
-    return "" if report["overall"] else f" on {label(section['key'])}"
+    return "" if report["overall"] else f" on {question_name(report, section)}"
 
 
 def _origins(reference: Json) -> Iterator[Finding]:
@@ -97,24 +96,25 @@ def _support(section: Json, place: str) -> Iterator[Finding]:
         )
 
 
-def _agreement(section: Json, place: str) -> Iterator[Finding]:
-    alpha = section["agreement"]["alpha"]["value"]
-    if alpha is not None and alpha < LOW_ALPHA:
-        text = f"Agreement between reviewers{place} is too low to rely on: alpha is {decimal(alpha)}."
-        if confusions := section["confusions"]:
-            text += f" They most often confuse {listed(map(label, confusions[0]['labels']))}."
-        step = "Read the disputes, sharpen the guidance, and review those cases again."
-        yield Finding("low_agreement", "caution", text, step, confusions[0]["rows"] if confusions else None)
-
-
-def _hidden_disagreement(report: Json) -> Iterator[Finding]:
-    if not report["overall"] or (report["overall"]["agreement"]["alpha"]["value"] or 0) < LOW_ALPHA:
+def _agreement(report: Json) -> Iterator[Finding]:
+    """Question by question, the lowest first. A pool's alpha can be high when every question's is low."""
+    alphas = [(section["agreement"]["alpha"]["value"], section) for section in report["questions"].values()]
+    low = sorted((pair for pair in alphas if pair[0] is not None and pair[0] < LOW_ALPHA), key=lambda pair: pair[0])
+    if not low:
         return
-    alphas = {key: section["agreement"]["alpha"]["value"] for key, section in report["questions"].items()}
-    if low := sorted((alpha, key) for key, alpha in alphas.items() if alpha is not None and alpha < LOW_ALPHA):
-        said = listed(f"{label(key)} (alpha {decimal(alpha)})" for alpha, key in low)
-        step = "Read the disputes there, and sharpen the wording or the guidance."
-        yield Finding("low_agreement", "caution", f"Pooling hides low agreement between reviewers on {said}.", step)
+    text, (lowest, worst) = "Agreement between reviewers is too low to rely on", low[0]
+    if len(alphas) == 1:
+        text += f": alpha is {decimal(lowest)}."
+    else:
+        text += (
+            f" for {listed(f'{question_name(report, section)} (alpha {decimal(alpha)})' for alpha, section in low)}."
+        )
+    confusions = worst["confusions"]
+    if confusions and worst["type"] != "preference":
+        who = "On the first, they" if len(low) > 1 else "They"
+        text += f" {who} most often confuse {listed(map(label, confusions[0]['labels']))}."
+    step = "Read the disputes, sharpen the guidance, and review those cases again."
+    yield Finding("low_agreement", "caution", text, step, confusions[0]["rows"] if confusions else None)
 
 
 def _process(report: Json) -> Iterator[Finding]:
