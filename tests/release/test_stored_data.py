@@ -1,5 +1,6 @@
 """What each release stored still opens whole."""
 
+import re
 from zipfile import ZipFile
 
 import pytest
@@ -9,6 +10,19 @@ from tests.services.sites import Site
 
 pytestmark = pytest.mark.processes
 
+# Figures that were corrected on purpose, as patterns of a study's slug and a path. The changelog lists them.
+CORRECTED = [
+    # The bounds allow for a ruling that brings in an untested class.
+    r"(documents|copy)/(overall|questions/audited)/models/0/macro_f1_bounds/0",
+    # A rate that is zero only because the same answers made the reference is not tested.
+    r"(documents|copy)/workflow/false_evidence/(value|low|high)",
+    r"grant-reports/workflow/(missed_evidence|missed_evidence_blind|false_evidence)/(value|low|high)",
+    # A pool's baseline gives each question its own commonest label.
+    r"grant-reports/overall/models/0/majority_baseline",
+    # Figures of preferences do not depend on which tool comes first.
+    r"ferry-replies/questions/send/(support/(win|loss)|agreement/(alpha|cohen|fleiss|ac1)/value)",
+]
+
 
 @pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 def release(request):
@@ -17,7 +31,8 @@ def release(request):
 
 def assert_same_figures(now, then):
     for slug, figures in now.items():
-        assert {path: figures.get(path) for path in then[slug]} == pytest.approx(then[slug]), slug
+        kept = {path: old for path, old in then[slug].items() if not re.fullmatch("|".join(CORRECTED), slug + path)}
+        assert {path: figures.get(path) for path in kept} == pytest.approx(kept), slug
 
 
 def assert_whole(site, release):
