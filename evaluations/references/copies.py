@@ -10,9 +10,9 @@ from zipfile import ZipFile
 from django.db import transaction
 from django.db.models import QuerySet
 
+from evaluations.corpus.pages import pages
 from evaluations.errors import Conflict
 from evaluations.models import ArchivePart, Copy, Export, FrozenItem, ReferenceSet, Study
-from evaluations.references.rows import pages
 
 PART_BYTES = 1 << 20
 
@@ -46,8 +46,8 @@ def store_zip(copy: Copy, file: IO[bytes]) -> int:
 
 
 def zip_chunks(copy_id: int) -> Iterator[bytes]:
-    for [(_, content)] in pages(ArchivePart.objects.filter(copy=copy_id), "content", size=1):
-        yield bytes(content)
+    for page in pages(ArchivePart.objects.filter(copy=copy_id), "content"):
+        yield from (bytes(content) for _, content in page)
 
 
 def discard_unpublished(copies: QuerySet[Copy]) -> None:

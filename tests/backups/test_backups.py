@@ -52,7 +52,11 @@ def test_a_site_moves_whole_to_postgresql_and_a_bucket_and_back(original, postgr
         moved.run("backup", tmp_path / "again.zip")
         back = Site(tmp_path / "back")
         back.run("restore", tmp_path / "again.zip")
-        assert inside(back, "describe") == original.contents
+        # Each backup is an entry in every study's log.
+        logged = inside(moved, "describe")
+        assert (
+            inside(back, "describe") == logged == original.contents | {"evaluations.Event": logged["evaluations.Event"]}
+        )
         for site in (moved, back):
             assert site.python("print(Job.objects.create(function='next', state='done').pk)") == "501"
             assert (
