@@ -23,13 +23,14 @@ from evaluations.importers.run import Delivery, import_rows
 from evaluations.importers.sources import Source, SourceRow
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import dotted_path, enqueue
-from evaluations.models import Case, Job, Output, Reviewer, Role, Study, User
+from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import versions
 
 # The settings that a copy keeps though its admin is still blind.
 SEEN_BLIND = {*NAMELESS, "quota", "pass_mark", "check_every"}
@@ -76,6 +77,12 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
     protocol = Protocol.model_validate({name: value for name, value in study.settings.items() if name not in left_out})
     with transaction.atomic():
         owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])
+        if rules := versions(study, Terms.Kind.RULES).last():
+            # Rules that were fitted to these cases' results are no more blind in a copy of them.
+            late = new.cases and rules.after_unblinding
+            Terms.objects.create(
+                study=owner.study, kind=rules.kind, content=rules.content, reviewer=owner, after_unblinding=late
+            )
         record(study, admin, "study copied", to=owner.study.slug, cases=new.cases)
         if new.cases:
             enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)

@@ -12,6 +12,7 @@ from evaluations.access.scope import memberships
 from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
 from evaluations.decisions.signing import overdue_since
+from evaluations.decisions.standing import no_longer_passes
 from evaluations.editing.starting import require_may_create
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Reviewer, Scorer
@@ -30,6 +31,8 @@ class StudyCard:
     # Items that need a lead. None where showing that would open the results unasked.
     to_decide: int | None
     reevaluate_since: date | None
+    # The tool that its signed decision adopts. Only an unblinded admin is told.
+    no_longer_passes: bool
 
 
 @require_safe
@@ -60,6 +63,7 @@ def _card(member: Reviewer) -> StudyCard:
         is_lead=member.is_lead,
         own=own_progress(member),
         reevaluate_since=overdue_since(study) if member.is_lead else None,
+        no_longer_passes=no_longer_passes(member),
         to_decide=queued_items(member, TO_DO).count() if sight.results_are_open(member) else None,
     )
 

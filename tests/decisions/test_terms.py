@@ -53,6 +53,8 @@ def test_a_gates_rate_is_set_everywhere_and_exported(make_team, tmp_path):
     team = make_team(questions=[QUALITY, ERRORS], decision={"gates": gates})
     export_folder(team.study, tmp_path / "out")
     assert rates(import_folder(tmp_path / "out", "copy").study) == {"language": 0.1, "privacy": 0.025}
+    team.ada.api("POST", "{study}/copies", {"title": "Again", "slug": "again"})
+    assert current_rules(Study.objects.get(slug="again")) == current_rules(team.study)
     assert 'name="rate:errors:privacy" value="2.5%"' in team.ada.pages.get(FORM).text
     form = {"primary": "quality", "gate:errors:privacy": "minor"}
     reply = team.ada.pages.post(FORM, form | {"rate:errors:privacy": "5"})
