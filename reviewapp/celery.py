@@ -1,6 +1,7 @@
 """Celery carries nothing but a job's id. The job's row holds its state, so a lost message loses no work."""
 
 import os
+import ssl
 
 from celery import Celery, signals
 
@@ -9,10 +10,13 @@ from reviewapp import environment
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
 
 SWEEP_SECONDS = 5
+BROKER = environment.text("REDIS_URL")
 
 app = Celery("blindreview", include=["evaluations.tasks"])
 app.conf.update(
-    broker_url=environment.text("REDIS_URL"),
+    broker_url=BROKER,
+    # Left alone, Celery takes any certificate. The address's own `ssl_` options take the place of these.
+    broker_use_ssl=BROKER.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True},
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 1, "socket_timeout": 5},
     task_ignore_result=True,

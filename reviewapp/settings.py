@@ -167,6 +167,7 @@ if OIDC_URL and not _provider["client_id"]:
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if OIDC_URL else []}}
 SOCIALACCOUNT_ADAPTER = "evaluations.access.sso.SsoAdapter"
 
+EMAIL_BACKEND = "evaluations.access.smtp.EmailBackend"
 EMAIL_HOST = environment.text("EMAIL_HOST")
 _security = environment.matching("EMAIL_SECURITY", "(?i)starttls|tls|none", "starttls, tls or none", "starttls").lower()
 EMAIL_PORT = int(environment.amount("EMAIL_PORT", {"starttls": 587, "tls": 465, "none": 25}[_security], most=65535))

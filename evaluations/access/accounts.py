@@ -37,10 +37,12 @@ def require_user(name: str) -> User:
     raise NotFound(f'Nobody has an account named "{name}". `blindreview invite NAME --study SLUG` makes one.')
 
 
-def account_named(name: str) -> User:
-    """The account of that name, made now and without a password if there is none."""
+def find_or_make_account(name: str) -> tuple[User, bool]:
+    """Give the account of that name, and whether it was made now. A new one has no password."""
     name = clean_name(name)
-    return find_user(name) or User.objects.get_or_create(username=name, defaults={"password": make_password(None)})[0]
+    if user := find_user(name):
+        return user, False
+    return User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
 
 
 def may_sign_in_as(admin: User, user: User) -> bool:

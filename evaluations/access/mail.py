@@ -4,11 +4,14 @@ An address that an admin typed is worth no more than a link in that admin's hand
 they could make one. An address that its owner confirmed always does.
 """
 
+import smtplib
+import ssl
+
 from django.conf import settings
 from django.core import signing
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
-from django.core.mail import send_mail
+from django.core.mail import get_connection, send_mail
 from django.core.validators import validate_email
 from django.db import transaction
 from django.template.loader import render_to_string
@@ -36,9 +39,30 @@ def send(to: str, template: str, **context: object) -> None:
         raise Undelivered(NO_MAIL)
     subject, body = render_to_string(f"account/mail/{template}.txt", context).split("\n", 1)
     try:
-        send_mail(" ".join(subject.split()), body.strip() + "\n", None, [to])
-    except OSError as error:
-        raise Undelivered(f"The mail server did not take the message ({error}).") from None
+        with get_connection() as connection:
+            send_mail(" ".join(subject.split()), body.strip() + "\n", None, [to], connection=connection)
+    except (OSError, ValueError) as error:
+        raise Undelivered(f"The mail server did not take the message. {_explain(error, to)}") from None
+
+
+def _explain(error: Exception, to: str) -> str:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return f"It refused the address {to}{_quote_reply(*next(iter(error.recipients.values())))}."
+    if isinstance(error, smtplib.SMTPAuthenticationError):
+        return "It refused the site's user name or password. Tell the site's operator."
+    if isinstance(error, smtplib.SMTPResponseException):
+        refused = "the site's own address" if isinstance(error, smtplib.SMTPSenderRefused) else "it"
+        return f"It refused {refused}{_quote_reply(error.smtp_code, error.smtp_error)}."
+    if isinstance(error, smtplib.SMTPException):
+        return f"{str(error).rstrip('.')}."
+    if isinstance(error, ssl.SSLError):
+        return "No secure connection could be made, or its certificate is not trusted. Tell the site's operator."
+    return "It cannot be reached." if isinstance(error, OSError) else "An address cannot be written in an e-mail."
+
+
+def _quote_reply(code: int, words: bytes | str) -> str:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    return f', saying "{code} {" ".join(text.split())[:200]}"'
 
 
 def clean_address(typed: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest
@@ -12,6 +13,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from evaluations.access.mail import account_at
+from evaluations.access.secrets import digest
 from evaluations.models import User
 
 
@@ -20,6 +22,12 @@ class SsoAdapter(DefaultSocialAccountAdapter):
         return False
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
+        """Name the link by issuer and subject. This is the last step before allauth looks it up."""
+        account = sociallogin.account
+        token = account.extra_data.get("id_token") or {}
+        if str(token.get("sub", account.uid)) != account.uid:
+            raise OAuth2Error("The ID token and the user's details are about different people.")
+        account.uid = identity(token.get("iss") or settings.OIDC_URL.partition("/.well-known/")[0], account.uid)
         return sociallogin.user
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
@@ -42,6 +50,11 @@ class SsoAdapter(DefaultSocialAccountAdapter):
 
 
 _OTHER_WAY = "If you have an account, sign in another way and link it from your account page."
+
+
+def identity(issuer: str, subject: str) -> str:
+    """Name a person for good. A subject is unique only within its issuer (OpenID Connect Core 5.7)."""
+    return digest(f"{issuer.rstrip('/')}\n{subject}")
 
 
 def failure() -> str:

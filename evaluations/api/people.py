@@ -12,6 +12,7 @@ from evaluations.access import mail, tokens
 from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, route
 from evaluations.editing.members import change_member, member_named, members
+from evaluations.errors import Conflict
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.validation import Strict
 from evaluations.studies import invitations, offers
@@ -36,11 +37,17 @@ class MemberName(Strict):
 class NewMember(MemberName):
     role: Role | None = None
     email: str = ""
+    existing: bool | None = None
+
+
+class NewLink(MemberName):
+    sign_out: bool = True
 
 
 class MemberChange(MemberName):
     role: Role | None = None
     active: bool | None = None
+    sign_out: bool | None = None
 
 
 class Invited(BaseModel):
@@ -95,26 +102,37 @@ def list_members(request: Request, slug: str) -> Response:
 
 @described({201: Invited}, NewMember)
 def invite_member(request: Request, slug: str) -> Response:
-    """For admins: add someone. With `needs_consent`, they join once they open `link` while signed in."""
+    """For admins: add someone. With `needs_consent`, they join once they open `link` while signed in.
+
+    A name that has an account is refused with 409, unless `existing` says that its owner is the person meant.
+    """
     admin = as_admin(request, slug)
     body = read_body(request, NewMember)
-    return Response(Invited.of(invitations.invite(admin.study, body.name, body.role, admin, body.email)), status=201)
+    try:
+        invitation = invitations.invite(admin.study, body.name, body.role, admin, body.email, body.existing)
+    except invitations.NameTaken as taken:
+        raise Conflict(f'{taken} Send "existing": true if you mean that person, or use another name.') from None
+    return Response(Invited.of(invitation), status=201)
 
 
 @described({200: Member}, MemberChange)
 def update_member(request: Request, slug: str) -> Response:
-    """For admins: change a role, deactivate or reactivate. Deactivating keeps their answers and frees their seat."""
+    """For admins: change a role, deactivate or reactivate. Deactivating keeps their answers and frees their seat.
+
+    It also closes every way into an account that works in no other study, unless `sign_out` is false.
+    """
     admin = as_admin(request, slug)
     body = read_body(request, MemberChange)
-    return Response(Member.of(change_member(admin, body.name, body.role, body.active)))
+    return Response(Member.of(change_member(admin, body.name, body.role, body.active, body.sign_out)))
 
 
-@described({201: Invited}, MemberName)
+@described({201: Invited}, NewLink)
 def make_link(request: Request, slug: str) -> Response:
-    """For admins: a fresh one-time sign-in link for a member."""
+    """For admins: a fresh one-time sign-in link. It ends every earlier way in, unless `sign_out` is false."""
     admin = as_admin(request, slug)
-    member = member_named(admin.study, read_body(request, MemberName).name)
-    return Response(Invited.of(invitations.fresh_link(member, admin)), status=201)
+    body = read_body(request, NewLink)
+    member = member_named(admin.study, body.name)
+    return Response(Invited.of(invitations.fresh_link(member, admin, body.sign_out)), status=201)
 
 
 @described({200: Page[OpenInvitation]})

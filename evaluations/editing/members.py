@@ -9,6 +9,7 @@ from evaluations.assignment.naming import free_seats
 from evaluations.assignment.seats import release
 from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
+from evaluations.studies.invitations import may_have_link, shut_out_member
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member, keep_an_admin
 from evaluations.studies.turns import turn
@@ -30,18 +31,32 @@ def member_named(study: Study, name: str) -> Reviewer:
     raise NotFound(f'This study has no member named "{name}".')
 
 
-def change_member(admin: Reviewer, name: str, role: str | None = None, active: bool | None = None) -> Reviewer:
-    """Give a member another role, or deactivate or reactivate them. What is None stays as it is."""
+def change_member(
+    admin: Reviewer, name: str, role: str | None = None, active: bool | None = None, sign_out: bool | None = None
+) -> Reviewer:
+    """Give a member another role, or deactivate or reactivate them. What is None stays as it is.
+
+    `sign_out` says whether deactivating also closes every way into their account; None leaves it to `signs_out`.
+    """
     require(admin, Role.ADMIN)
     with turn(admin.study):
         member = member_named(admin.study, name)
         assert member.user
+        leaving = member.active and active is False
         active = member.active if active is None else active
         if (role or member.role) != member.role or (active and not member.active):
             member = add_member(admin.study, member.user, role or member.role, admin)
         if member.active and not active:
             _deactivate(member, admin)
+        if leaving and (signs_out(member, admin) if sign_out is None else sign_out):
+            shut_out_member(member, admin)
     return member
+
+
+def signs_out(member: Reviewer, admin: Reviewer) -> bool:
+    """Say whether deactivating shuts a member out by default: not if that would reach into another study."""
+    elsewhere = Reviewer.objects.filter(user=member.user, active=True).exclude(pk=member.pk)
+    return member != admin and may_have_link(member, admin) and not elsewhere.exists()
 
 
 def _deactivate(member: Reviewer, admin: Reviewer) -> None:

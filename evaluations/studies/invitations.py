@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from evaluations.access import accounts, links, mail
+from evaluations.access import accounts, closing, links, mail
 from evaluations.access.scope import UNSEEN, require
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
@@ -25,17 +25,41 @@ class Invitation:
     mailed_to: str = ""
     # Why a link that was to be mailed was not.
     mail_error: str = ""
+    # Every earlier way into the account was closed.
+    shut_out: bool = False
 
 
-def invite(study: Study, name: str, role: str | None, by: Reviewer | None, email: str = "") -> Invitation:
-    """Add someone, with a new account if need be. With no role a member keeps theirs. The operator is `by=None`."""
+class NameTaken(Conflict):
+    """An account has this name, and nobody has said that its owner is the person meant."""
+
+    def __init__(self, user: User, member: Reviewer | None = None) -> None:
+        self.name, self.member = user.username, member
+        standing = ""
+        if member:
+            standing = f", with the role {member.role} in this study{'' if member.active else ' (deactivated)'}"
+        super().__init__(f'An account named "{self.name}" exists already{standing}. Nothing was changed.')
+
+
+def invite(
+    study: Study, name: str, role: str | None, by: Reviewer | None, email: str = "", existing: bool | None = False
+) -> Invitation:
+    """Add someone to a study. With no role a member keeps theirs. The operator is `by=None`.
+
+    A name that has an account is refused, unless `existing` says that its owner is meant. With None, that is taken
+    for granted only where nothing can be handed over: the name is spelt exactly, and the owner is asked to consent.
+    """
     if by:
         require(by, Role.ADMIN)
     if role:
         check_role(role)
     address = email.strip() and mail.clean_address(email)
     with turn(study):
-        invitation = _invite(study, accounts.account_named(name), role, by, address)
+        user, is_new = accounts.find_or_make_account(name)
+        if existing is None:
+            existing = name == user.username and by is not None and offers.needs_consent(user, by)
+        if not (is_new or existing):
+            raise NameTaken(user, Reviewer.objects.filter(study=study, user=user).first())
+        invitation = _invite(study, user, role, by, address)
     return _mailed(invitation, address, by) if address and invitation.link else invitation
 
 
@@ -65,20 +89,37 @@ def _mailed(invitation: Invitation, address: str, by: Reviewer | None) -> Invita
     return replace(invitation, mailed_to=address)
 
 
-def fresh_link(member: Reviewer, by: Reviewer) -> Invitation:
-    """For a member who lost their link or their password. It ends the links that this admin gave them before."""
+def fresh_link(member: Reviewer, by: Reviewer, sign_out: bool = True) -> Invitation:
+    """Make a member a new link, which with `sign_out` is then the only way into their account.
+
+    Without it, only the links that this admin gave them before end. Admins never shut themselves out.
+    """
     require(by, Role.ADMIN)
     with turn(by.study):
         member.refresh_from_db()
         if not member.active:
             raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
-        if not may_have_link(member, by):
-            raise Forbidden(
-                f"{member.name}'s account opens more than the studies that you administer, "
-                "so only the site's operator can make a link for it."
-            )
+        _require_say(member, by, "make a link for it")
+        if sign_out := sign_out and member != by:
+            shut_out_member(member, by)
         SignInLink.objects.filter(user=member.user, issued_by=by.user).delete()
-        return Invitation(member, _link(member, by))
+        return Invitation(member, _link(member, by), shut_out=sign_out)
+
+
+def shut_out_member(member: Reviewer, by: Reviewer) -> None:
+    """Close every way into a member's account. Call it within the study's turn."""
+    _require_say(member, by, "sign it out")
+    assert member.user
+    closing.shut_out(member.user)
+    record(by.study, by, "member signed out", name=member.name)
+
+
+def _require_say(member: Reviewer, by: Reviewer, deed: str) -> None:
+    if not may_have_link(member, by):
+        raise Forbidden(
+            f"{member.name}'s account opens more than the studies that you administer, "
+            f"so only the site's operator can {deed}."
+        )
 
 
 def may_have_link(member: Reviewer, by: Reviewer | None) -> bool:
@@ -86,10 +127,10 @@ def may_have_link(member: Reviewer, by: Reviewer | None) -> bool:
 
 
 @transaction.atomic
-def accept(link: SignInLink, name: str, password: str) -> User:
+def accept(link: SignInLink, name: str, password: str, existing: bool = False) -> User:
     """Use a link up and return its account. The first admin's link takes a name; an empty password changes nothing."""
     links.spend(link)
-    user = link.user or _first_admin(name)
+    user = link.user or _first_admin(name, existing)
     if password:
         user.password = make_password(password)
         user.save(update_fields=["password"])
@@ -102,9 +143,11 @@ def _link(member: Reviewer, by: Reviewer | None) -> str:
     return links.issue(member.user, by.user if by else None)
 
 
-def _first_admin(name: str) -> User:
+def _first_admin(name: str, existing: bool) -> User:
     """Commands may have made studies, and this very account, before the site had an admin."""
-    user = accounts.account_named(name)
+    user, is_new = accounts.find_or_make_account(name)
+    if not (is_new or existing):
+        raise NameTaken(user)
     user.runs_site = True
     user.save(update_fields=["runs_site"])
     administered = Reviewer.objects.filter(role=Role.ADMIN, active=True).values("study")

@@ -5,17 +5,17 @@ such an account joins another study only when someone who is signed in to it als
 other way in is closed at that moment.
 """
 
-from django.contrib.auth.hashers import make_password
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from evaluations.access import links, sso
+from evaluations.access import links
 from evaluations.access.accounts import find_user, may_sign_in_as
 from evaluations.access.address import site_url
+from evaluations.access.closing import close_ways_in
 from evaluations.access.scope import UNSEEN, require
 from evaluations.access.secrets import digest, new_secret
 from evaluations.errors import Forbidden, NotFound
-from evaluations.models import Offer, Reviewer, Role, SignInLink, User
+from evaluations.models import Offer, Reviewer, Role, User
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member
 from evaluations.studies.turns import turn
@@ -70,18 +70,7 @@ def accept_offer(user: User, secret: str, password: str, keep_email: bool) -> Re
         offer = find_offer(user, secret)
         offer.delete()
         if user.link_holders.exists():
-            _shut_others_out(user, password, keep_email)
+            close_ways_in(user, password, keep_email)
         member = add_member(offer.study, user, offer.role, offer.by)
         record(offer.study, member, "invitation accepted")
     return member
-
-
-def _shut_others_out(user: User, password: str, keep_email: bool) -> None:
-    # Sessions are tied to the password's hash, so a new one ends them, even if it is unusable.
-    user.password = make_password(password or None)
-    user.email, user.email_set_by = user.email if keep_email else "", None
-    user.save(update_fields=["password", "email", "email_set_by"])
-    user.tokens.all().delete()
-    SignInLink.objects.filter(user=user).delete()
-    sso.unlink(user)
-    user.link_holders.clear()

@@ -45,6 +45,7 @@ DID = {
     "member deactivated": "deactivated {name}",
     "member set": "gave {name} the role {role}",
     "merged across a seal": "chose to merge sealed cases with cases that are not sealed",
+    "member signed out": "closed every earlier way into the account of {name}",
     "practice asked": "asked {name} to take the practice round",
     "practice excused": "let {name} start without passing the practice round",
     "probe added": "added a probe",

@@ -31,16 +31,19 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         count_failure(request, "sign-in links")
         raise
     name, password = request.POST.get("name", ""), request.POST.get("password", "")
+    taken = ""
     errors = _password_errors(password)
     if request.method == "POST" and not errors:
         try:
-            user = invitations.accept(link, name, password)
+            user = invitations.accept(link, name, password, existing=request.POST.get("existing") == name)
+        except invitations.NameTaken as refusal:
+            errors, taken = [str(refusal)], refusal.name
         except Invalid as refusal:
             errors = [str(refusal)]
         else:
             auth.login(request, user)
             return redirect("/")
-    context = {"invited": link.user, "name": name, "errors": errors}
+    context = {"invited": link.user, "name": name, "taken": taken, "errors": errors}
     return render(request, "account/join.html", context, status=400 if errors else 200)
 
 

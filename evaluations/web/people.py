@@ -7,7 +7,8 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.access.address import is_local
-from evaluations.editing.members import change_member, member_named, members
+from evaluations.access.closing import CLOSED
+from evaluations.editing.members import change_member, member_named, members, signs_out
 from evaluations.models import Reviewer, Role
 from evaluations.studies import invitations, offers
 from evaluations.web.guards import study_page
@@ -23,9 +24,13 @@ def people(request: HttpRequest, member: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
+    typed = {name: request.POST.get(name, "") for name in ("name", "role", "email")}
     with flashing(request):
-        name, role = request.POST.get("name", ""), request.POST.get("role")
-        return _page(request, admin, invitations.invite(admin.study, name, role, admin, request.POST.get("email", "")))
+        try:
+            invitation = invitations.invite(admin.study, by=admin, existing="existing" in request.POST, **typed)
+        except invitations.NameTaken as taken:
+            return _page(request, admin, status=taken.status, taken=taken, typed=typed)
+        return _page(request, admin, invitation=invitation)
     return redirect("people", admin.study.slug)
 
 
@@ -34,7 +39,8 @@ def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
         member = member_named(admin.study, request.POST.get("name", ""))
-        return _page(request, admin, invitations.fresh_link(member, admin))
+        invitation = invitations.fresh_link(member, admin, sign_out="stay" not in request.POST)
+        return _page(request, admin, invitation=invitation)
     return redirect("people", admin.study.slug)
 
 
@@ -43,9 +49,9 @@ def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def change(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
         active = {"yes": True, "no": False}.get(request.POST.get("active", ""))
-        member = change_member(admin, request.POST.get("name", ""), request.POST.get("role"), active)
-        outcome = f"now has the role {member.role}" if member.active else "is deactivated. Their answers still count"
-        messages.success(request, f"{member.name} {outcome}.")
+        sign_out = False if "stay" in request.POST else None
+        member = change_member(admin, request.POST.get("name", ""), request.POST.get("role"), active, sign_out)
+        messages.success(request, _describe_change(member, admin, active, stays=sign_out is False))
         if member == admin and not (member.active and member.is_lead):
             return redirect("/")
     return redirect("people", admin.study.slug)
@@ -59,14 +65,27 @@ def withdraw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     return redirect("people", admin.study.slug)
 
 
-def _page(request: HttpRequest, viewer: Reviewer, invitation: invitations.Invitation | None = None) -> HttpResponse:
+def _describe_change(member: Reviewer, admin: Reviewer, active: bool | None, stays: bool) -> str:
+    if member.active:
+        done = f"{member.name} now has the role {member.role}."
+        needs_link = active and invitations.may_have_link(member, admin)
+        return f"{done} If they were signed out, give them a new link." if needs_link else done
+    done = f"{member.name} is deactivated. Their answers still count."
+    if stays or member == admin:
+        return done
+    if signs_out(member, admin):
+        return f"{done} Their {CLOSED} no longer work."
+    return f"{done} Their account is used beyond this study, so it stays signed in, but cannot open this one."
+
+
+def _page(request: HttpRequest, viewer: Reviewer, status: int = 200, **shown: object) -> HttpResponse:
     """A link is shown in the reply to its POST, so that it is stored nowhere."""
     viewer.refresh_from_db(fields=["role"])
     rows = [(member, viewer.is_admin and invitations.may_have_link(member, viewer)) for member in members(viewer.study)]
-    context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "invitation": invitation}
+    context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "closed": CLOSED, **shown}
     context["only_here"] = is_local()
     context["offers"] = offers.open_offers().filter(study=viewer.study).order_by("pk")
-    return render(request, "people/people.html", context)
+    return render(request, "people/people.html", context, status=status)
 
 
 urlpatterns = [

@@ -3,8 +3,10 @@
 from typing import Annotated
 
 import typer
+from django.db import transaction
 
-from evaluations.access import accounts, links, tokens
+from evaluations.access import accounts, closing, links, tokens
+from evaluations.errors import Conflict
 from evaluations.models import Role
 from evaluations.studies import invitations
 from evaluations.studies.lifecycle import find_study
@@ -20,10 +22,21 @@ def invite(
         Role | None, typer.Option(case_sensitive=False, help="By default a member's own role, or else annotator.")
     ] = None,
     email: Annotated[str, typer.Option(help="Their address. The link is sent there too, if mail is set up.")] = "",
+    existing: Annotated[
+        bool, typer.Option("--existing", help="If an account has this name, its owner is the person meant.")
+    ] = False,
+    sign_out: Annotated[
+        bool, typer.Option("--sign-out", help="Without --study: make the link the only way into the account.")
+    ] = False,
 ) -> None:
     """Add a member to a study and print a one-time sign-in link."""
     if study is not None:
-        invitation = invitations.invite(find_study(study), name, role, by=None, email=email)
+        if sign_out:
+            raise typer.BadParameter("--sign-out is for a whole account, so leave out --study.")
+        try:
+            invitation = invitations.invite(find_study(study), name, role, by=None, email=email, existing=existing)
+        except invitations.NameTaken as taken:
+            raise Conflict(f"{taken}\nAdd --existing if you mean that person, or use another name.") from None
         say(f"{invitation.member.name} has the role {invitation.member.role} in {study}.")
         if email:
             say(invitation.mail_error or f"The link was sent to {invitation.mailed_to}.")
@@ -33,7 +46,13 @@ def invite(
     elif role is not None or email:
         raise typer.BadParameter(f"{'A role' if role else 'An address'} needs --study.")
     else:
-        link = links.issue(accounts.require_user(name))
+        user = accounts.require_user(name)
+        with transaction.atomic():
+            if sign_out:
+                closing.shut_out(user)
+            link = links.issue(user)
+        outcome = "no longer work" if sign_out else "still work; --sign-out ends them"
+        say(f'The link opens the account "{user.username}". Its earlier {closing.CLOSED} {outcome}.')
     say(f"This link works once, within {links.LIFETIME.days} days.")
     show(link)
 

@@ -38,7 +38,7 @@ def test_an_invitation_makes_a_member_and_a_logged_link(team):
 
 
 def test_inviting_a_member_again_keeps_their_role(team):
-    assert invite(team.ada, team.lee.user.username.upper()).json()["member"]["role"] == "lead"
+    assert invite(team.ada, team.lee.user.username.upper(), existing=True).json()["member"]["role"] == "lead"
 
 
 def test_leads_look_and_only_admins_change(team):
@@ -51,17 +51,18 @@ def test_no_sign_in_link_for_an_account_with_standing_elsewhere(team, make_study
     Person(make_study(slug="other"), "bo")
     User.objects.create(username="root", runs_site=True)
     for name in ("BO", "root"):
-        invited = invite(team.ada, name).json()
+        invited = invite(team.ada, name, existing=True).json()
         assert (invited["member"]["active"], invited["needs_consent"], works(invited["link"])) == (False, True, False)
         Person(team.study, invited["member"]["name"])
-        assert (invite(team.ada, name).json()["link"], fresh_link(team.ada, name).status_code) == (None, 403)
+        assert invite(team.ada, name, existing=True).json()["link"] is None
+        assert fresh_link(team.ada, name).status_code == 403
 
 
 def test_an_admin_of_both_studies_gets_a_link(team, make_study):
     other = make_study(slug="other")
     Person(other, "bo")
     Person(other, "ada", "admin")
-    assert works(invite(team.ada, "bo").json()["link"])
+    assert works(invite(team.ada, "bo", existing=True).json()["link"])
 
 
 def test_a_kept_link_dies_when_its_account_gains_standing_elsewhere(team, make_study):
@@ -86,7 +87,7 @@ def test_deactivating_keeps_answers_and_frees_the_seat(make_team):
     team.ann.answer(D)
     held = team.ann.next()
     assert team.bo.next() is None
-    assert change(team.ada, "ann", active=False).json()["active"] is False
+    assert change(team.ada, "ann", active=False, sign_out=False).json()["active"] is False
     assert team.ann.send("lock", held, N).status_code == 404
     assert team.bo.next()["case"] == held["case"]
     assert Answer.objects.get().reviewer.name == "ann"
@@ -94,7 +95,7 @@ def test_deactivating_keeps_answers_and_frees_the_seat(make_team):
 
 def test_a_reactivated_member_goes_on_where_they_were(team):
     held = team.ann.next()
-    change(team.ada, "ann", active=False)
+    change(team.ada, "ann", active=False, sign_out=False)
     assert change(team.ada, "ann", role="lead").json()["active"] is False
     assert fresh_link(team.ada, "ann").status_code == 409
     assert change(team.ada, "ann", active=True).json()["role"] == "lead"

@@ -184,7 +184,7 @@ def _accounts(admin):
     """A link that an admin held, an invitation that awaits consent, and an account linked to a provider."""
     invite(admin.member.study, "simulated newcomer", "annotator", admin.member, "newcomer@example.org")
     host = Person(Study.objects.get(slug="quiz-scorers"), "simulated host", "admin")
-    invite(host.member.study, "simulated newcomer", "lead", host.member)
+    invite(host.member.study, "simulated newcomer", "lead", host.member, existing=True)
     SocialAccount.objects.create(user=host.user, provider="sso", uid="1")
     links.issue(host.user)
 

@@ -18,7 +18,7 @@ PASSWORD = "four pale herons"
 
 
 def link_for(name):
-    return urlsplit(links.issue(accounts.account_named(name))).path
+    return urlsplit(links.issue(accounts.find_or_make_account(name)[0])).path
 
 
 def signed_in(client):
@@ -70,13 +70,13 @@ def test_a_weak_password_leaves_the_link_usable(client):
 def test_a_name_signs_in_however_it_is_typed(client, typed):
     client.post(link_for("Zoë Åberg"), {"password": PASSWORD})
     assert isinstance(sign_in(typed), Client)
-    assert accounts.account_named(typed) == User.objects.get()
+    assert accounts.find_or_make_account(typed) == (User.objects.get(), False)
 
 
 @pytest.mark.parametrize("name", ["", " ", "\u200d", "x" * 151, "a\x00b", "a\x1b[31m", "a\u202eb", "a\udc80"])
 def test_a_name_must_be_visible_text(name):
     with pytest.raises(Invalid, match="A name"):
-        accounts.account_named(name)
+        accounts.find_or_make_account(name)
 
 
 def test_no_password_means_no_sign_in_by_password(client):

@@ -98,7 +98,7 @@ def test_a_typed_address_resets_no_account_in_another_study_until_its_owner_conf
 def test_an_admin_who_used_a_link_does_not_follow_its_account_into_another_study(team, make_study, mailoutbox):
     impostor = signed_in(invite(team.ada, email="ada@example.org").json()["link"], password=PASSWORD)
     token = tokens.issue(User.objects.get(username="Zoe"))
-    zoe = signed_in(team.ada.api("POST", "{study}/members/link", {"name": "Zoe"}).json()["link"])
+    zoe = signed_in(team.ada.api("POST", "{study}/members/link", {"name": "Zoe", "sign_out": False}).json()["link"])
 
     invited = invite(Person(make_study(slug="other"), "olga", "admin"), role="lead").json()
     accept = urlsplit(invited["link"]).path

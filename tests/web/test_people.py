@@ -30,7 +30,7 @@ def test_from_the_first_start_to_a_deactivated_colleague(site, new_page, tmp_pat
     assert Axe().run(admin).response["violations"] == []
 
     link = admin.get_by_label("Sign-in link").input_value()
-    colleague = join(new_page(allow="404"), link, password="four pale herons")
+    colleague = join(new_page(), link, password="four pale herons")
     admin.get_by_label(f"Role of {NAME}").select_option("lead")
     admin.get_by_role("button", name="Save").click()
     expect(admin.get_by_text(f"{NAME} now has the role lead")).to_be_visible()
@@ -38,4 +38,5 @@ def test_from_the_first_start_to_a_deactivated_colleague(site, new_page, tmp_pat
 
     admin.get_by_role("button", name="Deactivate").click()
     expect(admin.get_by_role("button", name="Reactivate")).to_be_visible()
-    assert colleague.reload().status == 404
+    colleague.reload()
+    assert "/accounts/login/" in colleague.url

@@ -4,6 +4,9 @@ from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from allauth.socialaccount.models import SocialAccount
+from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 from django.test import Client
 from playwright.sync_api import expect
 
@@ -70,10 +73,30 @@ def test_nobody_else_gets_in_and_no_account_is_made(team, provider, claims, says
     assert (who, says in page, User.objects.count()) == ("AnonymousUser", True, 2)
 
 
-@pytest.mark.parametrize("spoil", [{"aud": "another"}, {"iss": "another"}, {"exp": 1}])
+@pytest.mark.parametrize("spoil", [{"aud": "another"}, {"iss": "another"}, {"exp": 1}, {"sub": "another"}])
 def test_a_spoilt_token_is_refused(team, provider, spoil):
     provider.spoil = spoil
     assert sign_in()[0] == "AnonymousUser"
+
+
+def test_the_same_subject_at_another_provider_is_another_person(team, settings):
+    assert sign_in()[0] == "Zoe"
+    with running_provider() as other:
+        other.claims = {"sub": ZOE["sub"], "email": "max@example.org", "email_verified": True}
+        settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"][0]["settings"]["server_url"] = other.url
+        assert sign_in()[0] == "AnonymousUser"
+        team.ada.api("POST", "{study}/members", {"name": "Max", "email": "max@example.org"})
+        assert sign_in()[0] == "Max"
+
+
+@pytest.mark.parametrize(("issuer", "who"), [("same", "ann"), (None, "ann"), ("https://old.test", "AnonymousUser")])
+def test_a_link_from_before_issuers_were_kept_is_bound_to_its_own(team, provider, issuer, who):
+    token = {"id_token": {"iss": provider.url if issuer == "same" else issuer, "sub": "7"}} if issuer else {}
+    SocialAccount.objects.create(user=team.ann.user, provider="sso", uid="7", extra_data=token)
+    [migration] = (each for (_, name), each in MigrationLoader(None).disk_migrations.items() if "sso_issuers" in name)
+    migration.operations[0].code(apps, None)
+    provider.claims = {"sub": "7"}
+    assert sign_in()[0] == who
 
 
 def test_a_callback_works_only_in_the_browser_that_began(team):
