@@ -117,7 +117,10 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "evaluations.web.refusals.RefusalMiddleware",
+    "evaluations.sending.repeats.RepeatMiddleware",
+    "evaluations.sending.stale.StaleMiddleware",
 ]
+MESSAGE_STORAGE = "evaluations.sending.repeats.Notices"
 ROOT_URLCONF = "reviewapp.urls"
 TEMPLATES = [
     {
@@ -129,7 +132,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
+            "builtins": ["evaluations.templatetags.sending"],
         },
     }
 ]
@@ -256,5 +260,5 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "POSTPROCESSING_HOOKS": ["evaluations.api.schema.fill_in"],
+    "POSTPROCESSING_HOOKS": ["evaluations.api.schema.fill_in", "evaluations.sending.openapi.add_headers"],
 }
