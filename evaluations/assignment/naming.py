@@ -1,13 +1,19 @@
-"""Seats of shared tasks that are kept for a named reviewer. Every function here runs within the study's turn."""
+"""Seats of shared tasks that are kept for a named reviewer. Functions run within the study's turn, unless they say."""
 
 from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evaluations.assignment.seats import change_seats, release, still_blind, undealt, unfinished
-from evaluations.models import Assignment, NamedSeat, Reviewer, Task
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
 from evaluations.models.statements import Prepared
+from evaluations.studies.backlog import apply_later
+from evaluations.studies.turns import turn
 from evaluations.studies.work_counts import recounting
+
+# Seats that are named or freed in one turn. The backlog does the rest.
+SEATS_AT_ONCE = 200
 
 
 def name_seats(reviewer: Reviewer, tasks: Sequence[Task]) -> None:
@@ -19,15 +25,50 @@ def name_seats(reviewer: Reviewer, tasks: Sequence[Task]) -> None:
         NamedSeat.objects.bulk_create(NamedSeat(study=study, task=task, reviewer=reviewer) for task in tasks)
 
 
-def free_seats(reviewer: Reviewer, seats: Sequence[NamedSeat] | None = None) -> int:
-    """Give some of their named seats, or all, back to everyone."""
-    freed = list(NamedSeat.objects.filter(reviewer=reviewer).select_related("task")) if seats is None else seats
+def free_seats(reviewer: Reviewer, freed: Sequence[NamedSeat]) -> None:
+    """Give some of their named seats back to everyone."""
     with recounting(reviewer.study, {named.task.case_id for named in freed}):
         for named in freed:
             named.delete()
     for named in freed:
         change_seats(reviewer.study, named.task, taken=-1)
-    return len(freed)
+
+
+def name_many_seats(reviewer: Reviewer, tasks: Sequence[Task]) -> None:
+    """As `name_seats`. Dealing is held until the last is named, so that nobody takes one first."""
+    name_seats(reviewer, tasks[:SEATS_AT_ONCE])
+    if rest := [task.pk for task in tasks[SEATS_AT_ONCE:]]:
+        apply_later(reviewer.study, name_rest, len(rest), hold_dealing=True, reviewer_id=reviewer.pk, task_ids=rest)
+
+
+def free_all_seats(reviewer: Reviewer) -> int:
+    """Give back every seat that is named for them, and say how many those are."""
+    named = NamedSeat.objects.filter(reviewer=reviewer)
+    count = named.count()
+    free_seats(reviewer, list(named.select_related("task")[:SEATS_AT_ONCE]))
+    if count > SEATS_AT_ONCE:
+        apply_later(reviewer.study, free_rest, count, reviewer_id=reviewer.pk)
+    return count
+
+
+def name_rest(study: Study, reviewer_id: int, task_ids: list[int]) -> None:
+    """Name the seats that can still be had, in turns of its own."""
+    for chunk in chunks(task_ids, SEATS_AT_ONCE):
+        with turn(study):
+            reviewer = Reviewer.objects.get(pk=reviewer_id)
+            reviewer.study = study
+            free = undealt(reviewer).filter(pk__in=chunk, vacant=True).exclude(named_seats__reviewer=reviewer)
+            name_seats(reviewer, list(free.order_by("position")) if reviewer.active else [])
+
+
+def free_rest(study: Study, reviewer_id: int) -> None:
+    """Free a reviewer's named seats, in turns of its own."""
+    reviewer = Reviewer.objects.get(pk=reviewer_id)
+    reviewer.study = study
+    named = NamedSeat.objects.filter(reviewer=reviewer).select_related("task")
+    while named.exists():
+        with turn(study):
+            free_seats(reviewer, list(named[:SEATS_AT_ONCE]))
 
 
 def give_up_seen_work(reviewer: Reviewer) -> None:

@@ -1,7 +1,7 @@
 """Turns items into tasks, in the study's stored random order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
 from evaluations.assignment.voiding import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
+from evaluations.corpus.items import item_counter
 from evaluations.corpus.selection import follow_sample
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Study, Task
 from evaluations.studies.turns import turn
@@ -30,16 +31,20 @@ class Subject(NamedTuple):
     exercise: str
 
 
-def plan(study: Study, case_ids: Iterable[int]) -> None:
+def plan(study: Study, case_ids: Iterable[int], prepare: Callable[[Study, list[int]], None] | None = None) -> None:
     """Bring these cases' tasks in line with their items, imported answers and exclusions.
 
     It takes many short turns, so reviewers are not held up, and it can be run again after an interruption.
+    `prepare` is called with each step's cases, first thing in its turn.
     """
     ordered = _in_deal_order(study, case_ids)
-    screens = Screens(study, ordered)
-    for chunk in steps(ordered):
-        with turn(study), recounting(study, chunk):
-            _plan_cases(study, chunk, screens)
+    screens, items_in = Screens(study, ordered), item_counter(study, ordered)
+    for chunk in steps(ordered, lambda case_id: items_in(case_id) + screens.count_pairs(case_id)):
+        with turn(study):
+            if prepare:
+                prepare(study, chunk)
+            with recounting(study, chunk):
+                _plan_cases(study, chunk, screens)
     with turn(study):
         exercises.recount(study)
 

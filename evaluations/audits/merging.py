@@ -11,7 +11,7 @@ from evaluations.audits.running import audit_again
 from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
-from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task
+from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task, Trial
 from evaluations.studies.turns import turn
 from evaluations.studies.work_counts import add_bars, cases_of, recounting
 
@@ -86,7 +86,9 @@ def _rename(study: Study, renames: dict[str, Rename]) -> None:
         barred[reviewer_id].add(kept_of.get(family, family))
 
     renamed = [(kept, pk) for pk, case, family in tasks if (kept := kept_of[cases[case]]) != family]
-    reached = {*cases, *cases_of(study, set(kept_of.values()))}
+    # Only a trial makes the tasks that a family has already count otherwise.
+    has_trials = Trial.objects.filter(study=study).exists()
+    reached = {*cases, *(cases_of(study, set(kept_of.values())) if has_trials else ())}
     with recounting(study, reached):
         update(Task, ["family"], renamed)
         bars.exclude(family__in=among(set(kept_of.values()), "text")).delete()

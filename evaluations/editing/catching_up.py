@@ -46,11 +46,11 @@ def retire_old_items(study: Study) -> None:
 def add_items(study: Study, document: int | None = None) -> None:
     """Give every case, or those with this document, the items and tasks that it lacks."""
     cases = _cases(study) if document is None else _cases(study).filter(document=document)
-    _update(study, cases, add_missing_items)
+    plan(study, cases.values_list("pk", flat=True), add_missing_items)
 
 
 def recompute_statuses(study: Study) -> None:
-    _update(study, _cases(study), _recompute)
+    plan(study, _cases(study).values_list("pk", flat=True), _recompute)
 
 
 def close_empty_tasks(study: Study, case_ids: list[int]) -> None:
@@ -85,13 +85,6 @@ def settled_view(study: Study, on_wait: Callable[[], object] = lambda: None) -> 
 
 def _cases(study: Study) -> QuerySet[Case]:
     return Case.with_exercises.filter(study=study)
-
-
-def _update(study: Study, cases: QuerySet[Case], prepare: Callable[[Study, list[int]], None]) -> None:
-    for step in case_steps(study, cases):
-        with turn(study):
-            prepare(study, step)
-    plan(study, cases.values_list("pk", flat=True))
 
 
 def _recompute(study: Study, case_ids: list[int]) -> None:

@@ -5,7 +5,7 @@ from django.db.models.functions import Lower
 
 from evaluations.access.accounts import find_user
 from evaluations.access.scope import require
-from evaluations.assignment.naming import free_seats
+from evaluations.assignment.naming import free_all_seats
 from evaluations.assignment.seats import release
 from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
@@ -65,7 +65,7 @@ def _deactivate(member: Reviewer, admin: Reviewer) -> None:
     held = Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)
     release(admin.study, held, Assignment.State.EXPIRED)
     member.study = admin.study
-    free_seats(member)
+    free_all_seats(member)
     member.active = False
     member.save(update_fields=["active"])
     record(admin.study, admin, "member deactivated", name=member.name)

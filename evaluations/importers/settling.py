@@ -12,12 +12,15 @@ from evaluations.corpus.chunks import steps
 from evaluations.corpus.standing import refresh
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
-from evaluations.studies.members import bar_from_imported_work
+from evaluations.studies.members import imported_families
 from evaluations.studies.states import set_state
 from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.work_counts import add_bars
 
 # Fewer rows than this do not change how the database should plan its queries.
 ANALYZE_FROM = 1_000
+# Barring someone from a family takes about as long as writing this many items.
+ITEMS_FOR_A_BAR = 3
 
 
 def settle(batch: Batch) -> None:
@@ -32,10 +35,11 @@ def settle(batch: Batch) -> None:
     if large:
         _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)
     for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
-        with turn(study):
-            member.study = study
-            bar_from_imported_work(member)
-            give_up_seen_work(member)
+        member.study = study
+        for families in steps(imported_families(member), lambda _: ITEMS_FOR_A_BAR):
+            with turn(study):
+                add_bars(member, families)
+                give_up_seen_work(member)
     for chunk in steps(sorted(item_ids)):
         case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
         with turn(study):
@@ -60,7 +64,11 @@ def settle(batch: Batch) -> None:
 
 
 def _analyze(*models: type[Model]) -> None:
-    """A table at a time, because SQLite holds its write lock meanwhile."""
+    """On SQLite an index at a time, because it holds its write lock meanwhile."""
     with connection.cursor() as cursor:
         for model in models:
-            cursor.execute(f"ANALYZE {model._meta.db_table}")
+            names = [table := model._meta.db_table]
+            if connection.vendor == "sqlite":
+                names = [name for _, name, *_ in cursor.execute(f"PRAGMA index_list({table})").fetchall()]
+            for name in names:
+                cursor.execute(f"ANALYZE {connection.ops.quote_name(name)}")

@@ -84,11 +84,7 @@ def plan_sample(study: Study) -> None:
 
 def take_all_in(study: Study) -> None:
     """Ask about everything again."""
-    cases = Case.objects.filter(study=study)
-    for step in case_steps(study, cases):
-        with turn(study):
-            _take_in(study, step)
-    plan(study, cases.values_list("pk", flat=True))
+    plan(study, Case.objects.filter(study=study).values_list("pk", flat=True), _take_in)
 
 
 def _take_in(study: Study, case_ids: list[int]) -> None:

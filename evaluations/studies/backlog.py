@@ -37,7 +37,7 @@ def apply_later(study: Study, work: Callable[..., None], items: int, hold_dealin
     pending.filter(function=function, params=params).delete()
     PendingChange.objects.create(study=study, function=function, params=params, items=items, holds_dealing=hold_dealing)
     _note_change(study)
-    if pending.aggregate(all=Sum("items"))["all"] > MOST_ITEMS_IN_A_REQUEST:
+    if not _is_small(study):
         enqueue(catch_up_job, study)
     after_turn(partial(_apply_small_changes, study))
 
@@ -88,27 +88,30 @@ def _pending(study: Study) -> QuerySet[PendingChange]:
 
 
 @contextmanager
-def _lock(study: Study) -> Iterator[None]:
+def _lock(study: Study, wait: bool = True) -> Iterator[bool]:
     if _locked.get() == study.pk:
-        yield
+        yield True
         return
-    with process_lock(f"changes {study.pk}", wait=True):
-        token = _locked.set(study.pk)
+    with process_lock(f"changes {study.pk}", wait=wait) as got:
+        token = _locked.set(study.pk if got else None)
         try:
-            yield
+            yield got
         finally:
             _locked.reset(token)
 
 
 def _apply_small_changes(study: Study) -> None:
-    """Those at the head of the line. A job has been asked for if there are more."""
+    """Those at the head of the line. If there are more, a job has been asked for, and is not waited for."""
+    if not is_catching_up(study):
+        return
     room = MOST_ITEMS_IN_A_REQUEST
-    for change in _pending(study).defer("params"):
-        if (room := room - change.items) < 0:
-            return
-        with _lock(study):
-            if _pending(study).first() == change:
-                _apply(study, change)
+    with _lock(study, wait=_is_small(study)) as got:
+        while got and (change := _pending(study).first()) and (room := room - change.items) >= 0:
+            _apply(study, change)
+
+
+def _is_small(study: Study) -> bool:
+    return _pending(study).aggregate(all=Sum("items", default=0))["all"] <= MOST_ITEMS_IN_A_REQUEST
 
 
 def _apply(study: Study, change: PendingChange) -> None:

@@ -20,7 +20,7 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
             keep_an_admin(member)
         member.user, member.role, member.active = user, role, True
         member.save()
-        bar_from_imported_work(member)
+        add_bars(member, imported_families(member))
         record(study, by, "member set", name=member.name, role=role)
     return member
 
@@ -42,8 +42,7 @@ def keep_an_admin(leaving: Reviewer) -> None:
         raise Conflict(f"{leaving.name} is this study's only admin. Make someone else an admin first.")
 
 
-def bar_from_imported_work(member: Reviewer) -> None:
-    """Nobody counts twice on a case, and we cannot know what they saw of a family that they labelled elsewhere."""
-    for model in (Answer, Ruling):
-        imported = model.objects.filter(reviewer=member, batch__isnull=False)
-        add_bars(member, set(imported.values_list("item__case__family", flat=True).distinct()))
+def imported_families(member: Reviewer) -> set[str]:
+    """The families that they labelled elsewhere. They are barred from these, since we cannot know what they saw."""
+    rows = (model.objects.filter(reviewer=member, batch__isnull=False) for model in (Answer, Ruling))
+    return {family for each in rows for family in each.values_list("item__case__family", flat=True).distinct()}

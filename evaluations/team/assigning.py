@@ -16,6 +16,7 @@ from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
 from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.backlog import caught_up
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -77,13 +78,13 @@ def assign_cases(lead: Reviewer, wanted: Naming) -> int:
         sight.require_unblinded(lead)
     # Whether a case has a free seat tells how far it has come.
     sight.see_results(lead)
-    with turn(lead.study):
+    with caught_up(lead.study), turn(lead.study):
         member = member_named(lead.study, wanted.name)
         member.study = lead.study
         if not member.active:
             raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
         tasks = _free_tasks(member, _find(lead, wanted))
-        naming.name_seats(member, sorted(tasks, key=lambda task: task.position))
+        naming.name_many_seats(member, sorted(tasks, key=lambda task: task.position))
         count = len({task.case_id for task in tasks})
         record(lead.study, lead, "cases assigned", name=member.name, cases=count)
     return count
@@ -96,7 +97,7 @@ def take_cases_back(lead: Reviewer, name: str) -> int:
         member = member_named(lead.study, name)
         member.study = lead.study
         record(lead.study, lead, "cases taken back", name=member.name)
-        return naming.free_seats(member)
+        return naming.free_all_seats(member)
 
 
 def free_held_seat(lead: Reviewer, name: str) -> bool:

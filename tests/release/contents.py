@@ -16,10 +16,12 @@ from PIL import Image
 import evaluations
 from evaluations.access import links
 from evaluations.blinding import sight
+from evaluations.editing.catching_up import recompute_statuses
 from evaluations.importers.examples import start_example
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.queue import dotted_path
 from evaluations.models import Case, Job, LookAlikes, Study, User
+from evaluations.models.jobs import PendingChange
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.invitations import invite
@@ -45,9 +47,12 @@ def fill():
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
     sight.unblind(copy.member)
+    do(copy, "GET", "{study}/report")
     run_due()
     assert not Job.objects.filter(state="failed").values_list("function", "error")
     _job_of_every_kind()
+    # A change that its request did not live to apply.
+    PendingChange.objects.create(study=copy.member.study, function=dotted_path(recompute_statuses), items=1)
     return {ADMIN: admin.token, ANNOTATOR: annotator.token}
 
 
