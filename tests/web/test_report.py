@@ -129,7 +129,7 @@ def test_questions_of_every_type_have_a_page(make_team):
     )
     assert report_page(team).context["report"]["overall"] is None
     pages = {key: team.ada.pages.get(f"/s/study/reports/1/?question={key}").text for key in given}
-    assert "Within the tolerance" in pages["quality"]
+    assert "Within 1 point" in pages["quality"]
     assert "Slow" in pages["items"]
     assert {team.ada.pages.get(f"/s/study/reports/1.{kind}").status_code for kind in ("html", "xlsx")} == {200}
 

@@ -52,7 +52,9 @@ def test_results_are_on_their_own_page_and_in_the_report(make_team):
     start(team, simulated=True)
     follow_suggestions(team.ann)
     sentence = results(team)["sentence"]
-    assert sentence == "Provisional: not enough evidence that suggestions help or harm simulated reviewers"
+    assert (
+        sentence == "Provisional: no verdict on what suggestions do for simulated reviewers until the trial is finished"
+    )
     take_snapshot(team.study)
     for address in ("trial/1/results/", "reports/1/", "reports/1.html"):
         assert sentence in team.ada.pages.get(f"/s/study/{address}").getvalue().decode()
