@@ -9,7 +9,7 @@ from evaluations.blinding import sight
 from evaluations.blinding.feedback import Feedback, Mark, PracticeStanding
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import masker
-from evaluations.blinding.suggestions import as_spans, lacking_suggestions
+from evaluations.blinding.suggestions import as_spans
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Task
 from evaluations.schemes.answers import Address
@@ -46,9 +46,8 @@ def note_lock(layout: Layout) -> None:
 
 
 def note_amendment(layout: Layout) -> None:
-    """A check is scored again, unless having no suggestion after its lock may have given it away."""
-    task = layout.task
-    if task.purpose == Task.Purpose.CHECK and not lacking_suggestions(layout.assignment.study, {task.case_id}):
+    """A check is scored again."""
+    if layout.task.purpose == Task.Purpose.CHECK:
         _score(layout)
 
 
@@ -81,7 +80,7 @@ def practice_standing(reviewer: Reviewer) -> PracticeStanding:
 def _grade(layout: Layout) -> Iterator[Graded]:
     blind = Answer.everything.filter(assignment=layout.assignment, stage=Answer.Stage.BLIND).order_by("pk")
     given = dict(blind.values_list("item", "label"))
-    known = _right_answers(layout)
+    known = right_answers(layout)
     for address, items in layout.items.items():
         scheme = layout.schemes[address[0]]
         for item in items:
@@ -91,7 +90,7 @@ def _grade(layout: Layout) -> Iterator[Graded]:
                 yield Graded(address, item, given[item.pk], right, _agree(scheme, given[item.pk], right.label))
 
 
-def _right_answers(layout: Layout) -> dict[int, Right]:
+def right_answers(layout: Layout) -> dict[int, Right]:
     """A ruling, or else the labels at stage `reference` unless they conflict."""
     items = {item.pk: (item, layout.schemes[at[0]]) for at, group in layout.items.items() for item in group}
     votes: dict[int, dict[int, Answer]] = defaultdict(dict)

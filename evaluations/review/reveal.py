@@ -9,9 +9,10 @@ from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Reveal
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment, Reviewer
+from evaluations.models import Answer, Assignment, Reviewer, Task
 from evaluations.models.statements import Prepared
 from evaluations.review import entries, trial_seats
+from evaluations.review.stand_ins import fill_with_stand_ins
 from evaluations.review.turns import assignments_turn
 
 
@@ -44,7 +45,8 @@ def reveal(assignment: Assignment) -> Reveal:
 def _due(layout: Layout) -> Reveal:
     if layout.seat:
         return aids.build_aids(layout.seat, layout.items, layout.schemes, suggesting=True)
-    return build_reveal(layout.assignment.study, layout.items, layout.schemes)
+    shown = build_reveal(layout.assignment.study, layout.items, layout.schemes)
+    return fill_with_stand_ins(layout, shown) if layout.task.purpose == Task.Purpose.CHECK else shown
 
 
 def _carry_answers_over(layout: Layout, shown: Reveal) -> None:

@@ -56,6 +56,7 @@ def bring(admin, files, **choices):
 
 
 def launch(admin):
+    assert admin.api("PUT", "{study}/masking", {}).status_code == 200
     reply = admin.api("POST", "{study}/state", {"state": "open"})
     assert reply.status_code == 200, reply.content
 
