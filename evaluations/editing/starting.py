@@ -2,9 +2,8 @@
 
 import shutil
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from django.core.files.storage import default_storage
@@ -16,6 +15,7 @@ from evaluations.access.scope import require
 from evaluations.blinding import sight
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.pages import pages
 from evaluations.editing.protocol import NAMELESS
 from evaluations.editing.templates import TEMPLATES
 from evaluations.errors import Forbidden, Invalid, Problem
@@ -27,6 +27,7 @@ from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, 
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
+from evaluations.scratch import scratch_folder
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
@@ -96,8 +97,7 @@ def copying(study: Study) -> Job | None:
 def copy_cases(job: Job, source: int, owner: int) -> None:
     admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
     ids = list(Case.with_exercises.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+    with scratch_folder() as folder:
         delivery = Delivery([Source("cases", _cases(ids, folder), folder=folder), Source("outputs", _outputs(ids))])
         import_rows(admin.study, delivery, by=admin.user, progress=lambda rows, step: report(job, rows, None, step))
     sight.unblind(admin, "copied the cases from a study in which they had unblinded")
@@ -118,22 +118,22 @@ def _free_slug(title: str) -> str:
 
 
 def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
-    for chunk in chunks(ids, 200):
-        for case in Case.with_exercises.filter(pk__in=among(chunk)).select_related("document").order_by("pk"):
-            row = {name: getattr(case, name) for name in ("family", "split", "kind", "prompt", "reference", "exercise")}
-            row |= {"case": case.key, "text": case.document.text if case.document else ""}
-            if case.document and case.document.original:
-                row["file"] = PurePosixPath(case.document.original).name
-                with default_storage.open(case.document.original) as kept, (folder / row["file"]).open("wb") as copy:
+    same = ("family", "split", "kind", "prompt", "reference", "exercise")
+    columns = ("key", "metadata", "document__text", "document__original", *same)
+    for chunk in chunks(ids):
+        cases = chain.from_iterable(pages(Case.with_exercises.filter(pk__in=among(chunk)), *columns))
+        for _, key, metadata, text, original, *values in cases:
+            row = dict(zip(same, values, strict=True)) | {"case": key, "text": text or ""}
+            if original:
+                row["file"] = PurePosixPath(original).name
+                with default_storage.open(original) as kept, (folder / row["file"]).open("wb") as copy:
                     shutil.copyfileobj(kept, copy)
-            yield case.key, 0, case.metadata | row
+            yield key, 0, metadata | row
 
 
 def _outputs(ids: list[int]) -> Iterator[SourceRow]:
     same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost")
-    for chunk in chunks(ids, 200):
-        for row in (
-            Output.with_exercises.filter(case__in=among(chunk)).order_by("pk").values("case__key", "metadata", *same)
-        ):
-            key = row["case__key"]
-            yield key, 0, row["metadata"] | {name: row[name] for name in same} | {"case": key}
+    for chunk in chunks(ids):
+        outputs = Output.with_exercises.filter(case__in=among(chunk))
+        for _, key, metadata, *values in chain.from_iterable(pages(outputs, "case__key", "metadata", *same)):
+            yield key, 0, metadata | dict(zip(same, values, strict=True)) | {"case": key}
