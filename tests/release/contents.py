@@ -186,7 +186,9 @@ def _trial(study):
 
 
 def _accounts(admin):
-    """A link that an admin held, an invitation that awaits consent, and an account linked to a provider."""
+    """A link that an admin held, an invitation that awaits consent, an account linked to a provider, and a receipt."""
+    headers = {"Authorization": f"Token {admin.token}", "Idempotency-Key": "1"}
+    assert admin.pages.post("/api/v1/tokens", {}, "application/json", headers=headers).status_code == 201
     invite(admin.member.study, "simulated newcomer", "annotator", admin.member, "newcomer@example.org")
     host = Person(Study.objects.get(slug="quiz-scorers"), "simulated host", "admin")
     invite(host.member.study, "simulated newcomer", "lead", host.member, existing=True)
