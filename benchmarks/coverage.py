@@ -16,11 +16,11 @@ from rich.console import Console
 from rich.table import Table
 from scipy import special
 
+from benchmarks.looks import look, rated
 from evaluations.stats.agreement import agreement
 from evaluations.stats.classification import score
 from evaluations.stats.clusters import Floats, Ints
 from evaluations.stats.codes import NONE
-from evaluations.stats.comparison import Judgments, compare
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.trial import Arm, analyse
 from evaluations.stats.trial_plan import ARMS, assign, power
@@ -120,9 +120,7 @@ def false_winners(rng: Generator) -> Iterator[Result]:
         for _ in range(STUDIES):
             family = uneven_families(rng, families)
             scores = equal_scores(rng, kind, family)
-            tool, case, run = np.indices(scores.shape).reshape(3, -1)
-            judgments = Judgments(tool, case, run, family[case], scores.ravel())
-            named.append(any(pair.winner for pair in compare(judgments, "ABCD"[: len(scores)]).outcome.pairs))
+            named.append(any(pair.winner for pair in look(rated(scores, family), len(family)).pairs))
         yield Result("An equal tool wins a pair", f"{families} families, {kind}", float(np.mean(named)), at_most=0.05)
 
 

@@ -4,8 +4,9 @@ from evaluations.assignment.planning import plan
 from evaluations.assignment.seats import end_leases_on
 from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Case, Reviewer
+from evaluations.models import Act, Case, Reviewer
 from evaluations.review.turns import require_not_closed
+from evaluations.studies.acts import record_act
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -24,6 +25,8 @@ def _set_exclusion(lead: Reviewer, case: Case, reason: str, action: str) -> None
     study = lead.study
     with turn(study):
         require_not_closed(study)
+        case.refresh_from_db(fields=["exclusion"])
+        record_act(study, lead, Act.Kind.EXCLUSION, {case.key: (bool(case.exclusion), bool(reason))})
         case.exclusion = reason
         case.save(update_fields=["exclusion"])
         if reason:

@@ -13,7 +13,7 @@ from evaluations.api.routing import as_admin, as_lead, described, read_body, rou
 from evaluations.api.schema import FILE
 from evaluations.blinding.flags import FlagLine, ShownFlag
 from evaluations.blinding.sight import require_unblinded
-from evaluations.decisions import checking, signing, standing, terms
+from evaluations.decisions import checking, redoing, signing, standing, terms
 from evaluations.models import SignOff, Snapshot, Terms
 from evaluations.reports.refreshing import latest_report
 from evaluations.schemes.decision import Costs, Rules
@@ -115,6 +115,19 @@ def check_flag(request: Request, slug: str, flag: str) -> Response:
     return Response(checking.check_flag(lead, flag, read_body(request, checking.Word)), status=201)
 
 
+@described({200: Page[redoing.LateAct]})
+def list_late_acts(request: Request, slug: str) -> Response:
+    """For leads: what was changed by someone who had seen results. A verdict must hold without it too."""
+    return Response(whole(redoing.late_acts(as_lead(request, slug))))
+
+
+@described({204: None})
+def redo_act(request: Request, slug: str, act: str) -> Response:
+    """For a lead who has seen no tool's results: agree with such an act, so that it counts as made blind."""
+    redoing.redo(as_lead(request, slug), act)
+    return Response(status=204)
+
+
 @described({200: SignedDecisions})
 def list_decisions(request: Request, slug: str) -> Response:
     """For an unblinded admin: the signed decisions, newest first, each held against the newest report."""
@@ -157,6 +170,8 @@ urlpatterns = [
     route("studies/<slug:slug>/decision/costs", "decision-costs", get=get_costs, put=record_costs),
     route("studies/<slug:slug>/decision/tags", "decision-flags", get=list_flags),
     route("studies/<slug:slug>/decision/tags/<slug:flag>", "decision-flag", get=get_flag, post=check_flag),
+    route("studies/<slug:slug>/decision/late-acts", "decision-late-acts", get=list_late_acts),
+    route("studies/<slug:slug>/decision/late-acts/<slug:act>", "decision-redo", post=redo_act),
     route("studies/<slug:slug>/decisions", "decisions", get=list_decisions, post=sign_decision),
     route("studies/<slug:slug>/decisions/<int:number>.html", "decision-download", get=download_decision),
 ]

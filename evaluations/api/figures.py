@@ -118,6 +118,11 @@ class Computing(BaseModel):
     error: str = Field("", description="Why the last attempt at newer figures failed.")
 
 
+class Comparison(Figures):
+    state: Literal["winner", "too_close", "undecided"] = Field("undecided", description="Not in reports of 0.1.0.")
+    winner: str | None
+
+
 class Report(Computing, Figures):
     format: Literal[1]
     units: Units
@@ -125,6 +130,7 @@ class Report(Computing, Figures):
     reference: ReferenceUsed
     questions: dict[str, Section]
     overall: Section | None
+    comparison: Comparison | None
     workflow: Workflow
     trial: TrialResults | None
     findings: list[ReportFinding]

@@ -10,8 +10,10 @@ from evaluations.audits.results import groups_of
 from evaluations.audits.sealed_merges import count_sealed_merges
 from evaluations.audits.training import forget_training
 from evaluations.corpus.batches import newest_case, require_no_import
+from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, Dismissal, LookAlikes, Reviewer, Role, Trial
+from evaluations.models import Act, Case, Dismissal, LookAlikes, Reviewer, Role, Trial
+from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
@@ -63,6 +65,9 @@ def _merge(lead: Reviewer, groups: list[list[int]], settled: list[int], across_s
     study.refresh_from_db()
     newest = newest_case(study)
     crossing, renames = count_sealed_merges(study, groups, across_seal), plan_renames(study, groups)
+    kept = {rename.old: rename.kept for rename in renames if rename.old != rename.kept}
+    moved = Case.objects.filter(study=study, family__in=among(kept, "text")).values_list("key", "family")
+    changes = {key: (family, kept[family]) for key, family in moved}
     with turn(study):
         require_no_import(study)
         if newest_case(study) != newest:
@@ -73,5 +78,6 @@ def _merge(lead: Reviewer, groups: list[list[int]], settled: list[int], across_s
             record(study, lead, "merged across a seal", groups=crossing)
         if joined := sum(rename.old != rename.kept for rename in renames):
             record(study, lead, "families merged", groups=len(groups), families_fewer=joined)
+            record_act(study, lead, Act.Kind.FAMILY, changes)
             forget_training(study, splits_changed=False)
         apply_later(study, merge_families, sum(rename.items for rename in renames), renames=renames, group_ids=settled)

@@ -10,7 +10,8 @@ from evaluations.blinding.looks import judged_between, store_look
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Case, Event, Opening, Reviewer, Snapshot, Study
+from evaluations.models import Act, Case, Event, Opening, Reviewer, Snapshot, Study
+from evaluations.studies.acts import record_act
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
@@ -39,6 +40,7 @@ def seal(admin: Reviewer, split: str) -> None:
         elif _was_given_out(study, spellings, since):
             store_look(study, admin, spellings, GIVEN_OUT, texts)
         _set_sealed(study, [*study.protocol.sealed, spellings[0]])
+        record_act(study, admin, Act.Kind.SEAL, dict.fromkeys(spellings, (False, True)))
         record(study, admin, "split sealed")
         audit_again(study)
 

@@ -84,8 +84,8 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
 
 
 def _live_items(study: Study, question: str, restored: Collection[int]) -> QuerySet[Item]:
-    counted = Q(case__exclusion="") | Q(case__in=among(restored)) if restored else Q(case__exclusion="")
-    return Item.objects.filter(counted, study=study, question__key=question, retired=False)
+    counted = Q(case__exclusion="", case__exercise="") | (Q(case__in=among(restored)) if restored else Q())
+    return Item.with_exercises.filter(counted, study=study, question__key=question, retired=False)
 
 
 def _reaches(severity: str, level: str) -> bool:
@@ -108,7 +108,7 @@ def _checks_by_text(checks: list[TagCheck], live: QuerySet[Item]) -> Iterator[tu
 
     A check of a retired item passes to the item that asks about the same output now.
     """
-    found = Item.objects.filter(pk__in=among({check.item_id for check in checks}), output__isnull=False)
+    found = Item.with_exercises.filter(pk__in=among({check.item_id for check in checks}), output__isnull=False)
     checked = {item.pk: item for item in found.only("case", "output", "field")}
     near = live.filter(case__in=among({item.case_id for item in checked.values()}), output__isnull=False)
     groups: dict[object, tuple[list[int], list[TagCheck]]] = defaultdict(lambda: ([], []))

@@ -3,8 +3,9 @@
 from evaluations.access.scope import require
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Exposure, Output, Reviewer, Role, SignOff, Study, Terms
+from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
 from evaluations.schemes.decision import Costs, OneOff, Rules, score_range, settle_rules
+from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
@@ -36,12 +37,16 @@ def anyone_has_unblinded(study: Study) -> bool:
 
 
 def record_rules(admin: Reviewer, rules: Rules) -> Rules:
-    """Add a version, unless it says what the last one does. Gives the rules as they are stored."""
+    """Add a version, and give the rules as they are stored. Saving the same rules only says that this admin agrees."""
     require(admin, Role.ADMIN)
     with turn(admin.study):
         settled = settle_rules(rules, [question.scheme for question in current_questions(admin.study)])
         if settled != current_rules(admin.study):
             _append(admin, Terms.Kind.RULES, settled)
+        elif any(change.kind == Act.Kind.RULES for change in late_changes(admin.study)):
+            same = settled.model_dump(mode="json")
+            record_act(admin.study, admin, Act.Kind.RULES, {"": (same, same)})
+            mark_changed(admin.study)
     return settled
 
 
@@ -68,9 +73,7 @@ def record_costs(admin: Reviewer, costs: Costs) -> Costs:
 
 def _append(admin: Reviewer, kind: str, content: Rules | Costs) -> None:
     study = admin.study
-    late = anyone_has_unblinded(study)
-    Terms.objects.create(
-        study=study, kind=kind, content=content.model_dump(mode="json"), reviewer=admin, after_unblinding=late
-    )
+    known = {"after_unblinding": anyone_has_unblinded(study), "seen": tools_seen_by(study, admin)}
+    Terms.objects.create(study=study, kind=kind, content=content.model_dump(mode="json"), reviewer=admin, **known)
     record(study, admin, "decision terms changed", terms=str(kind))
     mark_changed(study)

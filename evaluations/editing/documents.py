@@ -20,8 +20,9 @@ from evaluations.editing.questions import require_editable
 from evaluations.editing.verdicts import outdate_probes_of_cases
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
-from evaluations.models import Case, Document, Item, Passage, Reviewer, Role, Study
+from evaluations.models import Act, Case, Document, Item, Passage, Reviewer, Role, Study
 from evaluations.review.turns import require_not_closed
+from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
@@ -97,6 +98,8 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
             items = count_items(study, Case.with_exercises.filter(document=case.document))
             apply_later(study, move_cases, items // 10, hold_dealing=True, old=case.document_id, new=new.pk)
             apply_later(study, add_items, items, document=new.pk)
+            keys = Case.objects.filter(document__in=[case.document, new]).values_list("key", flat=True)
+            record_act(study, admin, Act.Kind.DOCUMENT, dict.fromkeys(keys, (False, True)))
             record(study, admin, "document replaced", case=str(case.uid))
     except BaseException:
         if stored and not Document.everything.filter(study=study, original=stored).exists():

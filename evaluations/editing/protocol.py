@@ -7,9 +7,10 @@ from evaluations.blinding import sight
 from evaluations.editing.catching_up import follow_rules
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Invalid, Problem
-from evaluations.models import ModelRun, Reviewer, Role
+from evaluations.models import Act, ModelRun, Reviewer, Role
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.validation import validated
+from evaluations.studies.acts import record_act
 from evaluations.studies.lifecycle import checked_title
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
@@ -20,6 +21,7 @@ NAMELESS = (
     *("outputs_per_task", "render", "guess_tools"),
 )
 NAMING = ("suggest_from",)
+MOVING_VERDICTS = ("reviewers", "reference", "model_reviewers")
 
 
 def editable(admin: Reviewer) -> dict[str, Any]:
@@ -44,6 +46,10 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         chosen = after.suggest_from if "suggest_from" in changes else None
         if chosen and not ModelRun.objects.filter(study=study, model=chosen).exists():
             raise Invalid(Problem(f'there are no predictions by "{chosen}"', field="suggest_from"))
+        counted = {name: (getattr(before, name), getattr(after, name)) for name in MOVING_VERDICTS}
+        record_act(
+            study, admin, Act.Kind.PROTOCOL, {name: both for name, both in counted.items() if len(set(both)) > 1}
+        )
         study.title = checked_title(changes.get("title", study.title))
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])

@@ -5,9 +5,10 @@ from evaluations.corpus.batches import is_importing
 from evaluations.editing.catching_up import follow_questions, follow_rules
 from evaluations.editing.verdicts import follow_passes, outdate_probes_of_question
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Prediction, Question, Reviewer, Role, Ruling, Study
+from evaluations.models import Act, Answer, Prediction, Question, Reviewer, Role, Ruling, Study
 from evaluations.review.turns import require_not_closed
 from evaluations.schemes.questions import Choice, Scale, Scheme, Tags
+from evaluations.studies.acts import record_act
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.turns import mark_changed, turn
@@ -16,7 +17,7 @@ from evaluations.studies.turns import mark_changed, turn
 def add_question(admin: Reviewer, scheme: Scheme) -> None:
     with turn(admin.study):
         require_editable(admin)
-        store_question(admin.study, scheme)
+        _record_edit(admin, scheme.key, None, store_question(admin.study, scheme))
         follow_questions(admin.study)
         record(admin.study, admin, "question added", question=scheme.key)
 
@@ -30,7 +31,7 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
     study = admin.study
     with turn(study):
         require_editable(admin)
-        question = current_question(study, scheme.key)
+        question = before = current_question(study, scheme.key)
         if new_meaning or not scheme.means_the_same_as(question.scheme):
             _retire(question)
             question = store_question(study, scheme, question.position)
@@ -47,7 +48,9 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
                 follow_passes(study, question)
         mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
-        return current_question(study, scheme.key)
+        after = current_question(study, scheme.key)
+        _record_edit(admin, scheme.key, before, after)
+        return after
 
 
 def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Question:
@@ -67,7 +70,8 @@ def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Ques
 def remove_question(admin: Reviewer, key: str) -> None:
     with turn(admin.study):
         require_editable(admin)
-        _retire(current_question(admin.study, key))
+        _retire(question := current_question(admin.study, key))
+        _record_edit(admin, key, question, None)
         follow_questions(admin.study, retiring=True)
         record(admin.study, admin, "question removed", question=key)
 
@@ -100,6 +104,11 @@ def _labels_to_keep(question: Question, scheme: Scheme) -> list[str]:
         model.everything.filter(item__question=question).exists() for model in (Answer, Ruling, Prediction)
     )
     return list(labels) if in_use else []
+
+
+def _record_edit(admin: Reviewer, key: str, before: Question | None, after: Question | None) -> None:
+    was, now = (each and {"version": each.version, "definition": each.scheme.definition()} for each in (before, after))
+    record_act(admin.study, admin, Act.Kind.QUESTION, {key: (was, now)})
 
 
 def _retire(question: Question) -> None:

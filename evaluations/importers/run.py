@@ -28,6 +28,7 @@ from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
 from evaluations.models import Answer, Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
+from evaluations.studies.acts import record_addition
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member
@@ -91,13 +92,15 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
-            import_terms(load, target)
+            import_terms(load, target, Reviewer.objects.filter(study=study, user=by).first() if by else None)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         closes = _closes(load, delivery)
         scan = _scan(load, delivery)
         accepts = delivery.accept_masking or bool(scan and acceptance.was_accepted_before_export(batch))
         load.report("Preparing the review")
+        if not created and (load.added["cases"] or load.added["outputs"]):
+            record_addition(batch)
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()):
             with turn(study):

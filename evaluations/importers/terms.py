@@ -3,20 +3,22 @@
 from evaluations.errors import Problem
 from evaluations.importers.definition import FILE, Definition
 from evaluations.importers.load import Load
-from evaluations.models import Exposure, Output, Terms
+from evaluations.models import Exposure, Output, Reviewer, Terms
 from evaluations.schemes.decision import Costs, Rules
+from evaluations.studies.acts import tools_seen_by
 
 SHAPES: dict[str, type[Rules] | type[Costs]] = {"rules": Rules, "costs": Costs}
 
 
-def import_terms(load: Load, definition: Definition) -> None:
+def import_terms(load: Load, definition: Definition, author: Reviewer | None) -> None:
     """What the study has recorded already, in any version, adds nothing. Anything else is a new version."""
     study = load.study
     late = Exposure.everything.filter(study=study, kind=Exposure.Kind.UNBLINDED).exists()
     for kind, given in (("rules", definition.rules), ("costs", definition.costs)):
         known = Terms.everything.filter(study=study, kind=kind).values_list("content", flat=True)
         if given and given not in map(SHAPES[kind].model_validate, known):
-            load.insert(Terms, ("kind", "content", "after_unblinding"), [(kind, given.model_dump(mode="json"), late)])
+            version = (kind, given.model_dump(mode="json"), late, tools_seen_by(study, author))
+            load.insert(Terms, ("kind", "content", "after_unblinding", "seen"), [version])
             load.added[{"rules": "rule sets", "costs": "cost sheets"}[kind]] += 1
     named = definition.costs.tools if definition.costs else {}
     if named and (tools := set(Output.everything.filter(study=study).values_list("tool", flat=True).distinct())):

@@ -3,7 +3,7 @@
 from evaluations.models.accounts import ApiToken, SignInLink, User
 from evaluations.models.audits import Audit, Crossing, Dismissal, Examined, LookAlikes, Mapping, Opening
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
-from evaluations.models.decisions import SignOff, TagCheck, Terms
+from evaluations.models.decisions import Act, SignOff, TagCheck, Terms
 from evaluations.models.guesses import Guess
 from evaluations.models.jobs import Job
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling

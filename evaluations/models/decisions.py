@@ -22,6 +22,37 @@ class Terms(Importable, AppendOnly):
     reviewer = Link("Reviewer", null=True)
     # Whether anyone, the operator included, had unblinded by then.
     after_unblinding = models.BooleanField(default=False)
+    # The tools whose results its author had seen. Null if that was not recorded.
+    seen = models.JSONField(null=True)
+    at = models.DateTimeField(default=timezone.now)
+
+
+class Act(Importable, AppendOnly):
+    """Something that can move a verdict; see `studies.acts`. Rulings, tag checks and rules have tables of their own."""
+
+    class Kind(models.TextChoices):
+        # `changes` gives each subject's value before and after.
+        EXCLUSION = "exclusion"  # by case key: whether it is excluded
+        EXERCISE = "exercise"  # by case key: whether it is set aside for practice or checks
+        FAMILY = "family"  # by case key: its family
+        DOCUMENT = "document"  # by case key: whether its document is a replacement
+        SEAL = "seal"  # by split: whether it is sealed
+        QUESTION = "question"  # by key: its version and definition, or null
+        PROTOCOL = "protocol"  # by setting: its value
+        RULES = "rules"  # under "": the rules, which a blind lead has confirmed
+        # `changes` gives the numbers of cases and outputs that the study had before.
+        ADDITION = "addition"
+        CLOSING = "closing"
+        REOPENING = "reopening"
+
+    OF_CASES = (Kind.EXCLUSION, Kind.EXERCISE, Kind.FAMILY, Kind.DOCUMENT)
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    changes = models.JSONField(default=dict)
+    # Null for the operator at the command line.
+    reviewer = Link("Reviewer", null=True)
+    # The tools whose results its author had seen. For the last three kinds: that anyone had seen.
+    seen = models.JSONField(default=list)
     at = models.DateTimeField(default=timezone.now)
 
 
@@ -64,3 +95,8 @@ class SignOff(Importable, AppendOnly):
     def adopted_result(self) -> str | None:
         """What the rules made of the adopted tool, if one was."""
         return self.report["decision"]["tools"][self.tool]["result"] if self.tool else None
+
+    @property
+    def late_acts(self) -> dict[str, Any] | None:
+        """The acts made after unblinding that change the adopted tool's result, if the report names any."""
+        return self.report["decision"]["tools"][self.tool].get("late_acts") if self.tool else None

@@ -9,6 +9,7 @@ from django.db.models import Exists, Min, OuterRef
 from evaluations.assignment.positions import slot_name
 from evaluations.corpus.pages import pages
 from evaluations.models import (
+    Act,
     Answer,
     Assignment,
     Case,
@@ -151,7 +152,8 @@ def _decisions(study: Study) -> dict[str, Iterable[Record]]:
     said = ("owner", "tool", "scope", "reason", "review_on", "at", "report_sha256", "report_text")
     signed = records(SignOff.objects.filter(study=study), *said, **by)
     return {
-        "terms": records(Terms.objects.filter(study=study), "kind", "content", *when, **by),
+        "terms": records(Terms.objects.filter(study=study), "kind", "content", "seen", *when, **by),
+        "act": records(Act.objects.filter(study=study), "kind", "changes", "seen", "at", **by),
         "tag_check": records(checks, "tag", "severity", "confirmed", "reason", *when, **of_item, **by),
         "sign_off": (entry | {"review_on": entry["review_on"].isoformat()} for entry in signed),
     }

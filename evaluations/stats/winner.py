@@ -1,43 +1,38 @@
-"""The rule that names a winner: a guarded paired t-test over families, with Holm's correction."""
+"""The winner among several tools or models: by a guarded paired t-test at the final look, or by betting before it."""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Literal
 
 import numpy as np
 from scipy import special
 
-from evaluations.stats.clusters import MIN_FAMILIES, Floats, group, ratio_variance, t_interval, too_few
+from evaluations.stats.betting import MOST_FAMILIES, families_to_show
+from evaluations.stats.clusters import MIN_FAMILIES, Floats, Ints, group, ratio_variance, t_interval, too_few
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import range_guard
+from evaluations.stats.table import Evidence, Table
+from evaluations.stats.verdicts import POWER, SIGNIFICANCE, Proof, prove
 
-SIGNIFICANCE = 0.05
-MARGIN = 0.01  # of the score range: a lead no larger than this never counts
-POWER = 0.8
-MAX_PLANNED_FAMILIES = 10_000_000
+# Both are shares of the score's range. A lead no larger than the margin never counts.
+MARGIN, ASSUMED_GAP = 0.01, 0.1
+TO_BE_CLOSE = 1 / SIGNIFICANCE
 
-Condition = Literal["too_few_tools", "no_shared_cases", "too_few_families", "not_significant", "pending"]
-
-
-@dataclass(frozen=True)
-class Differences:
-    """The first tool's lead on each case that both attempted.
-
-    `value` is NaN where the case is wholly pending. `lowest` and `highest` are what resolving it could give.
-    `unshared` counts the cases that only one of the two attempted.
-    """
-
-    family: np.ndarray
-    value: Floats
-    lowest: Floats
-    highest: Floats
-    unshared: int = 0
+State = Literal["winner", "too_close", "undecided"]
+Condition = Literal[
+    "too_few_tools", "no_shared_cases", "too_few_families", "not_significant", "pending", "after_unblinding"
+]
+Names = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two tools, with `difference` as first minus second. `failed` is the condition that kept either from winning."""
+    """Two tools, with `difference` as first minus second. `failed` is the condition that kept either from winning.
+
+    `p` and `p_holm` are of the cases that are known, and decide nothing. `final` says that the final look is due.
+    """
 
     first: str
     second: str
@@ -45,8 +40,9 @@ class Pair:
     variance: float
     p: float | None
     p_holm: float | None
-    unshared: int
+    final: bool
     winner: str | None
+    proof: Proof | None
     failed: Condition | None
 
     def as_json(self) -> dict[str, object]:
@@ -54,7 +50,6 @@ class Pair:
             "first": self.first,
             "second": self.second,
             "difference": self.difference.as_json(),
-            "unshared": self.unshared,
             "p_holm": self.p_holm,
             "winner": self.winner,
             "unmet": self.failed,
@@ -63,14 +58,18 @@ class Pair:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Without a winner, `unwon` holds the pairs that stopped the leading tool, and `reason` explains the worst."""
+    """Without a winner, `unwon` holds the pairs that stopped the leading tool, and `reason` explains the worst.
+
+    `close` names the tools that are left where they are too close to matter.
+    """
 
     pairs: tuple[Pair, ...]
-    score_range: float
+    state: State = "undecided"
     winner: str | None = None
     failed: Condition | None = None
     reason: str | None = None
     unwon: tuple[Pair, ...] = ()
+    close: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -80,24 +79,34 @@ class _Test:
     p: float | None = None
 
 
-def decide(differences: Mapping[tuple[str, str], Differences], score_range: float) -> Outcome:
-    """Apply the rule to every pair of tools. An overall winner must beat each of the others."""
-    if not differences:
-        return Outcome((), score_range, failed="too_few_tools", reason="No winner: there are not two tools to compare.")
-    tests = [_test(cases.value, cases.family, score_range) for cases in differences.values()]
-    adjusted = holm([1 if test.p is None else test.p for test in tests])
-    at_worst = holm([_worst_p(*both, score_range) for both in zip(differences.values(), tests, strict=True)])
-    pairs = tuple(
-        _pair(names, cases, tests[i], adjusted[i], at_worst[i]) for i, (names, cases) in enumerate(differences.items())
-    )
-    tools = dict.fromkeys(name for names in differences for name in names)
+def decide(leads: Mapping[Names, Evidence], gap: float = ASSUMED_GAP) -> Outcome:
+    """Judge every pair by the first one's leads. `gap` is the smallest lead that matters."""
+    if not leads:
+        return Outcome((), failed="too_few_tools", reason="No winner: there are not two tools to compare.")
+    tools = list(dict.fromkeys(name for names in leads for name in names))
+    pairs = _judge_pairs(leads, evidence_to_win(len(tools)))
+    beaten = {name for pair in pairs if pair.winner for name in (pair.first, pair.second) if name != pair.winner}
+    left = [tool for tool in tools if tool not in beaten]
+    if len(left) == 1 and _beats_all(left[0], pairs, len(tools)):
+        return Outcome(pairs, "winner", left[0])
     leader = max(tools, key=lambda tool: _standing(tool, pairs))
     unwon = tuple(pair for pair in pairs if leader in (pair.first, pair.second) and pair.winner != leader)
-    if not unwon:
-        return Outcome(pairs, score_range, winner=leader)
     deciding = max(unwon, key=lambda pair: 1 if pair.p is None else pair.p)
     failed = deciding.failed or "not_significant"
-    return Outcome(pairs, score_range, None, failed, f"No winner: {_explain(deciding)}.", unwon)
+    if len(left) > 1 and all(_is_within(leads, names, gap) for names in permutations(left, 2)):
+        reason = f"No winner: {' and '.join(left)} are too close for the difference to matter."
+        return Outcome(pairs, "too_close", None, failed, reason, unwon, tuple(left))
+    return Outcome(pairs, "undecided", None, failed, f"No winner: {_explain(deciding)}.", unwon)
+
+
+def measure_lead(leads: Table) -> Estimate:
+    """The mean lead on the cases where it is known, with its guarded interval."""
+    known = leads.known()
+    return _test(known.value, known.family).difference
+
+
+def evidence_to_win(tools: int) -> float:
+    return 2 * (tools - 1) / SIGNIFICANCE
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -107,8 +116,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1)[np.argsort(order)].tolist()
 
 
-def more_families(outcome: Outcome, pair: Pair, gap: float) -> int | None:
-    """About how many more families would show a true `gap` between a pair four times in five.
+def more_for_final_look(outcome: Outcome, pair: Pair, gap: float) -> int | None:
+    """About how many more families a final look needs to show a true `gap` between a pair four times in five.
 
     The gap is the one that matters to the owner, never the one observed. None if the pair has too few families to
     plan from, or if no practical number would do.
@@ -117,47 +126,88 @@ def more_families(outcome: Outcome, pair: Pair, gap: float) -> int | None:
 
     def enough(planned: int) -> bool:
         quantile = special.stdtrit(planned - 1, 1 - SIGNIFICANCE / 2 / len(outcome.pairs))
-        variance = pair.variance * families / planned + range_guard(outcome.score_range, planned)
-        return bool((quantile + special.ndtri(POWER)) * variance**0.5 <= gap - MARGIN * outcome.score_range)
+        variance = pair.variance * families / planned + range_guard(1, planned)
+        return bool((quantile + special.ndtri(POWER)) * variance**0.5 <= gap - MARGIN)
 
-    if families < MIN_FAMILIES or not enough(MAX_PLANNED_FAMILIES):
+    if families < MIN_FAMILIES or not enough(MOST_FAMILIES):
         return None
-    return bisect_left(range(families, MAX_PLANNED_FAMILIES), True, key=enough)
+    return bisect_left(range(families, MOST_FAMILIES), True, key=enough)
 
 
-def _test(values: Floats, families: np.ndarray, score_range: float) -> _Test:
-    known = ~np.isnan(values)
-    clusters, n = group(families[known]), int(known.sum())
+def more_families(outcome: Outcome, pair: Pair, gap: float) -> int | None:
+    """The same for whoever has seen the results. Families added now are judged by betting, which takes more."""
+    if not (more := more_for_final_look(outcome, pair, gap)):
+        return more
+    tools, families = {name for each in outcome.pairs for name in (each.first, each.second)}, pair.difference.families
+    total = families_to_show(gap - MARGIN, pair.variance * families, evidence_to_win(len(tools)), POWER)
+    return None if total is None else max(total - families, more)
+
+
+def _judge_pairs(leads: Mapping[Names, Evidence], needed: float) -> tuple[Pair, ...]:
+    known = [each.shown.known() for each in leads.values()]
+    tests = [_test(table.value, table.family) for table in known]
+    adjusted = holm([1 if test.p is None else test.p for test in tests])
+    sides = [(_p_at_worst(each.final), _p_at_worst(each.final and each.final.mirrored())) for each in leads.values()]
+    at_worst = holm([min(both) for both in sides])
+    pairs = []
+    for place, (names, evidence) in enumerate(leads.items()):
+        final = [evidence.final if at_worst[place] < SIGNIFICANCE and p < 1 else None for p in sides[place]]
+        tables = (evidence.planned, evidence.planned.mirrored())
+        proofs = {name: prove(tables[side], MARGIN, needed, final[side]) for side, name in enumerate(names)}
+        shown = [name for name in names if proofs[name]]
+        winner = shown[0] if len(shown) == 1 else None
+        test, due = tests[place], evidence.final is not None
+        conditions: dict[Condition, bool] = {
+            "no_shared_cases": len(evidence.shown) > 0,
+            "too_few_families": test.difference.families >= MIN_FAMILIES,
+            "not_significant": adjusted[place] < SIGNIFICANCE,
+            "pending": bool((evidence.shown.lowest == evidence.shown.highest).all()),
+        }
+        unmet = next((condition for condition, holds in conditions.items() if not holds), "not_significant")
+        p_holm = None if test.p is None else adjusted[place]
+        verdict = (winner, proofs[winner], None) if winner else (None, None, unmet)
+        pairs.append(Pair(*names, test.difference, test.variance, test.p, p_holm, due, *verdict))
+    return tuple(pairs)
+
+
+def _test(leads: Floats, families: Ints) -> _Test:
+    clusters = group(families)
     if not clusters:
         return _Test(Estimate(reason="Not tested: the two tools have no resolved case in common."))
-    count, lead = len(clusters), float(values[known].mean())
+    count, lead = len(clusters), float(leads.mean())
     if count == 1:
-        return _Test(Estimate(lead, n=n, families=count, reason=too_few(count)))
-    variance = ratio_variance(clusters.sum(values[known]), clusters.sum())
-    guarded = variance + range_guard(score_range, count)
-    p = 2 * special.stdtr(count - 1, (MARGIN * score_range - abs(lead)) / guarded**0.5)
-    interval = t_interval(lead, guarded, count - 1, (-score_range, score_range))
-    return _Test(Estimate(lead, *interval, n, count, too_few(count)), variance, min(float(p), 1))
+        return _Test(Estimate(lead, n=len(leads), families=count, reason=too_few(count)))
+    variance = ratio_variance(clusters.sum(leads), clusters.sum())
+    guarded = variance + range_guard(1, count)
+    p = 2 * special.stdtr(count - 1, (MARGIN - abs(lead)) / guarded**0.5)
+    interval = t_interval(lead, guarded, count - 1, (-1, 1))
+    return _Test(Estimate(lead, *interval, len(leads), count, too_few(count)), variance, min(float(p), 1))
 
 
-def _worst_p(cases: Differences, observed: _Test, score_range: float) -> float:
-    """The p-value once everything pending has gone against the tool that leads, or 1 if it then leads no more."""
-    lead = observed.difference.value or 0
-    worst = _test(cases.lowest if lead > 0 else cases.highest, cases.family, score_range)
-    return worst.p if worst.p is not None and (worst.difference.value or 0) * lead > 0 else 1
+def _p_at_worst(final: Table | None) -> float:
+    """The final look's p-value for the first tool, with all that is unknown against it. 1 if it then has no lead."""
+    if not final:
+        return 1
+    test = _test(final.lowest, final.family)
+    leads = test.difference.families >= MIN_FAMILIES and (test.difference.value or 0) > 0
+    return test.p if leads and test.p is not None else 1
 
 
-def _pair(names: tuple[str, str], cases: Differences, test: _Test, p_holm: float, p_worst: float) -> Pair:
-    conditions: dict[Condition, bool] = {
-        "no_shared_cases": len(cases.value) > 0,
-        "too_few_families": test.difference.families >= MIN_FAMILIES,
-        "not_significant": p_holm < SIGNIFICANCE,
-        "pending": p_worst < SIGNIFICANCE,
-    }
-    failed = next((condition for condition, holds in conditions.items() if not holds), None)
-    winner = None if failed else names[(test.difference.value or 0) < 0]
-    adjusted = None if test.p is None else p_holm
-    return Pair(*names, test.difference, test.variance, test.p, adjusted, cases.unshared, winner, failed)
+def _beats_all(tool: str, pairs: Sequence[Pair], tools: int) -> bool:
+    """Each other tool is beaten by it or, by betting, by a tool that it has beaten."""
+    reached, wins = {tool}, [pair for pair in pairs if pair.proof]
+    for _ in range(tools):
+        for pair in wins:
+            if pair.winner == tool or (pair.winner in reached and pair.proof and pair.proof.method == "betting"):
+                reached |= {pair.first, pair.second}
+    return len(reached) == tools
+
+
+def _is_within(leads: Mapping[Names, Evidence], names: tuple[str, ...], gap: float) -> bool:
+    """Whether the first is shown to be less than `gap` behind the second."""
+    first, second = names
+    table = leads[first, second].planned if (first, second) in leads else leads[second, first].planned.mirrored()
+    return prove(table, -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
 
 
 def _standing(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:
@@ -168,12 +218,12 @@ def _standing(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:
 
 def _explain(pair: Pair) -> str:
     both = f"{pair.first} and {pair.second}"
+    unknown = "the pending items are resolved" if pair.final else "the review is finished"
     return {
         "no_shared_cases": f"{both} were judged on no case in common",
         "too_few_families": (
             f"a winner needs {MIN_FAMILIES} families with resolved results, and {both} share {pair.difference.families}"
         ),
         "not_significant": f"the gap between {both} is too small to tell from chance on this many families",
-        "pending": f"the gap between {both} might not survive once the pending items are resolved",
-        None: f"no tool beats every other, since {pair.winner} wins between {both}",
-    }[pair.failed]
+        "pending": f"the gap between {both} might not survive once {unknown}",
+    }.get(pair.failed or "", f"no tool beats every other, since {pair.winner} wins between {both}")

@@ -1,7 +1,8 @@
 """The one place where a study is launched, paused, closed or reopened."""
 
 from evaluations.errors import Conflict
-from evaluations.models import Reviewer, Study
+from evaluations.models import Act, Reviewer, Study
+from evaluations.studies.acts import record_milestone
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed
 
@@ -31,6 +32,8 @@ def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bo
     if (action := moves.get((study.state, state))) is None:
         possible = " or ".join(after for before, after in moves if before == study.state)
         raise Conflict(f"This study is {study.state}, and can only become {possible}.")
+    if State.CLOSED in (study.state, state):
+        record_milestone(study, actor, Act.Kind.CLOSING if state == State.CLOSED else Act.Kind.REOPENING)
     study.state = state
     study.save(update_fields=["state"])
     mark_changed(study)

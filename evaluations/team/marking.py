@@ -16,8 +16,9 @@ from evaluations.blinding.suggestions import lacking_suggestions
 from evaluations.corpus.standing import refresh
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Assignment, Case, Exercise, Item, Reviewer, Role, Task
+from evaluations.models import Act, Assignment, Case, Exercise, Item, Reviewer, Role, Task
 from evaluations.review.turns import require_not_closed
+from evaluations.studies.acts import record_act
 from evaluations.studies.log import record
 from evaluations.studies.turns import turn
 
@@ -83,6 +84,7 @@ def unmark_case(lead: Reviewer, uid: UUID) -> bool:
 
 
 def _set_kind(lead: Reviewer, case: Case, kind: str) -> None:
+    record_act(lead.study, lead, Act.Kind.EXERCISE, {case.key: (bool(case.exercise), bool(kind))})
     case.exercise = kind
     case.save(update_fields=["exercise"])
     refresh(lead.study, list(Item.with_exercises.filter(case=case).values_list("pk", flat=True)))

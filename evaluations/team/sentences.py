@@ -11,6 +11,7 @@ from string import Formatter
 from evaluations.models import Event, Exposure
 
 DID = {
+    "act redone": "agreed, while still blind, with: {what}",
     "audit downloaded": "downloaded the audit",
     "backup taken": "backed up the whole site, with all that is hidden in this study",
     "baseline fitted": "fitted a baseline",

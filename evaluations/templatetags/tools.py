@@ -9,11 +9,14 @@ from evaluations.reports import wording
 from evaluations.reports.display.tool_tiles import tool_tiles
 from evaluations.reports.findings import tools as findings
 from evaluations.reports.sections import Json
+from evaluations.studies.acts import name_acts
 
 register = template.Library()
 register.simple_tag(tool_tiles)
 register.filter(findings.more_cases)
+register.filter(findings.rests_on)
 register.filter(findings.is_about_tools)
+register.filter(name_acts)
 register.filter(wording.money)
 register.filter(wording.tool_measure)
 register.filter(wording.left_out)

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
 from evaluations.blinding.flags import FlagLine
-from evaluations.decisions import checking, signing, standing
+from evaluations.decisions import checking, redoing, signing, standing
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
-from evaluations.reports.figures.tools.gates import history
+from evaluations.reports.figures.tools.rule_wording import history
 from evaluations.reports.refreshing import latest_report
 from evaluations.schemes.validation import validated
 from evaluations.studies.terms import current_rules, versions
@@ -52,6 +52,14 @@ def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         return render(request, "decision/page.html", context, status=refusal.status)
     messages.success(request, "The decision is signed.")
     return redirect("decision", admin.study.slug)
+
+
+@require_POST
+@study_page(Role.LEAD)
+def redo(request: HttpRequest, lead: Reviewer, act: str) -> HttpResponse:
+    redoing.redo(lead, act)
+    messages.success(request, "It now counts as done blind.")
+    return redirect("decision", lead.study.slug)
 
 
 @require_safe
@@ -96,6 +104,8 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
         "results_open": sight.results_are_open(lead),
         "unblinded": sight.is_unblinded(lead),
     }
+    if acts := redoing.late_acts(lead):
+        context |= {"late_acts": acts, "can_redo": redoing.can_redo(lead)}
     if context["results_open"]:
         lines = checking.flag_lines(lead)
         context |= {"flags": lines, "waiting": _waiting(lines)}
@@ -117,6 +127,7 @@ def _waiting(lines: list[FlagLine]) -> list[FlagLine]:
 urlpatterns = [
     path("s/<slug:slug>/decision/", page, name="decision"),
     path("s/<slug:slug>/decision/tags/<slug:flag>/", flag, name="decision-flag"),
+    path("s/<slug:slug>/decision/late-acts/<slug:act>", redo, name="decision-redo"),
     path("s/<slug:slug>/decision/sign", sign, name="decision-sign"),
     path("s/<slug:slug>/decisions/<int:number>.html", download, name="decision-download"),
 ]

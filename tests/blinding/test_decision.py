@@ -30,9 +30,12 @@ def received(make_study, culprit, other, ratings):
         [flag] = keeper.api("GET", "{study}/decision/tags").json()["results"]
         word = {"confirmed": True, "reason": f"Typical of {culprit}"}
         assert keeper.api("POST", "{study}/decision/tags/" + flag["id"], word).status_code == 201
+        assert keeper.api("PUT", "{study}/decision/rules", PRIVACY | {"threshold": 2}).status_code == 200
+        [act] = keeper.api("GET", "{study}/decision/late-acts").json()["results"]
         for person in (team.lee, team.ada):
             sight.see_results(person.member)
-            sent += [text.replace(flag["id"], "ID") for text in look_around(person, ROUTES, flag=flag["id"])]
+            texts = look_around(person, ROUTES, flag=flag["id"], act="none")
+            sent += [text.replace(flag["id"], "ID").replace(act["id"], "ID") for text in texts]
     assert any(text.startswith("decision-flag 200") and "Hello from" in text for text in sent)
     return sent
 

@@ -1,6 +1,9 @@
 """Comparisons whose ratings are simulated."""
 
+import typer
+
 from evaluations.reports.snapshots import take_snapshot
+from reviewapp.cli.decisions import check
 from tests.cast import QUALITY
 
 ERRORS = {"key": "errors", "prompt": "Errors", "type": "tags", "about": "output"}
@@ -12,7 +15,8 @@ PASSES = {
     "labels": ["yes", "no"],
     "pass": ["yes"],
 }
-PRIVACY = {"primary": "quality", "threshold": 3, "gates": [{"tag": "privacy"}]}
+# Twelve clean families show a rate below 30%.
+PRIVACY = {"primary": "quality", "threshold": 3, "gates": [{"tag": "privacy", "max_rate": 0.3}]}
 
 
 def rated(case, tool, label, question="quality", reviewer="sim", **rest):
@@ -53,3 +57,12 @@ def findings(report):
 
 def results(study):
     return {name: tool["result"] for name, tool in report_of(study)["decision"]["tools"].items()}
+
+
+def exit_code(*args):
+    """Of `blindreview check`."""
+    try:
+        check(*args)
+    except typer.Exit as stop:
+        return stop.exit_code
+    return 0

@@ -4,7 +4,6 @@ from datetime import date, timedelta
 from hashlib import sha256
 
 import pytest
-import typer
 from django.db import IntegrityError, transaction
 
 from evaluations.blinding import sight
@@ -18,7 +17,7 @@ from evaluations.reports.snapshots import take_snapshot
 from evaluations.scoring.sampling import Draw, draw_sample
 from reviewapp.cli.decisions import check
 from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
-from tests.decisions.support import PASSES, PRIVACY, comparison, findings, report_of, results
+from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, report_of, results
 from tests.jobs.running import run_due
 from tests.scoring.support import judged, verdict
 
@@ -79,7 +78,7 @@ def test_an_unfinished_review_passes_nothing(make_study):
 
 
 def test_the_failure_and_trial_gates(make_study):
-    ratings = {"up": [5] * 12, "down": [5] * 11 + [None]}
+    ratings = {"up": [5] * 72, "down": [5] * 68 + [None] * 4}
     assert results(make_study(**comparison(ratings, decision={"max_failure_rate": "5%"}))) == {
         "up": "passes",
         "down": "fails",
@@ -114,7 +113,8 @@ def test_a_tag_counts_once_a_lead_has_confirmed_it(team):
 
 def test_a_gate_ignores_lower_severities_but_not_a_missing_one(make_study):
     tags = LEAK | {(1, "north"): [{"tag": "privacy"}]}
-    study = make_study(**comparison(GOOD, tags=tags, decision={"gates": [{"tag": "Privacy", "severity": "critical"}]}))
+    gate = {"tag": "Privacy", "severity": "critical", "max_rate": 0.3}
+    study = make_study(**comparison(GOOD, tags=tags, decision={"gates": [gate]}))
     assert results(study) == {"north": "lacks_evidence", "south": "passes"}
 
 
@@ -139,7 +139,7 @@ def test_rules_changed_after_unblinding_show_as_changed(team):
     team.ada.api("PUT", RULES, {"threshold": 4})
     report = report_of(team.study)
     assert "changed after unblinding" in findings(report)["rules_changed"]["text"]
-    assert report["decision"]["history"][-1]["dropped"] == ["No “privacy” error"]
+    assert report["decision"]["history"][-1]["dropped"] == ["No “privacy” error, at a rate shown to be at most 30%"]
     assert team.lee.api("PUT", RULES, PRIVACY).status_code == 403
 
 
@@ -223,13 +223,6 @@ def test_it_all_survives_export_and_import(team, tmp_path):
 
 
 def test_the_check_command(team, make_study, capsys):
-    def exit_code(*args):
-        try:
-            check(*args)
-        except typer.Exit as stop:
-            return stop.exit_code
-        return 0
-
     assert (exit_code("study"), exit_code("study", "north")) == (4, 0)
     say(team.lee, confirmed=True)
     assert exit_code("study") == 3
@@ -259,10 +252,7 @@ def test_the_forms_keep_what_was_typed(team):
 
 
 def test_failed_runs_are_no_evidence_that_a_tag_is_absent(make_study):
-    rules = {"primary": "quality", "gates": [{"tag": "privacy"}]}
-    contents = comparison({"north": [4] * 10, "south": [4] + [None] * 9}, tags={}, decision=rules)
-    tools = report_of(make_study(**contents))["decision"]["tools"]
-    assert {name: (tool["result"], tool["tests"][0]["text"]) for name, tool in tools.items()} == {
-        "north": ("passes", "None in 10 families."),
-        "south": ("lacks_evidence", "It rests on 1 family, and a pass needs 10."),
-    }
+    contents = comparison({"north": [4] * 12, "south": [4] + [None] * 11}, tags={}, decision=PRIVACY)
+    north, south = (tool["tests"][1] for tool in report_of(make_study(**contents))["decision"]["tools"].values())
+    assert (north["result"], north["text"]) == ("passes", "None in 12 families. The rate is at most 26.5%.")
+    assert (south["result"], south["text"].startswith("None in 1 family.")) == ("lacks_evidence", True)

@@ -18,7 +18,7 @@ PACKAGE = Path(evaluations.__file__).parent
 PAGE = (Path(__file__).parents[2] / "docs/report-json.md").read_text()
 # The keys of these objects are the study's own names, or kinds that other pages list.
 BY_NAME = re.compile(
-    r"questions|support|reviewers|retrievers|classes|confusion|model_ranges|tools|tags|by_\w+|errors|scorers"
+    r"questions|support|reviewers|retrievers|classes|confusion|model_ranges|tools|tags|by_\w+|errors|scorers|scores"
 )
 DESCRIBED_ELSEWHERE = ("gates", "shortcuts")
 
@@ -50,7 +50,8 @@ def test_every_key_is_documented_and_every_documented_key_is_there(make_study):
     draw_sample(sampled, None, Draw(budget=12))
     tools = import_folder(PACKAGE / "examples/comparison").study
     few = make_study(**comparison({"north": [5, None], "south": [4, 4]}, slug="few"))
-    found = keys([report_of(study) for study in (evidence, sampled, tools, few)])
+    won = make_study(**comparison({"north": [5] * 12, "south": [1] * 12}, slug="won"))
+    found = keys([report_of(study) for study in (evidence, sampled, tools, few, won)])
 
     first_cells = "".join(re.findall(r"^\| (`[^|]*)\|", PAGE, re.MULTILINE))
     assert found - set(re.findall(r"`(\w+)`", PAGE)) == set()

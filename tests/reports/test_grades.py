@@ -38,10 +38,10 @@ def test_one_tools_win_is_the_others_loss(make_study):
     assert bands(found) == {"north": ["win"], "south": ["loss"]}
 
 
-def test_a_failed_run_loses_once_for_each_voter_on_its_case(make_study):
+def test_a_failed_run_weighs_the_same_however_many_voted(make_study):
     contents = votes({"north": [()], "south": [()], "west": [None]}, (0, "x", "loss"), (0, "y", "loss"))
     score = tools(make_study, contents)["north"]["score"]
-    assert (score["count"], score["n"]) == (2, 4)
+    assert (score["count"], score["n"]) == (0.5, 1)
 
 
 def test_an_output_that_nobody_could_rate_may_be_anywhere_on_the_scale(make_study):
@@ -49,6 +49,7 @@ def test_an_output_that_nobody_could_rate_may_be_anywhere_on_the_scale(make_stud
     assert list(found["north"]["score_bounds"]) == [(3 + QUALITY["min"]) / 2, (3 + QUALITY["max"]) / 2]
 
 
-def test_a_mean_rating_is_counted_at_the_nearest_point(make_study):
-    found = tools(make_study, comparison({"north": [(3, 4, 4)], "south": [(3, 3, 4)]}))
-    assert bands(found) == {"north": ["4"], "south": ["3"]}
+def test_the_chart_counts_the_ratings_given(make_study):
+    found = tools(make_study, comparison({"north": [(3, 4, 4)], "south": [(1, 5)]}))
+    counts = {name: [band["count"] for band in tool["distribution"]] for name, tool in found.items()}
+    assert counts == {"north": [0, 0, 1, 2, 0], "south": [1, 0, 0, 0, 1]}

@@ -101,7 +101,7 @@ def test_preferences_are_ordered_by_whom_each_tool_met(make_study):
     votes = [(n, "best", "bully", "win" if n < 3 else "loss") for n in range(4)]
     votes += [(n, "bully", "weak", "win") for n in range(16)]
     report = report_of(make_study(**votes_between(("weak", "bully", "best"), 16, votes)))
-    assert list(scores(report, "best").items()) == [("best", 0.75), ("bully", 0.85), ("weak", 0)]
+    assert list(scores(report, "best").items()) == [("best", 0.75), ("bully", (3 * 0.5 + 13) / 16), ("weak", 0)]
     assert tool_tiles(report, None)[1].note.startswith("bully;")
 
 
@@ -201,14 +201,14 @@ def test_a_cost_that_leaves_out_disputed_runs_is_provisional_and_not_ranked(make
     assert (tool_tiles(report, None)[-1].title == "Lowest cost per accepted output") != disputed
 
 
-def test_a_ruling_after_unblinding_that_makes_the_winner_is_called_out(make_team):
+def test_a_ruling_after_unblinding_that_would_make_the_winner_does_not(make_team):
     team = make_team(**comparison({"north": [(5, 1)] * 10, "south": [1] * 10}))
     sight.unblind(team.ada.member)
     for item in team.ada.pending():
         team.ada.rule(item, label=5)
     report = report_of(team.study)
-    assert report["overall"]["winner"] == "north"
-    assert "there is no winner" in findings(report)["winner_changed"]["text"]
+    assert (report["overall"]["winner"], report["comparison"]["late_acts"]["with"]["winner"]) == (None, "north")
+    assert "Ruled on 10 items (ada)" in findings(report)["winner_changed"]["text"]
 
 
 def test_cases_added_after_unblinding_are_a_new_round(make_team, tmp_path):

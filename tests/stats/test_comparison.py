@@ -6,69 +6,40 @@ from statsmodels.stats.multitest import multipletests
 
 from evaluations.stats.bias import blinding, implied_votes, length_bias, position_bias
 from evaluations.stats.codes import NONE
-from evaluations.stats.comparison import Judgments, compare
-from evaluations.stats.preferences import Votes, bradley_terry, compare_preferences
-from evaluations.stats.winner import Differences, decide, holm, more_families
+from evaluations.stats.preferences import bradley_terry
+from evaluations.stats.table import Evidence, Table
+from evaluations.stats.winner import decide, holm, more_families, more_for_final_look
+from tests.stats.boards import outcome_of, rated, voted
 from tests.stats.support import close, limits, seeded
-
-
-def judged(scores, families=None, **pending):
-    """Judgments from scores by tool, case and, optionally, run."""
-    scores = np.atleast_3d(np.array(scores, dtype=float))
-    tool, case, run = np.indices(scores.shape).reshape(3, -1)
-    family = case if families is None else np.array(families)[case]
-    return Judgments(
-        tool, case, run, family, scores.ravel(), **{key: np.ravel(value) for key, value in pending.items()}
-    )
-
-
-def voted(rows):
-    """Votes from (tool, other, value), each on a case of its own."""
-    tool, other, value = np.array(rows, dtype=int).reshape(-1, 3).T
-    return Votes(tool, other, np.arange(len(tool)), np.arange(len(tool)), value.astype(float))
 
 
 def test_paired_vector(vectors):
     vector = vectors["item3_paired"]
     passes = np.array(list(vector["passes_out_of_3_runs"].values()))
-    outcome = compare(judged(passes[..., None] > np.arange(3), vector["cluster_of_case"]), "ABC").outcome
+    outcome = outcome_of(rated(passes[..., None] > np.arange(3), vector["cluster_of_case"]))
     for pair in outcome.pairs:
         expected, difference = vector["pairs"][f"{pair.first}-{pair.second}"], pair.difference
-        assert [
-            difference.families,
-            difference.value,
-            pair.variance,
-            *limits(difference),
-            pair.p,
-            pair.p_holm,
-        ] == close(
-            [
-                expected["G"],
-                expected["difference"],
-                expected["v_jackknife"],
-                *expected["ci"],
-                expected["p"],
-                expected["p_holm"],
-            ]
-        )
+        found = [difference.families, difference.value, pair.variance, *limits(difference), pair.p, pair.p_holm]
+        keys = (expected["G"], expected["difference"], expected["v_jackknife"], *expected["ci"])
+        assert found == close([*keys, expected["p"], expected["p_holm"]])
         assert pair.winner == expected["winner"]
     assert (outcome.winner, outcome.failed, outcome.unwon) == (None, "not_significant", outcome.pairs[:1])
     assert outcome.reason.startswith("No winner: the gap between A and B")
-    assert more_families(outcome, outcome.unwon[0], vector["planning"]["gap"]) == vector["planning"]["more"]
+    plan = (outcome, outcome.unwon[0], vector["planning"]["gap"])
+    assert more_families(*plan) > more_for_final_look(*plan) == vector["planning"]["more"]
     assert more_families(outcome, outcome.unwon[0], 0.01) is None
 
 
 def test_rule_cases_hold_for_scores_and_for_votes(vectors):
     for case in vectors["item3_paired"]["rule_cases"]:
         wins = np.arange(case["cases"]) < case["A_wins"]
-        by_score = compare(judged([wins, wins * 0]), "AB").outcome
-        by_vote = compare_preferences(voted([(1, 0, -int(win)) for win in wins]), "AB").outcome
-        for outcome in (by_score, by_vote):
+        for board in (rated([wins, wins * 0]), voted([(1, 0, -int(win)) for win in wins])):
+            outcome = outcome_of(board)
             assert (outcome.pairs[0].p, outcome.winner) == (close(case["p"]), case["winner"])
 
 
 def test_three_cases_never_win_however_many_runs():
-    outcome = compare(judged([np.ones((3, 500)), np.zeros((3, 500))]), "AB").outcome
+    outcome = outcome_of(rated([np.ones((3, 500)), np.zeros((3, 500))]))
     assert (outcome.winner, outcome.failed) == (None, "too_few_families")
     assert more_families(outcome, outcome.unwon[0], 0.2) is None
 
@@ -76,57 +47,53 @@ def test_three_cases_never_win_however_many_runs():
 @pytest.mark.parametrize(("lead", "winner"), [(1, None), (-1, None), (2, "A"), (-2, "B")])
 def test_a_one_point_lead_never_wins_however_many_cases(lead, winner):
     scores = np.full(20_000, 50)
-    assert compare(judged([scores + lead, scores]), "AB", (0, 100)).outcome.winner == winner
+    assert outcome_of(rated([(scores + lead) / 100, scores / 100])).winner == winner
 
 
 def test_a_lead_must_survive_the_worst_resolution_of_pending_items():
-    scores = np.array([[1.0] * 30, [0.0] * 15 + [np.nan] * 15])
-    scores[0, 15:] = np.nan
-    result = compare(judged(scores), "AB")
-    assert (result.outcome.winner, result.outcome.failed) == (None, "pending")
-    assert (result.tools["A"].score.value, result.tools["A"].bounds) == (1, (0.5, 1))
-    assert compare(judged(scores[:, :15]), "AB").outcome.winner == "A"
-    assert compare(judged(scores[::-1]), "AB").outcome.failed == "pending"
+    scores = np.array([[1, np.nan] * 15, [0, np.nan] * 15])
+    board = rated(scores)
+    outcome, first = outcome_of(board), board.of_tool(0)
+    assert (outcome.winner, outcome.failed) == (None, "pending")
+    assert (first.known().value.mean(), first.lowest.mean(), first.highest.mean()) == (1, 0.5, 1)
+    assert outcome_of(rated(scores[:, ::2])).winner == "A"
+    assert outcome_of(rated(scores[::-1])).failed == "pending"
 
 
 def test_the_worst_resolution_is_corrected_for_the_number_of_pairs_too():
-    lead = Differences(np.arange(20), value=np.ones(20), lowest=np.full(20, 0.18), highest=np.ones(20))
-    assert decide({("A", "B"): lead}, 1).winner == "A"
-    assert decide(dict.fromkeys(combinations("ABC", 2), lead), 1).failed == "pending"
+    lead = Evidence.of(Table.of(np.arange(20), np.ones(20), np.full(20, 0.18), np.ones(20)))
+    assert decide({("A", "B"): lead}).winner == "A"
+    assert decide(dict.fromkeys(combinations("ABC", 2), lead)).failed == "pending"
 
 
 def test_pending_ratings_count_at_their_mean_and_are_bounded_by_the_ratings_given():
-    scores = np.array([[70] * 40, [30] * 40])
-    narrow, wide = (compare(judged(scores, lowest=scores - by, highest=scores + by), "AB", (0, 100)) for by in (5, 25))
-    assert (narrow.outcome.winner, wide.outcome.failed) == ("A", "pending")
-    assert (wide.tools["A"].score.value, wide.tools["A"].bounds) == (70, (45, 95))
+    scores = np.array([[0.7] * 40, [0.3] * 40])
+    narrow, wide = (rated(scores, lowest=scores - by, highest=scores + by) for by in (0.05, 0.25))
+    assert (outcome_of(narrow).winner, outcome_of(wide).failed) == ("A", "pending")
+    assert wide.of_tool(0).scores.mean(axis=1).tolist() == close([0.7, 0.45, 0.95])
 
 
 def test_a_pending_vote_is_bounded_from_each_tools_side():
-    value = np.array([-1.0] * 12 + [np.nan] * 12)
-    cases = np.arange(24)
-    votes = Votes(cases * 0 + 1, cases * 0, cases, cases, value)
-    result = compare_preferences(votes, "AB")
-    assert (result.tools["A"].bounds, result.tools["B"].bounds) == ((0.5, 1), (0, 0.5))
-    assert result.outcome.failed == "pending"
+    board = voted([(1, 0, -1), (1, 0, np.nan)] * 12)
+    assert [board.of_tool(tool).scores[1:].mean(axis=1).tolist() for tool in (0, 1)] == [[0.5, 1], [0, 0.5]]
+    assert outcome_of(board).failed == "pending"
 
 
-def test_reviewers_are_averaged_within_a_run_and_only_shared_cases_are_compared():
-    rows = [(0, 0, 1, 1), (0, 0, 1, 1), (0, 0, 1, 1), (0, 0, 2, 5), (0, 1, 1, 5), (1, 0, 1, 2)]
-    tool, case, run, value = np.array(rows).T
-    result = compare(Judgments(tool, case, run, case, value), "AB", (1, 5))
-    pair = result.outcome.pairs[0]
-    assert (result.tools["A"].score.value, pair.difference.value, pair.unshared) == (4, 1, 1)
+def test_runs_are_averaged_within_a_case_and_only_shared_cases_are_compared():
+    absent = -1
+    board = rated([[[0, 1], [1, absent]], [[0.25, absent], [absent, absent]]])
+    assert (board.of_tool(0).value.tolist(), board.of_pair(0, 1).value.tolist()) == ([0.5, 1], [0.25])
+    assert board.of_tool(1).scores[1:].tolist() == [[0.25, 0], [0.25, 1]]
 
 
 def test_nothing_to_compare():
-    assert compare(judged([[1, 0]]), "A").outcome.failed == "too_few_tools"
-    for result in (compare(judged([[1, 0]]), "AB"), compare_preferences(voted([]), "AB")):
-        assert (result.outcome.failed, result.tools["B"].score.value) == ("no_shared_cases", None)
+    assert outcome_of(rated([[1, 0]])).failed == "too_few_tools"
+    for board in (rated([[1, 0], [-1, -1]]), voted([], tools=2)):
+        assert (outcome_of(board).failed, len(board.of_tool(1).known())) == ("no_shared_cases", 0)
 
 
 def test_a_circle_of_wins_has_no_winner():
-    outcome = compare_preferences(voted([(0, 1, 1), (1, 2, 1), (2, 0, 1)] * 20), "ABC").outcome
+    outcome = outcome_of(voted([(0, 1, 1), (1, 2, 1), (2, 0, 1)] * 20))
     assert [pair.winner for pair in outcome.pairs] == ["A", "C", "B"]
     assert "no tool beats every other" in outcome.reason
 
@@ -139,18 +106,17 @@ def test_holm_matches_statsmodels(rng):
 
 def test_bradley_terry(vectors):
     vector = vectors["item3_paired"]["bradley_terry"]
-    rows = [
-        ("ABC".index(first), "ABC".index(second), value)
+    results = [
+        ("ABC".index(first), "ABC".index(second), np.repeat([1, 0, 0.5], counts))
         for first, second, *counts in vector["rows"]
-        for value in np.repeat([1, -1, 0], counts)
     ]
-    assert bradley_terry(voted(rows), "ABC") == close(vector["centred_log_strength"])
+    assert bradley_terry(results, "ABC") == close(vector["centred_log_strength"])
 
 
 def test_bradley_terry_orders_unbeaten_tools_and_refuses_unlinked_ones():
-    strengths = bradley_terry(voted([(2, 1, 1), (1, 0, 1)] * 5000), "ABC")
+    strengths = bradley_terry([(2, 1, np.ones(5000)), (1, 0, np.ones(5000))], "ABC")
     assert list(strengths.items()) == [("C", close(np.log(10_001))), ("B", close(0)), ("A", close(-np.log(10_001)))]
-    assert bradley_terry(voted([(0, 1, 1), (2, 3, 0)]), "ABCD") is None
+    assert bradley_terry([(0, 1, np.ones(1)), (2, 3, np.full(1, 0.5))], "ABCD") is None
 
 
 def test_position_bias(vectors):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evaluations.stats.comparison import Judgments, compare
+from tests.stats.boards import outcome_of, rated
 
 
 @pytest.mark.parametrize("tools", [2, 4])
@@ -12,5 +12,5 @@ def test_equal_tools_name_a_winner_at_most_one_time_in_twenty(tools):
     for _ in range(200):
         level = random.normal(3, 0.8, cases)[case] + random.normal(0, 1, (tools, cases))[tool, case]
         ratings = np.clip(np.round(level + random.normal(0, 0.5, len(run))), 1, 5)
-        winners += bool(compare(Judgments(tool, case, run, case, ratings), "abcd"[:tools], (1, 5)).outcome.winner)
+        winners += bool(outcome_of(rated((ratings.reshape(tools, cases, 3) - 1) / 4)).winner)
     assert winners <= 10

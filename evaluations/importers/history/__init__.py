@@ -10,7 +10,7 @@ from functools import partial
 from django.db.models import Max
 
 from evaluations.importers.history.audits import restore_examined, restore_mappings
-from evaluations.importers.history.decisions import restore_sign_offs, restore_tag_checks, restore_terms
+from evaluations.importers.history.decisions import restore_acts, restore_sign_offs, restore_tag_checks, restore_terms
 from evaluations.importers.history.frozen import FrozenSets
 from evaluations.importers.history.guesses import restore_guesses
 from evaluations.importers.history.records import ReviewRecords
@@ -43,6 +43,7 @@ def import_history(load: Load, source: Source) -> None:
         "examined": partial(restore_examined, load),
         "mapping": partial(restore_mappings, load),
         "terms": partial(restore_terms, load),
+        "act": partial(restore_acts, load),
         "tag_check": partial(restore_tag_checks, records),
         "sign_off": partial(restore_sign_offs, load),
         "sample": partial(restore_sample, load),

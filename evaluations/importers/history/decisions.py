@@ -1,20 +1,44 @@
-"""The entries that record a decision: its rules and costs, the checks of tags, and the sign-offs."""
+"""The entries that record a decision: its rules and costs, the acts that can move it, tag checks and sign-offs."""
 
 import json
 from datetime import date
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, TypeAdapter
 
 from evaluations.errors import Invalid
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.terms import SHAPES
-from evaluations.models import SignOff, TagCheck, Terms
+from evaluations.models import Act, SignOff, TagCheck, Terms
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import Costs, Rules
-from evaluations.schemes.validation import validated
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import read_scheme
+from evaluations.schemes.validation import Strict, Text, validated
+
+
+class _Version(Strict):
+    version: Annotated[StrictInt, Field(ge=1, lt=2**31)]
+    definition: Annotated[dict[str, Any], AfterValidator(read_scheme)]
+
+
+class _Sizes(Strict):
+    cases: Annotated[StrictInt, Field(ge=0, lt=2**31)]
+    outputs: Annotated[StrictInt, Field(ge=0, lt=2**31)]
+
+
+_CHANGES: dict[str, TypeAdapter[Any]] = {
+    **dict.fromkeys(Act.Kind.values, TypeAdapter(dict[Text, tuple[StrictBool, StrictBool]])),
+    Act.Kind.FAMILY: TypeAdapter(dict[Text, tuple[Text, Text]]),
+    Act.Kind.QUESTION: TypeAdapter(dict[Text, tuple[_Version | None, _Version | None]]),
+    Act.Kind.PROTOCOL: TypeAdapter(dict[Text, tuple[int | Text, int | Text]]),
+    Act.Kind.RULES: TypeAdapter(dict[Literal[""], tuple[Rules | None, Rules]]),
+    Act.Kind.ADDITION: TypeAdapter(_Sizes),
+}
 
 
 def restore_terms(load: Load, rows: list[Row]) -> None:
@@ -23,10 +47,23 @@ def restore_terms(load: Load, rows: list[Row]) -> None:
         if (kind := row.need_one_of("kind", SHAPES)) and row.need("content"):
             content = row.read("content", partial(_validated, SHAPES[kind]))
             reviewer = load.reviewer_id(row) if row.has("reviewer") else None
-            values = (kind, content, reviewer, row.flag("after_unblinding"), load.moment(row))
+            values = (kind, content, reviewer, row.flag("after_unblinding"), load.moment(row), _seen(row))
             if row.sound:
                 new.append(values)
-    load.insert(Terms, ("kind", "content", "reviewer", "after_unblinding", "at"), new)
+    load.insert(Terms, ("kind", "content", "reviewer", "after_unblinding", "at", "seen"), new)
+
+
+def restore_acts(load: Load, rows: list[Row]) -> None:
+    new = []
+    for row in rows:
+        if kind := row.need_one_of("kind", Act.Kind.values):
+            changes = row.read("changes", partial(_changes, kind)) or {}
+            values = (kind, changes, load.reviewer_id(row) if row.has("reviewer") else None, _seen(row) or [])
+            if kind == Act.Kind.ADDITION and not changes:
+                row.refuse("changes", "it is empty")
+            if row.sound:
+                new.append((*values, load.moment(row)))
+    load.insert(Act, ("kind", "changes", "reviewer", "seen", "at"), new)
 
 
 def restore_tag_checks(records: ReviewRecords, rows: list[Row]) -> None:
@@ -63,6 +100,26 @@ def restore_sign_offs(load: Load, rows: list[Row]) -> None:
         }
         if row.sound:
             load.insert(SignOff, list(values), [tuple(values.values())])
+
+
+def _seen(row: Row) -> list[str] | None:
+    seen = row.cells.get("seen")
+    if isinstance(seen, list) and all(isinstance(name, str) for name in seen):
+        return seen
+    if seen:
+        row.refuse("seen", "it must be a list of tools' names")
+    return None
+
+
+def _changes(kind: str, cell: Any) -> dict[str, Any]:
+    try:
+        _CHANGES[kind].validate_python(cell)
+        for subject, values in cell.items() if kind == Act.Kind.PROTOCOL else ():
+            for value in values:
+                Protocol.model_validate({subject: value})
+    except (ValueError, Invalid):
+        raise Invalid(f'these are not the changes of an act of the kind "{kind}"') from None
+    return cell
 
 
 def _validated(shape: type[Rules] | type[Costs], cell: Any) -> dict[str, Any]:

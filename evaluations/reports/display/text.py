@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.reports import wording
 from evaluations.reports.findings.scorers import RATES, rate_with_limits
-from evaluations.reports.findings.tools import more_cases
+from evaluations.reports.findings.tools import more_cases, rests_on
 from evaluations.reports.findings.trial import beside, change, grounds
 from evaluations.reports.sections import Json, leading_sections
 from evaluations.reports.wording import (
@@ -62,7 +62,11 @@ def _tools(report: Json) -> Iterator[str]:
             yield from (f"  {name}: {in_full(tool['score'])}" for name, tool in section["tools"].items())
             if primary and len(section["tools"]) > 1:
                 won = section["winner"]
-                yield f"  Winner: {won}" if won else f"  {comparison['reason']} {more_cases(report)}"
+                yield (
+                    f"  Winner: {won}. {rests_on(comparison.get('rests_on'))}".rstrip()
+                    if won
+                    else f"  {comparison['reason']} {more_cases(report)}"
+                )
     yield from ("", "Service and cost")
     for name, tool in comparison["tools"].items():
         text, cost = f"  {name}: {fraction(tool['failures'])} runs failed", tool["cost"]

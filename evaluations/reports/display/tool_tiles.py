@@ -11,22 +11,37 @@ def tool_tiles(report: Json, only: Json | None) -> list[Tile]:
     section = leading(report)
     if only or section is None or not is_about_tools(report):
         return []
+    # A report stored before scales had a direction has no `better`.
+    sign = -1 if section["tool_comparison"].get("better") == "lower" else 1
     name, best = max(
-        section["tools"].items(), key=lambda pair: (pair[1]["score"]["n"] > 0, pair[1]["score"]["value"] or 0)
+        section["tools"].items(), key=lambda pair: (pair[1]["score"]["n"] > 0, sign * (pair[1]["score"]["value"] or 0))
     )
     if (score := best["score"])["value"] is None:
         return []
     limits = f"95% interval {interval(score)}" if interval(score) else "no interval"
-    top = Tile(f"Highest on {label(section['key'])}", figure(score), f"{name}; {limits}", best["rows"])
-    return [_winner(report["comparison"], score), top, _rules(report["decision"]), _cost(report["comparison"]["tools"])]
+    title = f"{'Lowest' if sign < 0 else 'Highest'} on {label(section['key'])}"
+    top = Tile(title, figure(score), f"{name}; {'lower is better; ' * (sign < 0)}{limits}", best["rows"])
+    return [
+        _winner(report["comparison"], section, score),
+        top,
+        _rules(report["decision"]),
+        _cost(report["comparison"]["tools"]),
+    ]
 
 
-def _winner(comparison: Json, score: Json) -> Tile:
+def _winner(comparison: Json, section: Json, score: Json) -> Tile:
     if comparison["winner"]:
-        return Tile("Winner", comparison["winner"], f"It beats each other tool, over {families(score['families'])}")
+        shown_on = families((comparison.get("rests_on") or score)["families"])
+        return Tile("Winner", comparison["winner"], f"It beats each other tool, shown on {shown_on}")
+    if comparison.get("state") == "too_close":
+        return Tile("Winner", "Too close to matter", "No tool is ahead by the gap that matters")
     more = comparison["more_cases"]
     if len(comparison["tools"]) < 2:
         note = "There is only one tool"
+    elif comparison.get("late_acts"):
+        note = "It depends on what was done after unblinding"
+    elif comparison["primary"] and any(tool["unjudged"] for tool in section["tools"].values()):
+        note = "The review is unfinished"
     elif more and more["cases"]:
         note = f"{'About' if more['planned'] else 'At least'} {count(more['cases'], 'more case')} needed"
     else:

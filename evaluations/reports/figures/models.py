@@ -19,7 +19,8 @@ from evaluations.stats.constants import commonest_labels, median_ratings
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import mean
 from evaluations.stats.proportions import bounded_proportion, proportion
-from evaluations.stats.winner import Differences, decide
+from evaluations.stats.table import Evidence, Table
+from evaluations.stats.winner import decide
 
 SEEN, UNSEEN, UNKNOWN = TRAINING = ["seen", "unseen", "unknown"]
 RIGHT, WRONG = range(2)
@@ -251,11 +252,12 @@ def _comparison(basis: Basis, marked: list[Marked], scope: Scope) -> Json | None
     if len(models) < 2:
         return None
     pairs = {(a, b): _differences(basis, scope, models[a], models[b]) for a, b in combinations(models, 2)}
-    outcome = decide(pairs, 1)
-    return {"winner": outcome.winner, "reason": outcome.reason, "pairs": [pair.as_json() for pair in outcome.pairs]}
+    outcome = decide({names: Evidence.of(leads) for names, (leads, _) in pairs.items()})
+    listed = [pair.as_json() | {"unshared": pairs[pair.first, pair.second][1]} for pair in outcome.pairs]
+    return {"winner": outcome.winner, "reason": outcome.reason, "pairs": listed}
 
 
-def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[Marked]) -> Differences:
+def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[Marked]) -> tuple[Table, int]:
     def counted(runs: list[Marked], at: Ints) -> Mask:
         return np.array([each.counts[at] & (each.training[at] != TRAINING.index(SEEN)) for each in runs])
 
@@ -272,4 +274,5 @@ def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[M
     if labels := basis.rows.labels(scope.scheme.vocabulary).tolist():
         leads = np.array([share(first, at[pending], label) - share(second, at[pending], label) for label in labels])
         lowest[pending], highest[pending] = leads.min(axis=0), leads.max(axis=0)
-    return Differences(basis.rows.items.family[at], lead, lowest, highest, int(np.sum(in_first ^ in_second)))
+    order = basis.rows.cases.order[basis.rows.items.case[at]]
+    return Table.of(basis.rows.items.family[at], lead, lowest, highest, order=order), int(np.sum(in_first ^ in_second))

@@ -2,11 +2,11 @@
 
 from evaluations.reports.figures import audit, citations, models, people, review, scorers, slices, trial, workflow
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.tools import comparison, gates
+from evaluations.reports.figures.tools import comparison
 from evaluations.reports.sections import Json
 
-# A part may build on those before it: all on the review's sections, and the gates on the comparison and the trial.
-PARTS = (review, scorers, comparison, models, citations, slices, workflow, audit, trial, gates, people)
+# A part may build on those before it: all on the review's sections, and the decision rules on the trial.
+PARTS = (review, scorers, models, citations, slices, workflow, audit, trial, comparison, people)
 
 
 def all_figures(basis: Basis) -> Json:

@@ -7,8 +7,11 @@ from evaluations.reports.ledger import query
 from evaluations.reports.sections import Json
 from evaluations.reports.wording import count, families, figure, label, listed, percent, score_gap
 from evaluations.stats.clusters import MIN_FAMILIES
+from evaluations.studies.acts import name_acts
 
 ENOUGH_RUNS = 3
+CASE = "case"
+REDO = "A lead who is still blind can do the same again under Decision. The owner can also sign with a reason."
 
 
 def leading(report: Json) -> Json | None:
@@ -24,32 +27,95 @@ def is_about_tools(report: Json) -> bool:
 
 
 def headline(report: Json) -> str | None:
+    """It must be true if read alone, so it says how much is reviewed, which end is better, and what was rejected."""
     section = leading(report)
     if section is None or not is_about_tools(report):
         return None
-    scored = [(name, tool["score"]) for name, tool in section["tools"].items() if tool["score"]["value"] is not None]
+    scores = {name: tool["score"] for name, tool in section["tools"].items()}
+    scored = {name: score for name, score in scores.items() if score["value"] is not None}
     if not scored:
         return None
-    (first, best), question = scored[0], label(section["key"])
-    if len(section["tools"]) == 1:
-        return f"{first} scores {figure(best)} on {question}, with no other tool to compare"
-    if not (winner := section["winner"]):
-        scores = listed((f"{name} {figure(score)}" for name, score in scored), 3)
-        return f"No winner on {question}: {scores}, from {families(best['families'])}"
-    rival, score = next(each for each in scored if each[0] != winner)
-    text = f"{winner} wins on {question}, with {figure(dict(scored)[winner])} against {figure(score)} for {rival}"
-    if report["decision"] and report["decision"]["tools"][winner]["result"] == "fails":
-        return f"{text}, but fails the decision rules"
-    return f"{text}, while the review is unfinished" if _unjudged(section) else text
+    comparison, about = report["comparison"], section["tool_comparison"]
+    question, (first, best) = label(section["key"]), next(iter(scored.items()))
+    if section["type"] == "scale":
+        question += f" ({about['range'][0]:g} to {about['range'][1]:g}, {about['better']} is better)"
+    if len(scores) == 1:
+        text = f"{first} scores {figure(best)} on {question}, with no other tool to compare"
+    elif comparison["winner"]:
+        text = _win(report, question)
+    else:
+        close, said = comparison["state"] == "too_close", (f"{name} {figure(each)}" for name, each in scored.items())
+        text = f"{'Too close to matter' if close else 'No winner'} on {question}: {listed(said, 3)}"
+        text += f", from {families(best['families'])}"
+    return "; ".join([text, *_limits(section, comparison)])
+
+
+def _win(report: Json, question: str) -> str:
+    winner, rests_on = report["comparison"]["winner"], report["comparison"]["rests_on"]
+    shown = {
+        name: tool["score"] for name, tool in report["questions"][report["comparison"]["question"]]["tools"].items()
+    }
+    scores = rests_on["scores"]
+    rival = next(name for name in scores if name != winner)
+    text = f"{winner} wins on {question}, with {figure(scores[winner])} against {figure(scores[rival])} for {rival}"
+    if rests_on["added_since"]:
+        text += f" on the {count(rests_on['shared_cases'], 'case')} before the last {rests_on['added_since']:,}"
+    elif any(figure(score) != figure(shown[name]) for name, score in scores.items()):
+        text += f" head to head, on {count(rests_on['shared_cases'], 'case')}"
+    fails = report["decision"] and report["decision"]["tools"][winner]["result"] == "fails"
+    return f"{text}, but fails the decision rules" if fails else text
+
+
+def _limits(section: Json, comparison: Json) -> Iterator[str]:
+    about, tools = section["tool_comparison"], section["tools"]
+    if unscored := [name for name, tool in tools.items() if tool["score"]["value"] is None]:
+        yield f"no score yet for {listed(unscored, 3)}"
+    if about["reviewed_cases"] < about["cases"]:
+        yield f"{about['reviewed_cases']:,} of {count(about['cases'], 'case')} fully reviewed"
+    if pending := sum(tool["pending"] for tool in tools.values()):
+        yield f"{count(pending, 'item')} pending"
+    missing = {name: tool["missing_cases"] for name, tool in comparison["tools"].items() if tool["missing_cases"]}
+    if missing:
+        yield f"no output {listed((f'from {name} on {count(n, CASE)}' for name, n in missing.items()), 3)}"
+    none_pass = about["measure"] == "pass_rate" and all(tool["score"]["value"] == 0 for tool in tools.values())
+    if none_pass or about["rejected_cases"] >= max(about["reviewed_cases"], 1):
+        yield "reviewers rejected every output"
+    elif about["rejected_cases"]:
+        yield f"reviewers rejected every output on {count(about['rejected_cases'], 'case')}"
+    if comparison["late_acts"]:
+        yield "the result depends on what was done after unblinding"
+
+
+def rests_on(grounds: Json | None) -> str:
+    """Which cases a winner rests on."""
+    if not grounds:
+        return ""
+    support = f"{count(grounds['cases'], 'case')} in {families(grounds['families'])}"
+    if grounds["method"] == "betting":
+        text = f"The first {support} of the study's random order were enough, however often anyone looks."
+    else:
+        text = f"This is the one final look, at {support}."
+    if added := grounds["added_since"]:
+        text += f" It stands unless the {count(added, 'case')} added since show the opposite."
+    return text
 
 
 def more_cases(report: Json) -> str:
     """What it would take to have a winner."""
-    primary, more = report["comparison"]["primary"], report["comparison"]["more_cases"]
+    comparison = report["comparison"]
+    primary, more = comparison["primary"], comparison["more_cases"]
+    if comparison.get("late_acts"):
+        return REDO
     if primary is None:
         return "Record the primary question under Decision, before looking at new results."
+    if comparison.get("state") == "too_close":
+        return "Decide on other grounds, such as cost."
+    if _unjudged(report["questions"][primary]):
+        return "Finish the review."
     if more is None:
-        return "Rule on the pending items."
+        return (
+            "Rule on the pending items." if report["status"].get("pending") else "Add cases that reviewers can judge."
+        )
     if not more["planned"]:
         cases = count(more["families"], "more independent case")
         return f"Review at least {cases}, so that the tools share {MIN_FAMILIES} families."
@@ -71,18 +137,21 @@ def findings(report: Json) -> Iterator[Finding]:
     comparison = report["comparison"]
     if len(comparison["tools"]) > 1 and not comparison["winner"]:
         yield Finding("no_winner", "caution", comparison["reason"], more_cases(report))
-    if comparison["winner_before_late_rulings"] != comparison["winner"]:
-        before = f"{name} wins" if (name := comparison["winner_before_late_rulings"]) else "there is no winner"
-        text = f"Rulings made after unblinding change the winner: without them, {before}."
-        step = "Have a lead who is still blind rule on those items again."
-        yield Finding("winner_changed", "serious", text, step, query(section["rows"], after_unblinding="yes"))
+    if late := comparison["late_acts"]:
+        text = "What was done after unblinding changes who wins. "
+        ruled = any(act["kind"] == "ruling" for act in late["acts"])
+        rows = query(section["rows"], after_unblinding="yes") if ruled else None
+        yield Finding("winner_changed", "serious", text + name_acts(late["acts"]), REDO, rows)
+    if rejected := section["tool_comparison"]["rejected_cases"]:
+        text = f"Reviewers picked none of the outputs on {count(rejected, 'case')}. Those count as ties."
+        yield Finding("all_rejected", "serious", text, "Read those cases: a tie here means that no output would do.")
     if comparison["primary_edited_after_unblinding"]:
         text = "The primary question was edited after unblinding."
         yield Finding("primary_edited", "caution", text, "Check that the edit did not follow from the results.")
     if later := sum(each["cases"] for each in comparison["rounds"][1:]):
-        text = f"Results had been seen before {count(later, 'case')} joined the study as a new round. Looking and "
-        text += "then adding cases makes a false winner more likely."
-        yield Finding("results_seen", "caution", text, "Compare the rounds, and trust a lead that holds in the last.")
+        text = f"Results had been seen before {count(later, 'case')} joined the study as a new round. "
+        text += "A verdict on them takes more evidence, and a tool may have been tuned in between."
+        yield Finding("results_seen", "caution", text, "Compare the rounds.")
     if unjudged := _unjudged(section):
         text = f"The tools' scores are provisional: the review is unfinished on {count(unjudged, 'item')}."
         yield Finding(
@@ -103,6 +172,8 @@ def checks(report: Json) -> Iterator[Check]:
         yield Check("fresh", "Not known", "warn", "The study cannot tell whether a tool was tuned on these cases.")
     if (decision := report["decision"]) is None:
         yield Check("task", "No rules", "warn", "Nothing says which labels a tool must earn.", "record_rules")
+    elif comparison["late_acts"] or any(tool["late_acts"] for tool in decision["tools"].values()):
+        yield Check("task", "Moved after unblinding", "bad", "What was done after unblinding changes a verdict.")
     elif decision["changed_after_unblinding"]:
         yield Check("task", "Rules set late", "bad", "The rules were set or changed after unblinding.")
     else:
@@ -120,7 +191,9 @@ def _design(comparison: Json) -> Iterator[Finding]:
         text = f"Some cases have fewer than three runs of {listed(few)}, so variation between runs is poorly known."
         yield Finding("few_runs", "caution", text, "Run each tool three times on each case.")
     if short := [f"{name} lacks {count(n, 'case')}" for name, tool in tools.items() if (n := tool["missing_cases"])]:
-        text = f"The tools were not run on the same cases: {listed(short)}. Each pair is compared on those it shares."
+        text = (
+            f"Outputs are missing: {listed(short)}. A pair is compared on the cases that it shares; a rule needs all."
+        )
         yield Finding("unequal_cases", "caution", text, "Add the missing outputs, with an error where a run failed.")
     if missing := comparison["missing_kinds"]:
         said = f"No case is of the kind {listed(map(label, missing))}" if comparison["kinds"] else "No case has a kind"
@@ -154,6 +227,9 @@ def _decision(decision: Json | None) -> Iterator[Finding]:
         text = f"The decision rules were {how} after unblinding, when the results could be known."
         yield Finding("rules_changed", "serious", text, "Read the changes under the decision before relying on it.")
     for name, tool in decision["tools"].items():
+        if tool["late_acts"]:
+            text = f"The result of {name} depends on what was done after unblinding. {tool['tests'][-1]['text']}"
+            yield Finding("result_changed", "serious", text, REDO)
         if failed := [test for test in tool["tests"] if test["result"] == "fails"]:
             rules = "; ".join(test["rule"][0].lower() + test["rule"][1:] for test in failed)
             text, rows = f"{name} fails {count(len(failed), 'rule')}: {rules}.", failed[0]["rows"]

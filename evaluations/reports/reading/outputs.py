@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q
-from django.db.models.functions import Length
+from django.db.models.functions import MD5, Length
 
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
 from evaluations.models import Output
 from evaluations.reports.reading.columns import Codes, integers, numbers, positions, read_columns
 from evaluations.reports.reading.rows import Rows
-from evaluations.stats.clusters import Floats, Ints, Mask, group
+from evaluations.stats.clusters import Floats, Ints, Mask, cross, group
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Outputs:
     seconds: Floats
     cost: Floats
     length: Ints
+    # Equal for the outputs of a case that have the same text and context.
+    text: Ints
     tools: list[str]
     runs: list[str]
     of_item: Ints
@@ -39,7 +43,7 @@ class Outputs:
 
 
 def read_outputs(rows: Rows) -> Outputs:
-    query = Output.objects.filter(study=rows.study).order_by("pk")
+    query = Output.with_exercises.filter(study=rows.study).order_by("pk")
     query = query.annotate(failed=ExpressionWrapper(~Q(error=""), BooleanField()), size=Length("text"))
     tools, runs = Codes(), Codes()
     columns = read_columns(
@@ -54,7 +58,7 @@ def read_outputs(rows: Rows) -> Outputs:
         cost=numbers,
         size=integers,
     )
-    # The rows leave out excluded and sealed cases.
+    # The rows leave out excluded, sealed, practice and check cases.
     columns[1] = positions(rows.cases.id, columns[1])
     ids, case, tool, run, failed, abstained, seconds, cost, length = (each[columns[1] >= 0] for each in columns)
     present = group(tool)
@@ -69,8 +73,20 @@ def read_outputs(rows: Rows) -> Outputs:
         seconds=seconds,
         cost=cost,
         length=length,
+        text=_texts(ids, case, length, failed > 0),
         tools=[tools.names[code] for code in present.keys],
         runs=runs.names,
         of_item=positions(ids, rows.items.output),
         other_of_item=positions(ids, rows.items.other),
     )
+
+
+def _texts(ids: Ints, case: Ints, length: Ints, failed: Mask) -> Ints:
+    """Only outputs that are as long as another of their case are read."""
+    alike, texts, first = cross(group(case), group(length)).groups, np.arange(len(ids)), dict[tuple, int]()
+    for chunk in chunks(ids[(alike.sum(~failed)[alike.index] > 1) & ~failed].tolist()):
+        outputs = Output.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
+        found = outputs.values_list("case", MD5("text"), MD5("context"))
+        for place, key in zip(positions(ids, integers(chunk)).tolist(), found, strict=True):
+            texts[place] = first.setdefault(key, place)
+    return texts

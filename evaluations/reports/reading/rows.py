@@ -1,6 +1,6 @@
 """A study's rows, read once. Retired items, excluded cases and unfinished imports are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -10,6 +10,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
+from evaluations.corpus.bulk import among
 from evaluations.models import Answer, Case, Item, ModelRun, Origin, Output, Prediction, Question, Reviewer, Study
 from evaluations.reports.reading.columns import (
     Codes,
@@ -43,6 +44,8 @@ class Cases:
 
     id: Ints
     family: Ints
+    # Its family's place in the stored random order.
+    order: Ints
     split: Ints
     kind: Ints
     metadata: Ints
@@ -163,37 +166,56 @@ class Rows:
         return self.span_lists.spans(answers.item, answers.spans)
 
 
-def read_rows(study: Study, left_out: Sequence[str] = ()) -> Rows:
-    """Call it within `consistent_view`."""
-    questions = current_questions(study)
+def read_rows(
+    study: Study,
+    left_out: Sequence[str] = (),
+    questions: list[Question] | None = None,
+    counted: Mapping[int, bool] | None = None,
+) -> Rows:
+    """Call it within `consistent_view`.
+
+    For the study as it once was, `questions` stand in for the present ones, and `counted` overrules whether some
+    cases, by id, are in the results.
+    """
+    questions = current_questions(study) if questions is None else questions
     reviewers = list(Reviewer.objects.filter(study=study).order_by("pk"))
     labels = Codes(
         (label for question in questions for label in question.scheme.vocabulary),
         {"": NONE, "abstain": ABSTAIN, "unreadable": UNREADABLE, None: NOT_RECORDED},
     )
-    span_lists, cases = SpanLists(), _cases(study, left_out)
+    span_lists, cases = SpanLists(), _cases(study, left_out, counted or {})
     items = _items(study, cases, questions, labels)
     answers = _answers(study, items, reviewers, labels, span_lists)
     runs = _runs(study, items, questions, labels)
     return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, left_out)
 
 
-def _cases(study: Study, left_out: Sequence[str]) -> Cases:
-    cases = Case.objects.filter(study=study)
+def _cases(study: Study, left_out: Sequence[str], counted: Mapping[int, bool]) -> Cases:
+    cases = Case.with_exercises.filter(study=study)
     families, splits, kinds, metadata = Codes(), Codes(), Codes(), Codes()
-    query = cases.filter(exclusion="").exclude(split__in=left_out).annotate(extra=as_text("metadata")).order_by("pk")
-    ids, family, split, kind, extra = read_columns(
-        query, pk=integers, family=families, split=splits, kind=kinds, extra=metadata
+    back, out = (Q(pk__in=among([pk for pk in counted if counted[pk] == wanted])) for wanted in (True, False))
+    query = cases.filter(Q(exclusion="", exercise="") | back).exclude(out).exclude(split__in=left_out).order_by("pk")
+    excluded = cases.filter(exercise="").exclude(exclusion="").count()
+    ids, *columns = read_columns(
+        query.annotate(extra=as_text("metadata")),
+        pk=integers,
+        family=families,
+        deal_order=integers,
+        split=splits,
+        kind=kinds,
+        extra=metadata,
     )
-    excluded = cases.exclude(exclusion="").count()
     [failed] = read_columns(cases.filter(document__failure__gt=""), pk=integers)
     names = (families.names, splits.names, kinds.names, metadata.names)
-    return Cases(ids, family, split, kind, extra, np.isin(ids, failed), *names, excluded)
+    return Cases(ids, *columns, np.isin(ids, failed), *names, excluded)
 
 
 def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes) -> Items:
+    """A question that has since been given a new version keeps the items that were retired with it."""
+    current, earlier = ([each.pk for each in questions if each.current == wanted] for wanted in (True, False))
+    asked = Q(retired=False, question__in=current) | Q(question__in=earlier, former_document=None)
     ids, case, question, *rest = read_columns(
-        Item.objects.filter(study=study, retired=False).order_by("pk"),
+        Item.with_exercises.filter(Q(pk=0) | asked, study=study).order_by("pk"),
         pk=integers,
         case=integers,
         question=places_in(questions),

@@ -34,7 +34,7 @@ def leanings(basis: Basis, outputs: Outputs, scope: Scope) -> Json:
     value, place = label_values(rows, scope.scheme, given.label), _places(rows, scope, given, "slot")
     one = outputs.of_item[given.item]
     if isinstance(scope.scheme, Preference):
-        other, votes = outputs.other_of_item[given.item], value
+        other, votes = outputs.other_of_item[given.item], 2 * value - 1
         ahead = _places(rows, scope, given, "other_slot") - place
     else:
         # An output's fields are averaged first, so that each pair of outputs gives one vote.

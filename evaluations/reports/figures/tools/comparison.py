@@ -1,76 +1,65 @@
-"""Fills in each section's `tools` and `winner`, and the report's `comparison`, which is null without outputs."""
+"""Fills in each section's `tools` and `winner`, and the report's `comparison` and `decision`."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from evaluations.corpus.selection import is_skewed_by_sample
 from evaluations.importers.cases import KINDS
-from evaluations.models import Sample
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.scopes import Scope, sections
-from evaluations.reports.figures.tools import bias, scores, service, verdict
-from evaluations.reports.figures.tools.grades import Grades, grade, joined
+from evaluations.reports.figures.scopes import sections
+from evaluations.reports.figures.tools import bias, gates, scores, service, verdict
+from evaluations.reports.figures.tools.grades import Units
+from evaluations.reports.figures.tools.grounds import Grounds
+from evaluations.reports.figures.tools.late_acts import LateActs
 from evaluations.reports.figures.tools.worst import worst_outputs
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.outputs import Outputs, read_outputs
 from evaluations.reports.sections import Json
-from evaluations.schemes.decision import Rules, default_primary, score_range
-from evaluations.schemes.questions import Choice, Preference, Rework, Scheme, Tags
+from evaluations.schemes.questions import Choice, Preference, Rework, Tags
 from evaluations.stats.clusters import Ints, group
 from evaluations.stats.estimate import Estimate
 from evaluations.studies.terms import current_costs, current_rules
 
-NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
-NO_VERDICT: Json = {
-    "winner": None,
-    "reason": NO_PRIMARY,
-    "more_cases": None,
-    "winner_before_late_rulings": None,
-    "primary_edited_after_unblinding": False,
-}
 SAMPLED = "Not scored: only a sample of the outputs is reviewed, and it favours those that scorers dispute."
 NO_SCORE = "Not scored: this question does not say which labels pass."
 
 
 def compute(basis: Basis, report: Json) -> None:
     rows, outputs = basis.rows, read_outputs(basis.rows)
-    report["comparison"] = None
+    report["comparison"] = report["decision"] = None
     if not outputs:
         return
-    if Sample.objects.filter(study=rows.study).exists():
+    if is_skewed_by_sample(rows.study):
         _from_the_audit(basis, report, outputs)
         return
-    rules, rounds = current_rules(rows.study), verdict.rounds(rows)
+    grounds, rounds = Grounds(rows, basis.reference, outputs, current_rules(rows.study)), verdict.rounds(rows)
     _record(basis, outputs, rounds)
-    primary, chosen_by = _primary([question.scheme for question in rows.questions], rules)
-    result = NO_VERDICT
-    graded: dict[str, tuple[Scope, Grades]] = {}
+    late, (primary, chosen_by), scored = LateActs(grounds), grounds.primary, grounds.scopes
+    result, outcome = verdict.verdict(late, verdict.contest(grounds, primary) if primary else None)
     for scope, section in sections(rows, report):
-        if scope.key is None:
-            if graded:
-                pooled = joined([grades for _, grades in graded.values()])
-                scores.fill(scope, section, pooled, pooled.compared())
-        elif score_range(scope.scheme):
-            grades = grade(rows, basis.reference, outputs, scope)
-            graded[scope.key], compared = (scope, grades), grades.compared()
-            scores.fill(scope, section, grades, compared, decides=scope.key == primary)
-            scores.describe(basis, scope, section, grades)
-            if scope.key == primary:
-                gap = rules.gap if rules else None
-                result = verdict.verdict(basis, scope, grades, compared.outcome, gap)
+        if scope.key in scored:
+            scores.fill(grounds, [scope.key], scope, section, outcome if scope.key == primary else None)
+            scores.describe(basis, grounds, scope, section)
+        elif scope.key is None:
+            # Scales that run opposite ways have no common mean.
+            if len({Units.of(each.scheme) for each in scored.values()}) == 1:
+                scores.fill(grounds, list(scored), replace(scope, scheme=next(iter(scored.values())).scheme), section)
         elif scope.scheme.about == "output" and scope.scheme.adjudicated:
             section["tools"] = {name: {"score": Estimate(reason=NO_SCORE).as_json()} for name in outputs.tools}
-    if not graded:
+    if not scored:
         return
     # Without a primary question the first that rates outputs is shown in its place, and names no winner.
-    leading = primary or min(graded, key=lambda key: isinstance(graded[key][0].scheme, Tags))
-    scope, grades = graded[leading]
-    scores.slices(basis, report["questions"][leading], grades, rounds)
-    voted = next((one for one, _ in graded.values() if isinstance(one.scheme, Preference)), scope)
+    leading = primary or min(scored, key=lambda key: isinstance(scored[key].scheme, Tags))
+    section = report["questions"][leading]
+    scores.slices(basis, grounds, leading, section, rounds)
+    voted = next((each for each in (scored[leading], *scored.values()) if isinstance(each.scheme, Preference)), None)
     kinds = [rows.cases.kinds[code] for code in group(rows.cases.kind).keys]
     report["comparison"] = result | {
         "question": leading,
         "primary": primary,
         "primary_chosen_by": chosen_by,
-        "tools": _tools(basis, report, {key: each for key, (_, each) in graded.items()}, leading, rules),
+        "tools": _tools(basis, grounds, leading, list(section["tools"])),
         "costs": current_costs(rows.study).model_dump(),
         "kinds": [kind for kind in KINDS if kind in kinds],
         "missing_kinds": [kind for kind in KINDS if kind not in kinds],
@@ -78,9 +67,10 @@ def compute(basis: Basis, report: Json) -> None:
             {"round": name, "cases": int(np.sum(rounds == number)), "rows": query(round=name)}
             for number, name in enumerate(scores.round_names(rounds))
         ],
-        "bias": bias.leanings(basis, outputs, scope if isinstance(scope.scheme, Preference) else voted),
+        "bias": bias.leanings(basis, outputs, voted or scored[leading]),
         "blinding": bias.blinding(rows, outputs),
     }
+    report["decision"] = gates.decision(late, list(section["tools"]), report["trial"], basis.ledger)
 
 
 def _from_the_audit(basis: Basis, report: Json, outputs: Outputs) -> None:
@@ -94,32 +84,24 @@ def _from_the_audit(basis: Basis, report: Json, outputs: Outputs) -> None:
             }
 
 
-def _primary(schemes: list[Scheme], rules: Rules | None) -> tuple[str | None, str | None]:
-    """Its key, and what made it primary: "rules", "study", or "only" where there was no other."""
-    if rules:
-        still_scores = any(scheme.key == rules.primary and score_range(scheme) for scheme in schemes)
-        return (rules.primary, "rules") if still_scores else (None, None)
-    scheme = default_primary(schemes)
-    return (scheme.key, "study" if scheme.primary else "only") if scheme else (None, None)
-
-
-def _tools(basis: Basis, report: Json, graded: dict[str, Grades], leading: str, rules: Rules | None) -> Json:
-    """In the order of the leading question. Rework says what is accepted; failing that, the leading question does."""
-    outputs, costs = graded[leading].outputs, current_costs(basis.rows.study)
-    rework = next((key for key, grades in graded.items() if isinstance(grades.scheme, Rework)), None)
-    passes = next((key for key, grades in graded.items() if isinstance(grades.scheme, Choice)), leading)
+def _tools(basis: Basis, grounds: Grounds, leading: str, order: list[str]) -> Json:
+    """Rework says what is accepted; failing that, the leading question does."""
+    schemes, rules = {key: scope.scheme for key, scope in grounds.scopes.items()}, grounds.rules
+    rework = next((key for key, scheme in schemes.items() if isinstance(scheme, Rework)), None)
+    passes = next((key for key, scheme in schemes.items() if isinstance(scheme, Choice)), leading)
     threshold = rules.threshold if rules and rules.primary == leading else None
-    decides = isinstance(graded[leading].scheme, Choice) or (
-        threshold is not None and not isinstance(graded[leading].scheme, Preference)
+    decides = isinstance(schemes[leading], Choice) or (
+        threshold is not None and not isinstance(schemes[leading], Preference)
     )
     accepting = rework or (leading if decides else passes)
-    tools = service.describe_tools(basis, outputs)
+    tools, costs = service.describe_tools(basis, grounds.outputs), current_costs(basis.rows.study)
     for code, (name, tool) in enumerate(tools.items()):
-        acceptance = service.accepted(graded[accepting].of_tool(code), threshold)
-        minutes = service.rework_minutes(basis, graded[rework].of_tool(code), costs) if rework else None
+        own = {key: grounds.shown(key, code).results(code) for key in {accepting, leading}}
+        acceptance = service.accepted(own[accepting], threshold)
+        minutes = service.rework_minutes(basis, own[rework], costs) if rework else None
         tool["cost"] = service.cost(tool, name, costs, acceptance, minutes) | {"accepted_on": accepting}
-        tool["worst"] = worst_outputs(basis, graded[leading].of_tool(code))
-    return {name: tools[name] for name in report["questions"][leading]["tools"]}
+        tool["worst"] = worst_outputs(basis, own[leading])
+    return {name: tools[name] for name in order}
 
 
 def _record(basis: Basis, outputs: Outputs, rounds: Ints) -> None:

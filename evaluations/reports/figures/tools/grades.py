@@ -1,90 +1,146 @@
-"""What one question makes of each output, as numbers in which higher is better."""
+"""What one question makes of each item, from 0 to 1 where higher is better, and the tables that follow."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evaluations.models import Answer
 from evaluations.reports.figures.scopes import Scope
+from evaluations.reports.figures.tools.votes import count_votes
 from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Answers, Rows
-from evaluations.schemes.questions import Choice, Preference, Scale, Scheme, Tags
+from evaluations.schemes.questions import Choice, Preference, Scale, Scheme
 from evaluations.stats.clusters import Floats, Groups, Ints, Mask, cross, divide, group
-from evaluations.stats.comparison import Comparison, Judgments, compare
-from evaluations.stats.estimate import Estimate
-from evaluations.stats.preferences import Votes, compare_preferences
+from evaluations.stats.codes import NONE
+from evaluations.stats.comparison import UNKNOWN, Cases, Judgments, Runs, Scoreboard
+from evaluations.stats.estimate import Bounds, Estimate
+from evaluations.stats.means import mean
 from evaluations.stats.proportions import proportion
+from evaluations.stats.table import Table
 
-VOTES = {"win": 1, "tie": 0, "loss": -1}
+VOTES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
 NO_ITEM = -1
 
 
 @dataclass(frozen=True)
-class Grades:
-    """One row for each settled or pending item, vote, or failed run, which has NO_ITEM.
+class Units:
+    """Turns a question's own units into the table's, and back. A rate's are the same."""
 
-    `output` and `other` are positions in `outputs`. `scores` has three rows: the value, and the lowest and highest
-    that it could become. The value is NaN for a pending item that has no mean.
-    """
+    worst: float = 0
+    best: float = 1
+    is_rate: bool = True
+
+    @classmethod
+    def of(cls, scheme: Scheme) -> "Units":
+        if not isinstance(scheme, Scale):
+            return cls()
+        return cls(*((scheme.max, scheme.min) if scheme.better == "lower" else (scheme.min, scheme.max)), False)
+
+    @property
+    def step(self) -> float:
+        """What the whole table spans. It is negative where lower is better."""
+        return self.best - self.worst
+
+    def share(self, score: NDArray | float) -> NDArray:
+        return (np.asarray(score) - self.worst) / self.step + 0
+
+    def score(self, share: float) -> float:
+        """Rounded, or a rating of 4 would come back as 3.9999999999999996."""
+        return round(self.worst + self.step * float(share), 12) + 0
+
+    def span(self, shares: Bounds) -> Bounds:
+        low, high = sorted(map(self.score, shares))
+        return low, high
+
+    def estimate(self, shares: Floats, families: Ints) -> Estimate:
+        """In the table's units."""
+        return proportion(shares, families) if self.is_rate else mean(shares, families, (0, 1))
+
+    def mean_of(self, table: Table) -> Estimate:
+        """A tool's score in the question's units, over the cases whose value is known."""
+        known = table.known()
+        return self.converted(self.estimate(known.value, known.family))
+
+    def converted(self, shares: Estimate, *, difference: bool = False) -> Estimate:
+        if self.is_rate or shares.value is None:
+            return shares
+        units = Units(0, self.step) if difference else self
+        low, high = (None, None) if shares.low is None or shares.high is None else units.span((shares.low, shares.high))
+        return replace(shares, value=units.score(shares.value), low=low, high=high)
+
+
+@dataclass(frozen=True)
+class Results:
+    """One tool's items whose review has begun, and the failed runs that count so far, which have NO_ITEM."""
 
     scheme: Scheme
     outputs: Outputs
     item: Ints
     output: Ints
-    other: Ints
+    label: Ints
     scores: Floats
 
     @property
     def value(self) -> Floats:
         return self.scores[0]
 
-    def where(self, keep: NDArray) -> "Grades":
-        return Grades(
-            self.scheme, self.outputs, self.item[keep], self.output[keep], self.other[keep], self.scores[:, keep]
-        )
-
-    def of_tool(self, code: int) -> "Grades":
-        """A tool's rows, with each vote as that tool sees it."""
-        own = self.where(self.outputs.tool[self.output] == code)
-        if not isinstance(self.scheme, Preference):
-            return own
-        faced = self.where(self.outputs.tool[self.other] == code)
-        return joined([own, replace(faced, output=faced.other, other=faced.output, scores=-faced.scores)])
+    def where(self, keep: NDArray) -> "Results":
+        columns = (self.item, self.output, self.label, self.scores)
+        return Results(self.scheme, self.outputs, *(column[..., keep] for column in columns))
 
     def in_every_field(self, runs: Groups, holds: Mask) -> Mask:
         """Of these rows grouped by output, the runs with no field unjudged and no row for which `holds` is false."""
         items = np.bincount(cross(runs, group(self.item)).row, minlength=len(runs))
         return (runs.sum(~holds) == 0) & (items >= len(self.scheme.fields))
 
-    def compared(self) -> Comparison:
-        outputs = self.outputs
-        if isinstance(self.scheme, Preference):
-            sides = outputs.tool[self.output], outputs.tool[self.other]
-            votes = Votes(*sides, outputs.case[self.output], outputs.family[self.output], self.value)
-            return compare_preferences(votes, outputs.tools)
-        return self._compare(outputs.tool[self.output], outputs.tools)
 
-    def score(self) -> Estimate:
-        """Of rows that all belong to one tool."""
-        if isinstance(self.scheme, Preference):
-            return proportion((self.value + 1) / 2, self.outputs.family[self.output])
-        return self._compare(np.zeros(len(self.output), np.int64), [""]).tools[""].score
+@dataclass(frozen=True)
+class Grades:
+    """`item` and `label` go with the rows of the board's judgments. An output that has no item yet has NO_ITEM."""
 
-    def _compare(self, tool: Ints, names: list[str]) -> Comparison:
-        outputs, at, scheme = self.outputs, self.output, self.scheme
-        judgments = Judgments(tool, outputs.case[at], outputs.run[at], outputs.family[at], *self.scores)
-        return compare(judgments, names, (scheme.min, scheme.max) if isinstance(scheme, Scale) else None)
+    scheme: Scheme
+    outputs: Outputs
+    item: Ints
+    label: Ints
+    given: Answers
+    board: Scoreboard
 
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.scheme)
 
-def joined(parts: Sequence[Grades]) -> Grades:
-    columns = [(part.item, part.output, part.other, part.scores) for part in parts]
-    stacked = (np.concatenate(column, axis=-1) for column in zip(*columns, strict=True))
-    return Grades(parts[0].scheme, parts[0].outputs, *stacked)
+    def sides(self, tool: int) -> Mask:
+        """The judgments of a tool's outputs."""
+        judgments, own = self.board.judgments, self.outputs.tool == tool
+        return own[judgments.run] | (self.board.votes & own[judgments.other])
+
+    def results(self, tool: int) -> Results:
+        """Each vote is as this tool sees it."""
+        judgments, outputs = self.board.judgments, self.outputs
+        rows = np.flatnonzero(self.sides(tool) & judgments.begun & (self.item != NO_ITEM))
+        turned, scores = outputs.tool[judgments.run[rows]] != tool, judgments.scores[:, rows]
+        counts = np.isin(outputs.case, self.board.of_tool(tool).known().case) & self.board.runs.counted
+        failed = np.flatnonzero((outputs.tool == tool) & outputs.failed & counts)
+        none = np.full(len(failed), NO_ITEM)
+        return Results(
+            self.scheme,
+            outputs,
+            np.r_[self.item[rows], none],
+            np.r_[np.where(turned, judgments.other[rows], judgments.run[rows]), failed],
+            np.r_[self.label[rows], none],
+            np.c_[np.where(turned, 1 - scores[[0, 2, 1]], scores), np.zeros((3, len(failed)))],
+        )
+
+    def of_runs(self, keep: Mask) -> Scoreboard:
+        """The board as if only these outputs had been made."""
+        return replace(self.board, runs=replace(self.board.runs, counted=self.board.runs.counted & keep))
+
+    def of_items(self, keep: Mask) -> Scoreboard:
+        """The board as if only these items were asked."""
+        return replace(self.board, judgments=self.board.judgments.where(keep))
 
 
 def given_answers(rows: Rows, reference: Reference, scope: Scope) -> Answers:
@@ -93,83 +149,79 @@ def given_answers(rows: Rows, reference: Reference, scope: Scope) -> Answers:
     return imported if imported and (imported.item.size or scope.scheme.adjudicated) else scope.own(rows, rows.blind)
 
 
-def voters(rows: Rows, given: Answers) -> Ints:
-    """For each case, the number of reviewers who gave any of these answers."""
-    width = max(len(rows.reviewers), 1)
-    cases = group(rows.items.case[given.item] * width + given.reviewer).keys // width
-    return np.bincount(cases, minlength=len(rows.cases.id))
-
-
 def label_values(rows: Rows, scheme: Scheme, labels: Ints) -> Floats:
-    """A rating; a vote; or 1 for a pass, or for having no error tag, and otherwise 0. NaN where there is no label."""
+    """A rating's place on its scale; a vote; or 1 for a pass, or for having no error tag. NaN where there is none."""
     if isinstance(scheme, Scale):
-        return rows.ratings(labels)
-    good = dict.fromkeys(scheme.passing if isinstance(scheme, Choice) else ["[]"], 1)
+        return Units.of(scheme).share(rows.ratings(labels))
+    good = dict.fromkeys(scheme.passing if isinstance(scheme, Choice) else ["[]"], 1.0)
     worth = VOTES if isinstance(scheme, Preference) else good
     distinct, index = np.unique(labels, return_inverse=True)
     return np.array([worth.get(rows.labels.names[code], 0) if code >= 0 else np.nan for code in distinct], float)[index]
 
 
-def grade(rows: Rows, reference: Reference, outputs: Outputs, scope: Scope) -> Grades:
-    """Items that still wait for answers have no label, and so no row."""
-    scheme, given = scope.scheme, given_answers(rows, reference, scope)
-    given = given.where(given.label >= 0)
-    if isinstance(scheme, Preference | Tags):
-        item, scores = given.item, np.tile(label_values(rows, scheme, given.label), (3, 1))
-    else:
-        item = scope.at[(reference.label[scope.at] >= 0) | reference.pending[scope.at]]
-        scores = _settled_or_bounded(rows, scheme, item, reference.label[item], given)
-    judged = Grades(scheme, outputs, item, outputs.of_item[item], outputs.other_of_item[item], scores)
-    failed = _failures_that_count(rows, outputs, scope, item)
+def grade(rows: Rows, reference: Reference, outputs: Outputs, scope: Scope, *, closed: bool = False) -> Grades:
+    """Once `closed`, an item that has any answer waits for no more."""
+    scheme, given, item = scope.scheme, given_answers(rows, reference, scope), scope.at
+    wanted = rows.study.protocol.reviewers if reference.from_answers else 1
+    said, value, rejected = given.item, label_values(rows, scheme, given.label), np.zeros(len(rows.items))
     if isinstance(scheme, Preference):
-        rivals = outputs.tool[judged.output] != outputs.tool[judged.other]
-        return joined([judged.where(rivals), _forfeits(rows, outputs, scheme, failed, given)])
-    at, none = np.flatnonzero(failed), np.full(failed.sum(), NO_ITEM)
-    worst = np.full((3, len(at)), scheme.min if isinstance(scheme, Scale) else 0.0)
-    return joined([judged, Grades(scheme, outputs, none, at, none, worst)])
+        votes = count_votes(rows, outputs, scope, given, wanted)
+        item, rejected = votes.items, votes.rejected
+        said, value = np.r_[said, votes.passed_over], np.r_[value, np.full(len(votes.passed_over), VOTES["tie"])]
+    scores, is_open = _item_scores(rows, reference, scheme, item, said, value, 1 if closed else wanted)
+    run, other = outputs.of_item[item], outputs.other_of_item[item]
+    counted = np.ones(len(outputs), bool)
+    if isinstance(scheme, Preference):
+        identical = outputs.text[run] == outputs.text[other]
+        scores[:, identical] = np.where(np.isnan(scores[:, identical]), np.nan, VOTES["tie"])
+    elif scheme.judges == "retrieval":
+        asked = np.bincount(run, minlength=len(outputs)) > 0
+        counted = asked | (outputs.failed & np.isin(outputs.tool, outputs.tool[run]))
+    elif (bare := np.flatnonzero((np.bincount(run, minlength=len(outputs)) == 0) & ~outputs.failed)).size:
+        none = np.full(len(bare), NO_ITEM)
+        item, run, other, is_open = np.r_[item, none], np.r_[run, bare], np.r_[other, none], np.r_[is_open, none < 0]
+        scores = np.c_[scores, np.repeat(UNKNOWN, len(bare), axis=1)]
+    board = Scoreboard(
+        planned_cases(rows),
+        Runs(outputs.tool, outputs.case, outputs.failed, outputs.text, counted),
+        Judgments(run, other, scores, is_open, np.append(rejected, 0)[item]),
+        len(outputs.tools),
+        votes=isinstance(scheme, Preference),
+        closed=closed,
+    )
+    return Grades(scheme, outputs, item, np.append(reference.label, NONE)[item], given, board)
 
 
-def _settled_or_bounded(rows: Rows, scheme: Scheme, item: Ints, labels: Ints, given: Answers) -> Floats:
-    """A pending rating counts at the mean of those given, and lies between the lowest and the highest of them."""
-    scores = np.tile(label_values(rows, scheme, labels), (3, 1))
-    if isinstance(scheme, Scale):
-        size, ratings = len(rows.items), rows.ratings(given.label)
-        spread = np.full((3, size), np.nan)
-        spread[0] = divide(np.bincount(given.item, ratings, size), np.bincount(given.item, minlength=size))
-        np.fmin.at(spread[1], given.item, ratings)
-        np.fmax.at(spread[2], given.item, ratings)
-        scores = np.where(labels >= 0, scores, spread[:, item])
-    low, high = (scheme.min, scheme.max) if isinstance(scheme, Scale) else (0, 1)
-    return np.array([scores[0], np.nan_to_num(scores[1], nan=low), np.nan_to_num(scores[2], nan=high)])
+def planned_cases(rows: Rows) -> Cases:
+    """A merged family stands at the earliest of its places."""
+    families = group(rows.cases.family)
+    order = np.full(len(families), np.iinfo(np.int64).max)
+    np.minimum.at(order, families.index, rows.cases.order)
+    return Cases(rows.cases.family, order[families.index], np.ones(len(rows.cases.id), bool))
 
 
-def _failures_that_count(rows: Rows, outputs: Outputs, scope: Scope, judged: Ints) -> Mask:
-    """Failures are known from the start, and would swamp an unfinished review or even win it.
+def _item_scores(
+    rows: Rows, reference: Reference, scheme: Scheme, item: Ints, said: Ints, value: Floats, wanted: int
+) -> tuple[Floats, Mask]:
+    """Each item's value, lowest and highest, and whether it is open. `said` holds the item of each answer.
 
-    So one counts once its case is judged. Cases that failures left with nothing to judge keep pace with the others.
+    An item that is open, or that anyone could not judge, spans the whole range. So does a pending choice, which a
+    ruling can take anywhere. A pending rating counts at the mean of those given, and lies between their extremes.
     """
-    asked, counted = group(rows.items.case[scope.at]).keys, group(rows.items.case[judged]).keys
-    bare = np.setdiff1d(outputs.case[outputs.failed], asked)
-    due = math.ceil(len(bare) * len(counted) / len(asked)) if len(asked) else len(bare)
-    failed = outputs.failed & np.isin(outputs.case, np.r_[counted, bare[:due]])
-    if scope.scheme.judges == "retrieval":
-        failed &= np.isin(outputs.tool, outputs.tool[outputs.of_item[scope.at]])
-    return failed
-
-
-def _forfeits(rows: Rows, outputs: Outputs, scheme: Scheme, failed: Mask, given: Answers) -> Grades:
-    """A failed run loses to every other tool's output, and ties with its failures, once for each voter on its case."""
-    times = np.maximum(voters(rows, given), 1)
-    by_case = defaultdict(list)
-    for output in np.flatnonzero(np.isin(outputs.case, outputs.case[failed])):
-        by_case[outputs.case[output]].append(output)
-    pairs = [
-        (loser, rival)
-        for loser in np.flatnonzero(failed)
-        for rival in by_case[outputs.case[loser]]
-        if outputs.tool[rival] != outputs.tool[loser] and not (outputs.failed[rival] and rival < loser)
-    ]
-    once = np.array(pairs, np.int64).reshape(-1, 2)
-    losers, rivals = np.repeat(once, times[outputs.case[once[:, 0]]], axis=0).T
-    scores = np.tile(outputs.failed[rivals] - 1.0, (3, 1))
-    return Grades(scheme, outputs, np.full(len(losers), NO_ITEM), losers, rivals, scores)
+    size, known = len(rows.items), ~np.isnan(value)
+    answers, judged = np.bincount(said, minlength=size)[item], np.bincount(said[known], minlength=size)[item]
+    average = divide(np.bincount(said[known], value[known], size)[item], judged)
+    is_open, scores = answers < wanted, np.tile(average, (3, 1))
+    unknown = is_open | (judged < answers)
+    if not scheme.adjudicated:
+        scores[1:, unknown] = UNKNOWN[1:]
+        return scores, is_open
+    pending, settled = reference.pending[item], reference.label[item] >= 0
+    if isinstance(scheme, Scale):
+        extremes = np.full((2, size), np.nan)
+        np.fmin.at(extremes[0], said, value)
+        np.fmax.at(extremes[1], said, value)
+        scores[1:] = np.where(unknown, UNKNOWN[1:], extremes[:, item])
+    scores[:, ~pending | (not isinstance(scheme, Scale))] = UNKNOWN
+    scores[:, settled] = label_values(rows, scheme, reference.label[item[settled]])
+    return scores, ~settled & (is_open | ~pending)

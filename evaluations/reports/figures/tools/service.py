@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluations.models import Output
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.tools.grades import NO_ITEM, Grades
+from evaluations.reports.figures.tools.grades import NO_ITEM, Results, Units
 from evaluations.reports.figures.workflow import screens_of, visits
 from evaluations.reports.ledger import query
 from evaluations.reports.reading.outputs import Outputs
@@ -15,7 +15,6 @@ from evaluations.reports.sections import Json
 from evaluations.schemes.decision import Costs, OneOff
 from evaluations.schemes.questions import Preference, Scale
 from evaluations.stats.clusters import Floats, Ints, cross, divide, group
-from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.proportions import proportion
 
@@ -28,7 +27,7 @@ def describe_tools(basis: Basis, outputs: Outputs) -> Json:
     abstaining = basis.ledger.mark(
         "abstained", "The tool abstained", np.append(outputs.abstained, False)[outputs.of_item]
     )
-    attempted, facts, tools = len(group(outputs.case)), rows.study.protocol.tools, {}
+    facts, tools = rows.study.protocol.tools, {}
     for code, name in enumerate(outputs.tools):
         own = np.flatnonzero(outputs.tool == code)
         ran, cases = own[~outputs.failed[own]], group(outputs.case[own])
@@ -38,7 +37,7 @@ def describe_tools(basis: Basis, outputs: Outputs) -> Json:
             "settings": settings if isinstance(settings, str | None) else json.dumps(settings, ensure_ascii=False),
             "outputs": len(own),
             "cases": len(cases),
-            "missing_cases": attempted - len(cases),
+            "missing_cases": len(rows.cases.id) - len(cases),
             "runs_per_case": [int(cases.sum().min()), int(cases.sum().max())],
             "rows": query(tool=name),
             "failures": proportion(outputs.failed[own], outputs.family[own]).as_json(),
@@ -54,11 +53,12 @@ def describe_tools(basis: Basis, outputs: Outputs) -> Json:
     return tools
 
 
-def accepted(own: Grades | None, threshold: float | None) -> Estimate:
-    """The share of a tool's runs in which everything judged passes, or is rated at the threshold or above."""
-    bar = threshold if own and isinstance(own.scheme, Scale) else 1
-    if own is None or bar is None or isinstance(own.scheme, Preference):
+def accepted(own: Results, threshold: float | None) -> Estimate:
+    """The share of a tool's runs in which everything judged passes, or is rated at the threshold or better."""
+    rated = isinstance(own.scheme, Scale)
+    if isinstance(own.scheme, Preference) or (rated and threshold is None):
         return Estimate(reason=NOT_ACCEPTABLE, count=0)
+    bar = Units.of(own.scheme).share(threshold or 0) if rated else 1
     runs, (_, lowest, highest) = group(own.output), own.scores
     short = runs.sum(highest < bar) > 0
     known = short | own.in_every_field(runs, lowest >= bar)
@@ -91,12 +91,12 @@ def cost(tool: Json, name: str, costs: Costs, acceptance: Estimate, minutes: flo
     }
 
 
-def rework_minutes(basis: Basis, own: Grades, costs: Costs) -> float | None:
+def rework_minutes(basis: Basis, own: Results, costs: Costs) -> float | None:
     """The mean over settled runs. A run takes as long as its worst field, and a failed one as long as a rewrite."""
     if costs.minor_edit_minutes is None or costs.rewrite_minutes is None:
         return None
     runs, labels = group(own.output), basis.rows.labels
-    label = np.where(own.item == NO_ITEM, labels["rewrite"], np.append(basis.reference.label, NONE)[own.item])
+    label = np.where(own.item == NO_ITEM, labels["rewrite"], own.label)
     rewritten, edited = (runs.sum(label == labels[name]) > 0 for name in ("rewrite", "minor_edit"))
     minutes = np.select([rewritten, edited], [costs.rewrite_minutes, costs.minor_edit_minutes], 0)
     return _mean(minutes[rewritten | own.in_every_field(runs, label >= 0)].astype(float))

@@ -1,41 +1,61 @@
 """The winner on the primary question, or what it would take to have one."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
-from evaluations.models import Event, Exposure, Ruling
-from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.scopes import Scope
-from evaluations.reports.figures.tools.grades import Grades, grade
+from evaluations.models import Event, Exposure
+from evaluations.reports.figures.tools.grounds import Grounds
+from evaluations.reports.figures.tools.late_acts import LateActs
 from evaluations.reports.reading.columns import integers
-from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Rows
 from evaluations.reports.sections import Json
-from evaluations.schemes.questions import Preference
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
-from evaluations.stats.codes import NONE
-from evaluations.stats.estimate import Estimate
-from evaluations.stats.winner import Outcome, more_families
+from evaluations.stats.table import Evidence
+from evaluations.stats.winner import ASSUMED_GAP, Outcome, Pair, decide, more_families
 
-# Of the score's range, until the decision rules say which gap matters.
-ASSUMED_GAP = 0.1
+NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
 
 
-def verdict(basis: Basis, scope: Scope, grades: Grades, outcome: Outcome, gap: float | None) -> Json:
-    late = basis.reference.rulings.get("after_unblinding", np.zeros(len(basis.rows.items), bool))
-    before = outcome.winner
-    if (ruled := scope.at[late[scope.at]]).size:
-        reference = _without_late_rulings(basis.rows, basis.reference, ruled)
-        before = grade(basis.rows, reference, grades.outputs, scope).compared().outcome.winner
+@dataclass(frozen=True)
+class Contest:
+    """Every pair of tools on one question. `gap` is the lead that matters, as a share of the range."""
+
+    leads: dict[tuple[str, str], Evidence]
+    gap: float
+    outcome: Outcome
+
+
+def contest(grounds: Grounds, key: str) -> Contest:
+    tools, rules = grounds.outputs.tools, grounds.rules
+    leads = {(a, b): grounds.of_pair(key, tools.index(a), tools.index(b)) for a, b in combinations(tools, 2)}
+    gap = rules.gap / abs(grounds.grades(key).units.step) if rules and rules.gap else ASSUMED_GAP
+    return Contest(leads, gap, decide(leads, gap))
+
+
+def verdict(late: LateActs, primary: Contest | None) -> tuple[Json, Outcome]:
+    """The comparison's keys, and the outcome that is left once the acts made after unblinding are allowed for."""
+    grounds, key = late.grounds, late.grounds.primary[0]
+    found = outcome = blind = primary.outcome if primary else Outcome((), reason=NO_PRIMARY)
+    late_acts = None
+    if undone := late.without(range(len(grounds.outputs.tools))):
+        earlier, acts = undone
+        blind = contest(earlier, earlier.primary[0]).outcome if earlier.primary[0] else Outcome(())
+        outcome = _agreed(found, blind)
+        if _says(found) != _says(blind):
+            late_acts = {"acts": acts, "with": _says(found), "without": _says(blind)}
     return {
+        "state": outcome.state,
         "winner": outcome.winner,
         "reason": outcome.reason,
-        "more_cases": _more_cases(grades, outcome, gap),
-        "winner_before_late_rulings": before,
-        "primary_edited_after_unblinding": _edited_after_unblinding(basis.rows, scope.scheme.key),
-    }
+        "rests_on": _rests_on(grounds, key, primary) if key and primary and outcome.winner else None,
+        "more_cases": _more_cases(grounds, key, primary) if key and primary and not late_acts else None,
+        "late_acts": late_acts,
+        "winner_before_late_rulings": blind.winner,
+        "primary_edited_after_unblinding": key is not None and _edited_after_unblinding(grounds.rows, key),
+    }, outcome
 
 
 def rounds(rows: Rows) -> Ints:
@@ -44,46 +64,84 @@ def rounds(rows: Rows) -> Ints:
     return np.searchsorted(np.unique(integers(list(seen.values_list("case", flat=True)))), rows.cases.id)
 
 
-def _more_cases(grades: Grades, outcome: Outcome, gap: float | None) -> Json | None:
-    """Enough for each pair that the leading tool has not won, or None if only pending items are in the way.
+def _says(outcome: Outcome) -> Json:
+    return {"state": outcome.state, "winner": outcome.winner}
+
+
+def _agreed(found: Outcome, blind: Outcome) -> Outcome:
+    """What holds both with and without the late acts."""
+    won = {(frozenset((pair.first, pair.second)), pair.winner) for pair in blind.pairs}
+    pairs = tuple(
+        pair
+        if pair.winner is None or (frozenset((pair.first, pair.second)), pair.winner) in won
+        else replace(pair, winner=None, proof=None, failed="after_unblinding")
+        for pair in found.pairs
+    )
+    if _says(found) == _says(blind):
+        return replace(found, pairs=pairs)
+    now, without = (
+        f"{each.winner} wins" if each.winner else "they are too close to matter" if each.close else "there is none"
+        for each in (found, blind)
+    )
+    reason = f"No winner: it depends on what was done after unblinding. With those acts {now}; without them {without}."
+    return Outcome(pairs, reason=reason)
+
+
+def _rests_on(grounds: Grounds, key: str, primary: Contest) -> Json:
+    """How the winner beat its closest rival, with both tools' scores on the cases that they shared by then."""
+    winner, tools = primary.outcome.winner, grounds.outputs.tools
+    won = [(pair, pair.proof) for pair in primary.outcome.pairs if pair.proof and pair.winner == winner]
+    pair, proof = min(won, key=lambda each: abs(each[0].difference.value or 0))
+    leads, sides = primary.leads[pair.first, pair.second], [tools.index(pair.first), tools.index(pair.second)]
+    added = leads.planned.case[leads.planned.round > proof.round]
+    shared, grades = leads.shown.where(~np.isin(leads.shown.case, added)), grounds.shown(key, *sides)
+    if grades.board.votes:
+        tables = [replace(each, scores=(each.scores + 1) / 2) for each in (shared, shared.mirrored())]
+    else:
+        tables = [each.where(np.isin(each.case, shared.case)) for each in map(grades.board.of_tool, sides)]
+    return {
+        "method": proof.method,
+        "cases": len(proof.cases),
+        "families": proof.families,
+        "added_since": len(added),
+        "shared_cases": len(shared),
+        "scores": {
+            tools[side]: grades.units.mean_of(table).as_json() for side, table in zip(sides, tables, strict=True)
+        },
+    }
+
+
+def _more_cases(grounds: Grounds, key: str, primary: Contest) -> Json | None:
+    """Enough for each pair that the leading tool has not won, or None if only unknown results are in the way.
 
     `families` and `cases` are None if no practical number would do. `planned` is false for the bare minimum.
     """
+    outcome, grades = primary.outcome, grounds.grades(key)
     if not outcome.unwon or outcome.failed == "pending":
         return None
-    wanted = gap or ASSUMED_GAP * outcome.score_range
     planned = all(pair.difference.families >= MIN_FAMILIES for pair in outcome.unwon)
-    plan = {"gap": wanted, "assumed": gap is None, "planned": planned}
+    assumed = not (grounds.rules and grounds.rules.gap)
+    plan = {"gap": round(primary.gap * abs(grades.units.step), 12), "assumed": assumed, "planned": planned}
     families = cases = 0
     for pair in outcome.unwon:
-        more = more_families(outcome, pair, wanted) if planned else MIN_FAMILIES - pair.difference.families
+        more = more_families(outcome, pair, primary.gap) if planned else MIN_FAMILIES - pair.difference.families
         if more is None:
             return plan | {"families": None, "cases": None}
-        families_each, cases_each = _cost_of_a_shared_family(grades, pair.difference)
+        families_each, cases_each = _cost_of_a_shared_family(primary, pair, grades.board.votes)
         families, cases = max(families, math.ceil(more * families_each)), max(cases, math.ceil(more * cases_each))
     return plan | {"families": families, "cases": cases}
 
 
-def _cost_of_a_shared_family(grades: Grades, shared: Estimate) -> tuple[float, float]:
+def _cost_of_a_shared_family(primary: Contest, pair: Pair, votes: bool) -> tuple[float, float]:
     """The new families and cases that add one family to a pair. Among many tools, two meet in only some votes."""
+    shared = pair.difference
     if not shared.families:
         return 1, 1
-    if not isinstance(grades.scheme, Preference):
+    if not votes:
         return 1, shared.n / shared.families
-    families, cases = (len(group(each[grades.output])) for each in (grades.outputs.family, grades.outputs.case))
+    voted = [each.shown.known() for each in primary.leads.values()]
+    families, cases = (len(group(np.concatenate([getattr(each, by) for each in voted]))) for by in ("family", "case"))
     return families / shared.families, cases / shared.families
-
-
-def _without_late_rulings(rows: Rows, reference: Reference, ruled: Ints) -> Reference:
-    """These items as their blind answers, and any ruling made blind, had left them."""
-    label, pending = reference.label.copy(), reference.pending.copy()
-    rulings = Ruling.objects.filter(study=rows.study, after_unblinding=False).exclude(action=Ruling.Action.ASK)
-    earlier = dict(rulings.order_by("pk").values_list("item", "label"))
-    for item in ruled:
-        ruling = earlier.get(rows.items.id[item])
-        label[item] = rows.consensus(item, rows.blind) if ruling is None else rows.labels[ruling]
-        pending[item] = label[item] == NONE
-    return replace(reference, label=label, pending=pending)
 
 
 def _edited_after_unblinding(rows: Rows, key: str) -> bool:

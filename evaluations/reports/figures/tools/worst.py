@@ -7,27 +7,23 @@ import numpy as np
 from evaluations.corpus.flags import severity_of
 from evaluations.models import Answer, Item, Output
 from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.tools.grades import NO_ITEM, Grades
+from evaluations.reports.figures.tools.grades import NO_ITEM, Results, Units
 from evaluations.reports.sections import Json
-from evaluations.schemes.questions import Preference, Scale
 from evaluations.stats.clusters import group
 
 SHOWN = 3
 
 
-def worst_outputs(basis: Basis, own: Grades) -> list[Json]:
+def worst_outputs(basis: Basis, own: Results) -> list[Json]:
     """The lowest graded of those that fall short of the best grade. Failed runs have nothing to show."""
     own = own.where((own.item != NO_ITEM) & ~np.isnan(own.value))
     runs = group(own.output)
     value = runs.sum(own.value) / runs.sum()
-    if isinstance(own.scheme, Preference):
-        value = (value + 1) / 2
-    lowest = np.argsort(value, kind="stable")[:SHOWN]
-    lowest = lowest[value[lowest] < (own.scheme.max if isinstance(own.scheme, Scale) else 1)]
+    lowest = np.lexsort((basis.rows.cases.order[own.outputs.case[runs.keys]], value))[:SHOWN]
+    lowest = lowest[value[lowest] < 1]
     ids, items = own.outputs.id[runs.keys[lowest]], basis.rows.items.id[own.item[runs.members()[lowest]]]
-    return [
-        _in_full(int(pk), int(item), float(score)) for pk, item, score in zip(ids, items, value[lowest], strict=True)
-    ]
+    scores = map(Units.of(own.scheme).score, value[lowest])
+    return [_in_full(int(pk), int(item), score) for pk, item, score in zip(ids, items, scores, strict=True)]
 
 
 def _in_full(output_id: int, item_id: int, score: float) -> Json:

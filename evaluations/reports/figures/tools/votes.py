@@ -1,0 +1,99 @@
+"""What the votes on a preference say beyond their own pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evaluations.models import Answer, Task
+from evaluations.reports.figures.scopes import Scope
+from evaluations.reports.reading.columns import Codes, integers, last_of_each, places_in, positions, read_columns
+from evaluations.reports.reading.outputs import Outputs
+from evaluations.reports.reading.rows import STAGES, Answers, Rows
+from evaluations.stats.clusters import Floats, Ints, Mask, cross, divide, group, pairs_within
+
+NO_SCREEN = -1
+
+
+@dataclass(frozen=True)
+class Votes:
+    """`items` are the pairs that count. `passed_over` has a pair once for each voter who chose a third output.
+
+    `rejected` is, for every item of the study, the share of its voters who picked none of the outputs.
+    """
+
+    items: Ints
+    passed_over: Ints
+    rejected: Floats
+
+
+def count_votes(rows: Rows, outputs: Outputs, scope: Scope, given: Answers, wanted: int) -> Votes:
+    """A pair that nobody voted on counts as open, unless no screen will show it or its review was done elsewhere."""
+    size, width = len(rows.items), max(len(rows.reviewers), 1)
+    one, other = outputs.of_item, outputs.other_of_item
+    at = scope.at[outputs.tool[one[scope.at]] != outputs.tool[other[scope.at]]]
+    screen, (picked, none) = _screens(rows, at), _picks(rows, scope, given)
+    passed_over = np.r_[_on_same_screens(screen, given.where(picked), width), _both_lost(rows, outputs, at, given)]
+    passed_over = np.setdiff1d(passed_over, given.item * width + given.reviewer) // width
+    voters = np.bincount(np.r_[given.item, passed_over], minlength=size)
+
+    imported = given.item[~picked]
+    voted_on = np.bincount(np.r_[one[imported], other[imported]], minlength=len(outputs)) > 0
+    filled = np.isin(screen[at], screen[np.bincount(imported, minlength=size) >= wanted])
+    unplanned = (screen[at] == NO_SCREEN) | filled | (voted_on[one[at]] & voted_on[other[at]])
+    rejected = np.nan_to_num(divide(np.bincount(given.item[none], minlength=size), voters))
+    return Votes(at[(voters[at] > 0) | ~unplanned], passed_over, rejected)
+
+
+def _screens(rows: Rows, at: Ints) -> Ints:
+    """For each of these items, the review task that holds it."""
+    tasks = Task.objects.filter(study=rows.study, purpose=Task.Purpose.REVIEW).values_list("pk", "item_ids")
+    held = np.array([(task, pk) for task, ids in tasks.iterator() for pk in ids], np.int64).reshape(-1, 2)
+    screen, found = np.full(len(rows.items), NO_SCREEN), positions(rows.items.id[at], held[:, 1])
+    screen[at[found[found >= 0]]] = held[found >= 0, 0]
+    return screen
+
+
+def _picks(rows: Rows, scope: Scope, given: Answers) -> tuple[Mask, Mask]:
+    """The votes that came from a pick among a screen's outputs, and those whose pick was "none"."""
+    answers = Answer.objects.filter(study=rows.study, item__question__key=scope.key).order_by("pk")
+    reviewers, picks = places_in(rows.reviewers), Codes(["", "none"])
+    item, reviewer, stage, pick = read_columns(
+        answers, item=integers, reviewer=reviewers, stage=Codes(STAGES), picked=picks
+    )
+    keys = (item * len(reviewers) + reviewer) * len(STAGES) + stage
+    latest = last_of_each(keys)
+    own = (rows.items.id[given.item] * len(reviewers) + given.reviewer) * len(STAGES) + given.stage
+    pick = pick[latest][positions(keys[latest], own)]
+    return pick != picks[""], pick == picks["none"]
+
+
+def _on_same_screens(screen: Ints, picks: Answers, width: int) -> Ints:
+    """Every pair of each screen on which a reviewer picked, as item × width + reviewer."""
+    items = np.flatnonzero(screen != NO_SCREEN)
+    items = items[np.argsort(screen[items], kind="stable")]
+    seats = np.unique((screen[picks.item] * width + picks.reviewer)[screen[picks.item] != NO_SCREEN])
+    start, end = (np.searchsorted(screen[items], seats // width, side) for side in ("left", "right"))
+    within = np.arange((end - start).sum()) - np.repeat(np.cumsum(end - start) - (end - start), end - start)
+    return items[np.repeat(start, end - start) + within] * width + np.repeat(seats % width, end - start)
+
+
+def _both_lost(rows: Rows, outputs: Outputs, at: Ints, given: Answers) -> Ints:
+    """The same for an imported review, where only the votes say so: both outputs lost to a third, on one screen.
+
+    Nothing follows from a review that judged pairs one at a time, which shows in a screen with two winners.
+    """
+    won = given.label == rows.labels["win"]
+    keep = (won | (given.label == rows.labels["loss"])) & (given.assignment <= 0)
+    lost, won = given.where(keep), won[keep]
+    sides = outputs.of_item[lost.item], outputs.other_of_item[lost.item]
+    winner, loser = np.where(won, *sides), np.where(won, *sides[::-1])
+    screens = cross(cross(group(lost.reviewer), group(lost.assignment)).groups, group(outputs.case[winner])).groups
+    if len(cross(screens, group(outputs.text[winner])).groups) > len(screens):
+        return integers([])
+    picks = cross(screens, group(winner)).groups.index
+    pairs = outputs.of_item[at] * len(outputs) + outputs.other_of_item[at]
+    by_pair, order, found = np.argsort(pairs), np.lexsort((loser, picks)), [integers([])]
+    for first, second in pairs_within(picks[order]):
+        place = positions(pairs[by_pair], loser[order[first]] * len(outputs) + loser[order[second]])
+        found.append((at[by_pair[place]] * max(len(rows.reviewers), 1) + lost.reviewer[order[first]])[place >= 0])
+    return np.concatenate(found)

@@ -1,0 +1,134 @@
+"""Verdicts on one claim: that a lead exceeds a margin, that a score clears a threshold, or that an error is rare.
+
+A claim holds only with all that is unknown at its worst. It gets one final look, and the test by betting at any time.
+`winner` builds on this for several tools.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from evaluations.stats.betting import MOST_FAMILIES, ROUNDING, families_to_show, leading_cases, usual_size
+from evaluations.stats.clusters import MIN_FAMILIES, Floats, Ints, group
+from evaluations.stats.estimate import Bounds, Estimate
+from evaluations.stats.proportions import proportion, proportion_of_sums
+from evaluations.stats.table import Evidence, Table
+
+SIGNIFICANCE = 0.05
+POWER = 0.8
+TO_CLEAR = 2 / SIGNIFICANCE
+
+Result = Literal["fails", "lacks_evidence", "passes"]
+# A score with its interval, from each case's value and family.
+Estimator = Callable[[Floats, Ints], Estimate]
+
+
+@dataclass(frozen=True)
+class Proof:
+    """How a claim was shown, and the cases that it rests on. It was reached in `round`, and has stood since."""
+
+    method: Literal["final_look", "betting"]
+    cases: Table
+    round: int
+
+    @property
+    def families(self) -> int:
+        return len(group(self.cases.family))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`limits` run from the lower limit of the worst case to the upper limit of the best.
+
+    Where evidence is lacking, `more_families` is about how many more would settle it, if any practical number would.
+    """
+
+    result: Result
+    limits: Bounds | None
+    proof: Proof | None = None
+    more_families: int | None = None
+
+
+def prove(leads: Table, margin: float, needed: float, final: Table | None = None) -> Proof | None:
+    """Whether the mean lead exceeds `margin`. `final` is the cases of a final look that showed it, if one did.
+
+    The earliest proof stands when cases are added, until betting on the added cases shows the opposite.
+    """
+    size = usual_size(leads)
+
+    def stands(number: int) -> bool:
+        added = leads.where(leads.round > number)
+        return leading_cases(added.mirrored(), abs(margin), needed, size) is None
+
+    if final is not None and stands(0):
+        return Proof("final_look", final, 0)
+    for table in leads.growth():
+        number = int(table.round.max())
+        if (cases := leading_cases(table, margin, needed, size)) is not None and stands(number):
+            return Proof("betting", cases, number)
+    return None
+
+
+def limits_of(table: Table, estimator: Estimator) -> Bounds | None:
+    """From the lower limit with the unknown at its worst to the upper limit with it at its best."""
+    low, high = estimator(table.lowest, table.family).low, estimator(table.highest, table.family).high
+    return None if low is None or high is None else (low, high)
+
+
+def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator) -> Verdict:
+    """Whether a tool's score is at least the threshold."""
+    final = scores.final if scores.final and len(group(scores.final.family)) >= MIN_FAMILIES else None
+    limits = limits_of(final, estimator) if final else None
+    leads = scores.planned.minus(threshold)
+    passed = prove(leads, 0, TO_CLEAR, final if limits and limits[0] >= threshold - ROUNDING else None)
+    failed = prove(leads.mirrored(), 0, TO_CLEAR, final if limits and limits[1] < threshold - ROUNDING else None)
+    if proof := failed or passed:
+        shown = limits if proof.method == "final_look" else None
+        return Verdict("fails" if failed else "passes", shown, proof)
+    return Verdict("lacks_evidence", limits_of(scores.shown, estimator), None, _to_settle(scores.shown, threshold))
+
+
+def hold_to_rate(clean: Evidence, most: float) -> Verdict:
+    """Whether an error's rate is at most `most`, by its upper limit. It never fails: what does is the caller's rule.
+
+    `clean` holds the share of each case's runs that are free of the error. An open case could still show one, so a
+    pass rests on rounds that are wholly reviewed.
+    """
+    reviewed = [table for table in clean.planned.growth() if not table.open.any()]
+    for table in ([clean.final] if clean.final else []) + reviewed:
+        rate = proportion(1 - table.lowest, table.family)
+        if rate.families >= MIN_FAMILIES and rate.high is not None and rate.high <= most:
+            return Verdict("passes", (0, rate.high), Proof("final_look", table, int(table.round.max())))
+    shown = clean.shown
+    high = proportion(1 - shown.lowest, shown.family).high
+    return Verdict("lacks_evidence", None if high is None else (0, high), None, _clean_families_needed(shown, most))
+
+
+def _to_settle(scores: Table, threshold: float) -> int | None:
+    """By betting, since whoever reads this has had the final look, and if new families score as these did."""
+    known = scores.known()
+    families = group(known.family)
+    if len(families) < 2:
+        return None
+    leads = families.sum(known.value) / families.sum() - threshold
+    total = families_to_show(abs(leads.mean()), float(leads.var(ddof=1)), TO_CLEAR, POWER)
+    return None if total is None else max(total - len(families), 1)
+
+
+def _clean_families_needed(clean: Table, most: float) -> int | None:
+    """The further families, each of one case with no error, that would bring the upper limit down to `most`."""
+    families = group(clean.family)
+    errors, sizes = families.sum(np.where(clean.open, 1 - clean.highest, 1 - clean.lowest)), families.sum()
+
+    def enough(more: int) -> bool:
+        rate = proportion_of_sums(np.r_[errors, np.zeros(more)], np.r_[sizes, np.ones(more)])
+        return rate.families >= MIN_FAMILIES and rate.high is not None and rate.high <= most
+
+    limit = 16
+    while not enough(limit):
+        if (limit := 4 * limit) > MOST_FAMILIES / 4:
+            return None
+    return bisect_left(range(limit), True, key=enough)
