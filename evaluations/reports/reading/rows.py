@@ -196,7 +196,7 @@ def _cases(study: Study, left_out: Sequence[str], counted: Mapping[int, bool]) -
     back, out = (Q(pk__in=among([pk for pk in counted if counted[pk] == wanted])) for wanted in (True, False))
     query = cases.filter(Q(exclusion="", exercise="") | back).exclude(out).exclude(split__in=left_out).order_by("pk")
     excluded = cases.filter(exercise="").exclude(exclusion="").count()
-    ids, *columns = read_columns(
+    ids, family, order, split, kind, extra = read_columns(
         query.annotate(extra=as_text("metadata")),
         pk=integers,
         family=families,
@@ -207,7 +207,7 @@ def _cases(study: Study, left_out: Sequence[str], counted: Mapping[int, bool]) -
     )
     [failed] = read_columns(cases.filter(document__failure__gt=""), pk=integers)
     names = (families.names, splits.names, kinds.names, metadata.names)
-    return Cases(ids, *columns, np.isin(ids, failed), *names, excluded)
+    return Cases(ids, family, order, split, kind, extra, np.isin(ids, failed), *names, excluded)
 
 
 def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes) -> Items:

@@ -88,8 +88,8 @@ class Results:
         return self.scores[0]
 
     def where(self, keep: NDArray) -> "Results":
-        columns = (self.item, self.output, self.label, self.scores)
-        return Results(self.scheme, self.outputs, *(column[..., keep] for column in columns))
+        kept = self.item[keep], self.output[keep], self.label[keep], self.scores[:, keep]
+        return Results(self.scheme, self.outputs, *kept)
 
     def in_every_field(self, runs: Groups, holds: Mask) -> Mask:
         """Of these rows grouped by output, the runs with no field unjudged and no row for which `holds` is false."""
