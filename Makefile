@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-.PHONY: install run test lint bench faults wheel
+.PHONY: install run test lint bench faults machine wheel
 
 install: .venv/installed
 
@@ -28,6 +28,11 @@ bench: .venv/installed-dev
 
 faults: .venv/installed-dev
 	FAULT_ROUNDS=20 $(BIN)/python -m pytest --verbose -rP tests/faults $(ARGS)
+
+# The state machine's long mode: make machine MINUTES=60. TEST_DATABASE=postgresql runs it there.
+MINUTES ?= 15
+machine: .venv/installed-dev
+	MACHINE_MINUTES=$(MINUTES) $(BIN)/python -m pytest -rP --show-capture=stdout tests/machine -k any_order $(ARGS)
 
 # Builds the wheel into dist/, installs it outside the checkout, and runs the main job there.
 wheel: .venv/installed-dev

@@ -67,6 +67,7 @@ DID = {
     "seal lifted": "lifted a seal",
     "split sealed": "sealed a split",
     "splits made": "made new splits",
+    "seat freed": "freed the seat that {name} held",
     "study closed": "closed the study",
     "study copied": "copied the study",
     "study launched": "launched the study",

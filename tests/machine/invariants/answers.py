@@ -1,0 +1,39 @@
+"""No item has lost or doubled an answer."""
+
+from collections import defaultdict
+
+from evaluations.models import Answer
+from evaluations.schemes.questions import fold
+from tests.machine.registry import invariant
+
+
+@invariant
+def acknowledged_answers_stand_once(world):
+    said, screens = defaultdict(dict), defaultdict(set)
+    answers = Answer.objects.filter(study=world.study_id, assignment__isnull=False).exclude(stage="revised")
+    columns = ("assignment__uid", "assignment__task__purpose", "reviewer", "item", "stage", "label")
+    for uid, purpose, reviewer, item, stage, label, question, text in answers.order_by("pk").values_list(
+        *columns, "item__question__key", "item__output__text"
+    ):
+        address, own = (question, text.split()[0] if text else ""), said[str(uid)]
+        # In a trial, what follows the lock has the lock's stage too.
+        if stage == "blind" or address not in own:
+            own[address] = fold(label)
+        if purpose == "review":
+            screens[reviewer, item].add(uid)
+    assert said == world.acknowledged
+    assert all(len(uids) == 1 for uids in screens.values()), "someone answered an item on two screens"
+
+
+@invariant
+def only_a_change_of_meaning_voids_answers(world):
+    live = set(Answer.objects.filter(item__retired=False).values_list("pk", flat=True))
+    assert world.last_action.voids or world.memory.get("live answers", set()) <= live
+    world.memory["live answers"] = live
+
+
+@invariant
+def answers_to_one_question_share_their_spelling(world):
+    """Or the same label in two spellings would count as a disagreement."""
+    labels = set(Answer.objects.filter(study=world.study_id).values_list("item__question", "label"))
+    assert len(labels) == len({(question, fold(label)) for question, label in labels})
