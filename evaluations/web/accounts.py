@@ -64,7 +64,7 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
 @signed_in
 @form_page
 def account(request: HttpRequest) -> HttpResponse:
-    """A new token is shown in the reply to its POST, so that it is stored nowhere."""
+    """A new token is shown in the reply to its POST, so that it is never stored readable."""
     new_token = ""
     if request.method == "POST":
         with flashing(request):

@@ -71,6 +71,7 @@ def forms_in(pages):
         for form, fields in reply.page.forms if reply.page else ():
             target = urljoin(address, form.get("action") or form.get("hx-post", "")).partition("#")[0]
             fields.pop("csrfmiddlewaretoken", None)
+            fields.pop("form-id", None)
             method = "POST" if "hx-post" in form else form.get("method", "GET").upper()
             if method != "DIALOG":
                 forms[method, *kind_of(target), *fields] = target, fields
