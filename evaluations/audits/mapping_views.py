@@ -8,6 +8,7 @@ from uuid import UUID
 from evaluations.audits.mappings import MOST_LABELS, find_mapping, question_pair, shown_source_rows
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import subject
+from evaluations.blinding.looks import count_look_at_cases
 from evaluations.blinding.showing import show_question
 from evaluations.blinding.values import ShownQuestion, Subject
 from evaluations.errors import Invalid, NotFound
@@ -98,6 +99,8 @@ def open_example(lead: Reviewer, uid: UUID, number: int) -> MappingExample:
     item = Item.everything.select_related("case__document", "output").get(pk=example["item"])
     with turn(lead.study):
         sight.see_answers(lead, [item])
+        # The example may have been drawn before its case was sealed.
+        count_look_at_cases(lead, [item.case_id])
     return MappingExample(
         number=number,
         subject=subject(item),

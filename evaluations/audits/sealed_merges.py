@@ -26,7 +26,9 @@ def count_sealed_merges(study: Study, groups: Sequence[Sequence[int]], across_se
     merged = ({family_of[pk] for pk in group} for group in groups)
     crossing = sum(len(each) > 1 and not each.isdisjoint(inside) and not each.isdisjoint(outside) for each in merged)
     if crossing and not across_seal:
-        which = "This merge joins" if len(groups) == 1 else f"{crossing:,} of these {len(groups):,} merges would join"
+        which = (
+            "This merge would join" if len(groups) == 1 else f"{crossing:,} of these {len(groups):,} merges would join"
+        )
         raise CrossesSeal(
             f"{which} sealed cases with cases that are not sealed, so nothing was merged. "
             "Whatever is learnt from the open cases then carries over to the sealed ones in their family."

@@ -82,7 +82,13 @@ def count_look_at_items(lead: Reviewer, items: Sequence[Item]) -> None:
         Exposure.objects.filter(**own, kind=Exposure.Kind.ANSWERS, at__gte=timezone.now() - SITTING),
     )
     known = {pk for rows in worked_on for pk in rows.values_list("item", flat=True)}
-    count_look_at_cases(lead, [item.case_id for item in read if item.pk not in known])
+    # An item's page shows rulings and reviewers' answers, and never an imported reference label.
+    shown = (
+        Ruling.objects.filter(item__in=read),
+        Answer.objects.filter(item__in=read, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED)),
+    )
+    judged = {pk for rows in shown for pk in rows.values_list("item", flat=True)}
+    count_look_at_cases(lead, [item.case_id for item in read if item.pk in judged and item.pk not in known])
 
 
 def store_look(study: Study, reader: Reviewer | None, splits: list[str], reason: str, texts: set[str]) -> Opening:

@@ -23,8 +23,7 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.pile import is_study_folder
 from evaluations.importers.proposal import missing_names, propose_arrangement
-from evaluations.importers.run import CLOSED
-from evaluations.importers.summary import Summary
+from evaluations.importers.run import CLOSED, finish_upload
 from evaluations.importers.survey import Survey, survey
 from evaluations.jobs import queue
 from evaluations.jobs.progress import Stopped, report
@@ -155,6 +154,8 @@ def look(job: Job) -> None:
 def load(job: Job) -> None:
     with _working_on(job) as upload, uploads.fetched(upload) as paths:
         assert upload.study
+        if _was_imported(job, upload):
+            return
         choices, found = Choices.model_validate(upload.choices), Survey.model_validate(upload.survey)
         chosen = iter(choices.tables or ())
         with _asking(
@@ -169,20 +170,29 @@ def load(job: Job) -> None:
                 by=upload.sender,
                 progress=partial(_progress, job),
                 finished=choices.finished,
+                upload=job.key,
             )
-        _finish(upload, summary)
+        _finish(upload, summary.study, summary.lines())
 
 
 def load_study(job: Job, slug: str, finished: bool = False) -> None:
     with _working_on(job) as upload, uploads.fetched(upload) as [path]:
+        if _was_imported(job, upload):
+            return
         try:
             if not is_study_folder(path):
                 raise Invalid(Problem("this is not a zip with a study.toml; start from a template instead", path.name))
             progress = partial(_progress, job)
             summary = import_folder(
-                path, slug or None, upload.sender, progress=progress, state=Study.State.DRAFT, finished=finished
+                path,
+                slug or None,
+                upload.sender,
+                progress=progress,
+                state=Study.State.DRAFT,
+                finished=finished,
+                upload=job.key,
             )
-            _finish(upload, summary)
+            _finish(upload, summary.study, summary.lines())
         except Refusal:
             uploads.drop_files(upload)
             raise
@@ -229,8 +239,15 @@ def _progress(job: Job, rows: int, message: str) -> None:
     report(job, rows, None, message)
 
 
-def _finish(upload: Upload, summary: Summary) -> None:
-    upload.outcome, upload.survey = {"study": summary.study.slug, "lines": summary.lines()}, None
+def _was_imported(job: Job, upload: Upload) -> bool:
+    """True if an earlier attempt stored the rows and was then killed. The upload ends with that attempt's summary."""
+    if earlier := finish_upload(job.key, upload.sender, partial(_progress, job)):
+        _finish(upload, *earlier)
+    return earlier is not None
+
+
+def _finish(upload: Upload, study: Study, lines: list[str]) -> None:
+    upload.outcome, upload.survey = {"study": study.slug, "lines": lines}, None
     Upload.objects.filter(pk=upload.pk).update(outcome=upload.outcome, survey=None)
     uploads.drop_files(upload)
 

@@ -40,6 +40,7 @@ def import_files(
     progress: Progress | None = None,
     finished: bool = False,
     accept_masking: bool = False,
+    upload: str = "",
 ) -> Summary:
     """Import these files together. Without `table` or `arrange`, a file's content, name or columns say what it is."""
     if table is not None and table not in TABLES:
@@ -70,6 +71,7 @@ def import_files(
             facts=facts.protocol if facts else None,
             finished=finished,
             accept_masking=accept_masking,
+            upload=upload,
         )
         return import_rows(target, delivery, by=by, progress=progress)
 

@@ -29,6 +29,7 @@ def import_folder(
     state: str = Study.State.OPEN,
     finished: bool = False,
     accept_masking: bool = False,
+    upload: str = "",
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -56,6 +57,7 @@ def import_folder(
             history=Source("history", _history_rows(past), folder=folder) if past else None,
             finished=finished,
             accept_masking=accept_masking,
+            upload=upload,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)
 

@@ -20,7 +20,7 @@ from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
-from evaluations.importers.recovery import sole_import
+from evaluations.importers.recovery import sole_import, wait_until_settled
 from evaluations.importers.scoring import import_probes, import_scorers
 from evaluations.importers.settling import settle
 from evaluations.importers.sources import TABLES, Source
@@ -61,6 +61,8 @@ class Delivery:
     finished: bool = False
     # Whoever brings it accepts the masking as it stands, so that the study does not wait as a draft.
     accept_masking: bool = False
+    # The id of the upload that brought it, by which `finish_upload` finds it again.
+    upload: str = ""
 
 
 def import_rows(
@@ -84,6 +86,20 @@ def import_rows(
         return _import(target, delivery, by, report, state)
 
 
+def finish_upload(upload: str, by: User, progress: Progress) -> tuple[Study, list[str]] | None:
+    """Finish an upload's import that was killed after its rows appeared, and give its study and its summary.
+
+    None if its rows never appeared, so that it is still to be imported.
+    """
+    batch = Batch.objects.filter(visible=True, summary__upload=upload).select_related("study").first()
+    if batch is None:
+        return None
+    wait_until_settled(batch.study, lambda: progress(0, "Waiting for another import"))
+    study = find_study(batch.study.slug)
+    scan = Scan.model_validate(batch.summary["scan"]) if "scan" in batch.summary else None
+    return study, [*batch.summary["lines"], *_masking_notes(study, scan, by)]
+
+
 def _import(target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress, state: str) -> Summary:
     batch, created = _begin(target, delivery, by)
     study = batch.study
@@ -104,7 +120,7 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()):
             with turn(study):
-                _publish(batch, summary, delivery.facts, by, Study.State.CLOSED if closes else state)
+                _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 if scan:
                     acceptance.store_scan(batch, scan, _actor(study, by), accepts)
     finally:
@@ -230,8 +246,8 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
     )
 
 
-def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | None, state: str) -> None:
-    study = batch.study
+def _publish(batch: Batch, summary: Summary, delivery: Delivery, by: User | None, state: str) -> None:
+    study, facts = batch.study, delivery.facts
     with batches.writing(batch):
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
@@ -242,5 +258,6 @@ def _publish(batch: Batch, summary: Summary, facts: Protocol | None, by: User | 
                 study.save(update_fields=["settings"])
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
+        batch.summary["upload"] = delivery.upload
         batch.save(update_fields=["visible", "summary"])
         record(study, _actor(study, by), "imported", **{table: n for table, n in summary.added.items() if n})

@@ -12,8 +12,8 @@ from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze, freeze_to_folder
 from evaluations.studies.lifecycle import delete_study
 from reviewapp.backups.taking import take_backup
-from tests.audits.corpus import case, report, said
-from tests.cast import Person, label, write_study
+from tests.audits.corpus import case, reference, report, said
+from tests.cast import EVIDENCE, Person, label, write_study
 from tests.jobs.running import run_due
 
 # Only the sealed cases are "not_located". The reviewers disagree on the last of them.
@@ -97,6 +97,19 @@ def test_ruling_is_review_and_opening_settled_items_is_one_look(team):
     for key in ("c2", "c3", "c2"):
         assert "not_located" in team.lee.api("GET", f"items/{item(key)['id']}").text
     assert (looks(team), Examined.objects.count()) == ([("lee", "Read the labels of single sealed cases.")], 2)
+
+
+def test_an_imported_label_is_read_as_a_mapping_s_example_and_not_on_its_item_s_page(unblinded):
+    other = EVIDENCE | {"key": "other"}
+    team = unblinded(questions=[EVIDENCE, other], cases=CASES, labels=[reference("c2", "not_located")])
+    draft = {"source": "audited", "target": "other", "pairs": {"not_located": "not_located"}, "rationale": "Same."}
+    mapping = team.lee.api("POST", "{study}/mappings", draft).json()["mapping"]["id"]
+    team.ada.api("POST", "{study}/seal", {"split": "test"})
+    assert team.lee.api("POST", "{study}/mappings", draft).status_code == 400
+    labelled = Item.objects.get(case__key="c2", question__key="audited")
+    assert team.lee.api("GET", f"items/{labelled.uid}").json()["answers"] == looks(team) == []
+    assert team.lee.api("GET", f"{{study}}/mappings/{mapping}/examples/1").json()["label"] == "not_located"
+    assert len(looks(team)) == 1
 
 
 def test_a_row_of_a_report_from_before_the_seal_shows_later_answers_and_counts(unblinded, tmp_path):
