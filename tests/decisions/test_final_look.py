@@ -1,0 +1,133 @@
+"""Each tool and pair gets one final look, and a closing fixes the plan only if it came blind."""
+
+import pytest
+
+from evaluations.blinding import sight
+from evaluations.editing.states import change_state
+from evaluations.importers.folder import import_folder
+from evaluations.references.export import export_folder
+from tests.cast import BEST, write_study
+from tests.decisions.support import PASSES, comparison, exit_code, findings, rated, report_of, results
+
+# A lead that the final look shows, and betting does not in this order.
+LEADS = [1, 0, 1, -1, 1, 0, 1, 0, 1, 0] * 2 + [1, 0]
+
+
+def study_of(leads, unreviewed=0, **rest):
+    north, south = ([("no", "yes")[side * lead >= 0] for lead in leads] + [()] * unreviewed for side in (1, -1))
+    contents = comparison({"north": north, "south": south}, PASSES, **rest)
+    return contents | {
+        "cases": [{"case": f"c{n}", "text": f"Text {n}.", "deal_order": n + 1} for n in range(len(north))]
+    }
+
+
+def winner(study):
+    return report_of(study)["comparison"]["winner"]
+
+
+def copied(study, tmp_path):
+    export_folder(study, tmp_path / "out")
+    return import_folder(tmp_path / "out", "copy").study
+
+
+@pytest.mark.parametrize(("looked", "found"), [(False, "north"), (True, None)])
+def test_cases_added_after_a_look_get_no_second_final_look(make_team, tmp_path, looked, found):
+    team = make_team(**study_of(LEADS[:12]))
+    if looked:
+        sight.unblind(team.ada.member)
+    import_folder(write_study(tmp_path, **study_of(LEADS)))
+    assert winner(team.study) == winner(copied(team.study, tmp_path)) == found
+
+
+def test_a_look_before_any_answer_costs_nothing(make_team, tmp_path):
+    team = make_team(**study_of(LEADS[:12]) | {"labels": []})
+    sight.unblind(team.ada.member)
+    import_folder(write_study(tmp_path, **study_of(LEADS)))
+    assert winner(team.study) == "north"
+
+
+def test_a_winner_and_a_pass_stand_when_cases_are_added_and_say_what_they_rest_on(make_study, tmp_path):
+    study = make_study(**study_of(LEADS, decision={"threshold": 0.6}))
+    assert exit_code("study", "north") == 0
+    import_folder(write_study(tmp_path, **study_of(LEADS, 30, decision={"threshold": 0.6})))
+    report = report_of(study)
+    assert report["headline"].startswith("north wins")
+    assert "on the 22 cases before the last 30; 22 of 52 cases fully reviewed" in report["headline"]
+    [test] = report["decision"]["tools"]["north"]["tests"]
+    assert (test["result"], "rests on the 22 cases that came before the last 30" in test["text"]) == ("passes", True)
+
+
+@pytest.mark.parametrize(("looked", "found"), [(False, "north"), (True, None)])
+def test_a_closing_gives_the_final_look_only_if_nobody_had_looked(make_team, tmp_path, looked, found):
+    team = make_team(**study_of(LEADS, 9, reviewers=2))
+    if looked:
+        sight.unblind(team.ada.member)
+    assert winner(team.study) is None
+    change_state(team.ada.member, "closed")
+    report = report_of(team.study)
+    assert report["comparison"]["winner"] == winner(copied(team.study, tmp_path)) == found
+    if found:
+        assert ("22 of 31 cases" in report["headline"], "provisional" in findings(report)) == (True, False)
+
+
+@pytest.mark.parametrize(("looked", "found"), [(True, "north"), (False, None)])
+def test_a_look_during_a_closing_was_the_final_one(make_team, looked, found):
+    team = make_team(**study_of(LEADS, 2))
+    change_state(team.ada.member, "closed")
+    if looked:
+        sight.unblind(team.ada.member)
+    change_state(team.ada.member, "open")
+    team.ann.answer(*({"question": "ok", "slot": slot, "label": "yes"} for slot in "AB"))
+    assert winner(team.study) == found
+
+
+def test_a_closing_drops_failed_runs_in_step_with_the_items_that_nobody_began(make_team):
+    team = make_team(**comparison({"old": [4] * 120, "new": [()] * 108 + [None] * 12}, decision={"threshold": 3}))
+    change_state(team.ada.member, "closed")
+    report = report_of(team.study)
+    assert (report["overall"]["tools"]["new"]["score"]["value"], report["comparison"]["winner"]) == (None, None)
+    assert results(team.study) == {"old": "passes", "new": "lacks_evidence"}
+
+
+def picking(team, choose):
+    while assignment := team.ann.next():
+        slots = {output["text"][-1]: output["slot"] for output in assignment["outputs"]}
+        assert team.ann.send("lock", assignment, {"question": "best", "label": choose(slots)}).status_code == 200
+    return report_of(team.study)
+
+
+def win_rates(report):
+    return {name: (tool["score"]["value"], *tool["score_bounds"]) for name, tool in report["overall"]["tools"].items()}
+
+
+def test_two_outputs_that_were_passed_over_tie(make_team, tmp_path):
+    team = make_team(**comparison(dict.fromkeys("abc", [()] * 3), BEST))
+    expected = {"a": (1, 1, 1), "b": (0.25,) * 3, "c": (0.25,) * 3}
+    assert win_rates(picking(team, lambda slots: slots["0"])) == expected
+    assert win_rates(report_of(copied(team.study, tmp_path))) == expected
+
+
+def test_pairs_judged_one_at_a_time_make_no_tie(make_study):
+    votes = [(0, "a", "b"), (0, "a", "c"), (1, "b", "a"), (1, "c", "a")]
+    labels = [rated(case, one, "win", "best", other_tool=other) for case, one, other in votes]
+    report = report_of(make_study(**comparison(dict.fromkeys("abc", [()] * 2), BEST) | {"labels": labels}))
+    assert [pair["difference"]["n"] for pair in report["overall"]["tool_comparison"]["pairs"]] == [2, 2, 0]
+
+
+def test_rejecting_every_output_passes_nothing_and_heads_the_report(make_team):
+    team = make_team(**comparison(dict.fromkeys("ab", [()] * 40), BEST, decision={"threshold": 0.3}))
+    report = picking(team, lambda slots: "none")
+    assert report["headline"].endswith("reviewers rejected every output")
+    assert "all_rejected" in findings(report)
+    assert set(results(team.study).values()) == {"lacks_evidence"}
+
+
+def test_forfeits_count_no_more_often_than_two_tools_meet(make_study):
+    """Each pair meets on a third of the cases, and `a` wins whenever it does not fail, as it does on a third."""
+    failing = [None if n >= 24 else () for n in range(36)]
+    pairs = [("a", "b"), ("a", "c"), ("b", "c")]
+    labels = [rated(n, pairs[n % 3][0], "win", "best", other_tool=pairs[n % 3][1]) for n in range(24)]
+    contents = comparison({"a": failing, "b": [()] * 36, "c": [()] * 36}, BEST) | {"labels": labels}
+    contents["labels"] += [rated(n, "b", "tie", "best", other_tool="c") for n in range(24, 36)]
+    first = report_of(make_study(**contents))["overall"]["tool_comparison"]["pairs"][0]
+    assert (first["second"], first["difference"]["value"]) == ("b", pytest.approx(1 / 3))
