@@ -7,7 +7,7 @@ fills no seat and replaces no label, and the source question keeps its own.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from random import Random
-from typing import Annotated
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.utils import timezone
@@ -17,15 +17,17 @@ from evaluations.access.scope import require
 from evaluations.blinding import sight
 from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.bulk import insert
+from evaluations.corpus.chunks import steps
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Answer, Item, Mapping, Origin, Question, Reviewer, Role, Study
+from evaluations.models import Answer, Batch, Item, Mapping, Origin, Question, Reviewer, Role, Study
 from evaluations.references.rows import Row, current_rows
 from evaluations.schemes.mapping import MappingOutcome
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.turns import turn
 
 EXAMPLES_EACH = 3
 MOST_LABELS = 200
@@ -139,8 +141,9 @@ def discard_mapping(lead: Reviewer, uid: UUID) -> None:
 def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
     require(lead, Role.LEAD)
     study = lead.study
-    with turn(study):
+    with caught_up(study):
         require_no_import(study)
+        imports = Batch.objects.filter(study=study).count()
         mapping = _draft(study, uid)
         if not (mapping.source.current and mapping.target.current):
             raise Conflict("One of its questions has changed in meaning since. Write a new mapping.")
@@ -149,12 +152,26 @@ def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
             raise Conflict("The mapping does not hold for an example. Write one that leaves that label unmapped.")
         if verdicts[None]:
             raise Conflict(f"Review every example first: {verdicts[None]} to go.")
-        mapping.approved_at = timezone.now()
-        mapping.outcome = _apply(mapping, lead).model_dump(mode="json")
-        mapping.save(update_fields=["approved_at", "outcome"])
-        record(study, lead, "mapping approved", source=mapping.source.key, target=mapping.target.key)
-        mark_changed(study)
+        answers, outcome = _translate(mapping, lead)
+        with turn(study):
+            changed = is_half_applied(study) or Batch.objects.filter(study=study).count() != imports
+            if changed or _draft(study, uid).examples != mapping.examples:
+                raise Conflict("The study was changed meanwhile, so nothing was mapped. Try again.")
+            mapping.approved_at, mapping.outcome = timezone.now(), outcome.model_dump(mode="json")
+            mapping.save(update_fields=["approved_at", "outcome"])
+            name = f"mapping {mapping.uid.hex[:8]} from {mapping.source.key}"
+            mapper = Reviewer.objects.create(study=study, name=name)
+            apply_later(study, store_mapped, len(answers), mapper=mapper.pk, answers=answers)
+            record(study, lead, "mapping approved", source=mapping.source.key, target=mapping.target.key)
     return mapping
+
+
+def store_mapped(study: Study, mapper: int, answers: list[list[Any]]) -> None:
+    """Store the reference labels that an approved mapping gives."""
+    columns = ("item", "label", "origin", "spans", "note", "metadata")
+    for step in steps(answers[Answer.objects.filter(reviewer=mapper).count() :]):
+        with turn(study):
+            insert(Answer, columns, step, study=study.pk, reviewer=mapper, stage=Answer.Stage.REFERENCE.value)
 
 
 def _draft(study: Study, uid: UUID) -> Mapping:
@@ -177,8 +194,8 @@ def _pairs(source: Question, target: Question, draft: Draft) -> Iterator[tuple[s
         yield pair
 
 
-def _apply(mapping: Mapping, lead: Reviewer) -> MappingOutcome:
-    """A label that no example was read for is not mapped, even if the draft lists it."""
+def _translate(mapping: Mapping, lead: Reviewer) -> tuple[list[Any], MappingOutcome]:
+    """The answers to store, and their counts. A label that no example was read for is not mapped."""
     study, source = mapping.study, mapping.source
     read = {example["label"] for example in mapping.examples}
     pairs = {label: counterpart for label, counterpart in mapping.pairs if label in read}
@@ -195,10 +212,7 @@ def _apply(mapping: Mapping, lead: Reviewer) -> MappingOutcome:
             note = f'Mapped from the label "{row.label}" of "{source.key}".'
             original = {"mapped_from": source.key, "original_label": row.label}
             answers.append((target.item, pairs[row.label], origin, [list(span) for span in row.spans], note, original))
-    mapper = Reviewer.objects.create(study=study, name=f"mapping {mapping.uid.hex[:8]} from {source.key}")
-    columns = ("item", "label", "origin", "spans", "note", "metadata")
-    insert(Answer, columns, answers, study=study.pk, reviewer=mapper.pk, stage=Answer.Stage.REFERENCE.value)
-    return MappingOutcome(
+    return answers, MappingOutcome(
         source=source.key,
         target=mapping.target.key,
         pairs=list(pairs.items()),

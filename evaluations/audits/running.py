@@ -3,17 +3,21 @@
 import uuid
 from functools import partial
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
 from evaluations.access.scope import require
 from evaluations.audits.inspection import Inspection, OnProgress, inspect, silently
 from evaluations.corpus.bulk import insert
+from evaluations.corpus.chunks import steps
 from evaluations.jobs.progress import report
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Audit, Crossing, Job, LookAlikes, Reviewer, Role, Study
 from evaluations.stats.overlap import TEMPLATE
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.backlog import apply_later, caught_up
+from evaluations.studies.deleting import delete_in_steps
+from evaluations.studies.turns import turn
 
 
 def ask_for_audit(lead: Reviewer) -> Job:
@@ -36,15 +40,25 @@ def run_audit(study: Study, on_progress: OnProgress = silently) -> Audit:
     """Never call it within a request."""
     found = inspect(study, on_progress)
     groups, crossings = group_rows(study, found), _crossings(found)
-    with turn(study):
-        for model in (Audit, LookAlikes, Crossing):
-            model.objects.filter(study=study).delete()
-        insert(LookAlikes, ("uid", "kind", "case_ids", "size", "likeness"), groups, study=study.pk)
-        insert(Crossing, ("case", "partner", "overlap"), crossings, study=study.pk)
-        mark_changed(study)
+    with caught_up(study), turn(study):
+        Audit.objects.filter(study=study).delete()
+        # With no items, it is done before this returns.
+        apply_later(study, store_findings, items=0, groups=groups, crossings=crossings)
         return Audit.objects.create(
             study=study, cases_stamp=found.cases_stamp, labels_stamp=found.labels_stamp, summary=found.summary
         )
+
+
+def store_findings(study: Study, groups: list[list[Any]], crossings: list[list[Any]]) -> None:
+    """Put an audit's groups and crossings in the place of the last one's."""
+    for model, columns, rows in (
+        (LookAlikes, ("uid", "kind", "case_ids", "size", "likeness"), groups),
+        (Crossing, ("case", "partner", "overlap"), crossings),
+    ):
+        delete_in_steps(model.objects.filter(study=study))
+        for step in steps(rows):
+            with turn(study):
+                insert(model, columns, step, study=study.pk)
 
 
 def group_rows(study: Study, found: Inspection) -> list[tuple[str, str, list[int], int, float]]:

@@ -12,6 +12,7 @@ from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Act, Case, Event, Opening, Reviewer, Snapshot, Study
 from evaluations.studies.acts import record_act
+from evaluations.studies.backlog import caught_up
 from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
@@ -26,6 +27,11 @@ LABELS_LEFT = Q(action="exported", actor=None) | Q(
 def seal(admin: Reviewer, split: str) -> None:
     """Keep a split out of every report. Reports and files that already held it count as one look."""
     sight.require_unblinded(admin)
+    with caught_up(admin.study):
+        _seal(admin, split)
+
+
+def _seal(admin: Reviewer, split: str) -> None:
     study = admin.study
     spellings = [name for name in split_names(study) if name.casefold() == split.strip().casefold()]
     if not spellings:
@@ -96,10 +102,7 @@ def _was_reported(study: Study, spellings: list[str], since: datetime) -> bool:
     """True if a report with any judgments in it has held the split since then."""
     snapshots = Snapshot.objects.filter(study=study, at__gte=since).defer("ledger").order_by("-pk")
     return any(
-        # Preferences, tags and notes are answers that make no reference label.
-        (report["reference"]["labelled"] or any(person["answers"] for person in report["people"]))
-        and spellings[0] not in report["freshness"]["sealed"]
-        for report in (each.report for each in snapshots.iterator(5))
+        each.has_judgments and spellings[0] not in each.report["freshness"]["sealed"] for each in snapshots.iterator(5)
     )
 
 

@@ -11,7 +11,7 @@ from evaluations.blinding.scanning import Scan, scan_import
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import roomy_cache
 from evaluations.corpus.chunks import steps
-from evaluations.corpus.items import add_missing_items
+from evaluations.corpus.items import add_missing_items, item_counter
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import import_cases
 from evaluations.importers.definition import FILE, Definition, differences
@@ -29,6 +29,7 @@ from evaluations.importers.terms import import_terms
 from evaluations.models import Answer, Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.acts import record_addition
+from evaluations.studies.backlog import catch_up
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.log import record
 from evaluations.studies.members import add_member
@@ -104,6 +105,8 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
     batch, created = _begin(target, delivery, by)
     study = batch.study
     try:
+        # From here on edits are refused, so this is the last that could be half applied.
+        catch_up(study)
         load = Load(study, batch, progress)
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
@@ -215,7 +218,7 @@ def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:
 def _add_items(load: Load) -> None:
     case_ids = set(Case.everything.filter(batch=load.batch).values_list("pk", flat=True))
     case_ids.update(Output.everything.filter(batch=load.batch).values_list("case", flat=True))
-    for chunk in steps(sorted(case_ids)):
+    for chunk in steps(sorted(case_ids), item_counter(load.study, case_ids)):
         load.report("Making items")
         with batches.writing(load.batch):
             add_missing_items(load.study, chunk, load.batch)

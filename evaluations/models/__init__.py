@@ -5,11 +5,11 @@ from evaluations.models.audits import Audit, Crossing, Dismissal, Examined, Look
 from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
 from evaluations.models.decisions import Act, SignOff, TagCheck, Terms
 from evaluations.models.guesses import Guess
-from evaluations.models.jobs import Job
+from evaluations.models.jobs import Job, PendingChange
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.receipts import Receipt
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
-from evaluations.models.reports import Overview, Snapshot
+from evaluations.models.reports import Overview, Prunable, Snapshot
 from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.team import Exercise, NamedSeat, Offer

@@ -36,12 +36,17 @@ class Snapshot(AppendOnly):
     def report(self) -> dict[str, Any]:
         return json.loads(self.text)
 
+    @property
+    def has_judgments(self) -> bool:
+        """Whether any answer or label is in it. Preferences, tags and notes are answers that make no label."""
+        return bool(self.report["reference"]["labelled"] or any(person["answers"] for person in self.report["people"]))
+
 
 class Prunable(StudyRow):
     """Marks a snapshot that a page asked for and that nothing refers to. Only a marked one can be deleted."""
 
     snapshot = Link(Snapshot)
-    # Whether any answer or label is in it.
+    # The snapshot's, so that pruning reads no report.
     has_judgments = models.BooleanField()
     # When its own page was last opened.
     read_at = models.DateTimeField(null=True)

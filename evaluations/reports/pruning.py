@@ -5,18 +5,12 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from evaluations.models.reports import Prunable, Snapshot
-from evaluations.reports.sections import Json
+from evaluations.models import Prunable, Snapshot
 from evaluations.studies.turns import turn
 
 # Of the marked snapshots against one reference. Whoever has just been shown one can still open its rows.
 NEWEST_KEPT = 3
 KEPT_AFTER_READING = timedelta(hours=1)
-
-
-def has_judgments(report: Json) -> bool:
-    """Preferences, tags and notes are answers that make no reference label."""
-    return bool(report["reference"]["labelled"] or any(person["answers"] for person in report["people"]))
 
 
 def keep_snapshot(snapshot: Snapshot) -> None:
@@ -37,7 +31,7 @@ def prune_before(newest: Snapshot) -> None:
     study = newest.study
     marks = Prunable.objects.filter(study=study, snapshot__reference=newest.reference, snapshot__lte=newest)
     spare = marks.filter(Q(read_at=None) | Q(read_at__lt=timezone.now() - KEPT_AFTER_READING))
-    if not has_judgments(newest.report):
+    if not newest.has_judgments:
         # Sealing a split asks whether any report has shown its results.
         spare = spare.filter(has_judgments=False)
     for pk in list(marks.order_by("-snapshot").values_list("snapshot", flat=True)[NEWEST_KEPT:]):

@@ -12,13 +12,12 @@ from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.editing.catching_up import settled_view
 from evaluations.errors import NotFound
 from evaluations.formats.versions import REPORT
-from evaluations.models import Opening, Reviewer, Snapshot, Study
-from evaluations.models.reports import Prunable
+from evaluations.models import Opening, Prunable, Reviewer, Snapshot, Study
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.whole import all_figures
 from evaluations.reports.findings.whole import interpret
 from evaluations.reports.ledger import Ledger
-from evaluations.reports.pruning import has_judgments, prune_before
+from evaluations.reports.pruning import prune_before
 from evaluations.reports.reading.reference import choose_source, read_reference
 from evaluations.reports.reading.rows import read_rows
 from evaluations.reports.sections import Json
@@ -63,7 +62,7 @@ def take_snapshot(
             ledger=ledger,
         )
         if automatic:
-            Prunable.objects.create(study=study, snapshot=snapshot, has_judgments=has_judgments(report))
+            Prunable.objects.create(study=study, snapshot=snapshot, has_judgments=snapshot.has_judgments)
     if automatic:
         prune_before(snapshot)
     return snapshot

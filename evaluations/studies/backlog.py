@@ -15,8 +15,7 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.utils.module_loading import import_string
 
 from evaluations.jobs.queue import dotted_path, enqueue
-from evaluations.models import Batch, Job, Study
-from evaluations.models.jobs import PendingChange
+from evaluations.models import Batch, Job, PendingChange, Study
 from evaluations.process_locks import process_lock
 from evaluations.studies.turns import after_turn, mark_changed, turn
 

@@ -20,8 +20,7 @@ from evaluations.editing.catching_up import recompute_statuses
 from evaluations.importers.examples import start_example
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.queue import dotted_path
-from evaluations.models import Case, Job, LookAlikes, Study, User
-from evaluations.models.jobs import PendingChange
+from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.invitations import invite

@@ -95,8 +95,9 @@ def _can_be_run(job):
 
 
 def _is_guarded(table):
+    key = next(model._meta.pk.column for model in apps.get_models(True) if model._meta.db_table == table)
     with suppress(IntegrityError), transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(f"UPDATE {table} SET id = id")
+        cursor.execute(f'UPDATE {table} SET "{key}" = "{key}"')
         return False
     return True
 

@@ -12,11 +12,10 @@ from evaluations.blinding import sight
 from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import change_question
 from evaluations.jobs.queue import due
-from evaluations.models import Job, Snapshot
-from evaluations.models.reports import Prunable
+from evaluations.models import Job, Prunable, Snapshot
 from evaluations.references.freezing import freeze
 from evaluations.reports import refreshing
-from evaluations.reports.pruning import NEWEST_KEPT, has_judgments
+from evaluations.reports.pruning import NEWEST_KEPT
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
 from evaluations.studies.turns import mark_changed
@@ -122,7 +121,7 @@ def test_pruning_leaves_a_seal_the_evidence_that_results_were_seen(team):
     change_question(team.ada.member, read_scheme({**QUALITY, "max": 7}))
     for _ in range(NEWEST_KEPT + 1):
         refresh(team)
-    assert [has_judgments(each.report) for each in Snapshot.objects.order_by("number")] == [True, False, False, False]
+    assert [each.has_judgments for each in Snapshot.objects.order_by("number")] == [True, False, False, False]
 
 
 def test_no_report_is_signed_while_a_change_is_being_applied(team, monkeypatch):
