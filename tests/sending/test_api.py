@@ -66,7 +66,7 @@ def test_an_upload_is_known_by_its_files(team):
     assert Upload.objects.count() == 1
 
 
-@pytest.mark.parametrize("loss", ["suggestions", "membership"])
+@pytest.mark.parametrize("loss", ["suggestions", "role"])
 def test_a_reply_is_withheld_once_its_reader_may_not_see_it(make_team, loss):
     team = make_team(predictions=[prediction("c0", "documented")])
     team.ann.answer(N), team.bo.answer(N | {"label": "ambiguous", "note": "Unclear."})
@@ -76,7 +76,7 @@ def test_a_reply_is_withheld_once_its_reader_may_not_see_it(make_team, loss):
     if loss == "suggestions":
         team.ada.api("PATCH", "{study}/protocol", {"suggestions": "never"})
     else:
-        change_member(team.ada.member, "lee", active=False)
+        change_member(team.ada.member, "lee", role="annotator")
     assert call(team.lee, "POST", path, Idempotency_Key="1").status_code == 403
 
 
