@@ -5,6 +5,8 @@ from tests.browser.review_page import ReviewPage, sign_in
 from tests.cast import QUALITY
 from tests.decisions.support import ERRORS
 from tests.jobs.running import run_due
+from tests.services.pages import join, open_tab
+from tests.shared import SHARED, needs_shared
 
 TEXTS = {"Northbot": "The ferry leaves at nine.", "Southbot": "Ask the last caller, on 555 0100."}
 CASES = 10
@@ -26,6 +28,7 @@ def test_from_shuffled_outputs_to_a_signed_decision(make_team, live_server, new_
     press("Record the rules", "link")
     page.get_by_label("Minimum score").fill("3")
     page.get_by_label("Privacy").select_option("minor")
+    page.locator('[name="rate:errors:privacy"]').fill("35%")
     accessible()
     press("Record the rules")
 
@@ -69,3 +72,26 @@ def test_from_shuffled_outputs_to_a_signed_decision(make_team, live_server, new_
         press("Download the signed record", "link")
     record = download.value.path().read_text()
     assert all(words in record for words in ("Timetable questions", "Northbot wins", "Recorded before unblinding"))
+
+
+@needs_shared
+def test_the_page_and_check_agree_on_the_story_summaries(site, new_page):
+    page = join(new_page(), site.admin_link, "ada")
+    site.run("import", SHARED / "data/story-summaries")
+    page.goto(f"{site.url}/s/story-summaries/")
+    open_tab(page, "Decision")
+    page.get_by_role("link", name="Record the rules").click()
+    page.get_by_label("Minimum score").fill("60%")
+    page.get_by_role("button", name="Record the rules").click()
+    page.get_by_role("link", name="Unblind and see the outcome").click()
+    page.get_by_role("button", name="Unblind me").click()
+    page.get_by_label("Adopt human Passes").check(timeout=60_000)
+    page.get_by_label("Scope of use").fill("Answers about stories")
+    page.get_by_role("button", name="Sign", exact=True).click()
+    expect(page.get_by_role("heading", name="Adopt human")).to_be_visible()
+
+    for tool, result, code in (("human", "Passes", 0), ("bart", "Fails", 3), ("bart-dpr", "Fails", 3)):
+        done = site.run("check", "story-summaries", "--tool", tool, check=False)
+        verdict = page.locator(".verdicts > div", has=page.get_by_role("heading", name=f"{tool} {result}", exact=True))
+        expect(verdict).to_contain_text(done.stdout.strip().rpartition("“overall”. ")[2])
+        assert done.returncode == code
