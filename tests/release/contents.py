@@ -50,8 +50,8 @@ def fill():
     run_due()
     assert not Job.objects.filter(state="failed").values_list("function", "error")
     _job_of_every_kind()
-    # A change that its request did not live to apply.
-    PendingChange.objects.create(study=copy.member.study, function=dotted_path(recompute_statuses), items=1)
+    # A large change that no job has reached yet.
+    PendingChange.objects.create(study=copy.member.study, function=dotted_path(recompute_statuses), items=10**6)
     return {ADMIN: admin.token, ANNOTATOR: annotator.token}
 
 
