@@ -48,7 +48,6 @@ NEXT_STEPS = {
     "pending_items": ("Open the disagreements", "queue"),
     "single_reviewer": ACTIONS["invite_reviewers"],
     "few_families": ACTIONS["add_cases"],
-    "few_runs": ("Add outputs", "setup"),
     "unequal_cases": ("Add outputs", "setup"),
     "open_items": ("See who is reviewing", "people"),
     "not_audited": ACTIONS["read_audit"],

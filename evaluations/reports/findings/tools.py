@@ -173,7 +173,7 @@ def checks(report: Json) -> Iterator[Check]:
     if (decision := report["decision"]) is None:
         yield Check("task", "No rules", "warn", "Nothing says which labels a tool must earn.", "record_rules")
     elif comparison["late_acts"] or any(tool["late_acts"] for tool in decision["tools"].values()):
-        yield Check("task", "Moved after unblinding", "bad", "What was done after unblinding changes a verdict.")
+        yield Check("task", "Moved late", "bad", "What was done after unblinding changes a verdict.")
     elif decision["changed_after_unblinding"]:
         yield Check("task", "Rules set late", "bad", "The rules were set or changed after unblinding.")
     else:
@@ -189,7 +189,7 @@ def _design(comparison: Json) -> Iterator[Finding]:
     tools = comparison["tools"]
     if few := [name for name, tool in tools.items() if tool["runs_per_case"][0] < ENOUGH_RUNS]:
         text = f"Some cases have fewer than three runs of {listed(few)}, so variation between runs is poorly known."
-        yield Finding("few_runs", "caution", text, "Run each tool three times on each case.")
+        yield Finding("few_runs", "caution", text, "In your next study, run each tool three times on each case.")
     if short := [f"{name} lacks {count(n, 'case')}" for name, tool in tools.items() if (n := tool["missing_cases"])]:
         text = (
             f"Outputs are missing: {listed(short)}. A pair is compared on the cases that it shares; a rule needs all."
@@ -230,7 +230,8 @@ def _decision(decision: Json | None) -> Iterator[Finding]:
         if tool["late_acts"]:
             text = f"The result of {name} depends on what was done after unblinding. {tool['tests'][-1]['text']}"
             yield Finding("result_changed", "serious", text, REDO)
-        if failed := [test for test in tool["tests"] if test["result"] == "fails"]:
+        own = tool["tests"][:-1] if tool["late_acts"] else tool["tests"]
+        if failed := [test for test in own if test["result"] == "fails"]:
             rules = "; ".join(test["rule"][0].lower() + test["rule"][1:] for test in failed)
             text, rows = f"{name} fails {count(len(failed), 'rule')}: {rules}.", failed[0]["rows"]
             yield Finding("gate_failed", "serious", text, "Do not adopt it under these rules.", rows)

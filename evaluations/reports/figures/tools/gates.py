@@ -57,7 +57,7 @@ def _both(found: Json, blind: Json, acts: list[Json], had_rules: bool) -> Json:
     result = min(now, without, key=WORST_FIRST.index)
     text = f"With those acts it {SAID[now]}; without them it {SAID[without]}"
     if deciding := next((test for test in blind["tests"] if test["result"] == without != "passes"), None):
-        text += f" ({deciding['rule']}. {deciding['text']})"
+        text += f": {deciding['rule']}. {deciding['text'].removesuffix('.')}"
     text += f"{'' if had_rules else ', since no rules had been recorded'}. {name_acts(acts)}"
     test = {"rule": BLIND_RULE} | asdict(Test("fails" if without == "fails" else "lacks_evidence", text))
     late_acts = {"acts": acts, "with": now, "without": without}
