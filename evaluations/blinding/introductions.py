@@ -56,7 +56,7 @@ _HERE = r"[*_]* (?:here(?: to help| again)?|speaking|at your service)(?: ?[-,.!:
 # Each under words of which a text must have one, since most texts introduce nobody.
 _FORMS = {
     "name|naam|nom|go by|appelle|llamo|ich hei|chiamo|зовут": [_form(f"(?i:{_CALLED}) ", certain=True)],
-    "i am|i'm|i\u2019m|u2019m|im ": [
+    "i am|i'm|i\u2019m|u2019m|Im ": [
         _form(f"{_I_AM} "),
         _form(f"{_I_AM} (?:{_A_PROGRAM},? )?(?:called|named|known as) ", certain=True),
         _form(f"{_I_AM} (?!an? ){_A_PROGRAM},? ", r"[*_]*(?:[,.!]|$)"),
@@ -77,7 +77,7 @@ _FORMS = {
     " here| speaking|your service": [_form(rf"^|(?<=[\"\n])|(?<=[.!:] )|{_GREETING}", _HERE)],
     ", your ": [_form(r"^|(?<=\n)|[-\u2013\u2014] ?", rf"(?=[*_]*, your ){_IS_A_PROGRAM}(?:[.!]|$|\n|,? here)")],
     "i, ": [_form(r"(?:^|(?<=[.!?] )|(?<=\n))I, ", ",")],
-    "as ": [
+    "As | as a": [
         _form("As ", rf"[*_]*, I\b|{_IS_A_PROGRAM}[^.\n]{{0,60}}, I\b"),
         _form(rf"[Aa]s {_A_PROGRAM},? (?:{_MADE} by|called|named) "),
     ],
@@ -102,8 +102,8 @@ def find_introductions(text: str, source: Callable[[], str] = str) -> Iterator[S
         said = (found for found in _CHINESE.finditer(text) if not _is_anothers(text, *found.span(), source))
         yield from (found.span(found.lastindex or 0) for found in said)
     text = text.replace("\u00a0", " ")
-    lowered = text.lower()
-    for form in [form for cues, forms in _CUES if any(map(lowered.__contains__, cues)) for form in forms]:
+    either_case = f"{text}\n {text.lower()}"
+    for form in [form for cues, forms in _CUES if any(map(either_case.__contains__, cues)) for form in forms]:
         for lead in form.before.finditer(text):
             name = _name_at(text, lead.end(), form)
             if name and not _is_anothers(text, lead.start(), name[1], source):
