@@ -117,6 +117,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "evaluations.web.refusals.RefusalMiddleware",
+    "evaluations.sending.acceptance.AcceptanceMiddleware",
     "evaluations.sending.repeats.RepeatMiddleware",
     "evaluations.sending.stale.StaleMiddleware",
 ]

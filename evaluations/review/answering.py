@@ -20,6 +20,14 @@ from evaluations.schemes.answers import Submission
 SHORTEST_SECONDS = 1.0
 
 
+class NewerDraft(Conflict):
+    """The stored draft holds work that the sender has not seen."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        super().__init__("These answers were changed in another tab or browser. Look them over, then go on.")
+        self.number, self.answers = assignment.draft_number, assignment.draft
+
+
 def save_draft(assignment: Assignment, submission: Submission) -> None:
     """Keep unchecked work and renew the lease. A draft that a newer one has overtaken is dropped.
 
@@ -27,6 +35,7 @@ def save_draft(assignment: Assignment, submission: Submission) -> None:
     """
     with assignments_turn(assignment):
         _require_unfinished(assignment)
+        _require_seen_draft(assignment, submission)
         number = assignment.draft_number + 1 if submission.number is None else submission.number
         if number > assignment.draft_number:
             assignment.draft = [given.model_dump(mode="json") for given in submission.answers]
@@ -52,9 +61,15 @@ def locking(assignment: Assignment, submission: Submission) -> Iterator[None]:
     digest = sha256(repr(sorted(checked.items())).encode()).hexdigest()
     with assignments_turn(assignment):
         if assignment.digest != digest:
+            _require_seen_draft(assignment, submission)
             _end_with_lock(layout, digest, submission.seconds)
             _store(layout, checked)
         yield
+
+
+def _require_seen_draft(assignment: Assignment, submission: Submission) -> None:
+    if assignment.draft and submission.builds_on is not None and assignment.draft_number not in submission.builds_on:
+        raise NewerDraft(assignment)
 
 
 def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:

@@ -62,6 +62,8 @@ class Given(Strict):
     # For tags: the severity and place of those in the label.
     marks: Marks = ()
     page_quotes: PageQuotes = ()
+    # In a draft: the label that "unreadable" took the place of, so that it can be undone.
+    before: Annotated[Text, Field(max_length=20_000)] | None = Field(None, exclude_if=lambda label: label is None)
 
     @property
     def address(self) -> Address:
@@ -78,6 +80,8 @@ class Submission(Strict):
     seconds: Annotated[float, Field(ge=0, le=10_000_000)] | None = None
     # For a draft: higher than that of any earlier one.
     number: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    # For a draft or a lock: the numbers of the drafts that it was built on. It is refused if another is stored.
+    builds_on: Annotated[tuple[int, ...], Field(max_length=1_000)] | None = None
     # For a lock: whether the reply should hold the next assignment.
     next: bool = False
 

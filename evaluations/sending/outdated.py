@@ -60,6 +60,7 @@ def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) 
     def page(request: HttpRequest, _: Reviewer) -> HttpResponse:
         return render(request, "outdated.html", context, status=409)
 
+    request.input_handed_on = True
     return page(request, slug=slug)
 
 

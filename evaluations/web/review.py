@@ -47,7 +47,10 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
 
 @action
 def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    answering.save_draft(assignment, _submission(request))
+    try:
+        answering.save_draft(assignment, _submission(request))
+    except answering.NewerDraft as newer:
+        return JsonResponse({"newer": {"number": newer.number, "answers": newer.answers}})
     return HttpResponse(status=204)
 
 
@@ -71,6 +74,8 @@ def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @action
 def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     changes.revise(assignment, _submission(request))
+    if "leaving" in request.POST:
+        return HttpResponse(status=204)
     return _move_on(request, assignment.reviewer)
 
 

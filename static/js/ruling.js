@@ -1,6 +1,7 @@
 // A lead's screen for one item: highlights what each side cited, and collects the ruling's own citations.
 import { listen } from "./desk/keys.js";
 import { Reader } from "./desk/reader.js";
+import { writeFields } from "./keeping/fields.js";
 
 const main = document.querySelector("main");
 const form = main.querySelector("form.side");
@@ -9,7 +10,7 @@ reader.target = main.dataset.target;
 
 const theirs = [];
 const ownQuotes = main.querySelector("[data-cited]");
-let own = JSON.parse(form.elements.spans.value || "[]");
+let own = [];
 
 /** Fill each list of spans that the server sent with its quotations. */
 function quoteSpans() {
@@ -21,12 +22,15 @@ function quoteSpans() {
       list.append(reader.quote(mark));
     }
   }
-  setOwn(own);
+  drawOwn();
 }
 
-function setOwn(spans) {
-  own = spans;
-  form.elements.spans.value = JSON.stringify(own);
+/** The form holds all that the lead has done, so that it is kept like anything typed. */
+const setField = (field, value) => writeFields([[field, value]]);
+const setOwn = (spans) => setField(form.elements.spans, spans.length ? JSON.stringify(spans) : "");
+
+function drawOwn() {
+  own = JSON.parse(form.elements.spans.value || "[]");
   const marks = own.map((span) => ({ span, tone: "accent" }));
   const quotes = marks.map((mark) => reader.quote(mark, () => setOwn(own.filter((span) => span !== mark.span))));
   ownQuotes?.replaceChildren(...quotes);
@@ -39,6 +43,7 @@ function cite() {
 }
 
 quoteSpans();
+form.elements.spans.addEventListener("change", drawOwn);
 main.addEventListener("htmx:afterSettle", quoteSpans);
 if (theirs.length) reader.show(theirs[0].span, theirs[0].name);
 main.querySelector("[data-refusal]")?.scrollIntoView({ block: "center" });
@@ -49,31 +54,32 @@ form.addEventListener("click", (event) => {
   const choice = event.target.closest(".choice");
   if (!choice || event.target === choice.control) return;
   event.preventDefault();
-  choice.control.checked = true;
+  setField(choice.control, true);
   main.querySelector(".document-body").focus({ preventScroll: true });
 });
 
-// A second press while the first is on its way would be told that someone else had decided.
-let sending = false;
-form.addEventListener("submit", (event) => {
-  if (sending) event.preventDefault();
-  sending = true;
-  setTimeout(() => (sending = false), 3000);
-});
-
 // Every decision but asking needs a reason. Going to its field says so more kindly than the browser's warning.
-// Ctrl+Enter there finishes the decision that was begun.
-const { reason } = form.elements;
-const rule = form.querySelector("footer [value=rule]");
-let begun = rule;
-function begin(button) {
-  begun = button;
+// Enter finishes the decision that was begun, also after a refusal, and choosing a label begins a ruling.
+const { reason, begun } = form.elements;
+const findBegun = () => form.querySelector(`[data-does][value="${CSS.escape(begun.value)}"]`);
+function drawBegun() {
+  const button = findBegun();
+  if (!button) return;
   reason.placeholder = `Give a reason. Ctrl+Enter then ${button.dataset.does}.`;
+  // The form's first button, which Enter in a field presses.
+  Object.assign(form.querySelector("button[hidden]"), { value: begun.value, disabled: begun.value === "exclude" });
+  for (const each of form.querySelectorAll("footer [data-does]")) each.classList.toggle("primary", each === button);
+  button.append(form.querySelector("[data-does] kbd"));
 }
+if (begun.value !== "rule") drawBegun();
+begun.addEventListener("change", drawBegun);
 form.addEventListener("click", ({ target }) => {
-  const button = target.closest(".choice") ? rule : target.closest("[data-does]");
-  if (button) begin(button);
+  const action = target.closest(".choice") ? "rule" : target.closest("[data-does]")?.value;
+  if (!action) return;
+  setField(begun, action);
+  drawBegun();
 });
+form.addEventListener("input", (event) => event.isTrusted && event.target.name === "label" && setField(begun, "rule"));
 reason?.addEventListener("invalid", (event) => {
   if (reason === document.activeElement) return;
   event.preventDefault();
@@ -87,5 +93,6 @@ listen({
   ...(reader.text && reader.keys),
   ...(canCite && { e: cite }),
   r: () => reason?.focus(),
-  Enter: ({ target }) => (target === reason ? begun : rule)?.click(),
+  // A case is excluded only from its reason, where the field says that it will be.
+  Enter: ({ target }) => (begun.value === "exclude" && target !== reason ? reason.focus() : findBegun()?.click()),
 });

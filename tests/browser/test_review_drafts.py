@@ -6,8 +6,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from evaluations.models import Assignment, Study
-from tests.browser.review_page import sign_in, stored
-from tests.cast import N, prediction
+from tests.browser.review_page import ReviewPage, sign_in, stored
+from tests.cast import EVIDENCE, N, prediction
 
 OFFLINE = "ERR_INTERNET_DISCONNECTED|ERR_FAILED|htmx:"
 HIDE = """(hidden) => {
@@ -101,6 +101,70 @@ def test_a_revision_survives_a_reload(make_team, open_review):
     review.reload()
     review.finish()
     assert stored("revised")[-1] == ("documented", [[28, 53]], "")
+
+
+def test_a_revision_is_sent_when_one_leaves_by_a_link(make_team, open_review):
+    team = make_team(cases=2, predictions=[prediction(case, "documented", spans=[[28, 53]]) for case in ("c0", "c1")])
+    review = open_review(team.ann).ready()
+    review.press("2")
+    review.finish()
+    review.ready().press("r", "1")
+    review.page.get_by_role("link", name="My work").first.click()
+    expect(review.alert).to_contain_text("Finish your change first")
+    review.press("e")
+    review.page.get_by_role("link", name="My work").first.click()
+    review.page.wait_for_url("**/work/")
+    assert (stored("revised")[-1], Assignment.objects.count()) == (("documented", [[28, 53]], ""), 1)
+
+
+def test_an_older_browser_adds_to_a_newer_draft_and_cannot_lock_over_it(make_team, open_review):
+    ann = make_team(questions=[EVIDENCE, EVIDENCE | {"key": "second"}]).ann
+    older, newer = (open_review(ann, allow="409").ready() for _ in range(2))
+    newer.press("n")
+    newer.type("Newer")
+    newer.press("Escape", "ArrowDown", "2")
+    newer.saved()
+    older.press("2")
+    older.saved()
+    draft = [(each["label"], each["note"]) for each in Assignment.objects.get().draft]
+    assert draft == [("not_located", "Newer"), ("not_located", "")]
+
+    newer.reload()
+    newer.press("ArrowDown", "n")
+    newer.type("Last")
+    newer.saved()
+    older.submit.click()
+    expect(older.alert).to_contain_text("changed in another tab")
+    expect(older.status).to_have_text("Draft brought up to date.")
+    older.submit.click()
+    older.heading("You have finished")
+    assert [note for _, _, note in stored()] == ["Newer", "Last"]
+
+
+def test_two_tabs_share_their_work_even_offline(make_team, open_review):
+    first = open_review(make_team().ann, allow=OFFLINE).ready()
+    second = ReviewPage(first.page.context.new_page())
+    second.page.goto(first.page.url)
+    second.ready().page.context.set_offline(True)
+    second.press("n")
+    second.type("Both ways")
+    expect(first.card.get_by_label("Note")).to_have_value("Both ways")
+    second.page.close()
+    first.press("4")
+    first.page.context.set_offline(False)
+    first.saved()
+    first.finish()
+    assert stored() == [("ambiguous", [], "Both ways")]
+
+
+def test_unreadable_is_undone_in_another_browser(make_team, open_review):
+    ann = make_team().ann
+    review = open_review(ann).ready()
+    review.press("2", "u")
+    review.saved()
+    elsewhere = open_review(ann).ready()
+    elsewhere.press("u")
+    assert elsewhere.chosen() == ["not_located"]
 
 
 def test_time_leaves_out_an_idle_hour_and_a_hidden_tab_and_survives_a_reload(make_team, open_review):

@@ -75,6 +75,45 @@ def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_
     assert (ruling.label, ruling.spans, ruling.reason) == ("ambiguous", [[13, 26]], "Two readings.")
 
 
+def test_a_ruling_outlasts_a_cut_network_and_back_with_its_own_citation(make_team, open_dispute):
+    page = open_dispute(make_team(labels=split_votes("c0")).lee, allow="ERR_INTERNET_DISCONNECTED")
+    ReviewPage(page).select("keeps records")
+    page.get_by_role("button", name="Cite", exact=True).click()
+    page.get_by_role("radiogroup").get_by_text("Documented").click()
+    page.get_by_label("Reason").fill("The first line.")
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Rule", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("Not sent")
+    page.context.set_offline(False)
+    page.get_by_role("link", name="Whole case").click()
+    page.go_back()
+    expect(page.locator("[data-cited] .quote")).to_have_text("keeps records")
+    page.get_by_role("button", name="Rule", exact=True).click()
+    expect(page.get_by_text("Your ruling is stored.")).to_be_visible()
+    ruling = Ruling.objects.get()
+    assert (ruling.label, ruling.spans, ruling.reason) == (DOC, [[13, 26]], "The first line.")
+    page.get_by_role("link", name="Last decided").click()
+    expect(page.get_by_label("Reason")).to_be_empty()
+
+
+@pytest.mark.parametrize("key", ["Enter", "Control+Enter"])
+def test_after_a_conflict_enter_still_keeps_it_pending(make_team, open_dispute, key):
+    team = make_team(labels=split_votes("c0"))
+    page = open_dispute(team.lee, allow="409")
+    page.keyboard.press("2")
+    page.get_by_label("Reason").fill("Unsure.")
+    team.lou.rule(team.lou.pending()[0], label=NOT)
+    page.get_by_role("button", name="Keep pending").click()
+    expect(page.get_by_placeholder("then keeps it pending")).to_be_visible()
+    expect(page.locator("[data-refusal]")).to_be_visible()
+    page.wait_for_load_state()
+    if key != "Enter":
+        page.get_by_label("Reason").focus()
+    page.keyboard.press(key)
+    expect(page.get_by_text("The item is kept pending.")).to_be_visible()
+    assert Ruling.objects.last().action == "keep"
+
+
 def test_answering_blind_first_ends_at_the_dispute(make_team, open_dispute):
     page = open_dispute(make_team(cases=2, labels=split_votes("c0")).lee, answers=False)
     page.get_by_role("button", name="Answer blind first").click()

@@ -24,9 +24,9 @@ export class Answer {
     return [this.question, this.slot, this.field].filter(Boolean).join("/");
   }
 
-  load({ label = null, spans = [], note = "", page_quotes = [] } = {}) {
+  load({ label = null, spans = [], note = "", page_quotes = [], before = null } = {}) {
     this.label = typeof label === "number" ? String(label) : label;
-    Object.assign(this, { spans, note, quotes: page_quotes });
+    Object.assign(this, { spans, note, before, quotes: page_quotes });
   }
 
   get given() {
@@ -71,6 +71,15 @@ export class Answer {
     this.label = label;
   }
 
+  /** The label that it had is kept in the draft, so that this can be undone after a reload too. */
+  markUnreadable() {
+    if (this.label !== "unreadable") Object.assign(this, { before: this.label, label: "unreadable" });
+  }
+
+  undoUnreadable() {
+    Object.assign(this, { label: this.before, before: null });
+  }
+
   /** The choices that show as pressed. */
   get chosen() {
     return [this.label].flat();
@@ -92,6 +101,7 @@ export class Answer {
       slot,
       field,
       label,
+      before: label === "unreadable" ? this.before : null,
       spans: cited,
       note,
       page_quotes: label === "not_located" ? [] : this.quotes,

@@ -1,5 +1,7 @@
 // Unlocked work. It is kept in this browser at once, and sent to the server until the server has it.
+import { inBrowser } from "../keeping/storage.js";
 import { Clock } from "./clock.js";
+import { mergeAnswers } from "./merging.js";
 import { post } from "./requests.js";
 
 // In milliseconds.
@@ -7,6 +9,8 @@ const PAUSE = 400;
 const RETRY = 4000;
 const RENEW = 60_000;
 const PATIENCE = 1000;
+// The server takes a thousand.
+const MOST_UNCONFIRMED = 900;
 
 export class Draft {
   #timer = 0;
@@ -15,13 +19,20 @@ export class Draft {
   #held = false;
   #over = false;
 
-  /** `start` is the server's copy. Without a `url`, as after the lock, work is kept only here. */
-  constructor(start, url, status, signal) {
-    Object.assign(this, { url, status, key: `blindreview:${url ? "draft" : "changes"}:${start.id}` });
-    const local = this.#read();
-    const newest = local?.number > start.number ? local : start;
-    this.answers = newest.answers;
-    this.number = newest.number;
+  /**
+   * `start` is the server's copy. Without a `url`, as after the lock, work is kept only here.
+   * `replaced` is called when another tab's work has changed `answers`.
+   */
+  constructor(start, url, status, signal, replaced) {
+    Object.assign(this, { url, status, replaced, key: `${url ? "draft" : "changes"}:${start.id}` });
+    const stored = { answers: start.answers, number: start.number };
+    // `base` is the server's draft as last known, and `unconfirmed` the numbers that were sent since.
+    Object.assign(this, stored, { base: stored, unconfirmed: [] });
+    const local = inBrowser.read(this.key);
+    // Work that never reached the server counts even if a later draft did.
+    const unsent = local && (local.number > start.number || (url && local.number > local.base?.number));
+    if (unsent) this.#take(local);
+    inBrowser.watch(this.key, () => this.#followOtherTab(), signal);
     const renew = () => url && performance.now() - this.#sentAt > RENEW && this.send();
     // After the lock, the clock starts again from nothing.
     this.clock = new Clock(Math.max(url ? start.seconds : 0, local?.seconds ?? 0), renew, signal);
@@ -32,15 +43,16 @@ export class Draft {
       this.send();
     };
     addEventListener("pagehide", leave, { signal });
-    document.addEventListener("visibilitychange", () => document.hidden && leave(), { signal });
+    // On coming back, sending is how it learns of what was done elsewhere.
+    document.addEventListener("visibilitychange", () => (document.hidden ? leave() : this.send()), { signal });
     addEventListener("online", () => this.send(), { signal });
-    if (newest === local) this.send();
+    if (unsent) this.send();
     else if (start.answers.length) this.#say("Draft saved.");
   }
 
   change(answers) {
-    this.answers = answers;
-    // By the time of day, so that of two tabs the one used last wins.
+    this.answers = structuredClone(answers);
+    // By the time of day, so that no two tabs give the same number.
     this.number = Math.max(Date.now(), this.number + 1);
     this.#keep();
     if (!this.url) return;
@@ -54,11 +66,18 @@ export class Draft {
     if (this.#held) return;
     this.#sentAt = performance.now();
     const { answers, number } = this;
-    const submission = JSON.stringify({ answers, number, seconds: this.clock.seconds });
+    if (!this.buildsOn.includes(number)) {
+      this.unconfirmed = [...this.unconfirmed, number].slice(-MOST_UNCONFIRMED);
+      this.#keep();
+    }
+    const submission = JSON.stringify({ answers, number, builds_on: this.buildsOn, seconds: this.clock.seconds });
     this.#sending = post(this.url, { submission });
     const failure = await this.#sending;
+    if (!failure && number > this.base.number) this.#confirm({ answers, number });
     if (this.#over || number !== this.number) return;
-    if (failure) {
+    if (failure?.newer) {
+      if (!this.#held) this.#join(failure.newer);
+    } else if (failure) {
       const kept = this.#keep() ? " Your work is kept in this browser." : " Keep this page open.";
       this.#say("Not saved. ", ...failure.explain(), kept, failure.passing ? " Trying again…" : "");
       this.status.className = "failed";
@@ -66,6 +85,11 @@ export class Draft {
     } else {
       this.#say(number ? "Draft saved." : "");
     }
+  }
+
+  /** The numbers of the drafts on the server that hold nothing unknown here. */
+  get buildsOn() {
+    return [this.base.number, ...this.unconfirmed];
   }
 
   /** Send nothing more, and give a save that is under way a moment to arrive before the lock does. */
@@ -82,7 +106,7 @@ export class Draft {
   /** The server has taken the screen's outcome, so nothing more is kept or sent. */
   end() {
     this.#over = true;
-    this.#store((storage) => storage.removeItem(this.key));
+    inBrowser.remove(this.key);
   }
 
   #sendIn(delay) {
@@ -95,23 +119,41 @@ export class Draft {
     this.status.replaceChildren(...words);
   }
 
-  #read() {
-    return this.#store((storage) => JSON.parse(storage.getItem(this.key)));
+  #confirm(stored) {
+    this.base = stored;
+    this.unconfirmed = this.unconfirmed.filter((number) => number > stored.number);
+    this.#keep();
+  }
+
+  /** Go on from the draft that another browser has stored, with whatever was changed here. */
+  #join(newer) {
+    const changedHere = this.number !== this.base.number;
+    this.answers = changedHere ? mergeAnswers(this.base.answers, this.answers, newer.answers) : newer.answers;
+    this.number = Math.max(this.number, newer.number);
+    this.#confirm(newer);
+    this.replaced();
+    if (changedHere) this.change(this.answers);
+    else this.#say("Draft brought up to date.");
+  }
+
+  /** Tabs of one browser share each change at once, also while the server cannot be reached. */
+  #followOtherTab() {
+    const local = inBrowser.read(this.key);
+    if (this.#held || !local || local.number < this.number) return;
+    const isNewer = local.number > this.number;
+    this.#take(local);
+    if (isNewer) this.replaced();
+  }
+
+  #take({ answers, number, base = this.base, unconfirmed = [] }) {
+    Object.assign(this, { answers, number, base, unconfirmed });
   }
 
   #keep() {
+    if (this.#over) return false;
     // Another tab may have kept newer work.
-    if (this.#read()?.number > this.number) return true;
-    const copy = JSON.stringify({ answers: this.answers, number: this.number, seconds: this.clock.seconds });
-    return !this.#over && this.#store((storage) => storage.setItem(this.key, copy) ?? true);
-  }
-
-  /** Storage can be full or switched off. */
-  #store(use) {
-    try {
-      return use(localStorage);
-    } catch {
-      return null;
-    }
+    if (inBrowser.read(this.key)?.number > this.number) return true;
+    const { answers, number, base, unconfirmed } = this;
+    return inBrowser.write(this.key, { answers, number, base, unconfirmed, seconds: this.clock.seconds });
   }
 }

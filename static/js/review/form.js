@@ -120,9 +120,7 @@ export class Form {
   toggleUnreadable() {
     const undo = this.unreadable;
     for (const card of this.siblings) {
-      const label = undo ? (card.beforeUnreadable ?? null) : "unreadable";
-      card.beforeUnreadable = undo ? null : card.answer.label;
-      this.edit(card, () => card.answer.choose(label));
+      this.edit(card, () => (undo ? card.answer.undoUnreadable() : card.answer.markUnreadable()));
     }
   }
 

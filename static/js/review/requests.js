@@ -4,7 +4,10 @@ import { element } from "../desk/elements.js";
 /** Read each time: signing in again in another tab changes it. */
 export const token = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1];
 
-/** Why a request failed. `problems` are the server's own; `passing` says that trying again may work. */
+/**
+ * Why a request failed. `problems` are the server's own; `passing` says that trying again may work.
+ * `newer` is the draft that another tab has stored meanwhile.
+ */
 export class Failure {
   problems = [];
 
@@ -15,6 +18,8 @@ export class Failure {
       this.problems = JSON.parse(body).problems;
       this.passing = false;
       this.words = [...new Set(this.problems.map(({ cause }) => cause))].join("; ");
+    } else if (body.startsWith('{"newer"')) {
+      this.newer = JSON.parse(body).newer;
     } else if (redirected || status === 401 || status === 403) {
       this.signedOut = true;
       this.words = "Your session has ended.";

@@ -7,7 +7,7 @@ import { Form } from "./form.js";
 import { LockedCard } from "./locked-card.js";
 import { Lookups } from "./lookups.js";
 import { PlainText } from "./plain.js";
-import { alarm, postAndSwap } from "./requests.js";
+import { alarm, post, postAndSwap } from "./requests.js";
 
 // A second Enter or click this soon after a swap was meant for the screen before.
 const DOUBLED_WITHIN = 600;
@@ -19,7 +19,7 @@ export class Screen {
     this.submit = find("[data-submit]");
     this.tools = find("[data-tools]");
     const start = JSON.parse(find("#start").textContent);
-    this.draft = new Draft(start, main.dataset.draft, find("[data-status]"), signal);
+    this.draft = new Draft(start, main.dataset.draft, find("[data-status]"), signal, () => this.#redraw());
     this.form = new Form(main, new Reader(main), { changed: () => this.#changed(), drawn: () => this.#draw() });
     this.form.cards = Array.from(main.querySelectorAll(".ask"), (root) =>
       this.blind ? new Card(root, this.form) : new LockedCard(root, this.form, start.answers),
@@ -28,19 +28,33 @@ export class Screen {
   }
 
   start(swapped) {
-    const { form, draft } = this;
-    for (const card of form.cards) {
-      const given = draft.answers.find((each) => card.answer.isAt(each));
-      if (given) card.answer.load(given);
-      card.editing ||= card.changed;
-      card.draw();
-    }
+    const { form } = this;
+    this.#load();
     this.#listen();
     const [first] = form.cards;
     const waiting = form.cards.find((card) => card.undecided || card.answer.needs) ?? first;
     form.visit(waiting, { scroll: waiting !== first });
     this.submit.disabled = swapped;
     setTimeout(() => this.#ready(), DOUBLED_WITHIN);
+  }
+
+  #load() {
+    for (const card of this.form.cards) {
+      const given = this.draft.answers.find((each) => card.answer.isAt(each));
+      card.answer.load(structuredClone(given) ?? card.standing);
+      card.editing ||= card.changed;
+      card.draw();
+    }
+  }
+
+  /** Show the draft as another tab has left it. */
+  #redraw() {
+    const { form } = this;
+    this.#load();
+    const { entry, answer } = form.current;
+    // A card does not draw over the field that has the focus.
+    if (entry && !answer.declined) entry.value = answer.label ?? "";
+    form.open(form.current, { focus: false, scroll: false });
   }
 
   #listen() {
@@ -67,6 +81,7 @@ export class Screen {
       actions[target.closest("[data-do]")?.dataset.do]?.();
     });
     this.tools.addEventListener("mousedown", (event) => event.preventDefault());
+    document.addEventListener("click", (event) => this.#leave(event), { signal });
     this.submit.addEventListener("click", () => this.#finish());
     skipping?.addEventListener("submit", ({ submitter, target }) => submitter.value && this.#skip(skipping, target));
     const keys = {
@@ -99,6 +114,7 @@ export class Screen {
     this.#ready();
     if (this.refused) alarm();
     this.refused = false;
+    this.warned = false;
   }
 
   #ready() {
@@ -137,8 +153,40 @@ export class Screen {
       this.find("[data-count]").textContent = "Nothing has changed.";
       return;
     }
-    const submission = JSON.stringify({ answers: sent.map((card) => card.answer), seconds: this.draft.clock.seconds });
-    this.#send(this.submit.dataset.submit, { submission }, this.blind ? "Not locked. " : "Not saved. ");
+    const verdict = this.blind ? "Not locked. " : "Not saved. ";
+    this.#send(this.submit.dataset.submit, { submission: this.#submission }, verdict);
+  }
+
+  get #submission() {
+    const { clock, buildsOn } = this.draft;
+    const answers = this.#sent.map((card) => card.answer);
+    return JSON.stringify({ answers, builds_on: buildsOn, seconds: clock.seconds });
+  }
+
+  /** Following a link saves a revision, as the button would. A change that it cannot save is pointed out once. */
+  async #leave(event) {
+    const { form } = this;
+    const link = event.target.closest("a[href]:not([target], [download], [href^='#'])");
+    const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+    if (!link || opensElsewhere || this.blind || this.warned || !this.#sent.length) return;
+    event.preventDefault();
+    if (form.frozen) return;
+    const lacking = this.#sent.find((card) => card.answer.needs);
+    let cause = [lacking ? "Finish your change first." : "Press “Save changes” first."];
+    if (lacking) {
+      form.refuse(lacking);
+    } else if (this.main.dataset.mode === "reveal") {
+      form.frozen = true;
+      const failure = await post(this.submit.dataset.submit, { submission: this.#submission, leaving: "" });
+      form.frozen = false;
+      if (!failure) {
+        this.draft.end();
+        return location.assign(link.href);
+      }
+      cause = failure.explain();
+    }
+    Object.assign(this, { warned: true, refused: true });
+    alarm("Not saved. ", ...cause, " To leave without saving, follow the link again.");
   }
 
   #skip(dialog, fields) {
