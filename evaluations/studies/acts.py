@@ -1,7 +1,7 @@
 """Records each act that can move a verdict, with the tools whose results its author had seen."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -63,9 +63,25 @@ def late_changes(study: Study, tools: Collection[str] | None = None) -> list[Lat
 
     A blind act on the same subject clears it, and so does putting it back as it was.
     """
+    return _standing(study, lambda at, seen, by: seen is None or bool(seen if tools is None else {*seen} & {*tools}))
+
+
+def changes_after_unblinding(study: Study) -> list[LateChange]:
+    """The same for models, whose results show at any unblinding: acts of people who had unblinded at all."""
+    looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED).order_by("-at")
+    first = dict(looks.values_list("reviewer__name", "at"))
+    return _standing(study, lambda at, seen, by: by in first and first[by] < at)
+
+
+def changes_since(study: Study, moment: datetime) -> list[LateChange]:
+    """What has changed since then, whoever changed it."""
+    return _standing(study, lambda at, seen, by: at > moment)
+
+
+def _standing(study: Study, is_late: Callable[[datetime, list[str] | None, str | None], bool]) -> list[LateChange]:
     late: dict[tuple[str, str], LateChange] = {}
     for at, kind, changes, seen, by in sorted(_acts(study), key=lambda act: act[0]):
-        blind = seen is not None and not (seen if tools is None else set(seen).intersection(tools))
+        blind = not is_late(at, seen, by)
         for subject, (before, after) in changes.items():
             earlier = late.pop((kind, subject), None)
             if not blind:

@@ -210,7 +210,8 @@ def test_a_dropped_sample_keeps_its_weights_until_the_rest_is_reviewed(make_team
         report = take_snapshot(study).report
         section = report["scorers"]["correct"]
         assert (section["sample"]["dropped"], section["pass_rate"]["value"]) == (True, 0.5)
-        assert report["questions"]["correct"]["models"] == []
+        assert (report["comparison"], report["questions"]["correct"]["models"]) == (None, [])
+        assert "reviewers would pass 50%" in report["headline"]
         assert Item.objects.filter(study=study, status="open").count() == 70
     review_all(team.ann)
     report = take_snapshot(team.study).report

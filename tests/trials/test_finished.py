@@ -119,3 +119,25 @@ def test_an_imported_trial_earns_no_verdict_by_growing_after_it_was_seen(make_st
         sight.log_unblinding(study, None, "A report.")
     make_study(**imported_trial(range(12, 120), None))
     assert take_snapshot(study).report["trial"]["unmet"] == ("changed" if seen else None)
+
+
+def test_an_imported_trial_keeps_the_cases_that_it_came_with(make_team, tmp_path):
+    team = make_team(**imported_trial(range(12), "documented") | {"cases": split_cases(12)})
+    sight.unblind(team.ada.member)
+    before = figures(team.study)
+    exclude(team, ["c2", "c3"])
+    seal(team.ada.member, "test")
+    change_question(team.ada.member, read_scheme({**EVIDENCE, "prompt": "An outside audit"}), new_meaning=True)
+    export_folder(team.study, tmp_path / "export")
+    assert figures(team.study) == before
+    # An imported copy has no predictions for retired items, and the verdict needs none.
+    copied = figures(import_folder(tmp_path / "export", "copy").study)
+    for measure in ("missed_evidence", "false_evidence"):
+        assert copied["difference"][measure] == before["difference"][measure]
+    assert [row["case"] for row in take_snapshot(team.study).report["trial"]["misled"]] == [
+        "c10",
+        "c2",
+        "c4",
+        "c6",
+        "c8",
+    ]

@@ -109,6 +109,8 @@ def _one_run(section: Json, entry: Json) -> list[Tile]:
     alike = baseline == classes[commonest]["support"]
     lead = accuracy["count"] - baseline
     standing = f"is {count(abs(lead), 'row')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
+    if lead > 0 and entry.get("baseline") and not entry["baseline"].get("beaten"):
+        standing += ", which does not show that it is better"
     tested = [name for name in classes if classes[name]["support"]]
     evidence = section["type"] == "evidence"
     watched = "documented" if evidence else min(tested, key=lambda name: classes[name]["recall"]["value"])

@@ -1,7 +1,6 @@
 """Each run of each model, scored against the reference. Rows seen in training are never pooled with unseen rows."""
 
-from dataclasses import asdict, dataclass
-from itertools import combinations
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -13,14 +12,12 @@ from evaluations.reports.reading.rows import Rows, Run
 from evaluations.reports.sections import Json
 from evaluations.schemes.questions import Scale
 from evaluations.stats.classification import EXTRA_COLUMNS, score
-from evaluations.stats.clusters import Floats, Ints, Mask, divide
+from evaluations.stats.clusters import Floats, Ints, Mask
 from evaluations.stats.codes import NONE
 from evaluations.stats.constants import commonest_labels, median_ratings
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import mean
 from evaluations.stats.proportions import bounded_proportion, proportion
-from evaluations.stats.table import Evidence, Table
-from evaluations.stats.winner import decide
 
 SEEN, UNSEEN, UNKNOWN = TRAINING = ["seen", "unseen", "unknown"]
 RIGHT, WRONG = range(2)
@@ -61,7 +58,6 @@ def compute(basis: Basis, report: Json) -> None:
         entries = [_entry(basis, each, scope) for each in marked] if scope.scheme.adjudicated else []
         section["models"] = [entry for entry in entries if entry]
         section["model_ranges"] = _ranges(section["models"])
-        section["model_comparison"] = _comparison(basis, marked, scope) if len(section["model_ranges"]) > 1 else None
     report["models"] = [
         {"model": run.model, "model_run": run.run, "trained_on": run.trained_on and list(run.trained_on)}
         | {"predictions": int(np.sum(run.label != NONE))}
@@ -133,29 +129,32 @@ def _entry(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
 
 def _baseline(basis: Basis, marked: Marked, scope: Scope) -> Json | None:
     """The best constant answer to each question on a run's resolved rows, and whether the run does better there."""
-    rows, scheme = basis.rows, scope.scheme
     at = scope.at[basis.reference.label[scope.at] >= 0]
     if not at.size:
         return None
-    truth, asked = basis.reference.label[at], rows.items.question[at]
-    if isinstance(scheme, Scale):
-        ratings = rows.ratings(truth)
-        constant = median_ratings(ratings, asked)
-        # A run that gives no rating is as far off as it could have been.
-        furthest = np.maximum(ratings - scheme.min, scheme.max - ratings)
-        errors, own = np.abs(constant - ratings), np.fmin(_gaps(basis, marked.run, at), furthest)
-        answers = [f"{rating:g}" for rating in np.unique(constant)]
-    else:
-        classes = scope.classes(rows, truth)
-        commonest = commonest_labels(classes, asked)
-        errors, own = (commonest != classes).astype(float), (~marked.right[at]).astype(float)
-        answers = [scheme.vocabulary[place] for place in np.unique(commonest)]
+    errors, own, answers = constant_errors(basis, marked, replace(scope, at=at))
     return {
         "answer": answers[0] if len(answers) == 1 else None,
         "error": float(errors.mean()),
         "model_error": float(own.mean()),
         "outscored": bool(round(errors.mean() - own.mean(), 9) > 0),
     }
+
+
+def constant_errors(basis: Basis, marked: Marked, scope: Scope) -> tuple[Floats, Floats, list[str]]:
+    """On resolved rows: the error of each question's best constant, the run's error, and those constants."""
+    rows, scheme, at = basis.rows, scope.scheme, scope.at
+    truth, asked = basis.reference.label[at], rows.items.question[at]
+    if isinstance(scheme, Scale):
+        ratings = rows.ratings(truth)
+        constant = median_ratings(ratings, asked)
+        # A run that gives no rating is as far off as it could have been.
+        own = np.fmin(_gaps(basis, marked.run, at), np.maximum(ratings - scheme.min, scheme.max - ratings))
+        return np.abs(constant - ratings), own, [f"{rating:g}" for rating in np.unique(constant)]
+    classes = scope.classes(rows, truth)
+    commonest = commonest_labels(classes, asked)
+    answers = [scheme.vocabulary[place] for place in np.unique(commonest)]
+    return (commonest != classes).astype(float), (~marked.right[at]).astype(float), answers
 
 
 def scores_within(basis: Basis, marked: Marked, scope: Scope) -> Json:
@@ -241,38 +240,3 @@ def _ranges(entries: list[Json]) -> dict[str, Json]:
             values = [entry[measure]["value"] for entry in own if entry[measure]["value"] is not None]
             ranges[model][measure] = [min(values), max(values)] if values else None
     return ranges
-
-
-def _comparison(basis: Basis, marked: list[Marked], scope: Scope) -> Json | None:
-    """Accuracy, paired on the items that both models predicted and neither is known to have been trained on."""
-    models: dict[str, list[Marked]] = {}
-    for each in marked:
-        if each.within(scope).keys() - {SEEN}:
-            models.setdefault(each.run.model, []).append(each)
-    if len(models) < 2:
-        return None
-    pairs = {(a, b): _differences(basis, scope, models[a], models[b]) for a, b in combinations(models, 2)}
-    outcome = decide({names: Evidence.of(leads) for names, (leads, _) in pairs.items()})
-    listed = [pair.as_json() | {"unshared": pairs[pair.first, pair.second][1]} for pair in outcome.pairs]
-    return {"winner": outcome.winner, "reason": outcome.reason, "pairs": listed}
-
-
-def _differences(basis: Basis, scope: Scope, first: list[Marked], second: list[Marked]) -> tuple[Table, int]:
-    def counted(runs: list[Marked], at: Ints) -> Mask:
-        return np.array([each.counts[at] & (each.training[at] != TRAINING.index(SEEN)) for each in runs])
-
-    def share(runs: list[Marked], at: Ints, label: int | None = None) -> Floats:
-        """Of a model's runs on each item, those that are right, or that say `label`."""
-        hits = [each.right[at] if label is None else each.run.label[at] == label for each in runs]
-        return divide((counted(runs, at) & np.array(hits)).sum(axis=0), counted(runs, at).sum(axis=0))
-
-    in_first, in_second = counted(first, scope.at).any(axis=0), counted(second, scope.at).any(axis=0)
-    at = scope.at[in_first & in_second]
-    pending = basis.reference.pending[at]
-    lead = np.where(pending, np.nan, share(first, at) - share(second, at))
-    lowest, highest = np.where(pending, -1.0, lead), np.where(pending, 1.0, lead)
-    if labels := basis.rows.labels(scope.scheme.vocabulary).tolist():
-        leads = np.array([share(first, at[pending], label) - share(second, at[pending], label) for label in labels])
-        lowest[pending], highest[pending] = leads.min(axis=0), leads.max(axis=0)
-    order = basis.rows.cases.order[basis.rows.items.case[at]]
-    return Table.of(basis.rows.items.family[at], lead, lowest, highest, order=order), int(np.sum(in_first ^ in_second))

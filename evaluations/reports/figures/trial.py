@@ -1,21 +1,36 @@
 """The report's `trial`: the newest one planned here, or else the imported `search` and `assisted` answers."""
 
 from collections import Counter
+from datetime import datetime
 
 import numpy as np
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.predictions import presumed_run
-from evaluations.models import Answer, Case, Exposure, Origin, Reviewer, Snapshot, Trial, TrialSeat
+from evaluations.models import (
+    Act,
+    Answer,
+    Case,
+    Exposure,
+    Origin,
+    PastEntry,
+    Reviewer,
+    Snapshot,
+    Study,
+    Trial,
+    TrialSeat,
+)
 from evaluations.reports.figures.basis import Basis
 from evaluations.reports.figures.workflow import suggested, visits
 from evaluations.reports.reading.columns import integers, positions
+from evaluations.reports.reading.earlier import read_earlier
 from evaluations.reports.reading.rows import NOT_RECORDED, ORIGINS, Answers
 from evaluations.reports.sections import Json
 from evaluations.reports.wording import verdict_sentence
 from evaluations.schemes import questions
 from evaluations.stats.codes import ABSTAIN, NONE, UNREADABLE
+from evaluations.studies.acts import changes_since
 from evaluations.studies.consistency import consistent_view
 from evaluations.trials.analysis import Judged, Sitting, figures, misled_answers
 from evaluations.trials.drawing import QUESTION_TYPES
@@ -52,13 +67,21 @@ def _worded(summary: Json) -> Json:
     return {"sentence": verdict_sentence(summary)} | neither | summary
 
 
-def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
-    """Its plan is not known, so nothing counts as missing. It is scored against the report's reference."""
-    rows, reference = basis.rows, basis.reference
-    arms = {arm: rows.answers.at(arm) for arm in TrialSeat.Arm.values}
-    if not any(answers.item.size for answers in arms.values()):
+def _run_elsewhere(today: Basis) -> tuple[Json, list[Judged]] | None:
+    """Its plan is not known, so nothing counts as missing. It is scored against the report's reference.
+
+    Like a trial that has finished here, it keeps the cases, families and questions that it had when it arrived.
+    """
+    stored = Answer.objects.filter(study=today.rows.study, stage__in=TrialSeat.Arm.values)
+    if (arrived := _arrival(stored)) is None:
         return None
-    keys = dict(Case.objects.filter(study=rows.study).values_list("pk", "key"))
+    changes = [each for each in changes_since(today.rows.study, arrived) if each.kind != Act.Kind.PROTOCOL]
+    rows, reference = read_earlier(today.rows, today.reference, changes)
+    basis = Basis(rows, reference, today.ledger)
+    arms = {arm: rows.answers.at(arm) for arm in TrialSeat.Arm.values}
+    if not any(each.item.size for each in arms.values()):
+        return None
+    keys = dict(Case.with_exercises.filter(study=rows.study).values_list("pk", "key"))
     judged = [row for arm, answers in arms.items() for row in _judged(basis, arm, answers, keys)]
     sittings = []
     for arm, answers in arms.items():
@@ -73,39 +96,39 @@ def _run_elsewhere(basis: Basis) -> tuple[Json, list[Judged]] | None:
     origins = Counter(ORIGINS[code] for code in reference.origin[items[reference.label[items] >= 0]])
     met = Counter((reviewer, family) for _, reviewer, family in {(row.arm, row.reviewer, row.family) for row in judged})
     run = presumed_run(rows.study)
-    return figures(judged, sittings, "missed_evidence", planned=_at_first_look(basis, judged)) | {
+    sealed = set(Case.objects.filter(study=rows.study, split__in=today.rows.left_out).values_list("key", flat=True))
+    unsealed = [row for row in judged if row.case not in sealed]
+    return figures(judged, sittings, "missed_evidence", planned=_at_first_look(rows.study, stored, arrived, judged)) | {
         "reference": reference.source,
         "model": run and run.model,
         "model_run": run and run.run,
         "simulated": any((answers.origin != ORIGINS.index(Origin.HUMAN)).any() for answers in arms.values()),
-        "misled": misled_answers(judged),
+        "misled": misled_answers(unsealed),
         "origin": dict(sorted(origins.items())),
         "met_twice": sum(times > 1 for times in met.values()),
         "own_reference": reference.from_answers and any(row.first for row in judged),
-    }, judged
+    }, unsealed
 
 
-def _at_first_look(basis: Basis, judged: list[Judged]) -> list[Judged] | None:
-    """The rows without the answers and rulings that came after the results could be seen; None if none did."""
-    study = basis.rows.study
-    answers = Answer.objects.filter(study=study, stage__in=TrialSeat.Arm.values)
-    arrived = max(first for _, first in answers.order_by().values_list("stage").annotate(Min("at")))
-    unblindings = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED)
-    # Only an export's own record of a look can be older than the import that brought the answers.
-    imported = answers.aggregate(first=Min("batch__created_at"))["first"] or arrived
-    looks = (
-        unblindings.filter(at__gt=arrived).exclude(batch=None, at__lt=imported),
-        Snapshot.objects.filter(study=study, at__gt=max(arrived, imported)),
-    )
-    look = min(filter(None, (each.aggregate(first=Min("at"))["first"] for each in looks)), default=None)
+def _arrival(answers: QuerySet[Answer]) -> datetime | None:
+    """When both arms were there. Answers that an export brought with its history count from when they were given."""
+    times = []
+    for arm in TrialSeat.Arm.values:
+        if first := answers.filter(stage=arm).select_related("batch").order_by("pk").first():
+            restored = PastEntry.objects.filter(study=first.study_id, batch=first.batch).exists()
+            times.append(first.batch.created_at if first.batch and not restored else first.at)
+    return max(times, default=None)
+
+
+def _at_first_look(
+    study: Study, answers: QuerySet[Answer], arrived: datetime, judged: list[Judged]
+) -> list[Judged] | None:
+    """The rows without the answers that came after the results could be seen; None if none did."""
+    looks = (Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED), Snapshot.objects.filter(study=study))
+    firsts = (each.filter(at__gt=arrived).aggregate(first=Min("at"))["first"] for each in looks)
+    look = min(filter(None, firsts), default=None)
     late = set(answers.filter(at__gt=look).values_list("item", "reviewer__name", "stage")) if look else set()
-    ruled = set(basis.rows.items.id[basis.reference.rulings.get("after_unblinding", [])].tolist())
-    early = [
-        row._replace(reference="") if row.item in ruled else row
-        for row in judged
-        if (row.item, row.reviewer, row.arm) not in late
-    ]
-    return None if early == judged else early
+    return [row for row in judged if (row.item, row.reviewer, row.arm) not in late] if late else None
 
 
 def _judged(basis: Basis, arm: str, answers: Answers, keys: dict[int, str]) -> list[Judged]:
