@@ -88,6 +88,7 @@ def test_a_ruling_outlasts_a_cut_network_and_back_with_its_own_citation(make_tea
     page.get_by_role("link", name="Whole case").click()
     page.go_back()
     expect(page.locator("[data-cited] .quote")).to_have_text("keeps records")
+    page.get_by_role("button", name="Discard it").click(trial=True)
     page.get_by_role("button", name="Rule", exact=True).click()
     expect(page.get_by_text("Your ruling is stored.")).to_be_visible()
     ruling = Ruling.objects.get()

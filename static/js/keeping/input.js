@@ -8,7 +8,7 @@ const met = new WeakSet();
 // The entries that were made on this page. For a search form, or with storage off, they are the only copy.
 const onPage = new Map();
 const readEntry = (name) => onPage.get(name) ?? inTab.read(name);
-const announcement = element("div", { class: "messages" });
+const announcement = element("div", { class: "messages restored" });
 
 function forget(name) {
   onPage.delete(name);
