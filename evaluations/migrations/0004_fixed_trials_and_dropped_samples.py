@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import Exists, Max, OuterRef, Q, Subquery
 
 
-def fix_trial_cases(apps, schema_editor):
+def fix_trial_cases(apps: Any, schema_editor: Any) -> None:
     """Each seat takes its case's family, and a trial that has finished keeps the cases that it counts today."""
     Answer, Case, Trial, TrialItem, TrialSeat = (
         apps.get_model("evaluations", name) for name in ("Answer", "Case", "Trial", "TrialItem", "TrialSeat")

@@ -46,7 +46,7 @@ def pending_bounds(reference: Ints, predicted: Ints, families: ArrayLike, classe
     return PendingBounds(*accuracy, _macro_bounds(tested, newcomers) if tested else None, per_class)
 
 
-def rate_bounds(resolved: Mask, pending: Mask, items: Ints) -> Bounds | None:
+def rate_bounds(resolved: Mask, pending: Mask, items: ArrayLike) -> Bounds | None:
     """The range of a rate when each pending item may or may not join it, with all its answers. None without one.
 
     `resolved` and `pending` hold the answers' outcomes, and `items` the item of each pending answer.

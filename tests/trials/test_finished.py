@@ -1,8 +1,10 @@
 """What can and cannot move a trial's verdict. The reviewers are simulated."""
 
 import json
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.audits.seals import seal
@@ -10,7 +12,7 @@ from evaluations.blinding import sight
 from evaluations.editing.documents import replace_document
 from evaluations.editing.questions import change_question
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, TrialSeat
+from evaluations.models import Case, Trial, TrialSeat
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
@@ -74,6 +76,20 @@ def test_an_export_that_names_no_families_takes_those_of_its_cases(make_team, tm
     path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
     found = figures(import_folder(tmp_path / "export", "copy").study)
     assert (found, found["families"], found["provisional"]) == (figures(team.study), 3, False)
+
+
+def test_a_stored_trial_is_fixed_as_it_stands_at_the_upgrade(make_team):
+    team = ready(make_team)
+    start(team)
+    exclude(team, ["c0"])
+    for person in (team.ann, team.bo):
+        follow_suggestions(person)
+    before = figures(team.study)
+    Trial.objects.update(finished_at=None)
+    TrialSeat.objects.update(family="", withdrawn=False)
+    import_module("evaluations.migrations.0004_fixed_trials_and_dropped_samples").fix_trial_cases(apps, None)
+    exclude(team, ["c1"])
+    assert (figures(team.study), before["families"]) == (before, 3)
 
 
 @pytest.mark.parametrize(("seen", "unmet"), [(False, None), (True, "changed")])

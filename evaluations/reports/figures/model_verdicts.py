@@ -43,7 +43,9 @@ def compute(basis: Basis, report: Json) -> None:
 def _comparison(now: "Contest", scope: Scope) -> Json | None:
     if (outcome := now.outcome(scope.key)) is None:
         return None
-    pairs = [pair.as_json() | {"unshared": now.unshared(scope, pair.first, pair.second)} for pair in outcome.pairs]
+    pairs: list[Json] = [
+        pair.as_json() | {"unshared": now.unshared(scope, pair.first, pair.second)} for pair in outcome.pairs
+    ]
     winner, reason = outcome.winner, outcome.reason
     if now.blind and any(pair["winner"] for pair in pairs):
         blind = now.blind.outcome(scope.key)
