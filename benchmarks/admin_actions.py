@@ -34,7 +34,7 @@ def main(percent: int) -> None:
 
 
 def unwatched(site: Site, percent: int, targets: Targets) -> None:
-    """While nobody reviews, steps are at their largest. The first lock to arrive can wait for one whole step."""
+    """While nobody reviews, an import's steps are largest. The first lock to arrive can wait for one whole step."""
     figures = call(site, "run_actions", str(site.folder), percent, module="admin_studies")
     for name, (seconds, busy, longest, longest_busy) in figures.items():
         what = f"{name}: {seconds:.1f} s, {busy:.1f} s of CPU; longest transaction, with {longest_busy:.2f} s of CPU"
@@ -46,8 +46,9 @@ def unwatched(site: Site, percent: int, targets: Targets) -> None:
 def watched(site: Site, percent: int, targets: Targets) -> None:
     """One reviewer works in another study, and one in the admin's own where it has work."""
     [other] = join(site, "live", "other")
-    [many, reviews_many], [large, reviews_large] = (
-        [*join(site, slug, "admin", role="admin"), *join(site, slug, "reviewer")] for slug in ("tools30", "large")
+    [many, reviews_many], [large, reviews_large], [decided, reviews_decided] = (
+        [*join(site, slug, "admin", role="admin"), *join(site, slug, "reviewer")]
+        for slug in ("tools30", "large", "decided")
     )
     quiet = p95(review_during([other], partial(time.sleep, QUIET_SECONDS))[0])
     limit = max(10 * quiet, 1000)
@@ -65,7 +66,7 @@ def watched(site: Site, percent: int, targets: Targets) -> None:
         ),
         "Drawing a sample": ([reviews_large], partial(change, large, "POST", "sample", {"budget": 2 * percent})),
         "Dropping it": ([reviews_large], partial(change, large, "DELETE", "sample", None)),
-        "The Decision tab left open": ([reviews_large], partial(leave_decision_open, large, targets)),
+        "The Decision tab left open": ([reviews_decided], partial(leave_decision_open, decided, targets)),
         "Auditing and merging duplicates": ([reviews_large], partial(merge, large)),
         "Importing long documents": ([], run("import", documents)),
         "Exporting them": ([], run("export", "files", site.folder / "out")),

@@ -29,14 +29,16 @@ Figures = tuple[float, float, float, float]
 
 
 def run_actions(folder: str, percent: int) -> dict[str, Figures]:
-    """Leaves the studies "tools30" and "large", the second with its duplicates unmerged again."""
+    """Leaves the studies "tools30", "decided" and "large", the last with its duplicates unmerged again."""
     parent, user, figures = Path(folder), User.objects.create(username="seeder"), {}
     # The first import loads modules, which is no part of what is compared.
     import_folder(_many_tools(parent, 2, 2))
     for tools in (3, 30):
         written = _many_tools(parent, tools, 3 * percent)
         figures[f"Importing {tools} tools x 3 runs"] = _measured(partial(import_folder, written))
-    many, large = Study.objects.get(slug="tools30"), import_folder(_large(parent, 200 * percent)).study
+    many, large = Study.objects.get(slug="tools30"), import_folder(written := _large(parent, 200 * percent)).study
+    # A study whose sample was dropped has no decision to show.
+    import_folder(written, "decided")
     admin, lead = (add_member(study, user, "admin") for study in (many, large))
     run_audit(large)
     actions: dict[str, tuple[Study, Callable[[], object]]] = {

@@ -39,8 +39,7 @@ def plan(study: Study, case_ids: Iterable[int], prepare: Callable[[Study, list[i
     """
     ordered = _in_deal_order(study, case_ids)
     screens, items_in = Screens(study, ordered), item_counter(study, ordered)
-    passes = 2 if prepare else 1
-    for chunk in steps(ordered, lambda case_id: passes * (items_in(case_id) + screens.count_pairs(case_id))):
+    for chunk in steps(ordered, lambda case_id: items_in(case_id) + screens.count_pairs(case_id)):
         with turn(study):
             if prepare:
                 prepare(study, chunk)

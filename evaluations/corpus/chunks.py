@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from evaluations.models import Reviewer
 from evaluations.models.statements import Prepared
+from evaluations.studies.backlog import is_applying_changes
 
 T = TypeVar("T")
 RECENTLY = timedelta(minutes=5)
@@ -37,7 +38,12 @@ def _take(values: Iterator[T], items_in: Callable[[T], int]) -> Iterator[T]:
 
 
 def step_size() -> int:
-    """Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review."""
+    """Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review.
+
+    Those of a change keep to a middle size, because that study's own reviewers may be waiting for its end.
+    """
+    if is_applying_changes():
+        return 1_000
     return 100 if _locked_since(timezone.now() - RECENTLY) else 10_000
 
 

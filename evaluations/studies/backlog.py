@@ -50,6 +50,11 @@ def is_half_applied(study: Study) -> bool:
     return is_catching_up(study) or Batch.objects.filter(study=study, visible=True, settled=False).exists()
 
 
+def is_applying_changes() -> bool:
+    """Whether the caller is part of the work on a study's changes."""
+    return _locked.get() is not None
+
+
 def catch_up(study: Study) -> None:
     """Apply every pending change now, or wait for whoever is doing so. Call it outside any turn."""
     if is_catching_up(study):

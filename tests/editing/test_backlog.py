@@ -144,7 +144,7 @@ def test_work_that_broke_off_is_finished_before_anything_rests_on_it(make_team, 
         patch.setattr(catching_up, "add_missing_items", lambda *given: real(*given) if next(calls) else 1 / 0)
         run_due()
     Job.objects.update(state="failed", finished_at=timezone.now())
-    assert live_statuses() == ["open"] * 5
+    assert live_statuses() == ["open"] * 10
     if reader == "job":
         resume_changes()
         run_due()
