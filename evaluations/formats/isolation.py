@@ -34,6 +34,8 @@ class TooLarge(Exception):
 class Reader:
     """One child, which starts when it is first needed and reads a file at a time. It ends when its parent does."""
 
+    _child: subprocess.Popen[bytes] | None
+
     def __init__(self) -> None:
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
@@ -91,18 +93,18 @@ class Reader:
                 child.kill()
 
     def _forget(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child = None
         self._turn = threading.Lock()
 
 
 def serve() -> None:
     """The child's loop. Running out of memory ends it, whether Python notices or not."""
-    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     replies.write(b"\n")
     replies.flush()
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while requests.peek(1):
         function, arguments, memory, seconds = pickle.load(requests)
         _limit(resource.RLIMIT_AS, memory)
         _limit(resource.RLIMIT_CPU, int(time.process_time()) + seconds)
