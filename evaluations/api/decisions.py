@@ -55,6 +55,7 @@ class SignedDecision:
 class SignedDecisions(Page[SignedDecision]):
     """While `up_to_date` is false, `changed` rests on an older report and a new one is being computed."""
 
+    results: list[SignedDecision]
     up_to_date: bool
 
 

@@ -1,15 +1,18 @@
+from datetime import datetime
+from typing import Any
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
 
-def recover_acts(apps, schema_editor):
+def recover_acts(apps: Any, schema_editor: Any) -> None:
     """Exclusions, closings and later cases are in the log and the exposures. Edits kept no earlier value."""
     names = ("Act", "Answer", "Case", "Event", "Exposure", "Output")
     Act, Answer, Case, Event, Exposure, Output = (apps.get_model("evaluations", name)._base_manager for name in names)
     kinds = {"case excluded": "exclusion", "case restored": "exclusion", "study closed": "closing", "study reopened": "reopening"}
 
-    def seen(study, looks, at):
+    def seen(study: int, looks: Any, at: datetime) -> list[str]:
         """The tools that had an answer by then, on the cases that those looks covered."""
         newest = looks.filter(at__lte=at).aggregate(newest=models.Max("case"))["newest"]
         answers = Answer.filter(study=study, at__lte=at, item__case__lte=newest or 0).order_by()

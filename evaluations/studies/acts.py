@@ -49,7 +49,7 @@ def record_addition(batch: Batch) -> None:
 
 def tools_seen_by(study: Study, author: Reviewer | None) -> list[str]:
     """Those with an answer or a failed run when this person, or else the operator, could last see unblinded."""
-    return sorted(_tools_in_view(study, author and author.pk, failures_count=True))
+    return sorted(_tools_in_view(study, author.pk if author else None, failures_count=True))
 
 
 def tools_seen_by_anyone(study: Study) -> list[str]:

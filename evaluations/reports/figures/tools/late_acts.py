@@ -50,19 +50,16 @@ class LateActs:
         study, names = self.grounds.rows.study, [self.grounds.outputs.tools[tool] for tool in tools]
         own = Item.with_exercises.filter(study=study, output__tool__in=names)
         rulings = Ruling.objects.filter(study=study, item__in=own) | late_asks(self.grounds.rows)
-        said = [
-            ((item, action == Ruling.Action.ASK), late, *RULINGS[action], *rest)
-            for item, action, late, *rest in rulings.order_by("pk").values_list("item", "action", *_WHO)
-        ]
+        last: dict[tuple[int, object], tuple[bool, tuple[str, str, str], datetime]] = {}
+        for item, action, late, by, at in rulings.order_by("pk").values_list("item", "action", *_WHO):
+            last[item, action == Ruling.Action.ASK] = late, (*RULINGS[action], by), at
         checks = TagCheck.objects.filter(study=study, item__in=own).order_by("pk")
-        said += [
-            ((item, tag), late, "tag_check", f"{'Confirmed' if confirmed else 'Dismissed'} a tag on {{}}", *rest)
-            for item, tag, confirmed, late, *rest in checks.values_list("item", "tag", "confirmed", *_WHO)
-        ]
+        for item, tag, confirmed, late, by, at in checks.values_list("item", "tag", "confirmed", *_WHO):
+            last[item, tag] = late, ("tag_check", f"{'Confirmed' if confirmed else 'Dismissed'} a tag on {{}}", by), at
         times: dict[tuple[str, str, str], list[datetime]] = defaultdict(list)
-        for _, late, kind, text, by, at in {each[0]: each for each in said}.values():
+        for late, act, at in last.values():
             if late:
-                times[kind, text, by].append(at)
+                times[act].append(at)
         for (kind, text, by), ats in times.items():
             at = max(ats).isoformat(timespec="seconds")
             yield {"kind": kind, "text": text.format(count(len(ats), "item")), "by": by, "at": at}
