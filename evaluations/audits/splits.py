@@ -53,8 +53,8 @@ class Recipe(Strict):
 class LabelSupport:
     question: str
     label: str
-    # For each split, in order. None for one with sealed cases, whose labels are not shown.
-    items: list[int | None]
+    # For each split, in order. Nothing is counted in those that `Support.sealed` names.
+    items: list[int]
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,12 @@ class Support:
     cases: list[int]
     families: list[int]
     labels: list[LabelSupport]
+    # The splits with sealed cases, whose labels are left out.
+    sealed: list[str]
+
+    @property
+    def sealed_places(self) -> list[int]:
+        return [self.splits.index(name) for name in self.sealed]
 
 
 @dataclass(frozen=True)
@@ -181,8 +187,8 @@ def _support(study: Study, cases: list[_Case], asked: list[Asked], split_of: dic
     for each in asked:
         items = Counter((row.label, split_of[row.case]) for row in each.rows)
         lines = [
-            LabelSupport(each.question.key, label, [None if name in sealed else items[label, name] for name in names])
+            LabelSupport(each.question.key, label, [0 if name in sealed else items[label, name] for name in names])
             for label in each.question.scheme.vocabulary
         ]
         labels += [line for line in lines if any(line.items)]
-    return Support(names, [sizes[name] for name in names], [families[name] for name in names], labels)
+    return Support(names, [sizes[name] for name in names], [families[name] for name in names], labels, sorted(sealed))

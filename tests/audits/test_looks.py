@@ -134,9 +134,11 @@ def test_counts_of_labels_and_changes_between_sets_leave_the_sealed_out(team):
     assert (overview["overall"]["support"]["not_located"], overview["units"]["items"]) == (0, 5)
     splits = team.ada.api("GET", "{study}/splits").json()
     assert [(each["label"], each["items"]) for each in splits["labels"]] == [
-        ("documented", [1, None]),
-        ("ambiguous", [1, None]),
+        ("documented", [1, 0]),
+        ("ambiguous", [1, 0]),
     ]
+    assert splits["sealed"] == ["Test"]
+    assert team.ada.pages.get("/s/study/audit/splits/").text.count('"muted">sealed<') == 2
     assert looks(team) == []
 
 
