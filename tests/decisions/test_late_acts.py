@@ -1,14 +1,20 @@
 """Only blind work earns a verdict."""
 
+from importlib import import_module
+from types import SimpleNamespace
+
 import pytest
+from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 
 from evaluations.audits import seals
 from evaluations.audits.families import merge_duplicates
 from evaluations.blinding import sight
 from evaluations.editing.documents import replace_document
+from evaluations.editing.states import change_state
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case
+from evaluations.models import Act, Case
 from evaluations.references.export import export_folder
 from evaluations.reports.display.html import as_html
 from evaluations.team.marking import mark_case
@@ -206,3 +212,18 @@ def test_the_report_shows_both_winners_and_names_the_acts(make_team):
     assert [pair["unmet"] for pair in report["overall"]["tool_comparison"]["pairs"]] == ["after_unblinding"]
     assert "depends on what was done after unblinding" in report["headline"]
     assert "With those acts north wins; without them there is none.</strong> Excluded 8 cases (ada)." in as_html(report)
+
+
+def test_the_upgrade_recovers_exclusions_additions_and_closings_from_the_log(spoilt, tmp_path):
+    exclude(spoilt, spoilt.ada, 0)
+    sight.unblind(spoilt.ada.member)
+    exclude(spoilt, spoilt.ada, 1)
+    exclude(spoilt, spoilt.lee, 2)
+    more = {"cases": [{"case": "new", "text": "New."}], "outputs": [{"case": "new", "tool": "north", "text": "Hi."}]}
+    import_folder(write_study(tmp_path, [PASSES], reviewers=1, **more))
+    change_state(spoilt.ada.member, "closed")
+    acts = Act.objects.order_by("pk").values_list("kind", "changes", "seen")
+    recorded = list(acts.all())
+    assert [seen for _, _, seen in recorded] == [[], ["north"], [], ["north"], ["north"]]
+    import_module("evaluations.migrations.0008_acts").recover_acts(apps, SimpleNamespace(connection=connection))
+    assert sorted(acts[len(recorded) :], key=repr) == sorted(recorded, key=repr)
