@@ -200,6 +200,11 @@ class Stage:
         self.flagged().do("GET", "{study}/report")
         return self.at(report=self.do("GET", "{study}/report")["number"])
 
+    def excluded_late(self):
+        self.reported().case("c0").do("PUT", "cases/{case}/exclusion", {"reason": "A duplicate."})
+        self.at(Person(self.person.member.study, "lee", "lead")).results()
+        return self.at(act=self.do("GET", "{study}/decision/late-acts")["results"][0]["id"])
+
     def uploaded(self):
         return self.at(upload=send(self.admin, CASES)["id"])
 
@@ -362,6 +367,7 @@ PAGES = {
     "decision-flag": lambda s: s.flagged().form("decision-flag", word="confirm"),
     "decision-rules": lambda s: s.flagged().form("decision-rules", threshold="4"),
     "decision-costs": lambda s: s.flagged().form("decision-costs", hourly_rate="40"),
+    "decision-redo": lambda s: s.excluded_late().form("decision", "decision-redo"),
     "decision-sign": lambda s: s.reported().form("decision", "decision-sign", **SIGNATURE),
 }
 
@@ -422,5 +428,6 @@ API = {
     "sample-picks": lambda s: (s.sampled(), {"cases": [s.unsampled_key()]}),
     "probes": lambda s: (s.scored(), {"kind": "decoy", "text": "Oh yes."}),
     "decision-flag": lambda s: (s.flagged(), {"confirmed": True}),
+    "decision-redo": lambda s: (s.excluded_late(), None),
     "decisions": lambda s: (s.reported(), SIGNATURE | {"report": s.parts["report"]}),
 }
