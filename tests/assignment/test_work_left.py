@@ -1,11 +1,14 @@
 """What pages and the API say is left is what dealing gives."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from evaluations.assignment.work_left import count_work_left
-from evaluations.models import Answer, Assignment, Case, User
+from evaluations.models import Answer, Assignment, Case, Reviewer, Study, User
 from tests.assignment.test_leases import end_leases
 from tests.cast import EVIDENCE, D, N, prediction
 from tests.editing.uploading import bring, post
@@ -203,6 +206,21 @@ def test_a_blind_admins_copy_keeps_the_team_rules(make_team):
     team = make_team(**rules)
     slug = team.ada.api("POST", "{study}/copies", {"title": "Again"}).json()["slug"]
     assert team.ada.api("GET", f"studies/{slug}/team/rules").json() == rules
+
+
+def test_the_migration_trusts_no_stored_count(make_team):
+    team = make_team(cases=4, quota=3)
+    team.ann.answer(N)
+    change_meaning(team)
+    exclude(team, case_of(team.ann.answer(N)))
+    team.bo.send("skip", team.bo.next())
+    Assignment.objects.update(voided=False)
+    Study.objects.update(task_count=9, vacant_count=0, free_seats=1)
+    Reviewer.objects.update(shut_out_count=7, voided_count=0, named_left=2, reserved_left=1)
+    import_module("evaluations.migrations.0006_work_left").count_anew(apps, None)
+    assert_left(team, "ann", 1, 2)
+    assert_left(team, "bo", 0, 2)
+    assert "6 reviews have yet" in team.lee.pages.get("/s/study/").text
 
 
 def test_counting_takes_one_query(make_team):

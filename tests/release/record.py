@@ -37,7 +37,7 @@ def record(target):
 def call(site, function, *arguments):
     """Call a function of this package inside the site. Arguments and the result go as JSON."""
     (site.folder / "arguments.json").write_text(json.dumps(arguments))
-    code = f"""import json; from tests.release import contents, inside
+    code = f"""import json; from tests.release import contents, inside, work_left
 settings.ALLOWED_HOSTS.append("testserver")
 print(json.dumps({function}(*json.load(open("arguments.json")))))"""
     return json.loads(site.python(f"from django.conf import settings; {code}"))

@@ -60,6 +60,14 @@ def test_the_data_folder_opens_and_reviewing_goes_on(release, idle_site):
     assert [address for address, status in pages.items() if status >= 500] == []
 
 
+def test_the_work_that_is_shown_is_the_work_that_is_dealt(release, idle_site):
+    with ZipFile(release / "data.zip") as archive:
+        archive.extractall(idle_site.data)
+    found = call(idle_site, "work_left.shown_and_dealt")
+    assert {who: shown for who, (shown, _) in found.items()} == {who: dealt for who, (_, dealt) in found.items()}
+    assert sum(dealt > 0 for _, dealt in found.values()) > 5
+
+
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_the_backup_restores(release, database, request, tmp_path):
     settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
