@@ -33,7 +33,7 @@ def nothing(*_):
     ("broken", "stand_in", "action", "check"),
     [
         ("assignment.dealing.add_to_reviewer", lambda *_, **__: None, "skip", work.work_shown_is_work_dealt),
-        ("editing.catching_up.plan", nothing, "add_or_remove_question", work.no_open_item_is_stranded),
+        ("assignment.planning._plan_cases", nothing, "add_or_remove_question", work.no_open_item_is_stranded),
         ("review.entries.add", nothing, "answer", answers.acknowledged_answers_stand_once),
     ],
 )

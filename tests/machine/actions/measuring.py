@@ -1,14 +1,18 @@
 """Splits, seals, samples and trials."""
 
-from evaluations.models import Sample, Trial
+from evaluations.models import Prediction, Sample, Trial
 from tests.machine.actions.records import freeze
 from tests.machine.contents import MODEL
 from tests.machine.registry import RefusedError, action
-from tests.machine.world import World
 
 
 def running_trial(world):
     return next((trial for trial in Trial.objects.filter(study=world.study_id) if trial.running), None)
+
+
+def can_sample(world):
+    verdicts = Prediction.objects.filter(study=world.study_id, item__question__key="ok", item__retired=False)
+    return world.takes_changes() and not running_trial(world) and verdicts.exists()
 
 
 @action(lambda world: not world.study.protocol.sealed)
@@ -29,9 +33,9 @@ def lift_seal(world, random):
     world.call("ada", "POST", "{study}/seal/lift", {"reason": "A release."})
 
 
-@action(World.takes_changes)
+@action(can_sample, weight=2)
 def sample(world, random):
-    draw = {"budget": random.randint(3, 8), "question": "ok", "scorer": MODEL, "seed": random.randrange(100)}
+    draw = {"budget": random.randint(5, 9), "question": "ok", "scorer": MODEL, "seed": random.randrange(100)}
     world.call("ada", "POST", "{study}/sample", draw)
 
 

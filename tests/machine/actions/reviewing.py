@@ -69,7 +69,7 @@ def take_back(world, random):
     world.call(skipped.reviewer.name, "POST", f"assignments/{skipped.uid}/take-back")
 
 
-@action(lambda world: world.assignments(state="open"))
+@action(lambda world: world.assignments(state="open"), weight=3)
 def let_lease_end(world, random):
     held = random.choice(world.assignments(state="open"))
     Assignment.objects.filter(pk=held.pk).update(expires_at=timezone.now())

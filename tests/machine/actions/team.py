@@ -26,7 +26,7 @@ def assign(world, random):
     world.call("lee", "POST", "{study}/team/assign", {"name": name, "cases": [str(case.uid)]})
 
 
-@action(lambda world: world.members(named_left__gt=0))
+@action(lambda world: world.members(named_left__gt=0), weight=3)
 def take_cases_back(world, random):
     world.call("lee", "POST", "{study}/team/take-back", {"name": random.choice(world.members(named_left__gt=0)).name})
 
@@ -57,9 +57,13 @@ def decide_practice(world, random):
     world.call("lee", "POST", "{study}/team/practice", {"name": annotator(world, random), "decision": decision})
 
 
-@action(lambda world: world.takes_changes() and world.cases(items__status="adjudicated"))
+def ruled_cases(world):
+    return world.takes_changes() and world.cases(items__status="adjudicated", items__retired=False, exclusion="")
+
+
+@action(ruled_cases, weight=2)
 def set_case_aside(world, random):
-    case = random.choice(world.cases(items__status="adjudicated"))
+    case = random.choice(ruled_cases(world))
     world.call("lee", "PUT", f"cases/{case.uid}/exercise", {"kind": random.choice(("practice", "check"))})
 
 
