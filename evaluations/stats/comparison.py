@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from evaluations.stats.betting import ROUNDING
 from evaluations.stats.clusters import Floats, Ints, Mask, divide, group
 from evaluations.stats.table import Table, known_means
 
@@ -103,7 +104,7 @@ class Scoreboard:
         leads = one.scores - other.scores[[0, 2, 1]]
         # Whatever becomes of identical outputs becomes of both.
         alike = (self._texts[first] == self._texts[second]) & (one.scores[1:] == other.scores[1:]).all(axis=0)
-        leads[1:, alike] = 0
+        leads[alike & ~np.isnan(leads)] = 0
         return self._table(_Column(leads, one.open | other.open))
 
     def _table(self, column: _Column) -> Table:
@@ -178,13 +179,15 @@ class Scoreboard:
         return among_begun | self._spread(wanted & ~any_reviewable, overall)
 
     def _spread(self, among: Mask, share: float) -> Mask:
-        """That share of these cases, evenly spaced along the stored order."""
+        """These cases in that share of their families, evenly spaced along the stored order.
+
+        Families go whole, since the order within one is only that of the imported rows.
+        """
         if share >= 1 or not among.any():
             return among
-        at = np.flatnonzero(among)
-        at = at[np.argsort(self.cases.order[at], kind="stable")]
-        taken = np.floor(np.arange(len(at) + 1) * share + 0.5)
-        return np.bincount(at[np.diff(taken) > 0], minlength=len(among)) > 0
+        places = np.unique(self.cases.order[among])
+        taken = np.floor(np.arange(len(places) + 1) * share + 0.5 + ROUNDING)
+        return among & np.isin(self.cases.order, places[np.diff(taken) > 0])
 
     def _case_sums(self, run: Ints, scores: Floats) -> tuple[Floats, Floats]:
         """For each case, the sum of its runs' means, and the number of runs in that sum."""

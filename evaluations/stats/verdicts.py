@@ -5,7 +5,7 @@ A claim holds only with all that is unknown at its worst. It gets one final look
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,6 +20,8 @@ from evaluations.stats.table import Evidence, Table
 SIGNIFICANCE = 0.05
 POWER = 0.8
 TO_CLEAR = 2 / SIGNIFICANCE
+# More families than this cannot each stand out enough to widen an interval by more than they move it.
+OUTLIERS = 8
 
 Result = Literal["fails", "lacks_evidence", "passes"]
 # A score with its interval, from each case's value and family.
@@ -72,10 +74,35 @@ def prove(leads: Table, margin: float, needed: float, final: Table | None = None
     return None
 
 
+def worst_cases(table: Table) -> Iterator[Floats]:
+    """The values that a final look must hold for: `lowest`, and then with ever more families at their `highest`.
+
+    A worse value can narrow an interval by more than it lowers it: by pulling in a family far above the rest, or as the
+    first error among large families. At `lowest` alone, an abstention could therefore earn a verdict.
+    So families are raised from the highest down, and again from the smallest up.
+    """
+    yield table.lowest
+    families = group(table.family)
+    unsure = np.flatnonzero(families.sum(table.lowest < table.highest))
+    if not unsure.size:
+        return
+    above = families.sum((table.lowest + table.highest) / 2 - table.lowest.mean()).round(9)
+    by_height = unsure[np.lexsort((table.order[families.members()][unsure], -above[unsure]))]
+    by_size = by_height[np.argsort(families.sum()[by_height], kind="stable")]
+    for ranked in [by_height] if (by_size == by_height).all() else [by_height, by_size]:
+        rank = np.zeros(len(families), np.int64)
+        rank[ranked] = np.arange(len(ranked))
+        for raised in range(1, len(ranked) + 1):
+            if min(raised, len(ranked) - raised) <= OUTLIERS:
+                yield np.where(rank[families.index] < raised, table.highest, table.lowest)
+
+
 def limits_of(table: Table, estimator: Estimator) -> Bounds | None:
     """From the lower limit with the unknown at its worst to the upper limit with it at its best."""
-    low, high = estimator(table.lowest, table.family).low, estimator(table.highest, table.family).high
-    return None if low is None or high is None else (low, high)
+    lows = [estimator(values, table.family).low for values in worst_cases(table)]
+    highs = [estimator(-values, table.family).high for values in worst_cases(table.mirrored())]
+    limits = np.array(lows, float).min(), np.array(highs, float).max()
+    return None if np.isnan(limits).any() else (float(limits[0]), float(limits[1]))
 
 
 def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator) -> Verdict:
@@ -99,12 +126,15 @@ def hold_to_rate(clean: Evidence, most: float) -> Verdict:
     """
     reviewed = [table for table in clean.planned.growth() if not table.open.any()]
     for table in ([clean.final] if clean.final else []) + reviewed:
-        rate = proportion(1 - table.lowest, table.family)
-        if rate.families >= MIN_FAMILIES and rate.high is not None and rate.high <= most:
-            return Verdict("passes", (0, rate.high), Proof("final_look", table, int(table.round.max())))
+        if len(group(table.family)) >= MIN_FAMILIES and (high := _highest_rate(table)) <= most:
+            return Verdict("passes", (0, high), Proof("final_look", table, int(table.round.max())))
     shown = clean.shown
-    high = proportion(1 - shown.lowest, shown.family).high
-    return Verdict("lacks_evidence", None if high is None else (0, high), None, _clean_families_needed(shown, most))
+    limits = (0, _highest_rate(shown)) if shown else None
+    return Verdict("lacks_evidence", limits, None, _clean_families_needed(shown, most))
+
+
+def _highest_rate(clean: Table) -> float:
+    return max(proportion(1 - values, clean.family).high or 1 for values in worst_cases(clean))
 
 
 def _to_settle(scores: Table, threshold: float) -> int | None:

@@ -9,12 +9,12 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from evaluations.stats.betting import MOST_FAMILIES, families_to_show
+from evaluations.stats.betting import MOST_FAMILIES, ROUNDING, families_to_show
 from evaluations.stats.clusters import MIN_FAMILIES, Floats, Ints, group, ratio_variance, t_interval, too_few
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import range_guard
 from evaluations.stats.table import Evidence, Table
-from evaluations.stats.verdicts import POWER, SIGNIFICANCE, Proof, prove
+from evaluations.stats.verdicts import POWER, SIGNIFICANCE, Proof, prove, worst_cases
 
 # Both are shares of the score's range. A lead no larger than the margin never counts.
 MARGIN, ASSUMED_GAP = 0.01, 0.1
@@ -87,7 +87,7 @@ def decide(leads: Mapping[Names, Evidence], gap: float = ASSUMED_GAP) -> Outcome
     pairs = _judge_pairs(leads, evidence_to_win(len(tools)))
     beaten = {name for pair in pairs if pair.winner for name in (pair.first, pair.second) if name != pair.winner}
     left = [tool for tool in tools if tool not in beaten]
-    if len(left) == 1 and _beats_all(left[0], pairs, len(tools)):
+    if len(left) == 1 and _beats_all(left[0], pairs, leads, len(tools)):
         return Outcome(pairs, "winner", left[0])
     leader = max(tools, key=lambda tool: _standing(tool, pairs))
     unwon = tuple(pair for pair in pairs if leader in (pair.first, pair.second) and pair.winner != leader)
@@ -188,26 +188,35 @@ def _p_at_worst(final: Table | None) -> float:
     """The final look's p-value for the first tool, with all that is unknown against it. 1 if it then has no lead."""
     if not final:
         return 1
-    test = _test(final.lowest, final.family)
-    leads = test.difference.families >= MIN_FAMILIES and (test.difference.value or 0) > 0
-    return test.p if leads and test.p is not None else 1
+    if len(group(final.family)) < MIN_FAMILIES or final.lowest.mean() <= 0:
+        return 1
+    return max(_test(values, final.family).p or 0 for values in worst_cases(final))
 
 
-def _beats_all(tool: str, pairs: Sequence[Pair], tools: int) -> bool:
-    """Each other tool is beaten by it or, by betting, by a tool that it has beaten."""
-    reached, wins = {tool}, [pair for pair in pairs if pair.proof]
+def _beats_all(tool: str, pairs: Sequence[Pair], leads: Mapping[Names, Evidence], tools: int) -> bool:
+    """Each other tool is beaten by it or, by betting, by a tool that it has beaten.
+
+    Wins can run in a circle, so one of the latter must not be ahead of it on their reviewed cases, at worst.
+    """
+    wins = [(pair.winner, pair.second if pair.winner == pair.first else pair.first) for pair in pairs if pair.winner]
+    reached = {tool} | {loser for winner, loser in wins if winner == tool}
     for _ in range(tools):
-        for pair in wins:
-            if pair.winner == tool or (pair.winner in reached and pair.proof and pair.proof.method == "betting"):
-                reached |= {pair.first, pair.second}
+        for winner, loser in wins:
+            if winner in reached and loser not in reached:
+                own = _leads_of(leads, tool, loser)
+                by_betting = prove(_leads_of(leads, winner, loser), MARGIN, evidence_to_win(tools))
+                if by_betting and own.lowest[~own.open].sum() >= -ROUNDING:
+                    reached.add(loser)
     return len(reached) == tools
+
+
+def _leads_of(leads: Mapping[Names, Evidence], first: str, second: str) -> Table:
+    return leads[first, second].planned if (first, second) in leads else leads[second, first].planned.mirrored()
 
 
 def _is_within(leads: Mapping[Names, Evidence], names: tuple[str, ...], gap: float) -> bool:
     """Whether the first is shown to be less than `gap` behind the second."""
-    first, second = names
-    table = leads[first, second].planned if (first, second) in leads else leads[second, first].planned.mirrored()
-    return prove(table, -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
+    return prove(_leads_of(leads, *names), -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
 
 
 def _standing(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:

@@ -167,7 +167,7 @@ def grade(rows: Rows, reference: Reference, outputs: Outputs, scope: Scope, *, c
     if isinstance(scheme, Preference):
         votes = count_votes(rows, outputs, scope, given, wanted)
         item, rejected = votes.items, votes.rejected
-        said, value = np.r_[said, votes.passed_over], np.r_[value, np.full(len(votes.passed_over), VOTES["tie"])]
+        said, value = np.r_[said, votes.ties], np.r_[value, np.full(len(votes.ties), VOTES["tie"])]
     scores, is_open = _item_scores(rows, reference, scheme, item, said, value, 1 if closed else wanted)
     run, other = outputs.of_item[item], outputs.other_of_item[item]
     counted = np.ones(len(outputs), bool)

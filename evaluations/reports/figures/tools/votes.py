@@ -16,18 +16,21 @@ NO_SCREEN = -1
 
 @dataclass(frozen=True)
 class Votes:
-    """`items` are the pairs that count. `passed_over` has a pair once for each voter who chose a third output.
+    """`items` are the pairs that count. `ties` has a pair once for each tie that follows without a vote on it.
 
     `rejected` is, for every item of the study, the share of its voters who picked none of the outputs.
     """
 
     items: Ints
-    passed_over: Ints
+    ties: Ints
     rejected: Floats
 
 
 def count_votes(rows: Rows, outputs: Outputs, scope: Scope, given: Answers, wanted: int) -> Votes:
-    """A pair that nobody voted on counts as open, unless no screen will show it or its review was done elsewhere."""
+    """A pair that nobody voted on counts as open, unless no screen will show it or its review was done elsewhere.
+
+    Then it is left out, except that identical outputs tie: without them, the other cases' lead would look larger.
+    """
     size, width = len(rows.items), max(len(rows.reviewers), 1)
     one, other = outputs.of_item, outputs.other_of_item
     at = scope.at[outputs.tool[one[scope.at]] != outputs.tool[other[scope.at]]]
@@ -41,7 +44,9 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, given: Answers, want
     filled = np.isin(screen[at], screen[np.bincount(imported, minlength=size) >= wanted])
     unplanned = (screen[at] == NO_SCREEN) | filled | (voted_on[one[at]] & voted_on[other[at]])
     rejected = np.nan_to_num(divide(np.bincount(given.item[none], minlength=size), voters))
-    return Votes(at[(voters[at] > 0) | ~unplanned], passed_over, rejected)
+    unasked, identical = (voters[at] == 0) & unplanned, outputs.text[one[at]] == outputs.text[other[at]]
+    ties = np.r_[passed_over, np.repeat(at[unasked & identical], wanted)]
+    return Votes(at[~unasked | identical], ties, rejected)
 
 
 def _screens(rows: Rows, at: Ints) -> Ints:
