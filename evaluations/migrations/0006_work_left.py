@@ -1,11 +1,13 @@
 """Replaces the counters of work left. The old ones may be wrong, so every count is made anew from the tasks."""
 
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import Exists, F, OuterRef, Q, Sum
 
 
-def count_anew(apps, schema_editor):
-    def rows(name):
+def count_anew(apps: Any, schema_editor: Any) -> None:
+    def rows(name: str) -> Any:
         return apps.get_model('evaluations', name)._base_manager
 
     for study in rows('Study').all():
@@ -22,14 +24,14 @@ def count_anew(apps, schema_editor):
             count_for(rows, study, reviewer)
 
 
-def still_blind(rows, reviewer):
+def still_blind(rows: Any, reviewer: Any) -> Any:
     barred = Exists(rows('Bar').filter(reviewer=reviewer, family=OuterRef('family')))
     tried = Exists(rows('Task').filter(reserved_for=reviewer, family=OuterRef('family'), purpose='trial'))
     tasks = rows('Task').filter(study=reviewer.study_id, case__gt=reviewer.unblinded_through or 0)
     return tasks.filter(~barred, Q(purpose='trial') | ~tried)
 
 
-def free_lost_seats(rows, study, reviewer):
+def free_lost_seats(rows: Any, study: Any, reviewer: Any) -> None:
     """Named seats that their reviewer can no longer take go back to everyone."""
     blind = Exists(still_blind(rows, reviewer).filter(pk=OuterRef('task')))
     for named in list(rows('NamedSeat').filter(~blind, reviewer=reviewer)):
@@ -41,7 +43,7 @@ def free_lost_seats(rows, study, reviewer):
         named.delete()
 
 
-def void_locks(rows, study):
+def void_locks(rows: Any, study: Any) -> None:
     retired = dict(rows('Item').filter(study=study, retired=True).values_list('pk', 'question__key'))
     if not retired:
         return
@@ -52,7 +54,7 @@ def void_locks(rows, study):
             rows('Assignment').filter(pk=pk).update(voided=True)
 
 
-def count_for(rows, study, reviewer):
+def count_for(rows: Any, study: Any, reviewer: Any) -> None:
     own, named = rows('Assignment').filter(reviewer=reviewer), rows('NamedSeat').filter(reviewer=reviewer)
     # Most imported reviewers are shut out of nothing, and a study can have thousands.
     if not (reviewer.user_id or reviewer.unblinded_through or rows('Bar').filter(reviewer=reviewer).exists()):
