@@ -24,8 +24,9 @@ def service(name, site, ready=lambda: True):
     return Process(command, site.folder / f"{name}.log", ready, env=site.env, cwd=site.folder)
 
 
-def test_the_services_make_a_working_site(idle_celery_site):
-    site = idle_celery_site
+def test_the_services_make_a_working_site(empty_site, postgresql, redis_server):
+    site = empty_site
+    site.env |= {"DATABASE_URL": postgresql.new_database(), "REDIS_URL": redis_server.url}
     site.env |= {"BLINDREVIEW_URL": site.url, "HOME": str(site.folder)}
     link = subprocess.check_output(local(SERVICES["migrate"]["command"], site), env=site.env, text=True).strip()
     site.python("Job.objects.create(function='tests.jobs.functions.add')")  # Only a sweep can find it.

@@ -17,11 +17,11 @@ def refused(site, *words):
     return done.stderr
 
 
-def test_the_version_help_and_verify_need_no_database(idle_site):
-    assert idle_site.run("--version").stdout == f"blindreview {__version__}\n"
-    assert "serve" in idle_site.run("--help").stdout
-    assert "manifest.json" in refused(idle_site, "verify", idle_site.folder)
-    assert not list(idle_site.data.glob("*.sqlite3"))
+def test_the_version_help_and_verify_need_no_database(empty_site):
+    assert empty_site.run("--version").stdout == f"blindreview {__version__}\n"
+    assert "serve" in empty_site.run("--help").stdout
+    assert "manifest.json" in refused(empty_site, "verify", empty_site.folder)
+    assert not list(empty_site.data.glob("*.sqlite3"))
 
 
 @pytest.mark.parametrize(
@@ -47,12 +47,12 @@ def test_a_bad_setting_is_named(idle_site, name):
     assert name in refused(idle_site, "setup")
 
 
-def test_an_unusable_database_is_named(idle_site):
-    idle_site.data.mkdir()
-    (idle_site.data / "blindreview.sqlite3").write_text("Some other file. " * 20)
-    assert "not a database" in refused(idle_site, "setup")
-    idle_site.env["DATABASE_URL"] = f"postgresql://ann:hunter2@127.0.0.1:{free_port()}/absent"
-    message = refused(idle_site, "setup")
+def test_an_unusable_database_is_named(empty_site):
+    empty_site.data.mkdir()
+    (empty_site.data / "blindreview.sqlite3").write_text("Some other file. " * 20)
+    assert "not a database" in refused(empty_site, "setup")
+    empty_site.env["DATABASE_URL"] = f"postgresql://ann:hunter2@127.0.0.1:{free_port()}/absent"
+    message = refused(empty_site, "setup")
     assert ("refused" in message, "hunter2" in message) == (True, False)
 
 
@@ -75,12 +75,13 @@ def start_together(site):
         return list(pool.map(site.python, ["print(Study.objects.count())"] * 3))
 
 
-def test_commands_that_start_together_share_one_sqlite_database(idle_site):
-    assert start_together(idle_site) == ["0"] * 3
+def test_commands_that_start_together_share_one_sqlite_database(empty_site):
+    assert start_together(empty_site) == ["0"] * 3
 
 
-def test_commands_that_start_together_share_one_postgresql_database(idle_celery_site):
-    assert start_together(idle_celery_site) == ["0"] * 3
+def test_commands_that_start_together_share_one_postgresql_database(empty_site, postgresql):
+    empty_site.env["DATABASE_URL"] = postgresql.new_database()
+    assert start_together(empty_site) == ["0"] * 3
 
 
 def test_invite_prints_only_a_link_to_where_the_site_listens(site, tmp_path):

@@ -51,11 +51,11 @@ def assert_whole(site, release):
     assert set(locks) == {200}
 
 
-def test_the_data_folder_opens_and_reviewing_goes_on(release, idle_site):
+def test_the_data_folder_opens_and_reviewing_goes_on(release, empty_site):
     with ZipFile(release / "data.zip") as archive:
-        archive.extractall(idle_site.data)
-    assert_whole(idle_site, release)
-    pages = call(idle_site, "inside.pages")
+        archive.extractall(empty_site.data)
+    assert_whole(empty_site, release)
+    pages = call(empty_site, "inside.pages")
     assert list(pages.values()).count(200) > 100
     assert [address for address, status in pages.items() if status >= 500] == []
 

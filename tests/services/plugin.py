@@ -1,19 +1,22 @@
 """The pytest plugin that isolates the tests and gives them real services.
 
 TEST_DATABASE=postgresql runs the suite on a PostgreSQL of its own. With CI=true a skip is a failure.
-Tests that start Chromium or the site carry the mark `processes`.
+Tests that start Chromium or the site carry the mark `processes`. `make test` leaves out those marked `slow`.
 """
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 from django.conf import settings
 from django.core.cache import cache
 from django.db import connection
+from django.test import TransactionTestCase
 
 from evaluations import triggers
+from tests.services.migrated import give_database, reset_database
 from tests.services.pages import Visitor, chromium
 from tests.services.sites import SETTINGS, Site
 from tests.services.stores import Redis, running_postgresql
@@ -33,6 +36,8 @@ def pytest_load_initial_conftests(early_config):
     os.environ["BLINDREVIEW_DATA"] = folder.name
     # Playwright leaves an event loop running, which Django takes for asynchronous code.
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    # Its threads spin while they wait, on the cores that other tests need.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if DATABASE == "postgresql":
         os.environ["DATABASE_URL"] = f"postgresql://postgres@/postgres?host={folder.name}"
 
@@ -40,7 +45,22 @@ def pytest_load_initial_conftests(early_config):
 def pytest_configure(config):
     config.addinivalue_line("markers", "processes: starts Chromium or the site's own processes")
     config.addinivalue_line("markers", "sqlite: left out of a run on PostgreSQL")
+    config.addinivalue_line("markers", "slow: left to `make test-all`")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    TransactionTestCase._fixture_teardown = _empty_database
+    # On SQLite, tests/conftest.py puts a migrated database in place.
+    config.option.reuse_db = DATABASE == "sqlite"
+
+
+def _empty_database(case, flush=TransactionTestCase._fixture_teardown):
+    """Runs after a test that commits. Django's flush needs the triggers gone, and then installs them again."""
+    connection.close()
+    if DATABASE == "sqlite":
+        reset_database(connection)
+    else:
+        triggers.drop()
+        cache.clear()
+        flush(case)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -48,7 +68,7 @@ def pytest_collection_modifyitems(items):
     if DATABASE != "sqlite":
         items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
     for item in items:
-        if {"browser", "idle_site", "idle_celery_site"} & set(item.fixturenames):
+        if {"browser", "empty_site", "idle_celery_site"} & set(item.fixturenames):
             item.add_marker("processes")
 
 
@@ -82,21 +102,7 @@ def _place_test_database(request):
     else:
         # A file, because threads cannot race on a database in memory.
         database["TEST"]["NAME"] = str(Path(settings.DATA) / "test.sqlite3")
-
-
-@pytest.fixture(autouse=True)
-def _let_flush_past_triggers(request):
-    """The flush after a transactional test deletes append-only rows, and then installs the triggers again."""
-    mark = request.node.get_closest_marker("django_db")
-    marked = mark and (mark.kwargs.get("transaction") or any(mark.args))
-    if not (marked or {"transactional_db", "live_server"} & set(request.fixturenames)):
-        yield
-        return
-    request.getfixturevalue("transactional_db")
-    yield
-    connection.close()
-    triggers.drop()
-    cache.clear()
+        database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 
 @pytest.fixture(scope="session")
@@ -122,9 +128,15 @@ def new_page(browser):
 
 
 @pytest.fixture
-def idle_site(tmp_path):
-    """For commands: a site on SQLite that has not been started."""
+def empty_site(tmp_path):
+    """A site on SQLite that has no data folder yet."""
     return Site(tmp_path / "site")
+
+
+@pytest.fixture
+def idle_site(empty_site):
+    """For commands: a site on SQLite that is migrated, and has not been started."""
+    return give_database(empty_site)
 
 
 @pytest.fixture
@@ -140,9 +152,17 @@ def redis_server(tmp_path):
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgresql, tmp_path_factory):
+    """Call it for the URL of a new database that is migrated."""
+    url = postgresql.new_database()
+    Site(tmp_path_factory.mktemp("migrating"), DATABASE_URL=url).python("pass")
+    return partial(postgresql.new_database, template=url.rpartition("/")[2])
+
+
 @pytest.fixture
-def idle_celery_site(tmp_path, postgresql, redis_server):
-    return Site(tmp_path / "celery-site", DATABASE_URL=postgresql.new_database(), REDIS_URL=redis_server.url)
+def idle_celery_site(tmp_path, migrated_postgresql, redis_server):
+    return Site(tmp_path / "celery-site", DATABASE_URL=migrated_postgresql(), REDIS_URL=redis_server.url)
 
 
 @pytest.fixture

@@ -45,11 +45,11 @@ class PostgreSQL(Process):
             return False
         return True
 
-    def new_database(self):
-        """The URL of a new, empty database."""
+    def new_database(self, template="template1"):
+        """The URL of a new database, which is empty unless it copies another."""
         name = f"site_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def stop(self):
