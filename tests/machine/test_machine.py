@@ -22,7 +22,6 @@ from tests.machine import registry
 from tests.machine.registry import ACTIONS, INVARIANTS, RefusedError
 from tests.machine.world import World
 
-pytest.register_assert_rewrite("tests.machine.actions", "tests.machine.invariants")
 registry.load()
 MINUTES = float(os.environ.get("MACHINE_MINUTES") or 0)
 pytestmark = pytest.mark.django_db
