@@ -14,7 +14,7 @@ from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
-from evaluations.models import Answer, Origin, Ruling
+from evaluations.models import Answer, Item, Origin, Reviewer, Ruling
 from evaluations.schemes.answers import SEVERITIES, Mark, Marks, PageQuote, PageQuotes, read_marks
 from evaluations.schemes.questions import NON_ANSWERS, Preference, Scheme, fold
 
@@ -149,8 +149,19 @@ def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
     restored = len(load.restored_rulings & {each.key for each in candidates})
     load.known["labels"] -= restored
     load.added["labels"] += restored
-    rows = [(*each.key, each.key in answered, *_dated(load, each.values)) for each in new]
-    load.insert(Ruling, ("item", "reviewer", "by_own_reviewer", *RULING_COLUMNS), rows)
+    late = _ruled_after_unblinding(load, [each.key for each in new])
+    rows = [(*each.key, each.key in answered, each.key in late, *_dated(load, each.values)) for each in new]
+    load.insert(Ruling, ("item", "reviewer", "by_own_reviewer", "after_unblinding", *RULING_COLUMNS), rows)
+
+
+def _ruled_after_unblinding(load: Load, keys: Sequence[Values]) -> set[Values]:
+    """The rulings, by item and lead, of which that lead or the member who uploads them had unblinded on the case."""
+    unblinded = Reviewer.objects.filter(study=load.study).exclude(unblinded_through=None)
+    if not (through := dict(unblinded.values_list("pk", "unblinded_through"))):
+        return set()
+    uploader = through.get(load.importer.pk if load.importer else 0) or 0
+    case = dict(Item.everything.filter(pk__in=among({item for item, _ in keys})).values_list("pk", "case"))
+    return {(item, lead) for item, lead in keys if case[item] <= max(through.get(lead) or 0, uploader)}
 
 
 _AT = Said._fields.index("at")

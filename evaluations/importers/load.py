@@ -42,8 +42,9 @@ class Candidate(NamedTuple):
 
 
 class Load:
-    def __init__(self, study: Study, batch: Batch, progress: Progress) -> None:
-        self.study, self.batch, self._progress = study, batch, progress
+    def __init__(self, study: Study, batch: Batch, progress: Progress, importer: Reviewer | None) -> None:
+        """`importer` is the member who uploads into a study that exists."""
+        self.study, self.batch, self._progress, self.importer = study, batch, progress, importer
         self.problems = Problems()
         self.added: Counter[str] = Counter()
         self.known: Counter[str] = Counter()

@@ -17,6 +17,7 @@ from evaluations.importers.cases import import_cases
 from evaluations.importers.definition import FILE, Definition, differences
 from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
+from evaluations.importers.late_labels import record_second_reviews
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
@@ -107,11 +108,11 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
     try:
         # From here on edits are refused, so this is the last that could be half applied.
         catch_up(study)
-        load = Load(study, batch, progress)
+        load = Load(study, batch, progress, None if created else _actor(study, by))
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
-            import_terms(load, target, Reviewer.objects.filter(study=study, user=by).first() if by else None)
+            import_terms(load, target, load.importer)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         closes = _closes(load, delivery)
@@ -120,6 +121,8 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
         load.report("Preparing the review")
         if not created and (load.added["cases"] or load.added["outputs"]):
             record_addition(batch)
+        if not created and load.added["labels"]:
+            record_second_reviews(batch, load.importer)
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()):
             with turn(study):

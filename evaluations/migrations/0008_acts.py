@@ -57,7 +57,7 @@ class Migration(migrations.Migration):
             name='Act',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('exclusion', 'Exclusion'), ('exercise', 'Exercise'), ('family', 'Family'), ('document', 'Document'), ('seal', 'Seal'), ('question', 'Question'), ('protocol', 'Protocol'), ('rules', 'Rules'), ('addition', 'Addition'), ('closing', 'Closing'), ('reopening', 'Reopening')], max_length=16)),
+                ('kind', models.CharField(choices=[('exclusion', 'Exclusion'), ('exercise', 'Exercise'), ('family', 'Family'), ('document', 'Document'), ('second_review', 'Second Review'), ('seal', 'Seal'), ('question', 'Question'), ('protocol', 'Protocol'), ('rules', 'Rules'), ('addition', 'Addition'), ('closing', 'Closing'), ('reopening', 'Reopening')], max_length=16)),
                 ('changes', models.JSONField(default=dict)),
                 ('seen', models.JSONField(default=list)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),

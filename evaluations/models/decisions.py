@@ -36,6 +36,7 @@ class Act(Importable, AppendOnly):
         EXERCISE = "exercise"  # by case key: whether it is set aside for practice or checks
         FAMILY = "family"  # by case key: its family
         DOCUMENT = "document"  # by case key: whether its document is a replacement
+        SECOND_REVIEW = "second_review"  # by case key: the reviewers of an item that an import gave more than asked
         SEAL = "seal"  # by split: whether it is sealed
         QUESTION = "question"  # by key: its version and definition, or null
         PROTOCOL = "protocol"  # by setting: its value
@@ -45,7 +46,7 @@ class Act(Importable, AppendOnly):
         CLOSING = "closing"
         REOPENING = "reopening"
 
-    OF_CASES = (Kind.EXCLUSION, Kind.EXERCISE, Kind.FAMILY, Kind.DOCUMENT)
+    OF_CASES = (Kind.EXCLUSION, Kind.EXERCISE, Kind.FAMILY, Kind.DOCUMENT, Kind.SECOND_REVIEW)
 
     kind = models.CharField(max_length=16, choices=Kind)
     changes = models.JSONField(default=dict)

@@ -123,7 +123,7 @@ def default_primary(schemes: Sequence[Scheme]) -> Scheme | None:
     scoring = [scheme for scheme in schemes if score_range(scheme)]
     if any(scheme.primary for scheme in schemes):
         return next((scheme for scheme in scoring if scheme.primary), None)
-    rated = [scheme for scheme in scoring if not isinstance(scheme, Tags)]
+    rated = [scheme for scheme in scoring if not isinstance(scheme, Tags)] or scoring
     return rated[0] if len(rated) == 1 else None
 
 

@@ -102,9 +102,8 @@ class Scoreboard:
             return self._table(replace(column, scores=2 * column.scores - 1))
         one, other = self._rated(first), self._rated(second)
         leads = one.scores - other.scores[[0, 2, 1]]
-        # Whatever becomes of identical outputs becomes of both.
-        alike = (self._texts[first] == self._texts[second]) & (one.scores[1:] == other.scores[1:]).all(axis=0)
-        leads[alike & ~np.isnan(leads)] = 0
+        # Any difference between the ratings of identical outputs is the reviewers', not the tools'.
+        leads[(self._texts[first] == self._texts[second]) & ~np.isnan(leads)] = 0
         return self._table(_Column(leads, one.open | other.open))
 
     def _table(self, column: _Column) -> Table:

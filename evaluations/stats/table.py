@@ -87,18 +87,23 @@ def averaged(tables: Sequence[Table]) -> Table:
 class Evidence:
     """What the verdicts on one tool, or one pair, are read from.
 
-    `planned` holds every case, for the test by betting. `final` is what the one final look rests on, and None until
-    that is due. Figures are the means of `shown`.
+    `planned` holds every case, for the test by betting. Figures are the means of `shown`. A claim holds at the final
+    look if it does on each table of `final`, which is empty until that look is due.
     """
 
     planned: Table
-    final: Table | None
+    final: tuple[Table, ...]
     shown: Table
 
     @classmethod
-    def of(cls, planned: Table, at_closing: Table | None = None, still_closed: bool = False) -> Self:
-        """The final look is due once the first round is reviewed, or at a closing that nobody's look came before."""
-        if at_closing is not None:
-            return cls(planned, at_closing, at_closing if still_closed else planned)
-        first = planned.where(planned.round == 0)
-        return cls(planned, None if first.open.any() else first, planned)
+    def of(cls, planned: Table, at_closing: Table | None = None, since_reopening: Table | None = None) -> Self:
+        """The final look is due once the first round is reviewed, or at a closing that nobody's look came before.
+
+        After a reopening it must also hold on the same cases as they stand now, so that later answers can undo it.
+        """
+        if at_closing is None:
+            first = planned.where(planned.round == 0)
+            return cls(planned, () if first.open.any() else (first,), planned)
+        if since_reopening is None:
+            return cls(planned, (at_closing,), at_closing)
+        return cls(planned, (at_closing, since_reopening), planned)

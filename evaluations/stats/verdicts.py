@@ -107,8 +107,10 @@ def limits_of(table: Table, estimator: Estimator) -> Bounds | None:
 
 def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator) -> Verdict:
     """Whether a tool's score is at least the threshold."""
-    final = scores.final if scores.final and len(group(scores.final.family)) >= MIN_FAMILIES else None
-    limits = limits_of(final, estimator) if final else None
+    looks = [limits_of(table, estimator) if _is_enough(table) else None for table in scores.final]
+    spans = [each for each in looks if each]
+    limits = (min(low for low, _ in spans), max(high for _, high in spans)) if spans and all(looks) else None
+    final = scores.final[0] if limits else None
     leads = scores.planned.minus(threshold)
     passed = prove(leads, 0, TO_CLEAR, final if limits and limits[0] >= threshold - ROUNDING else None)
     failed = prove(leads.mirrored(), 0, TO_CLEAR, final if limits and limits[1] < threshold - ROUNDING else None)
@@ -125,12 +127,16 @@ def hold_to_rate(clean: Evidence, most: float) -> Verdict:
     pass rests on rounds that are wholly reviewed.
     """
     reviewed = [table for table in clean.planned.growth() if not table.open.any()]
-    for table in ([clean.final] if clean.final else []) + reviewed:
-        if len(group(table.family)) >= MIN_FAMILIES and (high := _highest_rate(table)) <= most:
-            return Verdict("passes", (0, high), Proof("final_look", table, int(table.round.max())))
+    for tables in filter(None, [clean.final, *((table,) for table in reviewed)]):
+        if all(map(_is_enough, tables)) and (high := max(map(_highest_rate, tables))) <= most:
+            return Verdict("passes", (0, high), Proof("final_look", tables[0], int(tables[0].round.max())))
     shown = clean.shown
     limits = (0, _highest_rate(shown)) if shown else None
     return Verdict("lacks_evidence", limits, None, _clean_families_needed(shown, most))
+
+
+def _is_enough(table: Table) -> bool:
+    return len(group(table.family)) >= MIN_FAMILIES
 
 
 def _highest_rate(clean: Table) -> float:

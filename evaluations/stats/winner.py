@@ -147,16 +147,16 @@ def _judge_pairs(leads: Mapping[Names, Evidence], needed: float) -> tuple[Pair, 
     known = [each.shown.known() for each in leads.values()]
     tests = [_test(table.value, table.family) for table in known]
     adjusted = holm([1 if test.p is None else test.p for test in tests])
-    sides = [(_p_at_worst(each.final), _p_at_worst(each.final and each.final.mirrored())) for each in leads.values()]
+    sides = [(_p_at_worst(each.final), _p_at_worst([t.mirrored() for t in each.final])) for each in leads.values()]
     at_worst = holm([min(both) for both in sides])
     pairs = []
     for place, (names, evidence) in enumerate(leads.items()):
-        final = [evidence.final if at_worst[place] < SIGNIFICANCE and p < 1 else None for p in sides[place]]
+        final = [evidence.final[0] if at_worst[place] < SIGNIFICANCE and p < 1 else None for p in sides[place]]
         tables = (evidence.planned, evidence.planned.mirrored())
         proofs = {name: prove(tables[side], MARGIN, needed, final[side]) for side, name in enumerate(names)}
         shown = [name for name in names if proofs[name]]
         winner = shown[0] if len(shown) == 1 else None
-        test, due = tests[place], evidence.final is not None
+        test, due = tests[place], bool(evidence.final)
         conditions: dict[Condition, bool] = {
             "no_shared_cases": len(evidence.shown) > 0,
             "too_few_families": test.difference.families >= MIN_FAMILIES,
@@ -184,13 +184,11 @@ def _test(leads: Floats, families: Ints) -> _Test:
     return _Test(Estimate(lead, *interval, len(leads), count, too_few(count)), variance, min(float(p), 1))
 
 
-def _p_at_worst(final: Table | None) -> float:
+def _p_at_worst(final: Sequence[Table]) -> float:
     """The final look's p-value for the first tool, with all that is unknown against it. 1 if it then has no lead."""
-    if not final:
+    if not final or any(len(group(table.family)) < MIN_FAMILIES or table.lowest.mean() <= 0 for table in final):
         return 1
-    if len(group(final.family)) < MIN_FAMILIES or final.lowest.mean() <= 0:
-        return 1
-    return max(_test(values, final.family).p or 0 for values in worst_cases(final))
+    return max(_test(values, table.family).p or 0 for table in final for values in worst_cases(table))
 
 
 def _beats_all(tool: str, pairs: Sequence[Pair], leads: Mapping[Names, Evidence], tools: int) -> bool:
@@ -216,7 +214,11 @@ def _leads_of(leads: Mapping[Names, Evidence], first: str, second: str) -> Table
 
 def _is_within(leads: Mapping[Names, Evidence], names: tuple[str, ...], gap: float) -> bool:
     """Whether the first is shown to be less than `gap` behind the second."""
-    return prove(_leads_of(leads, *names), -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
+    table = _leads_of(leads, *names)
+    # Closeness is no verdict that stands: it lapses once added cases leave room for such a gap.
+    if table.round.any() and (measure_lead(table).low or 0) < -gap:
+        return False
+    return prove(table, -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
 
 
 def _standing(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:

@@ -127,6 +127,7 @@ def _wording(change: LateChange) -> str:
         Kind.EXERCISE: "Set {} aside for practice or checks" if after else "Took {} back from practice or checks",
         Kind.FAMILY: "Merged {} into another family",
         Kind.DOCUMENT: "Replaced the document of {}",
+        Kind.SECOND_REVIEW: "Imported more answers than the study asks for on {}",
         Kind.SEAL: "Sealed a split",
         Kind.RULES: "Changed the decision rules" if change.before else "Recorded the decision rules",
     }[Kind(change.kind)]

@@ -57,6 +57,8 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
                 "This case needs right answers, and must not be excluded. "
                 "Rule on its questions, or import labels at stage reference for it."
             )
+        if lead.study.protocol.is_sealed(case.split):
+            raise Conflict("This case is sealed, and practice or checks would give its answers out.")
         if Task.objects.filter(case=case, purpose=Task.Purpose.TRIAL).exists():
             raise Conflict("This case is part of a trial, whose results need it.")
         # Whatever a scorer's sample made of it, all of it is asked from now on.

@@ -131,3 +131,48 @@ def test_forfeits_count_no_more_often_than_two_tools_meet(make_study):
     contents["labels"] += [rated(n, "b", "tie", "best", other_tool="c") for n in range(24, 36)]
     first = report_of(make_study(**contents))["overall"]["tool_comparison"]["pairs"][0]
     assert (first["second"], first["difference"]["value"]) == ("b", pytest.approx(1 / 3))
+
+
+def more_labels(tmp_path, labels, **rest):
+    import_folder(write_study(tmp_path, [PASSES], [], labels=labels, **rest))
+
+
+def test_answers_after_a_reopening_can_undo_the_look_at_closing(make_team, tmp_path):
+    team = make_team(**study_of([1] * 13, 187, decision={"threshold": 0.7}))
+    change_state(team.ada.member, "closed")
+    assert exit_code("study", "north") == 0
+    [test] = report_of(team.study)["decision"]["tools"]["north"]["tests"]
+    assert test["text"].endswith("The study was closed with 187 cases not fully reviewed.")
+    change_state(team.ada.member, "open")
+    assert (winner(team.study), results(team.study)) == ("north", {"north": "passes", "south": "fails"})
+    later = [rated(n, tool, label, "ok") for n in range(13, 200) for tool, label in (("north", "no"), ("south", "yes"))]
+    more_labels(tmp_path, later, reviewers=1)
+    assert (winner(team.study), results(team.study)) == ("south", {"north": "fails", "south": "passes"})
+
+
+def test_a_second_reviewer_after_a_reopening_can_undo_it_too(make_team, tmp_path):
+    team = make_team(**study_of([1] * 20, reviewers=2))
+    change_state(team.ada.member, "closed")
+    sight.unblind(team.ada.member)
+    assert winner(team.study) == "north"
+    change_state(team.ada.member, "open")
+    more_labels(tmp_path, [rated(n, "north", "no", "ok", "second") for n in range(20)], reviewers=2)
+    assert winner(team.study) is None
+
+
+def test_a_closing_does_not_call_a_case_reviewed_of_which_one_field_is(make_team):
+    contents = comparison({"north": [()] * 12}, PASSES | {"fields": ["total", "date"]})
+    team = make_team(**contents | {"labels": [rated(n, "north", "yes", "ok", field="total") for n in range(12)]})
+    change_state(team.ada.member, "closed")
+    assert report_of(team.study)["headline"].endswith("0 of 12 cases fully reviewed")
+
+
+def test_identical_outputs_have_no_lead_however_they_were_rated(make_study):
+    contents = comparison({"north": [5] * 20, "south": [1] * 20})
+    contents["outputs"] = [each | {"text": "The same."} for each in contents["outputs"]]
+    assert winner(make_study(**contents)) is None
+
+
+def test_a_study_in_which_every_run_failed_says_so(make_study):
+    report = report_of(make_study(**comparison({"north": [None] * 3}, PASSES)))
+    assert report["headline"].endswith("every run failed")

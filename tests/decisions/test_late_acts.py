@@ -13,6 +13,7 @@ from evaluations.audits.families import merge_duplicates
 from evaluations.blinding import sight
 from evaluations.editing.documents import replace_document
 from evaluations.editing.states import change_state
+from evaluations.errors import Conflict
 from evaluations.importers.folder import import_folder
 from evaluations.models import Act, Case
 from evaluations.references.export import export_folder
@@ -227,3 +228,33 @@ def test_the_upgrade_recovers_exclusions_additions_and_closings_from_the_log(spo
     assert [seen for _, _, seen in recorded] == [[], ["north"], [], ["north"], ["north"]]
     import_module("evaluations.migrations.0008_acts").recover_acts(apps, SimpleNamespace(connection=connection))
     assert sorted(acts[len(recorded) :], key=repr) == sorted(recorded, key=repr)
+
+
+def test_importing_a_second_review_of_one_tool_earns_it_nothing(make_study, tmp_path):
+    study = make_study(**comparison({"north": [3] * 80}, decision={"threshold": 3.2}))
+    assert exit_code("study") == 3
+    second = [rated(n, "north", 4, reviewer="kind") for n in range(80)]
+    import_folder(write_study(tmp_path, [QUALITY], [], labels=second, reviewers=1))
+    assert late(study) == ("fails", ("passes", "fails", ["second_review"]))
+    export_folder(study, tmp_path / "out")
+    assert late(import_folder(tmp_path / "out", "copy").study) == late(study)
+
+
+@pytest.mark.parametrize(
+    ("lead", "uploaded", "passes"), [("lee", False, True), ("ada", False, False), ("lee", True, False)]
+)
+def test_an_imported_ruling_is_late_if_its_lead_or_its_uploader_had_unblinded(
+    make_team, tmp_path, lead, uploaded, passes
+):
+    team = make_team(**comparison({"north": [(5, 1)] * 12}, decision={"threshold": 3}))
+    sight.unblind(team.ada.member)
+    rulings = [rated(n, "north", 5, reviewer=lead, stage="ruling", note="Read it.") for n in range(12)]
+    folder = write_study(tmp_path, [QUALITY], [], labels=rulings, reviewers=1)
+    import_folder(folder, by=team.ada.user if uploaded else None)
+    assert late(team.study)[0] == ("passes" if passes else "lacks_evidence")
+
+
+def test_a_sealed_case_cannot_be_used_for_practice(spoilt):
+    seal_first_six(spoilt)
+    with pytest.raises(Conflict, match="sealed"):
+        set_first_six_aside(spoilt)

@@ -79,7 +79,7 @@ def test_too_close_needs_evidence_and_a_winner_outranks_it(leads, state):
 
 def test_a_closing_gives_the_final_look_on_what_was_begun():
     planned = table([*NARROW, NAN, NAN])
-    assert decide({("A", "B"): Evidence.of(planned, planned.where(~planned.open), still_closed=True)}).winner == "A"
+    assert decide({("A", "B"): Evidence.of(planned, planned.where(~planned.open))}).winner == "A"
 
 
 def test_a_tool_beaten_by_one_that_the_winner_beat_needs_no_more_review():
@@ -122,3 +122,8 @@ def test_an_open_case_could_trip_a_gate_and_an_unjudged_one_counts_as_an_error()
     unjudged = Evidence.of(replace(waiting, open=waiting.open & False))
     assert [hold_to_rate(unjudged, most).result for most in (0.1, 0.03)] == ["passes", "lacks_evidence"]
     assert hold_to_rate(Evidence.of(table([1] * 36, [NAN] * 9, worst=0)), 0.1).result == "passes"
+
+
+def test_too_close_lapses_when_added_cases_leave_room_for_the_gap():
+    assert outcome([0] * 60, [NAN] * 200).state == "too_close"
+    assert outcome([0] * 60, [-1, 1, 0, -1, 0, 0, 0, 1, -1, 0] * 20).state == "undecided"

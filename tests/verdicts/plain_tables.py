@@ -280,7 +280,7 @@ class Plain:
                     value, one.lowest - other.highest, one.highest - other.lowest, one.open or other.open
                 )
                 texts = [sorted(run.get("text", "") for run in self.runs[case, each]) for each in (tool, rival)]
-                if texts[0] == texts[1] and one[1:3] == other[1:3]:
+                if texts[0] == texts[1]:
                     leads[case] = leads[case]._replace(value=value and 0, lowest=0, highest=0)
         return self.table(leads)
 

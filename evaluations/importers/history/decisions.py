@@ -34,6 +34,7 @@ class _Sizes(Strict):
 _CHANGES: dict[str, TypeAdapter[Any]] = {
     **dict.fromkeys(Act.Kind.values, TypeAdapter(dict[Text, tuple[StrictBool, StrictBool]])),
     Act.Kind.FAMILY: TypeAdapter(dict[Text, tuple[Text, Text]]),
+    Act.Kind.SECOND_REVIEW: TypeAdapter(dict[Text, tuple[StrictInt, StrictInt]]),
     Act.Kind.QUESTION: TypeAdapter(dict[Text, tuple[_Version | None, _Version | None]]),
     Act.Kind.PROTOCOL: TypeAdapter(dict[Text, tuple[int | Text, int | Text]]),
     Act.Kind.RULES: TypeAdapter(dict[Literal[""], tuple[Rules | None, Rules]]),

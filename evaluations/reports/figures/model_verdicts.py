@@ -62,7 +62,7 @@ def _moves_scores(change: LateChange) -> bool:
     """A new question, or a new version of one, is reviewed afresh, and has no earlier result to be held against."""
     if change.kind == Act.Kind.QUESTION:
         return bool(change.before and change.after and change.before["version"] == change.after["version"])
-    return change.kind in (Act.Kind.EXCLUSION, Act.Kind.EXERCISE, Act.Kind.FAMILY)
+    return change.kind in (Act.Kind.EXCLUSION, Act.Kind.EXERCISE, Act.Kind.FAMILY, Act.Kind.SECOND_REVIEW)
 
 
 @dataclass(frozen=True)
@@ -161,10 +161,10 @@ class Contest:
         rounds = np.unique(np.searchsorted(newest, rows.cases.id[case]), return_inverse=True)[1]
         planned = Table.of(rows.items.family[at], *scores, order=rows.cases.order[case], round=rounds, open=waiting)
         if not whole:
-            return Evidence(planned, None, planned)
+            return Evidence(planned, (), planned)
         if self._closed_blind:
             begun = ~waiting | np.isin(at, rows.blind.item)
-            return Evidence.of(planned, planned.where(begun & (rounds == 0)), still_closed=not rounds.any())
+            return Evidence.of(planned, planned.where(begun & (rounds == 0)))
         return Evidence.of(planned)
 
     def _share(self, runs: list[Marked], at: Ints, hits: list[Mask]) -> Floats:

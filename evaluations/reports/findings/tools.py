@@ -62,6 +62,8 @@ def _win(report: Json, question: str) -> str:
         text += f" on the {count(rests_on['shared_cases'], 'case')} before the last {rests_on['added_since']:,}"
     elif any(figure(score) != figure(shown[name]) for name, score in scores.items()):
         text += f" head to head, on {count(rests_on['shared_cases'], 'case')}"
+    if rests_on["method"] == "betting" and rests_on["cases"] < rests_on["shared_cases"]:
+        text += f", shown by the first {count(rests_on['cases'], 'case')}"
     fails = report["decision"] and report["decision"]["tools"][winner]["result"] == "fails"
     return f"{text}, but fails the decision rules" if fails else text
 
@@ -78,7 +80,9 @@ def _limits(section: Json, comparison: Json) -> Iterator[str]:
     if missing:
         yield f"no output {listed((f'from {name} on {count(n, CASE)}' for name, n in missing.items()), 3)}"
     none_pass = about["measure"] == "pass_rate" and all(tool["score"]["value"] == 0 for tool in tools.values())
-    if none_pass or about["rejected_cases"] >= max(about["reviewed_cases"], 1):
+    if not about["cases"]:
+        yield "every run failed"
+    elif none_pass or about["rejected_cases"] >= max(about["reviewed_cases"], 1):
         yield "reviewers rejected every output"
     elif about["rejected_cases"]:
         yield f"reviewers rejected every output on {count(about['rejected_cases'], 'case')}"

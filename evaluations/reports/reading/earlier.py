@@ -84,13 +84,21 @@ def _without_late_reviews(rows: Rows, reference: Reference, changes: list[LateCh
         if change.kind in (Kind.PROTOCOL, Kind.QUESTION) and reference.source == REVIEW:
             touched.append(np.arange(len(rows.items)))
     if asks := list(late_asks(rows).order_by("at").values_list("at", "item__case")):
-        cases = np.isin(rows.cases.id, [case for _, case in asks])
-        rows, thinned = without_answers(rows, asks[0][0], cases, keep=wanted)
+        rows, thinned = without_answers(rows, asks[0][0], _to_keep(rows, {case: wanted for _, case in asks}))
+        touched.append(thinned)
+    if had := values_before(changes)[Kind.SECOND_REVIEW]:
+        kept = {pk: max(had[key], wanted) for key, pk in case_ids(rows, had).items()}
+        rows, thinned = without_answers(rows, None, _to_keep(rows, kept))
         touched.append(thinned)
     if not reference.from_answers:
         return rows, reference
     rulings = read_rulings(rows, blind_only=True)
     return rows, settle_again(rows, reference, np.unique(np.concatenate(touched)), rulings, wanted)
+
+
+def _to_keep(rows: Rows, reviewers: dict[int, int]) -> Ints:
+    """For each case, how many of an item's reviewers to keep: as given by its id, or else all."""
+    return integers([reviewers.get(pk, len(rows.reviewers)) for pk in rows.cases.id.tolist()])
 
 
 def _items(rows: Rows, ids: Ints) -> Ints:

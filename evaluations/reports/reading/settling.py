@@ -11,7 +11,7 @@ from evaluations.models import Answer, Ruling
 from evaluations.reports.reading.columns import integers, places_in, positions, read_columns
 from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import STAGES, Rows
-from evaluations.stats.clusters import Ints, Mask
+from evaluations.stats.clusters import Ints
 from evaluations.stats.codes import NONE
 
 
@@ -37,22 +37,22 @@ def settle_again(rows: Rows, reference: Reference, items: Ints, rulings: Mapping
     return replace(reference, label=label, pending=pending)
 
 
-def without_answers(rows: Rows, since: datetime, cases: Mask | None = None, keep: int = 0) -> tuple[Rows, Ints]:
+def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) -> tuple[Rows, Ints]:
     """The rows without the reviewers who first answered an item after that time, and the items that lose one.
 
-    It touches only these cases, and spares each item's first `keep` reviewers.
+    It spares each item's first `keep` reviewers, a number that can differ from case to case.
     """
     answers = Answer.objects.filter(study=rows.study, stage=Answer.Stage.BLIND)
     answers = answers.filter(origin__in=rows.study.protocol.counted_origins).order_by("pk")
-    answers = answers.annotate(late=ExpressionWrapper(Q(at__gt=since), BooleanField()))
+    answers = answers.annotate(late=ExpressionWrapper(Q(at__gt=since) if since else Q(pk__gt=0), BooleanField()))
     item, reviewer, late = read_columns(answers, item=integers, reviewer=places_in(rows.reviewers), late=integers)
     item, width = positions(rows.items.id, item), len(rows.reviewers)
     first = np.unique((item * width + reviewer)[item >= 0], return_index=True)[1]
     first = np.flatnonzero(item >= 0)[first]
     first = first[np.lexsort((first, item[first]))]
     rank = np.arange(len(first)) - np.searchsorted(item[first], item[first])
-    gone = first[(late[first] > 0) & (rank >= keep)]
-    gone = gone if cases is None else gone[cases[rows.items.case[item[gone]]]]
+    spared = np.broadcast_to(keep, len(rows.cases.id))[rows.items.case[item[first]]]
+    gone = first[(late[first] > 0) & (rank >= spared)]
     every = rows.answers
     dropped = np.isin(every.item * width + every.reviewer, item[gone] * width + reviewer[gone])
     dropped &= every.stage == STAGES.index(Answer.Stage.BLIND)

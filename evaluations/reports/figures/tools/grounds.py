@@ -92,7 +92,8 @@ class Grounds:
         planned = self.in_rounds(read(self.grades(key)), tools, added)
         if (closing := self.timeline.blind_closing(self._names(tools))) is None:
             return Evidence.of(planned)
-        return Evidence.of(planned, read(self.grades(key, closing)), still_closed=closing.reopened_at is None)
+        now = read(self.grades(key, replace(closing, reopened_at=None))) if closing.reopened_at else None
+        return Evidence.of(planned, read(self.grades(key, closing)), now)
 
     def _names(self, tools: Sequence[int]) -> list[str]:
         return [self.outputs.tools[tool] for tool in tools]

@@ -68,7 +68,9 @@ def _threshold(grounds: Grounds, key: str, tool: int, threshold: float) -> Test:
         side = "meet" if verdict.result == "passes" else "miss"
         said.append(f"The first {families(verdict.proof.families)} show that it will {side} this, whatever follows.")
     if grades.board.judgments.rejected[grades.sides(tool)].any():
-        said.append("A vote that rejects every output counts as a loss.")
+        said.append("A vote that rejects every output is no ground for a pass.")
+        if verdict.proof is None:
+            return Test(verdict.result, " ".join(said), query(question=key, tool=grounds.outputs.tools[tool]))
     return _explained(grounds, key, tool, scores, verdict, said)
 
 
@@ -164,6 +166,8 @@ def _explained(
         if added := int(np.sum(table.planned.round > verdict.proof.round)):
             before = count(len(table.planned) - added, "case")
             said = [*said, f"This rests on the {before} that came before the last {added:,}."]
+        if verdict.proof.method == "final_look" and (left := np.sum(table.planned.open & (table.planned.round == 0))):
+            said = [*said, f"The study was closed with {count(int(left), 'case')} not fully reviewed."]
         return Test(verdict.result, " ".join(said), rows)
     shown, outputs = table.shown, grounds.outputs
     missing = ~np.isin(shown.case, outputs.case[outputs.tool == tool])

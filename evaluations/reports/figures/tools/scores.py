@@ -72,7 +72,7 @@ def describe(basis: Basis, grounds: Grounds, scope: Scope, section: Json) -> Non
     fields = _fields(basis, scope) if scope.scheme.fields else None
     tags = tag_counts(basis, scope, outputs) if isinstance(scope.scheme, Tags) else {}
     waiting, planned = [], grounds.grades(key)
-    cases, reviewed, rejected = np.zeros((3, len(basis.rows.cases.id)), bool)
+    cases, unreviewed, rejected = np.zeros((3, len(basis.rows.cases.id)), bool)
     for code, name in enumerate(outputs.tools):
         grades, entry = grounds.shown(key, code), section["tools"][name]
         own, judgments, table = grades.results(code), grades.board.judgments, grades.board.of_tool(code)
@@ -89,15 +89,13 @@ def describe(basis: Basis, grounds: Grounds, scope: Scope, section: Json) -> Non
         }
         entry |= _by_field(grades, code, fields, entry["rows"]) if fields else {"by_field": {}, "no_intervention": None}
         cases[outputs.case[planned.board.judgments.run[planned.sides(code)]]] = True
-    begun = np.concatenate([_begun_cases(grounds.shown(key, code), code) for code in range(len(outputs.tools))])
+        unreviewed[outputs.case[judgments.run[grades.sides(code) & judgments.open]]] = True
     unfinished = np.concatenate(waiting)
     basis.ledger.mark(f"unjudged-{key}", "Not yet judged", np.unique(unfinished[unfinished != NO_ITEM]))
-    reviewed[begun] = True
-    reviewed[basis.rows.items.case[unfinished[unfinished != NO_ITEM]]] = False
     judgments = planned.board.judgments
     voted = group(outputs.case[judgments.run[judgments.begun]])
     rejected[voted.keys] = voted.sum(judgments.rejected[judgments.begun] < 1) == 0
-    counts = {"cases": cases, "reviewed_cases": reviewed, "rejected_cases": rejected}
+    counts = {"cases": cases, "reviewed_cases": cases & ~unreviewed, "rejected_cases": rejected}
     section["tool_comparison"] |= {name: int(mask.sum()) for name, mask in counts.items()}
 
 
@@ -140,11 +138,6 @@ def _score(table: Table, units: Units) -> Json:
         "score_bounds": units.span((table.lowest.mean(), table.highest.mean())) if table else None,
         "score_bounds_interval": limits and units.span(limits),
     }
-
-
-def _begun_cases(grades: Grades, tool: int) -> Ints:
-    judgments = grades.board.judgments
-    return grades.outputs.case[judgments.run[grades.sides(tool) & judgments.begun]]
 
 
 def _won_by_default(grades: Grades, tool: int, table: Table) -> int:
