@@ -47,6 +47,8 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite: left out of a run on PostgreSQL")
     config.addinivalue_line("markers", "slow: left to `make test-all`")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    # Otherwise every new client lists all the static files.
+    settings.WHITENOISE_AUTOREFRESH = True
     TransactionTestCase._fixture_teardown = _empty_database
     # On SQLite, tests/conftest.py puts a migrated database in place.
     config.option.reuse_db = DATABASE == "sqlite"
@@ -103,6 +105,7 @@ def _place_test_database(request):
         # A file, because threads cannot race on a database in memory.
         database["TEST"]["NAME"] = str(Path(settings.DATA) / "test.sqlite3")
         database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+        database["OPTIONS"]["cached_statements"] = 4000
 
 
 @pytest.fixture(scope="session")
