@@ -11,6 +11,7 @@ from evaluations.corpus.flags import Flag, State, flags, judged_text, severity_o
 from evaluations.models import Answer, Item, Study
 from evaluations.schemes.answers import Span
 from evaluations.schemes.decision import TagGate
+from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.studies.terms import current_rules
 
 
@@ -29,6 +30,8 @@ class Remark:
     note: str
     # False if it has been changed or voided since a lead confirmed the tag.
     current: bool
+    # False if the reviewer gave no tag, but said that they could not judge or read the output.
+    judged: bool
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,7 @@ def show_flag(suspect: Suspect) -> ShownFlag:
             text.to_shown(_spans(answer, gate.tag) if answer.item_id in live else ()),
             hide(answer.note).text,
             current=bool(given),
+            judged=answer.label not in NON_ANSWERS,
         )
         for answer in given or suspect.flags[0].earlier
     }

@@ -14,13 +14,14 @@ from evaluations.corpus.latest import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import TagGate
+from evaluations.schemes.questions import NON_ANSWERS
 
 State = Literal["waiting", "confirmed", "dismissed"]
 
 
 @dataclass(frozen=True)
 class Flag:
-    """An item whose tag would trip a gate, with the answers that give the tag and the check that stands."""
+    """An item that could trip a gate, with the answers that give the tag or abstain, and the check that stands."""
 
     gate: TagGate
     item_id: int
@@ -36,11 +37,7 @@ class Flag:
 
 def tag_answers(study: Study, question: str, restored: Collection[int] = ()) -> QuerySet[Answer]:
     """Each reviewer's latest answer at each stage, where it gives a tag."""
-    counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
-    live = _live_items(study, question, restored)
-    return Answer.objects.filter(
-        counted, is_latest_answer(), ~Q(item__output=None), study=study, label__startswith='["', item__in=live
-    )
+    return _latest_answers(study, question, restored).filter(label__startswith='["')
 
 
 def severity_of(marks: list[dict[str, Any]], tag: str) -> str | None:
@@ -59,11 +56,13 @@ def judged_text(item: Item) -> tuple[int, str, str]:
 def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Collection[int] = ()) -> Iterator[Flag]:
     """The current items on which a tag would trip the gate, or on which a lead once confirmed that it does.
 
+    An output that a reviewer could not judge might have the error, so it waits for a lead too.
     Only a lead can withdraw a confirmation. A dismissal lasts until the tag is given again.
     `blind_only` ignores checks made after unblinding, and the cases in `restored` count although they are excluded.
     """
     tagged = defaultdict(list)
-    for answer in _giving_tag(tag_answers(study, gate.question, restored), gate):
+    latest = _latest_answers(study, gate.question, restored)
+    for answer in [*_giving_tag(latest, gate), *latest.filter(label__in=NON_ANSWERS).order_by("pk")]:
         tagged[answer.item_id].append(answer)
     checks = TagCheck.objects.filter(study=study, tag=gate.tag, item__question__key=gate.question).order_by("pk")
     live = _live_items(study, gate.question, restored)
@@ -81,6 +80,12 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
                 yield Flag(gate, item_id, answers, None if overtaken else check, earlier)
     for item_id, answers in tagged.items():
         yield Flag(gate, item_id, answers, None, [])
+
+
+def _latest_answers(study: Study, question: str, restored: Collection[int]) -> QuerySet[Answer]:
+    counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
+    live = _live_items(study, question, restored)
+    return Answer.objects.filter(counted, is_latest_answer(), ~Q(item__output=None), study=study, item__in=live)
 
 
 def _live_items(study: Study, question: str, restored: Collection[int]) -> QuerySet[Item]:

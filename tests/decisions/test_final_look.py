@@ -176,3 +176,22 @@ def test_identical_outputs_have_no_lead_however_they_were_rated(make_study):
 def test_a_study_in_which_every_run_failed_says_so(make_study):
     report = report_of(make_study(**comparison({"north": [None] * 3}, PASSES)))
     assert report["headline"].endswith("every run failed")
+
+
+def test_an_output_that_nobody_could_judge_holds_a_gate_until_a_lead_has_looked(make_team):
+    contents = comparison({"north": [5] * 60}, tags={}, decision={"primary": "quality", "gates": [{"tag": "privacy"}]})
+    contents["labels"][1]["label"] = "abstain"
+    team = make_team(**contents)
+    assert results(team.study) == {"north": "lacks_evidence"}
+    [flag] = team.lee.api("GET", "{study}/decision/tags").json()["results"]
+    assert "Could not judge it" in team.lee.pages.get(f"/s/study/decision/tags/{flag['id']}/").text
+    team.lee.api("POST", f"{{study}}/decision/tags/{flag['id']}", {"confirmed": False, "reason": "It is clean."})
+    assert results(team.study) == {"north": "passes"}
+
+
+def test_a_copy_ties_no_outputs_that_never_shared_a_screen(make_team, tmp_path):
+    team = make_team(**comparison(dict.fromkeys("ab", [()] * 3), BEST))
+    picking(team, lambda slots: slots["0"])
+    import_folder(write_study(tmp_path, **comparison(dict.fromkeys("abc", [()] * 3), BEST)))
+    pairs = report_of(copied(team.study, tmp_path))["overall"]["tool_comparison"]["pairs"]
+    assert [pair["difference"]["n"] for pair in pairs] == [3, 0, 0]

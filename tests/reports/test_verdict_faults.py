@@ -73,7 +73,7 @@ def test_an_abstention_spans_the_whole_scale(folder):
 
 def test_abstentions_pass_no_gate():
     [(result, text)] = rule_results(report_of(imported("abstained-tags")), "alpha")
-    assert (result, "90 cases pending, or not judged" in text) == ("lacks_evidence", True)
+    assert (result, "unjudged on 90 outputs" in text) == ("lacks_evidence", True)
 
 
 def test_missing_outputs_pass_no_rule():

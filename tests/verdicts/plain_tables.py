@@ -297,6 +297,8 @@ class Plain:
         checks = set()
         for run in (run for case in self.family for run in self.outputs(case, tool)):
             for row in self.answers["errors", run["case"], tool, run["run"], None]:
+                if row["label"] in NO_ANSWER:
+                    checks.add(self.study.checks[run["text"]])
                 for mark in row.get("marks", []):
                     severity = SEVERITIES.index(mark.get("severity", "critical"))
                     if mark["tag"] == gate["tag"] and severity >= SEVERITIES.index(gate["severity"]):
@@ -353,6 +355,9 @@ class _Judged(Plain):
     def __init__(self, study):
         super().__init__(study)
         self.question, self.fields = {"key": "errors", "type": "tags"}, [None]
+        # A lead has looked at each output that a reviewer could not judge.
+        for item, rows in self.answers.items():
+            self.answers[item] = [row | {"label": []} for row in rows]
 
     def scored(self, label):
         return 0

@@ -155,14 +155,13 @@ def claims(figures):
 
 @pytest.mark.parametrize("seed", seeds(2, 13, 16))
 def test_an_abstention_creates_no_winner_and_no_pass(seed, tmp_path):
-    """An answer that gives a gate's tag is kept: to take it back is to take away what a lead had to check."""
     study, rng = generate(seed), random.Random(seed)
     text = {(row["case"], row["tool"], row["run"]): row.get("text") for row in study.contents["outputs"]}
     rate, labels = rng.choice([0.01, 0.03, 0.1]), []
     abstains = defaultdict(lambda: rng.random() < rate)
     for row in study.contents["labels"]:
         slot = row["question"], row["reviewer"], row.get("field"), text[row["case"], row["tool"], row["run"]]
-        withdrawn = abstains[slot] and "stage" not in row and "marks" not in row
-        labels.append(row | {"label": "abstain"} if withdrawn else row)
+        withdrawn = abstains[slot] and "stage" not in row
+        labels.append(row | {"label": "abstain", "marks": []} if withdrawn else row)
     before, after = (figures_of(report_on(each, tmp_path)) for each in (study, changed(study, labels=labels)))
     assert claims(after) <= claims(before)

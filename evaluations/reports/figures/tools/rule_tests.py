@@ -89,9 +89,9 @@ def _tag_gate(grounds: Grounds, gate: TagGate, ledger: Ledger, fact: str) -> Cal
         if confirmed := tally[tool, "confirmed"]:
             return Test("fails", f"A lead confirmed it on {count(confirmed, 'output')}.{seen}", rows["confirmed"])
         if waiting := tally[tool, "waiting"]:
-            text = f"Tagged on {count(waiting, 'output')} that no lead has checked.{seen}"
+            text = f"Tagged or left unjudged on {count(waiting, 'output')} that no lead has checked.{seen}"
             return Test("lacks_evidence", text, rows["waiting"])
-        clean = grounds.of_tool(gate.question, tool, lambda grades: _judged_clean(grades, tool))
+        clean = grounds.of_tool(gate.question, tool, lambda grades: _judged_clean(grades, tool, output))
         verdict, dismissed = hold_to_rate(clean, gate.max_rate), tally[tool, "dismissed"]
         said = [f"None in {families(len(group(clean.shown.known().family)))}"]
         said[0] += (f"; a lead dismissed {dismissed:,}." if dismissed else ".") + seen
@@ -117,10 +117,11 @@ def _flags(grounds: Grounds, gate: TagGate) -> tuple[Ints, Ints, Ints, Ints]:
     return item[keep], output[keep], state[keep], late[keep]
 
 
-def _judged_clean(grades: Grades, tool: int) -> Table:
-    """With no flag left, an output is clean if it was judged. A failed run has nothing that could be tagged."""
+def _judged_clean(grades: Grades, tool: int, dismissed: Ints) -> Table:
+    """With every flag dismissed, a reviewed output is clean. A failed run has nothing that could be tagged."""
     board, outputs = grades.of_runs(~grades.outputs.failed), grades.outputs
     judged = board.judgments.scores[1] == board.judgments.scores[2]
+    judged |= np.isin(board.judgments.run, dismissed) & ~board.judgments.open
     table = replace(board, judgments=replace(board.judgments, scores=np.where(judged, 1.0, UNKNOWN))).of_tool(tool)
     own = outputs.tool == tool
     return table.where(~np.isin(table.case, np.setdiff1d(outputs.case[own], outputs.case[own & ~outputs.failed])))

@@ -35,7 +35,9 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, given: Answers, want
     one, other = outputs.of_item, outputs.other_of_item
     at = scope.at[outputs.tool[one[scope.at]] != outputs.tool[other[scope.at]]]
     screen, (picked, none) = _screens(rows, at), _picks(rows, scope, given)
-    passed_over = np.r_[_on_same_screens(screen, given.where(picked), width), _both_lost(rows, outputs, at, given)]
+    passed_over = np.r_[
+        _on_same_screens(outputs, screen, given.where(picked), width), _both_lost(rows, outputs, at, given)
+    ]
     passed_over = np.setdiff1d(passed_over, given.item * width + given.reviewer) // width
     voters = np.bincount(np.r_[given.item, passed_over], minlength=size)
 
@@ -72,14 +74,19 @@ def _picks(rows: Rows, scope: Scope, given: Answers) -> tuple[Mask, Mask]:
     return pick != picks[""], pick == picks["none"]
 
 
-def _on_same_screens(screen: Ints, picks: Answers, width: int) -> Ints:
+def _on_same_screens(outputs: Outputs, screen: Ints, picks: Answers, width: int) -> Ints:
     """Every pair of each screen on which a reviewer picked, as item × width + reviewer."""
     items = np.flatnonzero(screen != NO_SCREEN)
     items = items[np.argsort(screen[items], kind="stable")]
     seats = np.unique((screen[picks.item] * width + picks.reviewer)[screen[picks.item] != NO_SCREEN])
     start, end = (np.searchsorted(screen[items], seats // width, side) for side in ("left", "right"))
     within = np.arange((end - start).sum()) - np.repeat(np.cumsum(end - start) - (end - start), end - start)
-    return items[np.repeat(start, end - start) + within] * width + np.repeat(seats % width, end - start)
+    pair, seat = items[np.repeat(start, end - start) + within], np.repeat(seats, end - start)
+    # An imported copy can have other screens, so a tool counts as shown only if this pick has a vote on it.
+    sides, tools = (outputs.of_item, outputs.other_of_item), len(outputs.tools)
+    shown = [(screen[picks.item] * width + picks.reviewer) * tools + outputs.tool[side[picks.item]] for side in sides]
+    both = np.all([np.isin(seat * tools + outputs.tool[side[pair]], shown) for side in sides], axis=0)
+    return (pair * width + seat % width)[both]
 
 
 def _both_lost(rows: Rows, outputs: Outputs, at: Ints, given: Answers) -> Ints:
