@@ -11,6 +11,7 @@ from evaluations.api.routing import as_admin, as_lead, described, route
 from evaluations.audits.running import audit_job
 from evaluations.errors import NotFound
 from evaluations.jobs import queue
+from evaluations.jobs.keys import key_of
 from evaluations.jobs.status import JobStatus
 from evaluations.models import Job, Role, Study
 
@@ -28,7 +29,7 @@ def get_job(request: Request, slug: str, job: UUID) -> Response:
     """For admins, and for leads if it is an audit: how far a job has come, or why it failed."""
     lead = as_lead(request, slug)
     found = _find(lead.study, job)
-    if found.function != queue.dotted_path(audit_job):
+    if found.function != key_of(audit_job):
         require(lead, Role.ADMIN)
     return Response(JobStatus.of(found))
 

@@ -21,8 +21,9 @@ from evaluations.editing.templates import TEMPLATES
 from evaluations.errors import Forbidden, Invalid, Problem
 from evaluations.importers.run import Delivery, import_rows
 from evaluations.importers.sources import Source, SourceRow
+from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import report
-from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.jobs.queue import enqueue
 from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -91,7 +92,7 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
 
 
 def copying(study: Study) -> Job | None:
-    return Job.objects.filter(study=study, function=dotted_path(copy_cases)).last()
+    return Job.objects.filter(study=study, function=key_of(copy_cases)).last()
 
 
 def copy_cases(job: Job, source: int, owner: int) -> None:

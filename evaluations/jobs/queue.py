@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from evaluations.jobs.keys import key_of
 from evaluations.models import Job, Study
 
 KEPT = timedelta(days=7)
@@ -28,16 +29,11 @@ def enqueue(function: Callable[..., Any], study: Study | None, key: str = "", **
     """
     # Updating a waiting job locks its row, so it cannot start before the caller's changes are visible.
     job, created = Job.objects.update_or_create(
-        function=dotted_path(function), study=study, key=key, state=Job.State.QUEUED, defaults={"params": params}
+        function=key_of(function), study=study, key=key, state=Job.State.QUEUED, defaults={"params": params}
     )
     if created:
         transaction.on_commit(lambda: announce(job))
     return job
-
-
-def dotted_path(function: Callable[..., Any]) -> str:
-    """Rows keep this across upgrades, so moving a job's function takes a migration: see docs/compatibility.md."""
-    return f"{function.__module__}.{function.__qualname__}"
 
 
 def announce(job: Job) -> None:

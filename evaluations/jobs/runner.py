@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from evaluations.errors import Refusal
+from evaluations.jobs.keys import function_of
 from evaluations.jobs.leases import claim, heartbeat, held
 from evaluations.jobs.progress import Stopped
 from evaluations.jobs.queue import announce, due
@@ -42,7 +42,7 @@ def run(job_id: int) -> None:
 def _attempt(job: Job) -> None:
     try:
         with heartbeat(job):
-            result = import_string(job.function)(job, **job.params)
+            result = function_of(job.function)(job, **job.params)
         _finish(job, Job.State.DONE, result=result)
     except Stopped:
         _finish(job, Job.State.CANCELLED)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
 
-from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.keys import key_of
 from evaluations.models import Job, Study
 
 
@@ -31,5 +31,5 @@ class JobStatus:
 
 
 def latest_status(function: Callable[..., Any], study: Study, key: str = "") -> JobStatus | None:
-    job = Job.objects.filter(study=study, function=dotted_path(function), key=key).last()
+    job = Job.objects.filter(study=study, function=key_of(function), key=key).last()
     return JobStatus.of(job) if job else None

@@ -20,6 +20,7 @@ class Job(StudyRow):
     uid = models.UUIDField(default=uuid4, unique=True)
     # Null for a job that has to outlive its study, or that comes before one.
     study = Link("evaluations.Study", null=True)  # type: ignore[assignment]
+    # A key of `jobs.keys.JOBS`.
     function = models.CharField(max_length=200)
     key = models.CharField(max_length=200, blank=True)
     params = models.JSONField(default=dict)
@@ -56,6 +57,7 @@ class Job(StudyRow):
 class PendingChange(StudyRow):
     """Work that follows from an edit and is not done yet; see `studies.backlog`."""
 
+    # A key of `jobs.keys.CHANGES`.
     function = models.CharField(max_length=200)
     # About how many items it reaches.
     items = models.BigIntegerField()

@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.editing.catching_up import wait_until_applied
+from evaluations.jobs.keys import key_of
 from evaluations.jobs.leases import held
-from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.jobs.queue import enqueue
 from evaluations.models import Job, Reviewer, Snapshot, Study
 from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.snapshots import fresh_snapshot, is_fresh, latest_snapshot
@@ -54,7 +55,7 @@ def paced(job: Job) -> Iterator[Study]:
 
 
 def _last_job(function: Callable[..., object], study: Study, key: str) -> Job | None:
-    return Job.objects.filter(study=study, function=dotted_path(function), key=key).last()
+    return Job.objects.filter(study=study, function=key_of(function), key=key).last()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from uuid import UUID
 
 from evaluations.audits.seals import log_opening
 from evaluations.blinding.sight import require_unblinded
-from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.jobs.keys import key_of
+from evaluations.jobs.queue import enqueue
 from evaluations.models import Job, Opening, Reviewer, Snapshot
 from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.snapshots import take_snapshot
@@ -31,9 +32,7 @@ def open_sealed(admin: Reviewer, reason: str, reference: str | None = None) -> J
 def own_openings(admin: Reviewer) -> list[Opened]:
     """Those that asked for a report, the newest first."""
     require_unblinded(admin)
-    errors = dict(
-        Job.objects.filter(study=admin.study, function=dotted_path(sealed_report_job)).values_list("key", "error")
-    )
+    errors = dict(Job.objects.filter(study=admin.study, function=key_of(sealed_report_job)).values_list("key", "error"))
     reports = dict(Snapshot.objects.filter(opening__reviewer=admin).values_list("opening", "number"))
     return [
         Opened(each.uid, each.reason, reports.get(each.pk), errors.get(str(each.uid), ""))

@@ -14,7 +14,7 @@ from django.utils.http import content_disposition_header
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Invalid
 from evaluations.formats.writers import csv_chunks
-from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.keys import key_of
 from evaluations.models import Job, ReferenceSet, Reviewer, Study
 from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
@@ -44,7 +44,7 @@ def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> 
     study = admin.study
     old, new = (each.name for each in _pair(study, old, new))
     key = f"{old} {new}"
-    jobs = Job.objects.filter(study=study, function=dotted_path(comparison_job), key=key, state=Job.State.DONE)
+    jobs = Job.objects.filter(study=study, function=key_of(comparison_job), key=key, state=Job.State.DONE)
     waited = polling and not job_under_way(comparison_job, study, key)
     if (job := jobs.last()) and ((fresh := job.params["revision"] == study.revision) or waited):
         return Comparison(old, new, job.result, fresh=fresh)

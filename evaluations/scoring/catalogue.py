@@ -12,7 +12,8 @@ from evaluations.corpus.chunks import steps
 from evaluations.corpus.scorers import defined_methods, settled
 from evaluations.corpus.selection import skewing_sample
 from evaluations.errors import Conflict, Invalid
-from evaluations.jobs.queue import cancel, dotted_path
+from evaluations.jobs.keys import key_of
+from evaluations.jobs.queue import cancel
 from evaluations.jobs.status import JobStatus, latest_status
 from evaluations.models import (
     Item,
@@ -140,7 +141,7 @@ def delete_verdicts(study: Study, model: str) -> None:
 
 def stop_scorer(admin: Reviewer, name: str) -> None:
     require(admin, Role.ADMIN)
-    jobs = Job.objects.filter(study=admin.study, function=dotted_path(scorer_job), finished_at=None)
+    jobs = Job.objects.filter(study=admin.study, function=key_of(scorer_job), finished_at=None)
     for job in jobs.filter(key=find_scorer(admin.study, name).name):
         cancel(job)
 

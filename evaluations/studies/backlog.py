@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Sum
-from django.utils.module_loading import import_string
 
-from evaluations.jobs.queue import dotted_path, enqueue
+from evaluations.jobs.keys import function_of, key_of
+from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Job, PendingChange, Study
 from evaluations.process_locks import process_lock
 from evaluations.studies.turns import after_turn, mark_changed, turn
@@ -31,7 +31,7 @@ def apply_later(study: Study, work: Callable[..., None], items: int, hold_dealin
     It must take short turns of its own, and be safe to repeat. `items` is about how many it reaches. With
     `hold_dealing`, nobody is dealt a new task until it is done. Params must suit JSON.
     """
-    pending, function = _pending(study), dotted_path(work)
+    pending, function = _pending(study), key_of(work)
     # Several edits in a row need only the last of their passes over the study.
     pending.filter(function=function, params=params).delete()
     PendingChange.objects.create(study=study, function=function, params=params, items=items, holds_dealing=hold_dealing)
@@ -81,7 +81,7 @@ def catch_up_job(job: Job) -> None:
 
 def resume_changes() -> None:
     """Have a job take up the changes whose request was killed or whose job gave up."""
-    jobs = Job.objects.filter(study=OuterRef("study"), function=dotted_path(catch_up_job), finished_at=None)
+    jobs = Job.objects.filter(study=OuterRef("study"), function=key_of(catch_up_job), finished_at=None)
     left = PendingChange.objects.filter(~Exists(jobs)).values("study")
     for study in Study.objects.filter(pk__in=left).exclude(state=Study.State.DELETING):
         enqueue(catch_up_job, study)
@@ -120,7 +120,7 @@ def _is_small(study: Study) -> bool:
 
 def _apply(study: Study, change: PendingChange) -> None:
     study.refresh_from_db()
-    import_string(change.function)(study, **change.params)
+    function_of(change.function)(study, **change.params)
     with turn(study):
         _pending(study).filter(pk=change.pk).delete()
         _note_change(study)

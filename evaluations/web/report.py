@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
-from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.keys import key_of
 from evaluations.models import Answer, Job, Reviewer, Role, Snapshot
 from evaluations.reports import downloads, opening, snapshots
 from evaluations.reports.display.html import TEMPLATES
@@ -34,7 +34,7 @@ def latest(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
     """Has the page reload once its job is over, at the snapshot that the job made."""
     require_unblinded(admin)
-    found = Job.objects.filter(study=admin.study, uid=job, function=dotted_path(report_job)).first()
+    found = Job.objects.filter(study=admin.study, uid=job, function=key_of(report_job)).first()
     if found and not found.finished:
         return HttpResponse(status=204)
     if found and found.result:

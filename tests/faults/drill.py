@@ -104,7 +104,7 @@ class Drill:
         errors = Counter(job["error"] for job in state["jobs"] if job["state"] == "failed")
         assert not {"", CRASHED} & set(errors), "A job failed for no reason, or by a fault in its code"
         assert all(state["cases"][job["key"]] == state["tasks"][job["key"]] == CASES for job in done if job["key"])
-        assert state["sets"] == sum(job["function"].endswith("freeze_job") for job in done)
+        assert state["sets"] == sum(job["function"] == "reference_set.freeze" for job in done)
         assert set(self.failures) <= expected_failures
         print(
             f"\n{len(self.acknowledged)} locks acknowledged and kept; failed requests by status: {dict(self.failures)};"

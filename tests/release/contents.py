@@ -1,11 +1,9 @@
 """An invented site that has rows in every table. Its reviewers are simulated and its labels model-labelled."""
 
 import io
-from importlib import import_module
-from inspect import getmembers, isfunction, signature
+from inspect import signature
 from itertools import count
 from pathlib import Path
-from pkgutil import walk_packages
 from random import Random
 from unittest.mock import patch
 
@@ -13,13 +11,12 @@ from allauth.socialaccount.models import SocialAccount
 from django.utils import timezone
 from PIL import Image
 
-import evaluations
 from evaluations.access import links
 from evaluations.blinding import sight
 from evaluations.editing.catching_up import recompute_statuses
 from evaluations.importers.examples import start_example
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.keys import JOBS, function_of, key_of
 from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
@@ -51,7 +48,7 @@ def fill():
     assert not Job.objects.filter(state="failed").values_list("function", "error")
     _job_of_every_kind()
     # A large change that no job has reached yet.
-    PendingChange.objects.create(study=copy.member.study, function=dotted_path(recompute_statuses), items=10**6)
+    PendingChange.objects.create(study=copy.member.study, function=key_of(recompute_statuses), items=10**6)
     return {ADMIN: admin.token, ANNOTATOR: annotator.token}
 
 
@@ -196,19 +193,8 @@ def _accounts(admin):
 
 
 def _job_of_every_kind():
-    """A row names its function and parameters, so a version that changes either fails until it migrates these rows."""
-    for function in _job_functions():
-        if not Job.objects.filter(function=dotted_path(function)).exists():
-            params = dict.fromkeys(list(signature(function).parameters)[1:])
-            Job.objects.create(
-                function=dotted_path(function), params=params, state=Job.State.CANCELLED, finished_at=timezone.now()
-            )
-
-
-def _job_functions():
-    """Every public function that takes a job first, but for those that run jobs."""
-    for module in walk_packages(evaluations.__path__, "evaluations."):
-        for name, function in getmembers(import_module(module.name), isfunction):
-            ours = function.__module__ == module.name and not module.name.startswith("evaluations.jobs.")
-            if ours and not name.startswith("_") and next(iter(function.__annotations__.values()), None) is Job:
-                yield function
+    """A row holds a key and parameters, so a version that changes either fails until it migrates these rows."""
+    for key in JOBS:
+        if not Job.objects.filter(function=key).exists():
+            params = dict.fromkeys(list(signature(function_of(key)).parameters)[1:])
+            Job.objects.create(function=key, params=params, state=Job.State.CANCELLED, finished_at=timezone.now())

@@ -15,10 +15,9 @@ from django.core.files.storage import default_storage
 from django.db import IntegrityError, connection, transaction
 from django.test import Client
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from evaluations.importers.folder import import_folder
-from evaluations.jobs.queue import dotted_path
+from evaluations.jobs.keys import function_of, key_of
 from evaluations.models import Document, Job, ReferenceSet, Reviewer, Study, Upload
 from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
@@ -87,10 +86,10 @@ def _sha256(content):
 
 def _can_be_run(job):
     """A job that waits during an upgrade names its function and that function's parameters."""
-    function = import_string(job.function)
+    function = function_of(job.function)
     signature(function).bind(job, **job.params)
-    # An import left at the old place would run the job, but pages look for jobs under the function's own path.
-    assert dotted_path(function) == job.function, f"{job.function} has moved: migrate the Job rows that name it."
+    # A path would still run the job, but pages look for jobs under their keys.
+    assert key_of(function) == job.function, f"{job.function} is no key: migrate the Job rows that name it."
     return True
 
 
