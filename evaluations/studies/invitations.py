@@ -45,8 +45,8 @@ def invite(
 ) -> Invitation:
     """Add someone to a study. With no role a member keeps theirs. The operator is `by=None`.
 
-    A name that has an account is refused, unless `existing` says that its owner is meant. With None, that is taken
-    for granted only where nothing can be handed over: the name is spelt exactly, and the owner is asked to consent.
+    A name that has an account is refused, unless `existing` says that its owner is meant. With None, a script's exact
+    spelling of it is taken to mean them, where that can cost them nothing.
     """
     if by:
         require(by, Role.ADMIN)
@@ -55,17 +55,22 @@ def invite(
     address = email.strip() and mail.clean_address(email)
     with turn(study):
         user, is_new = accounts.find_or_make_account(name)
-        if existing is None:
-            existing = name == user.username and by is not None and offers.needs_consent(user, by)
+        known = Reviewer.objects.filter(study=study, user=user).first()
+        if existing is None and name == user.username:
+            existing = offers.needs_consent(user, by) if by else _takes_nothing_away(user, known, role, address)
         if not (is_new or existing):
-            raise NameTaken(user, Reviewer.objects.filter(study=study, user=user).first())
-        invitation = _invite(study, user, role, by, address)
+            raise NameTaken(user, known)
+        invitation = _invite(study, user, role or (known.role if known else Role.ANNOTATOR), by, address)
     return _mailed(invitation, address, by) if address and invitation.link else invitation
 
 
-def _invite(study: Study, user: User, role: str | None, by: Reviewer | None, address: str) -> Invitation:
-    known = Reviewer.objects.filter(study=study, user=user).first()
-    role = role or (known.role if known else Role.ANNOTATOR)
+def _takes_nothing_away(user: User, known: Reviewer | None, role: str | None, address: str) -> bool:
+    """Whether an invitation leaves an account's address as it is, and neither demotes nor reactivates a member."""
+    stays = known is None or (known.active and (not role or role == known.role or not known.holds(role)))
+    return stays and address in ("", user.email)
+
+
+def _invite(study: Study, user: User, role: str, by: Reviewer | None, address: str) -> Invitation:
     if by and offers.needs_consent(user, by):
         awaited = Reviewer(study=study, name=user.username, role=role, active=False)
         return Invitation(awaited, offers.make_offer(user, role, by), needs_consent=True)

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from evaluations.access import accounts, closing, links, tokens
 from evaluations.errors import Conflict
-from evaluations.models import Role
+from evaluations.models import Role, User
 from evaluations.studies import invitations
 from evaluations.studies.lifecycle import find_study
 from reviewapp.cli.output import say, show
@@ -33,10 +33,13 @@ def invite(
     if study is not None:
         if sign_out:
             raise typer.BadParameter("--sign-out is for a whole account, so leave out --study.")
+        known = User.objects.filter(username=name).exists()
         try:
-            invitation = invitations.invite(find_study(study), name, role, by=None, email=email, existing=existing)
+            invitation = invitations.invite(find_study(study), name, role, None, email, existing or None)
         except invitations.NameTaken as taken:
             raise Conflict(f"{taken}\nAdd --existing if you mean that person, or use another name.") from None
+        if known:
+            say(f'"{name}" has an account already, and the link opens it. For someone else, use another name.')
         say(f"{invitation.member.name} has the role {invitation.member.role} in {study}.")
         if email:
             say(invitation.mail_error or f"The link was sent to {invitation.mailed_to}.")

@@ -1,6 +1,5 @@
 """Programs that were written against any release keep working."""
 
-import re
 from copy import deepcopy
 from pathlib import Path
 
@@ -12,11 +11,6 @@ from tests.release.record import FIXTURES, read
 
 RELEASES = pytest.mark.parametrize("release", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 DOCS = "".join(path.read_text() for path in (Path(__file__).parents[2] / "docs").glob("*.md"))
-# Breaks that users gain by. The changelog has their upgrade steps.
-ON_PURPOSE = [
-    # A sealed split's counts of labels are null.
-    r"\w+ /api/v1/studies/\{slug\}/splits\S* \S+labels\[\]\.items\[\] has another type",
-]
 
 ANSWER = {
     "type": "object",
@@ -37,8 +31,7 @@ SMALL = {
 
 @RELEASES
 def test_the_api_satisfies_the_schema(release):
-    broken = surface.broken_routes(read(release / "openapi.json.gz"), surface.schema())
-    assert [fault for fault in broken if not re.fullmatch("|".join(ON_PURPOSE), fault)] == []
+    assert list(surface.broken_routes(read(release / "openapi.json.gz"), surface.schema())) == []
 
 
 @RELEASES

@@ -135,3 +135,11 @@ def test_an_admin_has_no_say_over_an_account_that_opens_another_study(team, make
     page = team.ada.pages.post("/s/study/people/change", {"name": "ann", "active": "no"}, follow=True)
     assert ("stays signed in" in page.text, len(open_ways())) == (True, 6)
     assert [team.ann.pages.get(f"/s/{slug}/work/").status_code for slug in ("study", "other")] == [404, 200]
+
+
+def test_the_operator_adds_an_exact_name_at_once_unless_that_takes_something_away(team, make_study):
+    Person(make_study(slug="other"), "Dee")
+    assert "/join/" in command("Dee", "--study", "study", "--role", "lead").stdout
+    for words in (["dee"], ["Dee", "--role", "annotator"], ["Dee", "--email", "new@example.org"]):
+        with pytest.raises(Conflict, match="Add --existing"):
+            command(*words, "--study", "study")

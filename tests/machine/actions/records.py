@@ -3,6 +3,7 @@
 from collections import Counter
 
 from evaluations.models import Answer, Item, Study
+from evaluations.studies.acts import late_changes
 from tests.machine.contents import TOOLS
 from tests.machine.registry import RefusedError, action
 
@@ -33,6 +34,16 @@ def sign(world, random):
     world.call(
         "ada", "POST", "{study}/decisions", {"report": number, "tool": random.choice((None, *TOOLS)), **decision}
     )
+
+
+def late_acts(world):
+    return late_changes(world.study)
+
+
+@action(when=late_acts)
+def agree_with_late_act(world, random):
+    act = random.choice(world.call("lee", "GET", "{study}/decision/late-acts")["results"])
+    world.call("lee", "POST", f"{{study}}/decision/late-acts/{act['id']}")
 
 
 def contents_of(study_id):
