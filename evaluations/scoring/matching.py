@@ -7,6 +7,7 @@ import regex
 
 from evaluations.schemes.scorers import AgainstReference, Contains, Exact, Numeric, Pattern
 from evaluations.scoring import short_answers
+from evaluations.scoring.numbers import read_numbers
 from evaluations.scoring.verdicts import Subject, Verdict, decided, quoted
 
 MATCH_SECONDS = 1
@@ -15,11 +16,7 @@ NO_REFERENCE = Verdict(error="The case has no reference answer.")
 # Punctuation goes, but not a number's sign or decimal point: 3.5 is not 35, nor is -5 the same as 5.
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _PUNCTUATION = regex.compile(r"(?:(?<!\w)-(?=\.?\d)|(?<!\p{L})\.(?=\d)|(?<=\d)[,/:](?=\d))(*SKIP)(*FAIL)|[\p{P}`]")
-_NUMBER = regex.compile(
-    r"(?<![\p{Latin}\d.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3}(?!\d))?"
-)
 _NO_SIGN = r"(?<!(?<!\w)[-−])"
-_MINUS = str.maketrans("−", "-", "$€£¥")
 
 
 def exact(method: Exact, subject: Subject) -> Verdict:
@@ -62,10 +59,10 @@ def pattern(method: Pattern, subject: Subject) -> Verdict:
 def numeric(method: Numeric, subject: Subject) -> Verdict:
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
-    wanted = [numbers[0] for target in targets if len(numbers := _numbers(target)) == 1]
+    wanted = [numbers[0] for target in targets if len(numbers := read_numbers(target)) == 1]
     if not wanted:
         return Verdict(error=f"The reference {quoted(subject.reference)} is not one number.")
-    if not (found := _numbers(subject.output or "")):
+    if not (found := read_numbers(subject.output or "")):
         return decided(subject, False, "The output holds no number.")
     given = found[-1 if method.number == "last" else 0]
     # Decimals, or 0.4 would be more than 0.1 from 0.3.
@@ -111,8 +108,3 @@ def _normalised(text: str, level: str) -> str:
         return " ".join(text.split())
     words = _PUNCTUATION.sub(" ", _THOUSANDS.sub("", text.replace("−", "-"))).split()
     return " ".join(word for word in words if word not in ("a", "an", "the"))
-
-
-def _numbers(text: str) -> list[Decimal]:
-    found = _NUMBER.findall(unicodedata.normalize("NFKC", text).translate(_MINUS))
-    return [Decimal(number.replace(",", "")) for number in found if len(number) <= 1_000]

@@ -17,6 +17,17 @@ _SIGNS = [
     for pattern, spelled in (
         (r"(?<!\w)(\*{1,3}|_{1,3})(?=\w)([^*_\n]{1,200})\1", r"\2"),
         (r"(?<=\d),(?=\d{3}(?!\d))", ""),
+        # "U.S.A." is "USA", and "Ph.D." is "PhD".
+        (r"(?<=(?<![\w'’])(?:\p{L}|ph))\.(?:(?=\p{L}\b)| (?=\p{L}\.))", ""),
+        (r"\b(non|anti)[-‐ ](?=\p{L})|\b(un|semi|pseudo)[-‐](?=\p{L})", r"\1\2"),
+        (r"!=|=/=|<>", "≠"),
+        (r"<=", "≤"),
+        (r">=", "≥"),
+        (r"[=≠<>≤≥≈]+", r" \g<0> "),
+        (r"(?<=\d) ?[*×·] ?(?=\d)", " × "),
+        (r"(?<=\w)\^(?:\{([-+]?\w+)\}|(?=-?\w))", r"ǂpower\1"),
+        (r"ǂpower-", "ǂpowerminus"),
+        (r"(?<== +)[-–] (?=\d)", "-"),
         (r"(?<=\d) ?(?:%|per ?cent\b)", "ǂpercent"),
         (r"(?<=\p{L})(?:#(?!\w)|(?<=\b\p{L})#)|♯", "ǂsharp"),
         (r"(?<=\p{L})♭", "ǂflat"),
@@ -50,10 +61,17 @@ _NO_LETTER = regex.compile(
     r"(?:(?<=(?:^|[.!?:\n])\W{0,5})A|\ba|\b[Ii])(?= +(?!(?:is|and|or|because|since|seems|fits)\b)[\w\"“])"
     r"|\bI(?=['’]\w)|(?<=\w['’])\p{L}\b|\b(?:\p{L}\.){2,}|\b\p{L}\.\p{L}\b"
 )
+_BEFORE_A_UNIT = regex.compile(r"(?<=\d)(?: (?=[\p{L}°])|(?=[\p{L}°]))")
+# Korean joins its particles and its "is" to the word before.
+_PARTICLES = (
+    r"(?:입니다|입니까|이?었?다|이?[었였](?:습니다|다|어요)|이에요|예요|이?[야요며고죠]|이?라고|이?라는|임"
+    r"|에서|에게|으?로|부터|까지|[은는이가을를의에와과도]){0,2}"
+)
 
 
 def is_same_answer(output: str, target: str) -> bool:
-    return _without_article(output)[1] == _without_article(target)[1]
+    given, wanted = (_BEFORE_A_UNIT.sub("", _without_article(text)[1]) for text in (output, target))
+    return given == wanted
 
 
 def holds_answer(output: str, target: str) -> bool:
@@ -61,14 +79,17 @@ def holds_answer(output: str, target: str) -> bool:
     article, wanted = _without_article(target)
     if is_same_answer(output, target):
         return True
-    if target.strip(" .") in _ACRONYMS:
+    if "free" not in wanted:
+        output = regex.sub(r"(?i)\b\w+-free\b", "…", output)
+    if target.strip().replace(".", "") in _ACRONYMS:
         output = regex.sub(rf"\b(?!{wanted.upper()})(?i:{wanted})\b", "…", output)
     elif len(wanted) == 1 and wanted.isalpha():
         output = _NO_LETTER.sub("…", output)
     # The "A" may be a letter after all, so "A clef" is not found in "C clef".
     before = _OTHER_LETTER if article == "a" else ""
     text = _spell_out(output).replace(" ǂarticle ", " ")
-    return bool(regex.search(rf"(?w){before}\b{regex.escape(wanted)}\b", text))
+    words = " ?".join(map(regex.escape, _BEFORE_A_UNIT.split(wanted)))
+    return bool(regex.search(rf"(?w){before}\b{words}{_PARTICLES}\b", text))
 
 
 def has_words(target: str) -> bool:
@@ -76,7 +97,7 @@ def has_words(target: str) -> bool:
 
 
 def _spell_out(text: str) -> str:
-    raised = _RAISED.sub(lambda found: f"ǂpower{found[0]}" if found[0] else " ", text)
+    raised = _RAISED.sub(lambda found: f"^{found[0]}" if found[0] else " ", text)
     text = unicodedata.normalize("NFKC", raised).casefold().replace("−", "-").strip()
     for sign, spelled in _SIGNS:
         text = sign.sub(spelled, text)
