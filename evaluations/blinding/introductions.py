@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from evaluations.blinding import vocabulary
-from evaluations.blinding.names import CAPITAL, END, LETTER, START
+from evaluations.blinding.names import CAPITAL, CODE, END, LETTER, START, fold
 from evaluations.schemes.answers import Span
 
 # How far a quotation mark or a speaker's label is looked for.
@@ -24,6 +24,7 @@ _REST = rf"(?:[{LETTER}]|{_ESCAPE}|[-_.](?=[{CAPITAL}\d])|[-_](?=[a-z])){{0,40}}
 _WORD = rf"(?:(?:Dr|Mr|Mrs|Ms|Prof)\. |O{_APOSTROPHE})?[a-z]{{0,2}}[{CAPITAL}]{_REST}"
 _NAME = re.compile(rf"{_WORD}(?: (?:(?:de|la|van|von|der) ){{0,2}}(?!I\b){_WORD}){{0,3}}(?: v?\d(?:\.\d+)*+(?![\w%]))?")
 _SMALL_NAME = re.compile(r"[a-z][\w-]{2,30}+(?: [a-z][\w-]{2,30}+)?(?=[*_]*(?:[,.!]|$| and\b))")
+_CODE_NAME = re.compile(rf"{CODE}(?:-[a-z]+| mini| pro)*+(?=[*_]*(?:[,!]|\.(?!\d)|$| and\b))")
 _IS_A_PROGRAM = rf"[*_]*(?:,| ?[-\u2013\u2014(]) ?{_A_PROGRAM}"
 _APPOSITION = re.compile(_IS_A_PROGRAM)
 _OWNER = re.compile(rf"{_APOSTROPHE}s (?!(?:[\w-]+ ){{0,4}}?{_PROGRAM}{END})")
@@ -50,12 +51,14 @@ def _form(before: str, after: str = "", certain: bool = False) -> _Form:
 _CALLED = (
     rf"my name(?: is|{_APOSTROPHE}s):?|the name{_APOSTROPHE}s|I go by(?: the name(?: of)?)?"
     rf"|je m{_APOSTROPHE}appelle|me llamo|mi nombre es"
-    "|ich hei(?:ß|ss)e|mein Name ist|mi chiamo|meu nome é|mijn naam is|меня зовут"
+    "|ich hei(?:ß|ss)e|mein Name ist|mi chiamo|meu nome e|me chamo|mijn naam is|ik heet|jag heter|меня зовут"
 )
 _HERE = r"[*_]* (?:here(?: to help| again)?|speaking|at your service)(?: ?[-,.!:\u2013\u2014]|$)"
 # Each under words of which a text must have one, since most texts introduce nobody.
 _FORMS = {
-    "name|naam|nom|go by|appelle|llamo|ich hei|chiamo|зовут": [_form(f"(?i:{_CALLED}) ", certain=True)],
+    "name|naam|nom|go by|appelle|llamo|ich hei|chiamo|chamo|heet|heter|зовут": [
+        _form(f"(?i:{_CALLED}) ", certain=True)
+    ],
     "i am|i'm|i\u2019m|u2019m|Im ": [
         _form(f"{_I_AM} "),
         _form(f"{_I_AM} (?:{_A_PROGRAM},? )?(?:called|named|known as) ", certain=True),
@@ -86,8 +89,21 @@ _FORMS = {
         _form("[Ii]ch bin ", ", (?:dein|Ihr|ein)"),
         _Form(re.compile("我[是叫] ?"), re.compile(""), certain=False),
     ],
+    # Where a clause opens, since "sono" is also "they are".
+    "soy |sono |sou |ik ben |jestem |, я ": [
+        _form(
+            r"(?:^|(?<=[\n\"\u00a1])|(?<=[,.!?:] ))(?i:(?:yo |io |eu )?(?:soy|sono|sou(?: [ao])?)|ik ben|jestem|я) "
+            r"(?!Sauce|Milk|Protein|Bean)",
+            r"[*_]*(?:[,.!]|$| (?:y|e|ed|en|i|и|de|del|di|da|do|van) | ?[-\u2013\u2014(])",
+        )
+    ],
+    "私は|저는": [_form("私は|저는 ", "です|と申します|입니다")],
 }
 _CUES = [(tuple(cues.split("|")), forms) for cues, forms in _FORMS.items()]
+
+_SALUTATION = re.compile(r"(?:^|\n|\\n|: )\W{0,3}(?:Dear |To [Ww]hom )")
+_ASKS_FOR_A_LETTER = re.compile(r"(?i)\b(?:write|draft|compose)\b(?:(?!repl|respon)[^.?!\n]){0,60}\b(?:letter|e-?mail)")
+_APPLYING = re.compile(rf"{_I_AM} (?:applying|writing to (?:apply|complain|request|express my))")
 
 _IS_JSON = re.compile(r"\s*(?:```\w*\s*)?[\[{][\s\[{]*[\"']")
 _QUOTES = r"\u201c\u201d\u201e\u00ab\u00bb"
@@ -96,24 +112,26 @@ _QUOTE_IN_JSON = re.compile(rf"\\\"|\\u201[cd]|[{_QUOTES}]")
 _SPEAKER = re.compile(r"^(user|customer|human|assistant|agent|ai|bot):|\"role\": ?\"(\w+)\"", re.I | re.M)
 
 
-def find_introductions(text: str, source: Callable[[], str] = str) -> Iterator[Span]:
+def find_introductions(text: str, source: Callable[[], str] = str, prompt: str = "") -> Iterator[Span]:
     """Where a text names its writer or their maker. Others' words stay: quotations, a user's turn, the `source`'s."""
     if "我" in text:
         said = (found for found in _CHINESE.finditer(text) if not _is_anothers(text, *found.span(), source))
         yield from (found.span(found.lastindex or 0) for found in said)
-    text = text.replace("\u00a0", " ")
+    written, text = text, fold(text).replace("\u00a0", " ")
     either_case = f"{text}\n {text.lower()}"
     for form in [form for cues, forms in _CUES if any(map(either_case.__contains__, cues)) for form in forms]:
         for lead in form.before.finditer(text):
             name = _name_at(text, lead.end(), form)
-            if name and not _is_anothers(text, lead.start(), name[1], source):
+            if not name or _is_in_a_letter(text, name, form, prompt):
+                continue
+            if not _is_anothers(written, lead.start(), name[1], source):
                 yield name
                 if _APPOSITION.match(text, name[1]) and (by := _MAKER.match(text, name[1])):
                     yield from (maker.span() for maker in [_NAME.match(text, by.end())] if maker)
 
 
 def _name_at(text: str, start: int, form: _Form) -> Span | None:
-    found = _NAME.match(text, start) or _SMALL_NAME.match(text, start)
+    found = _NAME.match(text, start) or _CODE_NAME.match(text, start) or _SMALL_NAME.match(text, start)
     if not found or not form.after.match(text, found.end()) or _OWNER.match(text, found.end()):
         return None
     words = re.split("[- ]", found[0])
@@ -134,6 +152,17 @@ def _name_at(text: str, start: int, form: _Form) -> Span | None:
         is_numbered = len(words) == 2 and words[1].isdigit()
         is_name = not ((is_order or is_numbered or first.endswith(("ing", "ed"))) and vocabulary.is_everyday(first))
     return found.span() if is_name else None
+
+
+def _is_in_a_letter(text: str, name: Span, form: _Form, prompt: str) -> bool:
+    """Whether it is the full name of a person for whom the tool drafted a letter."""
+    start, end = name
+    low, person = max(start - REACH, 0), text[start:end]
+    if " " not in person or not _SALUTATION.search(text, low, start) or not (form.certain or person in fold(prompt)):
+        return False
+    sentence = re.split(r"[.!?\n]", text[start : end + 100])[0]
+    is_drafted = _ASKS_FOR_A_LETTER.search(prompt) or _APPLYING.search(text, low, end + REACH)
+    return bool(is_drafted) and not re.search(rf"\b{_PROGRAM}\b", sentence)
 
 
 def _is_small(word: str) -> bool:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.introductions import find_introductions
 from evaluations.blinding.names import Masked, Name, Rule, mask, name_list, squeeze
-from evaluations.models import Case, Item, Output, Study
+from evaluations.models import Batch, Case, Item, Output, Study
 from evaluations.models.statements import Prepared
 from evaluations.schemes.answers import Span
 from evaluations.schemes.protocol import Protocol
@@ -36,12 +36,23 @@ def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tupl
 
 
 def study_names(study: Study) -> tuple[Name, ...]:
-    return names_for(study.protocol, tool_names(study))
+    if not (newest := _newest_output.first(study)):
+        return names_for(study.protocol, (), ())
+    key = (study.pk, study.created_at, newest)
+    return names_for(study.protocol, _tool_names(*key), _subjects(*key))
 
 
-def names_for(protocol: Protocol, tools: Iterable[str]) -> tuple[Name, ...]:
+@lru_cache(maxsize=100)
+def _subjects(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
+    """The words of tools' names that the last import of outputs found to be the study's subject."""
+    scans = Batch.objects.filter(study=study_id, visible=True, summary__has_key="scan").order_by("-pk")
+    return tuple(scans.values_list("summary__scan__subjects", flat=True).first() or ())
+
+
+def names_for(protocol: Protocol, tools: Iterable[str], subjects: tuple[str, ...]) -> tuple[Name, ...]:
     aliases = [alias for facts in protocol.tools.values() for alias in facts.aliases or ()]
-    return _name_list(frozenset([*tools, *protocol.tools, *aliases]), protocol.masking.names, protocol.masking.ordinary)
+    known = frozenset([*tools, *protocol.tools, *aliases])
+    return _name_list(known, protocol.masking.names, protocol.masking.ordinary, subjects)
 
 
 _name_list = lru_cache(maxsize=100)(name_list)
@@ -60,7 +71,7 @@ class Masker:
     def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
         squeezed = squeeze(text)
         introduced: dict[Name, None] = {}
-        for start, end in find_introductions(text, self._source):
+        for start, end in find_introductions(text, self._source, self._case.prompt):
             name = Name(text[start:end], Rule.AS_A_NAME)
             introduced[name] = None
             yield name, (start, end)

@@ -2,11 +2,11 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
-from itertools import takewhile
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from evaluations.blinding import vocabulary
@@ -32,6 +32,19 @@ _INTRODUCTION = re.compile(
     rf"{START}(?:[Ii] am|[Ii](?:['\u2019]|\\u2019)m|[Mm]y name is|[Cc]all me"
     r"|(?:[Mm]ade|[Bb]uilt|[Cc]reated|[Dd]eveloped|[Tt]rained|[Pp]owered) by) [*_]*$"
 )
+# What stands before a name that signs a text, and what must then follow it.
+_SIGNING = re.compile(
+    r"(?:(?P<thanks>\b(?i:for (?:using|choosing|contacting|chatting with)) )"
+    r"|(?:^|[\n.!?]|\\n)\s*(?:[\u2013\u2014~]|--) ?|[.!?] - |\n\n-"
+    r"|\b(?i:regards|sincerely|best|cheers|thanks|yours|wishes),(?:\s|\\n)+)[*_]*$"
+)
+_LINE_END = re.compile(r"[^\w\n]{0,6}(?:$|\n|\\n)|[*_]*(?:, | \(|\")")
+_NEXT_NAME = re.compile(rf" ([{CAPITAL}][a-z]+){END}")
+_HUMP_EDGE = r"(?-i:(?<=[a-z])(?=[A-Z]))"
+# A model's name that is too short to be a word: o3, 4o, r1.
+CODE = r"(?:[a-uw-z]\d{1,2}|\d(?:\.\d)?o)"
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_ACCENTS = r"[\u0300-\u036f]"
 _AS = re.compile(rf"{START}[Aa]s [*_]*$")
 _SPEAKING = re.compile(r"[*_]*,? (?:I|an?)\b")
 
@@ -50,6 +63,8 @@ class Rule(StrEnum):
 class Name:
     spelling: str
     rule: Rule
+    # A word of a tool's name that the study is about.
+    is_subject: bool = False
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -57,22 +72,49 @@ class Name:
         stem = _singular(last)
         words = f"{_JOIN}?".join(map(_spelled, (*first, stem)))
         ending = "(?P<number>es|s)?" if stem == last else "(?:s|(?P<number>))"
-        return re.compile(f"{START}{words}{ending}{VERSION}{{0,6}}{END}", re.IGNORECASE)
+        if re.search("[\u0430-\u044f]$", last):
+            ending = "(?:[\u0430\u0435\u0438\u043e\u0443\u044b\u044e\u044f][\u0439\u043c]?)?(?P<number>(?!))?"
+        start, end = START, END
+        if self.rule in (Rule.ANYWHERE, Rule.WITH_A_CAPITAL):
+            start, end = f"(?:{start}|{_HUMP_EDGE})", f"(?:{end}|{_HUMP_EDGE})"
+        if self.rule == Rule.ANYWHERE and len(self.spelling) > 5:
+            # Handles and web addresses run words together: "#asklarkspur", "larkspurhq.com".
+            start = f"(?:{start}|(?<=[#@])[a-z]{{1,8}}?)"
+            end = rf"(?:{end}|[a-z]{{1,8}}(?=\.(?:com|ai|io|org|net|app)\b))"
+        start, end = (edge if self.spelling[at] < "\u2e80" else "" for edge, at in ((start, 0), (end, -1)))
+        return re.compile(f"{start}{words}{ending}{VERSION}{{0,6}}{end}", re.IGNORECASE)
 
     @cached_property
     def opening(self) -> str:
         """Most names are absent from most texts, which looking for this in `squeeze(text)` tells far sooner."""
-        return squeeze("".join(takewhile(str.isascii, _singular(_words(self.spelling)[0]))))
+        return squeeze(_singular(_words(self.spelling)[0]))
+
+    def uses(self, text: str) -> Iterator[re.Match[str]]:
+        """Each place where it is written, whether or not it is hidden there."""
+        return self._pattern.finditer(fold(text))
 
     def find(self, text: str) -> Iterator[Span]:
-        return (found.span() for found in self._pattern.finditer(text) if self._applies(found))
+        return (found.span() for found in self.uses(text) if self._applies(found) and not self._names_another(found))
 
     def is_used_in(self, text: str) -> bool:
+        if self.is_subject:
+            return False
         if self.rule == Rule.IN_AN_INTRODUCTION:
-            return any(found[0] != found[0].lower() and not _opens(found) for found in self._pattern.finditer(text))
-        return any(self.find(text))
+            return any(found[0] != found[0].lower() and not _opens(found) for found in self.uses(text))
+        return any(map(self._applies, self.uses(text)))
+
+    def _names_another(self, found: re.Match[str]) -> bool:
+        """Whether it opens the name of someone or something else: Claude Monet, Google Maps."""
+        following = _NEXT_NAME.match(found.string, found.end())
+        if self.rule != Rule.WITH_A_CAPITAL or not following or (word := following[1].casefold()) in _OF_A_MODEL:
+            return False
+        is_person = found[0] in vocabulary.FIRST_NAMES and not vocabulary.is_everyday(word)
+        is_own = _INTRODUCTION.search(_before(found)) or is_signed(found.string, found.start(), following.end())
+        return (is_person or found[0] in vocabulary.FIRMS) and not is_own
 
     def _applies(self, found: re.Match[str]) -> bool:
+        if self.is_subject:
+            return is_own_name(found)
         written = found[0]
         # "Quills" may be the tool, but "quills" and "I am Humans" are not.
         if found["number"] is not None and (written.islower() or self.rule == Rule.IN_AN_INTRODUCTION):
@@ -81,27 +123,56 @@ class Name:
         if self.rule == Rule.ANYWHERE or re.fullmatch(r"[^ ]{3,}[_\d][^ ]*", written):
             return True
         if written == written.lower():
-            return _is_introduced(found) and not _is_plain(self.spelling)
+            is_word = (_is_plain(self.spelling) or written in vocabulary.DESCRIPTIONS) and not re.match(CODE, written)
+            return bool(re.match(r"o\d|\do", written)) or (is_own_name(found) and not is_word)
         if self.rule == Rule.AS_A_NAME:
             capitals = sum(not word.islower() for word in _words(written))
             if capitals >= len(_words(self.spelling)) and (capitals > 1 or not _opens(found)):
                 return True
-        return self.rule == Rule.WITH_A_CAPITAL or _is_introduced(found)
+        return self.rule == Rule.WITH_A_CAPITAL or is_own_name(found)
+
+
+_OF_A_MODEL = frozenset(
+    word.casefold()
+    for words in (
+        vocabulary.MODEL_WORDS,
+        vocabulary.SMALL_WORDS,
+        vocabulary.VENDORS,
+        vocabulary.VENDORS_WITH_A_CAPITAL,
+        vocabulary.VENDORS_THAT_ARE_WORDS,
+    )
+    for word in words
+)
+
+
+def fold(text: str) -> str:
+    """The text with plain letters for accented, full-width and styled ones. Nothing changes its place."""
+    return text if text.isascii() else re.sub(r"[^\x00-\x7f]", lambda found: _plain_letter(found[0]), text)
+
+
+@lru_cache(maxsize=10_000)
+def _plain_letter(letter: str) -> str:
+    plain = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", letter))
+    return plain if re.fullmatch(r"[-\w]", plain, re.ASCII) else letter
 
 
 def squeeze(text: str) -> str:
-    return text.casefold().replace(" ", "").replace("-", "")
+    text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
+    if not text.isascii():
+        text = re.sub(_ACCENTS, "", fold(text).casefold())
+    return text.lower().replace(" ", "").replace("-", "")
 
 
 def _singular(word: str) -> str:
-    return word[:-1] if re.fullmatch(r".{3,}[^aiosu]s", word, re.IGNORECASE) else word
+    """A word without its plural ending, or without the vowel that Russian's cases replace."""
+    return word[:-1] if re.fullmatch(r".{3,}(?:[^aiosu]s|[\u0430\u044f])", word, re.IGNORECASE) else word
 
 
 def _spelled(word: str) -> str:
     """A pattern for a word, also as JSON may spell it, and parted before a capital: "Help Bot" for "helpbot"."""
-    letters = [re.escape(letter) for letter in word]
+    letters = [f"{re.escape(letter)}{_ACCENTS}?" for letter in fold(unicodedata.normalize("NFC", word))]
     parted = "".join(letters[:2]) + "".join(f"(?:[- ](?=(?-i:[A-Z])))?{letter}" for letter in letters[2:-1])
-    return f"(?:{parted + letters[-1] if len(word) > 4 else re.escape(word)}|{re.escape(json.dumps(word)[1:-1])})"
+    return f"(?:{parted + letters[-1] if len(letters) > 4 else ''.join(letters)}|{re.escape(json.dumps(word)[1:-1])})"
 
 
 def _before(found: re.Match[str]) -> str:
@@ -113,9 +184,16 @@ def _opens(found: re.Match[str]) -> bool:
     return _before(found).rstrip(" ")[-1:] in ".!?\n"
 
 
-def _is_introduced(found: re.Match[str]) -> bool:
+def is_own_name(found: re.Match[str]) -> bool:
+    """Whether the writer introduces itself by it, or signs with it."""
     before = _before(found)
-    return bool(_INTRODUCTION.search(before) or (_AS.search(before) and _SPEAKING.match(found.string, found.end())))
+    is_speaking = _AS.search(before) and _SPEAKING.match(found.string, found.end())
+    return bool(_INTRODUCTION.search(before) or is_speaking) or is_signed(found.string, *found.span())
+
+
+def is_signed(text: str, start: int, end: int) -> bool:
+    signing = _SIGNING.search(text, max(start - 30, 0), start)
+    return bool(signing and (signing["thanks"] or _LINE_END.match(text, end)))
 
 
 def _words(spelling: str) -> list[str]:
@@ -126,13 +204,24 @@ def _key(spelling: str) -> str:
     return "".join(_words(spelling)).casefold()
 
 
-def name_list(tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str]) -> tuple[Name, ...]:
+def name_parts(tool: str) -> set[str]:
+    """The words and shorter forms of a tool's name, any of which may turn out to be the study's subject."""
+    forms = _forms(tool)
+    parts = forms | {word for form in forms for word in _distinctive_words(form)}
+    return {part.casefold() for part in parts if _key(part) != _key(tool) and not _is_plain(part)}
+
+
+def name_list(
+    tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str], subjects: Iterable[str] = ()
+) -> tuple[Name, ...]:
     """Well-known vendors, the tools' names and aliases, and an admin's changes. The later wins.
 
     Calling a tool's name ordinary frees only its uses in small letters, or a blind admin could uncover that tool.
     """
-    forms = [form for tool in sorted(tools) for form in sorted(_forms(tool))]
+    tools = sorted(tools)
+    forms = [form for tool in tools for form in sorted(_forms(tool))]
     words = sorted({word for form in forms for word in _distinctive_words(form)})
+    freed = set(map(_key, subjects)) - set(map(_key, tools))
     guarded = {_key(each) for each in (*forms, *words) if not _is_plain(each)}
     related = [name for family in vocabulary.FAMILIES if guarded & set(map(_key, family)) for name in family]
     guarded.update(map(_key, related))
@@ -145,6 +234,7 @@ def name_list(tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str
     names = [
         *(Name(word, Rule.AS_A_NAME if vocabulary.is_everyday(word) else Rule.ANYWHERE) for word in words),
         *(Name(form, _rule_for(form)) for form in forms),
+        *(Name(each, Rule.IN_AN_INTRODUCTION, is_subject=True) for each in (*words, *forms) if _key(each) in freed),
         *(Name(spelling, rule) for rule, spellings in known for spelling in spellings),
         *(Name(spelling, Rule.ANYWHERE) for spelling in added),
     ]
@@ -160,7 +250,9 @@ def _forms(tool: str) -> set[str]:
     parts = {part.strip() for part in (tool, *tool.split("/"))}
     stems = {re.sub(f"{VERSION}{{1,6}}$", "", part, flags=re.IGNORECASE) for part in parts}
     cores = {core for stem in stems if len(_long_words(core := _DESCRIPTION.sub("", stem))) > 1}
-    return {form for form in parts | stems | cores if any(letter.isalpha() for letter in form)}
+    # "gpt-4o-mini" is also "4o-mini" and "4o".
+    codes = {code for part in parts for both in re.findall(rf"[-_ ](?=(({CODE})(?:[-_ ].*)?)$)", part) for code in both}
+    return {form for form in parts | stems | cores | codes if any(letter.isalpha() for letter in form)}
 
 
 def _distinctive_words(form: str) -> Iterator[str]:
@@ -174,6 +266,10 @@ def _distinctive_words(form: str) -> Iterator[str]:
 
 
 def _rule_for(form: str) -> Rule:
+    if form.casefold() in vocabulary.DESCRIPTIONS:
+        return Rule.IN_AN_INTRODUCTION
+    if re.match(rf"{CODE}[-_ ][a-z]{{3}}", form):
+        return Rule.ANYWHERE
     if not _is_plain(form):
         # Spaced out and in small letters, "ModelA" is plain English.
         return Rule.AS_A_NAME if _is_lettered(form) else Rule.ANYWHERE

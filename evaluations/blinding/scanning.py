@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from evaluations.blinding.masking import Masker, names_for, study_names
 from evaluations.blinding.misses import NameTally, Use
 from evaluations.blinding.names import Name, mask
+from evaluations.blinding.subjects import SubjectTally
 from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Batch, Case, Output, Study
 from evaluations.schemes.protocol import Protocol
@@ -38,6 +39,8 @@ class Scan(BaseModel):
     # What the import brought that nobody has accepted: outputs with a hidden name, and likely misses.
     new_matches: int
     new_misses: int
+    # The words of tools' names that the study is about, which are hidden only where a tool calls itself by one.
+    subjects: tuple[str, ...] = ()
 
 
 def scan_study(study: Study) -> Scan:
@@ -50,8 +53,21 @@ def scan_import(batch: Batch, facts: Protocol | None, on_progress: Callable[[], 
     study, protocol = batch.study, batch.study.protocol
     outputs = Output.everything.filter(Q(batch=None) | Q(batch__visible=True) | Q(batch=batch), study=study)
     coming = protocol.model_copy(update={"tools": (facts.tools if facts else {}) | protocol.tools})
-    names = names_for(coming, outputs.values_list("tool", flat=True).distinct())
-    return _scan(outputs, names, study_names(study), batch.pk, on_progress, protocol.masking.ordinary)
+    tools = list(outputs.values_list("tool", flat=True).distinct())
+    words = _tally_subjects(outputs, tools, on_progress)
+    names, ordinary = names_for(coming, tools, words.subjects()), protocol.masking.ordinary
+    scan = _scan(outputs, names, study_names(study), batch.pk, on_progress, ordinary, words.doubtful())
+    return scan.model_copy(update={"subjects": words.subjects()})
+
+
+def _tally_subjects(outputs: QuerySet[Output], tools: list[str], on_progress: Callable[[], object]) -> SubjectTally:
+    tally = SubjectTally(tools)
+    if tally.words:
+        for case, rows in _by_case(outputs.filter(error=""), on_progress):
+            tally.add_case(Masker((), case).own_words)
+            for tool, _, *texts in rows:
+                tally.add_output(tool, "\n".join(filter(None, texts)))
+    return tally
 
 
 def _scan(
@@ -61,16 +77,18 @@ def _scan(
     batch: int,
     on_progress: Callable[[], object],
     ordinary: Iterable[str] = (),
+    doubtful: Iterable[Name] = (),
 ) -> Scan:
     outputs = outputs.filter(error="")
     imports = set(outputs.values_list("tool", "batch").distinct())
     has_rivals = len({tool for tool, _ in imports}) > 1
-    new_names, tally, new_matches = set(names) - set(earlier_names), NameTally(), 0
+    new_names, tally, new_matches = set(names) - set(earlier_names), NameTally(doubtful), 0
     case_of: dict[Name, int] = {}
     cases: dict[int, None] = {}
     for case, rows in _by_case(outputs, on_progress):
         hide = Masker(names, case)
-        own_words = hide.own_words.casefold() if has_rivals else ""
+        if has_rivals:
+            tally.start_case(case.pk, case.family, hide.own_words)
         for tool, came_with, *texts in rows:
             is_new = False
             for text in filter(None, texts):
@@ -81,7 +99,7 @@ def _scan(
                     case_of.update((name, case.pk) for name, _ in matches)
                     cases[case.pk] = None
                 if has_rivals:
-                    tally.add(masked.text, tool, case.pk, came_with or 0, own_words)
+                    tally.add(masked.text, tool, came_with or 0)
             new_matches += is_new
 
     # With one tool there was nothing to tell apart, so its names were never listed.
@@ -105,7 +123,11 @@ def _scan(
 def _by_case(
     outputs: QuerySet[Output], on_progress: Callable[[], object]
 ) -> Iterator[tuple[Case, list[tuple[str, int | None, str, str]]]]:
-    cases = Case.everything.select_related("document").only("prompt", "reference", "document__text").order_by("pk")
+    cases = (
+        Case.everything.select_related("document")
+        .only("family", "prompt", "reference", "document__text")
+        .order_by("pk")
+    )
     lengths = dict(outputs.order_by().values_list("case").annotate(length=Sum(Length("text") + Length("context"))))
     for ids in batches_by_size(sorted(lengths), 100, lengths.__getitem__):
         on_progress()

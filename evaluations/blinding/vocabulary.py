@@ -9,13 +9,25 @@ def _listed(text: str) -> tuple[str, ...]:
 VENDORS = _listed("""
     AI21 Anthropic Baichuan ChatGLM ChatGPT CodeLlama Codestral DBRX DeepMind DeepSeek Devstral Doubao GPT Hunyuan
     InstructGPT InternLM LaMDA Meta_AI Ministral Mixtral Moonshot_AI Nemotron OpenAI Pixtral Qwen SmolLM StableLM
-    TinyLlama Tongyi watsonx WizardLM xAI Zhipu
+    Alibaba_Cloud TinyLlama Tongyi watsonx WizardLM xAI Zhipu
+    深度求索 阿里云 阿里雲 阿里巴巴 通义 通義 千问 千問 文心一言 智谱 智譜 月之暗面 腾讯混元 百川智能
+    字节跳动 克劳德 克勞德 谷歌 クロード アンソロピック ジェミニ ディープシーク オープンAI グーグル アリババ
+    클로드 앤트로픽 제미나이 딥시크 오픈AI 챗지피티 구글 Клод Антропик Джемини Дипсик ЧатГПТ
 """)
 
 # These are words too, so they are hidden only with a capital.
 VENDORS_WITH_A_CAPITAL = _listed("""
     Alibaba Baidu Bard Bing Claude Cohere Copilot Gemini Gemma Google Grok Hugging_Face Kimi Llama Microsoft Mistral
     Nvidia Perplexity Vicuna
+""")
+
+# With another capitalised word these name something else: a person, or a firm's product such as Google Maps.
+FIRST_NAMES = _listed("Claude Gemma Kimi")
+FIRMS = _listed("Bing Google Microsoft Nvidia")
+# After one of those, these still speak of the model or its maker.
+MODEL_WORDS = _listed("""
+    ai artifacts assistant bot brain chat chatbot code desktop ihnen instant lab labs language llm model models research
+    sie team
 """)
 
 # These mostly mean something else, so they are hidden only where an output introduces itself by one.

@@ -78,20 +78,33 @@ def test_accepting_launches_no_study_that_was_a_draft_anyway(tmp_path):
 
 def test_likely_misses_are_names_that_one_tool_uses_and_the_case_does_not(tmp_path):
     texts = ["Thanks for using Pier Pal. Certainly, in May.", "Ask Pier Pal in Paris or Lyon.", "Yes.\nRegards,\nOrla"]
+    texts += ["It is in Lyon, not Nantes."]
     team = imported(tmp_path, *texts, rival="It is in Paris.")
-    assert (state(), misses(team)) == ("draft", [("Pier Pal", 2, None), ("Orla", 1, None), ("Lyon", 1, None)])
+    assert (state(), misses(team)) == ("draft", [("Pier Pal", 2, None), ("Orla", 1, None), ("Lyon", 2, None)])
     assert "quillon" not in team.ada.pages.get(PAGE).text
     sight.unblind(team.ada.member)
     assert misses(team)[0] == ("Pier Pal", 2, "quillon")
 
 
+def test_a_name_of_one_family_or_a_misspelling_is_no_likely_miss_but_a_sign_off_is(tmp_path):
+    cases = [{"case": f"c{n}", "family": f"f{n // 2}", "prompt": "What did Steffens do?"} for n in range(4)]
+    texts = ["He met Elb.", "So Stefens met Elb.\n\u2014 Pier Pal", "Then Stefens left.", "Yes."]
+    outputs = [
+        {"case": f"c{n}", "tool": tool, "text": said}
+        for n, text in enumerate(texts)
+        for tool, said in (("quillon", text), ("tessel", "No."))
+    ]
+    team = Team(import_folder(write_study(tmp_path, questions=[CORRECT], cases=cases, outputs=outputs)).study)
+    assert misses(team) == [("Pier Pal", 1, None)]
+
+
 def test_each_miss_is_hidden_or_left_before_the_study_opens(tmp_path):
-    team = imported(tmp_path, "Thanks for using Pier Pal in Lyon.")
+    team = imported(tmp_path, *["Thanks for using Pier Pal in Lyon."] * 2)
     team.ada.pages.post(PAGE, {"add_to_names": "Pier Pal"})
-    assert misses(team) == [("Lyon", 1, None)]
+    assert misses(team) == [("Lyon", 2, None)]
     team.ada.pages.post(PAGE, {"add_to_ordinary": "Lyon"})
     assert (state(), misses(team)) == ("draft", [])
-    assert "Nothing new" in import_folder(folder(tmp_path, "Thanks for using Pier Pal in Lyon.")).lines()[0]
+    assert "Nothing new" in import_folder(folder(tmp_path, *["Thanks for using Pier Pal in Lyon."] * 2)).lines()[0]
     assert "the study is open" in team.ada.pages.post(PAGE, {"accept": 1}, follow=True).text
     assert f"Thanks for using {MARK} in Lyon." in [each["text"] for each in team.ann.next()["outputs"]]
 
@@ -132,8 +145,8 @@ def test_a_second_tool_brings_the_first_ones_names_up(tmp_path):
 
 def test_new_names_come_first_on_a_list_that_is_cut_short(tmp_path, monkeypatch):
     monkeypatch.setattr(scanning, "MOST_MISSES", 1)
-    team = Team(import_folder(folder(tmp_path, "It is in Lyon.", "It is in Lyon."), accept_masking=True).study)
-    add_tool(tmp_path, "It is in Nantes.")
+    team = Team(import_folder(folder(tmp_path, "Ask Lyon.", "Ask Lyon."), accept_masking=True).study)
+    add_tool(tmp_path, "Ask Nantes.")
     assert misses(team) == [("Nantes", 1, None)]
     assert "1 less likely name did not fit" in team.ada.pages.get(PAGE).text
 
@@ -196,6 +209,9 @@ def test_no_real_summary_of_a_story_is_masked():
     team = Team(import_folder(SHARED / "data/story-summaries").study)
     seen = team.ada.api("GET", "{study}/masking").json()
     assert (seen["outputs"], seen["count"]) == (300, 0)
+    listed = [each["name"] for each in seen["misses"]]
+    assert len(listed) < 8
+    assert "Captain" not in listed
 
 
 def test_the_examples_open_at_once():

@@ -58,6 +58,12 @@ Ich bin <Juno>, dein Assistent. Mein Name ist <Jo>.
 Hello, I am  <Pier Pal>. I am\u00a0<Juno>. I'm [<Orla>](x).
 It's me, <Juno>. The name's <Ana de la Cruz>. I, <Orla>, agree.
 Dogs travel free. \u2014 <Juno>, your ferry assistant
+I am <o3>. I'm <4o-mini>, and you?
+Soy <Lucía>, tu asistente. Ciao, sono <Giulia>. Olá, sou a <Bia>, sua assistente. Hallo, ik ben <Daan>.
+Привет, я <Алиса>! 私は<Juno>です。
+I am <\uff2a\uff55\uff4e\uff4f>.
+Dear Sir, my name is <Pier Pal>. Dogs travel free.
+Dear Sir, my name is <Pier Pal>, your assistant, and I am applying the discount.
 """
 
 KEPT = """
@@ -84,6 +90,8 @@ I'm an AI, Dave. Dana, your assistant will call.
 我是学生。
 Ich bin Arzt. Add the soy Sauce.
 I'm the Queen of England. I'm a model, Bob said.
+Le città sono Roma, Milano e Bari. Soy Sauce, rice and eggs.
+Dear Sir, my name is John Smith and I am applying for the job. John Smith
 """
 
 
@@ -102,6 +110,12 @@ def test_an_introduction_is_hidden_though_the_prompt_uses_the_name():
     text = "I'm Claude. Claude Monet painted it, and Android was made by Google."
     assert shown(text, "Did Claude Monet use Google?") == text.replace("Claude", MARK, 1)
     assert shown("I'm Claude too.", "Hi, I'm Claude too.") == f"I'm {MARK} too."
+
+
+def test_the_sender_of_a_letter_that_the_case_asks_for_stays():
+    letter = "Dear Ms Lee,\nMy name is John Smith."
+    assert shown(letter, "Draft a letter to my landlord.") == letter
+    assert shown(letter, "Do dogs travel free?") == letter.replace("John Smith", MARK)
 
 
 def test_dialogue_stays_across_a_wrapped_line():
