@@ -17,7 +17,7 @@ from evaluations.editing.protocol import NAMELESS, NAMING, change_protocol, edit
 from evaluations.editing.readiness import Readiness, readiness
 from evaluations.models import Question, Reviewer
 from evaluations.schemes.protocol import Protocol
-from evaluations.schemes.questions import TYPES, Scale, read_scheme
+from evaluations.schemes.questions import TYPES, read_scheme
 from evaluations.schemes.validation import Strict
 from evaluations.studies.questions import current_questions
 
@@ -92,10 +92,7 @@ def change_question(request: Request, slug: str, name: str) -> Response:
     admin = as_admin(request, slug)
     scheme = read_scheme(read_object(request) | {"key": name})
     stored = questions.current_question(admin.study, name).scheme
-    if isinstance(scheme, Scale) and isinstance(stored, Scale) and "better" not in scheme.model_fields_set:
-        # Falling back on the default would turn the scale round unasked.
-        scheme = scheme.model_copy(update={"better": stored.better})
-    questions.revise_question(admin, scheme, read_query(request, KindOfChange).change)
+    questions.revise_question(admin, scheme.with_defaults_from(stored), read_query(request, KindOfChange).change)
     return Response(_current(admin, scheme.key))
 
 

@@ -13,7 +13,6 @@ from evaluations.corpus.chunks import chunks
 from evaluations.corpus.pages import pages
 from evaluations.corpus.selection import chosen
 from evaluations.models import Item, Output, Sample, Study
-from evaluations.schemes.questions import Preference
 from evaluations.studies.questions import current_questions
 
 
@@ -46,7 +45,7 @@ class Screens:
     """Cases are split in the order in which they came, so that an export's import pairs the same outputs."""
 
     def __init__(self, study: Study, case_ids: Iterable[int]) -> None:
-        self._preferences = [each.pk for each in current_questions(study) if isinstance(each.scheme, Preference)]
+        self._preferences = [each.pk for each in current_questions(study) if each.scheme.paired]
         grouper = Grouper(study.protocol.outputs_per_task, comparing=bool(self._preferences))
         self._of: dict[int, list[Screen]] = {}
         usable = Output.with_exercises.filter(error="")

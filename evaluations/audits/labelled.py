@@ -24,7 +24,7 @@ class Asked:
 
 def classed_questions(study: Study) -> list[Asked]:
     """A scale is left out: cutting it into classes would be a mapping that nobody approved."""
-    questions = [each for each in current_questions(study) if each.scheme.type in ("evidence", "choice")]
+    questions = [each for each in current_questions(study) if each.scheme.has_classes]
     asked = {question.pk: Asked(question, []) for question in questions}
     for row in current_rows(study, study.protocol.reference, list(asked)):
         asked[row.question].rows.append(row._replace(spans=(), reason=""))

@@ -13,7 +13,6 @@ from evaluations.blinding.showing import show_question
 from evaluations.blinding.values import ShownQuestion, Subject
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Item, Mapping, Question, Reviewer
-from evaluations.schemes.questions import Scale
 from evaluations.studies.turns import turn
 
 
@@ -130,5 +129,5 @@ def _line(mapping: Mapping) -> MappingLine:
 
 def _labels(question: Question, pairs: dict[str, str]) -> list[SourceLabel]:
     counts = Counter(row.label for row in shown_source_rows(question.study, question))
-    order = float if isinstance(question.scheme, Scale) else question.scheme.vocabulary.index
+    order = question.scheme.label_code
     return [SourceLabel(label, counts[label], pairs.get(label)) for label in sorted(counts, key=order)]

@@ -91,15 +91,14 @@ class Layout:
 
     def spelled(self, given: Given) -> Given:
         """An answer or a draft of one, with its labels as the screen spells them."""
-        if (scheme := self.written.get(given.question)) is None or isinstance(scheme, Preference):
+        if (scheme := self.written.get(given.question)) is None or scheme.paired:
             return given
         marks = tuple(mark.model_copy(update={"tag": scheme.spell(mark.tag)}) for mark in given.marks)
         return given.model_copy(update={"label": scheme.spell(given.label), "marks": marks})
 
     def read(self, address: Address, label: object) -> str:
         """The stored form of what a reviewer chose. Raises ValueError with the cause."""
-        scheme = self.schemes[address[0]]
-        return scheme.read_pick(label, list(self.texts)) if isinstance(scheme, Preference) else scheme.read(label)
+        return self.schemes[address[0]].read_answer(label, list(self.texts))
 
     def labels(self, address: Address, chosen: str) -> Iterator[tuple[Item, str]]:
         """What a choice means for each item at its address. Empty where it says nothing about one."""

@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce, Left, NullIf
 
 from evaluations.blinding.values import ShownCase, ShownQuestion
 from evaluations.models import Case, Document
-from evaluations.schemes.questions import Preference, Scale, Scheme
+from evaluations.schemes.questions import Scheme
 
 
 def show_case(case: Case, document: Document | None) -> ShownCase:
@@ -19,20 +19,20 @@ def show_case(case: Case, document: Document | None) -> ShownCase:
 
 
 def show_question(scheme: Scheme) -> ShownQuestion:
-    scale = scheme if isinstance(scheme, Scale) else None
+    low, high = (scheme.typed(str(end)) if scheme.numeric else None for end in scheme.bounds)
     return ShownQuestion(
         key=scheme.key,
         type=scheme.type,
-        about="output" if isinstance(scheme, Preference) else scheme.about,
+        about="output" if scheme.paired else scheme.about,
         prompt=scheme.prompt,
         guidance=scheme.guidance,
         required=scheme.required,
-        labels=() if isinstance(scheme, Preference) else scheme.vocabulary,
-        min=scale.typed(str(scale.min)) if scale else None,
-        max=scale.typed(str(scale.max)) if scale else None,
-        better=scale.stated_better if scale else None,
+        labels=() if scheme.paired else scheme.vocabulary,
+        min=low,
+        max=high,
+        better=scheme.stated_better,
         judges=scheme.judges,
-        ranked=isinstance(scheme, Preference) and scheme.ranked,
+        ranked=scheme.ranks_outputs,
     )
 
 

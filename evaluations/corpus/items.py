@@ -8,7 +8,7 @@ from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Batch, Case, Item, Output, Study
-from evaluations.schemes.questions import Preference, Scheme
+from evaluations.schemes.questions import Scheme
 from evaluations.schemes.status import standing
 from evaluations.studies.backlog import MOST_ITEMS_IN_A_REQUEST
 from evaluations.studies.questions import current_questions
@@ -35,7 +35,7 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     asked = [
         (question.pk, question.scheme, standing(question.scheme, 1, [], []).status)
         for question in current_questions(study)
-        if not isinstance(question.scheme, Preference)
+        if not question.scheme.paired
     ]
     rows = [
         (case_id, question_id, output_id, field, status)

@@ -4,7 +4,7 @@ from evaluations.access.scope import require
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
-from evaluations.schemes.decision import Costs, OneOff, Rules, score_range, settle_rules
+from evaluations.schemes.decision import Costs, OneOff, Rules, settle_rules
 from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
@@ -18,7 +18,7 @@ def compares_tools(slug: str) -> bool:
     if (tool := outputs.values_list("tool", flat=True).first()) is None:
         return SignOff.objects.filter(study__slug=slug).exists()
     study = Study.objects.get(slug=slug)
-    if not any(score_range(question.scheme) for question in current_questions(study)):
+    if not any(question.scheme.scores_tools for question in current_questions(study)):
         return SignOff.objects.filter(study=study).exists()
     return Terms.objects.filter(study=study).exists() or outputs.exclude(tool=tool).exists()
 

@@ -7,7 +7,7 @@ from evaluations.editing.verdicts import follow_passes, outdate_probes_of_questi
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Act, Answer, Prediction, Question, Reviewer, Role, Ruling, Study
 from evaluations.review.turns import require_not_closed
-from evaluations.schemes.questions import Choice, Scale, Scheme, Tags
+from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_act
 from evaluations.studies.log import record
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
@@ -40,11 +40,9 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             check_one_primary(scheme, current_questions(study))
             stored = _labels_to_keep(question, scheme)
             Question.objects.filter(pk=question.pk).update(definition=scheme.definition(), stored_labels=stored)
-            if isinstance(scheme, Scale) and scheme.tolerance != question.definition.get("tolerance"):
+            if scheme.widest_gap != question.scheme.widest_gap:
                 follow_rules(study)
-            if isinstance(scheme, Choice) and set(scheme.passing) != set(
-                scheme.spell(question.definition.get("pass", ()))
-            ):
+            if set(scheme.passing_labels) != set(scheme.spell(question.scheme.passing_labels)):
                 follow_passes(study, question)
         mark_changed(study)
         record(study, admin, "question changed", question=scheme.key, version=question.version)
@@ -100,7 +98,7 @@ def _labels_to_keep(question: Question, scheme: Scheme) -> list[str]:
     if set(labels) == set(scheme.vocabulary):
         return []
     # Decision rules name tags.
-    in_use = isinstance(scheme, Tags) or any(
+    in_use = scheme.tagged or any(
         model.everything.filter(item__question=question).exists() for model in (Answer, Ruling, Prediction)
     )
     return list(labels) if in_use else []

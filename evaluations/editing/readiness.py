@@ -11,7 +11,6 @@ from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
 from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
-from evaluations.schemes.questions import Preference
 from evaluations.studies.backlog import is_catching_up
 from evaluations.studies.questions import current_questions
 
@@ -81,7 +80,7 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
     for scheme in (each.scheme for each in questions if cases and each.pk not in items):
         if not outputs:
             lack = "is about outputs, and there are none. Upload them, or remove the question"
-        elif isinstance(scheme, Preference):
+        elif scheme.paired:
             lack = "needs outputs of two tools for one case. Upload more, or remove the question"
         else:
             lack = "applies to none of the outputs. Change or remove it"

@@ -16,7 +16,7 @@ from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
 from evaluations.models import Answer, Item, Origin, Reviewer, Ruling
 from evaluations.schemes.answers import SEVERITIES, Mark, Marks, PageQuote, PageQuotes, read_marks
-from evaluations.schemes.questions import NON_ANSWERS, Preference, Scheme, fold
+from evaluations.schemes.questions import NON_ANSWERS, Scheme, fold
 
 RULING = "ruling"
 STAGES = (*Answer.Stage.values, RULING)
@@ -88,8 +88,8 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
     label, picked, marks = "", "", None
     suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""
     if scheme is not None:
-        picked = row.key("picked") if isinstance(scheme, Preference) else ""
-        if isinstance(scheme, Preference) and fold(row.key("label")) == "none":
+        picked = row.key("picked") if scheme.paired else ""
+        if scheme.paired and fold(row.key("label")) == "none":
             label, picked = "tie", "none"
         elif row.has("label"):
             label = target.facing(row.read("label", partial(read_label, scheme)) or "")

@@ -13,7 +13,7 @@ from evaluations.formats.tables import Table, column_name, read_table
 from evaluations.importers.arrangement import CONTENT, OF_THE_CASE, Arrangement, questions_by_name, roles
 from evaluations.importers.sources import COLUMN_NAMES, TABLES
 from evaluations.importers.targets import read_label
-from evaluations.schemes.questions import FreeText, Scheme, fold
+from evaluations.schemes.questions import Scheme, fold
 from evaluations.schemes.validation import Strict, validated
 
 SAMPLE_ROWS = 30
@@ -126,7 +126,7 @@ def propose_arrangement(profile: Profile, questions: Sequence[Scheme], table: st
     asked = None
     for column in [column for column in free if column not in columns]:
         fitting = [each for each in questions if _are_labels(each, profile.samples[column])]
-        if (own := by_name.get(fold(profile.columns[column]))) and (own in fitting or isinstance(own, FreeText)):
+        if (own := by_name.get(fold(profile.columns[column]))) and (own in fitting or own.free_text):
             columns[column] = "each_question"
         elif fitting and (_SCORER.search(column) or not _DESCRIPTIVE.search(column)):
             asked = asked or fitting[0]
@@ -238,6 +238,6 @@ def _names_questions(profile: Profile, questions: Sequence[Scheme]) -> bool:
 
 def _are_labels(scheme: Scheme, samples: Sequence[str]) -> bool:
     try:
-        return not isinstance(scheme, FreeText) and all(read_label(scheme, cell) for cell in samples)
+        return not scheme.free_text and all(read_label(scheme, cell) for cell in samples)
     except (Invalid, ValueError):
         return False

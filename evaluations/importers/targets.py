@@ -14,7 +14,7 @@ from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.models import Case, Item, Output
 from evaluations.schemes.answers import read_spans
-from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, FreeText, Preference, Scale, Scheme, Tags, fold
+from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, Scheme, fold
 
 
 class Target(NamedTuple):
@@ -49,7 +49,7 @@ class Targets:
         pairs: dict[tuple[Any, ...], None] = {}
         for row in rows:
             case, question = self._cases[row], self._questions[row]
-            if not (case and question and isinstance(question.scheme, Preference)):
+            if not (case and question and question.scheme.paired):
                 continue
             sides = [(case, cells.composed(row.key(f"{side}tool")), row.run(f"{side}run")) for side in ("", "other_")]
             found = sorted(pk for pk, error in (self._outputs.get(side, (0, "none")) for side in sides) if not error)
@@ -63,7 +63,7 @@ class Targets:
         case, question = self._cases[row], self._questions[row]
         if question is None or case is None:
             return Target(question.scheme if question else None)
-        scheme, pair = question.scheme, isinstance(question.scheme, Preference)
+        scheme, pair = question.scheme, question.scheme.paired
         output = other = None
         if pair or scheme.about == "output":
             output = self._output(row, case, "tool", "run")
@@ -179,12 +179,12 @@ CITABLE = Coalesce("document__text", "prompt")
 
 def read_label(scheme: Scheme, cell: Any) -> str:
     """The stored form of a label that is not empty. Raises ValueError or `Invalid` with the cause."""
-    if isinstance(scheme, FreeText):
+    if scheme.free_text:
         return scheme.read(cells.text(cell))
     given = cells.key(cell)
-    if given in scheme.vocabulary and not isinstance(scheme, Tags):
+    if given in scheme.vocabulary and not scheme.tagged:
         return given
-    if isinstance(scheme, Scale) and fold(given) not in NON_ANSWERS:
+    if scheme.numeric and fold(given) not in NON_ANSWERS:
         return scheme.read(f"{cells.number(cell):.12g}")
     return scheme.read(given)
 

@@ -19,7 +19,6 @@ from evaluations.references.records import ADDRESS, Record
 from evaluations.references.rows import Row
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
-from evaluations.schemes.questions import FreeText
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions, questions_by_id
 
@@ -176,4 +175,4 @@ class _Items:
 
     def _typed(self, question_id: int, label: str) -> Any:
         scheme = self.questions[question_id].scheme
-        return scheme.typed(self.remove_names(label) if isinstance(scheme, FreeText) else label) if label else None
+        return scheme.typed(self.remove_names(label) if scheme.free_text else label) if label else None

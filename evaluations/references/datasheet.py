@@ -12,7 +12,6 @@ from evaluations.references.anonymity import NameRemover
 from evaluations.references.markdown import plain, table, who
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
-from evaluations.schemes.questions import Scale
 from evaluations.schemes.status import Status
 from evaluations.studies.questions import current_questions
 
@@ -92,7 +91,7 @@ def _questions(questions: list[Question], tally: Tally) -> Iterator[str]:
     rows = []
     for question in questions:
         scheme, wording = question.scheme, question.scheme.prompt
-        if isinstance(scheme, Scale):
+        if scheme.numeric:
             wording += f" (ratings agree within {scheme.widest_gap:g})"
         rows.append((wording, question.key, tally.support[question.pk].total()))
     yield table(("Wording", "Key", "Items with a label"), rows)
@@ -117,9 +116,9 @@ def _support(questions: list[Question], tally: Tally) -> Iterator[str]:
         for label in question.scheme.vocabulary:
             note = "not tested" if not support[label] else "low support" if support[label] < LOW_SUPPORT else ""
             rows.append((question.key, label, support[label], note))
-        if not question.scheme.vocabulary and support:
+        if question.scheme.numeric and support:
             ratings = [float(label) for label in support]
-            better = question.scheme.stated_better if isinstance(question.scheme, Scale) else None
+            better = question.scheme.stated_better
             note = f"{better} is better" if better else ""
             rows.append((question.key, f"{min(ratings):g} to {max(ratings):g}", support.total(), note))
     yield table(("Question", "Label", "Items", "Note"), rows)

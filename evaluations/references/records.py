@@ -16,7 +16,7 @@ from evaluations.assignment.positions import slot_name
 from evaluations.corpus.latest import is_latest_answer
 from evaluations.corpus.pages import pages
 from evaluations.models import Answer, Item, Prediction, Probe, ProbeVerdict, Ruling, Study
-from evaluations.schemes.questions import OPPOSITE, Scale, Tags
+from evaluations.schemes.questions import OPPOSITE
 from evaluations.studies.questions import questions_by_id
 
 Record = dict[str, Any]
@@ -64,9 +64,7 @@ def records(rows: QuerySet[Any], *same: str, **paths: str) -> Iterator[Record]:
 
 def labelled(study: Study, rows: QuerySet[Any], *same: str, item: str = "item__", **paths: str) -> Iterator[Record]:
     """As `records`, with each row's item and label. `item` leads from a row to its item."""
-    schemes = {
-        pk: each.scheme for pk, each in questions_by_id(study.pk).items() if isinstance(each.scheme, Scale | Tags)
-    }
+    schemes = {pk: each.scheme for pk, each in questions_by_id(study.pk).items() if not each.scheme.typed_as_text}
     for record in records(rows, "label", *same, **item_columns(item), **paths, asked=f"{item}question"):
         if scheme := schemes.get(record.pop("asked")):
             for column in ("label", "suggestion"):

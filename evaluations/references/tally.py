@@ -7,7 +7,7 @@ from typing import Any
 from evaluations.models import Question
 from evaluations.references.rows import Row
 from evaluations.schemes.answers import RULING_FLAGS
-from evaluations.schemes.questions import NON_ANSWERS, Scale
+from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import Status
 from evaluations.stats.tallied import TalliedAgreement, tallied_agreement
 
@@ -39,12 +39,11 @@ class Tally:
         """One item's blind answers."""
         scheme = question.scheme
         if scheme.adjudicated:
-            code = float if isinstance(scheme, Scale) else scheme.vocabulary.index
-            self._blind[question.pk][tuple(sorted(code(label) for label in labels if label not in NON_ANSWERS))] += 1
+            codes = (scheme.label_code(label) for label in labels if label not in NON_ANSWERS)
+            self._blind[question.pk][tuple(sorted(codes))] += 1
 
     def agreement(self, question: Question) -> TalliedAgreement:
-        scheme = question.scheme
-        return tallied_agreement(self._blind[question.pk], scheme.level if isinstance(scheme, Scale) else "nominal")
+        return tallied_agreement(self._blind[question.pk], question.scheme.agreement_level)
 
     def counts(self) -> dict[str, Any]:
         statuses = sum(self.statuses.values(), Counter[str]())

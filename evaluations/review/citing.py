@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evaluations.blinding.values import ShownCase
 from evaluations.schemes.answers import PageQuote, Span
-from evaluations.schemes.questions import NON_ANSWERS, Evidence, Scheme
+from evaluations.schemes.questions import NON_ANSWERS, Scheme
 
 
 def check_citations(
@@ -26,7 +26,7 @@ def check_citations(
             raise ValueError(
                 f"page {quote.page} is not a scanned page of this document, so a typed quote cannot cite it"
             )
-    if case.failure and of_the_document and isinstance(scheme, Evidence) and label not in NON_ANSWERS:
+    if case.failure and of_the_document and scheme.cites_evidence and label not in NON_ANSWERS:
         if not case.unreadable_pages:
             raise ValueError(f"this document could not be read: {instead}")
         if label == "not_located":

@@ -14,7 +14,6 @@ from evaluations.models import Answer, Origin
 from evaluations.models.statements import add
 from evaluations.review.citing import check_citations
 from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
-from evaluations.schemes.questions import Tags
 from evaluations.studies.turns import mark_changed
 
 
@@ -66,7 +65,7 @@ def _entry(layout: Layout, given: Given) -> Entry:
     elif scheme.required:
         raise ValueError("not answered")
     else:
-        label = scheme.read([]) if isinstance(scheme, Tags) else ""
+        label = scheme.blank
     cited = layout.cited(given.address)
     length = len(cited.text)
     spans = cited.to_original(read_spans(given.spans, length))

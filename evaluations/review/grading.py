@@ -85,7 +85,7 @@ def _grade(layout: Layout) -> Iterator[Graded]:
         scheme = layout.schemes[address[0]]
         for item in items:
             # Picking the best of three says nothing about the other two, and free text has no right answer.
-            if given.get(item.pk) and item.pk in known and scheme.type != "text":
+            if given.get(item.pk) and item.pk in known and not scheme.free_text:
                 right = known[item.pk]
                 yield Graded(address, item, given[item.pk], right, _agree(scheme, given[item.pk], right.label))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
 
-from evaluations.schemes.questions import NON_ANSWERS, Scheme, Tags
+from evaluations.schemes.questions import NON_ANSWERS, Scheme
 from evaluations.schemes.validation import Strict, Text
 
 Span = tuple[int, int]
@@ -108,10 +108,10 @@ def read_marks(scheme: Scheme, label: str, marks: Sequence[Mark], length: int) -
     """In the order of the tags, without repeats, each for a tag in `label`. Raises ValueError with the cause."""
     if not marks:
         return ()
-    if not isinstance(scheme, Tags):
+    if not scheme.tagged:
         raise ValueError("only tags have marks")
     tags = [] if label in ("", *NON_ANSWERS) else scheme.typed(label)
-    read = dict.fromkeys(mark.model_copy(update={"tag": scheme.read_tag(mark.tag)}) for mark in marks)
+    read = dict.fromkeys(mark.model_copy(update={"tag": scheme.read_listed(mark.tag)}) for mark in marks)
     for mark in read:
         if mark.tag not in tags:
             raise ValueError(f'"{mark.tag}" has a mark, but is not among the tags in the label')

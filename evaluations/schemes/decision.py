@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, field_validator, model_validator
 
 from evaluations.errors import Invalid, Problem
-from evaluations.schemes.questions import Choice, Preference, Scale, Scheme, Tags, fold
+from evaluations.schemes.questions import Scheme, fold
 from evaluations.schemes.validation import Strict, Text
 
 DEFAULT_MAX_RATE = 0.1
@@ -108,38 +108,31 @@ class Costs(Strict):
 
 
 def score_range(scheme: Scheme) -> tuple[float, float] | None:
-    """The lowest and highest score that a question can give a tool. None if it gives none."""
-    if isinstance(scheme, Preference):
-        return 0, 1
-    if scheme.about != "output":
-        return None
-    if isinstance(scheme, Scale):
-        return scheme.min, scheme.max
-    return (0, 1) if isinstance(scheme, Tags) or (isinstance(scheme, Choice) and scheme.passing) else None
+    return scheme.score_range
 
 
 def default_primary(schemes: Sequence[Scheme]) -> Scheme | None:
     """The question marked primary, or else the only one that scores tools: there is then nothing to pick from."""
-    scoring = [scheme for scheme in schemes if score_range(scheme)]
+    scoring = [scheme for scheme in schemes if scheme.scores_tools]
     if any(scheme.primary for scheme in schemes):
         return next((scheme for scheme in scoring if scheme.primary), None)
-    rated = [scheme for scheme in scoring if not isinstance(scheme, Tags)] or scoring
+    rated = [scheme for scheme in scoring if not scheme.tagged] or scoring
     return rated[0] if len(rated) == 1 else None
 
 
 def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rules:
     """The rules with every question and tag named as the study spells it, or a refusal that lists what does not fit."""
     causes: dict[str, str] = {}
-    scoring = {scheme.key.casefold(): scheme for scheme in schemes if score_range(scheme)}
+    scoring = {scheme.key.casefold(): scheme for scheme in schemes if scheme.scores_tools}
     primary = scoring.get(rules.primary.strip().casefold()) if rules.primary else default_primary(schemes)
     scores = {name: getattr(rules, name) for name in IN_SCORE_UNITS}
     if primary is None:
         keys = ", ".join(scheme.key for scheme in scoring.values())
         causes["primary"] = f"name a question that scores tools: {keys or 'this study has none'}"
-    elif limits := score_range(primary):
+    elif limits := primary.score_range:
         low, high = limits
-        hint = "" if isinstance(primary, Scale) else "; write a rate as 0.8 or 80%"
-        for name in rules._percentages if isinstance(primary, Scale) else ():
+        hint = "" if primary.numeric else "; write a rate as 0.8 or 80%"
+        for name in rules._percentages if primary.numeric else ():
             scores[name] = round(100 * scores[name], 10)
             if limits != (0, 100):
                 cause = f'"{primary.key}" is a scale from {low:g} to {high:g}, on which a percentage is ambiguous'
@@ -156,8 +149,8 @@ def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rul
         found = [
             (scheme.key, label)
             for key, scheme in scoring.items()
-            if isinstance(scheme, Tags) and gate.question.casefold() in ("", key)
-            for label in scheme.labels
+            if gate.question.casefold() in ("", key)
+            for label in scheme.tags
             if fold(label) == fold(gate.tag)
         ]
         if len(found) != 1:

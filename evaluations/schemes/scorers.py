@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from evaluations.errors import Invalid, Problem
-from evaluations.schemes.questions import NON_ANSWERS, Choice, Evidence, Name, Scheme, fold
+from evaluations.schemes.questions import Name, Scheme, fold
 from evaluations.schemes.validation import Strict, Text, validated
 
 COMPILE_SECONDS = 3
@@ -19,23 +19,20 @@ _COMPILE = "import regex, sys; regex.compile(sys.stdin.buffer.read().decode())"
 def is_pass_fail(scheme: Scheme) -> bool:
     """Whether a question's labels divide outputs into those that pass and those that fail."""
     whole_output = scheme.about == "output" and not scheme.fields and scheme.judges == "generation"
-    return whole_output and isinstance(scheme, Choice) and 0 < len(set(scheme.passing)) < len(scheme.labels)
+    return whole_output and 0 < len(set(scheme.passing_labels)) < len(scheme.vocabulary)
 
 
 def takes_evidence(scheme: Scheme) -> bool:
     """Whether a question is answered by citing the case's text or a whole output."""
-    return isinstance(scheme, Evidence) and not scheme.fields and scheme.judges == "generation"
+    return scheme.cites_evidence and not scheme.fields and scheme.judges == "generation"
 
 
 def label_for(scheme: Scheme, passed: bool) -> str:
-    assert isinstance(scheme, Choice)
-    return next(label for label in scheme.labels if (label in scheme.passing) == passed)
+    return next(label for label in scheme.vocabulary if scheme.passes(label) == passed)
 
 
 def passes(scheme: Scheme, label: str) -> bool | None:
-    """None for what is no verdict: an abstention, or a label outside the question's."""
-    assert isinstance(scheme, Choice)
-    return None if label in NON_ANSWERS or label not in scheme.labels else label in scheme.passing
+    return scheme.passes(label)
 
 
 class Method(Strict):

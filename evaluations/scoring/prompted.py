@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.schemes.questions import EVIDENCE_STATES, fold
-from evaluations.schemes.scorers import Prompted, Semantic, Suggester, passes
+from evaluations.schemes.scorers import Prompted, Semantic, Suggester
 from evaluations.scoring.endpoint import CallFailed, Endpoint
 from evaluations.scoring.structure import unfenced
 from evaluations.scoring.verdicts import Subject, Verdict, decided
@@ -30,7 +30,7 @@ IN_PLACE = "(the case's document)"
 
 def grade(method: Semantic, endpoint: Endpoint, subject: Subject) -> Verdict:
     scheme = subject.scheme
-    passing = " or ".join(f'"{label}"' for label in scheme.vocabulary if passes(scheme, label))
+    passing = " or ".join(f'"{label}"' for label in scheme.vocabulary if scheme.passes(label))
     material = {"prompt": subject.prompt, "document": subject.document, "reference_answer": subject.reference}
     material = {name: text for name, text in material.items() if text} | {"output": subject.output or ""}
     shape = {"explanation": STRING, "verdict": {"type": "string", "enum": ["pass", "fail"]}}

@@ -27,7 +27,6 @@ from evaluations.models import (
     Trial,
 )
 from evaluations.review.turns import require_not_closed
-from evaluations.schemes.scorers import passes
 from evaluations.schemes.validation import Strict, Text
 from evaluations.scoring import placing
 from evaluations.stats import scorer_sample
@@ -209,7 +208,7 @@ def _named(runs: Sequence[ModelRun], name: str | None) -> ModelRun:
 def _verdicts(question: Question, run: ModelRun, outputs: Sequence[int]) -> Ints:
     given = Prediction.objects.filter(model_run=run, item__question=question, item__retired=False, error="")
     labels = dict(given.values_list("item__output", "label"))
-    codes = {label: int(bool(passes(question.scheme, label))) for label in question.scheme.vocabulary}
+    codes = {label: int(bool(question.scheme.passes(label))) for label in question.scheme.vocabulary}
     return np.array([codes.get(labels.get(pk, ""), NONE) for pk in outputs], np.int64)
 
 

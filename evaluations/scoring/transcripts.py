@@ -14,7 +14,6 @@ from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound
 from evaluations.models import Answer, Item, Placement, Prediction, Probe, ProbeVerdict, Reviewer, Ruling
 from evaluations.schemes.questions import Scheme
-from evaluations.schemes.scorers import passes
 from evaluations.scoring.verdicts import FAULTS, outcome
 
 PAGE = 50
@@ -145,9 +144,9 @@ def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
 def _passed(admin: Reviewer, item: Item, answers: Sequence[Judgment]) -> bool | None:
     """By the study's own reference."""
     if admin.study.protocol.reference == "review":
-        return passes(item.question.scheme, item.label)
+        return item.question.scheme.passes(item.label)
     labels = {said.label for said in answers if said.stage == Answer.Stage.REFERENCE}
-    return passes(item.question.scheme, labels.pop()) if len(labels) == 1 else None
+    return item.question.scheme.passes(labels.pop()) if len(labels) == 1 else None
 
 
 def _name(prediction: Prediction) -> str:

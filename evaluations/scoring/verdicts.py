@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evaluations.schemes.questions import Scheme
-from evaluations.schemes.scorers import label_for, passes
+from evaluations.schemes.scorers import label_for
 
 # Whose error a failure is, by whether reviewers passed the output and what the scorer said.
 FAULTS = {(True, "fail"): "scorer", (False, "pass"): "tool_missed", (False, "fail"): "tool_caught"}
@@ -50,7 +50,7 @@ def decided(subject: Subject, passed: bool, rationale: str) -> Verdict:
 
 def outcome(scheme: Scheme, label: str, error: str) -> str:
     """A stored verdict in one word."""
-    return "error" if error else {True: "pass", False: "fail", None: "undecided"}[passes(scheme, label)]
+    return "error" if error else {True: "pass", False: "fail", None: "undecided"}[scheme.passes(label)]
 
 
 def quoted(text: str) -> str:

@@ -14,7 +14,6 @@ from evaluations.editing.members import member_named, members
 from evaluations.editing.protocol import editable
 from evaluations.errors import Forbidden
 from evaluations.models import Question, Reviewer, Role
-from evaluations.schemes.questions import Tags
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.team.assigning import rules_of
@@ -93,7 +92,7 @@ def _decision_rules_by_field(admin: Reviewer, parts: Parts) -> dict[str, Any]:
     values = {name: rules.get(name) for name in RULE_FIELDS} | {"trial_must_help": bool(rules.get("trial_must_help"))}
     gates = {(gate["question"], gate["tag"]): gate for gate in rules.get("gates", ())}
     for scheme in (question.scheme for question in current_questions(admin.study)):
-        for tag in scheme.labels if isinstance(scheme, Tags) else ():
+        for tag in scheme.tags:
             severity, rate = gate_fields(gates.get((scheme.key, tag)))
             values |= {f"gate:{scheme.key}:{tag}": severity, f"rate:{scheme.key}:{tag}": rate}
     return values

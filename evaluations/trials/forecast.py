@@ -110,9 +110,7 @@ def why_empty(drawn: Draw) -> str:
 
 
 def _evidence(study: Study, items: QuerySet[FrozenItem]) -> QuerySet[FrozenItem]:
-    return items.filter(
-        item__question__in=[each for each in current_questions(study) if each.scheme.type == "evidence"]
-    )
+    return items.filter(item__question__in=[each for each in current_questions(study) if each.scheme.cites_evidence])
 
 
 def _about_size(drawn: Draw, reviewers: int, families: int) -> Iterator[Caution]:

@@ -103,7 +103,7 @@ def _judged(trial: Trial, seats: list[Seated], items: QuerySet[TrialItem]) -> It
                 item=item,
                 case=seat.key,
                 question=questions[question].key,
-                evidence=questions[question].scheme.type == "evidence",
+                evidence=questions[question].scheme.cites_evidence,
                 reference=reference,
                 suggestion=(said[-1][1] or "") if said and seat.arm == TrialSeat.Arm.ASSISTED else frozen,
                 first=said[0][0] if said and trial.timing == Trial.Timing.AFTER else "",

@@ -11,8 +11,7 @@ from django.urls import path
 from evaluations.decisions import terms
 from evaluations.errors import Invalid
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary, score_range
-from evaluations.schemes.questions import Tags
+from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary
 from evaluations.schemes.validation import validated
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
@@ -37,8 +36,8 @@ RATES = [name for name in Costs.model_fields if name != "tools"]
 @form_page
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     every = [question.scheme for question in current_questions(admin.study)]
-    schemes, refusal = [scheme for scheme in every if score_range(scheme)], None
-    tags = [(scheme.key, tag) for scheme in schemes if isinstance(scheme, Tags) for tag in scheme.labels]
+    schemes, refusal = [scheme for scheme in every if scheme.scores_tools], None
+    tags = [(scheme.key, tag) for scheme in schemes for tag in scheme.tags]
     if request.method == "POST":
         given: dict[str, Any] = {name: request.POST.get(name, "") for name in RULE_FIELDS}
         given["trial_must_help"] = "trial_must_help" in request.POST
@@ -64,7 +63,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     chosen = {(gate["question"], gate["tag"]): gate for gate in given["gates"]}
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
-        "questions": [(scheme, score_range(scheme)) for scheme in schemes],
+        "questions": schemes,
         "tags": [(key, tag, *gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
         "refusal": refusal,

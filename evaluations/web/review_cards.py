@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 from evaluations.blinding.values import Ask, FoundPassage, OwnWork, Reveal, Sheet, ShownQuestion, Suggestion
 from evaluations.schemes.answers import Address, Given
+from evaluations.schemes.questions import TYPES, Scheme
 
 # The letters that are left out belong to actions, so that no key does two things.
 CHOICE_KEYS = "123456789abcdfghijlmoqvwy"
@@ -34,6 +36,11 @@ class Card:
     @property
     def address(self) -> Address:
         return (self.ask.question, self.ask.slot, self.ask.field)
+
+    @property
+    def kind(self) -> type[Scheme]:
+        """Its question's type, whose class variables say how to draw it."""
+        return TYPES[self.question.type]
 
     @property
     def cites(self) -> str:
@@ -84,12 +91,21 @@ def _aided(cards: list[Card], shown: Reveal) -> list[Card]:
 
 
 def _options(question: ShownQuestion, slots: list[str]) -> tuple[Option, ...]:
-    if question.type == "preference":
-        choices = _keyed([*slots, "tie", "none"])
-        return (*choices[:-2], Option("=", "="), *choices[-2:]) if question.ranked else choices
-    if question.type != "scale":
-        return _keyed(question.labels)
-    points = scale_points(question)
+    control = TYPES[question.type].control
+    match control:
+        case "labels":
+            return _keyed(question.labels)
+        case "outputs":
+            choices = _keyed([*slots, "tie", "none"])
+            return (*choices[:-2], Option("=", "="), *choices[-2:]) if question.ranked else choices
+        case "number":
+            return _keyed_points(scale_points(question))
+        case "text":
+            return ()
+    assert_never(control)
+
+
+def _keyed_points(points: range) -> tuple[Option, ...]:
     if points.start < 0 or points.stop > 11:
         return _keyed(map(str, points))
     return tuple(Option(str(point), "t" if point == 10 else str(point)) for point in points)

@@ -78,7 +78,7 @@ def _desk(
         "case_cards": [card for card in cards if not card.ask.slot],
         "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE,
         "short_outputs": all(len(output.text + (output.context or "")) <= SHORT_OUTPUT for output in sheet.outputs),
-        "tagging": any(question.type == "tags" and question.about == "output" for question in sheet.questions),
+        "tagging": any(card.kind.tagged and card.question.about == "output" for card in cards),
         "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for _, own in columns),
         "start": {
             "id": sheet.id,

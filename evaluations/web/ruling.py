@@ -22,7 +22,7 @@ from evaluations.blinding.values import ShownQuestion
 from evaluations.errors import Conflict, Invalid, Refusal
 from evaluations.models import Item, Reviewer, Study
 from evaluations.schemes.answers import Spans
-from evaluations.schemes.questions import EVIDENCE_STATES
+from evaluations.schemes.questions import EVIDENCE_STATES, TYPES
 from evaluations.schemes.validation import refusing, validated
 from evaluations.web.guards import item_page
 from evaluations.web.posted import posted_reason, read_query
@@ -132,7 +132,7 @@ def _dispute(
         "place": _place(lead, item, filters),
         "filters": filters,
         "decided": request.session.get(last_decided(lead)),
-        "evidence_states": EVIDENCE_STATES if dispute.question.type == "evidence" else {},
+        "evidence_states": EVIDENCE_STATES if TYPES[dispute.question.type].cites_evidence else {},
         "typed": typed,
         "refusal": "\n".join(causes),
         "closed": _why_closed(lead.study, item),

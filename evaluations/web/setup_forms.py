@@ -5,29 +5,12 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
-from evaluations.schemes.questions import REWORK, Scheme, fold, read_scheme
+from evaluations.schemes.questions import TYPES, Scheme, fold, read_scheme
 from evaluations.web.forms import Lines, Prose, line, one_of
 
-KINDS = {
-    "evidence": "Evidence: whether the text shows it, with a cited passage",
-    "choice": "Choice: one of your labels",
-    "scale": "Scale: a number in a range",
-    "preference": "Preference: the best of several outputs",
-    "rework": "Rework: usable, minor edit or rewrite",
-    "tags": "Tags: any number of error types",
-    "text": "Text: a free comment",
-}
-# The fields that each type has, beyond those that all have.
-_OF_OUTPUTS = ("about", "fields", "judges")
-OWN_FIELDS = {
-    "evidence": (*_OF_OUTPUTS, "primary"),
-    "choice": (*_OF_OUTPUTS, "labels", "pass", "primary"),
-    "scale": (*_OF_OUTPUTS, "min", "max", "better", "level", "tolerance", "primary"),
-    "preference": ("ranked", "primary"),
-    "rework": ("fields", "judges", "pass", "primary"),
-    "tags": (*_OF_OUTPUTS, "labels"),
-    "text": _OF_OUTPUTS,
-}
+# The menu starts with these, and goes on with every other type.
+COMMONEST = ("evidence", "choice", "scale", "preference")
+KINDS = {name: TYPES[name].title for name in (*COMMONEST, *TYPES)}
 MAIN_RULES = ("title", "reviewers", "suggestions")
 
 
@@ -66,22 +49,28 @@ class QuestionForm(forms.Form):
     def clean_better(self) -> str:
         """It has no default: a wrong one would make the worst tool win."""
         data = self.cleaned_data
-        if (data.get("type"), data.get("about"), data["better"]) == ("scale", "output", ""):
+        if "better" in self._own_fields() and data.get("about") == "output" and not data["better"]:
             raise forms.ValidationError("Say which end of the scale is better.")
         return data["better"]
 
+    def _own_fields(self) -> tuple[str, ...]:
+        """The fields of the chosen type, beyond those that all have."""
+        kind = TYPES.get(self.cleaned_data.get("type", ""))
+        return kind.form_fields if kind else ()
+
     def rows(self, *names: str) -> list[tuple[forms.BoundField, str]]:
         """Each field with the types that it is for; none stands for all."""
-        return [(self[name], " ".join(kind for kind, own in OWN_FIELDS.items() if name in own)) for name in names]
+        return [(self[name], " ".join(kind for kind in KINDS if name in TYPES[kind].form_fields)) for name in names]
 
     def scheme(self, key: str | None, taken: set[str]) -> Scheme:
         data = self.cleaned_data
-        names = ("prompt", "type", "guidance", *OWN_FIELDS.get(data["type"], ()))
+        names = ("prompt", "type", "guidance", *self._own_fields())
         given = {name: data[name] for name in names if data[name] not in (None, "", [])}
         if given.get("about") == "case":
             given = {name: value for name, value in given.items() if name not in ("fields", "judges")}
         if "pass" in given:
-            spelled = {fold(label): label for label in (REWORK if data["type"] == "rework" else data["labels"])}
+            labels = data["labels"] if "labels" in names else TYPES[data["type"]].model_fields["labels"].default
+            spelled = {fold(label): label for label in labels}
             given["pass"] = [spelled.get(fold(label), label) for label in given["pass"]]
         return read_scheme({"key": key or data["key"] or _free_key(data["prompt"], taken), **given})
 

@@ -30,10 +30,12 @@ function send(form, picker, files) {
 
 function fitToType(form) {
   const { type, about } = form.elements;
-  const ofOutputs = about.value === "output" || type.value === "rework";
+  const isOwn = (field) => field.dataset.types.split(" ").includes(type.value);
+  // A type that does not ask what it is about is about outputs.
+  const ofOutputs = about.value === "output" || !isOwn(about.closest("[data-types]"));
   for (const field of form.querySelectorAll("[data-types]")) {
     const needsOutputs = ["fields", "judges"].includes(field.dataset.name);
-    field.hidden = !field.dataset.types.split(" ").includes(type.value) || (needsOutputs && !ofOutputs);
+    field.hidden = !isOwn(field) || (needsOutputs && !ofOutputs);
   }
 }
 

@@ -3,13 +3,9 @@
 export const NON_ANSWERS = { abstain: "Can't judge", unreadable: "Unreadable" };
 
 export class Answer {
-  /** Whether its document's text could not be extracted, and whether there are scanned pages to quote instead. */
-  failed = false;
-  scanned = false;
-
   /** `bounds` are those of a scale whose number is typed. */
-  constructor({ question, slot, field, type, required, cites }, bounds) {
-    Object.assign(this, { question, slot, field, type, bounds, required: required !== undefined });
+  constructor({ question, slot, field, required, cites }, bounds) {
+    Object.assign(this, { question, slot, field, bounds, required: required !== undefined });
     // The name of the text that its passages are in.
     this.text = cites;
     this.load();
@@ -37,30 +33,23 @@ export class Answer {
     return this.required && Object.hasOwn(NON_ANSWERS, this.label);
   }
 
-  /** Nothing is cited for what was not located. The passages come back if the reviewer changes their mind. */
+  /** The passages that are shown and sent. */
   get cited() {
-    return this.type === "evidence" && this.label === "not_located" ? [] : this.spans;
+    return this.spans;
+  }
+
+  /** The colour of its label or passages: `plain`, unless its label has one of its own. */
+  tone(plain) {
+    return plain;
   }
 
   /** The server checks again; this spares a round trip and tells when to move on. */
   get needs() {
-    const { label, spans, bounds } = this;
+    const { label, bounds } = this;
     if (!this.given) return this.required ? "This needs an answer." : "";
-    if (this.declined) return "";
-    if (bounds) {
-      const fits = /^-?(\d+\.?\d*|\.\d+)$/.test(label) && +label >= bounds.min && +label <= bounds.max;
-      return fits ? "" : `Enter a number from ${bounds.min} to ${bounds.max}.`;
-    }
-    if (this.type === "evidence" && this.failed) {
-      if (!this.scanned) return "This document could not be read. Mark it as unreadable (U).";
-      if (label === "not_located") return "A scan has no text to search. Choose unreadable (U) or can't judge (0).";
-      if (!this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
-        return "Cite the scan: press E and type its words.";
-      }
-    }
-    if (this.type !== "evidence" || this.quotes.length || spans.length || label === "not_located") return "";
-    if (label === "ambiguous") return this.note.trim() ? "" : "Cite a passage (E) or write a note (N).";
-    return "Cite a passage: select it, or pick a sentence with →, then press E.";
+    if (this.declined || !bounds) return "";
+    const fits = /^-?(\d+\.?\d*|\.\d+)$/.test(label) && +label >= bounds.min && +label <= bounds.max;
+    return fits ? "" : `Enter a number from ${bounds.min} to ${bounds.max}.`;
   }
 
   get done() {

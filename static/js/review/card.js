@@ -2,10 +2,14 @@
 import { element } from "../desk/elements.js";
 import { Answer, NON_ANSWERS } from "./answer.js";
 import { RankedAnswer, TagsAnswer } from "./comparing.js";
+import { EvidenceAnswer } from "./evidence.js";
 import { PageQuote } from "./page-quote.js";
 import { TagList } from "./tags.js";
 
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+// The question types that need more than a plain answer.
+const OWN_ANSWERS = { evidence: EvidenceAnswer, tags: TagsAnswer };
 
 export class Card {
   /** Whether its answer can be changed now. */
@@ -26,9 +30,9 @@ export class Card {
     this.editor.append(this.citations, this.needs, this.note);
     this.tags = this.answer.marks && new TagList(this);
 
-    const { slot, type } = this.answer;
+    const { slot } = this.answer;
     const { original, root: desk } = form.reader;
-    if (!slot && type === "evidence") {
+    if (!slot && this.answer instanceof EvidenceAnswer) {
       const scanned = original?.scanned.length > 0;
       Object.assign(this.answer, { scanned, failed: desk.querySelector("[data-failure]") !== null });
       this.pageQuote = scanned ? new PageQuote(this, original) : null;
@@ -43,7 +47,7 @@ export class Card {
 
   #newAnswer() {
     const { root, slider, choices } = this;
-    if (root.dataset.type === "tags") return new TagsAnswer(root.dataset);
+    if (Object.hasOwn(OWN_ANSWERS, root.dataset.type)) return new OWN_ANSWERS[root.dataset.type](root.dataset);
     if (!this.ranking) return new Answer(root.dataset, slider && { min: +slider.min, max: +slider.max });
     const slots = choices.map((choice) => choice.value).filter((value) => /^[A-Z]+$/.test(value));
     return new RankedAnswer(root.dataset, slots);
@@ -95,8 +99,8 @@ export class Card {
   }
 
   get cited() {
-    const { cited, label, text, type } = this.answer;
-    return cited.map((span) => ({ span, name: text, tone: type === "evidence" ? label : "cited" }));
+    const { cited, text } = this.answer;
+    return cited.map((span) => ({ span, name: text, tone: this.answer.tone("cited") }));
   }
 
   /** The passages to highlight, in colour only while this is the open card. */
@@ -160,6 +164,6 @@ export class Card {
     const chosen = this.choices.filter((choice) => choice.ariaPressed === "true");
     const words = answer.words || chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
     const aside = answer.needs ? "Incomplete" : answer.cited.length ? count(answer.cited.length, "passage") : "";
-    return [aside, pill(words, answer.type === "evidence" ? answer.label : "accent")];
+    return [aside, pill(words, answer.tone("accent"))];
   }
 }

@@ -1,4 +1,5 @@
 // All the cards of a screen: which one is open, and every way in which their answers change.
+import { EvidenceAnswer } from "./evidence.js";
 
 export class Form {
   cards = [];
@@ -58,7 +59,7 @@ export class Form {
 
   choose(card, label) {
     this.edit(card, () => card.answer.choose(label));
-    if (card.answer.done && card.answer.type !== "tags") this.advance();
+    if (card.answer.done && !card.tags) this.advance();
   }
 
   cite(card, span) {
@@ -73,7 +74,7 @@ export class Form {
   citePicked() {
     const name = this.reader.picked ?? this.reader.target;
     const about = this.cards.filter((card) => card.editing && card.answer.text === name);
-    const evidence = about.find((card) => card.answer.type === "evidence");
+    const evidence = about.find((card) => card.answer instanceof EvidenceAnswer);
     const card = about.includes(this.current) ? this.current : (evidence ?? about[0]);
     if (card?.answer.marks?.length === 0) {
       this.open(card, { focus: false });

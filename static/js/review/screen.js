@@ -136,7 +136,7 @@ export class Screen {
     let words = changes ? `${changes} ${changes === 1 ? "change" : "changes"} to save.` : "";
     if (this.blind) {
       words = done < required.length ? `${done} of ${required.length} answered.` : "Ready to lock.";
-      if (card.answer.type === "tags" && done < required.length) words += " Enter moves on.";
+      if (card.tags && done < required.length) words += " Enter moves on.";
       const unreadable = find("[data-do=unreadable]");
       unreadable.ariaPressed = form.unreadable;
       unreadable.textContent = `${card.answer.slot ? `Output ${card.answer.slot}` : "Text"} is unreadable`;
