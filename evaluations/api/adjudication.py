@@ -13,10 +13,10 @@ from evaluations.api.paging import After, Page, continued
 from evaluations.api.routing import as_lead, caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
 from evaluations.blinding.values import Dispute, Reveal, Sheet, ShownQuestion, Subject
+from evaluations.inputs.bodies import Exclusion
 from evaluations.review.history import own_work
-from evaluations.schemes.answers import Note
 from evaluations.schemes.status import Queue
-from evaluations.schemes.validation import Strict, Text
+from evaluations.schemes.validation import Text
 
 PAGE = 100
 
@@ -46,10 +46,6 @@ class OpenedItem(QueuedItem):
 class Filters(After):
     queue: Queue | None = None
     question: Text = ""
-
-
-class Exclusion(Strict):
-    reason: Note
 
 
 @described({200: Page[QueuedItem]}, query=[Filters])

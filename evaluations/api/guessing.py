@@ -1,22 +1,15 @@
 """A reviewer's guesses at the tools, after the lock."""
 
-from typing import Annotated
 from uuid import UUID
 
-from pydantic import Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import own_assignment
 from evaluations.api.routing import caller, described, read_body, route
 from evaluations.blinding.values import GuessSheet
+from evaluations.inputs.bodies import Guesses
 from evaluations.review import guessing
-from evaluations.schemes.answers import Guessed
-from evaluations.schemes.validation import Strict
-
-
-class Guesses(Strict):
-    guesses: Annotated[list[Guessed], Field(max_length=100)]
 
 
 @described({200: GuessSheet})

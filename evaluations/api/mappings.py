@@ -2,23 +2,20 @@
 
 from uuid import UUID
 
-from pydantic import BaseModel, StrictBool
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_lead, described, read_body, read_query, route
 from evaluations.audits import mapping_views, mappings
-from evaluations.schemes.validation import Strict, Text
+from evaluations.inputs.bodies import ExampleVerdict
+from evaluations.schemes.validation import Text
 
 
 class QuestionPair(BaseModel):
     source: Text
     target: Text
-
-
-class ExampleVerdict(Strict):
-    holds: StrictBool
 
 
 @described({200: Page[mapping_views.MappingLine]})

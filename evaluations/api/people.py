@@ -13,8 +13,8 @@ from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, route
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.errors import Conflict
+from evaluations.inputs.bodies import MemberChange, MemberName, NewAddress, NewLink, NewMember, NewToken
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.validation import Strict
 from evaluations.studies import invitations, offers
 
 
@@ -28,26 +28,6 @@ class Member(BaseModel, from_attributes=True):
     @classmethod
     def of(cls, member: Reviewer) -> Self:
         return cls.model_validate(member)
-
-
-class MemberName(Strict):
-    name: str
-
-
-class NewMember(MemberName):
-    role: Role | None = None
-    email: str = ""
-    existing: bool | None = None
-
-
-class NewLink(MemberName):
-    sign_out: bool = True
-
-
-class MemberChange(MemberName):
-    role: Role | None = None
-    active: bool | None = None
-    sign_out: bool | None = None
 
 
 class Invited(BaseModel):
@@ -74,19 +54,11 @@ class OpenInvitation(BaseModel):
     expires_at: datetime
 
 
-class NewAddress(Strict):
-    email: str
-
-
 class TokenSummary(BaseModel):
     id: UUID
     label: str
     created_at: datetime
     last_used_on: date | None
-
-
-class NewToken(Strict):
-    label: str = ""
 
 
 class IssuedToken(BaseModel):

@@ -10,9 +10,9 @@ from evaluations.access.scope import membership, own_assignment
 from evaluations.api.paging import Numbered, Page, numbered, page_number
 from evaluations.api.routing import caller, described, read_body, route
 from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet, WorkLine
+from evaluations.inputs.bodies import Skip
 from evaluations.review import answering, changes, flow, history, reveal
-from evaluations.schemes.answers import Note, Submission
-from evaluations.schemes.validation import Strict
+from evaluations.schemes.answers import Submission
 
 
 class Locked(BaseModel):
@@ -23,10 +23,6 @@ class Locked(BaseModel):
 
 class Changed(BaseModel):
     stage: str = Field(description='"blind" or "revised".')
-
-
-class Skip(Strict):
-    reason: Note = ""
 
 
 @described({200: Sheet, 204: None})

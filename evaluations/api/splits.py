@@ -11,36 +11,12 @@ from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, described, read_body, read_query, route
 from evaluations.audits import baseline, seals, splits
 from evaluations.blinding import sight
+from evaluations.inputs.bodies import Fitting, Lifting, SavedRecipe, Sealing, Suggesting
 from evaluations.models import Reviewer
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
 from evaluations.reports.sealed import Opened
-from evaluations.schemes.answers import Note
-from evaluations.schemes.validation import Strict, Text
-
-
-class SavedRecipe(splits.Recipe):
-    """With a proposal's `token`, it is refused unless it still gives that proposal."""
-
-    token: Text | None = None
-
-
-class Fitting(Strict):
-    """With no `train_on`, in five folds grouped by family."""
-
-    train_on: Text | None = None
-
-
-class Suggesting(Strict):
-    model: Text
-
-
-class Sealing(Strict):
-    split: Text
-
-
-class Lifting(Strict):
-    reason: Note
+from evaluations.schemes.validation import Text
 
 
 class Unsealing(Lifting):

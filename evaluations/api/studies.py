@@ -16,6 +16,7 @@ from evaluations.editing import starting, states
 from evaluations.editing.starting import require_may_create
 from evaluations.editing.templates import TEMPLATES
 from evaluations.importers.examples import examples, start_example
+from evaluations.inputs.bodies import Deletion
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Example
 from evaluations.studies.backlog import is_half_applied
@@ -61,10 +62,6 @@ class StudyTemplate:
 class ExampleStudy:
     name: str
     title: str
-
-
-class Deletion(BaseModel):
-    confirm: str = Field(description="The study's slug again.")
 
 
 @described({200: Page[StudySummary]})

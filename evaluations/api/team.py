@@ -12,14 +12,13 @@ from rest_framework.response import Response
 
 from evaluations.access.scope import led_case, memberships, own_assignment
 from evaluations.api.paging import After, Page, continued, whole
-from evaluations.api.people import MemberName
 from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.feedback import Feedback
 from evaluations.errors import NotFound
+from evaluations.inputs.bodies import ExerciseKind, MemberName
 from evaluations.models import Case
 from evaluations.review import grading
-from evaluations.schemes.validation import Strict
 from evaluations.team import activity, assigning, log, marking
 
 
@@ -43,10 +42,6 @@ class Freed(BaseModel):
 
 class PracticeDecision(MemberName):
     decision: Literal["practise", "excuse"]
-
-
-class ExerciseKind(Strict):
-    kind: Literal["practice", "check"]
 
 
 class Unmarked(BaseModel):

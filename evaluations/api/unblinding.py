@@ -6,12 +6,7 @@ from rest_framework.response import Response
 from evaluations.api.routing import as_admin, described, read_body, route
 from evaluations.blinding import sight
 from evaluations.blinding.cost import Cost, cost_of_unblinding
-from evaluations.schemes.answers import Note
-from evaluations.schemes.validation import Strict
-
-
-class Unblinding(Strict):
-    reason: Note = ""
+from evaluations.inputs.bodies import Unblinding
 
 
 @described({200: Cost})

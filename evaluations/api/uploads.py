@@ -15,12 +15,15 @@ from evaluations.editing.starting import require_may_create
 from evaluations.editing.upload_views import UploadView, view_upload
 from evaluations.errors import Invalid
 from evaluations.formats import limits
+from evaluations.inputs.bodies import Encoding
+from evaluations.inputs.forms import read_form
 from evaluations.models import Upload
-from evaluations.schemes.validation import Strict, Text, validated
+from evaluations.schemes.validation import Strict
 
 
-class Encoding(Strict):
-    encoding: Text = ""
+class StudyFields(Strict):
+    slug: str = ""
+    finished: bool | None = None
 
 
 def multipart(*fields: str) -> dict[str, Any]:
@@ -48,7 +51,7 @@ def _own(request: Request, upload: UUID, slug: str | None = None) -> Upload:
 def send_files(request: Request, slug: str) -> Response:
     """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`."""
     admin = as_admin(request, slug)
-    upload = uploads.receive(admin, sent_files(request), request.POST.get("encoding", ""))
+    upload = uploads.receive(admin, sent_files(request), read_form(request, Encoding).encoding)
     return Response(view_upload(upload), status=202)
 
 
@@ -86,8 +89,8 @@ def send_study(request: Request) -> Response:
     """For those who may create studies: a zipped study folder, which becomes a draft, or is closed if `finished`."""
     require_may_create(caller(request))
     files = sent_files(request)
-    finished = validated(uploads.Choices, {"finished": request.POST.get("finished") or False}).finished
-    upload = uploads.receive_study(caller(request), files, request.POST.get("slug", ""), finished)
+    form = read_form(request, StudyFields)
+    upload = uploads.receive_study(caller(request), files, form.slug, bool(form.finished))
     return Response(view_upload(upload), status=202)
 
 

@@ -13,8 +13,8 @@ from evaluations.models import Event, Reviewer
 from evaluations.sending.edits import Edit
 from evaluations.sending.sends import CSRF_FIELD, FORM_ID
 from evaluations.sending.stamps import FIELD, Stamp, as_typed
+from evaluations.web.forms import way_back
 from evaluations.web.guards import study_page
-from evaluations.web.posted import way_back
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,30 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from pydantic import BaseModel
 
 from evaluations.access import links, sso, tokens
 from evaluations.access.address import site_url
 from evaluations.access.throttle import count_failure
-from evaluations.errors import Invalid, NotFound
+from evaluations.errors import Invalid, NotFound, Problem
+from evaluations.inputs.bodies import NewToken
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.studies import invitations, offers
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
+
+
+class Joining(BaseModel):
+    name: str
+    password: str
+    # The name again, to say that its account is meant.
+    existing: str | None = None
+
+
+class Accepting(BaseModel):
+    password: str
+    keep_email: bool = False
 
 
 @never_cache
@@ -30,35 +45,35 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     except NotFound:
         count_failure(request, "sign-in links")
         raise
-    name, password = request.POST.get("name", ""), request.POST.get("password", "")
-    taken = ""
-    errors = _password_errors(password)
-    if request.method == "POST" and not errors:
-        try:
-            user = invitations.accept(link, name, password, existing=request.POST.get("existing") == name)
-        except invitations.NameTaken as refusal:
-            errors, taken = [str(refusal)], refusal.name
-        except Invalid as refusal:
-            errors = [str(refusal)]
-        else:
-            auth.login(request, user)
+    with Attempt(request) as attempt:
+        if request.method == "POST":
+            form = read_form(request, Joining)
+            _check_password(form.password)
+            auth.login(request, invitations.accept(link, form.name, form.password, existing=form.existing == form.name))
             return redirect("/")
-    context = {"invited": link.user, "name": name, "taken": taken, "errors": errors}
-    return render(request, "account/join.html", context, status=400 if errors else 200)
+    context = {
+        "invited": link.user,
+        "name": typed_fields(request).get("name", ""),
+        "taken": attempt.refusal.name if isinstance(attempt.refusal, invitations.NameTaken) else "",
+        "errors": attempt.problems,
+    }
+    return attempt.render("account/join.html", context)
 
 
 @signed_in
 @form_page
 def accept(request: HttpRequest, secret: str) -> HttpResponse:
-    user, password = visitor(request), request.POST.get("password", "")
+    user = visitor(request)
     offer = offers.find_offer(user, secret)
-    errors = _password_errors(password)
-    if request.method == "POST" and not errors:
-        offers.accept_offer(user, secret, password, keep_email="keep_email" in request.POST)
-        auth.update_session_auth_hash(request, user)
-        return redirect("overview", offer.study.slug)
-    context = {"offer": offer, "holders": user.link_holders.order_by("username"), "errors": errors}
-    return render(request, "account/accept.html", context, status=400 if errors else 200)
+    with Attempt(request) as attempt:
+        if request.method == "POST":
+            form = read_form(request, Accepting)
+            _check_password(form.password)
+            offers.accept_offer(user, secret, form.password, keep_email=form.keep_email)
+            auth.update_session_auth_hash(request, user)
+            return redirect("overview", offer.study.slug)
+    context = {"offer": offer, "holders": user.link_holders.order_by("username"), "errors": attempt.problems}
+    return attempt.render("account/accept.html", context)
 
 
 @signed_in
@@ -68,7 +83,7 @@ def account(request: HttpRequest) -> HttpResponse:
     new_token = ""
     if request.method == "POST":
         with flashing(request):
-            new_token = tokens.issue(visitor(request), request.POST.get("label", ""))
+            new_token = tokens.issue(visitor(request), read_form(request, NewToken).label)
     context = {"tokens": tokens.owned_by(visitor(request)), "new_token": new_token, "site_url": site_url()}
     return render(request, "account/account.html", context | {"linked": sso.is_linked(visitor(request))})
 
@@ -81,14 +96,13 @@ def revoke_token(request: HttpRequest, token: UUID) -> HttpResponse:
     return redirect("account")
 
 
-def _password_errors(password: str) -> list[str]:
+def _check_password(password: str) -> None:
     """Having no password is allowed."""
     try:
         if password:
             validate_password(password)
     except ValidationError as error:
-        return error.messages
-    return []
+        raise Invalid(map(Problem, error.messages)) from None
 
 
 urlpatterns = [

@@ -15,10 +15,11 @@ from evaluations.audits import families, look_alikes, results
 from evaluations.audits.running import ask_for_audit
 from evaluations.audits.sealed_merges import CrossesSeal
 from evaluations.blinding import sight
+from evaluations.inputs.bodies import Dismissing, Merging, SealChoice
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import LookAlikes, Reviewer, Role
-from evaluations.schemes.validation import validated
+from evaluations.web.forms import read_query, way_back
 from evaluations.web.guards import study_page
-from evaluations.web.posted import posted_reason, read_query, way_back
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
@@ -29,7 +30,11 @@ class Choices(BaseModel):
     dismissed: bool = False
     page: int = 1
     beside: UUID | None = None
-    only: list[UUID] = []
+
+
+class ChosenCases(BaseModel):
+    # Their ids, with spaces between.
+    only: str
 
 
 @require_safe
@@ -81,9 +86,9 @@ def crossing(request: HttpRequest, admin: Reviewer, case: UUID) -> HttpResponse:
 @study_page(Role.LEAD)
 def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     with flashing(request):
-        only = validated(Choices, {"only": request.POST.get("only", "").split()}).only
+        merging = read_form(request, Merging, {"cases": read_form(request, ChosenCases).only.split()})
         try:
-            families.merge_group(lead, group, only, "across_seal" in request.POST)
+            families.merge_group(lead, group, merging.cases, merging.across_seal)
         except CrossesSeal as warning:
             return _ask_about_seal(request, warning)
         messages.success(request, "Those cases are now one family.")
@@ -95,7 +100,7 @@ def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     with flashing(request):
         try:
-            merged = families.merge_duplicates(lead, "across_seal" in request.POST)
+            merged = families.merge_duplicates(lead, read_form(request, SealChoice).across_seal)
         except CrossesSeal as warning:
             return _ask_about_seal(request, warning)
         messages.success(request, f"Groups with the same text merged: {merged:,}.")
@@ -106,7 +111,7 @@ def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 def dismiss(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
     with flashing(request):
-        families.dismiss_group(lead, group, posted_reason(request))
+        families.dismiss_group(lead, group, read_form(request, Dismissing).reason.strip())
         messages.success(request, "Dismissed. Those cases keep their families.")
     return redirect("audit", lead.study.slug)
 
@@ -119,7 +124,8 @@ def restore(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 
 
 def _ask_about_seal(request: HttpRequest, warning: CrossesSeal) -> HttpResponse:
-    return render(request, "audit/across_seal.html", {"warning": str(warning)}, status=warning.status)
+    context = {"warning": str(warning), "typed": typed_fields(request)}
+    return render(request, "audit/across_seal.html", context, status=warning.status)
 
 
 def _marked(sides: tuple[look_alikes.Side, ...]) -> list[tuple[look_alikes.AlikeCase, SafeString]]:

@@ -10,9 +10,11 @@ from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
 from evaluations.editing.members import members
+from evaluations.inputs.bodies import Exclusion
+from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
+from evaluations.web.forms import read_query
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.posted import posted_reason, read_query
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
 
@@ -55,7 +57,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
 @case_page
 def exclude(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     with flashing(request):
-        exclude_case(lead, case, posted_reason(request))
+        exclude_case(lead, case, read_form(request, Exclusion).reason)
     return redirect("cases-case", case.uid)
 
 

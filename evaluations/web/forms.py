@@ -1,14 +1,14 @@
-"""What the pages' forms share. Forms only parse: the rules are those of `schemes`, which the API and imports share."""
+"""What the pages' forms share. Django's fields draw the long forms, whose rules are those of `schemes`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
+from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
-from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.inputs.forms import split_lines, typed_fields
+from evaluations.schemes.validation import Model, validated
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -18,15 +18,12 @@ class Prose(forms.CharField):
         widget = forms.Textarea({"rows": rows, "dir": "auto"})
         super().__init__(label=label, help_text=help_text, required=False, widget=widget)
 
-    def to_python(self, value: Any) -> Any:
-        return super().to_python(value and value.replace("\r\n", "\n"))
-
 
 class Lines(Prose):
     """A list, typed one to a line."""
 
     def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+        return split_lines([super().clean(value)])
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list | tuple) else value
@@ -41,12 +38,12 @@ def one_of(label: str, choices: dict[str, str], help_text: str = "", **options: 
     return forms.ChoiceField(label=label, choices=choices, help_text=help_text, required=False, **options)
 
 
-@contextmanager
-def shown_in(form: forms.BaseForm) -> Iterator[None]:
-    """A refusal goes beside the field that it is about, and what was typed stays."""
-    try:
-        yield
-    except (Invalid, Conflict) as refusal:
-        for problem in refusal.problems if isinstance(refusal, Invalid) else [Problem(str(refusal))]:
-            field = next((part for part in reversed(problem.field.split(".")) if part in form.fields), None)
-            form.add_error(field, capfirst(problem.cause))
+def read_query(request: HttpRequest, model: type[Model]) -> Model:
+    """A page's filters, as the API reads them."""
+    return validated(model, request.GET.dict())
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The `next` of the form or the query, if it is a path on this site."""
+    wanted = typed_fields(request).get("next") or request.GET.get("next", "")
+    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else otherwise

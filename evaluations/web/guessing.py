@@ -4,22 +4,25 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
+from pydantic import BaseModel, Field
 
+from evaluations.inputs.bodies import Guesses
+from evaluations.inputs.forms import read_form
 from evaluations.review import guessing
-from evaluations.schemes.answers import Guessed
-from evaluations.schemes.validation import refusing
 from evaluations.web.guards import OwnAssignment, assignment_page
 from evaluations.web.refusals import flashing
 
-FIELD = "tool-"
+
+class ToolFields(BaseModel):
+    by_slot: dict[str, str] = Field(alias="tool-*")
 
 
 @assignment_page
 @require_POST
 def guess(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    posted = [(name.removeprefix(FIELD), request.POST[name]) for name in request.POST if name.startswith(FIELD)]
-    with flashing(request), refusing():
-        guessing.guess(assignment, [Guessed.model_validate({"slot": slot, "tool": tool}) for slot, tool in posted])
+    with flashing(request):
+        guesses = [{"slot": slot, "tool": tool} for slot, tool in read_form(request, ToolFields).by_slot.items()]
+        guessing.guess(assignment, read_form(request, Guesses, {"guesses": guesses}).guesses)
     return redirect("review", assignment.study.slug)
 
 

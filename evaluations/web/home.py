@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
 
 from evaluations.access.scope import memberships
 from evaluations.adjudication.queue import TO_DO, queued_items
@@ -15,9 +16,14 @@ from evaluations.decisions.signing import overdue_since
 from evaluations.decisions.standing import no_longer_passes
 from evaluations.editing.starting import require_may_create
 from evaluations.importers.examples import examples, start_example
+from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Scorer
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.own_progress import OwnProgress, own_progress
+
+
+class ChosenExample(BaseModel):
+    name: str
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def example(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     require_may_create(user)
-    study = start_example(user, request.POST.get("name", ""))
+    study = start_example(user, read_form(request, ChosenExample).name)
     # Not to the review screen, which would take a seat. Scorers are run, and a sample drawn, before anyone reviews.
     return redirect("scorers" if Scorer.objects.filter(study=study).exists() else "overview", study.slug)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 
-from evaluations.schemes.validation import refusing
+from evaluations.inputs.forms import read_form
 from evaluations.trials import lookups
 from evaluations.web.guards import OwnAssignment
 from evaluations.web.review import action
@@ -13,15 +13,13 @@ from evaluations.web.review import action
 
 @action
 def search(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    with refusing():
-        asked = lookups.Search.model_validate_json(request.POST.get("lookup", ""))
+    asked = read_form(request, lookups.Search, json_in="lookup")
     return JsonResponse(asdict(lookups.search(assignment, asked)))
 
 
 @action
 def opened(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    with refusing():
-        passage = lookups.OpenedPassage.model_validate_json(request.POST.get("lookup", ""))
+    passage = read_form(request, lookups.OpenedPassage, json_in="lookup")
     lookups.open_passage(assignment, passage)
     return HttpResponse(status=204)
 

@@ -7,17 +7,23 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from pydantic import BaseModel, Field
 
 from evaluations.audits import mapping_views, mappings
 from evaluations.blinding import sight
 from evaluations.blinding.showing import show_question
 from evaluations.errors import Invalid
+from evaluations.inputs.bodies import ExampleVerdict
+from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.validation import refusing
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 from evaluations.web.unblinding import ask_before_results
+
+
+class Counterparts(BaseModel):
+    by_label: dict[str, str] = Field(alias="to *")
 
 
 @require_safe
@@ -35,24 +41,20 @@ def schemes(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def write(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    source, target, problem = request.GET.get("source", ""), request.GET.get("target", ""), None
+    source, target = request.GET.get("source", ""), request.GET.get("target", "")
     try:
         blank = mapping_views.blank_mapping(lead, source, target)
     except Invalid as refusal:
         messages.error(request, str(refusal))
         return redirect("audit-schemes", lead.study.slug)
-    rows = [(each, request.POST.get(f"to {each.label}", "").strip()) for each in blank.labels]
-    rationale = request.POST.get("rationale", "")
-    if request.method == "POST":
-        try:
-            with refusing():
-                pairs = {each.label: counterpart for each, counterpart in rows}
-                draft = mappings.Draft(source=source, target=target, pairs=dict(pairs), rationale=rationale)
+    chosen = read_form(request, Counterparts).by_label
+    rows = [(each, chosen.get(each.label, "").strip()) for each in blank.labels]
+    with Attempt(request) as attempt:
+        if request.method == "POST":
+            pairs = {each.label: counterpart for each, counterpart in rows}
+            draft = read_form(request, mappings.Draft, {"source": source, "target": target, "pairs": pairs})
             return redirect("audit-mapping", lead.study.slug, mappings.write_mapping(lead, draft).uid)
-        except Invalid as refusal:
-            problem = refusal
-    context = {"blank": blank, "rows": rows, "rationale": rationale, "problem": problem}
-    return render(request, "audit/mapping_form.html", context, status=400 if problem else 200)
+    return attempt.render("audit/mapping_form.html", {"blank": blank, "rows": rows})
 
 
 @require_safe
@@ -81,7 +83,7 @@ def example(request: HttpRequest, lead: Reviewer, mapping: UUID, number: int) ->
         context = {"example": mapping_views.open_example(lead, mapping, number), "mapping": found.uid}
         return render(request, "audit/example.html", context | {"of": len(found.examples), "done": found.approved_at})
     with flashing(request):
-        holds = request.POST.get("holds") == "yes"
+        holds = read_form(request, ExampleVerdict).holds
         mappings.review_example(lead, mapping, number, holds)
         verdicts = [each["holds"] for each in mappings.find_mapping(lead.study, mapping).examples]
         if holds and (following := _first_unread(verdicts)):

@@ -5,14 +5,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
 
 from evaluations.access.address import is_local
 from evaluations.access.closing import CLOSED
 from evaluations.editing.members import change_member, member_named, members, signs_out
+from evaluations.inputs.bodies import MemberChange, MemberName, NewLink, NewMember
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.studies import invitations, offers
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flashing
+
+
+class StaySignedIn(BaseModel):
+    stay: bool = False
 
 
 @study_page(Role.LEAD)
@@ -24,12 +31,12 @@ def people(request: HttpRequest, member: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    typed = {name: request.POST.get(name, "") for name in ("name", "role", "email")}
     with flashing(request):
+        new = read_form(request, NewMember)
         try:
-            invitation = invitations.invite(admin.study, by=admin, existing="existing" in request.POST, **typed)
+            invitation = invitations.invite(admin.study, new.name, new.role, admin, new.email, bool(new.existing))
         except invitations.NameTaken as taken:
-            return _page(request, admin, status=taken.status, taken=taken, typed=typed)
+            return _page(request, admin, status=taken.status, taken=taken, typed=typed_fields(request))
         return _page(request, admin, invitation=invitation)
     return redirect("people", admin.study.slug)
 
@@ -38,8 +45,8 @@ def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        member = member_named(admin.study, request.POST.get("name", ""))
-        invitation = invitations.fresh_link(member, admin, sign_out="stay" not in request.POST)
+        wanted = read_form(request, NewLink, {"sign_out": not read_form(request, StaySignedIn).stay})
+        invitation = invitations.fresh_link(member_named(admin.study, wanted.name), admin, sign_out=wanted.sign_out)
         return _page(request, admin, invitation=invitation)
     return redirect("people", admin.study.slug)
 
@@ -48,10 +55,10 @@ def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def change(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        active = {"yes": True, "no": False}.get(request.POST.get("active", ""))
-        sign_out = False if "stay" in request.POST else None
-        member = change_member(admin, request.POST.get("name", ""), request.POST.get("role"), active, sign_out)
-        messages.success(request, _describe_change(member, admin, active, stays=sign_out is False))
+        stays = read_form(request, StaySignedIn).stay
+        wanted = read_form(request, MemberChange, {"sign_out": False if stays else None})
+        member = change_member(admin, wanted.name, wanted.role, wanted.active, wanted.sign_out)
+        messages.success(request, _describe_change(member, admin, wanted.active, stays))
         if member == admin and not (member.active and member.is_lead):
             return redirect("/")
     return redirect("people", admin.study.slug)
@@ -60,7 +67,7 @@ def change(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def withdraw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    offers.withdraw_offer(admin, request.POST.get("name", ""))
+    offers.withdraw_offer(admin, read_form(request, MemberName).name)
     messages.success(request, "That invitation no longer works.")
     return redirect("people", admin.study.slug)
 

@@ -21,8 +21,8 @@ from evaluations.models import Item, Reviewer, Role
 from evaluations.schemes.status import Queue
 from evaluations.schemes.validation import Text
 from evaluations.studies.questions import current_questions
+from evaluations.web.forms import read_query
 from evaluations.web.guards import study_page, visitor
-from evaluations.web.posted import read_query
 from evaluations.web.unblinding import ask_before_results
 
 PAGE = 50

@@ -1,5 +1,7 @@
 """Other ways into an account: a link by e-mail, a confirmed address, and OpenID Connect."""
 
+from contextlib import suppress
+
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,12 +9,21 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
+from pydantic import BaseModel
 
 from evaluations.access import mail, sso
+from evaluations.errors import Invalid
+from evaluations.inputs.bodies import NewAddress
+from evaluations.inputs.forms import read_form
 from evaluations.studies import resets
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
 from evaluations.web.refusals import flashing
+
+
+class ResetRequest(BaseModel):
+    # A name or an address.
+    who: str
 
 
 @never_cache
@@ -20,7 +31,8 @@ from evaluations.web.refusals import flashing
 def reset(request: HttpRequest) -> HttpResponse:
     sent = request.method == "POST" and mail.is_set_up()
     if sent:
-        resets.ask_for_reset(request.POST.get("who", "")[:254])
+        with suppress(Invalid):  # The reply is the same whatever was typed.
+            resets.ask_for_reset(read_form(request, ResetRequest).who[:254])
     return render(request, "account/reset.html", {"sent": sent})
 
 
@@ -28,7 +40,7 @@ def reset(request: HttpRequest) -> HttpResponse:
 @require_POST
 def change_email(request: HttpRequest) -> HttpResponse:
     with flashing(request):
-        address = mail.ask_to_confirm(visitor(request), request.POST.get("email", ""))
+        address = mail.ask_to_confirm(visitor(request), read_form(request, NewAddress).email)
         messages.success(request, f"Open the link that was sent to {address}.")
     return redirect("account")
 

@@ -6,6 +6,8 @@ from django.urls import path
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from evaluations.blinding import sight
+from evaluations.inputs.bodies import NewExport
+from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.references import shelf
 from evaluations.web.guards import study_page
@@ -38,7 +40,7 @@ def freeze(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def export(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    shelf.ask_for_export(admin, request.POST.get("format", "jsonl"))
+    shelf.ask_for_export(admin, read_form(request, NewExport).format)
     return redirect("references", admin.study.slug)
 
 

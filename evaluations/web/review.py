@@ -1,6 +1,5 @@
 """A reviewer's pages: the next piece of work, what they can do with it, and their own past work."""
 
-import json
 from contextlib import suppress
 from functools import wraps
 from uuid import UUID
@@ -11,17 +10,24 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect, replace_url
+from pydantic import BaseModel
 
 from evaluations.access.scope import own_assignment
 from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
+from evaluations.inputs.bodies import Skip
+from evaluations.inputs.forms import read_form
 from evaluations.review import answering, changes, flow, grading, history, notices
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
-from evaluations.schemes.validation import validated
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
 from evaluations.web.refusals import flashing
+
+
+class Leaving(BaseModel):
+    # The browser is on its way to another page, and wants no screen.
+    leaving: bool = False
 
 
 def action(view: View) -> View:
@@ -65,7 +71,7 @@ def lock(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 @action
 def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    answering.skip(assignment, request.POST.get("reason", "").replace("\0", "").strip())
+    answering.skip(assignment, read_form(request, Skip).reason.strip())
     if _after(assignment.uid) in request.session:
         return _way_back(request, assignment)
     return _move_on(request, assignment.reviewer)
@@ -74,7 +80,7 @@ def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @action
 def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     changes.revise(assignment, _submission(request))
-    if "leaving" in request.POST:
+    if read_form(request, Leaving).leaving:
         return HttpResponse(status=204)
     return _move_on(request, assignment.reviewer)
 
@@ -114,10 +120,7 @@ def work(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 def _submission(request: HttpRequest) -> Submission:
-    try:
-        return validated(Submission, json.loads(request.POST.get("submission", "")))
-    except (ValueError, RecursionError):
-        raise Invalid("The answers did not arrive as JSON.") from None
+    return read_form(request, Submission, json_in="submission")
 
 
 def come_back_after(request: HttpRequest, assignment: UUID, address: str) -> None:

@@ -6,20 +6,29 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
+from pydantic import BaseModel
 
 from evaluations.blinding.sight import is_unblinded
 from evaluations.corpus.scorers import defined_methods, evidence_questions, pass_fail_questions
 from evaluations.errors import NotFound
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.reports.wording import count
 from evaluations.schemes.scorers import KINDS, Hybrid, Prompted, Suggester
-from evaluations.schemes.validation import refusing, validated
 from evaluations.scoring import catalogue, running, sampling
 from evaluations.scoring.endpoint import endpoint_host
-from evaluations.web.forms import form_page, shown_in
+from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 from evaluations.web.scorer_forms import PURPOSES, ScorerForm
+
+
+class ScorerButton(BaseModel):
+    """The button that was pressed has the action as its name, and the scorer as its value."""
+
+    stop: str
+    discard: str
+    run: str
 
 
 @study_page(Role.ADMIN)
@@ -53,37 +62,36 @@ def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
     questions = evidence_questions(study) if kind == "evidence" else pass_fail_questions(study)
     parts = [method.name for method in defined_methods(study) if not isinstance(method, Hybrid | Suggester)]
     parts += map(names.shown, names.imported)
-    form = ScorerForm(request.POST or None, kind, questions, parts)
-    if form.is_valid():
-        with shown_in(form):
+    form = ScorerForm(typed_fields(request) or None, kind, questions, parts)
+    with Attempt(request, form) as attempt:
+        if form.is_valid():
             method = form.method()
             catalogue.define_scorer(admin, method)
             with flashing(request):
                 running.start(study, admin, method.name)
             return redirect("scorers", study.slug)
     context = {
-        "form": form,
         "title": KINDS[kind].title,
         "purpose": PURPOSES[kind],
         "lacks_parts": kind == "hybrid" and len(parts) < 2,
         "prompted": issubclass(KINDS[kind], Prompted),
         "host": endpoint_host(),
     }
-    return render(request, "scorers/define.html", context, status=400 if form.errors else 200)
+    return attempt.render("scorers/define.html", context)
 
 
 @study_page(Role.ADMIN)
 @require_POST
 def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    """The button that was pressed has the action as its name, and the scorer as its value."""
     study = admin.study
     with flashing(request):
-        if name := request.POST.get("stop"):
+        pressed = read_form(request, ScorerButton)
+        if name := pressed.stop:
             catalogue.stop_scorer(admin, name)
-        elif name := request.POST.get("discard"):
+        elif name := pressed.discard:
             catalogue.remove_scorer(admin, name)
             messages.success(request, f"{name} and its verdicts are removed.")
-        elif name := request.POST.get("run"):
+        elif name := pressed.run:
             running.start(study, admin, name)
         else:
             running.start_all(study, admin)
@@ -94,7 +102,7 @@ def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        wanted = validated(sampling.Draw, {name: request.POST.get(name) or None for name in sampling.Draw.model_fields})
+        wanted = read_form(request, sampling.Draw)
         added = sampling.draw_sample(admin.study, admin, catalogue.Names(admin).understood(wanted))
         messages.success(request, f"Drew {count(added, 'output')}. Reviewers get only what is drawn or picked.")
     return redirect("scorers", admin.study.slug)
@@ -104,10 +112,7 @@ def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def pick(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        keys = [key for line in request.POST.get("cases", "").splitlines() if (key := line.strip())]
-        with refusing():
-            picks = sampling.Picks(cases=keys)
-        picked = sampling.pick_cases(admin.study, admin, picks)
+        picked = sampling.pick_cases(admin.study, admin, read_form(request, sampling.Picks))
         messages.success(request, f"{count(picked, 'case')} will be reviewed too, outside the estimates.")
     return redirect("scorers", admin.study.slug)
 

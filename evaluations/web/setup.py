@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import include, path
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
 
 from evaluations.blinding import sight
 from evaluations.blinding.preview import worth_checking
@@ -15,13 +16,14 @@ from evaluations.editing.readiness import CHARACTERS_A_MINUTE, SECONDS_AN_ANSWER
 from evaluations.editing.templates import TEMPLATES, is_from_a_template
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats import limits
+from evaluations.inputs.bodies import Deletion, NewState
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Question, Reviewer, Role, Study
-from evaluations.schemes.validation import refusing, validated
 from evaluations.studies.questions import current_questions
 from evaluations.web import review_screens
-from evaluations.web.forms import form_page, shown_in
+from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 from evaluations.web.setup_forms import ExampleForms, GuidanceForm, QuestionForm, RulesForm
 
 NOW = {
@@ -31,21 +33,19 @@ NOW = {
 }
 
 
+class AddMore(BaseModel):
+    more: bool = False
+
+
 @signed_in
 @form_page
 def new(request: HttpRequest) -> HttpResponse:
-    user, typed, refusal = visitor(request), request.POST, None
+    user = visitor(request)
     starting.require_may_create(user)
-    if request.method == "POST":
-        try:
-            wanted = validated(
-                starting.NewStudy, {name: typed.get(name, "") for name in ("title", "template", "reviewers")}
-            )
-            return redirect("setup", starting.start_study(user, wanted).study.slug)
-        except Invalid as error:
-            refusal = error
-    context = {"templates": TEMPLATES, "typed": typed, "refusal": refusal, "limits": limits}
-    return render(request, "setup/new.html", context, status=400 if refusal else 200)
+    with Attempt(request) as attempt:
+        if request.method == "POST":
+            return redirect("setup", starting.start_study(user, read_form(request, starting.NewStudy)).study.slug)
+    return attempt.render("setup/new.html", {"templates": TEMPLATES, "limits": limits})
 
 
 @study_page(Role.ADMIN)
@@ -77,10 +77,12 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
     """A question is addressed by its place, which stays the same through its versions."""
     study = admin.study
     stored = None if number is None else _question_at(study, number)
-    form = QuestionForm(request.POST or None, initial=stored.written.definition() if stored else _likely_next(study))
+    form = QuestionForm(
+        typed_fields(request) or None, initial=stored.written.definition() if stored else _likely_next(study)
+    )
     answered = stored is not None and questions.has_answers(study, stored.key)
-    if form.is_valid():
-        with shown_in(form):
+    with Attempt(request, form) as attempt:
+        if form.is_valid():
             scheme = form.scheme(stored.key if stored else None, {each.key for each in current_questions(study)})
             if stored is None:
                 questions.add_question(admin, scheme)
@@ -89,13 +91,12 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
             messages.success(request, "The question is saved.")
             return redirect("setup", study.slug)
     context = {
-        "form": form,
         "stored": stored,
         "answered": answered,
         "main": form.rows("prompt", "type", "about", "labels", "pass", "min", "max", "better", "ranked", "guidance"),
         "more": form.rows("primary", "level", "tolerance", "fields", "judges", *(() if stored else ("key",))),
     }
-    return render(request, "setup/question.html", context, status=400 if form.errors else 200)
+    return attempt.render("setup/question.html", context)
 
 
 @study_page(Role.ADMIN)
@@ -110,31 +111,31 @@ def remove_question(request: HttpRequest, admin: Reviewer, number: int) -> HttpR
 @study_page(Role.ADMIN)
 @form_page
 def guidance(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    stored = editable(admin)
-    form = GuidanceForm(request.POST or None, initial=stored)
-    examples = ExampleForms(request.POST or None, initial=None if request.POST else stored["examples"])
-    if form.is_valid() and examples.is_valid():
-        with shown_in(form):
+    stored, typed = editable(admin), typed_fields(request) or None
+    form = GuidanceForm(typed, initial=stored)
+    examples = ExampleForms(typed, initial=None if typed else stored["examples"])
+    with Attempt(request, form) as attempt:
+        if form.is_valid() and examples.is_valid():
             given = [each for each in examples.cleaned_data if any(each.values())]
             if lacking := [place for place, each in enumerate(given, 1) if not (each["text"] and each["answer"])]:
                 raise Invalid(Problem(f"example {place} needs both a passage and its answer") for place in lacking)
+            more = read_form(request, AddMore).more
             change_protocol(admin, {**form.cleaned_data, "examples": given})
             messages.success(request, "The guidance is saved.")
-            return redirect("setup-guidance" if "more" in request.POST else "setup", admin.study.slug)
-    context = {"form": form, "examples": examples}
-    return render(request, "setup/guidance.html", context, status=400 if form.is_bound else 200)
+            return redirect("setup-guidance" if more else "setup", admin.study.slug)
+    return attempt.render("setup/guidance.html", {"examples": examples})
 
 
 @study_page(Role.ADMIN)
 @form_page
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    form = RulesForm(request.POST or None, editable(admin))
-    if form.is_valid():
-        with shown_in(form):
+    form = RulesForm(typed_fields(request) or None, editable(admin))
+    with Attempt(request, form) as attempt:
+        if form.is_valid():
             change_protocol(admin, form.cleaned_data)
             messages.success(request, "The rules are saved.")
             return redirect("setup", admin.study.slug)
-    return render(request, "setup/rules.html", {"form": form}, status=400 if form.errors else 200)
+    return attempt.render("setup/rules.html", {})
 
 
 @study_page(Role.ADMIN)
@@ -149,7 +150,7 @@ def preview_screen(request: HttpRequest, admin: Reviewer, number: int) -> HttpRe
 @require_POST
 def state(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        states.change_state(admin, request.POST.get("state", ""))
+        states.change_state(admin, read_form(request, NewState).state)
         messages.success(request, NOW.get(admin.study.state, "Nothing has changed."))
     return redirect("setup", admin.study.slug)
 
@@ -158,9 +159,7 @@ def state(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def copy(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        with refusing():
-            wanted = starting.NewCopy(title=request.POST.get("title", ""), cases="cases" in request.POST)
-        admin = starting.copy_study(admin, wanted)
+        admin = starting.copy_study(admin, read_form(request, starting.NewCopy))
         messages.success(request, "This is the copy. It is a draft, and you are its only member.")
     return redirect("setup", admin.study.slug)
 
@@ -169,7 +168,7 @@ def copy(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        states.delete(admin, request.POST.get("confirm", ""))
+        states.delete(admin, read_form(request, Deletion).confirm)
         messages.success(request, f"“{admin.study.title}” is deleted.")
         return redirect("home")
     return redirect("setup", admin.study.slug)

@@ -11,15 +11,14 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.audits import baseline, results, seals, splits
 from evaluations.blinding import sight
 from evaluations.corpus.splits import cut_families, sealed_splits, split_names
-from evaluations.errors import Invalid
+from evaluations.inputs.bodies import Fitting, Lifting, SavedRecipe, Sealing, Suggesting
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.jobs.status import latest_status
 from evaluations.models import Reviewer, Role
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
-from evaluations.schemes.validation import validated
 from evaluations.web.guards import study_page
-from evaluations.web.posted import posted_reason
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 
 CUT_LISTED = 10
 
@@ -28,29 +27,27 @@ CUT_LISTED = 10
 @study_page(Role.ADMIN)
 def splits_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     sight.require_unblinded(admin)
-    given, proposal, problem = _recipe_fields(request.GET.dict()), None, None
-    try:
-        proposal = splits.propose(admin, _recipe(given)) if given else None
-    except Invalid as refusal:
-        problem = refusal
+    given, proposal = _shares(typed_fields(request, query=True)), None
+    with Attempt(request) as attempt:
+        proposal = splits.propose(admin, read_form(request, splits.Recipe, given, query=True)) if given else None
     cut = cut_families(admin.study)
     context = {
         "recipe": splits.Recipe().model_dump() | given,
         "proposal": proposal,
-        "problem": problem,
         "support": proposal.support if proposal else splits.current_support(admin),
         "cut": cut[:CUT_LISTED],
         "cut_count": cut.count(),
         "sealed": sealed_splits(admin.study),
     }
-    return render(request, "audit/splits.html", context)
+    return attempt.render("audit/splits.html", context)
 
 
 @require_POST
 @study_page(Role.ADMIN)
 def save_splits(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        splits.save_splits(admin, _recipe(_recipe_fields(request.POST.dict())), request.POST.get("token", ""))
+        saved = read_form(request, SavedRecipe, _shares(typed_fields(request)))
+        splits.save_splits(admin, splits.Recipe(**saved.model_dump(exclude={"token"})), saved.token or "")
         messages.success(request, "The splits are saved. No family crosses them.")
     return redirect("audit-splits", admin.study.slug)
 
@@ -77,14 +74,14 @@ def baseline_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 def fit(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        baseline.ask_for_baseline(admin, request.POST.get("train_on") or None)
+        baseline.ask_for_baseline(admin, read_form(request, Fitting).train_on)
     return redirect("audit-baseline", admin.study.slug)
 
 
 @require_POST
 @study_page(Role.ADMIN)
 def suggest(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    baseline.suggest_from_baseline(admin, request.POST.get("model", ""))
+    baseline.suggest_from_baseline(admin, read_form(request, Suggesting).model)
     return redirect("audit-baseline", admin.study.slug)
 
 
@@ -105,7 +102,7 @@ def seal_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 def seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        seals.seal(admin, request.POST.get("split", ""))
+        seals.seal(admin, read_form(request, Sealing).split)
     return redirect("audit-seal", admin.study.slug)
 
 
@@ -113,7 +110,7 @@ def seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 def open_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        sealed.open_sealed(admin, posted_reason(request))
+        sealed.open_sealed(admin, read_form(request, Lifting).reason)
     return redirect("audit-seal", admin.study.slug)
 
 
@@ -121,16 +118,13 @@ def open_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 def lift_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flashing(request):
-        seals.lift_seal(admin, posted_reason(request))
+        seals.lift_seal(admin, read_form(request, Lifting).reason)
     return redirect("audit-seal", admin.study.slug)
 
 
-def _recipe_fields(given: Mapping[str, object]) -> dict[str, object]:
-    return {name: given[name] or 0 for name in splits.Recipe.model_fields if name in given}
-
-
-def _recipe(fields: dict[str, object]) -> splits.Recipe:
-    return validated(splits.Recipe, fields)
+def _shares(typed: Mapping[str, object]) -> dict[str, object]:
+    """A split that is left blank gets nothing, not its default."""
+    return {name: typed[name] or 0 for name in splits.Recipe.model_fields if name in typed}
 
 
 urlpatterns = [

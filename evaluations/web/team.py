@@ -9,17 +9,27 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
 
 from evaluations.assignment.exercises import count_without_right_answers, set_aside
 from evaluations.blinding import sight
 from evaluations.blinding.cases import CaseFilters
+from evaluations.inputs.bodies import ExerciseKind, MemberName
+from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
-from evaluations.schemes.validation import refusing
 from evaluations.team import activity, assigning, log, marking
+from evaluations.web.forms import read_query, way_back
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.posted import read_query, way_back
 from evaluations.web.refusals import flashing
 from evaluations.web.unblinding import ask_before_results
+
+
+class TickedCases(BaseModel):
+    case: list[str]
+
+
+class PracticeButton(BaseModel):
+    again: bool = False
 
 
 @study_page(Role.LEAD)
@@ -44,11 +54,8 @@ def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    typed = {
-        name: request.POST[name].strip() or None for name in assigning.TeamRules.model_fields if name in request.POST
-    }
-    with flashing(request), refusing():
-        assigning.set_rules(admin, assigning.TeamRules.model_validate(typed))
+    with flashing(request):
+        assigning.set_rules(admin, read_form(request, assigning.TeamRules))
         messages.success(request, "Saved.")
     return _back(request, admin)
 
@@ -56,9 +63,8 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def quota(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    typed = {"name": request.POST.get("name", ""), "quota": request.POST.get("quota", "").strip() or None}
-    with flashing(request), refusing():
-        member = assigning.set_quota(lead, assigning.OwnQuota.model_validate(typed))
+    with flashing(request):
+        member = assigning.set_quota(lead, read_form(request, assigning.OwnQuota))
         outcome = "follows the study's quota" if member.quota is None else f"has a quota of {member.quota:,}"
         messages.success(request, f"{member.name} now {outcome}.")
     return _back(request, lead)
@@ -67,19 +73,18 @@ def quota(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def assign(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    keys = [line.strip() for line in request.POST.get("keys", "").splitlines() if line.strip()]
-    typed = {"name": request.POST.get("name", ""), "cases": request.POST.getlist("case"), "keys": keys}
-    with flashing(request), refusing():
-        count = assigning.assign_cases(lead, assigning.Naming.model_validate(typed))
-        done = f"Assigned {count:,} case{pluralize(count)} to {typed['name']}."
-        messages.success(request, done if count else f"{typed['name']} already has what you named.")
+    with flashing(request):
+        naming = read_form(request, assigning.Naming, {"cases": read_form(request, TickedCases).case})
+        count = assigning.assign_cases(lead, naming)
+        done = f"Assigned {count:,} case{pluralize(count)} to {naming.name}."
+        messages.success(request, done if count else f"{naming.name} already has what you named.")
     return _back(request, lead)
 
 
 @study_page(Role.LEAD)
 @require_POST
 def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    assigning.take_cases_back(lead, request.POST.get("name", ""))
+    assigning.take_cases_back(lead, read_form(request, MemberName).name)
     messages.success(request, "Those cases are open to everyone again.")
     return _back(request, lead)
 
@@ -87,7 +92,7 @@ def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    name = request.POST.get("name", "")
+    name = read_form(request, MemberName).name
     with flashing(request):
         assigning.free_held_seat(lead, name)
         messages.success(request, f"{name} holds no case now. Their draft is kept, and a colleague can take the seat.")
@@ -97,9 +102,9 @@ def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def decide_practice(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    again = request.POST.get("again") == "yes"
     with flashing(request):
-        member = marking.decide_practice(lead, request.POST.get("name", ""), again)
+        again = read_form(request, PracticeButton).again
+        member = marking.decide_practice(lead, read_form(request, MemberName).name, again)
         messages.success(request, f"{member.name} {'takes the practice round next' if again else 'can start work'}.")
     return _back(request, lead)
 
@@ -118,7 +123,7 @@ def exercises(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @require_POST
 def mark(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     with flashing(request):
-        marking.mark_case(lead, case, request.POST.get("kind", ""))
+        marking.mark_case(lead, case, read_form(request, ExerciseKind).kind)
         messages.success(request, f"It is now a {case.exercise} case, and counts in no result.")
         return redirect("people-exercises", lead.study.slug)
     return redirect("cases-case", case.uid)

@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
-from evaluations.schemes.validation import validated
 from evaluations.scoring import probes
 from evaluations.scoring.sampling import find_sample
 from evaluations.scoring.transcripts import PAGE, scored_item, scored_items, transcripts
@@ -43,9 +43,7 @@ def output(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse:
 def add_probe(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse:
     found = scored_item(admin, item)
     with flashing(request):
-        text = request.POST.get("text", "").replace("\r\n", "\n")
-        new = validated(probes.NewProbe, {"kind": request.POST.get("kind"), "text": text})
-        probes.add_probe(admin, found, new)
+        probes.add_probe(admin, found, read_form(request, probes.NewProbe))
         messages.success(request, "The probe is added. Scorers judge it when they next run.")
     return redirect("scorers-output", admin.study.slug, item)
 

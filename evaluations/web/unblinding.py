@@ -7,9 +7,11 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from evaluations.blinding import sight
+from evaluations.inputs.bodies import Unblinding
+from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
+from evaluations.web.forms import way_back
 from evaluations.web.guards import study_page
-from evaluations.web.posted import posted_reason, way_back
 
 
 def ask_before_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
@@ -28,7 +30,7 @@ def open_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def unblind(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     back = way_back(request, reverse("references", args=[admin.study.slug]))
     if request.method == "POST":
-        sight.unblind(admin, posted_reason(request))
+        sight.unblind(admin, read_form(request, Unblinding).reason.strip())
         messages.success(request, "You are unblinded in this study, and that is on record.")
     elif not sight.is_unblinded(admin):
         return render(request, "unblind.html", {"next": back})

@@ -3,23 +3,25 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
+from pydantic import BaseModel, Field
 
 from evaluations.editing import uploads
 from evaluations.editing.upload_views import Preview, TableView, view_upload
-from evaluations.errors import Conflict, Invalid
 from evaluations.importers.arrangement import Arrangement, roles
 from evaluations.importers.proposal import propose_arrangement
 from evaluations.importers.sources import TABLES
 from evaluations.importers.survey import Survey
+from evaluations.inputs.bodies import Encoding
+from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role, Upload
 from evaluations.schemes.validation import refusing
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 
 ROWS = {
     "cases": "A case",
@@ -55,6 +57,26 @@ WORDS = {
 ORIGINS = {"human": "People", "model": "A model", "rule": "A rule or a script"}
 
 
+class StudyFields(BaseModel):
+    slug: str
+    finished: bool = False
+
+
+class Corrections(BaseModel):
+    """The preview's form. The dicts are by a table's place."""
+
+    action: str
+    origin: str | None = None
+    finished: bool | None = None
+    kinds: dict[str, str] = Field(alias="table-*")
+    shown: dict[str, str] = Field(alias="shown-*")
+    roles: dict[str, list[str]] = Field(alias="role-*")
+    question: dict[str, str] = Field(alias="question-*")
+    reviewer: dict[str, str] = Field(alias="reviewer-*")
+    tool: dict[str, str] = Field(alias="tool-*")
+    model: dict[str, str] = Field(alias="model-*")
+
+
 @study_page(Role.ADMIN)
 @require_POST
 def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
@@ -68,8 +90,8 @@ def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 def send_study(request: HttpRequest) -> HttpResponse:
     with flashing(request):
-        files, slug = request.FILES.getlist("files"), request.POST.get("slug", "")
-        sent = uploads.receive_study(visitor(request), files, slug, "finished" in request.POST)
+        form = read_form(request, StudyFields)
+        sent = uploads.receive_study(visitor(request), request.FILES.getlist("files"), form.slug, form.finished)
         return redirect("new-upload", sent.uid)
     return redirect("new")
 
@@ -89,26 +111,25 @@ def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
 
 def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
     """A POST with no action only draws the preview again, as corrected."""
-    action, tables, refusal = request.POST.get("action"), None, None
-    if action == "cancel":
+    form, tables, attempt = read_form(request, Corrections), None, Attempt(request)
+    if form.action == "cancel":
         if uploads.cancel(upload):
             messages.success(request, "The upload is cancelled, and its files are removed.")
             return redirect(back)
         return redirect(request.path)
     if request.method == "POST" and upload.study:
-        try:
-            if action == "encoding":
-                uploads.look_again(upload, request.POST.get("encoding", ""))
+        with attempt:
+            if form.action == "encoding":
+                uploads.look_again(upload, read_form(request, Encoding).encoding)
                 return redirect(request.path)
             with refusing():
-                tables = _corrected(upload, request.POST)
-                asked = {name: request.POST[name] for name in ("origin", "finished") if name in request.POST}
+                tables = _corrected(upload, form)
+                asked = form.model_dump(include={"origin", "finished"}, exclude_none=True)
                 choices = uploads.Choices.model_validate({"tables": tables, **asked})
-            if action == "import":
+            if form.action == "import":
                 uploads.confirm(upload, choices)
                 return redirect(request.path)
-        except (Invalid, Conflict) as error:
-            refusal = error
+        if attempt.refusal:
             upload.refresh_from_db()
     view = view_upload(upload, tables)
     context = {
@@ -117,29 +138,30 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
             (table, _role_words(table.arrangement.table), _tool_names(table))
             for table in (view.preview.tables if view.preview else ())
         ],
-        "problems": str(refusal).splitlines() if refusal else view.problems,
+        "problems": str(attempt.refusal).splitlines() if attempt.refusal else view.problems,
         "lacks_cases": view.preview and _lacks_cases(upload, view.preview),
         "questions": uploads.asked(upload),
         "kinds": {kind: ROWS[kind] for kind in TABLES},
         "origins": ORIGINS,
-        "origin": request.POST.get("origin") or upload.choices.get("origin"),
-        "finished": request.POST["finished"] == "yes" if "finished" in request.POST else upload.choices.get("finished"),
+        "origin": form.origin or upload.choices.get("origin"),
+        "finished": upload.choices.get("finished") if form.finished is None else form.finished,
         "encoding": upload.choices.get("encoding") or "",
         "back": back,
     }
-    return render(request, "setup/upload.html", context, status=refusal.status if refusal else 200)
+    return attempt.render("setup/upload.html", context)
 
 
-def _corrected(upload: Upload, form: QueryDict) -> list[Arrangement]:
+def _corrected(upload: Upload, form: Corrections) -> list[Arrangement]:
     """When a table is said to be of another kind, its columns are proposed afresh."""
     tables = []
-    for place, profile in enumerate(Survey.model_validate(upload.survey).tables if upload.survey else ()):
-        kind = form.get(f"table-{place}", "")
-        if kind != form.get(f"shown-{place}") and kind in TABLES:
+    for number, profile in enumerate(Survey.model_validate(upload.survey).tables if upload.survey else ()):
+        place = str(number)
+        kind = form.kinds.get(place, "")
+        if kind != form.shown.get(place) and kind in TABLES:
             tables.append(propose_arrangement(profile, uploads.asked(upload), kind))
             continue
-        columns = dict(zip(profile.order, form.getlist(f"role-{place}"), strict=False))
-        fixed = {name: form.get(f"{name}-{place}") for name in ("question", "reviewer", "tool", "model")}
+        columns = dict(zip(profile.order, form.roles.get(place, ()), strict=False))
+        fixed = {name: getattr(form, name).get(place) for name in ("question", "reviewer", "tool", "model")}
         given = {name: value for name, value in fixed.items() if value}
         tables.append(Arrangement.model_validate({"table": kind, "columns": columns, "fixed": given}))
     return tables

@@ -42,7 +42,8 @@ def test_stopping_a_run(make_team):
         ("pick", {"cases": "c1\nnowhere"}, "no case &quot;nowhere&quot;"),
         ("pick", {"cases": "c\0"}, "NUL"),
         ("pick", {"cases": " "}, "at least 1"),
-        ("act", {"stop": "\0"}, "no built-in scorer"),
+        ("act", {"stop": "\0"}, "NUL"),
+        ("act", {"stop": "nobody"}, "no built-in scorer"),
     ],
 )
 def test_bad_input_is_explained(make_team, address, posted, said):

@@ -1,0 +1,1 @@
+"""What pages and the API are sent, as typed values."""
