@@ -11,7 +11,8 @@ from evaluations.blinding.layout import Layout
 from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Task
 from evaluations.models.statements import by_id, write
-from evaluations.review import entries, grading, pace, trial_seats
+from evaluations.review import entries, grading, pace
+from evaluations.review.conditions import conditions_of
 from evaluations.review.notices import ENDED, OUTDATED, is_outdated
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
@@ -90,7 +91,8 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
     assignment.ended_at = timezone.now()
     practice = task.purpose == Task.Purpose.PRACTICE
     assignment.awaiting = not practice and has_anything_to_reveal(layout)
-    assignment.guess_due = not practice and study.protocol.guess_tools and bool(assignment.slots) and not layout.seat
+    guessing = study.protocol.guess_tools and conditions_of(layout).allows_guessing
+    assignment.guess_due = not practice and guessing and bool(assignment.slots)
     write(assignment, "seconds", "state", "digest", "draft", "ended_at", "awaiting", "guess_due")
 
 
@@ -98,7 +100,7 @@ def _store(layout: Layout, checked: entries.Entries) -> None:
     assignment, reviewer = layout.assignment, layout.assignment.reviewer
     suggested = entries.suggested_in(layout, layout.offered())
     entries.store(layout, checked, Answer.Stage.BLIND, earlier={}, suggested=suggested)
-    trial_seats.note_progress(layout)
+    conditions_of(layout).note_progress()
     reviewer.last_locked_at = assignment.ended_at
     grading.note_lock(layout)
     if assignment.task.purpose != Task.Purpose.PRACTICE:

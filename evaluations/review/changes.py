@@ -3,8 +3,9 @@
 from evaluations.blinding import sight
 from evaluations.blinding.layout import Layout
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment, Task
-from evaluations.review import entries, grading, trial_seats
+from evaluations.models import Answer, Assignment
+from evaluations.review import entries, grading
+from evaluations.review.conditions import conditions_of
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
 
@@ -19,33 +20,34 @@ def amend(assignment: Assignment, submission: Submission) -> str:
     return _change(assignment, submission, blind_if_possible=True)
 
 
-def amendable(assignment: Assignment, before: entries.Stored) -> bool:
-    if assignment.task.purpose == Task.Purpose.TRIAL:
+def amendable(layout: Layout, before: entries.Stored) -> bool:
+    assignment = layout.assignment
+    if not conditions_of(layout).allows_amending:
         return False
     return assignment.state == Assignment.State.LOCKED and not before.revised and sight.nothing_seen_since(assignment)
 
 
 def _change(assignment: Assignment, submission: Submission, blind_if_possible: bool) -> str:
     layout = Layout(assignment)
+    conditions = conditions_of(layout)
     with assignments_turn(assignment):
         if assignment.state != Assignment.State.LOCKED:
             raise Forbidden("Lock your answers first.")
         before = entries.stored(layout)
-        stage = Answer.Stage.BLIND if blind_if_possible and amendable(assignment, before) else Answer.Stage.REVISED
+        stage = Answer.Stage.BLIND if blind_if_possible and amendable(layout, before) else Answer.Stage.REVISED
         checked = entries.check(layout, submission.answers, complete=False)
         final = before.final
-        if layout.seat and assignment.awaiting and not blind_if_possible and assignment.seconds:
-            # The time that it takes to weigh suggestions is part of what a trial measures.
+        if conditions.times_revision and assignment.awaiting and not blind_if_possible and assignment.seconds:
             assignment.seconds += submission.seconds or 0
         changed = {address: new for address, new in checked.items() if new != final.get(address, entries.Entry(""))}
         if changed:
             require_not_closed(assignment.study)
-            trial_seats.require_changeable(layout)
+            conditions.require_changeable()
             entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
             if stage == Answer.Stage.BLIND:
                 grading.note_amendment(layout)
         if assignment.awaiting and not blind_if_possible:
             assignment.awaiting = False
             assignment.save(update_fields=["awaiting", "seconds"])
-            trial_seats.note_progress(layout)
+            conditions.note_progress()
     return stage.value

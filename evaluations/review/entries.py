@@ -8,13 +8,12 @@ from django.utils import timezone
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import as_spans
 from evaluations.blinding.values import Reveal
-from evaluations.corpus.standing import refresh
 from evaluations.errors import Invalid, Problem
-from evaluations.models import Answer, Origin
+from evaluations.models import Answer
 from evaluations.models.statements import add
 from evaluations.review.citing import check_citations
+from evaluations.review.conditions import conditions_of
 from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
-from evaluations.studies.turns import mark_changed
 
 
 class Entry(NamedTuple):
@@ -81,19 +80,16 @@ def _moved(marks: Iterable[Mark], move: Callable[[list[Span]], tuple[Span, ...]]
 def store(
     layout: Layout, entries: Entries, stage: str, earlier: Entries, suggested: Mapping[Address, str] | None = None
 ) -> None:
-    """Append answers and bring their items' status up to date. Call it within the study's turn.
-
-    A trial's answers are all stored at their arm's stage, which no status reads.
-    """
-    assignment, seat, now = layout.assignment, layout.seat, timezone.now()
+    """Append answers and bring their items' status up to date. Call it within the study's turn."""
+    assignment, conditions, now = layout.assignment, conditions_of(layout), timezone.now()
     answers = [
         Answer(
             study_id=assignment.study_id,
             item=item,
             reviewer_id=assignment.reviewer_id,
             assignment=assignment,
-            stage=seat.arm if seat else stage,
-            origin=Origin.RULE if seat and seat.trial.simulated else Origin.HUMAN,
+            stage=conditions.stored_stage(stage),
+            origin=conditions.origin,
             label=label,
             spans=entry.spans,
             note=entry.note,
@@ -110,10 +106,7 @@ def store(
     ]
     for answer in answers:
         add(answer)
-    if seat:
-        mark_changed(assignment.study)
-    else:
-        refresh(assignment.study, [answer.item_id for answer in answers])
+    conditions.note_stored([answer.item_id for answer in answers])
 
 
 def suggested_in(layout: Layout, shown: Reveal | None) -> dict[Address, str]:
@@ -136,12 +129,12 @@ class Stored(NamedTuple):
 
 
 def stored(layout: Layout) -> Stored:
-    """The latest that this assignment's reviewer said at each address. In a trial, `blind` is what they locked."""
+    """The latest that this assignment's reviewer said at each address. `blind` is what they locked."""
     address_of = {item.pk: address for address, items in layout.items.items() for item in items}
-    result, answered = Stored({}, {}, {}), set()
+    result, answered, conditions = Stored({}, {}, {}), set(), conditions_of(layout)
     for answer in Answer.everything.filter(assignment=layout.assignment).order_by("pk"):
         address = address_of[answer.item_id]
-        later = answer.item_id in answered if layout.seat else answer.stage == Answer.Stage.REVISED
+        later = conditions.is_revision(answer, follows_another=answer.item_id in answered)
         answered.add(answer.item_id)
         entries = result.revised if later else result.blind
         marks = tuple(map(Mark.model_validate, answer.marks))

@@ -12,7 +12,8 @@ from evaluations.assignment import dealing, seats, workload
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import GuessSheet, NoWork, Sheet
 from evaluations.models import Assignment, Reviewer, Study
-from evaluations.review import answering, grading, trial_seats
+from evaluations.review import answering, grading
+from evaluations.review.conditions import note_dealt
 from evaluations.review.guessing import awaiting_guess, guess_sheet
 from evaluations.review.reveal import awaiting_reveal
 from evaluations.review.turns import reviewers_turn
@@ -63,7 +64,7 @@ def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> 
     assignment = find(reviewer) if study.state == Study.State.OPEN and may_deal else None
     if assignment:
         assignment.study, assignment.reviewer = reviewer.study, reviewer
-        trial_seats.note_dealt(assignment)
+        note_dealt(assignment)
     return assignment
 
 

@@ -18,7 +18,7 @@ def own_work(assignment: Assignment) -> OwnWork:
         blind=entries.as_given(layout, said.blind),
         final=entries.as_given(layout, said.final),
         revealed=assignment.revealed_at is not None,
-        amendable=amendable(assignment, said),
+        amendable=amendable(layout, said),
     )
 
 

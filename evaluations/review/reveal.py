@@ -4,21 +4,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations.assignment.dealing import has_work_in
-from evaluations.blinding import aids, sight
 from evaluations.blinding.layout import Layout
-from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Reveal
 from evaluations.errors import Forbidden
-from evaluations.models import Answer, Assignment, Reviewer, Task
+from evaluations.models import Answer, Assignment, Reviewer
 from evaluations.models.statements import Prepared
-from evaluations.review import entries, trial_seats
-from evaluations.review.stand_ins import fill_with_stand_ins
+from evaluations.review import entries
+from evaluations.review.conditions import conditions_of
 from evaluations.review.turns import assignments_turn
 
 
 def reveal(assignment: Assignment) -> Reveal:
     """Show the suggestions for a locked assignment, which ends its reviewer's blind work in the family."""
     layout = Layout(assignment)
+    conditions = conditions_of(layout)
     with assignments_turn(assignment):
         study, reviewer = assignment.study, assignment.reviewer
         if study.protocol.suggestions == "never":
@@ -27,26 +26,17 @@ def reveal(assignment: Assignment) -> Reveal:
             return offered
         if assignment.state != Assignment.State.LOCKED or has_work_in(reviewer, layout.task.family):
             raise Forbidden("Suggestions appear once you have locked your answers to this case and any related ones.")
-        seat = layout.seat
-        if seat and not (aids.is_assisted(study, seat) and (assignment.revealed_at or seat.trial.running)):
-            raise Forbidden("This case is reviewed without suggestions.")
-        shown = layout.masked(_due(layout))
+        conditions.require_revealable()
+        shown = layout.masked(conditions.build_reveal())
         if not (shown.suggestions or shown.passages):
             return shown
-        (sight.log_suggestions if seat else sight.see_suggestions)(reviewer, layout.task.case)
+        conditions.note_suggestions_seen()
         _carry_answers_over(layout, shown)
         if assignment.revealed_at is None:
             assignment.revealed_at = timezone.now()
             assignment.save(update_fields=["revealed_at"])
-            trial_seats.note_progress(layout)
+            conditions.note_progress()
     return shown
-
-
-def _due(layout: Layout) -> Reveal:
-    if layout.seat:
-        return aids.build_aids(layout.seat, layout.items, layout.schemes, suggesting=True)
-    shown = build_reveal(layout.assignment.study, layout.items, layout.schemes)
-    return fill_with_stand_ins(layout, shown) if layout.task.purpose == Task.Purpose.CHECK else shown
 
 
 def _carry_answers_over(layout: Layout, shown: Reveal) -> None:
@@ -59,13 +49,8 @@ def _carry_answers_over(layout: Layout, shown: Reveal) -> None:
 
 
 def has_anything_to_reveal(layout: Layout) -> bool:
-    study = layout.assignment.study
-    if study.protocol.suggestions == "never":
-        return False
-    shown = _due(layout)
-    if layout.seat:
-        return bool(shown.suggestions) and not aids.assisted_from_the_start(study, layout.seat)
-    return bool(shown.suggestions or shown.passages)
+    conditions = conditions_of(layout)
+    return layout.assignment.study.protocol.suggestions != "never" and conditions.is_news(conditions.build_reveal())
 
 
 def awaiting_reveal(reviewer: Reviewer) -> Assignment | None:

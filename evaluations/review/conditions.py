@@ -1,0 +1,139 @@
+"""The conditions under which a task is worked: ordinary review, or a seat in a trial.
+
+All that a trial changes about a lock, a reveal or a revision stands here. What it shows before the lock is
+`Layout.offered`. Whatever writes runs within the study's turn.
+"""
+
+from django.utils import timezone
+
+from evaluations.assignment.seats import still_blind
+from evaluations.blinding import aids, sight
+from evaluations.blinding.layout import Layout
+from evaluations.blinding.suggestions import build_reveal
+from evaluations.blinding.values import Reveal
+from evaluations.corpus.standing import refresh
+from evaluations.corpus.trial_cases import finish_trial, has_every_answer
+from evaluations.errors import Conflict, Forbidden
+from evaluations.models import Answer, Assignment, Origin, Task, Trial, TrialSeat
+from evaluations.review.stand_ins import fill_with_stand_ins
+from evaluations.studies.turns import mark_changed
+
+
+class Conditions:
+    """Those of ordinary review."""
+
+    allows_amending = True
+    allows_guessing = True
+    # Whether the time that it takes to weigh suggestions is added to the task's.
+    times_revision = False
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.assignment = layout, layout.assignment
+
+    @property
+    def origin(self) -> str:
+        return Origin.HUMAN
+
+    def stored_stage(self, stage: str) -> str:
+        return stage
+
+    def is_revision(self, answer: Answer, follows_another: bool) -> bool:
+        return answer.stage == Answer.Stage.REVISED
+
+    def note_stored(self, item_ids: list[int]) -> None:
+        refresh(self.assignment.study, item_ids)
+
+    def note_progress(self) -> None:
+        """After a lock, a reveal or a revision."""
+
+    def require_changeable(self) -> None:
+        """Refuses if locked answers are final."""
+
+    def require_revealable(self) -> None:
+        """Refuses if this task has no reveal."""
+
+    def build_reveal(self) -> Reveal:
+        """What is shown after the lock, not yet masked."""
+        layout = self.layout
+        shown = build_reveal(self.assignment.study, layout.items, layout.schemes)
+        return fill_with_stand_ins(layout, shown) if layout.task.purpose == Task.Purpose.CHECK else shown
+
+    def is_news(self, shown: Reveal) -> bool:
+        """Whether a reveal holds anything that the reviewer did not have before the lock."""
+        return bool(shown.suggestions or shown.passages)
+
+    def note_suggestions_seen(self) -> None:
+        sight.see_suggestions(self.assignment.reviewer, self.layout.task.case)
+
+
+class TrialConditions(Conditions):
+    """Answers are stored at their arm's stage, which no status reads, and the seat keeps step with the work."""
+
+    allows_amending = False
+    allows_guessing = False
+    times_revision = True
+
+    def __init__(self, layout: Layout, seat: TrialSeat) -> None:
+        super().__init__(layout)
+        self.seat = seat
+
+    @property
+    def origin(self) -> str:
+        return Origin.RULE if self.seat.trial.simulated else Origin.HUMAN
+
+    def stored_stage(self, stage: str) -> str:
+        return self.seat.arm
+
+    def is_revision(self, answer: Answer, follows_another: bool) -> bool:
+        return follows_another
+
+    def note_stored(self, item_ids: list[int]) -> None:
+        mark_changed(self.assignment.study)
+
+    def note_progress(self) -> None:
+        assignment, seat = self.assignment, self.seat
+        due = assignment.awaiting and assignment.revealed_at is None
+        _advance(assignment, seat, TrialSeat.State.LOCKED if due else TrialSeat.State.DONE)
+        if not due and has_every_answer(seat.trial):
+            finish_trial(seat.trial, timezone.now())
+            mark_changed(assignment.reviewer.study)
+
+    def require_changeable(self) -> None:
+        """A trial's answers are final once it has ended, or once their reviewer may have seen the reference."""
+        ended = Trial.objects.filter(pk=self.seat.trial_id, ended_at__isnull=False).exists()
+        if ended or not still_blind(self.assignment.reviewer).filter(pk=self.layout.task.pk).exists():
+            raise Conflict("These answers can no longer be changed.")
+
+    def require_revealable(self) -> None:
+        assignment, seat = self.assignment, self.seat
+        if not (aids.is_assisted(assignment.study, seat) and (assignment.revealed_at or seat.trial.running)):
+            raise Forbidden("This case is reviewed without suggestions.")
+
+    def build_reveal(self) -> Reveal:
+        return aids.build_aids(self.seat, self.layout.items, self.layout.schemes, suggesting=True)
+
+    def is_news(self, shown: Reveal) -> bool:
+        return bool(shown.suggestions) and not aids.assisted_from_the_start(self.assignment.study, self.seat)
+
+    def note_suggestions_seen(self) -> None:
+        sight.log_suggestions(self.assignment.reviewer, self.layout.task.case)
+
+
+def conditions_of(layout: Layout) -> Conditions:
+    """It costs no query."""
+    return TrialConditions(layout, layout.seat) if layout.seat else Conditions(layout)
+
+
+def note_dealt(assignment: Assignment) -> None:
+    """Open the task's seat in a trial, if it has one. There is no layout yet."""
+    seat = aids.trial_seat(assignment.task)
+    if seat and seat.state == TrialSeat.State.WAITING:
+        _advance(assignment, seat, TrialSeat.State.OPENED)
+    if seat and aids.assisted_from_the_start(assignment.reviewer.study, seat):
+        sight.log_suggestions(assignment.reviewer, assignment.task.case)
+
+
+def _advance(assignment: Assignment, seat: TrialSeat, state: str) -> None:
+    seconds = assignment.seconds if assignment.state == Assignment.State.LOCKED else None
+    if TrialSeat.objects.filter(pk=seat.pk).exclude(state=state, seconds=seconds).update(state=state, seconds=seconds):
+        mark_changed(assignment.reviewer.study)
