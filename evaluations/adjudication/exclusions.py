@@ -7,21 +7,21 @@ from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Case, Reviewer
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.acts import record_act
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 
 def exclude_case(lead: Reviewer, case: Case, reason: str) -> None:
     if not reason.strip():
         raise Invalid(Problem("give a reason", field="reason"))
-    _set_exclusion(lead, case, reason.strip(), "case excluded")
+    _set_exclusion(lead, case, reason.strip(), EventKey.CASE_EXCLUDED)
 
 
 def restore_case(lead: Reviewer, case: Case) -> None:
-    _set_exclusion(lead, case, "", "case restored")
+    _set_exclusion(lead, case, "", EventKey.CASE_RESTORED)
 
 
-def _set_exclusion(lead: Reviewer, case: Case, reason: str, action: str) -> None:
+def _set_exclusion(lead: Reviewer, case: Case, reason: str, event: EventKey) -> None:
     study = lead.study
     with turn(study):
         require_not_closed(study)
@@ -33,4 +33,4 @@ def _set_exclusion(lead: Reviewer, case: Case, reason: str, action: str) -> None
             end_leases_on(study, case)
         refresh(study, list(case.items.values_list("pk", flat=True)))
         plan(study, [case.pk])
-        record(study, lead, action, case=str(case.uid), reason=reason)
+        emit(study, lead, event, case=str(case.uid), reason=reason)

@@ -19,6 +19,7 @@ from evaluations.review.turns import require_not_closed, reviewers_turn
 from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.events import EventKey, emit
 
 
 class Verdict(Strict):
@@ -75,6 +76,7 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
             after_unblinding=sight.has_unblinded_on(lead, item.case_id),
             by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
         )
+        emit(study, lead, EventKey.RULING_MADE, item=str(item.uid), action=verdict.action)
         refresh(study, [item.pk])
         item.refresh_from_db()
         return build_disputes(lead, [item])[0]

@@ -25,12 +25,11 @@ from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Event, Job, ModelRun, Prediction, Reviewer, Study
 from evaluations.stats.codes import NONE
 from evaluations.studies.consistency import consistent_view
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 SEEDS = (1, 2, 3, 4, 5)
 KINDS = {"logistic": "TF-IDF logistic regression", "network": "TF-IDF and a neural network with one hidden layer"}
-FITTED = "baseline fitted"
 
 # For each kind of model and seed: an item's id, a label and its confidence.
 Predicted = dict[tuple[str, int], list[tuple[int, str, float]]]
@@ -75,14 +74,14 @@ def suggest_from_baseline(admin: Reviewer, model: str) -> None:
             raise NotFound(f'There is no baseline called "{model}".')
         study.settings["suggest_from"] = model
         study.save(update_fields=["settings"])
-        record(study, admin, "suggestions chosen")
+        emit(study, admin, EventKey.SUGGESTIONS_CHOSEN)
         mark_changed(study)
 
 
 def baseline_job(job: Job, by: int, train_on: str | None) -> None:
     admin = Reviewer.objects.select_related("study").get(pk=by)
     study = admin.study
-    if Event.objects.filter(study=study, action=FITTED, detail__job=str(job.uid)).exists():
+    if Event.objects.filter(study=study, action=EventKey.BASELINE_FITTED, detail__job=str(job.uid)).exists():
         return
     with consistent_view():
         stamp, asked = cases_stamp(study), [each for each in classed_questions(study) if _has_classes(each)]
@@ -98,7 +97,8 @@ def baseline_job(job: Job, by: int, train_on: str | None) -> None:
                 if cases_stamp(study) != stamp:
                     raise Conflict("Cases, families or splits changed while the baseline was fitted. Fit it again.")
                 _publish(batch, names, train_on)
-                record(study, admin, FITTED, job=str(job.uid), predictions=sum(map(len, predicted.values())))
+                count = sum(map(len, predicted.values()))
+                emit(study, admin, EventKey.BASELINE_FITTED, job=str(job.uid), predictions=count)
         finally:
             # It does nothing to a batch that was published.
             batches.discard(batch)

@@ -15,7 +15,7 @@ from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Act, Case, Dismissal, LookAlikes, Reviewer, Role, Trial
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 
@@ -46,7 +46,7 @@ def dismiss_group(lead: Reviewer, uid: UUID, reason: str) -> None:
     with turn(lead.study):
         group = find_group(lead.study, uid)
         Dismissal.objects.update_or_create(study=lead.study, group=uid, defaults={"reason": reason})
-        record(lead.study, lead, "look-alikes dismissed", kind=group.kind, cases=group.size, reason=reason)
+        emit(lead.study, lead, EventKey.LOOK_ALIKES_DISMISSED, kind=group.kind, cases=group.size, reason=reason)
         mark_changed(lead.study)
 
 
@@ -55,7 +55,7 @@ def restore_group(lead: Reviewer, uid: UUID) -> None:
     with turn(lead.study):
         group = find_group(lead.study, uid)
         if Dismissal.objects.filter(study=lead.study, group=uid).delete()[0]:
-            record(lead.study, lead, "look-alikes restored", kind=group.kind, cases=group.size)
+            emit(lead.study, lead, EventKey.LOOK_ALIKES_RESTORED, kind=group.kind, cases=group.size)
             mark_changed(lead.study)
 
 
@@ -75,9 +75,9 @@ def _merge(lead: Reviewer, groups: list[list[int]], settled: list[int], across_s
         if any(trial.running for trial in Trial.objects.filter(study=study)):
             raise Conflict("A trial is running, and its plan rests on the families. Merge them once it has ended.")
         if crossing:
-            record(study, lead, "merged across a seal", groups=crossing)
+            emit(study, lead, EventKey.FAMILIES_MERGED_ACROSS_SEAL, groups=crossing)
         if joined := sum(rename.old != rename.kept for rename in renames):
-            record(study, lead, "families merged", groups=len(groups), families_fewer=joined)
+            emit(study, lead, EventKey.FAMILIES_MERGED, groups=len(groups), families_fewer=joined)
             record_act(study, lead, Act.Kind.FAMILY, changes)
             forget_training(study, splits_changed=False)
         apply_later(study, merge_families, sum(rename.items for rename in renames), renames=renames, group_ids=settled)

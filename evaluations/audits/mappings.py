@@ -25,7 +25,7 @@ from evaluations.schemes.mapping import MappingOutcome
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.turns import turn
 
@@ -97,7 +97,7 @@ def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
         for item in Random(f"{study.seed}:{label}").sample(sorted(items[label]), min(len(items[label]), EXAMPLES_EACH))
     ]
     with turn(study):
-        record(study, lead, "mapping written", source=source.key, target=target.key)
+        emit(study, lead, EventKey.MAPPING_WRITTEN, source=source.key, target=target.key)
         return Mapping.objects.create(
             study=study,
             source=source,
@@ -134,7 +134,7 @@ def discard_mapping(lead: Reviewer, uid: UUID) -> None:
     with turn(lead.study):
         mapping = _draft(lead.study, uid)
         failed = sum(example["holds"] is False for example in mapping.examples)
-        record(lead.study, lead, "mapping discarded", source=mapping.source.key, examples_failed=failed)
+        emit(lead.study, lead, EventKey.MAPPING_DISCARDED, source=mapping.source.key, examples_failed=failed)
         mapping.delete()
 
 
@@ -162,7 +162,7 @@ def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
             name = f"mapping {mapping.uid.hex[:8]} from {mapping.source.key}"
             mapper = Reviewer.objects.create(study=study, name=name)
             apply_later(study, store_mapped, len(answers), mapper=mapper.pk, answers=answers)
-            record(study, lead, "mapping approved", source=mapping.source.key, target=mapping.target.key)
+            emit(study, lead, EventKey.MAPPING_APPROVED, source=mapping.source.key, target=mapping.target.key)
     return mapping
 
 

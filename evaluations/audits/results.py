@@ -21,7 +21,7 @@ from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.errors import NotFound
 from evaluations.jobs.status import JobStatus, latest_status
 from evaluations.models import Audit, Case, Crossing, Dismissal, LookAlikes, Reviewer, Study
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 
 Json = dict[str, Any]
 
@@ -68,7 +68,7 @@ def undecided_in(study: Study, found: Inspection) -> dict[str, int]:
 def download_audit(admin: Reviewer) -> Json:
     sight.require_unblinded(admin)
     found = whole_audit(admin.study)
-    record(admin.study, admin, "audit downloaded")
+    emit(admin.study, admin, EventKey.AUDIT_DOWNLOADED)
     return found
 
 

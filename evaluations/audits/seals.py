@@ -13,14 +13,19 @@ from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Act, Case, Event, Opening, Reviewer, Snapshot, Study
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import caught_up
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 BEFORE_SEALING = "A report had been computed on these cases before they were sealed."
 GIVEN_OUT = "An export, a reference set or a backup had held these cases before they were sealed."
 # The log's entries for files with labels in them. An admin's export leaves the site only when it is downloaded.
-LABELS_LEFT = Q(action="exported", actor=None) | Q(
-    action__in=("export downloaded", "reference set downloaded", "changes downloaded", "backup taken")
+LABELS_LEFT = Q(action=EventKey.STUDY_EXPORTED, actor=None) | Q(
+    action__in=(
+        EventKey.EXPORT_DOWNLOADED,
+        EventKey.REFERENCE_SET_DOWNLOADED,
+        EventKey.CHANGES_DOWNLOADED,
+        EventKey.BACKUP_TAKEN,
+    )
 )
 
 
@@ -47,7 +52,7 @@ def _seal(admin: Reviewer, split: str) -> None:
             store_look(study, admin, spellings, GIVEN_OUT, texts)
         _set_sealed(study, [*study.protocol.sealed, spellings[0]])
         record_act(study, admin, Act.Kind.SEAL, dict.fromkeys(spellings, (False, True)))
-        record(study, admin, "split sealed")
+        emit(study, admin, EventKey.SPLIT_SEALED)
         audit_again(study)
 
 
@@ -70,7 +75,7 @@ def lift_seal(admin: Reviewer, reason: str) -> None:
     with turn(study):
         store_look(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
         _set_sealed(study, [])
-        record(study, admin, "seal lifted", reason=reason.strip())
+        emit(study, admin, EventKey.SEAL_LIFTED, reason=reason.strip())
 
 
 def _sealed_to_open(study: Study, reason: str) -> list[str]:

@@ -21,7 +21,7 @@ from evaluations.schemes.validation import Strict
 from evaluations.stats.splits import deal_splits
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.consistency import consistent_view
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 Percent = Annotated[int, Field(ge=0, le=100)]
@@ -132,7 +132,7 @@ def _save_splits(admin: Reviewer, recipe: Recipe, token: str | None) -> Support:
         apply_later(study, set_splits, sum(map(len, moves.values())), splits=moves)
         if proposal.moved:
             forget_training(study, splits_changed=True)
-        record(study, admin, "splits made", **recipe.model_dump())
+        emit(study, admin, EventKey.SPLITS_MADE, **recipe.model_dump())
     return proposal.support
 
 

@@ -4,10 +4,8 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.scanning import Scan, scan_study
 from evaluations.models import Batch, Output, PastEntry, Reviewer, Study
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.states import set_state
-
-ACCEPTED = "masking accepted"
 
 
 def unaccepted(study: Study) -> QuerySet[Batch]:
@@ -52,7 +50,7 @@ def accept_masking(study: Study, actor: Reviewer | None) -> None:
         del batch.summary["masked"]
         batch.save(update_fields=["summary"])
     if batches:
-        record(study, actor, ACCEPTED, outputs=Output.with_exercises.filter(study=study).count())
+        emit(study, actor, EventKey.MASKING_ACCEPTED, outputs=Output.with_exercises.filter(study=study).count())
     if opens:
         set_state(study, actor, Study.State.OPEN)
 
@@ -60,4 +58,5 @@ def accept_masking(study: Study, actor: Reviewer | None) -> None:
 def was_accepted_before_export(batch: Batch) -> bool:
     """Whether the history that came with a batch says that the masking of just as many outputs was accepted."""
     outputs = Output.everything.filter(batch=batch).count()
-    return PastEntry.everything.filter(batch=batch, entry__action=ACCEPTED, entry__detail__outputs=outputs).exists()
+    accepted = PastEntry.everything.filter(batch=batch, entry__action=EventKey.MASKING_ACCEPTED.phrase)
+    return accepted.filter(entry__detail__outputs=outputs).exists()

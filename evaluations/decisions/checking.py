@@ -8,7 +8,7 @@ from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.models import Reviewer, TagCheck
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 
@@ -50,7 +50,7 @@ def check_flag(lead: Reviewer, flag: str, word: Word) -> FlagLine:
             for item in suspect.items
         )
         mark_changed(study)
-        record(study, lead, "tag checked", tag=suspect.gate.tag, confirmed=word.confirmed)
+        emit(study, lead, EventKey.TAG_CHECKED, tag=suspect.gate.tag, confirmed=word.confirmed)
     return FlagLine(suspect.id, suspect.gate.tag, "confirmed" if word.confirmed else "dismissed")
 
 

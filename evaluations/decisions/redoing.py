@@ -8,7 +8,7 @@ from evaluations.access.scope import require
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Act, Case, Reviewer, Role
 from evaluations.studies.acts import LateChange, describe, grouped, late_changes, record_act, tools_seen_by
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 MOST_CASES_LISTED = 50
@@ -52,7 +52,7 @@ def redo(lead: Reviewer, act: str) -> None:
         if changes is None:
             raise Conflict("That has been done again already, or it has changed since you read it.")
         record_act(study, lead, changes[0].kind, {each.subject: (each.after, each.after) for each in changes})
-        record(study, lead, "act redone", what=describe(changes)["text"])
+        emit(study, lead, EventKey.ACT_REDONE, what=describe(changes)["text"])
         mark_changed(study)
 
 

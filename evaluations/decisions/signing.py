@@ -23,7 +23,7 @@ from evaluations.reports.snapshots import is_fresh, numbered_snapshot
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import is_half_applied
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 NO_RULES = "This study has no decision rules. Record them under Decision, or under [decision] in study.toml."
@@ -73,7 +73,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
         if last and all(getattr(last, name) == value for name, value in said.items()):
             return last
         number = last.number + 1 if last else 1
-        record(study, admin, "decision signed", number=number)
+        emit(study, admin, EventKey.DECISION_SIGNED, number=number)
         return SignOff.objects.create(study=study, number=number, report_text=snapshot.text, **said)
 
 
@@ -90,7 +90,7 @@ def download(admin: Reviewer, number: int) -> downloads.Download:
     context = file_context(decision.report) | {"signed": decision}
     context["encoded"] = b64encode(decision.report_text.encode()).decode()
     file = io.BytesIO(render_to_string("decision/file.html", context).encode())
-    record(admin.study, admin, "decision downloaded", number=number)
+    emit(admin.study, admin, EventKey.DECISION_DOWNLOADED, number=number)
     return downloads.Download(f"{admin.study.slug}-decision-{number}.html", file)
 
 

@@ -6,7 +6,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
 from evaluations.schemes.decision import Costs, OneOff, Rules, settle_rules
 from evaluations.studies.acts import late_changes, record_act, tools_seen_by
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
 from evaluations.studies.turns import mark_changed, turn
@@ -75,5 +75,5 @@ def _append(admin: Reviewer, kind: str, content: Rules | Costs) -> None:
     study = admin.study
     known = {"after_unblinding": anyone_has_unblinded(study), "seen": tools_seen_by(study, admin)}
     Terms.objects.create(study=study, kind=kind, content=content.model_dump(mode="json"), reviewer=admin, **known)
-    record(study, admin, "decision terms changed", terms=str(kind))
+    emit(study, admin, EventKey.DECISION_TERMS_CHANGED, terms=str(kind))
     mark_changed(study)

@@ -24,7 +24,7 @@ from evaluations.models import Act, Case, Document, Item, Passage, Reviewer, Rol
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 MOST_LISTED = 200
@@ -100,7 +100,7 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
             apply_later(study, add_items, items, document=new.pk)
             keys = Case.objects.filter(document__in=[case.document, new]).values_list("key", flat=True)
             record_act(study, admin, Act.Kind.DOCUMENT, dict.fromkeys(keys, (False, True)))
-            record(study, admin, "document replaced", case=str(case.uid))
+            emit(study, admin, EventKey.DOCUMENT_REPLACED, case=str(case.uid))
     except BaseException:
         if stored and not Document.everything.filter(study=study, original=stored).exists():
             default_storage.delete(stored)

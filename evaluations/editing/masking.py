@@ -6,7 +6,7 @@ from evaluations.blinding.preview import count_imports
 from evaluations.errors import Conflict
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Masking
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 
@@ -21,6 +21,6 @@ def change_masking(admin: Reviewer, masking: Masking, *, accept: bool, imports_s
             lists = masking.model_dump(mode="json")
             study.settings = study.settings | {"masking": lists}
             study.save(update_fields=["settings"])
-            record(study, admin, "masking changed", **lists)
+            emit(study, admin, EventKey.MASKING_CHANGED, **lists)
         if accept:
             accept_masking(study, admin)

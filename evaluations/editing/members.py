@@ -9,8 +9,8 @@ from evaluations.assignment.naming import free_all_seats
 from evaluations.assignment.seats import release
 from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.invitations import may_have_link, shut_out_member
-from evaluations.studies.log import record
 from evaluations.studies.members import add_member, keep_an_admin
 from evaluations.studies.turns import turn
 
@@ -68,4 +68,4 @@ def _deactivate(member: Reviewer, admin: Reviewer) -> None:
     free_all_seats(member)
     member.active = False
     member.save(update_fields=["active"])
-    record(admin.study, admin, "member deactivated", name=member.name)
+    emit(admin.study, admin, EventKey.MEMBER_DEACTIVATED, name=member.name)

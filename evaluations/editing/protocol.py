@@ -11,8 +11,8 @@ from evaluations.models import Act, ModelRun, Reviewer, Role
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.validation import validated
 from evaluations.studies.acts import record_act
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import checked_title
-from evaluations.studies.log import record
 from evaluations.studies.turns import mark_changed, turn
 
 # These can name no tool, model or split, so a blind admin may read them.
@@ -57,4 +57,4 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
             follow_rules(study)
         if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
             mark_changed(study)
-            record(study, admin, "protocol changed", settings=changed)
+            emit(study, admin, EventKey.PROTOCOL_CHANGED, settings=changed)

@@ -9,7 +9,7 @@ from evaluations.models import Act, Answer, Prediction, Question, Reviewer, Role
 from evaluations.review.turns import require_not_closed
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_act
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.turns import mark_changed, turn
 
@@ -19,7 +19,7 @@ def add_question(admin: Reviewer, scheme: Scheme) -> None:
         require_editable(admin)
         _record_edit(admin, scheme.key, None, store_question(admin.study, scheme))
         follow_questions(admin.study)
-        record(admin.study, admin, "question added", question=scheme.key)
+        emit(admin.study, admin, EventKey.QUESTION_ADDED, question=scheme.key)
 
 
 def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) -> Question:
@@ -45,7 +45,7 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
             if set(scheme.passing_labels) != set(scheme.spell(question.scheme.passing_labels)):
                 follow_passes(study, question)
         mark_changed(study)
-        record(study, admin, "question changed", question=scheme.key, version=question.version)
+        emit(study, admin, EventKey.QUESTION_CHANGED, question=scheme.key, version=question.version)
         after = current_question(study, scheme.key)
         _record_edit(admin, scheme.key, before, after)
         return after
@@ -71,7 +71,7 @@ def remove_question(admin: Reviewer, key: str) -> None:
         _retire(question := current_question(admin.study, key))
         _record_edit(admin, key, question, None)
         follow_questions(admin.study, retiring=True)
-        record(admin.study, admin, "question removed", question=key)
+        emit(admin.study, admin, EventKey.QUESTION_REMOVED, question=key)
 
 
 def has_answers(study: Study, key: str) -> bool:

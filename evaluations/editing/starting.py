@@ -29,8 +29,8 @@ from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.scratch import scratch_folder
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import create_study
-from evaluations.studies.log import record
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import versions
 
@@ -85,7 +85,7 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
             Terms.objects.create(
                 study=owner.study, kind=rules.kind, content=rules.content, reviewer=owner, after_unblinding=late
             )
-        record(study, admin, "study copied", to=owner.study.slug, cases=new.cases)
+        emit(study, admin, EventKey.STUDY_COPIED, to=owner.study.slug, cases=new.cases)
         if new.cases:
             enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)
     return owner
@@ -108,7 +108,7 @@ def copy_cases(job: Job, source: int, owner: int) -> None:
 def _draft(user: User, new: NewStudy | NewCopy, protocol: Protocol, questions: Iterable[Scheme]) -> Reviewer:
     study = create_study(new.slug.strip() or _free_slug(new.title), new.title, protocol, questions, Study.State.DRAFT)
     admin = Reviewer.objects.create(study=study, user=user, name=user.username, role=Role.ADMIN)
-    record(study, admin, "study started")
+    emit(study, admin, EventKey.STUDY_STARTED)
     return admin
 
 

@@ -31,8 +31,8 @@ from evaluations.models import Answer, Batch, Case, ModelRun, Output, Reviewer, 
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.acts import record_addition
 from evaluations.studies.backlog import catch_up
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import create_study, find_study
-from evaluations.studies.log import record
 from evaluations.studies.members import add_member
 from evaluations.studies.turns import turn
 
@@ -266,4 +266,4 @@ def _publish(batch: Batch, summary: Summary, delivery: Delivery, by: User | None
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.summary["upload"] = delivery.upload
         batch.save(update_fields=["visible", "summary"])
-        record(study, _actor(study, by), "imported", **{table: n for table, n in summary.added.items() if n})
+        emit(study, _actor(study, by), EventKey.DATA_IMPORTED, **{table: n for table, n in summary.added.items() if n})

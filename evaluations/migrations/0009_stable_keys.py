@@ -43,11 +43,84 @@ FUNCTIONS = {
     "evaluations.audits.splits.set_splits": "splits.set",
     "evaluations.trials.starting.fill_trial": "trial.fill",
 }
+EVENTS = {
+    "act redone": "act.redone",
+    "audit downloaded": "audit.downloaded",
+    "backup taken": "backup.taken",
+    "baseline fitted": "baseline.fitted",
+    "case excluded": "case.excluded",
+    "case restored": "case.restored",
+    "case returned": "case.returned",
+    "case set aside": "case.set_aside",
+    "cases assigned": "cases.assigned",
+    "cases picked": "cases.picked",
+    "cases taken back": "cases.taken_back",
+    "changes downloaded": "changes.downloaded",
+    "imported": "data.imported",
+    "decision downloaded": "decision.downloaded",
+    "decision signed": "decision.signed",
+    "decision terms changed": "decision_terms.changed",
+    "document replaced": "document.replaced",
+    "export downloaded": "export.downloaded",
+    "families merged": "families.merged",
+    "merged across a seal": "families.merged_across_seal",
+    "invitation accepted": "invitation.accepted",
+    "invitation made": "invitation.made",
+    "invitation withdrawn": "invitation.withdrawn",
+    "link made": "link.made",
+    "log downloaded": "log.downloaded",
+    "look-alikes dismissed": "look_alikes.dismissed",
+    "look-alikes restored": "look_alikes.restored",
+    "mapping approved": "mapping.approved",
+    "mapping discarded": "mapping.discarded",
+    "mapping written": "mapping.written",
+    "masking accepted": "masking.accepted",
+    "masking changed": "masking.changed",
+    "member deactivated": "member.deactivated",
+    "member set": "member.set",
+    "member signed out": "member.signed_out",
+    "practice asked": "practice.asked",
+    "practice excused": "practice.excused",
+    "probe added": "probe.added",
+    "probe removed": "probe.removed",
+    "protocol changed": "protocol.changed",
+    "question added": "question.added",
+    "question changed": "question.changed",
+    "question removed": "question.removed",
+    "quota set": "quota.set",
+    "reference set downloaded": "reference_set.downloaded",
+    "reference set frozen": "reference_set.frozen",
+    "report downloaded": "report.downloaded",
+    "sample drawn": "sample.drawn",
+    "sample dropped": "sample.dropped",
+    "scorer defined": "scorer.defined",
+    "scorer removed": "scorer.removed",
+    "scorer run": "scorer.run",
+    "seal lifted": "seal.lifted",
+    "seat freed": "seat.freed",
+    "split sealed": "split.sealed",
+    "splits made": "splits.made",
+    "study closed": "study.closed",
+    "study copied": "study.copied",
+    "exported": "study.exported",
+    "study launched": "study.launched",
+    "study paused": "study.paused",
+    "study reopened": "study.reopened",
+    "study resumed": "study.resumed",
+    "study started": "study.started",
+    "suggestions chosen": "suggestions.chosen",
+    "tag checked": "tag.checked",
+    "team rules changed": "team_rules.changed",
+    "trial ended": "trial.ended",
+    "trial started": "trial.started",
+    "trial cases reassigned": "trial_cases.reassigned",
+}
+COLUMNS = (("Job", "function", FUNCTIONS), ("PendingChange", "function", FUNCTIONS), ("Event", "action", EVENTS))
 
 
 def store_keys(apps: Any, schema_editor: Any) -> None:
-    """Rows named their work by its module path."""
-    for model, field, keys in (("Job", "function", FUNCTIONS), ("PendingChange", "function", FUNCTIONS)):
+    """Work was named by its module path, and events by a phrase. `migrate` has dropped the log's triggers."""
+    for model, field, keys in COLUMNS:
         rows = apps.get_model("evaluations", model)._base_manager
         for old in keys.keys() & set(rows.values_list(field, flat=True).distinct()):
             rows.filter(**{field: old}).update(**{field: keys[old]})
@@ -57,9 +130,8 @@ def store_keys(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0008_acts'),
+        ("evaluations", "0008_acts"),
     ]
 
     operations = [

@@ -156,6 +156,7 @@ class Event(AppendOnly):
     """A change to the study or a download from it. `actor` is null for the operator at the command line."""
 
     actor = Link("Reviewer", null=True)
+    # A `studies.events.EventKey`.
     action = models.CharField(max_length=40)
     detail = models.JSONField(default=dict)
     at = models.DateTimeField(default=timezone.now)

@@ -45,7 +45,7 @@ from evaluations.references.records import (
     records,
     rulings_in_force,
 )
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.studies.turns import turn
@@ -84,7 +84,7 @@ def export_zip(admin: Reviewer, file: IO[bytes], kind: Format = Format.JSONL) ->
 
 def log_export(study: Study, by: Reviewer | None, kind: Format) -> None:
     """Log an export before it is written, so that it carries its own look to any site that imports it."""
-    record(study, by, "exported")
+    emit(study, by, EventKey.STUDY_EXPORTED)
     count_look(study, by, EXPORTED.format(kind))
 
 

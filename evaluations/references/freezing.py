@@ -30,7 +30,7 @@ from evaluations.references.manifest import write_manifest
 from evaluations.references.rows import FROZEN_FIELDS, Row, current_rows
 from evaluations.references.tally import Tally
 from evaluations.scratch import scratch_folder
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 # Items stored so far, and in all.
@@ -58,7 +58,7 @@ def freeze(
                 if _next_number(study) != reference.number:
                     raise Conflict(f"Someone else froze {reference.name} meanwhile. Use it, or freeze again.")
                 reference.save()
-                record(study, by, "reference set frozen", set=reference.name, sha256=reference.sha256)
+                emit(study, by, EventKey.REFERENCE_SET_FROZEN, set=reference.name, sha256=reference.sha256)
     discard_unpublished(Copy.objects.filter(study=study, number__lte=reference.number))
     return reference
 
@@ -76,7 +76,7 @@ def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
 
 def log_download(reference: ReferenceSet, by: Reviewer | None) -> None:
     """Log that a set leaves the site. If it holds sealed cases, that is one look for each person who takes it."""
-    record(reference.study, by, "reference set downloaded", set=reference.name)
+    emit(reference.study, by, EventKey.REFERENCE_SET_DOWNLOADED, set=reference.name)
     held = Case.everything.filter(pk__in=FrozenItem.objects.filter(copy=reference.copy_id).values("item__case"))
     count_look(reference.study, by, f"Took reference set {reference.name}.", held, same_since=reference.frozen_at)
 

@@ -51,6 +51,7 @@ from evaluations.references.records import (
 )
 from evaluations.references.rows import FROZEN_FIELDS
 from evaluations.schemes.answers import RULING_FLAGS
+from evaluations.studies.events import EventKey
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, TagCheck)
@@ -94,7 +95,7 @@ def history(study: Study) -> Iterator[Record]:
         **_decisions(study),
         **_trials(study),
         "role": records(members, "role", "active", reviewer="name"),
-        "event": records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"),
+        "event": _events(study),
     }
     for kind, entries in kinds.items():
         for entry in entries:
@@ -108,6 +109,11 @@ def history(study: Study) -> Iterator[Record]:
 def set_path(reference: ReferenceSet) -> str:
     """Where an export holds a set's zip."""
     return f"references/{reference.name}.zip"
+
+
+def _events(study: Study) -> Iterator[Record]:
+    for each in records(Event.objects.filter(study=study), "action", "detail", "at", reviewer="actor__name"):
+        yield each | {"action": EventKey(each["action"]).phrase}
 
 
 def _questions(study: Study) -> Iterator[Record]:

@@ -22,7 +22,7 @@ from evaluations.references.copies import adding_to, discard_unpublished, new_co
 from evaluations.references.export import EXPORTED, export_zip
 from evaluations.references.freezing import freeze, log_download
 from evaluations.references.rows import find_set
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,10 @@ def download_export(admin: Reviewer) -> StreamingHttpResponse:
     export = Export.objects.filter(study=admin.study).last()
     if export is None:
         raise NotFound("This study has not been exported yet.")
-    record(admin.study, admin, "export downloaded")
+    emit(admin.study, admin, EventKey.EXPORT_DOWNLOADED)
     # Making an export and downloading it, however often, is one look for each person.
-    begun = Event.objects.filter(study=admin.study, action="exported", at__lte=export.made_at).order_by("at").last()
+    exports = Event.objects.filter(study=admin.study, action=EventKey.STUDY_EXPORTED)
+    begun = exports.filter(at__lte=export.made_at).order_by("at").last()
     count_look(admin.study, admin, EXPORTED.format(export.format), same_since=begun.at if begun else export.made_at)
     return _attachment(f"{admin.study.slug}-export.zip", export.size, export.copy_id)
 

@@ -12,7 +12,7 @@ from evaluations.reports.display.html import as_html
 from evaluations.reports.display.sheets import as_workbook
 from evaluations.reports.pruning import keep_snapshot
 from evaluations.reports.sections import Json
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 
 
 def as_json(report: Json) -> str:
@@ -38,5 +38,5 @@ def download(admin: Reviewer, snapshot: Snapshot, kind: str) -> Download:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
     keep_snapshot(snapshot)
     file = io.BytesIO(WRITERS[kind](snapshot.report))
-    record(admin.study, admin, "report downloaded", number=snapshot.number, format=kind)
+    emit(admin.study, admin, EventKey.REPORT_DOWNLOADED, number=snapshot.number, format=kind)
     return Download(f"{admin.study.slug}-report-{snapshot.number}.{kind}", file)

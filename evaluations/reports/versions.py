@@ -21,7 +21,7 @@ from evaluations.references.rows import find_set
 from evaluations.reports.refreshing import ask_for, job_under_way, paced
 from evaluations.reports.sections import Json, leading_sections
 from evaluations.reports.snapshots import fresh_snapshot
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 
 LISTED = 200
 
@@ -54,7 +54,7 @@ def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> 
 def download_changes(admin: Reviewer, old: str, new: str) -> StreamingHttpResponse:
     require_unblinded(admin)
     first, second = _pair(admin.study, old, new)
-    record(admin.study, admin, "changes downloaded", old=first.name, new=second.name)
+    emit(admin.study, admin, EventKey.CHANGES_DOWNLOADED, old=first.name, new=second.name)
     rows = csv_chunks([field.name for field in fields(Change)], map(asdict, changes(first, second)))
     name = content_disposition_header(True, f"{admin.study.slug}-{first.name}-to-{second.name}.csv")
     return StreamingHttpResponse(rows, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})

@@ -32,7 +32,7 @@ from evaluations.scoring.placing import unpick_settled_conflicts
 from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
 from evaluations.scoring.sampling import Draw, find_sample
 from evaluations.studies.backlog import apply_later, caught_up
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 ALIAS = "Imported scorer {}"
@@ -102,7 +102,7 @@ def define_scorer(admin: Reviewer, method: Method) -> None:
         if runs.filter(model__iexact=method.name).exists() or scorers.filter(name=method.name).exists():
             raise Conflict(f'There is already a scorer called "{method.name}".')
         Scorer.objects.create(study=study, name=method.name, definition=method.definition())
-        record(study, admin, "scorer defined", scorer=method.name)
+        emit(study, admin, EventKey.SCORER_DEFINED, scorer=method.name)
 
 
 def remove_scorer(admin: Reviewer, name: str) -> None:
@@ -124,7 +124,7 @@ def remove_scorer(admin: Reviewer, name: str) -> None:
         apply_later(study, delete_verdicts, verdicts // 10, model=name)
         if isinstance(scorer.method, Hybrid):
             apply_later(study, unpick_settled_conflicts, verdicts)
-        record(study, admin, "scorer removed", scorer=name)
+        emit(study, admin, EventKey.SCORER_REMOVED, scorer=name)
 
 
 def delete_verdicts(study: Study, model: str) -> None:

@@ -10,7 +10,7 @@ from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.formats.limits import TEXT_LENGTH
 from evaluations.models import Item, Probe, ProbeVerdict, Reviewer
 from evaluations.schemes.validation import Strict, Text
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 
@@ -35,7 +35,7 @@ def add_probe(admin: Reviewer, item: Item, new: NewProbe) -> Probe:
         if not created:
             raise Conflict("This output has that probe already.")
         mark_changed(admin.study)
-        record(admin.study, admin, "probe added", kind=str(new.kind))
+        emit(admin.study, admin, EventKey.PROBE_ADDED, kind=str(new.kind))
     return probe
 
 
@@ -47,4 +47,4 @@ def remove_probe(admin: Reviewer, uid: UUID) -> None:
         ProbeVerdict.everything.filter(probe=probe).delete()
         probe.delete()
         mark_changed(admin.study)
-        record(admin.study, admin, "probe removed", kind=probe.kind)
+        emit(admin.study, admin, EventKey.PROBE_REMOVED, kind=probe.kind)

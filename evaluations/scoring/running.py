@@ -19,7 +19,7 @@ from evaluations.scoring.sampling import send_to_reviewers
 from evaluations.scoring.structure import SchemaJudge
 from evaluations.scoring.subjects import Outputs, Probes
 from evaluations.scoring.verdicts import Judge, Verdict
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 
 # Called with the number done, the number to do and the scorer's name. It may raise, which stops the run.
@@ -79,7 +79,7 @@ def prepare(study: Study, admin: Reviewer | None, name: str) -> None:
                 if isinstance(method, Prompted) and subjects.waiting().exists():
                     require_endpoint()
         mark_changed(study)
-        record(study, admin, "scorer run", scorer=name)
+        emit(study, admin, EventKey.SCORER_RUN, scorer=name)
 
 
 def scorer_job(job: Job) -> None:

@@ -34,7 +34,7 @@ from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.consistency import consistent_view
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 
@@ -109,7 +109,7 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
                 items = count_items(study, Case.objects.filter(study=study))
                 apply_later(study, placing.leave_out_unchosen, items // 10, hold_dealing=True)
             _plan_later(study)
-            record(study, admin, "sample drawn", outputs=len(picks), among=len(frame.output), seed=seed)
+            emit(study, admin, EventKey.SAMPLE_DRAWN, outputs=len(picks), among=len(frame.output), seed=seed)
     return len(picks)
 
 
@@ -163,7 +163,7 @@ def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
             raise Invalid(f'There is no case "{unknown[0]}".')
         outputs = Output.objects.filter(case__in=cases.values(), error="").values_list("pk", flat=True)
         send_to_reviewers(study, list(outputs), Placement.Picked.PERSON)
-        record(study, admin, "cases picked", cases=len(cases))
+        emit(study, admin, EventKey.CASES_PICKED, cases=len(cases))
     return len(cases)
 
 
@@ -189,7 +189,7 @@ def drop_sample(study: Study, admin: Reviewer | None) -> None:
         sample.dropped_at_version = versions.aggregate(last=Max("version", default=0))["last"]
         sample.save(update_fields=["dropped_at_version"])
         apply_later(study, placing.take_all_in, count_items(study, Case.objects.filter(study=study)))
-        record(study, admin, "sample dropped")
+        emit(study, admin, EventKey.SAMPLE_DROPPED)
 
 
 def _require_steady(study: Study) -> None:

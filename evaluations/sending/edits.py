@@ -14,6 +14,7 @@ from evaluations.editing.members import member_named, members
 from evaluations.editing.protocol import editable
 from evaluations.errors import Forbidden
 from evaluations.models import Question, Reviewer, Role
+from evaluations.studies.events import EventKey
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.team.assigning import rules_of
@@ -35,7 +36,7 @@ class Edit:
     shown_on: tuple[str, ...]
     saved_by: tuple[str, ...]
     # The log's lines that tell who changed them. Without `read`, any new one outdates the form.
-    actions: tuple[str, ...]
+    actions: tuple[EventKey, ...]
     # Gives the values, each under the name of the form's field for it. It raises for someone who may not see them.
     read: Reader | None = None
     # Gives what those lines' details must hold.
@@ -163,15 +164,21 @@ def _terms(kind: str) -> Reader:
     return lambda member, parts: {"terms": kind}
 
 
-PROTOCOL = ("protocol changed", "suggestions chosen")
-QUESTIONS = ("question added", "question changed", "question removed")
-TERMS = ("decision terms changed",)
-MEMBERS = ("member set", "member deactivated")
-SAMPLE = ("sample drawn", "sample dropped")
-STATES = ("study launched", "study paused", "study resumed", "study closed", "study reopened")
+PROTOCOL = (EventKey.PROTOCOL_CHANGED, EventKey.SUGGESTIONS_CHOSEN)
+QUESTIONS = (EventKey.QUESTION_ADDED, EventKey.QUESTION_CHANGED, EventKey.QUESTION_REMOVED)
+TERMS = (EventKey.DECISION_TERMS_CHANGED,)
+MEMBERS = (EventKey.MEMBER_SET, EventKey.MEMBER_DEACTIVATED)
+SAMPLE = (EventKey.SAMPLE_DRAWN, EventKey.SAMPLE_DROPPED)
+STATES = (
+    EventKey.STUDY_LAUNCHED,
+    EventKey.STUDY_PAUSED,
+    EventKey.STUDY_RESUMED,
+    EventKey.STUDY_CLOSED,
+    EventKey.STUDY_REOPENED,
+)
 
 
-def _page(route: str, subject: str, actions: tuple[str, ...], read: Reader | None = None, **rest: Any) -> Edit:
+def _page(route: str, subject: str, actions: tuple[EventKey, ...], read: Reader | None = None, **rest: Any) -> Edit:
     """A route that shows the values and saves them too."""
     return Edit(route, subject, (route,), (route,), actions, read, **rest)
 
@@ -191,19 +198,19 @@ EDITS = (
         fields=QuestionForm().fields,
     ),
     Edit("state", "the study's state", ("setup",), ("setup-state",), STATES, _state),
-    _page("masking", "the hidden names", ("masking changed",), _masking, labels={"ordinary": "Ordinary words"}),
+    _page("masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking, labels={"ordinary": "Ordinary words"}),
     _page(
         "decision-rules", "the decision rules", TERMS, _decision_rules_by_field, about=_terms("rules"), labels=LABELS
     ),
     _page("decision-costs", "the costs", TERMS, _costs_by_field, about=_terms("costs"), labels=LABELS),
     _page("decision-flag", "the check of this tag", (), _tag_check, role=Role.LEAD, labels={"word": "The check"}),
-    Edit("signed", "the signed decision", ("decision",), ("decision-sign",), ("decision signed",)),
+    Edit("signed", "the signed decision", ("decision",), ("decision-sign",), (EventKey.DECISION_SIGNED,)),
     Edit(
         "team",
         "the team's rules",
         ("people-progress", "people-exercises"),
         ("people-rules",),
-        ("team rules changed",),
+        (EventKey.TEAM_RULES_CHANGED,),
         _team_rules,
         partial=True,
     ),
@@ -212,7 +219,7 @@ EDITS = (
         "the quota",
         (),
         ("people-quota",),
-        ("quota set",),
+        (EventKey.QUOTA_SET,),
         _quota,
         _named,
         role=Role.LEAD,
@@ -220,45 +227,52 @@ EDITS = (
     ),
     Edit("member", "the membership", (), ("people-change",), MEMBERS, _member, _named, reopen="people"),
     Edit(
-        "scorers", "the scorers", ("scorers",), ("scorers-act",), ("scorer defined", "scorer removed"), button="discard"
+        "scorers",
+        "the scorers",
+        ("scorers",),
+        ("scorers-act",),
+        (EventKey.SCORER_DEFINED, EventKey.SCORER_REMOVED),
+        button="discard",
     ),
     Edit("sample", "the sample", ("scorers",), ("scorers-draw", "scorers-drop"), SAMPLE),
-    Edit("splits", "the splits", ("audit-splits",), ("audit-splits-save",), ("splits made",)),
+    Edit("splits", "the splits", ("audit-splits",), ("audit-splits-save",), (EventKey.SPLITS_MADE,)),
     Edit("suggester", "whose suggestions show", ("audit-baseline",), ("audit-baseline-suggest",), PROTOCOL, _suggester),
     Edit(
         "seal",
         "what is sealed",
         ("audit-seal",),
         ("audit-seal-open", "audit-seal-lift"),
-        ("split sealed", "seal lifted"),
+        (EventKey.SPLIT_SEALED, EventKey.SEAL_LIFTED),
     ),
     _page(
         "audit-mapping-new",
         "this question's mappings",
-        ("mapping written", "mapping approved"),
+        (EventKey.MAPPING_WRITTEN, EventKey.MAPPING_APPROVED),
         about=lambda lead, parts: {"source": parts.get("source", "")},
         role=Role.LEAD,
     ),
     _page("audit-mapping-example", "the verdict on this example", (), _example_verdict, role=Role.LEAD),
-    _page("trial-plan", "the trials", ("trial started",), role=Role.LEAD),
+    _page("trial-plan", "the trials", (EventKey.TRIAL_STARTED,), role=Role.LEAD),
     _page("api-protocol", "the protocol", PROTOCOL, lambda admin, parts: editable(admin)),
     Edit("api-questions", "the questions", ("api-questions",), ("api-question",), QUESTIONS, _questions),
-    _page("api-masking", "the hidden names", ("masking changed",), _masking),
+    _page("api-masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking),
     _page("api-decision-rules", "the decision rules", TERMS, _decision_rules, about=_terms("rules")),
     _page("api-decision-costs", "the costs", TERMS, _costs, about=_terms("costs")),
-    _page("api-team-rules", "the team's rules", ("team rules changed",), _team_rules),
-    Edit("api-quotas", "the quotas", ("api-team",), ("api-team-quota",), ("quota set",), _quotas, role=Role.LEAD),
+    _page("api-team-rules", "the team's rules", (EventKey.TEAM_RULES_CHANGED,), _team_rules),
+    Edit(
+        "api-quotas", "the quotas", ("api-team",), ("api-team-quota",), (EventKey.QUOTA_SET,), _quotas, role=Role.LEAD
+    ),
     _page("api-members", "the members", MEMBERS, _members),
     _page("api-sample", "the sample", SAMPLE),
-    _page("api-splits", "the splits", ("splits made",)),
-    _page("api-decisions", "the signed decision", ("decision signed",)),
-    _page("api-mappings", "the mappings", ("mapping written", "mapping approved"), role=Role.LEAD),
-    _page("api-trials", "the trials", ("trial started",), role=Role.LEAD),
+    _page("api-splits", "the splits", (EventKey.SPLITS_MADE,)),
+    _page("api-decisions", "the signed decision", (EventKey.DECISION_SIGNED,)),
+    _page("api-mappings", "the mappings", (EventKey.MAPPING_WRITTEN, EventKey.MAPPING_APPROVED), role=Role.LEAD),
+    _page("api-trials", "the trials", (EventKey.TRIAL_STARTED,), role=Role.LEAD),
     Edit(
         "api-scorers",
         "the scorers",
         ("api-scorers",),
         ("api-scorers", "api-scorers-remove"),
-        ("scorer defined", "scorer removed"),
+        (EventKey.SCORER_DEFINED, EventKey.SCORER_REMOVED),
     ),
 )

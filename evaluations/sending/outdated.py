@@ -13,6 +13,7 @@ from evaluations.models import Event, Reviewer
 from evaluations.sending.edits import Edit
 from evaluations.sending.sends import CSRF_FIELD, FORM_ID
 from evaluations.sending.stamps import FIELD, Stamp, as_typed
+from evaluations.studies.events import EventKey
 from evaluations.web.forms import way_back
 from evaluations.web.guards import study_page
 
@@ -30,7 +31,8 @@ class Change:
         if self.event is None:
             return "changed since you read it"
         who = self.event.actor.name if self.event.actor else "the operator"
-        return f"{'changed' if self.name else self.event.action} by {who} on {self.event.at:%Y-%m-%d at %H:%M} UTC"
+        what = "changed" if self.name else EventKey(self.event.action).phrase
+        return f"{what} by {who} on {self.event.at:%Y-%m-%d at %H:%M} UTC"
 
 
 def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) -> Any:

@@ -10,7 +10,7 @@ from evaluations.access.scope import UNSEEN, require
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
 from evaluations.studies import offers
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.members import add_member, check_role
 from evaluations.studies.turns import turn
 
@@ -116,7 +116,7 @@ def shut_out_member(member: Reviewer, by: Reviewer) -> None:
     _require_say(member, by, "sign it out")
     assert member.user
     closing.shut_out(member.user)
-    record(by.study, by, "member signed out", name=member.name)
+    emit(by.study, by, EventKey.MEMBER_SIGNED_OUT, name=member.name)
 
 
 def _require_say(member: Reviewer, by: Reviewer, deed: str) -> None:
@@ -144,7 +144,7 @@ def accept(link: SignInLink, name: str, password: str, existing: bool = False) -
 
 def _link(member: Reviewer, by: Reviewer | None) -> str:
     # Whoever holds the link can act as the member, so the study's log says who made it.
-    record(member.study, by, "link made", name=member.name)
+    emit(member.study, by, EventKey.LINK_MADE, name=member.name)
     return links.issue(member.user, by.user if by else None)
 
 

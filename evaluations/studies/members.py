@@ -3,7 +3,7 @@
 from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Answer, Reviewer, Role, Ruling, Study, User
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 from evaluations.studies.work_counts import add_bars
 
@@ -21,7 +21,7 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
         member.user, member.role, member.active = user, role, True
         member.save()
         add_bars(member, imported_families(member))
-        record(study, by, "member set", name=member.name, role=role)
+        emit(study, by, EventKey.MEMBER_SET, name=member.name, role=role)
     return member
 
 

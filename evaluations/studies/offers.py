@@ -16,7 +16,7 @@ from evaluations.access.scope import UNSEEN, require
 from evaluations.access.secrets import digest, new_secret
 from evaluations.errors import Forbidden, NotFound
 from evaluations.models import Offer, Reviewer, Role, User
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.members import add_member
 from evaluations.studies.turns import turn
 
@@ -34,7 +34,7 @@ def make_offer(user: User, role: str, by: Reviewer) -> str:
     secret = new_secret()
     values = {"digest": digest(secret), "role": role, "by": by, "expires_at": timezone.now() + links.LIFETIME}
     Offer.objects.update_or_create(study=by.study, user=user, defaults=values)
-    record(by.study, by, "invitation made", name=user.username, role=role)
+    emit(by.study, by, EventKey.INVITATION_MADE, name=user.username, role=role)
     return f"{site_url()}/accept/{secret}"
 
 
@@ -44,7 +44,7 @@ def withdraw_offer(admin: Reviewer, name: str) -> None:
         user = find_user(name)
         if user is None or not Offer.objects.filter(study=admin.study, user=user).delete()[0]:
             raise NotFound("No invitation to that account is open.")
-        record(admin.study, admin, "invitation withdrawn", name=user.username)
+        emit(admin.study, admin, EventKey.INVITATION_WITHDRAWN, name=user.username)
 
 
 def open_offers() -> QuerySet[Offer]:
@@ -72,5 +72,5 @@ def accept_offer(user: User, secret: str, password: str, keep_email: bool) -> Re
         if user.link_holders.exists():
             close_ways_in(user, password, keep_email)
         member = add_member(offer.study, user, offer.role, offer.by)
-        record(offer.study, member, "invitation accepted")
+        emit(offer.study, member, EventKey.INVITATION_ACCEPTED)
     return member

@@ -3,24 +3,24 @@
 from evaluations.errors import Conflict
 from evaluations.models import Act, Reviewer, Study
 from evaluations.studies.acts import record_milestone
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed
 
 State = Study.State
-_LOGGED_AS: dict[tuple[str, str], str] = {
-    (State.DRAFT, State.OPEN): "launched",
-    (State.OPEN, State.PAUSED): "paused",
-    (State.PAUSED, State.OPEN): "resumed",
-    (State.OPEN, State.CLOSED): "closed",
-    (State.PAUSED, State.CLOSED): "closed",
-    (State.CLOSED, State.OPEN): "reopened",
+_LOGGED_AS: dict[tuple[str, str], EventKey] = {
+    (State.DRAFT, State.OPEN): EventKey.STUDY_LAUNCHED,
+    (State.OPEN, State.PAUSED): EventKey.STUDY_PAUSED,
+    (State.PAUSED, State.OPEN): EventKey.STUDY_RESUMED,
+    (State.OPEN, State.CLOSED): EventKey.STUDY_CLOSED,
+    (State.PAUSED, State.CLOSED): EventKey.STUDY_CLOSED,
+    (State.CLOSED, State.OPEN): EventKey.STUDY_REOPENED,
 }
 _BY_IMPORT = {
     # A review that was done elsewhere also closes a study that was never open here.
-    (State.IMPORTING, State.CLOSED): "closed",
-    (State.DRAFT, State.CLOSED): "closed",
+    (State.IMPORTING, State.CLOSED): EventKey.STUDY_CLOSED,
+    (State.DRAFT, State.CLOSED): EventKey.STUDY_CLOSED,
     # New outputs wait for their masking to be accepted.
-    (State.OPEN, State.DRAFT): "paused",
+    (State.OPEN, State.DRAFT): EventKey.STUDY_PAUSED,
 }
 
 
@@ -29,7 +29,7 @@ def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bo
     if study.state == state:
         return
     moves = _LOGGED_AS | _BY_IMPORT if by_import else _LOGGED_AS
-    if (action := moves.get((study.state, state))) is None:
+    if (event := moves.get((study.state, state))) is None:
         possible = " or ".join(after for before, after in moves if before == study.state)
         raise Conflict(f"This study is {study.state}, and can only become {possible}.")
     if State.CLOSED in (study.state, state):
@@ -37,4 +37,4 @@ def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bo
     study.state = state
     study.save(update_fields=["state"])
     mark_changed(study)
-    record(study, actor, f"study {action}")
+    emit(study, actor, event)

@@ -17,7 +17,7 @@ from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
 from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import caught_up
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 MOST_NAMED = 1_000
@@ -57,7 +57,7 @@ def set_rules(admin: Reviewer, rules: TeamRules) -> None:
         study.settings |= changes
         study.save(update_fields=["settings"])
         exercises.recount(study)
-        record(study, admin, "team rules changed", **rules_of(admin).model_dump())
+        emit(study, admin, EventKey.TEAM_RULES_CHANGED, **rules_of(admin).model_dump())
 
 
 def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
@@ -66,7 +66,7 @@ def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
         member = member_named(lead.study, wanted.name)
         member.quota = wanted.quota
         member.save(update_fields=["quota"])
-        record(lead.study, lead, "quota set", name=member.name, quota=wanted.quota)
+        emit(lead.study, lead, EventKey.QUOTA_SET, name=member.name, quota=wanted.quota)
     return member
 
 
@@ -86,7 +86,7 @@ def assign_cases(lead: Reviewer, wanted: Naming) -> int:
         tasks = _free_tasks(member, _find(lead, wanted))
         naming.name_many_seats(member, sorted(tasks, key=lambda task: task.position))
         count = len({task.case_id for task in tasks})
-        record(lead.study, lead, "cases assigned", name=member.name, cases=count)
+        emit(lead.study, lead, EventKey.CASES_ASSIGNED, name=member.name, cases=count)
     return count
 
 
@@ -96,7 +96,7 @@ def take_cases_back(lead: Reviewer, name: str) -> int:
     with turn(lead.study):
         member = member_named(lead.study, name)
         member.study = lead.study
-        record(lead.study, lead, "cases taken back", name=member.name)
+        emit(lead.study, lead, EventKey.CASES_TAKEN_BACK, name=member.name)
         return naming.free_all_seats(member)
 
 
@@ -107,7 +107,7 @@ def free_held_seat(lead: Reviewer, name: str) -> bool:
         member = member_named(lead.study, name)
         if held := list(Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)):
             release(lead.study, held, Assignment.State.EXPIRED)
-            record(lead.study, lead, "seat freed", name=member.name)
+            emit(lead.study, lead, EventKey.SEAT_FREED, name=member.name)
     return bool(held)
 
 

@@ -15,14 +15,15 @@ from evaluations.blinding import sight
 from evaluations.formats.writers import csv_chunks
 from evaluations.models import Event, Exposure, Reviewer, Role
 from evaluations.schemes.validation import Text
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.team import sentences
 
 Kind = Literal["saw", "changed", "exported"]
 
 PAGE = 100
 EPOCH, TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-EXPORTS = Q(action__contains="download") | Q(action__in=("exported", "backup taken"))
+DOWNLOADS = [key for key in EventKey if key.endswith(".downloaded")]
+EXPORTS = Q(action__in=(*DOWNLOADS, EventKey.STUDY_EXPORTED, EventKey.BACKUP_TAKEN))
 
 
 class LogChoice(BaseModel):
@@ -74,7 +75,7 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
 
 def download_log(admin: Reviewer, choice: LogChoice) -> StreamingHttpResponse:
     sight.require_unblinded(admin)
-    record(admin.study, admin, "log downloaded")
+    emit(admin.study, admin, EventKey.LOG_DOWNLOADED)
 
     def rows() -> Iterator[tuple[str, str, str, str]]:
         after, more = "", True

@@ -19,7 +19,7 @@ from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Act, Assignment, Case, Exercise, Item, Reviewer, Role, Task
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.acts import record_act
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 
 PAGE = 50
@@ -65,7 +65,7 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
         Item.everything.filter(case=case).update(unsampled=False)
         end_leases_on(lead.study, case)
         _set_kind(lead, case, kind)
-        record(lead.study, lead, "case set aside", case=str(case.uid), use=kind)
+        emit(lead.study, lead, EventKey.CASE_SET_ASIDE, case=str(case.uid), use=kind)
 
 
 def unmark_case(lead: Reviewer, uid: UUID) -> bool:
@@ -81,7 +81,7 @@ def unmark_case(lead: Reviewer, uid: UUID) -> bool:
             exclude_case(lead, case, "No longer used for practice or checks.")
             return False
         _set_kind(lead, case, "")
-        record(lead.study, lead, "case returned", case=str(case.uid))
+        emit(lead.study, lead, EventKey.CASE_RETURNED, case=str(case.uid))
         return True
 
 
@@ -126,5 +126,5 @@ def decide_practice(lead: Reviewer, name: str, again: bool) -> Reviewer:
         else:
             member.practice = Reviewer.Practice.EXCUSED
             member.save(update_fields=["practice"])
-        record(lead.study, lead, "practice asked" if again else "practice excused", name=member.name)
+        emit(lead.study, lead, EventKey.PRACTICE_ASKED if again else EventKey.PRACTICE_EXCUSED, name=member.name)
     return member

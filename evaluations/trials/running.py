@@ -14,7 +14,7 @@ from evaluations.corpus.trial_cases import finish_trial
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Assignment, Reviewer, Role, Trial, TrialSeat
 from evaluations.schemes.validation import Strict, Text
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import mark_changed, turn
 from evaluations.trials.barring import barred
 from evaluations.trials.drawing import named
@@ -47,7 +47,7 @@ def reassign(lead: Reviewer, trial: Trial, handover: Handover) -> Reassigned:
         if moved:
             _take_back(trial, moved)
             TrialSeat.objects.bulk_update(moved, ["replaced"], batch_size=500)
-            record(trial.study, lead, "trial cases reassigned", trial=trial.number, cases=len(moved))
+            emit(trial.study, lead, EventKey.TRIAL_CASES_REASSIGNED, trial=trial.number, cases=len(moved))
             mark_changed(trial.study)
     return Reassigned(len(moved), len(leaving) - len(moved))
 
@@ -62,7 +62,7 @@ def end_trial(lead: Reviewer, trial: Trial) -> None:
         trial.ended_at = timezone.now()
         trial.save(update_fields=["ended_at"])
         finish_trial(trial, trial.ended_at)
-        record(trial.study, lead, "trial ended", trial=trial.number)
+        emit(trial.study, lead, EventKey.TRIAL_ENDED, trial=trial.number)
         mark_changed(trial.study)
 
 

@@ -14,7 +14,7 @@ from evaluations.models import Case, Output, Passage, Reviewer, Role, Study, Tas
 from evaluations.review.turns import require_not_closed
 from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
 from evaluations.studies.consistency import consistent_view
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import questions_by_id
 from evaluations.studies.turns import turn
 from evaluations.trials.barring import barred
@@ -109,7 +109,7 @@ def _start(lead: Reviewer, plan: Plan, drawn: Draw, rows: list[tuple[object, ...
     ]
     # A trial's size is limited and the reply counts its seats, so it is filled within the request.
     apply_later(study, fill_trial, items=0, hold_dealing=True, trial_id=trial.pk, rows=rows, queues=queues)
-    record(study, lead, "trial started", trial=trial.number)
+    emit(study, lead, EventKey.TRIAL_STARTED, trial=trial.number)
     return trial
 
 

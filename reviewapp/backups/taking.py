@@ -22,7 +22,7 @@ from evaluations.formats.versions import BACKUP
 from evaluations.models import Study
 from evaluations.scratch import scratch_folder
 from evaluations.studies.consistency import consistent_view
-from evaluations.studies.log import record
+from evaluations.studies.events import EventKey, emit
 from evaluations.studies.turns import turn
 from reviewapp.backups import tables
 from reviewapp.backups.manifest import MANIFEST, SECRET_KEY, Manifest, key_mark
@@ -70,7 +70,7 @@ def _log_backup(studies: QuerySet[Study]) -> list[int]:
     for study in studies:
         with suppress(NotFound):  # It is being deleted.
             with turn(study):
-                record(study, None, "backup taken")
+                emit(study, None, EventKey.BACKUP_TAKEN)
             if judged := judged_between(sealed_cases(study)):
                 count_look(study, None, "Took a backup of the whole site.", same_since=judged[1])
     return [study.pk for study in studies]

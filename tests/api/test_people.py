@@ -34,7 +34,7 @@ def works(link):
 def test_an_invitation_makes_a_member_and_a_logged_link(team):
     invited = invite(team.ada, " Zoë  Åberg", role="lead").json()
     assert (invited["member"]["name"], invited["member"]["role"], works(invited["link"])) == ("Zoë Åberg", "lead", True)
-    assert Event.objects.get(action="link made").actor == team.ada.member
+    assert Event.objects.get(action="link.made").actor == team.ada.member
 
 
 def test_inviting_a_member_again_keeps_their_role(team):

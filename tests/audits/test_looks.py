@@ -146,7 +146,7 @@ def test_a_backup_is_in_every_log_and_is_a_look_at_labels_that_no_backup_held(te
     make_study(slug="other")
     take_backup(tmp_path / "site.zip")
     take_backup(tmp_path / "site.zip")
-    assert [Event.objects.filter(study=each, action="backup taken").count() for each in Study.objects.all()] == [2, 2]
+    assert [Event.objects.filter(study=each, action="backup.taken").count() for each in Study.objects.all()] == [2, 2]
     assert "The operator backed up the whole site" in team.ada.api("GET", "{study}/log?kind=exported").text
     assert len(looks(team)) == 1
     team.lee.rule(team.lee.pending()[0], label="not_located")

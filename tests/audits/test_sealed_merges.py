@@ -23,7 +23,7 @@ def test_only_a_merge_across_the_seal_is_refused_until_it_is_chosen(team):
     assert (len(refused), families()) == (1, "abcc")
     assert team.lee.api("POST", refused[0], {"across_seal": True}).status_code < 300
     assert families() == "aacc"
-    assert Event.objects.filter(action="merged across a seal", actor=team.lee.member).count() == 1
+    assert Event.objects.filter(action="families.merged_across_seal", actor=team.lee.member).count() == 1
 
 
 def test_merging_all_copies_warns_a_blind_lead_without_naming_the_split(team):

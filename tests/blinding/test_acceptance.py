@@ -66,7 +66,7 @@ def test_a_script_accepts_by_importing_again_and_harms_nothing(tmp_path, text, a
     assert import_folder(path).study.state == ("draft" if accepted else "open")
     for _ in range(2):
         assert "draft" not in " ".join(import_folder(path, accept_masking=True).lines())
-    assert (state(), Event.objects.filter(action="masking accepted").count()) == ("open", accepted)
+    assert (state(), Event.objects.filter(action="masking.accepted").count()) == ("open", accepted)
 
 
 def test_accepting_launches_no_study_that_was_a_draft_anyway(tmp_path):

@@ -90,7 +90,7 @@ def test_spans_are_stored_against_the_original_whenever_the_list_changes(team):
 def test_an_admin_edits_the_list_and_still_reviews_blind(team):
     reply = team.ada.pages.post("/s/study/masking/", {"names": "Zed,\r\n\r\n Yan ", "ordinary": "quillon"}, follow=True)
     assert (reply.status_code, reply.context["preview"].listed) == (200, None)
-    assert Event.objects.get(action="masking changed").detail == {"names": ["Zed", "Yan"], "ordinary": ["quillon"]}
+    assert Event.objects.get(action="masking.changed").detail == {"names": ["Zed", "Yan"], "ordinary": ["quillon"]}
     assert team.ada.next()["outputs"][0]["text"] == SHOWN.replace("Zed", MARK)
     assert team.ada.pages.post("/s/study/masking/", {"names": "x" * 101}).status_code == 400
 

@@ -23,7 +23,7 @@ def state(slug="study"):
 
 
 def closings():
-    return list(Event.objects.filter(action="study closed").values_list("actor__name", flat=True))
+    return list(Event.objects.filter(action="study.closed").values_list("actor__name", flat=True))
 
 
 def test_a_new_study_is_closed_and_a_repeat_changes_nothing(tmp_path):

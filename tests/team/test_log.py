@@ -44,7 +44,7 @@ def test_the_download_is_logged_and_holds_no_formula(team):
 
 def test_pages_lose_and_repeat_nothing_where_times_tie(team):
     ada, same = team.ada, {"study": team.study, "at": timezone.now()}
-    Event.objects.bulk_create(Event(action="trial ended", detail={"trial": n}, **same) for n in range(130))
+    Event.objects.bulk_create(Event(action="trial.ended", detail={"trial": n}, **same) for n in range(130))
     Exposure.objects.bulk_create(Exposure(kind="results", **same) for _ in range(130))
     said, address = [], "{study}/log"
     while address:

@@ -29,7 +29,7 @@ def test_freezing_is_blind_and_downloading_is_not(team):
 
     reply = team.ada.pages.post("/s/study/unblind/", {"next": TAB + "v1.zip", "reason": "Done"}, follow=True)
     assert {"reference.jsonl", "datasheet.md", "manifest.json"} < set(names_in(reply))
-    assert (Exposure.objects.get().reason, Event.objects.last().action) == ("Done", "reference set downloaded")
+    assert (Exposure.objects.get().reason, Event.objects.last().action) == ("Done", "reference_set.downloaded")
     assert "2 open" in team.ada.pages.get(TAB).text
 
 

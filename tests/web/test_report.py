@@ -97,7 +97,7 @@ def test_downloads_are_whole_and_logged(team):
     assert not re.search(rb"<script|<link|href=|src=|url\(", files["html"])
     scores = CalamineWorkbook.from_filelike(io.BytesIO(files["xlsx"])).get_sheet_by_name("Scores").to_python()
     assert scores[1][:6] == ["audited", MARKUP, "1", "unknown", "accuracy", 0.5]
-    assert [event.detail["format"] for event in Event.objects.filter(action="report downloaded")] == list(files)
+    assert [event.detail["format"] for event in Event.objects.filter(action="report.downloaded")] == list(files)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from evaluations.reports.sections import Json
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.table import Evidence
 from evaluations.stats.winner import ASSUMED_GAP, Outcome, Pair, decide, more_families
+from evaluations.studies.events import EventKey
 
 NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
 
@@ -147,5 +148,5 @@ def _cost_of_a_shared_family(primary: Contest, pair: Pair, votes: bool) -> tuple
 def _edited_after_unblinding(rows: Rows, key: str) -> bool:
     """Which question is primary, what passes and the tolerance can all be edited without reopening any item."""
     first = Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED).order_by("at").first()
-    edits = Event.objects.filter(study=rows.study, action="question changed", detail__question=key)
+    edits = Event.objects.filter(study=rows.study, action=EventKey.QUESTION_CHANGED, detail__question=key)
     return first is not None and edits.filter(at__gt=first.at).exists()
