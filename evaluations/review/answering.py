@@ -17,6 +17,7 @@ from evaluations.review.notices import ENDED, OUTDATED, is_outdated
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.turns import assignments_turn, require_not_closed
 from evaluations.schemes.answers import Submission
+from evaluations.studies.events import EventKey, emit
 
 SHORTEST_SECONDS = 1.0
 
@@ -65,6 +66,7 @@ def locking(assignment: Assignment, submission: Submission) -> Iterator[None]:
             _require_seen_draft(assignment, submission)
             _end_with_lock(layout, digest, submission.seconds)
             _store(layout, checked)
+            emit(assignment.study, assignment.reviewer, EventKey.ASSIGNMENT_LOCKED, assignment=str(assignment.uid))
         yield
 
 

@@ -3,7 +3,7 @@ from importlib import import_module
 import pytest
 from django.db import transaction
 
-from evaluations.models import Event
+from evaluations.models import Answer, Event
 from evaluations.references.history import history
 from evaluations.studies.events import EventKey, emit, emitted
 from tests.cast import D, N
@@ -24,6 +24,30 @@ def heard():
 @pytest.fixture
 def committing(django_capture_on_commit_callbacks):
     return lambda: django_capture_on_commit_callbacks(execute=True)
+
+
+def test_a_lock_is_heard_once_after_the_commit_and_is_not_logged(make_team, heard, committing):
+    ann = make_team().ann
+    sheet, logged = ann.next(), Event.objects.count()
+    with committing():
+        assert [ann.send("lock", sheet, N).status_code for _ in range(2)] == [200, 200]
+        assert heard == []
+    assert heard == [("assignment.locked", "ann", {"assignment": sheet["id"]})]
+    assert Event.objects.count() == logged
+
+
+def test_a_receiver_that_fails_costs_no_answer(make_team, committing):
+    def fail(**_):
+        raise OSError
+
+    ann = make_team().ann
+    emitted.connect(fail)
+    try:
+        with committing():
+            ann.answer(N)
+    finally:
+        emitted.disconnect(fail)
+    assert Answer.objects.count() == 1
 
 
 def test_a_ruling_is_heard_after_the_commit_and_is_not_logged(make_team, heard, committing):
