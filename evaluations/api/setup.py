@@ -15,10 +15,10 @@ from evaluations.editing import questions, starting, states
 from evaluations.editing.preview import preview
 from evaluations.editing.protocol import NAMELESS, NAMING, change_protocol, editable
 from evaluations.editing.readiness import Readiness, readiness
+from evaluations.inputs.bodies import NewState
 from evaluations.models import Question, Reviewer
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import TYPES, read_scheme
-from evaluations.schemes.validation import Strict
 from evaluations.studies.questions import current_questions
 
 # An entry of study.toml's `[[questions]]`.
@@ -33,10 +33,6 @@ Settings = create_model(  # type: ignore[call-overload]
 
 class KindOfChange(BaseModel):
     change: Literal["wording", "meaning"] | None = Field(None, description="Needed if the question has answers.")
-
-
-class NewState(Strict):
-    state: Literal["open", "paused", "closed"]
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,20 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import path
+from pydantic import BaseModel, Field
 
 from evaluations.decisions import terms
 from evaluations.errors import Invalid
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary
-from evaluations.schemes.validation import validated
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
+from evaluations.web.refusals import Attempt
 
 RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
 LABELS = {
@@ -32,59 +34,64 @@ LABELS = {
 RATES = [name for name in Costs.model_fields if name != "tools"]
 
 
+class GateFields(BaseModel):
+    """Each by question and tag, with a colon between."""
+
+    severities: dict[str, str] = Field(alias="gate:*")
+    rates: dict[str, str] = Field(alias="rate:*")
+
+
+class OneOffFields(BaseModel):
+    """Each by tool."""
+
+    integration: dict[str, str] = Field(alias="integration:*")
+    training: dict[str, str] = Field(alias="training:*")
+
+
 @study_page(Role.ADMIN)
 @form_page
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     every = [question.scheme for question in current_questions(admin.study)]
-    schemes, refusal = [scheme for scheme in every if scheme.scores_tools], None
+    schemes, attempt = [scheme for scheme in every if scheme.scores_tools], Attempt(request)
     tags = [(scheme.key, tag) for scheme in schemes for tag in scheme.tags]
     if request.method == "POST":
-        given: dict[str, Any] = {name: request.POST.get(name, "") for name in RULE_FIELDS}
-        given["trial_must_help"] = "trial_must_help" in request.POST
-        given["gates"] = [
-            {"question": key, "tag": tag, "severity": severity, "max_rate": request.POST.get(f"rate:{key}:{tag}", "")}
+        form, typed = read_form(request, GateFields), typed_fields(request)
+        gates = [
+            {"question": key, "tag": tag, "severity": severity, "max_rate": form.rates.get(f"{key}:{tag}", "")}
             for key, tag in tags
-            if (severity := request.POST.get(f"gate:{key}:{tag}"))
+            if (severity := form.severities.get(f"{key}:{tag}"))
         ]
-        try:
-            terms.record_rules(admin, validated(Rules, given))
-        except Invalid as error:
-            rates = {
-                f"gates.{number}.max_rate": f"Highest rate of “{gate['tag']}”"
-                for number, gate in enumerate(given["gates"])
-            }
-            refusal = _in_the_forms_words(error, LABELS | rates)
-        else:
+        given: dict[str, Any] = {name: typed.get(name, "") for name in RULE_FIELDS}
+        given |= {"gates": gates, "trial_must_help": "trial_must_help" in typed}
+        with attempt:
+            terms.record_rules(admin, read_form(request, Rules, {"gates": gates}))
             messages.success(request, "The rules are recorded.")
             return redirect("decision", admin.study.slug)
     else:
         marked = default_primary(every)
         given = (current_rules(admin.study) or Rules(primary=marked.key if marked else "")).model_dump()
+    rates = {f"gates.{n}.max_rate": f"Highest rate of “{gate['tag']}”" for n, gate in enumerate(given["gates"])}
     chosen = {(gate["question"], gate["tag"]): gate for gate in given["gates"]}
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
         "questions": schemes,
         "tags": [(key, tag, *gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
-        "refusal": refusal,
+        "refusal": _in_the_forms_words(attempt, LABELS | rates),
     }
-    return render(request, "decision/rules.html", context, status=400 if refusal else 200)
+    return attempt.render("decision/rules.html", context)
 
 
 @study_page(Role.ADMIN)
 @form_page
 def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    names, refusal = terms.tool_names(admin), None
+    names, attempt = terms.tool_names(admin), Attempt(request)
     if request.method == "POST":
-        given: dict[str, Any] = {name: request.POST.get(name, "") for name in RATES}
-        given["tools"] = {
-            name: {kind: request.POST.get(f"{kind}:{name}", "") for kind in OneOff.model_fields} for name in names
-        }
-        try:
-            terms.record_costs(admin, validated(Costs, given))
-        except Invalid as error:
-            refusal = _in_the_forms_words(error)
-        else:
+        form, typed = read_form(request, OneOffFields), typed_fields(request)
+        tools = {name: {kind: amounts.get(name, "") for kind, amounts in form} for name in names}
+        given: dict[str, Any] = {**{name: typed.get(name, "") for name in RATES}, "tools": tools}
+        with attempt:
+            terms.record_costs(admin, read_form(request, Costs, {"tools": tools}))
             messages.success(request, "The costs are recorded.")
             return redirect("decision", admin.study.slug)
     else:
@@ -95,9 +102,9 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             (name, [(kind, _typed(given["tools"].get(name, {}).get(kind))) for kind in OneOff.model_fields])
             for name in names
         ],
-        "refusal": refusal,
+        "refusal": _in_the_forms_words(attempt),
     }
-    return render(request, "decision/costs.html", context, status=400 if refusal else 200)
+    return attempt.render("decision/costs.html", context)
 
 
 def gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
@@ -106,8 +113,8 @@ def gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
     return gate["severity"] if gate else "", f"{100 * rate:.12g}%" if isinstance(rate, float) else rate
 
 
-def _in_the_forms_words(error: Invalid, labels: dict[str, str] = LABELS) -> str:
-    return str(Invalid(replace(each, field=labels.get(each.field, each.field)) for each in error.problems))
+def _in_the_forms_words(attempt: Attempt, labels: dict[str, str] = LABELS) -> str:
+    return str(Invalid(replace(each, field=labels.get(each.field, each.field)) for each in attempt.problems))
 
 
 def _typed(value: float | str | None) -> str:

@@ -1,6 +1,5 @@
 """One item of the Disagreements tab: the answers side by side, and the lead's decision."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -10,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
-from pydantic import Json, TypeAdapter
+from pydantic import BaseModel, Json
 
 from evaluations.adjudication import opening, rulings
 from evaluations.adjudication.exclusions import exclude_case
@@ -19,14 +18,14 @@ from evaluations.blinding import sight
 from evaluations.blinding.disputes import subject
 from evaluations.blinding.showing import show_question
 from evaluations.blinding.values import ShownQuestion
-from evaluations.errors import Conflict, Invalid, Refusal
+from evaluations.inputs.bodies import Exclusion
+from evaluations.inputs.forms import read_form
 from evaluations.models import Item, Reviewer, Study
-from evaluations.schemes.answers import Spans
 from evaluations.schemes.questions import EVIDENCE_STATES, TYPES
-from evaluations.schemes.validation import refusing, validated
+from evaluations.web.forms import read_query
 from evaluations.web.guards import item_page
-from evaluations.web.posted import posted_reason, read_query
 from evaluations.web.queue import Filters, last_decided
+from evaluations.web.refusals import Attempt
 from evaluations.web.review import come_back_after
 from evaluations.web.review_cards import scale_points
 from evaluations.web.unblinding import ask_before_results
@@ -40,7 +39,19 @@ DONE = {
     "exclude": "The case is excluded. You can restore it under Cases.",
 }
 
-_spans: TypeAdapter[Any] = TypeAdapter(Json[Spans])
+
+class RulingForm(BaseModel):
+    """What the page sends in another way than the API takes it."""
+
+    action: str
+    version: str
+    spans: Json[Any] = ()
+    page: str
+    words: str
+
+
+class NoMoreOffers(BaseModel):
+    always: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,29 +68,28 @@ class QueuePlace:
 def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
     opening.require_adjudicated(item)
     filters = read_query(request, Filters)
+    attempt = Attempt(request)
     if request.method == "POST":
-        try:
-            action = _decide(request, lead, item)
-        except (Invalid, Conflict) as refusal:
-            item.refresh_from_db()
-            return _dispute(request, lead, item, filters, request.POST, refusal)
-        messages.success(request, DONE[action])
-        request.session[last_decided(lead)] = str(item.uid)
-        return redirect(_onward(lead, item, filters))
+        with attempt:
+            messages.success(request, DONE[_decide(request, lead, item)])
+            request.session[last_decided(lead)] = str(item.uid)
+            return redirect(_onward(lead, item, filters))
+        item.refresh_from_db()
+        return _dispute(attempt, lead, item, filters)
     if lead.study.slug not in request.session.get(NO_OFFERS, ()) and opening.can_answer_first(lead, item):
         context = {"item": item.uid, "question": show_question(item.question.scheme), "filters": filters}
         ends_amending = lead.last_locked_at is not None and not sight.results_are_open(lead)
         return render(request, "queue/offer.html", context | {"ends_amending": ends_amending})
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
-    return _dispute(request, lead, item, filters, {})
+    return _dispute(attempt, lead, item, filters)
 
 
 @require_POST
 @item_page
 def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
     opening.open_disputes(lead, [item])
-    if request.POST.get("always"):
+    if read_form(request, NoMoreOffers).always:
         request.session[NO_OFFERS] = [*request.session.get(NO_OFFERS, ()), lead.study.slug]
     return redirect(_address(item.uid, read_query(request, Filters)))
 
@@ -100,47 +110,36 @@ def suggestions(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
 
 
 def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
-    form, reason = request.POST, posted_reason(request)
-    if form.get("action") == "exclude":
-        exclude_case(lead, item.case, reason)
+    form = read_form(request, RulingForm)
+    if form.action == "exclude":
+        exclude_case(lead, item.case, read_form(request, Exclusion).reason)
         return "exclude"
-    with refusing(within="spans"):
-        spans = _spans.validate_python(form.get("spans") or "[]")
-    fields = {name: form.get(name, "") for name in ("action", "label", "version")}
-    page, words = form.get("page", ""), form.get("words", "").strip()
+    page, words = form.page, form.words.strip()
     quotes = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
-    verdict = validated(rulings.Verdict, fields | {"reason": reason, "spans": spans, "page_quotes": quotes})
+    known = {"action": form.action, "version": form.version, "spans": form.spans, "page_quotes": quotes}
+    verdict = read_form(request, rulings.Verdict, known)
     rulings.decide(lead, item, verdict)
     return verdict.action
 
 
-def _dispute(
-    request: HttpRequest,
-    lead: Reviewer,
-    item: Item,
-    filters: Filters,
-    typed: Mapping[str, Any],
-    refusal: Refusal | None = None,
-) -> HttpResponse:
+def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> HttpResponse:
     """After a refusal the item is shown as it now stands, with what the lead had typed."""
     [dispute] = opening.open_disputes(lead, [item])
-    causes = [problem.cause for problem in refusal.problems] if isinstance(refusal, Invalid) else [str(refusal or "")]
     context = {
         "dispute": dispute,
         "subject": subject(item),
         "choices": _choices(dispute.question),
         "place": _place(lead, item, filters),
         "filters": filters,
-        "decided": request.session.get(last_decided(lead)),
+        "decided": attempt.request.session.get(last_decided(lead)),
         "evidence_states": EVIDENCE_STATES if TYPES[dispute.question.type].cites_evidence else {},
-        "typed": typed,
-        "refusal": "\n".join(causes),
+        "refusal": "\n".join(problem.cause for problem in attempt.problems),
         "closed": _why_closed(lead.study, item),
         "can_ask": rulings.can_ask_another(lead, item),
         "has_suggestions": lead.study.protocol.suggestions != "never",
         "unblinded": sight.is_unblinded(lead),
     }
-    return render(request, "queue/item.html", context, status=refusal.status if refusal else 200)
+    return attempt.render("queue/item.html", context)
 
 
 def _why_closed(study: Study, item: Item) -> str:
