@@ -14,7 +14,7 @@ from django.db import connection
 
 @contextmanager
 def process_lock(name: str, *, wait: bool) -> Iterator[bool]:
-    """Gives whether the lock was got, which with `wait` it always is."""
+    """Hold a named lock for the block. Gives whether it was got, which with `wait` it always is."""
     key = int.from_bytes(sha256(ascii(name).encode()).digest()[:7])
     with (_file_lock if connection.vendor == "sqlite" else _advisory_lock)(key, wait) as got:
         yield got

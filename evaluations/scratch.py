@@ -36,7 +36,7 @@ def sweep_scratch(parent: Path | None = None) -> None:
 
 @contextmanager
 def _lock(folder: Path) -> Iterator[bool]:
-    """Gives whether the folder is still there, and now held."""
+    """Lock a folder for the block. Gives whether it is still there, and now held."""
     with ExitStack() as stack:
         try:
             descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

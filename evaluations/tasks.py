@@ -17,7 +17,10 @@ _places: dict[str, Semaphore] = defaultdict(lambda: Semaphore(app.conf.jobs_of_a
 
 @app.task(name="run")
 def run(job_id: int) -> None:
-    """A job that finds no place stays due. It is sent again when one of its kind ends, and by each sweep."""
+    """Run a job, if this worker has a place for its kind.
+
+    A job that finds no place stays due. It is sent again when one of its kind ends, and by each sweep.
+    """
     try:
         job = queue.due().filter(pk=job_id).first()
         if job is None or not (place := _places[job.function]).acquire(blocking=False):

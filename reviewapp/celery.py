@@ -1,4 +1,7 @@
-"""Celery carries nothing but a job's id. The job's row holds its state, so a lost message loses no work."""
+"""Runs jobs through Celery.
+
+It carries nothing but a job's id: the row holds the state, so a lost message loses no work.
+"""
 
 import os
 import ssl

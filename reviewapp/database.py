@@ -22,7 +22,10 @@ def prepare_database() -> None:
 
 
 def _refuse_later_version(loader: MigrationLoader) -> None:
-    """This code would write rows that the later tables give another meaning."""
+    """Refuse a database that a later release has migrated.
+
+    This code would write rows that the later tables give another meaning.
+    """
     unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
     if any(app == "evaluations" for app, _ in unknown):
         raise Conflict(

@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 
 def secret(name: str) -> str:
-    """Exactly as it was given, since a password may end in a space."""
+    """Read a variable exactly as it was given, since a password may end in a space."""
     return os.environ.get(name, "")
 
 

@@ -1,6 +1,7 @@
-"""Without Redis, `serve` runs jobs in a child process: in its own, a busy job would keep every page waiting for Python.
+"""The child process in which `serve` runs jobs without Redis.
 
-The server writes a line to the child for each new job. When that pipe closes the child ends, however the server did.
+In the server's own process, a busy job would keep every page waiting for Python. The server writes a line to the child
+for each new job. When that pipe closes the child ends, however the server did.
 """
 
 import atexit

@@ -23,7 +23,7 @@ def clean_name(typed: str) -> str:
 
 
 def find_user(name: str) -> User | None:
-    """Whatever the letter case and spacing. They are compared here because SQLite folds ASCII letters alone."""
+    """Find an account, whatever the letter case and spacing. Compared here, since SQLite folds ASCII alone."""
     wanted = folded_name(name)
     for pk, username in User.objects.order_by("pk").values_list("pk", "username"):
         if folded_name(username) == wanted:

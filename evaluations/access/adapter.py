@@ -20,13 +20,19 @@ class AccountAdapter(DefaultAccountAdapter):
         return False
 
     def authenticate(self, request: HttpRequest, **credentials: Any) -> Any:
-        """Every spelling of a name finds its account, and counts towards the same rate limit."""
+        """Check a name and password.
+
+        Every spelling of a name finds its account, and counts towards the same rate limit.
+        """
         if user := find_user(credentials.get("username", "")):
             credentials["username"] = user.username
         return super().authenticate(request, **credentials)
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """allauth adds the Host header, which the sender could vary to get five more tries each time."""
+        """Count attempts by name alone.
+
+        allauth adds the Host header, which the sender could vary to get five more tries each time.
+        """
         return str(credentials.get("username", "")).lower()
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:

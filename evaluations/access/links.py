@@ -30,13 +30,16 @@ def issue(user: User | None, by: User | None = None, lifetime: timedelta = LIFET
 
 @transaction.atomic
 def issue_for_first_admin() -> str | None:
-    """None once somebody runs the site. Each call ends the link before it."""
+    """Make the link that creates the site's admin, and end the one before. None once somebody runs the site."""
     SignInLink.objects.filter(user=None).delete()
     return None if User.objects.filter(runs_site=True).exists() else issue(None)
 
 
 def find(secret: str) -> SignInLink:
-    """Looking uses nothing up, since mail scanners and chat previews open links too."""
+    """Find a link that still works, or refuse.
+
+    Looking uses nothing up, since mail scanners and chat previews open links too.
+    """
     link = SignInLink.objects.filter(digest=digest(secret), expires_at__gt=timezone.now()).first()
     if link is None or (link.user and not link.user.is_active):
         raise NotFound(SPENT)

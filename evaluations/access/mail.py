@@ -34,7 +34,10 @@ def is_set_up() -> bool:
 
 
 def send(to: str, template: str, **context: object) -> None:
-    """The template's first line is the subject. Call it outside any transaction: a mail server can be slow."""
+    """Send a message from a template.
+
+    The template's first line is the subject. Call it outside any transaction: a mail server can be slow.
+    """
     if not is_set_up():
         raise Undelivered(NO_MAIL)
     subject, body = render_to_string(f"account/mail/{template}.txt", context).split("\n", 1)
@@ -77,7 +80,10 @@ def clean_address(typed: str) -> str:
 
 
 def set_address(user: User, address: str, by: User | None) -> None:
-    """`by` is the admin who typed it, or None if its owner or the operator vouches for it."""
+    """Store an account's address, unless another has it.
+
+    `by` is the admin who typed it, or None if its owner or the operator vouches for it.
+    """
     if other := User.objects.filter(email=address).exclude(pk=user.pk).first():
         raise Conflict(f'That address already belongs to the account "{other.username}".')
     if by is None or user.email != address:
@@ -97,7 +103,10 @@ def account_at(address: str) -> User | None:
 
 
 def ask_to_confirm(user: User, typed: str) -> str:
-    """Without this step, anyone could claim a colleague's address and receive their invitations."""
+    """Mail a link that confirms a new address.
+
+    Without this step, anyone could claim a colleague's address and receive their invitations.
+    """
     address = clean_address(typed)
     if is_set_up() and not cache.add(f"confirming:{user.pk}", True, 30):
         raise Conflict("Wait half a minute before you ask for another message.")
@@ -117,7 +126,10 @@ def address_in(user: User, signed: str) -> str:
 
 @transaction.atomic
 def confirm(user: User, signed: str) -> None:
-    """Proof of reading an address outweighs an admin's having typed it for someone else."""
+    """Give the account the address in a confirmation link.
+
+    Proof of reading an address outweighs an admin's having typed it for someone else.
+    """
     address = address_in(user, signed)
     User.objects.filter(email=address, email_set_by__isnull=False).update(email="", email_set_by=None)
     set_address(user, address, None)

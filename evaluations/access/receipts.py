@@ -53,7 +53,7 @@ def encrypt_reply(reply: Reply, password: str) -> bytes:
 
 
 def decrypt_reply(stored: bytes, *passwords: str) -> Reply | None:
-    """Gives None if none of the passwords is the one."""
+    """Decrypt a stored reply. Gives None if none of the passwords is the one."""
     try:
         packed = MultiFernet(map(_cipher, passwords)).decrypt(bytes(stored))
     except InvalidToken:

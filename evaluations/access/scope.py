@@ -1,4 +1,4 @@
-"""Every object is fetched through the caller's membership: not found for an outsider, forbidden for the wrong role."""
+"""Fetches each object through the caller's membership: not found for an outsider, forbidden for the wrong role."""
 
 from uuid import UUID
 

@@ -6,7 +6,7 @@ from secrets import token_hex
 
 
 def new_secret() -> str:
-    """In hexadecimal, so that a double click selects it whole and no command takes it for an option."""
+    """Make a secret in hexadecimal, so that a double click selects it whole and no command takes it for an option."""
     return token_hex(20)
 
 

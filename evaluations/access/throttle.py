@@ -13,7 +13,10 @@ FAILURES = 20
 
 
 def count_failure(request: HttpRequest, kind: str) -> None:
-    """Refuses once an address has failed too often within a minute, and from then on writes nothing."""
+    """Count a wrong token or link against the sender's address.
+
+    Refuses once an address has failed too often within a minute, and from then on writes nothing.
+    """
     key, now = f"failures:{slugify(kind)}:{get_adapter().get_client_ip(request)}", time.time()
     recent = [moment for moment in cache.get(key, []) if moment > now - TooMany.seconds]
     if len(recent) >= FAILURES:

@@ -52,7 +52,10 @@ def _task_to_answer(lead: Reviewer, item: Item) -> Task | None:
 
 
 def show_suggestions(lead: Reviewer, item: Item) -> Reveal:
-    """The lead's rulings on this case are then marked as made after seeing suggestions."""
+    """Give a lead an item's suggestions.
+
+    The lead's rulings on this case are then marked as made after seeing suggestions.
+    """
     if lead.study.protocol.suggestions == "never":
         raise Forbidden("This study never shows suggestions.")
     key = item.question.key

@@ -13,7 +13,10 @@ ORDER = ("case", "question_id", "uid")
 
 
 def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question: str = "") -> QuerySet[Item]:
-    """Case by case. Within a question the order is random, since the order of the items is that of the tools."""
+    """The items in a lead's queues, case by case.
+
+    Within a question the order is random, since the order of the items is that of the tools.
+    """
     sight.see_results(lead)
     # An unfinished import's items are in no queue, so this needs no join to hide them.
     items = Item.everything.filter(study=lead.study_id, queue__in=queues)

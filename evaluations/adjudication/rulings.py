@@ -40,7 +40,10 @@ def can_ask_another(lead: Reviewer, item: Item) -> bool:
 
 
 def _task_to_offer(lead: Reviewer, item: Item) -> Task | None:
-    """A further reviewer gets the whole task, since one question on its own would tell them that it is disputed."""
+    """The item's task, if anyone could still answer it.
+
+    A further reviewer gets the whole task, since one question on its own would tell them that it is disputed.
+    """
     task = review_task(item)
     return task if task and seats.anyone_to_ask(lead.study, task) else None
 

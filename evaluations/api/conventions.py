@@ -32,7 +32,10 @@ class HashedTokens(TokenAuthentication):
 
 
 class JsonParser(BaseParser):
-    """Unlike the standard library's, it refuses runaway nesting and text that no database can store."""
+    """Parses a JSON body.
+
+    Unlike the standard library's, it refuses runaway nesting and text that no database can store.
+    """
 
     media_type = "application/json"
 

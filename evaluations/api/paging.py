@@ -1,4 +1,4 @@
-"""Every list has one shape, whether or not it is long enough to come in pages."""
+"""Lists in the API. Each has one shape, whether or not it is long enough to come in pages."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,14 +41,20 @@ def page_number(request: Request) -> int:
 
 
 def numbered(request: Request, results: Iterable[T], count: int | None, pages: int) -> Page[T]:
-    """Past the end there is nothing, where Django's paginator would give its last page again."""
+    """Wrap one page of a numbered list.
+
+    Past the end there is nothing, where Django's paginator would give its last page again.
+    """
     number = page_number(request)
     following = _address(request, "page", number + 1) if number < pages else None
     return Page(count, following, list(results) if number <= pages else [])
 
 
 def continued(request: Request, results: Iterable[T], last: object, count: int | None = None) -> Page[T]:
-    """`last` marks where the next page starts, and is None if there is none."""
+    """Wrap one page of a list that is read by cursor.
+
+    `last` marks where the next page starts, and is None if there is none.
+    """
     return Page(count, _address(request, "after", last) if last else None, list(results))
 
 

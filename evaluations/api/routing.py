@@ -20,7 +20,10 @@ Handler = Callable[..., Any]
 
 
 def described(replies: dict[Any, Any], body: Any = None, query: Any = ()) -> Callable[[Handler], Handler]:
-    """`replies` maps a status to a type, or to None. The function's name and docstring are described too."""
+    """Describe a route's function in the OpenAPI schema.
+
+    `replies` maps a status to a type, or to None. The function's name and docstring are described too.
+    """
 
     def decorate(handler: Handler) -> Handler:
         def method(_view: APIView, request: Request, **parts: Any) -> Any:
@@ -38,7 +41,7 @@ def described(replies: dict[Any, Any], body: Any = None, query: Any = ()) -> Cal
 
 
 def route(pattern: str, name: str, **methods: Handler) -> URLPattern:
-    """As in `route("studies", "studies", get=list_studies)`, with `described` functions."""
+    """Make a URL pattern of `described` functions, as in `route("studies", "studies", get=list_studies)`."""
     view = cast(type[APIView], type(name, (APIView,), methods))
     return path(pattern, never_cache(view.as_view()), name=f"api-{name}")
 
@@ -60,7 +63,7 @@ def read_body(request: Request, shape: type[Model]) -> Model:
 
 
 def read_object(request: Request) -> dict[str, Any]:
-    """For a body that is checked by the same reader as its counterpart in study.toml."""
+    """Read the body as a plain object, for the reader that also checks its counterpart in study.toml."""
     return read_body(request, RootModel[dict[str, Any]]).root
 
 

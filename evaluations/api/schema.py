@@ -28,7 +28,7 @@ class _Shape:
 
 class _Describer(GenerateJsonSchema):
     def normalize_name(self, name: str) -> str:
-        """`Page[CaseLine]` is PageCaseLine. Namesakes get their module's name, as in FeedbackMark."""
+        """Name a component. `Page[CaseLine]` is PageCaseLine. Namesakes get their module's name, as in FeedbackMark."""
         words = re.findall(r"[A-Za-z0-9]+", re.sub(r"evaluations\.\w+\.", "", name))
         return "".join(word[0].upper() + word[1:] for word in words)
 
@@ -37,7 +37,7 @@ class _Describer(GenerateJsonSchema):
 
 
 def body(shape: Any) -> Any:
-    """A dict is a schema already, by media type."""
+    """Describe a request's body. A dict is a schema already, by media type."""
     if shape is None or isinstance(shape, dict):
         return shape
     return {"application/json": {"$shape": _Shape(shape, "validation")}}
@@ -48,7 +48,7 @@ def reply(shape: Any) -> Any:
 
 
 def parameters(query: Iterable[type[BaseModel] | OpenApiParameter]) -> list[OpenApiParameter]:
-    """A model stands for its fields."""
+    """Describe a route's query. A model stands for its fields."""
     found = []
     for each in query:
         if isinstance(each, OpenApiParameter):
@@ -63,7 +63,7 @@ def parameters(query: Iterable[type[BaseModel] | OpenApiParameter]) -> list[Open
 
 
 def fill_in(result: Json, **_: Any) -> Json:
-    """A postprocessing hook of drf-spectacular."""
+    """Put each type's schema in the place of its `_Shape`. A postprocessing hook of drf-spectacular."""
     # The routes keep their own `_Shape`s, for the next time that the schema is asked for.
     result["paths"] = deepcopy(result["paths"])
     holders = list(_holders(result["paths"]))

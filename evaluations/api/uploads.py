@@ -34,7 +34,10 @@ def multipart(*fields: str) -> dict[str, Any]:
 
 
 def sent_files(request: Request) -> list[UploadedFile]:
-    """Call it after checking the caller's role, so that nobody else's files are ever spooled."""
+    """Read a request's files.
+
+    Call it after checking the caller's role, so that nobody else's files are ever spooled.
+    """
     request.parsers = [MultiPartParser()]
     try:
         return list(request.FILES.getlist("files"))

@@ -23,7 +23,7 @@ CURSORS = ("queued_cursor", "position_cursor", "reserved_cursor")
 
 
 def continue_work(reviewer: Reviewer) -> Assignment | None:
-    """What they hold, or else more of the family that they are in."""
+    """Give a reviewer what they hold, or else more of the family that they are in."""
     mine = _unfinished(reviewer)
     for assignment in mine:
         if assignment.state == Assignment.State.OPEN and assignment.task.closed:
@@ -43,7 +43,7 @@ def continue_work(reviewer: Reviewer) -> Assignment | None:
 
 
 def start_work(reviewer: Reviewer) -> Assignment | None:
-    """A task from another family: one whose lease ended, one kept for them, one that others have started, or any."""
+    """Deal a task of another family: one whose lease ended, one kept for them, one that others have started, or any."""
     if lapsed := _next_lapsed(reviewer):
         return resume(reviewer, lapsed)
     if workload.must_practise(reviewer) and (task := exercises.next_practice(reviewer)):
@@ -66,7 +66,7 @@ def start_work(reviewer: Reviewer) -> Assignment | None:
 
 
 def may_return_to(reviewer: Reviewer, task: Task) -> bool:
-    """Going back to a case is no way round a practice round."""
+    """Whether a reviewer may have this task back. Going back to a case is no way round a practice round."""
     return task.purpose == Task.Purpose.PRACTICE or not workload.is_held_back(reviewer)
 
 

@@ -43,7 +43,7 @@ def patterns(study: Study, kind: str) -> QuerySet[Task]:
 
 
 def recount(study: Study) -> None:
-    """Follow a change to the practice and check cases, or to the pass mark."""
+    """Count the practice and check tasks again, after a change to their cases or to the pass mark."""
     checks = patterns(study, Case.Exercise.CHECK).count()
     if checks > study.check_count:
         # Work done while there was no check to give is not made up for by a run of them.
@@ -102,7 +102,7 @@ def _place_of_check(reviewer: Reviewer, unchecked: int) -> int:
 
 
 def _unused_checks(reviewer: Reviewer) -> list[tuple[int, str]]:
-    """Each one's pattern and family. Leads choose the checks, so only annotators get any."""
+    """The pattern and family of each check that they have not had. Leads choose them, so only annotators get any."""
     if reviewer.role != Role.ANNOTATOR or not reviewer.study.check_count:
         return []
     return _uncopied_checks(reviewer, reviewer.study_id)
@@ -115,7 +115,7 @@ def _uncopied_checks(reviewer: Reviewer, study: Study) -> QuerySet[Task, tuple[i
 
 
 def count_practice_left(reviewer: Reviewer) -> int:
-    """Of their round, with the case that they hold."""
+    """Count the tasks left in their practice round, with the one that they hold."""
     held = unfinished(reviewer).filter(task__purpose=Task.Purpose.PRACTICE, task__closed=False)
     return held.count() + _practice_left(reviewer).count()
 
@@ -147,7 +147,10 @@ def passes(reviewer: Reviewer) -> bool:
 
 
 def _mark_round(reviewer: Reviewer) -> None:
-    """Someone none of whose practice cases counts any more has neither passed nor failed."""
+    """Store whether a reviewer passed their round.
+
+    Someone none of whose practice cases counts any more has neither passed nor failed.
+    """
     if not practice_done(reviewer):
         reviewer.practice = Practice.EXCUSED
     else:
@@ -156,7 +159,10 @@ def _mark_round(reviewer: Reviewer) -> None:
 
 
 def graded() -> QuerySet[Exercise]:
-    """A case that was taken out of use, as for a wrong answer key, counts against nobody."""
+    """The practice and check tasks that have a score.
+
+    A case that was taken out of use, as for a wrong answer key, counts against nobody.
+    """
     return Exercise.objects.filter(asked__isnull=False, task__case__exclusion="")
 
 

@@ -29,7 +29,10 @@ Screen = list[Slot]
 
 
 class Grouper:
-    """Remembers how often each two tools have met, so that the next case brings together those that met least."""
+    """Splits cases into screens.
+
+    Remembers how often each two tools have met, so that the next case brings together those that met least.
+    """
 
     def __init__(self, size: int, comparing: bool) -> None:
         self._size, self._comparing = size, comparing
@@ -40,7 +43,10 @@ class Grouper:
         self._tools: list[tuple[str, ...]] = []
 
     def split(self, slots: Sequence[Slot]) -> list[Screen]:
-        """Each slot is rated on the first screen that holds it. It returns only to give a lone tool a rival."""
+        """Split one case's slots into screens.
+
+        Each slot is rated on the first screen that holds it. It returns only to give a lone tool a rival.
+        """
         if len(slots) <= self._size:
             return [list(slots)]
         self._tools = [tuple(dict.fromkeys(slot.tools.values())) for slot in slots]

@@ -190,7 +190,9 @@ class _Seating:
         return seats, taken, bool(case.exclusion or case.exercise) or not items
 
     def _filled(self, items: list[Asked], seated: Set[int]) -> int:
-        """Imported answers fill a seat if they cover every item that has a status.
+        """Count the seats that imported answers fill.
+
+        Imported answers fill a seat if they cover every item that has a status.
 
         The others, optional questions and pairs that lost to a third output, are left unanswered in finished work too.
         """

@@ -42,7 +42,10 @@ class Outline(NamedTuple):
 
 
 class Screens:
-    """Cases are split in the order in which they came, so that an export's import pairs the same outputs."""
+    """Lays cases out as screens.
+
+    Cases are split in the order in which they came, so that an export's import pairs the same outputs.
+    """
 
     def __init__(self, study: Study, case_ids: Iterable[int]) -> None:
         self._preferences = [each.pk for each in current_questions(study) if each.scheme.paired]

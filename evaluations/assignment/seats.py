@@ -44,7 +44,10 @@ def _free_seats(task: Task) -> int:
 
 
 def update_vacancy(study: Study, task: Task) -> None:
-    """A task that is newly started or newly vacant joins the queue of started tasks. The caller stores both."""
+    """Work out whether a task has a free seat.
+
+    A task that is newly started or newly vacant joins the queue of started tasks. The caller stores both.
+    """
     was_vacant = task.vacant
     task.vacant = not task.closed and task.taken < task.seats + task.extra_seats
     if task.vacant and (not was_vacant or (task.taken and task.queued is None)):
@@ -63,7 +66,7 @@ def release(study: Study, assignments: Iterable[Assignment], state: str) -> None
 
 
 def end_leases_on(study: Study, case: Case) -> None:
-    """Their drafts wait, in case it is dealt again."""
+    """Free the seats that are held on a case. Their drafts wait, in case it is dealt again."""
     release(study, Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN), Assignment.State.EXPIRED)
 
 

@@ -27,7 +27,7 @@ class WorkLeft:
 
 
 def count_work_left(reviewer: Reviewer) -> WorkLeft:
-    """It takes constant time, and says what an open study would deal."""
+    """Count what an open study would deal to this reviewer, in constant time."""
     lines = workload.read_lines(reviewer)
     if lines.overdue:
         with turn(reviewer.study):

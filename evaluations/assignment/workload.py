@@ -26,12 +26,12 @@ class Lines(NamedTuple):
 
     @property
     def promised(self) -> int:
-        """Those that come whatever the quota, and count towards it."""
+        """The number of screens that come whatever the quota, and count towards it."""
         return self.lapsed + self.reserved + self.named
 
 
 def read_lines(reviewer: Reviewer) -> Lines:
-    """One query, which reads the stored counts and this reviewer's unfinished assignments."""
+    """Count the screens that wait for a reviewer, in one query of the stored counts and their unfinished work."""
     return Lines._make(_lines(reviewer, timezone.now())[0])
 
 
@@ -63,7 +63,10 @@ def screens_done(reviewer: Reviewer) -> int:
 
 
 def must_practise(reviewer: Reviewer) -> bool:
-    """Practice that is added later does not interrupt those who have begun real work."""
+    """Whether practice comes before their next real task.
+
+    Practice that is added later does not interrupt those who have begun real work.
+    """
     new = not reviewer.practice and not reviewer.dealt_count and reviewer.study.practice_count > 0
     return reviewer.role == Role.ANNOTATOR and (new or reviewer.practice == Practice.PRACTISING)
 

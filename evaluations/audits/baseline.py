@@ -136,7 +136,10 @@ def _predict(study: Study, asked: list[Asked], train_on: str | None, on_progress
 
 
 def _write(batch: Batch, predicted: Predicted) -> dict[str, str]:
-    """Earlier baselines stay, so that nobody can fit again until the bar is low. Gives each kind's name."""
+    """Store the predictions, and give each kind's name.
+
+    Earlier baselines stay, so nobody can fit until the bar is low.
+    """
     study = batch.study
     taken = {*ModelRun.everything.filter(study=study).values_list("model", flat=True), *study.protocol.models}
     names = next(names for names in _namings() if taken.isdisjoint(names.values()))

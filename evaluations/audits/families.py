@@ -41,7 +41,10 @@ def merge_duplicates(lead: Reviewer, across_seal: bool = False) -> int:
 
 
 def dismiss_group(lead: Reviewer, uid: UUID, reason: str) -> None:
-    """It stays dismissed in later audits, for as long as it has the same cases."""
+    """Record that a group is not one family.
+
+    It stays dismissed in later audits, for as long as it has the same cases.
+    """
     require(lead, Role.LEAD)
     with turn(lead.study):
         group = find_group(lead.study, uid)

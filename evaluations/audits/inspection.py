@@ -28,7 +28,7 @@ def silently(done: int, total: int, doing: str) -> None:
 
 @dataclass(frozen=True)
 class Inspection:
-    """`overlap` names cases by their position in `case_ids`."""
+    """What an audit found, before it is stored. `overlap` names cases by their position in `case_ids`."""
 
     cases_stamp: str
     labels_stamp: str
@@ -70,7 +70,10 @@ def _codes(names: Iterable[str]) -> list[int]:
 
 
 def _shortcuts(study: Study, asked: list[Asked], on_progress: OnProgress) -> list[Json]:
-    """A question about outputs is tested on the output's layout. A sealed split's labels are not looked at."""
+    """Test whether layout predicts each question's labels.
+
+    A question about outputs is tested on the output's layout. A sealed split's labels are not looked at.
+    """
     is_sealed = study.protocol.is_sealed
     labelled = [[row for row in each.rows if row.label and not is_sealed(row.split)] for each in asked]
     subjects = list(dict.fromkeys((row.case, row.output) for rows in labelled for row in rows))

@@ -23,7 +23,10 @@ class Asked:
 
 
 def classed_questions(study: Study) -> list[Asked]:
-    """A scale is left out: cutting it into classes would be a mapping that nobody approved."""
+    """The evidence and choice questions, with their items.
+
+    A scale is left out: cutting it into classes would be a mapping that nobody approved.
+    """
     questions = [each for each in current_questions(study) if each.scheme.has_classes]
     asked = {question.pk: Asked(question, []) for question in questions}
     for row in current_rows(study, study.protocol.reference, list(asked)):

@@ -74,7 +74,7 @@ class CrossingLine:
 
 
 def list_groups(lead: Reviewer, dismissed: bool = False, number: int = 1) -> GroupPage:
-    """Copies first, then the most alike."""
+    """List a page of look-alike groups: copies first, then the most alike."""
     sight.see_results(lead)
     unblinded = sight.is_unblinded(lead)
     page = Paginator(groups_of(lead.study, dismissed).order_by("kind", "-likeness", "uid"), PAGE).get_page(number)

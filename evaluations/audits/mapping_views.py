@@ -90,7 +90,10 @@ def open_mapping(lead: Reviewer, uid: UUID) -> OpenedMapping:
 
 
 def open_example(lead: Reviewer, uid: UUID, number: int) -> MappingExample:
-    """It shows a reference label, which ends this lead's blind work in that case's family."""
+    """Show one of a mapping's examples.
+
+    It shows a reference label, which ends this lead's blind work in that case's family.
+    """
     mapping = find_mapping(lead.study, uid)
     if not 1 <= number <= len(mapping.examples):
         raise NotFound("This mapping has no such example.")

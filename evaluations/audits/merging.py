@@ -20,7 +20,10 @@ ITEMS_FOR_A_BAR = 50
 
 
 class Rename(NamedTuple):
-    """`items` is about how many it reaches. The family that keeps its name has one too, for its place in the order."""
+    """One family's new name and place.
+
+    `items` is about how many it reaches. The family that keeps its name has one too, for its place in the order.
+    """
 
     old: str
     kept: str
@@ -29,7 +32,10 @@ class Rename(NamedTuple):
 
 
 def plan_renames(study: Study, groups: Sequence[Sequence[int]]) -> list[Rename]:
-    """Groups of cases that share a family become one. It takes the first name and the earliest place among them."""
+    """Work out the renames that a merge takes.
+
+    Groups of cases that share a family become one. It takes the first name and the earliest place among them.
+    """
     family_of: dict[int, str] = {}
     for chunk in chunks((pk for group in groups for pk in group), 10_000):
         family_of.update(Case.objects.filter(pk__in=among(chunk)).values_list("pk", "family"))
@@ -75,7 +81,10 @@ def _places_and_sizes(study: Study, families: list[str]) -> tuple[dict[str, int]
 
 
 def _rename(study: Study, renames: dict[str, Rename]) -> None:
-    """Whoever was barred from any of the families is barred from the merged one, and gives up what they hold in it."""
+    """Move cases, tasks and bars to their new family.
+
+    Whoever was barred from any of the families is barred from the merged one, and gives up what they hold in it.
+    """
     kept_of = {old: rename.kept for old, rename in renames.items()}
     olds = among(kept_of, "text")
     cases = dict(Case.everything.filter(study=study, family__in=olds).values_list("pk", "family"))

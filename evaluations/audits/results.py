@@ -60,7 +60,7 @@ def undecided_groups(study: Study) -> dict[str, int]:
 
 
 def undecided_in(study: Study, found: Inspection) -> dict[str, int]:
-    """The same for an inspection that is not stored."""
+    """Count by kind the undismissed groups of an inspection that is not stored."""
     dismissed = {uid.hex for uid in Dismissal.objects.filter(study=study).values_list("group", flat=True)}
     return Counter(kind for uid, kind, *_ in group_rows(study, found) if uid not in dismissed)
 
@@ -73,7 +73,7 @@ def download_audit(admin: Reviewer) -> Json:
 
 
 def whole_audit(study: Study) -> Json:
-    """With every key. Callers have checked, or logged, an unblinding."""
+    """The stored audit as JSON, with every key. Callers have checked, or logged, an unblinding."""
     found = _standing(study, unblinded=True)
     if found.at is None:
         raise NotFound("This study has not been audited yet.")

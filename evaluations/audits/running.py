@@ -26,7 +26,7 @@ def ask_for_audit(lead: Reviewer) -> Job:
 
 
 def audit_again(study: Study) -> None:
-    """After a change to families or splits, if the study has been audited at all."""
+    """Ask for a new audit after a change to families or splits, if the study has been audited at all."""
     if Audit.objects.filter(study=study).exists():
         enqueue(audit_job, study)
 
@@ -37,7 +37,7 @@ def audit_job(job: Job) -> None:
 
 
 def run_audit(study: Study, on_progress: OnProgress = silently) -> Audit:
-    """Never call it within a request."""
+    """Audit a study and store what was found. Never call it within a request."""
     found = inspect(study, on_progress)
     groups, crossings = group_rows(study, found), _crossings(found)
     with caught_up(study), turn(study):
@@ -62,7 +62,10 @@ def store_findings(study: Study, groups: list[list[Any]], crossings: list[list[A
 
 
 def group_rows(study: Study, found: Inspection) -> list[tuple[str, str, list[int], int, float]]:
-    """The order of import often follows the split, so cases are put in an order that the seed shuffles."""
+    """Turn an inspection's groups into `LookAlikes` rows.
+
+    The order of import often follows the split, so cases are put in an order that the seed shuffles.
+    """
 
     def shuffled(value: object) -> bytes:
         return sha256(f"{study.seed}:audit:{value}".encode()).digest()

@@ -9,7 +9,7 @@ def trained_on_splits(study: Study) -> list[str]:
 
 
 def forget_training(study: Study, splits_changed: bool) -> None:
-    """Call it within the study's turn. What can no longer be vouched for becomes unknown.
+    """Make unknown what can no longer be vouched for of models' training. Call it within the study's turn.
 
     After a merge, a baseline may have been trained on a family that it was tested on. After new splits, "trained on
     train" names other cases than it did.

@@ -1,4 +1,4 @@
-"""Nothing is dealt while hidden names or likely misses wait for an admin. The import that brought them is marked."""
+"""Holds a study's dealing until an admin accepts the hidden names and likely misses that an import brought."""
 
 from django.db.models import QuerySet
 

@@ -93,7 +93,10 @@ class OpenedCase:
 
 
 def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
-    """By key once unblinded. Until then by random id, since the order of import often follows the split."""
+    """List a page of cases.
+
+    By key once unblinded. Until then by random id, since the order of import often follows the split.
+    """
     sight.see_results(lead)
     unblinded = sight.is_unblinded(lead)
     cases, order = Case.objects.filter(study=lead.study_id), "key" if unblinded else "uid"
@@ -117,7 +120,7 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
 
 
 def _count_all(study_id: int) -> int:
-    """From indexes alone, unless an import has rows to hide."""
+    """Count a study's cases: from indexes alone, unless an import has rows to hide."""
     if Batch.objects.filter(study=study_id, visible=False).exists():
         return Case.objects.filter(study=study_id).count()
     every = Case.everything.filter(study=study_id)
@@ -125,7 +128,7 @@ def _count_all(study_id: int) -> int:
 
 
 def open_case(lead: Reviewer, case: Case) -> OpenedCase:
-    """It holds no answer and no label, so it bars nobody."""
+    """Show a case with its outputs and statuses. It holds no answer and no label, so it bars nobody."""
     sight.see_results(lead)
     unblinded = sight.is_unblinded(lead)
     runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")

@@ -32,7 +32,7 @@ def queue_lines(lead: Reviewer, items: QuerySet[Item]) -> list[QueueLine]:
 
 
 def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
-    """Callers log the exposure first."""
+    """Put each item's answers and rulings side by side, with nobody named. Callers log the exposure first."""
     answers: dict[int, dict[str, dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
     for answer in Answer.objects.filter(item__in=items, origin__in=lead.study.protocol.counted_origins).order_by("pk"):
         answers[answer.item_id][answer.stage][answer.reviewer_id] = answer

@@ -66,7 +66,7 @@ class Suspect:
 
 
 def suspects(study: Study) -> list[Suspect]:
-    """In an order that only the study's secret seed and the texts decide."""
+    """The flags that a lead is to check, in an order that only the study's secret seed and the texts decide."""
     rules, found = current_rules(study), []
     for gate in rules.gates if rules else ():
         flagged = list(flags(study, gate))
@@ -83,7 +83,7 @@ def suspects(study: Study) -> list[Suspect]:
 
 
 def show_flag(suspect: Suspect) -> ShownFlag:
-    """Callers log the exposure first."""
+    """Build what a lead sees of one flag. Callers log the exposure first."""
     item, gate, check = suspect.items[0], suspect.gate, suspect.flags[0].check
     hide = masker(item.study, item.case)
     text = cited_text(item, hide)

@@ -31,7 +31,10 @@ def _newest_output(study: Study) -> QuerySet[Output, int]:
 
 @lru_cache(maxsize=100)
 def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
-    """It reads every output, so it is kept until one is added. The date tells apart studies that had one id."""
+    """List a study's tools.
+
+    It reads every output, so it is kept until one is added. The date tells apart studies that had one id.
+    """
     return tuple(sorted(Output.with_exercises.filter(study=study_id).values_list("tool", flat=True).distinct()))
 
 

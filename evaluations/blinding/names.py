@@ -86,7 +86,10 @@ class Name:
 
     @cached_property
     def opening(self) -> str:
-        """Most names are absent from most texts, which looking for this in `squeeze(text)` tells far sooner."""
+        """The start of the name, squeezed.
+
+        Most names are absent from most texts, which looking for this in `squeeze(text)` tells far sooner.
+        """
         return squeeze(_singular(_words(self.spelling)[0]))
 
     def uses(self, text: str) -> Iterator[re.Match[str]]:
@@ -214,7 +217,7 @@ def name_parts(tool: str) -> set[str]:
 def name_list(
     tools: Iterable[str], added: Iterable[str], ordinary: Iterable[str], subjects: Iterable[str] = ()
 ) -> tuple[Name, ...]:
-    """Well-known vendors, the tools' names and aliases, and an admin's changes. The later wins.
+    """List the names to hide: well-known vendors, the tools' names and aliases, and an admin's changes. The later wins.
 
     Calling a tool's name ordinary frees only its uses in small letters, or a blind admin could uncover that tool.
     """
@@ -246,7 +249,10 @@ def name_list(
 
 
 def _forms(tool: str) -> set[str]:
-    """An output of "acme/quill-v2" may call itself Quill, or say that Acme made it."""
+    """The spellings by which a tool may be named.
+
+    An output of "acme/quill-v2" may call itself Quill, or say that Acme made it.
+    """
     parts = {part.strip() for part in (tool, *tool.split("/"))}
     stems = {re.sub(f"{VERSION}{{1,6}}$", "", part, flags=re.IGNORECASE) for part in parts}
     cores = {core for stem in stems if len(_long_words(core := _DESCRIPTION.sub("", stem))) > 1}
@@ -256,7 +262,10 @@ def _forms(tool: str) -> set[str]:
 
 
 def _distinctive_words(form: str) -> Iterator[str]:
-    """Larkspur of "Larkspur answer", and Sonnet of "claude-3-5-sonnet". "DeepSeek" is one word."""
+    """The words that alone give a tool away: Larkspur of "Larkspur answer", and Sonnet of "claude-3-5-sonnet".
+
+    "DeepSeek" is one word.
+    """
     for word in re.findall(r"(?<![^\W_])[^\W\d_]+", form):
         if not (_is_plain(word) or _is_lettered(word)) and word.casefold() not in (
             *vocabulary.DESCRIPTIONS,
@@ -333,7 +342,7 @@ def _carry(
 
 
 def mask(text: str, found: Iterable[Span]) -> Masked:
-    """Names that overlap or follow one another, as in "Google's Gemini", share a mark."""
+    """Hide these spans of a text. Names that overlap or follow one another, as in "Google's Gemini", share a mark."""
     hidden: list[list[int]] = []
     for start, end in sorted(found):
         if hidden and text[hidden[-1][1] : start] in ("", " ", "-", "/", "'s ", "\u2019s "):

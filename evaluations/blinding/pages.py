@@ -12,7 +12,7 @@ from evaluations.models import Assignment, Document, Item
 
 
 def page_picture(document: Document | None, page: int) -> bytes:
-    """A PNG. The caller has checked that this document is the viewer's to see."""
+    """Draw a page as a PNG. The caller has checked that this document is the viewer's to see."""
     if document is None or not 1 <= page <= len(document.page_starts):
         raise NotFound("The document has no such page.")
     with default_storage.open(document.original) as stored, NamedTemporaryFile() as copy:

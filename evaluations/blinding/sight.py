@@ -30,7 +30,7 @@ def results_are_open(member: Reviewer) -> bool:
 
 
 def see_results(lead: Reviewer) -> None:
-    """Call it before sending status counts, agreement, support or the queue."""
+    """Log that a lead has seen results. Call it before sending status counts, agreement, support or the queue."""
     require(lead, Role.LEAD)
     if results_are_open(lead):
         return
@@ -41,7 +41,7 @@ def see_results(lead: Reviewer) -> None:
 
 
 def is_unblinded(member: Reviewer) -> bool:
-    """Cases added since the last unblinding are a new round, which takes a new one."""
+    """True if this admin has unblinded since the newest case was added. Later cases take a new unblinding."""
     through = member.unblinded_through
     return member.is_admin and through is not None and through >= (_newest_case(member.study) or 0)
 
@@ -52,7 +52,10 @@ def has_unblinded_on(reviewer: Reviewer, case_id: int) -> bool:
 
 
 def require_unblinded(admin: Reviewer) -> None:
-    """Call it before sending a tool's name, a model's score, a case's hidden columns or a download."""
+    """Refuse anyone but an unblinded admin.
+
+    Call it before sending a tool's name, a model's score, a case's hidden columns or a download.
+    """
     require(admin, Role.ADMIN)
     if not is_unblinded(admin):
         raise StillBlind("This shows what reviewers may not know. Unblind first.")
@@ -72,7 +75,10 @@ def unblind(admin: Reviewer, reason: str = "") -> None:
 
 
 def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposure:
-    """Commands that print or write unblinded data call it with no admin, which stands for the operator."""
+    """Store an unblinding.
+
+    Commands that print or write unblinded data call it with no admin, which stands for the operator.
+    """
     mark_changed(study)
     return Exposure.objects.create(
         study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=_newest_case(study), reason=reason
@@ -86,20 +92,26 @@ def bar(reviewer: Reviewer, family: str) -> None:
 
 
 def see_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
-    """Call it within the study's turn."""
+    """Log that a reviewer saw suggestions, and bar them from the family. Call it within the study's turn."""
     log_suggestions(reviewer, case, item)
     bar(reviewer, case.family)
 
 
 def log_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
-    """With no bar, for a trial: its reviewer goes on in the family, and has no blind work there to lose."""
+    """Log that a reviewer saw suggestions, with no bar.
+
+    This is for a trial: its reviewer goes on in the family, and has no blind work there to lose.
+    """
     Exposure.objects.get_or_create(
         study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS, case=case, item=item, batch=None
     )
 
 
 def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
-    """Call it within the study's turn. Looking again is logged only if someone has ruled since."""
+    """Log that a lead saw these items' answers, and bar them from the families.
+
+    Call it within the study's turn. Looking again is logged only if someone has ruled since.
+    """
     see_results(lead)
     count_look_at_items(lead, items)
     seen = _seen_since_rulings(lead, items)
@@ -113,7 +125,7 @@ def see_answers(lead: Reviewer, items: Sequence[Item]) -> None:
 
 
 def see_alike(lead: Reviewer, case_ids: Sequence[int]) -> None:
-    """Call it before showing that two cases have text in common. That shows no label, so it bars nobody."""
+    """Log that a lead saw which cases have text in common. That shows no label, so it bars nobody."""
     for case_id in case_ids:
         seen = {"study": lead.study, "reviewer": lead, "kind": Exposure.Kind.LOOK_ALIKE, "case_id": case_id}
         if not Exposure.objects.filter(**seen).exists():

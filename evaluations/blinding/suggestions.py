@@ -61,7 +61,10 @@ def lacking_suggestions(study: Study, case_ids: set[int]) -> set[int]:
 
 
 def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:
-    """A judge may name the tool that it judged, and its spans point into the text before masking."""
+    """Mask the rationales, and move the spans to the masked texts.
+
+    A judge may name the tool that it judged, and its spans point into the text before masking.
+    """
     suggestions = tuple(
         replace(
             each,

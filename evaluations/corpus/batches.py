@@ -1,4 +1,4 @@
-"""An import's rows are written under a hidden batch, which then appears whole or is discarded whole."""
+"""Writes an import's rows under a hidden batch, which then appears whole or is discarded whole."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,7 +20,10 @@ BUSY = "Another import into this study is running. Try again once it has finishe
 
 
 def begin(study: Study) -> Batch:
-    """Call it within `importers.recovery.sole_import`, or the batch is taken for a dead import's."""
+    """Start an import's hidden batch.
+
+    Call it within `importers.recovery.sole_import`, or the batch is taken for a dead import's.
+    """
     try:
         with transaction.atomic():
             return Batch.objects.create(study=study)

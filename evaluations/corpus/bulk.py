@@ -40,7 +40,10 @@ def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
 
 
 def _insert_values(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
-    """Most columns hold one value throughout. Such a value is bound once, not for each row."""
+    """Insert rows that are given as columns.
+
+    Most columns hold one value throughout. Such a value is bound once, not for each row.
+    """
     same = {name: values[0] for name, values in columns.items() if values.count(values[0]) == len(values)}
     if len(same) == len(columns):
         same.popitem()  # VALUES needs a column.
@@ -62,7 +65,10 @@ def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
 
 @contextmanager
 def roomy_cache() -> Iterator[None]:
-    """Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again."""
+    """Give SQLite a larger cache for the block.
+
+    Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again.
+    """
     if connection.vendor != "sqlite":
         yield
         return
@@ -77,7 +83,7 @@ def roomy_cache() -> Iterator[None]:
 
 
 def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Each row holds numbers or text for `columns`, and then its id."""
+    """Update rows, each given as numbers or text for `columns`, and then its id."""
     if not rows:
         return
     table, names = model._meta.db_table, list(map(connection.ops.quote_name, columns))
@@ -96,7 +102,7 @@ def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Seq
 
 
 def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
-    """For `__in`: ids, or with `kind` "text", keys. They go as one parameter, which SQLite always looks up by index."""
+    """Pack ids for `__in`, or with `kind` "text", keys. They go as one parameter, which SQLite looks up by index."""
     if connection.vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [to_json(list(values)).decode()])
     return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
@@ -112,7 +118,10 @@ def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Sequence[An
 
 
 def _json(value: Any) -> str:
-    """pydantic is several times as quick. SQLite finds an object's key only as Django escapes it, though."""
+    """Write a value as JSON.
+
+    pydantic is several times as quick. SQLite finds an object's key only as Django escapes it, though.
+    """
     return json.dumps(value) if value and isinstance(value, dict) else to_json(value).decode()
 
 

@@ -1,4 +1,4 @@
-"""Long lists of ids are worked through in pieces, to bound a query's size and a transaction's length."""
+"""Cuts long lists of ids into pieces, to bound a query's size and a transaction's length."""
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
@@ -38,7 +38,9 @@ def _take(values: Iterator[T], items_in: Callable[[T], int]) -> Iterator[T]:
 
 
 def step_size() -> int:
-    """Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review.
+    """The number of items for one write transaction.
+
+    Large steps are quickest, but a reviewer's lock may have to wait for one. So they shrink while people review.
 
     Those of a change keep to a middle size, because that study's own reviewers may be waiting for its end.
     """

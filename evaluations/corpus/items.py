@@ -66,7 +66,7 @@ def count_items(study: Study, cases: QuerySet[Case]) -> int:
 
 
 def _items_asked(study: Study) -> tuple[int, int]:
-    """Of a case and of an output. Either is read even where nothing is asked of it, and so counts as one."""
+    """Count the items of a case and of an output. Either is read even where nothing is asked, and so counts as one."""
     schemes = [question.scheme for question in current_questions(study)]
     own = sum(scheme.about == "case" for scheme in schemes)
     each = sum(len(scheme.fields or [""]) for scheme in schemes if scheme.about != "case")

@@ -24,7 +24,10 @@ def presumed_run(study: Study) -> ModelRun | None:
 
 
 def _candidates(study: Study) -> Iterator[ModelRun]:
-    """A study with a sample is auditing its models, so there a model has to be named."""
+    """The runs that could be the suggestions.
+
+    A study with a sample is auditing its models, so there a model has to be named.
+    """
     runs, protocol = _runs(study), study.protocol
     if protocol.suggest_from:
         yield from (run for run in runs if run.model == protocol.suggest_from)
@@ -43,7 +46,10 @@ def _is_scorer(study: Study, run: ModelRun) -> bool:
 
 @lru_cache(maxsize=1_000)
 def _has_verdicts(run: int, questions: tuple[int, ...], created_at: datetime, newest: int | None) -> bool:
-    """It may read all of a run, so it is kept until a prediction is added. The date tells apart reused ids."""
+    """Whether a run has predictions on these questions.
+
+    It may read all of a run, so it is kept until a prediction is added. The date tells apart reused ids.
+    """
     return Prediction.objects.filter(model_run=run, item__question__in=questions).exists()
 
 

@@ -10,7 +10,10 @@ from evaluations.studies.questions import current_questions
 
 
 def pass_fail_questions(study: Study) -> list[Question]:
-    """A scorer reads an output's whole text, so it cannot judge one field, or what was retrieved."""
+    """The pass/fail questions about whole outputs.
+
+    A scorer reads an output's whole text, so it cannot judge one field, or what was retrieved.
+    """
     whole = (each for each in current_questions(study) if not each.scheme.fields and each.scheme.judges == "generation")
     return [question for question in whole if is_pass_fail(question.scheme)]
 

@@ -14,7 +14,7 @@ def split_names(study: Study) -> list[str]:
 
 
 def sealed_splits(study: Study) -> list[str]:
-    """As the cases spell them."""
+    """The sealed splits' names, as the cases spell them."""
     protocol = study.protocol
     return [name for name in split_names(study) if protocol.is_sealed(name)] if protocol.sealed else []
 

@@ -9,7 +9,7 @@ from evaluations.models import Answer, Question, Ruling, Study
 
 
 def cases_stamp(study: Study) -> str:
-    """Of which cases count, with their documents, families and splits."""
+    """Hash which cases count, with their documents, families and splits."""
     rows = counted_cases(study).order_by("pk").values_list("pk", "document", "family", "split")
     return _hashed(list(rows))
 

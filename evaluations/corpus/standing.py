@@ -20,7 +20,10 @@ STORED = ("status", "label", "origin", "queue")
 
 
 def refresh(study: Study, item_ids: Sequence[int]) -> None:
-    """Call it within the study's turn, in the transaction that stored the answers or rulings."""
+    """Work out these items' statuses and store them.
+
+    Call it within the study's turn, in the transaction that stored the answers or rulings.
+    """
     protocol = study.protocol
     questions = questions_by_id(study.pk)
     opinions = _opinions(item_ids, protocol.counted_origins)
@@ -42,7 +45,7 @@ def refresh(study: Study, item_ids: Sequence[int]) -> None:
 
 
 def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
-    """By item and reviewer."""
+    """The answers that count, by item and reviewer."""
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
     for item_id, reviewer_id, stage, label, origin, at in _answers(list(item_ids)):
         if origin not in origins:

@@ -17,7 +17,10 @@ def counted_cases(study: Study) -> QuerySet[Case]:
 
 
 def cases_with_text(study: Study) -> QuerySet[Case]:
-    """A document that could not be read is like no other, whatever its prompt says."""
+    """The counted cases that have a text to compare.
+
+    A document that could not be read is like no other, whatever its prompt says.
+    """
     return counted_cases(study).exclude(document__text="")
 
 

@@ -23,13 +23,16 @@ def flag_lines(lead: Reviewer) -> list[FlagLine]:
 
 
 def open_flag(lead: Reviewer, flag: str) -> ShownFlag:
-    """It shows colleagues' answers, which is logged and ends the lead's blind work in that family."""
+    """Show a flag to a lead.
+
+    It shows colleagues' answers, which is logged and ends the lead's blind work in that family.
+    """
     with turn(lead.study):
         return show_flag(_see(lead, flag))
 
 
 def check_flag(lead: Reviewer, flag: str, word: Word) -> FlagLine:
-    """The newest word counts, and holds for every output that reads the same."""
+    """Store a lead's check of a flag. The newest counts, and holds for every output that reads the same."""
     study = lead.study
     with turn(study):
         suspect = _see(lead, flag)

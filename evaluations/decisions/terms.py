@@ -56,7 +56,7 @@ def tool_names(admin: Reviewer) -> list[str]:
 
 
 def costs_of(admin: Reviewer) -> Costs:
-    """They name the tools, so they take unblinding."""
+    """The costs in force. They name the tools, so they take unblinding."""
     require_unblinded(admin)
     return current_costs(admin.study)
 

@@ -48,7 +48,10 @@ class Failures:
 
 
 def failures(admin: Reviewer) -> Failures:
-    """Whole failures come first. The list is cut at `MOST_LISTED`, and moves on as they are replaced or excluded."""
+    """List the cases whose documents could not be read.
+
+    Whole failures come first. The list is cut at `MOST_LISTED`, and moves on as they are replaced or excluded.
+    """
     require(admin, Role.ADMIN)
     lacking = Q(document__failure__gt="") | Q(document__unreadable_pages__0__isnull=False)
     cases = Case.objects.filter(lacking, study=admin.study, exclusion="").order_by("-document__failure", "uid")

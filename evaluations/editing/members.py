@@ -60,7 +60,10 @@ def signs_out(member: Reviewer, admin: Reviewer) -> bool:
 
 
 def _deactivate(member: Reviewer, admin: Reviewer) -> None:
-    """Their answers stay and count. The seat that they hold goes as if its lease had run out, so its draft is kept."""
+    """Deactivate a member and free their seats.
+
+    Their answers stay and count. The seat that they hold goes as if its lease had run out, so its draft is kept.
+    """
     keep_an_admin(member)
     held = Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)
     release(admin.study, held, Assignment.State.EXPIRED)

@@ -14,7 +14,7 @@ from evaluations.studies.turns import turn
 
 
 def previewed_task(admin: Reviewer, number: int) -> Task:
-    """Tasks count from 1 in their shuffled order, and start again after the last."""
+    """Find the task with this number. Tasks count from 1 in their shuffled order, and start again after the last."""
     require(admin, Role.ADMIN)
     tasks = Task.objects.filter(study=admin.study, purpose=Task.Purpose.REVIEW, closed=False).order_by("position")
     if not (count := tasks.count()):

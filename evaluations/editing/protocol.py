@@ -32,7 +32,10 @@ def editable(admin: Reviewer) -> dict[str, Any]:
 
 
 def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
-    """What is left out stays. Statuses and seats follow a change in whose answers count, or how many."""
+    """Change a study's title and protocol.
+
+    What is left out stays. Statuses and seats follow a change in whose answers count, or how many.
+    """
     study = admin.study
     with turn(study):
         require_editable(admin)

@@ -61,7 +61,7 @@ def _right_answers(item: Item) -> list[Answer] | list[Ruling]:
 
 
 def _as_reference(said: Answer | Ruling, item: Item, question: Question) -> Answer:
-    """Raises ValueError if its label is gone."""
+    """Copy an answer or a ruling to a new item, as its right answer. Raises ValueError if its label is gone."""
     return Answer(
         **{name: getattr(said, name) for name in ("study_id", "reviewer_id", "origin", "spans", "page_quotes")},
         item=item,

@@ -59,7 +59,7 @@ def require_may_create(user: User) -> None:
 
 
 def start_study(user: User, new: NewStudy) -> Reviewer:
-    """Gives the user's membership, as the study's admin."""
+    """Create a draft from a template, and give the user's membership, as its admin."""
     require_may_create(user)
     if new.template not in TEMPLATES:
         raise Invalid(Problem(f"choose one of {', '.join(TEMPLATES)}", field="template"))
@@ -68,7 +68,10 @@ def start_study(user: User, new: NewStudy) -> Reviewer:
 
 
 def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
-    """Copying cases takes unblinding, or an admin could unblind the copy and still count as blind here."""
+    """Create a draft with this study's protocol and questions.
+
+    Copying cases takes unblinding, or an admin could unblind the copy and still count as blind here.
+    """
     require(admin, Role.ADMIN)
     assert admin.user
     require_may_create(admin.user)

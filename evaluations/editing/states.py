@@ -13,7 +13,7 @@ State = Study.State
 
 
 def change_state(admin: Reviewer, state: str) -> None:
-    """Drafts and answers are kept through every change."""
+    """Move a study to another state, if it is ready for it. Drafts and answers are kept through every change."""
     require(admin, Role.ADMIN)
     study = admin.study
     with turn(study):

@@ -59,7 +59,7 @@ class UploadView:
 
 
 def view_upload(upload: Upload, tables: Sequence[Arrangement] | None = None) -> UploadView:
-    """With the arrangements given, or else those last confirmed, or else those proposed."""
+    """Build an upload's view, with the arrangements given, or else those last confirmed, or else those proposed."""
     # The job first: once it is seen to have finished, what it stored can be read.
     job = uploads.latest_job(upload)
     upload = Upload.objects.filter(pk=upload.pk).first() or upload

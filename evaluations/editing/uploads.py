@@ -52,7 +52,7 @@ def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "") 
 
 
 def receive_study(user: User, files: Sequence[UploadedFile], slug: str = "", finished: bool = False) -> Upload:
-    """A zipped study folder, which says all that a preview would ask."""
+    """Keep a zipped study folder and ask for its import. It says all that a preview would ask."""
     require_may_create(user)
     if len(files) != 1:
         raise Invalid("Choose one zip that holds a study.toml.")
@@ -102,7 +102,7 @@ def confirm(upload: Upload, choices: Choices) -> None:
 
 
 def cancel(upload: Upload) -> bool:
-    """Says whether it came in time. A running job removes the upload when it stops."""
+    """Cancel an upload, and say whether that came in time. A running job removes the upload when it stops."""
     if upload.outcome:
         return False
     if job := latest_job(upload):
@@ -254,7 +254,7 @@ def _finish(upload: Upload, study: Study, lines: list[str]) -> None:
 
 @contextmanager
 def _asking(study: Study, brought: Sequence[Scheme]) -> Iterator[None]:
-    """A study without cases takes a log's questions in place of its template's, unless the import then fails."""
+    """Give a study without cases a log's questions in place of its template's, unless the import then fails."""
     before = None
     with turn(study):
         if brought and not Case.everything.filter(study=study).exists():

@@ -14,13 +14,16 @@ from evaluations.studies.turns import turn
 
 
 def follow_passes(study: Study, question: Question) -> None:
-    """Call it within the turn that changes which labels pass."""
+    """Have scorers' verdicts outdated. Call it within the turn that changes which labels pass."""
     items = count_items(study, Case.with_exercises.filter(study=study))
     apply_later(study, outdate_passes, items, question_id=question.pk)
 
 
 def outdate_passes(study: Study, question_id: int) -> None:
-    """A built-in scorer says pass or fail, stored as the first label of that kind. An imported one chose its label."""
+    """Outdate the built-in scorers' verdicts on a question.
+
+    A built-in scorer says pass or fail, stored as the first label of that kind. An imported one chose its label.
+    """
     question, built_in = Question.objects.get(pk=question_id), Scorer.objects.filter(study=study).values("name")
     cause = "The labels that pass have changed"
     given = Prediction.everything.filter(item__question=question, model_run__model__in=built_in, error="")
@@ -32,7 +35,10 @@ def outdate_passes(study: Study, question_id: int) -> None:
 
 
 def outdate_probes_of_question(question: Question) -> None:
-    """A probe outlives its question's version, and has no item to retire its verdicts with."""
+    """Outdate the verdicts on a question's probes.
+
+    A probe outlives its question's version, and has no item to retire its verdicts with.
+    """
     _outdate(_on_probes(question), "The question has changed")
 
 

@@ -113,7 +113,7 @@ def _relative(given: str) -> PurePosixPath | None:
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 names without the flag that says so."""
+    """Decode an entry's name. macOS writes UTF-8 names without the flag that says so."""
     if entry.flag_bits & _UTF8_NAME:
         return entry.filename
     try:

@@ -42,12 +42,15 @@ def key(cell: Any) -> str | None:
 
 
 def composed(name: str) -> str:
-    """macOS, and text copied from a PDF, may store "é" as a letter and an accent. It is the same name."""
+    """Normalise a name's accents.
+
+    macOS, and text copied from a PDF, may store "é" as a letter and an accent. It is the same name.
+    """
     return unicodedata.normalize("NFC", name)
 
 
 def folded(name: str) -> str:
-    """For matching a name whatever its letter case too."""
+    """Normalise a name's accents and letter case, for matching."""
     return composed(name).casefold()
 
 
@@ -73,7 +76,7 @@ def has_decimal_comma(number: str) -> bool:
 
 
 def may_group_thousands(number: str) -> bool:
-    """As `1.500` does for someone who writes decimal commas."""
+    """Whether a point could group thousands, as in `1.500` from someone who writes decimal commas."""
     return bool(_POINT_BEFORE_THREE.fullmatch(number))
 
 

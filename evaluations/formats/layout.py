@@ -82,5 +82,5 @@ def find_column(table: Table, given: str) -> str:
 
 
 def _letters(name: str) -> str:
-    """`caseId`, `Case ID` and `case_id` are one spelling."""
+    """Reduce a name to its letters and digits, so that `caseId`, `Case ID` and `case_id` are one spelling."""
     return "".join(filter(str.isalnum, column_name(name)))

@@ -38,7 +38,7 @@ ROW_TOO_LONG = f"a row is longer than the limit of {ROW_LENGTH:,} characters or 
 
 
 def is_exceeded(refusal: Invalid) -> bool:
-    """Every refusal for a limit names it in these words."""
+    """Whether a refusal is for a limit. Every such refusal names it in these words."""
     return any("than the limit of" in problem.cause for problem in refusal.problems)
 
 

@@ -94,7 +94,10 @@ def _first_fault(path: Path, encoding: str) -> _Fault | None:
 
 
 def _with_byte_order(path: Path, encoding: str) -> str:
-    """Without a mark, UTF-16 and UTF-32 are little-endian, as Windows writes them."""
+    """Add the byte order to an encoding's name where the file has no mark.
+
+    Without a mark, UTF-16 and UTF-32 are little-endian, as Windows writes them.
+    """
     with path.open("rb") as file:
         is_marked = file.read(4).lstrip(b"\0").startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     known = codecs.lookup(encoding).name

@@ -10,7 +10,10 @@ REPORT = 1
 
 
 def check_format(found: object, newest: int, file: str) -> None:
-    """Call it before reading anything else, since a later format may differ in all the rest."""
+    """Refuse a file in a format that this release cannot read.
+
+    Call it before reading anything else, since a later format may differ in all the rest.
+    """
     if type(found) is not int or found < 1:
         raise Invalid(Problem(f"it must be a whole number, such as {newest}", file, field="format"))
     if found > newest:

@@ -70,7 +70,7 @@ def write_jsonl(file: IO[bytes], rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
-    """Rows that all have the columns of the first."""
+    """Write rows in one of the formats. They must all have the columns of the first."""
     remaining = iter(rows)
     first = list(islice(remaining, 1))
     columns, rows = [column for row in first for column in row], chain(first, remaining)

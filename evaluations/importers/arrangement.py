@@ -53,7 +53,7 @@ class Arrangement(Strict):
 
     @property
     def lists_documents(self) -> bool:
-        """By a column of files, or by ids alone, which are then the documents' names."""
+        """Whether it names documents: by a column of files, or by ids alone, which are then their names."""
         return "file" in self.columns.values() or (self.table == "cases" and not self.has_content)
 
 
@@ -137,7 +137,10 @@ def _split(table: Table, arrangement: Arrangement) -> tuple[dict[str, str], dict
 
 
 def _wide_name(column: str) -> str:
-    """No normalised name has a space, so this meets no other column, even if a tool is called `text`."""
+    """Name a wide column for internal use.
+
+    No normalised name has a space, so this meets no other column, even if a tool is called `text`.
+    """
     return f"each {column}"
 
 
@@ -151,7 +154,10 @@ def _changed(table: Table, added: Sequence[str], change: Callable[[dict[str, Any
 
 
 def _with_ids(table: Table, content: Sequence[str], distinct: bool) -> Table:
-    """An id made from a case's content stays the same when rows are sorted, added or imported again."""
+    """Add an id to each row.
+
+    An id made from a case's content stays the same when rows are sorted, added or imported again.
+    """
     if not content:
         cause = "say which column holds the case's id, or else its text, prompt or file"
         raise Invalid(Problem(f"{cause}; there are {', '.join([*table.columns.values()][:20])}", table.name))
@@ -179,7 +185,10 @@ def _without_repeats(table: Table) -> Table:
 
 
 def _with_outputs(table: Table, notes: list[str]) -> Table:
-    """An empty cell does not say that the tool failed, so it is no output, and the summary counts it."""
+    """Leave out the rows whose output is empty.
+
+    An empty cell does not say that the tool failed, so it is no output, and the summary counts it.
+    """
 
     def rows() -> Iterator[Row]:
         empty = 0

@@ -67,7 +67,10 @@ class DealOrder:
         return [note.format(number) for note, number in changed if number]
 
     def _join_the_end(self, families: list[str], last: int | None) -> dict[str, int]:
-        """Those with a given place come first, in that order. A draw breaks ties and orders the rest."""
+        """Place new families after the last.
+
+        Those with a given place come first, in that order. A draw breaks ties and orders the rest.
+        """
         study = self._batch.study
         Random(f"{study.seed}:{study.last_position}").shuffle(families)
         given = sorted((each for each in families if each in self._given), key=lambda each: self._given[each].place)

@@ -43,7 +43,7 @@ class _Heading(Strict):
 
 
 def read_definition(path: Path, slug: str | None = None) -> Definition:
-    """`slug` overrides the file's. With neither, the title gives it."""
+    """Read and check study.toml. `slug` overrides the file's. With neither, the title gives it."""
     settings = _parse(path)
     check_format(settings.pop("format", 1), STUDY_FOLDER, FILE)
     own = {name: settings.pop(name) for name in _Heading.model_fields if name in settings}

@@ -85,7 +85,10 @@ def _convert(paths: Sequence[Path], origin: str | None) -> foreign.Conversion:
 
 
 def _own_sources(pile: Pile, kind: str | None, arrange: Arrange | None, setting: Setting) -> list[Source]:
-    """Documents become cases by themselves, unless a table says which cases they belong to."""
+    """Turn a user's own tables and documents into sources.
+
+    Documents become cases by themselves, unless a table says which cases they belong to.
+    """
     sources, listed = [], False
     for path in pile.tables:
         table = open_table(path, setting.encoding)

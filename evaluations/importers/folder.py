@@ -68,7 +68,10 @@ def _history_rows(path: Path) -> Iterator[SourceRow]:
 
 
 def _as_written(rows: Iterable[SourceRow]) -> Iterator[SourceRow]:
-    """Left in, the mark that keeps a text from being a formula would shift every span into that text."""
+    """Take the formula mark off each cell.
+
+    Left in, the mark that keeps a text from being a formula would shift every span into that text.
+    """
     for file, number, cells in rows:
         yield file, number, {column: without_formula_mark(cell) for column, cell in cells.items()}
 

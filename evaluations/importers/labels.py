@@ -83,7 +83,7 @@ def _origin(row: Row, source: Source) -> str:
 
 
 def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]], length: int) -> Said:
-    """`length` is that of the text that its marks point into."""
+    """Read a row's label and all that comes with it. `length` is that of the text that its marks point into."""
     scheme, metadata = target.scheme, row.metadata(KNOWN)
     label, picked, marks = "", "", None
     suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""

@@ -7,7 +7,10 @@ from evaluations.studies.acts import tools_seen_by
 
 
 def record_second_reviews(batch: Batch, importer: Reviewer | None) -> None:
-    """Answers beyond those that the study asks for are a second review of items that the importer chose."""
+    """Record an act for the second reviews that an import brings.
+
+    Answers beyond those that the study asks for are a second review of items that the importer chose.
+    """
     study = batch.study
     if not (seen := tools_seen_by(study, importer)):
         return

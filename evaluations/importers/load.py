@@ -189,7 +189,10 @@ class Load:
         return row.read("at", cells.moment) or self.batch.created_at
 
     def reviewer_id(self, row: Row) -> int | None:
-        """Names match in any letter case, as those of accounts do. A row that is at fault brings no new reviewer."""
+        """Find or create the row's reviewer.
+
+        Names match in any letter case, as those of accounts do. A row that is at fault brings no new reviewer.
+        """
         name = cells.composed(row.need("reviewer", NAME_LENGTH))
         if not row.sound:
             return None

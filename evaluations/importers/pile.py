@@ -77,7 +77,10 @@ def is_study_folder(path: Path) -> bool:
 
 @contextmanager
 def sorted_pile(paths: Sequence[Path], all_tables: bool = False) -> Iterator[Pile]:
-    """`all_tables` is for a caller who has said which table the files are."""
+    """Sort files into tables, documents and other tools' files.
+
+    `all_tables` is for a caller who has said which table the files are.
+    """
     with scratch_folder() as scratch:
         gathered = Path(scratch, "documents")
         gathered.mkdir()
@@ -112,7 +115,10 @@ def _opened(path: Path, scratch: Path) -> list[tuple[Path, str]]:
 
 
 def _gather(file: Path, target: Path, came_in: Path) -> Path:
-    """`file` cells may lead only into one folder, so documents from several places are brought together."""
+    """Copy a document into the import's folder.
+
+    `file` cells may lead only into one folder, so documents from several places are brought together.
+    """
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with file.open("rb") as source, target.open("xb") as copy:
@@ -123,7 +129,7 @@ def _gather(file: Path, target: Path, came_in: Path) -> Path:
 
 
 def _has_header(path: Path) -> bool:
-    """A spreadsheet saved as text is a .txt too."""
+    """Whether a .txt file is a table. A spreadsheet saved as text is a .txt too."""
     with path.open("rb") as file:
         lines = file.read(2_000).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
     names = {tables.column_name(cell) for line in lines[:1] for cell in re.split("[,;\t]", line)}

@@ -8,7 +8,10 @@ from evaluations.formats import limits
 
 
 class Problems:
-    """Each column of each file has its own allowance, so that one repeated fault cannot hide the others."""
+    """The problems found so far.
+
+    Each column of each file has its own allowance, so that one repeated fault cannot hide the others.
+    """
 
     def __init__(self) -> None:
         self._named: list[Problem] = []

@@ -158,7 +158,10 @@ def describe(profile: Profile, arrangement: Arrangement) -> str:
 def correct(
     profile: Profile, named: Arrangement, columns: Mapping[str, str], wide: str | None, fixed: Mapping[str, str]
 ) -> Arrangement:
-    """`columns` overrule those named. With `wide`, each column that is left stands for one tool, reviewer or so."""
+    """Apply a user's corrections to an arrangement.
+
+    `columns` overrule those named. With `wide`, each column that is left stands for one tool, reviewer or so.
+    """
     given = {column_name(column): role for column, role in columns.items()}
     kept = {column: role for column, role in named.columns.items() if role not in given.values()}
     rest = dict.fromkeys(profile.order, f"each_{wide}" if wide else "")
@@ -186,7 +189,10 @@ def are_numbers(samples: Sequence[str]) -> bool:
 
 
 def _prompt_among(profile: Profile, free: Sequence[str]) -> str | None:
-    """Tools ask questions too, so cells that ask count only in the first column of sentences."""
+    """Guess which free column is the prompt.
+
+    Tools ask questions too, so cells that ask count only in the first column of sentences.
+    """
     worded = [c for c in free if not _DESCRIPTIVE.search(c) and any(" " in cell for cell in profile.samples[c])]
     named = [column for column in worded if _PROMPT.search(column)]
     asking = [column for column in worded[:1] if _mostly_ask(profile.samples[column])]
@@ -198,13 +204,19 @@ def _mostly_ask(samples: Sequence[str]) -> bool:
 
 
 def _counts_rows(header: str, samples: Sequence[str]) -> bool:
-    """1, 2, 3… down the sheet is neither a tool's answers nor a reviewer's ratings. A few rows could be either."""
+    """Whether a column only numbers the rows.
+
+    1, 2, 3… down the sheet is neither a tool's answers nor a reviewer's ratings. A few rows could be either.
+    """
     runs = list(samples) == [str(number) for number in range(1, len(samples) + 1)]
     return runs and (len(samples) > 5 or not any(map(str.isalpha, header)))
 
 
 def _measurements(profile: Profile, tools: Sequence[str]) -> list[str]:
-    """Decimals beside answers in words are a cost or a time, in whatever language the header is."""
+    """The columns among these that are measurements and not tools.
+
+    Decimals beside answers in words are a cost or a time, in whatever language the header is.
+    """
     numeric = [column for column in tools if are_numbers(profile.samples[column])]
     if numeric == list(tools):
         return []

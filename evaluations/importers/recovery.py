@@ -1,4 +1,7 @@
-"""A study takes one import at a time. Whoever holds its lock knows that any unfinished batch was left by a dead one."""
+"""Lets a study take one import at a time, and clears up after one that died.
+
+Whoever holds the study's lock knows that any unfinished batch was left by a dead import.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -33,14 +36,14 @@ def sole_import(slug: str, on_wait: OnWait = lambda: None) -> Iterator[None]:
 
 
 def wait_until_settled(study: Study, on_wait: OnWait = lambda: None) -> None:
-    """For a reader of statuses. An import whose rows are still hidden is not waited for."""
+    """Wait until a visible import has reached the statuses. One whose rows are still hidden is not waited for."""
     if batches.is_settling(study):
         with sole_import(study.slug, on_wait):
             pass
 
 
 def wait_for_new_study(slug: str) -> None:
-    """A study that an import is still creating, or died creating, is afterwards whole or gone."""
+    """Wait until a study that an import is still creating, or died creating, is whole or gone."""
     if Study.objects.filter(slug=slug, state=Study.State.IMPORTING).exists():
         with sole_import(slug):
             pass

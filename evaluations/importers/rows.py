@@ -60,7 +60,10 @@ class Row:
         return value
 
     def run(self, column: str) -> str:
-        """1 unless given. A column of whole numbers with gaps is often saved as 1.0, 2.0."""
+        """Read a run's name, which is 1 unless given.
+
+        A column of whole numbers with gaps is often saved as 1.0, 2.0.
+        """
         given = self.key(column) or "1"
         return given[:-2] if given.endswith(".0") and given[:-2].isdigit() else given
 
@@ -115,7 +118,7 @@ class Row:
 
 
 class Spellings:
-    """A split, tool or model that is typed in two letter cases or widths would silently count as two."""
+    """Refuses a split, tool or model in two letter cases or widths, which would silently count as two."""
 
     def __init__(self, column: str, stored: Iterable[str]) -> None:
         self._column = column
@@ -134,7 +137,10 @@ class Spellings:
 
 
 class DecimalMarks:
-    """`1.500` is one and a half, but in a file that has decimal commas it may well be fifteen hundred."""
+    """Refuses numbers that a file's decimal marks make ambiguous.
+
+    `1.500` is one and a half, but in a file that has decimal commas it may well be fifteen hundred.
+    """
 
     def __init__(self, table: str) -> None:
         own = TABLES[table].names if table in TABLES else ()

@@ -164,7 +164,7 @@ def _actor(study: Study, by: User | None) -> Reviewer | None:
 
 
 def _require_admin(slug: str, by: User | None) -> None:
-    """Of the study that has this slug, if one has."""
+    """Refuse anyone but an admin of the study that has this slug, if one has."""
     study = Study.objects.filter(slug=slug).exclude(state=Study.State.IMPORTING).first()
     if by and study and not Reviewer.objects.filter(study=study, user=by, role=Role.ADMIN, active=True).exists():
         raise Conflict(f'There is already a study with the slug "{slug}".')

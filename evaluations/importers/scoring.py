@@ -17,7 +17,7 @@ VERDICT = ("label", "error", "rationale", "metadata")
 
 
 def import_scorers(load: Load, methods: Sequence[Method]) -> None:
-    """Call it after the predictions, since a hybrid's part may be an imported scorer."""
+    """Store study.toml's scorers. Call it after the predictions, since a hybrid's part may be an imported scorer."""
     known = {method.name: method for method in defined_methods(load.study)}
     earlier = list(known.values())
     for given in methods:
@@ -38,7 +38,7 @@ def import_scorers(load: Load, methods: Sequence[Method]) -> None:
 
 
 def import_probes(load: Load, source: Source) -> None:
-    """A probe takes one row for each scorer whose verdict is given, or one row with none."""
+    """Import the probes table. A probe takes one row for each scorer whose verdict is given, or one row with none."""
     questions = pass_fail_questions(load.study)
     for rows in load.chunks(source):
         sound = []

@@ -64,7 +64,10 @@ def settle(batch: Batch) -> None:
 
 
 def _analyze(*models: type[Model]) -> None:
-    """On SQLite an index at a time, because it holds its write lock meanwhile."""
+    """Update the query planner's statistics.
+
+    On SQLite an index at a time, because it holds its write lock meanwhile.
+    """
     with connection.cursor() as cursor:
         for model in models:
             names = [table := model._meta.db_table]

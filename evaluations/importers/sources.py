@@ -14,7 +14,10 @@ SourceRow = tuple[str, int, Mapping[str, Any]]
 
 @dataclass(frozen=True)
 class Columns:
-    """A table needs one column of each group in `needs`. Any that it does not name is hidden metadata."""
+    """The columns of one table.
+
+    A table needs one column of each group in `needs`. Any that it does not name is hidden metadata.
+    """
 
     needs: tuple[tuple[str, ...], ...]
     optional: tuple[str, ...]
@@ -79,13 +82,13 @@ class Source:
 def table_source(
     kind: str, table: Table, *, origin: str | None = None, folder: Path | None = None, encoding: str | None = None
 ) -> Source:
-    """For a table that is already open, such as one whose columns were mapped."""
+    """Make a source of a table that is already open, such as one whose columns were mapped."""
     notes: list[str] = []
     return Source(kind, _rows(kind, lambda: table, origin, notes), origin, folder, encoding, notes)
 
 
 def file_source(kind: str, path: Path, *, origin: str | None = None, encoding: str | None = None) -> Source:
-    """The file is opened when its turn comes, so that one is in memory at a time."""
+    """Make a source of a file. It is opened only when it is read, so that one is in memory at a time."""
     notes: list[str] = []
     rows = _rows(kind, lambda: read_table(path, TABLES[kind].names, encoding=encoding), origin, notes)
     return Source(kind, rows, origin, path.parent, encoding, notes)

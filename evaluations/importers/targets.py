@@ -18,7 +18,10 @@ from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, Scheme, fold
 
 
 class Target(NamedTuple):
-    """`item` is None if the row is at fault. `flipped`: the row names a pair in the other order than its item."""
+    """What a row is about.
+
+    `item` is None if the row is at fault. `flipped`: the row names a pair in the other order than its item.
+    """
 
     scheme: Scheme | None
     item: int | None = None
@@ -45,7 +48,10 @@ class Targets:
         self._add_named_pairs(rows)
 
     def _add_named_pairs(self, rows: Sequence[Row]) -> None:
-        """A row may compare any two tools' outputs, whether or not they are shown together here."""
+        """Create the items for pairs that the rows name.
+
+        A row may compare any two tools' outputs, whether or not they are shown together here.
+        """
         pairs: dict[tuple[Any, ...], None] = {}
         for row in rows:
             case, question = self._cases[row], self._questions[row]
@@ -89,7 +95,7 @@ class Targets:
         return Target(scheme, item, case, None if pair else output, flipped, column)
 
     def case_of(self, row: Row) -> Target:
-        """For a row that points into the case's text whatever its question is about."""
+        """The target of a row that points into the case's text, whatever its question is about."""
         question = self._questions[row]
         return Target(question.scheme if question else None, case=self._cases[row])
 
@@ -121,7 +127,7 @@ class Targets:
         return [list(span) for span in sorted(found)]
 
     def length(self, target: Target) -> int:
-        """Of the text that its spans point into."""
+        """The length of the text that a target's spans point into."""
         if target.cited:
             return self._output_lengths[target.cited][target.column]
         return self._case_lengths.get(target.case, 0)

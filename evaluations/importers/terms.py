@@ -11,7 +11,10 @@ SHAPES: dict[str, type[Rules] | type[Costs]] = {"rules": Rules, "costs": Costs}
 
 
 def import_terms(load: Load, definition: Definition, author: Reviewer | None) -> None:
-    """What the study has recorded already, in any version, adds nothing. Anything else is a new version."""
+    """Store study.toml's rules and costs.
+
+    What the study has recorded already, in any version, adds nothing. Anything else is a new version.
+    """
     study = load.study
     late = Exposure.everything.filter(study=study, kind=Exposure.Kind.UNBLINDED).exists()
     for kind, given in (("rules", definition.rules), ("costs", definition.costs)):

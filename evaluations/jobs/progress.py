@@ -9,7 +9,10 @@ class Stopped(Exception):
 
 
 def report(job: Job, done: int, total: int | None, message: str = "") -> None:
-    """Each call is a write, so report once a batch and not once a row. Others see it when it is committed."""
+    """Store a job's progress and renew its lease, or raise `Stopped`.
+
+    Each call is a write, so report once a batch and not once a row. Others see it when it is committed.
+    """
     wanted = held(job).filter(cancel_requested=False)
     if not wanted.update(done=done, total=total, message=message, leased_until=lease_end()):
         raise Stopped

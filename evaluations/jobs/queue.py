@@ -60,7 +60,10 @@ def due() -> QuerySet[Job]:
 
 
 def cancel(job: Job) -> None:
-    """A waiting job never starts, a running one stops when it next reports progress, a finished one stays as it is."""
+    """Cancel a job.
+
+    A waiting job never starts, a running one stops when it next reports progress, a finished one stays as it is.
+    """
     unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
     with transaction.atomic():
         unfinished.update(cancel_requested=True)

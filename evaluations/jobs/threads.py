@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def start(*chores: Callable[[], None]) -> None:
-    """`chores` are called about once a minute, and must be quick."""
+    """Start the thread that runs jobs. `chores` are called about once a minute, and must be quick."""
     threading.Thread(target=_dispatch, args=[(queue.prune, *chores)], name="jobs", daemon=True).start()
 
 

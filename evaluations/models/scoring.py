@@ -30,7 +30,9 @@ class InForce(models.Manager["Sample"]):
 
 
 class Sample(StudyRow):
-    """While a study has one, only the outputs that were drawn or picked are assigned.
+    """A study's sample of outputs.
+
+    While a study has one, only the outputs that were drawn or picked are assigned.
 
     A dropped one is kept for its weights. `objects` hides it; `everything` does not.
     """
@@ -83,7 +85,7 @@ class Probe(Importable):
 
 
 class ProbeVerdict(Importable):
-    """What a `Prediction` is to an item."""
+    """A scorer's verdict on a probe, as a `Prediction` is on an item."""
 
     probe = Link(Probe, "verdicts")
     model = models.TextField()

@@ -9,7 +9,10 @@ from evaluations.models.base import Link, StudyRow
 
 
 class Upload(StudyRow):
-    """Only its sender sees it, since names of files and columns are among what a blind colleague may not know."""
+    """Files that wait to be imported.
+
+    Only its sender sees it, since names of files and columns are among what a blind colleague may not know.
+    """
 
     uid = models.UUIDField(default=uuid4, unique=True)
     # Null for a zipped study folder, which makes its own study.

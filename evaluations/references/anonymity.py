@@ -38,7 +38,10 @@ class NameRemover:
 
 
 def _spellings(name: str) -> Iterator[str]:
-    """A single letter or a bare number is left, since notes are full of them."""
+    """The ways in which a note may name this person.
+
+    A single letter or a bare number is left, since notes are full of them.
+    """
     own = name.partition("@")[0]
     words = _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", own))
     letters = (part for word in words for part in re.findall(r"\D{3,}", word))

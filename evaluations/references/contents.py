@@ -30,7 +30,10 @@ _IN_ORDER: Record = dict.fromkeys(COLUMNS)
 
 
 def pseudonym(study: Study, reviewer_id: int) -> str:
-    """The same in every set of a study. Its seed is secret, so this tells nothing, not even who joined first."""
+    """A reviewer's name in a reference set.
+
+    The same in every set of a study. Its seed is secret, so this tells nothing, not even who joined first.
+    """
     return "reviewer-" + sha256(f"{study.seed}:pseudonym:{reviewer_id}".encode()).hexdigest()[:8]
 
 
@@ -122,7 +125,7 @@ class _Items:
         )
 
     def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[Record]:
-        """Each reviewer's latest at each stage. A trial's answers are no part of a reference."""
+        """The records of each reviewer's latest answer at each stage. A trial's are no part of a reference."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
         stored = Answer.objects.filter(item__in=among(addresses)).exclude(stage__in=TrialSeat.Arm.values)

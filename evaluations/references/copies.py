@@ -19,7 +19,7 @@ PART_BYTES = 1 << 20
 
 @contextmanager
 def new_copy(study: Study, number: int | None) -> Iterator[Copy]:
-    """If the block fails, what it stored is removed."""
+    """Create a copy to write to. If the block fails, what it stored is removed."""
     copy = Copy.objects.create(study=study, number=number)
     try:
         yield copy
@@ -37,7 +37,7 @@ def adding_to(copy: Copy) -> Iterator[None]:
 
 
 def store_zip(copy: Copy, file: IO[bytes]) -> int:
-    """Gives the zip's size."""
+    """Store a zip in parts, and give its size."""
     file.seek(0)
     while content := file.read(PART_BYTES):
         with adding_to(copy):

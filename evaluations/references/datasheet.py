@@ -31,7 +31,7 @@ FILES = {
 
 
 def datasheet(reference: ReferenceSet, tally: Tally) -> str:
-    """As Markdown. Call it within the view that the tally was counted in."""
+    """Write the data sheet as Markdown. Call it within the view that the tally was counted in."""
     study = reference.study
     questions = [question for question in current_questions(study) if question.scheme.adjudicated]
     sections = {

@@ -56,7 +56,7 @@ def _look(opening: Opening) -> Look:
 
 
 def examined_entries(study: Study) -> Iterator[dict[str, Any]]:
-    """For an export, so that the count follows the documents to another site. They name this study's texts alone."""
+    """The history entries by which the count of looks follows this study's texts, and no others, to another site."""
     for opening, texts in sorted(_examined(study).items()):
         yield from ({"opening": str(opening), "texts": chunk} for chunk in chunks(sorted(texts)))
 

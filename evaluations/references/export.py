@@ -56,7 +56,7 @@ Create = Callable[[str], AbstractContextManager[IO[bytes]]]
 
 
 def export_folder(study: Study, folder: Path, kind: Format = Format.JSONL) -> None:
-    """For the operator, whose unblinding is logged. A failure leaves the folder empty."""
+    """Export a study to a folder for the operator, whose unblinding is logged. A failure leaves it empty."""
     prepare_folder(folder, "an export")
     with turn(study):
         sight.log_unblinding(study, None, "export")
@@ -117,7 +117,7 @@ def _definition(study: Study) -> dict[str, Any]:
 
 
 def _without_nulls(value: Any) -> Any:
-    """TOML has no null."""
+    """Leave out every None, since TOML has no null."""
     if isinstance(value, dict):
         return {name: _without_nulls(part) for name, part in value.items() if part is not None}
     return [_without_nulls(part) for part in value if part is not None] if isinstance(value, list) else value

@@ -40,7 +40,10 @@ OnProgress = Callable[[int, int], None]
 def freeze(
     study: Study, by: Reviewer | None, on_progress: OnProgress = lambda done, total: None, job: UUID | None = None
 ) -> ReferenceSet:
-    """`by` is None for the operator at the command line. A job makes one set, however often it is run."""
+    """Freeze the next reference set.
+
+    `by` is None for the operator at the command line. A job makes one set, however often it is run.
+    """
     with scratch_folder() as folder, TemporaryFile() as spool:
         with settled_view(study, lambda: on_progress(0, 0)):
             if job and (made := ReferenceSet.objects.filter(job=job).first()):
@@ -64,7 +67,10 @@ def freeze(
 
 
 def freeze_to_folder(study: Study, folder: Path) -> ReferenceSet:
-    """For the operator, whose unblinding is logged. A folder that cannot take the set uses up no number."""
+    """Freeze the next set into a folder for the operator, whose unblinding is logged.
+
+    A folder that cannot take the set uses up no number.
+    """
     prepare_folder(folder, "a reference set")
     with turn(study):
         sight.log_unblinding(study, None, "freeze")

@@ -125,7 +125,7 @@ def _questions(study: Study) -> Iterator[Record]:
 
 
 def _retired_items(study: Study) -> Iterator[Record]:
-    """Those that another entry points at."""
+    """The retired items that another entry points at."""
     named = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in _NAMING_ITEMS)
     items = Item.with_exercises.filter(reduce(or_, named), study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")

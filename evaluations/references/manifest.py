@@ -56,7 +56,7 @@ def write_manifest(reference: ReferenceSet, folder: Path) -> str:
 
 
 def verify(folder: Path) -> Verified:
-    """Refuses with every file that is missing or changed."""
+    """Check a set against its manifest, and refuse with every file that is missing or changed."""
     path = folder / MANIFEST
     if not path.is_file():
         raise Invalid(Problem(f"no {MANIFEST} here. Give the folder of a reference set, unzipped", file=str(folder)))

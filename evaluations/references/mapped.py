@@ -15,6 +15,6 @@ def own_mappings(study: Study, until: datetime | None = None) -> list[dict[str, 
 
 
 def mappings_in(study: Study, until: datetime | None = None) -> list[dict[str, Any]]:
-    """With those that were approved in the study that this one was exported from."""
+    """A study's approved mappings, with those of the study that it was exported from."""
     past = PastEntry.objects.filter(study=study, entry__entry="mapping").order_by("pk")
     return [*past.values_list("entry", flat=True), *own_mappings(study, until)]

@@ -118,7 +118,7 @@ def _winner_first(record: Record) -> Record:
 
 
 def rulings_in_force(study: Study) -> QuerySet[Ruling]:
-    """Each lead's latest, unless the item has since been kept pending."""
+    """Each lead's latest ruling, unless the item has since been kept pending."""
     overturning = Q(action=Ruling.Action.KEEP) | Q(action=Ruling.Action.RULE, reviewer=OuterRef("reviewer"))
     later = Ruling.objects.filter(overturning, item=OuterRef("item"), pk__gt=OuterRef("pk"))
     return Ruling.objects.filter(~Exists(later), study=study, action=Ruling.Action.RULE, item__retired=False)
@@ -135,7 +135,7 @@ def prediction_records(study: Study, rows: QuerySet[Prediction], **extra: str) -
 
 
 def probe_records(probes: QuerySet[Probe]) -> Iterator[Record]:
-    """One for each probe, and then one for each verdict on it."""
+    """A record for each probe, and then one for each verdict on it."""
     original = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
     columns = original | {"question": "question", "probe": "kind", "text": "text"}
     said = ("model", "label", "error", "rationale")

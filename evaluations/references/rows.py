@@ -17,7 +17,10 @@ from evaluations.studies.questions import questions_by_id
 
 
 class Row(NamedTuple):
-    """`item`, `case`, `question` and `output` are ids. A counted question's row has no status and no label."""
+    """One item of the reference.
+
+    `item`, `case`, `question` and `output` are ids. A counted question's row has no status and no label.
+    """
 
     item: int
     case: int
@@ -68,7 +71,7 @@ def frozen_rows(reference: ReferenceSet) -> Iterator[Row]:
 
 
 def find_set(study: Study, name: str) -> ReferenceSet:
-    """By its name, such as "v2"."""
+    """Find a reference set by its name, such as "v2"."""
     sets = ReferenceSet.objects.filter(study=study)
     if (match := re.fullmatch(r"[vV]([0-9]{1,9})", name)) and (found := sets.filter(number=match[1]).first()):
         return found
@@ -96,7 +99,10 @@ def _reviewed(study: Study, rows: list[Row]) -> Iterator[Row]:
 
 
 def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
-    """One imported label is enough, whoever made it. Labels that conflict give none."""
+    """Give rows their imported labels.
+
+    One imported label is enough, whoever made it. Labels that conflict give none.
+    """
     votes = _votes([row.item for row in rows], Answer.Stage.REFERENCE, ("human", "model", "rule"))
     for row in rows:
         given = list(votes[row.item].values())
@@ -107,7 +113,7 @@ def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
 
 
 def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int, dict[int, Vote]]:
-    """Each reviewer's latest, by item and reviewer."""
+    """Each reviewer's latest answer at a stage, by item and reviewer."""
     answers = Answer.objects.filter(item__in=among(item_ids), stage=stage, origin__in=origins).order_by("pk")
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
     for item, reviewer, label, origin, spans in answers.values_list("item", "reviewer", *Vote._fields):

@@ -49,7 +49,7 @@ class ExportLine:
 
 @dataclass(frozen=True)
 class Shelf:
-    """The sets are newest first."""
+    """A study's reference sets, newest first, and its export, with the jobs that make them."""
 
     sets: list[SetLine]
     freezing: JobStatus | None
@@ -81,7 +81,7 @@ def shelf(lead: Reviewer) -> Shelf:
 
 
 def ask_for_freeze(admin: Reviewer) -> Job:
-    """It shows nobody anything, so it needs no unblinding."""
+    """Have a job freeze the next set. It shows nobody anything, so it needs no unblinding."""
     require(admin, Role.ADMIN)
     return enqueue(freeze_job, admin.study, by=admin.pk)
 

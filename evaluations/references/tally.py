@@ -13,7 +13,7 @@ from evaluations.stats.tallied import TalliedAgreement, tallied_agreement
 
 
 class Tally:
-    """Counters are by question id, except `given`, which is by reviewer id."""
+    """The counts of one freeze. Counters are by question id, except `given`, which is by reviewer id."""
 
     def __init__(self) -> None:
         self.cases = self.families = self.items = self.answers = self.imported_answers = 0
@@ -36,7 +36,7 @@ class Tally:
             self.flags.update(flag for flag in RULING_FLAGS if getattr(row, flag))
 
     def count_blind(self, question: Question, labels: Sequence[str]) -> None:
-        """One item's blind answers."""
+        """Count one item's blind answers."""
         scheme = question.scheme
         if scheme.adjudicated:
             codes = (scheme.label_code(label) for label in labels if label not in NON_ANSWERS)

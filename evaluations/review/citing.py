@@ -16,9 +16,10 @@ def check_citations(
     note: str,
     instead: str = """answer "unreadable" or "can't judge" instead""",
 ) -> None:
-    """Raises ValueError with the cause, and what to do `instead` where the document allows no such label.
+    """Check that an answer cites what its document allows.
 
-    A typed quote cannot be checked, so it serves only where no text can.
+    Raises ValueError with the cause, and what to do `instead` where the document allows no such label. A typed quote
+    cannot be checked, so it serves only where no text can.
     """
     of_the_document = scheme.about == "case"
     for quote in quotes:

@@ -33,7 +33,10 @@ Entries = dict[Address, Entry]
 
 
 def check(layout: Layout, answers: Iterable[Given], complete: bool) -> Entries:
-    """Refuses with every problem at once. Each problem's field is "question", "question/slot" or with "/field"."""
+    """Check a reviewer's answers against their screen.
+
+    Refuses with every problem at once. Each problem's field is "question", "question/slot" or with "/field".
+    """
     entries: Entries = {}
     causes: dict[Address, str] = {}
     for given in answers:

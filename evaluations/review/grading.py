@@ -33,7 +33,7 @@ class Graded(NamedTuple):
 
 
 def note_lock(layout: Layout) -> None:
-    """Call it within the study's turn, once the answers are stored."""
+    """Score a locked practice or check task. Call it within the study's turn, once the answers are stored."""
     reviewer, task = layout.assignment.reviewer, layout.task
     if task.purpose == Task.Purpose.CHECK:
         _score(layout)
@@ -46,13 +46,16 @@ def note_lock(layout: Layout) -> None:
 
 
 def note_amendment(layout: Layout) -> None:
-    """A check is scored again."""
+    """Score a check again after an amendment."""
     if layout.task.purpose == Task.Purpose.CHECK:
         _score(layout)
 
 
 def _score(layout: Layout) -> None:
-    """A question counts once, however many items it stands for."""
+    """Store how many questions were asked, and how many were right.
+
+    A question counts once, however many items it stands for.
+    """
     correct: dict[Address, bool] = defaultdict(lambda: True)
     for each in _grade(layout):
         correct[each.address] &= each.correct
@@ -64,7 +67,7 @@ def has_feedback(assignment: Assignment) -> bool:
 
 
 def feedback(assignment: Assignment) -> Feedback:
-    """A check is refused in the same words as any other case."""
+    """Show the right answers to a locked practice case. A check is refused in the same words as any other case."""
     if not has_feedback(assignment):
         raise Forbidden("Feedback is for practice cases, once you have locked them.")
     layout = Layout(assignment)
@@ -91,7 +94,7 @@ def _grade(layout: Layout) -> Iterator[Graded]:
 
 
 def right_answers(layout: Layout) -> dict[int, Right]:
-    """A ruling, or else the labels at stage `reference` unless they conflict."""
+    """Each item's right answer: a ruling, or else the labels at stage `reference` unless they conflict."""
     items = {item.pk: (item, layout.schemes[at[0]]) for at, group in layout.items.items() for item in group}
     votes: dict[int, dict[int, Answer]] = defaultdict(dict)
     for answer in Answer.objects.filter(item__in=items, stage=Answer.Stage.REFERENCE).order_by("pk"):

@@ -78,7 +78,7 @@ def _require_due(assignment: Assignment) -> None:
 
 
 def _made(layout: Layout) -> dict[str, str]:
-    """By slot. An output that was on an earlier screen keeps the guess made there."""
+    """The guesses made so far, by slot. An output that was on an earlier screen keeps the guess made there."""
     rows = Guess.objects.filter(reviewer=layout.assignment.reviewer_id, output__in=layout.slot_of)
     return dict(sorted((layout.slot_of[pk], tool) for pk, tool in rows.values_list("output", "tool")))
 

@@ -9,7 +9,10 @@ LEAST_SECONDS = 2
 
 
 def count_lock(layout: Layout) -> None:
-    """The caller stores the reviewer's `FIELDS`. A script that reports no time is timed from the deal."""
+    """Add a lock to its reviewer's totals.
+
+    The caller stores the reviewer's `FIELDS`. A script that reports no time is timed from the deal.
+    """
     assignment, reviewer = layout.assignment, layout.assignment.reviewer
     assert assignment.ended_at
     seconds = assignment.seconds or (assignment.ended_at - assignment.dealt_at).total_seconds()

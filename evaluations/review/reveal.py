@@ -40,7 +40,7 @@ def reveal(assignment: Assignment) -> Reveal:
 
 
 def _carry_answers_over(layout: Layout, shown: Reveal) -> None:
-    """Until they revise, a reviewer's final answer is their blind one. Store it beside what was suggested."""
+    """Store each final answer beside what was suggested. Until a reviewer revises, that is their blind one."""
     before = entries.stored(layout)
     suggested = {at: label for at, label in entries.suggested_in(layout, shown).items() if at not in before.suggested}
     if suggested:

@@ -48,7 +48,10 @@ def _suggestions(layout: Layout, shown: Reveal, known: dict[int, Right]) -> Iter
 
 
 def _rationale(others: list[Prediction], label: str, quotes: list[str]) -> str:
-    """None if the model mostly gives none, or its stock phrase. The key's own note could say that this is a check."""
+    """Word a stand-in's rationale as the model would.
+
+    None if the model mostly gives none, or its stock phrase. The key's own note could say that this is a check.
+    """
     [(usual, times)] = Counter(each.rationale for each in others).most_common(1)
     if not usual or (times > 1 and others[0].label == label):
         return usual

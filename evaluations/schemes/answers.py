@@ -94,7 +94,7 @@ class Guessed(Strict):
 
 
 def read_spans(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
-    """Sorted, without repeats, and inside a text of `length` code points. Raises ValueError with the cause."""
+    """Give spans sorted and without repeats. Raises ValueError for one outside a text of `length` code points."""
     result = tuple(sorted({(start, end) for start, end in spans}))
     for start, end in result:
         if not 0 <= start < end:
@@ -105,7 +105,7 @@ def read_spans(spans: Iterable[Sequence[int]], length: int) -> tuple[Span, ...]:
 
 
 def read_marks(scheme: Scheme, label: str, marks: Sequence[Mark], length: int) -> tuple[Mark, ...]:
-    """In the order of the tags, without repeats, each for a tag in `label`. Raises ValueError with the cause."""
+    """Give marks in the order of the tags, without repeats. Raises ValueError for one whose tag is not in `label`."""
     if not marks:
         return ()
     if not scheme.tagged:

@@ -19,7 +19,7 @@ def _is_percentage(given: Any) -> bool:
 
 
 def _typed_number(given: Any) -> Any:
-    """As people type one: "80%", "3,5", or nothing. "1,500" could be read two ways, so it is refused."""
+    """Read a number as people type one: "80%", "3,5", or nothing. "1,500" could be read two ways, so it is refused."""
     if not isinstance(given, str):
         return given
     text = given.strip()

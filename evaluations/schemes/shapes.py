@@ -21,7 +21,10 @@ class Turn(NamedTuple):
 
 
 def _read(text: str) -> Any:
-    """Numbers stay as they were written, since 1.10 may be the very thing that is judged."""
+    """Parse a text as JSON, or give None.
+
+    Numbers stay as they were written, since 1.10 may be the very thing that is judged.
+    """
     fenced = _FENCED.fullmatch(text.strip())
     try:
         return json.loads(fenced[1] if fenced else text, parse_int=str, parse_float=str, parse_constant=str)
@@ -50,7 +53,7 @@ def all_fields(text: str) -> dict[str, str] | None:
 
 
 def field_value(fields: dict[str, str], name: str) -> str | None:
-    """None if it is missing. A field that holds others has a line for each."""
+    """One field's value, or None if it is missing. A field that holds others has a line for each."""
     if name in fields:
         return fields[name]
     within = [f"{path[len(name) + 1 :]}: {value}" for path, value in fields.items() if path.startswith(f"{name}.")]
@@ -58,7 +61,7 @@ def field_value(fields: dict[str, str], name: str) -> str | None:
 
 
 def conversation(text: str) -> list[Turn] | None:
-    """From a JSON list of roles and contents, or from lines such as "User: …". System messages are left out."""
+    """Read a conversation from a JSON list of roles and contents, or lines such as "User: …", less system messages."""
     return [turn for turn in _turns(text) if turn.speaker not in _INSTRUCTING] or None
 
 
@@ -85,7 +88,7 @@ def instructions(text: str) -> list[tuple[int, int]]:
 
 
 def _json_instructions(text: str) -> Iterator[tuple[int, int]]:
-    """Only the insides of strings, so that what is left is still JSON."""
+    """The spans of system messages in JSON: only the insides of strings, so that what is left is still JSON."""
     # For each object that is open: the strings within it, each with the key that it follows.
     objects: list[list[tuple[str, re.Match[str]]]] = [[]]
     key = ""

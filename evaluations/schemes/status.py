@@ -54,7 +54,7 @@ class Standing:
 
 
 def standing(scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]) -> Standing:
-    """`decisions` run from the oldest to the newest."""
+    """Work out an item's status, label and queue. `decisions` run from the oldest to the newest."""
     if not scheme.adjudicated:
         return Standing("")
     status, label, origin = _settle(scheme, wanted, opinions, decisions)

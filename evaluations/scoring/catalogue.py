@@ -64,7 +64,10 @@ class SampleSize:
 
 
 class Names:
-    """An imported model's name may be a tool's, so a blind admin knows it by an alias. Either is understood."""
+    """Translates between scorers' names and their aliases.
+
+    An imported model's name may be a tool's, so a blind admin knows it by an alias. Either is understood.
+    """
 
     def __init__(self, admin: Reviewer) -> None:
         require(admin, Role.ADMIN)
@@ -106,7 +109,7 @@ def define_scorer(admin: Reviewer, method: Method) -> None:
 
 
 def remove_scorer(admin: Reviewer, name: str) -> None:
-    """Its verdicts go with it."""
+    """Remove a built-in scorer with its verdicts."""
     require(admin, Role.ADMIN)
     study = admin.study
     with caught_up(study), turn(study):

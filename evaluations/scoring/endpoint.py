@@ -24,7 +24,10 @@ NOT_SET = "No endpoint is set. The operator sets BLINDREVIEW_LLM_URL, and BLINDR
 
 
 class CallFailed(Exception):
-    """Its words are safe to store and show. `stalled` says that the fault is the endpoint's and not this input's."""
+    """A call that gave no reply.
+
+    Its words are safe to store and show. `stalled` says that the fault is the endpoint's and not this input's.
+    """
 
     def __init__(self, cause: str, *, stalled: bool = False, retry: bool = False, wait: float | None = None) -> None:
         super().__init__(cause)
@@ -86,7 +89,7 @@ class Endpoint:
         self._client.close()
 
     def complete(self, request: dict[str, Any]) -> Reply:
-        """Raises CallFailed, after further attempts if the fault may pass."""
+        """Ask for a completion. Raises CallFailed, after further attempts if the fault may pass."""
         attempt = 0
         while True:
             self._wait_for_turn()
@@ -143,7 +146,10 @@ def _refusal(response: httpx.Response, body: bytes) -> CallFailed:
 
 
 def _asked_wait(response: httpx.Response) -> float | None:
-    """Retry-After is a number of seconds or a date. A rate limit without it is usually counted by the minute."""
+    """The seconds that a reply asks us to wait.
+
+    Retry-After is a number of seconds or a date. A rate limit without it is usually counted by the minute.
+    """
     asked = response.headers.get("Retry-After", "")
     if asked.isascii() and asked.replace(".", "", 1).isdigit():
         return float(asked)

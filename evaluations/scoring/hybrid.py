@@ -12,7 +12,10 @@ _MISSING = Verdict(error="It has not scored this output.")
 
 
 def combine(method: Hybrid, scheme: Scheme, stored: Mapping[str, Verdict]) -> Verdict:
-    """A part without a verdict makes the hybrid fail to give one, unless another part is the decider."""
+    """Combine the parts' verdicts.
+
+    A part without a verdict makes the hybrid fail to give one, unless another part is the decider.
+    """
     parts = {name: stored.get(name, _MISSING) for name in method.parts}
     outcomes = {name: outcome(scheme, part.label, part.error) for name, part in parts.items()}
     conflict = {"pass", "fail"} <= set(outcomes.values())

@@ -29,7 +29,7 @@ def exact(method: Exact, subject: Subject) -> Verdict:
 
 
 def contains(method: Contains, subject: Subject) -> Verdict:
-    """Whole words only, by Unicode's rules: neither 42 nor -4 contains 4."""
+    """Pass an output that has the reference as whole words, by Unicode's rules: neither 42 nor -4 contains 4."""
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
@@ -95,7 +95,10 @@ def _holds(output: str, target: str, level: str) -> bool:
 
 
 def _level(wanted: str, target: str) -> str:
-    """A reference such as "A" or "?" has nothing left once articles and punctuation go."""
+    """Choose how far to normalise a reference.
+
+    A reference such as "A" or "?" has nothing left once articles and punctuation go.
+    """
     is_left = short_answers.has_words(target) if wanted == "answer" else _normalised(target, wanted)
     return wanted if is_left else "case"
 

@@ -18,7 +18,7 @@ from evaluations.studies.work_counts import recounting
 
 
 def forget_placements(study: Study) -> None:
-    """Of a dropped sample. Outputs that a hybrid sent to reviewers stay picked."""
+    """Remove a dropped sample's placements. Outputs that a hybrid sent to reviewers stay picked."""
     for step in steps(list(Placement.objects.filter(study=study).values_list("pk", flat=True))):
         with turn(study):
             placed = Placement.objects.filter(pk__in=among(step))

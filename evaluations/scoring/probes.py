@@ -20,7 +20,10 @@ class NewProbe(Strict):
 
 
 def add_probe(admin: Reviewer, item: Item, new: NewProbe) -> Probe:
-    """`item` asks a pass/fail question about the original. Scorers judge the probe when they next run."""
+    """Add a paraphrase or a decoy of an output.
+
+    `item` asks a pass/fail question about the original. Scorers judge the probe when they next run.
+    """
     require_unblinded(admin)
     if not new.text.strip():
         raise Invalid(Problem("it is empty", field="text"))

@@ -105,7 +105,7 @@ def _messages(system: str, material: Mapping[str, str]) -> list[dict[str, str]]:
 
 
 def _json_object(text: str) -> dict[str, Any] | None:
-    """The whole reply, after any reasoning. An object within prose could be one that the output planted."""
+    """Parse the whole reply, after any reasoning. An object within prose could be one that the output planted."""
     if text.lstrip().startswith("<think>"):
         text = text.partition("</think>")[2]
     try:

@@ -58,7 +58,10 @@ def start(study: Study, admin: Reviewer | None, name: str) -> Job:
 
 
 def start_all(study: Study, admin: Reviewer | None) -> list[Job]:
-    """A hybrid's job runs its parts, so they get none of their own, which would make each call twice."""
+    """Ask for jobs that run every scorer.
+
+    A hybrid's job runs its parts, so they get none of their own, which would make each call twice.
+    """
     methods = usable_methods(study)
     parts = {name for method in methods if isinstance(method, Hybrid) for name in method.parts}
     with turn(study):
@@ -83,7 +86,7 @@ def prepare(study: Study, admin: Reviewer | None, name: str) -> None:
 
 
 def scorer_job(job: Job) -> None:
-    """The job's key names the scorer."""
+    """Run the scorer that the job's key names."""
     assert job.study
     score(job.study, job.key, partial(report, job))
 

@@ -114,7 +114,10 @@ def draw_sample(study: Study, admin: Reviewer | None, draw: Draw) -> int:
 
 
 def read_frame(question: Question, named: ModelRun, runs: Sequence[ModelRun], afresh: bool = False) -> Frame:
-    """`afresh` takes no notice of where a dropped sample had placed the outputs."""
+    """Read every output that could be drawn.
+
+    `afresh` takes no notice of where a dropped sample had placed the outputs.
+    """
     live = Item.objects.filter(study=question.study_id, question=question, retired=False, case__exclusion="")
     outputs = list(live.order_by("output").values_list("output", flat=True))
     others = [_verdicts(question, run, outputs) for run in runs if run != named]
@@ -168,7 +171,10 @@ def pick_cases(study: Study, admin: Reviewer | None, picks: Picks) -> int:
 
 
 def send_to_reviewers(study: Study, output_ids: Sequence[int], why: str) -> None:
-    """A picked output can still be drawn at random later, and only then enters the estimates."""
+    """Pick outputs for review outside the sample.
+
+    A picked output can still be drawn at random later, and only then enters the estimates.
+    """
     # A person's pick replaces a hybrid's, so that it outlasts the hybrid.
     placed = Placement.objects.filter(study=study, picked__in=(why, Placement.Picked.PERSON))
     picked = set(placed.values_list("output", flat=True))
@@ -220,5 +226,5 @@ def _least(frame: Frame, rows: Ints) -> int:
 
 
 def _plan_later(study: Study) -> None:
-    """Planning reads every case that has a task, and every case that is chosen."""
+    """Have the sample's tasks planned. Planning reads every case that has a task, and every case that is chosen."""
     apply_later(study, placing.plan_sample, count_items(study, Case.objects.filter(study=study)), hold_dealing=True)

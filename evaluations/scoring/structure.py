@@ -15,7 +15,7 @@ _FENCED = regex.compile(r"(?s)```\w*+\s*+(.*)```")
 
 
 def unfenced(text: str) -> str:
-    """Models often wrap JSON in a Markdown code block."""
+    """Take off the Markdown code block in which models often wrap JSON."""
     fenced = _FENCED.fullmatch(text.strip())
     return fenced[1] if fenced else text
 

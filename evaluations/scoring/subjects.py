@@ -80,7 +80,7 @@ class Probes(Outputs):
 
 
 def first_run(study: Study, model: str) -> ModelRun | None:
-    """A built-in scorer has one run. Where an imported one is named, its first run is meant."""
+    """A model's first run. A built-in scorer has one run. Where an imported one is named, its first run is meant."""
     return ModelRun.objects.filter(study=study, model=model).order_by("pk").first()
 
 
@@ -89,7 +89,7 @@ def _fields(verdict: Verdict) -> dict[str, Any]:
 
 
 def _storable(value: Any) -> Any:
-    """A model can write what PostgreSQL cannot store."""
+    """Replace the characters that a model can write and PostgreSQL cannot store."""
     if isinstance(value, dict):
         return {key: _storable(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -128,7 +128,7 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
 
 
 def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
-    """Each reviewer's latest at each stage, and then the ruling in force."""
+    """Each reviewer's latest answer at each stage, and then the ruling in force."""
     latest: dict[int, dict[tuple[str, str], Judgment]] = defaultdict(dict)
     given = Answer.objects.filter(item__in=items).order_by("pk")
     for item, *said in given.values_list("item", "reviewer__name", "stage", "label", "origin", "note"):
@@ -142,7 +142,7 @@ def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
 
 
 def _passed(admin: Reviewer, item: Item, answers: Sequence[Judgment]) -> bool | None:
-    """By the study's own reference."""
+    """Whether the output passed, by the study's own reference."""
     if admin.study.protocol.reference == "review":
         return item.question.scheme.passes(item.label)
     labels = {said.label for said in answers if said.stage == Answer.Stage.REFERENCE}
@@ -161,7 +161,7 @@ def _scored(name: str, verdict: Prediction | ProbeVerdict, scheme: Scheme, passe
 
 
 def _probe(probe: Probe, scheme: Scheme) -> ShownProbe:
-    """No tool wrote a probe, so a wrong verdict on it is always the scorer's."""
+    """Show a probe with its verdicts. No tool wrote a probe, so a wrong verdict on it is always the scorer's."""
     wrong = "fail" if probe.kind == Probe.Kind.PARAPHRASE else "pass"
     verdicts = [
         Scored(each.model, said, "scorer" if said == wrong else None, each.error or each.rationale, each.metadata)

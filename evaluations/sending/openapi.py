@@ -21,7 +21,7 @@ ETAG = {"ETag": {"description": "Send it as `If-Match` when you save.", "schema"
 
 
 def add_headers(result: dict[str, Any], generator: Any, **_: Any) -> dict[str, Any]:
-    """A postprocessing hook of drf-spectacular."""
+    """Add the headers to each route that takes them. A postprocessing hook of drf-spectacular."""
     for path, _pattern, method, view in generator.endpoints:
         if (operation := result["paths"].get(path, {}).get(method.lower())) is None:
             continue

@@ -67,7 +67,10 @@ def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) 
 
 
 def _row(edit: Edit, change: Change, typed: Any, seen: Stamp) -> dict[str, Any]:
-    """Where the form has a field for it, they choose. A field that they left alone starts at the newer value."""
+    """Describe one changed value for the page.
+
+    Where the form has a field for it, they choose. A field that they left alone starts at the newer value.
+    """
     name, is_tick = change.name, isinstance(change.value, bool)
     mine = name in typed if is_tick else typed.get(name, "")
     return {
@@ -99,5 +102,5 @@ def _words(edit: Edit, name: str, value: Any) -> str:
 
 
 def _was_typed(name: str, value: str) -> bool:
-    """Leaves out what a page put into its form for its own use."""
+    """Whether a person typed this field, as against a page putting it there for its own use."""
     return bool(value.strip()) and name not in ("next", "token") and not name.endswith("_FORMS")

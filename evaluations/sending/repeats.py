@@ -1,4 +1,4 @@
-"""A POST that is sent again does no work, and gets the first reply."""
+"""Gives a POST that is sent again its first reply, and does no work for it."""
 
 import logging
 from collections.abc import Callable
@@ -142,7 +142,10 @@ def _replay(request: Any, first: Reply) -> HttpResponse:
 
 
 def _was_refused(request: Any, response: HttpResponse, receipt: Receipt) -> bool:
-    """A page may also refuse by drawing its form again, or by a message on the next page."""
+    """Whether the view refused the send.
+
+    A page may also refuse by drawing its form again, or by a message on the next page.
+    """
     form = (getattr(response, "context_data", None) or {}).get("form")
     if response.status_code >= 400 or (form and form.errors):
         return True
@@ -157,7 +160,7 @@ def _has_logged(user: User | None, since: datetime) -> bool:
 
 
 def _forget_start(receipt: Receipt) -> None:
-    """What an earlier send of the same form left stays."""
+    """Undo the note that a send has begun. What an earlier send of the same form left stays."""
     row = Receipt.objects.filter(pk=receipt.pk)
     if receipt.reply is None:
         row.delete()

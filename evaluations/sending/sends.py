@@ -56,7 +56,10 @@ class Send:
 
     @property
     def strong_key(self) -> str:
-        """For a reply that holds a secret. A client may choose a key that is easy to guess, but not its token."""
+        """The key for a reply that holds a secret.
+
+        A client may choose a key that is easy to guess, but not its token.
+        """
         return f"{api_token(self.request)} {self.key}" if is_for_api(self.request) else self.key
 
     @cached_property
@@ -75,7 +78,7 @@ class Send:
 
 
 def identify_send(request: HttpRequest) -> Send | None:
-    """Gives None for a request that has no key, and so is done each time."""
+    """Identify a POST by its key. Gives None for a request that has none, and so is done each time."""
     if request.method != "POST" or (is_for_api(request) and KEY_HEADER not in request.headers):
         return None
     try:

@@ -1,4 +1,4 @@
-"""A save that was prepared before the stored values changed is refused, with what changed."""
+"""Refuses a save that was prepared before the stored values changed, and says what changed."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -56,7 +56,10 @@ class Stored:
 
 
 class StaleMiddleware:
-    """It leaves in `request.stamps` what the page's forms are to carry, by the name of the `Edit`."""
+    """Stamps the pages that show stored values, and checks the saves.
+
+    It leaves in `request.stamps` what the page's forms are to carry, by the name of the `Edit`.
+    """
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -76,7 +79,7 @@ class StaleMiddleware:
         return response
 
     def process_view(self, request: Any, *_: Any) -> HttpResponse | None:
-        """Whoever may not read the values is left for the view to refuse."""
+        """Stamp a read, or check a save. Whoever may not read the values is left for the view to refuse."""
         route = request.resolver_match.url_name
         if request.method in READING:
             # Before the view reads them, so that a stamp is never newer than its page.
@@ -128,7 +131,7 @@ def _check_header(request: Any, stored: Stored) -> HttpResponse | None:
 
 
 def _if_match(request: HttpRequest) -> list[str] | None:
-    """A tag is taken also as weak, which is what compressing a reply makes of it."""
+    """The tags in `If-Match`. A tag is taken also as weak, which is what compressing a reply makes of it."""
     header = request.headers.get("If-Match", "*").strip()
     return None if header == "*" else [tag.removeprefix("W/").strip('"') for tag in parse_etags(header)]
 

@@ -21,7 +21,7 @@ def as_typed(value: Any) -> str:
 
 
 def make_stamp(values: Mapping[str, Any], logged: int | None = None) -> str:
-    """`logged` counts the log's lines about them so far."""
+    """Make the stamp of these values. `logged` counts the log's lines about them so far."""
     marks = {name: mark for name, value in values.items() if (mark := _mark(value))}
     return urlencode(marks if logged is None else {_LOGGED: logged, **marks})
 

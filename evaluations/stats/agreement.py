@@ -35,7 +35,9 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Agreement:
-    """In each coefficient `n` counts the units with two ratings or more.
+    """The agreement coefficients of one set of ratings.
+
+    In each coefficient `n` counts the units with two ratings or more.
 
     `confusions` holds the commonest pairs first. `reviewers` gives, for each reviewer's code, the share of the other
     answers to the same unit that equal theirs, averaged over their units.
@@ -119,7 +121,10 @@ def _cohen(paired: Ratings) -> Estimate:
 
 
 def _fleiss_and_ac1(rated: Ratings, paired: Ratings, categories: int) -> tuple[Estimate, Estimate]:
-    """Both take their chance term from every rated unit, but only families with a pair can justify an interval."""
+    """Fleiss's kappa and Gwet's AC1.
+
+    Both take their chance term from every rated unit, but only families with a pair can justify an interval.
+    """
     if not paired.unit:
         return paired.undefined(NO_PAIRS), paired.undefined(NO_PAIRS)
     agreed, pairable = _agreeing_units(rated)

@@ -55,10 +55,12 @@ def _interval(ratings: Ratings) -> Disagreement:
 
 
 def _ordinal(ratings: Ratings) -> Disagreement:
-    """Ordinal alpha is interval alpha on mid-ranks, and leaving a family out lowers every rank above its ratings.
+    """The disagreement of ordinal ratings, with and without each family.
 
-    Observed disagreement is quadratic in the ranks, so its new value is exactly the old one, less a linear term in
-    that shift, plus a quadratic term, less what the family's own units add at the new ranks.
+    Ordinal alpha is interval alpha on mid-ranks, and leaving a family out lowers every rank above its ratings.
+
+    Observed disagreement is quadratic in the ranks, so its new value is exactly the old one, less a linear term in that
+    shift, plus a quadratic term, less what the family's own units add at the new ranks.
     """
     cells, totals, sizes = ratings.by_family, ratings.value.sum(), ratings.family.sum()
     own = cells.groups.sum()

@@ -28,7 +28,7 @@ class Guesses:
 
 
 def count_words(texts: Iterable[str]) -> sparse.csr_matrix:
-    """Hashing needs no vocabulary, so one text's counts owe nothing to any other."""
+    """Count each text's words. Hashing needs no vocabulary, so one text's counts owe nothing to any other."""
     counter = HashingVectorizer(n_features=2**18, alternate_sign=False, norm=None, dtype=np.float32)
     return counter.transform(texts)
 
@@ -50,7 +50,10 @@ def rounds(families: Ints, labels: Ints, training: Mask | None, seed: int) -> It
 
 
 def fit_and_guess(counts: sparse.csr_matrix, labels: Ints, fitted: Ints, tested: Ints, seed: int) -> Iterator[Guesses]:
-    """The words, their weights and both models come from the `fitted` rows alone."""
+    """Fit both models, and predict the `tested` rows.
+
+    The words, their weights and both models come from the `fitted` rows alone.
+    """
     known, y = counts[fitted], labels[fitted]
     words, documents = np.unique(known.indices, return_counts=True)
     words = np.sort(words[np.argsort(-documents, kind="stable")[:WORDS]])

@@ -18,7 +18,9 @@ class Bias:
 
 @dataclass(frozen=True)
 class Blinding:
-    """`index` is 0 for guessing at random or not at all, and 1 for always naming the tool.
+    """How well reviewers could tell the tools.
+
+    `index` is 0 for guessing at random or not at all, and 1 for always naming the tool.
 
     `right` is the share of right guesses among those made.
     """

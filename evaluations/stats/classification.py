@@ -146,7 +146,10 @@ def _class_average(tallies: _Tallies, metric: Callable[[Floats, Floats, Floats],
 
 
 def _confusion(truth: Ints, guess: Ints, classes: int) -> tuple[tuple[int, ...], ...]:
-    """A model that calls the text unreadable has declined to answer, so it shares the abstain column."""
+    """Build the confusion matrix.
+
+    A model that calls the text unreadable has declined to answer, so it shares the abstain column.
+    """
     width = classes + len(EXTRA_COLUMNS)
     extra = {OFF_VOCABULARY: classes, ABSTAIN: classes + 1, ERROR: classes + 2}
     column = np.select([guess >= 0, *(guess == code for code in extra)], [guess, *extra.values()], extra[ABSTAIN])

@@ -125,7 +125,9 @@ class Scoreboard:
         return self._columns[tool]
 
     def _head_to_head(self, first: int, second: int, rejected_at_worst: bool = False) -> _Column:
-        """A failed run loses to each of the rival's outputs and ties with its failures.
+        """What the first tool scored against the second on each case.
+
+        A failed run loses to each of the rival's outputs and ties with its failures.
 
         The pairs of outputs that met decide the rest, each weighing the same, so the two tools' values add up to 1.
         """
@@ -158,7 +160,9 @@ class Scoreboard:
         return _Column(divide(sums, rivals), waiting)
 
     def _paced(self, scores: Floats, rows: Ints, judged: Mask, reviewable: Mask, decided: Mask) -> _Column:
-        """Failures are known from the start, and would swamp an unfinished review.
+        """Blank the scores of cases that the review has yet to reach.
+
+        Failures are known from the start, and would swamp an unfinished review.
 
         So a case has a value once its review has begun, and those `decided` by failures alone keep in step.
         """

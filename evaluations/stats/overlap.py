@@ -28,9 +28,10 @@ Kind = Literal["duplicate", "near_duplicate", "template"]
 
 @dataclass(frozen=True)
 class Group:
-    """Cases by position. `pair` is its most alike two.
+    """Cases that are alike, by position.
 
-    Their `likeness` is the Jaccard index, or for a template the share of the first's shingles that the second has.
+    `pair` is its most alike two. Their `likeness` is the Jaccard index, or for a template the share of the first's
+    shingles that the second has.
     """
 
     kind: Kind
@@ -149,7 +150,7 @@ def _likeliest(text: Ints, other: Ints, weight: Ints | Floats) -> Iterator[tuple
 
 
 def _near_edges(index: ShingleIndex, side: Ints) -> list[Edge]:
-    """Texts of different families whose sketches agree on a whole band are measured."""
+    """Find near-duplicates, by measuring texts of different families whose sketches agree on a whole band."""
     found = [np.zeros(0, np.int64)]
     for start in range(0, BUCKETS, BAND):
         keys = np.zeros(len(index), np.uint64)
@@ -205,7 +206,10 @@ def _groups(kind: Kind, edges: list[Edge], cases: list[list[int]], family: Ints)
 
 
 def _templates(edges: list[Edge], near: list[Edge], cases: list[list[int]], family: Ints) -> list[Group]:
-    """Near-duplicates are not listed again. A text whose overlap is spread over many is paired with the closest."""
+    """Group the texts that share a template.
+
+    Near-duplicates are not listed again. A text whose overlap is spread over many is paired with the closest.
+    """
     roots, best = _roots(near, len(cases)), {edge.text: edge for edge in sorted(edges)}
     kept = [edge for edge in edges if edge.likeness >= TEMPLATE or edge == best[edge.text]]
     return _groups("template", [edge for edge in kept if roots[edge.text] != roots[edge.other]], cases, family)

@@ -19,7 +19,10 @@ class ClassBounds:
 
 @dataclass(frozen=True)
 class PendingBounds:
-    """`accuracy_interval` runs from the worst case's lower limit to the best case's upper limit."""
+    """The range of each score over all that pending references could become.
+
+    `accuracy_interval` runs from the worst case's lower limit to the best case's upper limit.
+    """
 
     accuracy: Bounds
     accuracy_interval: Bounds
@@ -64,14 +67,20 @@ def rate_bounds(resolved: Mask, pending: Mask, items: ArrayLike) -> Bounds | Non
 
 
 def _macro_bounds(tested: list[Bounds], newcomers: list[float]) -> Bounds:
-    """`newcomers` holds the best F1 of each untested class that a ruling could bring in, the highest first."""
+    """The range of macro-F1.
+
+    `newcomers` holds the best F1 of each untested class that a ruling could bring in, the highest first.
+    """
     lowest, highest = np.sum(tested, axis=0)
     classes = len(tested) + np.arange(len(newcomers) + 1)
     return float(lowest / classes[-1]), float(np.max(np.cumsum([highest, *newcomers]) / classes))
 
 
 def _class_bounds(found: int, support: int, claimed: int, at_stake: int, pending: int) -> ClassBounds:
-    """`at_stake` pending rows were predicted as this class. At best only they belong to it, at worst only the rest."""
+    """The range of one class's precision, recall and F1.
+
+    `at_stake` pending rows were predicted as this class. At best only they belong to it, at worst only the rest.
+    """
     best = found + at_stake
     precision = _span(found, claimed + at_stake, best, claimed + at_stake)
     if not support and not pending:
@@ -84,6 +93,9 @@ def _class_bounds(found: int, support: int, claimed: int, at_stake: int, pending
 
 
 def _span(worst: int, worst_of: int, best: int, best_of: int) -> Bounds | None:
-    """An end with an empty denominator leaves the class untested, so the other end is the only value possible."""
+    """The range of a ratio from its worst case to its best.
+
+    An end with an empty denominator leaves the class untested, so the other end is the only value possible.
+    """
     ends = [top / bottom for top, bottom in ((worst, worst_of), (best, best_of)) if bottom]
     return (ends[0], ends[-1]) if ends else None

@@ -51,7 +51,7 @@ class ShingleIndex:
             self._flush()
 
     def finish(self) -> None:
-        """Call it after the last `add`."""
+        """Write what is still held. Call it after the last `add`."""
         if self._waiting:
             self._flush()
         self.sizes: Ints = np.diff(self._ends)

@@ -19,7 +19,7 @@ DIGITS = re.compile(r"\d+")
 
 
 def plain(text: str) -> str:
-    """Without the differences that retyping makes: compatibility forms, letter case and spacing."""
+    """Strip a text of the differences that retyping makes: compatibility forms, letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -28,7 +28,10 @@ def digest(plain_text: str) -> str:
 
 
 def shingles(plain_text: str) -> Hashes:
-    """Sorted and distinct. A text of under five words is one shingle, digits and all, so it matches only exactly."""
+    """Hash a text's phrases, sorted and distinct.
+
+    A text of under five words is one shingle, digits and all, so it matches only exactly.
+    """
     words = _word().findall(DIGITS.sub("0", plain_text))
     if len(words) < WIDTH:
         return np.array([int(digest(plain_text)[:16], 16)], np.uint64)
@@ -53,7 +56,10 @@ def scrambled(values: Hashes) -> Hashes:
 
 @cache
 def _word() -> re.Pattern[str]:
-    r"""`\w` would cut a Hindi or an Arabic word at each vowel sign, so this lists what is not part of a word."""
+    r"""The pattern of a word.
+
+    `\w` would cut a Hindi or an Arabic word at each vowel sign, so this lists what is not part of a word.
+    """
     between = re.escape("".join(c for c in map(chr, range(0x10000)) if unicodedata.category(c)[0] in "PSZC"))
     return re.compile(f"[^{between}{UNSPACED}\U0001f000-\U0001faff]+|[{UNSPACED}]")
 

@@ -58,7 +58,7 @@ def find_shortcut(layouts: ArrayLike, labels: ArrayLike, families: ArrayLike) ->
 
 
 def _ridge(x: Floats, y: Ints, unseen: Floats, classes: int) -> Ints:
-    """Class-balanced, with a penalty of 1 on everything but the intercept."""
+    """Predict `unseen` by class-balanced ridge regression, with a penalty of 1 on everything but the intercept."""
     design, new = (np.column_stack([np.ones(len(rows)), _standardised(rows, x)]) for rows in (x, unseen))
     weighted = design * (len(y) / classes / np.bincount(y)[y])[:, None]
     penalty = np.diag(np.arange(design.shape[1]) > 0)

@@ -28,7 +28,7 @@ class Table:
 
     @classmethod
     def of(cls, family: ArrayLike, value: ArrayLike, lowest: ArrayLike, highest: ArrayLike, **columns: NDArray) -> Self:
-        """Unless `columns` say otherwise: one finished round, with the families in the order of their codes."""
+        """Build a table. By default it is one finished round, with the families in the order of their codes."""
         family = np.asarray(family, np.int64)
         size = len(family)
         plain = {"case": np.arange(size), "order": family, "round": np.zeros(size, int), "open": np.zeros(size, bool)}
@@ -97,7 +97,9 @@ class Evidence:
 
     @classmethod
     def of(cls, planned: Table, at_closing: Table | None = None, since_reopening: Table | None = None) -> Self:
-        """The final look is due once the first round is reviewed, or at a closing that nobody's look came before.
+        """Choose the tables that verdicts are read from.
+
+        The final look is due once the first round is reviewed, or at a closing that nobody's look came before.
 
         After a reopening it must also hold on the same cases as they stand now, so that later answers can undo it.
         """

@@ -10,7 +10,10 @@ from evaluations.stats.alpha import Level
 
 @dataclass(frozen=True)
 class TalliedAgreement:
-    """`raw` is None without a unit that has two answers, and `alpha` also when all those answers are the same."""
+    """Raw agreement and alpha.
+
+    `raw` is None without a unit that has two answers, and `alpha` also when all those answers are the same.
+    """
 
     units: int
     raw: float | None
@@ -18,7 +21,7 @@ class TalliedAgreement:
 
 
 def tallied_agreement(tally: Mapping[tuple[float, ...], int], level: Level) -> TalliedAgreement:
-    """`tally` counts the units that were given each list of label codes or ratings."""
+    """Compute agreement from a tally. `tally` counts the units that were given each list of label codes or ratings."""
     paired = {values: units for values, units in tally.items() if len(values) > 1}
     if not paired:
         return TalliedAgreement(0, None, None)
@@ -44,7 +47,7 @@ def tallied_agreement(tally: Mapping[tuple[float, ...], int], level: Level) -> T
 
 
 def _places(totals: Counter[float], level: Level) -> dict[float, float]:
-    """Ordinal alpha is interval alpha on mid-ranks."""
+    """Each value's place on the scale. Ordinal alpha is interval alpha on mid-ranks."""
     places, below = {}, 0
     for value in sorted(totals):
         places[value] = below + totals[value] / 2 if level == "ordinal" else value

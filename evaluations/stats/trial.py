@@ -56,10 +56,12 @@ class Arm:
 
 @dataclass(frozen=True)
 class Trial:
-    """Differences and the time ratio are assisted against search.
+    """The figures of both arms, and the verdict.
 
-    `bounds` is the range of the primary difference over everything that the missing answers could have been.
-    `unmet` is the condition that kept it from a verdict.
+    Differences and the time ratio are assisted against search.
+
+    `bounds` is the range of the primary difference over everything that the missing answers could have been. `unmet` is
+    the condition that kept it from a verdict.
     """
 
     search: Workflow
@@ -163,7 +165,10 @@ def _bounds(search: Measure, assisted: Measure) -> Bounds | None:
 def _verdict(
     search: Arm, assisted: Arm, primary: str, observed: Estimate, attempt: int
 ) -> tuple[Verdict, Condition | None]:
-    """An effect is claimed only if its interval clears the margin with everything unknown set against it."""
+    """Give the verdict, with any condition that was not met.
+
+    An effect is claimed only if its interval clears the margin with everything unknown set against it.
+    """
     rose = (observed.value or 0) > 0
 
     def holds(difference: Estimate) -> bool:

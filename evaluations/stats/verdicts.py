@@ -43,7 +43,9 @@ class Proof:
 
 @dataclass(frozen=True)
 class Verdict:
-    """`limits` run from the lower limit of the worst case to the upper limit of the best.
+    """Whether a claim holds.
+
+    `limits` run from the lower limit of the worst case to the upper limit of the best.
 
     Where evidence is lacking, `more_families` is about how many more would settle it, if any practical number would.
     """
@@ -144,7 +146,10 @@ def _highest_rate(clean: Table) -> float:
 
 
 def _to_settle(scores: Table, threshold: float) -> int | None:
-    """By betting, since whoever reads this has had the final look, and if new families score as these did."""
+    """Estimate how many more families would settle a threshold, if they score as these did.
+
+    It is by betting, since whoever reads this has had the final look.
+    """
     known = scores.known()
     families = group(known.family)
     if len(families) < 2:

@@ -105,7 +105,7 @@ def _lock(study: Study, wait: bool = True) -> Iterator[bool]:
 
 
 def _apply_small_changes(study: Study) -> None:
-    """Those at the head of the line. If there are more, a job has been asked for, and is not waited for."""
+    """Apply the small changes at the head of the line. For the rest a job has been asked for, and is not waited for."""
     if not is_catching_up(study):
         return
     room = MOST_ITEMS_IN_A_REQUEST

@@ -13,7 +13,10 @@ _viewing = ContextVar("viewing", default=False)
 
 @contextmanager
 def consistent_view() -> Iterator[None]:
-    """Write nothing to the database inside it, not even a job's progress. One inside another is the same view."""
+    """Read one moment of the database for the whole block, and hold up no writer.
+
+    Write nothing to the database inside it, not even a job's progress. One inside another is the same view.
+    """
     if connection.in_atomic_block or _viewing.get():
         yield
         return

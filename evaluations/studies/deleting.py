@@ -12,7 +12,10 @@ MOST_ROWS = 1_000
 
 
 def delete_in_steps(rows: QuerySet[Any]) -> None:
-    """A step holds fewer rows where they are long, because freeing a row costs what its bytes do."""
+    """Delete these rows in short transactions.
+
+    A step holds fewer rows where they are long, because freeing a row costs what its bytes do.
+    """
     texts = [field.name for field in rows.model._meta.concrete_fields if isinstance(field, TextField | BinaryField)]
     size = sum((Coalesce(Length(name), 0) for name in texts), start=Value(0))
     while page := list(rows.order_by().values_list("pk", size)[:MOST_ROWS]):

@@ -149,7 +149,10 @@ def _link(member: Reviewer, by: Reviewer | None) -> str:
 
 
 def _first_admin(name: str, existing: bool) -> User:
-    """Commands may have made studies, and this very account, before the site had an admin."""
+    """Make this account the site's admin, and the admin of each study that has none.
+
+    Commands may have made studies, and this very account, before the site had an admin.
+    """
     user, is_new = accounts.find_or_make_account(name)
     if not (is_new or existing):
         raise NameTaken(user)

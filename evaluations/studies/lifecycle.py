@@ -46,7 +46,7 @@ def checked_title(title: object) -> str:
 
 
 def find_study(slug: str) -> Study:
-    """For the operator's commands. Pages and the API go through `access.scope`."""
+    """Find a study for the operator's commands. Pages and the API go through `access.scope`."""
     if study := Study.objects.exclude(state__in=UNSEEN).filter(slug=slug).first():
         return study
     raise NotFound(f'There is no study with the slug "{slug}".')
@@ -72,7 +72,7 @@ def delete_study(study: Study) -> None:
 
 @transaction.atomic
 def ask_for_deletion(study: Study) -> None:
-    """The study is gone at once for everyone, and its slug is free. A job removes its rows."""
+    """Hide a study from everyone at once, which frees its slug, and have a job remove its rows."""
     _withdraw(study)
     enqueue(deletion_job, None, str(study.pk))
 

@@ -26,7 +26,7 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
 
 
 def _imported_as(study: Study, user: User) -> Reviewer | None:
-    """Not by `iexact`, which on SQLite tells "É" from "é"."""
+    """Find the imported reviewer with this account's name. Not by `iexact`, which on SQLite tells "É" from "é"."""
     name, imported = folded_name(user.username), Reviewer.objects.filter(study=study, user=None).order_by("pk")
     return next((each for each in imported if folded_name(each.name) == name), None)
 

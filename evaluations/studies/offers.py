@@ -30,7 +30,10 @@ def needs_consent(user: User, by: Reviewer) -> bool:
 
 
 def make_offer(user: User, role: str, by: Reviewer) -> str:
-    """Call it within the study's turn. It ends any earlier link to the same offer."""
+    """Store an invitation that awaits consent, and give its link.
+
+    Call it within the study's turn. It ends any earlier link to the same offer.
+    """
     secret = new_secret()
     values = {"digest": digest(secret), "role": role, "by": by, "expires_at": timezone.now() + links.LIFETIME}
     Offer.objects.update_or_create(study=by.study, user=user, defaults=values)
@@ -65,7 +68,10 @@ def find_offer(user: User, secret: str) -> Offer:
 
 
 def accept_offer(user: User, secret: str, password: str, keep_email: bool) -> Reviewer:
-    """Where an admin ever held a link to the account, its password becomes this one, or none."""
+    """Join the study that invited this account.
+
+    Where an admin ever held a link to the account, its password becomes this one, or none.
+    """
     with turn(find_offer(user, secret).study):
         offer = find_offer(user, secret)
         offer.delete()

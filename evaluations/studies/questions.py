@@ -13,7 +13,7 @@ def current_questions(study: Study) -> list[Question]:
 
 
 def questions_by_id(study_id: int) -> dict[int, Question]:
-    """Every version, in the order of asking."""
+    """Every version of every question, by id, in the order of asking."""
     return {question.pk: question for question in _every_version(study_id)}
 
 

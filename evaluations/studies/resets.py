@@ -14,7 +14,10 @@ SECONDS_BETWEEN = 120
 
 
 def ask_for_reset(typed: str) -> None:
-    """By name or address. A job sends the mail, so that the reply does not tell whether the account exists."""
+    """Have a sign-in link mailed to the account with this name or address.
+
+    A job sends the mail, so that the reply does not tell whether the account exists.
+    """
     if not mail.is_set_up():
         raise mail.Undelivered(mail.NO_MAIL)
     user = mail.account_at(typed) or find_user(typed)

@@ -7,7 +7,7 @@ from evaluations.schemes.decision import Costs, Rules
 
 
 def versions(study: Study, kind: str) -> QuerySet[Terms]:
-    """Oldest first."""
+    """Every version of the rules or of the costs, oldest first."""
     return Terms.objects.filter(study=study, kind=kind).select_related("reviewer").order_by("pk")
 
 

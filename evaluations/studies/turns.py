@@ -26,7 +26,7 @@ def turn(study: Study) -> Iterator[None]:
 
 
 def after_turn(function: Callable[[], None]) -> None:
-    """Have it called once the outermost turn has ended well."""
+    """Have a function called once the outermost turn has ended well."""
     _afterwards.get().append(function)
 
 

@@ -50,7 +50,7 @@ def rules_of(member: Reviewer) -> TeamRules:
 
 
 def set_rules(admin: Reviewer, rules: TeamRules) -> None:
-    """What `rules` leaves unset stays as it is."""
+    """Change a study's team rules. What `rules` leaves unset stays as it is."""
     require(admin, Role.ADMIN)
     study, changes = admin.study, rules.model_dump(exclude_unset=True)
     with turn(study):

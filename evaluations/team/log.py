@@ -54,7 +54,10 @@ class LogPage:
 
 
 def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
-    """Two tables, merged by time, then table, then id. A page costs the same however far back it is."""
+    """Read a page of the log from its two tables, merged by time, then table, then id.
+
+    A page costs the same however far back it is.
+    """
     require(admin, Role.ADMIN)
     unblinded, found = sight.is_unblinded(admin), []
     if filters.kind != "saw":

@@ -46,7 +46,10 @@ class ExercisePage:
 
 
 def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
-    """From now on it is in no status, queue, report, reference set or audit. Its answers so far are kept."""
+    """Set a case aside for practice or as a check.
+
+    From now on it is in no status, queue, report, reference set or audit. Its answers so far are kept.
+    """
     require(lead, Role.LEAD)
     if kind not in Case.Exercise.values:
         raise Invalid(Problem("choose practice or check", field="kind"))
@@ -69,8 +72,10 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
 
 
 def unmark_case(lead: Reviewer, uid: UUID) -> bool:
-    """Say whether it went back to ordinary work. One that has been dealt is only stopped, since its answers were
-    not all blind and filled no seats."""
+    """Stop using a practice or check case, and say whether it went back to ordinary work.
+
+    One that has been dealt is only stopped, since its answers were not all blind and filled no seats.
+    """
     require(lead, Role.LEAD)
     with turn(lead.study):
         require_not_closed(lead.study)

@@ -30,7 +30,7 @@ def of_event(event: Event, unblinded: bool) -> str:
 
 
 def of_exposure(seen: Exposure, unblinded: bool) -> str:
-    """Which case it was would tell a blind admin who reviewed it."""
+    """Say what someone saw. The case is named only after unblinding, or it would tell who reviewed it."""
     detail = {
         "case": seen.case.key if seen.case and seen.kind != Exposure.Kind.UNBLINDED else "",
         "question": seen.item.question.key if seen.item else "",

@@ -9,7 +9,7 @@ from markdown_it.token import Token
 
 
 def renderer(breaks: bool = False) -> MarkdownIt:
-    """It draws no images: one would tell its host who is reading."""
+    """Make the Markdown renderer. It draws no images: one would tell its host who is reading."""
     markdown = MarkdownIt("commonmark", {"html": False, "breaks": breaks}).enable("table").disable("image")
     rules = {"th_open": _cell, "td_open": _cell, "heading_open": _heading, "heading_close": _heading, "fence": _code}
     for name, rule in rules.items():
@@ -18,12 +18,12 @@ def renderer(breaks: bool = False) -> MarkdownIt:
 
 
 def _cell(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """Without its alignment, which would be an inline style."""
+    """Open a table's cell without its alignment, which would be an inline style."""
     return f"<{tokens[index].tag}>"
 
 
 def _heading(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    """A user's headings are no part of the page's outline."""
+    """Draw a heading as a paragraph, since a user's headings are no part of the page's outline."""
     return '<p class="heading">' if tokens[index].nesting > 0 else "</p>"
 
 

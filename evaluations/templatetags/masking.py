@@ -14,7 +14,10 @@ register = template.Library()
 
 @register.filter
 def in_its_sentence(match: Match | Miss) -> SafeString:
-    """The name shows only where the match carries it. An ellipsis says where the output was cut."""
+    """Draw a match with the words around it.
+
+    The name shows only where the match carries it. An ellipsis says where the output was cut.
+    """
     words = match.name if isinstance(match, Miss) else match.words
     name = format_html('<bdi class="pill" data-tone="warn">{}</bdi>', words) if words else with_marks(MARK)
     before = f"…{match.before}" if len(match.before) == AROUND else match.before

@@ -45,7 +45,10 @@ class Destination:
 
 @register.simple_tag(takes_context=True)
 def destinations(context: RequestContext) -> list[Destination]:
-    """A page belongs to the destination whose route name starts its own: `queue-item` is under `queue`."""
+    """List the tabs and the menu's entries.
+
+    A page belongs to the destination whose route name starts its own: `queue-item` is under `queue`.
+    """
     request = context["request"]
     here = (request.resolver_match.url_name or "").split("-")[0]
     offered = _offered(request.place)

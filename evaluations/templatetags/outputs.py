@@ -18,13 +18,13 @@ _PILL = format_html('<span class="name-hidden"><span>[</span>{}<span>]</span></s
 
 @register.filter
 def conversation(text: str) -> list[shapes.Turn]:
-    """An output that is not one looks like those that are."""
+    """An output as a conversation. One that is not looks like those that are."""
     return shapes.conversation(text) or [shapes.Turn("assistant", text)]
 
 
 @register.filter
 def all_fields(text: str) -> list[tuple[str, str]]:
-    """By name, since the order of keys is a habit that tells tools apart."""
+    """An output's fields by name, since the order of keys is a habit that tells tools apart."""
     return sorted(
         (shapes.all_fields(text) or {}).items(),
         key=lambda field: [part.zfill(9) if part.isdigit() else part for part in field[0].split(".")],

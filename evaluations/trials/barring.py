@@ -16,7 +16,10 @@ TIES = (
 
 
 def barred(reviewers: Sequence[Reviewer], families: Collection[str]) -> dict[str, set[int]]:
-    """By family: those who labelled it, ruled on it, saw its answers, were ever dealt it, or have unblinded."""
+    """The reviewers who must not meet each family.
+
+    They labelled it, ruled on it, saw its answers, were ever dealt it, or have unblinded.
+    """
     unblinded = {each.pk for each in reviewers if each.unblinded_through is not None}
     found: dict[str, set[int]] = defaultdict(unblinded.copy)
     for table, who, where in TIES:

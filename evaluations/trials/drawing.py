@@ -40,7 +40,10 @@ class Plan(Strict):
 
 @dataclass(frozen=True)
 class Draw:
-    """A `Seat.family` is a place in `families`. `queues` is by reviewer id, and `cases` by family."""
+    """The families, cases and queues that a plan gives.
+
+    A `Seat.family` is a place in `families`. `queues` is by reviewer id, and `cases` by family.
+    """
 
     reference: ReferenceSet
     run: ModelRun

@@ -69,7 +69,7 @@ class Forecast:
 
 
 def forecast(lead: Reviewer, plan: Plan) -> Forecast:
-    """It tells the reference's support, so it counts as seeing results."""
+    """Work out what a plan could detect. It tells the reference's support, so it counts as seeing results."""
     study = lead.study
     drawn = draw(study, plan)
     sight.see_results(lead)

@@ -60,7 +60,7 @@ def _seat(layout: Layout) -> TrialSeat:
 
 
 def _record(seat: TrialSeat, **lookup: object) -> None:
-    """Looking back over finished work is no part of it."""
+    """Store a lookup, if its reviewer is still at work. Looking back over finished work is no part of it."""
     assignment = Assignment.objects.get(task=seat.task_id)
     at_work = assignment.state in ("open", "expired") or assignment.awaiting
     if at_work and seat.lookups.count() < MOST_LOOKUPS:

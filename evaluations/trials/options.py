@@ -44,7 +44,7 @@ def options(lead: Reviewer) -> Options:
 
 
 def model_runs(study: Study) -> list[ModelRun]:
-    """A model's number is its place here, from 1."""
+    """The study's model runs. A model's number is its place here, from 1."""
     return list(ModelRun.objects.filter(study=study).order_by("pk"))
 
 

@@ -60,7 +60,7 @@ class TrialStatus:
 
 
 def trials_of(study: Study) -> QuerySet[Trial]:
-    """Newest first."""
+    """A study's trials, newest first."""
     return Trial.objects.filter(study=study).order_by("-number")
 
 
@@ -72,7 +72,10 @@ def find_trial(study: Study, number: int) -> Trial:
 
 
 def live_seats(trial: Trial) -> QuerySet[TrialSeat]:
-    """Until a trial has finished, excluding a case or retiring all its items takes it out of both arms."""
+    """The seats that count.
+
+    Until a trial has finished, excluding a case or retiring all its items takes it out of both arms.
+    """
     if trial.finished_at:
         return trial.seats.filter(withdrawn=False).order_by("pk")
     asked = trial.items.filter(item__retired=False).values("item__case")

@@ -25,14 +25,17 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|[^\W_\u0e00-\u0e7
 
 
 def phrase_matches(text: str, query: str) -> tuple[Span, ...]:
-    """Whatever its letter case, spacing and style of quotation marks, as in the browser."""
+    """Find a phrase, whatever its letter case, spacing and style of quotation marks, as in the browser."""
     pattern = r"\s+".join(map(re.escape, query.split()))
     pattern = re.sub('["“”]', '["“”]', re.sub("['‘’]", "['‘’]", pattern))
     return tuple(match.span() for match in islice(re.finditer(pattern, text, re.IGNORECASE), MOST_MATCHES))
 
 
 def ranked_passages(text: str, query: str) -> tuple[Span, ...]:
-    """The best first. A word that is all over the text finds nothing by itself, unless the query has no other."""
+    """Find the passages that fit a query, the best first.
+
+    A word that is all over the text finds nothing by itself, unless the query has no other.
+    """
     passages = {span: Counter(_terms(text[slice(*span)])) for span in _passages(text)}
     spread = {term: sum(term in words for words in passages.values()) for term in sorted(set(_terms(query)))}
     telling = [term for term, count in spread.items() if count <= max(MOST_RANKED, COMMON * len(passages))] or spread

@@ -37,7 +37,10 @@ class Reassigned:
 
 
 def reassign(lead: Reviewer, trial: Trial, handover: Handover) -> Reassigned:
-    """Each family stays in its arm, and goes to the eligible reviewer who has the fewest in that arm."""
+    """Give unanswered seats to other reviewers.
+
+    Each family stays in its arm, and goes to the eligible reviewer who has the fewest in that arm.
+    """
     require(lead, Role.LEAD)
     with turn(trial.study):
         _require_running(trial)
@@ -53,7 +56,7 @@ def reassign(lead: Reviewer, trial: Trial, handover: Handover) -> Reassigned:
 
 
 def end_trial(lead: Reviewer, trial: Trial) -> None:
-    """Its answers become final, and those that are missing stay missing."""
+    """End a trial. Its answers become final, and those that are missing stay missing."""
     require(lead, Role.LEAD)
     with turn(trial.study):
         _require_running(trial)
@@ -91,7 +94,7 @@ def _still_in(trial: Trial) -> list[Reviewer]:
 
 
 def _move(trial: Trial, leaving: list[TrialSeat], takers: list[Reviewer]) -> list[TrialSeat]:
-    """A family's cases in one arm move together. Gives the seats that were replaced."""
+    """Give seats to new reviewers, and return those that were replaced. A family's cases in one arm move together."""
     family_of = dict(trial.seats.values_list("case", "case__family"))
     groups: dict[tuple[str, str], list[TrialSeat]] = defaultdict(list)
     for seat in leaving:

@@ -32,7 +32,7 @@ class Visit(NamedTuple):
 
 
 def start_trial(lead: Reviewer, plan: Plan) -> Trial:
-    """The plan is fixed from here on. Its reviewers are dealt its cases before any other work."""
+    """Start a trial. The plan is fixed from here on. Its reviewers are dealt its cases before any other work."""
     require(lead, Role.LEAD)
     study = lead.study
     with caught_up(study):

@@ -79,7 +79,10 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
 @signed_in
 @form_page
 def account(request: HttpRequest) -> HttpResponse:
-    """A new token is shown in the reply to its POST, so that it is never stored readable."""
+    """Show the account page, and make a token on a POST.
+
+    A new token is shown in the reply to its POST, so that it is never stored readable.
+    """
     new_token = ""
     if request.method == "POST":
         with flashing(request):

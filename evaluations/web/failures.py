@@ -18,7 +18,10 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Django calls it while it handles the exception, from a view or a middleware. It uses no database."""
+    """Reply to a request that failed on our side.
+
+    Django calls it while it handles the exception, from a view or a middleware. It uses no database.
+    """
     error = sys.exception()
     outage = outage_behind(error) if error else None
     cause = outage.cause if outage else "Something went wrong on our side"

@@ -42,7 +42,7 @@ def signed_in(view: View) -> View:
 
 
 def study_page(role: str = Role.ANNOTATOR) -> Callable[[View], View]:
-    """For a URL with `<slug:slug>`. The view is called with the membership in its place."""
+    """Guard a URL with `<slug:slug>` by role. The view is called with the membership in its place."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -58,7 +58,7 @@ def study_page(role: str = Role.ANNOTATOR) -> Callable[[View], View]:
 
 
 def assignment_page(view: View) -> View:
-    """For a URL with `<uuid:assignment>`. The view is called with the visitor's own assignment."""
+    """Guard a URL with `<uuid:assignment>`. The view is called with the visitor's own assignment."""
 
     @wraps(view)
     def guarded(request: HttpRequest, assignment: UUID, **rest: Any) -> HttpResponseBase:

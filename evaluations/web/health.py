@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Ready means that the database answers. Redis is not asked, since reviewing goes on without it."""
+    """Say whether the database answers. Redis is not asked, since reviewing goes on without it."""
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1 FROM evaluations_study LIMIT 1")
@@ -22,7 +22,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def livez(request: HttpRequest) -> HttpResponse:
-    """Alive means that this process answers. Restarting it would not bring a database back."""
+    """Say that this process answers. The database is not asked, since a restart would not bring it back."""
     return HttpResponse("ok\n", content_type="text/plain")
 
 

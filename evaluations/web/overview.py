@@ -38,7 +38,10 @@ def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
 
 @study_page(Role.LEAD)
 def poll(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    """Replies with nothing while the page has the latest, so that what its reader has opened stays open."""
+    """Send the running results.
+
+    Replies with nothing while the page has the latest, so that what its reader has opened stays open.
+    """
     context = _results(lead)
     if request.GET.get("shown") == context["stamp"]:
         return HttpResponse(status=204)
@@ -50,7 +53,10 @@ def _is_alone(member: Reviewer) -> bool:
 
 
 def _results(lead: Reviewer) -> dict[str, Any]:
-    """Seeing results costs a lead the amendment of what they have locked since last time, so that takes a click."""
+    """The context of the running results.
+
+    Seeing results costs a lead the amendment of what they have locked since last time, so that takes a click.
+    """
     if not sight.results_are_open(lead):
         return {"stamp": "closed", "has_answered": lead.last_locked_at is not None}
     now = results(lead)

@@ -86,7 +86,7 @@ def _describe_change(member: Reviewer, admin: Reviewer, active: bool | None, sta
 
 
 def _page(request: HttpRequest, viewer: Reviewer, status: int = 200, **shown: object) -> HttpResponse:
-    """A link is shown in the reply to its POST, so that it is never stored readable."""
+    """Draw the People tab. A link is shown in the reply to its POST, so that it is never stored readable."""
     viewer.refresh_from_db(fields=["role"])
     rows = [(member, viewer.is_admin and invitations.may_have_link(member, viewer)) for member in members(viewer.study)]
     context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "closed": CLOSED, **shown}

@@ -44,7 +44,10 @@ VIEWS = {
 
 
 class Filters(BaseModel):
-    """They travel from the list to each item, so that "next" stays within them. "case" means from a case's page."""
+    """The list's filters.
+
+    They travel from the list to each item, so that "next" stays within them. "case" means from a case's page.
+    """
 
     show: Literal["todo", "dispute", "challenge", "asked", "kept", "case"] = "todo"
     question: Text = ""

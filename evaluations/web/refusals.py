@@ -20,10 +20,10 @@ from evaluations.inputs.forms import typed_fields
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """A refusal that a view lets through becomes a page with its status."""
+    """Turns a refusal that a view lets through into a page with its status."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        """Too large an upload is refused by its header, before any of it is read."""
+        """Refuse too large an upload by its header, before any of it is read."""
         length = request.META.get("CONTENT_LENGTH") or ""
         if str(length).isdecimal() and float(length) > limits.REQUEST_BYTES:
             return JsonResponse({"detail": limits.UPLOAD_TOO_LARGE, "problems": []}, status=413)

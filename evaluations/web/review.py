@@ -31,7 +31,7 @@ class Leaving(BaseModel):
 
 
 def action(view: View) -> View:
-    """A POST from the desk. A refusal goes back as JSON, so that the screen stays as it is, with its input."""
+    """Wrap a POST from the review screen. A refusal goes back as JSON, so that the screen keeps its input."""
 
     @wraps(view)
     def answered(request: HttpRequest, assignment: OwnAssignment) -> HttpResponseBase:

@@ -68,7 +68,7 @@ def blind_cards(sheet: Sheet) -> list[Card]:
 
 
 def locked_cards(work: OwnWork, shown: Reveal) -> list[Card]:
-    """With their answers and suggestions, and those that differ first."""
+    """The cards of locked work, with their answers and suggestions, and those that differ first."""
     blind = {given.address: given for given in work.blind}
     final = {given.address: given for given in work.final}
     cards = [

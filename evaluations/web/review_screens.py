@@ -62,7 +62,7 @@ def waiting(request: HttpRequest, no_work: NoWork, unblinded: bool) -> HttpRespo
 
 
 def set_aside(request: HttpRequest, sheet: Sheet) -> HttpResponse:
-    """An assignment that was skipped or withdrawn."""
+    """The screen of an assignment that was skipped or withdrawn."""
     return _screen(request, "review/set_aside.html", {"sheet": sheet})
 
 

@@ -123,7 +123,10 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
 
 
 def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> HttpResponse:
-    """After a refusal the item is shown as it now stands, with what the lead had typed."""
+    """Draw an item's answers and the ruling form.
+
+    After a refusal the item is shown as it now stands, with what the lead had typed.
+    """
     [dispute] = opening.open_disputes(lead, [item])
     context = {
         "dispute": dispute,

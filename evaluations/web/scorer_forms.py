@@ -91,7 +91,10 @@ class ScorerForm(forms.Form):
         self.fields = {name: field for name, field in self.fields.items() if name in own}
 
     def method(self) -> Method:
-        """A field that is left empty takes its default, but an empty separator means that there is none."""
+        """Build the scorer from the form.
+
+        A field that is left empty takes its default, but an empty separator means that there is none.
+        """
         given: dict[str, Any] = {
             name: value for name, value in self.cleaned_data.items() if value not in (None, "") or name == "separator"
         }

@@ -74,7 +74,7 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @form_page
 def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -> HttpResponse:
-    """A question is addressed by its place, which stays the same through its versions."""
+    """Add or edit a question. A question is addressed by its place, which stays the same through its versions."""
     study = admin.study
     stored = None if number is None else _question_at(study, number)
     form = QuestionForm(
@@ -141,7 +141,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @form_page
 def preview_screen(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
-    """Locking posts here, which drops the answers and shows another case."""
+    """Show a task as a reviewer would get it. Locking posts here, which drops the answers and shows another case."""
     follow = admin.study.protocol.suggestions == "after"
     return review_screens.previewing(request, preview(admin, number), follow, max(number, 1))
 
@@ -175,7 +175,7 @@ def delete(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 
 
 def _likely_next(study: Study) -> dict[str, str]:
-    """Whoever has asked about outputs will mostly ask more about them."""
+    """The starting values for a new question. Whoever has asked about outputs will mostly ask more about them."""
     of_outputs = any(each.scheme.about == "output" for each in current_questions(study))
     return {"type": "choice", "about": "output"} if of_outputs else {}
 

@@ -47,7 +47,7 @@ class QuestionForm(forms.Form):
         self.fields["fields"] = Lines("Fields", "To ask about each field of a JSON output, list them: buyer.name")
 
     def clean_better(self) -> str:
-        """It has no default: a wrong one would make the worst tool win."""
+        """Require a scale's better end. It has no default: a wrong one would make the worst tool win."""
         data = self.cleaned_data
         if "better" in self._own_fields() and data.get("about") == "output" and not data["better"]:
             raise forms.ValidationError("Say which end of the scale is better.")

@@ -110,7 +110,10 @@ def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
 
 
 def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
-    """A POST with no action only draws the preview again, as corrected."""
+    """Draw an upload's page, or act on its buttons.
+
+    A POST with no action only draws the preview again, as corrected.
+    """
     form, tables, attempt = read_form(request, Corrections), None, Attempt(request)
     if form.action == "cancel":
         if uploads.cancel(upload):
@@ -152,7 +155,10 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
 
 
 def _corrected(upload: Upload, form: Corrections) -> list[Arrangement]:
-    """When a table is said to be of another kind, its columns are proposed afresh."""
+    """Read the arrangements from the preview's form.
+
+    When a table is said to be of another kind, its columns are proposed afresh.
+    """
     tables = []
     for number, profile in enumerate(Survey.model_validate(upload.survey).tables if upload.survey else ()):
         place = str(number)

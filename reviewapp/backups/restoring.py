@@ -36,7 +36,7 @@ DAMAGE = (BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, Valu
 
 
 def restore_backup(path: Path) -> tuple[Manifest, bool]:
-    """Gives the manifest, and whether the site took the backup's secret key. A failure changes nothing."""
+    """Restore a backup. Gives its manifest, and whether the site took its secret key. A failure changes nothing."""
     with path.open("rb") as file:
         try:
             archive = ZipFile(file)
@@ -59,7 +59,10 @@ def restore_backup(path: Path) -> tuple[Manifest, bool]:
 
 
 def _checked(archive: ZipFile) -> Manifest:
-    """Reading each member to its end checks it against its checksum."""
+    """Read the manifest, and check the archive against it.
+
+    Reading each member to its end checks it against its checksum.
+    """
     content = json.loads(archive.read(MANIFEST))
     check_format(content["format"], BACKUP, str(archive.filename))
     manifest = Manifest.model_validate(content)
@@ -114,7 +117,10 @@ def _load_tables(archive: ZipFile, manifest: Manifest, state: ProjectState) -> N
 
 
 def _store_upload(archive: ZipFile, name: str, undo: ExitStack) -> None:
-    """A file that is there already is kept, since a site may move to another database and keep its bucket."""
+    """Restore one stored file.
+
+    A file that is there already is kept, since a site may move to another database and keep its bucket.
+    """
     with archive.open(f"uploads/{name}") as file:
         if not default_storage.exists(name):
             undo.callback(default_storage.delete, name)
@@ -126,7 +132,10 @@ def _store_upload(archive: ZipFile, name: str, undo: ExitStack) -> None:
 
 
 def _take_key(archive: ZipFile) -> bool:
-    """With the key, browsers stay signed in, which matters to those who have no password."""
+    """Take the backup's secret key, if the site keeps its own in a file.
+
+    With the key, browsers stay signed in, which matters to those who have no password.
+    """
     if not settings.SECRET_KEY_FILE or SECRET_KEY not in archive.namelist():
         return False
     with archive.open(SECRET_KEY) as key, settings.SECRET_KEY_FILE.open("r+b") as file:

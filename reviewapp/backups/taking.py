@@ -35,7 +35,7 @@ class _UploadDeleted(Exception):
 
 
 def take_backup(path: Path) -> Manifest:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Write a backup. The file appears whole or not at all, and only its owner can read it."""
     if not path.parent.is_dir():
         raise Invalid(Problem("there is no such folder", str(path.parent)))
     if path.exists() and not _replaceable(path):

@@ -63,7 +63,7 @@ def main() -> None:
 
 
 def application(words: list[str]) -> typer.Typer:
-    """With only the command that the words ask for, or with all if they ask for none."""
+    """Build the Typer app: with only the command that the words ask for, or with all if they ask for none."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
     @app.callback()

@@ -9,9 +9,10 @@ TOO_LONG = f"The text is longer than the limit of {limits.TEXT_LENGTH:,} charact
 
 @dataclass(frozen=True)
 class Extraction:
-    """Either text or a failure, never both and never neither. Pages count from 1, and only a PDF has them.
+    """What was read of a document: either text or a failure, never both and never neither.
 
-    A failure never names the file or quotes it, since reviewers see it. A scan fails but has pages to look at.
+    Pages count from 1, and only a PDF has them. A failure never names the file or quotes it, since reviewers see it. A
+    scan fails but has pages to look at.
     """
 
     text: str = ""

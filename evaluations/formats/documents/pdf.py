@@ -84,7 +84,10 @@ def _read_page(document: pdfium.PdfDocument, index: int) -> tuple[str, bool]:
 
 
 def _is_picture(page: pdfium.PdfPage) -> bool:
-    """Scanners add a line of real text, such as a page number, to what is otherwise a picture."""
+    """Whether images cover most of a page.
+
+    Scanners add a line of real text, such as a page number, to what is otherwise a picture.
+    """
     bounds = (image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
     return covered > 0.6 * page.get_width() * page.get_height()

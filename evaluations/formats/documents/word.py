@@ -50,7 +50,7 @@ def _parts(archive: ZipFile, pattern: str) -> list[str]:
 
 @dataclass(slots=True)
 class _Element:
-    """One that is open. `start` is the place of its first piece of text."""
+    """An XML element that is open. `start` is the place of its first piece of text."""
 
     kind: str
     attributes: dict[str, str]

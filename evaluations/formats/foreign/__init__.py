@@ -25,7 +25,7 @@ _JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*[\[{]")
 
 
 class _File(NamedTuple):
-    """`content` is JSON as `read_json` gives it, the `TextFile` of JSON Lines, or None for a zip."""
+    """A recognised file. `content` is JSON as `read_json` gives it, the `TextFile` of JSON Lines, or None for a zip."""
 
     source: str
     path: Path

@@ -108,7 +108,7 @@ def _outputs(attempts: Sequence[Attempt]) -> dict[Output, Attempt]:
 
 
 def _error(attempt: Attempt) -> str:
-    """Fixed words, because a provider's message names the provider and can quote a key."""
+    """Say why a run gave no output, in fixed words: a provider's message names the provider and can quote a key."""
     if attempt.failed:
         return "The run failed."
     return "" if attempt.text.strip() else "The run gave no text."
@@ -147,7 +147,7 @@ def _predictions(outputs: dict[Output, Attempt], tally: Counter[str]) -> list[So
 
 
 def _label(value: Any) -> str | None:
-    """A word that is not known stays as it is, and is scored as off-vocabulary."""
+    """Turn a scorer's value into a label. A word that is not known stays as it is, and is scored as off-vocabulary."""
     if isinstance(value, str):
         return _LABELS.get(value.strip().casefold(), value.strip())
     if isinstance(value, int | float):

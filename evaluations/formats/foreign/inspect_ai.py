@@ -171,7 +171,7 @@ def _configuration(header: _Header) -> tuple[str, dict[str, Any]]:
 
 
 def _parts(sample: _Sample) -> Iterator[Part]:
-    """From the dataset's input, never from the messages sent, to which the solver has added its templates."""
+    """A case's parts, from the dataset's input. The messages sent would also hold the solver's templates."""
     messages = [_Message(content=sample.input)] if isinstance(sample.input, str) else sample.input
     turns = [message for message in messages if message.role != "system"]
     for message in turns[:-1]:
@@ -182,7 +182,7 @@ def _parts(sample: _Sample) -> Iterator[Part]:
 
 
 def _text(message: _Message, sample: _Sample) -> str:
-    """Reasoning is left out: only some models show it, so it would give them away."""
+    """A message's text. Reasoning is left out: only some models show it, so it would give them away."""
     if isinstance(message.content, str):
         return sample.resolved(message.content)
     shown = (part for part in message.content if part.type not in ("reasoning", "tool_use", "data"))

@@ -143,7 +143,7 @@ def _strings(value: Any) -> list[str]:
 
 
 def _metrics(sample: _Sample) -> dict[str, float]:
-    """Corpus metrics such as BLEU hold their inputs in place of a score, and are left out."""
+    """A sample's scores. Corpus metrics such as BLEU hold their inputs in place of a score, and are left out."""
     extra = sample.model_extra or {}
     if sample.metrics is None:
         return {key: value for key, value in extra.items() if isinstance(value, int | float)}

@@ -69,7 +69,7 @@ class _Result(Shape):
 
     @property
     def failed(self) -> bool:
-        """`error` alone says nothing, since a failed assertion sets it too."""
+        """Whether the run itself failed. `error` alone says nothing, since a failed assertion sets it too."""
         if self.failure_reason is not None:
             return self.failure_reason == _RUN_FAILED
         return self.response is None or bool(self.response.error)
@@ -144,7 +144,10 @@ def _only_provider(value: dict[str, Any]) -> str:
 
 
 def _without_secrets(provider: str) -> str:
-    """An HTTP provider's id is its address, which may carry a password or a key."""
+    """Strip credentials and the query from a provider's id.
+
+    An HTTP provider's id is its address, which may carry a password or a key.
+    """
     return re.sub(r"(?<=://)[^/@]*@|\?.*", "", provider)
 
 

@@ -65,7 +65,10 @@ def read_delimited(text: TextFile, known: frozenset[str]) -> Table:
 
 
 def _fit(top: list[Record], known: frozenset[str]) -> tuple[int, int, int]:
-    """The right separator shows known names, then rows as wide as their header."""
+    """Score a separator by the top rows that it gives.
+
+    The right separator shows known names, then rows as wide as their header.
+    """
     header = find_header(top, known)
     if header is None:
         return 0, 0, 0

@@ -18,7 +18,7 @@ _RISKY_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 
 
 def read_records(text: TextFile) -> Table:
-    """Either format under either suffix, since tools mix them up."""
+    """Read JSON or JSON Lines under either suffix, since tools mix them up."""
     name = text.name
     if not (start := next((piece for piece in text.pieces() if not piece.isspace()), "")):
         raise Invalid(Problem("the file is empty", name))

@@ -11,7 +11,10 @@ from evaluations.formats import limits
 
 
 class Row(NamedTuple):
-    """`number` is the row in a spreadsheet, the line in JSON Lines, or the place in a JSON list, from 1."""
+    """One row of a table.
+
+    `number` is the row in a spreadsheet, the line in JSON Lines, or the place in a JSON list, from 1.
+    """
 
     number: int
     cells: dict[str, Any]
@@ -19,7 +22,9 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` maps each normalised name to its spelling in the file, in the file's order.
+    """A table that is open for reading.
+
+    `columns` maps each normalised name to its spelling in the file, in the file's order.
 
     `rows()` streams from the start each time that it is called. It leaves out rows that it cannot read and raises
     `Invalid` for all of them at the end, so nothing may be made visible until it is exhausted.
@@ -32,7 +37,7 @@ class Table:
 
 
 def column_name(spelling: str) -> str:
-    """`Other tool`, ` OTHER-TOOL ` and `other_tool` are one column."""
+    """Normalise a header, so that `Other tool`, ` OTHER-TOOL ` and `other_tool` are one column."""
     plain = unicodedata.normalize("NFKC", spelling).replace("\u200b", "").replace("\ufeff", "").strip().strip('"')
     return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
 

@@ -82,7 +82,10 @@ def _pieces(path: Path, name: str) -> Iterator[bytes]:
 
 
 def _note_valueless_cells(path: Path, name: str) -> list[str]:
-    """calamine gives a cell with an error, or a formula without a value, as empty."""
+    """Count, in a note, the cells that have no value.
+
+    calamine gives a cell with an error, or a formula without a value, as empty.
+    """
     count = sum(piece.count(mark) for piece in _pieces(path, name) for mark in _VALUELESS)
     note = f"{name}: cells with an error such as #N/A, or a formula never calculated, were read as empty: {count}."
     return [note] if count else []

@@ -19,7 +19,7 @@ class _Look(BaseModel):
 
 
 def restore_examined(load: Load, rows: list[Row]) -> None:
-    """These stay even if the import fails: the documents were examined all the same."""
+    """Restore which texts were examined. These stay even if the import fails: they were examined all the same."""
     for look in filter(None, (row.shaped(_Look) for row in rows)):
         with batches.writing(load.batch):
             texts = [Examined(opening=look.opening, digest=text) for text in look.texts]

@@ -79,7 +79,7 @@ def restore_tag_checks(records: ReviewRecords, rows: list[Row]) -> None:
 
 
 def restore_sign_offs(load: Load, rows: list[Row]) -> None:
-    """They are numbered in the order in which they come."""
+    """Restore signed decisions, numbered in the order in which they come."""
     for row in rows:
         text, tool = row.text("report_text"), row.key("tool")
         digest = sha256(text.encode()).hexdigest()

@@ -62,7 +62,7 @@ class FrozenSets:
                 self._items[name][target.item] = (target.item, *said, *grouping, spans, row.text("reason"), *flags)
 
     def store_items(self) -> None:
-        """In the order of this study's items, on which comparing two sets relies."""
+        """Store each set's items in the order of this study's, on which comparing two sets relies."""
         for name, copy in self._copies.items():
             for step in steps(sorted(self._items[name].values()) if copy else ()):
                 with batches.writing(self._load.batch):

@@ -26,7 +26,10 @@ class ReviewRecords:
         self._retired: dict[str, Target] = {}
 
     def questions(self, rows: list[Row]) -> None:
-        """A study starts with version 1 of each question in study.toml, whose entry comes before the retired ones."""
+        """Restore each question's versions.
+
+        A study starts with version 1 of each question in study.toml, whose entry comes before the retired ones.
+        """
         for row in rows:
             key, version = row.need("question"), _whole(row, "version")
             questions = Question.objects.filter(study=self.load.study, key=key)
@@ -108,7 +111,7 @@ class ReviewRecords:
         self._end_blind_work([(reviewer, kind, case) for reviewer, kind, case, *_ in new if reviewer and case])
 
     def _end_blind_work(self, seen: list[tuple[int, str, int]]) -> None:
-        """Someone who joins under the same name has still seen what they saw."""
+        """Bar reviewers from what they had seen. Someone who joins under the same name has still seen what they saw."""
         families = dict(Case.everything.filter(pk__in={case for *_, case in seen}).values_list("pk", "family"))
         bars = {(reviewer, families[case]) for reviewer, kind, case in seen if kind not in BARRING_NO_FAMILY}
         with batches.writing(self.load.batch):

@@ -109,7 +109,10 @@ class TrialHistory:
         self.load.insert(Lookup, ("seat", "at", *_Lookup.model_fields), new)
 
     def fix_cases(self) -> None:
-        """Seats that name no family take their cases as the export has them. Call it after the last entry."""
+        """Fill in the seats' families, and finish the trials that are over.
+
+        Seats that name no family take their cases as the export has them. Call it after the last entry.
+        """
         case = Case.everything.filter(pk=OuterRef("case"))
         for trial in Trial.everything.filter(pk__in=self._trials.values()):
             with batches.writing(self.load.batch):

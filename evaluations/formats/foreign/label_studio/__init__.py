@@ -64,7 +64,10 @@ def read_exports(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> Co
 
 
 def _cases(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> list[_Case]:
-    """A task that is in several exports is one case, with the work from all of them."""
+    """Gather the exports' tasks as cases.
+
+    A task that is in several exports is one case, with the work from all of them.
+    """
     cases: dict[str, _Case] = {}
     for name, values in exports:
         for row, value in entries(values, name):
@@ -117,7 +120,7 @@ def _emails(cases: Sequence[_Case]) -> dict[str, str]:
 
 
 def _locate(span: Result, text: str) -> list[int] | None:
-    """Offsets in code points. Older exports count UTF-16 units, which the span's own text gives away."""
+    """Find a span's offsets in code points. Older exports count UTF-16 units, which its own text gives away."""
     start, end, quote = span.value.start, span.value.end, span.value.text
     if not 0 <= start < end:
         return None

@@ -35,7 +35,7 @@ class Result(Shape):
 
     @property
     def is_answer(self) -> bool:
-        """One that has a place is about a region, not about the case."""
+        """Whether it answers a question about the case. One that has a place is about a region."""
         return self.type in ("choices", "rating", "taxonomy", "textarea") and self.value.start is None
 
 
@@ -78,7 +78,7 @@ class Task(Shape):
 
     @property
     def full_predictions(self) -> list[Prediction]:
-        """The default export gives only their ids."""
+        """The predictions that are given in full. The default export gives only their ids."""
         return [prediction for prediction in self.predictions if isinstance(prediction, Prediction)]
 
 
