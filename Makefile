@@ -2,8 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal
+# The tests start hundreds of processes, and each would otherwise compile the whole project again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install run test lint bench faults machine wheel
+.PHONY: install run test test-all lint bench faults machine wheel
 
 install: .venv/installed
 
@@ -11,7 +14,11 @@ run: .venv/installed
 	$(BIN)/blindreview serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Every test once: `wheel` runs the one file that is ignored here. ARGS narrows the run, and leaves out the wheel.
+test-all: .venv/installed-dev $(if $(ARGS),,wheel)
+	$(PYTEST) $(if $(ARGS),$(ARGS),--ignore tests/release/test_installed.py)
 
 # The checks load the settings, so they get a data folder of their own.
 lint: export BLINDREVIEW_DATA := $(CURDIR)/.venv/lint-data

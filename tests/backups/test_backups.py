@@ -14,6 +14,7 @@ from tests.backups.contents import UPLOAD
 from tests.cast import N
 from tests.faults.drill import CASES, under_load
 from tests.importers.support import row_counts
+from tests.services.migrated import give_database
 from tests.services.sites import Site
 from tests.services.stores import Bucket
 
@@ -26,7 +27,7 @@ def inside(site, function):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("original"))
+    site = give_database(Site(tmp_path_factory.mktemp("original")))
     site.ann, site.backup = inside(site, "fill"), site.folder / "site.zip"
     site.run("backup", site.backup)
     site.contents = inside(site, "describe")
@@ -41,6 +42,7 @@ def rewritten(backup, target, name, change):
     return target
 
 
+@pytest.mark.slow
 def test_a_site_moves_whole_to_postgresql_and_a_bucket_and_back(original, postgresql, tmp_path):
     assert all(original.contents[f"evaluations.{name}"][0] for name in ("Answer", "ArchivePart", "ApiToken"))
     assert original.backup.stat().st_mode & 0o077 == 0
@@ -70,9 +72,9 @@ def test_a_site_moves_whole_to_postgresql_and_a_bucket_and_back(original, postgr
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_backup_under_load_is_one_moment_of_the_site(database, request, tmp_path):
-    settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
-    site, copy = Site(tmp_path / "site", **settings), Site(tmp_path / "copy")
+@pytest.mark.slow
+def test_a_backup_under_load_is_one_moment_of_the_site(database, new_site, tmp_path):
+    site, copy = new_site("site", database), new_site("copy")
     with site.server, under_load(site) as drill:
         drill.get_busy()
         before = len(drill.acknowledged)
@@ -84,7 +86,8 @@ def test_a_backup_under_load_is_one_moment_of_the_site(database, request, tmp_pa
     assert (state["wrong_seats"], set(state["cases"].values())) == (0, {CASES})
 
 
-def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, tmp_path):
+@pytest.mark.slow
+def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, new_site):
     idle_site.python(
         "from pathlib import Path; from django.core.management import call_command\n"
         "from reviewapp.backups.taking import take_backup\n"
@@ -92,7 +95,7 @@ def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, tmp_p
         "call_command('migrate', 'account', 'zero'); take_backup(Path('old.zip'))"
     )
     assert not any(name.startswith("tables/account_") for name in ZipFile(idle_site.folder / "old.zip").namelist())
-    new = Site(tmp_path / "new")
+    new = new_site("new")
     new.run("restore", idle_site.folder / "old.zip")
     with closing(sqlite3.connect(new.data / "blindreview.sqlite3")) as database:
         query = "SELECT username, (SELECT count(*) FROM account_emailaddress) FROM evaluations_user"
@@ -127,6 +130,7 @@ def test_a_later_format_is_named_whatever_its_shape(original, tmp_path):
         restore_backup(rewritten(original.backup, tmp_path / "later.zip", MANIFEST, lambda old: b'{"format": 2}'))
 
 
+@pytest.mark.slow
 def test_a_restore_that_fails_late_changes_nothing(original, transactional_db, tmp_path, settings):
     settings.MEDIA_ROOT = uploads = tmp_path / "uploads"
     short = rewritten(original.backup, tmp_path / "short.zip", "tables/evaluations_answer.jsonl", lambda old: b"")

@@ -9,6 +9,8 @@ from tests.browser.review_page import sign_in
 from tests.cast import EVIDENCE, prediction
 from tests.jobs.running import run_due
 
+pytestmark = pytest.mark.slow
+
 SCORE = {"key": "score", "prompt": "How well?", "type": "scale", "min": 0, "max": 4}
 
 

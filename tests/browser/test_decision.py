@@ -1,3 +1,4 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -75,6 +76,7 @@ def test_from_shuffled_outputs_to_a_signed_decision(make_team, live_server, new_
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_page_and_check_agree_on_the_story_summaries(site, new_page):
     page = join(new_page(), site.admin_link, "ada")
     site.run("import", SHARED / "data/story-summaries")

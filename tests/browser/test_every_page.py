@@ -3,6 +3,7 @@
 import re
 from urllib.parse import urlencode, urlsplit
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.access import links
@@ -16,6 +17,8 @@ from tests.decisions.support import PRIVACY, comparison
 from tests.jobs.running import run_due
 from tests.safety.crawl import crawl, kind_of
 from tests.safety.furnished import furnish
+
+pytestmark = pytest.mark.slow
 
 # The API, downloads, pictures of a PDF's pages, and the address that only leads to the latest trial.
 NO_PAGE = re.compile(r"^/api/|\.\w+$|/pages/|/trial/$")

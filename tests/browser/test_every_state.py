@@ -9,6 +9,8 @@ from tests.browser.review_page import ReviewPage, sign_in
 from tests.cast import BEST, EVIDENCE, Person, label, prediction
 from tests.team.support import with_exercises
 
+pytestmark = pytest.mark.slow
+
 ARABIC = "أُجري تدقيق للحسابات في مايو 2024، ولم يجد المدقق (ACME Ltd) أي خطأ. لا توجد رسوم مستحقة.\n"
 AWKWARD = {
     "title": awkward("عنوان الدراسة "),

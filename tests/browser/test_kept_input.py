@@ -26,6 +26,7 @@ def open_page(live_server, new_page):
     return open_for
 
 
+@pytest.mark.slow
 def test_a_refused_signature_keeps_its_reason_and_its_form_through_the_new_report(make_team, open_page):
     team = make_team(**comparison({"north": [5] * 10, "south": [1] * 10}, decision={"threshold": 3}))
     sight.unblind(team.ada.member)
@@ -50,6 +51,7 @@ def test_a_refused_signature_keeps_its_reason_and_its_form_through_the_new_repor
     assert (SignOff.objects.get().scope, page.evaluate(KEPT)) == ("Timetables", "")
 
 
+@pytest.mark.slow
 def test_picked_cases_outlast_a_typo_and_settings_stay_open_through_polls(open_page):
     study = start_example(User.objects.create(username="ada"), "scorers")
     page = open_page(Person(study, "ada", role=None), f"/s/{study.slug}/scorers/", allow="ERR_FAILED|htmx:")
@@ -96,6 +98,7 @@ def test_input_is_announced_can_be_discarded_and_reaches_nobody_else(make_team, 
     assert (title.input_value(), page.evaluate(KEPT)) == ("Theirs", "")
 
 
+@pytest.mark.slow
 def test_an_admin_chooses_the_person_whose_name_was_taken(make_team, open_page):
     team = make_team()
     Person(team.study, "Dee", "lead")

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("width", "first"), [(1360, "My work"), (390, "Overview")])
 def test_the_menu_works_by_keyboard_and_its_keys_answer_nothing(make_team, open_review, width, first):

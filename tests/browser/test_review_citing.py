@@ -23,6 +23,7 @@ def review_of(make_team, open_review):
     ],
     ids=["emoji", "spaces", "markup", "line ends", "right to left"],
 )
+@pytest.mark.slow
 def test_a_selection_is_stored_in_code_points_and_survives_a_reload(review_of, text, words, span):
     review = review_of(text)
     assert review.page.locator('[data-text=""]').text_content() == text
@@ -36,6 +37,7 @@ def test_a_selection_is_stored_in_code_points_and_survives_a_reload(review_of, t
     assert stored() == [("documented", [span], "")]
 
 
+@pytest.mark.slow
 def test_line_ends_survive_the_swap_to_the_next_case(make_team, open_review):
     text = "\n😀\r\nan\raudit"
     review = open_review(make_team(cases=[{"case": key, "text": text} for key in "ab"]).ann).ready()
@@ -58,6 +60,7 @@ def test_a_whole_answer_by_mouse_alone(review_of):
     assert stored() == [("documented", [[4, 13]], "")]
 
 
+@pytest.mark.slow
 def test_a_span_about_an_output_points_into_that_output(review_of):
     outputs = [{"case": "c", "tool": "t", "text": f"😀 {MARKUP}"}]
     review = review_of("The source.", questions=[EVIDENCE | {"about": "output"}], outputs=outputs)
@@ -70,6 +73,7 @@ def test_a_span_about_an_output_points_into_that_output(review_of):
     assert stored() == [("documented", [[25, 41]], "")]
 
 
+@pytest.mark.slow
 def test_search_ignores_case_and_spacing_and_steps_both_ways(review_of):
     review = review_of("An AUDIT (was)\ndone. İ 😀 an audit  (was) done. No audit.")
     count = review.page.locator("[data-search-count]")
@@ -83,6 +87,7 @@ def test_search_ignores_case_and_spacing_and_steps_both_ways(review_of):
     expect(count).to_have_text("No exact match")
 
 
+@pytest.mark.slow
 def test_the_sentence_cursor_starts_at_a_hit_moves_and_extends(review_of):
     review = review_of("😀 First. Find me.\n2. A wrapped\nline goes on. Last one.")
     review.press("/")
@@ -96,6 +101,7 @@ def test_the_sentence_cursor_starts_at_a_hit_moves_and_extends(review_of):
     assert stored() == [("documented", [[18, 54]], "")]
 
 
+@pytest.mark.slow
 def test_the_sentence_cursor_takes_a_lists_entries_one_by_one(review_of):
     entries = ["It shall:", "a) keep it", "b. return it;", "not copy, (unless asked) or", "iv) tell; and", "(c) pay."]
     review = review_of("\n".join(entries[:-1]) + " " + entries[-1])
@@ -104,6 +110,7 @@ def test_the_sentence_cursor_takes_a_lists_entries_one_by_one(review_of):
         assert review.highlighted("cursor") == [entry]
 
 
+@pytest.mark.slow
 def test_a_quote_scrolls_to_its_passage(review_of):
     review = review_of("Filler.\n" * 300 + "The audit was done.")
     body = review.page.locator(".document-body")
@@ -113,6 +120,7 @@ def test_a_quote_scrolls_to_its_passage(review_of):
     assert body.evaluate("body => body.scrollTop") > 5000
 
 
+@pytest.mark.slow
 def test_a_search_that_finds_nothing_keeps_the_readers_place(review_of):
     review = review_of("Revenue rose.\n" + "A line of the text.\n" * 200)
     body = review.page.locator(".document-body")

@@ -16,6 +16,7 @@ HIDE = """(hidden) => {
 }"""
 
 
+@pytest.mark.slow
 def test_a_draft_is_there_in_another_browser(make_team, open_review):
     ann = make_team().ann
     review = open_review(ann).ready()
@@ -41,6 +42,7 @@ def test_offline_work_is_shown_as_unsaved_and_then_saves_itself(make_team, open_
     assert stored() == [("not_located", [], "")]
 
 
+@pytest.mark.slow
 def test_a_draft_that_never_reached_the_server_survives_a_reload(make_team, open_review):
     review = open_review(make_team().ann).ready()
     # Chromium's offline mode lets through what a page sends as it closes.
@@ -55,6 +57,7 @@ def test_a_draft_that_never_reached_the_server_survives_a_reload(make_team, open
     assert review.page.evaluate("localStorage.length") == 0
 
 
+@pytest.mark.slow
 def test_a_lock_whose_reply_was_lost_can_be_sent_again(make_team, open_review):
     review = open_review(make_team().ann, allow=f"{OFFLINE}|409").ready()
     review.page.route("**/lock/", lambda route: (route.fetch(), route.abort()), times=1)
@@ -65,6 +68,7 @@ def test_a_lock_whose_reply_was_lost_can_be_sent_again(make_team, open_review):
     assert stored() == [("not_located", [], "")]
 
 
+@pytest.mark.slow
 def test_an_ended_session_is_shown_and_loses_nothing(make_team, open_review, live_server):
     ann = make_team().ann
     review = open_review(ann).ready()
@@ -80,6 +84,7 @@ def test_an_ended_session_is_shown_and_loses_nothing(make_team, open_review, liv
     assert stored() == [("not_located", [], "")]
 
 
+@pytest.mark.slow
 def test_a_lock_that_the_server_refuses_keeps_the_input(make_team, open_review):
     review = open_review(make_team().ann, allow="400|409").ready()
     review.press("2", "n")
@@ -93,6 +98,7 @@ def test_a_lock_that_the_server_refuses_keeps_the_input(make_team, open_review):
     assert (review.chosen(), stored()) == (["not_located"], [])
 
 
+@pytest.mark.slow
 def test_a_revision_survives_a_reload(make_team, open_review):
     review = open_review(make_team(predictions=[prediction("c0", "documented", spans=[[28, 53]])]).ann).ready()
     review.press("2")
@@ -103,6 +109,7 @@ def test_a_revision_survives_a_reload(make_team, open_review):
     assert stored("revised")[-1] == ("documented", [[28, 53]], "")
 
 
+@pytest.mark.slow
 def test_a_revision_is_sent_when_one_leaves_by_a_link(make_team, open_review):
     team = make_team(cases=2, predictions=[prediction(case, "documented", spans=[[28, 53]]) for case in ("c0", "c1")])
     review = open_review(team.ann).ready()
@@ -117,6 +124,7 @@ def test_a_revision_is_sent_when_one_leaves_by_a_link(make_team, open_review):
     assert (stored("revised")[-1], Assignment.objects.count()) == (("documented", [[28, 53]], ""), 1)
 
 
+@pytest.mark.slow
 def test_an_older_browser_adds_to_a_newer_draft_and_cannot_lock_over_it(make_team, open_review):
     ann = make_team(questions=[EVIDENCE, EVIDENCE | {"key": "second"}]).ann
     older, newer = (open_review(ann, allow="409").ready() for _ in range(2))
@@ -141,6 +149,7 @@ def test_an_older_browser_adds_to_a_newer_draft_and_cannot_lock_over_it(make_tea
     assert [note for _, _, note in stored()] == ["Newer", "Last"]
 
 
+@pytest.mark.slow
 def test_two_tabs_share_their_work_even_offline(make_team, open_review):
     first = open_review(make_team().ann, allow=OFFLINE).ready()
     second = ReviewPage(first.page.context.new_page())
@@ -157,6 +166,7 @@ def test_two_tabs_share_their_work_even_offline(make_team, open_review):
     assert stored() == [("ambiguous", [], "Both ways")]
 
 
+@pytest.mark.slow
 def test_unreadable_is_undone_in_another_browser(make_team, open_review):
     ann = make_team().ann
     review = open_review(ann).ready()
@@ -167,6 +177,7 @@ def test_unreadable_is_undone_in_another_browser(make_team, open_review):
     assert elsewhere.chosen() == ["not_located"]
 
 
+@pytest.mark.slow
 def test_time_leaves_out_an_idle_hour_and_a_hidden_tab_and_survives_a_reload(make_team, open_review):
     review = open_review(make_team().ann, clock=True).ready()
     page = review.page
@@ -188,6 +199,7 @@ def test_time_leaves_out_an_idle_hour_and_a_hidden_tab_and_survives_a_reload(mak
     assert Assignment.objects.get().seconds == pytest.approx(30, abs=1)
 
 
+@pytest.mark.slow
 def test_reading_renews_the_lease(make_team, open_review):
     review = open_review(make_team().ann, clock=True).ready()
     Assignment.objects.update(expires_at=timezone.now())
@@ -197,6 +209,7 @@ def test_reading_renews_the_lease(make_team, open_review):
     assert Assignment.objects.get().expires_at > timezone.now() + timedelta(minutes=29)
 
 
+@pytest.mark.slow
 def test_held_work_arrives_by_itself(make_team, open_review):
     team = make_team(reviewers=1)
     team.bo.next()

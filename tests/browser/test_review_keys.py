@@ -41,6 +41,7 @@ def test_a_whole_review_without_a_mouse_or_a_page_load(make_team, open_review):
     assert loads == []
 
 
+@pytest.mark.slow
 def test_a_changed_mind_leaves_one_answer(make_team, open_review):
     review = open_review(make_team().ann).ready()
     review.press("1")
@@ -51,6 +52,7 @@ def test_a_changed_mind_leaves_one_answer(make_team, open_review):
     assert stored() == [("not_located", [], "")]
 
 
+@pytest.mark.slow
 def test_fifteen_labels_have_one_key_each_and_typing_changes_none(make_team, open_review):
     labels = [f"kind{number}" for number in range(15)]
     review = open_review(make_team(questions=[CORRECT | {"about": "case", "labels": labels}]).ann).ready()
@@ -85,6 +87,7 @@ def test_nothing_is_preselected_and_no_reply_holds_a_suggestion_before_the_lock(
     expect(review.card.locator(".citations .quote")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_incomplete_lock_points_at_the_question(make_team, open_review):
     review = open_review(make_team(questions=[EVIDENCE, SECOND]).ann).ready()
     review.press("1", "ArrowDown", "2", "ArrowDown", "Enter")
@@ -92,6 +95,7 @@ def test_an_incomplete_lock_points_at_the_question(make_team, open_review):
     assert (review.chosen(), stored()) == (["documented", "not_located"], [])
 
 
+@pytest.mark.slow
 def test_a_held_or_doubled_enter_does_not_dismiss_the_suggestions(make_team, open_review):
     review = open_review(make_team(predictions=[prediction("c0", "documented")]).ann, clock=True).ready()
     page, posts = review.page, []
@@ -111,6 +115,7 @@ def test_a_held_or_doubled_enter_does_not_dismiss_the_suggestions(make_team, ope
     review.finish()
 
 
+@pytest.mark.slow
 def test_abstaining_unreadable_and_help(make_team, open_review):
     review = open_review(make_team(questions=[EVIDENCE, SECOND], cases=2, guidance="Read *twice*.").ann).ready()
     review.press("?", "2")
@@ -144,6 +149,7 @@ def test_a_rubric_of_every_type_by_keyboard(make_team, open_review):
     assert (best.item.output if best.label == "win" else best.item.other).text == second
 
 
+@pytest.mark.slow
 def test_skip_take_back_and_amend(make_team, open_review):
     review = open_review(make_team().ann).ready()
     page = review.page
@@ -168,6 +174,7 @@ def test_skip_take_back_and_amend(make_team, open_review):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (390, "dark")])
+@pytest.mark.slow
 def test_the_screens_are_accessible_and_fit(make_team, open_review, width, scheme):
     team = make_team(questions=[EVIDENCE, *RUBRIC], outputs=OUTPUTS, predictions=[prediction("c0", "documented")])
     review = open_review(team.ann, viewport={"width": width, "height": 800}, color_scheme=scheme).ready()
@@ -184,6 +191,7 @@ def test_the_screens_are_accessible_and_fit(make_team, open_review, width, schem
 
 
 @needs_shared
+@pytest.mark.slow
 def test_a_real_agreement_loads_within_the_budget(site, new_page):
     site.run("import", str(SHARED / "data" / "nda-evidence"))
     signed_in = join(new_page(), site.invite("ann", "nda-evidence", "annotator"))

@@ -46,6 +46,7 @@ def test_a_lead_walks_the_queue_and_rules_by_keyboard_alone(make_team, open_disp
     assert (ruling.label, ruling.spans, ruling.reason) == ("explicitly_missing", [[54, 68]], "Line 1, j and k")
 
 
+@pytest.mark.slow
 def test_the_reason_finishes_the_decision_that_was_begun_and_a_slip_can_be_mended(make_team, open_dispute):
     page = open_dispute(make_team(labels=split_votes("c0")).lee)
     desk = ReviewPage(page)
@@ -58,6 +59,7 @@ def test_the_reason_finishes_the_decision_that_was_begun_and_a_slip_can_be_mende
     assert Ruling.objects.get().action == "keep"
 
 
+@pytest.mark.slow
 def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_dispute):
     team = make_team(labels=split_votes("c0"))
     page = open_dispute(team.lee, allow="409")
@@ -75,6 +77,7 @@ def test_a_conflict_keeps_the_label_the_reason_and_the_citation(make_team, open_
     assert (ruling.label, ruling.spans, ruling.reason) == ("ambiguous", [[13, 26]], "Two readings.")
 
 
+@pytest.mark.slow
 def test_a_ruling_outlasts_a_cut_network_and_back_with_its_own_citation(make_team, open_dispute):
     page = open_dispute(make_team(labels=split_votes("c0")).lee, allow="ERR_INTERNET_DISCONNECTED")
     ReviewPage(page).select("keeps records")
@@ -98,6 +101,7 @@ def test_a_ruling_outlasts_a_cut_network_and_back_with_its_own_citation(make_tea
 
 
 @pytest.mark.parametrize("key", ["Enter", "Control+Enter"])
+@pytest.mark.slow
 def test_after_a_conflict_enter_still_keeps_it_pending(make_team, open_dispute, key):
     team = make_team(labels=split_votes("c0"))
     page = open_dispute(team.lee, allow="409")
@@ -115,6 +119,7 @@ def test_after_a_conflict_enter_still_keeps_it_pending(make_team, open_dispute, 
     assert Ruling.objects.last().action == "keep"
 
 
+@pytest.mark.slow
 def test_answering_blind_first_ends_at_the_dispute(make_team, open_dispute):
     page = open_dispute(make_team(cases=2, labels=split_votes("c0")).lee, answers=False)
     page.get_by_role("button", name="Answer blind first").click()
@@ -123,6 +128,7 @@ def test_answering_blind_first_ends_at_the_dispute(make_team, open_dispute):
     expect(page.locator(".answer", has_text="(you)")).to_contain_text("Not located")
 
 
+@pytest.mark.slow
 def test_a_wide_scale_on_an_output_is_typed_on_a_phone(make_team, open_dispute):
     labels = [label("c0", name, value, question="quality", tool="t") for name, value in [("x", 10), ("y", 90)]]
     outputs = [{"case": "c0", "tool": "t", "text": "A summary."}]

@@ -1,5 +1,6 @@
 """One person audits the example's scorers, from running them to reading a transcript."""
 
+import pytest
 from playwright.sync_api import expect
 
 from evaluations.importers.examples import start_example
@@ -8,6 +9,8 @@ from tests.browser.review_page import sign_in
 from tests.cast import Person
 from tests.jobs.running import run_due
 from tests.scoring.support import DECOY, review_all
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_scoring_to_a_transcript(live_server, new_page, monkeypatch):

@@ -47,6 +47,7 @@ def double_click():
     request_started.disconnect(hold_up)
 
 
+@pytest.mark.slow
 def test_a_double_click_signs_in_and_makes_one_study(make_team, live_server, new_page, double_click):
     ada = make_team().ada.user
     User.objects.filter(pk=ada.pk).update(runs_site=True)
@@ -72,6 +73,7 @@ def test_a_reload_shows_the_same_link(make_team, open_page):
     assert links.find(secret).user.username == "Zoe"
 
 
+@pytest.mark.slow
 def test_enter_does_not_start_a_trial(make_team, open_page):
     team = ready(make_team)
     join(team, "ann", "bo")
@@ -88,6 +90,7 @@ def test_enter_does_not_start_a_trial(make_team, open_page):
     assert Trial.objects.get().simulated
 
 
+@pytest.mark.slow
 def test_an_outdated_form_is_sent_again_on_purpose(make_team, open_page):
     team = make_team()
     page = open_page(team.ada, "/s/study/setup/rules", allow="409")

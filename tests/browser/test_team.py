@@ -1,8 +1,11 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser.review_page import sign_in
 from tests.team.support import with_exercises
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_annotator_fails_practice_and_a_lead_waves_them_in(make_team, open_review, live_server, new_page):

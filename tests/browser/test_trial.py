@@ -1,3 +1,4 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -6,6 +7,8 @@ from tests.browser.review_page import sign_in, stored
 from tests.services.pages import open_tab
 from tests.services.processes import wait_for
 from tests.trials.support import join, ready, start
+
+pytestmark = pytest.mark.slow
 
 
 def in_arm(team, arm):

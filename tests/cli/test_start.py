@@ -75,10 +75,12 @@ def start_together(site):
         return list(pool.map(site.python, ["print(Study.objects.count())"] * 3))
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_share_one_sqlite_database(empty_site):
     assert start_together(empty_site) == ["0"] * 3
 
 
+@pytest.mark.slow
 def test_commands_that_start_together_share_one_postgresql_database(empty_site, postgresql):
     empty_site.env["DATABASE_URL"] = postgresql.new_database()
     assert start_together(empty_site) == ["0"] * 3
@@ -94,11 +96,13 @@ def test_invite_prints_only_a_link_to_where_the_site_listens(site, tmp_path):
     assert site.run("invite", "Zoë Åberg").stdout.startswith("https://review.test/join/")
 
 
+@pytest.mark.slow
 def test_a_second_server_on_the_port_is_refused_and_spoils_nothing(site):
     assert "another --host or --port" in refused(site, "serve", "--port", site.port)
     assert httpx.get(site.admin_link, trust_env=False).status_code == 200
 
 
+@pytest.mark.slow
 def test_a_broken_database_is_unhealthy_and_a_crash_is_logged(site):
     link = site.admin_link
     site.python(

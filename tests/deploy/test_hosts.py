@@ -13,16 +13,17 @@ HTTPS = {"BLINDREVIEW_URL": "https://review.test", "BLINDREVIEW_SECRET_KEY": "01
 PROXIED = {"Host": "review.test", "X-Forwarded-Proto": "https", "X-Forwarded-For": "192.0.2.1"}
 
 
-def test_the_deployment_checks_pass_behind_https(tmp_path):
-    done = Site(tmp_path, **HTTPS).run("manage", "check", "--deploy", "--fail-level", "WARNING")
+def test_the_deployment_checks_pass_behind_https(new_site):
+    done = new_site("site", **HTTPS).run("manage", "check", "--deploy", "--fail-level", "WARNING")
     assert "no issues" in done.stdout
 
 
-def test_two_hosts_share_sessions_uploads_and_limits_and_keep_nothing(tmp_path, postgresql):
+@pytest.mark.slow
+def test_two_hosts_share_sessions_uploads_and_limits_and_keep_nothing(tmp_path, migrated_postgresql):
     folder = write_study(tmp_path, cases=[{"case": "a", "file": "broken.pdf"}, {"case": "b", "text": "B"}])
     (folder / "broken.pdf").write_bytes(b"%PDF-1.7 cut short")
     with Bucket(tmp_path) as bucket:
-        shared = {**HTTPS, **bucket.settings, "DATABASE_URL": postgresql.new_database()}
+        shared = {**HTTPS, **bucket.settings, "DATABASE_URL": migrated_postgresql()}
         one, two = Site(tmp_path / "one", **shared), Site(tmp_path / "two", **shared)
         one.run("import", folder)
         two.run("export", "study", tmp_path / "export")

@@ -1,6 +1,8 @@
 import json
 import logging
 
+import pytest
+
 from reviewapp.logs import JsonFormatter
 from tests.cast import N, write_study
 from tests.services.processes import wait_for
@@ -11,6 +13,7 @@ connection.cursor().execute("ALTER TABLE evaluations_signinlink RENAME TO lost")
 Job.objects.create(function="tests.jobs.functions.crash", attempts=3)"""
 
 
+@pytest.mark.slow
 def test_errors_are_logged_as_json_without_what_they_quote(celery_site, tmp_path):
     """PostgreSQL's message for a broken constraint holds the whole row."""
     site = celery_site

@@ -57,6 +57,7 @@ def test_every_log_is_listed():
 
 
 @pytest.mark.parametrize(("pattern", "expected"), LOGS.items())
+@pytest.mark.slow
 def test_a_log_is_ready_for_review_or_its_fault_is_named(pattern, expected):
     ada = founder("comparison")
     upload = bring(ada, files(pattern), origin="model")
@@ -75,6 +76,7 @@ def test_documents_are_read_or_fail_with_their_cause():
     assert dict(Case.objects.filter(document__text="").values_list("key", "document__failure")) == FAILURES
 
 
+@pytest.mark.slow
 def test_each_csv_gives_the_rows_of_its_json():
     for name, data in files("csv-spectrum/csvs/*").items():
         expected = json.loads((FORMATS / "csv-spectrum/json" / name).with_suffix(".json").read_text())

@@ -17,7 +17,7 @@ from tests.services.processes import wait_for
 from tests.services.sites import Site
 from tests.services.stores import PostgreSQL, running_postgresql
 
-pytestmark = pytest.mark.processes
+pytestmark = [pytest.mark.processes, pytest.mark.slow]
 
 KILLS = range(int(os.environ.get("FAULT_ROUNDS", 1)))
 OUTAGES = KILLS[:3]

@@ -121,6 +121,7 @@ def test_the_sweep_finishes_an_import_that_died_once_visible(make_study):
     assert (find_study("study").state, statuses(study), Task.objects.count()) == ("open", {"open": 1, "agreed": 1}, 2)
 
 
+@pytest.mark.slow
 def test_the_command_recovers_from_a_killed_import_and_exports(idle_site, tmp_path):
     folder = write_study(tmp_path, cases=3, labels=LABELS)
     idle_site.run("manage", "check")

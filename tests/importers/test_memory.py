@@ -55,12 +55,14 @@ def long_study(parent, form):
 
 
 @pytest.mark.parametrize("form", ["files", "csv", "jsonl", "json"])
+@pytest.mark.slow
 def test_importing_long_documents_once_and_again(tmp_path, form):
     folder = long_study(tmp_path, form)
     assert share_held(lambda: [import_folder(folder), import_folder(folder)]) < 0.5
     assert Document.objects.count() == COUNT
 
 
+@pytest.mark.slow
 def test_exporting_freezing_and_backing_up_long_documents(tmp_path):
     study = import_folder(long_study(tmp_path, "files")).study
     for kind in Format:
@@ -71,6 +73,7 @@ def test_exporting_freezing_and_backing_up_long_documents(tmp_path):
     assert len((tmp_path / "jsonl/cases.jsonl").read_text().splitlines()) == COUNT
 
 
+@pytest.mark.slow
 def test_adding_short_outputs_beside_long_ones(tmp_path):
     def folder(tool, text):
         outputs = [{"case": f"c{number}", "tool": tool, "text": text} for number in range(COUNT)]

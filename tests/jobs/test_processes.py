@@ -4,6 +4,8 @@ import pytest
 
 from tests.services.processes import wait_for
 
+pytestmark = pytest.mark.slow
+
 IMPORTS = "from evaluations.jobs.queue import enqueue; from tests.jobs.functions import *; "
 
 

@@ -5,9 +5,8 @@ import json
 import pytest
 
 from tests.release.record import FIXTURES
-from tests.services.sites import Site
 
-pytestmark = pytest.mark.processes
+pytestmark = [pytest.mark.processes, pytest.mark.slow]
 
 READ = """import json; from django.db.models import Min, Q
 first = Min("tasks__position", filter=Q(tasks__purpose="review"))
@@ -16,9 +15,8 @@ print(json.dumps(list(rows)))"""
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_restored_backup_keeps_the_order_in_which_families_were_dealt(database, request, tmp_path):
-    settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
-    site = Site(tmp_path, **settings)
+def test_a_restored_backup_keeps_the_order_in_which_families_were_dealt(database, new_site):
+    site = new_site("site", database)
     site.run("restore", FIXTURES / "0.1.0" / "backup.zip")
     rows = json.loads(site.python(READ))
     assert len(rows) > 10

@@ -6,7 +6,6 @@ from zipfile import ZipFile
 import pytest
 
 from tests.release.record import FIXTURES, call, read, record
-from tests.services.sites import Site
 
 pytestmark = pytest.mark.processes
 
@@ -51,6 +50,7 @@ def assert_whole(site, release):
     assert set(locks) == {200}
 
 
+@pytest.mark.slow
 def test_the_data_folder_opens_and_reviewing_goes_on(release, empty_site):
     with ZipFile(release / "data.zip") as archive:
         archive.extractall(empty_site.data)
@@ -60,6 +60,7 @@ def test_the_data_folder_opens_and_reviewing_goes_on(release, empty_site):
     assert [address for address, status in pages.items() if status >= 500] == []
 
 
+@pytest.mark.slow
 def test_the_work_that_is_shown_is_the_work_that_is_dealt(release, idle_site):
     with ZipFile(release / "data.zip") as archive:
         archive.extractall(idle_site.data)
@@ -69,13 +70,14 @@ def test_the_work_that_is_shown_is_the_work_that_is_dealt(release, idle_site):
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_the_backup_restores(release, database, request, tmp_path):
-    settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
-    site = Site(tmp_path, **settings)
+@pytest.mark.slow
+def test_the_backup_restores(release, database, new_site):
+    site = new_site("site", database)
     site.run("restore", release / "backup.zip")
     assert_whole(site, release)
 
 
+@pytest.mark.slow
 def test_the_exports_import_with_the_same_figures(release, idle_site):
     figures = call(idle_site, "inside.import_figures", list(map(str, release.glob("export-*.zip"))))
     assert len(figures) > 1
@@ -89,6 +91,7 @@ def test_the_reference_set_verifies_with_its_hash(release, idle_site):
     assert f"SHA-256: {sha256}" in idle_site.run("verify", "set").stdout
 
 
+@pytest.mark.slow
 def test_this_version_can_be_recorded_once(tmp_path):
     """It fails when a new table has no rows, which is easier to mend now than on the day of a release."""
     record(tmp_path / "next")

@@ -16,6 +16,8 @@ from hypothesis import HealthCheck, Phase, given, seed, settings, strategies
 from tests.safety.addresses import MODELS, uids
 from tests.safety.furnished import furnish
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 
 

@@ -78,14 +78,23 @@ def forms_in(pages):
     return [(method, route, *form) for (method, route, *_), form in forms.items()]
 
 
-def test_hostile_text_stays_text_and_crashes_nothing_whether_stored_or_typed(make_study):
-    admin, ann = furnish(make_study, "study", hostile, hostile("admin"))
-    admins_pages = list(crawl(admin))
-    replies = [(kind_of(address)[0], reply) for address, reply in (*admins_pages, *crawl(ann))]
+@pytest.fixture
+def people(make_study):
+    return furnish(make_study, "study", hostile, hostile("admin"))
+
+
+def test_stored_hostile_text_stays_text_and_crashes_nothing(people):
+    replies = [(kind_of(address)[0], reply) for person in people for address, reply in crawl(person)]
     faults = {f"{route}: {fault}" for route, reply in replies for fault in faults_of(reply)}
     showing = {route for route, reply in replies if b"x-evil" in reply.body or reply.body.startswith(b"PK")}
+    assert not faults, "\n".join(sorted(faults))
+    assert showing >= {"review", "queue-item", "report-download", "references-download", "audit-group", "scorers"}
 
-    forms, tries = forms_in(admins_pages), Counter()
+
+@pytest.mark.slow
+def test_typed_hostile_text_stays_text_and_crashes_nothing(people):
+    admin, _ = people
+    forms, tries, faults = forms_in(list(crawl(admin))), Counter(), set()
     for method, route, target, fields in forms:
         # The report's links put the same few filters together in dozens of ways.
         tries.update((route, name) for name in fields)
@@ -95,7 +104,6 @@ def test_hostile_text_stays_text_and_crashes_nothing_whether_stored_or_typed(mak
             faults |= {f"{method} {route}, {name}={value[:9]!r}: {fault}" for fault in faults_of(reply)}
     assert not faults, "\n".join(sorted(faults))
     assert len(forms) > 30
-    assert showing >= {"review", "queue-item", "report-download", "references-download", "audit-group", "scorers"}
 
 
 @pytest.mark.parametrize(

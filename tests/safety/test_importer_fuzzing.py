@@ -4,6 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from django.db import transaction
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -14,6 +15,8 @@ from evaluations.reports.snapshots import take_snapshot
 from tests.cast import TABLES, write_study
 from tests.importers.support import row_counts
 from tests.safety.furnished import contents
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = 15 * int(os.environ.get("FUZZ_EXAMPLES", 4))
 EDGES = ["", " ", "a\0b", "x" * 300, "abstain", "nan", "1e999", "0001-01-01T00:00+14:00", "[[0, 1e99]]", "[", "²"]

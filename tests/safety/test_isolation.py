@@ -15,6 +15,8 @@ from tests.safety.addresses import addresses, choices, fill, send, uids
 from tests.safety.crawl import crawl
 from tests.safety.furnished import furnish
 
+pytestmark = pytest.mark.slow
+
 # The names under which a query, a form or a body takes an id.
 ID_FIELDS = ("after", "beside", "case", "cases", "item", "job", "upload")
 

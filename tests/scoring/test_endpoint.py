@@ -130,6 +130,7 @@ def test_suggested_quotes_are_checked_against_the_document(server, make_team):
     assert Prediction.objects.count() == 2
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_carries_on_without_repeating_calls(idle_site, tmp_path):
     folder = write_study(tmp_path, **quiz(*"abcdef", scorers=[{"name": "judge", "kind": "semantic", "model": "tiny"}]))
     with chat_server() as server:

@@ -104,6 +104,7 @@ def check_form(route, filled):
             assert "autofocus" not in button or form.route(button) in ENTER_SENDS
 
 
+@pytest.mark.slow
 def test_a_repeat_changes_nothing_and_gets_the_same_reply(cast, make_study, tmp_path):
     faults = {}
     for route, scene in [*PAGES.items(), *((f"api-{name}", scene) for name, scene in API.items())]:

@@ -9,13 +9,13 @@ import pytest
 from tests.cast import write_study
 from tests.services.sites import Site
 
-pytestmark = pytest.mark.processes
+pytestmark = [pytest.mark.processes, pytest.mark.slow]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_simultaneous_sends_do_the_work_once(database, request, tmp_path):
-    settings = {"DATABASE_URL": request.getfixturevalue(database).new_database()} if database == "postgresql" else {}
-    one, two = Site(tmp_path / "one", **settings), Site(tmp_path / "one", **settings)
+def test_simultaneous_sends_do_the_work_once(database, new_site, tmp_path):
+    one = new_site("one", database)
+    two = Site(one.folder, **one.env)
     two.server.log = tmp_path / "second.log"
     one.run("import", write_study(tmp_path))
     link = one.invite("ada", "study", "admin")

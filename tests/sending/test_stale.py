@@ -1,5 +1,6 @@
 """Two people with one form open."""
 
+import pytest
 from django.db import transaction
 
 from evaluations.models import Question, Study
@@ -31,6 +32,7 @@ def other_admin(team):
     return Person(team.study, "al", "admin").pages
 
 
+@pytest.mark.slow
 def test_every_form_that_edits_is_refused_once_another_has_been_saved(make_study, tmp_path):
     cast, passed = Stage.furnish(make_study), []
     # A look at a sealed set changes nothing that a second would overwrite.

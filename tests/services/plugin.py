@@ -44,6 +44,7 @@ def pytest_load_initial_conftests(early_config):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "processes: starts Chromium or the site's own processes")
+    config.addinivalue_line("markers", "database: uses the test database")
     config.addinivalue_line("markers", "sqlite: left out of a run on PostgreSQL")
     config.addinivalue_line("markers", "slow: left to `make test-all`")
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
@@ -70,8 +71,10 @@ def pytest_collection_modifyitems(items):
     if DATABASE != "sqlite":
         items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
     for item in items:
-        if {"browser", "empty_site", "idle_celery_site"} & set(item.fixturenames):
+        if {"browser", "empty_site", "new_site"} & set(item.fixturenames):
             item.add_marker("processes")
+        if {"db", "transactional_db", "live_server"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
 
 
 def _fail_skip(report):
@@ -164,8 +167,20 @@ def migrated_postgresql(postgresql, tmp_path_factory):
 
 
 @pytest.fixture
-def idle_celery_site(tmp_path, migrated_postgresql, redis_server):
-    return Site(tmp_path / "celery-site", DATABASE_URL=migrated_postgresql(), REDIS_URL=redis_server.url)
+def new_site(request, tmp_path):
+    """`new_site("copy", "postgresql", **settings)` gives one more site that is migrated, and has not been started."""
+
+    def make(name, database="sqlite", **settings):
+        if database == "sqlite":
+            return give_database(Site(tmp_path / name, **settings))
+        return Site(tmp_path / name, DATABASE_URL=request.getfixturevalue("migrated_postgresql")(), **settings)
+
+    return make
+
+
+@pytest.fixture
+def idle_celery_site(new_site, redis_server):
+    return new_site("celery-site", "postgresql", REDIS_URL=redis_server.url)
 
 
 @pytest.fixture

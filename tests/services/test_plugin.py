@@ -30,6 +30,7 @@ def test_a_page_reports_errors_and_csp_violations(browser):
 
 
 @pytest.mark.parametrize(("ci", "outcome"), [("", "1 skipped"), ("true", "1 error")])
+@pytest.mark.slow
 def test_a_missing_program_skips_with_advice_and_fails_in_ci(ci, outcome):
     test = f"{__file__}::test_a_page_reports_errors_and_csp_violations"
     env = {**os.environ, "PATH": "", "CI": ci, "TEST_DATABASE": "sqlite"}

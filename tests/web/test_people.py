@@ -1,3 +1,4 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -19,6 +20,7 @@ def test_a_refused_change_is_explained(make_team):
     assert "only admin" in reply.content.decode()
 
 
+@pytest.mark.slow
 def test_from_the_first_start_to_a_deactivated_colleague(site, new_page, tmp_path):
     site.run("import", write_study(tmp_path))
     admin = join(new_page(), site.admin_link, name="Ada")

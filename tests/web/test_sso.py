@@ -13,7 +13,6 @@ from playwright.sync_api import expect
 from evaluations.models import User
 from tests.cast import Person, write_study
 from tests.services.provider import CLIENT, SECRET, running_provider
-from tests.services.sites import Site
 
 ZOE = {"sub": "1", "email": "Zoe@example.org", "email_verified": True}
 
@@ -128,9 +127,10 @@ def test_with_no_provider_there_is_no_button(db, client):
     assert client.post("/accounts/sso/login/").status_code == 404
 
 
-def test_in_a_browser_on_a_site_set_up_by_its_environment(provider, new_page, tmp_path):
+@pytest.mark.slow
+def test_in_a_browser_on_a_site_set_up_by_its_environment(provider, new_site, new_page, tmp_path):
     oidc = {"URL": provider.url, "CLIENT_ID": CLIENT, "CLIENT_SECRET": SECRET, "NAME": "Work"}
-    site = Site(tmp_path, **{f"BLINDREVIEW_OIDC_{name}": value for name, value in oidc.items()})
+    site = new_site("site", **{f"BLINDREVIEW_OIDC_{name}": value for name, value in oidc.items()})
     site.run("import", write_study(tmp_path))
     site.run("invite", "Zoe", "--study", "study", "--email", "zoe@example.org")
     with site.server:
