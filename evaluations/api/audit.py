@@ -7,14 +7,28 @@ from pydantic import BaseModel, StrictBool
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.figures import WholeAudit
 from evaluations.api.jobs import STARTED, started
 from evaluations.api.paging import Numbered, Page, numbered, whole
 from evaluations.api.routing import as_admin, as_lead, described, read_body, read_query, route
 from evaluations.audits import families, look_alikes, results
+from evaluations.audits.findings import Finding
 from evaluations.audits.running import ask_for_audit
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict
+
+
+class CrossSplit(BaseModel, extra="allow"):
+    case: str
+    overlap: float
+
+
+class WholeAudit(BaseModel, extra="allow"):
+    """The promised core of the audit's download."""
+
+    duplicates: list[list[str]]
+    near_duplicates: list[list[str]]
+    cross_split: list[CrossSplit]
+    findings: list[Finding]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from evaluations.blinding.flags import FlagLine, ShownFlag
 from evaluations.blinding.sight import require_unblinded
 from evaluations.decisions import checking, redoing, signing, standing, terms
 from evaluations.models import SignOff, Snapshot, Terms
-from evaluations.reports.refreshing import latest_report
+from evaluations.reports.report_jobs import latest_report
 from evaluations.schemes.decision import Costs, Rules
 from evaluations.studies.terms import versions
 
@@ -155,12 +155,14 @@ def download_decision(request: Request, slug: str, number: int) -> FileResponse:
 
 
 def _signed(decision: SignOff, newest: Snapshot | None = None) -> SignedDecision:
+    report = signing.signed_report(decision)
+    adopted = signing.adopted_result(decision, report)
     same = ("number", "owner", "scope", "reason", "review_on", "at", "report_sha256")
     return SignedDecision(
         tool=decision.tool or None,
-        result=decision.adopted_result,
+        result=adopted.result if adopted else None,
         signed_by=decision.reviewer.name,
-        report=decision.report["number"],
+        report=report.number,
         changed=standing.change_since(decision, newest),
         **{name: getattr(decision, name) for name in same},
     )

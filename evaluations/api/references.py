@@ -4,7 +4,6 @@ from django.http import StreamingHttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.figures import SetComparison
 from evaluations.api.jobs import STARTED, started
 from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
@@ -14,6 +13,7 @@ from evaluations.errors import NotFound
 from evaluations.formats.writers import Format
 from evaluations.references import shelf
 from evaluations.reports import versions
+from evaluations.reports.versions import SetComparison
 from evaluations.schemes.validation import Strict
 
 ZIP = {(200, "application/zip"): FILE}

@@ -1,5 +1,6 @@
 """The overview, the report, its snapshots and their rows."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,21 +9,51 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.http import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership
-from evaluations.api.figures import Computing, Overview, Report
 from evaluations.api.paging import Numbered, Page, numbered, page_number
 from evaluations.api.routing import as_admin, caller, described, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.layout import progress
+from evaluations.blinding.values import Progress
 from evaluations.models import Reviewer, Snapshot
-from evaluations.reports import downloads, opening, snapshots
+from evaluations.reports import downloads, row_listing, snapshots
 from evaluations.reports.overview import results
 from evaluations.reports.pruning import keep_snapshot
-from evaluations.reports.refreshing import latest_report
+from evaluations.reports.report import Report as StoredReport
+from evaluations.reports.report_jobs import latest_report
+from evaluations.reports.sections.review.figures import QuestionSummary, ReferenceUsed, StatusCounts
+from evaluations.reports.sections.workflow import BlindWorkflow, Workflow
+from evaluations.reports.values import Units
 from evaluations.schemes.validation import Text
+
+
+class Computing(BaseModel):
+    fresh: bool = Field(description="Whether the figures include everything that has happened in the study.")
+    error: str = Field("", description="Why the last attempt at newer figures failed.")
+
+
+class Report(StoredReport, Computing):
+    """A report as it was stored, and whether it is up to date."""
+
+
+class Overview(Computing):
+    """All but `progress`, `fresh` and `error` is for leads, and left out until a job has computed it."""
+
+    progress: Progress
+    computed_at: datetime | None = None
+    units: Units | None = None
+    excluded_cases: int = 0
+    status: StatusCounts | None = None
+    reference: ReferenceUsed | None = None
+    questions: dict[str, QuestionSummary] = {}
+    overall: QuestionSummary | None = None
+    workflow: Workflow | BlindWorkflow | SkipJsonSchema[None] = Field(
+        None, description="Scores of a model take unblinding."
+    )
 
 
 class WhichReference(BaseModel):
@@ -40,11 +71,11 @@ class SnapshotLine(BaseModel):
 
 
 @dataclass(frozen=True)
-class RowPage(Page[opening.RowLine]):
+class RowPage(Page[row_listing.RowLine]):
     """`conditions` says in words which rows these are."""
 
     # pydantic does not fill in the type that a base class was given.
-    results: list[opening.RowLine]
+    results: list[row_listing.RowLine]
     conditions: list[str]
 
 
@@ -55,7 +86,12 @@ def get_overview(request: Request, slug: str) -> Response:
     reply: dict[str, Any] = {"fresh": True, "error": "", "progress": progress(member)}
     if member.is_lead:
         now = results(member)
-        reply |= {"fresh": now.fresh, "error": now.error, "computed_at": now.computed_at, **(now.figures or {})}
+        reply |= {
+            "fresh": now.fresh,
+            "error": now.error,
+            "computed_at": now.computed_at,
+            **(now.figures.as_json() if now.figures else {}),
+        }
     return Response(reply)
 
 
@@ -64,7 +100,7 @@ def get_report(request: Request, slug: str) -> Response:
     """The newest report, for an unblinded admin. 202 while there is none. Ask again until `fresh` is true."""
     now = latest_report(as_admin(request, slug), read_query(request, WhichReference).reference)
     state = Computing(fresh=now.job is None, error=now.job.error if now.job else "").model_dump()
-    return Response(state | now.snapshot.report) if now.snapshot else Response(state, status=202)
+    return Response(state | json.loads(now.snapshot.text)) if now.snapshot else Response(state, status=202)
 
 
 @described({200: Page[SnapshotLine]}, query=[Numbered])
@@ -80,7 +116,7 @@ def get_stored_report(request: Request, slug: str, number: int) -> Response:
     """A report as it was computed. From then on it is never pruned."""
     admin = as_admin(request, slug)
     stored = _kept(admin, number)
-    return Response(Computing(fresh=snapshots.is_fresh(stored, admin.study)).model_dump() | stored.report)
+    return Response(Computing(fresh=snapshots.is_fresh(stored, admin.study)).model_dump() | json.loads(stored.text))
 
 
 @described({(200, "application/octet-stream"): FILE})
@@ -96,17 +132,17 @@ def list_report_rows(request: Request, slug: str, number: int) -> Response:
     """The rows behind a count. The query string is any `rows` value in the report, with further conditions."""
     admin = as_admin(request, slug)
     stored = _kept(admin, number)
-    rows = opening.list_rows(admin, stored, dict(request.query_params.lists()))
+    rows = row_listing.list_rows(admin, stored, dict(request.query_params.lists()))
     return Response(
         RowPage(**vars(numbered(request, rows.results, rows.count, rows.pages)), conditions=rows.conditions)
     )
 
 
-@described({200: opening.OpenedRow})
+@described({200: row_listing.OpenedRow})
 def get_report_row(request: Request, slug: str, number: int, item: UUID) -> Response:
     """One row, with its document, answers, rulings and predictions."""
     admin = as_admin(request, slug)
-    return Response(opening.open_row(admin, _kept(admin, number), item))
+    return Response(row_listing.open_row(admin, _kept(admin, number), item))
 
 
 def _kept(admin: Reviewer, number: int) -> Snapshot:

@@ -3,10 +3,10 @@
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.figures import TrialResults
 from evaluations.api.paging import Page, whole
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
-from evaluations.reports.figures.trial import results_for
+from evaluations.reports.sections.trial.compute import results_for
+from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.trials import running
 from evaluations.trials.drawing import Plan
 from evaluations.trials.forecast import Forecast, forecast
@@ -66,7 +66,7 @@ def end_trial(request: Request, slug: str, number: int) -> Response:
 @described({200: TrialResults})
 def get_trial_results(request: Request, slug: str, number: int) -> Response:
     """In the shape of the report's `trial`. It needs unblinding."""
-    return Response(results_for(as_admin(request, slug), number))
+    return Response(results_for(as_admin(request, slug), number).as_json())
 
 
 urlpatterns = [

@@ -106,9 +106,7 @@ def _was_given_out(study: Study, spellings: list[str], since: datetime) -> bool:
 def _was_reported(study: Study, spellings: list[str], since: datetime) -> bool:
     """True if a report with any judgments in it has held the split since then."""
     snapshots = Snapshot.objects.filter(study=study, at__gte=since).defer("ledger").order_by("-pk")
-    return any(
-        each.has_judgments and spellings[0] not in each.report["freshness"]["sealed"] for each in snapshots.iterator(5)
-    )
+    return any(each.has_judgments and spellings[0] not in each.coverage.sealed for each in snapshots.iterator(5))
 
 
 def _set_sealed(study: Study, splits: list[str]) -> None:

@@ -52,16 +52,18 @@ def redo(lead: Reviewer, act: str) -> None:
         if changes is None:
             raise Conflict("That has been done again already, or it has changed since you read it.")
         record_act(study, lead, changes[0].kind, {each.subject: (each.after, each.after) for each in changes})
-        emit(study, lead, EventKey.ACT_REDONE, what=describe(changes)["text"])
+        emit(study, lead, EventKey.ACT_REDONE, what=describe(changes).text)
         mark_changed(study)
 
 
 def _line(lead: Reviewer, changes: list[LateChange]) -> LateAct:
     keys = [each.subject for each in changes[:MOST_CASES_LISTED] if each.kind in Act.OF_CASES]
     cases = Case.with_exercises.filter(study=lead.study, key__in=keys).order_by("uid").values_list("uid", "exclusion")
-    return LateAct(id=_id(changes), cases=[CaseLine(*each) for each in cases], **describe(changes))
+    return LateAct(id=_id(changes), cases=[CaseLine(*each) for each in cases], **vars(describe(changes)))
 
 
 def _id(changes: list[LateChange]) -> str:
     """Made from times, since a case's key is hidden."""
-    return sha256(repr([(each.kind, each.at) for each in changes] + [describe(changes)]).encode()).hexdigest()[:16]
+    return sha256(repr([(each.kind, each.at) for each in changes] + [vars(describe(changes))]).encode()).hexdigest()[
+        :16
+    ]

@@ -15,10 +15,11 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Reviewer, SignOff, Snapshot, Study
 from evaluations.reports import downloads
-from evaluations.reports.display.html import file_context
-from evaluations.reports.findings.scorers import ONLY_A_SAMPLE
+from evaluations.reports.layout import file_context
 from evaluations.reports.pruning import keep_snapshot
-from evaluations.reports.sections import Json
+from evaluations.reports.report import Report, read_report
+from evaluations.reports.sections.scorers.findings import ONLY_A_SAMPLE
+from evaluations.reports.sections.tools.figures import Decision, ToolResult
 from evaluations.reports.snapshots import is_fresh, numbered_snapshot
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text
@@ -38,14 +39,23 @@ class Signature(Strict):
     reason: Note = Field("", description="Needed to adopt a tool that does not pass.")
 
 
-def decision_in(snapshot: Snapshot) -> Json:
+def signed_report(signed: SignOff) -> Report:
+    return read_report(signed.report_text)
+
+
+def adopted_result(signed: SignOff, report: Report) -> ToolResult | None:
+    """Give what a report's rules make of the tool that was adopted, if one was and the report has it."""
+    return report.decision.tools.get(signed.tool) if report.decision else None
+
+
+def decision_in(snapshot: Snapshot) -> Decision:
     """Each tool's result under the rules, or a refusal that says why the report has none."""
-    report = snapshot.report
-    if report["decision"]:
-        return report["decision"]
-    if report["comparison"]:
+    report = read_report(snapshot.text)
+    if report.decision:
+        return report.decision
+    if report.comparison:
         raise Invalid(NO_RULES)
-    if any(section["sample"] for section in report["scorers"].values()):
+    if any(section.sample for section in report.scorers.values()):
         raise Invalid(f"No tool can be held against the rules: {ONLY_A_SAMPLE}.")
     raise Invalid("No tool can be held against the rules: the study has no outputs, or no question that scores them.")
 
@@ -60,7 +70,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
             raise Invalid("A report on sealed splits cannot be signed, since every admin could then read it.")
         if not is_fresh(snapshot, study) or is_half_applied(study):
             raise Conflict(f"The study has changed since report {snapshot.number}. Read the new one, then sign.")
-        if problems := _problems(signature, decision["tools"]):
+        if problems := _problems(signature, decision.tools):
             raise Invalid(problems)
         said = {name: (getattr(signature, name) or "").strip() for name in ("owner", "scope", "reason")} | {
             "tool": signature.tool or "",
@@ -87,7 +97,7 @@ def download(admin: Reviewer, number: int) -> downloads.Download:
     decision = signed(admin).filter(number=number).first()
     if decision is None:
         raise NotFound(f"This study has no signed decision {number}.")
-    context = file_context(decision.report) | {"signed": decision}
+    context = file_context(signed_report(decision)) | {"signed": decision}
     context["encoded"] = b64encode(decision.report_text.encode()).decode()
     file = io.BytesIO(render_to_string("decision/file.html", context).encode())
     emit(admin.study, admin, EventKey.DECISION_DOWNLOADED, number=number)
@@ -100,9 +110,9 @@ def overdue_since(study: Study) -> date | None:
     return due if due and due <= timezone.localdate() else None
 
 
-def _problems(signature: Signature, tools: Json) -> list[Problem]:
+def _problems(signature: Signature, tools: dict[str, ToolResult]) -> list[Problem]:
     tool = signature.tool
-    against_rules = tool in tools and tools[tool]["result"] != "passes"
+    against_rules = tool in tools and tools[tool].result != "passes"
     causes = {
         "tool": tool and tool not in tools and f'report {signature.report} has no tool "{tool}"',
         "owner": not signature.owner.strip() and "name the person who owns this decision",

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from evaluations.blinding.sight import is_unblinded
+from evaluations.decisions.signing import adopted_result, signed_report
 from evaluations.models import Reviewer, SignOff, Snapshot, Study
 from evaluations.reports.reading.reference import choose_source
+from evaluations.reports.report import read_report
 from evaluations.reports.snapshots import latest_snapshot
 
 
@@ -38,11 +40,9 @@ def change_since(decision: SignOff, snapshot: Snapshot | None) -> Change | None:
     """None if no tool was adopted, the report is not a later one, or it gives the same result."""
     if not decision.tool or snapshot is None or snapshot.at <= decision.at:
         return None
-    tools = (snapshot.report["decision"] or {}).get("tools", {})
-    result = tools[decision.tool]["result"] if decision.tool in tools else "lacks_evidence"
-    if result == decision.adopted_result:
-        return None
-    return Change(snapshot.number, result, decision.adopted_result == "passes")
+    then, now = adopted_result(decision, signed_report(decision)), adopted_result(decision, read_report(snapshot.text))
+    was, result = (each.result if each else "lacks_evidence" for each in (then, now))
+    return None if result == was else Change(snapshot.number, result, was == "passes")
 
 
 def no_longer_passes(member: Reviewer) -> bool:

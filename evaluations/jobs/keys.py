@@ -19,7 +19,7 @@ JOBS = {
     "password_reset.send": "evaluations.studies.resets.send_reset",
     "reference_set.compare": "evaluations.reports.versions.comparison_job",
     "reference_set.freeze": "evaluations.references.shelf.freeze_job",
-    "report.compute": "evaluations.reports.refreshing.report_job",
+    "report.compute": "evaluations.reports.report_jobs.report_job",
     "report.compute_sealed": "evaluations.reports.sealed.sealed_report_job",
     "scorer.run": "evaluations.scoring.running.scorer_job",
     "study.copy_cases": "evaluations.editing.starting.copy_cases",

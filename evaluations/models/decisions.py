@@ -1,9 +1,5 @@
 """An adoption decision and what it rests on. None of it is ever changed: the newest row counts."""
 
-import json
-from functools import cached_property
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
@@ -87,17 +83,3 @@ class SignOff(Importable, AppendOnly):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="sign_off_number")]
-
-    @cached_property
-    def report(self) -> dict[str, Any]:
-        return json.loads(self.report_text)
-
-    @property
-    def adopted_result(self) -> str | None:
-        """What the rules made of the adopted tool, if one was."""
-        return self.report["decision"]["tools"][self.tool]["result"] if self.tool else None
-
-    @property
-    def late_acts(self) -> dict[str, Any] | None:
-        """The acts made after unblinding that change the adopted tool's result, if the report names any."""
-        return self.report["decision"]["tools"][self.tool].get("late_acts") if self.tool else None

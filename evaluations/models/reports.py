@@ -2,12 +2,24 @@
 
 import json
 from functools import cached_property
-from typing import Any
 
 from django.db import models
 from django.utils import timezone
+from pydantic import AliasPath, BaseModel, Field, JsonValue
 
 from evaluations.models.base import AppendOnly, Link, StudyRow
+
+
+class _Person(BaseModel):
+    answers: int
+
+
+class Coverage(BaseModel):
+    """What a stored report had in view, for the layers below `reports`."""
+
+    labelled: int = Field(validation_alias=AliasPath("reference", "labelled"))
+    sealed: list[str] = Field(validation_alias=AliasPath("freshness", "sealed"))
+    people: list[_Person]
 
 
 class Snapshot(AppendOnly):
@@ -24,7 +36,7 @@ class Snapshot(AppendOnly):
     at = models.DateTimeField(default=timezone.now)
     headline = models.TextField()
     text = models.TextField()
-    # See `reports.ledger`.
+    # See `reports.row_index`.
     ledger = models.BinaryField()
 
     removable_if = "EXISTS (SELECT 1 FROM evaluations_prunable WHERE snapshot_id = OLD.id)"
@@ -33,13 +45,18 @@ class Snapshot(AppendOnly):
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="snapshot_number")]
 
     @cached_property
-    def report(self) -> dict[str, Any]:
+    def report(self) -> JsonValue:
+        """The stored JSON, to pass on as it is. `reports.report.read_report` gives it its type."""
         return json.loads(self.text)
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return Coverage.model_validate_json(self.text)
 
     @property
     def has_judgments(self) -> bool:
         """Whether any answer or label is in it. Preferences, tags and notes are answers that make no label."""
-        return bool(self.report["reference"]["labelled"] or any(person["answers"] for person in self.report["people"]))
+        return bool(self.coverage.labelled or any(person.answers for person in self.coverage.people))
 
 
 class Prunable(StudyRow):

@@ -1,5 +1,5 @@
-"""A study's report, made in four steps and stored as a snapshot.
+"""A study's report.
 
-`reading` turns tables into columns, `figures` computes the JSON from them, `findings` says what that JSON means, and
-`display` lays it out. The modules beside those packages store reports and serve them.
+`report` has its type, and `sections` a module or a package for each part of it. `assembly` reads what they need,
+computes them and lists them in order, and `layout` writes them out. The other modules store reports and serve them.
 """

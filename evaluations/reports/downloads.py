@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Snapshot
-from evaluations.reports.display.html import as_html
-from evaluations.reports.display.sheets import as_workbook
+from evaluations.reports.layout import as_html, as_workbook
 from evaluations.reports.pruning import keep_snapshot
-from evaluations.reports.sections import Json
+from evaluations.reports.report import read_report
 from evaluations.studies.events import EventKey, emit
 
 
-def as_json(report: Json) -> str:
-    return json.dumps(report, ensure_ascii=False, indent=1)
+def as_json(snapshot: Snapshot) -> str:
+    """Give the stored JSON, indented."""
+    return json.dumps(snapshot.report, ensure_ascii=False, indent=1)
 
 
-WRITERS: dict[str, Callable[[Json], bytes]] = {
-    "html": lambda report: as_html(report).encode(),
-    "json": lambda report: as_json(report).encode(),
-    "xlsx": as_workbook,
+WRITERS: dict[str, Callable[[Snapshot], bytes]] = {
+    "html": lambda snapshot: as_html(read_report(snapshot.text)).encode(),
+    "json": lambda snapshot: as_json(snapshot).encode(),
+    "xlsx": lambda snapshot: as_workbook(read_report(snapshot.text)),
 }
 
 
@@ -37,6 +37,6 @@ def download(admin: Reviewer, snapshot: Snapshot, kind: str) -> Download:
     if kind not in WRITERS:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
     keep_snapshot(snapshot)
-    file = io.BytesIO(WRITERS[kind](snapshot.report))
+    file = io.BytesIO(WRITERS[kind](snapshot))
     emit(admin.study, admin, EventKey.REPORT_DOWNLOADED, number=snapshot.number, format=kind)
     return Download(f"{admin.study.slug}-report-{snapshot.number}.{kind}", file)

@@ -12,44 +12,34 @@ from evaluations.blinding.layout import progress
 from evaluations.editing.catching_up import settled_view
 from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
-from evaluations.reports.figures import review, workflow
-from evaluations.reports.figures.basis import Basis
-from evaluations.reports.refreshing import ask_for, paced
-from evaluations.reports.sections import Json
-from evaluations.reports.snapshots import read_basis
+from evaluations.reports.report_jobs import ask_for, paced
+from evaluations.reports.sections import workflow
+from evaluations.reports.sections.review import compute as review
+from evaluations.reports.sections.review.figures import QuestionSummary, ReviewTotals
+from evaluations.reports.sections.workflow import BlindWorkflow, Workflow
+from evaluations.reports.snapshots import read_report_data
 from evaluations.studies.turns import turn
 
-# Listed, not filtered out, so that nothing added to the report later reaches a lead who is still blind.
-SECTION = ("key", "prompt", "type", "units", "status", "labelled", "support", "agreement")
+
+class RunningFigures(ReviewTotals):
+    """What a lead may see. Fields are listed, so that nothing added to the report reaches one who is still blind."""
+
+    questions: dict[str, QuestionSummary]
+    overall: QuestionSummary | None
+    workflow: Workflow | BlindWorkflow
 
 
 @dataclass(frozen=True)
 class Results:
-    """`figures` is None until the first job has finished. `error` says why the last one did not."""
+    """A study's running figures.
+
+    `figures` is None until the first job has finished. `error` says why the last one did not.
+    """
 
     fresh: bool
     computed_at: datetime | None
-    figures: Json | None
+    figures: RunningFigures | None
     error: str = ""
-
-
-def results(lead: Reviewer) -> Results:
-    """The stored figures that this lead may see. If the study has moved on, newer ones are asked for."""
-    sight.see_results(lead)
-    study = lead.study
-    stored = Overview.objects.filter(study=study).first()
-    figures = json.loads(stored.text) if stored else {}
-    if figures.pop("format", None) != REPORT:
-        stored = None
-    fresh = stored is not None and stored.revision >= study.revision
-    error = "" if fresh else ask_for(refresh_job, study).error
-    if stored is None:
-        return Results(False, None, None, error)
-    # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
-    if study.protocol.sealed or not sight.is_unblinded(lead):
-        for name in workflow.SCORING_A_MODEL:
-            del figures["workflow"][name]
-    return Results(fresh, stored.at, figures, error)
 
 
 def next_step(admin: Reviewer) -> str:
@@ -70,40 +60,43 @@ def refresh_job(job: Job, revision: int) -> None:
         refresh(study)
 
 
+def results(lead: Reviewer) -> Results:
+    """Give the stored figures that this lead may see. If the study has moved on, newer ones are asked for."""
+    sight.see_results(lead)
+    study = lead.study
+    stored = Overview.objects.filter(study=study).first()
+    given = json.loads(stored.text) if stored else {}
+    if given.pop("format", None) != REPORT:
+        stored = None
+    fresh = stored is not None and stored.revision >= study.revision
+    error = "" if fresh else ask_for(refresh_job, study).error
+    if stored is None:
+        return Results(False, None, None, error)
+    figures = RunningFigures.model_validate(given)
+    # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
+    if study.protocol.sealed or not sight.is_unblinded(lead):
+        figures.workflow = BlindWorkflow.taken_from(figures.workflow)
+    return Results(fresh, stored.at, figures, error)
+
+
 def refresh(study: Study) -> None:
-    report: Json = {}
+    """Compute the running figures and store them."""
     with settled_view(study):
-        basis = read_basis(study, study.protocol.reference, "all")
-        unsealed = read_basis(study, study.protocol.reference) if study.protocol.sealed else None
+        data = read_report_data(study, study.protocol.reference, "all")
+        unsealed = read_report_data(study, study.protocol.reference) if study.protocol.sealed else None
     revision, at = study.revision, timezone.now()
-    review.compute(basis, report)
-    workflow.compute(basis, report)
+    reviewed = review.compute(data)
+    summaries = {key: QuestionSummary.taken_from(section) for key, section in reviewed.sections.items()}
     if unsealed:
-        _leave_out_sealed_labels(report, unsealed)
-    figures = {name: report[name] for name in ("units", "excluded_cases", "status", "reference")} | {
-        "format": REPORT,
-        "workflow": {name: _without_rows(figure) for name, figure in report["workflow"].items()},
-        "questions": {key: _brief(section) for key, section in report["questions"].items()},
-        "overall": report["overall"] and _brief(report["overall"]),
-    }
-    text = json.dumps(figures, allow_nan=False)
+        # Labels are counted in the unsealed cases alone. Statuses and agreement tell no label, and cover every case.
+        for key, section in review.compute(unsealed).sections.items():
+            summaries[key].support = section.support
+    figures = RunningFigures(
+        **dict(reviewed.totals),
+        questions={key: summary for key, summary in summaries.items() if key is not None},
+        overall=summaries[reviewed.overall.key] if reviewed.overall else None,
+        workflow=workflow.compute(data, with_rows=False),
+    )
+    text = json.dumps(figures.as_json() | {"format": REPORT}, allow_nan=False)
     with turn(study):
         Overview.objects.update_or_create(study=study, defaults={"revision": revision, "at": at, "text": text})
-
-
-def _leave_out_sealed_labels(report: Json, unsealed: Basis) -> None:
-    """Count each label in the unsealed cases alone. Statuses and agreement tell no label, and cover every case."""
-    shown: Json = {}
-    review.compute(unsealed, shown)
-    pairs = [(section, shown["questions"].get(key)) for key, section in report["questions"].items()]
-    for section, counted in [*pairs, (report["overall"] or {}, shown["overall"])]:
-        section["support"] = counted["support"] if counted else {}
-
-
-def _brief(section: Json) -> Json:
-    return {name: section[name] for name in SECTION}
-
-
-def _without_rows(figure: object) -> object:
-    """Only a snapshot has a ledger in which to open them."""
-    return {key: value for key, value in figure.items() if key != "rows"} if isinstance(figure, dict) else figure

@@ -4,34 +4,35 @@ import json
 from typing import Literal
 
 from django.db.models import Max, Q, QuerySet
-from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.blinding.sight import require_unblinded
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.editing.catching_up import settled_view
 from evaluations.errors import NotFound
-from evaluations.formats.versions import REPORT
 from evaluations.models import Opening, Prunable, Reviewer, Snapshot, Study
-from evaluations.reports.figures.basis import Basis
-from evaluations.reports.figures.whole import all_figures
-from evaluations.reports.findings.whole import interpret
-from evaluations.reports.ledger import Ledger
+from evaluations.reports.assembly import compute_report, read_records
 from evaluations.reports.pruning import prune_before
 from evaluations.reports.reading.reference import choose_source, read_reference
 from evaluations.reports.reading.rows import read_rows
-from evaluations.reports.sections import Json
+from evaluations.reports.row_index import RowIndex
+from evaluations.reports.scopes import ReportData
 from evaluations.studies.turns import turn
 
 
-def read_basis(study: Study, source: str, splits: Literal["unsealed", "sealed", "all"] = "unsealed") -> Basis:
-    """Call it within `settled_view`. It refreshes `study`, whose revision is then that of the rows."""
+def read_report_data(
+    study: Study, source: str, splits: Literal["unsealed", "sealed", "all"] = "unsealed"
+) -> ReportData:
+    """Read the rows and the reference that every section shares.
+
+    Call it within `settled_view`. It refreshes `study`, whose revision is then that of the rows.
+    """
     study.refresh_from_db()
     left_out = [] if splits == "all" else sealed_splits(study)
     if splits == "sealed":
         left_out = [name for name in ("", *split_names(study)) if name not in left_out]
     rows, reference = read_reference(read_rows(study, left_out), source)
-    return Basis(rows, reference, Ledger(rows.items.id))
+    return ReportData(rows, reference, RowIndex(rows.items.id))
 
 
 def take_snapshot(
@@ -44,12 +45,12 @@ def take_snapshot(
     """
     source = choose_source(study, reference)
     with settled_view(study):
-        basis = read_basis(study, source, "sealed" if opening else "unsealed")
-        revision, report = study.revision, _report(basis)
-    ledger = basis.ledger.pack()
+        records = read_records(read_report_data(study, source, "sealed" if opening else "unsealed"))
+    revision, report = study.revision, compute_report(records)
+    packed = records.data.row_index.pack()
     with turn(study):
-        number = _last_number(study) + 1
-        text = json.dumps(report | {"number": number}, ensure_ascii=False, allow_nan=False)
+        number = report.number = _last_number(study) + 1
+        text = json.dumps(report.as_json(), ensure_ascii=False, allow_nan=False)
         snapshot = Snapshot.objects.create(
             study=study,
             number=number,
@@ -57,9 +58,9 @@ def take_snapshot(
             reference=source,
             opening=opening,
             version=__version__,
-            headline=report["headline"],
+            headline=report.headline,
             text=text,
-            ledger=ledger,
+            ledger=packed,
         )
         if automatic:
             Prunable.objects.create(study=study, snapshot=snapshot, has_judgments=snapshot.has_judgments)
@@ -104,14 +105,3 @@ def is_fresh(snapshot: Snapshot, study: Study) -> bool:
 
 def _last_number(study: Study) -> int:
     return Snapshot.objects.filter(study=study).aggregate(last=Max("number", default=0))["last"]
-
-
-def _report(basis: Basis) -> Json:
-    study, figures = basis.rows.study, all_figures(basis)
-    about = {
-        "format": REPORT,
-        "study": {"slug": study.slug, "title": study.title},
-        "version": __version__,
-        "computed_at": timezone.now().isoformat(timespec="seconds"),
-    }
-    return about | figures | interpret(figures)

@@ -5,7 +5,7 @@ Both are scored on today's predictions, so any difference comes from the referen
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from typing import get_args
 
 from django.http import StreamingHttpResponse
@@ -18,28 +18,51 @@ from evaluations.jobs.keys import key_of
 from evaluations.models import Job, ReferenceSet, Reviewer, Study
 from evaluations.references.changes import Change, Kind, changes
 from evaluations.references.rows import find_set
-from evaluations.reports.refreshing import ask_for, job_under_way, paced
-from evaluations.reports.sections import Json, leading_sections
+from evaluations.reports.report import Report, read_report
+from evaluations.reports.report_jobs import ask_for, job_under_way, paced
 from evaluations.reports.snapshots import fresh_snapshot
+from evaluations.reports.values import Figures
+from evaluations.stats.estimate import Estimate
 from evaluations.studies.events import EventKey, emit
 
 LISTED = 200
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """`result` is None until its job has finished. It has `counts` by kind, the first `changes`, and `scores`."""
+class MovedScore(Figures):
+    """One score against each of two reference sets."""
 
+    question: str | None
+    of: str
+    """The model or tool."""
+    measure: str
+    before: Estimate | None
+    after: Estimate | None
+    change: float | None
+
+
+class Differences(Figures):
+    counts: dict[str, int]
+    """By kind of change."""
+    changes: list[Change]
+    """The first of them. The CSV has them all."""
+    scores: list[MovedScore]
+
+
+class SetComparison(Figures):
     old: str
     new: str
-    result: Json | None
-    error: str = ""
-    # False while there is no result, or if the study has changed since its scores were computed.
-    fresh: bool = False
+    result: Differences | None
+    """Null until its job has finished."""
+    error: str
+    fresh: bool
+    """Whether `result` is of the study as it is now."""
 
 
-def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> Comparison:
-    """A page that is `polling` takes the result of the job that it started, even if the study has moved on since."""
+def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> SetComparison:
+    """Give the comparison of two sets, or ask for it.
+
+    A page that is `polling` takes the result of the job that it started, even if the study has moved on since.
+    """
     require_unblinded(admin)
     study = admin.study
     old, new = (each.name for each in _pair(study, old, new))
@@ -47,8 +70,8 @@ def compare_sets(admin: Reviewer, old: str, new: str, polling: bool = False) -> 
     jobs = Job.objects.filter(study=study, function=key_of(comparison_job), key=key, state=Job.State.DONE)
     waited = polling and not job_under_way(comparison_job, study, key)
     if (job := jobs.last()) and ((fresh := job.params["revision"] == study.revision) or waited):
-        return Comparison(old, new, job.result, fresh=fresh)
-    return Comparison(old, new, None, ask_for(comparison_job, study, key).error)
+        return SetComparison(old=old, new=new, result=Differences.model_validate(job.result), error="", fresh=fresh)
+    return SetComparison(old=old, new=new, result=None, error=ask_for(comparison_job, study, key).error, fresh=False)
 
 
 def download_changes(admin: Reviewer, old: str, new: str) -> StreamingHttpResponse:
@@ -60,29 +83,26 @@ def download_changes(admin: Reviewer, old: str, new: str) -> StreamingHttpRespon
     return StreamingHttpResponse(rows, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
 
 
-def comparison_job(job: Job, revision: int) -> Json:
-    """The job's key names the two sets."""
+def comparison_job(job: Job, revision: int) -> object:
+    """Compare the two sets that the job's key names."""
     with paced(job) as study:
-        return _compare(study, *_pair(study, *job.key.split()))
+        return _compare(study, *_pair(study, *job.key.split())).as_json()
 
 
-def _compare(study: Study, old: ReferenceSet, new: ReferenceSet) -> Json:
-    counts, listed = Counter[str](), list[Json]()
+def _compare(study: Study, old: ReferenceSet, new: ReferenceSet) -> Differences:
+    counts, listed = Counter[str](), list[Change]()
     for change in changes(old, new):
         counts[change.kind] += 1
         # Kind by kind, so that many additions cannot crowd out one label that turned into another.
         if counts[change.kind] <= LISTED:
-            listed.append(asdict(change))
-    listed.sort(key=lambda change: get_args(Kind).index(change["kind"]))
-    before, after = (dict(_scores(fresh_snapshot(study, each.name).report)) for each in (old, new))
-    scores: list[Json] = [
-        dict(zip(("question", "of", "measure"), key, strict=True)) | _moved(before.get(key), after.get(key))
-        for key in before | after
-    ]
+            listed.append(change)
+    listed.sort(key=lambda change: get_args(Kind).index(change.kind))
+    before, after = (dict(_scores(read_report(fresh_snapshot(study, each.name).text))) for each in (old, new))
+    scores = [_moved(*key, before.get(key), after.get(key)) for key in before | after]
     # Twenty rows of baseline runs would bury the team's own models.
     baselines = study.protocol.baselines
-    scores.sort(key=lambda score: (score["of"].partition(", run ")[0] in baselines, -abs(score["change"] or 0)))
-    return {"counts": counts, "changes": listed[:LISTED], "scores": scores}
+    scores.sort(key=lambda score: (score.of.partition(", run ")[0] in baselines, -abs(score.change or 0)))
+    return Differences(counts=counts, changes=listed[:LISTED], scores=scores)
 
 
 def _pair(study: Study, old: str, new: str) -> tuple[ReferenceSet, ReferenceSet]:
@@ -92,20 +112,21 @@ def _pair(study: Study, old: str, new: str) -> tuple[ReferenceSet, ReferenceSet]
     return first, second
 
 
-def _scores(report: Json) -> Iterator[tuple[tuple[str | None, str, str], Json]]:
-    sections = leading_sections(report)
+def _scores(report: Report) -> Iterator[tuple[tuple[str | None, str, str], Estimate]]:
+    sections = report.leading_sections
     for section in sections:
-        for entry in section["models"]:
-            runs = section["model_ranges"][entry["model"]]["runs"]
-            name = entry["model"] + (f", run {entry['model_run']}" if runs > 1 else "")
-            yield (section["key"], name, "Accuracy"), entry["accuracy"]
-            if entry["classes"]:
-                yield (section["key"], name, "Macro-F1"), entry["macro_f1"]
-    for key, section in report["questions"].items():
-        for tool, scores in section["tools"].items():
-            yield (key, tool, "Score"), scores["score"]
+        for entry in section.models:
+            runs = section.model_ranges[entry.model].runs
+            name = entry.model + (f", run {entry.model_run}" if runs > 1 else "")
+            yield (section.key, name, "Accuracy"), entry.accuracy
+            if entry.classes:
+                yield (section.key, name, "Macro-F1"), entry.macro_f1
+    for key, section in report.questions.items():
+        for tool, scores in section.tools.items():
+            yield (key, tool, "Score"), scores.score
 
 
-def _moved(before: Json | None, after: Json | None) -> Json:
-    old, new = (estimate["value"] if estimate else None for estimate in (before, after))
-    return {"before": before, "after": after, "change": None if old is None or new is None else new - old}
+def _moved(question: str | None, of: str, measure: str, before: Estimate | None, after: Estimate | None) -> MovedScore:
+    old, new = (estimate.value if estimate else None for estimate in (before, after))
+    change = None if old is None or new is None else new - old
+    return MovedScore(question=question, of=of, measure=measure, before=before, after=after, change=change)

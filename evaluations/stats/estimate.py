@@ -1,10 +1,14 @@
 """The one shape in which a figure leaves this package."""
 
 from dataclasses import asdict, dataclass
+from typing import Annotated
+
+from pydantic import ConfigDict, Field, with_config
 
 Bounds = tuple[float, float]
 
 
+@with_config(ConfigDict(json_schema_serialization_defaults_required=True))
 @dataclass(frozen=True)
 class Estimate:
     """A figure with its 95% interval and its support.
@@ -19,7 +23,7 @@ class Estimate:
     n: int = 0
     families: int = 0
     reason: str | None = None
-    count: float | None = None
+    count: Annotated[int | float | None, Field(exclude_if=lambda count: count is None)] = None
 
     def excludes(self, value: float) -> bool:
         """Whether there is an interval and `value` lies outside it."""

@@ -45,16 +45,6 @@ class Pair:
     proof: Proof | None
     failed: Condition | None
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "first": self.first,
-            "second": self.second,
-            "difference": self.difference.as_json(),
-            "p_holm": self.p_holm,
-            "winner": self.winner,
-            "unmet": self.failed,
-        }
-
 
 @dataclass(frozen=True)
 class Outcome:

@@ -68,9 +68,6 @@ class Workflow:
     rates: dict[str, Estimate]
     median_seconds: float | None
 
-    def as_json(self) -> dict[str, object]:
-        return {name: rate.as_json() for name, rate in self.rates.items()} | {"median_seconds": self.median_seconds}
-
 
 def workflow(answers: Answers, visits: Visits) -> Workflow:
     """The measures of one arm of a trial, or of an ordinary study's blind and revised answers."""

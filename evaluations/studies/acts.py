@@ -27,6 +27,16 @@ class LateChange:
     at: datetime
 
 
+@dataclass(frozen=True)
+class LateAct:
+    """Acts of one kind and author that were made after unblinding, in words. `at` is the last one's time."""
+
+    kind: str
+    text: str
+    by: str | None
+    at: str | None
+
+
 def record_act(study: Study, author: Reviewer | None, kind: str, changes: Mapping[str, tuple[Any, Any]]) -> None:
     """Store each subject's value before and after. Call it in the turn that makes the change; None is the operator."""
     if changes:
@@ -97,17 +107,17 @@ def grouped(changes: Iterable[LateChange]) -> list[list[LateChange]]:
     return list(groups.values())
 
 
-def describe(changes: Sequence[LateChange]) -> dict[str, Any]:
+def describe(changes: Sequence[LateChange]) -> LateAct:
     """One group in words. It names no tool and no case."""
     first, text = changes[0], _wording(changes[0])
     if first.kind in Act.OF_CASES:
         text = text.format(f"{len(changes):,} case{'s' * (len(changes) != 1)}")
     at = max(change.at for change in changes).isoformat(timespec="seconds")
-    return {"kind": str(first.kind), "text": text, "by": first.by, "at": at}
+    return LateAct(str(first.kind), text, first.by, at)
 
 
-def name_acts(acts: Iterable[Mapping[str, Any]]) -> str:
-    return " ".join(f"{act['text']} ({act['by']})." if act["by"] else f"{act['text']}." for act in acts)
+def name_acts(acts: Iterable[LateAct]) -> str:
+    return " ".join(f"{act.text} ({act.by})." if act.by else f"{act.text}." for act in acts)
 
 
 def _wording(change: LateChange) -> str:

@@ -1,6 +1,6 @@
 """Figures, charts, and links from a count to its rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -9,25 +9,36 @@ from django import template
 from django.template import Context
 from django.urls import reverse
 from django.utils.html import conditional_escape, format_html
+from pydantic import BaseModel
 
-from evaluations.reports import wording
-from evaluations.reports.display import tiles
-from evaluations.reports.findings.values import Action
-from evaluations.reports.ledger import query
-from evaluations.reports.sections import Json, is_pool, leading_sections, question_alphas, without_baselines
+from evaluations.reports import layout, wording
+from evaluations.reports.assembly import SECTIONS
+from evaluations.reports.overview import RunningFigures
+from evaluations.reports.report import QuestionSection, Report
+from evaluations.reports.row_index import query
+from evaluations.reports.sections import Section
+from evaluations.reports.sections.models import headline as model_words
+from evaluations.reports.sections.models.figures import RunScores
+from evaluations.reports.sections.review import figures as review
+from evaluations.reports.sections.review.findings import alpha_range
+from evaluations.reports.sections.review.layout import COEFFICIENTS
+from evaluations.reports.sections.workflow import MEASURES, Rates, pending_range
+from evaluations.reports.values import Action
+from evaluations.reports.versions import MovedScore
 from evaluations.stats.classification import EXTRA_COLUMNS
+from evaluations.stats.estimate import Estimate
 
 register = template.Library()
 for _say in ("percent", "decimal", "figure", "interval", "fraction", "duration", "unit_counts", "families", "in_full"):
     register.filter(_say, getattr(wording, _say))
 register.filter(wording.points)
-register.filter(wording.alpha_range)
-register.filter(wording.pending_range)
-register.filter(question_alphas)
-register.filter(is_pool)
+register.filter(alpha_range)
+register.filter(pending_range)
 register.filter("counted", wording.count)
-register.simple_tag(tiles.tiles)
+register.simple_tag(layout.tiles)
 
+Values = dict[str, object]
+Measure = tuple[str, str, Estimate]
 MOST_SECTIONS_SHOWN = 2
 MOST_COLUMNS = 12
 # What a link says, and where it leads, for each action that one of the six questions can call for.
@@ -54,25 +65,35 @@ NEXT_STEPS = {
 }
 
 
+@register.simple_tag
+def report_sections() -> tuple[Section, ...]:
+    return SECTIONS
+
+
 @register.filter
-def pairs(mapping: Json | None) -> list[tuple[str, Any]]:
+def question_alphas(report: Report | RunningFigures) -> list[float]:
+    return review.question_alphas(report.questions.values())
+
+
+@register.filter
+def pairs(mapping: Mapping[str, Any] | BaseModel | None) -> list[tuple[str, Any]]:
     """`mapping.items` would find a label or a question called "items"."""
-    return list(mapping.items()) if mapping else []
+    return list(dict(mapping).items()) if mapping else []
 
 
 @register.filter
-def get(mapping: Json, key: str) -> Any:
+def get(mapping: Mapping[str, Any], key: str) -> Any:
     return mapping.get(key)
 
 
 @register.filter
-def largest(counts: Json) -> int:
-    return max(counts.values(), default=0)
+def largest(counts: Mapping[str, int] | BaseModel) -> int:
+    return max(dict(counts).values(), default=0)
 
 
 @register.filter
-def total(counts: Json) -> int:
-    return sum(counts.values())
+def total(counts: Mapping[str, int] | BaseModel) -> int:
+    return sum(dict(counts).values())
 
 
 @register.filter
@@ -82,15 +103,15 @@ def equals(fact: str, value: str) -> str:
 
 
 @register.filter
-def failed_classes(runs: list[Json]) -> list[str]:
-    failed = (name for run in runs for name, one in run["classes"].items() if one["status"] == "failed")
+def failed_classes(runs: list[RunScores]) -> list[str]:
+    failed = (name for run in runs for name, one in run.classes.items() if one.status == "failed")
     return list(dict.fromkeys(failed))
 
 
 @register.simple_tag(takes_context=True)
-def shown_sections(context: Context) -> list[Json]:
+def shown_sections(context: Context) -> list[QuestionSection]:
     """The one question that was asked for, or the pool. Many questions that cannot be pooled wait to be asked for."""
-    sections = [context["only"]] if context.get("only") else leading_sections(context["report"])
+    sections = [context["only"]] if context.get("only") else context["report"].leading_sections
     return sections if len(sections) <= MOST_SECTIONS_SHOWN else []
 
 
@@ -119,119 +140,123 @@ def _link(words: str, route: str, slug: str) -> str:
 
 
 @register.inclusion_tag("report/estimate.html")
-def estimate(figures: Json) -> Json:
+def estimate(figures: Estimate) -> Values:
     """The value with its interval, or with the reason for having none."""
     return {"e": figures}
 
 
 @register.inclusion_tag("report/interval.svg")
-def chart(figures: Json, low: float = 0, high: float = 1, mark: float | None = None) -> Json:
+def chart(figures: Estimate, low: float = 0, high: float = 1, mark: float | None = None) -> Values:
     """An estimate and its interval on a line from `low` to `high`, with a tick at `mark`."""
 
     def place(value: float | None) -> str | None:
         return None if value is None else f"{3 + 94 * min(max((value - low) / (high - low), 0), 1):.1f}%"
 
-    return {"e": figures, "mark": place(mark)} | {name: place(figures[name]) for name in ("value", "low", "high")}
+    return {"e": figures, "mark": place(mark)} | {
+        "value": place(figures.value),
+        "low": place(figures.low),
+        "high": place(figures.high),
+    }
 
 
 @register.inclusion_tag("report/bar.svg")
-def bar(number: float, most: float, tone: str = "") -> Json:
+def bar(number: float, most: float, tone: str = "") -> Values:
     return {"width": f"{max(100 * number / most, 1.5):.1f}%" if number else None, "tone": tone}
 
 
 @register.simple_tag
-def confusion(entry: Json) -> Json:
+def confusion(entry: RunScores) -> Values:
     """The matrix as rows of cells. Of many labels, those that were never predicted get no column."""
-    matrix, labels = entry["confusion"], list(entry["classes"])
+    matrix, labels = entry.confusion, list(entry.classes)
     stored = list(matrix[labels[0]])
     columns = [(name, name, name) for name in labels]
     if len(labels) > MOST_COLUMNS:
-        columns = [column for column in columns if entry["classes"][column[0]]["predicted"]]
+        columns = [column for column in columns if entry.classes[column[0]].predicted]
     extra = zip(stored[len(labels) :], EXTRA_COLUMNS, ("Off list", "Abstained", "Failed to run"), strict=True)
     columns += [(key, f"({name})", words) for key, name, words in extra]
 
-    def cells(truth: str) -> Iterable[Json]:
+    def cells(truth: str) -> Iterable[Values]:
         for key, predicted, _ in columns:
-            rows = query(entry["rows"], reference=truth, **{entry["rows_key"]: predicted})
+            rows = query(entry.rows, reference=truth, **{entry.rows_key: predicted})
             yield {"count": matrix[truth][key], "rows": rows, "tone": "good" if key == truth else "bad"}
 
     return {
         "columns": [words for *_, words in columns],
-        "rows": [(name, list(cells(name)) if entry["classes"][name]["support"] else None) for name in labels],
+        "rows": [(name, list(cells(name)) if entry.classes[name].support else None) for name in labels],
     }
 
 
 @register.simple_tag
-def measures(workflow: Json) -> list[tuple[str, str, Json]]:
+def measures(workflow: Rates) -> list[Measure]:
     """The workflow measures that are there to be shown, each with its name and meaning."""
-    return [(*words, workflow[name]) for name, words in wording.MEASURES.items() if name in workflow]
+    return [(*MEASURES[name], rate) for name, rate in workflow.rates.items()]
 
 
 @register.filter
-def untested(rates: list[tuple[str, str, Json]]) -> list[tuple[str, str, Json]]:
-    return [rate for rate in rates if not rate[2]["n"]]
+def untested(rates: list[Measure]) -> list[Measure]:
+    return [rate for rate in rates if not rate[2].n]
 
 
 @register.filter
-def scored(rates: list[tuple[str, str, Json]]) -> bool:
+def scored(rates: list[Measure]) -> bool:
     """Whether any measure that depends on the reference has rows."""
-    free = [wording.MEASURES[name][0] for name in ("abstention", "extraction_failure")]
-    return any(rate["n"] for title, _, rate in rates if title not in free)
+    free = [MEASURES[name][0] for name in ("abstention", "extraction_failure")]
+    return any(rate.n for title, _, rate in rates if title not in free)
 
 
 @register.filter
-def coefficients(section: Json) -> list[tuple[str, str, Json]]:
+def coefficients(section: QuestionSection) -> list[Measure]:
     """On a scale only alpha knows how far apart ratings are, and pooling inflates all but raw agreement."""
-    names = ("raw",) if is_pool(section) else ("alpha", "raw") if section["type"] == "scale" else wording.COEFFICIENTS
+    names = ("raw",) if section.is_pool else ("alpha", "raw") if section.type == "scale" else COEFFICIENTS
     return [
-        (title, meaning.format(level=section["level"]), section["agreement"][name])
+        (title, meaning.format(level=section.level), getattr(section.agreement, name))
         for name in names
-        for title, meaning in [wording.COEFFICIENTS[name]]
+        for title, meaning in [COEFFICIENTS[name]]
     ]
 
 
 @register.filter
-def within_tolerance(section: Json) -> str:
-    return wording.within_tolerance([section])
+def within_tolerance(section: QuestionSection) -> str:
+    return model_words.within_tolerance([section])
 
 
 @register.filter
-def constant_answer(entry: Json) -> str:
-    return wording.constant_answer([entry])
+def constant_answer(entry: RunScores) -> str:
+    return model_words.constant_answer([entry])
 
 
 @register.filter
-def tested(entry: Json) -> int:
-    return sum(one["support"] > 0 for one in entry["classes"].values())
+def tested(entry: RunScores) -> int:
+    return sum(one.support > 0 for one in entry.classes.values())
 
 
 @register.filter
-def cites(section: Json) -> bool:
-    return any(entry["citation_overlap"] for entry in section["models"])
+def cites(section: QuestionSection) -> bool:
+    return any(entry.citation_overlap for entry in section.models)
 
 
 @register.filter
-def reviewed(report: Json) -> bool:
-    return any(person["answers"] for person in report["people"])
+def reviewed(report: Report) -> bool:
+    return any(person.answers for person in report.people)
 
 
 @register.filter
-def own_runs(section: Json, report: Json) -> list[Json]:
-    return without_baselines(report, section["models"])
+def own_runs(section: QuestionSection, report: Report) -> list[RunScores]:
+    return report.without_baselines(section.models)
 
 
 @register.filter
-def accuracy_range(entries: list[Json]) -> str:
-    shares = [entry["accuracy"]["value"] for entry in entries if entry["accuracy"]["n"]]
+def accuracy_range(entries: list[RunScores]) -> str:
+    shares = [entry.accuracy.value for entry in entries if entry.accuracy.n]
     return f"{wording.span(shares)} over {wording.count(len(shares), 'run')}" if shares else "Not tested"
 
 
 @register.filter
-def moved(score: Json) -> str:
+def moved(score: MovedScore) -> str:
     """How a score changed from one reference set to another: in points if it is a rate."""
-    if (change := score["change"]) is None:
+    if (change := score.change) is None:
         return wording.UNDEFINED
-    if "count" in score["after"]:
+    if score.after and score.after.count is not None:
         return f"{wording.points(change)} points"
     return f"{change:+.2f}".replace("-", "−") if round(change, 2) else "0.00"
 

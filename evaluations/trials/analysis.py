@@ -1,17 +1,17 @@
 """A trial's answers as its figures, whether it ran here or elsewhere."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from evaluations.schemes.questions import ABSTAIN, DOCUMENTED, UNREADABLE
 from evaluations.stats import codes
-from evaluations.stats.trial import Arm, analyse, coincidence
+from evaluations.stats.estimate import Estimate
+from evaluations.stats.trial import Arm, Trial, analyse, coincidence
 from evaluations.stats.trial_plan import ARMS
 from evaluations.stats.workflow import Answers, Codes, Visits
-
-Json = dict[str, Any]
 
 
 class Judged(NamedTuple):
@@ -47,7 +47,17 @@ class Sitting(NamedTuple):
     seconds: float | None
 
 
-def figures(
+@dataclass(frozen=True)
+class Analysis:
+    """`coincidence` is how often the search arm gave a wrong suggestion's answer unprompted."""
+
+    trial: Trial
+    coincidence: Estimate
+    reviewers: int
+    families: int
+
+
+def analyse_answers(
     judged: Sequence[Judged],
     sittings: Sequence[Sitting],
     primary: str,
@@ -55,8 +65,11 @@ def figures(
     finished: bool = True,
     attempt: int = 1,
     planned: Sequence[Judged] | None = None,
-) -> Json:
-    """`planned` holds the answers without what was changed in sight of the results. A verdict must hold for both."""
+) -> Analysis:
+    """Compare the arms.
+
+    `planned` holds the answers without what was changed in sight of the results. A verdict must hold for both.
+    """
     every: list[Judged | Sitting] = [*judged, *sittings]
     # Numbered by name, so that sums are taken in one order and an imported copy gives the very same figures.
     families, reviewers = _numbered(each.family for each in every), _numbered(each.reviewer for each in every)
@@ -93,31 +106,11 @@ def figures(
     if (
         not unmet
         and planned is not None
-        and figures(planned, (), primary, attempt=attempt)["verdict"] != result.verdict
+        and analyse_answers(planned, (), primary, attempt=attempt).trial.verdict != result.verdict
     ):
         unmet = "changed"
-    return {
-        "verdict": "not_enough_evidence" if unmet else result.verdict,
-        "unmet": unmet,
-        "attempt": attempt,
-        "provisional": not finished,
-        "primary": primary,
-        "search": result.search.as_json(),
-        "assisted": result.assisted.as_json(),
-        "difference": result.difference.as_json(),
-        "time_ratio": result.time_ratio.as_json(),
-        "coincidence": coincidence(search, withheld).as_json(),
-        "missing": {"search": result.search_missing, "assisted": result.assisted_missing},
-        "bounds": result.bounds and list(result.bounds),
-        "reviewers": len(reviewers),
-        "families": len(families),
-    }
-
-
-def misled_answers(judged: Sequence[Judged]) -> list[Json]:
-    listed = ("case", "question", "reviewer", "reference", "suggestion", "first")
-    misled = sorted((row for row in judged if row.misled), key=lambda row: (row.case, row.question, row.reviewer))
-    return [{name: getattr(row, name) or None for name in listed} for row in misled]
+    result = replace(result, verdict="not_enough_evidence" if unmet else result.verdict, unmet=unmet)
+    return Analysis(result, coincidence(search, withheld), len(reviewers), len(families))
 
 
 def _numbered(names: Iterable[str]) -> dict[str, int]:

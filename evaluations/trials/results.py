@@ -1,7 +1,8 @@
-"""The results of a trial that was planned here. They score a model, so callers require unblinding."""
+"""Reads the answers of a trial that was planned here. They score a model, so callers require unblinding."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,10 +12,42 @@ from evaluations.corpus.splits import sealed_splits
 from evaluations.models import Answer, Exposure, Lookup, Trial, TrialItem, TrialSeat
 from evaluations.schemes.questions import UNREADABLE
 from evaluations.studies.questions import questions_by_id
-from evaluations.trials.analysis import Json, Judged, Sitting, figures, misled_answers
+from evaluations.trials.analysis import Judged, Sitting
 from evaluations.trials.progress import ANSWERED, live_seats
 
-PLAN = ("number", "reference", "reference_sha256", "model", "model_run", "timing", "seed", "simulated", "left_out")
+
+@dataclass(frozen=True)
+class Lookups:
+    """How many reviews one arm finished, and the searches made and passages opened in them."""
+
+    reviews: int
+    searches: int
+    passages: int
+
+
+@dataclass(frozen=True)
+class TrialRecords:
+    """All that a trial's results are computed from. `plan` is None for one that was run elsewhere."""
+
+    plan: Trial | None
+    judged: list[Judged]
+    # Those whose labels may be named.
+    unsealed: list[Judged]
+    # The answers without what was changed in sight of the results, if anything was.
+    planned: list[Judged] | None
+    sittings: list[Sitting]
+    reference: str
+    origin: dict[str, int]
+    model: str | None
+    model_run: str | None
+    simulated: bool
+    attempt: int = 1
+    # By arm, for a trial that was planned here.
+    replaced: dict[str, int] | None = None
+    lookups: dict[str, Lookups] | None = None
+    # Faults that only a trial run elsewhere can have.
+    met_twice: int = 0
+    own_reference: bool = False
 
 
 class Seated(NamedTuple):
@@ -32,8 +65,8 @@ class Seated(NamedTuple):
     key: str
 
 
-def results(trial: Trial) -> tuple[Json, list[Judged]]:
-    """The figures, and the rows behind them that are not sealed. Call it within `consistent_view`.
+def read_trial(trial: Trial) -> TrialRecords:
+    """Read a trial's seats and answers. Call it within `consistent_view`.
 
     A finished trial keeps counting a case that was sealed afterwards, but names none of its labels.
     """
@@ -52,19 +85,22 @@ def results(trial: Trial) -> tuple[Json, list[Judged]]:
     labelled = items.filter(item__case__in=scored.values("case")).exclude(reference="")
     replaced = Counter(seat.arm for seat in seats if seat.replaced)
     hidden = set(sealed.values_list("case__key", flat=True))
-    unsealed = [row for row in judged if row.case not in hidden]
-    about = {name: getattr(trial, name) for name in PLAN} | {
-        "origin": dict(labelled.order_by("origin").values_list("origin").annotate(Count("pk"))),
-        "replaced": {arm: replaced[arm] for arm in TrialSeat.Arm.values},
-        "lookups": {arm: _lookups(scored.filter(arm=arm, state__in=ANSWERED)) for arm in TrialSeat.Arm.values},
-        "misled": misled_answers(unsealed),
-    }
     earlier = Trial.objects.filter(study=trial.study_id, model=trial.model, number__lt=trial.number, simulated=False)
-    attempt = earlier.filter(seats__state__in=ANSWERED).distinct().count() + 1
-    found = figures(
-        judged, sittings, trial.primary, finished=bool(trial.finished_at), attempt=attempt, planned=_planned(trial)
+    return TrialRecords(
+        plan=trial,
+        judged=judged,
+        unsealed=[row for row in judged if row.case not in hidden],
+        planned=_planned(trial),
+        sittings=sittings,
+        reference=trial.reference,
+        origin=dict(labelled.order_by("origin").values_list("origin").annotate(Count("pk"))),
+        model=trial.model,
+        model_run=trial.model_run,
+        simulated=trial.simulated,
+        attempt=earlier.filter(seats__state__in=ANSWERED).distinct().count() + 1,
+        replaced={arm: replaced[arm] for arm in TrialSeat.Arm.values},
+        lookups={arm: _lookups(scored.filter(arm=arm, state__in=ANSWERED)) for arm in TrialSeat.Arm.values},
     )
-    return found | about, unsealed
 
 
 def _planned(trial: Trial) -> list[Judged] | None:
@@ -111,9 +147,9 @@ def _judged(trial: Trial, seats: list[Seated], items: QuerySet[TrialItem]) -> It
             )
 
 
-def _lookups(seats: QuerySet[TrialSeat]) -> Json:
-    """A query that the next one goes on from was still being typed."""
+def _lookups(seats: QuerySet[TrialSeat]) -> Lookups:
+    """Count searches and passages. A query that the next one goes on from was still being typed."""
     made = Lookup.objects.filter(seat__in=seats).order_by("seat", "pk")
     queries = [*made.filter(kind=Lookup.Kind.SEARCH).values_list("seat", "query"), (0, "")]
     searches = sum(seat != then or not later.startswith(query) for (seat, query), (then, later) in pairwise(queries))
-    return {"reviews": seats.count(), "searches": searches, "passages": made.exclude(kind=Lookup.Kind.SEARCH).count()}
+    return Lookups(reviews=seats.count(), searches=searches, passages=made.exclude(kind=Lookup.Kind.SEARCH).count())

@@ -15,8 +15,8 @@ from evaluations.blinding.flags import FlagLine
 from evaluations.decisions import checking, redoing, signing, standing
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role, Terms
-from evaluations.reports.figures.tools.rule_wording import history
-from evaluations.reports.refreshing import latest_report
+from evaluations.reports.report_jobs import latest_report
+from evaluations.reports.sections.tools.rule_wording import history
 from evaluations.schemes.validation import validated
 from evaluations.studies.terms import current_rules, versions
 from evaluations.web.forms import form_page
@@ -97,7 +97,7 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
     context: dict[str, Any] = {
         "rules": rules,
         "history": recorded,
-        "late": any(version["after_unblinding"] for version in recorded),
+        "late": any(version.after_unblinding for version in recorded),
         "due": signing.overdue_since(study),
         "listed": standing.blind_decisions(study),
         "was_unblinded": lead.unblinded_through is not None,

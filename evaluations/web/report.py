@@ -13,11 +13,11 @@ from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.jobs.keys import key_of
 from evaluations.models import Answer, Job, Reviewer, Role, Snapshot
-from evaluations.reports import downloads, opening, snapshots
-from evaluations.reports.display.html import TEMPLATES
+from evaluations.reports import downloads, row_listing, snapshots
 from evaluations.reports.pruning import note_reading
 from evaluations.reports.reading.reference import IMPORTED, sources
-from evaluations.reports.refreshing import latest_report, report_job
+from evaluations.reports.report import Report, read_report
+from evaluations.reports.report_jobs import latest_report, report_job
 from evaluations.web.guards import study_page
 
 
@@ -46,15 +46,17 @@ def progress(request: HttpRequest, admin: Reviewer, job: UUID) -> HttpResponse:
 def snapshot(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
     note_reading(stored)
-    context = snapshot_context(admin, stored) | {
+    shown = snapshot_context(admin, stored)
+    report: Report = shown["report"]
+    context = shown | {
         "source": stored.reference,
         "sources": _offered(admin, stored.reference),
     }
     if (key := request.GET.get("question")) is None:
         return render(request, "report/page.html", context)
-    if key not in stored.report["questions"]:
+    if key not in report.questions:
         raise NotFound("This report has no such question.")
-    return render(request, "report/question.html", context | {"only": stored.report["questions"][key]})
+    return render(request, "report/question.html", context | {"only": report.questions[key]})
 
 
 @study_page(Role.ADMIN)
@@ -73,7 +75,7 @@ def download(request: HttpRequest, admin: Reviewer, number: int, kind: str) -> F
 def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
     note_reading(stored)
-    listing = opening.list_rows(admin, stored, dict(request.GET.lists()))
+    listing = row_listing.list_rows(admin, stored, dict(request.GET.lists()))
     return render(request, "report/rows.html", snapshot_context(admin, stored) | {"listing": listing})
 
 
@@ -81,7 +83,7 @@ def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
 def row(request: HttpRequest, admin: Reviewer, number: int, item: UUID) -> HttpResponse:
     stored = snapshots.numbered_snapshot(admin, number)
     return render(
-        request, "report/row.html", snapshot_context(admin, stored) | {"row": opening.open_row(admin, stored, item)}
+        request, "report/row.html", snapshot_context(admin, stored) | {"row": row_listing.open_row(admin, stored, item)}
     )
 
 
@@ -89,9 +91,8 @@ def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
     address = [admin.study.slug, stored.number]
     return {
         "snapshot": stored,
-        "report": stored.report,
+        "report": read_report(stored.text),
         "fresh": snapshots.is_fresh(stored, admin.study),
-        "templates": TEMPLATES,
         "report_url": reverse("report-snapshot", args=address),
         "rows_url": reverse("report-rows", args=address),
     }

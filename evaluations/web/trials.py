@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.blinding import sight
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Reviewer, Role
-from evaluations.reports.figures.trial import results_for
+from evaluations.reports.sections.trial.compute import results_for
 from evaluations.reports.wording import count
 from evaluations.schemes.validation import refusing, validated
 from evaluations.trials import running

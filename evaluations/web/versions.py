@@ -25,13 +25,13 @@ KINDS = {
 def compare(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     asked = request.GET
     found = versions.compare_sets(admin, asked.get("old", ""), asked.get("new", ""), polling="polling" in asked)
-    result = found.result or {"counts": {}, "changes": []}
+    result = found.result or versions.Differences(counts={}, changes=[], scores=[])
     context = {
         "comparison": found,
         "sets": [each.name for each in ReferenceSet.objects.filter(study=admin.study).order_by("number")],
-        "counts": [(words, result["counts"][kind]) for kind, words in KINDS.items() if kind in result["counts"]],
-        "changes": [(KINDS[change["kind"]], change) for change in result["changes"]],
-        "total": sum(result["counts"].values()),
+        "counts": [(words, result.counts[kind]) for kind, words in KINDS.items() if kind in result.counts],
+        "changes": [(KINDS[change.kind], change) for change in result.changes],
+        "total": sum(result.counts.values()),
         "sealed": admin.study.protocol.sealed,
     }
     return render(request, "audit/versions.html", context)

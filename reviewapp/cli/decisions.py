@@ -8,7 +8,7 @@ from evaluations.blinding.sight import log_unblinding
 from evaluations.decisions.signing import NO_RULES, decision_in
 from evaluations.errors import Invalid
 from evaluations.models import Output
-from evaluations.reports.display.text import decision_lines
+from evaluations.reports.sections.tools.layout import decision_lines
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.lifecycle import find_study
 from evaluations.studies.terms import current_rules
@@ -35,10 +35,10 @@ def check(
     with turn(study):
         log_unblinding(study, None, "blindreview check")
     decision = decision_in(take_snapshot(study))
-    names = [name for name in decision["tools"] if tool in (None, name)]
+    names = [name for name in decision.tools if tool in (None, name)]
     if not names:
         raise Invalid(f'Every output of "{tool}" is in a case that is excluded or sealed.')
     show("\n".join(line.replace("\n", " ") for line in decision_lines(decision, names)))
-    results = {decision["tools"][name]["result"] for name in names}
+    results = {decision.tools[name].result for name in names}
     if results != {"passes"}:
         raise typer.Exit(FAILS if "fails" in results else LACKS_EVIDENCE)

@@ -7,10 +7,10 @@ import typer
 
 from evaluations.audits.seals import log_opening
 from evaluations.blinding.sight import log_unblinding
-from evaluations.reports.display.html import as_html
-from evaluations.reports.display.text import as_text
 from evaluations.reports.downloads import as_json
+from evaluations.reports.layout import as_html, as_text
 from evaluations.reports.reading.reference import choose_source
+from evaluations.reports.report import read_report
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.lifecycle import find_study
 from evaluations.studies.turns import turn
@@ -39,5 +39,6 @@ def report(
     opening = None if open_sealed is None else log_opening(study, None, open_sealed)
     with turn(study):
         log_unblinding(study, None, "blindreview report")
-    write = {Format.TEXT: as_text, Format.JSON: as_json, Format.HTML: as_html}[written_as]
-    show(write(take_snapshot(study, source, opening).report))
+    snapshot = take_snapshot(study, source, opening)
+    write = as_html if written_as == Format.HTML else as_text
+    show(as_json(snapshot) if written_as == Format.JSON else write(read_report(snapshot.text)))

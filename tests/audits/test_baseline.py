@@ -1,10 +1,10 @@
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.importers.folder import import_folder
 from evaluations.models import Batch, Prediction
-from evaluations.reports.display.tiles import tiles
 from tests.audits.corpus import audited, case, reference, report, said, text
 from tests.cast import N, prediction, write_study
 from tests.jobs.running import run_due
+from tests.reports.layouts import tiles
 
 WORDS = {"documented": "audit done report", "not_located": "weather lunch holiday"}
 TRUTH = {f"c{n}": list(WORDS)[n % 2] for n in range(20)}
@@ -47,7 +47,7 @@ def test_a_model_that_it_matches_is_named_and_leads_the_report(unblinded):
     found = report(team.study)
     assert said(found, "no_better_than_baseline").startswith("finder is no more accurate")
     assert found["headline"].startswith("50% agreement")
-    own, baseline, *_ = tiles(found, found["questions"]["audited"])
+    own, baseline, *_ = tiles(found, "audited")
     assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 rows")
 
 

@@ -12,13 +12,13 @@ from evaluations.errors import Invalid
 from evaluations.importers.folder import import_folder
 from evaluations.models import SignOff, Terms
 from evaluations.references.export import export_folder
-from evaluations.reports.display.html import as_html
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.scoring.sampling import Draw, draw_sample
 from reviewapp.cli.decisions import check
 from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, report_of, results
 from tests.jobs.running import run_due
+from tests.reports.layouts import as_html
 from tests.scoring.support import judged, verdict
 
 GOOD = {"north": [5] * 12, "south": [5] * 12}

@@ -17,11 +17,11 @@ from evaluations.errors import Conflict
 from evaluations.importers.folder import import_folder
 from evaluations.models import Act, Case
 from evaluations.references.export import export_folder
-from evaluations.reports.display.html import as_html
 from evaluations.team.marking import mark_case
 from tests.cast import QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, rated, report_of, results
 from tests.jobs.running import run_due
+from tests.reports.layouts import as_html
 
 RULES, LATE = "{study}/decision/rules", "{study}/decision/late-acts"
 # North misses 70% through its first six cases, and passes without them.

@@ -2,7 +2,8 @@
 
 import pytest
 
-from evaluations.reports.wording import cost_caveat
+from evaluations.reports.sections.tools.figures import ToolFacts
+from evaluations.reports.sections.tools.findings import cost_caveat
 from tests.decisions.support import ERRORS, comparison, rated, report_of
 
 REWORK = {"key": "rework", "prompt": "Rework", "type": "rework"}
@@ -58,4 +59,4 @@ def test_two_reviewers_of_one_field_do_not_make_up_for_another_field(make_study)
 
 def test_ratings_disputed_across_the_threshold_leave_the_cost_provisional(make_study):
     contents = comparison({"north": [(4, 4), (1, 5), (2, 2)]}, decision={"primary": "quality", "threshold": 3})
-    assert cost_caveat(north(make_study, contents)) == "provisional: 2 of 3 runs settled"
+    assert cost_caveat(ToolFacts(**north(make_study, contents))) == "provisional: 2 of 3 runs settled"

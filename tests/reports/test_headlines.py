@@ -10,11 +10,9 @@ from python_calamine import CalamineWorkbook
 
 from evaluations.blinding import sight
 from evaluations.reports import overview
-from evaluations.reports.display.sheets import as_workbook
-from evaluations.reports.display.text import as_text
-from evaluations.reports.display.tiles import tiles
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import BEST, label, prediction
+from tests.reports.layouts import as_text, as_workbook, tiles
 
 D, N = "documented", "not_located"
 SIGNED, FRAUD = (
@@ -41,7 +39,7 @@ def findings(report):
 
 
 def tile_texts(report):
-    return {tile.title: (tile.figure, tile.note) for tile in tiles(report, report["overall"])}
+    return {tile.title: (tile.figure, tile.note) for tile in tiles(report)}
 
 
 def test_macro_f1_bounds_hold_a_ruling_for_a_class_that_was_untested(make_team):

@@ -14,7 +14,7 @@ from evaluations.editing.questions import change_question
 from evaluations.jobs.queue import due
 from evaluations.models import Job, Prunable, Snapshot
 from evaluations.references.freezing import freeze
-from evaluations.reports import refreshing
+from evaluations.reports import report_jobs
 from evaluations.reports.pruning import NEWEST_KEPT
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
@@ -82,9 +82,9 @@ def test_comparing_two_sets_ends_although_the_study_moves_on(team):
 
 
 def test_a_report_that_was_overtaken_is_followed_by_a_rest(team, monkeypatch):
-    real = refreshing.fresh_snapshot
-    monkeypatch.setattr(refreshing, "REST", 10**6)
-    monkeypatch.setattr(refreshing, "fresh_snapshot", lambda *given: (real(*given), mark_changed(team.study))[0])
+    real = report_jobs.fresh_snapshot
+    monkeypatch.setattr(report_jobs, "REST", 10**6)
+    monkeypatch.setattr(report_jobs, "fresh_snapshot", lambda *given: (real(*given), mark_changed(team.study))[0])
     assert [refresh(team) for _ in range(3)] == [1, 1, 1]
     Job.objects.update(rest_until=timezone.now())
     assert refresh(team) == 2

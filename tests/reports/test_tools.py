@@ -12,14 +12,11 @@ import evaluations
 from evaluations.blinding import sight
 from evaluations.importers.folder import import_folder
 from evaluations.models import Guess, Output
-from evaluations.reports.display.html import as_html
-from evaluations.reports.display.sheets import as_workbook
-from evaluations.reports.display.text import as_text
-from evaluations.reports.display.tool_tiles import tool_tiles
-from evaluations.reports.ledger import StoredLedger
+from evaluations.reports.row_index import StoredRowIndex
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import BEST, QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, findings, rated, report_of
+from tests.reports.layouts import as_html, as_text, as_workbook, tiles
 from tests.shared import SHARED, needs_shared
 
 HUNDRED = QUALITY | {"min": 0, "max": 100}
@@ -102,7 +99,7 @@ def test_preferences_are_ordered_by_whom_each_tool_met(make_study):
     votes += [(n, "bully", "weak", "win") for n in range(16)]
     report = report_of(make_study(**votes_between(("weak", "bully", "best"), 16, votes)))
     assert list(scores(report, "best").items()) == [("best", 0.75), ("bully", (3 * 0.5 + 13) / 16), ("weak", 0)]
-    assert tool_tiles(report, None)[1].note.startswith("bully;")
+    assert tiles(report)[1].note.startswith("bully;")
 
 
 def test_a_failed_run_takes_the_worst_score(make_study):
@@ -149,7 +146,7 @@ def test_a_steady_tool_and_an_erratic_one_look_different(make_study):
 def test_every_count_opens_as_many_rows(make_study):
     marks = {(0, "south"): [{"tag": "privacy", "severity": "major"}], (1, "south"): [{"tag": "language"}]}
     snapshot = take_snapshot(make_study(**comparison({"north": [5, 4, None], "south": [1, 2, 2]}, tags=marks)))
-    ledger, tools = StoredLedger(bytes(snapshot.ledger)), snapshot.report["questions"]
+    ledger, tools = StoredRowIndex(bytes(snapshot.ledger)), snapshot.report["questions"]
     tags = list(tools["errors"]["tools"]["south"]["tags"].values())
     counts = [band for section in tools.values() for tool in section["tools"].values() for band in tool["distribution"]]
     counts += tags + [one for tag in tags for one in tag["severities"].values()]
@@ -198,7 +195,7 @@ def test_a_cost_that_leaves_out_disputed_runs_is_provisional_and_not_ranked(make
     given = {"north": [("usable", "usable"), ("usable", second)], "south": [("usable", "usable")] * 2}
     report, disputed = report_of(make_study(**comparison(given, rework))), second == "rewrite"
     assert ("provisional: 1 of 2 runs settled" in as_text(report)) == disputed
-    assert (tool_tiles(report, None)[-1].title == "Lowest cost per accepted output") != disputed
+    assert (tiles(report)[-1].title == "Lowest cost per accepted output") != disputed
 
 
 def test_a_ruling_after_unblinding_that_would_make_the_winner_does_not(make_team):

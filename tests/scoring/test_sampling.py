@@ -8,9 +8,10 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Item, Placement, Scorer, Task
 from evaluations.references.export import export_folder
-from evaluations.reports.figures.scopes import question_scopes
-from evaluations.reports.figures.scorers import audited, read_placed
-from evaluations.reports.snapshots import read_basis, take_snapshot
+from evaluations.reports.reading.outputs import read_outputs
+from evaluations.reports.scopes import question_scopes
+from evaluations.reports.sections.scorers.compute import read_design, select_outputs
+from evaluations.reports.snapshots import read_report_data, take_snapshot
 from evaluations.scoring.sampling import choose, read_frame, scorer_runs
 from evaluations.stats.scorer_audit import corrected_pass_rate
 from tests.cast import label
@@ -262,9 +263,12 @@ def test_audits_of_150_cover_the_published_pass_rate(db):
     """benchmarks/scorer_audits.py does the same with each sample stored and assigned."""
     study = import_folder(SHARED / "data" / "answer-scorers").study
     import_files([SHARED / "data" / "answer-scorers-rulings.csv"], study.slug, table="labels")
-    basis = read_basis(study, "review")
-    [question], [scope] = basis.rows.questions, question_scopes(basis.rows)
-    every, runs = audited(basis, read_placed(basis.rows, None), scope).outputs, scorer_runs(study, question)
+    data = read_report_data(study, "review")
+    [question], [scope] = data.rows.questions, question_scopes(data.rows)
+    every, runs = (
+        select_outputs(data, read_design(data.rows, read_outputs(data.rows)), scope).outputs,
+        scorer_runs(study, question),
+    )
     frame = read_frame(question, next(run for run in runs if run.model == "exact_match"), runs)
     assert (every.human.sum(), len(every.human)) == (816, 1490)
     samples = (np.isin(np.arange(1490), choose(frame, 150, seed)) for seed in range(200))

@@ -111,18 +111,20 @@ def test_three_reviewers_are_too_few():
 
 def test_measures_that_do_not_apply_are_null_with_a_reason():
     one = arm([(0, 0, "DN", "DD", "--", "DD", np.nan)])
-    shown = workflow(replace(one.answers, documented=NONE), one.visits).as_json()
+    found = workflow(replace(one.answers, documented=NONE), one.visits)
+    shown = {name: rate.as_json() for name, rate in found.rates.items()}
     for name in ("missed_evidence", "missed_evidence_blind", "false_evidence"):
         assert (shown[name]["value"], shown[name]["reason"]) == (None, "Not tested: no evidence question was answered.")
     assert "first answer" in shown["harmful_switch"]["reason"]
-    assert (shown["misleading_followed"]["value"], shown["median_seconds"]) == (1, None)
+    assert (shown["misleading_followed"]["value"], found.median_seconds) == (1, None)
 
 
 def test_an_empty_trial_is_valid_json():
     none = np.array([], int)
     empty = Arm(Answers(*[none] * 6), Visits(none, none, none > 0, none * 1.0))
     trial = analyse(empty, empty)
-    assert json.loads(json.dumps(trial.difference.as_json(), allow_nan=False))["missed_evidence"]["value"] is None
+    assert json.dumps(rates := {name: rate.as_json() for name, rate in trial.difference.rates.items()}, allow_nan=False)
+    assert (rates["missed_evidence"]["value"], trial.difference.median_seconds) == (None, None)
     assert trial.verdict == "not_enough_evidence"
 
 

@@ -11,9 +11,9 @@ from evaluations.importers.sources import file_source
 from evaluations.models import Answer, Trial
 from evaluations.references.export import export_folder
 from evaluations.references.freezing import freeze
-from evaluations.reports.display.text import trial_lines
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import EVIDENCE, TEXT, D, N, Team, label, prediction
+from tests.reports.layouts import as_text
 from tests.shared import SHARED, needs_shared
 from tests.trials.support import follow_suggestions, ready, results, simulated, start, trial_work
 
@@ -116,7 +116,7 @@ def test_the_cases_in_which_a_suggestion_misled_are_listed(make_team):
         (case, "documented", "not_located") for case in ("c1", "c3")
     ]
     assert (found["difference"]["missed_evidence"]["value"], found["coincidence"]["value"]) == (0.5, 0)
-    assert "    Difference: +50.0 points (no interval)" in trial_lines({"trial": found})
+    assert "    Difference: +50.0 points (no interval)" in as_text(take_snapshot(team.study).report).splitlines()
     assert (found["time_ratio"]["value"], found["assisted"]["self_correction"]["value"]) == (pytest.approx(0.5), None)
 
 

@@ -1,28 +1,29 @@
-"""A study's rows and reference as they would be without some acts."""
+"""Reads a study as it would be under other circumstances: at a closing, or without acts made after unblinding."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from evaluations.corpus.bulk import among
-from evaluations.models import Act, Case, Question, Ruling
-from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
+from evaluations.models import Act, Answer, Case, Question, Ruling
+from evaluations.reports.reading.columns import Codes, integers, places_in, positions, read_columns
 from evaluations.reports.reading.reference import REVIEW, Reference, read_reference
-from evaluations.reports.reading.rows import Rows, read_rows
-from evaluations.reports.reading.settling import read_rulings, settle_again, without_answers
-from evaluations.reports.sections import Json
+from evaluations.reports.reading.rows import STAGES, Rows, read_rows
 from evaluations.stats.clusters import Ints
+from evaluations.stats.codes import NONE
 from evaluations.studies.acts import LateChange
 
 Kind = Act.Kind
 
 
 def read_earlier(rows: Rows, reference: Reference, changes: list[LateChange]) -> tuple[Rows, Reference]:
-    """Without these changes, and without the rulings made after unblinding. Call it within `consistent_view`."""
+    """Read the rows without these changes and the rulings made after unblinding, in `consistent_view`."""
     before = values_before(changes)
     rows, reference = _read_again(rows, reference, before)
     return _without_late_reviews(_with_families(rows, before[Kind.FAMILY]), reference, changes)
@@ -57,7 +58,7 @@ def _read_again(rows: Rows, reference: Reference, before: dict[str, dict[str, An
     return read_reference(earlier, study.protocol.reference if source == rows.study.protocol.reference else source)
 
 
-def _questions(rows: Rows, before: dict[str, Json | None]) -> list[Question]:
+def _questions(rows: Rows, before: dict[str, Any]) -> list[Question]:
     questions = [question for question in rows.questions if question.key not in before]
     for key, was in before.items():
         if was and (question := Question.objects.filter(study=rows.study, key=key, version=was["version"]).first()):
@@ -109,3 +110,47 @@ def _items(rows: Rows, ids: Ints) -> Ints:
 def case_ids(rows: Rows, by_key: dict[str, Any]) -> dict[str, int]:
     cases = Case.with_exercises.filter(study=rows.study, key__in=among(by_key, "text"))
     return dict(cases.values_list("key", "pk"))
+
+
+def read_rulings(rows: Rows, *, blind_only: bool) -> dict[int, int]:
+    """By item, the label of the ruling that stands, or NONE where it keeps the item pending."""
+    rulings = Ruling.objects.filter(study=rows.study).exclude(action=Ruling.Action.ASK).order_by("pk")
+    rulings = rulings.filter(after_unblinding=False) if blind_only else rulings
+    item, label = read_columns(rulings, item=integers, label=rows.labels)
+    at = positions(rows.items.id, item)
+    return dict(zip(at[at >= 0].tolist(), label[at >= 0].tolist(), strict=True))
+
+
+def settle_again(rows: Rows, reference: Reference, items: Ints, rulings: Mapping[int, int], wanted: int) -> Reference:
+    """The reference with these items settled from the rows' blind answers and these rulings."""
+    label, pending = reference.label.copy(), reference.pending.copy()
+    answers = np.bincount(rows.blind.item, minlength=len(rows.items))
+    for item in items.tolist():
+        if not rows.questions[rows.items.question[item]].scheme.adjudicated:
+            continue
+        agreed = rulings[item] if item in rulings else rows.consensus(item, rows.blind)
+        pending[item] = agreed == NONE and (item in rulings or answers[item] > 0)
+        label[item] = agreed if item in rulings or answers[item] >= wanted else NONE
+    return replace(reference, label=label, pending=pending)
+
+
+def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) -> tuple[Rows, Ints]:
+    """The rows without the reviewers who first answered an item after that time, and the items that lose one.
+
+    It spares each item's first `keep` reviewers, a number that can differ from case to case.
+    """
+    answers = Answer.objects.filter(study=rows.study, stage=Answer.Stage.BLIND)
+    answers = answers.filter(origin__in=rows.study.protocol.counted_origins).order_by("pk")
+    answers = answers.annotate(late=ExpressionWrapper(Q(at__gt=since) if since else Q(pk__gt=0), BooleanField()))
+    item, reviewer, late = read_columns(answers, item=integers, reviewer=places_in(rows.reviewers), late=integers)
+    item, width = positions(rows.items.id, item), len(rows.reviewers)
+    first = np.unique((item * width + reviewer)[item >= 0], return_index=True)[1]
+    first = np.flatnonzero(item >= 0)[first]
+    first = first[np.lexsort((first, item[first]))]
+    rank = np.arange(len(first)) - np.searchsorted(item[first], item[first])
+    spared = np.broadcast_to(keep, len(rows.cases.id))[rows.items.case[item[first]]]
+    gone = first[(late[first] > 0) & (rank >= spared)]
+    every = rows.answers
+    dropped = np.isin(every.item * width + every.reviewer, item[gone] * width + reviewer[gone])
+    dropped &= every.stage == STAGES.index(Answer.Stage.BLIND)
+    return replace(rows, answers=every.where(~dropped)), np.unique(item[gone])

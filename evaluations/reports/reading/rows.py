@@ -11,7 +11,21 @@ from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
 from evaluations.corpus.bulk import among
-from evaluations.models import Answer, Case, Item, ModelRun, Origin, Output, Prediction, Question, Reviewer, Study
+from evaluations.corpus.predictions import presumed_run
+from evaluations.corpus.selection import skewing_sample
+from evaluations.models import (
+    Answer,
+    Case,
+    Item,
+    ModelRun,
+    Origin,
+    Output,
+    Prediction,
+    Question,
+    Reviewer,
+    Sample,
+    Study,
+)
 from evaluations.reports.reading.columns import (
     Codes,
     as_text,
@@ -122,7 +136,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Rows:
-    """Every label is a code into `labels.names`, whatever its question, or one of `stats.codes` below 0."""
+    """A study as columns.
+
+    Every label is a code into `labels.names`, whatever its question, or one of `stats.codes` below 0.
+    """
 
     study: Study
     questions: list[Question]
@@ -133,7 +150,10 @@ class Rows:
     items: Items
     answers: Answers
     runs: list[Run]
-    # The splits that were not read; see `snapshots.read_basis`.
+    # The run that people are taken to have seen, and the sample if it skews which outputs were reviewed.
+    suggesting: ModelRun | None
+    sample: Sample | None
+    # The splits that were not read; see `snapshots.read_report_data`.
     left_out: Sequence[str] = ()
 
     def counted(self, stage: str) -> Answers:
@@ -172,7 +192,7 @@ def read_rows(
     questions: list[Question] | None = None,
     counted: Mapping[int, bool] | None = None,
 ) -> Rows:
-    """Call it within `consistent_view`.
+    """Read a study's cases, items, answers and predictions. Call it within `consistent_view`.
 
     For the study as it once was, `questions` stand in for the present ones, and `counted` overrules whether some
     cases, by id, are in the results.
@@ -187,7 +207,10 @@ def read_rows(
     items = _items(study, cases, questions, labels)
     answers = _answers(study, items, reviewers, labels, span_lists)
     runs = _runs(study, items, questions, labels)
-    return Rows(study, questions, reviewers, labels, span_lists, cases, items, answers, runs, left_out)
+    suggesting, sample = presumed_run(study), skewing_sample(study)
+    return Rows(
+        study, questions, reviewers, labels, span_lists, cases, items, answers, runs, suggesting, sample, left_out
+    )
 
 
 def _cases(study: Study, left_out: Sequence[str], counted: Mapping[int, bool]) -> Cases:

@@ -1,1 +1,0 @@
-"""A report's JSON laid out for a reader, without the database."""

@@ -1,1 +1,0 @@
-"""The parts of the report that compare tools and hold them against the decision rules."""

@@ -1,0 +1,103 @@
+"""An index of what a snapshot knew about each item, so that every count can open its rows as they were then.
+
+A count names its rows by a query string over the index's facts, such as `question=editing&reference=documented`.
+"""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluations.errors import NotFound
+from evaluations.stats.clusters import Ints, group
+from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREADABLE
+
+YES = "yes"
+# In brackets, as a question may have a label of its own called `error`.
+NON_LABELS = {ABSTAIN: "(abstain)", UNREADABLE: "(abstain)", OFF_VOCABULARY: "(off_vocabulary)", ERROR: "(error)"}
+
+
+def query(*within: str, **facts: str) -> str:
+    """Narrow the rows of other queries."""
+    return "&".join(filter(None, [*within, urlencode(facts)]))
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A value for each of the items at `item`. An item can have several values, or none."""
+
+    title: str
+    names: list[str]
+    item: NDArray
+    code: NDArray
+
+
+class RowIndex:
+    """Collects facts about the items while a report is computed."""
+
+    def __init__(self, item_ids: Ints) -> None:
+        self.item_ids = item_ids
+        self.facts: dict[str, Fact] = {}
+
+    def add(self, key: str, title: str, codes: NDArray, names: Sequence[str], items: Ints | None = None) -> None:
+        """Record `names[code]` for every item, or for those at `items`. NONE records nothing."""
+        known = np.flatnonzero(codes != NONE)
+        used = group(codes[known] - UNREADABLE)
+        spoken = [names[code] if code >= 0 else NON_LABELS[code] for code in used.keys + UNREADABLE]
+        at = (known if items is None else items[known]).astype(np.int32)
+        self.facts[key] = Fact(title, spoken, at, used.index.astype(np.min_scalar_type(len(used))))
+
+    def mark(self, key: str, title: str, items: NDArray) -> str:
+        """Record a set of items, given as a mask or as positions, and give the query that opens it."""
+        at = np.flatnonzero(items) if items.dtype == bool else items
+        self.add(key, title, np.zeros(len(at), np.int8), [YES], at)
+        return urlencode({key: YES})
+
+    def pack(self) -> bytes:
+        arrays = {"ids": np.diff(self.item_ids, prepend=0)}
+        for number, fact in enumerate(self.facts.values()):
+            # Steps between positions compress to almost nothing.
+            arrays |= {f"item{number}": np.diff(fact.item, prepend=np.int32(0)), f"code{number}": fact.code}
+        index = {key: [number, fact.title, fact.names] for number, (key, fact) in enumerate(self.facts.items())}
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, index=np.frombuffer(json.dumps(index).encode(), "B"), **arrays)
+        return file.getvalue()
+
+
+class StoredRowIndex:
+    """Reads a packed index. Only the facts that are asked for are unpacked."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._arrays = np.load(io.BytesIO(packed))
+        self._index = json.loads(self._arrays["index"].tobytes())
+        self.item_ids: Ints = np.cumsum(self._arrays["ids"])
+
+    def fact(self, key: str) -> Fact:
+        if key not in self._index:
+            raise NotFound(f'This report records nothing called "{key}" about its rows.')
+        number, title, names = self._index[key]
+        return Fact(title, names, np.cumsum(self._arrays[f"item{number}"]), self._arrays[f"code{number}"])
+
+    def select(self, conditions: Iterable[tuple[str, str]]) -> Ints:
+        """The positions of the items that meet every condition."""
+        chosen = np.ones(len(self.item_ids), bool)
+        for key, name in conditions:
+            fact = self.fact(key)
+            meets = np.array([each == name for each in fact.names], bool)[fact.code]
+            chosen &= np.bincount(fact.item[meets], minlength=len(chosen)) > 0
+        return np.flatnonzero(chosen)
+
+    def values(self, key: str, items: Ints) -> list[str | None]:
+        """What a fact with one value for each item says of a few of them."""
+        fact = self.fact(key)
+        found = {fact.item[row]: fact.names[fact.code[row]] for row in np.flatnonzero(np.isin(fact.item, items))}
+        return [found.get(item) for item in items]
+
+    def runs(self) -> list[str]:
+        """The facts that hold models' predictions."""
+        return [key for key in self._index if re.fullmatch(r"run\d+", key)]

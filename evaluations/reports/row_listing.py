@@ -1,0 +1,169 @@
+"""The rows behind a snapshot's counts, down to the document, the answers and the predictions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+from django.core.paginator import Paginator
+
+from evaluations.blinding.looks import count_look_at_cases
+from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.values import ShownCase
+from evaluations.errors import Invalid, NotFound
+from evaluations.models import Answer, Item, Passage, Prediction, Reviewer, Ruling, Snapshot
+from evaluations.reports.row_index import YES, StoredRowIndex
+from evaluations.schemes.scorers import is_pass_fail
+from evaluations.stats.clusters import Ints
+
+PAGE = 50
+MOST_CONDITIONS = 20
+MOST_RUNS_LISTED = 4
+
+
+@dataclass(frozen=True)
+class RowLine:
+    """One row of a listing.
+
+    `status`, `reference` and `predictions` are the snapshot's. The rest names the item as it is now.
+    """
+
+    id: UUID
+    case: str
+    family: str
+    question: str
+    output: str
+    status: str | None
+    reference: str | None
+    predictions: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class RowListing:
+    conditions: list[str]
+    count: int
+    page: int
+    pages: int
+    results: list[RowLine]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """An answer, a ruling, a prediction or a retriever's passages. `later` means after the snapshot."""
+
+    who: str
+    kind: str
+    label: str
+    spans: list[Any]
+    note: str = ""
+    later: bool = False
+
+
+@dataclass(frozen=True)
+class OpenedRow:
+    line: RowLine
+    prompt: str
+    case: ShownCase
+    output: str | None
+    other_output: str | None
+    answers: list[Statement]
+    predictions: list[Statement]
+    passages: list[Statement]
+    # Whether the Scorers tab has a transcript of it.
+    audited: bool
+
+
+def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
+    """List a page of the rows that meet some conditions.
+
+    `asked` is a parsed query string: conditions on the row index's facts, and `page`.
+    """
+    require_unblinded(admin)
+    conditions = [(key, value) for key, values in asked.items() if key != "page" for value in values]
+    if len(conditions) > MOST_CONDITIONS:
+        raise Invalid(f"Rows can be chosen by at most {MOST_CONDITIONS} conditions.")
+    row_index = StoredRowIndex(bytes(snapshot.ledger))
+    chosen = row_index.select(conditions)
+    page = Paginator(range(len(chosen)), PAGE).get_page(asked.get("page", ["1"])[-1])
+    named = {key.split("-")[0] for key, _ in conditions}
+    runs = [key for key in row_index.runs() if key in named] or row_index.runs()[:MOST_RUNS_LISTED]
+    said = [
+        title if value == YES and row_index.fact(key).names in ([YES], []) else f"{title}: {value.replace('_', ' ')}"
+        for key, value in conditions
+        if (title := row_index.fact(key).title)
+    ]
+    return RowListing(
+        said, len(chosen), page.number, page.paginator.num_pages, _lines(row_index, chosen[list(page)], runs)
+    )
+
+
+def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
+    """Read one row's document, answers, rulings and predictions."""
+    require_unblinded(admin)
+    row_index = StoredRowIndex(bytes(snapshot.ledger))
+    item = Item.objects.filter(study=admin.study, uid=uid).select_related("case__document", "output", "other").first()
+    at = np.flatnonzero(row_index.item_ids == (item.pk if item else 0))
+    if item is None or not at.size:
+        raise NotFound("This report has no such row.")
+    case = item.case
+    if snapshot.opening_id is None:
+        # The report may be older than the seal, and the answers shown are today's.
+        count_look_at_cases(admin, [case.pk])
+    predictions = Prediction.objects.filter(item=item).select_related("model_run").order_by("model_run")
+    return OpenedRow(
+        line=_lines(row_index, at, row_index.runs())[0],
+        prompt=item.question.scheme.prompt,
+        case=ShownCase(case.prompt or None, case.document.text if case.document else None, case.reference or None),
+        output=item.output.text if item.output else None,
+        other_output=item.other.text if item.other else None,
+        answers=_answers(item, snapshot.at),
+        predictions=[
+            Statement(one.model_run.model, f"run {one.model_run.run}", one.label, one.spans, one.error or one.rationale)
+            for one in predictions
+        ],
+        passages=[] if item.output else _passages(item),
+        audited=is_pass_fail(item.question.scheme) and not (item.retired or case.exclusion),
+    )
+
+
+def _lines(row_index: StoredRowIndex, at: Ints, runs: list[str]) -> list[RowLine]:
+    ids = row_index.item_ids[at].tolist()
+    items = Item.objects.select_related("case", "question", "output", "other").in_bulk(ids)
+    values = {key: row_index.values(key, at) for key in ("status", "reference", *runs)}
+    titles = {key: row_index.fact(key).title for key in runs}
+    return [
+        RowLine(
+            id=item.uid,
+            case=item.case.key,
+            family=item.case.family,
+            question=f"{item.question.key}: {item.field}" if item.field else item.question.key,
+            output=" against ".join(f"{one.tool}, run {one.run}" for one in (item.output, item.other) if one),
+            status=values["status"][place],
+            reference=values["reference"][place],
+            predictions={title: values[key][place] for key, title in titles.items()},
+        )
+        for place, item in enumerate(map(items.__getitem__, ids))
+    ]
+
+
+def _answers(item: Item, since: datetime) -> list[Statement]:
+    answers = list(Answer.objects.filter(item=item).select_related("reviewer").order_by("pk"))
+    counting = {(answer.reviewer_id, answer.stage): answer for answer in answers}.values()
+    said = []
+    for one in answers:
+        made = [one.stage, *[f"{one.origin}-made"] * (one.origin != "human"), *["replaced"] * (one not in counting)]
+        said.append(Statement(one.reviewer.name, ", ".join(made), one.label, one.spans, one.note, one.at > since))
+    kinds = {"rule": "ruling", "keep": "kept it pending", "ask": "asked one more reviewer"}
+    return said + [
+        Statement(one.reviewer.name, kinds[one.action], one.label, one.spans, one.reason, one.at > since)
+        for one in Ruling.objects.filter(item=item).select_related("reviewer").order_by("pk")
+    ]
+
+
+def _passages(item: Item) -> list[Statement]:
+    found: dict[str, list[Any]] = {}
+    for one in Passage.objects.filter(case=item.case, question__key=item.question.key).order_by("rank", "pk"):
+        found.setdefault(one.retriever, []).append([one.start, one.end])
+    return [Statement(retriever, "retriever", "", spans) for retriever, spans in found.items()]

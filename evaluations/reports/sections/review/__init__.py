@@ -1,0 +1,1 @@
+"""What the review itself shows, with no model in it: the reference, statuses, support, agreement and disputes."""

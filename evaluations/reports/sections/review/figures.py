@@ -1,0 +1,108 @@
+"""The figures of the review."""
+
+from collections.abc import Iterable
+
+from evaluations.reports.values import Figures, Number, Range, Units
+from evaluations.stats.estimate import Estimate
+
+
+class StatusCounts(Figures):
+    """The review's items by status, whatever the reference."""
+
+    open: int
+    single: int
+    agreed: int
+    pending: int
+    adjudicated: int
+
+
+class ReferenceUsed(Figures):
+    """The labels that everything is scored against."""
+
+    source: str
+    """`review`, `imported`, or a frozen set such as `v2`."""
+    origin: dict[str, int]
+    """Its labels by who made them: `human`, `model`, `rule` or `mixed`."""
+    labelled: int
+    units: Units
+    """Of the items that are labelled or pending."""
+    pending: int
+    dropped: int
+    """A frozen set's items that have since left the study."""
+    from_answers: bool
+    """Whether the study's own blind answers made it."""
+    rulings: dict[str, int]
+    """Those made `after_suggestions`, `after_unblinding` and `by_own_reviewer`."""
+
+
+class ReviewTotals(Figures):
+    units: Units
+    excluded_cases: int
+    status: StatusCounts
+    reference: ReferenceUsed
+
+
+class BasicAgreement(Figures):
+    raw: Estimate
+    alpha: Estimate
+
+
+class Agreement(BasicAgreement):
+    """Between blind reviewers: the raw share, Krippendorff's alpha, both kappas and Gwet's AC1."""
+
+    cohen: Estimate
+    fleiss: Estimate
+    ac1: Estimate
+
+
+class Confusion(Figures):
+    """Two labels that reviewers gave to the same items."""
+
+    labels: list[str]
+    items: int
+    rows: str
+
+
+class QuestionSummary(Figures):
+    """What a lead who is still blind may know of a question, or of the pool."""
+
+    key: str | None
+    """Null for the pool."""
+    prompt: str
+    type: str
+    units: Units
+    status: StatusCounts
+    labelled: int
+    support: dict[str, int]
+    """By label, the reference's count. For a preference or tags, the blind answers'."""
+    agreement: Agreement
+
+    @property
+    def is_pool(self) -> bool:
+        return self.key is None
+
+    @property
+    def name(self) -> str:
+        return self.key or "(all)"
+
+
+class QuestionReview(QuestionSummary):
+    rows: str
+    pending: int
+    level: str
+    """Alpha's level of measurement."""
+    confusions: list[Confusion]
+    """The commonest first."""
+    reviewers: dict[str, Estimate]
+    """By name, each one's agreement with the others."""
+    disputes: dict[str, int]
+    """Those `waiting`, `kept` pending, `upheld` and `overruled`."""
+    scale: Range | None
+    tolerance: Number | None
+    """How near ratings must be to agree. Null if a pool's differ."""
+    mean_rating: Estimate | None
+
+
+def question_alphas(sections: Iterable[QuestionSummary]) -> list[float]:
+    """List each question's alpha, where it has one. A pool's rises when questions differ in their commonest label."""
+    return [alpha for section in sections if (alpha := section.agreement.alpha.value) is not None]

@@ -1,0 +1,58 @@
+"""The decision rules in words, and the history of their versions."""
+
+from collections.abc import Mapping
+
+from evaluations.models import Study, Terms
+from evaluations.reports.sections.tools.figures import RulesVersion
+from evaluations.reports.wording import score_gap
+from evaluations.schemes.decision import DEFAULT_MAX_RATE, Rules, TagGate
+from evaluations.schemes.questions import Scale, Scheme
+from evaluations.studies.questions import current_questions
+
+TRIAL_RULE = "The workflow trial shows that assistance helps"
+
+
+def statements(rules: Rules, schemes: Mapping[str, Scheme]) -> list[str]:
+    """The rules in words, one to a line."""
+    primary = schemes.get(rules.primary)
+    lines = [f"The primary question is “{rules.primary}”"]
+    lines += [threshold_rule(rules.primary, rules.threshold, primary)] if rules.threshold is not None else []
+    lines += [f"A gap of {score_gap(rules.gap, _is_rate(primary))} between two tools matters"] if rules.gap else []
+    lines += map(_gate_rule, rules.gates)
+    lines += [failure_rule(rules.max_failure_rate)] if rules.max_failure_rate is not None else []
+    return lines + [TRIAL_RULE] * rules.trial_must_help
+
+
+def history(study: Study, recorded: list[Terms]) -> list[RulesVersion]:
+    """Each version, oldest first, with what it added to the one before and what it dropped."""
+    schemes = {question.key: question.scheme for question in current_questions(study)}
+    said = [statements(Rules.model_validate(version.content), schemes) for version in recorded]
+    return [
+        RulesVersion(
+            by=version.reviewer.name if version.reviewer else None,
+            at=version.at.isoformat(timespec="seconds"),
+            after_unblinding=version.after_unblinding,
+            statements=lines,
+            added=[line for line in lines if line not in before],
+            dropped=[line for line in before if line not in lines],
+        )
+        for version, lines, before in zip(recorded, said, [[], *said], strict=False)
+    ]
+
+
+def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str:
+    if isinstance(scheme, Scale) and scheme.better == "lower":
+        return f"Scores at most {threshold:g} on “{primary}”, where lower is better"
+    return f"Scores at least {f'{100 * threshold:g}%' if _is_rate(scheme) else f'{threshold:g}'} on “{primary}”"
+
+
+def failure_rule(most: float) -> str:
+    return f"At most {100 * most:g}% of runs fail"
+
+
+def _gate_rule(gate: TagGate) -> str:
+    return str(gate) + f", at a rate shown to be at most {100 * gate.max_rate:g}%" * (gate.max_rate != DEFAULT_MAX_RATE)
+
+
+def _is_rate(scheme: Scheme | None) -> bool:
+    return scheme is not None and not isinstance(scheme, Scale)

@@ -1,0 +1,154 @@
+"""The winner on the primary question, or what it would take to have one."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from evaluations.models import Event, Exposure
+from evaluations.reports.reading.columns import integers
+from evaluations.reports.reading.rows import Rows
+from evaluations.reports.sections.tools.figures import MoreCases, RestsOn, ToolVerdict, WhoWins, WinnerMoved
+from evaluations.reports.sections.tools.gradebook import Gradebook
+from evaluations.reports.sections.tools.late_acts import WithoutLateActs
+from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
+from evaluations.stats.table import Evidence
+from evaluations.stats.winner import ASSUMED_GAP, Outcome, Pair, decide, more_families
+from evaluations.studies.events import EventKey
+
+NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
+
+
+@dataclass(frozen=True)
+class ToolContest:
+    """Every pair of tools on one question. `gap` is the lead that matters, as a share of the range."""
+
+    leads: dict[tuple[str, str], Evidence]
+    gap: float
+    outcome: Outcome
+
+
+def contest(gradebook: Gradebook, key: str) -> ToolContest:
+    tools, rules = gradebook.outputs.tools, gradebook.rules
+    leads = {(a, b): gradebook.of_pair(key, tools.index(a), tools.index(b)) for a, b in combinations(tools, 2)}
+    gap = rules.gap / abs(gradebook.grades(key).units.step) if rules and rules.gap else ASSUMED_GAP
+    return ToolContest(leads, gap, decide(leads, gap))
+
+
+def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: bool) -> tuple[ToolVerdict, Outcome]:
+    """Give the verdict, and the outcome that is left once the acts made after unblinding are allowed for."""
+    key = gradebook.primary[0]
+    primary = contest(gradebook, key) if key else None
+    found = outcome = blind = primary.outcome if primary else Outcome((), reason=NO_PRIMARY)
+    late_acts = None
+    if late:
+        earlier = late.gradebook
+        blind = contest(earlier, earlier.primary[0]).outcome if earlier.primary[0] else Outcome(())
+        outcome = _agreed(found, blind)
+        if _says(found) != _says(blind):
+            late_acts = WinnerMoved(acts=late.acts, with_acts=_says(found), without=_says(blind))
+    return ToolVerdict(
+        state=outcome.state,
+        winner=outcome.winner,
+        reason=outcome.reason,
+        rests_on=_rests_on(gradebook, key, primary) if key and primary and outcome.winner else None,
+        more_cases=_more_cases(gradebook, key, primary) if key and primary and not late_acts else None,
+        late_acts=late_acts,
+        winner_before_late_rulings=blind.winner,
+        primary_edited_after_unblinding=primary_edited,
+    ), outcome
+
+
+def read_rounds(rows: Rows) -> Ints:
+    """Each case's round, from 0. A new one starts with the first case added after someone unblinded."""
+    seen = Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED).exclude(case=None)
+    return np.searchsorted(np.unique(integers(list(seen.values_list("case", flat=True)))), rows.cases.id)
+
+
+def _says(outcome: Outcome) -> WhoWins:
+    return WhoWins(state=outcome.state, winner=outcome.winner)
+
+
+def _agreed(found: Outcome, blind: Outcome) -> Outcome:
+    """What holds both with and without the late acts."""
+    won = {(frozenset((pair.first, pair.second)), pair.winner) for pair in blind.pairs}
+    pairs = tuple(
+        pair
+        if pair.winner is None or (frozenset((pair.first, pair.second)), pair.winner) in won
+        else replace(pair, winner=None, proof=None, failed="after_unblinding")
+        for pair in found.pairs
+    )
+    if _says(found) == _says(blind):
+        return replace(found, pairs=pairs)
+    now, without = (
+        f"{each.winner} wins" if each.winner else "they are too close to matter" if each.close else "there is none"
+        for each in (found, blind)
+    )
+    reason = f"No winner: it depends on what was done after unblinding. With those acts {now}; without them {without}."
+    return Outcome(pairs, reason=reason)
+
+
+def _rests_on(gradebook: Gradebook, key: str, primary: ToolContest) -> RestsOn:
+    """How the winner beat its closest rival, with both tools' scores on the cases that they shared by then."""
+    winner, tools = primary.outcome.winner, gradebook.outputs.tools
+    won = [(pair, pair.proof) for pair in primary.outcome.pairs if pair.proof and pair.winner == winner]
+    pair, proof = min(won, key=lambda each: abs(each[0].difference.value or 0))
+    leads, sides = primary.leads[pair.first, pair.second], [tools.index(pair.first), tools.index(pair.second)]
+    added = leads.planned.case[leads.planned.round > proof.round]
+    shared, grades = leads.shown.where(~np.isin(leads.shown.case, added)), gradebook.shown(key, *sides)
+    if grades.board.votes:
+        tables = [replace(each, scores=(each.scores + 1) / 2) for each in (shared, shared.mirrored())]
+    else:
+        tables = [each.where(np.isin(each.case, shared.case)) for each in map(grades.board.of_tool, sides)]
+    return RestsOn(
+        method=proof.method,
+        cases=len(proof.cases),
+        families=proof.families,
+        added_since=len(added),
+        shared_cases=len(shared),
+        scores={tools[side]: grades.units.mean_of(table) for side, table in zip(sides, tables, strict=True)},
+    )
+
+
+def _more_cases(gradebook: Gradebook, key: str, primary: ToolContest) -> MoreCases | None:
+    """Enough for each pair that the leading tool has not won, or None if only unknown results are in the way.
+
+    `families` and `cases` are None if no practical number would do. `planned` is false for the bare minimum.
+    """
+    outcome, grades = primary.outcome, gradebook.grades(key)
+    if not outcome.unwon or outcome.failed == "pending":
+        return None
+    planned = all(pair.difference.families >= MIN_FAMILIES for pair in outcome.unwon)
+    assumed = not (gradebook.rules and gradebook.rules.gap)
+    gap = round(primary.gap * abs(grades.units.step), 12)
+    families = cases = 0
+    for pair in outcome.unwon:
+        more = more_families(outcome, pair, primary.gap) if planned else MIN_FAMILIES - pair.difference.families
+        if more is None:
+            return MoreCases(gap=gap, assumed=assumed, planned=planned, families=None, cases=None)
+        families_each, cases_each = _cost_of_a_shared_family(primary, pair, grades.board.votes)
+        families, cases = max(families, math.ceil(more * families_each)), max(cases, math.ceil(more * cases_each))
+    return MoreCases(gap=gap, assumed=assumed, planned=planned, families=families, cases=cases)
+
+
+def _cost_of_a_shared_family(primary: ToolContest, pair: Pair, votes: bool) -> tuple[float, float]:
+    """The new families and cases that add one family to a pair. Among many tools, two meet in only some votes."""
+    shared = pair.difference
+    if not shared.families:
+        return 1, 1
+    if not votes:
+        return 1, shared.n / shared.families
+    voted = [each.shown.known() for each in primary.leads.values()]
+    families, cases = (len(group(np.concatenate([getattr(each, by) for each in voted]))) for by in ("family", "case"))
+    return families / shared.families, cases / shared.families
+
+
+def edited_after_unblinding(rows: Rows, key: str) -> bool:
+    """Say whether a question was edited after the first unblinding.
+
+    Which question is primary, what passes and the tolerance can all be edited without reopening any item.
+    """
+    first = Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED).order_by("at").first()
+    edits = Event.objects.filter(study=rows.study, action=EventKey.QUESTION_CHANGED, detail__question=key)
+    return first is not None and edits.filter(at__gt=first.at).exists()

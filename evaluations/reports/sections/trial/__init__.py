@@ -1,0 +1,1 @@
+"""The trial of suggestions: the newest one planned here, or else the imported `search` and `assisted` answers."""
