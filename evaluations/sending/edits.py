@@ -50,6 +50,8 @@ class Edit:
     reopen: str = ""
     fields: Mapping[str, forms.Field] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    # By value: a field whose answer is void once that value has changed, and the template that asks for it again.
+    asks_again: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 def _review_rules(admin: Reviewer, _: Parts) -> dict[str, Any]:
@@ -196,6 +198,7 @@ EDITS = (
         _question_key,
         reopen="setup",
         fields=QuestionForm().fields,
+        asks_again={"version": ("change", "setup/new_version.html")},
     ),
     Edit("state", "the study's state", ("setup",), ("setup-state",), STATES, _state),
     _page("masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking, labels={"ordinary": "Ordinary words"}),

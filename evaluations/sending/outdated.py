@@ -37,15 +37,18 @@ class Change:
 
 def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) -> Any:
     typed, slug = request.POST, request.resolver_match.kwargs["slug"]
-    rows = [_row(edit, change, typed, seen) for change in changes]
+    on_own_page = request.resolver_match.url_name in edit.shown_on
+    again = {each.name: edit.asks_again[each.name] for each in changes if each.name in edit.asks_again and each.value}
+    rows = [_row(edit, change, typed, seen) for change in changes if change.name not in again]
     dropped = {CSRF_FIELD, FORM_ID, *(row["name"] for row in rows if row["choice"])}
+    dropped |= {name for name, _ in again.values()}
     kept = [
         (name, value)
         for name, values in typed.lists()
         for value in values
         if name not in dropped and not name.startswith(FIELD)
     ]
-    if edit.reopen or request.resolver_match.url_name not in edit.shown_on:
+    if edit.reopen or not on_own_page:
         back = way_back(request, reverse(edit.reopen or edit.shown_on[0], args=[slug]))
     else:
         back = request.get_full_path()
@@ -53,6 +56,8 @@ def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) 
         "subject": edit.subject,
         "person": "" if edit.shown_on else typed.get("name", ""),
         "rows": rows,
+        "asked_again": [(again[each.name][1], each) for each in changes if each.name in again],
+        "on_own_page": on_own_page,
         "kept": kept,
         "typed": [(_label(edit, name), _words(edit, name, value)) for name, value in kept if _was_typed(name, value)],
         "back": back,

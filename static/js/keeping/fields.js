@@ -36,6 +36,9 @@ export function findFields(form) {
   return fields;
 }
 
+/** The hidden fields that say which stored values the form was drawn from (sending/stamps.py). */
+export const findStamps = (form) => named(form).filter((field) => field.name.startsWith("seen-"));
+
 const chosen = (options, by) => JSON.stringify([...options].filter((each) => each[by]).map(({ value }) => value));
 
 export function readField(field) {

@@ -1,7 +1,7 @@
 // Keeps what is entered in any form until the server has accepted it, and puts it back whenever the form is drawn.
 // Each tab has its own, so none overwrites another's.
 import { element } from "../desk/elements.js";
-import { findFields, isPosted, nameForm, readDrawn, readField, writeFields } from "./fields.js";
+import { findFields, findStamps, isPosted, nameForm, readDrawn, readField, writeFields } from "./fields.js";
 import { inTab } from "./storage.js";
 
 const met = new WeakSet();
@@ -15,7 +15,10 @@ function forget(name) {
   inTab.remove(name);
 }
 
-/** An entry has the id of the form as last drawn, and for each changed field what it `was` and is `now`. */
+/**
+ * An entry has the id of the form as last drawn, the stamps of the page on which it was typed,
+ * and for each changed field what it `was` and is `now`.
+ */
 export function keepInput(form) {
   const name = nameForm(form);
   const fields = { ...readEntry(name)?.fields };
@@ -25,7 +28,8 @@ export function keepInput(form) {
     else fields[key] = { was, now };
   }
   if (!Object.keys(fields).length) return forget(name);
-  onPage.set(name, { id: form.elements["form-id"]?.value, fields });
+  const stamps = Object.fromEntries(findStamps(form).map((field) => [field.name, field.value]));
+  onPage.set(name, { id: form.elements["form-id"]?.value, stamps, fields });
   if (isPosted(form)) inTab.write(name, onPage.get(name));
 }
 
@@ -56,11 +60,20 @@ export function restoreInput() {
       if (!met.has(field) && kept[key] && kept[key].now !== drawn) differing.push({ field, drawn, ...kept[key] });
       met.add(field);
     }
+    if (differing.length) backdate(form, readEntry(name).stamps);
     if (!onPage.has(name)) fromEarlierPages.push(...differing);
     writeFields(differing.map(({ field, now }) => [field, now]));
     if (differing.length) keepInput(form);
   }
   if (fromEarlierPages.length) announce(fromEarlierPages);
+}
+
+/** Input is as old as the page on which it was typed, so that the server can refuse it if that is outdated. */
+function backdate(form, stamps = {}) {
+  for (const field of findStamps(form)) {
+    const drawn = readDrawn(field);
+    field.value = stamps[field.name] ?? drawn;
+  }
 }
 
 /** Unfold what was put back, and say so, since it could be taken for what is stored. */
@@ -83,6 +96,7 @@ function discard() {
   for (const form of document.forms) {
     const name = nameForm(form);
     if (!readEntry(name)) continue;
+    backdate(form);
     writeFields([...findFields(form).values()].map((field) => [field, readDrawn(field)]));
     forget(name);
   }
