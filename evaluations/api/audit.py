@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from pydantic import BaseModel, StrictBool
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,8 +13,7 @@ from evaluations.api.routing import as_admin, as_lead, described, read_body, rea
 from evaluations.audits import families, look_alikes, results
 from evaluations.audits.findings import Finding
 from evaluations.audits.running import ask_for_audit
-from evaluations.schemes.answers import Note
-from evaluations.schemes.validation import Strict
+from evaluations.inputs.bodies import Dismissing, Merging, SealChoice
 
 
 class CrossSplit(BaseModel, extra="allow"):
@@ -42,22 +41,6 @@ class WhichGroups(Numbered):
 
 class Beside(BaseModel):
     beside: UUID | None = None
-
-
-class SealChoice(Strict):
-    """A merge of sealed with unsealed cases is refused with 409, unless `across_seal` is true."""
-
-    across_seal: StrictBool = False
-
-
-class Merging(SealChoice):
-    """With no `cases`, the whole group."""
-
-    cases: tuple[UUID, ...] = ()
-
-
-class Dismissing(Strict):
-    reason: Note = ""
 
 
 class MergedGroups(BaseModel):

@@ -10,17 +10,12 @@ from evaluations.api.routing import as_admin, as_lead, described, read_body, rou
 from evaluations.api.schema import FILE
 from evaluations.blinding.sight import require_unblinded
 from evaluations.errors import NotFound
-from evaluations.formats.writers import Format
+from evaluations.inputs.bodies import NewExport
 from evaluations.references import shelf
 from evaluations.reports import versions
 from evaluations.reports.versions import SetComparison
-from evaluations.schemes.validation import Strict
 
 ZIP = {(200, "application/zip"): FILE}
-
-
-class NewExport(Strict):
-    format: Format = Format.JSONL
 
 
 @described({200: Page[shelf.SetLine]})

@@ -9,23 +9,27 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
 
 from evaluations.blinding import sight
 from evaluations.blinding.flags import FlagLine
 from evaluations.decisions import checking, redoing, signing, standing
-from evaluations.errors import Conflict, Invalid
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role, Terms
 from evaluations.reports.report_jobs import latest_report
 from evaluations.reports.sections.tools.rule_wording import history
-from evaluations.schemes.validation import validated
 from evaluations.studies.terms import current_rules, versions
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.posted import posted_reason
+from evaluations.web.refusals import Attempt
 from evaluations.web.report import snapshot_context
 from evaluations.web.unblinding import ask_before_results
 
 USUAL_TERM = timedelta(days=182)
+
+
+class WordButton(BaseModel):
+    word: str
 
 
 @require_safe
@@ -41,17 +45,11 @@ def page(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     sight.require_unblinded(admin)
-    given = {
-        name: request.POST[name].replace("\r\n", "\n") for name in request.POST.keys() & signing.Signature.model_fields
-    }
-    try:
-        signature = validated(signing.Signature, given)
-        signing.sign(admin, signature)
-    except (Invalid, Conflict) as refusal:
-        context = _context(admin) | {"given": given, "refusal": str(refusal)}
-        return render(request, "decision/page.html", context, status=refusal.status)
-    messages.success(request, "The decision is signed.")
-    return redirect("decision", admin.study.slug)
+    with Attempt(request) as attempt:
+        signing.sign(admin, read_form(request, signing.Signature))
+        messages.success(request, "The decision is signed.")
+        return redirect("decision", admin.study.slug)
+    return attempt.render("decision/page.html", _context(admin) | {"given": typed_fields(request)})
 
 
 @require_POST
@@ -72,14 +70,11 @@ def download(request: HttpRequest, admin: Reviewer, number: int) -> FileResponse
 @study_page(Role.LEAD)
 @form_page
 def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
-    context = {}
+    attempt = Attempt(request)
     if request.method == "POST":
-        word = checking.Word(confirmed=request.POST.get("word") == "confirm", reason=posted_reason(request))
-        try:
-            checking.check_flag(lead, flag, word)
-        except Invalid as refusal:
-            context["refusal"] = refusal.problems[0].cause
-        else:
+        with attempt:
+            confirmed = read_form(request, WordButton).word == "confirm"
+            checking.check_flag(lead, flag, read_form(request, checking.Word, {"confirmed": confirmed}))
             if waiting := _waiting(checking.flag_lines(lead)):
                 return redirect("decision-flag", lead.study.slug, waiting[0].id)
             messages.success(request, "Every tag that would reject a tool has been checked.")
@@ -88,7 +83,8 @@ def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
         return ask_before_results(request, lead)
     shown = {"flag": checking.open_flag(lead, flag), "waiting": _waiting(checking.flag_lines(lead))}
     shown["unblinded"] = lead.unblinded_through is not None
-    return render(request, "decision/flag.html", shown | context, status=400 if context else 200)
+    cause = attempt.problems[0].cause.removesuffix(".") if attempt.refusal else ""
+    return attempt.render("decision/flag.html", {**shown, "refusal": cause})
 
 
 def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import sight
-from evaluations.errors import Conflict, Invalid
+from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.reports.sections.trial.compute import results_for
 from evaluations.reports.wording import count
-from evaluations.schemes.validation import refusing, validated
 from evaluations.trials import running
 from evaluations.trials.drawing import Plan
 from evaluations.trials.forecast import forecast
@@ -22,7 +21,7 @@ from evaluations.trials.progress import find_trial, status, trials_of
 from evaluations.trials.starting import start_trial
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import Attempt, flashing
 from evaluations.web.unblinding import ask_before_results
 
 
@@ -40,16 +39,14 @@ def plan(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if not sight.results_are_open(lead):
         return ask_before_results(request, lead)
     choices, starting = options(lead), request.method == "POST"
-    fields = _fields(request.POST if starting else request.GET) or _first_plan(lead, choices)
-    context: dict[str, Any] = {"options": choices, "plan": fields}
-    try:
-        chosen = validated(Plan, {"reviewers": [], **fields})
+    typed = _fields(typed_fields(request, query=not starting))
+    context: dict[str, Any] = {"options": choices, "plan": typed or _first_plan(lead, choices)}
+    with Attempt(request) as attempt:
+        chosen = read_form(request, Plan, None if typed else context["plan"], query=not starting)
         context["forecast"] = forecast(lead, chosen)
         if starting:
             return redirect("trial-item", lead.study.slug, start_trial(lead, chosen).number)
-    except (Invalid, Conflict) as refusal:
-        context["refusal"] = str(refusal)
-    return render(request, "trials/plan.html", context, status=400 if starting else 200)
+    return attempt.render("trials/plan.html", context)
 
 
 def _fields(form: QueryDict) -> dict[str, Any]:
@@ -83,9 +80,7 @@ def follow(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
 def reassign(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
     trial = find_trial(lead.study, number)
     with flashing(request):
-        with refusing():
-            handover = running.Handover(**{name: request.POST.get(name) or None for name in ("dropout", "to")})
-        done = running.reassign(lead, trial, handover)
+        done = running.reassign(lead, trial, read_form(request, running.Handover))
         said = f"Reassigned {count(done.moved, 'case')} within the same arm."
         if done.stuck:
             messages.warning(request, f"{said} Nobody eligible is left for {done.stuck:,} more: choose a new member.")

@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
@@ -7,6 +9,8 @@ from pydantic import Field, StrictBool
 from evaluations.errors import Invalid
 from evaluations.inputs.forms import read_form
 from evaluations.schemes.validation import Strict
+
+ROOT = Path(__file__).parents[2]
 
 
 class Form(Strict):
@@ -76,3 +80,11 @@ def test_a_script_may_send_the_whole_value_as_json():
     assert read_form(post({"all": '{"holds": true, "tool": null}'}), Answer, json_in="all").holds
     with pytest.raises(Invalid, match="JSON"):
         read_form(post({"all": "[" * 10_000}), Answer, json_in="all")
+
+
+def test_only_the_reader_and_the_sending_middleware_touch_a_raw_form():
+    sources = [*ROOT.glob("evaluations/**/*.py"), *ROOT.glob("reviewapp/**/*.py"), *ROOT.glob("templates/**/*.html")]
+    found = {path.relative_to(ROOT) for path in sources if re.search(r"\.POST\b", path.read_text())}
+    assert {path for path in found if path.parent != Path("evaluations/sending")} == {
+        Path("evaluations/inputs/forms.py")
+    }
