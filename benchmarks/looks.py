@@ -1,8 +1,8 @@
 """How often equal tools ever get a winner, if someone reads the report after every family.
 
 Each look builds the tables and decides as the report does. With the families ahead still open, and so at their worst,
-a look can find a winner only once the finished study's betting has crossed its bar. Looks before that are skipped,
-except in the first `EVERY_LOOK` studies of each kind, which check that none of them would have.
+a look can find a winner only once the finished study's betting has beaten all tools but one. Earlier looks are
+skipped, except in the first `EVERY_LOOK` studies of each kind, which check that none of them would have.
 """
 
 import math
@@ -20,7 +20,7 @@ from evaluations.stats.comparison import UNKNOWN, Cases, Judgments, Runs, Scoreb
 from evaluations.stats.table import Evidence
 from evaluations.stats.winner import MARGIN, Outcome, decide, evidence_to_win
 
-STUDIES, EVERY_LOOK, FAMILIES = 4_000, 5, 200
+STUDIES, EVERY_LOOK, FAMILIES = 4_000, 2, 200
 
 
 def rated(scores: Floats, family: Ints) -> Scoreboard:
@@ -53,10 +53,13 @@ def look(board: Scoreboard, reviewed: int) -> Outcome:
 
 
 def first_possible_look(board: Scoreboard) -> int:
-    leads = [board.of_pair(*pair).value for pair in combinations(range(board.tools), 2)]
-    evidence = np.max([log_evidence(side * lead, MARGIN) for lead in leads for side in (1, -1)], axis=0)
-    crossed = np.flatnonzero(evidence >= math.log(evidence_to_win(board.tools)))
-    return int(crossed[0]) + 1 if crossed.size else FAMILIES
+    """The first at which betting can have beaten all tools but one, or else the final look."""
+    beaten, bar = np.full(board.tools, FAMILIES), math.log(evidence_to_win(board.tools))
+    for first, second in combinations(range(board.tools), 2):
+        leads = board.of_pair(first, second).value
+        for loser, side in ((second, 1), (first, -1)):
+            beaten[loser] = min([beaten[loser], *np.flatnonzero(log_evidence(side * leads, MARGIN) >= bar)[:1] + 1])
+    return int(np.sort(beaten)[-2])
 
 
 def ever_wins(board: Scoreboard, start: int) -> bool:
