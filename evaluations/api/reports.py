@@ -146,7 +146,10 @@ def get_report_row(request: Request, slug: str, number: int, item: UUID) -> Resp
 
 
 def _kept(admin: Reviewer, number: int) -> Snapshot:
-    """A program that has opened a report by its number may come back to it."""
+    """Fetch a report and keep it from being pruned.
+
+    A program that has opened a report by its number may come back to it.
+    """
     stored = snapshots.numbered_snapshot(admin, number)
     keep_snapshot(stored)
     return stored

@@ -57,7 +57,10 @@ def _seal(admin: Reviewer, split: str) -> None:
 
 
 def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:
-    """Call it before computing anything on the sealed splits. `admin` is None for the operator at the command line."""
+    """Log a look at the sealed splits.
+
+    Call it before computing anything on the sealed splits. `admin` is None for the operator at the command line.
+    """
     if admin:
         sight.require_unblinded(admin)
     sealed = _sealed_to_open(study, reason)

@@ -33,7 +33,10 @@ class LateAct:
 
 
 def late_acts(lead: Reviewer) -> list[LateAct]:
-    """Rulings and checks of tags are not listed: a lead makes those again where they were made."""
+    """List the acts that were made after unblinding.
+
+    Rulings and checks of tags are not listed: a lead makes those again where they were made.
+    """
     require(lead, Role.LEAD)
     return [_line(lead, changes) for changes in grouped(late_changes(lead.study))]
 
@@ -63,7 +66,7 @@ def _line(lead: Reviewer, changes: list[LateChange]) -> LateAct:
 
 
 def _id(changes: list[LateChange]) -> str:
-    """Made from times, since a case's key is hidden."""
+    """Make an act's id from times, since a case's key is hidden."""
     return sha256(repr([(each.kind, each.at) for each in changes] + [vars(describe(changes))]).encode()).hexdigest()[
         :16
     ]

@@ -61,7 +61,7 @@ def decision_in(snapshot: Snapshot) -> Decision:
 
 
 def sign(admin: Reviewer, signature: Signature) -> SignOff:
-    """Signing the same thing again gives the record that is there."""
+    """Store a signed decision. Signing the same thing again gives the record that is there."""
     study = admin.study
     with turn(study):
         snapshot = numbered_snapshot(admin, signature.report)
@@ -88,7 +88,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
 
 
 def signed(admin: Reviewer) -> QuerySet[SignOff]:
-    """Newest first. The newest is in force."""
+    """The signed decisions, newest first. The newest is in force."""
     require_unblinded(admin)
     return SignOff.objects.filter(study=admin.study).select_related("reviewer").order_by("-number")
 

@@ -31,13 +31,16 @@ class Change:
 
 
 def blind_decisions(study: Study) -> list[BlindDecision]:
-    """Newest first."""
+    """The signed decisions as a blind lead may know them, newest first."""
     signed = SignOff.objects.filter(study=study).order_by("-number")
     return [BlindDecision(*row) for row in signed.values_list("number", "reviewer__name", "at", "review_on")]
 
 
 def change_since(decision: SignOff, snapshot: Snapshot | None) -> Change | None:
-    """None if no tool was adopted, the report is not a later one, or it gives the same result."""
+    """How a later report changes the adopted tool's result.
+
+    None if no tool was adopted, the report is not a later one, or it gives the same result.
+    """
     if not decision.tool or snapshot is None or snapshot.at <= decision.at:
         return None
     then, now = adopted_result(decision, signed_report(decision)), adopted_result(decision, read_report(snapshot.text))
@@ -46,7 +49,10 @@ def change_since(decision: SignOff, snapshot: Snapshot | None) -> Change | None:
 
 
 def no_longer_passes(member: Reviewer) -> bool:
-    """Of the decision in force, by the newest stored report. Always False for someone who is blind."""
+    """Whether the adopted tool has stopped passing, by the newest stored report.
+
+    Always False for someone who is blind.
+    """
     study = member.study
     decision = SignOff.objects.filter(study=study).order_by("-number").first() if member.is_admin else None
     if decision is None or not is_unblinded(member):

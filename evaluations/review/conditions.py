@@ -20,7 +20,7 @@ from evaluations.studies.turns import mark_changed
 
 
 class Conditions:
-    """Those of ordinary review."""
+    """How answers are stored and suggestions shown in ordinary review."""
 
     allows_amending = True
     allows_guessing = True
@@ -44,7 +44,7 @@ class Conditions:
         refresh(self.assignment.study, item_ids)
 
     def note_progress(self) -> None:
-        """After a lock, a reveal or a revision."""
+        """Follow a lock, a reveal or a revision. Ordinary review has nothing to do."""
 
     def require_changeable(self) -> None:
         """Refuses if locked answers are final."""
@@ -67,7 +67,10 @@ class Conditions:
 
 
 class TrialConditions(Conditions):
-    """Answers are stored at their arm's stage, which no status reads, and the seat keeps step with the work."""
+    """How answers are stored and suggestions shown in a trial.
+
+    Answers are stored at their arm's stage, which no status reads, and the seat keeps step with the work.
+    """
 
     allows_amending = False
     allows_guessing = False
@@ -99,7 +102,7 @@ class TrialConditions(Conditions):
             mark_changed(assignment.reviewer.study)
 
     def require_changeable(self) -> None:
-        """A trial's answers are final once it has ended, or once their reviewer may have seen the reference."""
+        """Refuse a change once the trial has ended, or once its reviewer may have seen the reference."""
         ended = Trial.objects.filter(pk=self.seat.trial_id, ended_at__isnull=False).exists()
         if ended or not still_blind(self.assignment.reviewer).filter(pk=self.layout.task.pk).exists():
             raise Conflict("These answers can no longer be changed.")
@@ -120,7 +123,7 @@ class TrialConditions(Conditions):
 
 
 def conditions_of(layout: Layout) -> Conditions:
-    """It costs no query."""
+    """The conditions under which this task is answered. It costs no query."""
     return TrialConditions(layout, layout.seat) if layout.seat else Conditions(layout)
 
 

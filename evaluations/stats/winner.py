@@ -48,7 +48,9 @@ class Pair:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Without a winner, `unwon` holds the pairs that stopped the leading tool, and `reason` explains the worst.
+    """The winner, or why there is none.
+
+    Without a winner, `unwon` holds the pairs that stopped the leading tool, and `reason` explains the worst.
 
     `close` names the tools that are left where they are too close to matter.
     """
@@ -125,7 +127,10 @@ def more_for_final_look(outcome: Outcome, pair: Pair, gap: float) -> int | None:
 
 
 def more_families(outcome: Outcome, pair: Pair, gap: float) -> int | None:
-    """The same for whoever has seen the results. Families added now are judged by betting, which takes more."""
+    """As `more_for_final_look`, for whoever has seen the results.
+
+    Families added now are judged by betting, which takes more.
+    """
     if not (more := more_for_final_look(outcome, pair, gap)):
         return more
     tools, families = {name for each in outcome.pairs for name in (each.first, each.second)}, pair.difference.families
@@ -182,7 +187,7 @@ def _p_at_worst(final: Sequence[Table]) -> float:
 
 
 def _beats_all(tool: str, pairs: Sequence[Pair], leads: Mapping[Names, Evidence], tools: int) -> bool:
-    """Each other tool is beaten by it or, by betting, by a tool that it has beaten.
+    """Whether each other tool is beaten by this one or, by betting, by a tool that it has beaten.
 
     Wins can run in a circle, so one of the latter must not be ahead of it on their reviewed cases, at worst.
     """

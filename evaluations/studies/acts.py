@@ -58,12 +58,12 @@ def record_addition(batch: Batch) -> None:
 
 
 def tools_seen_by(study: Study, author: Reviewer | None) -> list[str]:
-    """Those with an answer or a failed run when this person, or else the operator, could last see unblinded."""
+    """The tools with an answer or a failed run when this person, or else the operator, could last see unblinded."""
     return sorted(_tools_in_view(study, author.pk if author else None, failures_count=True))
 
 
 def tools_seen_by_anyone(study: Study) -> list[str]:
-    """Those with an answer when anyone could last see unblinded. Failed runs say nothing of how a review went."""
+    """The tools with an answer when anyone could last see unblinded. Failed runs say nothing of how a review went."""
     viewers = set(Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED).values_list("reviewer", flat=True))
     return sorted({tool for viewer in viewers for tool in _tools_in_view(study, viewer, failures_count=False)})
 
@@ -77,7 +77,7 @@ def late_changes(study: Study, tools: Collection[str] | None = None) -> list[Lat
 
 
 def changes_after_unblinding(study: Study) -> list[LateChange]:
-    """The same for models, whose results show at any unblinding: acts of people who had unblinded at all."""
+    """As `late_changes` for models, whose results show at any unblinding: acts of people who had unblinded at all."""
     looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED).order_by("-at")
     first = dict(looks.values_list("reviewer__name", "at"))
     return _standing(study, lambda at, seen, by: by in first and first[by] < at)
@@ -100,7 +100,7 @@ def _standing(study: Study, is_late: Callable[[datetime, list[str] | None, str |
 
 
 def grouped(changes: Iterable[LateChange]) -> list[list[LateChange]]:
-    """Those of one author that are said in the same words go together."""
+    """Group the changes of one author that are said in the same words."""
     groups: dict[tuple[str, str | None], list[LateChange]] = defaultdict(list)
     for change in changes:
         groups[_wording(change), change.by].append(change)
@@ -150,7 +150,10 @@ def _plain(value: Any) -> str:
 
 
 def _acts(study: Study) -> Iterator[tuple[datetime, str, dict[str, Any], list[str] | None, str | None]]:
-    """Each version of the rules is an act too. One that does not name the tools seen is late for all or for none."""
+    """Every act, with the tools that its author had seen.
+
+    Each version of the rules is an act too. One that does not name the tools seen is late for all or for none.
+    """
     stored = Act.objects.filter(study=study).exclude(kind__in=MILESTONES).order_by("pk")
     yield from stored.values_list("at", "kind", "changes", "seen", "reviewer__name")
     versions, before = Terms.objects.filter(study=study, kind=Terms.Kind.RULES).order_by("pk"), None
@@ -162,7 +165,10 @@ def _acts(study: Study) -> Iterator[tuple[datetime, str, dict[str, Any], list[st
 
 
 def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> Iterator[str]:
-    """A command shows one moment. An admin goes on seeing results until a case is added."""
+    """The tools whose results this viewer has seen.
+
+    A command shows one moment. An admin goes on seeing results until a case is added.
+    """
     look = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer).order_by("pk").last()
     if look is None or look.case_id is None:
         return

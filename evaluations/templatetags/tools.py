@@ -42,7 +42,7 @@ def scored_sections(context: Context) -> list[QuestionSection]:
 
 @register.simple_tag(takes_context=True)
 def failed_runs(context: Context, name: str, text: str | int) -> str:
-    """A failed run is judged by nobody and so has no row. Its count leads to the tool's list of them."""
+    """Link a count of failed runs to the tool's list of them. Nobody judges such a run, so it has no row."""
     report: Report = context["report"]
     assert report.comparison
     tools = report.comparison.tools
@@ -85,7 +85,7 @@ def spread(context: Context, name: str, tool: ToolScores) -> dict[str, object]:
 
 
 def _shade(bands: list[Band], place: int) -> int:
-    """A label that passes without being the best, such as a minor edit, is a shade lighter."""
+    """Choose a band's shade. A label that passes without being the best, such as a minor edit, is a shade lighter."""
     best, passes = len(bands) - 1, bands[place].passes
     if passes is None:
         return round(place / best * (SHADES - 1))

@@ -99,7 +99,7 @@ def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
 
 
 def _offered(admin: Reviewer, shown: str) -> list[str]:
-    """Imported labels are offered only where there are some."""
+    """The references to choose from. Imported labels are offered only where there are some."""
     imported = shown == IMPORTED or Answer.objects.filter(study=admin.study, stage="reference").exists()
     return [source for source in sources(admin.study) if source != IMPORTED or imported]
 

@@ -55,7 +55,10 @@ def _fields(form: QueryDict) -> dict[str, Any]:
 
 
 def _first_plan(lead: Reviewer, choices: Options) -> dict[str, Any]:
-    """Its seed goes with the form, so that the trial that starts is the one that was forecast."""
+    """The plan that the form starts with.
+
+    Its seed goes with the form, so that the trial that starts is the one that was forecast.
+    """
     names = tuple(each.name for each in choices.reviewers if not each.unblinded and each.name != lead.name)
     return Plan.model_construct(reviewers=names).model_dump(exclude={"families"}, exclude_none=True)
 
