@@ -20,6 +20,12 @@ CORRECTED = [
     r"grant-reports/overall/models/0/majority_baseline",
     # Figures of preferences do not depend on which tool comes first.
     r"ferry-replies/questions/send/(support/(win|loss)|agreement/(alpha|cohen|fleiss|ac1)/value)",
+    # Bounds allow for open items, and a chart counts the ratings given.
+    r"ferry-replies/questions/\w+/tools/\w+/(score_bounds(_interval)?/\d|distribution/\d/count)",
+    # Each case weighs the same in a preference, and outputs that were passed over tie.
+    r"ferry-replies/questions/send/(tools/\w+/(score/\w+|failed_runs)|tool_comparison/pairs/[12]/difference/\w+)",
+    # Twelve families cannot show that at most a tenth of runs fail.
+    r"ferry-replies/decision/tools/\w+/tests/2/result",
 ]
 
 
@@ -31,7 +37,8 @@ def release(request):
 def assert_same_figures(now, then):
     for slug, figures in now.items():
         kept = {path: old for path, old in then[slug].items() if not re.fullmatch("|".join(CORRECTED), slug + path)}
-        assert {path: figures.get(path) for path in kept} == pytest.approx(kept), slug
+        changed = {path: figures.get(path) for path, old in kept.items() if figures.get(path) != pytest.approx(old)}
+        assert not changed, f"{slug}: {changed}"
 
 
 def assert_whole(site, release):
