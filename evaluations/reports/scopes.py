@@ -8,7 +8,7 @@ from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Answers, Rows
 from evaluations.reports.row_index import RowIndex, query
 from evaluations.reports.values import Units
-from evaluations.schemes.questions import FreeText, Scale, Scheme
+from evaluations.schemes.questions import Scheme
 from evaluations.stats.clusters import Ints, Mask, group
 
 
@@ -58,16 +58,16 @@ def question_scopes(rows: Rows) -> list[Scope]:
 
 def pooled_scope(rows: Rows) -> Scope | None:
     """All questions together, if they share one set of labels or one scale. Free text has neither and stays out."""
-    schemes = [question.scheme for question in rows.questions if not isinstance(question.scheme, FreeText)]
+    schemes = [question.scheme for question in rows.questions if not question.scheme.free_text]
     if len({_shape(scheme) for scheme in schemes}) != 1:
         return None
-    return Scope(None, schemes[0], np.flatnonzero(~rows.of_type("text")), query(pooled="yes"))
+    return Scope(None, schemes[0], np.flatnonzero(rows.comparable), query(pooled="yes"))
 
 
 def section_scopes(rows: Rows) -> list[Scope]:
     """List the scopes that get a section. The pool of a single question is that question's own."""
     scopes, pool = question_scopes(rows), pooled_scope(rows)
-    several = sum(not isinstance(scope.scheme, FreeText) for scope in scopes) > 1
+    several = sum(not scope.scheme.free_text for scope in scopes) > 1
     return [*scopes, pool] if pool and several else scopes
 
 
@@ -76,7 +76,7 @@ def leading_keys(rows: Rows) -> list[str | None]:
     scopes = section_scopes(rows)
     if pooled_scope(rows) is None:
         return [scope.key for scope in scopes]
-    return [scope.key for scope in scopes if not isinstance(scope.scheme, FreeText)][-1:]
+    return [scope.key for scope in scopes if not scope.scheme.free_text][-1:]
 
 
 def units(rows: Rows, at: Ints) -> Units:
@@ -85,6 +85,4 @@ def units(rows: Rows, at: Ints) -> Units:
 
 
 def _shape(scheme: Scheme) -> object:
-    if isinstance(scheme, Scale):
-        return scheme.min, scheme.max, scheme.level
-    return scheme.type, frozenset(scheme.vocabulary)
+    return scheme.type, frozenset(scheme.vocabulary), scheme.bounds, scheme.agreement_level

@@ -107,10 +107,6 @@ class Costs(Strict):
     tools: dict[Text, OneOff] = {}
 
 
-def score_range(scheme: Scheme) -> tuple[float, float] | None:
-    return scheme.score_range
-
-
 def default_primary(schemes: Sequence[Scheme]) -> Scheme | None:
     """The question marked primary, or else the only one that scores tools: there is then nothing to pick from."""
     scoring = [scheme for scheme in schemes if scheme.scores_tools]

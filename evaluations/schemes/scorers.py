@@ -31,10 +31,6 @@ def label_for(scheme: Scheme, passed: bool) -> str:
     return next(label for label in scheme.vocabulary if scheme.passes(label) == passed)
 
 
-def passes(scheme: Scheme, label: str) -> bool | None:
-    return scheme.passes(label)
-
-
 class Method(Strict):
     title: ClassVar[str]
 

@@ -207,7 +207,7 @@ def scored(rates: list[Measure]) -> bool:
 @register.filter
 def coefficients(section: QuestionSection) -> list[Measure]:
     """On a scale only alpha knows how far apart ratings are, and pooling inflates all but raw agreement."""
-    names = ("raw",) if section.is_pool else ("alpha", "raw") if section.type == "scale" else COEFFICIENTS
+    names = ("raw",) if section.is_pool else ("alpha", "raw") if section.kind.numeric else COEFFICIENTS
     return [
         (title, meaning.format(level=section.level), getattr(section.agreement, name))
         for name in names

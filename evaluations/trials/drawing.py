@@ -23,8 +23,6 @@ from evaluations.trials.options import members, model_runs
 
 MOST_FAMILIES = 1_000
 MOST_ITEMS = 50_000
-# Only their answers are right or wrong.
-QUESTION_TYPES = ("evidence", "choice")
 
 
 class Plan(Strict):

@@ -1,6 +1,6 @@
 """A study's rows, read once. Retired items, excluded cases and unfinished imports are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -170,9 +170,14 @@ class Rows:
         distinct, index = np.unique(labels, return_inverse=True)
         return numbers([float(self.labels.names[code]) if code >= 0 else None for code in distinct])[index]
 
-    def of_type(self, *types: str) -> Mask:
-        """The items whose question has one of these types."""
-        return np.array([question.scheme.type in types for question in self.questions], bool)[self.items.question]
+    @cached_property
+    def comparable(self) -> Mask:
+        """The items whose answers can be counted and compared: all but free text."""
+        return self.items_where(lambda scheme: not scheme.free_text)
+
+    def items_where(self, holds: Callable[[Scheme], bool]) -> Mask:
+        """The items of the questions for which this holds."""
+        return np.array([holds(question.scheme) for question in self.questions], bool)[self.items.question]
 
     def consensus(self, item: int, answers: Answers) -> int:
         """The label that an item's answers, among these, agree on; or NONE. An abstention agrees with nothing."""

@@ -65,10 +65,11 @@ def read(rows: Rows) -> dict[str, Spans]:
 
 def compute(data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Spans]) -> Citations:
     rows, reference, size = data.rows, data.reference, len(data.rows.items)
-    cited = reference.spans.present(size) & (reference.label >= 0) & rows.of_type("evidence")
+    of_evidence = rows.items_where(lambda scheme: scheme.cites_evidence)
+    cited = reference.spans.present(size) & (reference.label >= 0) & of_evidence
     opens_cited = data.row_index.mark("cited", "The reference cites a passage", cited)
     scopes = section_scopes(rows)
-    evidence = [scope for scope in scopes if scope.scheme.type == "evidence"]
+    evidence = [scope for scope in scopes if scope.scheme.cites_evidence]
     found = Citations({}, {scope.key: {} for scope in scopes})
 
     def rate(scope: Scope, hit: Mask, missed: str, if_empty: str = NO_PASSAGES) -> PassageRate:

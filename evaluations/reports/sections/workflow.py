@@ -152,7 +152,8 @@ def _first_and_final(data: ReportData, revised: Answers) -> tuple[Ints, measures
     first = np.append(blind.label, NONE)[positions(blind_keys, keys[last])]
     suggestion = np.r_[np.full(len(blind_keys), NONE), revised.suggestion][last]
     # A rating differs from a mean of ratings without being wrong.
-    reference = np.where(rows.of_type("evidence", "choice"), data.reference.label, NONE)
+    documented = np.where(rows.items_where(lambda scheme: scheme.cites_evidence), rows.labels[DOCUMENTED], NONE)
+    reference = np.where(rows.items_where(lambda scheme: scheme.has_classes), data.reference.label, NONE)
     return item, measures.Answers(
         family=rows.items.family[item],
         reviewer=reviewer,
@@ -160,7 +161,7 @@ def _first_and_final(data: ReportData, revised: Answers) -> tuple[Ints, measures
         suggestion=np.where(suggestion == NOT_RECORDED, suggested(rows)[item], suggestion),
         first=first,
         final=final,
-        documented=np.where(rows.of_type("evidence"), rows.labels[DOCUMENTED], NONE)[item],
+        documented=documented[item],
     )
 
 

@@ -8,7 +8,7 @@ from evaluations.schemes.questions.base import ABSTAIN, NON_ANSWERS, UNREADABLE,
 from evaluations.schemes.questions.choice import REWORK, Choice, Rework
 from evaluations.schemes.questions.evidence import DOCUMENTED, EVIDENCE_STATES, Evidence
 from evaluations.schemes.questions.nominal import Labelled
-from evaluations.schemes.questions.preference import OPPOSITE, Preference
+from evaluations.schemes.questions.preference import OPPOSITE, VOTES, Preference
 from evaluations.schemes.questions.scale import Scale
 from evaluations.schemes.questions.tags import DEFAULT_TAGS, Tags
 from evaluations.schemes.questions.text import FreeText
@@ -24,16 +24,11 @@ __all__ = [
     "REWORK",
     "TYPES",
     "UNREADABLE",
-    "Choice",
-    "Evidence",
-    "FreeText",
+    "VOTES",
     "Labelled",
     "Name",
     "Preference",
-    "Rework",
-    "Scale",
     "Scheme",
-    "Tags",
     "fold",
     "read_scheme",
 ]

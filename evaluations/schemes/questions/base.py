@@ -33,9 +33,10 @@ def fold(label: object) -> str:
 
 
 class Measure(NamedTuple):
-    """What a tool's score on a question is called: in the report's JSON, and on screens."""
+    """What a tool's score is called: in the report's JSON, as a heading, and within a sentence."""
 
     key: str
+    title: str
     words: str
 
 
@@ -71,6 +72,8 @@ class Scheme(Strict, ABC):
     tagged: ClassVar[bool] = False
     # Its labels are the evidence states, which rest on cited passages:
     cites_evidence: ClassVar[bool] = False
+    # Its labels say how much work an output needs, which has a cost:
+    rates_rework: ClassVar[bool] = False
 
     # Fields that can change without changing what an answer means.
     wording: ClassVar[set[str]] = {"prompt", "guidance", "primary", "passing", "tolerance", "better"}
@@ -214,6 +217,10 @@ class Scheme(Strict, ABC):
     @property
     def bounds(self) -> tuple[float, float]:
         return min(self.ends), max(self.ends)
+
+    @property
+    def width(self) -> float:
+        return max(self.ends) - min(self.ends)
 
     @property
     def score_range(self) -> tuple[float, float] | None:

@@ -34,6 +34,7 @@ class Rework(Choice):
 
     title = "Rework: usable, minor edit or rewrite"
     form_fields = ("fields", "judges", "pass", "primary")
+    rates_rework = True
 
     type: Annotated[str, AfterValidator(lambda _: "choice")]
     about: Literal["output"] = "output"

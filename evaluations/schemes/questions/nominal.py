@@ -47,7 +47,7 @@ class Classed(Nominal, ABC):
     has_classes = True
     free_text = False
     typed_as_text = True
-    measure: ClassVar[Measure | None] = Measure("pass_rate", "pass rate")
+    measure: ClassVar[Measure | None] = Measure("pass_rate", "Pass rate", "pass rate")
 
     @property
     @abstractmethod

@@ -24,7 +24,7 @@ class Preference(Nominal):
     has_classes = False
     free_text = False
     typed_as_text = True
-    measure = Measure("win_rate", "win rate")
+    measure = Measure("win_rate", "Win rate", "win rate")
     paired = True
 
     about: Literal["case", "output"] = "output"

@@ -19,7 +19,7 @@ class Scale(Scheme):
     numeric = True
     free_text = False
     typed_as_text = False
-    measure = Measure("mean_rating", "mean rating")
+    measure = Measure("mean_rating", "Mean rating", "mean rating")
 
     min: float = 1
     max: float = 5
@@ -57,11 +57,11 @@ class Scale(Scheme):
 
     @property
     def categories(self) -> int:
-        return int(self.max - self.min) + 1
+        return int(self.width) + 1
 
     @property
     def widest_gap(self) -> float:
-        return (self.max - self.min) / 4 if self.tolerance is None else self.tolerance
+        return self.width / 4 if self.tolerance is None else self.tolerance
 
     def label_code(self, label: str) -> float:
         return float(label)

@@ -32,7 +32,7 @@ class Tags(Labelled):
     has_classes = False
     free_text = False
     typed_as_text = False
-    measure = Measure("untagged_rate", "share with no tag")
+    measure = Measure("untagged_rate", "Free of error tags", "share with no tag")
     tagged = True
 
     labels: Annotated[tuple[Name, ...], Field(min_length=1, max_length=200)] = DEFAULT_TAGS

@@ -20,7 +20,7 @@ def headline(report: Report) -> str | None:
 
 def _about_models(report: Report, scored: Scored) -> str:
     """Give each kind of score a clause, since labels and ratings are scored differently."""
-    kinds = ([pair for pair in scored if (pair[0].type == "scale") == rated] for rated in (False, True))
+    kinds = ([pair for pair in scored if pair[0].kind.numeric == rated] for rated in (False, True))
     clauses = [_score(report, kind) + _against_constant(report, kind) for kind in kinds if kind]
     return "; ".join(clauses) + _caveat(report, [entry for _, entry in scored])
 

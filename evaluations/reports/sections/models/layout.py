@@ -45,7 +45,7 @@ def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
     if lead > 0 and entry.baseline and not entry.baseline.beaten:
         standing += ", which does not show that it is better"
     tested = [name for name in classes if classes[name].support]
-    evidence = section.type == "evidence"
+    evidence = section.kind.cites_evidence
     watched = "documented" if evidence else min(tested, key=lambda name: classes[name].recall.value or 0)
     recall = classes[watched].recall
     note = f"95% interval {interval(recall)}" if recall.n >= LOW_SUPPORT else "Too few to estimate a rate"
@@ -68,7 +68,7 @@ def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
 
 
 def _accuracy_title(section: QuestionSection) -> str:
-    return f"Agreement {within_tolerance([section]) if section.type == 'scale' else 'with reference'}"
+    return f"Agreement {within_tolerance([section]) if section.kind.numeric else 'with reference'}"
 
 
 def _coverage(section: QuestionSection, entries: list[RunScores]) -> str:

@@ -10,7 +10,6 @@ from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope, units
 from evaluations.reports.sections.models.figures import ClassScores, RunScores
 from evaluations.reports.values import Range
-from evaluations.schemes.questions import Scale
 from evaluations.schemes.scorers import is_pass_fail
 from evaluations.stats.classification import EXTRA_COLUMNS, score
 from evaluations.stats.clusters import Floats, Ints, Mask
@@ -67,9 +66,9 @@ def _right(data: ReportData, run: Run) -> Mask:
     rows, truth = data.rows, data.reference.label
     right = (truth >= 0) & (run.label == truth)
     for place, question in enumerate(rows.questions):
-        if isinstance(scale := question.scheme, Scale):
+        if question.scheme.numeric:
             at = np.flatnonzero(rows.items.question == place)
-            right[at] = _gaps(data, run, at).round(9) <= scale.widest_gap
+            right[at] = _gaps(data, run, at).round(9) <= question.scheme.widest_gap
     return right
 
 
@@ -112,11 +111,11 @@ def constant_errors(data: ReportData, scored_run: ScoredRun, scope: Scope) -> tu
     """On resolved rows: the error of each question's best constant, the run's error, and those constants."""
     rows, scheme, at = data.rows, scope.scheme, scope.at
     truth, asked = data.reference.label[at], rows.items.question[at]
-    if isinstance(scheme, Scale):
-        ratings = rows.ratings(truth)
+    if scheme.numeric:
+        ratings, (low, high) = rows.ratings(truth), scheme.bounds
         constant = median_ratings(ratings, asked)
         # A run that gives no rating is as far off as it could have been.
-        own = np.fmin(_gaps(data, scored_run.run, at), np.maximum(ratings - scheme.min, scheme.max - ratings))
+        own = np.fmin(_gaps(data, scored_run.run, at), np.maximum(ratings - low, high - ratings))
         return np.abs(constant - ratings), own, [f"{rating:g}" for rating in np.unique(constant)]
     classes = scope.classes(rows, truth)
     commonest = commonest_labels(classes, asked)
@@ -127,15 +126,13 @@ def constant_errors(data: ReportData, scored_run: ScoredRun, scope: Scope) -> tu
 def needs_weights(rows: Rows) -> Mask:
     """The items on which a plain score would mislead, because a sample favours the outputs that scorers dispute."""
     sampled = rows.sample is not None
-    return np.array([sampled and is_pass_fail(each.scheme) for each in rows.questions], bool)[rows.items.question]
+    return rows.items_where(lambda scheme: sampled and is_pass_fail(scheme))
 
 
 def scores_within(data: ReportData, scored_run: ScoredRun, scope: Scope, training: str) -> RunScores:
     """Score a run on rows that all count for it. It is not held against a baseline or the reference's passages."""
     scheme, resolved = scope.scheme, data.reference.label[scope.at] >= 0
-    scores = (
-        _on_scale(data, scored_run, scope, scheme) if isinstance(scheme, Scale) else _by_class(data, scored_run, scope)
-    )
+    scores = _on_scale(data, scored_run, scope) if scheme.numeric else _by_class(data, scored_run, scope)
     return RunScores(
         model=scored_run.run.model,
         model_run=scored_run.run.run,
@@ -194,7 +191,7 @@ def _by_class(data: ReportData, scored_run: ScoredRun, scope: Scope) -> _Measure
     )
 
 
-def _on_scale(data: ReportData, scored_run: ScoredRun, scope: Scope, scale: Scale) -> _Measures:
+def _on_scale(data: ReportData, scored_run: ScoredRun, scope: Scope) -> _Measures:
     at, family = scope.at, data.rows.items.family[scope.at]
     resolved, right, gaps = data.reference.label[at] >= 0, scored_run.right[at], _gaps(data, scored_run.run, at)
     bounds = bounded_proportion(right, right | (~resolved & (scored_run.run.label[at] >= 0)), family)
@@ -204,7 +201,7 @@ def _on_scale(data: ReportData, scored_run: ScoredRun, scope: Scope, scale: Scal
         accuracy=proportion(right[resolved], family[resolved]),
         accuracy_bounds=bounds[0],
         accuracy_bounds_interval=bounds[1],
-        mean_absolute_error=mean(gaps[rated], family[rated], (0, scale.max - scale.min)),
+        mean_absolute_error=mean(gaps[rated], family[rated], (0, scope.scheme.width)),
         macro_f1=Estimate(reason="A scale has no classes."),
         macro_f1_bounds=None,
         weighted_f1=None,

@@ -20,7 +20,6 @@ from evaluations.reports.sections.models.runs import (
     needs_weights,
     score_runs,
 )
-from evaluations.schemes.questions import Scale
 from evaluations.stats.clusters import Floats, Ints, Mask, divide
 from evaluations.stats.codes import NONE
 from evaluations.stats.table import Evidence, Table
@@ -125,8 +124,7 @@ class ModelContest:
         if not resolved.any():
             return False
         constant, own, _ = constant_errors(self.data, scored_run, replace(scope, at=at[resolved]))
-        width = scope.scheme.max - scope.scheme.min if isinstance(scope.scheme, Scale) else 1
-        lead[resolved] = (constant - own) / width
+        lead[resolved] = (constant - own) / scope.scheme.width
         scores = np.array([lead, np.nan_to_num(lead, nan=-1), np.nan_to_num(lead, nan=1)])
         return decide({("model", "constant"): self._evidence(at, scores, complete)}).winner == "model"
 

@@ -1,6 +1,5 @@
 """Computes the review's statuses, support, agreement and disputes."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from operator import attrgetter
@@ -19,7 +18,6 @@ from evaluations.reports.sections.review.figures import (
     StatusCounts,
 )
 from evaluations.reports.values import Units
-from evaluations.schemes.questions import FreeText, Preference, Scale, Tags
 from evaluations.schemes.status import Queue, Status
 from evaluations.stats.agreement import Agreement as MeasuredAgreement
 from evaluations.stats.agreement import agreement, preference_agreement
@@ -66,27 +64,23 @@ def compute(data: ReportData) -> Review:
 
 def agreement_within(rows: Rows, scope: Scope) -> MeasuredAgreement:
     scheme, answers = scope.scheme, scope.own(rows, rows.blind)
-    answers = answers.where((answers.label >= 0) & (not isinstance(scheme, FreeText)))
+    answers = answers.where((answers.label >= 0) & (not scheme.free_text))
     item, reviewer, family = answers.item, answers.reviewer, rows.items.family[answers.item]
-    if isinstance(scheme, Scale):
-        points = int(scheme.max - scheme.min) + 1
-        return agreement(item, reviewer, rows.ratings(answers.label), family, level=scheme.level, categories=points)
-    if isinstance(scheme, Preference):
+    if scheme.paired:
         leads = (answers.label == rows.labels["win"]).astype(np.int64) - (answers.label == rows.labels["loss"])
         return preference_agreement(item, reviewer, leads, family)
-    if isinstance(scheme, Tags):
+    values = rows.ratings(answers.label) if scheme.numeric else answers.label
+    if scheme.tagged:
         # Tags agree when the whole set does. Sets are numbered by name, since their codes follow the order of rows.
         used = group(answers.label)
-        sets = group([rows.labels.names[code] for code in used.keys]).index[used.index]
-        # Past 30 tags the number of possible sets no longer moves AC1.
-        return agreement(item, reviewer, sets, family, categories=2 ** min(len(scheme.labels), 30))
-    return agreement(item, reviewer, answers.label, family, categories=len(scheme.vocabulary))
+        values = group([rows.labels.names[code] for code in used.keys]).index[used.index]
+    return agreement(item, reviewer, values, family, level=scheme.agreement_level, categories=scheme.categories)
 
 
 def _record(data: ReportData, disputes: Ints) -> None:
     rows, reference, row_index = data.rows, data.reference, data.row_index
     row_index.add("question", "Question", rows.items.question, [question.key for question in rows.questions])
-    row_index.mark("pooled", "", ~rows.of_type("text"))
+    row_index.mark("pooled", "", rows.comparable)
     row_index.add("status", "Status", rows.items.status, STATUSES)
     row_index.add("dispute", "Dispute", disputes, DISPUTES)
     row_index.add("reference", "Reference", reference.label, rows.labels.names)
@@ -96,7 +90,7 @@ def _record(data: ReportData, disputes: Ints) -> None:
     row_index.mark("pending", "The reference is pending", reference.pending)
     for flag, ruled in reference.rulings.items():
         row_index.mark(flag, f"Ruled {flag.replace('_', ' ')}", ruled)
-    blind = rows.blind.where(~rows.of_type("text")[rows.blind.item])
+    blind = rows.blind.where(rows.comparable[rows.blind.item])
     row_index.add("answer", "A blind answer", blind.label, rows.labels.names, blind.item)
     rated = np.bincount(blind.item[blind.label >= 0], minlength=len(rows.items))
     row_index.mark("paired", "Answered by two reviewers or more", rated > 1)
@@ -119,49 +113,45 @@ def _section(data: ReportData, scope: Scope, disputes: Ints) -> QuestionReview:
         agreement=Agreement(
             raw=agreed.raw, alpha=agreed.alpha, cohen=agreed.cohen, fleiss=agreed.fleiss, ac1=agreed.ac1
         ),
-        level=scheme.level if isinstance(scheme, Scale) else "nominal",
-        confusions=[] if scheme.type in ("scale", "tags") else _confusions(rows, scope, agreed),
+        level=scheme.agreement_level,
+        confusions=[] if scheme.numeric or scheme.tagged else _confusions(rows, scope, agreed),
         reviewers={rows.reviewers[code].name: share for code, share in agreed.reviewers.items()},
         disputes=_tally(disputes[at], DISPUTES),
-        scale=(scheme.min, scheme.max) if isinstance(scheme, Scale) else None,
-        tolerance=_tolerance(rows, scope) if isinstance(scheme, Scale) else None,
-        mean_rating=_mean_rating(rows, scope, scheme) if isinstance(scheme, Scale) else None,
+        scale=scheme.bounds if scheme.numeric else None,
+        tolerance=_tolerance(rows, scope) if scheme.numeric else None,
+        mean_rating=_mean_rating(rows, scope) if scheme.numeric else None,
     )
 
 
 def _support(data: ReportData, scope: Scope) -> dict[str, int]:
     """Reference labels; or the answers themselves, for the questions that are counted and not adjudicated."""
     rows, scheme = data.rows, scope.scheme
-    if isinstance(scheme, FreeText):
+    if scheme.free_text:
         return {}
     labels = data.reference.label[scope.at] if scheme.adjudicated else scope.own(rows, rows.blind).label
-    if isinstance(scheme, Preference):
-        # Which output of a pair comes first is arbitrary, so the preferred one does.
-        labels = np.where(labels == rows.labels["loss"], rows.labels["win"], labels)
     found, counts = group(labels[labels >= 0]), Counter(dict.fromkeys(scheme.vocabulary, 0))
     for code, count in zip(found.keys, found.sum(), strict=True):
-        name = rows.labels.names[code]
-        counts.update(dict.fromkeys(json.loads(name) if isinstance(scheme, Tags) else [name], int(count)))
-    return dict(sorted(counts.items(), key=lambda pair: float(pair[0])) if isinstance(scheme, Scale) else counts)
+        counts.update(dict.fromkeys(scheme.counted_as(rows.labels.names[code]), int(count)))
+    return {name: counts[name] for name in (sorted(counts, key=scheme.label_code) if scheme.numeric else counts)}
 
 
-def _mean_rating(rows: Rows, scope: Scope, scheme: Scale) -> Estimate:
+def _mean_rating(rows: Rows, scope: Scope) -> Estimate:
     answers = scope.own(rows, rows.blind)
     answers = answers.where(answers.label >= 0)
-    return mean(rows.ratings(answers.label), rows.items.family[answers.item], (scheme.min, scheme.max))
+    return mean(rows.ratings(answers.label), rows.items.family[answers.item], scope.scheme.bounds)
 
 
 def _tolerance(rows: Rows, scope: Scope) -> float | None:
     """Give the scale's tolerance, or None for a pool whose questions have different ones."""
     schemes = [question.scheme for question in rows.questions if scope.key in (None, question.key)]
-    gaps = {scheme.widest_gap for scheme in schemes if isinstance(scheme, Scale)}
+    gaps = {scheme.widest_gap for scheme in schemes if scheme.numeric}
     return gaps.pop() if len(gaps) == 1 else None
 
 
 def _given(rows: Rows, outcome: str) -> Mask:
     """The pairs of outputs on which some reviewer's blind answer was this outcome."""
     items = rows.blind.item[rows.blind.label == rows.labels.get(outcome, NONE)]
-    return rows.of_type("preference") & (np.bincount(items, minlength=len(rows.items)) > 0)
+    return rows.items_where(lambda scheme: scheme.paired) & (np.bincount(items, minlength=len(rows.items)) > 0)
 
 
 def _split_preferences(rows: Rows, scope: Scope) -> list[Confusion]:
@@ -178,7 +168,7 @@ def _split_preferences(rows: Rows, scope: Scope) -> list[Confusion]:
 
 
 def _confusions(rows: Rows, scope: Scope, agreed: MeasuredAgreement) -> list[Confusion]:
-    if isinstance(scope.scheme, Preference):
+    if scope.scheme.paired:
         return _split_preferences(rows, scope)
     confusions = []
     for pair in agreed.confusions:

@@ -1,8 +1,10 @@
 """The figures of the review."""
 
+import builtins
 from collections.abc import Iterable
 
 from evaluations.reports.values import Figures, Number, Range, Units
+from evaluations.schemes.questions import TYPES, Scheme
 from evaluations.stats.estimate import Estimate
 
 
@@ -76,6 +78,11 @@ class QuestionSummary(Figures):
     support: dict[str, int]
     """By label, the reference's count. For a preference or tags, the blind answers'."""
     agreement: Agreement
+
+    @property
+    def kind(self) -> builtins.type[Scheme]:
+        """The question's type, whose class variables say what applies to it."""
+        return TYPES[self.type]
 
     @property
     def is_pool(self) -> bool:

@@ -74,7 +74,7 @@ def _few_labelled_families(report: Report) -> Iterator[Finding]:
 
 
 def _support(section: QuestionSection, place: str) -> Iterator[Finding]:
-    if section.type not in ("evidence", "choice") or not section.labelled:
+    if not section.kind.has_classes or not section.labelled:
         return
     if untested := [name for name, rows in section.support.items() if not rows]:
         yield Finding(
@@ -110,7 +110,7 @@ def _agreement(report: Report) -> Iterator[Finding]:
             f" for {listed(f'{question_name(report, section)} (alpha {decimal(alpha)})' for alpha, section in low)}."
         )
     confusions = worst.confusions
-    if confusions and worst.type != "preference":
+    if confusions and not worst.kind.paired:
         who = "On the first, they" if len(low) > 1 else "They"
         text += f" {who} most often confuse {listed(map(label, confusions[0].labels))}."
     step = "Read the disputes, sharpen the guidance, and review those cases again."
@@ -170,7 +170,7 @@ def _origin(reference: ReferenceUsed, status: StatusCounts) -> Check:
 
 
 def _class_support(report: Report) -> Check:
-    classed = [section for section in report.leading_sections if section.type in ("evidence", "choice")]
+    classed = [section for section in report.leading_sections if section.kind.has_classes]
     support = [rows for section in classed for rows in section.support.values()]
     if not support:
         labelled = report.reference.labelled
@@ -196,7 +196,7 @@ def _unit(units: Units) -> Check:
 
 def headline(report: Report) -> str:
     """Say how well reviewers agree, for a report that scores nothing."""
-    asked = [section for section in report.questions.values() if section.type != "text"]
+    asked = [section for section in report.questions.values() if not section.kind.free_text]
     items = sum(section.units.items for section in asked)
     paired = sum(section.agreement.raw.n for section in asked)
     if measured := len(question_alphas(report.questions.values())):

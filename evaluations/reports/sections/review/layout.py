@@ -37,7 +37,7 @@ def labelled_tile(section: QuestionSection) -> Tile:
 
 
 def support_tile(section: QuestionSection) -> Tile:
-    return _tested(section) if section.type in ("evidence", "choice") else _pending(section.pending, section.rows)
+    return _tested(section) if section.kind.has_classes else _pending(section.pending, section.rows)
 
 
 def _labelled(labelled: int, items: int) -> Tile:
@@ -69,12 +69,12 @@ def _tested(section: QuestionSection) -> Tile:
     support = section.support
     untested = [label(name) for name, rows in support.items() if not rows]
     note = f"No examples of {listed(untested, 2)}" if untested else f"The rarest has {min(support.values()):,} rows"
-    title = "States tested" if section.type == "evidence" else "Classes tested"
+    title = "States tested" if section.kind.cites_evidence else "Classes tested"
     return Tile(title, f"{len(support) - len(untested)} of {len(support)}", note)
 
 
 def lines(report: Report) -> Iterator[str]:
-    for section in (each for each in report.questions.values() if each.type != "text"):
+    for section in (each for each in report.questions.values() if not each.kind.free_text):
         yield ""
         yield f"Agreement between reviewers: {section.prompt}"
         if section.agreement.raw.n:

@@ -23,7 +23,7 @@ from evaluations.reports.sections.scorers.figures import (
 )
 from evaluations.reports.sections.scorers.probes import read_probes
 from evaluations.reports.values import LinkedCount
-from evaluations.schemes.scorers import is_pass_fail, passes
+from evaluations.schemes.scorers import is_pass_fail
 from evaluations.scoring.verdicts import FAULT_WORDS, FAULTS
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
@@ -139,7 +139,7 @@ def _passing(rows: Rows, scope: Scope, labels: Ints) -> Ints:
     """1 for a pass, 0 for a failure, and NONE for anything else."""
     verdicts = np.full(len(labels), NONE)
     for label in scope.scheme.vocabulary:
-        verdicts[labels == rows.labels[label]] = passes(scope.scheme, label)
+        verdicts[labels == rows.labels[label]] = scope.scheme.passes(label)
     return verdicts
 
 

@@ -10,7 +10,6 @@ from evaluations.reports.reading.columns import integers, positions, read_column
 from evaluations.reports.reading.rows import Rows
 from evaluations.reports.scopes import Scope
 from evaluations.reports.sections.scorers.figures import Probes, ProbeScore
-from evaluations.schemes.scorers import passes
 from evaluations.stats.proportions import proportion
 
 
@@ -20,7 +19,7 @@ def read_probes(rows: Rows, scope: Scope, models: Sequence[str]) -> dict[str, Pr
     said: dict[str, dict[int, bool | None]] = defaultdict(dict, {model: {} for model in models})
     verdicts = ProbeVerdict.objects.filter(probe__in=probes).order_by("pk")
     for model, probe, label in verdicts.values_list("model", "probe", "label"):
-        said[model][probe] = passes(scope.scheme, label)
+        said[model][probe] = scope.scheme.passes(label)
     results = {}
     for kind in Probe.Kind.values:
         ids, case = read_columns(probes.filter(kind=kind), pk=integers, output__case=integers)

@@ -23,7 +23,6 @@ from evaluations.reports.sections.tools.figures import Bias, Blinding, Lean
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.grades import label_values
 from evaluations.reports.sections.workflow import screens_of
-from evaluations.schemes.questions import Preference
 from evaluations.stats import bias
 from evaluations.stats.clusters import Floats, Ints, group
 from evaluations.stats.codes import NONE
@@ -54,12 +53,10 @@ class Guesses:
 def read_places(gradebook: Gradebook) -> Places:
     """Read the places for a preference if there is one, and otherwise for the leading question."""
     rows, leading = gradebook.rows, gradebook.scopes[gradebook.leading]
-    scope = next(
-        (each for each in (leading, *gradebook.scopes.values()) if isinstance(each.scheme, Preference)), leading
-    )
+    scope = next((each for each in (leading, *gradebook.scopes.values()) if each.scheme.paired), leading)
     given = scope.own(rows, rows.blind)
     given = given.where(given.label >= 0)
-    other = _places(rows, scope, given, "other_slot") if isinstance(scope.scheme, Preference) else None
+    other = _places(rows, scope, given, "other_slot") if scope.scheme.paired else None
     return Places(scope, given, _places(rows, scope, given, "slot"), other)
 
 

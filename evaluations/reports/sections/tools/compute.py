@@ -71,7 +71,7 @@ def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, 
     A sample favours the outputs that scorers dispute. Only the audit's weighted rates are then fair, and none can win.
     """
     scheme, rates = scope.scheme, {}
-    if scheme.about == "output" and rows.sample and scheme.type != "text":
+    if scheme.about == "output" and rows.sample and not scheme.free_text:
         weighted = audits[scope.key].tools if scope.key in audits else {}
         rates = {name: weighted[name].pass_rate if name in weighted else Estimate(reason=SAMPLED) for name in names}
     elif scheme.about == "output" and scheme.adjudicated and scope.key is not None:

@@ -12,10 +12,10 @@ from evaluations.reports.reading.rows import Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope
 from evaluations.reports.sections.tools.figures import Band, TagCount
-from evaluations.reports.sections.tools.grades import NO_ITEM, Grades, label_values
+from evaluations.reports.sections.tools.grades import NO_ITEM, Grades
 from evaluations.reports.values import LinkedCount
 from evaluations.schemes.answers import SEVERITIES
-from evaluations.schemes.questions import Choice, Scale, Tags
+from evaluations.schemes.questions import Scheme
 from evaluations.stats.clusters import Floats, Ints
 
 MOST_POINTS, BANDS = 11, 5
@@ -41,39 +41,35 @@ def distribution(data: ReportData, grades: Grades, tool: int, fact: str, within:
     own = own.where(own.item != NO_ITEM)
     given = grades.given.where(np.isin(grades.given.item, own.item) & (grades.given.label >= 0))
     # A choice counts by its label, and so does a rating that only a lead gave.
-    by_label = (own.label >= 0) & (isinstance(scheme, Choice) | ~np.isin(own.item, given.item))
-    given = given.where(np.full(len(given.item), not isinstance(scheme, Choice)))
+    by_label = (own.label >= 0) & (scheme.has_classes | ~np.isin(own.item, given.item))
+    given = given.where(np.full(len(given.item), not scheme.has_classes))
     item, label = np.r_[own.item[by_label], given.item], np.r_[own.label[by_label], given.label]
-    if isinstance(scheme, Choice):
-        names = sorted(scheme.labels, key=lambda name: name not in scheme.passing)[::-1]
-        place = {rows.labels[name]: number for number, name in enumerate(names)}
-        band = integers([place[code] for code in label.tolist()])
-    elif isinstance(scheme, Scale):
+    if scheme.numeric:
         names, band = _bands(scheme, rows.ratings(label), rows.ratings(grades.given.label))
-    elif isinstance(scheme, Tags):
-        names, band = ["tagged", "untagged"], label_values(rows, scheme, label).astype(int)
     else:
-        names, band = ["loss", "tie", "win"], (2 * label_values(rows, scheme, label)).astype(int)
-        band = np.where(grades.outputs.tool[grades.outputs.of_item[item]] == tool, band, 2 - band)
-    passes = [name in scheme.passing if isinstance(scheme, Choice) else None for name in names]
+        names, (distinct, index) = list(scheme.bands), np.unique(label, return_inverse=True)
+        band = integers([names.index(scheme.band_of(rows.labels.names[code])) for code in distinct])[index]
+    if scheme.paired:
+        # A vote is stored as the pair's first output has it.
+        band = np.where(grades.outputs.tool[grades.outputs.of_item[item]] == tool, band, len(names) - 1 - band)
     data.row_index.add(fact, "Judged", band, names, item)
     counts = np.bincount(band, minlength=len(names)).tolist()
     return [
-        Band(label=name, count=count, passes=passed, rows=query(within, **{fact: name}))
-        for name, count, passed in zip(names, counts, passes, strict=True)
+        Band(label=name, count=count, passes=scheme.passes(name), rows=query(within, **{fact: name}))
+        for name, count in zip(names, counts, strict=True)
     ]
 
 
-def _bands(scheme: Scale, ratings: Floats, every: Floats) -> tuple[list[str], Ints]:
+def _bands(scheme: Scheme, ratings: Floats, every: Floats) -> tuple[list[str], Ints]:
     """A short scale's points, if `every` rating is on one; or else equal bands. Nothing is rounded."""
-    width = scheme.max - scheme.min
-    if float(width).is_integer() and width < MOST_POINTS and not np.nansum((np.r_[ratings, every] - scheme.min) % 1):
-        names, band = [f"{scheme.min + step:g}" for step in range(int(width) + 1)], (ratings - scheme.min).astype(int)
+    (low, high), width = scheme.bounds, scheme.width
+    if float(width).is_integer() and width < MOST_POINTS and not np.nansum((np.r_[ratings, every] - low) % 1):
+        names, band = [f"{low + step:g}" for step in range(int(width) + 1)], (ratings - low).astype(int)
     else:
-        edges = np.linspace(scheme.min, scheme.max, BANDS + 1)
+        edges = np.linspace(low, high, BANDS + 1)
         names = [f"{edges[band]:g}–{edges[band + 1]:g}" for band in range(BANDS)]
         band = np.searchsorted(edges[1:-1], ratings, side="right")
-    return (names[::-1], len(names) - 1 - band) if scheme.better == "lower" else (names, band)
+    return (names[::-1], len(names) - 1 - band) if scheme.lower_is_better else (names, band)
 
 
 def tag_counts(data: ReportData, scope: Scope, outputs: Outputs, worst: Severities) -> dict[str, dict[str, TagCount]]:

@@ -51,7 +51,7 @@ def headline(report: Report) -> str | None:
     if not scored:
         return None
     question, (first, best) = label(section.name), next(iter(scored.items()))
-    if section.type == "scale":
+    if section.kind.numeric:
         question += f" ({about.range[0]:g} to {about.range[1]:g}, {about.better} is better)"
     if len(scores) == 1:
         text = f"{first} scores {figure(best)} on {question}, with no other tool to compare"
@@ -132,7 +132,7 @@ def more_cases(report: Report) -> str:
     if not more.planned:
         cases = count(more.families or 0, "more independent case")
         return f"Review at least {cases}, so that the tools share {MIN_FAMILIES} families."
-    gap = f"a true gap of {score_gap(more.gap, report.questions[primary].type != 'scale')}"
+    gap = f"a true gap of {score_gap(more.gap, not report.questions[primary].kind.numeric)}"
     assumed = " That is a tenth of the range: record the gap that matters to you under Decision." * more.assumed
     if more.families is None or more.cases is None:
         return f"No practical number of cases would show {gap}: a lead of 1% of the range or less never counts."
@@ -192,7 +192,7 @@ def checks(report: Report) -> Iterator[Check]:
 
 def _unjudged(section: QuestionSection) -> int:
     """Count the items that wait for answers. A pair is counted under both of its tools."""
-    return sum(tool.unjudged for tool in section.tools.values()) // (2 if section.type == "preference" else 1)
+    return sum(tool.unjudged for tool in section.tools.values()) // (2 if section.kind.paired else 1)
 
 
 def _design(comparison: Comparison) -> Iterator[Finding]:
@@ -253,12 +253,6 @@ def _decision(decision: Decision | None) -> Iterator[Finding]:
             yield Finding("gate_failed", "serious", text, "Do not adopt it under these rules.", rows)
 
 
-TOOL_MEASURES = {
-    "mean_rating": "Mean rating",
-    "pass_rate": "Pass rate",
-    "win_rate": "Win rate",
-    "untagged_rate": "Free of error tags",
-}
 COST_PARTS = {"price": "price", "review": "review time", "rework": "rework", "one_off": "one-off costs"}
 
 
@@ -273,4 +267,4 @@ def cost_caveat(tool: ToolFacts) -> str:
 
 
 def tool_measure(section: QuestionSection) -> str:
-    return TOOL_MEASURES[section.tool_comparison.measure] if section.tool_comparison else ""
+    return section.kind.measure.title if section.tool_comparison and section.kind.measure else ""

@@ -19,8 +19,7 @@ from evaluations.reports.reading.timeline import Closing, Timeline, read_timelin
 from evaluations.reports.scopes import Scope, question_scopes
 from evaluations.reports.sections.tools.grades import Grades, grade
 from evaluations.reports.sections.tools.votes import Ballots, read_ballots
-from evaluations.schemes.decision import Rules, TagGate, default_primary, score_range
-from evaluations.schemes.questions import Tags
+from evaluations.schemes.decision import Rules, TagGate, default_primary
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.comparison import UNKNOWN
 from evaluations.stats.table import Evidence, Table
@@ -92,7 +91,7 @@ class Gradebook:
     @cached_property
     def leading(self) -> str:
         """The primary question. Without one, the first that rates outputs is shown, and names no winner."""
-        return self.primary[0] or min(self.scopes, key=lambda key: isinstance(self.scopes[key].scheme, Tags))
+        return self.primary[0] or min(self.scopes, key=lambda key: self.scopes[key].scheme.tagged)
 
     @cached_property
     def first_addition(self) -> Ints:
@@ -203,7 +202,7 @@ def _first_addition(rows: Rows, outputs: Outputs, timeline: Timeline) -> Ints:
 
 
 def _scoring_scopes(rows: Rows) -> dict[str, Scope]:
-    return {scope.scheme.key: scope for scope in question_scopes(rows) if score_range(scope.scheme)}
+    return {scope.scheme.key: scope for scope in question_scopes(rows) if scope.scheme.scores_tools}
 
 
 def _read_flags(rows: Rows, outputs: Outputs, left_out: LeftOut | None, gate: TagGate) -> GateFlags:

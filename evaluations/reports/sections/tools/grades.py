@@ -12,7 +12,7 @@ from evaluations.reports.reading.reference import Reference
 from evaluations.reports.reading.rows import Answers, Rows
 from evaluations.reports.scopes import Scope
 from evaluations.reports.sections.tools.votes import Ballots, count_votes
-from evaluations.schemes.questions import Choice, Preference, Scale, Scheme
+from evaluations.schemes.questions import VOTES, Scheme
 from evaluations.stats.clusters import Floats, Groups, Ints, Mask, cross, divide, group
 from evaluations.stats.codes import NONE
 from evaluations.stats.comparison import UNKNOWN, Cases, Judgments, Runs, Scoreboard
@@ -21,7 +21,6 @@ from evaluations.stats.means import mean
 from evaluations.stats.proportions import proportion
 from evaluations.stats.table import Table
 
-VOTES = {"win": 1.0, "tie": 0.5, "loss": 0.0}
 NO_ITEM = -1
 
 
@@ -35,9 +34,7 @@ class ScoreUnits:
 
     @classmethod
     def of(cls, scheme: Scheme) -> "ScoreUnits":
-        if not isinstance(scheme, Scale):
-            return cls()
-        return cls(*((scheme.max, scheme.min) if scheme.better == "lower" else (scheme.min, scheme.max)), False)
+        return cls(*scheme.ends, is_rate=not scheme.numeric)
 
     @property
     def step(self) -> float:
@@ -153,13 +150,10 @@ def given_answers(rows: Rows, reference: Reference, scope: Scope) -> Answers:
 
 
 def label_values(rows: Rows, scheme: Scheme, labels: Ints) -> Floats:
-    """A rating's place on its scale; a vote; or 1 for a pass, or for having no error tag. NaN where there is none."""
-    if isinstance(scheme, Scale):
-        return ScoreUnits.of(scheme).share(rows.ratings(labels))
-    good = dict.fromkeys(scheme.passing if isinstance(scheme, Choice) else ["[]"], 1.0)
-    worth = VOTES if isinstance(scheme, Preference) else good
+    """What each label is worth, from 0 to 1. NaN where there is none."""
     distinct, index = np.unique(labels, return_inverse=True)
-    return np.array([worth.get(rows.labels.names[code], 0) if code >= 0 else np.nan for code in distinct], float)[index]
+    values = [scheme.label_value(rows.labels.names[code]) if code >= 0 else np.nan for code in distinct]
+    return np.array(values, float)[index]
 
 
 def grade(
@@ -179,7 +173,7 @@ def grade(
     scores, is_open = _item_scores(rows, reference, scheme, item, said, value, 1 if closed else wanted)
     run, other = outputs.of_item[item], outputs.other_of_item[item]
     counted = np.ones(len(outputs), bool)
-    if isinstance(scheme, Preference):
+    if scheme.paired:
         identical = outputs.text[run] == outputs.text[other]
         scores[:, identical] = np.where(np.isnan(scores[:, identical]), np.nan, VOTES["tie"])
     elif scheme.judges == "retrieval":
@@ -194,7 +188,7 @@ def grade(
         Runs(outputs.tool, outputs.case, outputs.failed, outputs.text, counted),
         Judgments(run, other, scores, is_open, np.append(rejected, 0)[item]),
         len(outputs.tools),
-        votes=isinstance(scheme, Preference),
+        votes=scheme.paired,
         closed=closed,
     )
     return Grades(scheme, outputs, item, np.append(reference.label, NONE)[item], given, board)
@@ -225,11 +219,11 @@ def _item_scores(
         scores[1:, unknown] = UNKNOWN[1:]
         return scores, is_open
     pending, settled = reference.pending[item], reference.label[item] >= 0
-    if isinstance(scheme, Scale):
+    if scheme.numeric:
         extremes = np.full((2, size), np.nan)
         np.fmin.at(extremes[0], said, value)
         np.fmax.at(extremes[1], said, value)
         scores[1:] = np.where(unknown, UNKNOWN[1:], extremes[:, item])
-    scores[:, ~pending | (not isinstance(scheme, Scale))] = UNKNOWN
+    scores[:, ~pending | (not scheme.numeric)] = UNKNOWN
     scores[:, settled] = label_values(rows, scheme, reference.label[item[settled]])
     return scores, ~settled & (is_open | ~pending)

@@ -17,7 +17,6 @@ from evaluations.reports.sections.tools.grades import NO_ITEM, Results, ScoreUni
 from evaluations.reports.sections.tools.late_acts import LateActReader, WithoutLateActs
 from evaluations.reports.sections.tools.rule_wording import history
 from evaluations.schemes.decision import Costs
-from evaluations.schemes.questions import Tags
 from evaluations.stats.clusters import Ints, group
 from evaluations.studies.terms import current_costs, current_rules, versions
 
@@ -74,9 +73,7 @@ def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
         blind_by_tool={name: late.read([code]) for code, name in tools if gradebook.rules},
         primary_edited=primary is not None and verdict.edited_after_unblinding(rows, primary),
         fields={key: scores.read_fields(rows, scope) for key, scope in scopes.items() if scope.scheme.fields},
-        tags={
-            key: distributions.read_tags(rows, key) for key, scope in scopes.items() if isinstance(scope.scheme, Tags)
-        },
+        tags={key: distributions.read_tags(rows, key) for key, scope in scopes.items() if scope.scheme.tagged},
         places=bias.read_places(gradebook),
         guesses=bias.read_guesses(rows, outputs),
         costs=current_costs(rows.study),
@@ -107,7 +104,7 @@ def _in_full(output_id: int, item_id: int, score: float) -> WorstOutput:
     tags = [
         (tag, severity_of(answer.marks, tag))
         for answer in standing.values()
-        if answer.item.question.scheme.type == "tags" and answer.label.startswith("[")
+        if answer.item.question.scheme.tagged and answer.label.startswith("[")
         for tag in json.loads(answer.label)
     ]
     return WorstOutput(

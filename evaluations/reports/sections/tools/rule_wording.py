@@ -6,7 +6,7 @@ from evaluations.models import Study, Terms
 from evaluations.reports.sections.tools.figures import RulesVersion
 from evaluations.reports.wording import score_gap
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Rules, TagGate
-from evaluations.schemes.questions import Scale, Scheme
+from evaluations.schemes.questions import Scheme
 from evaluations.studies.questions import current_questions
 
 TRIAL_RULE = "The workflow trial shows that assistance helps"
@@ -41,7 +41,7 @@ def history(study: Study, recorded: list[Terms]) -> list[RulesVersion]:
 
 
 def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str:
-    if isinstance(scheme, Scale) and scheme.better == "lower":
+    if scheme and scheme.lower_is_better:
         return f"Scores at most {threshold:g} on “{primary}”, where lower is better"
     return f"Scores at least {f'{100 * threshold:g}%' if _is_rate(scheme) else f'{threshold:g}'} on “{primary}”"
 
@@ -55,4 +55,4 @@ def _gate_rule(gate: TagGate) -> str:
 
 
 def _is_rate(scheme: Scheme | None) -> bool:
-    return scheme is not None and not isinstance(scheme, Scale)
+    return scheme is not None and not scheme.numeric

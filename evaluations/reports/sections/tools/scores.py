@@ -17,7 +17,6 @@ from evaluations.reports.sections.tools.figures import QuestionTools, ToolPairs,
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.grades import NO_ITEM, Grades, Results, ScoreUnits
 from evaluations.reports.values import LinkedEstimate
-from evaluations.schemes.decision import score_range
 from evaluations.stats.clusters import Ints, group
 from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
@@ -27,7 +26,6 @@ from evaluations.stats.table import Table, averaged
 from evaluations.stats.verdicts import limits_of
 from evaluations.stats.winner import Outcome, measure_lead
 
-MEASURES = {"scale": "mean_rating", "preference": "win_rate", "tags": "untagged_rate"}
 MOST_RUNS_LISTED = 20
 
 
@@ -40,7 +38,7 @@ def compare(gradebook: Gradebook, keys: Sequence[str], scope: Scope, outcome: Ou
         for both in combinations(range(len(names)), 2)
     }
     decided = {(pair.first, pair.second): pair for pair in outcome.pairs} if outcome else {}
-    votes, pairs = scope.scheme.type == "preference", []
+    votes, pairs = scope.scheme.paired, []
     for (first, second), table in leads.items():
         attempted = [gradebook.outputs.case[gradebook.outputs.tool == tool] for tool in (first, second)]
         pair = decided.get((names[first], names[second]))
@@ -65,10 +63,10 @@ def compare(gradebook: Gradebook, keys: Sequence[str], scope: Scope, outcome: Ou
         name: _score(tables[names.index(name)], units, query(scope.query, tool=name))
         for name in sorted(names, key=lambda name: -round(rank[name], 9))
     }
-    limits = score_range(scope.scheme)
+    limits, measure = scope.scheme.score_range, scope.scheme.measure
     assert limits, "only a question that scores tools compares them"
-    measure = MEASURES.get(scope.scheme.type, "pass_rate")
-    about = ToolPairs(measure=measure, range=limits, better="lower" if units.step < 0 else "higher", pairs=pairs)
+    assert measure, "a type that scores tools names its measure"
+    about = ToolPairs(measure=measure.key, range=limits, better="lower" if units.step < 0 else "higher", pairs=pairs)
     return QuestionTools(tools=tools, tool_comparison=about, winner=outcome.winner if outcome else None)
 
 

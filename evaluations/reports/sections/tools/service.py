@@ -15,7 +15,6 @@ from evaluations.reports.sections.tools.grades import NO_ITEM, Results, ScoreUni
 from evaluations.reports.sections.workflow import screens_of, visits
 from evaluations.reports.values import LinkedEstimate
 from evaluations.schemes.decision import Costs, OneOff
-from evaluations.schemes.questions import Choice, Preference, Rework, Scale
 from evaluations.stats.clusters import Floats, cross, divide, group
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.proportions import proportion
@@ -75,7 +74,7 @@ def _cost(
     key, threshold = _accepting_question(gradebook)
     own = gradebook.shown(key, tool).results(tool)
     acceptance = accepted(own, threshold)
-    minutes = rework_minutes(data, own, costs) if isinstance(own.scheme, Rework) else None
+    minutes = rework_minutes(data, own, costs) if own.scheme.rates_rework else None
     per_minute = None if costs.hourly_rate is None else costs.hourly_rate / 60
     entered = [amount for _, amount in costs.tools.get(gradebook.outputs.tools[tool], OneOff()) if amount is not None]
     volume = costs.volume or int(np.sum(gradebook.outputs.tool == tool))
@@ -107,19 +106,17 @@ def _accepting_question(gradebook: Gradebook) -> tuple[str, float | None]:
         gradebook.rules,
         gradebook.leading,
     )
-    rework = next((key for key, scheme in schemes.items() if isinstance(scheme, Rework)), None)
-    passes = next((key for key, scheme in schemes.items() if isinstance(scheme, Choice)), leading)
+    rework = next((key for key, scheme in schemes.items() if scheme.rates_rework), None)
+    passes = next((key for key, scheme in schemes.items() if scheme.has_classes), leading)
     threshold = rules.threshold if rules and rules.primary == leading else None
-    decides = isinstance(schemes[leading], Choice) or (
-        threshold is not None and not isinstance(schemes[leading], Preference)
-    )
+    decides = schemes[leading].has_classes or (threshold is not None and not schemes[leading].paired)
     return rework or (leading if decides else passes), threshold
 
 
 def accepted(own: Results, threshold: float | None) -> Estimate:
     """The share of a tool's runs in which everything judged passes, or is rated at the threshold or better."""
-    rated = isinstance(own.scheme, Scale)
-    if isinstance(own.scheme, Preference) or (rated and threshold is None):
+    rated = own.scheme.numeric
+    if own.scheme.paired or (rated and threshold is None):
         return Estimate(reason=NOT_ACCEPTABLE, count=0)
     bar = ScoreUnits.of(own.scheme).share(threshold or 0) if rated else 1
     runs, (_, lowest, highest) = group(own.output), own.scores

@@ -10,7 +10,6 @@ from evaluations.reports.reading.columns import Codes, integers, last_of_each, p
 from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import STAGES, Answers, Rows
 from evaluations.reports.scopes import Scope
-from evaluations.schemes.questions import Preference
 from evaluations.stats.clusters import Floats, Ints, Mask, cross, divide, group, pairs_within
 
 NO_SCREEN = -1
@@ -46,7 +45,7 @@ PICKS = NOT_PICKED, PICKED_NONE = "", "none"
 
 def read_ballots(rows: Rows, scopes: Iterable[Scope]) -> dict[str, Ballots]:
     """Read the screens and the picks of each of these questions that is a preference."""
-    if not (voted := [scope.scheme.key for scope in scopes if isinstance(scope.scheme, Preference)]):
+    if not (voted := [scope.scheme.key for scope in scopes if scope.scheme.paired]):
         return {}
     tasks = Task.objects.filter(study=rows.study, purpose=Task.Purpose.REVIEW).values_list("pk", "item_ids")
     screens = np.array([(task, pk) for task, ids in tasks.iterator() for pk in ids], np.int64).reshape(-1, 2)

@@ -22,7 +22,6 @@ from evaluations.stats.workflow import Workflow
 from evaluations.studies.acts import changes_since
 from evaluations.studies.consistency import consistent_view
 from evaluations.trials.analysis import Judged, Sitting, analyse_answers
-from evaluations.trials.drawing import QUESTION_TYPES
 from evaluations.trials.progress import find_trial, trials_of
 from evaluations.trials.results import TrialRecords, read_trial
 
@@ -189,7 +188,7 @@ def _judged(data: ReportData, arm: str, answers: Answers, keys: dict[int, str]) 
     at = positions(blind.item * width + blind.reviewer, answers.item * width + answers.reviewer)
     unrecorded = (answers.suggestion == NOT_RECORDED) | (arm == TrialSeat.Arm.SEARCH)
     labels = (
-        np.where(rows.of_type(*QUESTION_TYPES), data.reference.label, NONE)[answers.item],
+        np.where(rows.items_where(lambda scheme: scheme.has_classes), data.reference.label, NONE)[answers.item],
         np.maximum(np.where(unrecorded, suggested(rows)[answers.item], answers.suggestion), NONE),
         np.append(blind.label, NONE)[at],
         answers.label,
@@ -202,7 +201,7 @@ def _judged(data: ReportData, arm: str, answers: Answers, keys: dict[int, str]) 
             int(rows.items.id[item]),
             keys[rows.cases.id[rows.items.case[item]]],
             question.key,
-            question.scheme.type == "evidence",
+            question.scheme.cites_evidence,
             *(rows.labels.names[code] if code >= 0 else NON_LABELS.get(code, "") for code in said),
         )
         for item, reviewer, *said in zip(answers.item, answers.reviewer, *labels, strict=True)
