@@ -117,11 +117,11 @@ def _events(study: Study) -> Iterator[Record]:
 
 
 def _questions(study: Study) -> Iterator[Record]:
-    questions = Question.objects.filter(study=study)
-    for current in (True, False):
-        yield from records(
-            questions.filter(current=current), "version", "current", "position", "definition", question="key"
-        )
+    """The current ones first. Labels are spelt as their answers have them."""
+    for each in Question.objects.filter(study=study).order_by("-current", "pk"):
+        definition = each.scheme.definition() if each.stored_labels else each.definition
+        about = {"version": each.version, "current": each.current, "position": each.position}
+        yield {"question": each.key, **about, "definition": definition}
 
 
 def _retired_items(study: Study) -> Iterator[Record]:

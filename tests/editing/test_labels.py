@@ -82,3 +82,13 @@ def test_a_closed_studys_answers_cannot_be_voided(make_team):
     assert [(each.status_code, "closed" in each.text) for each in replies] == [(409, True)] * 2
     assert put(team, CHOICE | {"prompt": "Was it audited?"}, "wording").status_code == 200
     assert list(Item.objects.values_list("retired", "status")) == [(False, "single")]
+
+
+def test_a_retired_version_keeps_its_answers_spelling_in_a_copy(make_team, tmp_path):
+    team = make_team(questions=[CHOICE])
+    team.ann.answer(said("yes"))
+    put(team, CHOICE | {"labels": ["YES", "not_located"], "pass": ["YES"]})
+    put(team, CHOICE | {"labels": ["yes", "no"]}, "meaning")
+    export_folder(team.study, tmp_path / "out")
+    copy = import_folder(tmp_path / "out", "again").study
+    assert list(Item.objects.filter(study=copy, retired=True).values_list("answers__label", flat=True)) == ["yes"]
