@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from evaluations.assignment import exercises, naming, workload
+from evaluations.assignment.carrying import carry_draft, drop_labels
 from evaluations.assignment.ordering import shuffled_slots
 from evaluations.assignment.seats import change_seats, eligible, lease_end, reclaim_leases, release, undealt, unfinished
 from evaluations.models import Assignment, Item, Reviewer, Task
@@ -99,6 +100,7 @@ def seat(reviewer: Reviewer, task: Task) -> Assignment:
         slots=shuffled_slots(task.slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
         expires_at=lease_end(),
     )
+    carry_draft(assignment)
     add(assignment)
     if task.reserved_for_id is None:
         add_to_reviewer(reviewer.pk, shut_out_count=int(task.vacant))
@@ -125,8 +127,10 @@ def _renew(assignment: Assignment) -> Assignment:
     if live != assignment.item_ids:
         asked = set(Item.everything.filter(pk__in=live).values_list("question__key", flat=True))
         assignment.item_ids = live
+        moved = drop_labels(given for given in assignment.draft if given["question"] not in asked)
+        assignment.left_over = [*(assignment.left_over or ()), *moved] or None
         assignment.draft = [given for given in assignment.draft if given["question"] in asked]
-        write(assignment, "item_ids", "draft")
+        write(assignment, "item_ids", "draft", "left_over")
     assignment.expires_at = lease_end()
     write(assignment, "expires_at")
     return assignment

@@ -6,15 +6,15 @@ from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
 
-from evaluations.assignment import exercises
+from evaluations.assignment import exercises, workload
 from evaluations.assignment.screens import Asked, Outline, Screens, pair_items, retire_unused_pairs
-from evaluations.assignment.seats import SEAT_FIELDS, update_vacancy
+from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
 from evaluations.assignment.voiding import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.selection import follow_sample
-from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Study, Task
+from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
 from evaluations.studies.work_counts import recounting
 
@@ -89,12 +89,14 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
 
     outlines = _outline(study, screens, items, reviews, seating)
 
-    new, changed = [], []
+    new, changed, named = [], [], {}
     for case_id in case_ids:
         case, asked = cases[case_id], items[case_id]
         for item_ids, _, slots in outlines.get(case_id, ()):
             study.last_position = position = study.last_position + 1
             seats, taken, closed = seating.count(None, item_ids, case, asked)
+            if heirs := seating.heirs.get(case_id, [])[: max(seats - taken, 0)]:
+                named[position], taken = heirs, taken + len(heirs)
             vacant, queued = not closed and taken < seats, position if taken else None
             new.append(
                 (case_id, case.document, case.family, item_ids, slots, position, queued, seats, taken, closed, vacant)
@@ -113,6 +115,13 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     columns = ("case", "document", "family", "item_ids", "slots", "position", "queued", "seats", "taken", "closed")
     # In the order of their cases, the rows reach the indexes in one pass.
     insert(Task, (*columns, "vacant"), sorted(new, key=itemgetter(0)), study=study.pk)
+    if named:
+        made = Task.objects.filter(case__in=these, position__in=among(named)).order_by("position")
+        NamedSeat.objects.bulk_create(
+            NamedSeat(study=study, task_id=pk, reviewer_id=heir)
+            for pk, position in made.values_list("pk", "position")
+            for heir in named[position]
+        )
     update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
     study.save(update_fields=["last_position"])
 
@@ -130,6 +139,7 @@ def _outline(
         if case_id not in tasks:
             outlines[case_id] = screens.outlines(case_id, asked.values(), ())
         elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
+            seating.vacate(case_id, tasks[case_id])
             # Outputs or questions that arrive later join a task that nobody has seen yet.
             replaced += [task for task in tasks[case_id] if not seating.touched(task)]
             tasks[case_id] = [task for task in tasks[case_id] if seating.touched(task)]
@@ -155,6 +165,8 @@ class _Seating:
     def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
         protocol, task_ids = study.protocol, among([task.pk for task in tasks])
         self.seats = protocol.reviewers
+        # By case, those for whom its new tasks keep a seat.
+        self.heirs: dict[int, list[int]] = {}
         # By task. One whose assignments have all ended without a lock is here too, with nobody.
         self.seated: dict[int | None, set[int]] = {}
         assignments = Assignment.objects.filter(task__in=task_ids)
@@ -162,8 +174,13 @@ class _Seating:
             seated = self.seated.setdefault(task_id, set())
             if state in (Assignment.State.OPEN, Assignment.State.LOCKED):
                 seated.add(reviewer_id)
-        for task_id, reviewer_id in NamedSeat.objects.filter(task__in=task_ids).values_list("task", "reviewer"):
+        self.dealt = set(self.seated)
+        self.named: dict[int, list[int]] = defaultdict(list)
+        named = NamedSeat.objects.filter(task__in=task_ids).order_by("pk")
+        for task_id, reviewer_id in named.values_list("task", "reviewer"):
+            self.named[task_id].append(reviewer_id)
             self.seated.setdefault(task_id, set()).add(reviewer_id)
+        self.locked = set(assignments.filter(state=Assignment.State.LOCKED).values_list("task", flat=True))
         # By item.
         self.imported: dict[int, set[int]] = defaultdict(set)
         if Answer.objects.filter(study=study).exists():
@@ -176,7 +193,35 @@ class _Seating:
                     self.imported[item_id].add(reviewer_id)
 
     def touched(self, task: Task) -> bool:
-        return task.pk in self.seated or task.extra_seats > 0
+        return task.pk in self.dealt or task.extra_seats > 0
+
+    def vacate(self, case_id: int, tasks: list[Task]) -> None:
+        """Prepare for a case's new tasks: they inherit its named seats, and what its outdated screens still ask."""
+        heirs = [reviewer for task in tasks for reviewer in self.named.get(task.pk, ())]
+        if not heirs and all(task.pk not in self.dealt or task.pk in self.locked for task in tasks):
+            return
+        retired = set(Item.everything.filter(case=case_id, retired=True).values_list("pk", flat=True))
+        for task in tasks:
+            if task.pk in self.dealt and not retired.isdisjoint(task.item_ids):
+                heirs += self._give_up_items(task, retired)
+            if task.pk in self.named and (retired.issuperset(task.item_ids) or not self.touched(task)):
+                NamedSeat.objects.filter(task=task).delete()
+                self.seated[task.pk] -= set(self.named.pop(task.pk))
+        self.heirs[case_id] = list(dict.fromkeys(heirs))
+
+    def _give_up_items(self, task: Task, retired: set[int]) -> list[int]:
+        """Empty a task that nobody has locked or can lock, so that its case stays on one screen.
+
+        Gives those who have it open, and whose quota would keep them from being dealt it again.
+        """
+        if not retired.issuperset(task.item_ids):
+            shown = task.assignments.filter(state__in=UNFINISHED).values_list("item_ids", flat=True)
+            if task.pk in self.locked or task.extra_seats or any(map(retired.isdisjoint, shown)):
+                return []
+            task.item_ids = [pk for pk in task.item_ids if pk in retired]
+            task.save(update_fields=["item_ids"])
+        holders = Reviewer.objects.filter(assignments__task=task, assignments__state=Assignment.State.OPEN)
+        return [each.pk for each in holders.select_related("study") if not workload.is_below_quota(each)]
 
     def count(
         self, task_id: int | None, item_ids: list[int], case: Subject, asked: dict[int, Asked]

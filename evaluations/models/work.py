@@ -81,6 +81,8 @@ class Assignment(StudyRow):
     draft = models.JSONField(default=list)
     # The browser numbers its drafts, so that one which arrives late cannot replace a newer one.
     draft_number = models.BigIntegerField(default=0)
+    # Notes and passages for questions that an edit has moved to another task; see `assignment.carrying`.
+    left_over = models.JSONField(null=True)
     seconds = models.FloatField(null=True)
     skip_reason = models.TextField(blank=True)
     ended_at = models.DateTimeField(null=True)

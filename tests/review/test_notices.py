@@ -46,6 +46,8 @@ def test_the_draft_of_an_unchanged_question_is_kept(make_team):
     change_meaning(team)
     assert team.ann.api("PUT", f"assignments/{old['id']}/draft", {"answers": [N, other]}).status_code == 409
     again = team.ann.next()
-    assert [[each["question"] for each in again[part]] for part in ("asks", "draft")] == [["other"], ["other"]]
-    assert (notice(team.ann, again), team.ann.send("lock", again, other).status_code) == ("", 200)
-    assert team.ann.answer(N)["progress"] == {"done": 1, "total": 2}
+    assert [each["question"] for each in again["asks"]] == ["audited", "other"]
+    assert [(each["question"], each["label"]) for each in again["draft"]] == [("other", "not_located")]
+    assert team.ann.send("lock", old, N, other).status_code == 409
+    assert (notice(team.ann, again), team.ann.send("lock", again, N, other).status_code) == ("", 200)
+    assert team.ann.next() is None
