@@ -4,10 +4,13 @@ import json
 import re
 
 import httpx
+import pytest
 
 from evaluations import __version__
 from tests.cast import D, N, write_study
 from tests.services.processes import wait_for
+
+pytestmark = pytest.mark.slow
 
 
 def test_import_serve_review_report_freeze_and_export(site, tmp_path):

@@ -66,6 +66,7 @@ def test_the_workflow_vector_comes_out_of_an_imported_study(make_study):
     ("missed", "false", "time", "verdict"),
     [((0.35, 0.10), (0.03, 0.15), 0.7, "helps"), ((0.10, 0.35), (0.05, 0.05), 1.3, "harms")],
 )
+@pytest.mark.slow
 def test_simulated_reviewers_on_real_agreements_give_back_what_was_planted(db, missed, false, time, verdict):
     """Each pair is the planted rate with search, and with suggestions."""
     study = import_folder(SHARED / "data/nda-evidence").study
