@@ -12,7 +12,7 @@ from evaluations.reports.assembly import SECTIONS
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections.review.figures import question_alphas
 from evaluations.reports.sections.review.findings import alpha_range
-from evaluations.reports.values import Tile, table_of
+from evaluations.reports.values import Tile
 from evaluations.reports.wording import count, unit_counts
 
 STYLESHEETS = ("css/base.css", "css/report.css", "css/tools.css")
@@ -45,9 +45,10 @@ def as_workbook(report: Report) -> bytes:
     """Write a workbook, with numbers as numbers."""
     summary = [("Study", report.study.title), ("Headline", report.headline), *_facts(report)]
     summary += [(check.question, f"{check.answer}. {check.text}") for check in report.checks]
+    findings = [[one.severity, one.code, one.text, one.next_step] for one in report.findings]
     sheets = [
         Sheet("Summary", ("about", "value"), summary),
-        table_of("Findings", ("severity", "code", "text", "next_step"), report.findings),
+        Sheet("Findings", ("severity", "code", "text", "next_step"), findings),
         *(sheet for section in SECTIONS for sheet in section.sheets(report) if sheet.rows),
     ]
     file = io.BytesIO()

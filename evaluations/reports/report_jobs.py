@@ -43,7 +43,7 @@ def job_under_way(function: Callable[..., object], study: Study, key: str = "") 
 
 @contextmanager
 def paced(job: Job) -> Iterator[Study]:
-    """Gives the study of a job that `ask_for` started. While it keeps changing, such jobs take a fifth of the time."""
+    """Give the study of a job that `ask_for` started. While it keeps changing, such jobs take a fifth of the time."""
     study = job.study
     assert study
     wait_until_applied(study)

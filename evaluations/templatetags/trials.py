@@ -1,11 +1,14 @@
 """A trial's figures."""
 
+from collections.abc import Iterable
+
 from django import template
 
 from evaluations.reports.sections.trial import findings as trial_words
 from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.sections.workflow import MEASURES
 from evaluations.stats.estimate import Estimate
+from evaluations.stats.trial import OPPOSITE_ERROR
 
 register = template.Library()
 register.filter(trial_words.change)
@@ -25,18 +28,21 @@ def trial_cautions(trial: TrialResults) -> list[str]:
 @register.filter
 def compared(trial: TrialResults) -> list[dict[str, object]]:
     """Each measure in both arms, with the primary one first."""
+    return _rows(trial, MEASURES)
+
+
+def _rows(trial: TrialResults, names: Iterable[str]) -> list[dict[str, object]]:
     return [
         {"title": MEASURES[name][0], "meaning": MEASURES[name][1], "primary": name == trial.primary}
         | {arm: measures.rates[name] for arm, measures in trial.arms.items()}
-        for name in sorted(MEASURES, key=lambda name: name != trial.primary)
+        for name in sorted(names, key=lambda name: name != trial.primary)
     ]
 
 
 @register.filter
 def leading(trial: TrialResults) -> list[dict[str, object]]:
     """The two kinds of error."""
-    titles = [measure_name(name) for name in ("missed_evidence", "false_evidence")]
-    return [row for row in compared(trial) if row["title"] in titles]
+    return _rows(trial, OPPOSITE_ERROR)
 
 
 @register.inclusion_tag("trials/difference.svg")

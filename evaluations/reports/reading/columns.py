@@ -39,12 +39,12 @@ def integers(values: Sequence[int]) -> Ints:
 
 
 def numbers(values: Sequence[float | None]) -> Floats:
-    """Null becomes NaN."""
+    """Read numbers, with NaN for null."""
     return np.array(values, dtype=float)
 
 
 def optional_ids(values: Sequence[int | None]) -> Ints:
-    """Null becomes 0."""
+    """Read ids, with 0 for null."""
     return integers([value or 0 for value in values])
 
 

@@ -30,7 +30,7 @@ def read_earlier(rows: Rows, reference: Reference, changes: list[LateChange]) ->
 
 
 def values_before(changes: list[LateChange]) -> dict[str, dict[str, Any]]:
-    """By kind of act and subject."""
+    """Give each subject's value before these changes, by kind of act."""
     before: dict[str, dict[str, Any]] = defaultdict(dict)
     for change in changes:
         before[change.kind][change.subject] = change.before
@@ -76,7 +76,7 @@ def _with_families(rows: Rows, before: dict[str, str]) -> Rows:
 
 
 def _without_late_reviews(rows: Rows, reference: Reference, changes: list[LateChange]) -> tuple[Rows, Reference]:
-    """Without late rulings, and without the answers that came only because someone asked for more."""
+    """Leave out late rulings, and the answers that came only because someone asked for more."""
     wanted, late = rows.study.protocol.reviewers, Ruling.objects.filter(study=rows.study, after_unblinding=True)
     touched = [_items(rows, read_columns(late, item=integers)[0])]
     for change in changes:

@@ -16,9 +16,10 @@ from evaluations.stats.clusters import Floats, Ints, Mask, cross, group
 
 @dataclass(frozen=True)
 class Outputs:
-    """In the order of their ids. `case` is a position in the rows' cases; `tool` and `run` index the lists of names.
+    """A study's outputs as columns, in the order of their ids.
 
-    `of_item` and `other_of_item` give each item's outputs as positions here, or -1.
+    `case` is a position in the rows' cases, and `tool` and `run` index the lists of names. `of_item` and
+    `other_of_item` give each item's outputs as positions here, or -1.
     """
 
     id: Ints
@@ -82,7 +83,7 @@ def read_outputs(rows: Rows) -> Outputs:
 
 
 def _texts(ids: Ints, case: Ints, length: Ints, failed: Mask) -> Ints:
-    """Only outputs that are as long as another of their case are read."""
+    """Number the distinct texts of each case. Only outputs that are as long as another of their case are read."""
     alike, texts, first = cross(group(case), group(length)).groups, np.arange(len(ids)), dict[tuple, int]()
     for chunk in chunks(ids[(alike.sum(~failed)[alike.index] > 1) & ~failed].tolist()):
         outputs = Output.with_exercises.filter(pk__in=among(chunk)).order_by("pk")

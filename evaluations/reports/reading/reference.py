@@ -28,9 +28,10 @@ REVIEW, IMPORTED = "review", "imported"
 
 @dataclass(frozen=True)
 class Reference:
-    """For each item. One with no label is either `pending`, which gives bounds, or not reviewed, and left out.
+    """The label that each item is scored against.
 
-    `from_answers` says that the study's own blind answers made it. `rulings` has a mask for each of RULING_FLAGS.
+    An item with no label is either `pending`, which gives bounds, or not reviewed, and left out. `from_answers` says
+    that the study's own blind answers made it. `rulings` has a mask for each of RULING_FLAGS.
     """
 
     source: str
@@ -58,7 +59,7 @@ def choose_source(study: Study, wanted: str | None) -> str:
 
 
 def read_reference(rows: Rows, source: str) -> tuple[Rows, Reference]:
-    """The rows come back too, since a frozen set also fixes its cases' families and splits."""
+    """Read a reference. The rows come back too, since a frozen set also fixes its cases' families and splits."""
     if source in (REVIEW, IMPORTED):
         return rows, _imported(rows) if source == IMPORTED else _reviewed(rows)
     return _frozen(rows, find_set(rows.study, source))

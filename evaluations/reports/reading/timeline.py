@@ -17,7 +17,10 @@ from evaluations.studies.acts import MILESTONES
 
 @dataclass(frozen=True)
 class Closing:
-    """It came after this many `additions`. `seen` and `seen_by_reopening` name the tools whose results were known."""
+    """One closing of the review.
+
+    It came after this many `additions`. `seen` and `seen_by_reopening` name the tools whose results were known.
+    """
 
     additions: int
     seen: frozenset[str]
@@ -27,9 +30,10 @@ class Closing:
 
 @dataclass(frozen=True)
 class Timeline:
-    """`case_addition` and `output_addition` say which addition brought each, from 1, or are 0.
+    """When cases and outputs were added, and when the review was closed.
 
-    `seen` names, for each addition, the tools whose results had been seen before it.
+    `case_addition` and `output_addition` say which addition brought each, from 1, or are 0. `seen` names, for each
+    addition, the tools whose results had been seen before it.
     """
 
     case_addition: Ints
@@ -67,7 +71,10 @@ def read_timeline(rows: Rows, outputs: Outputs | None = None) -> Timeline:
 
 
 def _additions(table: QuerySet, sizes: list[int], ids: Ints) -> Ints:
-    """An addition records how many rows came before it, which an imported copy has too. Ids would differ."""
+    """Say which addition brought each of these ids.
+
+    An addition records how many rows came before it, which an imported copy has too. Ids would differ.
+    """
     every = table.order_by("pk").values_list("pk", flat=True)
     firsts = [first for size in sizes for first in every[size : size + 1]]
     return np.searchsorted(integers(firsts), ids, side="right")

@@ -57,7 +57,10 @@ def sheets(report: Report) -> Iterator[Sheet]:
             about = [key, scorer.name]
             rates += [[*about, None, name, *cells(rate)] for name, rate in scorer.rates.items()]
             rates += [[*about, tool, "pass_rate", *cells(each)] for tool, each in scorer.tools.items()]
-        strata += [{"question": key} | dict(stratum) for stratum in section.sample.strata] if section.sample else []
+        strata += [
+            [key, one.cohort, one.stratum, one.outputs, one.drawn, one.reviewed, one.passed]
+            for one in (section.sample.strata if section.sample else ())
+        ]
         for kind, results in section.probes.items():
             probes += [[key, kind, name, *cells(each.right)] for name, each in results.scorers.items()]
     yield from (

@@ -136,7 +136,8 @@ def sheets(report: Report) -> Iterator[Sheet]:
     costs = [
         [
             name,
-            *(getattr(tool, fact) for fact in FACTS),
+            *(tool.version, tool.settings, tool.outputs, tool.cases),
+            *(tool.median_seconds, tool.p95_seconds, tool.review_seconds),
             tool.failures.count,
             tool.abstention.count,
             *dict(tool.cost.parts).values(),
@@ -147,14 +148,18 @@ def sheets(report: Report) -> Iterator[Sheet]:
     ]
     columns = ("tool", *FACTS, "failed", "abstained", *(f"{part}_per_run" for part in COST_PARTS))
     yield Sheet("Tool costs", (*columns, "accepted", "cost_per_accepted"), costs)
-    worst = [{"tool": name} | dict(each) for name, tool in tools.items() for each in tool.worst]
+    worst = [
+        [name, each.case, each.run, each.score, each.prompt, each.text]
+        for name, tool in tools.items()
+        for each in tool.worst
+    ]
     yield Sheet("Worst outputs", ("tool", "case", "run", "score", "prompt", "text"), worst)
     leans = {"position": comparison.bias.position.share, "length": comparison.bias.length.share}
     leans |= {"right_guesses": comparison.blinding.right} if comparison.blinding else {}
     yield Sheet("Blinding and bias", ("measure", *ESTIMATE_COLUMNS), [[name, *cells(e)] for name, e in leans.items()])
     if decision := report.decision:
         tests = [
-            {"tool": name, "overall": tool.result} | dict(test)
+            [name, tool.result, test.rule, test.result, test.text]
             for name, tool in decision.tools.items()
             for test in tool.tests
         ]

@@ -7,7 +7,7 @@ from evaluations.reports.report import Report
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.trial.findings import change, checks, findings, other_error_and_time, verdict_reason
 from evaluations.reports.sections.workflow import MEASURES
-from evaluations.reports.values import ESTIMATE_COLUMNS, cells, table_of
+from evaluations.reports.values import ESTIMATE_COLUMNS, cells
 from evaluations.reports.wording import duration, in_full
 
 MISLED = ("case", "question", "reviewer", "reference", "suggestion", "first")
@@ -37,7 +37,10 @@ def sheets(report: Report) -> Iterator[Sheet]:
             ["time_ratio", "difference", *cells(trial.time_ratio)],
         ]
         yield Sheet("Trial", ("measure", "arm", *ESTIMATE_COLUMNS), rows)
-        yield table_of("Misled in the trial", MISLED, trial.misled)
+        misled = [
+            [one.case, one.question, one.reviewer, one.reference, one.suggestion, one.first] for one in trial.misled
+        ]
+        yield Sheet("Misled in the trial", MISLED, misled)
 
 
 TRIAL = Section(template="trials/section.html", findings=findings, checks=checks, lines=lines, sheets=sheets)
