@@ -96,10 +96,11 @@ def take_cases_back(request: Request, slug: str) -> Response:
     return Response(status=204)
 
 
-@described({200: Freed}, MemberName)
+@described({200: Freed}, assigning.HeldSeat)
 def free_held_seat(request: Request, slug: str) -> Response:
     """For leads: end the lease on the case that a member holds, so that a colleague can take it."""
-    return Response(Freed(freed=assigning.free_held_seat(as_lead(request, slug), read_body(request, MemberName).name)))
+    lead = as_lead(request, slug)
+    return Response(Freed(freed=assigning.free_held_seat(lead, read_body(request, assigning.HeldSeat))))
 
 
 @described({204: None}, PracticeDecision)

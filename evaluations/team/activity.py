@@ -1,9 +1,10 @@
-"""Who is done, stuck or implausibly fast. It reads each member's counters, never the study's assignments."""
+"""Who is done, stuck or implausibly fast. It reads counters and leases, never the study's locks."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
-from django.db.models import F, Q, Sum
+from django.db.models import F, Max, Q, Sum
 from django.utils import timezone
 
 from evaluations.access.scope import require
@@ -31,7 +32,8 @@ class Activity:
     # Their own, where it replaces the study's.
     quota: int | None
     named_left: int
-    # When they opened the case whose seat they hold.
+    # The seat that they hold, and when they opened its case.
+    seat: UUID | None
     holding_since: datetime | None
     mean_seconds: float | None
     hurried: int
@@ -60,11 +62,12 @@ def activities(lead: Reviewer) -> list[Activity]:
     require(lead, Role.LEAD)
     study = lead.study
     leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__closed=False)
-    held = dict(leases.filter(expires_at__gt=timezone.now()).values_list("reviewer", "dealt_at"))
+    running = leases.filter(expires_at__gt=timezone.now()).values_list("reviewer", "uid", "dealt_at")
+    held = {reviewer: (seat, since) for reviewer, seat, since in running}
     team = list(members(study).filter(active=True))
     for member in team:
         member.study = study
-    return [_activity(member, held.get(member.pk)) for member in team]
+    return [_activity(member, *held.get(member.pk, (None, None))) for member in team]
 
 
 def scores(lead: Reviewer) -> list[Scores]:
@@ -75,7 +78,7 @@ def scores(lead: Reviewer) -> list[Scores]:
     return [Scores(each.name, found.get((each.pk, True)), found.get((each.pk, False))) for each in members(lead.study)]
 
 
-def _activity(member: Reviewer, holding_since: datetime | None) -> Activity:
+def _activity(member: Reviewer, seat: UUID | None, holding_since: datetime | None) -> Activity:
     left, locked = count_work_left(member), member.locked_count
     state, why = _state(member, left, holding_since)
     return Activity(
@@ -87,6 +90,7 @@ def _activity(member: Reviewer, holding_since: datetime | None) -> Activity:
         total=left.total,
         quota=member.quota,
         named_left=member.named_left,
+        seat=seat,
         holding_since=holding_since,
         mean_seconds=member.seconds_total / locked if locked else None,
         hurried=member.hurried_count,
@@ -108,8 +112,21 @@ def _state(member: Reviewer, left: WorkLeft, holding_since: datetime | None) -> 
         return "done", "" if workload.is_below_quota(member) else "Reached their quota"
     if holding_since and now - holding_since > ON_ONE_CASE:
         return "stuck", "Opened a case over an hour ago and has not locked it"
-    if not holding_since and not member.last_locked_at:
+    if not holding_since and not member.last_locked_at and _let_a_lease_lapse(member, now):
         return "stuck", "Opened a case and has locked none"
-    if not holding_since and member.last_locked_at and now - member.last_locked_at > IDLE:
-        return "stuck", f"No lock for {(now - member.last_locked_at).days} days"
+    if not holding_since and (idle := now - _last_active(member)) > IDLE:
+        return "stuck", f"No lock for {idle.days} days"
     return "practising" if workload.must_practise(member) else "working", ""
+
+
+def _let_a_lease_lapse(member: Reviewer, now: datetime) -> bool:
+    """A lease that a lead or an edit ended early did not lapse."""
+    overdue = Q(state=Assignment.State.OPEN, expires_at__lte=now)
+    reclaimed = Q(state=Assignment.State.EXPIRED, expires_at__lte=F("ended_at"))
+    return Assignment.objects.filter(overdue | reclaimed, reviewer=member).exists()
+
+
+def _last_active(member: Reviewer) -> datetime:
+    """Their last lock or, before the first, their last deal."""
+    dealt = Assignment.objects.filter(reviewer=member)
+    return member.last_locked_at or dealt.aggregate(last=Max("dealt_at", default=timezone.now()))["last"]

@@ -45,6 +45,12 @@ class Naming(Strict):
     keys: Annotated[tuple[Text, ...], Field(max_length=MOST_NAMED)] = ()
 
 
+class HeldSeat(Strict):
+    name: str
+    # As the team's list gives it. Without it, whichever seat they hold now.
+    seat: UUID | None = None
+
+
 def rules_of(member: Reviewer) -> TeamRules:
     return TeamRules(**member.study.protocol.model_dump(include=set(TeamRules.model_fields)))
 
@@ -100,12 +106,15 @@ def take_cases_back(lead: Reviewer, name: str) -> int:
         return naming.free_all_seats(member)
 
 
-def free_held_seat(lead: Reviewer, name: str) -> bool:
+def free_held_seat(lead: Reviewer, wanted: HeldSeat) -> bool:
     """End a member's lease now, and say whether they had one. Their draft is kept, and a late lock is still taken."""
     require(lead, Role.LEAD)
     with turn(lead.study):
-        member = member_named(lead.study, name)
-        if held := list(Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)):
+        member = member_named(lead.study, wanted.name)
+        held = list(Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN))
+        if wanted.seat and wanted.seat not in [each.uid for each in held]:
+            raise Conflict(f"{member.name} has moved on from that case, so no seat was freed.")
+        if held:
             release(lead.study, held, Assignment.State.EXPIRED)
             emit(lead.study, lead, EventKey.SEAT_FREED, name=member.name)
     return bool(held)

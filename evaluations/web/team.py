@@ -92,10 +92,11 @@ def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    name = read_form(request, MemberName).name
     with flashing(request):
-        assigning.free_held_seat(lead, name)
-        messages.success(request, f"{name} holds no case now. Their draft is kept, and a colleague can take the seat.")
+        held = read_form(request, assigning.HeldSeat)
+        assigning.free_held_seat(lead, held)
+        done = f"{held.name} holds no case now. Their draft is kept, and a colleague can take the seat."
+        messages.success(request, done)
     return _back(request, lead)
 
 
