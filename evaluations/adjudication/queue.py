@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Count, Q, QuerySet
 
+from evaluations.assignment.asking import return_stalled_items
 from evaluations.blinding import sight
 from evaluations.models import Item, Reviewer
 from evaluations.schemes.status import Queue
@@ -18,6 +19,7 @@ def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question:
     Within a question the order is random, since the order of the items is that of the tools.
     """
     sight.see_results(lead)
+    return_stalled_items(lead.study)
     # An unfinished import's items are in no queue, so this needs no join to hide them.
     items = Item.everything.filter(study=lead.study_id, queue__in=queues)
     if question:

@@ -6,6 +6,7 @@ from pydantic import ConfigDict
 
 from evaluations.adjudication.opening import require_adjudicated
 from evaluations.assignment import seats
+from evaluations.assignment.asking import find_unanswerable
 from evaluations.assignment.planning import review_task
 from evaluations.blinding import sight
 from evaluations.blinding.disputes import build_disputes, subject
@@ -45,7 +46,7 @@ def _task_to_offer(lead: Reviewer, item: Item) -> Task | None:
     A further reviewer gets the whole task, since one question on its own would tell them that it is disputed.
     """
     task = review_task(item)
-    return task if task and seats.anyone_to_ask(lead.study, task) else None
+    return task if task and not find_unanswerable(lead.study, [task.pk]) else None
 
 
 def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:

@@ -7,7 +7,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from evaluations.assignment import workload
 from evaluations.models import Assignment, Bar, Case, Reviewer, Study, Task
 from evaluations.models.statements import Prepared, write
 from evaluations.studies import work_counts
@@ -100,15 +99,6 @@ def eligible(reviewer: Reviewer) -> QuerySet[Task]:
 def undealt(reviewer: Reviewer) -> QuerySet[Task]:
     """As `eligible`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
     return still_blind(reviewer).filter(~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))))
-
-
-def anyone_to_ask(study: Study, task: Task) -> bool:
-    """Whether another blind answer can still come: someone has a seat on the task, or could be given one."""
-    if task.assignments.filter(state__in=UNFINISHED, reviewer__active=True).exists():
-        return True
-    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None).select_related("study")
-    free = (member for member in members if workload.is_below_quota(member) and not workload.failed_practice(member))
-    return task.named_seats.exists() or any(eligible(member).filter(pk=task.pk).exists() for member in free)
 
 
 def open_extra_seat(study: Study, task: Task) -> None:

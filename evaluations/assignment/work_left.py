@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from evaluations.assignment import exercises, workload
+from evaluations.assignment.asking import return_stalled_items
 from evaluations.assignment.seats import reclaim_leases
 from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.turns import turn
@@ -45,6 +46,7 @@ def count_work_left(reviewer: Reviewer) -> WorkLeft:
 
 def count_reviews_left(study: Study) -> int:
     """The seats on shared tasks that still lack an answer: free, leased or named, less any beyond a task's need."""
+    return_stalled_items(study)
     shared = {"study": study, "task__closed": False, "task__purpose": Task.Purpose.REVIEW}
     columns = "task", "task__taken", "task__seats", "task__extra_seats"
     held = Counter(Assignment.objects.filter(state=Assignment.State.OPEN, **shared).values_list(*columns))
