@@ -18,6 +18,11 @@ def is_outdated(assignment: Assignment) -> bool:
     return Item.everything.filter(pk__in=assignment.item_ids, retired=True).exists()
 
 
+def can_lock(assignment: Assignment) -> bool:
+    """Whether a lock of this assignment would still be taken."""
+    return not (assignment.state in ENDED or assignment.study.state == Study.State.CLOSED or is_outdated(assignment))
+
+
 def find_notice(assignment: Assignment) -> str:
     """What someone who is answering this assignment should know now, or "". It reads the same for a hidden check."""
     if assignment.state in ENDED:
@@ -27,7 +32,10 @@ def find_notice(assignment: Assignment) -> str:
     if is_outdated(assignment):
         return OUTDATED
     if assignment.task.closed:
-        return "This case has been taken out of review, so you need not finish it."
+        return "This case has been taken out of review, so you need not finish it. Go on to your next case."
     if assignment.state == Assignment.State.EXPIRED:
-        return "This case is no longer kept for you, and a colleague may take it. You can still lock your answers."
+        return (
+            "This case is no longer kept for you, and a colleague may take it. You can still lock your answers. "
+            "Or go on: you get this case back if it is still free, and otherwise your next one."
+        )
     return ""

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from evaluations.access.scope import memberships
 from evaluations.adjudication.queue import TO_DO, queued_items
 from evaluations.blinding import sight
+from evaluations.blinding.acceptance import opens_when_accepted
 from evaluations.decisions.signing import overdue_since
 from evaluations.decisions.standing import no_longer_passes
 from evaluations.editing.starting import require_may_create
@@ -31,6 +32,8 @@ class StudyCard:
     slug: str
     title: str
     state: str
+    # It is a draft only until an admin accepts its masking.
+    awaits_masking: bool
     role: str
     is_lead: bool
     own: OwnProgress
@@ -65,6 +68,7 @@ def _card(member: Reviewer) -> StudyCard:
         slug=study.slug,
         title=study.title,
         state=study.state,
+        awaits_masking=opens_when_accepted(study),
         role=member.role,
         is_lead=member.is_lead,
         own=own_progress(member),

@@ -107,7 +107,8 @@ def work_item(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 @assignment_page
 @require_GET
 def notice(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    return HttpResponse(notices.find_notice(assignment), content_type="text/plain; charset=utf-8")
+    headers = {"Can-Lock": "yes" if notices.can_lock(assignment) else "no"}
+    return HttpResponse(notices.find_notice(assignment), content_type="text/plain; charset=utf-8", headers=headers)
 
 
 @study_page()
@@ -151,7 +152,7 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
     if isinstance(step, Sheet):
         return _answering(request, member, step)
     if isinstance(step, NoWork):
-        return screens.waiting(request, step, unblinded=member.unblinded_through is not None)
+        return screens.waiting(request, step, member)
     if isinstance(step, GuessSheet):
         return screens.guessing(request, step)
     assignment = own_assignment(visitor(request), step.assignment)

@@ -27,6 +27,25 @@ def test_a_reviewer_is_told_of_a_change_without_doing_anything(make_team, open_r
     with page.expect_navigation():
         page.get_by_role("link", name="Go on").click()
     review.ready()
-    expect(page.get_by_text("An audit was done", exact=True)).to_have_count(0)
-    review.press("Enter")
-    expect(page.get_by_text("1 of 2 done")).to_be_visible()
+    expect(page.get_by_text("has changed since you opened it")).to_be_hidden()
+    expect(page.get_by_text("1 of 2 answered")).to_be_visible()
+    expect(page.get_by_text("0 of 1 done")).to_be_visible()
+
+
+def test_a_changed_case_says_so_once_offers_no_lock_and_keeps_the_note(make_team, open_review):
+    team = make_team(questions=[EVIDENCE, {**EVIDENCE, "key": "fee", "prompt": "A fee is due"}])
+    review = open_review(team.ann, allow="409")
+    page = review.page
+    review.press("n")
+    page.keyboard.type("My note")
+    review.press("Escape")
+    change_meaning(team)
+    review.press("2")
+    review.press("2")
+    expect(page.get_by_role("button", name="Lock answers")).to_be_hidden()
+    expect(review.status).to_be_empty()
+    expect(page.get_by_text("has changed since you opened it")).to_have_count(1)
+    expect(page.get_by_text("Ready to lock")).to_be_hidden()
+    page.get_by_role("link", name="Go on").click()
+    expect(page.locator("textarea").first).to_have_value("My note")
+    expect(page.get_by_text("1 of 2 answered")).to_be_visible()

@@ -83,7 +83,10 @@ def test_old_words_do_not_go_over_a_new_version(team):
     fill(other_admin(team), QUESTION, prompt="A fee is due", change="meaning").send()
     refused = mine.send()
     assert (refused.status_code, "A fee is due" in refused.text) == (409, True)
-    fill(team.ada.pages, refused, "setup-question").send()
+    assert "another meaning" in refused.text
+    again = fill(team.ada.pages, refused, "setup-question")
+    assert "change" not in again.fields
+    again.send(change="wording")
     scheme = Question.objects.get(current=True).scheme
     assert (scheme.prompt, scheme.guidance) == ("A fee is due", "Look twice.")
 

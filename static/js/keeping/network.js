@@ -5,17 +5,19 @@ import { element } from "../desk/elements.js";
 const PATIENCE = 8000;
 const RETRY = 3000;
 
-const notice = element("p", { class: "notice error unsent", role: "alert" });
+const notice = element("p", { class: "notice error", role: "alert" });
+const banner = element("div", { class: "messages restored" }, notice);
 let asking = false;
 let reached = false;
 
 export function sayUnsent(opening = "Not sent.") {
   notice.textContent = `${opening} The server cannot be reached. What you entered is still here, so try again.`;
-  document.body.append(notice);
+  document.querySelector("main").before(banner);
+  banner.scrollIntoView({ block: "nearest" });
 }
 
 export function clearUnsent() {
-  notice.remove();
+  banner.remove();
 }
 
 /** Hold a form back until the server has answered: always with `data-reach-first`, and else only when offline. */

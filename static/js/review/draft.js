@@ -2,6 +2,7 @@
 import { inBrowser } from "../keeping/storage.js";
 import { Clock } from "./clock.js";
 import { mergeAnswers } from "./merging.js";
+import { askForNotice } from "./notice.js";
 import { post } from "./requests.js";
 
 // In milliseconds.
@@ -74,9 +75,12 @@ export class Draft {
     this.#sending = post(this.url, { submission });
     const failure = await this.#sending;
     if (!failure && number > this.base.number) this.#confirm({ answers, number });
+    const noticed = failure?.status === 409 && !failure.newer && (await askForNotice()) === failure.words;
     if (this.#over || number !== this.number) return;
     if (failure?.newer) {
       if (!this.#held) this.#join(failure.newer);
+    } else if (noticed) {
+      this.#say("");
     } else if (failure) {
       const kept = this.#keep() ? " Your work is kept in this browser." : " Keep this page open.";
       this.#say("Not saved. ", ...failure.explain(), kept, failure.passing ? " Trying again…" : "");

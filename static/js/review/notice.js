@@ -3,7 +3,8 @@
 // In milliseconds.
 const EVERY = 5000;
 
-async function ask() {
+/** Gives the notice's words, if it has any. */
+export async function askForNotice() {
   const notice = document.querySelector("[data-notice-at]");
   if (!notice || document.hidden) return;
   // A failure says nothing about the case, and saving the draft reports it.
@@ -13,7 +14,9 @@ async function ask() {
   const said = notice.querySelector("span");
   if (said.textContent !== words) said.textContent = words;
   notice.hidden = !words;
+  notice.closest("main").toggleAttribute("data-unlockable", reply.headers.get("Can-Lock") === "no");
+  return words;
 }
 
-setInterval(ask, EVERY);
-document.addEventListener("visibilitychange", ask);
+setInterval(askForNotice, EVERY);
+document.addEventListener("visibilitychange", askForNotice);

@@ -6,6 +6,7 @@ import { Draft } from "./draft.js";
 import { Form } from "./form.js";
 import { LockedCard } from "./locked-card.js";
 import { Lookups } from "./lookups.js";
+import { askForNotice } from "./notice.js";
 import { PlainText } from "./plain.js";
 import { alarm, post, postAndSwap } from "./requests.js";
 
@@ -146,6 +147,7 @@ export class Screen {
 
   #finish() {
     const { form } = this;
+    if ("unlockable" in this.main.dataset) return this.find("[data-notice-at] a").focus();
     const sent = this.#sent;
     const lacking = sent.filter((card) => card.answer.needs);
     if (lacking.length) return form.refuse(lacking.includes(form.current) ? form.current : lacking[0]);
@@ -208,6 +210,7 @@ export class Screen {
     this.draft.release();
     this.#ready();
     this.refused = !failure.passing;
+    if (failure.status === 409 && !failure.newer && (await askForNotice()) === failure.words) return;
     // Without a reply, nobody can say whether the server has it.
     const opening = failure.status ? verdict : "Not confirmed. ";
     const advice = failure.passing ? " Your answers are still here, and it is safe to try again." : "";
