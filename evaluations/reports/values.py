@@ -1,12 +1,10 @@
 """The values that every section of a report uses."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from evaluations.formats.writers import Sheet
 from evaluations.stats.estimate import Estimate
 
 # A whole number stays one in the JSON.
@@ -134,8 +132,3 @@ Settings = TypeVar("Settings", bound=BaseModel)
 def with_every_field(settings: Settings) -> Settings:
     """Copy a model so that its defaults count as given, and so appear in the JSON."""
     return settings.model_validate(settings.model_dump())
-
-
-def table_of(name: str, columns: Sequence[str], rows: Iterable[object]) -> Sheet:
-    """Make a sheet whose columns are attributes of its rows."""
-    return Sheet(name, columns, [[getattr(row, column) for column in columns] for row in rows])

@@ -54,7 +54,10 @@ NOT_RECORDED = -9  # an imported answer's suggestion
 
 @dataclass(frozen=True)
 class Cases:
-    """`family`, `split` and `kind` are codes; the lists name them. `metadata` codes each case's JSON text."""
+    """The cases as columns.
+
+    `family`, `split` and `kind` are codes; the lists name them. `metadata` codes each case's JSON text.
+    """
 
     id: Ints
     family: Ints
@@ -74,9 +77,10 @@ class Cases:
 
 @dataclass(frozen=True)
 class Items:
-    """In the order of their ids. `case` and `question` are positions; `output` and `other` are ids, or 0.
+    """The items as columns.
 
-    `status`, `origin` and `queue` index STATUSES, ORIGINS and QUEUES, or are NONE. `label` is the review's.
+    In the order of their ids. `case` and `question` are positions; `output` and `other` are ids, or 0. `status`,
+    `origin` and `queue` index STATUSES, ORIGINS and QUEUES, or are NONE. `label` is the review's.
     """
 
     id: Ints
@@ -239,7 +243,10 @@ def _cases(study: Study, left_out: Sequence[str], counted: Mapping[int, bool]) -
 
 
 def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes) -> Items:
-    """A question that has since been given a new version keeps the items that were retired with it."""
+    """Read the items of these questions.
+
+    A question that has since been given a new version keeps the items that were retired with it.
+    """
     current, earlier = ([each.pk for each in questions if each.current == wanted] for wanted in (True, False))
     asked = Q(retired=False, question__in=current) | Q(question__in=earlier, former_document=None)
     ids, case, question, *rest = read_columns(

@@ -17,7 +17,7 @@ from evaluations.reports.scopes import ReportData
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.review.figures import QuestionReview
 from evaluations.reports.sections.workflow import visits
-from evaluations.reports.values import ESTIMATE_COLUMNS, Figures, cells, table_of
+from evaluations.reports.values import ESTIMATE_COLUMNS, Figures, cells
 from evaluations.stats.agreement import agreement
 from evaluations.stats.clusters import Ints
 from evaluations.stats.estimate import Estimate
@@ -102,7 +102,11 @@ def _agreement(rows: Rows) -> dict[str, Estimate]:
 
 def sheets(report: Report) -> Iterator[Sheet]:
     columns = ("name", "role", "origins", "answers", "rulings", "unblinded", "median_seconds")
-    yield table_of("People", columns, report.people)
+    people = [
+        [one.name, one.role, one.origins, one.answers, one.rulings, one.unblinded, one.median_seconds]
+        for one in report.people
+    ]
+    yield Sheet("People", columns, people)
     rows = [[key, name, *cells(share)] for key, each in report.named_sections for name, share in each.reviewers.items()]
     yield Sheet("Reviewer agreement", ("question", "reviewer", *ESTIMATE_COLUMNS), rows)
 

@@ -42,10 +42,11 @@ def compute(
 ) -> Compared:
     scopes, names = section_scopes(data.rows), records.outputs.tools if records else []
     questions = {scope.key: _not_compared(data.rows, scope, names, audits) for scope in scopes}
+    if records and not data.rows.sample:
+        _index(data, records.outputs, records.rounds)
     if records is None or (details := records.details) is None:
         return Compared(questions)
     gradebook = details.gradebook
-    _index(data, gradebook.outputs, details.rounds)
     found, outcome = verdict.verdict(gradebook, details.blind, details.primary_edited)
     for key, scope in gradebook.scopes.items():
         section = questions[key] = scores.compare(
@@ -57,12 +58,12 @@ def compute(
     if scopes[-1].key is None and len({ScoreUnits.of(scheme) for scheme in schemes}) == 1:
         questions[None] = scores.compare(gradebook, list(gradebook.scopes), replace(scopes[-1], scheme=schemes[0]))
     leading = questions[gradebook.leading]
-    scores.add_slices(data, gradebook, leading, details.rounds)
+    scores.add_slices(data, gradebook, leading, records.rounds)
     order = list(leading.tools)
     decided = decision.decide(
         gradebook, {name: details.blind_by_tool.get(name) for name in order}, details.history, trial, data.row_index
     )
-    return Compared(questions, _comparison(data, details, found, order), decided)
+    return Compared(questions, _comparison(data, details, records.rounds, found, order), decided)
 
 
 def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, ScorerAudit]) -> QuestionTools:
@@ -81,8 +82,10 @@ def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, 
     )
 
 
-def _comparison(data: ReportData, details: ComparisonRecords, found: ToolVerdict, order: list[str]) -> Comparison:
-    gradebook, cases, rounds = details.gradebook, data.rows.cases, details.rounds
+def _comparison(
+    data: ReportData, details: ComparisonRecords, rounds: Ints, found: ToolVerdict, order: list[str]
+) -> Comparison:
+    gradebook, cases = details.gradebook, data.rows.cases
     kinds = [cases.kinds[code] for code in group(cases.kind).keys]
     tools = service.describe_tools(data, gradebook, details.costs, details.failed_runs, details.worst)
     return Comparison(

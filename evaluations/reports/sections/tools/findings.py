@@ -172,7 +172,7 @@ def findings(report: Report) -> Iterator[Finding]:
 
 
 def checks(report: Report) -> Iterator[Check]:
-    """Where no model is scored, two of the six questions are asked of the tools."""
+    """Ask two of the six questions of the tools, where no model is scored."""
     comparison = report.comparison
     if comparison is None or report.models:
         return
@@ -257,7 +257,7 @@ COST_PARTS = {"price": "price", "review": "review time", "rework": "rework", "on
 
 
 def costs_left_out(cost: Cost) -> list[str]:
-    return [words for part, words in COST_PARTS.items() if getattr(cost.parts, part) is None]
+    return [COST_PARTS[part] for part, amount in cost.parts if amount is None]
 
 
 def cost_caveat(tool: ToolFacts) -> str:

@@ -135,7 +135,7 @@ class Gradebook:
         return grade(self.rows, self.reference, self.outputs, self.scopes[key], self.ballots.get(key))
 
     def _at_closing(self, key: str, closing: Closing) -> Grades:
-        """With the cases, outputs and answers of that time, and open items settled at the answers that they had."""
+        """Grade the cases, outputs and answers of that time, with open items settled at the answers they had."""
         then, reference, scope = self.closings[closing], self.reference, self.scopes[key]
         unsettled = scope.at[(reference.label[scope.at] < 0) & ~reference.pending[scope.at]]
         unsettled = np.union1d(unsettled, np.intersect1d(scope.at, then.answered_since))

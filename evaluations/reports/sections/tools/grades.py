@@ -53,7 +53,7 @@ class ScoreUnits:
         return low, high
 
     def estimate(self, shares: Floats, families: Ints) -> Estimate:
-        """In the table's units."""
+        """Estimate a mean, in the table's units."""
         return proportion(shares, families) if self.is_rate else mean(shares, families, (0, 1))
 
     def mean_of(self, table: Table) -> Estimate:
@@ -118,7 +118,7 @@ class Grades:
         return own[judgments.run] | (self.board.votes & own[judgments.other])
 
     def results(self, tool: int) -> Results:
-        """Each vote is as this tool sees it."""
+        """List a tool's results, with each vote as this tool sees it."""
         judgments, outputs = self.board.judgments, self.outputs
         rows = np.flatnonzero(self.sides(tool) & judgments.begun & (self.item != NO_ITEM))
         turned, scores = outputs.tool[judgments.run[rows]] != tool, judgments.scores[:, rows]

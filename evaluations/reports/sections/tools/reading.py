@@ -25,17 +25,19 @@ WORST_SHOWN = 3
 
 @dataclass(frozen=True)
 class ToolRecords:
-    """`details` is None if a sample skews the review, or no question scores the tools."""
+    """A study's outputs. `details` is None if a sample skews the review, or no question scores the tools."""
 
     outputs: Outputs
+    # Each case's round, from 0.
+    rounds: Ints
     details: "ComparisonRecords | None"
 
 
 @dataclass(frozen=True)
 class ComparisonRecords:
+    """What comparing the tools takes."""
+
     gradebook: Gradebook
-    # Each case's round, from 0.
-    rounds: Ints
     # Without what is late for any tool; and by name, without what is late for each, if there are rules.
     blind: WithoutLateActs | None
     blind_by_tool: dict[str, WithoutLateActs | None]
@@ -56,11 +58,11 @@ def read_tool_records(data: ReportData, outputs: Outputs) -> ToolRecords | None:
     """Give None for a study without outputs."""
     if not outputs:
         return None
-    rows = data.rows
+    rows, rounds = data.rows, verdict.read_rounds(data.rows)
     if rows.sample:
-        return ToolRecords(outputs, None)
+        return ToolRecords(outputs, rounds, None)
     gradebook = read_gradebook(rows, data.reference, outputs, current_rules(rows.study))
-    return ToolRecords(outputs, _read_comparison(gradebook) if gradebook.scopes else None)
+    return ToolRecords(outputs, rounds, _read_comparison(gradebook) if gradebook.scopes else None)
 
 
 def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
@@ -68,7 +70,6 @@ def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
     tools, primary = list(enumerate(outputs.tools)), gradebook.primary[0]
     return ComparisonRecords(
         gradebook=gradebook,
-        rounds=verdict.read_rounds(rows),
         blind=late.read(range(len(tools))),
         blind_by_tool={name: late.read([code]) for code, name in tools if gradebook.rules},
         primary_edited=primary is not None and verdict.edited_after_unblinding(rows, primary),

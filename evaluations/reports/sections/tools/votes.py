@@ -17,9 +17,10 @@ NO_SCREEN = -1
 
 @dataclass(frozen=True)
 class Votes:
-    """`items` are the pairs that count. `ties` has a pair once for each tie that follows without a vote on it.
+    """A preference's votes.
 
-    `rejected` is, for every item of the study, the share of its voters who picked none of the outputs.
+    `items` are the pairs that count. `ties` has a pair once for each tie that follows without a vote on it. `rejected`
+    is, for every item of the study, the share of its voters who picked none of the outputs.
     """
 
     items: Ints
