@@ -127,7 +127,7 @@ def test_questions_of_every_type_have_a_page(make_team):
         labels=[label("c0", who, one, question=q, **about.get(q, {})) for q, one in given.items() for who in "xy"],
         predictions=[prediction("c0", 5, question="quality", tool="a")],
     )
-    assert report_page(team).context["report"]["overall"] is None
+    assert report_page(team).context["report"].overall is None
     pages = {key: team.ada.pages.get(f"/s/study/reports/1/?question={key}").text for key in given}
     assert "Within 1 point" in pages["quality"]
     assert "Slow" in pages["items"]
