@@ -1,8 +1,10 @@
 """What the tables share."""
 
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
+from django.db.models.sql import Query
 
 M = TypeVar("M", bound=models.Model)
 _ST = TypeVar("_ST")
@@ -42,8 +44,10 @@ class AppendOnly(StudyRow):
 
 
 class Visible(models.Manager[M]):
+    """Leaves out the rows of an import that is not complete."""
+
     def get_queryset(self) -> models.QuerySet[M]:
-        return super().get_queryset().filter(models.Q(batch=None) | models.Q(batch__visible=True))
+        return models.QuerySet(self.model, _visible_query(self.model).chain())
 
 
 class Ordinary(Visible[M]):
@@ -53,8 +57,20 @@ class Ordinary(Visible[M]):
     """
 
     def get_queryset(self) -> models.QuerySet[M]:
-        column = "exercise" if self.model._meta.model_name == "case" else "case__exercise"
-        return super().get_queryset().filter(**{column: ""})
+        return models.QuerySet(self.model, _ordinary_query(self.model).chain())
+
+
+# Nearly every query starts from one of these two, and copying a filter is much quicker than building it.
+# They are not querysets, whose copies would share the related rows that they know.
+@cache
+def _visible_query(model: Any) -> Query:
+    return models.QuerySet(model).filter(models.Q(batch=None) | models.Q(batch__visible=True)).query
+
+
+@cache
+def _ordinary_query(model: Any) -> Query:
+    column = "exercise" if model._meta.model_name == "case" else "case__exercise"
+    return models.QuerySet(model, _visible_query(model).chain()).filter(**{column: ""}).query
 
 
 class Importable(StudyRow):
