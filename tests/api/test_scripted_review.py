@@ -13,6 +13,8 @@ import pytest
 from tests.services.processes import wait_for
 from tests.shared import SHARED, needs_shared
 
+pytestmark = pytest.mark.slow
+
 STATES = ["documented", "not_located", "explicitly_missing", "ambiguous"]
 
 

@@ -22,6 +22,7 @@ def families(study):
     return Case.objects.filter(study=study).values("family").distinct().count()
 
 
+@pytest.mark.slow
 def test_the_command_prints_the_audit(idle_site, tmp_path):
     idle_site.run("import", str(write_study(tmp_path, cases=CASES)))
     found = json.loads(idle_site.run("audit", "study", "--format", "json").stdout)

@@ -113,6 +113,7 @@ def test_sealing_again_counts_only_reports_since_the_seal_was_lifted(unblinded):
     assert seal_and_lift() == 4
 
 
+@pytest.mark.slow
 def test_the_command_needs_a_reason_too(idle_site, tmp_path):
     idle_site.run("import", str(write_study(tmp_path, sealed=["test"], **STUDY)))
     opened = json.loads(idle_site.run("report", "study", "--format", "json", "--open-sealed", "Release").stdout)

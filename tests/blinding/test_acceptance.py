@@ -195,6 +195,7 @@ def test_a_finished_review_closes_whatever_waits_and_reopens_once_accepted(tmp_p
     assert state() == "closed"
 
 
+@pytest.mark.slow
 def test_the_commands_work_on_a_draft_and_say_how_to_open_it(idle_site, tmp_path):
     path = folder(tmp_path, "I am Pier Pal.")
     assert "--accept-masking" in idle_site.run("import", path).stdout

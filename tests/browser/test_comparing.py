@@ -8,7 +8,7 @@ from evaluations.models import Answer, Guess, Output
 from tests.browser.review_page import stored
 from tests.cast import BEST, CORRECT, QUALITY
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
 
 ERRORS = {"key": "errors", "prompt": "Errors", "type": "tags", "about": "output"}
 
@@ -17,7 +17,6 @@ def outputs(*texts, **rest):
     return [{"case": "c0", "tool": f"tool{n}x", "text": text, **rest} for n, text in enumerate(texts)]
 
 
-@pytest.mark.slow
 def test_an_error_is_tagged_graded_and_cited_by_keyboard(make_team, open_review):
     text = "😀 As ChatGPT-4o, I checked. Ada is in cabin 12."
     review = open_review(make_team(questions=[QUALITY, ERRORS], outputs=outputs(text)).ann).ready()
@@ -54,7 +53,6 @@ def test_outputs_are_ranked_and_their_tools_guessed_by_keyboard(make_team, open_
     assert list(Guess.objects.order_by("pk").values_list("tool", flat=True)) == ["tool1x", "", "tool0x"]
 
 
-@pytest.mark.slow
 def test_markdown_loads_nothing_and_every_character_can_be_cited(make_team, open_review):
     text = "# Title\n\nIt is **very** late. <think>x</think> &amp; ![a](/picture.png)\n\n|a|\n|:-:|\n|b|"
     review = open_review(make_team(questions=[CORRECT], outputs=outputs(text)).ann).ready()
@@ -75,7 +73,6 @@ def test_markdown_loads_nothing_and_every_character_can_be_cited(make_team, open
     assert [text[start:end] for start, end in stored()[0][1]] == ["very", "&amp;"]
 
 
-@pytest.mark.slow
 def test_fields_and_retrieval_are_judged_one_by_one(make_team, open_review):
     questions = [{**CORRECT, "key": "found", "judges": "retrieval"}, {**CORRECT, "fields": ["total", "date"]}]
     team = make_team(questions=questions, outputs=outputs(json.dumps({"total": 12}), context="Total due: 12."))

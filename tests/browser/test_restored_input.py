@@ -7,6 +7,8 @@ from evaluations.models import Question, Study
 from tests.browser.review_page import sign_in
 from tests.cast import EVIDENCE, N
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def open_form(live_server, new_page):

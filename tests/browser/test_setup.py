@@ -1,5 +1,6 @@
 """From an empty site to an invited annotator's first lock, in the browser alone, by simulated people."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looks import faults_of
@@ -8,6 +9,8 @@ from tests.browser.test_main_job import invite
 from tests.editing.uploading import zipped
 from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
+
+pytestmark = pytest.mark.slow
 
 PDFS = {"typed.pdf": "pdflatex-4-pages", "scan.pdf": "scan_c02-22", "locked.pdf": "libreoffice-writer-password"}
 SHEET = "Reports of 2025;;\r\n\r\nNr;File name;Région\r\n1;Typed.pdf;Nord\r\n2;scan.pdf;Süd\r\n3;locked.pdf;Ost\r\n"

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.cast import CORRECT, write_study
 from tests.shared import SHARED, needs_shared
 
 
 @needs_shared
+@pytest.mark.slow
 def test_two_logs_give_a_blind_comparison_for_one_reviewer(site):
     logs = [SHARED / "formats" / "inspect" / name for name in ("popularity_scored.eval", "popularity_unscored.eval")]
     site.run("import", *logs, "--study", "x")

@@ -39,6 +39,7 @@ def outcome(read):
 
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(JSON, st.sampled_from([None, 1]), st.integers(0, 300), st.sampled_from(["", ",", "x", "]"]))
+@pytest.mark.slow
 def test_json_through_a_small_window_is_read_as_it_is_whole_with_faults_in_the_same_place(value, indent, at, slip):
     source = json.dumps([value, {"a": value}, value], indent=indent)
     for text in (source, f'{{"k": {source[:at]}{slip}{source[at:]}}}'):
@@ -49,6 +50,7 @@ def test_json_through_a_small_window_is_read_as_it_is_whole_with_faults_in_the_s
 
 
 @needs_shared
+@pytest.mark.slow
 def test_real_logs_give_the_same_study_through_a_small_window(monkeypatch):
     logs = [
         path for suffix in ("json", "eval") for path in (SHARED / "formats").rglob(f"*.{suffix}") if recognise(path)

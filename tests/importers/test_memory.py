@@ -94,6 +94,7 @@ def test_a_file_that_rows_in_several_batches_name_is_read_and_stored_once(tmp_pa
     assert (len(read), Document.objects.count(), Case.objects.filter(document__text="The end.").count()) == (2, 2, 6)
 
 
+@pytest.mark.slow
 def test_the_sweep_removes_a_killed_process_s_files_and_no_others(idle_site, tmp_path, monkeypatch):
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(temporary))

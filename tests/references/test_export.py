@@ -285,6 +285,7 @@ answers = st.lists(
 
 @settings(max_examples=15, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(text=texts, guidance=texts, answers=answers)
+@pytest.mark.slow
 def test_any_study_survives_the_round_trip(make_study, export, text, guidance, answers):
     study = make_study(
         slug=f"study-{next(numbers)}",

@@ -173,6 +173,7 @@ def test_a_trial_survives_export_and_import(exported, tmp_path):
         ("lookup", {"trial": 9}, "no earlier entry gives this trial"),
     ],
 )
+@pytest.mark.slow
 def test_a_damaged_entry_is_refused(exported, entry, damage, cause):
     path = exported[1] / "history.jsonl"
     line = next(each for each in map(json.loads, path.read_text().splitlines()) if each["entry"] == entry)

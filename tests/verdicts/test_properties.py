@@ -58,6 +58,7 @@ def leaves(part, path=()):
 
 
 @pytest.mark.parametrize("seed", seeds(0, 7, 23))
+@pytest.mark.slow
 def test_renaming_and_reordering_change_no_figure(seed, tmp_path):
     study = generate(seed)
     other = json.dumps(report_on(renamed_and_shuffled(study, random.Random(seed)), tmp_path))
@@ -131,6 +132,7 @@ def reviewers(plain):
 
 
 @pytest.mark.parametrize("seed", seeds(12, 19, 28, 45))
+@pytest.mark.slow
 def test_the_rest_of_the_review_leaves_each_score_inside_its_bounds(seed, tmp_path):
     """All that is left goes for one tool and against the others, which presses on the bounds."""
     study, rng = replace(generate(seed), finished=False), random.Random(seed)
