@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect, replace_url
 from pydantic import BaseModel
 
 from evaluations.access.scope import own_assignment
+from evaluations.blinding.acceptance import opens_when_accepted
 from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
 from evaluations.inputs.bodies import Skip
@@ -152,7 +153,7 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
     if isinstance(step, Sheet):
         return _answering(request, member, step)
     if isinstance(step, NoWork):
-        return screens.waiting(request, step, member)
+        return screens.waiting(request, step, member.unblinded_through is not None, opens_when_accepted(member.study))
     if isinstance(step, GuessSheet):
         return screens.guessing(request, step)
     assignment = own_assignment(visitor(request), step.assignment)

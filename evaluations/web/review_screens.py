@@ -9,9 +9,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evaluations.blinding.acceptance import opens_when_accepted
 from evaluations.blinding.values import GuessSheet, NoWork, OwnWork, Reveal, Sheet
-from evaluations.models import Reviewer
 from evaluations.schemes.answers import Given
 from evaluations.schemes.questions import EVIDENCE_STATES
 from evaluations.web.review_cards import Card, blind_cards, locked_cards
@@ -57,10 +55,10 @@ def guessing(request: HttpRequest, sheet: GuessSheet) -> HttpResponse:
     return _screen(request, "review/guess.html", {"sheet": sheet, "outputs": outputs})
 
 
-def waiting(request: HttpRequest, no_work: NoWork, member: Reviewer) -> HttpResponse:
+def waiting(request: HttpRequest, no_work: NoWork, unblinded: bool, awaits_masking: bool) -> HttpResponse:
     wait = no_work.retry_after or RETRY_SECONDS
     context = {"no_work": no_work, "minutes": ceil(wait / 60), "retry": min(wait + 1, RETRY_SECONDS)}
-    context |= {"unblinded": member.unblinded_through is not None, "awaits_masking": opens_when_accepted(member.study)}
+    context |= {"unblinded": unblinded, "awaits_masking": awaits_masking}
     return _screen(request, "review/no_work.html", context)
 
 
