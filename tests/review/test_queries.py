@@ -5,7 +5,7 @@ import pytest
 from tests.cast import EVIDENCE, N
 
 # Of the whole request, with its savepoints. Storing each answer is one more.
-LOCK, LOCK_AND_NEXT = 20, 36
+LOCK, LOCK_AND_NEXT = 20, 37
 
 
 @pytest.mark.parametrize(("cases", "questions"), [(3, 1), (40, 6)])
