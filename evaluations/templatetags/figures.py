@@ -77,7 +77,7 @@ def question_alphas(report: Report | RunningFigures) -> list[float]:
 
 @register.filter
 def pairs(mapping: Mapping[str, Any] | BaseModel | None) -> list[tuple[str, Any]]:
-    """`mapping.items` would find a label or a question called "items"."""
+    """A mapping's items. In a template, `mapping.items` would find a label or a question called "items"."""
     return list(dict(mapping).items()) if mapping else []
 
 
@@ -206,7 +206,10 @@ def scored(rates: list[Measure]) -> bool:
 
 @register.filter
 def coefficients(section: QuestionSection) -> list[Measure]:
-    """On a scale only alpha knows how far apart ratings are, and pooling inflates all but raw agreement."""
+    """The agreement coefficients to show.
+
+    On a scale only alpha knows how far apart ratings are, and pooling inflates all but raw agreement.
+    """
     names = ("raw",) if section.is_pool else ("alpha", "raw") if section.kind.numeric else COEFFICIENTS
     return [
         (title, meaning.format(level=section.level), getattr(section.agreement, name))

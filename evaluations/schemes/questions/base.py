@@ -28,7 +28,10 @@ Name = Annotated[
 
 
 def fold(label: object) -> str:
-    """Labels match whatever their letter case and however their accents are stored, and a space matches `_`."""
+    """Normalise a label for matching.
+
+    Labels match whatever their letter case and however their accents are stored, and a space matches `_`.
+    """
     return "_".join(unicodedata.normalize("NFC", str(label)).casefold().replace("_", " ").split())
 
 
@@ -241,7 +244,7 @@ class Scheme(Strict, ABC):
         return ()
 
     def passes(self, label: str) -> bool | None:
-        """None for what is no verdict: an abstention, or anything else that is not one of its classes."""
+        """Whether a label passes. None for an abstention, or anything else that is not one of its classes."""
         return label in self.passing_labels if self.has_classes and label in self.vocabulary else None
 
     # Its definition
