@@ -37,7 +37,7 @@ class ReviewPage:
         self.page = page
         self.card = page.locator(".ask.current")
         self.status = page.locator("[data-status]")
-        self.alert = page.get_by_role("alert")
+        self.alert = page.locator("[role=alert][data-alert]")
         self.submit = page.locator("[data-submit]")
 
     def ready(self):

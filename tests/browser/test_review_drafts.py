@@ -60,6 +60,8 @@ def test_a_draft_that_never_reached_the_server_survives_a_reload(make_team, open
 @pytest.mark.slow
 def test_a_lock_whose_reply_was_lost_can_be_sent_again(make_team, open_review):
     review = open_review(make_team().ann, allow=f"{OFFLINE}|409").ready()
+    # Otherwise the next poll may say that it is locked before it is sent again.
+    review.page.route("**/notice/", lambda route: route.abort())
     review.page.route("**/lock/", lambda route: (route.fetch(), route.abort()), times=1)
     review.press("2", "Enter")
     expect(review.alert).to_contain_text("safe to try again")
