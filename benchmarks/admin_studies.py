@@ -12,13 +12,13 @@ from django.db.models import F, OuterRef
 
 from benchmarks.harness import SENTENCE
 from evaluations.audits.families import merge_duplicates
-from evaluations.audits.running import run_audit
+from evaluations.audits.jobs import run_audit
 from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import add_question
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Job, Study, Task, User
 from evaluations.schemes.questions import read_scheme
-from evaluations.scoring.sampling import Draw, draw_sample, drop_sample
+from evaluations.scoring.samples import Draw, draw_sample, drop_sample
 from evaluations.studies.backlog import catch_up
 from evaluations.studies.members import add_member
 from tests.cast import BEST, QUALITY, write_study

@@ -18,7 +18,7 @@ from evaluations.stats.betting import log_evidence
 from evaluations.stats.clusters import Floats, Ints
 from evaluations.stats.comparison import UNKNOWN, Cases, Judgments, Runs, Scoreboard
 from evaluations.stats.table import Evidence
-from evaluations.stats.winner import MARGIN, Outcome, decide, evidence_to_win
+from evaluations.stats.winner import MARGIN, Outcome, decide_winner, evidence_to_win
 
 STUDIES, EVERY_LOOK, FAMILIES = 4_000, 2, 200
 
@@ -49,7 +49,9 @@ def look(board: Scoreboard, reviewed: int) -> Outcome:
     waiting = board.cases.order[board.runs.case[board.judgments.run]] >= reviewed
     scores = np.where(waiting, UNKNOWN, board.judgments.scores)
     board = replace(board, judgments=replace(board.judgments, scores=scores, open=waiting))
-    return decide({(str(a), str(b)): Evidence.of(board.of_pair(a, b)) for a, b in combinations(range(board.tools), 2)})
+    return decide_winner(
+        {(str(a), str(b)): Evidence.of(board.of_pair(a, b)) for a, b in combinations(range(board.tools), 2)}
+    )
 
 
 def first_possible_look(board: Scoreboard) -> int:

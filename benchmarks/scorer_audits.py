@@ -21,7 +21,7 @@ def main() -> None:
     from evaluations.reports.sections.scorers import compute as scorers
     from evaluations.reports.sections.scorers.figures import ScorerAudit
     from evaluations.reports.snapshots import read_report_data
-    from evaluations.scoring.sampling import Draw, draw_sample
+    from evaluations.scoring.samples import Draw, draw_sample
 
     study = import_folder(DATA / "answer-scorers").study
     import_files([DATA / "answer-scorers-rulings.csv"], study.slug, table="labels")

@@ -12,7 +12,7 @@ from django.test import Client
 
 from benchmarks.harness import SENTENCE
 from evaluations.access import tokens
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Answer, Assignment, Case, Document, Item, Reviewer, Study, Task, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import read_scheme
@@ -144,7 +144,7 @@ def join(slug: str, names: list[str], role: str) -> list[dict[str, str]]:
         user, _ = User.objects.get_or_create(username=name)
         member = add_member(study, user, role)
         if member.is_lead:
-            (sight.unblind if member.is_admin else sight.see_results)(member)
+            (exposures.unblind if member.is_admin else exposures.log_results_seen)(member)
         browser = Client()
         browser.force_login(user)
         members.append({"name": name, "token": tokens.issue(user), "session": browser.cookies["sessionid"].value})

@@ -6,8 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from evaluations.access.accounts import may_sign_in_as
-from evaluations.access.address import site_url
 from evaluations.access.secrets import digest, new_secret
+from evaluations.access.site_address import site_url
 from evaluations.errors import NotFound
 from evaluations.models import SignInLink, User
 
@@ -35,7 +35,7 @@ def issue_for_first_admin() -> str | None:
     return None if User.objects.filter(runs_site=True).exists() else issue(None)
 
 
-def find(secret: str) -> SignInLink:
+def find_link(secret: str) -> SignInLink:
     """Find a link that still works, or refuse.
 
     Looking uses nothing up, since mail scanners and chat previews open links too.
@@ -49,7 +49,7 @@ def find(secret: str) -> SignInLink:
     return link
 
 
-def spend(link: SignInLink) -> None:
+def use_link(link: SignInLink) -> None:
     """Use a link up, and every other link to its account. Of two who try at once, one is refused."""
     deleted, _ = SignInLink.objects.filter(pk=link.pk).delete()
     if not deleted:

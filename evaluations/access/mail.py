@@ -17,7 +17,7 @@ from django.db import transaction
 from django.template.loader import render_to_string
 
 from evaluations.access.accounts import may_sign_in_as
-from evaluations.access.address import site_url
+from evaluations.access.site_address import site_url
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.models import User
 

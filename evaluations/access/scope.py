@@ -15,7 +15,7 @@ def memberships(user: User) -> QuerySet[Reviewer]:
     return Reviewer.objects.filter(user=user, active=True).exclude(study__state__in=UNSEEN).select_related("study")
 
 
-def require(member: Reviewer, role: str) -> None:
+def require_role(member: Reviewer, role: str) -> None:
     if not member.holds(role):
         raise Forbidden(f"Only a study's {role}s can do this.")
 
@@ -32,7 +32,7 @@ def own_assignment(user: User, uid: UUID) -> Assignment:
     return assignment
 
 
-def led_item(user: User, uid: UUID) -> tuple[Reviewer, Item]:
+def find_item_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Item]:
     """An item, with the caller's membership as a lead of its study."""
     item = Item.objects.filter(uid=uid).select_related("case", "question").first()
     if item is None:
@@ -40,7 +40,7 @@ def led_item(user: User, uid: UUID) -> tuple[Reviewer, Item]:
     return _holding(memberships(user).filter(study=item.study_id).first(), Role.LEAD, "item"), item
 
 
-def led_case(user: User, uid: UUID) -> tuple[Reviewer, Case]:
+def find_case_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Case]:
     case = Case.objects.filter(study__in=memberships(user).values("study"), uid=uid).first()
     if case is None:
         raise NotFound("There is no such case.")
@@ -61,5 +61,5 @@ def _own_assignment(user: User, uid: UUID) -> QuerySet[Assignment]:
 def _holding(member: Reviewer | None, role: str, wanted: str) -> Reviewer:
     if member is None:
         raise NotFound(f"There is no such {wanted}.")
-    require(member, role)
+    require_role(member, role)
     return member

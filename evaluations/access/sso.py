@@ -43,7 +43,7 @@ class SsoAdapter(DefaultSocialAccountAdapter):
         sociallogin.connect(request, user)
 
     def on_authentication_error(self, request: HttpRequest, *details: Any, **more: Any) -> None:
-        _turn_away(request, failure())
+        _turn_away(request, failure_message())
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: SocialAccount) -> str:
         return reverse("account")
@@ -57,7 +57,7 @@ def identity(issuer: str, subject: str) -> str:
     return digest(f"{issuer.rstrip('/')}\n{subject}")
 
 
-def failure() -> str:
+def failure_message() -> str:
     return f"Signing in with {settings.OIDC_NAME} did not finish. Try again."
 
 

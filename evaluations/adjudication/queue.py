@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.db.models import Count, Q, QuerySet
 
-from evaluations.assignment.asking import return_stalled_items
-from evaluations.blinding import sight
+from evaluations.assignment.extra_seats import return_stalled_items
+from evaluations.blinding import exposures
 from evaluations.models import Item, Reviewer
 from evaluations.schemes.status import Queue
 
@@ -18,7 +18,7 @@ def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question:
 
     Within a question the order is random, since the order of the items is that of the tools.
     """
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     return_stalled_items(lead.study)
     # An unfinished import's items are in no queue, so this needs no join to hide them.
     items = Item.everything.filter(study=lead.study_id, queue__in=queues)
@@ -27,20 +27,20 @@ def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question:
     return items.select_related("case", "question").order_by(*ORDER)
 
 
-def leading(items: QuerySet[Item], count: int) -> QuerySet[Item]:
+def first_items(items: QuerySet[Item], count: int) -> QuerySet[Item]:
     """As `items[:count]`. Each queue is read in the order of its index, where several together would need sorting."""
     heads = [row for queue in Queue for row in items.filter(queue=queue).values_list(*ORDER, "pk")[:count]]
     ids = [pk for *_, pk in sorted(heads)[:count]]
     return Item.everything.filter(pk__in=ids).select_related("case", "question").order_by(*ORDER)
 
 
-def following(items: QuerySet[Item], last: Item) -> QuerySet[Item]:
+def items_after(items: QuerySet[Item], last: Item) -> QuerySet[Item]:
     """Those of `queued_items` that come after one, whether or not it is still in the queue."""
     later_in_case = Q(question__gt=last.question_id) | Q(question=last.question_id, uid__gt=last.uid)
     return items.filter(Q(case__gt=last.case_id) | later_in_case, case__gte=last.case_id)
 
 
-def preceding(items: QuerySet[Item], first: Item) -> QuerySet[Item]:
+def items_before(items: QuerySet[Item], first: Item) -> QuerySet[Item]:
     earlier_in_case = Q(question__lt=first.question_id) | Q(question=first.question_id, uid__lt=first.uid)
     return items.filter(Q(case__lt=first.case_id) | earlier_in_case, case__lte=first.case_id)
 

@@ -4,19 +4,19 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from evaluations.adjudication.opening import require_adjudicated
+from evaluations.adjudication.disputes import require_adjudicated
 from evaluations.assignment import seats
-from evaluations.assignment.asking import find_unanswerable
-from evaluations.assignment.planning import review_task
-from evaluations.blinding import sight
+from evaluations.assignment.extra_seats import find_unanswerable
+from evaluations.assignment.task_plan import review_task
+from evaluations.blinding import exposures
 from evaluations.blinding.disputes import build_disputes, subject
 from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.values import Dispute, Position, Said
-from evaluations.corpus.standing import refresh
+from evaluations.corpus.item_status import recompute
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Answer, Item, Reviewer, Ruling, Task
-from evaluations.review.citing import check_citations
-from evaluations.review.turns import require_not_closed, reviewers_turn
+from evaluations.review.citations import check_citations
+from evaluations.review.transactions import require_not_closed, reviewer_transaction
 from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.validation import Strict, Text
@@ -49,12 +49,12 @@ def _task_to_offer(lead: Reviewer, item: Item) -> Task | None:
     return task if task and not find_unanswerable(lead.study, [task.pk]) else None
 
 
-def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
+def store_ruling(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
     """Store a decision, and give the item as it then stands."""
     require_adjudicated(item)
     if verdict.action != Ruling.Action.ASK and not verdict.reason.strip():
         raise Invalid(Problem("give a reason", field="reason"))
-    with reviewers_turn(lead):
+    with reviewer_transaction(lead):
         study = lead.study
         require_not_closed(study)
         item.refresh_from_db()
@@ -62,7 +62,7 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
             raise Conflict("This item no longer counts: its case was excluded, or its question or document changed.")
         [dispute] = build_disputes(lead, [item])
         _require_all_seen(lead, item, dispute, verdict)
-        sight.see_answers(lead, [item])
+        exposures.log_answers_seen(lead, [item])
         ruled = verdict.action == Ruling.Action.RULE
         label, spans, quotes = _label_and_citations(item, dispute, verdict) if ruled else ("", (), ())
         if verdict.action == Ruling.Action.ASK:
@@ -76,12 +76,12 @@ def decide(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
             spans=spans,
             page_quotes=[quote.model_dump() for quote in quotes],
             reason=verdict.reason.strip(),
-            after_suggestions=sight.has_seen_suggestions(lead, item.case),
-            after_unblinding=sight.has_unblinded_on(lead, item.case_id),
+            after_suggestions=exposures.has_seen_suggestions(lead, item.case),
+            after_unblinding=exposures.has_unblinded_on(lead, item.case_id),
             by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
         )
         emit(study, lead, EventKey.RULING_MADE, item=str(item.uid), action=verdict.action)
-        refresh(study, [item.pk])
+        recompute(study, [item.pk])
         item.refresh_from_db()
         return build_disputes(lead, [item])[0]
 
@@ -90,7 +90,7 @@ def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Ver
     if verdict.version is not None:
         if verdict.version != dispute.version:
             raise Conflict("A ruling or an answer arrived after you opened this item. Read it, then decide again.")
-    elif any(not ruling.own for ruling in dispute.rulings) and not sight.has_seen_rulings(lead, item):
+    elif any(not ruling.own for ruling in dispute.rulings) and not exposures.has_seen_rulings(lead, item):
         raise Conflict("Another lead has decided on this item. Read their decision, then decide again.")
 
 

@@ -7,9 +7,9 @@ from uuid import UUID
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import led_case, led_item, own_assignment
-from evaluations.adjudication import exclusions, opening, queue, rulings
-from evaluations.api.paging import After, Page, continued
+from evaluations.access.scope import find_case_as_lead, find_item_as_lead, own_assignment
+from evaluations.adjudication import disputes, exclusions, queue, rulings
+from evaluations.api.pagination import After, Page, cursor_page
 from evaluations.api.routing import as_lead, caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
 from evaluations.blinding.values import Dispute, Reveal, Sheet, ShownQuestion, Subject
@@ -53,17 +53,17 @@ def list_pending(request: Request, slug: str) -> Response:
     """Pending items, and settled ones that were challenged. Their answers end your blind work in their families."""
     lead, filters = as_lead(request, slug), read_query(request, Filters)
     items = queue.queued_items(lead, [filters.queue] if filters.queue else list(Queue), filters.question)
-    rest = queue.following(items, led_item(caller(request), filters.after)[1]) if filters.after else items
-    page = list(queue.leading(rest, PAGE + 1))
-    results = [QueuedItem.of(dispute) for dispute in opening.open_disputes(lead, page[:PAGE])]
-    return Response(continued(request, results, results[-1].id if page[PAGE:] else None, items.count()))
+    rest = queue.items_after(items, find_item_as_lead(caller(request), filters.after)[1]) if filters.after else items
+    page = list(queue.first_items(rest, PAGE + 1))
+    results = [QueuedItem.of(dispute) for dispute in disputes.open_disputes(lead, page[:PAGE])]
+    return Response(cursor_page(request, results, results[-1].id if page[PAGE:] else None, items.count()))
 
 
 @described({200: OpenedItem})
 def get_item(request: Request, item: UUID) -> Response:
     """An item with its text and answers. It ends your blind work in its family."""
-    lead, found = led_item(caller(request), item)
-    [dispute] = opening.open_disputes(lead, [found])
+    lead, found = find_item_as_lead(caller(request), item)
+    [dispute] = disputes.open_disputes(lead, [found])
     can_ask = rulings.can_ask_another(lead, found)
     return Response(OpenedItem.of(dispute, asked=dispute.question, subject=subject(found), can_ask_another=can_ask))
 
@@ -71,34 +71,34 @@ def get_item(request: Request, item: UUID) -> Response:
 @described({201: QueuedItem}, rulings.Verdict)
 def rule_on_item(request: Request, item: UUID) -> Response:
     """Rule, keep the item pending, or ask one more reviewer. 409 if another lead decided and you have not seen it."""
-    lead, found = led_item(caller(request), item)
-    return Response(QueuedItem.of(rulings.decide(lead, found, read_body(request, rulings.Verdict))), status=201)
+    lead, found = find_item_as_lead(caller(request), item)
+    return Response(QueuedItem.of(rulings.store_ruling(lead, found, read_body(request, rulings.Verdict))), status=201)
 
 
 @described({200: Sheet})
 def answer_first(request: Request, item: UUID) -> Response:
     """Answer an item's case blind before you see the dispute."""
-    assignment = opening.answer_first(*led_item(caller(request), item))
+    assignment = disputes.answer_first(*find_item_as_lead(caller(request), item))
     return Response(own_work(own_assignment(caller(request), assignment)).sheet)
 
 
 @described({200: Reveal})
 def show_item_suggestions(request: Request, item: UUID) -> Response:
     """Your rulings on this case are then marked as made after seeing suggestions."""
-    return Response(opening.show_suggestions(*led_item(caller(request), item)))
+    return Response(disputes.show_suggestions(*find_item_as_lead(caller(request), item)))
 
 
 @described({204: None}, Exclusion)
 def exclude_case(request: Request, case: UUID) -> Response:
     """Take a case out of the results. Its answers are kept."""
-    exclusions.exclude_case(*led_case(caller(request), case), read_body(request, Exclusion).reason)
+    exclusions.exclude_case(*find_case_as_lead(caller(request), case), read_body(request, Exclusion).reason)
     return Response(status=204)
 
 
 @described({204: None})
 def restore_case(request: Request, case: UUID) -> Response:
     """Put an excluded case back."""
-    exclusions.restore_case(*led_case(caller(request), case))
+    exclusions.restore_case(*find_case_as_lead(caller(request), case))
     return Response(status=204)
 
 

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.jobs import STARTED, started
-from evaluations.api.paging import Numbered, Page, numbered, whole
+from evaluations.api.jobs import STARTED, job_started_response
+from evaluations.api.pagination import Numbered, Page, numbered_page, single_page
 from evaluations.api.routing import as_admin, as_lead, described, read_body, read_query, route
 from evaluations.audits import families, look_alikes, results
 from evaluations.audits.findings import Finding
-from evaluations.audits.running import ask_for_audit
+from evaluations.audits.jobs import ask_for_audit
 from evaluations.inputs.bodies import Dismissing, Merging, SealChoice
 
 
@@ -50,13 +50,13 @@ class MergedGroups(BaseModel):
 @described({200: results.Standing})
 def get_audit(request: Request, slug: str) -> Response:
     """For leads: counts and findings. Those about splits and shortcuts are left out until unblinding."""
-    return Response(results.standing(as_lead(request, slug)))
+    return Response(results.audit_status(as_lead(request, slug)))
 
 
 @described(STARTED)
 def start_audit(request: Request, slug: str) -> Response:
     """For leads: audit the study afresh."""
-    return started(request, slug, ask_for_audit(as_lead(request, slug)))
+    return job_started_response(request, slug, ask_for_audit(as_lead(request, slug)))
 
 
 @described({200: WholeAudit})
@@ -70,7 +70,7 @@ def list_look_alikes(request: Request, slug: str) -> Response:
     """Groups of cases that are alike and in different families."""
     lead, which = as_lead(request, slug), read_query(request, WhichGroups)
     page = look_alikes.list_groups(lead, which.dismissed, which.page)
-    return Response(numbered(request, page.lines, page.count, page.pages))
+    return Response(numbered_page(request, page.lines, page.count, page.pages))
 
 
 @described({200: look_alikes.OpenedGroup}, query=[Beside])
@@ -111,7 +111,7 @@ def restore_look_alikes(request: Request, slug: str, group: UUID) -> Response:
 @described({200: Page[look_alikes.CrossingLine]})
 def list_crossings(request: Request, slug: str) -> Response:
     """For an unblinded admin: the 50 cases that share most text with another split. `audit.json` has them all."""
-    return Response(whole(look_alikes.list_crossings(as_admin(request, slug))))
+    return Response(single_page(look_alikes.list_crossings(as_admin(request, slug))))
 
 
 @described({200: SideBySide})

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
 from evaluations.api.schema import FILE
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.blinding.flags import FlagLine, ShownFlag
-from evaluations.blinding.sight import require_unblinded
-from evaluations.decisions import checking, redoing, signing, standing, terms
+from evaluations.decisions import late_acts, sign_off_status, sign_offs, tag_checks, terms
 from evaluations.models import SignOff, Snapshot, Terms
 from evaluations.reports.report_jobs import latest_report
 from evaluations.schemes.decision import Costs, Rules
@@ -31,7 +31,7 @@ class RecordedRules(BaseModel):
     rules: Rules | None
     history: list[RulesVersion]
     review_overdue_since: date | None
-    signed: list[standing.BlindDecision]
+    signed: list[sign_off_status.BlindDecision]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class SignedDecision:
     report: int
     report_sha256: str
     # Set if the newest report gives the tool another result.
-    changed: standing.Change | None
+    changed: sign_off_status.Change | None
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def get_decision_rules(request: Request, slug: str) -> Response:
         for each in versions(study, Terms.Kind.RULES)
     ]
     rules = history[-1].rules if history else None
-    due, signed = signing.overdue_since(study), standing.blind_decisions(study)
+    due, signed = sign_offs.overdue_since(study), sign_off_status.blind_decisions(study)
     return Response(RecordedRules(rules=rules, history=history, review_overdue_since=due, signed=signed))
 
 
@@ -100,32 +100,32 @@ def record_costs(request: Request, slug: str) -> Response:
 @described({200: Page[FlagLine]})
 def list_flags(request: Request, slug: str) -> Response:
     """For leads: the tags that would trip a gate. This opens the results, which is logged."""
-    return Response(whole(checking.flag_lines(as_lead(request, slug))))
+    return Response(single_page(tag_checks.flag_lines(as_lead(request, slug))))
 
 
 @described({200: ShownFlag})
 def get_flag(request: Request, slug: str, flag: str) -> Response:
     """For leads: the output and what reviewers said, with no tool named. It ends your blind work in that family."""
-    return Response(checking.open_flag(as_lead(request, slug), flag))
+    return Response(tag_checks.open_flag(as_lead(request, slug), flag))
 
 
-@described({201: FlagLine}, checking.Word)
+@described({201: FlagLine}, tag_checks.NewTagCheck)
 def check_flag(request: Request, slug: str, flag: str) -> Response:
     """For leads: confirm the tag, or dismiss it with a reason."""
     lead = as_lead(request, slug)
-    return Response(checking.check_flag(lead, flag, read_body(request, checking.Word)), status=201)
+    return Response(tag_checks.check_flag(lead, flag, read_body(request, tag_checks.NewTagCheck)), status=201)
 
 
-@described({200: Page[redoing.LateAct]})
+@described({200: Page[late_acts.LateAct]})
 def list_late_acts(request: Request, slug: str) -> Response:
     """For leads: what was changed by someone who had seen results. A verdict must hold without it too."""
-    return Response(whole(redoing.late_acts(as_lead(request, slug))))
+    return Response(single_page(late_acts.list_late_acts(as_lead(request, slug))))
 
 
 @described({204: None})
 def redo_act(request: Request, slug: str, act: str) -> Response:
     """For a lead who has seen no tool's results: agree with such an act, so that it counts as made blind."""
-    redoing.redo(as_lead(request, slug), act)
+    late_acts.redo_act(as_lead(request, slug), act)
     return Response(status=204)
 
 
@@ -133,37 +133,37 @@ def redo_act(request: Request, slug: str, act: str) -> Response:
 def list_decisions(request: Request, slug: str) -> Response:
     """For an unblinded admin: the signed decisions, newest first, each held against the newest report."""
     admin = as_admin(request, slug)
-    signed = list(signing.signed(admin))
+    signed = list(sign_offs.list_sign_offs(admin))
     now = latest_report(admin) if signed else None
     lines = [_signed(each, now.snapshot if now else None) for each in signed]
     return Response(SignedDecisions(len(lines), None, lines, up_to_date=not (now and now.job)))
 
 
-@described({201: SignedDecision}, signing.Signature)
+@described({201: SignedDecision}, sign_offs.Signature)
 def sign_decision(request: Request, slug: str) -> Response:
     """For an unblinded admin. 409 if the study has changed since that report."""
     admin = as_admin(request, slug)
     require_unblinded(admin)
-    return Response(_signed(signing.sign(admin, read_body(request, signing.Signature))), status=201)
+    return Response(_signed(sign_offs.sign(admin, read_body(request, sign_offs.Signature))), status=201)
 
 
 @described({(200, "text/html"): FILE})
 def download_decision(request: Request, slug: str, number: int) -> FileResponse:
     """A signed decision with its report, as one file. This is logged."""
-    made = signing.download(as_admin(request, slug), number)
+    made = sign_offs.download(as_admin(request, slug), number)
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 
 def _signed(decision: SignOff, newest: Snapshot | None = None) -> SignedDecision:
-    report = signing.signed_report(decision)
-    adopted = signing.adopted_result(decision, report)
+    report = sign_offs.signed_report(decision)
+    adopted = sign_offs.adopted_result(decision, report)
     same = ("number", "owner", "scope", "reason", "review_on", "at", "report_sha256")
     return SignedDecision(
         tool=decision.tool or None,
         result=adopted.result if adopted else None,
         signed_by=decision.reviewer.name,
         report=report.number,
-        changed=standing.change_since(decision, newest),
+        changed=sign_off_status.change_since(decision, newest),
         **{name: getattr(decision, name) for name in same},
     )
 

@@ -6,12 +6,12 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import led_case, led_item, own_assignment, require
-from evaluations.api.paging import Page
+from evaluations.access.scope import find_case_as_lead, find_item_as_lead, own_assignment, require_role
+from evaluations.api.pagination import Page
 from evaluations.api.routing import as_admin, caller, described, route
 from evaluations.api.schema import FILE
 from evaluations.api.uploads import multipart, sent_files
-from evaluations.blinding.pages import assignment_picture, item_picture, page_picture
+from evaluations.blinding.page_pictures import assignment_picture, item_picture, page_picture
 from evaluations.editing import documents
 from evaluations.editing.preview import previewed_task
 from evaluations.errors import Invalid
@@ -30,13 +30,13 @@ def get_assignment_page(request: Request, assignment: UUID, number: int) -> Http
 @described(PICTURE)
 def get_item_page(request: Request, item: UUID, number: int) -> HttpResponse:
     """For leads: a page of the PDF on which this item was answered."""
-    return HttpResponse(item_picture(led_item(caller(request), item)[1], number), PNG)
+    return HttpResponse(item_picture(find_item_as_lead(caller(request), item)[1], number), PNG)
 
 
 @described(PICTURE)
 def get_case_page(request: Request, case: UUID, number: int) -> HttpResponse:
     """For leads: a page of the case's PDF."""
-    return HttpResponse(page_picture(led_case(caller(request), case)[1].document, number), PNG)
+    return HttpResponse(page_picture(find_case_as_lead(caller(request), case)[1].document, number), PNG)
 
 
 @described(PICTURE)
@@ -55,8 +55,8 @@ def list_unreadable(request: Request, slug: str) -> Response:
 @described({204: None}, multipart())
 def replace_document(request: Request, case: UUID) -> Response:
     """For admins: the case is reviewed afresh, and old answers stay with the old text."""
-    admin, found = led_case(caller(request), case)
-    require(admin, Role.ADMIN)
+    admin, found = find_case_as_lead(caller(request), case)
+    require_role(admin, Role.ADMIN)
     if len(files := sent_files(request)) != 1:
         raise Invalid("Send one file.")
     documents.replace_document(admin, found, files[0])

@@ -6,9 +6,9 @@ from django.urls import reverse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import require
+from evaluations.access.scope import require_role
 from evaluations.api.routing import as_admin, as_lead, described, route
-from evaluations.audits.running import audit_job
+from evaluations.audits.jobs import audit_job
 from evaluations.errors import NotFound
 from evaluations.jobs import queue
 from evaluations.jobs.keys import key_of
@@ -18,7 +18,7 @@ from evaluations.models import Job, Role, Study
 STARTED = {202: JobStatus}
 
 
-def started(request: Request, slug: str, job: Job) -> Response:
+def job_started_response(request: Request, slug: str, job: Job) -> Response:
     """The reply of every route that starts a job."""
     address = request.build_absolute_uri(reverse("api-job", args=[slug, job.uid]))
     return Response(JobStatus.of(job), status=202, headers={"Location": address})
@@ -30,7 +30,7 @@ def get_job(request: Request, slug: str, job: UUID) -> Response:
     lead = as_lead(request, slug)
     found = _find(lead.study, job)
     if found.function != key_of(audit_job):
-        require(lead, Role.ADMIN)
+        require_role(lead, Role.ADMIN)
     return Response(JobStatus.of(found))
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_lead, described, read_body, read_query, route
 from evaluations.audits import mapping_views, mappings
 from evaluations.inputs.bodies import ExampleVerdict
@@ -21,7 +21,7 @@ class QuestionPair(BaseModel):
 @described({200: Page[mapping_views.MappingLine]})
 def list_mappings(request: Request, slug: str) -> Response:
     """Drafts and approved mappings, the newest first."""
-    return Response(whole(mapping_views.list_mappings(as_lead(request, slug))))
+    return Response(single_page(mapping_views.list_mappings(as_lead(request, slug))))
 
 
 @described({200: mapping_views.Blank}, query=[QuestionPair])

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access import mail, tokens
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, as_lead, caller, described, read_body, route
 from evaluations.editing.members import change_member, member_named, members
 from evaluations.errors import Conflict
@@ -69,7 +69,7 @@ class IssuedToken(BaseModel):
 def list_members(request: Request, slug: str) -> Response:
     """For leads: the study's members, with how many tasks each has locked."""
     lead = as_lead(request, slug)
-    return Response(whole(map(Member.of, members(lead.study))))
+    return Response(single_page(map(Member.of, members(lead.study))))
 
 
 @described({201: Invited}, NewMember)
@@ -112,7 +112,7 @@ def list_invitations(request: Request, slug: str) -> Response:
     """For admins: the invitations that await their accounts' consent."""
     waiting = offers.open_offers().filter(study=as_admin(request, slug).study).order_by("pk")
     return Response(
-        whole(
+        single_page(
             OpenInvitation(name=each.user.username, role=Role(each.role), expires_at=each.expires_at)
             for each in waiting
         )
@@ -140,7 +140,7 @@ def list_tokens(request: Request) -> Response:
         TokenSummary(id=token.uid, label=token.label, created_at=token.created_at, last_used_on=token.last_used_on)
         for token in tokens.owned_by(caller(request))
     ]
-    return Response(whole(results))
+    return Response(single_page(results))
 
 
 @described({201: IssuedToken}, NewToken)

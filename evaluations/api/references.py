@@ -4,36 +4,37 @@ from django.http import StreamingHttpResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.jobs import STARTED, started
-from evaluations.api.paging import Page, whole
+from evaluations.api.jobs import STARTED, job_started_response
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
 from evaluations.api.schema import FILE
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import NotFound
+from evaluations.exports import downloads
 from evaluations.inputs.bodies import NewExport
-from evaluations.references import shelf
+from evaluations.references import sets
 from evaluations.reports import versions
 from evaluations.reports.versions import SetComparison
 
 ZIP = {(200, "application/zip"): FILE}
 
 
-@described({200: Page[shelf.SetLine]})
+@described({200: Page[sets.SetLine]})
 def list_reference_sets(request: Request, slug: str) -> Response:
     """For leads: the sets, newest first. `counts` is null until you have opened the results."""
-    return Response(whole(shelf.shelf(as_lead(request, slug)).sets))
+    return Response(single_page(downloads.list_sets_and_export(as_lead(request, slug)).sets))
 
 
 @described(STARTED)
 def freeze_reference_set(request: Request, slug: str) -> Response:
     """For admins: freeze the next set."""
-    return started(request, slug, shelf.ask_for_freeze(as_admin(request, slug)))
+    return job_started_response(request, slug, sets.ask_for_freeze(as_admin(request, slug)))
 
 
 @described(ZIP)
 def download_reference_set(request: Request, slug: str, number: int) -> StreamingHttpResponse:
     """For an unblinded admin: the same bytes every time. This is logged."""
-    return shelf.download_set(as_admin(request, slug), f"v{number}")
+    return sets.download_set(as_admin(request, slug), f"v{number}")
 
 
 @described({200: SetComparison, 202: SetComparison})
@@ -49,12 +50,12 @@ def download_changes(request: Request, slug: str, old: int, new: int) -> Streami
     return versions.download_changes(as_admin(request, slug), f"v{old}", f"v{new}")
 
 
-@described({200: shelf.ExportLine})
+@described({200: downloads.ExportLine})
 def get_export(request: Request, slug: str) -> Response:
     """For an unblinded admin: when the latest export was made, and whether the study has changed since."""
     admin = as_admin(request, slug)
     require_unblinded(admin)
-    if export := shelf.shelf(admin).export:
+    if export := downloads.list_sets_and_export(admin).export:
         return Response(export)
     raise NotFound("This study has not been exported yet.")
 
@@ -62,13 +63,15 @@ def get_export(request: Request, slug: str) -> Response:
 @described(STARTED, NewExport)
 def export_study(request: Request, slug: str) -> Response:
     """For an unblinded admin: export the whole study."""
-    return started(request, slug, shelf.ask_for_export(as_admin(request, slug), read_body(request, NewExport).format))
+    return job_started_response(
+        request, slug, downloads.ask_for_export(as_admin(request, slug), read_body(request, NewExport).format)
+    )
 
 
 @described(ZIP)
 def download_export(request: Request, slug: str) -> StreamingHttpResponse:
     """For an unblinded admin: the latest export. This is logged."""
-    return shelf.download_export(as_admin(request, slug))
+    return downloads.download_export(as_admin(request, slug))
 
 
 PAIR = "studies/<slug:slug>/references/v<int:old>/compare/v<int:new>"

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership
-from evaluations.api.paging import Numbered, Page, numbered, page_number
+from evaluations.api.pagination import Numbered, Page, numbered_page, page_number
 from evaluations.api.routing import as_admin, caller, described, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.layout import progress
@@ -108,7 +108,7 @@ def list_reports(request: Request, slug: str) -> Response:
     """Every stored report, newest first."""
     pages = Paginator(snapshots.all_snapshots(as_admin(request, slug)), 50)
     lines = map(SnapshotLine.model_validate, pages.get_page(page_number(request)))
-    return Response(numbered(request, lines, pages.count, pages.num_pages))
+    return Response(numbered_page(request, lines, pages.count, pages.num_pages))
 
 
 @described({200: Report})
@@ -134,7 +134,7 @@ def list_report_rows(request: Request, slug: str, number: int) -> Response:
     stored = _kept(admin, number)
     rows = row_listing.list_rows(admin, stored, dict(request.query_params.lists()))
     return Response(
-        RowPage(**vars(numbered(request, rows.results, rows.count, rows.pages)), conditions=rows.conditions)
+        RowPage(**vars(numbered_page(request, rows.results, rows.count, rows.pages)), conditions=rows.conditions)
     )
 
 

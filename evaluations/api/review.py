@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership, own_assignment
-from evaluations.api.paging import Numbered, Page, numbered, page_number
+from evaluations.api.pagination import Numbered, Page, numbered_page, page_number
 from evaluations.api.routing import caller, described, read_body, route
 from evaluations.blinding.values import NoWork, OwnWork, Reveal, Sheet, WorkLine
 from evaluations.inputs.bodies import Skip
-from evaluations.review import answering, changes, flow, history, reveal
+from evaluations.review import blind_answers, flow, history, reveal, revisions
 from evaluations.schemes.answers import Submission
 
 
@@ -40,7 +40,7 @@ def list_assignments(request: Request, slug: str) -> Response:
     """Your own assignments, newest first."""
     page = page_number(request)
     lines, more = history.work_lines(membership(caller(request), slug), page)
-    return Response(numbered(request, lines, count=None, pages=page + more))
+    return Response(numbered_page(request, lines, count=None, pages=page + more))
 
 
 @described({200: OwnWork})
@@ -52,7 +52,7 @@ def get_assignment(request: Request, assignment: UUID) -> Response:
 @described({204: None}, Submission)
 def save_draft(request: Request, assignment: UUID) -> Response:
     """Keep unfinished answers and renew the lease."""
-    answering.save_draft(own_assignment(caller(request), assignment), read_body(request, Submission))
+    blind_answers.save_draft(own_assignment(caller(request), assignment), read_body(request, Submission))
     return Response(status=204)
 
 
@@ -61,7 +61,7 @@ def lock(request: Request, assignment: UUID) -> Response:
     """Store your blind answers. The same answers again give 200, and others 409."""
     own, submission = own_assignment(caller(request), assignment), read_body(request, Submission)
     if not submission.next:
-        answering.lock(own, submission)
+        blind_answers.lock(own, submission)
         return Response({"id": own.uid, "locked": True})
     work = flow.next_assignment(own.reviewer, flow.Lock(own, submission))
     return Response(Locked(id=own.uid, next=None if isinstance(work, NoWork) else work))
@@ -70,7 +70,7 @@ def lock(request: Request, assignment: UUID) -> Response:
 @described({204: None}, Skip)
 def skip(request: Request, assignment: UUID) -> Response:
     """Give the seat to someone else."""
-    answering.skip(own_assignment(caller(request), assignment), read_body(request, Skip).reason)
+    blind_answers.skip(own_assignment(caller(request), assignment), read_body(request, Skip).reason)
     return Response(status=204)
 
 
@@ -78,7 +78,7 @@ def skip(request: Request, assignment: UUID) -> Response:
 def take_back(request: Request, assignment: UUID) -> Response:
     """Return to a skipped assignment, if its seat is still free."""
     own = own_assignment(caller(request), assignment)
-    answering.take_back(own)
+    blind_answers.take_back(own)
     return Response(history.own_work(own_assignment(caller(request), assignment)).sheet)
 
 
@@ -91,14 +91,14 @@ def get_suggestions(request: Request, assignment: UUID) -> Response:
 @described({200: Changed}, Submission)
 def revise(request: Request, assignment: UUID) -> Response:
     """Keep the answers that change beside your blind ones."""
-    changes.revise(own_assignment(caller(request), assignment), read_body(request, Submission))
+    revisions.revise(own_assignment(caller(request), assignment), read_body(request, Submission))
     return Response(Changed(stage="revised"))
 
 
 @described({200: Changed}, Submission)
 def amend(request: Request, assignment: UUID) -> Response:
     """Correct a slip: a new blind answer while you have seen nothing hidden, and else a revision."""
-    stage = changes.amend(own_assignment(caller(request), assignment), read_body(request, Submission))
+    stage = revisions.amend(own_assignment(caller(request), assignment), read_body(request, Submission))
     return Response(Changed(stage=stage))
 
 

@@ -8,14 +8,14 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.jobs import STARTED, started
-from evaluations.api.paging import Numbered, Page, numbered, whole
+from evaluations.api.jobs import STARTED, job_started_response
+from evaluations.api.pagination import Numbered, Page, numbered_page, single_page
 from evaluations.api.routing import as_admin, described, read_body, read_object, read_query, route
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer
 from evaluations.schemes.scorers import KINDS, read_method
 from evaluations.schemes.validation import Strict, Text
-from evaluations.scoring import catalogue, probes, running, sampling
+from evaluations.scoring import catalogue, probes, samples, scorer_runs
 from evaluations.scoring.transcripts import PAGE, Transcript, scored_item, scored_items, transcripts
 
 # An entry of study.toml's `[[scorers]]`.
@@ -51,7 +51,7 @@ def _transcript(admin: Reviewer, uid: UUID) -> FullTranscript:
 @described({200: Page[catalogue.ScorerLine]})
 def list_scorers(request: Request, slug: str) -> Response:
     """For admins: each scorer and how far it has come. Imported ones go by an alias until you unblind."""
-    return Response(whole(catalogue.list_scorers(as_admin(request, slug))))
+    return Response(single_page(catalogue.list_scorers(as_admin(request, slug))))
 
 
 @described({201: catalogue.ScorerLine}, AnyMethod)
@@ -67,7 +67,9 @@ def define_scorer(request: Request, slug: str) -> Response:
 def run_scorer(request: Request, slug: str) -> Response:
     """For admins: have a job score what is new and try again what failed. Cancel the job to stop it."""
     admin = as_admin(request, slug)
-    return started(request, slug, running.start(admin.study, admin, read_body(request, ScorerName).name))
+    return job_started_response(
+        request, slug, scorer_runs.start_scorer(admin.study, admin, read_body(request, ScorerName).name)
+    )
 
 
 @described({204: None}, ScorerName)
@@ -84,11 +86,11 @@ def get_sample(request: Request, slug: str) -> Response:
     return Response(_sample(as_admin(request, slug)))
 
 
-@described({201: catalogue.SampleSize}, sampling.Draw)
+@described({201: catalogue.SampleSize}, samples.Draw)
 def draw_sample(request: Request, slug: str) -> Response:
     """For admins: draw the sample, or top it up. From then on only drawn and picked outputs are assigned."""
     admin = as_admin(request, slug)
-    sampling.draw_sample(admin.study, admin, catalogue.Names(admin).understood(read_body(request, sampling.Draw)))
+    samples.draw_sample(admin.study, admin, catalogue.ScorerAliases(admin).understood(read_body(request, samples.Draw)))
     return Response(_sample(admin), status=201)
 
 
@@ -96,15 +98,15 @@ def draw_sample(request: Request, slug: str) -> Response:
 def drop_sample(request: Request, slug: str) -> Response:
     """For admins: go back to reviewing every output. Answers are kept."""
     admin = as_admin(request, slug)
-    sampling.drop_sample(admin.study, admin)
+    samples.drop_sample(admin.study, admin)
     return Response(status=204)
 
 
-@described({200: catalogue.SampleSize}, sampling.Picks)
+@described({200: catalogue.SampleSize}, samples.Picks)
 def pick_cases(request: Request, slug: str) -> Response:
     """For admins: have the cases with these keys reviewed too, outside the estimates."""
     admin = as_admin(request, slug)
-    sampling.pick_cases(admin.study, admin, read_body(request, sampling.Picks))
+    samples.pick_cases(admin.study, admin, read_body(request, samples.Picks))
     return Response(_sample(admin))
 
 
@@ -115,7 +117,7 @@ def list_transcripts(request: Request, slug: str) -> Response:
     asked = read_query(request, OutputQuery)
     pages = Paginator(scored_items(admin, asked.words, probed=asked.probed), PAGE)
     results = transcripts(admin, list(pages.get_page(asked.page)))
-    return Response(numbered(request, results, pages.count, pages.num_pages))
+    return Response(numbered_page(request, results, pages.count, pages.num_pages))
 
 
 @described({200: FullTranscript})

@@ -7,13 +7,13 @@ from pydantic import BaseModel, Field, create_model
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, described, read_body, read_object, read_query, route
 from evaluations.api.studies import StudySummary
 from evaluations.blinding.values import Sheet
-from evaluations.editing import questions, starting, states
+from evaluations.editing import new_studies, questions, states
 from evaluations.editing.preview import preview
-from evaluations.editing.protocol import NAMELESS, NAMING, change_protocol, editable
+from evaluations.editing.protocol import NAMELESS, NAMING, change_protocol, editable_protocol
 from evaluations.editing.readiness import Readiness, readiness
 from evaluations.inputs.bodies import NewState
 from evaluations.models import Question, Reviewer
@@ -55,7 +55,7 @@ def _current(admin: Reviewer, key: str) -> QuestionLine:
 @described({200: Settings})
 def get_protocol(request: Request, slug: str) -> Response:
     """The title, guidance, examples and rules."""
-    return Response(editable(as_admin(request, slug)))
+    return Response(editable_protocol(as_admin(request, slug)))
 
 
 @described({200: Settings}, Settings)
@@ -63,14 +63,14 @@ def update_protocol(request: Request, slug: str) -> Response:
     """What is left out stays as it is. Statuses and seats follow `reviewers` and `model_reviewers`."""
     admin = as_admin(request, slug)
     change_protocol(admin, read_object(request))
-    return Response(editable(admin))
+    return Response(editable_protocol(admin))
 
 
 @described({200: Page[QuestionLine]})
 def list_questions(request: Request, slug: str) -> Response:
     """The current questions, in order."""
     admin = as_admin(request, slug)
-    return Response(whole(_line(admin, each) for each in current_questions(admin.study)))
+    return Response(single_page(_line(admin, each) for each in current_questions(admin.study)))
 
 
 @described({201: QuestionLine}, AnyQuestion)
@@ -119,10 +119,10 @@ def change_state(request: Request, slug: str) -> Response:
     return Response(StudySummary.of(admin))
 
 
-@described({201: StudySummary}, starting.NewCopy)
+@described({201: StudySummary}, new_studies.NewCopy)
 def copy_study(request: Request, slug: str) -> Response:
     """A draft with the same protocol and questions. Copying the cases takes unblinding, and a job."""
-    owner = starting.copy_study(as_admin(request, slug), read_body(request, starting.NewCopy))
+    owner = new_studies.copy_study(as_admin(request, slug), read_body(request, new_studies.NewCopy))
     return Response(StudySummary.of(owner), status=201)
 
 

@@ -6,11 +6,11 @@ from datetime import datetime
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.jobs import STARTED, started
-from evaluations.api.paging import Page, whole
+from evaluations.api.jobs import STARTED, job_started_response
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, described, read_body, read_query, route
 from evaluations.audits import baseline, seals, splits
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.inputs.bodies import Fitting, Lifting, SavedRecipe, Sealing, Suggesting
 from evaluations.models import Reviewer
 from evaluations.references.examinations import freshness
@@ -47,7 +47,7 @@ class Seal:
 
 def _unblinded(request: Request, slug: str) -> Reviewer:
     admin = as_admin(request, slug)
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     return admin
 
 
@@ -73,14 +73,14 @@ def save_splits(request: Request, slug: str) -> Response:
 @described({200: Page[baseline.Baseline]})
 def list_baselines(request: Request, slug: str) -> Response:
     """The baselines that have been fitted. Their scores are in the report."""
-    return Response(whole(baseline.baselines(_unblinded(request, slug))))
+    return Response(single_page(baseline.baselines(_unblinded(request, slug))))
 
 
 @described(STARTED, Fitting)
 def fit_baseline(request: Request, slug: str) -> Response:
     """Fit two models over five seeds."""
     admin = _unblinded(request, slug)
-    return started(request, slug, baseline.ask_for_baseline(admin, read_body(request, Fitting).train_on))
+    return job_started_response(request, slug, baseline.ask_for_baseline(admin, read_body(request, Fitting).train_on))
 
 
 @described({204: None}, Suggesting)
@@ -109,7 +109,7 @@ def seal_split(request: Request, slug: str) -> Response:
 def open_sealed_results(request: Request, slug: str) -> Response:
     """Log a look, and compute one report on the sealed splits. Its number is then in the seal's `opened`."""
     admin, body = _unblinded(request, slug), read_body(request, Unsealing)
-    return started(request, slug, sealed.open_sealed(admin, body.reason, body.reference))
+    return job_started_response(request, slug, sealed.open_sealed(admin, body.reason, body.reference))
 
 
 @described({200: Seal}, Lifting)

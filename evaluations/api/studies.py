@@ -8,12 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import membership, memberships
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, caller, described, read_body, read_query, route
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
-from evaluations.editing import starting, states
-from evaluations.editing.starting import require_may_create
+from evaluations.editing import new_studies, states
+from evaluations.editing.new_studies import require_may_create
 from evaluations.editing.templates import TEMPLATES
 from evaluations.importers.examples import examples, start_example
 from evaluations.inputs.bodies import Deletion
@@ -68,7 +68,7 @@ class ExampleStudy:
 def list_studies(request: Request) -> Response:
     """The studies that you are a member of."""
     members = memberships(caller(request)).order_by("study__slug")
-    return Response(whole(map(StudySummary.of, members)))
+    return Response(single_page(map(StudySummary.of, members)))
 
 
 @described({200: StudySummary})
@@ -77,10 +77,10 @@ def get_study(request: Request, slug: str) -> Response:
     return Response(StudySummary.of(membership(caller(request), slug)))
 
 
-@described({201: StudySummary}, starting.NewStudy)
+@described({201: StudySummary}, new_studies.NewStudy)
 def create_study(request: Request) -> Response:
     """For those who may create studies: a draft with a template's questions, and you as its admin."""
-    admin = starting.start_study(caller(request), read_body(request, starting.NewStudy))
+    admin = new_studies.start_study(caller(request), read_body(request, new_studies.NewStudy))
     return Response(StudySummary.of(admin), status=201)
 
 
@@ -88,7 +88,7 @@ def create_study(request: Request) -> Response:
 def delete_study(request: Request, slug: str) -> Response:
     """For admins: delete the study with all its answers and files, for good."""
     admin = as_admin(request, slug)
-    states.delete(admin, read_query(request, Deletion).confirm)
+    states.confirm_deletion(admin, read_query(request, Deletion).confirm)
     return Response(status=204)
 
 
@@ -96,7 +96,7 @@ def delete_study(request: Request, slug: str) -> Response:
 def list_templates(request: Request) -> Response:
     """What a new study can start from."""
     return Response(
-        whole(
+        single_page(
             StudyTemplate(name, each.title, each.purpose, each.guidance, each.definitions)
             for name, each in TEMPLATES.items()
         )
@@ -106,7 +106,7 @@ def list_templates(request: Request) -> Response:
 @described({200: Page[ExampleStudy]})
 def list_examples(request: Request) -> Response:
     """The example studies that come with Blindreview."""
-    return Response(whole(ExampleStudy(each.name, each.title) for each in examples()))
+    return Response(single_page(ExampleStudy(each.name, each.title) for each in examples()))
 
 
 @described({201: StudySummary})

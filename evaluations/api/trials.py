@@ -3,23 +3,23 @@
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.api.paging import Page, whole
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, as_lead, described, read_body, route
 from evaluations.reports.sections.trial.compute import results_for
 from evaluations.reports.sections.trial.figures import TrialResults
-from evaluations.trials import running
-from evaluations.trials.drawing import Plan
+from evaluations.trials import changes
 from evaluations.trials.forecast import Forecast, forecast
 from evaluations.trials.options import Options, options
-from evaluations.trials.progress import TrialStatus, find_trial, status, trials_of
-from evaluations.trials.starting import start_trial
+from evaluations.trials.plans import Plan
+from evaluations.trials.progress import TrialStatus, find_trial, trial_status, trials_of
+from evaluations.trials.start import start_trial
 
 
 @described({200: Page[TrialStatus]})
 def list_trials(request: Request, slug: str) -> Response:
     """For leads: the study's trials, newest first."""
     lead = as_lead(request, slug)
-    return Response(whole(status(lead, each) for each in trials_of(lead.study)))
+    return Response(single_page(trial_status(lead, each) for each in trials_of(lead.study)))
 
 
 @described({200: Options})
@@ -38,29 +38,29 @@ def forecast_trial(request: Request, slug: str) -> Response:
 def create_trial(request: Request, slug: str) -> Response:
     """Freeze the suggestions, assign the arms and start."""
     lead = as_lead(request, slug)
-    return Response(status(lead, start_trial(lead, read_body(request, Plan))), status=201)
+    return Response(trial_status(lead, start_trial(lead, read_body(request, Plan))), status=201)
 
 
 @described({200: TrialStatus})
 def get_trial(request: Request, slug: str, number: int) -> Response:
     """Its plan and progress, with the cases that have stalled."""
     lead = as_lead(request, slug)
-    return Response(status(lead, find_trial(lead.study, number)))
+    return Response(trial_status(lead, find_trial(lead.study, number)))
 
 
-@described({200: running.Reassigned}, running.Handover)
+@described({200: changes.Reassigned}, changes.Handover)
 def reassign_trial_cases(request: Request, slug: str, number: int) -> Response:
     """Give stalled cases, or all that one reviewer has left, to others in the same arm."""
     lead = as_lead(request, slug)
-    return Response(running.reassign(lead, find_trial(lead.study, number), read_body(request, running.Handover)))
+    return Response(changes.reassign(lead, find_trial(lead.study, number), read_body(request, changes.Handover)))
 
 
 @described({200: TrialStatus})
 def end_trial(request: Request, slug: str, number: int) -> Response:
     """Make its answers final. Unanswered cases are taken back, and count as missing."""
     lead = as_lead(request, slug)
-    running.end_trial(lead, trial := find_trial(lead.study, number))
-    return Response(status(lead, trial))
+    changes.end_trial(lead, trial := find_trial(lead.study, number))
+    return Response(trial_status(lead, trial))
 
 
 @described({200: TrialResults})

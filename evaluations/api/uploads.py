@@ -10,15 +10,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.api.routing import as_admin, caller, described, read_body, route
-from evaluations.editing import uploads
-from evaluations.editing.starting import require_may_create
-from evaluations.editing.upload_views import UploadView, view_upload
+from evaluations.editing.new_studies import require_may_create
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.inputs.bodies import Encoding
 from evaluations.inputs.forms import read_form
 from evaluations.models import Upload
 from evaluations.schemes.validation import Strict
+from evaluations.uploads import workflow
+from evaluations.uploads.upload_views import UploadView, view_upload
 
 
 class StudyFields(Strict):
@@ -47,14 +47,14 @@ def sent_files(request: Request) -> list[UploadedFile]:
 
 def _own(request: Request, upload: UUID, slug: str | None = None) -> Upload:
     study = as_admin(request, slug).study if slug else None
-    return uploads.own_upload(caller(request), upload, study)
+    return workflow.own_upload(caller(request), upload, study)
 
 
 @described({202: UploadView}, multipart("encoding"))
 def send_files(request: Request, slug: str) -> Response:
     """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`."""
     admin = as_admin(request, slug)
-    upload = uploads.receive(admin, sent_files(request), read_form(request, Encoding).encoding)
+    upload = workflow.receive(admin, sent_files(request), read_form(request, Encoding).encoding)
     return Response(view_upload(upload), status=202)
 
 
@@ -68,22 +68,22 @@ def get_upload(request: Request, slug: str, upload: UUID) -> Response:
 def reread_upload(request: Request, slug: str, upload: UUID) -> Response:
     """Make the preview again, with this encoding."""
     found = _own(request, upload, slug)
-    uploads.look_again(found, read_body(request, Encoding).encoding)
+    workflow.preview_again(found, read_body(request, Encoding).encoding)
     return Response(view_upload(found), status=202)
 
 
-@described({202: UploadView}, uploads.Choices)
+@described({202: UploadView}, workflow.Choices)
 def import_upload(request: Request, slug: str, upload: UUID) -> Response:
     """Import all of the rows or none, as proposed or as corrected. Read the upload until it is `done` or `failed`."""
     found = _own(request, upload, slug)
-    uploads.confirm(found, read_body(request, uploads.Choices))
+    workflow.confirm(found, read_body(request, workflow.Choices))
     return Response(view_upload(found), status=202)
 
 
 @described({204: None})
 def cancel_upload(request: Request, slug: str, upload: UUID) -> Response:
     """Stop the import, and remove the files. Rows that were already imported stay."""
-    uploads.cancel(_own(request, upload, slug))
+    workflow.cancel(_own(request, upload, slug))
     return Response(status=204)
 
 
@@ -93,7 +93,7 @@ def send_study(request: Request) -> Response:
     require_may_create(caller(request))
     files = sent_files(request)
     form = read_form(request, StudyFields)
-    upload = uploads.receive_study(caller(request), files, form.slug, bool(form.finished))
+    upload = workflow.receive_study(caller(request), files, form.slug, bool(form.finished))
     return Response(view_upload(upload), status=202)
 
 
@@ -106,7 +106,7 @@ def get_study_upload(request: Request, upload: UUID) -> Response:
 @described({204: None})
 def cancel_study_upload(request: Request, upload: UUID) -> Response:
     """Stop the import, and remove the zip."""
-    uploads.cancel(_own(request, upload))
+    workflow.cancel(_own(request, upload))
     return Response(status=204)
 
 

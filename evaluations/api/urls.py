@@ -13,7 +13,7 @@ urlpatterns = [
     path("", include("evaluations.api.people")),
     path("", include("evaluations.api.team")),
     path("", include("evaluations.api.review")),
-    path("", include("evaluations.api.guessing")),
+    path("", include("evaluations.api.tool_guesses")),
     path("", include("evaluations.api.lookups")),
     path("", include("evaluations.api.masking")),
     path("", include("evaluations.api.adjudication")),

@@ -1,4 +1,4 @@
-"""Practice and check tasks. Every function that writes runs within the study's turn.
+"""Practice and check tasks. Every function that writes runs within `study_transaction`.
 
 Such a case is planned like any other, but its tasks are closed. They serve as patterns: each reviewer is dealt a
 copy of their own. Finding one reads the practice or check cases alone, whatever the size of the study.
@@ -13,7 +13,7 @@ from random import Random
 from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from evaluations.assignment import workload
-from evaluations.assignment.seats import undealt, unfinished
+from evaluations.assignment.seats import undealt_tasks, unfinished_assignments
 from evaluations.models import Answer, Case, Exercise, Item, Reviewer, Role, Study, Task
 from evaluations.models.statements import Prepared
 from evaluations.schemes.status import Status
@@ -27,28 +27,28 @@ def has_right_answers() -> Exists:
     return Exists(Item.with_exercises.filter(known | Q(status=Status.ADJUDICATED), case=OuterRef("pk"), retired=False))
 
 
-def set_aside(study: Study) -> QuerySet[Case]:
+def exercise_cases(study: Study) -> QuerySet[Case]:
     # Worded as the condition of their index is.
     return Case.with_exercises.filter(study=study, exercise__gt="")
 
 
 def count_without_right_answers(study: Study) -> int:
     """The practice and check cases in use that cannot be dealt, as after an edit that voided their right answers."""
-    return set_aside(study).filter(~has_right_answers(), exclusion="").count()
+    return exercise_cases(study).filter(~has_right_answers(), exclusion="").count()
 
 
-def patterns(study: Study, kind: str) -> QuerySet[Task]:
-    cases = set_aside(study).filter(has_right_answers(), exercise=kind, exclusion="")
+def pattern_tasks(study: Study, kind: str) -> QuerySet[Task]:
+    cases = exercise_cases(study).filter(has_right_answers(), exercise=kind, exclusion="")
     return Task.objects.filter(case__in=cases, purpose=Task.Purpose.REVIEW, seats__gt=0)
 
 
-def recount(study: Study) -> None:
+def recount_exercises(study: Study) -> None:
     """Count the practice and check tasks again, after a change to their cases or to the pass mark."""
-    checks = patterns(study, Case.Exercise.CHECK).count()
+    checks = pattern_tasks(study, Case.Exercise.CHECK).count()
     if checks > study.check_count:
         # Work done while there was no check to give is not made up for by a run of them.
         Reviewer.objects.filter(study=study, unchecked_count__gt=0).update(unchecked_count=0)
-    study.practice_count, study.check_count = patterns(study, Case.Exercise.PRACTICE).count(), checks
+    study.practice_count, study.check_count = pattern_tasks(study, Case.Exercise.PRACTICE).count(), checks
     study.save(update_fields=["practice_count", "check_count"])
     for reviewer in Reviewer.objects.filter(study=study, practice=Practice.FAILED):
         reviewer.study = study
@@ -65,13 +65,13 @@ def check_pattern(reviewer: Reviewer, family: str | None) -> Task | None:
     found = [pk for pk, own in _unused_checks(reviewer) if family in (None, own)]
     if not (found and workload.has_room(reviewer)):
         return None
-    unchecked = _count_unchecked(reviewer, workload.read_lines(reviewer))
+    unchecked = _count_unchecked(reviewer, workload.count_waiting_screens(reviewer))
     if not unchecked or (family is None and reviewer.unchecked_count < _place_of_check(reviewer, unchecked)):
         return None
     return Task.objects.get(pk=found[0])
 
 
-def count_checks_left(reviewer: Reviewer, lines: workload.Lines) -> int:
+def count_checks_left(reviewer: Reviewer, lines: workload.WaitingScreens) -> int:
     """The checks that they have yet to be dealt, if no quota stops them."""
     unused = len(_unused_checks(reviewer))
     return unused and min(unused, ceil(_count_unchecked(reviewer, lines) / _real_per_check(reviewer)))
@@ -90,7 +90,7 @@ def _real_per_check(reviewer: Reviewer) -> int:
     return reviewer.study.protocol.check_every - 1
 
 
-def _count_unchecked(reviewer: Reviewer, lines: workload.Lines) -> int:
+def _count_unchecked(reviewer: Reviewer, lines: workload.WaitingScreens) -> int:
     """Their real screens, past and to come, in blocks whose check is still to be dealt."""
     return max(reviewer.unchecked_count + lines.named + lines.shared, 0)
 
@@ -110,13 +110,13 @@ def _unused_checks(reviewer: Reviewer) -> list[tuple[int, str]]:
 
 @Prepared
 def _uncopied_checks(reviewer: Reviewer, study: Study) -> QuerySet[Task, tuple[int, str]]:
-    unseen = patterns(study, Case.Exercise.CHECK) & undealt(reviewer)
+    unseen = pattern_tasks(study, Case.Exercise.CHECK) & undealt_tasks(reviewer)
     return _without_copy(reviewer, unseen, 0).values_list("pk", "family")
 
 
 def count_practice_left(reviewer: Reviewer) -> int:
     """Count the tasks left in their practice round, with the one that they hold."""
-    held = unfinished(reviewer).filter(task__purpose=Task.Purpose.PRACTICE, task__closed=False)
+    held = unfinished_assignments(reviewer).filter(task__purpose=Task.Purpose.PRACTICE, task__closed=False)
     return held.count() + _practice_left(reviewer).count()
 
 
@@ -158,7 +158,7 @@ def _mark_round(reviewer: Reviewer) -> None:
     reviewer.save(update_fields=["practice"])
 
 
-def graded() -> QuerySet[Exercise]:
+def graded_exercises() -> QuerySet[Exercise]:
     """The practice and check tasks that have a score.
 
     A case that was taken out of use, as for a wrong answer key, counts against nobody.
@@ -167,7 +167,7 @@ def graded() -> QuerySet[Exercise]:
 
 
 def this_round(reviewer: Reviewer) -> QuerySet[Exercise]:
-    return graded().filter(reviewer=reviewer, round=reviewer.practice_round)
+    return graded_exercises().filter(reviewer=reviewer, round=reviewer.practice_round)
 
 
 def practice_done(reviewer: Reviewer) -> int:
@@ -181,7 +181,7 @@ def practice_score(reviewer: Reviewer) -> tuple[int, int]:
 
 
 def _practice_left(reviewer: Reviewer) -> QuerySet[Task]:
-    return _without_copy(reviewer, patterns(reviewer.study, Case.Exercise.PRACTICE), reviewer.practice_round)
+    return _without_copy(reviewer, pattern_tasks(reviewer.study, Case.Exercise.PRACTICE), reviewer.practice_round)
 
 
 def _without_copy(reviewer: Reviewer, tasks: QuerySet[Task], round_number: int) -> QuerySet[Task]:

@@ -7,16 +7,16 @@ from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
-from evaluations.assignment.grouping import Grouper, Screen, Slot
+from evaluations.assignment.output_groups import Grouper, Screen, Slot
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
-from evaluations.corpus.pages import pages
-from evaluations.corpus.selection import chosen
+from evaluations.corpus.paged_reads import read_pages
+from evaluations.corpus.sampled_items import chosen_placements
 from evaluations.models import Item, Output, Sample, Study
 from evaluations.studies.questions import current_questions
 
 
-class Asked(NamedTuple):
+class PlannedItem(NamedTuple):
     """What planning needs to know of an item."""
 
     pk: int
@@ -33,7 +33,7 @@ class Pair(NamedTuple):
     other: int
 
 
-class Outline(NamedTuple):
+class TaskOutline(NamedTuple):
     """A task that is yet to be made."""
 
     item_ids: list[int]
@@ -53,25 +53,27 @@ class Screens:
         self._of: dict[int, list[Screen]] = {}
         usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
-            usable = usable.filter(pk__in=chosen(study).values("output"))
+            usable = usable.filter(pk__in=chosen_placements(study).values("output"))
         for chunk in chunks(sorted(case_ids)):
             slots: dict[int, dict[bytes, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
-            for page in pages(usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", size=100_000):
+            for page in read_pages(
+                usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", size=100_000
+            ):
                 for pk, case_id, tool, text, context in page:
                     slots[case_id][sha256(f"{text}\0{context}".encode()).digest()][pk] = tool
             for case_id, alike in sorted(slots.items()):
                 self._of[case_id] = grouper.split([Slot(tools) for tools in alike.values()])
 
-    def outlines(self, case_id: int, asked: Collection[Asked], covered: Collection[int]) -> list[Outline]:
+    def outlines(self, case_id: int, asked: Collection[PlannedItem], covered: Collection[int]) -> list[TaskOutline]:
         """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
         # By output, and under None those about the case.
-        waiting: dict[int | None, list[Asked]] = defaultdict(list)
+        waiting: dict[int | None, list[PlannedItem]] = defaultdict(list)
         for item in asked:
             if item.pk not in covered and item.other is None:
                 waiting[item.output].append(item)
         if case_id not in self._of:
             own = [item.pk for item in waiting[None]]
-            return [Outline(own, [], [])] if own else []
+            return [TaskOutline(own, [], [])] if own else []
         compared = {
             (item.question, pk)
             for item in asked
@@ -91,7 +93,7 @@ class Screens:
             shown = {item.output for item in items} | {pk for pair in pairs for pk in (pair.output, pair.other)}
             slots = sorted(pks for slot in screen if (pks := [pk for pk in slot.tools if pk in shown]))
             if items or pairs:
-                outlines.append(Outline([item.pk for item in items], pairs, slots))
+                outlines.append(TaskOutline([item.pk for item in items], pairs, slots))
         return outlines
 
     def count_pairs(self, case_id: int) -> int:

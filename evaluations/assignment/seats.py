@@ -1,4 +1,4 @@
-"""Seats and their leases. Every function here runs within the study's turn."""
+"""Seats and their leases. Every function here runs within `study_transaction`."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -55,7 +55,7 @@ def update_vacancy(study: Study, task: Task) -> None:
         task.queued = study.last_position
 
 
-def release(study: Study, assignments: Iterable[Assignment], state: str) -> None:
+def release_assignments(study: Study, assignments: Iterable[Assignment], state: str) -> None:
     """End unfinished assignments without a lock, and free the seats that they still hold."""
     for assignment in list(assignments):
         if assignment.state == Assignment.State.OPEN:
@@ -66,11 +66,13 @@ def release(study: Study, assignments: Iterable[Assignment], state: str) -> None
 
 def end_leases_on(study: Study, case: Case) -> None:
     """Free the seats that are held on a case. Their drafts wait, in case it is dealt again."""
-    release(study, Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN), Assignment.State.EXPIRED)
+    release_assignments(
+        study, Assignment.objects.filter(task__case=case, state=Assignment.State.OPEN), Assignment.State.EXPIRED
+    )
 
 
 def reclaim_leases(study: Study) -> None:
-    release(study, _overdue(study, timezone.now()), Assignment.State.EXPIRED)
+    release_assignments(study, _overdue(study, timezone.now()), Assignment.State.EXPIRED)
 
 
 @Prepared
@@ -78,11 +80,11 @@ def _overdue(study: Study, now: datetime) -> QuerySet[Assignment]:
     return Assignment.objects.filter(study=study, state=Assignment.State.OPEN, expires_at__lte=now)
 
 
-def unfinished(reviewer: Reviewer) -> QuerySet[Assignment]:
+def unfinished_assignments(reviewer: Reviewer) -> QuerySet[Assignment]:
     return Assignment.objects.filter(reviewer=reviewer, state__in=UNFINISHED)
 
 
-def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
+def still_blind_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
     barred = Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family")))
     tried = Exists(Task.objects.filter(reserved_for=reviewer, family=OuterRef("family"), purpose=Task.Purpose.TRIAL))
@@ -91,14 +93,16 @@ def still_blind(reviewer: Reviewer) -> QuerySet[Task]:
     return Task.objects.filter(~barred, Q(purpose=Task.Purpose.TRIAL) | ~tried, case__gt=Coalesce(through, 0))
 
 
-def eligible(reviewer: Reviewer) -> QuerySet[Task]:
+def eligible_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks that a reviewer could be given if they had a free seat."""
-    return undealt(reviewer).filter(Q(reserved_for=None) | Q(reserved_for=reviewer))
+    return undealt_tasks(reviewer).filter(Q(reserved_for=None) | Q(reserved_for=reviewer))
 
 
-def undealt(reviewer: Reviewer) -> QuerySet[Task]:
-    """As `eligible`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
-    return still_blind(reviewer).filter(~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))))
+def undealt_tasks(reviewer: Reviewer) -> QuerySet[Task]:
+    """As `eligible_tasks`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
+    return still_blind_tasks(reviewer).filter(
+        ~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk")))
+    )
 
 
 def open_extra_seat(study: Study, task: Task) -> None:

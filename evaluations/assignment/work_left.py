@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from evaluations.assignment import exercises, workload
-from evaluations.assignment.asking import return_stalled_items
+from evaluations.assignment.extra_seats import return_stalled_items
 from evaluations.assignment.seats import reclaim_leases
 from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class WorkLeft:
 
 def count_work_left(reviewer: Reviewer) -> WorkLeft:
     """Count what an open study would deal to this reviewer, in constant time."""
-    lines = workload.read_lines(reviewer)
+    lines = workload.count_waiting_screens(reviewer)
     if lines.overdue:
-        with turn(reviewer.study):
+        with study_transaction(reviewer.study):
             reclaim_leases(reviewer.study)
-        lines = workload.read_lines(reviewer)
+        lines = workload.count_waiting_screens(reviewer)
     done, practising = workload.screens_done(reviewer), workload.must_practise(reviewer)
     practice = exercises.count_practice_left(reviewer) if practising else 0
     if workload.failed_practice(reviewer) or (practising and not practice and not exercises.passes(reviewer)):

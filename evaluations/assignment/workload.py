@@ -12,7 +12,7 @@ from evaluations.models.statements import Prepared
 Practice = Reviewer.Practice
 
 
-class Lines(NamedTuple):
+class WaitingScreens(NamedTuple):
     """The screens that wait for one reviewer, without practice and undealt checks."""
 
     held: int
@@ -30,9 +30,9 @@ class Lines(NamedTuple):
         return self.lapsed + self.reserved + self.named
 
 
-def read_lines(reviewer: Reviewer) -> Lines:
+def count_waiting_screens(reviewer: Reviewer) -> WaitingScreens:
     """Count the screens that wait for a reviewer, in one query of the stored counts and their unfinished work."""
-    return Lines._make(_lines(reviewer, timezone.now())[0])
+    return WaitingScreens._make(_lines(reviewer, timezone.now())[0])
 
 
 @Prepared
@@ -86,4 +86,4 @@ def has_room(reviewer: Reviewer) -> bool:
 
 def is_below_quota(reviewer: Reviewer) -> bool:
     most = quota(reviewer)
-    return most is None or screens_done(reviewer) + read_lines(reviewer).promised < most
+    return most is None or screens_done(reviewer) + count_waiting_screens(reviewer).promised < most

@@ -9,9 +9,9 @@ from itertools import count
 import numpy as np
 
 from evaluations import __version__
-from evaluations.audits.inspection import OnProgress, reporting
-from evaluations.audits.labelled import Asked, classed_questions, subject_texts
-from evaluations.blinding import sight
+from evaluations.audits.inspection import OnProgress, with_progress
+from evaluations.audits.labelled_items import QuestionRows, classed_questions, subject_texts
+from evaluations.blinding import exposures
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
@@ -19,14 +19,13 @@ from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import split_names
 from evaluations.corpus.stamps import cases_stamp
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.importers.recovery import sole_import
-from evaluations.jobs.progress import report
+from evaluations.importers.recovery import import_lock
+from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Event, Job, ModelRun, Prediction, Reviewer, Study
 from evaluations.stats.codes import NONE
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import consistent_view, mark_changed, study_transaction
 
 SEEDS = (1, 2, 3, 4, 5)
 KINDS = {"logistic": "TF-IDF logistic regression", "network": "TF-IDF and a neural network with one hidden layer"}
@@ -45,7 +44,7 @@ class Baseline:
 
 
 def baselines(admin: Reviewer) -> list[Baseline]:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     suggesting = suggesting_run(admin.study)
     return [
         Baseline(name, str(facts.settings), facts.trained_on is None, bool(suggesting and suggesting.model == name))
@@ -56,7 +55,7 @@ def baselines(admin: Reviewer) -> list[Baseline]:
 
 def ask_for_baseline(admin: Reviewer, train_on: str | None = None) -> Job:
     """Train on one split and predict the rest or, with None, predict everything in folds grouped by family."""
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     study = admin.study
     if train_on is not None and train_on.casefold() not in {name.casefold() for name in split_names(study)}:
         raise Invalid(Problem(f'no case is in a split called "{train_on}"', field="train_on"))
@@ -67,9 +66,9 @@ def ask_for_baseline(admin: Reviewer, train_on: str | None = None) -> Job:
 
 def suggest_from_baseline(admin: Reviewer, model: str) -> None:
     """Have a baseline's first seed shown to reviewers after they lock."""
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     study = admin.study
-    with turn(study):
+    with study_transaction(study):
         if model not in [each.model for each in baselines(admin)]:
             raise NotFound(f'There is no baseline called "{model}".')
         study.settings["suggest_from"] = model
@@ -85,15 +84,15 @@ def baseline_job(job: Job, by: int, train_on: str | None) -> None:
         return
     with consistent_view():
         stamp, asked = cases_stamp(study), [each for each in classed_questions(study) if _has_classes(each)]
-    predicted = _predict(study, asked, train_on, partial(report, job)) if asked else {}
+    predicted = _predict(study, asked, train_on, partial(report_progress, job)) if asked else {}
     if not predicted:
         where = f'in the split "{train_on}", and other families to predict' if train_on else "in two or more families"
         raise Invalid(f"A baseline needs an evidence or choice question with two different reference labels {where}.")
-    with sole_import(study.slug, lambda: report(job, 0, None, "Waiting for an import")):
-        batch = batches.begin(study)
+    with import_lock(study.slug, lambda: report_progress(job, 0, None, "Waiting for an import")):
+        batch = batches.begin_batch(study)
         try:
             names = _write(batch, predicted)
-            with turn(study), batches.writing(batch):
+            with study_transaction(study), batches.batch_transaction(batch):
                 if cases_stamp(study) != stamp:
                     raise Conflict("Cases, families or splits changed while the baseline was fitted. Fit it again.")
                 _publish(batch, names, train_on)
@@ -101,20 +100,20 @@ def baseline_job(job: Job, by: int, train_on: str | None) -> None:
                 emit(study, admin, EventKey.BASELINE_FITTED, job=str(job.uid), predictions=count)
         finally:
             # It does nothing to a batch that was published.
-            batches.discard(batch)
+            batches.discard_batch(batch)
 
 
-def _has_classes(asked: Asked) -> bool:
+def _has_classes(asked: QuestionRows) -> bool:
     return len({row.label for row in asked.rows} - {""}) > 1
 
 
-def _predict(study: Study, asked: list[Asked], train_on: str | None, on_progress: OnProgress) -> Predicted:
+def _predict(study: Study, asked: list[QuestionRows], train_on: str | None, on_progress: OnProgress) -> Predicted:
     from evaluations.stats import baselines  # scikit-learn is slow to import.
 
     subjects = list(dict.fromkeys((row.case, row.output) for each in asked for row in each.rows))
     places = {subject: place for place, subject in enumerate(subjects)}
     texts = map("\n".join, subject_texts(subjects))
-    counts = baselines.count_words(reporting(texts, len(subjects), "Reading texts", on_progress))
+    counts = baselines.count_words(with_progress(texts, len(subjects), "Reading texts", on_progress))
     predicted: Predicted = defaultdict(list)
     steps, is_sealed = count(), study.protocol.is_sealed
     for each in asked:
@@ -144,10 +143,10 @@ def _write(batch: Batch, predicted: Predicted) -> dict[str, str]:
     taken = {*ModelRun.everything.filter(study=study).values_list("model", flat=True), *study.protocol.models}
     names = next(names for names in _namings() if taken.isdisjoint(names.values()))
     for (kind, seed), rows in sorted(predicted.items()):
-        with batches.writing(batch):
+        with batches.batch_transaction(batch):
             run = ModelRun.everything.create(study=study, batch=batch, model=names[kind], run=str(seed))
         for chunk in chunks(rows, 5_000):
-            with batches.writing(batch):
+            with batches.batch_transaction(batch):
                 shared = {"study": study.pk, "batch": batch.pk, "model_run": run.pk}
                 insert(Prediction, ("item", "label", "confidence"), chunk, **shared)
     return names

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from evaluations.access.scope import require
+from evaluations.access.scope import require_role
+from evaluations.audits.family_merges import count_sealed_merges, merge_families, plan_renames
 from evaluations.audits.look_alikes import find_group
-from evaluations.audits.merging import merge_families, plan_renames
 from evaluations.audits.results import groups_of
-from evaluations.audits.sealed_merges import count_sealed_merges
-from evaluations.audits.training import forget_training
+from evaluations.audits.training_claims import forget_training
 from evaluations.corpus.batches import newest_case, require_no_import
 from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Invalid, Problem
@@ -16,12 +15,12 @@ from evaluations.models import Act, Case, Dismissal, LookAlikes, Reviewer, Role,
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 
 def merge_group(lead: Reviewer, uid: UUID, only: Sequence[UUID] = (), across_seal: bool = False) -> None:
     """Make one family of those of a group's cases, or of `only` some of them."""
-    require(lead, Role.LEAD)
+    require_role(lead, Role.LEAD)
     with caught_up(lead.study):
         group = find_group(lead.study, uid)
         chosen = list(Case.objects.filter(study=lead.study, uid__in=only).values_list("pk", flat=True))
@@ -32,7 +31,7 @@ def merge_group(lead: Reviewer, uid: UUID, only: Sequence[UUID] = (), across_sea
 
 def merge_duplicates(lead: Reviewer, across_seal: bool = False) -> int:
     """Merge every undismissed group that has one and the same text. Gives their number."""
-    require(lead, Role.LEAD)
+    require_role(lead, Role.LEAD)
     with caught_up(lead.study):
         groups = groups_of(lead.study, dismissed=False).filter(kind=LookAlikes.Kind.DUPLICATE)
         if cases_of := dict(groups.values_list("pk", "case_ids")):
@@ -45,8 +44,8 @@ def dismiss_group(lead: Reviewer, uid: UUID, reason: str) -> None:
 
     It stays dismissed in later audits, for as long as it has the same cases.
     """
-    require(lead, Role.LEAD)
-    with turn(lead.study):
+    require_role(lead, Role.LEAD)
+    with study_transaction(lead.study):
         group = find_group(lead.study, uid)
         Dismissal.objects.update_or_create(study=lead.study, group=uid, defaults={"reason": reason})
         emit(lead.study, lead, EventKey.LOOK_ALIKES_DISMISSED, kind=group.kind, cases=group.size, reason=reason)
@@ -54,8 +53,8 @@ def dismiss_group(lead: Reviewer, uid: UUID, reason: str) -> None:
 
 
 def restore_group(lead: Reviewer, uid: UUID) -> None:
-    require(lead, Role.LEAD)
-    with turn(lead.study):
+    require_role(lead, Role.LEAD)
+    with study_transaction(lead.study):
         group = find_group(lead.study, uid)
         if Dismissal.objects.filter(study=lead.study, group=uid).delete()[0]:
             emit(lead.study, lead, EventKey.LOOK_ALIKES_RESTORED, kind=group.kind, cases=group.size)
@@ -71,7 +70,7 @@ def _merge(lead: Reviewer, groups: list[list[int]], settled: list[int], across_s
     kept = {rename.old: rename.kept for rename in renames if rename.old != rename.kept}
     moved = Case.objects.filter(study=study, family__in=among(kept, "text")).values_list("key", "family")
     changes = {key: (family, kept[family]) for key, family in moved}
-    with turn(study):
+    with study_transaction(study):
         require_no_import(study)
         if newest_case(study) != newest:
             raise Conflict("Cases were imported meanwhile, so nothing was merged. Try again.")

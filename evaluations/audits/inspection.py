@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evaluations.audits.labelled import Asked, classed_questions, subject_texts
+from evaluations.audits.labelled_items import QuestionRows, classed_questions, subject_texts
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.corpus.texts import case_texts, cases_with_text, counted_cases
 from evaluations.models import Study
 from evaluations.stats.clusters import group
 from evaluations.stats.overlap import NOWHERE, TEMPLATE, Overlap, find_overlap
 from evaluations.stats.shortcuts import find_shortcut, layout_of
-from evaluations.studies.consistency import consistent_view
+from evaluations.studies.transactions import consistent_view
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -22,7 +22,7 @@ Json = dict[str, Any]
 OnProgress = Callable[[int, int, str], None]
 
 
-def silently(done: int, total: int, doing: str) -> None:
+def ignore_progress(done: int, total: int, doing: str) -> None:
     """Progress for callers that show none."""
 
 
@@ -37,7 +37,7 @@ class Inspection:
     summary: Json
 
 
-def inspect(study: Study, on_progress: OnProgress = silently) -> Inspection:
+def inspect_study(study: Study, on_progress: OnProgress = ignore_progress) -> Inspection:
     with consistent_view():
         study.refresh_from_db()
         stamps = cases_stamp(study), labels_stamp(study)
@@ -45,7 +45,7 @@ def inspect(study: Study, on_progress: OnProgress = silently) -> Inspection:
         unread = counted_cases(study).count() - len(cases)
         asked = classed_questions(study)
     case_ids = [pk for pk, _, _ in cases]
-    texts = reporting(case_texts(case_ids), len(cases), "Comparing texts", on_progress)
+    texts = with_progress(case_texts(case_ids), len(cases), "Comparing texts", on_progress)
     overlap = find_overlap(texts, _codes(case[1] for case in cases), _codes(case[2].casefold() for case in cases))
     summary = {
         "cases": len(cases),
@@ -57,7 +57,7 @@ def inspect(study: Study, on_progress: OnProgress = silently) -> Inspection:
     return Inspection(*stamps, case_ids, overlap, summary)
 
 
-def reporting(values: Iterable[T], total: int, doing: str, on_progress: OnProgress) -> Iterator[T]:
+def with_progress(values: Iterable[T], total: int, doing: str, on_progress: OnProgress) -> Iterator[T]:
     for done, value in enumerate(values):
         if done % 2_000 == 0:
             on_progress(done, total, doing)
@@ -69,7 +69,7 @@ def _codes(names: Iterable[str]) -> list[int]:
     return [codes.setdefault(name, len(codes)) for name in names]
 
 
-def _shortcuts(study: Study, asked: list[Asked], on_progress: OnProgress) -> list[Json]:
+def _shortcuts(study: Study, asked: list[QuestionRows], on_progress: OnProgress) -> list[Json]:
     """Test whether layout predicts each question's labels.
 
     A question about outputs is tested on the output's layout. A sealed split's labels are not looked at.
@@ -77,7 +77,7 @@ def _shortcuts(study: Study, asked: list[Asked], on_progress: OnProgress) -> lis
     is_sealed = study.protocol.is_sealed
     labelled = [[row for row in each.rows if row.label and not is_sealed(row.split)] for each in asked]
     subjects = list(dict.fromkeys((row.case, row.output) for rows in labelled for row in rows))
-    texts = reporting(subject_texts(subjects), len(subjects), "Testing for shortcuts", on_progress)
+    texts = with_progress(subject_texts(subjects), len(subjects), "Testing for shortcuts", on_progress)
     layouts = {
         subject: layout_of(output if subject[1] else document or prompt)
         for subject, (prompt, document, output) in zip(subjects, texts, strict=True)

@@ -6,8 +6,8 @@ from uuid import UUID
 from django.core.paginator import Paginator
 
 from evaluations.audits.results import groups_of
-from evaluations.blinding import sight
-from evaluations.blinding.showing import excerpt
+from evaluations.blinding import exposures
+from evaluations.blinding.shown_values import excerpt
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.texts import case_texts
 from evaluations.errors import NotFound
@@ -75,8 +75,8 @@ class CrossingLine:
 
 def list_groups(lead: Reviewer, dismissed: bool = False, number: int = 1) -> GroupPage:
     """List a page of look-alike groups: copies first, then the most alike."""
-    sight.see_results(lead)
-    unblinded = sight.is_unblinded(lead)
+    exposures.log_results_seen(lead)
+    unblinded = exposures.is_unblinded(lead)
     page = Paginator(groups_of(lead.study, dismissed).order_by("kind", "-likeness", "uid"), PAGE).get_page(number)
     lines = [_line(each, unblinded) for each in page]
     return GroupPage(page.paginator.count, page.number, page.paginator.num_pages, lines)
@@ -90,28 +90,28 @@ def find_group(study: Study, uid: UUID) -> LookAlikes:
 
 def open_group(lead: Reviewer, uid: UUID, beside: UUID | None = None) -> OpenedGroup:
     """The group's first case, beside its closest or another. No label is shown, so nobody is barred."""
-    sight.see_results(lead)
-    group, unblinded = find_group(lead.study, uid), sight.is_unblinded(lead)
+    exposures.log_results_seen(lead)
+    group, unblinded = find_group(lead.study, uid), exposures.is_unblinded(lead)
     members = _members(group.case_ids[:PAGE], unblinded)
     first, *others = members
     other = next((pk for pk in others if members[pk].id == beside), None) if beside else others[0]
     if other is None:
         raise NotFound("That case is not one of this group's others.")
-    sight.see_alike(lead, [first, other])
+    exposures.log_look_alikes_seen(lead, [first, other])
     dismissal = Dismissal.objects.filter(study=lead.study, group=uid).values_list("reason", flat=True).first()
     return OpenedGroup(_line(group, unblinded), dismissal, list(members.values()), _sides(members, first, other))
 
 
 def list_crossings(admin: Reviewer) -> list[CrossingLine]:
     """The PAGE cases that share most with another split. The audit's JSON has them all."""
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     crossings = Crossing.objects.filter(study=admin.study).order_by("-overlap", "case")[:PAGE]
     members = _members([pk for each in crossings for pk in (each.case_id, each.partner_id) if pk], unblinded=True)
     return [CrossingLine(members[each.case_id], each.overlap, members.get(each.partner_id or 0)) for each in crossings]
 
 
 def open_crossing(admin: Reviewer, case: UUID) -> tuple[Side, Side]:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     crossing = Crossing.objects.filter(study=admin.study, case__uid=case).first()
     if crossing is None or crossing.partner_id is None:
         raise NotFound("The audit has no text from another split to show beside this case.")

@@ -6,14 +6,14 @@ from datetime import datetime
 from uuid import UUID
 
 from evaluations.audits.mappings import MOST_LABELS, find_mapping, question_pair, shown_source_rows
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.disputes import subject
-from evaluations.blinding.looks import count_look_at_cases
-from evaluations.blinding.showing import show_question
+from evaluations.blinding.sealed_looks import count_look_at_cases
+from evaluations.blinding.shown_values import show_question
 from evaluations.blinding.values import ShownQuestion, Subject
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Item, Mapping, Question, Reviewer
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ class MappingExample:
 
 
 def list_mappings(lead: Reviewer) -> list[MappingLine]:
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     mappings = Mapping.objects.filter(study=lead.study).select_related("source", "target", "written_by")
     return [_line(mapping) for mapping in mappings.order_by("-pk")]
 
 
 def blank_mapping(lead: Reviewer, source_key: str, target_key: str) -> Blank:
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     source, target = question_pair(lead.study, source_key, target_key)
     labels = _labels(source, {})
     if len(labels) > MOST_LABELS:
@@ -82,7 +82,7 @@ def blank_mapping(lead: Reviewer, source_key: str, target_key: str) -> Blank:
 
 
 def open_mapping(lead: Reviewer, uid: UUID) -> OpenedMapping:
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     mapping = find_mapping(lead.study, uid)
     return OpenedMapping(
         _line(mapping), _labels(mapping.source, dict((mapping.outcome or {}).get("pairs", mapping.pairs)))
@@ -99,8 +99,8 @@ def open_example(lead: Reviewer, uid: UUID, number: int) -> MappingExample:
         raise NotFound("This mapping has no such example.")
     example = mapping.examples[number - 1]
     item = Item.everything.select_related("case__document", "output").get(pk=example["item"])
-    with turn(lead.study):
-        sight.see_answers(lead, [item])
+    with study_transaction(lead.study):
+        exposures.log_answers_seen(lead, [item])
         # The example may have been drawn before its case was sealed.
         count_look_at_cases(lead, [item.case_id])
     return MappingExample(

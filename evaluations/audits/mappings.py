@@ -13,8 +13,8 @@ from uuid import UUID
 from django.utils import timezone
 from pydantic import Field
 
-from evaluations.access.scope import require
-from evaluations.blinding import sight
+from evaluations.access.scope import require_role
+from evaluations.blinding import exposures
 from evaluations.corpus.batches import require_no_import
 from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
@@ -27,7 +27,7 @@ from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 EXAMPLES_EACH = 3
 MOST_LABELS = 200
@@ -79,7 +79,7 @@ def shown_source_rows(study: Study, question: Question) -> list[Row]:
 
 def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
     """Store a draft, with a few examples of each mapped label drawn at random for a lead to read."""
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     study = lead.study
     source, target = question_pair(study, draft.source, draft.target)
     pairs = dict(_pairs(source, target, draft))
@@ -96,7 +96,7 @@ def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
         for label in pairs
         for item in Random(f"{study.seed}:{label}").sample(sorted(items[label]), min(len(items[label]), EXAMPLES_EACH))
     ]
-    with turn(study):
+    with study_transaction(study):
         emit(study, lead, EventKey.MAPPING_WRITTEN, source=source.key, target=target.key)
         return Mapping.objects.create(
             study=study,
@@ -117,21 +117,21 @@ def find_mapping(study: Study, uid: UUID) -> Mapping:
 
 def review_example(lead: Reviewer, uid: UUID, number: int, holds: bool) -> None:
     """Say whether the mapped label is right for an example, numbered from 1."""
-    require(lead, Role.LEAD)
-    with turn(lead.study):
+    require_role(lead, Role.LEAD)
+    with study_transaction(lead.study):
         mapping = _draft(lead.study, uid)
         if not 1 <= number <= len(mapping.examples):
             raise NotFound("This mapping has no such example.")
         example = mapping.examples[number - 1]
-        if not sight.has_seen_rulings(lead, Item.everything.get(pk=example["item"])):
+        if not exposures.has_seen_rulings(lead, Item.everything.get(pk=example["item"])):
             raise Conflict("Open the example before you judge it.")
         example["holds"] = holds
         mapping.save(update_fields=["examples"])
 
 
 def discard_mapping(lead: Reviewer, uid: UUID) -> None:
-    require(lead, Role.LEAD)
-    with turn(lead.study):
+    require_role(lead, Role.LEAD)
+    with study_transaction(lead.study):
         mapping = _draft(lead.study, uid)
         failed = sum(example["holds"] is False for example in mapping.examples)
         emit(lead.study, lead, EventKey.MAPPING_DISCARDED, source=mapping.source.key, examples_failed=failed)
@@ -139,7 +139,7 @@ def discard_mapping(lead: Reviewer, uid: UUID) -> None:
 
 
 def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
-    require(lead, Role.LEAD)
+    require_role(lead, Role.LEAD)
     study = lead.study
     with caught_up(study):
         require_no_import(study)
@@ -153,7 +153,7 @@ def approve_mapping(lead: Reviewer, uid: UUID) -> Mapping:
         if verdicts[None]:
             raise Conflict(f"Review every example first: {verdicts[None]} to go.")
         answers, outcome = _translate(mapping, lead)
-        with turn(study):
+        with study_transaction(study):
             changed = is_half_applied(study) or Batch.objects.filter(study=study).count() != imports
             if changed or _draft(study, uid).examples != mapping.examples:
                 raise Conflict("The study was changed meanwhile, so nothing was mapped. Try again.")
@@ -170,7 +170,7 @@ def store_mapped(study: Study, mapper: int, answers: list[list[Any]]) -> None:
     """Store the reference labels that an approved mapping gives."""
     columns = ("item", "label", "origin", "spans", "note", "metadata")
     for step in steps(answers[Answer.objects.filter(reviewer=mapper).count() :]):
-        with turn(study):
+        with study_transaction(study):
             insert(Answer, columns, step, study=study.pk, reviewer=mapper, stage=Answer.Stage.REFERENCE.value)
 
 

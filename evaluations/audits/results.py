@@ -1,4 +1,4 @@
-"""The stored audit, at each level of sight.
+"""The stored audit, at each level of exposure.
 
 A lead who is still blind learns which texts are alike and nothing else. Keys, families, splits and shortcut tests
 say something of what reviewers may not know, so they wait for unblinding.
@@ -14,8 +14,8 @@ from django.db.models import Count, QuerySet
 from evaluations.audits import findings
 from evaluations.audits.findings import CANNOT_SEE, Finding
 from evaluations.audits.inspection import Inspection
-from evaluations.audits.running import audit_job, group_rows
-from evaluations.blinding import sight
+from evaluations.audits.jobs import audit_job, group_rows
+from evaluations.blinding import exposures
 from evaluations.corpus.splits import cut_families
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.errors import NotFound
@@ -45,9 +45,9 @@ class Standing:
     shortcuts: list[Json] | None
 
 
-def standing(lead: Reviewer) -> Standing:
-    sight.see_results(lead)
-    return _standing(lead.study, sight.is_unblinded(lead))
+def audit_status(lead: Reviewer) -> Standing:
+    exposures.log_results_seen(lead)
+    return _audit_status(lead.study, exposures.is_unblinded(lead))
 
 
 def groups_of(study: Study, dismissed: bool) -> QuerySet[LookAlikes]:
@@ -66,7 +66,7 @@ def undecided_in(study: Study, found: Inspection) -> dict[str, int]:
 
 
 def download_audit(admin: Reviewer) -> Json:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     found = whole_audit(admin.study)
     emit(admin.study, admin, EventKey.AUDIT_DOWNLOADED)
     return found
@@ -74,7 +74,7 @@ def download_audit(admin: Reviewer) -> Json:
 
 def whole_audit(study: Study) -> Json:
     """The stored audit as JSON, with every key. Callers have checked, or logged, an unblinding."""
-    found = _standing(study, unblinded=True)
+    found = _audit_status(study, unblinded=True)
     if found.at is None:
         raise NotFound("This study has not been audited yet.")
     keys = dict(Case.with_exercises.filter(study=study).values_list("pk", "key"))
@@ -104,7 +104,7 @@ def whole_audit(study: Study) -> Json:
     }
 
 
-def _standing(study: Study, unblinded: bool) -> Standing:
+def _audit_status(study: Study, unblinded: bool) -> Standing:
     # The job first: one that is seen to have finished has already stored its audit.
     job = latest_status(audit_job, study)
     audit = Audit.objects.filter(study=study).first()

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from evaluations.audits.running import audit_again
-from evaluations.blinding import sight
-from evaluations.blinding.looks import judged_between, store_look
+from evaluations.audits.jobs import audit_again
+from evaluations.blinding import exposures
+from evaluations.blinding.sealed_looks import judged_between, store_look
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.errors import Conflict, Invalid, Problem
@@ -14,7 +14,7 @@ from evaluations.models import Act, Case, Event, Opening, Reviewer, Snapshot, St
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import caught_up
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 BEFORE_SEALING = "A report had been computed on these cases before they were sealed."
 GIVEN_OUT = "An export, a reference set or a backup had held these cases before they were sealed."
@@ -31,7 +31,7 @@ LABELS_LEFT = Q(action=EventKey.STUDY_EXPORTED, actor=None) | Q(
 
 def seal(admin: Reviewer, split: str) -> None:
     """Keep a split out of every report. Reports and files that already held it count as one look."""
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     with caught_up(admin.study):
         _seal(admin, split)
 
@@ -42,7 +42,7 @@ def _seal(admin: Reviewer, split: str) -> None:
     if not spellings:
         raise Invalid(Problem(f'no case is in a split called "{split}"', field="split"))
     texts = _texts(study, spellings)
-    with turn(study):
+    with study_transaction(study):
         if study.protocol.is_sealed(spellings[0]):
             return
         since = _uncounted_since(study, spellings)
@@ -62,20 +62,20 @@ def log_opening(study: Study, admin: Reviewer | None, reason: str) -> Opening:
     Call it before computing anything on the sealed splits. `admin` is None for the operator at the command line.
     """
     if admin:
-        sight.require_unblinded(admin)
+        exposures.require_unblinded(admin)
     sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
-    with turn(study):
+    with study_transaction(study):
         return store_look(study, admin, sealed, reason.strip(), texts)
 
 
 def lift_seal(admin: Reviewer, reason: str) -> None:
     """Put the sealed splits back in every report. That is a look too, and the last that can be counted."""
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     study = admin.study
     sealed = _sealed_to_open(study, reason)
     texts = _texts(study, sealed)
-    with turn(study):
+    with study_transaction(study):
         store_look(study, admin, sealed, f"The seal was lifted: {reason.strip()}", texts)
         _set_sealed(study, [])
         emit(study, admin, EventKey.SEAL_LIFTED, reason=reason.strip())

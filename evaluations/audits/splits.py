@@ -7,10 +7,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from evaluations.audits.labelled import Asked, classed_questions
-from evaluations.audits.running import audit_again
-from evaluations.audits.training import forget_training, trained_on_splits
-from evaluations.blinding import sight
+from evaluations.audits.jobs import audit_again
+from evaluations.audits.labelled_items import QuestionRows, classed_questions
+from evaluations.audits.training_claims import forget_training, trained_on_splits
+from evaluations.blinding import exposures
 from evaluations.corpus.batches import newest_case, require_no_import
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
@@ -20,9 +20,8 @@ from evaluations.models import Case, Reviewer, Study
 from evaluations.schemes.validation import Strict
 from evaluations.stats.splits import deal_splits
 from evaluations.studies.backlog import apply_later, caught_up
-from evaluations.studies.consistency import consistent_view
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import consistent_view, study_transaction
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 NAMES = ("train", "dev", "test")
@@ -85,19 +84,19 @@ class Proposal:
 
 
 def current_support(admin: Reviewer) -> Support:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     with consistent_view():
         cases, asked = _cases(admin.study), classed_questions(admin.study)
     return _support(admin.study, cases, asked, {case.pk: case.split for case in cases})
 
 
 def propose(admin: Reviewer, recipe: Recipe) -> Proposal:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     return _proposal(admin.study, recipe)[0]
 
 
 def save_splits(admin: Reviewer, recipe: Recipe, token: str | None = None) -> Support:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     study = admin.study
     with caught_up(study):
         return _save_splits(admin, recipe, token)
@@ -107,7 +106,7 @@ def set_splits(study: Study, splits: dict[str, list[int]]) -> None:
     """Put these cases, by their ids, in these splits."""
     for split, case_ids in splits.items():
         for step in steps(case_ids):
-            with turn(study):
+            with study_transaction(study):
                 Case.everything.filter(pk__in=among(step)).update(split=split)
     audit_again(study)
 
@@ -123,7 +122,7 @@ def _save_splits(admin: Reviewer, recipe: Recipe, token: str | None) -> Support:
     for pk, family, split in Case.with_exercises.filter(study=study).values_list("pk", "family", "split"):
         if dealt.get(family, split) != split:
             moves[dealt[family]].append(pk)
-    with turn(study):
+    with study_transaction(study):
         require_no_import(study)
         if sealed_splits(study):
             raise Conflict("A split is sealed, and new splits would move its cases out. Lift the seal first.")
@@ -176,7 +175,7 @@ def _proposal(study: Study, recipe: Recipe) -> tuple[Proposal, dict[str, str]]:
     return Proposal(support, token, moved, trained_on_splits(study) if moved else []), dealt
 
 
-def _support(study: Study, cases: list[_Case], asked: list[Asked], split_of: dict[int, str]) -> Support:
+def _support(study: Study, cases: list[_Case], asked: list[QuestionRows], split_of: dict[int, str]) -> Support:
     counted = [case for case in cases if not case.exclusion]
     sizes = Counter(split_of[case.pk] for case in counted)
     families = Counter(split for split, _ in {(split_of[case.pk], case.family) for case in counted})

@@ -2,26 +2,26 @@
 
 from django.db.models import QuerySet
 
-from evaluations.blinding.scanning import Scan, scan_study
+from evaluations.blinding.name_scan import Scan, scan_study
 from evaluations.models import Batch, Output, PastEntry, Reviewer, Study
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.states import set_state
 
 
-def unaccepted(study: Study) -> QuerySet[Batch]:
+def unaccepted_imports(study: Study) -> QuerySet[Batch]:
     """The imports with matches or likely misses that no admin has accepted."""
     return Batch.objects.filter(study=study, summary__masked=True)
 
 
 def keeps_review_shut(study: Study) -> bool:
     """Whether the study may not open. Matches that were imported with no scan hold up only its launch."""
-    waiting = unaccepted(study)
+    waiting = unaccepted_imports(study)
     return (waiting if study.state == Study.State.DRAFT else waiting.filter(summary__has_key="scan")).exists()
 
 
 def opens_when_accepted(study: Study) -> bool:
     """Whether it is a draft only because its masking waits."""
-    return study.state == Study.State.DRAFT and unaccepted(study).filter(summary__opens=True).exists()
+    return study.state == Study.State.DRAFT and unaccepted_imports(study).filter(summary__opens=True).exists()
 
 
 def latest_scan(study: Study) -> Scan:
@@ -31,7 +31,10 @@ def latest_scan(study: Study) -> Scan:
 
 
 def store_scan(batch: Batch, scan: Scan, actor: Reviewer | None, accept: bool) -> None:
-    """Make a draft of the batch's study if the scan found something new. Call it in the turn that publishes it."""
+    """Make a draft of the batch's study if the scan found something new.
+
+    Call it in the transaction that publishes it.
+    """
     study, waits = batch.study, bool(scan.new_matches or scan.new_misses)
     batch.summary |= {"scan": scan.model_dump(), "masked": waits}
     if waits and not accept:
@@ -44,8 +47,8 @@ def store_scan(batch: Batch, scan: Scan, actor: Reviewer | None, accept: bool) -
 
 
 def accept_masking(study: Study, actor: Reviewer | None) -> None:
-    """Accept all that waits, which opens a study that waited only for that. Call it within the study's turn."""
-    opens, batches = opens_when_accepted(study), list(unaccepted(study))
+    """Accept all that waits, which opens a study that waited only for that. Call it within `study_transaction`."""
+    opens, batches = opens_when_accepted(study), list(unaccepted_imports(study))
     for batch in batches:
         del batch.summary["masked"]
         batch.save(update_fields=["summary"])

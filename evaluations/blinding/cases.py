@@ -9,9 +9,9 @@ from uuid import UUID
 from django.db.models import Count, Q
 from pydantic import BaseModel
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.masking import masker
-from evaluations.blinding.showing import excerpt, show_case
+from evaluations.blinding.shown_values import excerpt, show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.models import Batch, Case, Item, Output, Reviewer
 from evaluations.schemes.status import Status
@@ -97,8 +97,8 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
 
     By key once unblinded. Until then by random id, since the order of import often follows the split.
     """
-    sight.see_results(lead)
-    unblinded = sight.is_unblinded(lead)
+    exposures.log_results_seen(lead)
+    unblinded = exposures.is_unblinded(lead)
     cases, order = Case.objects.filter(study=lead.study_id), "key" if unblinded else "uid"
     if filters.excluded:
         cases = cases.exclude(exclusion="")
@@ -129,8 +129,8 @@ def _count_all(study_id: int) -> int:
 
 def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     """Show a case with its outputs and statuses. It holds no answer and no label, so it bars nobody."""
-    sight.see_results(lead)
-    unblinded = sight.is_unblinded(lead)
+    exposures.log_results_seen(lead)
+    unblinded = exposures.is_unblinded(lead)
     runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")
     shuffled = sorted(runs, key=lambda run: sha256(f"{lead.study.seed}:output:{run.pk}".encode()).digest())
     hide = masker(lead.study, case)

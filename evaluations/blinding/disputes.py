@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.masking import Masker, cited_text, masker, study_names
 from evaluations.blinding.names import Masked
-from evaluations.blinding.showing import excerpt, show_case, show_question
+from evaluations.blinding.shown_values import excerpt, show_case, show_question
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
 from evaluations.models import Answer, Item, Reviewer, Ruling
 from evaluations.schemes.answers import as_quotes

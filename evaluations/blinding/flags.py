@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from evaluations.blinding.masking import cited_text, masker
-from evaluations.blinding.showing import show_case
+from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.corpus.flags import Flag, State, flags, judged_text, severity_of
 from evaluations.models import Answer, Item, Study
@@ -51,7 +51,7 @@ class ShownFlag:
 
 
 @dataclass(frozen=True)
-class Suspect:
+class FlagGroup:
     """One thing to check, never sent as it is. Outputs that read the same are one, or their number would show."""
 
     id: str
@@ -65,7 +65,7 @@ class Suspect:
         return FlagLine(self.id, self.gate.tag, states.pop() if len(states) == 1 else "waiting")
 
 
-def suspects(study: Study) -> list[Suspect]:
+def flag_groups(study: Study) -> list[FlagGroup]:
     """The flags that a lead is to check, in an order that only the study's secret seed and the texts decide."""
     rules, found = current_rules(study), []
     for gate in rules.gates if rules else ():
@@ -76,13 +76,13 @@ def suspects(study: Study) -> list[Suspect]:
             about = gate.question, gate.tag, gate.severity, judged_text(items[flag.item_id])
             alike[repr((study.seed, about))].append(flag)
         found += [
-            Suspect(sha256(key.encode()).hexdigest()[:24], gate, [items[flag.item_id] for flag in same], same)
+            FlagGroup(sha256(key.encode()).hexdigest()[:24], gate, [items[flag.item_id] for flag in same], same)
             for key, same in alike.items()
         ]
     return sorted(found, key=lambda suspect: suspect.id)
 
 
-def show_flag(suspect: Suspect) -> ShownFlag:
+def show_flag(suspect: FlagGroup) -> ShownFlag:
     """Build what a lead sees of one flag. Callers log the exposure first."""
     item, gate, check = suspect.items[0], suspect.gate, suspect.flags[0].check
     hide = masker(item.study, item.case)

@@ -11,12 +11,12 @@ from functools import cached_property
 from django.db.models import QuerySet
 
 from evaluations.assignment import exercises
-from evaluations.assignment.positions import slot_name
+from evaluations.assignment.output_order import slot_name
 from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding import aids
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
-from evaluations.blinding.showing import show_case, show_question
+from evaluations.blinding.shown_values import show_case, show_question
 from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
 from evaluations.models import Assignment, Item, Output, Reviewer, Task

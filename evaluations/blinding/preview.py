@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Prefetch
 
-from evaluations.access.scope import require
+from evaluations.access.scope import require_role
 from evaluations.assignment.work_left import count_reviews_left
-from evaluations.blinding import sight
-from evaluations.blinding.acceptance import latest_scan, opens_when_accepted, unaccepted
+from evaluations.blinding import exposures
+from evaluations.blinding.acceptance import latest_scan, opens_when_accepted, unaccepted_imports
 from evaluations.blinding.masking import Masker, study_names
 from evaluations.blinding.misses import AROUND
+from evaluations.blinding.name_scan import StoredMiss
 from evaluations.blinding.names import Name, Rule, squeeze
-from evaluations.blinding.scanning import StoredMiss
 from evaluations.models import Batch, Case, Output, Reviewer, Role, Study
 
 MOST_CASES = 1_000
@@ -76,8 +76,8 @@ class Preview:
 
 
 def preview(admin: Reviewer) -> Preview:
-    require(admin, Role.ADMIN)
-    study, unblinded = admin.study, sight.is_unblinded(admin)
+    require_role(admin, Role.ADMIN)
+    study, unblinded = admin.study, exposures.is_unblinded(admin)
     imports, names, scan = count_imports(study), study_names(study), latest_scan(study)
     has_outputs = Exists(Output.with_exercises.filter(case=OuterRef("pk"), error=""))
     cases = Case.with_exercises.filter(has_outputs, study=study).order_by("uid").values_list("pk", flat=True)
@@ -99,7 +99,7 @@ def preview(admin: Reviewer) -> Preview:
     return Preview(
         names=study.protocol.masking.names,
         ordinary=study.protocol.masking.ordinary,
-        accepted=not unaccepted(study).exists(),
+        accepted=not unaccepted_imports(study).exists(),
         opens=opens_when_accepted(study),
         imports=imports,
         misses=[
@@ -119,7 +119,7 @@ def preview(admin: Reviewer) -> Preview:
 def worth_checking(admin: Reviewer) -> bool:
     """Whether something waits to be accepted, and a change to the list could still reach a reviewer."""
     study = admin.study
-    return (count_reviews_left(study) > 0 or study.state == Study.State.DRAFT) and unaccepted(study).exists()
+    return (count_reviews_left(study) > 0 or study.state == Study.State.DRAFT) and unaccepted_imports(study).exists()
 
 
 def count_imports(study: Study) -> int:

@@ -13,16 +13,16 @@ from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict
 from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Reviewer, Study
 from evaluations.models.base import Importable
-from evaluations.studies.deleting import delete_in_steps
+from evaluations.studies.bulk_delete import delete_in_steps
 from evaluations.studies.lifecycle import delete_study
 
 BUSY = "Another import into this study is running. Try again once it has finished."
 
 
-def begin(study: Study) -> Batch:
+def begin_batch(study: Study) -> Batch:
     """Start an import's hidden batch.
 
-    Call it within `importers.recovery.sole_import`, or the batch is taken for a dead import's.
+    Call it within `importers.recovery.import_lock`, or the batch is taken for a dead import's.
     """
     try:
         with transaction.atomic():
@@ -51,7 +51,7 @@ def require_no_import(study: Study) -> None:
 
 
 @contextmanager
-def writing(batch: Batch) -> Iterator[None]:
+def batch_transaction(batch: Batch) -> Iterator[None]:
     """One short transaction of an import. It is refused once the batch is being discarded."""
     with transaction.atomic():
         if not Batch.objects.select_for_update(no_key=True).filter(pk=batch.pk, discarding=False).exists():
@@ -59,7 +59,7 @@ def writing(batch: Batch) -> Iterator[None]:
         yield
 
 
-def discard(batch: Batch) -> None:
+def discard_batch(batch: Batch) -> None:
     """Remove all that a hidden batch brought, and its study if that was new. It can be run again if interrupted."""
     if not Batch.objects.filter(pk=batch.pk, visible=False).update(discarding=True):
         return

@@ -64,7 +64,7 @@ def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
 
 
 @contextmanager
-def roomy_cache() -> Iterator[None]:
+def large_sqlite_cache() -> Iterator[None]:
     """Give SQLite a larger cache for the block.
 
     Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again.

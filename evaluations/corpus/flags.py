@@ -10,7 +10,7 @@ from typing import Any, Literal
 from django.db.models import Q, QuerySet
 
 from evaluations.corpus.bulk import among
-from evaluations.corpus.latest import is_latest_answer
+from evaluations.corpus.item_status import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import TagGate
@@ -67,7 +67,7 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
     checks = TagCheck.objects.filter(study=study, tag=gate.tag, item__question__key=gate.question).order_by("pk")
     live = _live_items(study, gate.question, restored)
     for item_ids, said in _checks_by_text(list(checks.filter(after_unblinding=False) if blind_only else checks), live):
-        check, confirmed = _standing(said, gate), [each for each in said if each.confirmed]
+        check, confirmed = _check_in_force(said, gate), [each for each in said if each.confirmed]
         earlier = []
         if confirmed:
             before = Answer.objects.filter(item__in={each.item_id for each in confirmed}, at__lte=confirmed[-1].at)
@@ -128,7 +128,7 @@ def _checks_by_text(checks: list[TagCheck], live: QuerySet[Item]) -> Iterator[tu
     return (group for group in groups.values() if group[1])
 
 
-def _standing(checks: list[TagCheck], gate: TagGate) -> TagCheck | None:
+def _check_in_force(checks: list[TagCheck], gate: TagGate) -> TagCheck | None:
     """The newest check that answers the gate's question, and that no later one contradicts.
 
     A confirmation holds for its severity and lower ones, and a dismissal for its severity and higher ones.

@@ -9,7 +9,7 @@ from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Batch, Case, Item, Output, Study
 from evaluations.schemes.questions import Scheme
-from evaluations.schemes.status import standing
+from evaluations.schemes.status import compute_status
 from evaluations.studies.backlog import MOST_ITEMS_IN_A_REQUEST
 from evaluations.studies.questions import current_questions
 
@@ -33,7 +33,7 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     live = Item.everything.filter(case__in=among(case_ids), retired=False)
     known = set(live.values_list("case", "question", "output", "field"))
     asked = [
-        (question.pk, question.scheme, standing(question.scheme, 1, [], []).status)
+        (question.pk, question.scheme, compute_status(question.scheme, 1, [], []).status)
         for question in current_questions(study)
         if not question.scheme.paired
     ]

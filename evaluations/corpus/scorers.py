@@ -42,7 +42,7 @@ def questions_for(study: Study, method: Method) -> list[Question]:
     return found
 
 
-def settled(study: Study, method: Method, earlier: Sequence[Method]) -> Method:
+def checked_method(study: Study, method: Method, earlier: Sequence[Method]) -> Method:
     """A new scorer with its question named, once it is known to work. `earlier` are the scorers defined before it."""
     questions = questions_for(study, method)
     if not isinstance(method, Suggester):

@@ -9,7 +9,7 @@ from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Case, Study
-from evaluations.stats.shingles import digest, plain
+from evaluations.stats.shingles import digest, normalise_text
 
 
 def counted_cases(study: Study) -> QuerySet[Case]:
@@ -27,7 +27,7 @@ def cases_with_text(study: Study) -> QuerySet[Case]:
 def text_digests(cases: QuerySet[Case]) -> set[str]:
     """The digest of each case's text, by which looks at it are counted. An unreadable document has none."""
     case_ids = list(cases.exclude(document__text="").values_list("pk", flat=True))
-    return {digest(plain(text)) for text in case_texts(case_ids)}
+    return {digest(normalise_text(text)) for text in case_texts(case_ids)}
 
 
 def case_texts(case_ids: Iterable[int]) -> Iterator[str]:

@@ -16,7 +16,7 @@ def has_every_answer(trial: Trial) -> bool:
 def finish_trial(trial: Trial, at: datetime) -> None:
     """Record what is excluded, retired or sealed by now, so that nothing done later adds to it or takes from it.
 
-    Only the first call counts. Call it within the study's turn.
+    Only the first call counts. Call it within `study_transaction`.
     """
     if Trial.everything.filter(pk=trial.pk, finished_at=None).exists():
         seats, items = TrialSeat.everything.filter(trial=trial), TrialItem.everything.filter(trial=trial)

@@ -1,7 +1,7 @@
 """Recording the decision rules and the costs."""
 
-from evaluations.access.scope import require
-from evaluations.blinding.sight import require_unblinded
+from evaluations.access.scope import require_role
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
 from evaluations.schemes.decision import Costs, OneOff, Rules, settle_rules
@@ -9,7 +9,7 @@ from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 
 def compares_tools(slug: str) -> bool:
@@ -38,8 +38,8 @@ def anyone_has_unblinded(study: Study) -> bool:
 
 def record_rules(admin: Reviewer, rules: Rules) -> Rules:
     """Add a version, and give the rules as they are stored. Saving the same rules only says that this admin agrees."""
-    require(admin, Role.ADMIN)
-    with turn(admin.study):
+    require_role(admin, Role.ADMIN)
+    with study_transaction(admin.study):
         settled = settle_rules(rules, [question.scheme for question in current_questions(admin.study)])
         if settled != current_rules(admin.study):
             _append(admin, Terms.Kind.RULES, settled)
@@ -62,7 +62,7 @@ def costs_of(admin: Reviewer) -> Costs:
 
 
 def record_costs(admin: Reviewer, costs: Costs) -> Costs:
-    with turn(admin.study):
+    with study_transaction(admin.study):
         if unknown := costs.tools.keys() - set(tool_names(admin)):
             raise Invalid(Problem(f'this study has no tool "{name}"', field="tools") for name in sorted(unknown))
         costs = costs.model_copy(update={"tools": {name: one for name, one in costs.tools.items() if one != OneOff()}})

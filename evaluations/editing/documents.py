@@ -11,21 +11,21 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q
 
-from evaluations.access.scope import require
-from evaluations.blinding import sight
+from evaluations.access.scope import require_role
+from evaluations.blinding import exposures
 from evaluations.corpus.bulk import among
 from evaluations.corpus.items import count_items
-from evaluations.editing.catching_up import add_items, case_steps, close_empty_tasks
+from evaluations.editing.item_updates import add_items, case_steps, close_empty_tasks
+from evaluations.editing.outdated_verdicts import outdate_probes_of_cases
 from evaluations.editing.questions import require_editable
-from evaluations.editing.verdicts import outdate_probes_of_cases
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
 from evaluations.models import Act, Case, Document, Item, Passage, Reviewer, Role, Study
-from evaluations.review.turns import require_not_closed
+from evaluations.review.transactions import require_not_closed
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 MOST_LISTED = 200
 
@@ -52,7 +52,7 @@ def failures(admin: Reviewer) -> Failures:
 
     Whole failures come first. The list is cut at `MOST_LISTED`, and moves on as they are replaced or excluded.
     """
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     lacking = Q(document__failure__gt="") | Q(document__unreadable_pages__0__isnull=False)
     cases = Case.objects.filter(lacking, study=admin.study, exclusion="").order_by("-document__failure", "uid")
     columns = (
@@ -63,7 +63,7 @@ def failures(admin: Reviewer) -> Failures:
         "document__page_starts",
         "document__unreadable_pages",
     )
-    unblinded = sight.is_unblinded(admin)
+    unblinded = exposures.is_unblinded(admin)
     lines = [
         Failure(uid, key if unblinded or (batch or {}).get("by") == admin.user_id else None, reason, len(starts), pages)
         for uid, key, batch, reason, starts, pages in cases.values_list(*columns)[:MOST_LISTED]
@@ -73,7 +73,7 @@ def failures(admin: Reviewer) -> Failures:
 
 def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
     """Give a new document to every case that has this one. Their items are asked again; old answers keep their text."""
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     study, name = admin.study, file.name or ""
     with NamedTemporaryFile(suffix=Path(name).suffix[:16]) as copy:
         shutil.copyfileobj(file, copy)
@@ -84,7 +84,7 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
         place = f"documents/{study.pk}/{uuid4().hex}/{read.original}"
         stored = default_storage.save(place, File(copy)) if read.original else ""
     try:
-        with caught_up(study), turn(study):
+        with caught_up(study), study_transaction(study):
             require_editable(admin)
             require_not_closed(study)
             case.refresh_from_db(fields=["document"])
@@ -113,7 +113,7 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
 def move_cases(study: Study, old: int, new: int) -> None:
     """Give the cases of one document another, and retire their items."""
     for step in case_steps(study, Case.everything.filter(document=old)):
-        with turn(study):
+        with study_transaction(study):
             cases = Case.everything.filter(pk__in=among(step))
             items = Item.everything.filter(case__in=among(step), former_document=None)
             items.update(retired=True, queue="", former_document=old)

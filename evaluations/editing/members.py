@@ -4,15 +4,15 @@ from django.db.models import QuerySet
 from django.db.models.functions import Lower
 
 from evaluations.access.accounts import find_user
-from evaluations.access.scope import require
-from evaluations.assignment.naming import free_all_seats
-from evaluations.assignment.seats import release
+from evaluations.access.scope import require_role
+from evaluations.assignment.named_seats import free_all_seats
+from evaluations.assignment.seats import release_assignments
 from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.invitations import may_have_link, shut_out_member
 from evaluations.studies.members import add_member, keep_an_admin
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 def members(study: Study) -> QuerySet[Reviewer]:
@@ -38,8 +38,8 @@ def change_member(
 
     `sign_out` says whether deactivating also closes every way into their account; None leaves it to `signs_out`.
     """
-    require(admin, Role.ADMIN)
-    with turn(admin.study):
+    require_role(admin, Role.ADMIN)
+    with study_transaction(admin.study):
         member = member_named(admin.study, name)
         assert member.user
         leaving = member.active and active is False
@@ -66,7 +66,7 @@ def _deactivate(member: Reviewer, admin: Reviewer) -> None:
     """
     keep_an_admin(member)
     held = Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)
-    release(admin.study, held, Assignment.State.EXPIRED)
+    release_assignments(admin.study, held, Assignment.State.EXPIRED)
     member.study = admin.study
     free_all_seats(member)
     member.active = False

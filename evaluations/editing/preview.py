@@ -4,18 +4,18 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from evaluations.access.scope import require
-from evaluations.assignment import dealing
+from evaluations.access.scope import require_role
+from evaluations.assignment import next_task
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.values import Sheet
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Role, Task
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 def previewed_task(admin: Reviewer, number: int) -> Task:
     """Find the task with this number. Tasks count from 1 in their shuffled order, and start again after the last."""
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     tasks = Task.objects.filter(study=admin.study, purpose=Task.Purpose.REVIEW, closed=False).order_by("position")
     if not (count := tasks.count()):
         raise NotFound("There is nothing to preview until the study has a question and a case.")
@@ -25,9 +25,9 @@ def previewed_task(admin: Reviewer, number: int) -> Task:
 def preview(admin: Reviewer, number: int) -> Sheet:
     """Deal a task to a stand-in by the real rules, and undo it all. Nothing is stored, and nothing hidden is shown."""
     study = admin.study
-    with turn(study):
+    with study_transaction(study):
         task = previewed_task(admin, number)
         stand_in = Reviewer.objects.create(study=study, name=str(uuid4()))
-        sheet = Layout(dealing.seat(stand_in, task)).sheet()
+        sheet = Layout(next_task.assign_task(stand_in, task)).sheet()
         transaction.set_rollback(True)
     return sheet

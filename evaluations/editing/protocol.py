@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from evaluations.access.scope import require
-from evaluations.blinding import sight
-from evaluations.editing.catching_up import follow_rules
+from evaluations.access.scope import require_role
+from evaluations.blinding import exposures
+from evaluations.editing.item_updates import follow_rules
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, ModelRun, Reviewer, Role
@@ -13,7 +13,7 @@ from evaluations.schemes.validation import validated
 from evaluations.studies.acts import record_act
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import checked_title
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 # These can name no tool, model or split, so a blind admin may read them.
 NAMELESS = (
@@ -24,10 +24,10 @@ NAMING = ("suggest_from",)
 MOVING_VERDICTS = ("reviewers", "reference", "model_reviewers")
 
 
-def editable(admin: Reviewer) -> dict[str, Any]:
+def editable_protocol(admin: Reviewer) -> dict[str, Any]:
     """What this admin may read and change, as it stands."""
-    require(admin, Role.ADMIN)
-    names = {*NAMELESS, *(NAMING if sight.is_unblinded(admin) else ())}
+    require_role(admin, Role.ADMIN)
+    names = {*NAMELESS, *(NAMING if exposures.is_unblinded(admin) else ())}
     return {"title": admin.study.title, **admin.study.protocol.model_dump(mode="json", include=names)}
 
 
@@ -37,11 +37,11 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
     What is left out stays. Statuses and seats follow a change in whose answers count, or how many.
     """
     study = admin.study
-    with turn(study):
+    with study_transaction(study):
         require_editable(admin)
         if not changes.keys().isdisjoint(NAMING):
-            sight.require_unblinded(admin)
-        stored = editable(admin)
+            exposures.require_unblinded(admin)
+        stored = editable_protocol(admin)
         if unknown := changes.keys() - stored.keys():
             raise Invalid(Problem("this cannot be changed here", field=name) for name in sorted(unknown))
         before = study.protocol
@@ -58,6 +58,6 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.save(update_fields=["title", "settings"])
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
             follow_rules(study)
-        if changed := [name for name, value in editable(admin).items() if value != stored[name]]:
+        if changed := [name for name, value in editable_protocol(admin).items() if value != stored[name]]:
             mark_changed(study)
             emit(study, admin, EventKey.PROTOCOL_CHANGED, settings=changed)

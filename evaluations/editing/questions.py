@@ -1,21 +1,21 @@
 """Adding, changing and removing questions. Answers are never dropped."""
 
-from evaluations.access.scope import require
+from evaluations.access.scope import require_role
 from evaluations.corpus.batches import is_importing
-from evaluations.editing.catching_up import follow_questions, follow_rules
-from evaluations.editing.verdicts import follow_passes, outdate_probes_of_question
+from evaluations.editing.item_updates import follow_questions, follow_rules
+from evaluations.editing.outdated_verdicts import follow_passes, outdate_probes_of_question
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Act, Answer, Prediction, Question, Reviewer, Role, Ruling, Study
-from evaluations.review.turns import require_not_closed
+from evaluations.review.transactions import require_not_closed
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_act
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 
 def add_question(admin: Reviewer, scheme: Scheme) -> None:
-    with turn(admin.study):
+    with study_transaction(admin.study):
         require_editable(admin)
         _record_edit(admin, scheme.key, None, store_question(admin.study, scheme))
         follow_questions(admin.study)
@@ -29,7 +29,7 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
     never does. Whether new wording does is for the admin to say.
     """
     study = admin.study
-    with turn(study):
+    with study_transaction(study):
         require_editable(admin)
         question = before = current_question(study, scheme.key)
         if new_meaning or not scheme.means_the_same_as(question.scheme):
@@ -53,7 +53,7 @@ def change_question(admin: Reviewer, scheme: Scheme, new_meaning: bool = False) 
 
 def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Question:
     """As `change_question`, but where there are answers the admin must say "wording" or "meaning"."""
-    with turn(admin.study):
+    with study_transaction(admin.study):
         stored = current_question(admin.study, scheme.key).scheme
         if has_answers(admin.study, scheme.key) and scheme.without_spelling() != stored.without_spelling():
             if change is None:
@@ -66,7 +66,7 @@ def revise_question(admin: Reviewer, scheme: Scheme, change: str | None) -> Ques
 
 
 def remove_question(admin: Reviewer, key: str) -> None:
-    with turn(admin.study):
+    with study_transaction(admin.study):
         require_editable(admin)
         _retire(question := current_question(admin.study, key))
         _record_edit(admin, key, question, None)
@@ -81,7 +81,7 @@ def has_answers(study: Study, key: str) -> bool:
 
 
 def require_editable(admin: Reviewer) -> None:
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     if is_importing(admin.study):
         raise Conflict("An import is running. Change the study once it has finished.")
 

@@ -4,15 +4,15 @@ from contextlib import suppress
 
 from django.db.models import QuerySet
 
-from evaluations.assignment.exercises import set_aside
-from evaluations.assignment.planning import plan
+from evaluations.assignment.exercises import exercise_cases
+from evaluations.assignment.task_plan import plan_tasks
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.items import add_missing_items
 from evaluations.models import Answer, Item, Question, Ruling, Study
 from evaluations.schemes.questions import Labelled
 from evaluations.schemes.status import Status
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 CASES_IN_A_TURN = 100
 
@@ -28,13 +28,13 @@ def carry_right_answers(study: Study) -> None:
         for (key, version), new in versions.items()
         if new.current and (old := versions.get((key, version - 1))) and _differ_only_in_labels(old, new)
     ]
-    case_ids = list(set_aside(study).values_list("pk", flat=True))
+    case_ids = list(exercise_cases(study).values_list("pk", flat=True))
     for chunk in chunks(case_ids, CASES_IN_A_TURN):
-        with turn(study):
+        with study_transaction(study):
             add_missing_items(study, chunk)
             for old, new in relabelled:
                 _carry(Item.everything.filter(case__in=among(chunk), former_document=None), old, new)
-    plan(study, case_ids)
+    plan_tasks(study, case_ids)
 
 
 def _differ_only_in_labels(old: Question, new: Question) -> bool:

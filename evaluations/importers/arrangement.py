@@ -13,7 +13,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.layout import apply_mapping, find_column, select, unpivot
 from evaluations.formats.tables import Row, Table
-from evaluations.importers.pile import Documents
+from evaluations.importers.sorted_files import Documents
 from evaluations.importers.sources import TABLES, Source, table_source
 from evaluations.schemes.questions import Scheme, fold
 from evaluations.schemes.validation import Strict, Text
@@ -63,7 +63,7 @@ def roles(table: str) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Setting:
+class ReadingContext:
     """What a table is read against. Reading adds to `notes`."""
 
     questions: Sequence[Scheme]
@@ -73,7 +73,7 @@ class Setting:
     notes: list[str]
 
 
-def arranged_sources(table: Table, arrangement: Arrangement, setting: Setting) -> list[Source]:
+def arranged_sources(table: Table, arrangement: Arrangement, setting: ReadingContext) -> list[Source]:
     kind = arrangement.table
     single, wide = _split(table, arrangement)
     table = apply_mapping(table, dict.fromkeys(roles(kind), "") | single | _wide_names(wide))

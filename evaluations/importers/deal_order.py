@@ -61,7 +61,7 @@ class DealOrder:
         added = self._join_the_end([family for family in families if family not in old], last)
         places = old | added
         for step in steps((places[family], pk) for pk, family, place in new if place != places[family]):
-            with batches.writing(self._batch):
+            with batches.batch_transaction(self._batch):
                 update(Case, [COLUMN], step)
         changed = ((NOT_KEPT, self._count_changed(old)), (MOVED, self._count_changed(added)))
         return [note.format(number) for note, number in changed if number]

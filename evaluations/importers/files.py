@@ -8,13 +8,13 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import foreign
 from evaluations.formats.tables import read_table
 from evaluations.formats.text import check_encoding
-from evaluations.importers.arrangement import Arrangement, Setting, arranged_sources
+from evaluations.importers.arrangement import Arrangement, ReadingContext, arranged_sources
 from evaluations.importers.definition import Definition
 from evaluations.importers.load import Progress
-from evaluations.importers.pile import Pile, sorted_pile
 from evaluations.importers.proposal import Profile, describe, name_columns, open_table
 from evaluations.importers.recovery import wait_for_new_study
-from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.run import ImportContents, import_rows
+from evaluations.importers.sorted_files import SortedFiles, sort_files
 from evaluations.importers.sources import COLUMN_NAMES, TABLES, Source, file_source, missing_columns
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
@@ -47,24 +47,26 @@ def import_files(
         raise Invalid(f'"{table}" is not one of the tables: {", ".join(TABLES)}.')
     if encoding:
         check_encoding(encoding)
-    with sorted_pile(paths, all_tables=table is not None) as pile:
+    with sort_files(paths, all_tables=table is not None) as by_kind:
         wait_for_new_study(slug)
         sources: list[Source] = []
         notes: list[str] = []
         facts = None
-        if pile.foreign:
-            conversion = _convert(pile.foreign, origin)
+        if by_kind.foreign:
+            conversion = _convert(by_kind.foreign, origin)
             sources += (Source(kind, rows, origin) for kind, rows in conversion.tables.items())
             notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
             facts = _definition(conversion, slug)
         target = facts if facts and not Study.objects.filter(slug=slug).exists() else find_study(slug)
         asked = [each.scheme for each in current_questions(target)] if isinstance(target, Study) else target.questions
-        sources += _own_sources(pile, table, arrange, Setting(asked, pile.documents, origin, encoding, notes))
+        sources += _own_sources(
+            by_kind, table, arrange, ReadingContext(asked, by_kind.documents, origin, encoding, notes)
+        )
         if not sources:
             raise Invalid("There is no table, document or evaluation log among these files.")
-        others = [(pile.documents.folder / name, name) for name in pile.documents.names]
-        others += [(path, path.name) for path in pile.unread]
-        delivery = Delivery(
+        others = [(by_kind.documents.folder / name, name) for name in by_kind.documents.names]
+        others += [(path, path.name) for path in by_kind.unread]
+        delivery = ImportContents(
             sources,
             others,
             notes,
@@ -84,15 +86,17 @@ def _convert(paths: Sequence[Path], origin: str | None) -> foreign.Conversion:
     return conversion
 
 
-def _own_sources(pile: Pile, kind: str | None, arrange: Arrange | None, setting: Setting) -> list[Source]:
+def _own_sources(
+    by_kind: SortedFiles, kind: str | None, arrange: Arrange | None, setting: ReadingContext
+) -> list[Source]:
     """Turn a user's own tables and documents into sources.
 
     Documents become cases by themselves, unless a table says which cases they belong to.
     """
     sources, listed = [], False
-    for path in pile.tables:
+    for path in by_kind.tables:
         table = open_table(path, setting.encoding)
-        if not (arrange or pile.documents) and ("case" in table.columns or not table.columns):
+        if not (arrange or by_kind.documents) and ("case" in table.columns or not table.columns):
             found = kind or guess_table(path, setting.encoding)
             sources.append(file_source(found, path, origin=setting.origin, encoding=setting.encoding))
             setting.notes.extend([f"Read {path.name} as {found}."] if not kind and path.stem != found else [])
@@ -102,8 +106,8 @@ def _own_sources(pile: Pile, kind: str | None, arrange: Arrange | None, setting:
         sources += arranged_sources(table, arrangement, setting)
         setting.notes.append(describe(profile, arrangement))
         listed |= arrangement.lists_documents
-    if pile.documents and not listed:
-        sources.append(pile.documents.as_cases(setting.encoding))
+    if by_kind.documents and not listed:
+        sources.append(by_kind.documents.as_cases(setting.encoding))
     return sources
 
 

@@ -11,7 +11,7 @@ from evaluations.formats.writers import without_formula_mark
 from evaluations.importers import history
 from evaluations.importers.definition import FILE, read_definition
 from evaluations.importers.load import Progress
-from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import TABLES, Source, SourceRow, file_source
 from evaluations.importers.summary import Summary
 from evaluations.models import Study, User
@@ -51,7 +51,7 @@ def import_folder(
         if past:
             # An export's statuses are worked out again from its answers.
             _take(files, {f"items{suffix}" for suffix in SUFFIXES})
-        delivery = Delivery(
+        delivery = ImportContents(
             sources,
             list(files.items()),
             history=Source("history", _history_rows(past), folder=folder) if past else None,

@@ -28,7 +28,7 @@ _QUOTES: TypeAdapter[tuple[PageQuote, ...]] = TypeAdapter(PageQuotes)
 _OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
 
 
-class Said(NamedTuple):
+class LabelValues(NamedTuple):
     """What a row says, named as `Answer` names it."""
 
     label: str
@@ -58,7 +58,7 @@ def import_labels(load: Load, source: Source) -> None:
                 continue
             target = targets.find(row)
             stage = row.one_of("stage", STAGES) or "blind"
-            said = read_said(
+            said = read_label_values(
                 row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)
             )
             if said.label == "not_located" and targets.cannot_be_read(target):
@@ -82,7 +82,9 @@ def _origin(row: Row, source: Source) -> str:
     return origin or source.origin or ""
 
 
-def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[list[int]], length: int) -> Said:
+def read_label_values(
+    row: Row, target: Target, stage: str, origin: str, spans: list[list[int]], length: int
+) -> LabelValues:
     """Read a row's label and all that comes with it. `length` is that of the text that its marks point into."""
     scheme, metadata = target.scheme, row.metadata(KNOWN)
     label, picked, marks = "", "", None
@@ -105,7 +107,9 @@ def read_said(row: Row, target: Target, stage: str, origin: str, spans: list[lis
         metadata = {_OTHER_SIDE.get(name, name): value for name, value in metadata.items()}
     at, seconds = row.read("at", cells.moment), row.amount("seconds")
     quotes = row.read("page_quotes", _page_quotes) or []
-    return Said(label, origin, spans, row.text("note"), metadata, at, quotes, seconds, suggestion, picked, marks or [])
+    return LabelValues(
+        label, origin, spans, row.text("note"), metadata, at, quotes, seconds, suggestion, picked, marks or []
+    )
 
 
 def _page_quotes(cell: Any) -> list[dict[str, Any]]:
@@ -133,9 +137,9 @@ def _store_answers(load: Load, candidates: Sequence[Candidate]) -> None:
     )
     wanted = {each.key for each in candidates}
     latest = {found[1:]: found[0] for found in near.order_by("pk").values_list("pk", *key) if found[1:] in wanted}
-    answers = Answer.everything.filter(pk__in=among(latest.values())).values_list(*key, *Said._fields)
-    new = load.unknown("labels", candidates, Said._fields, {found[:3]: found[3:] for found in answers})
-    load.insert(Answer, (*key, *Said._fields), [each.key + _dated(load, each.values) for each in new])
+    answers = Answer.everything.filter(pk__in=among(latest.values())).values_list(*key, *LabelValues._fields)
+    new = load.unknown("labels", candidates, LabelValues._fields, {found[:3]: found[3:] for found in answers})
+    load.insert(Answer, (*key, *LabelValues._fields), [each.key + _dated(load, each.values) for each in new])
 
 
 def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
@@ -144,7 +148,7 @@ def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
     stored = {found[:2]: found[2:] for found in rulings.values_list("item", "reviewer", *RULING_COLUMNS)}
     blind = Answer.everything.filter(item__in=among(item_ids), stage=Answer.Stage.BLIND)
     answered = set(blind.values_list("item", "reviewer"))
-    new = load.unknown("labels", candidates, Said._fields[: len(RULING_COLUMNS)], stored)
+    new = load.unknown("labels", candidates, LabelValues._fields[: len(RULING_COLUMNS)], stored)
     # A ruling that history.jsonl brought a moment ago is new to the user.
     restored = len(load.restored_rulings & {each.key for each in candidates})
     load.known["labels"] -= restored
@@ -164,7 +168,7 @@ def _ruled_after_unblinding(load: Load, keys: Sequence[Values]) -> set[Values]:
     return {(item, lead) for item, lead in keys if case[item] <= max(through.get(lead) or 0, uploader)}
 
 
-_AT = Said._fields.index("at")
+_AT = LabelValues._fields.index("at")
 
 
 def _dated(load: Load, values: Values) -> Values:

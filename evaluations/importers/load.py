@@ -91,7 +91,7 @@ class Load:
 
     def insert(self, model: type[Importable], columns: Sequence[str], rows: Sequence[Values]) -> None:
         for step in steps(rows):
-            with batches.writing(self.batch):
+            with batches.batch_transaction(self.batch):
                 insert(model, columns, step, study=self.study.pk, batch=self.batch.pk)
 
     def newest_ids(self, model: type[Importable], count: int) -> list[int]:
@@ -197,7 +197,7 @@ class Load:
         if not row.sound:
             return None
         if (known_as := _folded(name)) not in self._reviewers:
-            with batches.writing(self.batch):
+            with batches.batch_transaction(self.batch):
                 reviewer, _ = Reviewer.objects.get_or_create(
                     study=self.study, name=name, defaults={"batch": self.batch}
                 )

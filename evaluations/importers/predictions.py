@@ -52,7 +52,7 @@ def import_passages(load: Load, source: Source) -> None:
 
 
 def _model_run(load: Load, model: str, run: str) -> int:
-    with batches.writing(load.batch):
+    with batches.batch_transaction(load.batch):
         runs = ModelRun.everything
         return runs.get_or_create(study=load.study, model=model, run=run, defaults={"batch": load.batch})[0].pk
 

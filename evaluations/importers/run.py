@@ -7,23 +7,23 @@ from pathlib import Path
 from django.db import transaction
 
 from evaluations.blinding import acceptance
-from evaluations.blinding.scanning import Scan, scan_import
+from evaluations.blinding.name_scan import Scan, scan_import
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import roomy_cache
+from evaluations.corpus.bulk import large_sqlite_cache
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items, item_counter
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import import_cases
 from evaluations.importers.definition import FILE, Definition, differences
+from evaluations.importers.follow_up import follow_up_import
 from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.late_labels import record_second_reviews
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
-from evaluations.importers.recovery import sole_import, wait_until_settled
-from evaluations.importers.scoring import import_probes, import_scorers
-from evaluations.importers.settling import settle
+from evaluations.importers.recovery import import_lock, wait_until_settled
+from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
@@ -34,7 +34,7 @@ from evaluations.studies.backlog import catch_up
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.members import add_member
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 READERS: dict[str, Callable[[Load, Source], None]] = {
     "cases": import_cases,
@@ -48,7 +48,7 @@ CLOSED = "This study is closed. Reopen it before you add to it."
 
 
 @dataclass(frozen=True)
-class Delivery:
+class ImportContents:
     """All that one import brings."""
 
     sources: Sequence[Source]
@@ -69,7 +69,7 @@ class Delivery:
 
 def import_rows(
     target: Study | Definition,
-    delivery: Delivery,
+    delivery: ImportContents,
     *,
     by: User | None = None,
     progress: Progress | None = None,
@@ -84,7 +84,7 @@ def import_rows(
             raise Invalid(f'The origin "{source.origin}" is not one of {", ".join(ORIGINS)}.')
     report = progress or (lambda rows, message: None)
     _require_admin(target.slug, by)
-    with sole_import(target.slug, lambda: report(0, "Waiting for another import")), roomy_cache():
+    with import_lock(target.slug, lambda: report(0, "Waiting for another import")), large_sqlite_cache():
         return _import(target, delivery, by, report, state)
 
 
@@ -102,7 +102,9 @@ def finish_upload(upload: str, by: User, progress: Progress) -> tuple[Study, lis
     return study, [*batch.summary["lines"], *_masking_notes(study, scan, by)]
 
 
-def _import(target: Study | Definition, delivery: Delivery, by: User | None, progress: Progress, state: str) -> Summary:
+def _import(
+    target: Study | Definition, delivery: ImportContents, by: User | None, progress: Progress, state: str
+) -> Summary:
     batch, created = _begin(target, delivery, by)
     study = batch.study
     try:
@@ -125,22 +127,22 @@ def _import(target: Study | Definition, delivery: Delivery, by: User | None, pro
             record_second_reviews(batch, load.importer)
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()):
-            with turn(study):
+            with study_transaction(study):
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 if scan:
                     acceptance.store_scan(batch, scan, _actor(study, by), accepts)
     finally:
         # It does nothing to a batch that was published.
-        batches.discard(batch)
+        batches.discard_batch(batch)
     if batch.visible:
-        settle(batch)
+        follow_up_import(batch)
     if accepts:
-        with turn(study):
+        with study_transaction(study):
             acceptance.accept_masking(study, _actor(study, by))
     return replace(summary, notes=(*summary.notes, *_masking_notes(study, scan, by)))
 
 
-def _scan(load: Load, delivery: Delivery) -> Scan | None:
+def _scan(load: Load, delivery: ImportContents) -> Scan | None:
     if not load.added["outputs"]:
         return None
     return scan_import(load.batch, delivery.facts, lambda: load.report("Looking for names"))
@@ -170,24 +172,24 @@ def _require_admin(slug: str, by: User | None) -> None:
         raise Conflict(f'There is already a study with the slug "{slug}".')
 
 
-def _begin(target: Study | Definition, delivery: Delivery, by: User | None) -> tuple[Batch, bool]:
+def _begin(target: Study | Definition, delivery: ImportContents, by: User | None) -> tuple[Batch, bool]:
     if isinstance(target, Definition) and not Study.objects.filter(slug=target.slug).exists():
         with transaction.atomic():
             study = create_study(target.slug, target.title, target.protocol, target.questions, Study.State.IMPORTING)
-            return batches.begin(study), True
+            return batches.begin_batch(study), True
     # The import that this one waited for may have made the study.
     _require_admin(target.slug, by)
     study = find_study(target.slug)
     if isinstance(target, Definition) and (problems := differences(target, study)):
         raise Invalid(problems)
-    with turn(study):
+    with study_transaction(study):
         # The import that closed it may be repeated. `_closes` refuses one that turns out to bring something new.
         if study.state == Study.State.CLOSED and not (delivery.finished or delivery.history):
             raise Conflict(CLOSED)
-        return batches.begin(study), False
+        return batches.begin_batch(study), False
 
 
-def _closes(load: Load, delivery: Delivery) -> bool:
+def _closes(load: Load, delivery: ImportContents) -> bool:
     """Whether this import closes its study, which it notes in the summary."""
     if load.study.state == Study.State.CLOSED:
         if any(load.added.values()):
@@ -203,7 +205,7 @@ def _closes(load: Load, delivery: Delivery) -> bool:
     return True
 
 
-def _read_tables(load: Load, delivery: Delivery, created: bool) -> None:
+def _read_tables(load: Load, delivery: ImportContents, created: bool) -> None:
     for table in TABLES:
         for source in delivery.sources:
             if source.table == table:
@@ -223,7 +225,7 @@ def _add_items(load: Load) -> None:
     case_ids.update(Output.everything.filter(batch=load.batch).values_list("case", flat=True))
     for chunk in steps(sorted(case_ids), item_counter(load.study, case_ids)):
         load.report("Making items")
-        with batches.writing(load.batch):
+        with batches.batch_transaction(load.batch):
             add_missing_items(load.study, chunk, load.batch)
 
 
@@ -239,7 +241,7 @@ def _check_suggest_from(load: Load) -> None:
         load.notes.append(f'suggest_from names "{name}", which has no predictions yet.')
 
 
-def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
+def _summarise(load: Load, delivery: ImportContents, created: bool) -> Summary:
     return Summary(
         study=load.study,
         created=created,
@@ -252,9 +254,9 @@ def _summarise(load: Load, delivery: Delivery, created: bool) -> Summary:
     )
 
 
-def _publish(batch: Batch, summary: Summary, delivery: Delivery, by: User | None, state: str) -> None:
+def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User | None, state: str) -> None:
     study, facts = batch.study, delivery.facts
-    with batches.writing(batch):
+    with batches.batch_transaction(batch):
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
                 add_member(study, user, Role.ADMIN)

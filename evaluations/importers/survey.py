@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from evaluations.formats import foreign
-from evaluations.importers.pile import sorted_pile
 from evaluations.importers.proposal import Profile, open_table
+from evaluations.importers.sorted_files import sort_files
 from evaluations.schemes.validation import Strict
 
 
@@ -27,12 +27,12 @@ class Survey(Strict):
 
 
 def survey(paths: Sequence[Path], encoding: str | None) -> Survey:
-    with sorted_pile(paths) as pile:
+    with sort_files(paths) as by_kind:
         return Survey(
-            tables=tuple(Profile.of(open_table(path, encoding)) for path in pile.tables),
-            documents=len(pile.documents),
-            recognised=_recognised(foreign.convert(pile.foreign)) if pile.foreign else None,
-            unread=tuple(path.name for path in pile.unread[:20]),
+            tables=tuple(Profile.of(open_table(path, encoding)) for path in by_kind.tables),
+            documents=len(by_kind.documents),
+            recognised=_recognised(foreign.convert(by_kind.foreign)) if by_kind.foreign else None,
+            unread=tuple(path.name for path in by_kind.unread[:20]),
         )
 
 

@@ -35,7 +35,7 @@ def claim(job_id: int) -> Job | None:
     return Job.objects.select_related("study").filter(pk=job.pk, attempts=job.attempts + 1).first()
 
 
-def held(job: Job) -> QuerySet[Job]:
+def leased_row(job: Job) -> QuerySet[Job]:
     """The job's row, for as long as this attempt is the current one."""
     return Job.objects.filter(pk=job.pk, attempts=job.attempts, finished_at=None)
 
@@ -47,7 +47,7 @@ def heartbeat(job: Job) -> Iterator[None]:
     def beat() -> None:
         while not stopped.wait(HEARTBEAT_SECONDS):
             try:
-                held(job).update(leased_until=lease_end())
+                leased_row(job).update(leased_until=lease_end())
             except Error as error:
                 logger.warning("The lease of job %s was not renewed: %s", job.uid, error)
             finally:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from evaluations.errors import Refusal
 from evaluations.jobs.keys import function_of
-from evaluations.jobs.leases import claim, heartbeat, held
+from evaluations.jobs.leases import claim, heartbeat, leased_row
 from evaluations.jobs.progress import Stopped
 from evaluations.jobs.queue import announce, due
 from evaluations.models import Job
@@ -50,7 +50,7 @@ def _attempt(job: Job) -> None:
         _finish(job, Job.State.FAILED, error=str(refusal).replace("\0", "\ufffd"))
     except Exception as error:
         if job.attempts < ATTEMPTS:
-            held(job).update(leased_until=timezone.now() + timedelta(seconds=2**job.attempts))
+            leased_row(job).update(leased_until=timezone.now() + timedelta(seconds=2**job.attempts))
         else:
             outage = outage_behind(error)
             _finish(job, Job.State.FAILED, error=f"{outage.cause}, so this was given up." if outage else CRASHED)
@@ -58,7 +58,7 @@ def _attempt(job: Job) -> None:
 
 
 def _finish(job: Job, state: str, **outcome: Any) -> None:
-    held(job).update(state=state, finished_at=timezone.now(), leased_until=None, **outcome)
+    leased_row(job).update(state=state, finished_at=timezone.now(), leased_until=None, **outcome)
     logger.info("A job ended", extra={"ours": {"job": str(job.uid), "function": job.function, "state": state}})
     for twin in due().filter(function=job.function, study=job.study_id, key=job.key):
         announce(twin)

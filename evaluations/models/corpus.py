@@ -116,7 +116,7 @@ class Item(Importable):
     # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
     unsampled = models.BooleanField(default=False)
 
-    # `schemes.status.Standing`, stored by `corpus.standing.refresh` whenever an answer or ruling arrives.
+    # `schemes.status.ItemStatus`, stored by `corpus.item_status.recompute` whenever an answer or ruling arrives.
     # The status is empty for a question that is counted rather than adjudicated.
     status = models.CharField(max_length=16, blank=True)
     label = models.TextField(blank=True)

@@ -102,7 +102,7 @@ class Reviewer(StudyRow):
     active = models.BooleanField(default=True)
     # The import that first named them, with which they go if it fails.
     batch = Link("Batch", null=True)
-    # No task at or before these marks can be theirs any more; see `assignment.dealing`.
+    # No task at or before these marks can be theirs any more; see `assignment.next_task`.
     position_cursor = models.BigIntegerField(default=0)
     queued_cursor = models.BigIntegerField(default=0)
     reserved_cursor = models.BigIntegerField(default=0)

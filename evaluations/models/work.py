@@ -27,7 +27,7 @@ class Task(StudyRow):
     # A copy of the case's, so that dealing reads one table.
     family = models.TextField()
     purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.REVIEW)
-    # The only reviewer who can be dealt it; see `assignment.reserving`. Null if it is shared.
+    # The only reviewer who can be dealt it; see `assignment.reserved_tasks`. Null if it is shared.
     reserved_for = Link("Reviewer", null=True, db_index=False)
     item_ids = models.JSONField(default=list)
     # The output ids that each slot stands for, before shuffling.
@@ -81,7 +81,7 @@ class Assignment(StudyRow):
     draft = models.JSONField(default=list)
     # The browser numbers its drafts, so that one which arrives late cannot replace a newer one.
     draft_number = models.BigIntegerField(default=0)
-    # Notes and passages for questions that an edit has moved to another task; see `assignment.carrying`.
+    # Notes and passages for questions that an edit has moved to another task; see `assignment.carried_drafts`.
     left_over = models.JSONField(null=True)
     seconds = models.FloatField(null=True)
     skip_reason = models.TextField(blank=True)
@@ -93,7 +93,7 @@ class Assignment(StudyRow):
     revealed_at = models.DateTimeField(null=True)
     # Locked, and its reviewer has yet to guess the tools.
     guess_due = models.BooleanField(default=False)
-    # Locked, and an edit has since retired what it asked; see `assignment.voiding`.
+    # Locked, and an edit has since retired what it asked; see `assignment.voided_locks`.
     voided = models.BooleanField(default=False)
 
     class Meta:

@@ -1,1 +1,1 @@
-"""Frozen reference sets, and the export of a whole study."""
+"""Frozen reference sets."""

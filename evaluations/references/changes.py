@@ -6,7 +6,7 @@ from heapq import merge
 from itertools import groupby
 from typing import Any, Literal
 
-from evaluations.blinding.looks import sealed_cases
+from evaluations.blinding.sealed_looks import sealed_cases
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Answer, Item, ReferenceSet
 from evaluations.references.rows import Row, frozen_rows

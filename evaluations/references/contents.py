@@ -11,12 +11,11 @@ from django.db.models import QuerySet
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.corpus.pages import pages
+from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.anonymity import NameRemover
-from evaluations.references.records import ADDRESS, Record
-from evaluations.references.rows import Row
+from evaluations.references.rows import ADDRESS, Record, Row
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
@@ -81,7 +80,7 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
 
 def _records(rows: QuerySet[Any], *columns: str, **renamed: str) -> Iterator[Record]:
     names = (*renamed, *columns)
-    for page in pages(rows, *renamed.values(), *columns):
+    for page in read_pages(rows, *renamed.values(), *columns):
         for _, *values in page:
             yield {name: None if value == "" else value for name, value in zip(names, values, strict=True)}
 

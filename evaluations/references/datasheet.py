@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from django.db.models import Count, Q
 
-from evaluations.corpus.selection import is_skewed_by_sample
+from evaluations.corpus.sampled_items import is_skewed_by_sample
 from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer
 from evaluations.references import audit_sheet
 from evaluations.references.anonymity import NameRemover
-from evaluations.references.markdown import plain, table, who
+from evaluations.references.markdown import escape, name_of, table
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
@@ -44,14 +44,14 @@ def datasheet(reference: ReferenceSet, tally: Tally) -> str:
         "Exclusions": _exclusions(tally),
         "Exposures": _exposures(reference),
         "Splits": _splits(reference),
-        "Audit": audit_sheet.audit(reference),
-        "Freshness": audit_sheet.looks(reference),
-        "Mapped labels": audit_sheet.mapped(reference),
+        "Audit": audit_sheet.audit_lines(reference),
+        "Freshness": audit_sheet.look_lines(reference),
+        "Mapped labels": audit_sheet.mapping_lines(reference),
         "Files": ["\n".join(f"- {name}: {meaning}." for name, meaning in FILES.items())],
     }
     blocks = [
-        f"# {plain(study.title)}: reference set {reference.name}",
-        f"Frozen on {reference.frozen_at:%Y-%m-%d at %H:%M} UTC by {who(reference, reference.frozen_by_id)}. "
+        f"# {escape(study.title)}: reference set {reference.name}",
+        f"Frozen on {reference.frozen_at:%Y-%m-%d at %H:%M} UTC by {name_of(reference, reference.frozen_by_id)}. "
         f"Items: {tally.items:,}, of which {tally.origins.total():,} have a label. "
         f"Cases: {tally.cases:,}. Families, the independent units: {tally.families:,}.",
     ]
@@ -143,7 +143,7 @@ def _roles(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
         others = given.total() - given["blind"] - given["ruling"]
         unblinded = "no" if reviewer.unblinded_through is None else "yes"
         role = reviewer.role or "imported"
-        rows.append((who(reference, reviewer.pk), role, given["blind"], others, given["ruling"], unblinded))
+        rows.append((name_of(reference, reviewer.pk), role, given["blind"], others, given["ruling"], unblinded))
     yield table(("Reviewer", "Role", "Blind answers", "Other answers", "Decisions", "Unblinded"), sorted(rows))
 
 
@@ -162,7 +162,7 @@ def _exposures(reference: ReferenceSet) -> Iterator[str]:
     unblindings = exposures.filter(kind=Exposure.Kind.UNBLINDED).order_by("pk")[:MOST_LISTED]
     remove_names = NameRemover(reference.study)
     rows = [
-        (f"{each.at:%Y-%m-%d %H:%M}", who(reference, each.reviewer_id), remove_names(each.reason))
+        (f"{each.at:%Y-%m-%d %H:%M}", name_of(reference, each.reviewer_id), remove_names(each.reason))
         for each in unblindings
     ]
     if rows:

@@ -4,16 +4,29 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaluations.corpus.bulk import among
-from evaluations.corpus.pages import pages
+from evaluations.corpus.paged_reads import read_pages
 from evaluations.errors import NotFound
 from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
 from evaluations.schemes.answers import Span
 from evaluations.schemes.questions import ABSTAIN, UNREADABLE
-from evaluations.schemes.status import Opinion, Status, standing
+from evaluations.schemes.status import Opinion, Status, compute_status
 from evaluations.studies.questions import questions_by_id
+
+Record = dict[str, Any]
+
+# Each column that names an item, and where an item has it.
+ADDRESS = {
+    "case": "case__key",
+    "question": "question__key",
+    "tool": "output__tool",
+    "run": "output__run",
+    "other_tool": "other__tool",
+    "other_run": "other__run",
+    "field": "field",
+}
 
 
 class Row(NamedTuple):
@@ -57,14 +70,14 @@ def current_rows(study: Study, source: str, question_ids: Sequence[int] | None =
         live = live.filter(question__in=question_ids)
     questions = questions_by_id(study.pk)
     columns = ("case", "question", "output", "case__family", "case__split", "status", "label", "origin")
-    for page in pages(live, *columns):
+    for page in read_pages(live, *columns):
         rows = [Row(*values) for values in page]
         yield from _imported(rows, questions) if source == "imported" else _reviewed(study, rows)
 
 
 def frozen_rows(reference: ReferenceSet) -> Iterator[Row]:
     copied = FrozenItem.objects.filter(copy=reference.copy_id)
-    for page in pages(copied, "item", "item__case", "item__question", "item__output", *FROZEN_FIELDS):
+    for page in read_pages(copied, "item", "item__case", "item__question", "item__output", *FROZEN_FIELDS):
         for values in page:
             row = Row(*values[1:])
             yield row._replace(spans=_merged([row.spans]))
@@ -108,7 +121,7 @@ def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
         given = list(votes[row.item].values())
         # Without rulings or revisions, the time of a label plays no part.
         opinions = [Opinion(vote.label, vote.origin, datetime.min) for vote in given]
-        now = standing(questions[row.question].scheme, 1, opinions, [])
+        now = compute_status(questions[row.question].scheme, 1, opinions, [])
         yield _explained(row._replace(status=str(now.status), label=now.label, origin=now.origin), given)
 
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Snapshot
 from evaluations.reports.layout import as_html, as_workbook

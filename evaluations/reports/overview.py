@@ -7,9 +7,9 @@ from datetime import datetime
 from django.utils import timezone
 
 from evaluations.adjudication.queue import TO_DO, queued_items
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.layout import progress
-from evaluations.editing.catching_up import settled_view
+from evaluations.editing.item_updates import settled_view
 from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
 from evaluations.reports.report_jobs import ask_for, paced
@@ -18,7 +18,7 @@ from evaluations.reports.sections.review import compute as review
 from evaluations.reports.sections.review.figures import QuestionSummary, ReviewTotals
 from evaluations.reports.sections.workflow import BlindWorkflow, Workflow
 from evaluations.reports.snapshots import read_report_data
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 class RunningFigures(ReviewTotals):
@@ -44,12 +44,12 @@ class Results:
 
 def next_step(admin: Reviewer) -> str:
     """Where someone who runs a study alone goes next: "review", "queue", "report" or "references"."""
-    study, unblinded = admin.study, sight.is_unblinded(admin)
+    study, unblinded = admin.study, exposures.is_unblinded(admin)
     if unblinded and Snapshot.objects.filter(study=study).exists():
         return "references"
     if not unblinded and not admin.locked_count and progress(admin).total:
         return "review"
-    if not sight.results_are_open(admin):
+    if not exposures.results_are_open(admin):
         return "queue"
     ruled = Ruling.objects.filter(reviewer=admin).exists()
     return "queue" if not ruled and queued_items(admin, TO_DO).exists() else "report"
@@ -62,7 +62,7 @@ def refresh_job(job: Job, revision: int) -> None:
 
 def results(lead: Reviewer) -> Results:
     """Give the stored figures that this lead may see. If the study has moved on, newer ones are asked for."""
-    sight.see_results(lead)
+    exposures.log_results_seen(lead)
     study = lead.study
     stored = Overview.objects.filter(study=study).first()
     given = json.loads(stored.text) if stored else {}
@@ -74,7 +74,7 @@ def results(lead: Reviewer) -> Results:
         return Results(False, None, None, error)
     figures = RunningFigures.model_validate(given)
     # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
-    if study.protocol.sealed or not sight.is_unblinded(lead):
+    if study.protocol.sealed or not exposures.is_unblinded(lead):
         figures.workflow = BlindWorkflow.taken_from(figures.workflow)
     return Results(fresh, stored.at, figures, error)
 
@@ -98,5 +98,5 @@ def refresh(study: Study) -> None:
         workflow=workflow.compute(data, with_rows=False),
     )
     text = json.dumps(figures.as_json() | {"format": REPORT}, allow_nan=False)
-    with turn(study):
+    with study_transaction(study):
         Overview.objects.update_or_create(study=study, defaults={"revision": revision, "at": at, "text": text})

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from evaluations.models import Prunable, Snapshot
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 # Of the marked snapshots against one reference. Whoever has just been shown one can still open its rows.
 NEWEST_KEPT = 3
@@ -16,7 +16,7 @@ KEPT_AFTER_READING = timedelta(hours=1)
 def keep_snapshot(snapshot: Snapshot) -> None:
     """Keep it for good."""
     if (mark := Prunable.objects.filter(snapshot=snapshot)).exists():
-        with turn(snapshot.study):
+        with study_transaction(snapshot.study):
             mark.delete()
 
 
@@ -35,7 +35,7 @@ def prune_before(newest: Snapshot) -> None:
         # Sealing a split asks whether any report has shown its results.
         spare = spare.filter(has_judgments=False)
     for pk in list(marks.order_by("-snapshot").values_list("snapshot", flat=True)[NEWEST_KEPT:]):
-        with turn(study):
+        with study_transaction(study):
             if spare.filter(snapshot=pk).exists():
                 # In this order, since the mark is what lets the trigger pass.
                 Snapshot.objects.filter(pk=pk).delete()

@@ -7,10 +7,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from evaluations.blinding.sight import require_unblinded
-from evaluations.editing.catching_up import wait_until_applied
+from evaluations.blinding.exposures import require_unblinded
+from evaluations.editing.item_updates import wait_until_applied
 from evaluations.jobs.keys import key_of
-from evaluations.jobs.leases import held
+from evaluations.jobs.leases import leased_row
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Job, Reviewer, Snapshot, Study
 from evaluations.reports.reading.reference import choose_source
@@ -51,7 +51,7 @@ def paced(job: Job) -> Iterator[Study]:
     revision, started = study.revision, timezone.now()
     yield study
     if Study.objects.filter(pk=study.pk, revision__gt=revision).exists():
-        held(job).update(rest_until=timezone.now() + REST * (timezone.now() - started))
+        leased_row(job).update(rest_until=timezone.now() + REST * (timezone.now() - started))
 
 
 def _last_job(function: Callable[..., object], study: Study, key: str) -> Job | None:

@@ -9,8 +9,8 @@ from uuid import UUID
 import numpy as np
 from django.core.paginator import Paginator
 
-from evaluations.blinding.looks import count_look_at_cases
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.sealed_looks import count_look_at_cases
 from evaluations.blinding.values import ShownCase
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Answer, Item, Passage, Prediction, Reviewer, Ruling, Snapshot

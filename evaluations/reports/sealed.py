@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from evaluations.audits.seals import log_opening
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.jobs.keys import key_of
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Job, Opening, Reviewer, Snapshot

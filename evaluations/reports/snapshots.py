@@ -6,9 +6,9 @@ from typing import Literal
 from django.db.models import Max, Q, QuerySet
 
 from evaluations import __version__
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.corpus.splits import sealed_splits, split_names
-from evaluations.editing.catching_up import settled_view
+from evaluations.editing.item_updates import settled_view
 from evaluations.errors import NotFound
 from evaluations.models import Opening, Prunable, Reviewer, Snapshot, Study
 from evaluations.reports.assembly import compute_report, read_records
@@ -17,7 +17,7 @@ from evaluations.reports.reading.reference import choose_source, read_reference
 from evaluations.reports.reading.rows import read_rows
 from evaluations.reports.row_index import RowIndex
 from evaluations.reports.scopes import ReportData
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 def read_report_data(
@@ -48,7 +48,7 @@ def take_snapshot(
         records = read_records(read_report_data(study, source, "sealed" if opening else "unsealed"))
     revision, report = study.revision, compute_report(records)
     packed = records.data.row_index.pack()
-    with turn(study):
+    with study_transaction(study):
         number = report.number = _last_number(study) + 1
         text = json.dumps(report.as_json(), ensure_ascii=False, allow_nan=False)
         snapshot = Snapshot.objects.create(

@@ -11,7 +11,7 @@ from typing import get_args
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import Invalid
 from evaluations.formats.writers import csv_chunks
 from evaluations.jobs.keys import key_of

@@ -1,22 +1,22 @@
 """The conditions under which a task is worked: ordinary review, or a seat in a trial.
 
 All that a trial changes about a lock, a reveal or a revision stands here. What it shows before the lock is
-`Layout.offered`. Whatever writes runs within the study's turn.
+`Layout.offered`. Whatever writes runs within `study_transaction`.
 """
 
 from django.utils import timezone
 
-from evaluations.assignment.seats import still_blind
-from evaluations.blinding import aids, sight
+from evaluations.assignment.seats import still_blind_tasks
+from evaluations.blinding import aids, exposures
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import build_reveal
 from evaluations.blinding.values import Reveal
-from evaluations.corpus.standing import refresh
+from evaluations.corpus.item_status import recompute
 from evaluations.corpus.trial_cases import finish_trial, has_every_answer
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Answer, Assignment, Origin, Task, Trial, TrialSeat
 from evaluations.review.stand_ins import fill_with_stand_ins
-from evaluations.studies.turns import mark_changed
+from evaluations.studies.transactions import mark_changed
 
 
 class Conditions:
@@ -41,7 +41,7 @@ class Conditions:
         return answer.stage == Answer.Stage.REVISED
 
     def note_stored(self, item_ids: list[int]) -> None:
-        refresh(self.assignment.study, item_ids)
+        recompute(self.assignment.study, item_ids)
 
     def note_progress(self) -> None:
         """Follow a lock, a reveal or a revision. Ordinary review has nothing to do."""
@@ -63,7 +63,7 @@ class Conditions:
         return bool(shown.suggestions or shown.passages)
 
     def note_suggestions_seen(self) -> None:
-        sight.see_suggestions(self.assignment.reviewer, self.layout.task.case)
+        exposures.log_suggestions_and_bar(self.assignment.reviewer, self.layout.task.case)
 
 
 class TrialConditions(Conditions):
@@ -104,7 +104,7 @@ class TrialConditions(Conditions):
     def require_changeable(self) -> None:
         """Refuse a change once the trial has ended, or once its reviewer may have seen the reference."""
         ended = Trial.objects.filter(pk=self.seat.trial_id, ended_at__isnull=False).exists()
-        if ended or not still_blind(self.assignment.reviewer).filter(pk=self.layout.task.pk).exists():
+        if ended or not still_blind_tasks(self.assignment.reviewer).filter(pk=self.layout.task.pk).exists():
             raise Conflict("These answers can no longer be changed.")
 
     def require_revealable(self) -> None:
@@ -119,7 +119,7 @@ class TrialConditions(Conditions):
         return bool(shown.suggestions) and not aids.assisted_from_the_start(self.assignment.study, self.seat)
 
     def note_suggestions_seen(self) -> None:
-        sight.log_suggestions(self.assignment.reviewer, self.layout.task.case)
+        exposures.log_suggestions(self.assignment.reviewer, self.layout.task.case)
 
 
 def conditions_of(layout: Layout) -> Conditions:
@@ -133,7 +133,7 @@ def note_dealt(assignment: Assignment) -> None:
     if seat and seat.state == TrialSeat.State.WAITING:
         _advance(assignment, seat, TrialSeat.State.OPENED)
     if seat and aids.assisted_from_the_start(assignment.reviewer.study, seat):
-        sight.log_suggestions(assignment.reviewer, assignment.task.case)
+        exposures.log_suggestions(assignment.reviewer, assignment.task.case)
 
 
 def _advance(assignment: Assignment, seat: TrialSeat, state: str) -> None:

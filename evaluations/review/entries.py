@@ -11,7 +11,7 @@ from evaluations.blinding.values import Reveal
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Answer
 from evaluations.models.statements import add
-from evaluations.review.citing import check_citations
+from evaluations.review.citations import check_citations
 from evaluations.review.conditions import conditions_of
 from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
 
@@ -83,7 +83,7 @@ def _moved(marks: Iterable[Mark], move: Callable[[list[Span]], tuple[Span, ...]]
 def store(
     layout: Layout, entries: Entries, stage: str, earlier: Entries, suggested: Mapping[Address, str] | None = None
 ) -> None:
-    """Append answers and bring their items' status up to date. Call it within the study's turn."""
+    """Append answers and bring their items' status up to date. Call it within `study_transaction`."""
     assignment, conditions, now = layout.assignment, conditions_of(layout), timezone.now()
     answers = [
         Answer(
@@ -121,7 +121,7 @@ def suggested_in(layout: Layout, shown: Reveal | None) -> dict[Address, str]:
     }
 
 
-class Stored(NamedTuple):
+class StoredEntries(NamedTuple):
     blind: Entries
     revised: Entries
     suggested: dict[Address, str]
@@ -131,10 +131,10 @@ class Stored(NamedTuple):
         return self.blind | self.revised
 
 
-def stored(layout: Layout) -> Stored:
+def read_stored(layout: Layout) -> StoredEntries:
     """The latest that this assignment's reviewer said at each address. `blind` is what they locked."""
     address_of = {item.pk: address for address, items in layout.items.items() for item in items}
-    result, answered, conditions = Stored({}, {}, {}), set(), conditions_of(layout)
+    result, answered, conditions = StoredEntries({}, {}, {}), set(), conditions_of(layout)
     for answer in Answer.everything.filter(assignment=layout.assignment).order_by("pk"):
         address = address_of[answer.item_id]
         later = conditions.is_revision(answer, follows_another=answer.item_id in answered)

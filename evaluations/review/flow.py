@@ -8,15 +8,15 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 from uuid import UUID
 
-from evaluations.assignment import dealing, seats, workload
+from evaluations.assignment import next_task, seats, workload
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import GuessSheet, NoWork, Sheet
 from evaluations.models import Assignment, Reviewer, Study
-from evaluations.review import answering, grading
+from evaluations.review import blind_answers, exercise_scores
 from evaluations.review.conditions import note_dealt
-from evaluations.review.guessing import awaiting_guess, guess_sheet
 from evaluations.review.reveal import awaiting_reveal
-from evaluations.review.turns import reviewers_turn
+from evaluations.review.tool_guesses import awaiting_guess, guess_sheet
+from evaluations.review.transactions import reviewer_transaction
 from evaluations.schemes.answers import Submission
 from evaluations.studies.backlog import is_half_applied
 
@@ -40,27 +40,29 @@ class FeedbackDue(NamedTuple):
 def next_assignment(reviewer: Reviewer, lock: Lock | None = None) -> Sheet | NoWork:
     """Their open assignment, or a new one."""
     with _turn(reviewer, lock):
-        assignment = _deal(reviewer, dealing.continue_work) or _deal(reviewer, dealing.start_work)
+        assignment = _deal(reviewer, next_task.continue_work) or _deal(reviewer, next_task.start_work)
     return _shown(reviewer, assignment)
 
 
 def next_step(reviewer: Reviewer, lock: Lock | None = None) -> Sheet | NoWork | GuessSheet | RevealDue | FeedbackDue:
     """As `next_assignment`, but it stops for feedback on practice, and between families for guesses and suggestions."""
     with _turn(reviewer, lock):
-        if lock and grading.has_feedback(lock.assignment):
+        if lock and exercise_scores.has_feedback(lock.assignment):
             return FeedbackDue(lock.assignment.uid)
-        step = _deal(reviewer, dealing.continue_work) or _due(reviewer) or _deal(reviewer, dealing.start_work)
+        step = _deal(reviewer, next_task.continue_work) or _due(reviewer) or _deal(reviewer, next_task.start_work)
     return step if isinstance(step, GuessSheet | RevealDue) else _shown(reviewer, step)
 
 
 def _turn(reviewer: Reviewer, lock: Lock | None) -> AbstractContextManager[None]:
-    return answering.locking(*lock) if lock else reviewers_turn(reviewer)
+    return blind_answers.lock_transaction(*lock) if lock else reviewer_transaction(reviewer)
 
 
 def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> Assignment | None:
     study = reviewer.study
     # While dealing is held, they keep only what they have open.
-    may_deal = not study.dealing_held or seats.unfinished(reviewer).filter(state=Assignment.State.OPEN).exists()
+    may_deal = (
+        not study.dealing_held or seats.unfinished_assignments(reviewer).filter(state=Assignment.State.OPEN).exists()
+    )
     assignment = find(reviewer) if study.state == Study.State.OPEN and may_deal else None
     if assignment:
         assignment.study, assignment.reviewer = reviewer.study, reviewer
@@ -87,6 +89,6 @@ def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
         return NoWork("practice", progress(reviewer))
     if reviewer.study.dealing_held or is_half_applied(reviewer.study):
         return NoWork("updating", progress(reviewer), UPDATE_SECONDS)
-    if wait := dealing.seconds_until_a_lease_ends(reviewer):
+    if wait := next_task.seconds_until_a_lease_ends(reviewer):
         return NoWork("held", progress(reviewer), wait)
     return NoWork("finished", progress(reviewer))

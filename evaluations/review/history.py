@@ -1,18 +1,18 @@
 """Looking back over one's own work."""
 
 from evaluations.blinding.layout import Layout
-from evaluations.blinding.showing import excerpt
+from evaluations.blinding.shown_values import excerpt
 from evaluations.blinding.values import OwnWork, WorkLine
 from evaluations.models import Assignment, Reviewer
 from evaluations.review import entries
-from evaluations.review.changes import amendable
+from evaluations.review.revisions import amendable
 
 PAGE = 50
 
 
 def own_work(assignment: Assignment) -> OwnWork:
     layout = Layout(assignment)
-    said = entries.stored(layout)
+    said = entries.read_stored(layout)
     return OwnWork(
         sheet=layout.sheet(),
         blind=entries.as_given(layout, said.blind),

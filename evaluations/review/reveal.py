@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from evaluations.assignment.dealing import has_work_in
+from evaluations.assignment.next_task import has_work_in
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.values import Reveal
 from evaluations.errors import Forbidden
@@ -11,14 +11,14 @@ from evaluations.models import Answer, Assignment, Reviewer
 from evaluations.models.statements import Prepared
 from evaluations.review import entries
 from evaluations.review.conditions import conditions_of
-from evaluations.review.turns import assignments_turn
+from evaluations.review.transactions import assignment_transaction
 
 
 def reveal(assignment: Assignment) -> Reveal:
     """Show the suggestions for a locked assignment, which ends its reviewer's blind work in the family."""
     layout = Layout(assignment)
     conditions = conditions_of(layout)
-    with assignments_turn(assignment):
+    with assignment_transaction(assignment):
         study, reviewer = assignment.study, assignment.reviewer
         if study.protocol.suggestions == "never":
             raise Forbidden("This study never shows suggestions.")
@@ -41,7 +41,7 @@ def reveal(assignment: Assignment) -> Reveal:
 
 def _carry_answers_over(layout: Layout, shown: Reveal) -> None:
     """Store each final answer beside what was suggested. Until a reviewer revises, that is their blind one."""
-    before = entries.stored(layout)
+    before = entries.read_stored(layout)
     suggested = {at: label for at, label in entries.suggested_in(layout, shown).items() if at not in before.suggested}
     if suggested:
         standing = {address: before.final[address] for address in suggested}
@@ -54,7 +54,7 @@ def has_anything_to_reveal(layout: Layout) -> bool:
 
 
 def awaiting_reveal(reviewer: Reviewer) -> Assignment | None:
-    """Their oldest locked assignment whose suggestions are due. Call it within the study's turn."""
+    """Their oldest locked assignment whose suggestions are due. Call it within `study_transaction`."""
     if reviewer.study.protocol.suggestions == "never":
         return None
     return next((each for each in _awaiting(reviewer) if not has_work_in(reviewer, each.task.family)), None)

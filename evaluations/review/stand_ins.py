@@ -13,7 +13,7 @@ from evaluations.blinding.suggestions import as_spans, names_a_label
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import Passage, Prediction
-from evaluations.review.grading import Right, right_answers
+from evaluations.review.exercise_scores import RightAnswer, right_answers
 from evaluations.schemes.answers import Span
 
 # How many of the model's predictions show what its suggestions look like.
@@ -26,7 +26,7 @@ def fill_with_stand_ins(layout: Layout, shown: Reveal) -> Reveal:
     return Reveal(tuple(_suggestions(layout, shown, known)), tuple(_passages(layout, shown, known)))
 
 
-def _suggestions(layout: Layout, shown: Reveal, known: dict[int, Right]) -> Iterator[Suggestion]:
+def _suggestions(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -> Iterator[Suggestion]:
     run = suggesting_run(layout.assignment.study)
     real = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}
     for address, [item, *_] in layout.items.items() if run else ():
@@ -39,7 +39,7 @@ def _suggestions(layout: Layout, shown: Reveal, known: dict[int, Right]) -> Iter
         if not (others := [each for each in made[:SPECIMENS] if names_a_label(scheme, each.label)]):
             continue
         if not (right and names_a_label(scheme, right.label)):
-            right = Right(Counter(each.label for each in others).most_common(1)[0][0], [], [], "")
+            right = RightAnswer(Counter(each.label for each in others).most_common(1)[0][0], [], [], "")
         alike = [each for each in others if each.label == right.label] or others
         text = layout.cited(address).original
         spans = (as_spans(right.spans) or tuple(islice(_sentences(text), 1))) if alike[0].spans else ()
@@ -58,7 +58,7 @@ def _rationale(others: list[Prediction], label: str, quotes: list[str]) -> str:
     return f"The text says: “{quotes[0]}”" if quotes else f"On the whole, “{label.replace('_', ' ')}” fits best."
 
 
-def _passages(layout: Layout, shown: Reveal, known: dict[int, Right]) -> Iterator[FoundPassage]:
+def _passages(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -> Iterator[FoundPassage]:
     yield from shown.passages
     done = {each.question for each in shown.passages}
     for (key, slot, _), [item, *_] in layout.items.items():

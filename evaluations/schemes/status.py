@@ -46,19 +46,21 @@ class Decision(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ItemStatus:
     status: str
     label: str = ""
     origin: str = ""
     queue: str = ""
 
 
-def standing(scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]) -> Standing:
+def compute_status(
+    scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]
+) -> ItemStatus:
     """Work out an item's status, label and queue. `decisions` run from the oldest to the newest."""
     if not scheme.adjudicated:
-        return Standing("")
+        return ItemStatus("")
     status, label, origin = _settle(scheme, wanted, opinions, decisions)
-    return Standing(status, label, origin, _queue(scheme, status, label, opinions, decisions))
+    return ItemStatus(status, label, origin, _queue(scheme, status, label, opinions, decisions))
 
 
 def _settle(

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from evaluations.access.scope import require
-from evaluations.blinding.sight import is_unblinded
+from evaluations.access.scope import require_role
+from evaluations.blinding.exposures import is_unblinded
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
-from evaluations.corpus.scorers import defined_methods, settled
-from evaluations.corpus.selection import skewing_sample
+from evaluations.corpus.sampled_items import skewing_sample
+from evaluations.corpus.scorers import checked_method, defined_methods
 from evaluations.errors import Conflict, Invalid
 from evaluations.jobs.keys import key_of
 from evaluations.jobs.queue import cancel
@@ -28,12 +28,12 @@ from evaluations.models import (
     Study,
 )
 from evaluations.schemes.scorers import Hybrid, Method
-from evaluations.scoring.placing import unpick_settled_conflicts
-from evaluations.scoring.running import find_scorer, scorer_job, subjects_of
-from evaluations.scoring.sampling import Draw, find_sample
+from evaluations.scoring.placements import unpick_settled_conflicts
+from evaluations.scoring.samples import Draw, find_sample
+from evaluations.scoring.scorer_runs import find_scorer, scorer_job, subjects_of
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 ALIAS = "Imported scorer {}"
 
@@ -63,14 +63,14 @@ class SampleSize:
     extra: int
 
 
-class Names:
+class ScorerAliases:
     """Translates between scorers' names and their aliases.
 
     An imported model's name may be a tool's, so a blind admin knows it by an alias. Either is understood.
     """
 
     def __init__(self, admin: Reviewer) -> None:
-        require(admin, Role.ADMIN)
+        require_role(admin, Role.ADMIN)
         built_in = Scorer.objects.filter(study=admin.study).values("name")
         runs = ModelRun.objects.filter(study=admin.study).exclude(model__in=built_in).order_by("pk")
         self.imported = list(dict.fromkeys(runs.values_list("model", flat=True)))
@@ -95,12 +95,12 @@ class Names:
 
 
 def define_scorer(admin: Reviewer, method: Method) -> None:
-    study, names = admin.study, Names(admin)
+    study, names = admin.study, ScorerAliases(admin)
     if method.name.startswith(ALIAS.format("")):
         raise Invalid(f'A name cannot start with "{ALIAS.format("")}".')
-    # Outside the turn, since checking a pattern can take seconds.
-    method = settled(study, names.translated(method, inward=True), defined_methods(study))
-    with turn(study):
+    # Outside the transaction, since checking a pattern can take seconds.
+    method = checked_method(study, names.translated(method, inward=True), defined_methods(study))
+    with study_transaction(study):
         runs, scorers = ModelRun.everything.filter(study=study), Scorer.everything.filter(study=study)
         if runs.filter(model__iexact=method.name).exists() or scorers.filter(name=method.name).exists():
             raise Conflict(f'There is already a scorer called "{method.name}".')
@@ -110,9 +110,9 @@ def define_scorer(admin: Reviewer, method: Method) -> None:
 
 def remove_scorer(admin: Reviewer, name: str) -> None:
     """Remove a built-in scorer with its verdicts."""
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     study = admin.study
-    with caught_up(study), turn(study):
+    with caught_up(study), study_transaction(study):
         scorer, sample = find_scorer(study, name), skewing_sample(study)
         if sample and sample.scorer == name:
             raise Conflict(f"The sample was drawn by the verdicts of {name}, so it has to stay.")
@@ -134,28 +134,28 @@ def delete_verdicts(study: Study, model: str) -> None:
     runs = ModelRun.everything.filter(study=study, model=model)
     given = Prediction.everything.filter(model_run__in=runs)
     for step in steps(list(given.values_list("pk", flat=True))):
-        with turn(study):
+        with study_transaction(study):
             Prediction.everything.filter(pk__in=among(step)).delete()
-    with turn(study):
+    with study_transaction(study):
         given.delete()
         ProbeVerdict.everything.filter(study=study, model=model).delete()
         runs.delete()
 
 
 def stop_scorer(admin: Reviewer, name: str) -> None:
-    require(admin, Role.ADMIN)
+    require_role(admin, Role.ADMIN)
     jobs = Job.objects.filter(study=admin.study, function=key_of(scorer_job), finished_at=None)
     for job in jobs.filter(key=find_scorer(admin.study, name).name):
         cancel(job)
 
 
 def list_scorers(admin: Reviewer) -> list[ScorerLine]:
-    study, names = admin.study, Names(admin)
+    study, names = admin.study, ScorerAliases(admin)
     listed = []
     for method in defined_methods(study):
         definition = names.translated(method, inward=False).definition()
         job = latest_status(scorer_job, study, method.name)
-        listed.append(ScorerLine(method.name, method.title, definition, *tally(study, method), job))
+        listed.append(ScorerLine(method.name, method.title, definition, *count_verdicts(study, method), job))
     for name in names.imported:
         counts = _counts(Prediction.objects.filter(model_run__study=study, model_run__model=name, item__retired=False))
         probed = _counts(ProbeVerdict.objects.filter(study=study, model=name))
@@ -164,7 +164,7 @@ def list_scorers(admin: Reviewer) -> list[ScorerLine]:
     return listed
 
 
-def tally(study: Study, method: Method) -> tuple[int, int, int]:
+def count_verdicts(study: Study, method: Method) -> tuple[int, int, int]:
     """How many subjects a scorer has scored, failed on, and yet to try."""
     try:
         groups = subjects_of(study, method)
@@ -177,7 +177,7 @@ def tally(study: Study, method: Method) -> tuple[int, int, int]:
 
 
 def sample_size(admin: Reviewer) -> SampleSize | None:
-    study, names = admin.study, Names(admin)
+    study, names = admin.study, ScorerAliases(admin)
     if (sample := find_sample(study)) is None:
         return None
     counts = Placement.objects.filter(study=study, output__case__exclusion="", output__case__exercise="").aggregate(

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from pydantic import Field
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.formats.limits import TEXT_LENGTH
 from evaluations.models import Item, Probe, ProbeVerdict, Reviewer
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import mark_changed, turn
+from evaluations.studies.transactions import mark_changed, study_transaction
 
 
 class NewProbe(Strict):
@@ -27,7 +27,7 @@ def add_probe(admin: Reviewer, item: Item, new: NewProbe) -> Probe:
     require_unblinded(admin)
     if not new.text.strip():
         raise Invalid(Problem("it is empty", field="text"))
-    with turn(admin.study):
+    with study_transaction(admin.study):
         probe, created = Probe.everything.get_or_create(
             study=admin.study,
             output=item.output,
@@ -44,7 +44,7 @@ def add_probe(admin: Reviewer, item: Item, new: NewProbe) -> Probe:
 
 def remove_probe(admin: Reviewer, uid: UUID) -> None:
     require_unblinded(admin)
-    with turn(admin.study):
+    with study_transaction(admin.study):
         if (probe := Probe.objects.filter(study=admin.study, uid=uid).first()) is None:
             raise NotFound("There is no such probe.")
         ProbeVerdict.everything.filter(probe=probe).delete()

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from evaluations.formats.text import UNSTORABLE
 from evaluations.models import Case, Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
 from evaluations.schemes.scorers import takes_evidence
-from evaluations.scoring.verdicts import Subject, Verdict
+from evaluations.scoring.verdicts import ScorerInput, Verdict
 
 PAGE = 200
 
@@ -44,10 +44,10 @@ class Outputs:
     def waiting(self) -> QuerySet[Any]:
         return self.every().filter(~Exists(self.verdicts(self.model).filter(**{self.owner: OuterRef("pk")})))
 
-    def pages(self) -> Iterator[dict[int, Subject]]:
+    def pages(self) -> Iterator[dict[int, ScorerInput]]:
         last, scheme = 0, self.question.scheme
         while page := list(self.waiting().filter(pk__gt=last).order_by("pk").values_list("pk", *self.columns)[:PAGE]):
-            yield {pk: Subject(scheme, prompt, text or "", *rest) for pk, prompt, text, *rest in page}
+            yield {pk: ScorerInput(scheme, prompt, text or "", *rest) for pk, prompt, text, *rest in page}
             last = page[-1][0]
 
     def stored(self, models: Sequence[str], ids: Sequence[int]) -> dict[int, dict[str, Verdict]]:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.corpus.scorers import pass_fail_questions
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound

@@ -17,7 +17,7 @@ FAULT_WORDS = {
 
 
 @dataclass(frozen=True)
-class Subject:
+class ScorerInput:
     """An output or a probe with its case. It has no tool's name, so that a grader is as blind as a reviewer."""
 
     scheme: Scheme
@@ -41,10 +41,10 @@ class Verdict:
     stalled: bool = False
 
 
-Judge = Callable[[Subject], Verdict]
+Judge = Callable[[ScorerInput], Verdict]
 
 
-def decided(subject: Subject, passed: bool, rationale: str) -> Verdict:
+def pass_fail_verdict(subject: ScorerInput, passed: bool, rationale: str) -> Verdict:
     return Verdict(label_for(subject.scheme, passed), rationale=rationale)
 
 

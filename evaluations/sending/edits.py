@@ -7,17 +7,17 @@ from typing import Any
 from django import forms
 
 from evaluations.audits.mappings import find_mapping
-from evaluations.blinding import sight
-from evaluations.blinding.flags import suspects
+from evaluations.blinding import exposures
+from evaluations.blinding.flags import flag_groups
 from evaluations.decisions.terms import costs_of
 from evaluations.editing.members import member_named, members
-from evaluations.editing.protocol import editable
+from evaluations.editing.protocol import editable_protocol
 from evaluations.errors import Forbidden
 from evaluations.models import Question, Reviewer, Role
 from evaluations.studies.events import EventKey
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
-from evaluations.team.assigning import rules_of
+from evaluations.team.allocation import team_rules
 from evaluations.web.decision_terms import LABELS, RULE_FIELDS, gate_fields
 from evaluations.web.setup_forms import GuidanceForm, QuestionForm, RulesForm
 
@@ -55,11 +55,11 @@ class Edit:
 
 
 def _review_rules(admin: Reviewer, _: Parts) -> dict[str, Any]:
-    return {name: value for name, value in editable(admin).items() if name in RulesForm.base_fields}
+    return {name: value for name, value in editable_protocol(admin).items() if name in RulesForm.base_fields}
 
 
 def _guidance(admin: Reviewer, _: Parts) -> dict[str, Any]:
-    stored = editable(admin)
+    stored = editable_protocol(admin)
     return {"guidance": stored["guidance"], "examples": [" · ".join(each.values()) for each in stored["examples"]]}
 
 
@@ -112,7 +112,7 @@ def _costs_by_field(admin: Reviewer, parts: Parts) -> dict[str, Any]:
 
 
 def _team_rules(lead: Reviewer, _: Parts) -> dict[str, Any]:
-    return rules_of(lead).model_dump()
+    return team_rules(lead).model_dump()
 
 
 def _quota(lead: Reviewer, parts: Parts) -> dict[str, Any]:
@@ -137,13 +137,13 @@ def _state(admin: Reviewer, _: Parts) -> dict[str, Any]:
 
 
 def _suggester(admin: Reviewer, _: Parts) -> dict[str, Any]:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     return {"model": admin.study.protocol.suggest_from}
 
 
 def _tag_check(lead: Reviewer, parts: Parts) -> dict[str, Any]:
     _require_results(lead)
-    state = next((each.line.state for each in suspects(lead.study) if each.id == parts["flag"]), "")
+    state = next((each.line.state for each in flag_groups(lead.study) if each.id == parts["flag"]), "")
     return {"word": {"confirmed": "confirm", "dismissed": "dismiss"}.get(state)}
 
 
@@ -154,7 +154,7 @@ def _example_verdict(lead: Reviewer, parts: Parts) -> dict[str, Any]:
 
 
 def _require_results(lead: Reviewer) -> None:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         raise Forbidden("Open the results first.")
 
 
@@ -256,7 +256,7 @@ EDITS = (
     ),
     _page("audit-mapping-example", "the verdict on this example", (), _example_verdict, role=Role.LEAD),
     _page("trial-plan", "the trials", (EventKey.TRIAL_STARTED,), role=Role.LEAD),
-    _page("api-protocol", "the protocol", PROTOCOL, lambda admin, parts: editable(admin)),
+    _page("api-protocol", "the protocol", PROTOCOL, lambda admin, parts: editable_protocol(admin)),
     Edit("api-questions", "the questions", ("api-questions",), ("api-question",), QUESTIONS, _questions),
     _page("api-masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking),
     _page("api-decision-rules", "the decision rules", TERMS, _decision_rules, about=_terms("rules")),

@@ -14,7 +14,7 @@ from evaluations.sending.edits import Edit
 from evaluations.sending.sends import CSRF_FIELD, FORM_ID
 from evaluations.sending.stamps import FIELD, Stamp, as_typed
 from evaluations.studies.events import EventKey
-from evaluations.web.forms import way_back
+from evaluations.web.forms import return_address
 from evaluations.web.guards import study_page
 
 
@@ -49,7 +49,7 @@ def outdated_page(request: Any, edit: Edit, changes: list[Change], seen: Stamp) 
         if name not in dropped and not name.startswith(FIELD)
     ]
     if edit.reopen or not on_own_page:
-        back = way_back(request, reverse(edit.reopen or edit.shown_on[0], args=[slug]))
+        back = return_address(request, reverse(edit.reopen or edit.shown_on[0], args=[slug]))
     else:
         back = request.get_full_path()
     context = {

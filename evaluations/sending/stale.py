@@ -27,7 +27,7 @@ class Outdated(Invalid):
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredValues:
     """The values that one `Edit` is about, as a member may see them."""
 
     edit: Edit
@@ -97,7 +97,7 @@ class StaleMiddleware:
         return None
 
 
-def _find(request: Any, edit: Edit) -> Stored | None:
+def _find(request: Any, edit: Edit) -> StoredValues | None:
     if (user := find_sender(request)) is None:
         return None
     parts = request.resolver_match.kwargs
@@ -106,20 +106,20 @@ def _find(request: Any, edit: Edit) -> Stored | None:
     except Refusal:
         return None
     fields = {} if is_for_api(request) else request.GET.dict() | request.POST.dict()
-    return Stored(edit, member, {name: value.replace("\0", "") for name, value in fields.items()} | parts)
+    return StoredValues(edit, member, {name: value.replace("\0", "") for name, value in fields.items()} | parts)
 
 
 def _check(request: Any, edit: Edit) -> HttpResponse | None:
     if (stored := _find(request, edit)) is None or (edit.button and edit.button not in request.POST):
         return None
-    # Held until the view has saved. It is not the study's turn, so no reviewer waits for it.
+    # Held until the view has saved. It is not `study_transaction`, so no reviewer waits for it.
     request.held.enter_context(process_lock(f"edit {stored.member.study_id}", wait=True))
     stored.member.study.refresh_from_db()
     request.saving = edit
     return _check_header(request, stored) if is_for_api(request) else _check_form(request, stored)
 
 
-def _check_header(request: Any, stored: Stored) -> HttpResponse | None:
+def _check_header(request: Any, stored: StoredValues) -> HttpResponse | None:
     if (tags := _if_match(request)) is None:
         return None
     if not tags:
@@ -136,7 +136,7 @@ def _if_match(request: HttpRequest) -> list[str] | None:
     return None if header == "*" else [tag.removeprefix("W/").strip('"') for tag in parse_etags(header)]
 
 
-def _check_form(request: Any, stored: Stored) -> HttpResponse | None:
+def _check_form(request: Any, stored: StoredValues) -> HttpResponse | None:
     edit, typed = stored.edit, request.POST
     if FIELD + edit.name not in typed:
         return None

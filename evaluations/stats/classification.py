@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from evaluations.stats.clusters import Floats, Ints, divide, group, guarded_estimate
 from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY
-from evaluations.stats.constants import commonest_labels
+from evaluations.stats.constant_answers import commonest_labels
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.pending import PendingBounds, pending_bounds
 from evaluations.stats.proportions import proportion, proportion_of_sums

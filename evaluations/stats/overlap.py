@@ -15,7 +15,7 @@ import numpy as np
 
 from evaluations.stats.clusters import Floats, Ints, Mask
 from evaluations.stats.shingle_index import BUCKETS, Bucket, ShingleIndex
-from evaluations.stats.shingles import digest, plain, scrambled, shingles
+from evaluations.stats.shingles import digest, normalise_text, scrambled, shingles
 
 NEAR, TEMPLATE = 0.8, 0.3
 # How many of its likeliest partners each text is measured against.
@@ -85,7 +85,7 @@ def _read(texts: Iterable[str], index: ShingleIndex) -> Ints:
     """Index each distinct text once, and give every case its text's number."""
     numbers: dict[str, int] = {}
     text_of = []
-    for text in map(plain, texts):
+    for text in map(normalise_text, texts):
         text_of.append(numbers.setdefault(digest(text), len(numbers)))
         if len(numbers) > len(index):
             index.add(shingles(text))

@@ -18,7 +18,7 @@ UNSPACED = "\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 DIGITS = re.compile(r"\d+")
 
 
-def plain(text: str) -> str:
+def normalise_text(text: str) -> str:
     """Strip a text of the differences that retyping makes: compatibility forms, letter case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -41,7 +41,7 @@ def shingles(plain_text: str) -> Hashes:
 
 def shared_spans(one: str, other: str) -> tuple[list[Span], list[Span]]:
     """Where each of two texts, exactly as given, has phrases that the other has too."""
-    if plain(one) == plain(other):
+    if normalise_text(one) == normalise_text(other):
         return [(0, len(one))], [(0, len(other))]
     (places, phrases), (other_places, other_phrases) = _located(one), _located(other)
     return _covered(places, np.isin(phrases, other_phrases)), _covered(other_places, np.isin(other_phrases, phrases))
@@ -75,7 +75,7 @@ def _phrases(words: list[str]) -> Hashes:
 
 def _located(text: str) -> tuple[list[Span], Hashes]:
     found = list(_word().finditer(text))
-    return [word.span() for word in found], _phrases([DIGITS.sub("0", plain(word[0])) for word in found])
+    return [word.span() for word in found], _phrases([DIGITS.sub("0", normalise_text(word[0])) for word in found])
 
 
 def _covered(places: list[Span], shared: NDArray[np.bool_]) -> list[Span]:

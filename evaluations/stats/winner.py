@@ -71,7 +71,7 @@ class _Test:
     p: float | None = None
 
 
-def decide(leads: Mapping[Names, Evidence], gap: float = ASSUMED_GAP) -> Outcome:
+def decide_winner(leads: Mapping[Names, Evidence], gap: float = ASSUMED_GAP) -> Outcome:
     """Judge every pair by the first one's leads. `gap` is the smallest lead that matters."""
     if not leads:
         return Outcome((), failed="too_few_tools", reason="No winner: there are not two tools to compare.")
@@ -81,7 +81,7 @@ def decide(leads: Mapping[Names, Evidence], gap: float = ASSUMED_GAP) -> Outcome
     left = [tool for tool in tools if tool not in beaten]
     if len(left) == 1 and _beats_all(left[0], pairs, leads, len(tools)):
         return Outcome(pairs, "winner", left[0])
-    leader = max(tools, key=lambda tool: _standing(tool, pairs))
+    leader = max(tools, key=lambda tool: _wins_and_lead(tool, pairs))
     unwon = tuple(pair for pair in pairs if leader in (pair.first, pair.second) and pair.winner != leader)
     deciding = max(unwon, key=lambda pair: 1 if pair.p is None else pair.p)
     failed = deciding.failed or "not_significant"
@@ -216,7 +216,7 @@ def _is_within(leads: Mapping[Names, Evidence], names: tuple[str, ...], gap: flo
     return prove(table, -min(gap, 1 - MARGIN), TO_BE_CLOSE) is not None
 
 
-def _standing(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:
+def _wins_and_lead(tool: str, pairs: Sequence[Pair]) -> tuple[int, float]:
     """Pairs won, then the summed lead over the other tools."""
     lead = sum((pair.difference.value or 0) * ((pair.first == tool) - (pair.second == tool)) for pair in pairs)
     return sum(pair.winner == tool for pair in pairs), lead

@@ -38,7 +38,10 @@ class LateAct:
 
 
 def record_act(study: Study, author: Reviewer | None, kind: str, changes: Mapping[str, tuple[Any, Any]]) -> None:
-    """Store each subject's value before and after. Call it in the turn that makes the change; None is the operator."""
+    """Store each subject's value before and after.
+
+    Call it in the transaction that makes the change; None is the operator.
+    """
     if changes:
         Act.objects.create(study=study, reviewer=author, kind=kind, changes=changes, seen=tools_seen_by(study, author))
 
@@ -73,22 +76,26 @@ def late_changes(study: Study, tools: Collection[str] | None = None) -> list[Lat
 
     A blind act on the same subject clears it, and so does putting it back as it was.
     """
-    return _standing(study, lambda at, seen, by: seen is None or bool(seen if tools is None else {*seen} & {*tools}))
+    return _changes_in_force(
+        study, lambda at, seen, by: seen is None or bool(seen if tools is None else {*seen} & {*tools})
+    )
 
 
 def changes_after_unblinding(study: Study) -> list[LateChange]:
     """As `late_changes` for models, whose results show at any unblinding: acts of people who had unblinded at all."""
     looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED).order_by("-at")
     first = dict(looks.values_list("reviewer__name", "at"))
-    return _standing(study, lambda at, seen, by: by in first and first[by] < at)
+    return _changes_in_force(study, lambda at, seen, by: by in first and first[by] < at)
 
 
 def changes_since(study: Study, moment: datetime) -> list[LateChange]:
     """What has changed since then, whoever changed it."""
-    return _standing(study, lambda at, seen, by: at > moment)
+    return _changes_in_force(study, lambda at, seen, by: at > moment)
 
 
-def _standing(study: Study, is_late: Callable[[datetime, list[str] | None, str | None], bool]) -> list[LateChange]:
+def _changes_in_force(
+    study: Study, is_late: Callable[[datetime, list[str] | None, str | None], bool]
+) -> list[LateChange]:
     late: dict[tuple[str, str], LateChange] = {}
     for at, kind, changes, seen, by in sorted(_acts(study), key=lambda act: act[0]):
         blind = not is_late(at, seen, by)
@@ -99,7 +106,7 @@ def _standing(study: Study, is_late: Callable[[datetime, list[str] | None, str |
     return [change for change in late.values() if change.before != change.after]
 
 
-def grouped(changes: Iterable[LateChange]) -> list[list[LateChange]]:
+def group_changes(changes: Iterable[LateChange]) -> list[list[LateChange]]:
     """Group the changes of one author that are said in the same words."""
     groups: dict[tuple[str, str | None], list[LateChange]] = defaultdict(list)
     for change in changes:

@@ -17,7 +17,7 @@ from evaluations.jobs.keys import function_of, key_of
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Job, PendingChange, Study
 from evaluations.process_locks import process_lock
-from evaluations.studies.turns import after_turn, mark_changed, turn
+from evaluations.studies.transactions import after_study_transaction, mark_changed, study_transaction
 
 # Up to this many items, a change is applied before its request is answered.
 MOST_ITEMS_IN_A_REQUEST = 10_000
@@ -26,9 +26,9 @@ _locked: ContextVar[int | None] = ContextVar("locked", default=None)
 
 
 def apply_later(study: Study, work: Callable[..., None], items: int, hold_dealing: bool = False, **params: Any) -> None:
-    """Have `work(study, **params)` called after the current turn, and after all earlier changes.
+    """Have `work(study, **params)` called after the current transaction, and after all earlier changes.
 
-    It must take short turns of its own, and be safe to repeat. `items` is about how many it reaches. With
+    It must take short transactions of its own, and be safe to repeat. `items` is about how many it reaches. With
     `hold_dealing`, nobody is dealt a new task until it is done. Params must suit JSON.
     """
     pending, function = _pending(study), key_of(work)
@@ -38,7 +38,7 @@ def apply_later(study: Study, work: Callable[..., None], items: int, hold_dealin
     _note_change(study)
     if not _is_small(study):
         enqueue(catch_up_job, study)
-    after_turn(partial(_apply_small_changes, study))
+    after_study_transaction(partial(_apply_small_changes, study))
 
 
 def is_catching_up(study: Study) -> bool:
@@ -56,7 +56,7 @@ def is_applying_changes() -> bool:
 
 
 def catch_up(study: Study) -> None:
-    """Apply every pending change now, or wait for whoever is doing so. Call it outside any turn."""
+    """Apply every pending change now, or wait for whoever is doing so. Call it outside any transaction."""
     if is_catching_up(study):
         with caught_up(study):
             pass
@@ -64,7 +64,7 @@ def catch_up(study: Study) -> None:
 
 @contextmanager
 def caught_up(study: Study) -> Iterator[None]:
-    """Catch up, and let nobody else apply a change meanwhile. Enter it outside any turn.
+    """Catch up, and let nobody else apply a change meanwhile. Enter it outside any transaction.
 
     Within it, families, splits and the sample stand still. So an edit can read them at length, and hold up no reviewer.
     """
@@ -121,7 +121,7 @@ def _is_small(study: Study) -> bool:
 def _apply(study: Study, change: PendingChange) -> None:
     study.refresh_from_db()
     function_of(change.function)(study, **change.params)
-    with turn(study):
+    with study_transaction(study):
         _pending(study).filter(pk=change.pk).delete()
         _note_change(study)
 

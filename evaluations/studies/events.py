@@ -1,6 +1,6 @@
 """What can happen in a study, and the one function that says that it did.
 
-What people saw is no event: `blinding.sight` logs that.
+What people saw is no event: `blinding.exposures` logs that.
 """
 
 from enum import StrEnum, unique

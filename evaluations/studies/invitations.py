@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from evaluations.access import accounts, closing, links, mail
-from evaluations.access.scope import UNSEEN, require
+from evaluations.access import accounts, links, mail, ways_in
+from evaluations.access.scope import UNSEEN, require_role
 from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
 from evaluations.studies import offers
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.members import add_member, check_role
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def invite(
     spelling of it is taken to mean them, where that can cost them nothing.
     """
     if by:
-        require(by, Role.ADMIN)
+        require_role(by, Role.ADMIN)
     if role:
         check_role(role)
     address = email.strip() and mail.clean_address(email)
-    with turn(study):
+    with study_transaction(study):
         user, is_new = accounts.find_or_make_account(name)
         known = Reviewer.objects.filter(study=study, user=user).first()
         if existing is None and name == user.username:
@@ -99,8 +99,8 @@ def fresh_link(member: Reviewer, by: Reviewer, sign_out: bool = True) -> Invitat
 
     Without it, only the links that this admin gave them before end. Admins never shut themselves out.
     """
-    require(by, Role.ADMIN)
-    with turn(by.study):
+    require_role(by, Role.ADMIN)
+    with study_transaction(by.study):
         member.refresh_from_db()
         if not member.active:
             raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
@@ -112,10 +112,10 @@ def fresh_link(member: Reviewer, by: Reviewer, sign_out: bool = True) -> Invitat
 
 
 def shut_out_member(member: Reviewer, by: Reviewer) -> None:
-    """Close every way into a member's account. Call it within the study's turn."""
+    """Close every way into a member's account. Call it within `study_transaction`."""
     _require_say(member, by, "sign it out")
     assert member.user
-    closing.shut_out(member.user)
+    ways_in.shut_out(member.user)
     emit(by.study, by, EventKey.MEMBER_SIGNED_OUT, name=member.name)
 
 
@@ -134,7 +134,7 @@ def may_have_link(member: Reviewer, by: Reviewer | None) -> bool:
 @transaction.atomic
 def accept(link: SignInLink, name: str, password: str, existing: bool = False) -> User:
     """Use a link up and return its account. The first admin's link takes a name; an empty password changes nothing."""
-    links.spend(link)
+    links.use_link(link)
     user = link.user or _first_admin(name, existing)
     if password:
         user.password = make_password(password)

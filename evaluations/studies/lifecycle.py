@@ -17,7 +17,7 @@ from evaluations.models import Batch, Document, Job, Receipt, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
-from evaluations.studies.deleting import delete_in_steps
+from evaluations.studies.bulk_delete import delete_in_steps
 from evaluations.studies.questions import store_question
 
 

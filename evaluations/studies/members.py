@@ -4,14 +4,14 @@ from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Answer, Reviewer, Role, Ruling, Study, User
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import add_bars
 
 
 def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) -> Reviewer:
     """Add a member, or give one another role. An imported reviewer of the same name is taken to be this person."""
     check_role(role)
-    with turn(study):
+    with study_transaction(study):
         reviewers = Reviewer.objects.filter(study=study)
         member = reviewers.filter(user=user).first() or _imported_as(study, user)
         if member is None:

@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from evaluations.access import links
 from evaluations.access.accounts import find_user, may_sign_in_as
-from evaluations.access.address import site_url
-from evaluations.access.closing import close_ways_in
-from evaluations.access.scope import UNSEEN, require
+from evaluations.access.scope import UNSEEN, require_role
 from evaluations.access.secrets import digest, new_secret
+from evaluations.access.site_address import site_url
+from evaluations.access.ways_in import close_ways_in
 from evaluations.errors import Forbidden, NotFound
 from evaluations.models import Offer, Reviewer, Role, User
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.members import add_member
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 
 
 def needs_consent(user: User, by: Reviewer) -> bool:
@@ -32,7 +32,7 @@ def needs_consent(user: User, by: Reviewer) -> bool:
 def make_offer(user: User, role: str, by: Reviewer) -> str:
     """Store an invitation that awaits consent, and give its link.
 
-    Call it within the study's turn. It ends any earlier link to the same offer.
+    Call it within `study_transaction`. It ends any earlier link to the same offer.
     """
     secret = new_secret()
     values = {"digest": digest(secret), "role": role, "by": by, "expires_at": timezone.now() + links.LIFETIME}
@@ -42,8 +42,8 @@ def make_offer(user: User, role: str, by: Reviewer) -> str:
 
 
 def withdraw_offer(admin: Reviewer, name: str) -> None:
-    require(admin, Role.ADMIN)
-    with turn(admin.study):
+    require_role(admin, Role.ADMIN)
+    with study_transaction(admin.study):
         user = find_user(name)
         if user is None or not Offer.objects.filter(study=admin.study, user=user).delete()[0]:
             raise NotFound("No invitation to that account is open.")
@@ -72,7 +72,7 @@ def accept_offer(user: User, secret: str, password: str, keep_email: bool) -> Re
 
     Where an admin ever held a link to the account, its password becomes this one, or none.
     """
-    with turn(find_offer(user, secret).study):
+    with study_transaction(find_offer(user, secret).study):
         offer = find_offer(user, secret)
         offer.delete()
         if user.link_holders.exists():

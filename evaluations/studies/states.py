@@ -4,7 +4,7 @@ from evaluations.errors import Conflict
 from evaluations.models import Act, Reviewer, Study
 from evaluations.studies.acts import record_milestone
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.turns import mark_changed
+from evaluations.studies.transactions import mark_changed
 
 State = Study.State
 _LOGGED_AS: dict[tuple[str, str], EventKey] = {
@@ -25,7 +25,7 @@ _BY_IMPORT = {
 
 
 def set_state(study: Study, actor: Reviewer | None, state: str, *, by_import: bool = False) -> None:
-    """Move a study to `state` and log it. Call it within the study's turn. `actor` is None for the operator."""
+    """Move a study to `state` and log it. Call it within `study_transaction`. `actor` is None for the operator."""
     if study.state == state:
         return
     moves = _LOGGED_AS | _BY_IMPORT if by_import else _LOGGED_AS

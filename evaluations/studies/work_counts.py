@@ -1,4 +1,4 @@
-"""The stored counts from which work left is read. Every function here runs within the study's turn.
+"""The stored counts from which work left is read. Every function here runs within `study_transaction`.
 
 A study counts its vacant shared tasks, and each reviewer how many of those they are shut out of, so that the
 difference is what the shared lines hold for them. Nothing else writes these counts: a change to one task's seats goes
@@ -18,7 +18,7 @@ FAMILIES_AT_ONCE = 1_000
 # By column and reviewer; a study's own columns stand under None.
 Counts = Counter[tuple[str, int | None]]
 
-# Pairs of a reviewer and one of the tasks in `chosen` that no line offers them: the opposite of `seats.undealt`.
+# Pairs of a reviewer and one of the tasks in `chosen` that no line offers them: the opposite of `seats.undealt_tasks`.
 SHUT_OUT = """
 SELECT a.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_assignment a ON a.task_id = t.id
 UNION SELECT b.reviewer_id, t.id FROM chosen t

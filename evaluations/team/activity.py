@@ -7,10 +7,10 @@ from uuid import UUID
 from django.db.models import F, Max, Q, Sum
 from django.utils import timezone
 
-from evaluations.access.scope import require
+from evaluations.access.scope import require_role
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.work_left import WorkLeft, count_work_left
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.members import members
 from evaluations.models import Assignment, Reviewer, Role
 
@@ -59,7 +59,7 @@ class Scores:
 
 
 def activities(lead: Reviewer) -> list[Activity]:
-    require(lead, Role.LEAD)
+    require_role(lead, Role.LEAD)
     study = lead.study
     leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__closed=False)
     running = leases.filter(expires_at__gt=timezone.now()).values_list("reviewer", "uid", "dealt_at")
@@ -71,8 +71,10 @@ def activities(lead: Reviewer) -> list[Activity]:
 
 
 def scores(lead: Reviewer) -> list[Scores]:
-    sight.see_results(lead)
-    counted = exercises.graded().filter(Q(round=0) | Q(round=F("reviewer__practice_round")), study=lead.study_id)
+    exposures.log_results_seen(lead)
+    counted = exercises.graded_exercises().filter(
+        Q(round=0) | Q(round=F("reviewer__practice_round")), study=lead.study_id
+    )
     sums = counted.values_list("reviewer", "round").annotate(got=Sum("right"), of=Sum("asked"))
     found = {(pk, number > 0): Score(right, asked) for pk, number, right, asked in sums if asked}
     return [Scores(each.name, found.get((each.pk, True)), found.get((each.pk, False))) for each in members(lead.study)]
@@ -120,7 +122,7 @@ def _state(member: Reviewer, left: WorkLeft, holding_since: datetime | None) -> 
 
 
 def _let_a_lease_lapse(member: Reviewer, now: datetime) -> bool:
-    """A lease that a lead or an edit ended early did not lapse."""
+    """Whether one of their leases ran out. One that a lead or an edit ended early did not lapse."""
     overdue = Q(state=Assignment.State.OPEN, expires_at__lte=now)
     reclaimed = Q(state=Assignment.State.EXPIRED, expires_at__lte=F("ended_at"))
     return Assignment.objects.filter(overdue | reclaimed, reviewer=member).exists()

@@ -10,13 +10,13 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 
-from evaluations.access.scope import require
-from evaluations.blinding import sight
+from evaluations.access.scope import require_role
+from evaluations.blinding import exposures
 from evaluations.formats.writers import csv_chunks
 from evaluations.models import Event, Exposure, Reviewer, Role
 from evaluations.schemes.validation import Text
 from evaluations.studies.events import EventKey, emit
-from evaluations.team import sentences
+from evaluations.team import log_sentences
 
 Kind = Literal["saw", "changed", "exported"]
 
@@ -58,8 +58,8 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
 
     A page costs the same however far back it is.
     """
-    require(admin, Role.ADMIN)
-    unblinded, found = sight.is_unblinded(admin), []
+    require_role(admin, Role.ADMIN)
+    unblinded, found = exposures.is_unblinded(admin), []
     if filters.kind != "saw":
         events = Event.objects.filter(study=admin.study_id)
         if filters.kind:
@@ -67,17 +67,17 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
         page = _page(events, 0, "actor", filters).annotate(export=EXPORTS)
         for event in page:
             kind: Kind = "exported" if event.export else "changed"
-            found.append(_line(event, 0, event.actor, kind, sentences.of_event(event, unblinded)))
+            found.append(_line(event, 0, event.actor, kind, log_sentences.describe_event(event, unblinded)))
     if filters.kind in ("", "saw"):
-        exposures = Exposure.objects.filter(study=admin.study_id).select_related("case", "item__question")
-        for seen in _page(exposures, 1, "reviewer", filters):
-            found.append(_line(seen, 1, seen.reviewer, "saw", sentences.of_exposure(seen, unblinded)))
+        logged = Exposure.objects.filter(study=admin.study_id).select_related("case", "item__question")
+        for seen in _page(logged, 1, "reviewer", filters):
+            found.append(_line(seen, 1, seen.reviewer, "saw", log_sentences.describe_exposure(seen, unblinded)))
     found.sort(key=lambda line: _place(line.id), reverse=True)
     return LogPage(found[:PAGE], len(found) > PAGE)
 
 
 def download_log(admin: Reviewer, choice: LogChoice) -> StreamingHttpResponse:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     emit(admin.study, admin, EventKey.LOG_DOWNLOADED)
 
     def rows() -> Iterator[tuple[str, str, str, str]]:

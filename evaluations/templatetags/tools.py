@@ -4,7 +4,7 @@ from django import template
 from django.template import Context
 from django.utils.html import conditional_escape, format_html
 
-from evaluations.decisions.signing import adopted_result, signed_report
+from evaluations.decisions.sign_offs import adopted_result, signed_report
 from evaluations.decisions.terms import still_to_do_blind
 from evaluations.reports import wording
 from evaluations.reports.report import QuestionSection, Report

@@ -4,13 +4,13 @@ from django import template
 from django.template import RequestContext
 
 from evaluations.access.scope import membership
-from evaluations.blinding.cost import Cost, cost_of_unblinding
+from evaluations.blinding.unblinding_cost import UnblindingCost, cost_of_unblinding
 from evaluations.models import Role
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
-def unblinding_cost(context: RequestContext) -> Cost:
+def unblinding_cost(context: RequestContext) -> UnblindingCost:
     request = context["request"]
     return cost_of_unblinding(membership(request.user, request.place.slug, Role.ADMIN))

@@ -14,7 +14,7 @@ from evaluations.stats.trial_plan import ARMS
 from evaluations.stats.workflow import Answers, Codes, Visits
 
 
-class Judged(NamedTuple):
+class TrialAnswer(NamedTuple):
     """One reviewer and item. Labels are in stored form, and empty where there is none.
 
     In the search arm `suggestion` is the one that was withheld. `item` is an id, and `case` a key.
@@ -37,7 +37,7 @@ class Judged(NamedTuple):
         return self.arm == "assisted" and self.reference not in ("", self.final) and self.final == self.suggestion != ""
 
 
-class Sitting(NamedTuple):
+class CaseReview(NamedTuple):
     """One reviewer's review of one case, if they opened it."""
 
     arm: str
@@ -58,26 +58,26 @@ class Analysis:
 
 
 def analyse_answers(
-    judged: Sequence[Judged],
-    sittings: Sequence[Sitting],
+    judged: Sequence[TrialAnswer],
+    sittings: Sequence[CaseReview],
     primary: str,
     *,
     finished: bool = True,
     attempt: int = 1,
-    planned: Sequence[Judged] | None = None,
+    planned: Sequence[TrialAnswer] | None = None,
 ) -> Analysis:
     """Compare the arms.
 
     `planned` holds the answers without what was changed in sight of the results. A verdict must hold for both.
     """
-    every: list[Judged | Sitting] = [*judged, *sittings]
+    every: list[TrialAnswer | CaseReview] = [*judged, *sittings]
     # Numbered by name, so that sums are taken in one order and an imported copy gives the very same figures.
     families, reviewers = _numbered(each.family for each in every), _numbered(each.reviewer for each in every)
     said = (label for each in judged for label in (each.reference, each.suggestion, each.first, each.final))
     labels = _numbered([DOCUMENTED, *said])
     labels |= {"": codes.NONE, ABSTAIN: codes.ABSTAIN, UNREADABLE: codes.UNREADABLE}
 
-    def coded(rows: Sequence[Judged | Sitting], field: str, numbers: dict[str, int]) -> Codes:
+    def coded(rows: Sequence[TrialAnswer | CaseReview], field: str, numbers: dict[str, int]) -> Codes:
         return np.array([numbers[getattr(row, field)] for row in rows], np.int64)
 
     def arm(name: str) -> tuple[Arm, Codes]:

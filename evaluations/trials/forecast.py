@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Answer, FrozenItem, Passage, Reviewer, Study
 from evaluations.schemes.questions import DOCUMENTED, UNREADABLE
 from evaluations.stats.clusters import MIN_FAMILIES
@@ -14,7 +14,7 @@ from evaluations.stats.trial import MIN_REVIEWERS
 from evaluations.stats.trial_plan import detectable_fall, power
 from evaluations.stats.winner import POWER
 from evaluations.studies.questions import current_questions
-from evaluations.trials.drawing import Draw, Plan, draw
+from evaluations.trials.plans import Plan, TrialDraw, draw_trial
 
 BASELINE = 0.3
 FALLS_TO = (0.25, 0.2, 0.15, 0.1)
@@ -71,8 +71,8 @@ class Forecast:
 def forecast(lead: Reviewer, plan: Plan) -> Forecast:
     """Work out what a plan could detect. It tells the reference's support, so it counts as seeing results."""
     study = lead.study
-    drawn = draw(study, plan)
-    sight.see_results(lead)
+    drawn = draw_trial(study, plan)
+    exposures.log_results_seen(lead)
     items, counted = drawn.items(), counted_items(study, drawn, plan)
     working = sum(map(bool, drawn.queues.values()))
     size = working, counted.values("item__case__family").distinct().count(), counted.count()
@@ -98,12 +98,12 @@ def forecast(lead: Reviewer, plan: Plan) -> Forecast:
     )
 
 
-def counted_items(study: Study, drawn: Draw, plan: Plan) -> QuerySet[FrozenItem]:
+def counted_items(study: Study, drawn: TrialDraw, plan: Plan) -> QuerySet[FrozenItem]:
     labelled = _evidence(study, drawn.items()).exclude(label="")
     return (labelled.filter if plan.primary == "missed_evidence" else labelled.exclude)(label=DOCUMENTED)
 
 
-def why_empty(drawn: Draw) -> str:
+def why_empty(drawn: TrialDraw) -> str:
     if not drawn.left_out:
         return "This reference set has no reviewed item of an evidence or choice question, outside sealed splits."
     return "No family has two of these reviewers who have not met it. Name people who took no part in the reference."
@@ -113,7 +113,7 @@ def _evidence(study: Study, items: QuerySet[FrozenItem]) -> QuerySet[FrozenItem]
     return items.filter(item__question__in=[each for each in current_questions(study) if each.scheme.cites_evidence])
 
 
-def _about_size(drawn: Draw, reviewers: int, families: int) -> Iterator[Caution]:
+def _about_size(drawn: TrialDraw, reviewers: int, families: int) -> Iterator[Caution]:
     if reviewers < MIN_REVIEWERS:
         yield Caution("few_reviewers", f"With fewer than {MIN_REVIEWERS} reviewers there can be no verdict.")
     if families < MIN_FAMILIES:
@@ -143,7 +143,7 @@ def _about_reference(study: Study, items: QuerySet[FrozenItem]) -> Iterator[Caut
         yield Caution("no_unreadable", text)
 
 
-def _about_aids(study: Study, drawn: Draw, items: QuerySet[FrozenItem]) -> Iterator[Caution]:
+def _about_aids(study: Study, drawn: TrialDraw, items: QuerySet[FrozenItem]) -> Iterator[Caution]:
     total = items.count()
     predicted = drawn.predictions(items).count()
     if predicted < total:

@@ -10,7 +10,7 @@ from evaluations.errors import Forbidden, Invalid, Problem
 from evaluations.models import Assignment, Lookup, TrialSeat
 from evaluations.schemes.answers import Span, read_spans
 from evaluations.schemes.validation import Strict, storable
-from evaluations.trials.ranking import phrase_matches, ranked_passages
+from evaluations.trials.text_search import phrase_matches, ranked_passages
 
 # For one case. Beyond it searching still works, and is no longer recorded.
 MOST_LOOKUPS = 2_000

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evaluations.blinding.sight import is_unblinded
+from evaluations.blinding.exposures import is_unblinded
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import ModelRun, ReferenceSet, Reviewer, Study, Trial
 

@@ -82,7 +82,7 @@ def live_seats(trial: Trial) -> QuerySet[TrialSeat]:
     return trial.seats.filter(case__in=asked, case__exclusion="").order_by("pk")
 
 
-def unanswered(trial: Trial) -> list[tuple[TrialSeat, str]]:
+def unanswered_seats(trial: Trial) -> list[tuple[TrialSeat, str]]:
     """Each seat that still counts and has no answer, with why it has stalled, or "" if it has not."""
     barred = Bar.objects.filter(reviewer=OuterRef("reviewer"), family=OuterRef("case__family"))
     seats = live_seats(trial).filter(replaced="").exclude(state__in=ANSWERED).select_related("reviewer")
@@ -98,14 +98,14 @@ def _stall(reviewer: Reviewer, barred: bool, held: str | None) -> str:
     return "skipped" if held == Assignment.State.SKIPPED else ""
 
 
-def status(lead: Reviewer, trial: Trial) -> TrialStatus:
+def trial_status(lead: Reviewer, trial: Trial) -> TrialStatus:
     seats = live_seats(trial).values_list("reviewer__name", "arm", "state", "replaced", "family", named=True)
     counted = [seat for seat in seats if not seat.replaced]
     assigned = Counter((seat.reviewer__name, seat.arm) for seat in counted)
     answered = Counter((seat.reviewer__name, seat.arm) for seat in counted if seat.state in ANSWERED)
     stalled: dict[str, Counter[str]] = defaultdict(Counter)
     replaced: dict[str, Counter[str]] = defaultdict(Counter)
-    for seat, cause in unanswered(trial):
+    for seat, cause in unanswered_seats(trial):
         stalled[seat.reviewer.name].update([cause] if cause else [])
     for each in seats:
         replaced[each.reviewer__name].update([each.replaced] if each.replaced else [])

@@ -12,7 +12,7 @@ from evaluations.corpus.splits import sealed_splits
 from evaluations.models import Answer, Exposure, Lookup, Trial, TrialItem, TrialSeat
 from evaluations.schemes.questions import UNREADABLE
 from evaluations.studies.questions import questions_by_id
-from evaluations.trials.analysis import Judged, Sitting
+from evaluations.trials.analysis import CaseReview, TrialAnswer
 from evaluations.trials.progress import ANSWERED, live_seats
 
 
@@ -30,12 +30,12 @@ class TrialRecords:
     """All that a trial's results are computed from. `plan` is None for one that was run elsewhere."""
 
     plan: Trial | None
-    judged: list[Judged]
+    judged: list[TrialAnswer]
     # Those whose labels may be named.
-    unsealed: list[Judged]
+    unsealed: list[TrialAnswer]
     # The answers without what was changed in sight of the results, if anything was.
-    planned: list[Judged] | None
-    sittings: list[Sitting]
+    planned: list[TrialAnswer] | None
+    sittings: list[CaseReview]
     reference: str
     origin: dict[str, int]
     model: str | None
@@ -50,7 +50,7 @@ class TrialRecords:
     own_reference: bool = False
 
 
-class Seated(NamedTuple):
+class SeatRow(NamedTuple):
     """A `TrialSeat`, with its reviewer's name and its case's key."""
 
     arm: str
@@ -78,7 +78,7 @@ def read_trial(trial: Trial) -> TrialRecords:
     judged = list(_judged(trial, seats, items))
     flagged = {(row.reviewer, row.case) for row in judged if row.final == UNREADABLE}
     sittings = [
-        Sitting(seat.arm, seat.family, seat.name, seat.unreadable or (seat.name, seat.key) in flagged, seat.seconds)
+        CaseReview(seat.arm, seat.family, seat.name, seat.unreadable or (seat.name, seat.key) in flagged, seat.seconds)
         for seat in seats
         if seat.state != TrialSeat.State.WAITING
     ]
@@ -103,7 +103,7 @@ def read_trial(trial: Trial) -> TrialRecords:
     )
 
 
-def _planned(trial: Trial) -> list[Judged] | None:
+def _planned(trial: Trial) -> list[TrialAnswer] | None:
     """Every planned answer, if some were withdrawn while someone could see the results."""
     if trial.finished_at and (trial.withdrawn_questions or trial.seats.filter(withdrawn=True).exists()):
         unblindings = Exposure.objects.filter(study=trial.study_id, kind=Exposure.Kind.UNBLINDED)
@@ -112,11 +112,11 @@ def _planned(trial: Trial) -> list[Judged] | None:
     return None
 
 
-def _read_seats(seats: QuerySet[TrialSeat]) -> list[Seated]:
-    return [Seated(*row) for row in seats.values_list(*Seated._fields[:-2], "reviewer__name", "case__key")]
+def _read_seats(seats: QuerySet[TrialSeat]) -> list[SeatRow]:
+    return [SeatRow(*row) for row in seats.values_list(*SeatRow._fields[:-2], "reviewer__name", "case__key")]
 
 
-def _judged(trial: Trial, seats: list[Seated], items: QuerySet[TrialItem]) -> Iterator[Judged]:
+def _judged(trial: Trial, seats: list[SeatRow], items: QuerySet[TrialItem]) -> Iterator[TrialAnswer]:
     """Everything that was assigned, answered or not. Labels that were imported apart from the trial are not its own."""
     questions = questions_by_id(trial.study_id)
     asked = defaultdict(list)
@@ -132,7 +132,7 @@ def _judged(trial: Trial, seats: list[Seated], items: QuerySet[TrialItem]) -> It
     for seat in seats:
         for item, question, reference, frozen in () if seat.replaced else asked[seat.case]:
             said = given[item, seat.reviewer, seat.arm] if seat.state in ANSWERED else []
-            yield Judged(
+            yield TrialAnswer(
                 arm=seat.arm,
                 family=seat.family,
                 reviewer=seat.name,

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from pydantic import BaseModel
 
 from evaluations.access import links, sso, tokens
-from evaluations.access.address import site_url
+from evaluations.access.site_address import site_url
 from evaluations.access.throttle import count_failure
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.inputs.bodies import NewToken
@@ -22,7 +22,7 @@ from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.studies import invitations, offers
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 
 
 class Joining(BaseModel):
@@ -41,7 +41,7 @@ class Accepting(BaseModel):
 @form_page
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     try:
-        link = links.find(secret)
+        link = links.find_link(secret)
     except NotFound:
         count_failure(request, "sign-in links")
         raise
@@ -85,7 +85,7 @@ def account(request: HttpRequest) -> HttpResponse:
     """
     new_token = ""
     if request.method == "POST":
-        with flashing(request):
+        with flash_refusal(request):
             new_token = tokens.issue(visitor(request), read_form(request, NewToken).label)
     context = {"tokens": tokens.owned_by(visitor(request)), "new_token": new_token, "site_url": site_url()}
     return render(request, "account/account.html", context | {"linked": sso.is_linked(visitor(request))})

@@ -12,15 +12,15 @@ from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
 from evaluations.audits import families, look_alikes, results
-from evaluations.audits.running import ask_for_audit
-from evaluations.audits.sealed_merges import CrossesSeal
-from evaluations.blinding import sight
+from evaluations.audits.family_merges import CrossesSeal
+from evaluations.audits.jobs import ask_for_audit
+from evaluations.blinding import exposures
 from evaluations.inputs.bodies import Dismissing, Merging, SealChoice
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import LookAlikes, Reviewer, Role
-from evaluations.web.forms import read_query, way_back
+from evaluations.web.forms import read_query, return_address
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 from evaluations.web.unblinding import ask_before_results
 
 KINDS = dict(LookAlikes.Kind.choices)
@@ -40,9 +40,9 @@ class ChosenCases(BaseModel):
 @require_safe
 @study_page(Role.LEAD)
 def audit(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
-    chosen, standing, unblinded = read_query(request, Choices), results.standing(lead), sight.is_unblinded(lead)
+    chosen, standing, unblinded = read_query(request, Choices), results.audit_status(lead), exposures.is_unblinded(lead)
     groups = look_alikes.list_groups(lead, chosen.dismissed, chosen.page)
     context = {
         "standing": standing,
@@ -63,13 +63,13 @@ def audit(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 def run(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     ask_for_audit(lead)
-    return redirect(way_back(request, reverse("audit", args=[lead.study.slug])))
+    return redirect(return_address(request, reverse("audit", args=[lead.study.slug])))
 
 
 @require_safe
 @study_page(Role.LEAD)
 def group(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     opened = look_alikes.open_group(lead, group, read_query(request, Choices).beside)
     context = {"opened": opened, "kind": KINDS[opened.group.kind], "sides": _marked(opened.sides)}
@@ -85,7 +85,7 @@ def crossing(request: HttpRequest, admin: Reviewer, case: UUID) -> HttpResponse:
 @require_POST
 @study_page(Role.LEAD)
 def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         merging = read_form(request, Merging, {"cases": read_form(request, ChosenCases).only.split()})
         try:
             families.merge_group(lead, group, merging.cases, merging.across_seal)
@@ -98,7 +98,7 @@ def merge(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
 @require_POST
 @study_page(Role.LEAD)
 def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         try:
             merged = families.merge_duplicates(lead, read_form(request, SealChoice).across_seal)
         except CrossesSeal as warning:
@@ -110,7 +110,7 @@ def merge_duplicates(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.LEAD)
 def dismiss(request: HttpRequest, lead: Reviewer, group: UUID) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         families.dismiss_group(lead, group, read_form(request, Dismissing).reason.strip())
         messages.success(request, "Dismissed. Those cases keep their families.")
     return redirect("audit", lead.study.slug)

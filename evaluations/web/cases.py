@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.adjudication.exclusions import exclude_case, restore_case
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
 from evaluations.editing.members import members
 from evaluations.inputs.bodies import Exclusion
@@ -15,24 +15,26 @@ from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
 from evaluations.web.forms import read_query
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 from evaluations.web.unblinding import ask_before_results
 
 
 @require_safe
 @study_page(Role.LEAD)
 def cases(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     filters = read_query(request, CaseFilters)
     page = list_cases(lead, filters)
-    return render(request, "cases/list.html", {"page": page, "filters": filters, "unblinded": sight.is_unblinded(lead)})
+    return render(
+        request, "cases/list.html", {"page": page, "filters": filters, "unblinded": exposures.is_unblinded(lead)}
+    )
 
 
 @require_safe
 @case_page
 def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     opened = open_case(lead, case)
     groups = [
@@ -56,7 +58,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
 @require_POST
 @case_page
 def exclude(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         exclude_case(lead, case, read_form(request, Exclusion).reason)
     return redirect("cases-case", case.uid)
 
@@ -64,7 +66,7 @@ def exclude(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
 @require_POST
 @case_page
 def restore(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         restore_case(lead, case)
         messages.success(request, "This case counts again.")
     return redirect("cases-case", case.uid)

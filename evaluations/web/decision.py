@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.flags import FlagLine
-from evaluations.decisions import checking, redoing, signing, standing
+from evaluations.decisions import late_acts, sign_off_status, sign_offs, tag_checks
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role, Terms
 from evaluations.reports.report_jobs import latest_report
@@ -36,7 +36,7 @@ class WordButton(BaseModel):
 @study_page(Role.LEAD)
 def page(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     polling = "polling" in request.GET
-    if polling and sight.is_unblinded(lead) and (job := latest_report(lead, polling=True).job) and not job.finished:
+    if polling and exposures.is_unblinded(lead) and (job := latest_report(lead, polling=True).job) and not job.finished:
         return HttpResponse(status=204)
     return render(request, "decision/page.html", _context(lead, polling))
 
@@ -44,9 +44,9 @@ def page(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     with Attempt(request) as attempt:
-        signing.sign(admin, read_form(request, signing.Signature))
+        sign_offs.sign(admin, read_form(request, sign_offs.Signature))
         messages.success(request, "The decision is signed.")
         return redirect("decision", admin.study.slug)
     return attempt.render("decision/page.html", _context(admin) | {"given": typed_fields(request)})
@@ -55,7 +55,7 @@ def sign(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.LEAD)
 def redo(request: HttpRequest, lead: Reviewer, act: str) -> HttpResponse:
-    redoing.redo(lead, act)
+    late_acts.redo_act(lead, act)
     messages.success(request, "It now counts as done blind.")
     return redirect("decision", lead.study.slug)
 
@@ -63,7 +63,7 @@ def redo(request: HttpRequest, lead: Reviewer, act: str) -> HttpResponse:
 @require_safe
 @study_page(Role.ADMIN)
 def download(request: HttpRequest, admin: Reviewer, number: int) -> FileResponse:
-    made = signing.download(admin, number)
+    made = sign_offs.download(admin, number)
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 
@@ -74,14 +74,14 @@ def flag(request: HttpRequest, lead: Reviewer, flag: str) -> HttpResponse:
     if request.method == "POST":
         with attempt:
             confirmed = read_form(request, WordButton).word == "confirm"
-            checking.check_flag(lead, flag, read_form(request, checking.Word, {"confirmed": confirmed}))
-            if waiting := _waiting(checking.flag_lines(lead)):
+            tag_checks.check_flag(lead, flag, read_form(request, tag_checks.NewTagCheck, {"confirmed": confirmed}))
+            if waiting := _waiting(tag_checks.flag_lines(lead)):
                 return redirect("decision-flag", lead.study.slug, waiting[0].id)
             messages.success(request, "Every tag that would reject a tool has been checked.")
             return redirect("decision", lead.study.slug)
-    elif not sight.results_are_open(lead):
+    elif not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
-    shown = {"flag": checking.open_flag(lead, flag), "waiting": _waiting(checking.flag_lines(lead))}
+    shown = {"flag": tag_checks.open_flag(lead, flag), "waiting": _waiting(tag_checks.flag_lines(lead))}
     shown["unblinded"] = lead.unblinded_through is not None
     cause = attempt.problems[0].cause.removesuffix(".") if attempt.refusal else ""
     return attempt.render("decision/flag.html", {**shown, "refusal": cause})
@@ -94,22 +94,22 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
         "rules": rules,
         "history": recorded,
         "late": any(version.after_unblinding for version in recorded),
-        "due": signing.overdue_since(study),
-        "listed": standing.blind_decisions(study),
+        "due": sign_offs.overdue_since(study),
+        "listed": sign_off_status.blind_decisions(study),
         "was_unblinded": lead.unblinded_through is not None,
-        "results_open": sight.results_are_open(lead),
-        "unblinded": sight.is_unblinded(lead),
+        "results_open": exposures.results_are_open(lead),
+        "unblinded": exposures.is_unblinded(lead),
     }
-    if acts := redoing.late_acts(lead):
-        context |= {"late_acts": acts, "can_redo": redoing.can_redo(lead)}
+    if acts := late_acts.list_late_acts(lead):
+        context |= {"late_acts": acts, "can_redo": late_acts.can_redo(lead)}
     if context["results_open"]:
-        lines = checking.flag_lines(lead)
+        lines = tag_checks.flag_lines(lead)
         context |= {"flags": lines, "waiting": _waiting(lines)}
     if context["unblinded"] and rules:
         now, today = latest_report(lead, polling=polling), timezone.localdate()
-        context |= {"job": now.job, "signed": signing.signed(lead), "today": today}
+        context |= {"job": now.job, "signed": sign_offs.list_sign_offs(lead), "today": today}
         if in_force := context["signed"].first():
-            context["change"] = standing.change_since(in_force, now.snapshot)
+            context["change"] = sign_off_status.change_since(in_force, now.snapshot)
         context["given"] = {"owner": lead.name, "review_on": (today + USUAL_TERM).isoformat()}
         if now.snapshot:
             context |= snapshot_context(lead, now.snapshot)

@@ -6,15 +6,15 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from evaluations.access.scope import require
-from evaluations.blinding.pages import assignment_picture, item_picture, page_picture
+from evaluations.access.scope import require_role
+from evaluations.blinding.page_pictures import assignment_picture, item_picture, page_picture
 from evaluations.editing.documents import failures, replace_document
 from evaluations.editing.preview import previewed_task
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.models import Assignment, Case, Item, Reviewer, Role
 from evaluations.web.guards import assignment_page, case_page, item_page, study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 PNG = "image/png"
 
@@ -52,8 +52,8 @@ def failed(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @case_page
 @require_POST
 def replace(request: HttpRequest, admin: Reviewer, case: Case) -> HttpResponse:
-    require(admin, Role.ADMIN)
-    with flashing(request):
+    require_role(admin, Role.ADMIN)
+    with flash_refusal(request):
         if len(files := request.FILES.getlist("files")) != 1:
             raise Invalid("Choose one file.")
         replace_document(admin, case, files[0])

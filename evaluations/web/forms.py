@@ -43,7 +43,7 @@ def read_query(request: HttpRequest, model: type[Model]) -> Model:
     return validated(model, request.GET.dict())
 
 
-def way_back(request: HttpRequest, otherwise: str) -> str:
+def return_address(request: HttpRequest, otherwise: str) -> str:
     """The `next` of the form or the query, if it is a path on this site."""
     wanted = typed_fields(request).get("next") or request.GET.get("next", "")
     return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else otherwise

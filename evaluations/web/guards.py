@@ -49,7 +49,7 @@ def study_page(role: str = Role.ANNOTATOR) -> Callable[[View], View]:
         def guarded(request: HttpRequest, slug: str, **rest: Any) -> HttpResponseBase:
             member = scope.membership(visitor(request), slug)
             _enter(request, member)
-            scope.require(member, role)
+            scope.require_role(member, role)
             return view(request, member, **rest)
 
         return signed_in(guarded)
@@ -83,8 +83,8 @@ def _led_page(part: str, fetch: Callable[[User, UUID], tuple[Reviewer, object]])
 
 
 # For a URL with `<uuid:item>` or `<uuid:case>`. The view is called with the lead's membership and that row.
-item_page = _led_page("item", scope.led_item)
-case_page = _led_page("case", scope.led_case)
+item_page = _led_page("item", scope.find_item_as_lead)
+case_page = _led_page("case", scope.find_case_as_lead)
 
 
 def _enter(request: Any, member: Reviewer) -> None:

@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from evaluations.access.scope import memberships
 from evaluations.adjudication.queue import TO_DO, queued_items
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.acceptance import opens_when_accepted
-from evaluations.decisions.signing import overdue_since
-from evaluations.decisions.standing import no_longer_passes
-from evaluations.editing.starting import require_may_create
+from evaluations.decisions.sign_off_status import no_longer_passes
+from evaluations.decisions.sign_offs import overdue_since
+from evaluations.editing.new_studies import require_may_create
 from evaluations.importers.examples import examples, start_example
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Scorer
@@ -74,7 +74,7 @@ def _card(member: Reviewer) -> StudyCard:
         own=own_progress(member),
         reevaluate_since=overdue_since(study) if member.is_lead else None,
         no_longer_passes=no_longer_passes(member),
-        to_decide=queued_items(member, TO_DO).count() if sight.results_are_open(member) else None,
+        to_decide=queued_items(member, TO_DO).count() if exposures.results_are_open(member) else None,
     )
 
 

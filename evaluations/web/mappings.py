@@ -10,15 +10,15 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pydantic import BaseModel, Field
 
 from evaluations.audits import mapping_views, mappings
-from evaluations.blinding import sight
-from evaluations.blinding.showing import show_question
+from evaluations.blinding import exposures
+from evaluations.blinding.shown_values import show_question
 from evaluations.errors import Invalid
 from evaluations.inputs.bodies import ExampleVerdict
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 from evaluations.web.unblinding import ask_before_results
 
 
@@ -29,7 +29,7 @@ class Counterparts(BaseModel):
 @require_safe
 @study_page(Role.LEAD)
 def schemes(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     questions = [show_question(each.scheme) for each in mappings.mappable_questions(lead.study)]
     context = {"questions": questions, "mappings": mapping_views.list_mappings(lead)}
@@ -39,7 +39,7 @@ def schemes(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @form_page
 @study_page(Role.LEAD)
 def write(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     source, target = request.GET.get("source", ""), request.GET.get("target", "")
     try:
@@ -60,7 +60,7 @@ def write(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @require_safe
 @study_page(Role.LEAD)
 def mapping(request: HttpRequest, lead: Reviewer, mapping: UUID) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     opened = mapping_views.open_mapping(lead, mapping)
     context = {
@@ -76,13 +76,13 @@ def mapping(request: HttpRequest, lead: Reviewer, mapping: UUID) -> HttpResponse
 @require_http_methods(["GET", "POST"])
 @study_page(Role.LEAD)
 def example(request: HttpRequest, lead: Reviewer, mapping: UUID, number: int) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     if request.method == "GET":
         found = mappings.find_mapping(lead.study, mapping)
         context = {"example": mapping_views.open_example(lead, mapping, number), "mapping": found.uid}
         return render(request, "audit/example.html", context | {"of": len(found.examples), "done": found.approved_at})
-    with flashing(request):
+    with flash_refusal(request):
         holds = read_form(request, ExampleVerdict).holds
         mappings.review_example(lead, mapping, number, holds)
         verdicts = [each["holds"] for each in mappings.find_mapping(lead.study, mapping).examples]
@@ -94,7 +94,7 @@ def example(request: HttpRequest, lead: Reviewer, mapping: UUID, number: int) ->
 @require_POST
 @study_page(Role.LEAD)
 def approve(request: HttpRequest, lead: Reviewer, mapping: UUID) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         mappings.approve_mapping(lead, mapping)
     return redirect("audit-mapping", lead.study.slug, mapping)
 
@@ -102,7 +102,7 @@ def approve(request: HttpRequest, lead: Reviewer, mapping: UUID) -> HttpResponse
 @require_POST
 @study_page(Role.LEAD)
 def discard(request: HttpRequest, lead: Reviewer, mapping: UUID) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         mappings.discard_mapping(lead, mapping)
     return redirect("audit-schemes", lead.study.slug)
 

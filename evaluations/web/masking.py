@@ -13,7 +13,7 @@ from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Masking
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 
 class MaskingForm(BaseModel):
@@ -32,7 +32,7 @@ def masking(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     sent, stored = typed_fields(request), admin.study.protocol.masking
     kept = {name: "\n".join(entries) for name, entries in stored if name not in sent}
     if request.method == "POST":
-        with flashing(request):
+        with flash_refusal(request):
             return _save(request, admin, read_form(request, MaskingForm, kept))
     context = {"preview": preview(admin), "typed": sent.dict() | kept}
     return render(request, "masking/page.html", context, status=400 if request.method == "POST" else 200)

@@ -8,7 +8,7 @@ from django.urls import path
 
 from evaluations.assignment.exercises import count_without_right_answers
 from evaluations.assignment.work_left import count_reviews_left
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.preview import worth_checking
 from evaluations.editing.members import members
 from evaluations.models import Reviewer, Role
@@ -19,7 +19,7 @@ from evaluations.web.own_progress import own_progress
 
 @study_page()
 def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
-    study, own, unblinded = member.study, own_progress(member), sight.is_unblinded(member)
+    study, own, unblinded = member.study, own_progress(member), exposures.is_unblinded(member)
     reviews_left = count_reviews_left(study) if member.is_lead else 0
     context = {
         "own": own,
@@ -57,7 +57,7 @@ def _results(lead: Reviewer) -> dict[str, Any]:
 
     Seeing results costs a lead the amendment of what they have locked since last time, so that takes a click.
     """
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return {"stamp": "closed", "has_answered": lead.last_locked_at is not None}
     now = results(lead)
     stamp = f"{now.computed_at} {now.fresh} {bool(now.error)}"

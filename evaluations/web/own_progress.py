@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evaluations.assignment import workload
-from evaluations.assignment.dealing import seconds_until_a_lease_ends
+from evaluations.assignment.next_task import seconds_until_a_lease_ends
 from evaluations.assignment.work_left import WorkLeft, count_work_left
 from evaluations.models import Reviewer, Study
 

@@ -7,15 +7,15 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
-from evaluations.access.address import is_local
-from evaluations.access.closing import CLOSED
+from evaluations.access.site_address import is_local
+from evaluations.access.ways_in import CLOSED
 from evaluations.editing.members import change_member, member_named, members, signs_out
 from evaluations.inputs.bodies import MemberChange, MemberName, NewLink, NewMember
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.studies import invitations, offers
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 
 class StaySignedIn(BaseModel):
@@ -31,7 +31,7 @@ def people(request: HttpRequest, member: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         new = read_form(request, NewMember)
         try:
             invitation = invitations.invite(admin.study, new.name, new.role, admin, new.email, bool(new.existing))
@@ -44,7 +44,7 @@ def invite(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         wanted = read_form(request, NewLink, {"sign_out": not read_form(request, StaySignedIn).stay})
         invitation = invitations.fresh_link(member_named(admin.study, wanted.name), admin, sign_out=wanted.sign_out)
         return _page(request, admin, invitation=invitation)
@@ -54,7 +54,7 @@ def link(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def change(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         stays = read_form(request, StaySignedIn).stay
         wanted = read_form(request, MemberChange, {"sign_out": False if stays else None})
         member = change_member(admin, wanted.name, wanted.role, wanted.active, wanted.sign_out)

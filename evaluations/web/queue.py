@@ -11,12 +11,12 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 from pydantic import BaseModel
 
-from evaluations.access.scope import led_item
-from evaluations.adjudication.queue import TO_DO, following, leading, queue_counts, queued_items
+from evaluations.access.scope import find_item_as_lead
+from evaluations.adjudication.queue import TO_DO, first_items, items_after, queue_counts, queued_items
 from evaluations.assignment.work_left import count_reviews_left
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.disputes import queue_lines
-from evaluations.blinding.showing import show_question
+from evaluations.blinding.shown_values import show_question
 from evaluations.models import Item, Reviewer, Role
 from evaluations.schemes.status import Queue
 from evaluations.schemes.validation import Text
@@ -65,12 +65,12 @@ class Filters(BaseModel):
 @require_safe
 @study_page(Role.LEAD)
 def queue(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     filters = read_query(request, Filters)
     items = filters.select(lead)
-    rest = following(items, led_item(visitor(request), filters.after)[1]) if filters.after else items
-    lines = queue_lines(lead, leading(rest, PAGE + 1))
+    rest = items_after(items, find_item_as_lead(visitor(request), filters.after)[1]) if filters.after else items
+    lines = queue_lines(lead, first_items(rest, PAGE + 1))
     context = {
         "filters": filters,
         "views": _worth_offering(queue_counts(lead, filters.question), filters.show),

@@ -18,7 +18,7 @@ from evaluations.inputs.forms import read_form
 from evaluations.studies import resets
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 
 class ResetRequest(BaseModel):
@@ -39,7 +39,7 @@ def reset(request: HttpRequest) -> HttpResponse:
 @signed_in
 @require_POST
 def change_email(request: HttpRequest) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         address = mail.ask_to_confirm(visitor(request), read_form(request, NewAddress).email)
         messages.success(request, f"Open the link that was sent to {address}.")
     return redirect("account")
@@ -50,7 +50,7 @@ def change_email(request: HttpRequest) -> HttpResponse:
 def confirm_email(request: HttpRequest, secret: str) -> HttpResponse:
     if request.method != "POST":
         return render(request, "account/confirm.html", {"address": mail.address_in(visitor(request), secret)})
-    with flashing(request):
+    with flash_refusal(request):
         mail.confirm(visitor(request), secret)
         messages.success(request, "Your address is confirmed.")
     return redirect("account")
@@ -62,7 +62,7 @@ def start_sso(request: HttpRequest, provider_id: str) -> HttpResponse:
         address = oidc.login(request, provider_id)["Location"]
     except OSError:
         # allauth lets through a failure to reach the provider at this step.
-        messages.error(request, sso.failure())
+        messages.error(request, sso.failure_message())
         return redirect("account" if request.user.is_authenticated else "account_login")
     # Our content security policy lets no form lead to another site, not even through a redirect.
     reply = render(request, "account/leaving.html", {"address": address})

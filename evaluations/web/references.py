@@ -5,11 +5,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
+from evaluations.exports import downloads
 from evaluations.inputs.bodies import NewExport
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
-from evaluations.references import shelf
+from evaluations.references import sets
 from evaluations.web.guards import study_page
 
 FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel (xlsx)"}
@@ -18,14 +19,14 @@ FORMATS = {"jsonl": "JSON Lines", "csv": "CSV", "xlsx": "Excel (xlsx)"}
 @require_safe
 @study_page(Role.LEAD)
 def references(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    found = shelf.shelf(lead)
+    found = downloads.list_sets_and_export(lead)
     context = {
-        "shelf": found,
+        "listed": found,
         "freezing": found.freezing and not found.freezing.finished,
         "exporting": found.exporting and not found.exporting.finished,
         "formats": FORMATS,
         "sealed": bool(lead.study.protocol.sealed),
-        "unblinded": sight.is_unblinded(lead),
+        "unblinded": exposures.is_unblinded(lead),
     }
     return render(request, "references/list.html", context)
 
@@ -33,27 +34,27 @@ def references(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def freeze(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    shelf.ask_for_freeze(admin)
+    sets.ask_for_freeze(admin)
     return redirect("references", admin.study.slug)
 
 
 @require_POST
 @study_page(Role.ADMIN)
 def export(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    shelf.ask_for_export(admin, read_form(request, NewExport).format)
+    downloads.ask_for_export(admin, read_form(request, NewExport).format)
     return redirect("references", admin.study.slug)
 
 
 @require_GET
 @study_page(Role.ADMIN)
 def download_set(request: HttpRequest, admin: Reviewer, number: int) -> StreamingHttpResponse:
-    return shelf.download_set(admin, f"v{number}")
+    return sets.download_set(admin, f"v{number}")
 
 
 @require_GET
 @study_page(Role.ADMIN)
 def download_export(request: HttpRequest, admin: Reviewer) -> StreamingHttpResponse:
-    return shelf.download_export(admin)
+    return downloads.download_export(admin)
 
 
 urlpatterns = [

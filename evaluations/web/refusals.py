@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.text import capfirst
 
-from evaluations.blinding.sight import StillBlind
+from evaluations.blinding.exposures import StillBlind
 from evaluations.errors import Conflict, Invalid, Problem, Refusal
 from evaluations.formats import limits
 from evaluations.inputs.forms import typed_fields
@@ -85,7 +85,7 @@ class Attempt:
 
 
 @contextmanager
-def flashing(request: HttpRequest) -> Iterator[None]:
+def flash_refusal(request: HttpRequest) -> Iterator[None]:
     """An `Attempt` whose refusal is a message on the page that comes next, where the browser puts the input back."""
     with Attempt(request) as attempt:
         yield

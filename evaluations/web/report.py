@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.jobs.keys import key_of
 from evaluations.models import Answer, Job, Reviewer, Role, Snapshot

@@ -18,12 +18,12 @@ from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
 from evaluations.inputs.bodies import Skip
 from evaluations.inputs.forms import read_form
-from evaluations.review import answering, changes, flow, grading, history, notices
+from evaluations.review import blind_answers, exercise_scores, flow, history, notices, revisions
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 
 class Leaving(BaseModel):
@@ -55,8 +55,8 @@ def review(request: HttpRequest, member: Member) -> HttpResponse:
 @action
 def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     try:
-        answering.save_draft(assignment, _submission(request))
-    except answering.NewerDraft as newer:
+        blind_answers.save_draft(assignment, _submission(request))
+    except blind_answers.NewerDraft as newer:
         return JsonResponse({"newer": {"number": newer.number, "answers": newer.answers}})
     return HttpResponse(status=204)
 
@@ -65,14 +65,14 @@ def draft(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 def lock(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     submission = _submission(request)
     if _after(assignment.uid) in request.session:
-        answering.lock(assignment, submission)
+        blind_answers.lock(assignment, submission)
         return _way_back(request, assignment)
     return _move_on(request, assignment.reviewer, flow.Lock(assignment, submission))
 
 
 @action
 def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    answering.skip(assignment, read_form(request, Skip).reason.strip())
+    blind_answers.skip(assignment, read_form(request, Skip).reason.strip())
     if _after(assignment.uid) in request.session:
         return _way_back(request, assignment)
     return _move_on(request, assignment.reviewer)
@@ -80,7 +80,7 @@ def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 @action
 def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    changes.revise(assignment, _submission(request))
+    revisions.revise(assignment, _submission(request))
     if read_form(request, Leaving).leaving:
         return HttpResponse(status=204)
     return _move_on(request, assignment.reviewer)
@@ -88,14 +88,14 @@ def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 @action
 def amend(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    return _own_screen(request, assignment, amended_as=changes.amend(assignment, _submission(request)))
+    return _own_screen(request, assignment, amended_as=revisions.amend(assignment, _submission(request)))
 
 
 @assignment_page
 @require_POST
 def take_back(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
-    with flashing(request):
-        answering.take_back(assignment)
+    with flash_refusal(request):
+        blind_answers.take_back(assignment)
     return redirect("work-item", assignment.uid)
 
 
@@ -153,32 +153,34 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
     if isinstance(step, Sheet):
         return _answering(request, member, step)
     if isinstance(step, NoWork):
-        return screens.waiting(request, step, member.unblinded_through is not None, opens_when_accepted(member.study))
+        return screens.no_work_screen(
+            request, step, member.unblinded_through is not None, opens_when_accepted(member.study)
+        )
     if isinstance(step, GuessSheet):
-        return screens.guessing(request, step)
+        return screens.guess_screen(request, step)
     assignment = own_assignment(visitor(request), step.assignment)
     shown = reveal(assignment)
-    return screens.revealing(request, history.own_work(assignment), shown)
+    return screens.reveal_screen(request, history.own_work(assignment), shown)
 
 
 def _own_screen(request: HttpRequest, assignment: OwnAssignment, amended_as: str = "") -> HttpResponse:
-    if grading.has_feedback(assignment):
-        return render(request, "review/feedback.html", {"feedback": grading.feedback(assignment)})
+    if exercise_scores.has_feedback(assignment):
+        return render(request, "review/feedback.html", {"feedback": exercise_scores.feedback(assignment)})
     own = history.own_work(assignment)
     if own.sheet.state in ("open", "expired"):
         return _answering(request, assignment.reviewer, own.sheet)
     if own.sheet.state != "locked":
-        return screens.set_aside(request, own.sheet)
+        return screens.set_aside_screen(request, own.sheet)
     shown = own.sheet.aids or Reveal((), ())
     # Looking back shows only suggestions that were seen before, and only while the study still shows any.
     if own.revealed:
         with suppress(Forbidden):
             shown = reveal(assignment)
-    return screens.looking_back(request, own, shown, amended_as)
+    return screens.past_work_screen(request, own, shown, amended_as)
 
 
 def _answering(request: HttpRequest, member: Member, sheet: Sheet) -> HttpResponse:
-    return screens.answering(request, sheet, suggestions_follow=member.study.protocol.suggestions == "after")
+    return screens.answer_screen(request, sheet, suggestions_follow=member.study.protocol.suggestions == "after")
 
 
 urlpatterns = [

@@ -24,19 +24,19 @@ MOST_OPEN = 4
 RETRY_SECONDS = 20
 
 
-def answering(request: HttpRequest, sheet: Sheet, suggestions_follow: bool) -> HttpResponse:
+def answer_screen(request: HttpRequest, sheet: Sheet, suggestions_follow: bool) -> HttpResponse:
     cards = blind_cards(sheet)
     return _desk(request, "answer", sheet, cards, sheet.draft, suggestions_follow=suggestions_follow)
 
 
-def previewing(request: HttpRequest, sheet: Sheet, suggestions_follow: bool, number: int) -> HttpResponse:
+def preview_screen(request: HttpRequest, sheet: Sheet, suggestions_follow: bool, number: int) -> HttpResponse:
     """The same screen for an admin, with nowhere to send a draft or a lock."""
     return _desk(
         request, "answer", sheet, blind_cards(sheet), (), suggestions_follow=suggestions_follow, preview=number
     )
 
 
-def revealing(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpResponse:
+def reveal_screen(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpResponse:
     cards = locked_cards(work, shown)
     differences = sum(card.differs for card in cards)
     return _desk(
@@ -44,25 +44,25 @@ def revealing(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpRespons
     )
 
 
-def looking_back(request: HttpRequest, work: OwnWork, shown: Reveal, amended_as: str) -> HttpResponse:
+def past_work_screen(request: HttpRequest, work: OwnWork, shown: Reveal, amended_as: str) -> HttpResponse:
     cards = locked_cards(work, shown)
     return _desk(request, "amend", work.sheet, cards, work.final, amendable=work.amendable, amended_as=amended_as)
 
 
-def guessing(request: HttpRequest, sheet: GuessSheet) -> HttpResponse:
+def guess_screen(request: HttpRequest, sheet: GuessSheet) -> HttpResponse:
     guessed = {each.slot for each in sheet.guesses}
     outputs = [output for output in sheet.outputs if output.slot not in guessed]
     return _screen(request, "review/guess.html", {"sheet": sheet, "outputs": outputs})
 
 
-def waiting(request: HttpRequest, no_work: NoWork, unblinded: bool, awaits_masking: bool) -> HttpResponse:
+def no_work_screen(request: HttpRequest, no_work: NoWork, unblinded: bool, awaits_masking: bool) -> HttpResponse:
     wait = no_work.retry_after or RETRY_SECONDS
     context = {"no_work": no_work, "minutes": ceil(wait / 60), "retry": min(wait + 1, RETRY_SECONDS)}
     context |= {"unblinded": unblinded, "awaits_masking": awaits_masking}
     return _screen(request, "review/no_work.html", context)
 
 
-def set_aside(request: HttpRequest, sheet: Sheet) -> HttpResponse:
+def set_aside_screen(request: HttpRequest, sheet: Sheet) -> HttpResponse:
     """The screen of an assignment that was skipped or withdrawn."""
     return _screen(request, "review/set_aside.html", {"sheet": sheet})
 

@@ -11,12 +11,12 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Json
 
-from evaluations.adjudication import opening, rulings
+from evaluations.adjudication import disputes, rulings
 from evaluations.adjudication.exclusions import exclude_case
-from evaluations.adjudication.queue import following, preceding
-from evaluations.blinding import sight
+from evaluations.adjudication.queue import items_after, items_before
+from evaluations.blinding import exposures
 from evaluations.blinding.disputes import subject
-from evaluations.blinding.showing import show_question
+from evaluations.blinding.shown_values import show_question
 from evaluations.blinding.values import ShownQuestion
 from evaluations.inputs.bodies import Exclusion
 from evaluations.inputs.forms import read_form
@@ -66,7 +66,7 @@ class QueuePlace:
 
 @item_page
 def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
-    opening.require_adjudicated(item)
+    disputes.require_adjudicated(item)
     filters = read_query(request, Filters)
     attempt = Attempt(request)
     if request.method == "POST":
@@ -76,11 +76,11 @@ def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
             return redirect(_onward(lead, item, filters))
         item.refresh_from_db()
         return _dispute(attempt, lead, item, filters)
-    if lead.study.slug not in request.session.get(NO_OFFERS, ()) and opening.can_answer_first(lead, item):
+    if lead.study.slug not in request.session.get(NO_OFFERS, ()) and disputes.can_answer_first(lead, item):
         context = {"item": item.uid, "question": show_question(item.question.scheme), "filters": filters}
-        ends_amending = lead.last_locked_at is not None and not sight.results_are_open(lead)
+        ends_amending = lead.last_locked_at is not None and not exposures.results_are_open(lead)
         return render(request, "queue/offer.html", context | {"ends_amending": ends_amending})
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     return _dispute(attempt, lead, item, filters)
 
@@ -88,7 +88,7 @@ def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
 @require_POST
 @item_page
 def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
-    opening.open_disputes(lead, [item])
+    disputes.open_disputes(lead, [item])
     if read_form(request, NoMoreOffers).always:
         request.session[NO_OFFERS] = [*request.session.get(NO_OFFERS, ()), lead.study.slug]
     return redirect(_address(item.uid, read_query(request, Filters)))
@@ -98,7 +98,7 @@ def open_answers(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespon
 @item_page
 def answer_first(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
     back = _address(item.uid, read_query(request, Filters))
-    assignment = opening.answer_first(lead, item)
+    assignment = disputes.answer_first(lead, item)
     come_back_after(request, assignment, back)
     return redirect("work-item", assignment)
 
@@ -106,7 +106,7 @@ def answer_first(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespon
 @require_POST
 @item_page
 def suggestions(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
-    return render(request, "queue/suggestions.html", {"shown": opening.show_suggestions(lead, item)})
+    return render(request, "queue/suggestions.html", {"shown": disputes.show_suggestions(lead, item)})
 
 
 def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
@@ -118,7 +118,7 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
     quotes = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
     known = {"action": form.action, "version": form.version, "spans": form.spans, "page_quotes": quotes}
     verdict = read_form(request, rulings.Verdict, known)
-    rulings.decide(lead, item, verdict)
+    rulings.store_ruling(lead, item, verdict)
     return verdict.action
 
 
@@ -127,7 +127,7 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
 
     After a refusal the item is shown as it now stands, with what the lead had typed.
     """
-    [dispute] = opening.open_disputes(lead, [item])
+    [dispute] = disputes.open_disputes(lead, [item])
     context = {
         "dispute": dispute,
         "subject": subject(item),
@@ -140,7 +140,7 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
         "closed": _why_closed(lead.study, item),
         "can_ask": rulings.can_ask_another(lead, item),
         "has_suggestions": lead.study.protocol.suggestions != "never",
-        "unblinded": sight.is_unblinded(lead),
+        "unblinded": exposures.is_unblinded(lead),
     }
     return attempt.render("queue/item.html", context)
 
@@ -162,7 +162,7 @@ def _choices(question: ShownQuestion) -> list[tuple[str, str]]:
 
 def _place(lead: Reviewer, item: Item, filters: Filters) -> QueuePlace:
     items = filters.select(lead)
-    before, after = (part(items, item).values_list("uid", flat=True) for part in (preceding, following))
+    before, after = (part(items, item).values_list("uid", flat=True) for part in (items_before, items_after))
     number = before.count() + 1 if items.filter(pk=item.pk).exists() else None
     return QueuePlace(number, items.count(), before.last(), after.first())
 
@@ -172,7 +172,7 @@ def _onward(lead: Reviewer, item: Item, filters: Filters) -> str:
     if filters.show == "case":
         return reverse("cases-case", args=[item.case.uid])
     others = filters.select(lead).exclude(pk=item.pk)
-    if found := following(others, item).first() or others.first():
+    if found := items_after(others, item).first() or others.first():
         return _address(found.uid, filters)
     return reverse("queue", args=[lead.study.slug]) + filters.query
 

@@ -8,18 +8,18 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 from pydantic import BaseModel
 
-from evaluations.blinding.sight import is_unblinded
+from evaluations.blinding.exposures import is_unblinded
 from evaluations.corpus.scorers import defined_methods, evidence_questions, pass_fail_questions
 from evaluations.errors import NotFound
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.reports.wording import count
 from evaluations.schemes.scorers import KINDS, Hybrid, Prompted, Suggester
-from evaluations.scoring import catalogue, running, sampling
+from evaluations.scoring import catalogue, samples, scorer_runs
 from evaluations.scoring.endpoint import endpoint_host
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 from evaluations.web.scorer_forms import PURPOSES, ScorerForm
 
 
@@ -34,12 +34,12 @@ class ScorerButton(BaseModel):
 @study_page(Role.ADMIN)
 @require_safe
 def scorers(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    study, names, listed = admin.study, catalogue.Names(admin), catalogue.list_scorers(admin)
+    study, names, listed = admin.study, catalogue.ScorerAliases(admin), catalogue.list_scorers(admin)
     busy = any(each.job and each.job.busy for each in listed)
     if request.headers.get("HX-Request") and not busy:
         return HttpResponseClientRefresh()
     questions = pass_fail_questions(study)
-    judges = {names.shown(run.model) for question in questions for run in sampling.scorer_runs(study, question)}
+    judges = {names.shown(run.model) for question in questions for run in samples.scorer_runs(study, question)}
     context = {
         "scorers": listed,
         "busy": busy,
@@ -56,7 +56,7 @@ def scorers(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @form_page
 def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
-    study, names = admin.study, catalogue.Names(admin)
+    study, names = admin.study, catalogue.ScorerAliases(admin)
     if kind not in _kinds(admin):
         raise NotFound("This study has no question for that kind of scorer.")
     questions = evidence_questions(study) if kind == "evidence" else pass_fail_questions(study)
@@ -67,8 +67,8 @@ def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
         if form.is_valid():
             method = form.method()
             catalogue.define_scorer(admin, method)
-            with flashing(request):
-                running.start(study, admin, method.name)
+            with flash_refusal(request):
+                scorer_runs.start_scorer(study, admin, method.name)
             return redirect("scorers", study.slug)
     context = {
         "title": KINDS[kind].title,
@@ -84,7 +84,7 @@ def define(request: HttpRequest, admin: Reviewer, kind: str) -> HttpResponse:
 @require_POST
 def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     study = admin.study
-    with flashing(request):
+    with flash_refusal(request):
         pressed = read_form(request, ScorerButton)
         if name := pressed.stop:
             catalogue.stop_scorer(admin, name)
@@ -92,18 +92,18 @@ def act(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             catalogue.remove_scorer(admin, name)
             messages.success(request, f"{name} and its verdicts are removed.")
         elif name := pressed.run:
-            running.start(study, admin, name)
+            scorer_runs.start_scorer(study, admin, name)
         else:
-            running.start_all(study, admin)
+            scorer_runs.start_all_scorers(study, admin)
     return redirect("scorers", study.slug)
 
 
 @study_page(Role.ADMIN)
 @require_POST
 def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        wanted = read_form(request, sampling.Draw)
-        added = sampling.draw_sample(admin.study, admin, catalogue.Names(admin).understood(wanted))
+    with flash_refusal(request):
+        wanted = read_form(request, samples.Draw)
+        added = samples.draw_sample(admin.study, admin, catalogue.ScorerAliases(admin).understood(wanted))
         messages.success(request, f"Drew {count(added, 'output')}. Reviewers get only what is drawn or picked.")
     return redirect("scorers", admin.study.slug)
 
@@ -111,8 +111,8 @@ def draw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def pick(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        picked = sampling.pick_cases(admin.study, admin, read_form(request, sampling.Picks))
+    with flash_refusal(request):
+        picked = samples.pick_cases(admin.study, admin, read_form(request, samples.Picks))
         messages.success(request, f"{count(picked, 'case')} will be reviewed too, outside the estimates.")
     return redirect("scorers", admin.study.slug)
 
@@ -120,8 +120,8 @@ def pick(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def drop(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        sampling.drop_sample(admin.study, admin)
+    with flash_refusal(request):
+        samples.drop_sample(admin.study, admin)
         messages.success(request, "The sample is dropped, and every output is to be reviewed.")
     return redirect("scorers", admin.study.slug)
 

@@ -7,11 +7,11 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.preview import worth_checking
-from evaluations.editing import questions, starting, states, uploads
+from evaluations.editing import new_studies, questions, states
 from evaluations.editing.preview import preview
-from evaluations.editing.protocol import change_protocol, editable
+from evaluations.editing.protocol import change_protocol, editable_protocol
 from evaluations.editing.readiness import CHARACTERS_A_MINUTE, SECONDS_AN_ANSWER, readiness
 from evaluations.editing.templates import TEMPLATES, is_from_a_template
 from evaluations.errors import Invalid, NotFound, Problem
@@ -20,10 +20,11 @@ from evaluations.inputs.bodies import Deletion, NewState
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Question, Reviewer, Role, Study
 from evaluations.studies.questions import current_questions
+from evaluations.uploads import workflow
 from evaluations.web import review_screens
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 from evaluations.web.setup_forms import ExampleForms, GuidanceForm, QuestionForm, RulesForm
 
 NOW = {
@@ -41,10 +42,10 @@ class AddMore(BaseModel):
 @form_page
 def new(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
-    starting.require_may_create(user)
+    new_studies.require_may_create(user)
     with Attempt(request) as attempt:
         if request.method == "POST":
-            return redirect("setup", starting.start_study(user, read_form(request, starting.NewStudy)).study.slug)
+            return redirect("setup", new_studies.start_study(user, read_form(request, new_studies.NewStudy)).study.slug)
     return attempt.render("setup/new.html", {"templates": TEMPLATES, "limits": limits})
 
 
@@ -62,10 +63,10 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "hours": check.minutes_left / 60,
         "pace": {"characters": CHARACTERS_A_MINUTE, "seconds": SECONDS_AN_ANSWER},
         "brings": next((each.brings for each in TEMPLATES.values() if each.questions == schemes), ""),
-        "unfinished": uploads.unfinished(admin),
-        "copying": starting.copying(study),
+        "unfinished": workflow.unfinished_uploads(admin),
+        "copying": new_studies.copying(study),
         "masked": worth_checking(admin),
-        "unblinded": sight.is_unblinded(admin),
+        "unblinded": exposures.is_unblinded(admin),
         "limits": limits,
     }
     return render(request, "setup/setup.html", context)
@@ -102,7 +103,7 @@ def question(request: HttpRequest, admin: Reviewer, number: int | None = None) -
 @study_page(Role.ADMIN)
 @require_POST
 def remove_question(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         questions.remove_question(admin, _question_at(admin.study, number).key)
         messages.success(request, "The question is removed.")
     return redirect("setup", admin.study.slug)
@@ -111,7 +112,7 @@ def remove_question(request: HttpRequest, admin: Reviewer, number: int) -> HttpR
 @study_page(Role.ADMIN)
 @form_page
 def guidance(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    stored, typed = editable(admin), typed_fields(request) or None
+    stored, typed = editable_protocol(admin), typed_fields(request) or None
     form = GuidanceForm(typed, initial=stored)
     examples = ExampleForms(typed, initial=None if typed else stored["examples"])
     with Attempt(request, form) as attempt:
@@ -129,7 +130,7 @@ def guidance(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @form_page
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    form = RulesForm(typed_fields(request) or None, editable(admin))
+    form = RulesForm(typed_fields(request) or None, editable_protocol(admin))
     with Attempt(request, form) as attempt:
         if form.is_valid():
             change_protocol(admin, form.cleaned_data)
@@ -143,13 +144,13 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def preview_screen(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
     """Show a task as a reviewer would get it. Locking posts here, which drops the answers and shows another case."""
     follow = admin.study.protocol.suggestions == "after"
-    return review_screens.previewing(request, preview(admin, number), follow, max(number, 1))
+    return review_screens.preview_screen(request, preview(admin, number), follow, max(number, 1))
 
 
 @study_page(Role.ADMIN)
 @require_POST
 def state(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         states.change_state(admin, read_form(request, NewState).state)
         messages.success(request, NOW.get(admin.study.state, "Nothing has changed."))
     return redirect("setup", admin.study.slug)
@@ -158,8 +159,8 @@ def state(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def copy(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        admin = starting.copy_study(admin, read_form(request, starting.NewCopy))
+    with flash_refusal(request):
+        admin = new_studies.copy_study(admin, read_form(request, new_studies.NewCopy))
         messages.success(request, "This is the copy. It is a draft, and you are its only member.")
     return redirect("setup", admin.study.slug)
 
@@ -167,8 +168,8 @@ def copy(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def delete(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        states.delete(admin, read_form(request, Deletion).confirm)
+    with flash_refusal(request):
+        states.confirm_deletion(admin, read_form(request, Deletion).confirm)
         messages.success(request, f"“{admin.study.title}” is deleted.")
         return redirect("home")
     return redirect("setup", admin.study.slug)

@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.audits import baseline, results, seals, splits
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.corpus.splits import cut_families, sealed_splits, split_names
 from evaluations.inputs.bodies import Fitting, Lifting, SavedRecipe, Sealing, Suggesting
 from evaluations.inputs.forms import read_form, typed_fields
@@ -18,7 +18,7 @@ from evaluations.models import Reviewer, Role
 from evaluations.references.examinations import freshness
 from evaluations.reports import sealed
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 
 CUT_LISTED = 10
 
@@ -26,7 +26,7 @@ CUT_LISTED = 10
 @require_safe
 @study_page(Role.ADMIN)
 def splits_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    sight.require_unblinded(admin)
+    exposures.require_unblinded(admin)
     given, proposal = _shares(typed_fields(request, query=True)), None
     with Attempt(request) as attempt:
         proposal = splits.propose(admin, read_form(request, splits.Recipe, given, query=True)) if given else None
@@ -45,7 +45,7 @@ def splits_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def save_splits(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         saved = read_form(request, SavedRecipe, _shares(typed_fields(request)))
         splits.save_splits(admin, splits.Recipe(**saved.model_dump(exclude={"token"})), saved.token or "")
         messages.success(request, "The splits are saved. No family crosses them.")
@@ -55,8 +55,8 @@ def save_splits(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_safe
 @study_page(Role.ADMIN)
 def baseline_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    sight.require_unblinded(admin)
-    study, standing = admin.study, results.standing(admin)
+    exposures.require_unblinded(admin)
+    study, standing = admin.study, results.audit_status(admin)
     fitting = latest_status(baseline.baseline_job, study)
     study.refresh_from_db()
     context = {
@@ -73,7 +73,7 @@ def baseline_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def fit(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         baseline.ask_for_baseline(admin, read_form(request, Fitting).train_on)
     return redirect("audit-baseline", admin.study.slug)
 
@@ -101,7 +101,7 @@ def seal_page(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         seals.seal(admin, read_form(request, Sealing).split)
     return redirect("audit-seal", admin.study.slug)
 
@@ -109,7 +109,7 @@ def seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def open_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         sealed.open_sealed(admin, read_form(request, Lifting).reason)
     return redirect("audit-seal", admin.study.slug)
 
@@ -117,7 +117,7 @@ def open_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @require_POST
 @study_page(Role.ADMIN)
 def lift_seal(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         seals.lift_seal(admin, read_form(request, Lifting).reason)
     return redirect("audit-seal", admin.study.slug)
 

@@ -11,16 +11,16 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
-from evaluations.assignment.exercises import count_without_right_answers, set_aside
-from evaluations.blinding import sight
+from evaluations.assignment.exercises import count_without_right_answers, exercise_cases
+from evaluations.blinding import exposures
 from evaluations.blinding.cases import CaseFilters
 from evaluations.inputs.bodies import ExerciseKind, MemberName
 from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
-from evaluations.team import activity, assigning, log, marking
-from evaluations.web.forms import read_query, way_back
+from evaluations.team import activity, allocation, log, practice_and_checks
+from evaluations.web.forms import read_query, return_address
 from evaluations.web.guards import case_page, study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 from evaluations.web.unblinding import ask_before_results
 
 
@@ -36,17 +36,17 @@ class PracticeButton(BaseModel):
 @require_safe
 def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     study = lead.study
-    results_open = sight.results_are_open(lead)
+    results_open = exposures.results_are_open(lead)
     scores = {each.name: each for each in activity.scores(lead)} if results_open else {}
     context = {
         "rows": [(each, scores.get(each.name)) for each in activity.activities(lead)],
         "results_open": results_open,
         "has_answered": lead.last_locked_at is not None,
         "has_practice": study.practice_count > 0,
-        "scored": set_aside(study).exists(),
+        "scored": exercise_cases(study).exists(),
         "lacking_answers": count_without_right_answers(study),
-        "rules": assigning.rules_of(lead),
-        "unblinded": sight.is_unblinded(lead),
+        "rules": allocation.team_rules(lead),
+        "unblinded": exposures.is_unblinded(lead),
     }
     return render(request, "people/progress.html", context)
 
@@ -54,8 +54,8 @@ def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.ADMIN)
 @require_POST
 def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        assigning.set_rules(admin, read_form(request, assigning.TeamRules))
+    with flash_refusal(request):
+        allocation.set_rules(admin, read_form(request, allocation.TeamRules))
         messages.success(request, "Saved.")
     return _back(request, admin)
 
@@ -63,8 +63,8 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def quota(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    with flashing(request):
-        member = assigning.set_quota(lead, read_form(request, assigning.OwnQuota))
+    with flash_refusal(request):
+        member = allocation.set_quota(lead, read_form(request, allocation.OwnQuota))
         outcome = "follows the study's quota" if member.quota is None else f"has a quota of {member.quota:,}"
         messages.success(request, f"{member.name} now {outcome}.")
     return _back(request, lead)
@@ -73,9 +73,9 @@ def quota(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def assign(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    with flashing(request):
-        naming = read_form(request, assigning.Naming, {"cases": read_form(request, TickedCases).case})
-        count = assigning.assign_cases(lead, naming)
+    with flash_refusal(request):
+        naming = read_form(request, allocation.Naming, {"cases": read_form(request, TickedCases).case})
+        count = allocation.assign_cases(lead, naming)
         done = f"Assigned {count:,} case{pluralize(count)} to {naming.name}."
         messages.success(request, done if count else f"{naming.name} already has what you named.")
     return _back(request, lead)
@@ -84,7 +84,7 @@ def assign(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    assigning.take_cases_back(lead, read_form(request, MemberName).name)
+    allocation.take_cases_back(lead, read_form(request, MemberName).name)
     messages.success(request, "Those cases are open to everyone again.")
     return _back(request, lead)
 
@@ -92,9 +92,9 @@ def take_back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    with flashing(request):
-        held = read_form(request, assigning.HeldSeat)
-        assigning.free_held_seat(lead, held)
+    with flash_refusal(request):
+        held = read_form(request, allocation.HeldSeat)
+        allocation.free_held_seat(lead, held)
         done = f"{held.name} holds no case now. Their draft is kept, and a colleague can take the seat."
         messages.success(request, done)
     return _back(request, lead)
@@ -103,9 +103,9 @@ def free_seat(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def decide_practice(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         again = read_form(request, PracticeButton).again
-        member = marking.decide_practice(lead, read_form(request, MemberName).name, again)
+        member = practice_and_checks.decide_practice(lead, read_form(request, MemberName).name, again)
         messages.success(request, f"{member.name} {'takes the practice round next' if again else 'can start work'}.")
     return _back(request, lead)
 
@@ -113,18 +113,22 @@ def decide_practice(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_safe
 def exercises(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     after = read_query(request, CaseFilters).after
-    context = {"page": marking.list_exercises(lead, after), "after": after, "rules": assigning.rules_of(lead)}
+    context = {
+        "page": practice_and_checks.list_exercises(lead, after),
+        "after": after,
+        "rules": allocation.team_rules(lead),
+    }
     return render(request, "people/exercises.html", context)
 
 
 @case_page
 @require_POST
 def mark(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
-    with flashing(request):
-        marking.mark_case(lead, case, read_form(request, ExerciseKind).kind)
+    with flash_refusal(request):
+        practice_and_checks.mark_case(lead, case, read_form(request, ExerciseKind).kind)
         messages.success(request, f"It is now a {case.exercise} case, and counts in no result.")
         return redirect("people-exercises", lead.study.slug)
     return redirect("cases-case", case.uid)
@@ -133,8 +137,8 @@ def mark(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
 @study_page(Role.LEAD)
 @require_POST
 def unmark(request: HttpRequest, lead: Reviewer, case: UUID) -> HttpResponse:
-    with flashing(request):
-        returned = marking.unmark_case(lead, case)
+    with flash_refusal(request):
+        returned = practice_and_checks.unmark_case(lead, case)
         stopped = (
             "It is dealt no more and counts in nobody's score. People have had it, so it stays out of the results."
         )
@@ -151,7 +155,7 @@ def read_log(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "filters": filters,
         "kinds": get_args(log.Kind),
         "names": Reviewer.objects.filter(study=admin.study).exclude(user=None).order_by("name").values("name"),
-        "unblinded": sight.is_unblinded(admin),
+        "unblinded": exposures.is_unblinded(admin),
     }
     return render(request, "people/log.html", context)
 
@@ -163,7 +167,7 @@ def download_log(request: HttpRequest, admin: Reviewer) -> StreamingHttpResponse
 
 
 def _back(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    return redirect(way_back(request, reverse("people-progress", args=[lead.study.slug])))
+    return redirect(return_address(request, reverse("people-progress", args=[lead.study.slug])))
 
 
 urlpatterns = [

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.scoring import probes
-from evaluations.scoring.sampling import find_sample
+from evaluations.scoring.samples import find_sample
 from evaluations.scoring.transcripts import PAGE, scored_item, scored_items, transcripts
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import flashing
+from evaluations.web.refusals import flash_refusal
 
 
 @study_page(Role.ADMIN)
@@ -42,7 +42,7 @@ def output(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse:
 @require_POST
 def add_probe(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse:
     found = scored_item(admin, item)
-    with flashing(request):
+    with flash_refusal(request):
         probes.add_probe(admin, found, read_form(request, probes.NewProbe))
         messages.success(request, "The probe is added. Scorers judge it when they next run.")
     return redirect("scorers-output", admin.study.slug, item)

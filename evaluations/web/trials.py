@@ -8,20 +8,20 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Reviewer, Role
 from evaluations.reports.sections.trial.compute import results_for
 from evaluations.reports.wording import count
-from evaluations.trials import running
-from evaluations.trials.drawing import Plan
+from evaluations.trials import changes
 from evaluations.trials.forecast import forecast
 from evaluations.trials.options import Options, options
-from evaluations.trials.progress import find_trial, status, trials_of
-from evaluations.trials.starting import start_trial
+from evaluations.trials.plans import Plan
+from evaluations.trials.progress import find_trial, trial_status, trials_of
+from evaluations.trials.start import start_trial
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 from evaluations.web.unblinding import ask_before_results
 
 
@@ -36,7 +36,7 @@ def latest(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 @study_page(Role.LEAD)
 def plan(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     """A GET with the form's fields gives their forecast, and a POST starts the trial."""
-    if not sight.results_are_open(lead):
+    if not exposures.results_are_open(lead):
         return ask_before_results(request, lead)
     choices, starting = options(lead), request.method == "POST"
     typed = _fields(typed_fields(request, query=not starting))
@@ -68,12 +68,12 @@ def _first_plan(lead: Reviewer, choices: Options) -> dict[str, Any]:
 def follow(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
     trial, every = find_trial(lead.study, number), list(trials_of(lead.study))
     context = {
-        "trial": status(lead, trial),
+        "trial": trial_status(lead, trial),
         "running": trial.running,
         "numbers": sorted(each.number for each in every),
         "may_plan": not any(each.running for each in every),
         "members": [each.name for each in options(lead).reviewers if not each.unblinded],
-        "unblinded": sight.is_unblinded(lead),
+        "unblinded": exposures.is_unblinded(lead),
     }
     return render(request, "trials/progress.html", context)
 
@@ -82,8 +82,8 @@ def follow(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
 @study_page(Role.LEAD)
 def reassign(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
     trial = find_trial(lead.study, number)
-    with flashing(request):
-        done = running.reassign(lead, trial, read_form(request, running.Handover))
+    with flash_refusal(request):
+        done = changes.reassign(lead, trial, read_form(request, changes.Handover))
         said = f"Reassigned {count(done.moved, 'case')} within the same arm."
         if done.stuck:
             messages.warning(request, f"{said} Nobody eligible is left for {done.stuck:,} more: choose a new member.")
@@ -95,8 +95,8 @@ def reassign(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
 @require_POST
 @study_page(Role.LEAD)
 def end(request: HttpRequest, lead: Reviewer, number: int) -> HttpResponse:
-    with flashing(request):
-        running.end_trial(lead, find_trial(lead.study, number))
+    with flash_refusal(request):
+        changes.end_trial(lead, find_trial(lead.study, number))
     return redirect("trial-item", lead.study.slug, number)
 
 

@@ -6,33 +6,33 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.inputs.bodies import Unblinding
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
-from evaluations.web.forms import way_back
+from evaluations.web.forms import return_address
 from evaluations.web.guards import study_page
 
 
 def ask_before_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    """Stands in for a page of results while `sight.results_are_open` is false, and returns to it."""
+    """Stands in for a page of results while `exposures.results_are_open` is false, and returns to it."""
     return render(request, "results.html", {"has_answered": lead.last_locked_at is not None})
 
 
 @require_POST
 @study_page(Role.LEAD)
 def open_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    sight.see_results(lead)
-    return HttpResponseRedirect(way_back(request, reverse("queue", args=[lead.study.slug])))
+    exposures.log_results_seen(lead)
+    return HttpResponseRedirect(return_address(request, reverse("queue", args=[lead.study.slug])))
 
 
 @study_page(Role.ADMIN)
 def unblind(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    back = way_back(request, reverse("references", args=[admin.study.slug]))
+    back = return_address(request, reverse("references", args=[admin.study.slug]))
     if request.method == "POST":
-        sight.unblind(admin, read_form(request, Unblinding).reason.strip())
+        exposures.unblind(admin, read_form(request, Unblinding).reason.strip())
         messages.success(request, "You are unblinded in this study, and that is on record.")
-    elif not sight.is_unblinded(admin):
+    elif not exposures.is_unblinded(admin):
         return render(request, "unblind.html", {"next": back})
     return HttpResponseRedirect(back)
 

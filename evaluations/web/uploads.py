@@ -9,8 +9,6 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field
 
-from evaluations.editing import uploads
-from evaluations.editing.upload_views import Preview, TableView, view_upload
 from evaluations.importers.arrangement import Arrangement, roles
 from evaluations.importers.proposal import propose_arrangement
 from evaluations.importers.sources import TABLES
@@ -19,9 +17,11 @@ from evaluations.inputs.bodies import Encoding
 from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role, Upload
 from evaluations.schemes.validation import refusing
+from evaluations.uploads import workflow
+from evaluations.uploads.upload_views import Preview, TableView, view_upload
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
-from evaluations.web.refusals import Attempt, flashing
+from evaluations.web.refusals import Attempt, flash_refusal
 
 ROWS = {
     "cases": "A case",
@@ -80,8 +80,8 @@ class Corrections(BaseModel):
 @study_page(Role.ADMIN)
 @require_POST
 def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
-    with flashing(request):
-        sent = uploads.receive(admin, request.FILES.getlist("files"))
+    with flash_refusal(request):
+        sent = workflow.receive(admin, request.FILES.getlist("files"))
         return redirect("setup-upload", admin.study.slug, sent.uid)
     return redirect("setup", admin.study.slug)
 
@@ -89,9 +89,9 @@ def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 @signed_in
 @require_POST
 def send_study(request: HttpRequest) -> HttpResponse:
-    with flashing(request):
+    with flash_refusal(request):
         form = read_form(request, StudyFields)
-        sent = uploads.receive_study(visitor(request), request.FILES.getlist("files"), form.slug, form.finished)
+        sent = workflow.receive_study(visitor(request), request.FILES.getlist("files"), form.slug, form.finished)
         return redirect("new-upload", sent.uid)
     return redirect("new")
 
@@ -99,14 +99,14 @@ def send_study(request: HttpRequest) -> HttpResponse:
 @study_page(Role.ADMIN)
 @form_page
 def upload_page(request: HttpRequest, admin: Reviewer, upload: UUID) -> HttpResponse:
-    found = uploads.own_upload(visitor(request), upload, admin.study)
+    found = workflow.own_upload(visitor(request), upload, admin.study)
     return _page(request, found, reverse("setup", args=[admin.study.slug]))
 
 
 @signed_in
 @form_page
 def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
-    return _page(request, uploads.own_upload(visitor(request), upload, None), reverse("new"))
+    return _page(request, workflow.own_upload(visitor(request), upload, None), reverse("new"))
 
 
 def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
@@ -116,21 +116,21 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
     """
     form, tables, attempt = read_form(request, Corrections), None, Attempt(request)
     if form.action == "cancel":
-        if uploads.cancel(upload):
+        if workflow.cancel(upload):
             messages.success(request, "The upload is cancelled, and its files are removed.")
             return redirect(back)
         return redirect(request.path)
     if request.method == "POST" and upload.study:
         with attempt:
             if form.action == "encoding":
-                uploads.look_again(upload, read_form(request, Encoding).encoding)
+                workflow.preview_again(upload, read_form(request, Encoding).encoding)
                 return redirect(request.path)
             with refusing():
                 tables = _corrected(upload, form)
                 asked = form.model_dump(include={"origin", "finished"}, exclude_none=True)
-                choices = uploads.Choices.model_validate({"tables": tables, **asked})
+                choices = workflow.Choices.model_validate({"tables": tables, **asked})
             if form.action == "import":
-                uploads.confirm(upload, choices)
+                workflow.confirm(upload, choices)
                 return redirect(request.path)
         if attempt.refusal:
             upload.refresh_from_db()
@@ -143,7 +143,7 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
         ],
         "problems": str(attempt.refusal).splitlines() if attempt.refusal else view.problems,
         "lacks_cases": view.preview and _lacks_cases(upload, view.preview),
-        "questions": uploads.asked(upload),
+        "questions": workflow.study_schemes(upload),
         "kinds": {kind: ROWS[kind] for kind in TABLES},
         "origins": ORIGINS,
         "origin": form.origin or upload.choices.get("origin"),
@@ -164,7 +164,7 @@ def _corrected(upload: Upload, form: Corrections) -> list[Arrangement]:
         place = str(number)
         kind = form.kinds.get(place, "")
         if kind != form.shown.get(place) and kind in TABLES:
-            tables.append(propose_arrangement(profile, uploads.asked(upload), kind))
+            tables.append(propose_arrangement(profile, workflow.study_schemes(upload), kind))
             continue
         columns = dict(zip(profile.order, form.roles.get(place, ()), strict=False))
         fixed = {name: getattr(form, name).get(place) for name in ("question", "reviewer", "tool", "model")}

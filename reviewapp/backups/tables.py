@@ -9,7 +9,7 @@ from django.db import connection, models
 from django.db.migrations.state import ProjectState
 from django.db.models.functions import Cast
 
-from evaluations.corpus.pages import pages
+from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats import limits
 from reviewapp.backups.manifest import Table
 
@@ -30,7 +30,7 @@ def dump(model: Model, file: IO[bytes]) -> Table:
     # JSON goes as its text, which keeps JSON's null apart from SQL's.
     wanted = [Cast(each.name, models.TextField()) if _is_json(each) else each.attname for each in fields]
     encode, count = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode, 0
-    for page in pages(model._base_manager.all(), *wanted):
+    for page in read_pages(model._base_manager.all(), *wanted):
         file.writelines(f"{encode(row[1:])}\n".encode() for row in page)
         count += len(page)
     return Table(columns=columns(model), rows=count, last_id=_last_id(model))

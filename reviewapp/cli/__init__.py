@@ -21,17 +21,17 @@ from reviewapp.database import prepare_database
 
 # In the order of `--help`: the main job, the further ones, and running a site.
 COMMANDS = {
-    "serve": "reviewapp.cli.serving.serve",
-    "import": "reviewapp.cli.importing.import_",
+    "serve": "reviewapp.cli.server.serve",
+    "import": "reviewapp.cli.imports.import_",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
     "report": "reviewapp.cli.reports.report",
     "freeze": "reviewapp.cli.references.freeze",
     "verify": "reviewapp.cli.references.verify",
-    "export": "reviewapp.cli.exporting.export",
+    "export": "reviewapp.cli.exports.export",
     "audit": "reviewapp.cli.audit.audit",
-    "score": "reviewapp.cli.scoring.score",
-    "sample": "reviewapp.cli.scoring.sample",
+    "score": "reviewapp.cli.scorers.score",
+    "sample": "reviewapp.cli.scorers.sample",
     "check": "reviewapp.cli.decisions.check",
     "backup": "reviewapp.cli.backups.backup",
     "restore": "reviewapp.cli.backups.restore",

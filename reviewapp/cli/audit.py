@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
+from evaluations.audits.jobs import run_audit
 from evaluations.audits.results import whole_audit
-from evaluations.audits.running import run_audit
-from evaluations.blinding.sight import log_unblinding
+from evaluations.blinding.exposures import log_unblinding
 from evaluations.studies.lifecycle import find_study
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 from reviewapp.cli.output import show
 
 LISTED = 20
@@ -28,7 +28,7 @@ def audit(
 ) -> None:
     """Look for duplicates, overlap between splits and shortcuts. This is logged as an unblinding."""
     study = find_study(slug)
-    with turn(study):
+    with study_transaction(study):
         log_unblinding(study, None, "blindreview audit")
     run_audit(study)
     found = whole_audit(study)

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from reviewapp.backups.manifest import key_mark
-from reviewapp.backups.restoring import restore_backup
-from reviewapp.backups.taking import take_backup
+from reviewapp.backups.restore import restore_backup
+from reviewapp.backups.take import take_backup
 from reviewapp.cli.output import say, show
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]

@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from evaluations.blinding.sight import log_unblinding
-from evaluations.decisions.signing import NO_RULES, decision_in
+from evaluations.blinding.exposures import log_unblinding
+from evaluations.decisions.sign_offs import NO_RULES, decision_in
 from evaluations.errors import Invalid
 from evaluations.models import Output
 from evaluations.reports.sections.tools.layout import decision_lines
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.lifecycle import find_study
 from evaluations.studies.terms import current_rules
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 from reviewapp.cli.output import show
 
 # 1 is bad input. Many programs mean that by 2, so it is not used.
@@ -32,7 +32,7 @@ def check(
         raise Invalid(NO_RULES)
     if tool is not None and not Output.objects.filter(study=study, tool=tool).exists():
         raise Invalid(f'This study has no tool "{tool}".')
-    with turn(study):
+    with study_transaction(study):
         log_unblinding(study, None, "blindreview check")
     decision = decision_in(take_snapshot(study))
     names = [name for name in decision.tools if tool in (None, name)]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from django.db import transaction
 
-from evaluations.access import accounts, closing, links, tokens
+from evaluations.access import accounts, links, tokens, ways_in
 from evaluations.errors import Conflict
 from evaluations.models import Role, User
 from evaluations.studies import invitations
@@ -52,10 +52,10 @@ def invite(
         user = accounts.require_user(name)
         with transaction.atomic():
             if sign_out:
-                closing.shut_out(user)
+                ways_in.shut_out(user)
             link = links.issue(user)
         outcome = "no longer work" if sign_out else "still work; --sign-out ends them"
-        say(f'The link opens the account "{user.username}". Its earlier {closing.CLOSED} {outcome}.')
+        say(f'The link opens the account "{user.username}". Its earlier {ways_in.CLOSED} {outcome}.')
     say(f"This link works once, within {links.LIFETIME.days} days.")
     show(link)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from evaluations.references import manifest
-from evaluations.references.freezing import freeze_to_folder
+from evaluations.references.freeze import freeze_to_folder
 from evaluations.studies.lifecycle import find_study
 from reviewapp.cli.output import say, show
 

@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from evaluations.audits.seals import log_opening
-from evaluations.blinding.sight import log_unblinding
+from evaluations.blinding.exposures import log_unblinding
 from evaluations.reports.downloads import as_json
 from evaluations.reports.layout import as_html, as_text
 from evaluations.reports.reading.reference import choose_source
 from evaluations.reports.report import read_report
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.lifecycle import find_study
-from evaluations.studies.turns import turn
+from evaluations.studies.transactions import study_transaction
 from reviewapp.cli.output import show
 
 
@@ -37,7 +37,7 @@ def report(
     study = find_study(slug)
     source = choose_source(study, reference)
     opening = None if open_sealed is None else log_opening(study, None, open_sealed)
-    with turn(study):
+    with study_transaction(study):
         log_unblinding(study, None, "blindreview report")
     snapshot = take_snapshot(study, source, opening)
     write = as_html if written_as == Format.HTML else as_text

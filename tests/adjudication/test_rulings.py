@@ -1,7 +1,7 @@
 import pytest
 
 from evaluations.api import adjudication
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Answer, Item, Ruling
 from tests.cast import EVIDENCE, D, N, label, prediction
 
@@ -87,7 +87,7 @@ def test_a_ruling_says_what_its_lead_had_seen(make_team):
     team.bo.answer(N)
     [item] = team.ada.pending()
     assert team.ada.api("POST", f"items/{item['id']}/suggestions").json()["suggestions"][0]["label"] == "documented"
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     team.ada.rule(item, label="documented")
     assert Ruling.objects.values_list("after_suggestions", "after_unblinding", "by_own_reviewer").get() == (True,) * 3
 

@@ -4,8 +4,8 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from evaluations.assignment.planning import plan
 from evaluations.assignment.seats import reclaim_leases
+from evaluations.assignment.task_plan import plan_tasks
 from evaluations.assignment.work_left import count_reviews_left
 from evaluations.models import Answer, Assignment, Case, Item, Study
 from tests.cast import TEXT, D, N, prediction
@@ -122,7 +122,7 @@ def test_a_late_lock_and_its_replacement_are_one_review_done(make_team, replanne
     team.bo.next()
     team.ann.send("lock", late, N)
     if replanned:
-        plan(Study.objects.get(), [])
+        plan_tasks(Study.objects.get(), [])
     team.bo.answer(N)
     assert count_reviews_left(Study.objects.get()) == 1
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from evaluations.assignment.grouping import Grouper, Slot
+from evaluations.assignment.output_groups import Grouper, Slot
 from evaluations.importers.files import import_files
 from evaluations.models import Answer, Assignment, Item, Output, Task
 from tests.cast import BEST, EVIDENCE, QUALITY

@@ -11,8 +11,8 @@ from evaluations.assignment.work_left import count_work_left
 from evaluations.models import Answer, Assignment, Case, Reviewer, Study, User
 from tests.assignment.test_leases import end_leases
 from tests.cast import EVIDENCE, D, N, prediction
-from tests.editing.uploading import bring, post
 from tests.team.support import key, row, with_exercises, work_through
+from tests.uploads.support import bring, post
 
 
 def assert_left(team, name, done, left):

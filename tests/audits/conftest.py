@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 
 
 @pytest.fixture
@@ -9,7 +9,7 @@ def unblinded(make_team):
 
     def make(**contents):
         team = make_team(**contents)
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
         return team
 
     return make

@@ -2,16 +2,16 @@
 
 import pytest
 
-from evaluations.blinding import sight
-from evaluations.blinding.looks import count_look
+from evaluations.blinding import exposures
+from evaluations.blinding.sealed_looks import count_look
+from evaluations.exports.study_folder import export_folder
 from evaluations.formats.writers import Format
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Event, Examined, Item, Study
 from evaluations.references.examinations import freshness
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze, freeze_to_folder
+from evaluations.references.freeze import freeze_set, freeze_to_folder
 from evaluations.studies.lifecycle import delete_study
-from reviewapp.backups.taking import take_backup
+from reviewapp.backups.take import take_backup
 from tests.audits.corpus import case, reference, report, said
 from tests.cast import EVIDENCE, Person, label, write_study
 from tests.jobs.running import run_due
@@ -55,7 +55,7 @@ def test_an_export_is_a_look_that_goes_with_it(team, tmp_path, kind):
 
 def test_a_file_is_one_look_for_each_person_who_takes_it(team):
     other = Person(team.study, "al", "admin")
-    sight.unblind(other.member)
+    exposures.unblind(other.member)
     team.ada.api("POST", "{study}/references")
     run_due()
     assert looks(team) == []
@@ -122,11 +122,11 @@ def test_a_row_of_a_report_from_before_the_seal_shows_later_answers_and_counts(u
 
 
 def test_counts_of_labels_and_changes_between_sets_leave_the_sealed_out(team):
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     team.lee.rule(team.lee.pending()[0], label="not_located")
     team.lee.api("GET", f"items/{item('c0')['id']}")
     team.lee.rule(item("c0"), label="ambiguous", reason="Either.")
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     changes = settled(team.ada, "{study}/references/v1/compare/v2").text
     sheet = b"".join(team.ada.api("GET", "{study}/references/v1/compare/v2.csv").streaming_content).decode()
     assert [("c0" in each, "c4" in each) for each in (changes, sheet)] == [(True, False)] * 2

@@ -3,12 +3,12 @@ from io import BytesIO
 
 import pytest
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Bar
 from evaluations.references.changes import changes
 from evaluations.references.copies import zip_chunks
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from tests.audits.corpus import case, reference, report, said
 from tests.cast import CORRECT, EVIDENCE
 
@@ -60,16 +60,16 @@ def test_nothing_is_mapped_until_every_example_is_read_and_holds(team):
 
 
 def test_two_sets_compared_name_the_mapping_as_the_cause(team):
-    before = freeze(team.study, None)
+    before = freeze_set(team.study, None)
     mapping = draft(team.lee)
     review(team.lee, mapping, [True] * 4)
     team.lee.api("POST", f"{mapping}/approve")
-    causes = {change.case: change.why for change in changes(before, freeze(team.study, None))}
+    causes = {change.case: change.why for change in changes(before, freeze_set(team.study, None))}
     assert causes["c2"] == 'Mapped from the label "0" of "criterion".'
 
 
 def test_mapped_labels_keep_their_original_and_are_declared_everywhere(team, tmp_path):
-    before = freeze(team.study, None)
+    before = freeze_set(team.study, None)
     mapping = draft(team.lee)
     review(team.lee, mapping, [True] * 4)
     approved = team.lee.api("POST", f"{mapping}/approve").json()
@@ -90,7 +90,9 @@ def test_mapped_labels_keep_their_original_and_are_declared_everywhere(team, tmp
     )
 
     sheet = (
-        zipfile.ZipFile(BytesIO(b"".join(zip_chunks(freeze(team.study, None).copy_id)))).read("datasheet.md").decode()
+        zipfile.ZipFile(BytesIO(b"".join(zip_chunks(freeze_set(team.study, None).copy_id))))
+        .read("datasheet.md")
+        .decode()
     )
     assert "Labels of audited mapped from criterion: 3." in sheet
     assert "| 2 | incompatible: 2 left out |" in sheet

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.folder import import_folder
 from evaluations.models import Assignment, Bar, Case, Exposure, Task
 from tests.audits.corpus import audited, case, reference, report, said, text
@@ -129,7 +129,7 @@ def test_a_label_that_length_gives_away_reaches_the_report_but_not_a_blind_admin
     )
     audited(team.ada)
     assert team.ada.api("GET", "{study}/audit").json()["findings"] == []
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert "Shortcut</span> most of all length" in team.ada.pages.get("/s/study/audit/baseline/").text
     assert "balanced accuracy of 100%" in said(report(team.study), "shortcut")
 

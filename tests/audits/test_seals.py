@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Examined
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.studies.lifecycle import delete_study
 from tests.audits.corpus import case, reference, report, said
 from tests.cast import Person, prediction, write_study
@@ -39,7 +39,7 @@ def team(unblinded):
 
 
 def test_a_sealed_split_is_in_no_report_and_none_of_its_rows(team):
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     for source in ("imported", "v1"):
         found = report(team.study, source)
         assert (rows_scored(found), said(found, "test_set_examined"), said(found, "dropped_items")) == (4, "", "")
@@ -57,7 +57,7 @@ def test_each_look_takes_a_reason_is_for_one_person_and_is_counted_ever_after(te
     assert "The secret final check." in team.ada.pages.get(f"/s/study/reports/{number}/").text
 
     other = Person(team.study, "al", "admin")
-    sight.unblind(other.member)
+    exposures.unblind(other.member)
     for address in (f"reports/{number}", f"reports/{number}.json", f"reports/{number}/rows"):
         assert other.api("GET", f"{{study}}/{address}").status_code == 404
     assert other.api("GET", "{study}/report").status_code == 202
@@ -127,7 +127,7 @@ def test_a_report_from_before_the_cases_arrived_is_no_look_at_them(unblinded, tm
     team = unblinded(**STUDY)
     report(team.study)
     import_folder(write_study(tmp_path, **STUDY | {"cases": [*STUDY["cases"], case("new", 99, split="fresh")]}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("POST", "{study}/seal", {"split": "fresh"}).json()["examined"] == 0
 
 

@@ -3,10 +3,10 @@ from io import BytesIO
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Case, Item
 from evaluations.references.copies import zip_chunks
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from tests.audits.corpus import audited, case
 from tests.cast import CORRECT, label, prediction
 from tests.jobs.running import run_due
@@ -24,17 +24,17 @@ def test_two_sets_are_compared_with_reasons_and_scores(make_team):
         labels=[label(key, f"r{n}", value) for key, values in answers.items() for n, value in enumerate(values)],
         predictions=[prediction(key, "not_located") for key in answers],
     )
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     for key in "ab":
         item = {"id": Item.objects.get(case__key=key).uid}
         team.lee.api("GET", f"items/{item['id']}")
         assert team.lee.rule(item, label="not_located", reason="Only planned.").status_code == 201
     team.lee.api("PUT", f"cases/{Case.objects.get(key='c').uid}/exclusion", {"reason": "Empty."})
-    freeze(team.study, None)
+    freeze_set(team.study, None)
 
     address = "{study}/references/v1/compare/v2"
     assert team.ada.api("GET", address).status_code == 403
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("GET", address).status_code == 202
     run_due()
     result = team.ada.api("GET", address).json()["result"]
@@ -54,7 +54,7 @@ def test_the_data_sheet_carries_the_audit_and_the_looks(unblinded):
     team = unblinded(cases=[case("a", 1, split="train"), case("b", 1, split="test")], sealed=["test"])
 
     def sheet():
-        archive = zipfile.ZipFile(BytesIO(b"".join(zip_chunks(freeze(team.study, None).copy_id))))
+        archive = zipfile.ZipFile(BytesIO(b"".join(zip_chunks(freeze_set(team.study, None).copy_id))))
         return archive.read("datasheet.md").decode()
 
     assert "No audit had been run" in sheet()
@@ -72,11 +72,11 @@ def test_a_tools_score_moves_with_the_reference_too(unblinded):
         outputs=[{"case": "c0", "tool": "writer", "text": "An answer."}],
         labels=[label("c0", name, "yes", question="correct", tool="writer") for name in "ab"],
     )
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     item = {"id": Item.objects.get().uid}
     team.lee.api("GET", f"items/{item['id']}")
     team.lee.rule(item, label="no")
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     team.ada.api("GET", "{study}/references/v1/compare/v2")
     run_due()
     [score] = team.ada.api("GET", "{study}/references/v1/compare/v2").json()["result"]["scores"]

@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Job, Study, User
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from tests.cast import N, Team, import_study
 
 UPLOAD = "documents/1/1/Ünï code.pdf"
@@ -28,7 +28,7 @@ def fill():
     )
     settings.ALLOWED_HOSTS.append("testserver")
     team.ann.answer({**N, "note": "null"})
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     default_storage.save(UPLOAD, ContentFile(bytes(range(256)) * 5_000))
     Study.objects.filter(slug="study").update(seed=2**63 - 1)
     Job.objects.all().delete()

@@ -9,7 +9,7 @@ import pytest
 
 from evaluations.errors import Conflict, Invalid
 from reviewapp.backups.manifest import MANIFEST
-from reviewapp.backups.restoring import restore_backup
+from reviewapp.backups.restore import restore_backup
 from tests.backups.contents import UPLOAD
 from tests.cast import N
 from tests.faults.drill import CASES, under_load
@@ -90,7 +90,7 @@ def test_a_backup_under_load_is_one_moment_of_the_site(database, new_site, tmp_p
 def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, new_site):
     idle_site.python(
         "from pathlib import Path; from django.core.management import call_command\n"
-        "from reviewapp.backups.taking import take_backup\n"
+        "from reviewapp.backups.take import take_backup\n"
         "User.objects.create(username='ann'); Group.objects.create(name='kept')\n"
         "call_command('migrate', 'account', 'zero'); take_backup(Path('old.zip'))"
     )

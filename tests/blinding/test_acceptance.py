@@ -2,15 +2,15 @@
 
 import pytest
 
-from evaluations.blinding import preview, scanning, sight
+from evaluations.blinding import exposures, name_scan, preview
 from evaluations.blinding.names import MARK
 from evaluations.editing.states import change_state
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.examples import NAMES, start_example
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Batch, Event, Study, User
-from evaluations.references.export import export_folder
 from tests.cast import CORRECT, Team, write_study
 from tests.shared import SHARED, needs_shared
 
@@ -82,7 +82,7 @@ def test_likely_misses_are_names_that_one_tool_uses_and_the_case_does_not(tmp_pa
     team = imported(tmp_path, *texts, rival="It is in Paris.")
     assert (state(), misses(team)) == ("draft", [("Pier Pal", 2, None), ("Orla", 1, None), ("Lyon", 2, None)])
     assert "quillon" not in team.ada.pages.get(PAGE).text
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert misses(team)[0] == ("Pier Pal", 2, "quillon")
 
 
@@ -144,7 +144,7 @@ def test_a_second_tool_brings_the_first_ones_names_up(tmp_path):
 
 
 def test_new_names_come_first_on_a_list_that_is_cut_short(tmp_path, monkeypatch):
-    monkeypatch.setattr(scanning, "MOST_MISSES", 1)
+    monkeypatch.setattr(name_scan, "MOST_MISSES", 1)
     team = Team(import_folder(folder(tmp_path, "Ask Lyon.", "Ask Lyon."), accept_masking=True).study)
     add_tool(tmp_path, "Ask Nantes.")
     assert misses(team) == [("Nantes", 1, None)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluations.blinding import flags, sight
+from evaluations.blinding import exposures, flags
 from evaluations.blinding.names import Masked
 from tests.blinding.replay import look_around, recording
 from tests.blinding.walk import routes
@@ -23,7 +23,7 @@ def received(make_study, culprit, other, ratings):
         contents["labels"] = [one | {"note": f"Sounds like {one['tool']}"} for one in contents["labels"]]
         team = Team(make_study(**contents, costs={"tools": {culprit: {"training": ratings[0]}}}))
         keeper = Person(team.study, "keeper", "admin")
-        sight.unblind(keeper.member)
+        exposures.unblind(keeper.member)
         record = {"tool": other, "owner": other, "scope": other, "reason": other, "review_on": "2099-01-01"}
         number = report_of(team.study)["number"]
         assert keeper.api("POST", "{study}/decisions", record | {"report": number}).status_code == 201
@@ -33,7 +33,7 @@ def received(make_study, culprit, other, ratings):
         assert keeper.api("PUT", "{study}/decision/rules", PRIVACY | {"threshold": 2}).status_code == 200
         [act] = keeper.api("GET", "{study}/decision/late-acts").json()["results"]
         for person in (team.lee, team.ada):
-            sight.see_results(person.member)
+            exposures.log_results_seen(person.member)
             texts = look_around(person, ROUTES, flag=flag["id"], act="none")
             sent += [text.replace(flag["id"], "ID").replace(act["id"], "ID") for text in texts]
     assert any(text.startswith("decision-flag 200") and "Hello from" in text for text in sent)

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.blinding.names import MARK
 from evaluations.models import Answer, Case, Event, Item, Output, Ruling
 from tests.cast import CORRECT, TEXT, N, label
@@ -34,7 +34,7 @@ def test_no_name_reaches_a_reviewer_or_a_blind_lead(team):
     team.bo.answer(rating("no", SHOWN) | {"note": "Quillon, surely."})
     item, case = Item.objects.get().uid, Case.objects.get().uid
     assert team.ada.rule({"id": item}, action="keep", reason="Quillon often does.").status_code == 201
-    sight.see_results(team.lee.member)
+    exposures.log_results_seen(team.lee.member)
     replies = [
         team.ann.suggestions(own),
         team.ann.pages.get(f"/work/{own['id']}/"),
@@ -96,7 +96,7 @@ def test_an_admin_edits_the_list_and_still_reviews_blind(team):
 
 
 def test_an_unblinded_admin_sees_what_was_hidden(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     matches = team.ada.api("GET", "{study}/masking").json()["matches"]
     assert {(each["words"], each["tool"]) for each in matches} == {
         ("Quillon Assistant Deluxe", "quillon"),

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.urls import clear_url_caches, path
 from django.views.decorators.http import require_GET
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Item, Job, Output
 from evaluations.web.guards import study_page
 from reviewapp import urls
@@ -118,7 +118,7 @@ def team(make_team):
     team.cy.answer(N, rating)
     team.lou.rule(team.lou.pending()[0], action="keep", reason=secret("RULING"))
     team.keeper = Person(team.study, "keeper", "admin")
-    sight.unblind(team.keeper.member)
+    exposures.unblind(team.keeper.member)
     store_results(team)
     return team
 
@@ -208,7 +208,7 @@ def test_an_annotator_after_the_lock(team):
 
 def test_a_lead(team):
     allowed = PUBLIC | SIGNED_IN | ANNOTATORS | LEADS
-    sight.see_results(team.lee.member)
+    exposures.log_results_seen(team.lee.member)
     assert faults(team.lee, values(team, team.colleagues_work), allowed, HIDDEN) == set()
 
 
@@ -220,7 +220,7 @@ def test_an_admin_sees_nothing_hidden_until_they_unblind(team):
         ] == []
         return {(each.route, name) for each in visits for name in HIDDEN if secret(name) in each.text}
 
-    sight.see_results(team.ada.member)
+    exposures.log_results_seen(team.ada.member)
     assert sent() == set()
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert {name for _, name in sent()} >= {"KEY", "TOOL"}

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Item, Placement
 from tests.blinding.replay import look_around, recording
 from tests.blinding.walk import everything_in
@@ -30,7 +30,7 @@ def received(make_study, seed, *, unblind=False):
             everything_in(ada.api("GET", "{study}/sample")),
         ]
         if unblind:
-            sight.unblind(ada.member)
+            exposures.unblind(ada.member)
         sent += look_around(ada, SCREENS, kind="hybrid", item=Item.objects.earliest("pk").uid)
         while assignment := ada.next():
             sent += [everything_in(ada.pages.get(f"/s/{ada.slug}/review/")), str(assignment)]

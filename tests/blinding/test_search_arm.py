@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from evaluations.models import TrialSeat
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.schemes.questions import EVIDENCE_STATES
 from tests.blinding.replay import look_around, recording
 from tests.blinding.test_property import ROUTES, full_answers, hidden_world
@@ -32,7 +32,7 @@ def world(seed):
 def received(make_study, seed, timing, arm="search", routes=ROUTES):
     with recording() as sent:
         team = Team(make_study(**world(seed)))
-        freeze(team.study, None)
+        freeze_set(team.study, None)
         start(team, timing=timing)
         person = getattr(team, TrialSeat.objects.filter(arm=arm).first().reviewer.name)
         first = person.next()

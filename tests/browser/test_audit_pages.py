@@ -3,7 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from evaluations.models import Case
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from tests.audits.corpus import audited, case, reference
 from tests.browser.review_page import sign_in
 from tests.cast import EVIDENCE, prediction
@@ -24,7 +24,7 @@ def test_the_audits_pages_fit_and_are_accessible(make_team, live_server, new_pag
         predictions=[prediction(f"c{n}", "documented") for n in range(6)],
     )
     team.ada.api("POST", "{study}/unblinding")
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     group = audited(team.ada)[0]["id"]
     draft = {"source": "score", "target": "audited", "pairs": {"4": "documented"}, "rationale": "The same."}
     mapping = f"audit/schemes/{team.ada.api('POST', '{study}/mappings', draft).json()['mapping']['id']}/"
@@ -44,7 +44,7 @@ def test_the_audits_pages_fit_and_are_accessible(make_team, live_server, new_pag
     page.get_by_role("button", name="Approve the mapping").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Approved")
 
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     team.ada.api("POST", "{study}/seal", {"split": "test"})
     team.ada.api("POST", "{study}/seal/open", {"reason": "Release"})
     run_due()

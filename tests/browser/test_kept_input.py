@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.examples import start_example
 from evaluations.models import SignOff, User
 from tests.browser.review_page import sign_in
@@ -29,7 +29,7 @@ def open_page(live_server, new_page):
 @pytest.mark.slow
 def test_a_refused_signature_keeps_its_reason_and_its_form_through_the_new_report(make_team, open_page):
     team = make_team(**comparison({"north": [5] * 10, "south": [1] * 10}, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     page = open_page(team.ada, "/s/study/decision/", allow="409|ERR_INTERNET_DISCONNECTED")
     run_due()
     page.get_by_label("Adopt none of them").check()

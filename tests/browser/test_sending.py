@@ -70,7 +70,7 @@ def test_a_reload_shows_the_same_link(make_team, open_page):
     secret = re.search("/join/([0-9a-f]{40})", page.content())[1]
     page.reload()
     assert secret in page.content()
-    assert links.find(secret).user.username == "Zoe"
+    assert links.find_link(secret).user.username == "Zoe"
 
 
 @pytest.mark.slow

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from tests.browser.looks import faults_of
 from tests.browser.review_page import ReviewPage
 from tests.browser.test_main_job import invite
-from tests.editing.uploading import zipped
 from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
+from tests.uploads.support import zipped
 
 pytestmark = pytest.mark.slow
 

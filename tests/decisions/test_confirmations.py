@@ -3,15 +3,15 @@
 import pytest
 
 from evaluations.adjudication.exclusions import exclude_case
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.corpus.flags import flags
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case
-from evaluations.references.export import export_folder
 from evaluations.studies.terms import current_rules
 from tests.cast import write_study
 from tests.decisions.support import ERRORS, results
-from tests.editing.uploading import post
+from tests.uploads.support import post
 
 TAGS = "{study}/decision/tags"
 STUDY = {"questions": [ERRORS], "reviewers": 1}
@@ -111,7 +111,7 @@ def test_late_checks_and_exclusions_can_be_left_out(team):
     def found(**options):
         return [flag.state for flag in flags(team.study, current_rules(team.study).gates[0], **options)]
 
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     say(team.ada, False)
     assert (found(), found(blind_only=True)) == (["dismissed"], ["confirmed"])
     case = Case.objects.get()

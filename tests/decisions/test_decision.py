@@ -6,14 +6,14 @@ from hashlib import sha256
 import pytest
 from django.db import IntegrityError, transaction
 
-from evaluations.blinding import sight
-from evaluations.decisions.signing import decision_in
+from evaluations.blinding import exposures
+from evaluations.decisions.sign_offs import decision_in
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import SignOff, Terms
-from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.scoring.sampling import Draw, draw_sample
+from evaluations.scoring.samples import Draw, draw_sample
 from reviewapp.cli.decisions import check
 from tests.cast import EVIDENCE, QUALITY, Team, label, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, report_of, results
@@ -37,7 +37,7 @@ def say(lead, **word):
 
 
 def sign(team, **changes):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     body = {"tool": "north", "owner": "Ada", "scope": "Drafts only", "review_on": "2099-01-01"} | changes
     return team.ada.api("POST", "{study}/decisions", {"report": report_of(team.study)["number"]} | body)
 
@@ -127,7 +127,7 @@ def test_a_tag_gate_waits_for_every_reviewer(make_study):
 
 
 def test_a_check_after_unblinding_is_marked(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     say(team.ada, confirmed=False, reason="Harmless.")
     assert "1 checked after unblinding" in report_of(team.study)["decision"]["tools"]["south"]["tests"][1]["text"]
 
@@ -135,7 +135,7 @@ def test_a_check_after_unblinding_is_marked(team):
 def test_rules_changed_after_unblinding_show_as_changed(team):
     team.ada.api("PUT", RULES, PRIVACY | {"threshold": 4})
     assert "rules_changed" not in findings(report_of(team.study))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     team.ada.api("PUT", RULES, {"threshold": 4})
     report = report_of(team.study)
     assert "changed after unblinding" in findings(report)["rules_changed"]["text"]
@@ -205,7 +205,7 @@ def test_the_home_page_says_when_it_is_due_and_names_no_tool(team):
 
 def test_it_all_survives_export_and_import(team, tmp_path):
     say(team.lee, confirmed=True)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     team.ada.api("PUT", RULES, PRIVACY | {"threshold": 3.5})
     assert team.ada.api("PUT", "{study}/decision/costs", {"tools": {"north": {"training": 24}}}).status_code == 200
     signed = sign(team).json()
@@ -214,7 +214,7 @@ def test_it_all_survives_export_and_import(team, tmp_path):
     here, there = report_of(team.study), report_of(copy.study)
     assert there["decision"] == here["decision"]
     assert there["comparison"]["tools"]["north"]["cost"] == here["comparison"]["tools"]["north"]["cost"]
-    sight.unblind(copy.ada.member)
+    exposures.unblind(copy.ada.member)
     assert copy.ada.api("GET", "{study}/decisions").json()["results"] == [signed]
     history = tmp_path / "out/history.jsonl"
     history.write_text(history.read_text().replace("No winner", "A winner"))
@@ -240,7 +240,7 @@ def test_the_tab_shows_only_where_tools_are_compared(team, make_team):
 def test_the_forms_keep_what_was_typed(team):
     reply = team.ada.pages.post("/s/study/decision/rules/", {"primary": "quality", "threshold": "9"})
     assert (reply.status_code, 'value="9"' in reply.text, "from 1 to 5" in reply.text) == (400, True, True)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.pages.post("/s/study/decision/costs/", {"training:north": "1,500"}).status_code == 400
     team.ada.pages.post("/s/study/decision/costs/", {"hourly_rate": "42,5"})
     assert 'value="42.5"' in team.ada.pages.get("/s/study/decision/costs/").text

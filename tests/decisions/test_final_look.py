@@ -2,10 +2,10 @@
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.states import change_state
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.references.export import export_folder
 from tests.cast import BEST, write_study
 from tests.decisions.support import PASSES, comparison, exit_code, findings, rated, report_of, results
 
@@ -34,14 +34,14 @@ def copied(study, tmp_path):
 def test_cases_added_after_a_look_get_no_second_final_look(make_team, tmp_path, looked, found):
     team = make_team(**study_of(LEADS[:12]))
     if looked:
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
     import_folder(write_study(tmp_path, **study_of(LEADS)))
     assert winner(team.study) == winner(copied(team.study, tmp_path)) == found
 
 
 def test_a_look_before_any_answer_costs_nothing(make_team, tmp_path):
     team = make_team(**study_of(LEADS[:12]) | {"labels": []})
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     import_folder(write_study(tmp_path, **study_of(LEADS)))
     assert winner(team.study) == "north"
 
@@ -61,7 +61,7 @@ def test_a_winner_and_a_pass_stand_when_cases_are_added_and_say_what_they_rest_o
 def test_a_closing_gives_the_final_look_only_if_nobody_had_looked(make_team, tmp_path, looked, found):
     team = make_team(**study_of(LEADS, 9, reviewers=2))
     if looked:
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
     assert winner(team.study) is None
     change_state(team.ada.member, "closed")
     report = report_of(team.study)
@@ -75,7 +75,7 @@ def test_a_look_during_a_closing_was_the_final_one(make_team, looked, found):
     team = make_team(**study_of(LEADS, 2))
     change_state(team.ada.member, "closed")
     if looked:
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
     change_state(team.ada.member, "open")
     team.ann.answer(*({"question": "ok", "slot": slot, "label": "yes"} for slot in "AB"))
     assert winner(team.study) == found
@@ -153,7 +153,7 @@ def test_answers_after_a_reopening_can_undo_the_look_at_closing(make_team, tmp_p
 def test_a_second_reviewer_after_a_reopening_can_undo_it_too(make_team, tmp_path):
     team = make_team(**study_of([1] * 20, reviewers=2))
     change_state(team.ada.member, "closed")
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert winner(team.study) == "north"
     change_state(team.ada.member, "open")
     more_labels(tmp_path, [rated(n, "north", "no", "ok", "second") for n in range(20)], reviewers=2)

@@ -10,14 +10,14 @@ from django.db import connection
 
 from evaluations.audits import seals
 from evaluations.audits.families import merge_duplicates
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.documents import replace_document
 from evaluations.editing.states import change_state
 from evaluations.errors import Conflict
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Act, Case
-from evaluations.references.export import export_folder
-from evaluations.team.marking import mark_case
+from evaluations.team.practice_and_checks import mark_case
 from tests.cast import QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, rated, report_of, results
 from tests.jobs.running import run_due
@@ -57,7 +57,7 @@ def late(study, tool="north"):
 
 
 def seal_first_six(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     seals.seal(team.ada.member, "hard")
 
 
@@ -87,7 +87,7 @@ def spoilt(make_team):
 
 @pytest.mark.parametrize("kind", ACTS)
 def test_an_act_after_unblinding_earns_no_pass_until_a_blind_lead_agrees(spoilt, kind, tmp_path):
-    sight.unblind(spoilt.ada.member)
+    exposures.unblind(spoilt.ada.member)
     ACTS[kind](spoilt)
     result, (now, without, kinds) = late(spoilt.study)
     assert (result, now, without, kinds[0]) == ("lacks_evidence", "passes", "lacks_evidence", kind)
@@ -109,7 +109,7 @@ def test_the_same_act_made_blind_counts(spoilt, kind):
 
 
 def test_a_blind_lead_can_exclude_again_and_putting_back_clears_an_act(spoilt):
-    sight.unblind(spoilt.ada.member)
+    exposures.unblind(spoilt.ada.member)
     exclude(spoilt, spoilt.ada, *range(7))
     exclude(spoilt, spoilt.lee, *range(6))
     spoilt.ada.api("DELETE", f"cases/{case(spoilt, 6).uid}/exclusion")
@@ -124,7 +124,7 @@ def test_the_operator_who_has_run_check_cannot_loosen_the_rules(spoilt, tmp_path
 
 
 def test_an_act_is_blind_for_a_tool_that_came_later(spoilt, tmp_path):
-    sight.unblind(spoilt.ada.member)
+    exposures.unblind(spoilt.ada.member)
     spoilt.ada.api("PUT", RULES, {"threshold": 0.3})
     import_folder(write_study(tmp_path, **comparison(SPOILT | {"west": SPOILT["north"]}, PASSES) | {"cases": []}))
     assert results(spoilt.study) == {"north": "lacks_evidence", "west": "passes"}
@@ -134,7 +134,7 @@ def test_an_act_is_blind_for_a_tool_that_came_later(spoilt, tmp_path):
 def test_a_confirmed_error_cannot_be_made_to_go_away_after_unblinding(make_team, kind):
     team = make_team(**comparison({"north": [5] * 13}, tags=LEAK, decision=PRIVACY))
     check_tag(team.lee, confirmed=True)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     {
         "exclusion": lambda: exclude(team, team.ada, 0),
         "tag_check": lambda: check_tag(team.ada, confirmed=False),
@@ -151,7 +151,7 @@ def test_a_confirmed_error_cannot_be_made_to_go_away_after_unblinding(make_team,
 
 def test_a_fail_stands_through_a_new_version_of_the_question(make_team):
     team = make_team(**comparison({"north": [1] * 12}, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     edit(team, QUALITY | {"prompt": "Be kinder"}, "meaning")
     for _ in range(12):
         team.ann.answer({"question": "quality", "slot": "A", "label": 5})
@@ -159,7 +159,7 @@ def test_a_fail_stands_through_a_new_version_of_the_question(make_team):
 
 
 def test_replacing_the_documents_of_bad_cases_earns_no_pass(spoilt):
-    sight.unblind(spoilt.ada.member)
+    exposures.unblind(spoilt.ada.member)
     for number in range(6):
         replace_document(spoilt.ada.member, case(spoilt, number), SimpleUploadedFile("new.txt", b"New %d." % number))
         spoilt.ann.answer({"question": "ok", "slot": "A", "label": "yes"})
@@ -168,14 +168,14 @@ def test_replacing_the_documents_of_bad_cases_earns_no_pass(spoilt):
 
 def test_fewer_reviewers_after_unblinding_settle_nothing(make_team):
     team = make_team(**comparison({"north": [5] * 12}, reviewers=2, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("PATCH", "{study}/protocol", {"reviewers": 1}).status_code == 200
     assert late(team.study) == ("lacks_evidence", ("passes", "lacks_evidence", ["protocol"]))
 
 
 def test_a_second_review_of_chosen_cases_does_not_lift_a_fail(make_team):
     team = make_team(**comparison({"north": [1] * 12}, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ann.next() is None
     for number in range(12):
         reply = team.ada.api("POST", f"items/{case(team, number).items.get().uid}/rulings", {"action": "ask"})
@@ -198,7 +198,7 @@ def test_a_merge_after_unblinding_does_not_lift_a_fail(make_team):
     contents = comparison({"north": [1] * 12}, decision={"threshold": 3})
     texts = [f"One and the same report about the ferry, number {'abcdef'[n // 2] * 9}." for n in range(12)]
     team = make_team(**contents | {"cases": [{"case": f"c{n}", "text": text} for n, text in enumerate(texts)]})
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("POST", "{study}/audit").status_code < 300
     run_due()
     assert merge_duplicates(team.ada.member) == 6
@@ -207,7 +207,7 @@ def test_a_merge_after_unblinding_does_not_lift_a_fail(make_team):
 
 def test_the_report_shows_both_winners_and_names_the_acts(make_team):
     team = make_team(**comparison({"north": [1] * 8 + [5] * 12, "south": [5] * 8 + [1] * 12}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     exclude(team, team.ada, *range(8))
     report = report_of(team.study)
     assert [pair["unmet"] for pair in report["overall"]["tool_comparison"]["pairs"]] == ["after_unblinding"]
@@ -217,7 +217,7 @@ def test_the_report_shows_both_winners_and_names_the_acts(make_team):
 
 def test_the_upgrade_recovers_exclusions_additions_and_closings_from_the_log(spoilt, tmp_path):
     exclude(spoilt, spoilt.ada, 0)
-    sight.unblind(spoilt.ada.member)
+    exposures.unblind(spoilt.ada.member)
     exclude(spoilt, spoilt.ada, 1)
     exclude(spoilt, spoilt.lee, 2)
     more = {"cases": [{"case": "new", "text": "New."}], "outputs": [{"case": "new", "tool": "north", "text": "Hi."}]}
@@ -247,7 +247,7 @@ def test_an_imported_ruling_is_late_if_its_lead_or_its_uploader_had_unblinded(
     make_team, tmp_path, lead, uploaded, passes
 ):
     team = make_team(**comparison({"north": [(5, 1)] * 12}, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     rulings = [rated(n, "north", 5, reviewer=lead, stage="ruling", note="Read it.") for n in range(12)]
     folder = write_study(tmp_path, [QUALITY], [], labels=rulings, reviewers=1)
     import_folder(folder, by=team.ada.user if uploaded else None)

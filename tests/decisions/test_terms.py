@@ -3,9 +3,9 @@
 import pytest
 
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Question, Study
-from evaluations.references.export import export_folder
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from tests.cast import QUALITY

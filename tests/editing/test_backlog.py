@@ -12,23 +12,23 @@ from django.utils import timezone
 
 from evaluations.audits import splits
 from evaluations.audits.families import merge_duplicates
-from evaluations.audits.running import run_audit
+from evaluations.audits.jobs import run_audit
 from evaluations.audits.seals import seal
-from evaluations.blinding import sight
-from evaluations.editing import catching_up
+from evaluations.blinding import exposures
+from evaluations.editing import item_updates
 from evaluations.editing.documents import replace_document
 from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import add_question, change_question, remove_question
 from evaluations.jobs.queue import due
 from evaluations.models import Bar, Case, Item, Job, NamedSeat, Placement, Task
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
-from evaluations.scoring.sampling import Draw, draw_sample, drop_sample
+from evaluations.scoring.samples import Draw, draw_sample, drop_sample
 from evaluations.studies.backlog import catch_up, is_catching_up, resume_changes
 from evaluations.studies.lifecycle import delete_study
-from evaluations.studies.turns import turn
-from evaluations.team.assigning import Naming, assign_cases, take_cases_back
+from evaluations.studies.transactions import study_transaction
+from evaluations.team.allocation import Naming, assign_cases, take_cases_back
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, N
 from tests.decisions.support import PASSES
 from tests.jobs.running import run_due
@@ -62,7 +62,7 @@ EDITS = {
 
 
 def save_splits(admin):
-    sight.unblind(admin)
+    exposures.unblind(admin)
     splits.save_splits(admin, splits.Recipe())
 
 
@@ -128,7 +128,7 @@ def test_review_goes_on_and_edits_that_wait_together_are_all_applied(make_team):
 def test_a_screen_that_lost_its_questions_is_never_dealt(make_team):
     team = make_team(questions=[EVIDENCE, QUALITY], cases=12, outputs=outputs(1, 4), outputs_per_task=2)
     remove_question(team.ada.member, "quality")
-    catching_up.retire_old_items(team.study)
+    item_updates.retire_old_items(team.study)
     live = set(Item.objects.filter(retired=False).values_list("pk", flat=True))
     assert [task for task in Task.objects.filter(vacant=True) if live.isdisjoint(task.item_ids)] == []
     run_due()
@@ -139,9 +139,9 @@ def test_a_screen_that_lost_its_questions_is_never_dealt(make_team):
 def test_work_that_broke_off_is_finished_before_anything_rests_on_it(make_team, monkeypatch, reader):
     team = make_team(cases=25)
     change_question(team.ada.member, REWORDED, new_meaning=True)
-    real, calls = catching_up.add_missing_items, iter([True, False])
+    real, calls = item_updates.add_missing_items, iter([True, False])
     with monkeypatch.context() as patch, suppress(ZeroDivisionError):
-        patch.setattr(catching_up, "add_missing_items", lambda *given: real(*given) if next(calls) else 1 / 0)
+        patch.setattr(item_updates, "add_missing_items", lambda *given: real(*given) if next(calls) else 1 / 0)
         run_due()
     Job.objects.update(state="failed", finished_at=timezone.now())
     assert live_statuses() == ["open"] * 10
@@ -151,7 +151,7 @@ def test_work_that_broke_off_is_finished_before_anything_rests_on_it(make_team, 
     elif reader == "report":
         assert take_snapshot(team.study).report["status"]["open"] == 25
     else:
-        assert freeze(team.study, None).counts["status"]["open"] == 25
+        assert freeze_set(team.study, None).counts["status"]["open"] == 25
     assert (live_statuses(), Task.objects.filter(vacant=True).count()) == (["open"] * 25, 25)
 
 
@@ -175,8 +175,8 @@ def test_duplicates_are_merged_in_steps_and_bars_follow(make_team):
     team = make_team(cases=[{"case": f"c{n:02}", "text": text} for n, text in enumerate(texts)])
     run_audit(team.study)
     lead, ann = team.lee.member, team.ann.member
-    with turn(ann.study):
-        sight.bar(ann, "c39")
+    with study_transaction(ann.study):
+        exposures.bar_from_family(ann, "c39")
     with rows_written() as transactions:
         assert merge_duplicates(lead) == 21
         catch_up(team.study)
@@ -223,7 +223,7 @@ def test_long_documents_are_deleted_a_few_at_a_time(make_study, monkeypatch):
 
 
 def test_many_cases_are_assigned_and_taken_back_in_steps(make_team, monkeypatch):
-    monkeypatch.setattr("evaluations.assignment.naming.SEATS_AT_ONCE", 5)
+    monkeypatch.setattr("evaluations.assignment.named_seats.SEATS_AT_ONCE", 5)
     team = make_team(cases=40, reviewers=1)
     lead, _, _ = team.lee.member, team.ann.member, team.bo.member
     with rows_written() as transactions:

@@ -5,13 +5,13 @@ import pypdfium2 as pdfium
 import pytest
 from PIL import Image
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Case, Item, Ruling, Study
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze_to_folder
+from evaluations.references.freeze import freeze_to_folder
 from tests.cast import Team
-from tests.editing.uploading import bring, founder, launch, post
 from tests.shared import SHARED, needs_shared
+from tests.uploads.support import bring, founder, launch, post
 
 pytestmark = [pytest.mark.django_db, needs_shared]
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Item
-from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import label, prediction
 from tests.team.support import key, row, with_exercises, work_through

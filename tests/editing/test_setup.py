@@ -1,12 +1,12 @@
 import pytest
 from django.apps import apps
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.templates import TEMPLATES
 from evaluations.models import Answer, Case, Item, Output, Question, Study
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, label
-from tests.editing.uploading import bring, founder, launch
 from tests.jobs.running import run_due
+from tests.uploads.support import bring, founder, launch
 
 pytestmark = pytest.mark.django_db
 
@@ -143,11 +143,11 @@ def test_a_copy_gives_a_blind_admin_nothing_hidden():
     assert ada.api("POST", "{study}/copies", {"title": "Two", "cases": True}).status_code == 403
     ada.api("POST", "{study}/copies", {"title": "Two"})
     assert (Study.objects.get(slug="two").settings, Question.objects.count()) == ({"reviewers": 3}, 4)
-    sight.unblind(ada.member)
+    exposures.unblind(ada.member)
     ada.slug = ada.api("POST", "{study}/copies", {"title": "Three", "cases": True}).json()["slug"]
     run_due()
     assert Case.objects.get(study__slug="three").metadata == {"topic": "t"}
-    assert (Output.objects.filter(study__slug="three").count(), sight.is_unblinded(ada.member)) == (2, True)
+    assert (Output.objects.filter(study__slug="three").count(), exposures.is_unblinded(ada.member)) == (2, True)
 
 
 def test_deleting_takes_the_typed_slug(make_team):

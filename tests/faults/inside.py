@@ -10,13 +10,13 @@ from django.db.models import Count, F, Q
 from django.db.models.functions import Substr
 
 from evaluations.access import tokens
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Answer, Assignment, Batch, Case, Job, ReferenceSet, Study, Task, User
-from evaluations.references.shelf import ask_for_freeze
-from evaluations.studies.consistency import consistent_view
+from evaluations.references.sets import ask_for_freeze
 from evaluations.studies.members import add_member
+from evaluations.studies.transactions import consistent_view
 
 
 def set_up(folder, reviewers):
@@ -25,7 +25,7 @@ def set_up(folder, reviewers):
     for user in users:
         add_member(study, user, "annotator")
     add_member(study, User.objects.create(username="admin"), "admin")
-    sight.unblind(study_admin())
+    exposures.unblind(study_admin())
     return list(map(tokens.issue, users))
 
 

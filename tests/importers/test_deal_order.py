@@ -5,9 +5,9 @@ import json
 import pytest
 from django.db.models import F
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Task
-from evaluations.references.export import export_folder
 from tests.audits.corpus import audited, case
 from tests.cast import CORRECT, N, write_study
 from tests.importers.support import problems, row_counts

@@ -3,15 +3,15 @@
 import pytest
 
 from evaluations.errors import Conflict
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers import run
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Event, Study
-from evaluations.references.export import export_folder
 from tests.cast import label, write_study
-from tests.editing.uploading import bring, founder, post, send, zipped
 from tests.importers.support import row_counts
 from tests.jobs.running import run_due
+from tests.uploads.support import bring, founder, post, send, zipped
 
 pytestmark = pytest.mark.django_db
 LABELS = [label("c0", "sim", "not_located")]
@@ -53,9 +53,9 @@ def test_a_study_without_labels_stays_open(tmp_path):
 def test_an_import_that_dies_after_its_rows_appear_still_closes(tmp_path, monkeypatch):
     folder = write_study(tmp_path, labels=LABELS)
     with monkeypatch.context() as patch:
-        patch.setattr(run, "settle", lambda batch: None)
+        patch.setattr(run, "follow_up_import", lambda batch: None)
         import_folder(folder, finished=True)
-    with run.sole_import("study"):
+    with run.import_lock("study"):
         assert (state(), closings()) == ("closed", [None])
 
 

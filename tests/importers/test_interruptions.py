@@ -6,7 +6,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.importers.recovery import sweep_imports
 from evaluations.models import Answer, Batch, Case, Item, Job, Study, Task
 from evaluations.process_locks import process_lock
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.studies.lifecycle import find_study
 from tests.cast import label, write_study
 from tests.importers.support import row_counts, statuses
@@ -92,7 +92,7 @@ def test_an_import_whose_batch_was_discarded_writes_no_more(make_study, tmp_path
     with pytest.raises(Conflict, match="stopped"):
         import_folder(
             write_study(tmp_path, cases=3, labels=LABELS),
-            progress=at_last_step(lambda: batches.discard(Batch.objects.get(visible=False))),
+            progress=at_last_step(lambda: batches.discard_batch(Batch.objects.get(visible=False))),
         )
     assert row_counts() == before
 
@@ -105,9 +105,9 @@ def test_a_freeze_waits_for_an_import_to_settle_and_finishes_one_that_died(make_
     Item.everything.update(status="open")
     Batch.objects.update(settled=False)
     with process_lock("import study", wait=False), pytest.raises(Cancelled):
-        freeze(study, None, cancel)
+        freeze_set(study, None, cancel)
     assert statuses(study) == {"open": 2}
-    assert freeze(study, None).number == 1
+    assert freeze_set(study, None).number == 1
     assert statuses(study) == {"open": 1, "agreed": 1}
 
 

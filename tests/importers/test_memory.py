@@ -6,14 +6,14 @@ import tracemalloc
 
 import pytest
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.formats import limits
 from evaluations.formats.writers import Format
 from evaluations.importers import cases as case_importer
 from evaluations.importers.folder import import_folder
 from evaluations.importers.recovery import sweep_imports
 from evaluations.models import Case, Document
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.scratch import scratch_folder
 from reviewapp.backups import tables
 from tests.cast import CORRECT, write_study
@@ -67,7 +67,7 @@ def test_exporting_freezing_and_backing_up_long_documents(tmp_path):
     study = import_folder(long_study(tmp_path, "files")).study
     for kind in Format:
         assert share_held(lambda kind=kind: export_folder(study, tmp_path / kind, kind)) < 0.5
-    assert share_held(lambda: freeze(study, None)) < 0.5
+    assert share_held(lambda: freeze_set(study, None)) < 0.5
     with (tmp_path / "table").open("wb") as file:
         assert share_held(lambda: tables.dump(Document, file)) < 0.5
     assert len((tmp_path / "jsonl/cases.jsonl").read_text().splitlines()) == COUNT
@@ -102,8 +102,8 @@ def test_the_sweep_removes_a_killed_process_s_files_and_no_others(idle_site, tmp
     idle_site.run("import", write_study(tmp_path))
     with scratch_folder() as in_use:
         idle_site.python(
-            "import os; from evaluations.references.freezing import freeze\n"
-            "freeze(Study.objects.get(), None, lambda done, total: done and os._exit(0))"
+            "import os; from evaluations.references.freeze import freeze_set\n"
+            "freeze_set(Study.objects.get(), None, lambda done, total: done and os._exit(0))"
         )
         assert list(temporary.glob("*/reference.jsonl"))
         sweep_imports()

@@ -9,7 +9,7 @@ from tests.services.processes import wait_for
 
 
 def add(job, a=1, b=1):
-    progress.report(job, 1, 2, "Adding")
+    progress.report_progress(job, 1, 2, "Adding")
     return a + b
 
 
@@ -23,7 +23,7 @@ def crash(job):
 
 def cancel_itself(job):
     queue.cancel(Job.objects.get(pk=job.pk))
-    progress.report(job, 1, 2)
+    progress.report_progress(job, 1, 2)
     return "went on"
 
 

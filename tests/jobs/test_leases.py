@@ -43,7 +43,7 @@ def test_an_attempt_that_was_taken_over_neither_ends_the_job_nor_cuts_its_lease(
 
 
 def test_progress_renews_the_lease():
-    progress.report(abandoned(), 1, 2)
+    progress.report_progress(abandoned(), 1, 2)
     assert not queue.due()
 
 
@@ -53,7 +53,7 @@ def test_a_lease_that_is_renewed_in_the_middle_of_a_claim_stays_with_its_worker(
 
     def renew_first(execute, sql, *rest):
         if sql.startswith("UPDATE") and waiting:
-            progress.report(waiting.pop(), 1, 2)
+            progress.report_progress(waiting.pop(), 1, 2)
         return execute(sql, *rest)
 
     with connection.execute_wrapper(renew_first):

@@ -90,9 +90,9 @@ def test_a_worker_that_lost_its_lease_is_stopped(study):
     lost = leases.claim(queue.enqueue(add, study).pk)
     expire_leases()
     current = leases.claim(lost.pk)
-    progress.report(current, 1, 2)
+    progress.report_progress(current, 1, 2)
     with pytest.raises(progress.Stopped):
-        progress.report(lost, 1, 2)
+        progress.report_progress(lost, 1, 2)
 
 
 def test_cancelling_stops_waiting_and_running_jobs_only(study):

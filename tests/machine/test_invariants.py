@@ -32,8 +32,8 @@ def nothing(*_):
 @pytest.mark.parametrize(
     ("broken", "stand_in", "action", "check"),
     [
-        ("assignment.dealing.add_to_reviewer", lambda *_, **__: None, "skip", work.work_shown_is_work_dealt),
-        ("assignment.planning._plan_cases", nothing, "add_or_remove_question", work.no_open_item_is_stranded),
+        ("assignment.next_task.add_to_reviewer", lambda *_, **__: None, "skip", work.work_shown_is_work_dealt),
+        ("assignment.task_plan._plan_cases", nothing, "add_or_remove_question", work.no_open_item_is_stranded),
         ("review.entries.add", nothing, "answer", answers.acknowledged_answers_stand_once),
     ],
 )

@@ -2,13 +2,13 @@
 
 from itertools import count
 
-from evaluations.blinding.sight import is_unblinded
+from evaluations.blinding.exposures import is_unblinded
 from evaluations.models import Assignment, Case, Reviewer, Study
 from tests.cast import Person, import_study
-from tests.editing import uploading
 from tests.jobs.running import run_due
 from tests.machine.contents import study_contents
 from tests.machine.registry import RefusedError
+from tests.uploads import support
 
 ROLES = {"ann": "annotator", "bo": "annotator", "cy": "annotator", "lee": "lead", "ada": "admin"}
 
@@ -71,7 +71,7 @@ class World:
         return self._accepted(name, path, self.people[name].api(method, path, body))
 
     def upload(self, name, path, files, **fields):
-        return self._accepted(name, path, uploading.post(self.people[name], path, files, **fields))
+        return self._accepted(name, path, support.post(self.people[name], path, files, **fields))
 
     def download(self, name, path):
         reply = self.people[name].api("GET", path)

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Case, User
 from evaluations.references.anonymity import NameRemover
-from evaluations.references.freezing import freeze_to_folder
+from evaluations.references.freeze import freeze_to_folder
 from tests.cast import EVIDENCE, label
 
 NAMES = ("Zoë Okafor", "m.quill@example.org", "annotator_7", "田中", "a")
@@ -37,7 +37,7 @@ def test_no_file_of_a_set_names_a_reviewer(make_team, tmp_path):
     assert team.lee.rule(ruled, label="not_located", reason=note).status_code == 201
     assert team.lee.rule(kept, action="keep", reason=note).status_code == 201
     Case.objects.filter(key="c2").update(exclusion=note)
-    sight.unblind(team.ada.member, note)
+    exposures.unblind(team.ada.member, note)
     freeze_to_folder(team.study, tmp_path / "set")
     files = {path.name: path.read_text() for path in (tmp_path / "set").iterdir()}
     assert [name for name, text in files.items() if re.search(r"Okafor|\blee\b|leland", text)] == []

@@ -12,18 +12,18 @@ from django.utils import timezone
 from PIL import Image
 
 from evaluations.access import links
-from evaluations.blinding import sight
-from evaluations.editing.catching_up import recompute_statuses
+from evaluations.blinding import exposures
+from evaluations.editing.item_updates import recompute_statuses
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.examples import start_example
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import JOBS, function_of, key_of
 from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
-from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
-from tests.editing.uploading import send
 from tests.jobs.running import run_due
+from tests.uploads.support import send
 
 ADMIN, ANNOTATOR, OTHER = "simulated admin", "simulated annotator", "simulated colleague"
 NUMBERS = count(1)
@@ -42,7 +42,7 @@ def fill():
     # An imported copy keeps the lines of history that no other table can hold.
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
-    sight.unblind(copy.member)
+    exposures.unblind(copy.member)
     do(copy, "GET", "{study}/report")
     run_due()
     assert not Job.objects.filter(state="failed").values_list("function", "error")
@@ -86,7 +86,7 @@ def _documents():
     ruled, kept, *_ = admin.pending()
     do(admin, "POST", f"items/{ruled['id']}/rulings", {"label": "documented", "reason": "It says so."})
     do(admin, "POST", f"items/{kept['id']}/rulings", {"action": "keep", "reason": "Unclear."})
-    sight.unblind(admin.member)
+    exposures.unblind(admin.member)
     untouched = Case.objects.filter(study=study, tasks__taken=0).first()
     do(admin, "POST", "{study}/team/assign", {"name": ANNOTATOR, "keys": [untouched.key]})
     do(admin, "PUT", f"cases/{Case.objects.get(study=study, key='c8').uid}/exclusion", {"reason": "Out of scope."})
@@ -145,7 +145,7 @@ def _comparison(study):
         do(annotator, "POST", f"assignments/{sheet['id']}/guesses", {"guesses": guesses})
     flag = do(admin, "GET", "{study}/decision/tags")["results"][0]
     do(admin, "POST", f"{{study}}/decision/tags/{flag['id']}", {"confirmed": True})
-    sight.unblind(admin.member)
+    exposures.unblind(admin.member)
     decision = {
         "tool": None,
         "owner": ADMIN,
@@ -158,7 +158,7 @@ def _comparison(study):
 
 def _scorers(study):
     admin, annotator = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR)
-    sight.unblind(admin.member)
+    exposures.unblind(admin.member)
     do(admin, "POST", "{study}/scorers/run", {"name": "contains"})
     do(admin, "POST", "{study}/sample", {"budget": 40, "scorer": "contains", "seed": 1})
     for _ in range(3):
@@ -168,7 +168,7 @@ def _scorers(study):
 def _trial(study):
     """A label mapping, and a trial that is half done."""
     admin = Person(study, ADMIN, "admin")
-    sight.unblind(admin.member)
+    exposures.unblind(admin.member)
     do(admin, "PATCH", "{study}/protocol", {"reviewers": 1})
     mapping = {"source": "people_reached", "target": "feedback_used", "pairs": {"documented": "documented"}}
     do(admin, "POST", "{study}/mappings", {**mapping, "rationale": "Invented, to be stored."})

@@ -16,10 +16,10 @@ from django.db import IntegrityError, connection, transaction
 from django.test import Client
 from django.utils import timezone
 
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import function_of, key_of
 from evaluations.models import Document, Job, ReferenceSet, Reviewer, Study, Upload
-from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import Person
 from tests.release import surface

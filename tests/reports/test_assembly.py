@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import evaluations
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.folder import import_folder
 from evaluations.reports import layout
 from evaluations.reports.assembly import compute_report, read_records
@@ -38,7 +38,7 @@ def test_computing_makes_no_query(db, computed, example):
 
 def test_the_tools_as_they_were_before_unblinding_are_read_beforehand(make_team, computed):
     team = make_team(**comparison({"north": [1] * 6 + [5] * 14, "south": [3] * 20}, tags={}, decision=PRIVACY))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     exclude(team, team.ada, *range(6))
     report = computed(team.study)
     assert [act.text for act in report.comparison.late_acts.acts] == ["Excluded 6 cases"]
@@ -57,7 +57,7 @@ def test_the_models_as_they_were_before_unblinding_are_read_beforehand(make_team
             for model in ("early", "late")
         ],
     )
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     exclude(team, team.ada, *range(10))
     assert [pair.unmet for pair in computed(team.study).overall.model_comparison.pairs] == ["after_unblinding"]
 

@@ -9,7 +9,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.models import Overview
 from evaluations.reports import overview
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.scoring.sampling import Draw, draw_sample
+from evaluations.scoring.samples import Draw, draw_sample
 from tests.cast import D, N, label, prediction
 from tests.decisions.support import comparison, report_of
 from tests.scoring.support import judged

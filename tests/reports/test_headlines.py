@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.reports import overview
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import BEST, label, prediction
@@ -87,7 +87,7 @@ def test_the_range_of_alpha_over_questions_stands_in_for_the_pooled_one(make_tea
     assert "an alpha of -0.02 across 2 questions" in report["headline"]
     assert "“Is it signed?” (alpha -0.02)" in findings(report)["low_agreement"]
     overview.refresh(team.study)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     take_snapshot(team.study)
     pages = [team.ada.pages.get(f"/s/study/{path}", follow=True).text for path in ("", "report/")]
     for shown in (*pages, as_text(report), str(tile_texts(report))):

@@ -3,7 +3,7 @@
 import pytest
 
 from evaluations.adjudication.exclusions import exclude_case
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.states import change_state
 from evaluations.models import Case
 from evaluations.reports.snapshots import take_snapshot
@@ -63,7 +63,7 @@ NARROW = {"good": lambda n: n % 10 != 0, "poor": lambda n: n % 10 not in (1, 2, 
 def test_cases_added_after_a_look_get_no_second_final_look(make_study, looked, expected):
     study = make_study(**contents(range(20), **NARROW))
     if looked:
-        sight.log_unblinding(study, None, "A report.")
+        exposures.log_unblinding(study, None, "A report.")
     make_study(**contents(range(20, 60), **NARROW))
     assert winner(study) == expected
 
@@ -72,7 +72,7 @@ def test_cases_added_after_a_look_get_no_second_final_look(make_study, looked, e
 def test_closing_fixes_the_plan_only_before_anyone_has_looked(make_team, looked, expected):
     team = make_team(**contents(range(100), range(60), **NARROW))
     if looked:
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
     change_state(team.ada.member, "closed")
     assert winner(team.study) == expected
 
@@ -81,7 +81,7 @@ def test_closing_fixes_the_plan_only_before_anyone_has_looked(make_team, looked,
 def test_excluding_a_models_mistakes_after_unblinding_earns_no_winner(make_team, looked, unmet):
     team = make_team(**contents(range(30), good=lambda n: n % 2 == 0, poor=lambda n: n % 2 == 1))
     if looked:
-        sight.unblind(team.ada.member)
+        exposures.unblind(team.ada.member)
     for case in Case.objects.filter(key__in=[f"c{n}" for n in range(1, 30, 2)]):
         exclude_case(team.ada.member, case, "Odd.")
     comparison = overall(team.study)["model_comparison"]

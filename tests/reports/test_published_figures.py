@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evaluations.importers.folder import import_folder
-from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import file_source
 from evaluations.reports.snapshots import take_snapshot
 from tests.shared import SHARED, needs_shared
@@ -19,7 +19,7 @@ def load(name):
 
 
 def add_labels(study, name):
-    import_rows(study, Delivery([file_source("labels", DATA / name)]))
+    import_rows(study, ImportContents([file_source("labels", DATA / name)]))
 
 
 def close(value):

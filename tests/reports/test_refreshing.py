@@ -8,17 +8,17 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.protocol import change_protocol
 from evaluations.editing.questions import change_question
 from evaluations.jobs.queue import due
 from evaluations.models import Job, Prunable, Snapshot
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.reports import report_jobs
 from evaluations.reports.pruning import NEWEST_KEPT
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
-from evaluations.studies.turns import mark_changed
+from evaluations.studies.transactions import mark_changed
 from tests.cast import QUALITY
 from tests.decisions.support import comparison
 from tests.jobs.running import run_due
@@ -29,7 +29,7 @@ SIGNATURE = {"tool": None, "owner": "Ada", "scope": "Drafts", "review_on": "2099
 @pytest.fixture
 def team(make_team):
     team = make_team(**comparison({"north": [5, 4], "south": [2, 1]}, decision={"threshold": 3}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     return team
 
 
@@ -76,7 +76,7 @@ def test_the_decision_tab_shows_the_last_report_while_a_newer_one_is_computed(te
 
 def test_comparing_two_sets_ends_although_the_study_moves_on(team):
     for _ in range(2):
-        freeze(team.study, None)
+        freeze_set(team.study, None)
     assert "has changed since these scores" in leave_open(team, "/s/study/references/compare?old=v1&new=v2")
     assert numbers() == [1, 2]
 

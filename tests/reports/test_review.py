@@ -7,7 +7,7 @@ import pytest
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.errors import Invalid
 from evaluations.models import Case
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import D, N, label, prediction
 
@@ -114,7 +114,7 @@ def test_a_frozen_set_scores_as_the_review_did_when_it_was_frozen(make_team):
         predictions=[prediction(case, DOCUMENTED, spans=[[4, 12]]) for case in ("c0", "c1")],
     )
     then = report(team.study)["overall"]["models"]
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     team.lee.rule(team.lee.pending()[0], label=NOT_LOCATED)
     assert report(team.study, "V1")["overall"]["models"] == then != report(team.study)["overall"]["models"]
     with pytest.raises(Invalid, match="review, imported, v1"):
@@ -123,6 +123,6 @@ def test_a_frozen_set_scores_as_the_review_did_when_it_was_frozen(make_team):
 
 def test_a_frozen_set_keeps_the_families_that_it_had(make_study):
     study = make_study(cases=2, labels=answered(*[(NOT_LOCATED, NOT_LOCATED)] * 2))
-    freeze(study, None)
+    freeze_set(study, None)
     Case.objects.update(family="one")
     assert [report(study, source)["units"]["families"] for source in ("v1", "review")] == [2, 1]

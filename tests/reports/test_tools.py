@@ -9,7 +9,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import evaluations
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.folder import import_folder
 from evaluations.models import Guess, Output
 from evaluations.reports.row_index import StoredRowIndex
@@ -200,7 +200,7 @@ def test_a_cost_that_leaves_out_disputed_runs_is_provisional_and_not_ranked(make
 
 def test_a_ruling_after_unblinding_that_would_make_the_winner_does_not(make_team):
     team = make_team(**comparison({"north": [(5, 1)] * 10, "south": [1] * 10}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     for item in team.ada.pending():
         team.ada.rule(item, label=5)
     report = report_of(team.study)
@@ -210,7 +210,7 @@ def test_a_ruling_after_unblinding_that_would_make_the_winner_does_not(make_team
 
 def test_cases_added_after_unblinding_are_a_new_round(make_team, tmp_path):
     team = make_team(**comparison({"north": [5, 5], "south": [1, 1]}))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert "results_seen" not in findings(report_of(team.study))
     import_folder(write_study(tmp_path, **comparison({"north": [5, 5, 2], "south": [1, 1, 4]})))
     report = report_of(team.study)

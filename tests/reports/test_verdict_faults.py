@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case
 from tests.cast import Team
@@ -103,7 +103,7 @@ def test_the_lower_end_of_a_scale_can_be_the_better(folder):
 
 def test_exclusions_after_unblinding_earn_nothing_until_a_blind_lead_makes_them():
     team = Team(imported("exclude-after-unblinding"))
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     for case in Case.objects.filter(key__in=[f"c{n}" for n in range(17)]):
         assert team.ada.api("PUT", f"cases/{case.uid}/exclusion", {"reason": "Odd."}).status_code < 300
     report = report_of(team.study)

@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Answer, Case, Exposure, Item
 from tests.cast import TEXT, D, N, prediction
 
@@ -136,7 +136,7 @@ def test_an_amended_slip_supersedes_the_old_answer_and_keeps_it(make_team):
     [
         lambda admin, assignment: admin.suggestions(assignment),
         lambda admin, _: admin.pending(),
-        lambda admin, _: sight.unblind(admin.member),
+        lambda admin, _: exposures.unblind(admin.member),
     ],
     ids=["suggestions", "results", "unblinding"],
 )

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.examples import FOLDER
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Guess, Item, Output
-from evaluations.references.export import export_folder
 from evaluations.schemes.questions import DEFAULT_TAGS
 from tests.cast import BEST, CORRECT, Team
 
@@ -133,7 +133,7 @@ def test_guesses_follow_the_familys_last_lock_and_never_change(make_team):
 def test_whoever_has_unblinded_does_not_guess(make_team):
     ada = make_team(questions=[BEST], outputs=THREE, guess_tools=True).ada
     own = ada.answer({"question": "best", "label": "A"})
-    sight.unblind(ada.member)
+    exposures.unblind(ada.member)
     assert guesses(ada, own).status_code == 403
 
 

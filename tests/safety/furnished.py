@@ -2,7 +2,7 @@
 
 from django.apps import apps
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Job
 from tests.cast import Person
 from tests.jobs.running import run_due
@@ -103,7 +103,7 @@ def furnish(make_study, slug, text, admin_name):
     ann.next()
     item = admin.pending()[0]
     do(admin, "POST", f"items/{item['id']}/rulings", {"action": "keep", "reason": text("ruling", True)})
-    sight.unblind(admin.member, text("unblinding", True))
+    exposures.unblind(admin.member, text("unblinding", True))
     mapping = {"source": text("level"), "target": text("found"), "pairs": {text("yes"): "documented"}}
     do(admin, "POST", "{study}/mappings", {**mapping, "rationale": text("mapping", True)})
     do(admin, "POST", "{study}/scorers/run", {"name": text("scorer")})

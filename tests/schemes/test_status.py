@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaluations.schemes.questions import read_scheme
-from evaluations.schemes.status import Decision, Opinion, Standing, standing
+from evaluations.schemes.status import Decision, ItemStatus, Opinion, compute_status
 from tests.cast import BEST, CORRECT, QUALITY
 
 CHOICE, SCALE = read_scheme(CORRECT), read_scheme(QUALITY)
@@ -38,7 +38,7 @@ def said(*labels, at=EARLY):
     ],
 )
 def test_the_first_row_that_fits_decides(scheme, wanted, labels, status, label):
-    result = standing(scheme, wanted, said(*labels), [])
+    result = compute_status(scheme, wanted, said(*labels), [])
     assert (result.status, result.label) == (status, label)
 
 
@@ -64,20 +64,22 @@ def test_the_first_row_that_fits_decides(scheme, wanted, labels, status, label):
     ],
 )
 def test_what_needs_a_lead(opinions, decisions, status, queue):
-    result = standing(CHOICE, 2, opinions, decisions)
+    result = compute_status(CHOICE, 2, opinions, decisions)
     assert (result.status, result.queue) == (status, queue)
 
 
 @pytest.mark.parametrize(("revised", "queue"), [("4", ""), ("5", "challenge")])
 def test_a_revision_challenges_a_scale_only_beyond_its_tolerance(revised, queue):
-    assert standing(SCALE, 1, [Opinion("3", "human", EARLY, revised, LATE)], []).queue == queue
+    assert compute_status(SCALE, 1, [Opinion("3", "human", EARLY, revised, LATE)], []).queue == queue
 
 
 def test_a_label_keeps_its_origin():
     opinions = [Opinion("no", "human", EARLY), Opinion("no", "model", EARLY)]
-    assert standing(CHOICE, 2, opinions, []) == Standing("agreed", "no", "mixed")
-    assert standing(CHOICE, 1, opinions[1:], []) == Standing("single", "no", "model")
-    assert standing(CHOICE, 2, opinions, [RULED._replace(origin="rule")]) == Standing("adjudicated", "yes", "rule")
+    assert compute_status(CHOICE, 2, opinions, []) == ItemStatus("agreed", "no", "mixed")
+    assert compute_status(CHOICE, 1, opinions[1:], []) == ItemStatus("single", "no", "model")
+    assert compute_status(CHOICE, 2, opinions, [RULED._replace(origin="rule")]) == ItemStatus(
+        "adjudicated", "yes", "rule"
+    )
 
 
 @settings(derandomize=True)
@@ -85,6 +87,6 @@ def test_a_label_keeps_its_origin():
     st.lists(st.sampled_from(["yes", "no", "abstain"]), max_size=5), st.integers(1, 4), st.sampled_from(["yes", "no"])
 )
 def test_no_label_without_enough_answers_that_all_give_it_whatever_was_revised(labels, wanted, revised):
-    result = standing(CHOICE, wanted, [Opinion(label, "human", EARLY, revised, LATE) for label in labels], [])
+    result = compute_status(CHOICE, wanted, [Opinion(label, "human", EARLY, revised, LATE) for label in labels], [])
     unanimous = len(labels) >= wanted and set(labels) in ({"yes"}, {"no"})
     assert result.label == (labels[0] if unanimous else "")

@@ -2,13 +2,13 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluations.adjudication.rulings import Verdict, decide
-from evaluations.blinding import sight
+from evaluations.adjudication.rulings import Verdict, store_ruling
+from evaluations.blinding import exposures
 from evaluations.editing.documents import replace_document
 from evaluations.editing.questions import change_question
 from evaluations.models import Case, Item, ProbeVerdict
 from evaluations.references.changes import changes
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.schemes.questions import read_scheme
 from evaluations.scoring.transcripts import scored_items, transcripts
 from tests.scoring.support import DECOY, PASSES, audit, draw, judged, quiz, run, scored, verdict
@@ -18,7 +18,7 @@ PROBE = {"case": "c0", "tool": "bot", "probe": "decoy", "text": DECOY}
 
 
 def shown(admin):
-    sight.unblind(admin.member)
+    exposures.unblind(admin.member)
     return transcripts(admin.member, list(scored_items(admin.member)))[0]
 
 
@@ -58,19 +58,19 @@ def test_a_verdict_on_a_probe_does_not_outlast_its_document(make_team):
 
 def test_a_transcript_leaves_out_a_ruling_that_was_withdrawn(make_team):
     team = make_team(**quiz("Sydney"))
-    decide(team.lee.member, Item.objects.get(), Verdict(action="rule", label="yes", reason="Fine"))
+    store_ruling(team.lee.member, Item.objects.get(), Verdict(action="rule", label="yes", reason="Fine"))
     assert [each.label for each in shown(team.ada).answers] == ["yes"]
-    decide(team.lee.member, Item.objects.get(), Verdict(action="keep", reason="Not sure after all"))
+    store_ruling(team.lee.member, Item.objects.get(), Verdict(action="keep", reason="Not sure after all"))
     assert shown(team.ada).answers == []
 
 
 def test_sets_that_differ_by_a_sample_say_so(make_team):
     ada = make_team(**judged(40)).ada
-    before = freeze(ada.member.study, None)
+    before = freeze_set(ada.member.study, None)
     assert draw(ada, 30).status_code < 300
-    sampled = freeze(ada.member.study, None)
+    sampled = freeze_set(ada.member.study, None)
     assert ada.api("DELETE", "{study}/sample").status_code < 300
-    after = freeze(ada.member.study, None)
+    after = freeze_set(ada.member.study, None)
     assert {each.why for each in changes(before, sampled)} == {"It is outside the sample that is reviewed."}
     assert {each.why for each in changes(sampled, after)} == {"It was outside the sample, and is now to be reviewed."}
 
@@ -78,6 +78,6 @@ def test_sets_that_differ_by_a_sample_say_so(make_team):
 def test_a_trial_does_not_take_cases_outside_the_sample_for_reviewed(make_team):
     team = make_team(**judged(40))
     assert draw(team.ada, 30).status_code < 300
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     names = [person.member.name for person in (team.ann, team.bo)]
     assert team.lee.api("POST", "{study}/trials/forecast", {"reviewers": names}).json()["cases"] == 0

@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Item, Job, Scorer
 from evaluations.reports.snapshots import take_snapshot
 from tests.jobs.running import run_due
@@ -56,7 +56,7 @@ def test_a_count_of_errors_opens_transcripts_with_the_scorers_explanation(make_t
     team = make_team(**quiz("<b>The ACT's main city</b>", "Canberra", reviewers=1))
     scored(team.ada, "contains")
     review_all(team.ann, lambda text: True)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     snapshot = take_snapshot(team.study)
     rows = snapshot.report["scorers"]["correct"]["scorers"][0]["errors"]["scorer"]["rows"]
     [row] = team.ada.api("GET", f"{{study}}/reports/{snapshot.number}/rows?{rows}").json()["results"]

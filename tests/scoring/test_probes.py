@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.errors import Invalid
 from evaluations.importers.files import import_files
 from evaluations.reports.snapshots import take_snapshot
@@ -30,7 +30,7 @@ def test_adding_and_removing_one(make_team):
     ada = make_team(**quiz("Canberra")).ada
     scored(ada, "contains")
     assert ada.api("GET", "{study}/transcripts").status_code == 403
-    sight.unblind(ada.member)
+    exposures.unblind(ada.member)
     address = "{study}/transcripts/" + ada.api("GET", "{study}/transcripts").json()["results"][0]["id"]
     replies = [ada.api("POST", f"{address}/probes", {"kind": "decoy", "text": text}) for text in (DECOY, DECOY, " ")]
     assert [reply.status_code for reply in replies] == [201, 409, 400]

@@ -5,9 +5,9 @@ import pytest
 
 from evaluations.editing.questions import remove_question
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Job, Prediction
-from evaluations.references.export import export_folder
 from tests.cast import EVIDENCE, QUALITY, N, Team, prediction, write_study
 from tests.scoring.support import DECOY, PASSES, audit, define, quiz, run, scored, verdict
 from tests.shared import SHARED, needs_shared

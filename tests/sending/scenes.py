@@ -15,11 +15,11 @@ from evaluations.studies import offers
 from tests.blinding.walk import PARAMETER, routes
 from tests.cast import QUALITY, D, N, Person, Team, prediction, write_study
 from tests.decisions.support import PRIVACY, comparison
-from tests.editing.uploading import send, zipped
 from tests.jobs.running import run_due
 from tests.safety.furnished import answers, furnish
 from tests.sending.forms import Filled, fill
 from tests.trials import support as trials
+from tests.uploads.support import send, zipped
 
 PASSWORD = "four pale herons"
 CASES = {"cases.csv": b"case,text\nnew,A new text.\n"}

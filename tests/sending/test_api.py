@@ -8,7 +8,7 @@ from evaluations.access import tokens
 from evaluations.editing.members import change_member
 from evaluations.models import Receipt, Study, Upload
 from tests.cast import QUALITY, N, Person, prediction
-from tests.editing.uploading import as_files
+from tests.uploads.support import as_files
 
 
 def call(person, method, path, body=None, token=None, **headers):

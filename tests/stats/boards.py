@@ -6,7 +6,7 @@ import numpy as np
 
 from evaluations.stats.comparison import Cases, Judgments, Runs, Scoreboard
 from evaluations.stats.table import Evidence
-from evaluations.stats.winner import decide
+from evaluations.stats.winner import decide_winner
 
 
 def _board(family, tools, tool, case, run, other, scores, **options):
@@ -37,4 +37,4 @@ def voted(rows, tools=None):
 
 def outcome_of(board):
     pairs = combinations(range(board.tools), 2)
-    return decide({("ABCD"[a], "ABCD"[b]): Evidence.of(board.of_pair(a, b)) for a, b in pairs})
+    return decide_winner({("ABCD"[a], "ABCD"[b]): Evidence.of(board.of_pair(a, b)) for a, b in pairs})

@@ -8,7 +8,7 @@ from evaluations.stats.bias import blinding, implied_votes, length_bias, positio
 from evaluations.stats.codes import NONE
 from evaluations.stats.preferences import bradley_terry
 from evaluations.stats.table import Evidence, Table
-from evaluations.stats.winner import decide, holm, more_families, more_for_final_look
+from evaluations.stats.winner import decide_winner, holm, more_families, more_for_final_look
 from tests.stats.boards import outcome_of, rated, voted
 from tests.stats.support import close, limits, seeded
 
@@ -62,8 +62,8 @@ def test_a_lead_must_survive_the_worst_resolution_of_pending_items():
 
 def test_the_worst_resolution_is_corrected_for_the_number_of_pairs_too():
     lead = Evidence.of(Table.of(np.arange(20), np.ones(20), np.full(20, 0.18), np.ones(20)))
-    assert decide({("A", "B"): lead}).winner == "A"
-    assert decide(dict.fromkeys(combinations("ABC", 2), lead)).failed == "pending"
+    assert decide_winner({("A", "B"): lead}).winner == "A"
+    assert decide_winner(dict.fromkeys(combinations("ABC", 2), lead)).failed == "pending"
 
 
 def test_pending_ratings_count_at_their_mean_and_are_bounded_by_the_ratings_given():

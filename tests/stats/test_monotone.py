@@ -9,7 +9,7 @@ from evaluations.stats.means import mean
 from evaluations.stats.proportions import proportion
 from evaluations.stats.table import Evidence, Table
 from evaluations.stats.verdicts import hold_to_rate, hold_to_threshold
-from evaluations.stats.winner import decide
+from evaluations.stats.winner import decide_winner
 from tests.stats.boards import outcome_of, rated, voted
 
 DRAWS = int(os.environ.get("VERDICT_DRAWS", "40"))
@@ -49,7 +49,7 @@ def mostly_right(rng, families):
 
 
 def wins(leads):
-    return decide({("A", "B"): Evidence.of(leads)}).winner == "A"
+    return decide_winner({("A", "B"): Evidence.of(leads)}).winner == "A"
 
 
 def edge(holds):

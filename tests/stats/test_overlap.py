@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evaluations.stats import shingle_index
 from evaluations.stats.overlap import NOWHERE, find_overlap
-from evaluations.stats.shingles import plain, shared_spans, shingles
+from evaluations.stats.shingles import normalise_text, shared_spans, shingles
 from tests.shared import SHARED, needs_shared
 
 
@@ -46,7 +46,9 @@ def test_copies_and_variants_planted_among_real_agreements_are_found_and_nothing
 
     assert groups(found, "duplicate") == [[0, size], [1, size + 1]]
     variants = {size + 3 + place: original for place, original in enumerate(varied)}
-    assert not {plain(texts[each]) for each in variants} & {plain(text) for text in real}, "exact hashing misses them"
+    assert not {normalise_text(texts[each]) for each in variants} & {normalise_text(text) for text in real}, (
+        "exact hashing misses them"
+    )
     assert all(found.across_splits[each] >= 0.3 for each in range(size, len(texts)))
     assert {each: found.partners[each] for each in variants} == variants
     together = {pair for group in found.groups for pair in combinations(group.cases, 2)}

@@ -7,7 +7,7 @@ from evaluations.stats.betting import log_evidence
 from evaluations.stats.proportions import proportion
 from evaluations.stats.table import Evidence, Table
 from evaluations.stats.verdicts import hold_to_rate, hold_to_threshold
-from evaluations.stats.winner import decide
+from evaluations.stats.winner import decide_winner
 from tests.stats.support import close
 
 NAN = np.nan
@@ -24,7 +24,7 @@ def table(*rounds, worst=-1, family=None, **columns):
 
 
 def outcome(*rounds, **columns):
-    return decide({("A", "B"): Evidence.of(table(*rounds, **columns))})
+    return decide_winner({("A", "B"): Evidence.of(table(*rounds, **columns))})
 
 
 def how(found):
@@ -79,13 +79,13 @@ def test_too_close_needs_evidence_and_a_winner_outranks_it(leads, state):
 
 def test_a_closing_gives_the_final_look_on_what_was_begun():
     planned = table([*NARROW, NAN, NAN])
-    assert decide({("A", "B"): Evidence.of(planned, planned.where(~planned.open))}).winner == "A"
+    assert decide_winner({("A", "B"): Evidence.of(planned, planned.where(~planned.open))}).winner == "A"
 
 
 def test_a_tool_beaten_by_one_that_the_winner_beat_needs_no_more_review():
     clear, stopped = Evidence.of(table([1] * 14 + [NAN])), Evidence.of(table([NAN] * 15))
-    assert decide({("A", "B"): clear, ("B", "C"): clear, ("A", "C"): stopped}).winner == "A"
-    assert decide({("A", "B"): clear, ("B", "C"): stopped, ("A", "C"): stopped}).winner is None
+    assert decide_winner({("A", "B"): clear, ("B", "C"): clear, ("A", "C"): stopped}).winner == "A"
+    assert decide_winner({("A", "B"): clear, ("B", "C"): stopped, ("A", "C"): stopped}).winner is None
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from importlib import import_module
 import pytest
 from django.db import transaction
 
+from evaluations.exports.history import history
 from evaluations.models import Answer, Event
-from evaluations.references.history import history
 from evaluations.studies.events import EventKey, emit, emitted
 from tests.cast import D, N
 

@@ -1,11 +1,11 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.corpus.flags import tag_answers
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Exposure, Item
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.references.rows import frozen_rows
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import BEST, CORRECT, QUALITY, TEXT, D, N, Team, label, prediction
@@ -123,8 +123,8 @@ def test_they_are_in_no_result_and_survive_export(make_team, tmp_path):
         report = take_snapshot(each.study).report
         assert (report["units"]["cases"], report["excluded_cases"], report["status"]["agreed"]) == (2, 0, 2)
         assert (each.lee.pending(), each.lee.api("GET", "{study}/cases").json()["count"]) == ([], 2)
-        assert len(list(frozen_rows(freeze(each.study, None)))) == 2
-        sight.unblind(each.ada.member)
+        assert len(list(frozen_rows(freeze_set(each.study, None)))) == 2
+        exposures.unblind(each.ada.member)
         each.ada.api("POST", "{study}/audit")
         run_due()
         assert each.ada.api("GET", "{study}/audit.json").json()["duplicates"] == []

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.utils import timezone
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Case, Event, Exposure
 from tests.cast import TEXT, N, Person, prediction
 
@@ -26,7 +26,7 @@ def test_details_wait_for_unblinding(team):
     assert "lee excluded a case." in sentences(team.ada, "?kind=changed")
     assert "secret" not in team.ada.pages.get("/s/study/people/log").text
     assert team.ada.api("GET", "{study}/log.csv").status_code == 403
-    sight.unblind(team.ada.member, "Done")
+    exposures.unblind(team.ada.member, "Done")
     assert sentences(team.ada, "?kind=saw") == [
         "ada unblinded (reason: Done).",
         "ann saw the suggestions for a case (case: secret-key).",
@@ -35,7 +35,7 @@ def test_details_wait_for_unblinding(team):
 
 def test_the_download_is_logged_and_holds_no_formula(team):
     Person(team.study, "=1+1", "lead").pending()
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     reply = team.ada.pages.get("/s/study/people/log.csv", {"who": "=1+1"})
     [line] = csv.DictReader(io.StringIO(b"".join(reply.streaming_content).decode("utf-8-sig")))
     assert (line["who"], line["sentence"]) == ("'=1+1", "'=1+1 opened the results.")

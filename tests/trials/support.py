@@ -1,7 +1,7 @@
 """A small study that is ready for a trial, and reviewers who are simulated through the API."""
 
-from evaluations.blinding import sight
-from evaluations.references.freezing import freeze
+from evaluations.blinding import exposures
+from evaluations.references.freeze import freeze_set
 from tests.cast import TEXT, D, N, Person, label, prediction
 
 FOUND = {"question": "audited", "retriever": "bm25", "rank": 1, "start": 28, "end": 53}
@@ -21,7 +21,7 @@ def ready(make_team, cases=4, **rest):
         "passages": [{"case": key, **FOUND} for key in keys],
     }
     team = make_team(cases=rows, **contents | rest)
-    freeze(team.study, None)
+    freeze_set(team.study, None)
     return team
 
 
@@ -66,5 +66,5 @@ def status(team):
 
 
 def results(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     return team.ada.api("GET", "{study}/trials/1/results").json()

@@ -8,12 +8,12 @@ from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.audits.seals import seal
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.editing.documents import replace_document
 from evaluations.editing.questions import change_question
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Trial, TrialSeat
-from evaluations.references.export import export_folder
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.schemes.questions import read_scheme
 from tests.cast import EVIDENCE, TEXT, D, N, label, prediction
@@ -132,14 +132,14 @@ def test_saying_yes_to_everything_does_not_help(make_study, assisted, unmet):
 def test_an_imported_trial_earns_no_verdict_by_growing_after_it_was_seen(make_study, seen):
     study = make_study(**imported_trial(range(12), None))
     if seen:
-        sight.log_unblinding(study, None, "A report.")
+        exposures.log_unblinding(study, None, "A report.")
     make_study(**imported_trial(range(12, 120), None))
     assert take_snapshot(study).report["trial"]["unmet"] == ("changed" if seen else None)
 
 
 def test_an_imported_trial_keeps_the_cases_that_it_came_with(make_team, tmp_path):
     team = make_team(**imported_trial(range(12), "documented") | {"cases": split_cases(12)})
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     before = figures(team.study)
     exclude(team, ["c2", "c3"])
     seal(team.ada.member, "test")

@@ -1,6 +1,6 @@
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Case, Prediction, Trial, TrialSeat
 from tests.cast import N, label, prediction
 from tests.trials.support import reach, ready, simulated, start
@@ -88,7 +88,7 @@ def test_whoever_labelled_ruled_on_or_saw_a_family_never_meets_it(make_team):
 )
 def test_a_bad_plan_is_refused(make_team, plan, cause):
     team = ready(make_team)
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     names = [team.ann.member.name, team.bo.member.name]
     reply = team.lee.api("POST", "{study}/trials", {"reviewers": names, **plan})
     assert (reply.status_code, cause in reply.text, Trial.objects.count()) == (400, True, 0)
@@ -113,7 +113,7 @@ def test_a_model_is_named_only_after_unblinding(make_team):
     team = ready(make_team)
     assert start(team)["model"] == "Model 1"
     assert team.ada.api("GET", "{study}/trials/1/results").status_code == 403
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("GET", "{study}/trials/options").json()["models"][0]["name"] == "finder"
 
 

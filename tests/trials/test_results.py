@@ -5,12 +5,12 @@ import pytest
 
 from evaluations.audits.seals import seal
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.importers.run import Delivery, import_rows
+from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import file_source
 from evaluations.models import Answer, Trial
-from evaluations.references.export import export_folder
-from evaluations.references.freezing import freeze
+from evaluations.references.freeze import freeze_set
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import EVIDENCE, TEXT, D, N, Team, label, prediction
 from tests.reports.layouts import as_text
@@ -70,10 +70,10 @@ def test_the_workflow_vector_comes_out_of_an_imported_study(make_study):
 def test_simulated_reviewers_on_real_agreements_give_back_what_was_planted(db, missed, false, time, verdict):
     """Each pair is the planted rate with search, and with suggestions."""
     study = import_folder(SHARED / "data/nda-evidence").study
-    import_rows(study, Delivery([file_source("labels", SHARED / "data/nda-published-labels.csv")]))
+    import_rows(study, ImportContents([file_source("labels", SHARED / "data/nda-published-labels.csv")]))
     study.settings["reference"] = "imported"
     study.save(update_fields=["settings"])
-    freeze(study, None)
+    freeze_set(study, None)
     published = Answer.objects.values_list("item__case__document__text", "item__question__key", "label")
     truth = {(text, key): state for text, key, state in published}
     team, random = Team(study), Random(7)

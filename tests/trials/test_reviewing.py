@@ -1,10 +1,10 @@
 import zipfile
 from io import BytesIO
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Answer, Item, Lookup, Study, Task, TrialSeat
-from evaluations.references.freezing import freeze
-from evaluations.trials.ranking import phrase_matches, ranked_passages
+from evaluations.references.freeze import freeze_set
+from evaluations.trials.text_search import phrase_matches, ranked_passages
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N
 from tests.trials.support import follow_suggestions, reach, ready, results, start, trial_work
 
@@ -76,8 +76,8 @@ def test_trial_answers_fill_no_seat_and_enter_no_reference(make_team):
     start(team)
     follow_suggestions(team.ann)
     assert (review(), len(stored(team.ann))) == (before, 4)
-    freeze(team.study, None)
-    sight.unblind(team.ada.member)
+    freeze_set(team.study, None)
+    exposures.unblind(team.ada.member)
     archive = zipfile.ZipFile(BytesIO(team.ada.api("GET", "{study}/references/v2.zip").getvalue()))
     [answers] = [archive.read(name) for name in archive.namelist() if name.endswith("answers.jsonl")]
     assert answers.count(b"\n") == answers.count(b'"reference"') == 4

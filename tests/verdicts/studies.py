@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import combinations, count
 
 from evaluations.adjudication.exclusions import exclude_case
-from evaluations.blinding.flags import suspects
-from evaluations.decisions.checking import Word, check_flag
+from evaluations.blinding.flags import flag_groups
+from evaluations.decisions.tag_checks import NewTagCheck, check_flag
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case
 from tests.cast import Team, write_study
@@ -189,10 +189,10 @@ def report_on(generated, parent):
     lead = Team(study).lee.member
     for case in Case.objects.filter(study=study, key__in=generated.excluded):
         exclude_case(lead, case, "Out of scope.")
-    for suspect in suspects(study):
+    for suspect in flag_groups(study):
         word = generated.checks[suspect.items[0].output.text]
         if word != "waiting":
-            check_flag(lead, suspect.id, Word(confirmed=word == "confirmed", reason="Read it."))
+            check_flag(lead, suspect.id, NewTagCheck(confirmed=word == "confirmed", reason="Read it."))
     if generated.finished:
         import_folder(folder, accept_masking=True, finished=True)
     study.refresh_from_db()

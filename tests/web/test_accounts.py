@@ -41,7 +41,7 @@ def test_a_link_survives_looking_and_signs_in_once(client):
 
 def test_of_two_who_open_a_link_at_once_one_is_refused():
     secret = link_for("Ann").split("/")[-1]
-    first, second = links.find(secret), links.find(secret)
+    first, second = links.find_link(secret), links.find_link(secret)
     invitations.accept(first, "", "")
     with pytest.raises(NotFound):
         invitations.accept(second, "", PASSWORD)

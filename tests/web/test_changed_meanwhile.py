@@ -2,8 +2,8 @@
 
 from tests.assignment.test_work_left import change_meaning
 from tests.cast import D, N
-from tests.editing.uploading import bring
 from tests.sending.forms import fill
+from tests.uploads.support import bring
 
 
 def test_a_running_study_that_awaits_its_masking_is_not_said_to_be_unstarted(make_team):

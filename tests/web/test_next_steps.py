@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Study
 from tests.cast import N, label
 
@@ -55,7 +55,7 @@ def test_whoever_has_finished_is_not_asked_to_continue_and_a_lead_is_sent_on(mak
 
 def test_an_empty_queue_offers_freezing_only_once_every_review_is_in(make_team):
     team = make_team(reviewers=1)
-    sight.see_results(team.lee.member)
+    exposures.log_results_seen(team.lee.member)
     assert "1 review is still to come" in " ".join(page(team.lee, "disagreements/").split())
     team.ann.answer(N)
     assert "Freeze a reference set" in page(team.lee, "disagreements/")

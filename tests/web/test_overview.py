@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Exposure, Job, Overview
 from tests.cast import D, N, label, prediction
 from tests.jobs.running import run_due
@@ -59,7 +59,7 @@ def test_only_an_unblinded_admin_sees_what_scores_a_model(make_team):
     for person in (team.lee, team.ada):
         assert "misleading_offered" not in overview(person)["workflow"]
         assert "Misleading" not in person.pages.get("/s/study/").text
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert overview(team.ada)["workflow"]["misleading_offered"]["count"] == 1
     assert "Misleading suggestions" in team.ada.pages.get("/s/study/").text
 
@@ -87,7 +87,7 @@ def test_one_person_is_led_from_review_to_export(make_team):
     assert step() == "queue"
     team.ada.rule(team.ada.pending()[0], label="not_located")
     assert step() == "report"
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     team.ada.pages.get("/s/study/report/")
     run_due()
     assert step() == "references"

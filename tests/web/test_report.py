@@ -5,7 +5,7 @@ import re
 import pytest
 from python_calamine import CalamineWorkbook
 
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Event, Item
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.lifecycle import create_study
@@ -16,7 +16,7 @@ MARKUP = "<script>alert(1)</script>"
 
 
 def report_page(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     team.ada.pages.get("/s/study/report/")
     run_due()
     return team.ada.pages.get("/s/study/report/")
@@ -43,7 +43,7 @@ def test_everything_needs_an_unblinded_admin(team):
 
 
 def test_a_job_computes_it_and_the_page_then_moves_to_it(team):
-    sight.unblind(team.ada.member)
+    exposures.unblind(team.ada.member)
     assert team.ada.api("GET", "{study}/report").status_code == 202
     [poll] = re.findall(r'hx-get="([^"]+)"', team.ada.pages.get("/s/study/report/").text)
     assert team.ada.pages.get(poll).status_code == 204

@@ -1,4 +1,4 @@
-from evaluations.blinding import sight
+from evaluations.blinding import exposures
 from evaluations.models import Trial
 from evaluations.reports.snapshots import take_snapshot
 from tests.blinding.walk import routes, walk
@@ -10,7 +10,7 @@ PLAN = {"reviewers": ["ann", "bo"], "seed": "5", "timing": "after", "simulated":
 
 def planner(team):
     join(team, "ann", "bo")
-    sight.see_results(team.lee.member)
+    exposures.log_results_seen(team.lee.member)
     return team.lee.pages
 
 
@@ -68,7 +68,7 @@ def test_no_trial_route_tells_a_blind_lead_or_admin_anything_hidden(make_team):
     follow_suggestions(team.ann)
     names = {name for name, _ in routes() if "trial" in name}
     for person in (team.lee, team.ada):
-        sight.see_results(person.member)
+        exposures.log_results_seen(person.member)
         visits = list(walk(person, {"slug": "study", "number": 1}, only=names))
         assert [each.route for each in visits if "secret-" in each.text or each.status >= 500] == []
         assert {each.route for each in visits if each.status == 403} == {"trial-results", "api-trial-results"}

@@ -9,7 +9,7 @@ from typing import Any
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.foreign.attempts import Attempt, Log
-from evaluations.formats.foreign.conversion import Conversion, SourceRow, counted, present
+from evaluations.formats.foreign.conversion import Conversion, SourceRow, count_notes, filled_cells
 
 QUESTION = "correct"
 
@@ -44,8 +44,10 @@ def compare(source: str, logs: Sequence[Log]) -> Conversion:
         questions=questions,
         tables={table: rows for table, rows in tables.items() if rows},
         reviewers=1,
-        notes=[*dict.fromkeys(note for log in logs for note in log.notes), *counted(tally)],
-        tools={tool: present({"version": it.version, "settings": it.settings or None}) for tool, it in tools.items()},
+        notes=[*dict.fromkeys(note for log in logs for note in log.notes), *count_notes(tally)],
+        tools={
+            tool: filled_cells({"version": it.version, "settings": it.settings or None}) for tool, it in tools.items()
+        },
         models={row.cells["model"]: {} for row in predictions},
     )
 
@@ -62,7 +64,7 @@ def _cases(attempts: Sequence[Attempt]) -> list[SourceRow]:
             continue
         parts = [part for part in first.parts if all(part in other.parts for other in group)]
         named = (f"{part.name}: {part.text}" if part.name and len(parts) > 1 else part.text for part in parts)
-        cells = present({"case": case, "prompt": "\n\n".join(named), "reference": first.reference})
+        cells = filled_cells({"case": case, "prompt": "\n\n".join(named), "reference": first.reference})
         if not any(part.text.strip() for part in parts if not part.optional):
             problems.append(Problem(f"{case} has no input that every tool shared", first.file, first.row))
         rows.append(SourceRow(first.file, first.row, cells))
@@ -118,7 +120,7 @@ def _output_row(output: Output, attempt: Attempt) -> SourceRow:
     case, tool, run = output
     result = {"error": _error(attempt)} if _error(attempt) else {"text": attempt.text}
     cells = {"case": case, "tool": tool, "run": run, **result, "seconds": attempt.seconds, "cost": attempt.cost}
-    return SourceRow(attempt.file, attempt.row, present(cells))
+    return SourceRow(attempt.file, attempt.row, filled_cells(cells))
 
 
 def _predictions(outputs: dict[Output, Attempt], tally: Counter[str]) -> list[SourceRow]:
@@ -142,7 +144,7 @@ def _predictions(outputs: dict[Output, Attempt], tally: Counter[str]) -> list[So
         cells = {"case": case, "question": QUESTION, "tool": tool, "run": run, "model": scorer}
         cells |= {"label": label} if label else {"error": "The scorer gave no verdict."}
         rationale = "" if reason.strip() == attempt.text.strip() else hidden.sub("[hidden]", reason)
-        rows.append(SourceRow(attempt.file, attempt.row, present({**cells, "rationale": rationale})))
+        rows.append(SourceRow(attempt.file, attempt.row, filled_cells({**cells, "rationale": rationale})))
     return rows
 
 

@@ -46,7 +46,7 @@ S = TypeVar("S", bound=Shape)
 T = TypeVar("T")
 
 
-def shaped(shape: type[S], value: Any, name: str, row: int | None = None) -> S:
+def read_shape(shape: type[S], value: Any, name: str, row: int | None = None) -> S:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
@@ -89,12 +89,12 @@ class Allowance:
         return value
 
 
-def counted(tally: Counter[str]) -> Iterator[str]:
+def count_notes(tally: Counter[str]) -> Iterator[str]:
     """Notes from `{what happened: how often}`."""
     return (f"{what}: {count:,}." for what, count in tally.items() if count)
 
 
-def present(cells: Mapping[str, Any]) -> dict[str, Any]:
+def filled_cells(cells: Mapping[str, Any]) -> dict[str, Any]:
     return {column: cell for column, cell in cells.items() if cell is not None and cell != ""}
 
 

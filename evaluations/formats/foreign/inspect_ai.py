@@ -14,7 +14,7 @@ from pydantic import Field, InstanceOf
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.archives import ZipFile, open_zip
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Allowance, Shape, entries, shaped, storable
+from evaluations.formats.foreign.conversion import Allowance, Shape, entries, read_shape, storable
 from evaluations.formats.json_stream import LongList, read_json
 
 HEADERS = ("header.json", "_journal/start.json")
@@ -102,7 +102,7 @@ def is_log(value: Any) -> bool:
 
 
 def read_log(value: Any, name: str, allowance: Allowance) -> Log:
-    log = shaped(_JsonLog, value, name)
+    log = read_shape(_JsonLog, value, name)
     return _log(name, log, entries(log.samples or [], name, _Sample.model_fields), allowance)
 
 
@@ -113,7 +113,7 @@ def read_eval(path: Path, name: str, allowance: Allowance) -> Log:
         header = _entry(archive, next(entry for entry in HEADERS if entry in names), name, _Header)
         files = (entry for entry in names if entry.startswith("samples/") and entry.endswith(".json"))
         samples = enumerate((_entry(archive, entry, name, _Sample) for entry in files), 1)
-        return _log(name, shaped(_Header, header, name), samples, allowance)
+        return _log(name, read_shape(_Header, header, name), samples, allowance)
 
 
 def _entry(archive: ZipFile, entry: str, name: str, shape: type[Shape]) -> Any:
@@ -129,7 +129,7 @@ def _log(name: str, header: _Header, samples: Iterator[tuple[int, Any]], allowan
     attempts, media = [], 0
     variant, settings = _configuration(header)
     for row, value in samples:
-        sample = shaped(_Sample, value, name, row)
+        sample = read_shape(_Sample, value, name, row)
         media += _has_media(sample)
         answer = sample.output.choices[0].message if sample.output.choices else None
         attempts.append(

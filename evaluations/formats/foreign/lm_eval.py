@@ -12,7 +12,7 @@ from pydantic import ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Allowance, Shape, load_json, shaped
+from evaluations.formats.foreign.conversion import Allowance, Shape, load_json, read_shape
 from evaluations.formats.text import TextFile, json_lines
 
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]*\d)")
@@ -60,7 +60,7 @@ def read_samples(text: TextFile, results: Any, allowance: Allowance) -> Log:
     samples: dict[int, _Sample] = {}
     quoted: Counter[str] = Counter()
     for row, line in json_lines(text):
-        sample = samples[row] = shaped(_Sample, load_json(line, name, row), name, row)
+        sample = samples[row] = read_shape(_Sample, load_json(line, name, row), name, row)
         if not (sample.resps and sample.resps[0] and isinstance(sample.resps[0][0], str)):
             cause = "this task scores likelihoods, as in multiple choice, so there is no generated text to review"
             raise Invalid(Problem(cause, name, row))
@@ -100,7 +100,7 @@ def read_samples(text: TextFile, results: Any, allowance: Allowance) -> Log:
 
 
 def _setup(path: Path, task: str, value: Any) -> tuple[Setup, list[str]]:
-    results = shaped(_Results, value or {}, results_name(path))
+    results = read_shape(_Results, value or {}, results_name(path))
     if results.model_name:
         config = results.configs.get(task, {})
         settings = {key: config[key] for key in ("num_fewshot", "generation_kwargs") if config.get(key) is not None}

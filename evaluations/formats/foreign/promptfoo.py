@@ -10,7 +10,7 @@ from pydantic import Field
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
-from evaluations.formats.foreign.conversion import Allowance, Shape, entries, shaped
+from evaluations.formats.foreign.conversion import Allowance, Shape, entries, read_shape
 from evaluations.formats.json_stream import LongList
 
 _RUN_FAILED = 2
@@ -82,7 +82,7 @@ def is_results(value: Any) -> bool:
 
 def read_results(value: Any, name: str, allowance: Allowance) -> Log:
     rows = entries(_summary(value)["results"], name)
-    results = [allowance.keep(shaped(_Result, row, name, number), name) for number, row in rows]
+    results = [allowance.keep(read_shape(_Result, row, name, number), name) for number, row in rows]
     if not results:
         raise Invalid(Problem("this promptfoo file holds no results", name))
     notes = []

@@ -6,7 +6,7 @@ from statistics import median_low
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats.sizes import batches_by_size
-from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
+from evaluations.formats.tables.table import Row, Table, check_width, column_name, valid_rows
 from evaluations.formats.text import unstorable
 
 Record = tuple[int, list[str]]
@@ -22,7 +22,7 @@ class Header:
     """How many of its names the caller knows."""
 
 
-def filled(cells: Sequence[str]) -> int:
+def count_filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
 
 
@@ -39,14 +39,14 @@ def find_header(top: Sequence[Record], known: frozenset[str]) -> Header | None:
     rows = [
         Header(number, cells, len(known & {column_name(cell) for cell in cells if len(cell) < 100}))
         for number, cells in top
-        if filled(cells)
+        if count_filled(cells)
     ]
     if not rows:
         return None
     best = max(rows, key=lambda row: row.known)
     if best.known > 1:
         return best
-    widths = [filled(row.cells) for row in rows]
+    widths = [count_filled(row.cells) for row in rows]
     usual = median_low([width for width in widths if width > 1] or [1])
     # A header may leave one cell empty, above an index column.
     return next(
@@ -60,7 +60,7 @@ def grid_table(
     if header is None:
         raise Invalid(Problem("the file is empty", name))
     columns = _columns(name, header)
-    return Table(name, columns, lambda: sound_rows(_rows(name, header, list(columns), records())), tuple(notes))
+    return Table(name, columns, lambda: valid_rows(_rows(name, header, list(columns), records())), tuple(notes))
 
 
 def _columns(name: str, header: Header) -> dict[str, str]:
@@ -97,7 +97,7 @@ def _rows(
         elif len(cells) < width:
             cause = f"the header has {width} columns but this row has only {len(cells)}"
             yield Problem(f"{cause}; add the missing cells, or put quotes around text with a line break", name, number)
-        elif len(cells) > width and filled(cells[width:]):
+        elif len(cells) > width and count_filled(cells[width:]):
             cause = f"the header has {width} columns but this row has a value beyond them"
             yield Problem(f"{cause}; name that column, or put quotes around text with a separator", name, number)
         else:

@@ -9,7 +9,7 @@ from typing import Any
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.json_stream import LongList, read_json
-from evaluations.formats.tables.table import Row, Table, check_width, column_name, sound_rows
+from evaluations.formats.tables.table import Row, Table, check_width, column_name, valid_rows
 from evaluations.formats.text import UNSTORABLE, TextFile, json_lines, parse_json, unstorable
 
 _SECOND_LINE = re.compile(r"[\r\n][^\S\r\n]*(\S)")
@@ -93,7 +93,7 @@ def _table(name: str, values: Iterable[Any], source: Callable[[], Iterator[Row |
     for value in values:
         if not isinstance(value, dict):
             # The file is bad: reading it through names every fault.
-            deque(sound_rows(source()), maxlen=0)
+            deque(valid_rows(source()), maxlen=0)
         elif not value.keys() <= names.keys():
             check_width(len(names.keys() | value.keys()), name)
             names |= {key: column_name(key) for key in value}
@@ -105,7 +105,7 @@ def _table(name: str, values: Iterable[Any], source: Callable[[], Iterator[Row |
     is_normal = all(spelling == column for spelling, column in names.items())
 
     def rows() -> Iterator[Row | Problem]:
-        for row in sound_rows(source()):
+        for row in valid_rows(source()):
             cells = row.cells if is_normal else {names[key]: value for key, value in row.cells.items()}
             if len(cells) < len(row.cells):
                 first, second = next((a, b) for a in row.cells for b in row.cells if a != b and names[a] == names[b])
@@ -113,4 +113,4 @@ def _table(name: str, values: Iterable[Any], source: Callable[[], Iterator[Row |
             elif any(cells.values()) or any(value is not None and value != "" for value in cells.values()):
                 yield Row(row.number, cells)
 
-    return Table(name, columns, lambda: sound_rows(rows()))
+    return Table(name, columns, lambda: valid_rows(rows()))

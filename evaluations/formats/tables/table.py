@@ -42,7 +42,7 @@ def column_name(spelling: str) -> str:
     return re.sub(r"[\s_-]+", "_", plain.strip().casefold())
 
 
-def sound_rows(rows: Iterable[Row | Problem]) -> Iterator[Row]:
+def valid_rows(rows: Iterable[Row | Problem]) -> Iterator[Row]:
     """Pass the rows on, then raise the problems together."""
     problems = []
     for row in rows:

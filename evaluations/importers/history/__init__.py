@@ -1,6 +1,6 @@
 """Restores an export's history.jsonl into a new study, between its outputs and its labels.
 
-`references.history` writes the file, and docs/study-folder.md describes its entries.
+`exports.history` writes the file, and docs/study-folder.md describes its entries.
 """
 
 from collections import defaultdict

@@ -21,7 +21,7 @@ class _Look(BaseModel):
 def restore_examined(load: Load, rows: list[Row]) -> None:
     """Restore which texts were examined. These stay even if the import fails: they were examined all the same."""
     for look in filter(None, (row.shaped(_Look) for row in rows)):
-        with batches.writing(load.batch):
+        with batches.batch_transaction(load.batch):
             texts = [Examined(opening=look.opening, digest=text) for text in look.texts]
             Examined.objects.bulk_create(texts, ignore_conflicts=True)
 

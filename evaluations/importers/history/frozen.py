@@ -65,7 +65,7 @@ class FrozenSets:
         """Store each set's items in the order of this study's, on which comparing two sets relies."""
         for name, copy in self._copies.items():
             for step in steps(sorted(self._items[name].values()) if copy else ()):
-                with batches.writing(self._load.batch):
+                with batches.batch_transaction(self._load.batch):
                     insert(FrozenItem, COLUMNS, step, study=self._load.study.pk, copy=copy and copy.pk)
 
     def _restore(self, row: Row, cell: Any) -> Copy:
@@ -74,7 +74,7 @@ class FrozenSets:
         if row.key("set") != f"v{manifest.version}":
             raise Invalid(f"{path.name} holds v{manifest.version}, not {row.key('set')}")
         by = load.reviewer_id(row) if row.has("reviewer") else None
-        with batches.writing(load.batch):
+        with batches.batch_transaction(load.batch):
             copy = Copy.objects.create(study=load.study, number=manifest.version)
             ReferenceSet.objects.create(
                 study=load.study,
@@ -87,7 +87,7 @@ class FrozenSets:
             )
         with path.open("rb") as file:
             while content := file.read(limits.MEGABYTE):
-                with batches.writing(load.batch):
+                with batches.batch_transaction(load.batch):
                     ArchivePart.objects.create(study=load.study, copy=copy, content=content)
         load.files_read.add(path)
         return copy

@@ -7,7 +7,7 @@ from django.db.models import Q
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
-from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, Said, read_said
+from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, LabelValues, read_label_values
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, Targets, span_pairs
@@ -46,7 +46,7 @@ class ReviewRecords:
                 row.refuse("version", f'"{key}" has a version {version} already')
                 continue
             question.version = version
-            with batches.writing(self.load.batch):
+            with batches.batch_transaction(self.load.batch):
                 question.save()
             self._versions[key, version] = question
 
@@ -69,7 +69,7 @@ class ReviewRecords:
             self._retired[name] = Target(scheme, pk, case)
 
     def exclusions(self, rows: list[Row]) -> None:
-        with batches.writing(self.load.batch):
+        with batches.batch_transaction(self.load.batch):
             for row, case in zip(rows, self.load.case_ids(rows), strict=True):
                 if not row.has("reason"):
                     row.refuse("reason", "it is empty")
@@ -82,7 +82,7 @@ class ReviewRecords:
             said = self._said(row, target, stage, spans)
             if row.sound:
                 new.append((target.item, reviewer, stage, *said))
-        self.load.insert(Answer, ("item", "reviewer", "stage", *Said._fields), new)
+        self.load.insert(Answer, ("item", "reviewer", "stage", *LabelValues._fields), new)
 
     def rulings(self, rows: list[Row]) -> None:
         new = []
@@ -114,7 +114,7 @@ class ReviewRecords:
         """Bar reviewers from what they had seen. Someone who joins under the same name has still seen what they saw."""
         families = dict(Case.everything.filter(pk__in={case for *_, case in seen}).values_list("pk", "family"))
         bars = {(reviewer, families[case]) for reviewer, kind, case in seen if kind not in BARRING_NO_FAMILY}
-        with batches.writing(self.load.batch):
+        with batches.batch_transaction(self.load.batch):
             Bar.objects.bulk_create(
                 [Bar(study=self.load.study, reviewer_id=reviewer, family=family) for reviewer, family in bars],
                 ignore_conflicts=True,
@@ -140,8 +140,8 @@ class ReviewRecords:
             found.append((target, row.read("spans", span_pairs) or []))
         return found
 
-    def _said(self, row: Row, target: Target, stage: str, spans: list[list[int]]) -> Said:
-        said = read_said(row, target, stage, row.need_one_of("origin", ORIGINS), spans, limits.TEXT_LENGTH)
+    def _said(self, row: Row, target: Target, stage: str, spans: list[list[int]]) -> LabelValues:
+        said = read_label_values(row, target, stage, row.need_one_of("origin", ORIGINS), spans, limits.TEXT_LENGTH)
         return said._replace(at=said.at or self.load.batch.created_at, metadata=row.read("metadata", _object) or {})
 
 

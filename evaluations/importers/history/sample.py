@@ -15,7 +15,7 @@ def restore_sample(load: Load, rows: list[Row]) -> None:
         if not 0 <= (version or 0) < 2**31:
             row.refuse("dropped_at_version", f"{version} is out of range")
         if row.sound:
-            with batches.writing(load.batch):
+            with batches.batch_transaction(load.batch):
                 Sample.everything.update_or_create(study=load.study, defaults={**values, "dropped_at_version": version})
 
 

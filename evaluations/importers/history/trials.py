@@ -115,7 +115,7 @@ class TrialHistory:
         """
         case = Case.everything.filter(pk=OuterRef("case"))
         for trial in Trial.everything.filter(pk__in=self._trials.values()):
-            with batches.writing(self.load.batch):
+            with batches.batch_transaction(self.load.batch):
                 lacked_families = TrialSeat.everything.filter(trial=trial, family="").update(
                     family=Subquery(case.values("family")), unreadable=Exists(case.filter(document__failure__gt=""))
                 )

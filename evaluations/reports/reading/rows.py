@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.predictions import presumed_run
-from evaluations.corpus.selection import skewing_sample
+from evaluations.corpus.sampled_items import skewing_sample
 from evaluations.models import (
     Answer,
     Case,

@@ -7,14 +7,14 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, get_args
 
 from evaluations.audits import findings as audit_findings
-from evaluations.audits.inspection import inspect
+from evaluations.audits.inspection import inspect_study
 from evaluations.audits.results import undecided_groups, undecided_in
 from evaluations.corpus.splits import cut_families, split_names
 from evaluations.corpus.stamps import cases_stamp, labels_stamp
 from evaluations.formats.writers import Sheet
 from evaluations.models import Audit
 from evaluations.references.examinations import freshness
-from evaluations.references.mapped import mappings_in
+from evaluations.references.mapped_labels import mappings_in
 from evaluations.references.rows import find_set
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.reports.scopes import ReportData
@@ -136,7 +136,7 @@ def _overlap(data: ReportData) -> Overlap:
     labels_fresh = audit is not None and audit.labels_stamp == labels_stamp(study)
     small = len(data.rows.cases.id) <= INSPECTED_UNASKED
     if not fresh and small and len(split_names(study)) > 1:
-        found = inspect(study)
+        found = inspect_study(study)
         summary, groups, fresh, labels_fresh = found.summary, undecided_in(study, found), True, True
     return Overlap(
         at=at,

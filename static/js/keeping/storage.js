@@ -3,7 +3,7 @@
 const PREFIX = "blindreview:";
 const { person } = document.body.dataset;
 
-class Shelf {
+class JsonStorage {
   constructor(open) {
     this.open = open;
     if (!person) return;
@@ -45,5 +45,5 @@ class Shelf {
   }
 }
 
-export const inBrowser = new Shelf(() => localStorage);
-export const inTab = new Shelf(() => sessionStorage);
+export const inBrowser = new JsonStorage(() => localStorage);
+export const inTab = new JsonStorage(() => sessionStorage);

@@ -1,6 +1,6 @@
 """Who works, and how much."""
 
-from evaluations.assignment.exercises import set_aside
+from evaluations.assignment.exercises import exercise_cases
 from tests.machine.actions.reviewing import open_next
 from tests.machine.registry import RefusedError, action
 from tests.machine.world import World
@@ -69,6 +69,6 @@ def set_case_aside(world, random):
 
 @action(World.takes_changes)
 def stop_using_case(world, random):
-    if not (cases := list(set_aside(world.study).filter(exclusion="").order_by("pk"))):
+    if not (cases := list(exercise_cases(world.study).filter(exclusion="").order_by("pk"))):
         raise RefusedError("No case is set aside.")
     world.call("lee", "DELETE", f"cases/{random.choice(cases).uid}/exercise")

@@ -7,7 +7,15 @@ from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, limits
-from evaluations.formats.foreign.conversion import Allowance, Conversion, SourceRow, counted, entries, present, shaped
+from evaluations.formats.foreign.conversion import (
+    Allowance,
+    Conversion,
+    SourceRow,
+    count_notes,
+    entries,
+    filled_cells,
+    read_shape,
+)
 from evaluations.formats.foreign.label_studio.export import Annotation, Person, Result, Task, is_export
 from evaluations.formats.foreign.label_studio.form import Form, infer_form
 
@@ -26,7 +34,7 @@ class _Case:
     task: Task
 
     def source_row(self, values: dict[str, Any]) -> SourceRow:
-        return SourceRow(self.file, self.row, present({"case": self.key, **values}))
+        return SourceRow(self.file, self.row, filled_cells({"case": self.key, **values}))
 
 
 def read_exports(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> Conversion:
@@ -47,7 +55,7 @@ def read_exports(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> Co
     }
     if reader.problems:
         raise Invalid(reader.problems[: limits.PROBLEMS])
-    notes = [*form.notes, *counted(reader.tally)]
+    notes = [*form.notes, *count_notes(reader.tally)]
     if any(case.task.data.keys() - shown.values() for case in cases):
         notes.append(f"Reviewers see {' and '.join(map(repr, shown.values()))}; other fields are hidden metadata.")
     seats = Counter(case for case, _ in {(row.cells["case"], row.cells["reviewer"]) for row in tables["labels"]})
@@ -71,7 +79,7 @@ def _cases(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> list[_Ca
     cases: dict[str, _Case] = {}
     for name, values in exports:
         for row, value in entries(values, name):
-            task = allowance.keep(shaped(Task, value, name, row), name)
+            task = allowance.keep(read_shape(Task, value, name, row), name)
             case = cases.setdefault(task.id or str(row), _Case(name, row, task.id or str(row), task))
             if case.task.data != task.data:
                 cause = f"task {case.key} has other data than in {case.file}; import each project as its own study"
@@ -105,7 +113,7 @@ def _shown_fields(cases: Sequence[_Case], results: Sequence[Result]) -> dict[str
     named = {result.to_name.removeprefix("$") for result in results}
     text = max(lengths, key=lambda it: (quoted[it], it in named, it == "text", it not in _PROMPT_FIELDS, lengths[it]))
     prompt = next((field for field in _PROMPT_FIELDS if field in lengths and field != text), None)
-    return present({"prompt": prompt, "text": text})
+    return filled_cells({"prompt": prompt, "text": text})
 
 
 def _case_cells(task: Task, shown: dict[str, str]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from evaluations.schemes.scorers import is_pass_fail
 from evaluations.stats.classification import EXTRA_COLUMNS, score
 from evaluations.stats.clusters import Floats, Ints, Mask
 from evaluations.stats.codes import NONE
-from evaluations.stats.constants import commonest_labels, median_ratings
+from evaluations.stats.constant_answers import commonest_labels, median_ratings
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.means import mean
 from evaluations.stats.proportions import bounded_proportion, proportion

@@ -23,7 +23,7 @@ from evaluations.reports.sections.models.runs import (
 from evaluations.stats.clusters import Floats, Ints, Mask, divide
 from evaluations.stats.codes import NONE
 from evaluations.stats.table import Evidence, Table
-from evaluations.stats.winner import Outcome, Pair, decide
+from evaluations.stats.winner import Outcome, Pair, decide_winner
 from evaluations.studies.acts import LateChange, changes_after_unblinding
 
 AFTER_UNBLINDING = "No winner: without what was done after unblinding, the result is another."
@@ -104,7 +104,7 @@ class ModelContest:
             return None
         names = [name for name, runs in self._models.items() if self._said(runs, scope.at).any()]
         leads = {(a, b): self._lead(scope, self._models[a], self._models[b]) for a, b in combinations(names, 2)}
-        return decide(leads) if leads else None
+        return decide_winner(leads) if leads else None
 
     def unshared(self, scope: Scope, *names: str) -> int:
         reference = self.data.reference
@@ -126,7 +126,7 @@ class ModelContest:
         constant, own, _ = constant_errors(self.data, scored_run, replace(scope, at=at[resolved]))
         lead[resolved] = (constant - own) / scope.scheme.width
         scores = np.array([lead, np.nan_to_num(lead, nan=-1), np.nan_to_num(lead, nan=1)])
-        return decide({("model", "constant"): self._evidence(at, scores, complete)}).winner == "model"
+        return decide_winner({("model", "constant"): self._evidence(at, scores, complete)}).winner == "model"
 
     def _lead(self, scope: Scope, first: list[ScoredRun], second: list[ScoredRun]) -> Evidence:
         """Give the first model's lead on each item.

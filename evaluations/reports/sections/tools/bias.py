@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from django.db.models.fields.json import KT
 
-from evaluations.assignment.positions import position_of
+from evaluations.assignment.output_order import position_of
 from evaluations.models import Answer, Assignment, Guess
 from evaluations.reports.reading.columns import (
     Codes,

@@ -13,7 +13,7 @@ from evaluations.reports.reading.outputs import read_outputs
 from evaluations.reports.sections.tools.gradebook import Gradebook, extra_runs, read_gradebook
 from evaluations.reports.wording import count, listed
 from evaluations.schemes.decision import Rules
-from evaluations.studies.acts import LateAct, LateChange, describe, grouped, late_changes
+from evaluations.studies.acts import LateAct, LateChange, describe, group_changes, late_changes
 
 Kind = Act.Kind
 RULINGS = {
@@ -44,7 +44,7 @@ class LateActReader:
         study, outputs = self.gradebook.rows.study, self.gradebook.outputs
         changes = late_changes(study, [outputs.tools[tool] for tool in tools])
         changes = [each for each in changes if each.kind != Kind.SEAL or each.subject in self.gradebook.rows.left_out]
-        acts = [*map(describe, grouped(changes)), *self._judgments(tools), *self._runs(tools)]
+        acts = [*map(describe, group_changes(changes)), *self._judgments(tools), *self._runs(tools)]
         if not acts:
             return None
         key = tuple((each.kind, each.subject) for each in changes)

@@ -14,7 +14,7 @@ from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.late_acts import WithoutLateActs
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.table import Evidence
-from evaluations.stats.winner import ASSUMED_GAP, Outcome, Pair, decide, more_families
+from evaluations.stats.winner import ASSUMED_GAP, Outcome, Pair, decide_winner, more_families
 from evaluations.studies.events import EventKey
 
 NO_PRIMARY = "No winner: no question that scores the tools is primary, and only a primary question can name one."
@@ -33,7 +33,7 @@ def contest(gradebook: Gradebook, key: str) -> ToolContest:
     tools, rules = gradebook.outputs.tools, gradebook.rules
     leads = {(a, b): gradebook.of_pair(key, tools.index(a), tools.index(b)) for a, b in combinations(tools, 2)}
     gap = rules.gap / abs(gradebook.grades(key).units.step) if rules and rules.gap else ASSUMED_GAP
-    return ToolContest(leads, gap, decide(leads, gap))
+    return ToolContest(leads, gap, decide_winner(leads, gap))
 
 
 def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: bool) -> tuple[ToolVerdict, Outcome]:

@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 from django.db.models import Min, QuerySet
 
-from evaluations.blinding.sight import require_unblinded
+from evaluations.blinding.exposures import require_unblinded
 from evaluations.models import Act, Answer, Case, Exposure, Origin, PastEntry, Reviewer, Snapshot, Study, TrialSeat
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.reading.earlier import read_earlier
@@ -20,8 +20,8 @@ from evaluations.stats.codes import ABSTAIN, NONE, UNREADABLE
 from evaluations.stats.trial import Trial as Outcome
 from evaluations.stats.workflow import Workflow
 from evaluations.studies.acts import changes_since
-from evaluations.studies.consistency import consistent_view
-from evaluations.trials.analysis import Judged, Sitting, analyse_answers
+from evaluations.studies.transactions import consistent_view
+from evaluations.trials.analysis import CaseReview, TrialAnswer, analyse_answers
 from evaluations.trials.progress import find_trial, trials_of
 from evaluations.trials.results import TrialRecords, read_trial
 
@@ -131,7 +131,7 @@ def _read_imported(today: ReportData) -> TrialRecords | None:
     for arm, answers in arms.items():
         _, sat = visits(rows, answers)
         sittings += [
-            Sitting(arm, rows.cases.families[family], rows.reviewers[reviewer].name, unreadable, seconds)
+            CaseReview(arm, rows.cases.families[family], rows.reviewers[reviewer].name, unreadable, seconds)
             for family, reviewer, unreadable, seconds in zip(
                 sat.family, sat.reviewer, sat.unreadable, sat.seconds, strict=True
             )
@@ -168,8 +168,8 @@ def _arrival(answers: QuerySet[Answer]) -> datetime | None:
 
 
 def _at_first_look(
-    study: Study, answers: QuerySet[Answer], arrived: datetime, judged: list[Judged]
-) -> list[Judged] | None:
+    study: Study, answers: QuerySet[Answer], arrived: datetime, judged: list[TrialAnswer]
+) -> list[TrialAnswer] | None:
     """The rows without the answers that came after the results could be seen; None if none did."""
     looks = (Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED), Snapshot.objects.filter(study=study))
     firsts = (each.filter(at__gt=arrived).aggregate(first=Min("at"))["first"] for each in looks)
@@ -178,7 +178,7 @@ def _at_first_look(
     return [row for row in judged if (row.item, row.reviewer, row.arm) not in late] if late else None
 
 
-def _judged(data: ReportData, arm: str, answers: Answers, keys: dict[int, str]) -> list[Judged]:
+def _judged(data: ReportData, arm: str, answers: Answers, keys: dict[int, str]) -> list[TrialAnswer]:
     """List one arm's answers.
 
     A reviewer's blind answer is their first, and a suggestion that was not recorded is the suggesting model's.
@@ -194,7 +194,7 @@ def _judged(data: ReportData, arm: str, answers: Answers, keys: dict[int, str]) 
         answers.label,
     )
     return [
-        Judged(
+        TrialAnswer(
             arm,
             rows.cases.families[rows.items.family[item]],
             rows.reviewers[reviewer].name,

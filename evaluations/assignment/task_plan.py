@@ -1,0 +1,248 @@
+"""Turns items into tasks, in the study's stored random order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+from operator import attrgetter, itemgetter
+from random import Random
+from typing import NamedTuple
+
+from evaluations.assignment import exercises, workload
+from evaluations.assignment.screens import PlannedItem, Screens, TaskOutline, pair_items, retire_unused_pairs
+from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
+from evaluations.assignment.voided_locks import void_locks
+from evaluations.corpus.bulk import among, insert, update
+from evaluations.corpus.chunks import chunks, steps
+from evaluations.corpus.items import item_counter
+from evaluations.corpus.sampled_items import follow_sample
+from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.studies.transactions import study_transaction
+from evaluations.studies.work_counts import recounting
+
+NOBODY: frozenset[int] = frozenset()
+
+
+class PlannedCase(NamedTuple):
+    """What planning needs to know of a case."""
+
+    pk: int
+    family: str
+    document: int | None
+    exclusion: str
+    exercise: str
+
+
+def plan_tasks(
+    study: Study, case_ids: Iterable[int], prepare: Callable[[Study, list[int]], None] | None = None
+) -> None:
+    """Bring these cases' tasks in line with their items, imported answers and exclusions.
+
+    It takes many short transactions, so reviewers are not held up, and it can be run again after an interruption.
+    `prepare` is called with each step's cases, first thing in its transaction.
+    """
+    ordered = _in_deal_order(study, case_ids)
+    screens, items_in = Screens(study, ordered), item_counter(study, ordered)
+    for chunk in steps(ordered, lambda case_id: items_in(case_id) + screens.count_pairs(case_id)):
+        with study_transaction(study):
+            if prepare:
+                prepare(study, chunk)
+            with recounting(study, chunk):
+                _plan_cases(study, chunk, screens)
+    with study_transaction(study):
+        exercises.recount_exercises(study)
+
+
+def _in_deal_order(study: Study, case_ids: Iterable[int]) -> list[int]:
+    """Families in the study's stored order, and each family's cases together, in random order."""
+    by_family: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for chunk in chunks(sorted(case_ids), 10_000):
+        found = Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
+        for pk, place, family in found.values_list("pk", "deal_order", "family"):
+            by_family[place, family].append(pk)
+    families = [by_family[key] for key in sorted(by_family, key=itemgetter(0))]
+    random = Random(f"{study.seed}:{study.last_position}")
+    for cases in families:
+        if len(cases) > 1:
+            random.shuffle(cases)
+    return [pk for cases in families for pk in cases]
+
+
+def review_task(item: Item) -> Task | None:
+    tasks = Task.objects.filter(case=item.case_id, purpose=Task.Purpose.REVIEW, closed=False)
+    return next((task for task in tasks if item.pk in task.item_ids), None)
+
+
+def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
+    follow_sample(study, case_ids)
+    these = among(case_ids)
+    found = Case.with_exercises.filter(pk__in=these).values_list(*PlannedCase._fields)
+    cases = {values[0]: PlannedCase._make(values) for values in found}
+    items: dict[int, dict[int, PlannedItem]] = {case_id: {} for case_id in case_ids}
+    live = Item.with_exercises.filter(case__in=these, retired=False, unsampled=False).order_by("pk")
+    for values in live.values_list("case", *PlannedItem._fields):
+        items[values[0]][values[1]] = PlannedItem._make(values[1:])
+    existing = list(Task.objects.filter(case__in=these))
+    reviews: dict[int, list[Task]] = defaultdict(list)
+    for task in existing:
+        if task.purpose == Task.Purpose.REVIEW:
+            reviews[task.case_id].append(task)
+    seating = _Seating(study, case_ids, existing)
+    if seating.seated:
+        void_locks(study, case_ids)
+
+    outlines = _outline(study, screens, items, reviews, seating)
+
+    new, changed, named = [], [], {}
+    for case_id in case_ids:
+        case, asked = cases[case_id], items[case_id]
+        for item_ids, _, slots in outlines.get(case_id, ()):
+            study.last_position = position = study.last_position + 1
+            seats, taken, closed = seating.count(None, item_ids, case, asked)
+            if heirs := seating.heirs.get(case_id, [])[: max(seats - taken, 0)]:
+                named[position], taken = heirs, taken + len(heirs)
+            vacant, queued = not closed and taken < seats, position if taken else None
+            new.append(
+                (case_id, case.document, case.family, item_ids, slots, position, queued, seats, taken, closed, vacant)
+            )
+        for task in reviews.get(case_id, ()):
+            counted = seating.count(task.pk, task.item_ids, case, asked)
+            if counted != (task.seats, task.taken, task.closed):
+                task.seats, task.taken, task.closed = counted
+                update_vacancy(study, task)
+                changed.append(task)
+    for task in existing:
+        if task.purpose != Task.Purpose.REVIEW:
+            task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
+            update_vacancy(study, task)
+            changed.append(task)
+    columns = ("case", "document", "family", "item_ids", "slots", "position", "queued", "seats", "taken", "closed")
+    # In the order of their cases, the rows reach the indexes in one pass.
+    insert(Task, (*columns, "vacant"), sorted(new, key=itemgetter(0)), study=study.pk)
+    if named:
+        made = Task.objects.filter(case__in=these, position__in=among(named)).order_by("position")
+        NamedSeat.objects.bulk_create(
+            NamedSeat(study=study, task_id=pk, reviewer_id=heir)
+            for pk, position in made.values_list("pk", "position")
+            for heir in named[position]
+        )
+    update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
+    study.save(update_fields=["last_position"])
+
+
+def _outline(
+    study: Study,
+    screens: Screens,
+    items: dict[int, dict[int, PlannedItem]],
+    tasks: dict[int, list[Task]],
+    seating: "_Seating",
+) -> dict[int, list[TaskOutline]]:
+    """The new tasks of each case in `items`, which gains their pairs. `tasks` loses the ones that they replace."""
+    outlines, replaced = {}, []
+    for case_id, asked in items.items():
+        if case_id not in tasks:
+            outlines[case_id] = screens.outlines(case_id, asked.values(), ())
+        elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
+            seating.vacate(case_id, tasks[case_id])
+            # Outputs or questions that arrive later join a task that nobody has seen yet.
+            replaced += [task for task in tasks[case_id] if not seating.touched(task)]
+            tasks[case_id] = [task for task in tasks[case_id] if seating.touched(task)]
+            outlines[case_id] = screens.outlines(case_id, asked.values(), _covered(tasks[case_id]))
+    every = [outline for own in outlines.values() for outline in own]
+    ids = pair_items(study, [pair for outline in every for pair in outline.pairs])
+    for outline in every:
+        for pair in outline.pairs:
+            outline.item_ids.append(ids[pair])
+            items[pair.case][ids[pair]] = PlannedItem(ids[pair], pair.question, pair.output, pair.other, "")
+    retire_unused_pairs(_covered(replaced) - {pk for outline in every for pk in outline.item_ids})
+    Task.objects.filter(pk__in=[task.pk for task in replaced]).delete()
+    return outlines
+
+
+def _covered(tasks: list[Task]) -> set[int]:
+    return {pk for task in tasks for pk in task.item_ids}
+
+
+class _Seating:
+    """Who sits on some cases' tasks, through an assignment, a named seat or through imported answers."""
+
+    def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
+        protocol, task_ids = study.protocol, among([task.pk for task in tasks])
+        self.seats = protocol.reviewers
+        # By case, those for whom its new tasks keep a seat.
+        self.heirs: dict[int, list[int]] = {}
+        # By task. One whose assignments have all ended without a lock is here too, with nobody.
+        self.seated: dict[int | None, set[int]] = {}
+        assignments = Assignment.objects.filter(task__in=task_ids)
+        for task_id, reviewer_id, state in assignments.values_list("task", "reviewer", "state"):
+            seated = self.seated.setdefault(task_id, set())
+            if state in (Assignment.State.OPEN, Assignment.State.LOCKED):
+                seated.add(reviewer_id)
+        self.dealt = set(self.seated)
+        self.named: dict[int, list[int]] = defaultdict(list)
+        named = NamedSeat.objects.filter(task__in=task_ids).order_by("pk")
+        for task_id, reviewer_id in named.values_list("task", "reviewer"):
+            self.named[task_id].append(reviewer_id)
+            self.seated.setdefault(task_id, set()).add(reviewer_id)
+        self.locked = set(assignments.filter(state=Assignment.State.LOCKED).values_list("task", flat=True))
+        # By item.
+        self.imported: dict[int, set[int]] = defaultdict(set)
+        if Answer.objects.filter(study=study).exists():
+            answers = Answer.objects.filter(
+                item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
+            )
+            # SQLite would answer `assignment=None` from that column's index, which holds every imported answer.
+            for item_id, reviewer_id, assignment_id in answers.values_list("item", "reviewer", "assignment"):
+                if assignment_id is None:
+                    self.imported[item_id].add(reviewer_id)
+
+    def touched(self, task: Task) -> bool:
+        return task.pk in self.dealt or task.extra_seats > 0
+
+    def vacate(self, case_id: int, tasks: list[Task]) -> None:
+        """Prepare for a case's new tasks: they inherit its named seats, and what its outdated screens still ask."""
+        heirs = [reviewer for task in tasks for reviewer in self.named.get(task.pk, ())]
+        if not heirs and all(task.pk not in self.dealt or task.pk in self.locked for task in tasks):
+            return
+        retired = set(Item.everything.filter(case=case_id, retired=True).values_list("pk", flat=True))
+        for task in tasks:
+            if task.pk in self.dealt and not retired.isdisjoint(task.item_ids):
+                heirs += self._give_up_items(task, retired)
+            if task.pk in self.named and (retired.issuperset(task.item_ids) or not self.touched(task)):
+                NamedSeat.objects.filter(task=task).delete()
+                self.seated[task.pk] -= set(self.named.pop(task.pk))
+        self.heirs[case_id] = list(dict.fromkeys(heirs))
+
+    def _give_up_items(self, task: Task, retired: set[int]) -> list[int]:
+        """Empty a task that nobody has locked or can lock, so that its case stays on one screen.
+
+        Gives those who have it open, and whose quota would keep them from being dealt it again.
+        """
+        if not retired.issuperset(task.item_ids):
+            shown = task.assignments.filter(state__in=UNFINISHED).values_list("item_ids", flat=True)
+            if task.pk in self.locked or task.extra_seats or any(map(retired.isdisjoint, shown)):
+                return []
+            task.item_ids = [pk for pk in task.item_ids if pk in retired]
+            task.save(update_fields=["item_ids"])
+        holders = Reviewer.objects.filter(assignments__task=task, assignments__state=Assignment.State.OPEN)
+        return [each.pk for each in holders.select_related("study") if not workload.is_below_quota(each)]
+
+    def count(
+        self, task_id: int | None, item_ids: list[int], case: PlannedCase, asked: dict[int, PlannedItem]
+    ) -> tuple[int, int, bool]:
+        """A task's `seats`, `taken` and `closed`."""
+        items = [asked[pk] for pk in item_ids if pk in asked]
+        seated = self.seated.get(task_id, NOBODY)
+        taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
+        # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
+        seats = 0 if case.exercise and not items else self.seats
+        return seats, taken, bool(case.exclusion or case.exercise) or not items
+
+    def _filled(self, items: list[PlannedItem], seated: Set[int]) -> int:
+        """Count the seats that imported answers fill.
+
+        Imported answers fill a seat if they cover every item that has a status.
+
+        The others, optional questions and pairs that lost to a third output, are left unanswered in finished work too.
+        """
+        needed = [item for item in items if item.status]
+        counts = [len(self.imported[item.pk] - seated) for item in needed or items]
+        return min(counts) if needed else max(counts, default=0)

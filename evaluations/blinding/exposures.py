@@ -1,0 +1,159 @@
+"""Who has seen what, and what that costs them.
+
+Progress is open to every member. Results are for leads, and end blind amendment of their earlier answers.
+Unblinding is for admins, and ends their blind work on every case that exists by then.
+"""
+
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from evaluations.access.scope import require_role
+from evaluations.assignment.named_seats import give_up_seen_work
+from evaluations.assignment.seats import still_blind_tasks
+from evaluations.blinding.sealed_looks import count_look_at_items
+from evaluations.errors import Forbidden
+from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
+from evaluations.studies.transactions import mark_changed, study_transaction
+from evaluations.studies.work_counts import add_bars, shut_out_of_all
+
+
+class StillBlind(Forbidden):
+    """An admin asked for something that needs unblinding first."""
+
+
+def results_are_open(member: Reviewer) -> bool:
+    """Whether showing results now would cost a lead nothing, because they have locked nothing since last time."""
+    seen, locked = member.results_seen_at, member.last_locked_at
+    return member.is_lead and seen is not None and (locked is None or locked < seen)
+
+
+def log_results_seen(lead: Reviewer) -> None:
+    """Log that a lead has seen results. Call it before sending status counts, agreement, support or the queue."""
+    require_role(lead, Role.LEAD)
+    if results_are_open(lead):
+        return
+    with study_transaction(lead.study):
+        lead.results_seen_at = timezone.now()
+        lead.save(update_fields=["results_seen_at"])
+        Exposure.objects.create(study=lead.study, reviewer=lead, kind=Exposure.Kind.RESULTS)
+
+
+def is_unblinded(member: Reviewer) -> bool:
+    """True if this admin has unblinded since the newest case was added. Later cases take a new unblinding."""
+    through = member.unblinded_through
+    return member.is_admin and through is not None and through >= (_newest_case(member.study) or 0)
+
+
+def has_unblinded_on(reviewer: Reviewer, case_id: int) -> bool:
+    """Whether this case existed when they last unblinded, whatever their role is now."""
+    return case_id <= (reviewer.unblinded_through or 0)
+
+
+def require_unblinded(admin: Reviewer) -> None:
+    """Refuse anyone but an unblinded admin.
+
+    Call it before sending a tool's name, a model's score, a case's hidden columns or a download.
+    """
+    require_role(admin, Role.ADMIN)
+    if not is_unblinded(admin):
+        raise StillBlind("This shows what reviewers may not know. Unblind first.")
+
+
+def unblind(admin: Reviewer, reason: str = "") -> None:
+    require_role(admin, Role.ADMIN)
+    with study_transaction(admin.study):
+        admin.refresh_from_db(fields=["unblinded_through"])
+        if is_unblinded(admin):
+            return
+        admin.unblinded_through = log_unblinding(admin.study, admin, reason).case_id or 0
+        admin.results_seen_at = timezone.now()
+        admin.save(update_fields=["unblinded_through", "results_seen_at"])
+        shut_out_of_all(admin)
+        give_up_seen_work(admin)
+
+
+def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposure:
+    """Store an unblinding.
+
+    Commands that print or write unblinded data call it with no admin, which stands for the operator.
+    """
+    mark_changed(study)
+    return Exposure.objects.create(
+        study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=_newest_case(study), reason=reason
+    )
+
+
+def bar_from_family(reviewer: Reviewer, family: str) -> None:
+    """End a reviewer's blind work in a family, and free their seats in it. Call it within `study_transaction`."""
+    add_bars(reviewer, [family])
+    give_up_seen_work(reviewer)
+
+
+def log_suggestions_and_bar(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
+    """Log that a reviewer saw suggestions, and bar them from the family. Call it within `study_transaction`."""
+    log_suggestions(reviewer, case, item)
+    bar_from_family(reviewer, case.family)
+
+
+def log_suggestions(reviewer: Reviewer, case: Case, item: Item | None = None) -> None:
+    """Log that a reviewer saw suggestions, with no bar.
+
+    This is for a trial: its reviewer goes on in the family, and has no blind work there to lose.
+    """
+    Exposure.objects.get_or_create(
+        study=reviewer.study, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS, case=case, item=item, batch=None
+    )
+
+
+def log_answers_seen(lead: Reviewer, items: Sequence[Item]) -> None:
+    """Log that a lead saw these items' answers, and bar them from the families.
+
+    Call it within `study_transaction`. Looking again is logged only if someone has ruled since.
+    """
+    log_results_seen(lead)
+    count_look_at_items(lead, items)
+    seen = _seen_since_rulings(lead, items)
+    unseen = [item for item in items if item.pk not in seen]
+    Exposure.objects.bulk_create(
+        Exposure(study=lead.study, reviewer=lead, kind=Exposure.Kind.ANSWERS, case=item.case, item=item)
+        for item in unseen
+    )
+    for family in {item.case.family for item in unseen}:
+        bar_from_family(lead, family)
+
+
+def log_look_alikes_seen(lead: Reviewer, case_ids: Sequence[int]) -> None:
+    """Log that a lead saw which cases have text in common. That shows no label, so it bars nobody."""
+    for case_id in case_ids:
+        seen = {"study": lead.study, "reviewer": lead, "kind": Exposure.Kind.LOOK_ALIKE, "case_id": case_id}
+        if not Exposure.objects.filter(**seen).exists():
+            Exposure.objects.create(**seen)
+
+
+def has_seen_rulings(lead: Reviewer, item: Item) -> bool:
+    """Whether a lead has opened this item since another lead last ruled on it."""
+    return bool(_seen_since_rulings(lead, [item]))
+
+
+def _seen_since_rulings(lead: Reviewer, items: Sequence[Item]) -> set[int]:
+    later = Ruling.objects.filter(item=OuterRef("item"), at__gte=OuterRef("at")).exclude(reviewer=lead)
+    looks = Exposure.objects.filter(~Exists(later), item__in=items, reviewer=lead, kind=Exposure.Kind.ANSWERS)
+    return set(looks.values_list("item", flat=True))
+
+
+def has_seen_suggestions(reviewer: Reviewer, case: Case) -> bool:
+    return Exposure.objects.filter(case=case, reviewer=reviewer, kind=Exposure.Kind.SUGGESTIONS).exists()
+
+
+def nothing_seen_since(assignment: Assignment) -> bool:
+    """Whether a locked assignment's reviewer has still seen nothing hidden about its family, and no results."""
+    reviewer = assignment.reviewer
+    if reviewer.results_seen_at and assignment.ended_at and reviewer.results_seen_at >= assignment.ended_at:
+        return False
+    return still_blind_tasks(reviewer).filter(pk=assignment.task_id).exists()
+
+
+def _newest_case(study: Study) -> int | None:
+    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()

@@ -1,0 +1,87 @@
+"""Finds the answers that count, and keeps each item's stored status in step with them and with its rulings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from evaluations.corpus.bulk import update
+from evaluations.models import Answer, Item, Ruling, Study
+from evaluations.models.statements import Parameter, Prepared
+from evaluations.schemes.status import Decision, ItemStatus, Opinion, Status, compute_status
+from evaluations.studies.questions import questions_by_id
+from evaluations.studies.transactions import mark_changed
+
+UNSETTLED = (Status.OPEN, Status.PENDING)
+STORED = ("status", "label", "origin", "queue")
+
+
+def recompute(study: Study, item_ids: Sequence[int]) -> None:
+    """Work out these items' statuses and store them.
+
+    Call it within `study_transaction`, in the transaction that stored the answers or rulings.
+    """
+    protocol = study.protocol
+    questions = questions_by_id(study.pk)
+    opinions = _opinions(item_ids, protocol.counted_origins)
+    decisions = defaultdict(list)
+    for item_id, action, label, origin, at in _rulings(list(item_ids)):
+        decisions[item_id].append(Decision(action, label, origin, at))
+
+    changes = []
+    for pk, question_id, retired, unsampled, exclusion, exercise, *stored in _items(list(item_ids)):
+        now = compute_status(questions[question_id].scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk])
+        if unsampled and now.status in UNSETTLED:
+            now = ItemStatus("")
+        if retired or unsampled or exclusion or exercise:
+            now = replace(now, queue="")
+        if now != ItemStatus(*stored):
+            changes.append((*attrgetter(*STORED)(now), pk))
+    update(Item, STORED, changes)
+    mark_changed(study)
+
+
+def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
+    """The answers that count, by item and reviewer."""
+    opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
+    for item_id, reviewer_id, stage, label, origin, at in _answers(list(item_ids)):
+        if origin not in origins:
+            continue
+        if stage == Answer.Stage.BLIND:
+            amended = opinions[item_id].get(reviewer_id)
+            first_at = amended and (amended.first_at or amended.at)
+            opinions[item_id][reviewer_id] = Opinion(label, origin, at, first_at=first_at or None)
+        elif blind := opinions[item_id].get(reviewer_id):
+            revised = None if label == blind.label else label
+            opinions[item_id][reviewer_id] = blind._replace(revised=revised, revised_at=at)
+    return opinions
+
+
+@Prepared
+def _answers(item_ids: Parameter) -> QuerySet[Answer, Any]:
+    answers = Answer.objects.filter(item__in=item_ids.each, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED))
+    # "blind" sorts before "revised".
+    return answers.order_by("stage", "pk").values_list("item", "reviewer", "stage", "label", "origin", "at")
+
+
+@Prepared
+def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
+    rulings = Ruling.objects.filter(item__in=item_ids.each).order_by("pk")
+    return rulings.values_list("item", "action", "label", "origin", "at")
+
+
+@Prepared
+def _items(ids: Parameter) -> QuerySet[Item, Any]:
+    items = Item.everything.filter(pk__in=ids.each)
+    return items.values_list("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise", *STORED)
+
+
+def is_latest_answer() -> Q:
+    """A filter for the answers that their reviewers have not followed with another to that item at that stage."""
+    later = Answer.objects.filter(
+        item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
+    )
+    return Q(~Exists(later))

@@ -1,0 +1,147 @@
+"""A new study, from a template or as a copy. It is a draft until its admin launches it."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import chain, count
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils.text import slugify
+from pydantic import Field
+
+from evaluations.access.scope import require_role
+from evaluations.blinding import exposures
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.paged_reads import read_pages
+from evaluations.editing.protocol import NAMELESS
+from evaluations.editing.templates import TEMPLATES
+from evaluations.errors import Forbidden, Invalid, Problem
+from evaluations.importers.run import ImportContents, import_rows
+from evaluations.importers.sources import Source, SourceRow
+from evaluations.jobs.keys import key_of
+from evaluations.jobs.progress import report_progress
+from evaluations.jobs.queue import enqueue
+from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
+from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme
+from evaluations.schemes.validation import Strict, Text
+from evaluations.scratch import scratch_folder
+from evaluations.studies.events import EventKey, emit
+from evaluations.studies.lifecycle import create_study
+from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import versions
+
+# The settings that a copy keeps though its admin is still blind.
+SEEN_BLIND = {*NAMELESS, "quota", "pass_mark", "check_every"}
+
+
+class NewStudy(Strict):
+    title: Text
+    # Made from the title unless given.
+    slug: Text = ""
+    template: Text = "blank"
+    reviewers: Annotated[int, Field(ge=1, le=100)] = 2
+
+
+class NewCopy(Strict):
+    title: Text
+    slug: Text = ""
+    # With their documents and outputs, and without predictions or answers.
+    cases: bool = False
+
+
+def require_may_create(user: User) -> None:
+    if not user.may_create_studies:
+        raise Forbidden("Only someone who runs this site or leads a study can create one.")
+
+
+def start_study(user: User, new: NewStudy) -> Reviewer:
+    """Create a draft from a template, and give the user's membership, as its admin."""
+    require_may_create(user)
+    if new.template not in TEMPLATES:
+        raise Invalid(Problem(f"choose one of {', '.join(TEMPLATES)}", field="template"))
+    template = TEMPLATES[new.template]
+    return _draft(user, new, Protocol(reviewers=new.reviewers, guidance=template.guidance), template.questions)
+
+
+def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
+    """Create a draft with this study's protocol and questions.
+
+    Copying cases takes unblinding, or an admin could unblind the copy and still count as blind here.
+    """
+    require_role(admin, Role.ADMIN)
+    assert admin.user
+    require_may_create(admin.user)
+    study = admin.study
+    if new.cases:
+        exposures.require_unblinded(admin)
+    left_out = {"models", "suggest_from"} if exposures.is_unblinded(admin) else study.settings.keys() - SEEN_BLIND
+    protocol = Protocol.model_validate({name: value for name, value in study.settings.items() if name not in left_out})
+    with transaction.atomic():
+        owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])
+        if rules := versions(study, Terms.Kind.RULES).last():
+            # Rules that were fitted to these cases' results are no more blind in a copy of them.
+            late = new.cases and rules.after_unblinding
+            Terms.objects.create(
+                study=owner.study, kind=rules.kind, content=rules.content, reviewer=owner, after_unblinding=late
+            )
+        emit(study, admin, EventKey.STUDY_COPIED, to=owner.study.slug, cases=new.cases)
+        if new.cases:
+            enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)
+    return owner
+
+
+def copying(study: Study) -> Job | None:
+    return Job.objects.filter(study=study, function=key_of(copy_cases)).last()
+
+
+def copy_cases(job: Job, source: int, owner: int) -> None:
+    admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
+    ids = list(Case.with_exercises.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
+    with scratch_folder() as folder:
+        delivery = ImportContents(
+            [Source("cases", _cases(ids, folder), folder=folder), Source("outputs", _outputs(ids))]
+        )
+        import_rows(
+            admin.study, delivery, by=admin.user, progress=lambda rows, step: report_progress(job, rows, None, step)
+        )
+    exposures.unblind(admin, "copied the cases from a study in which they had unblinded")
+
+
+@transaction.atomic
+def _draft(user: User, new: NewStudy | NewCopy, protocol: Protocol, questions: Iterable[Scheme]) -> Reviewer:
+    study = create_study(new.slug.strip() or _free_slug(new.title), new.title, protocol, questions, Study.State.DRAFT)
+    admin = Reviewer.objects.create(study=study, user=user, name=user.username, role=Role.ADMIN)
+    emit(study, admin, EventKey.STUDY_STARTED)
+    return admin
+
+
+def _free_slug(title: str) -> str:
+    stem = slugify(title)[:60].strip("-") or "study"
+    taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(slug for number in count(1) if (slug := stem if number == 1 else f"{stem}-{number}") not in taken)
+
+
+def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
+    same = ("family", "split", "kind", "prompt", "reference", "exercise")
+    columns = ("key", "metadata", "document__text", "document__original", *same)
+    for chunk in chunks(ids):
+        cases = chain.from_iterable(read_pages(Case.with_exercises.filter(pk__in=among(chunk)), *columns))
+        for _, key, metadata, text, original, *values in cases:
+            row = dict(zip(same, values, strict=True)) | {"case": key, "text": text or ""}
+            if original:
+                row["file"] = PurePosixPath(original).name
+                with default_storage.open(original) as kept, (folder / row["file"]).open("wb") as copy:
+                    shutil.copyfileobj(kept, copy)
+            yield key, 0, metadata | row
+
+
+def _outputs(ids: list[int]) -> Iterator[SourceRow]:
+    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost")
+    for chunk in chunks(ids):
+        outputs = Output.with_exercises.filter(case__in=among(chunk))
+        for _, key, metadata, *values in chain.from_iterable(read_pages(outputs, "case__key", "metadata", *same)):
+            yield key, 0, metadata | dict(zip(same, values, strict=True)) | {"case": key}

@@ -1,0 +1,1 @@
+"""The export of a whole study, as a study folder that imports again."""

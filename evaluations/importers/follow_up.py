@@ -1,0 +1,77 @@
+"""What follows once an import's rows are visible."""
+
+from django.db import connection
+from django.db.models import Model
+
+from evaluations.assignment.deal_order import restore_deal_order
+from evaluations.assignment.named_seats import give_up_seen_work
+from evaluations.assignment.seats import open_extra_seat
+from evaluations.assignment.task_plan import plan_tasks, review_task
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import steps
+from evaluations.corpus.item_status import recompute
+from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
+from evaluations.schemes.status import Queue
+from evaluations.studies.members import imported_families
+from evaluations.studies.states import set_state
+from evaluations.studies.transactions import mark_changed, study_transaction
+from evaluations.studies.work_counts import add_bars
+
+# Fewer rows than this do not change how the database should plan its queries.
+ANALYZE_FROM = 1_000
+# Barring someone from a family takes about as long as writing this many items.
+ITEMS_FOR_A_BAR = 3
+
+
+def follow_up_import(batch: Batch) -> None:
+    """Bring statuses, bars and tasks in line with a visible batch. Every step can be repeated."""
+    study = batch.study
+    case_ids = set(Item.everything.filter(batch=batch).values_list("case", flat=True).iterator())
+    case_ids.update(Output.everything.filter(batch=batch).values_list("case", flat=True).iterator())
+    item_ids: set[int] = set()
+    for model in (Answer, Ruling):
+        item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
+    large = len(case_ids) + len(item_ids) >= ANALYZE_FROM
+    if large:
+        _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)
+    for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
+        member.study = study
+        for families in steps(imported_families(member), lambda _: ITEMS_FOR_A_BAR):
+            with study_transaction(study):
+                add_bars(member, families)
+                give_up_seen_work(member)
+    for chunk in steps(sorted(item_ids)):
+        case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
+        with study_transaction(study):
+            recompute(study, chunk)
+    plan_tasks(study, case_ids)
+    if case_ids and study.state != Study.State.IMPORTING:
+        restore_deal_order(study)
+    with study_transaction(study):
+        for item in Item.everything.filter(study=study, queue=Queue.ASKED, batch=batch):
+            if task := review_task(item):
+                open_extra_seat(study, task)
+        if batch.summary.get("state") == Study.State.CLOSED:
+            sender = Reviewer.objects.filter(study=study, user=batch.summary["by"]).exclude(user=None).first()
+            set_state(study, sender, Study.State.CLOSED, by_import=True)
+        elif study.state == Study.State.IMPORTING:
+            study.state = batch.summary["state"]
+            study.save(update_fields=["state"])
+        mark_changed(study)
+        Batch.objects.filter(pk=batch.pk).update(settled=True)
+    if large:
+        _analyze(Task, *([Item] if item_ids else []))
+
+
+def _analyze(*models: type[Model]) -> None:
+    """Update the query planner's statistics.
+
+    On SQLite an index at a time, because it holds its write lock meanwhile.
+    """
+    with connection.cursor() as cursor:
+        for model in models:
+            names = [table := model._meta.db_table]
+            if connection.vendor == "sqlite":
+                names = [name for _, name, *_ in cursor.execute(f"PRAGMA index_list({table})").fetchall()]
+            for name in names:
+                cursor.execute(f"ANALYZE {connection.ops.quote_name(name)}")

@@ -1,0 +1,1 @@
+"""Files that an admin uploads: their preview, and the jobs that import them."""
