@@ -16,7 +16,8 @@ from evaluations.editing.states import change_state
 from evaluations.errors import Conflict
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.models import Act, Case
+from evaluations.models import Act, Case, Event
+from evaluations.studies.events import EventKey
 from evaluations.team.practice_and_checks import mark_case
 from tests.cast import QUALITY, write_study
 from tests.decisions.support import PASSES, PRIVACY, comparison, exit_code, findings, rated, report_of, results
@@ -226,6 +227,10 @@ def test_the_upgrade_recovers_exclusions_additions_and_closings_from_the_log(spo
     acts = Act.objects.order_by("pk").values_list("kind", "changes", "seen")
     recorded = list(acts.all())
     assert [seen for _, _, seen in recorded] == [[], ["north"], [], ["north"], ["north"]]
+    # The log as that release wrote it.
+    for event in list(Event.objects.all()):
+        event.pk, event.action = None, EventKey(event.action).phrase
+        event.save()
     import_module("evaluations.migrations.0008_acts").recover_acts(apps, SimpleNamespace(connection=connection))
     assert sorted(acts[len(recorded) :], key=repr) == sorted(recorded, key=repr)
 

@@ -93,7 +93,7 @@ def test_a_message_is_shown_once_if_the_first_reply_arrived_too(team):
     assert page.text.count("The rules are saved.") == 1
 
 
-@pytest.mark.parametrize(("dies_in", "then"), [("editing.questions.record", 302), ("sending.repeats._keep", 409)])
+@pytest.mark.parametrize(("dies_in", "then"), [("editing.questions.emit", 302), ("sending.repeats._keep", 409)])
 def test_a_send_that_was_cut_off_is_done_once(team, dies_in, then):
     form = fill(team.ada.pages, "/s/study/setup/questions/new", prompt="More?", type="text")
     with patch(f"evaluations.{dies_in}", side_effect=SystemExit), pytest.raises(SystemExit):
