@@ -9,7 +9,7 @@ from uuid import UUID, uuid4
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Q
+from django.db.models import F, Q
 
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
@@ -99,7 +99,8 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
                 original=stored,
             )
             items = count_items(study, Case.with_exercises.filter(document=case.document))
-            apply_later(study, move_cases, items // 10, hold_dealing=True, old=case.document_id, new=new.pk)
+            moved = {"old": case.document_id, "new": new.pk, "file_name": name}
+            apply_later(study, move_cases, items // 10, hold_dealing=True, **moved)
             apply_later(study, add_items, items, document=new.pk)
             keys = Case.objects.filter(document__in=[case.document, new]).values_list("key", flat=True)
             record_act(study, admin, Act.Kind.DOCUMENT, dict.fromkeys(keys, (False, True)))
@@ -110,8 +111,8 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
         raise
 
 
-def move_cases(study: Study, old: int, new: int) -> None:
-    """Give the cases of one document another, and retire their items."""
+def move_cases(study: Study, old: int, new: int, file_name: str = "") -> None:
+    """Give the cases of one document another, with its file's name if that differs, and retire their items."""
     for step in case_steps(study, Case.everything.filter(document=old)):
         with study_transaction(study):
             cases = Case.everything.filter(pk__in=among(step))
@@ -120,5 +121,5 @@ def move_cases(study: Study, old: int, new: int) -> None:
             # A retriever's offsets are into the old text.
             Passage.everything.filter(case__in=among(step)).delete()
             outdate_probes_of_cases(cases)
-            cases.update(document=new)
+            cases.update(document=new, file_name=file_name or F("file_name"))
             close_empty_tasks(study, step)

@@ -126,7 +126,7 @@ def _free_slug(title: str) -> str:
 
 
 def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
-    same = ("family", "split", "kind", "prompt", "reference", "exercise")
+    same = ("family", "split", "kind", "prompt", "reference", "exercise", "file_name")
     columns = ("key", "metadata", "document__text", "document__original", *same)
     for chunk in chunks(ids):
         cases = chain.from_iterable(read_pages(Case.with_exercises.filter(pk__in=among(chunk)), *columns))

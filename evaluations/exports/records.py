@@ -4,10 +4,11 @@ Every record of a kind has every column. Text that is absent is "", so that a co
 A label has its question's JSON type, as in the API and in a reference set.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -15,7 +16,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from evaluations.assignment.output_order import slot_name
 from evaluations.corpus.item_status import is_latest_answer
 from evaluations.corpus.paged_reads import read_pages
-from evaluations.models import Answer, Item, Prediction, Probe, ProbeVerdict, Ruling, Study
+from evaluations.corpus.span_quotes import with_quotes
+from evaluations.models import Answer, Item, Passage, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import ADDRESS, Record
 from evaluations.schemes.questions import OPPOSITE
 from evaluations.studies.questions import questions_by_id
@@ -24,7 +26,7 @@ _NUMBERS = frozenset({"seconds", "cost", "confidence", "rank"})
 _SWAPPED = {"tool": "other_tool", "run": "other_run", "slot": "other_slot"}
 _LABEL_COLUMNS = (
     *ADDRESS,
-    *("reviewer", "label", "origin", "stage", "spans", "note", "seconds", "at"),
+    *("reviewer", "label", "origin", "stage", "spans", "quotes", "note", "seconds", "at"),
     *("suggestion", "slot", "other_slot", "screen_id", "picked", "marks", "page_quotes", "imported", "metadata"),
 )
 _RULING: Record = {
@@ -78,11 +80,27 @@ def item_records(study: Study) -> Iterator[Record]:
 
 def label_records(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
     """The answers that count now, and then these rulings."""
-    standing = answer_records(study, standing=True, screen_id="assignment__uid")
+    standing = answer_records(study, standing=True, screen_id="assignment__uid", cited="item")
     given = (_winner_first(each) | {"screen_id": str(each["screen_id"])} for each in standing)
-    ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in ruling_records(study, rulings, "batch"))
-    for label in chain(given, ruled):
+    in_force = ruling_records(study, rulings, "batch", cited="item")
+    ruled = (each | _RULING | {"imported": bool(each["batch"])} for each in in_force)
+    for label in quoted(chain(given, ruled)):
         yield {column: label[column] for column in _LABEL_COLUMNS}
+
+
+def quoted(rows: Iterable[Record]) -> Iterator[Record]:
+    """Add the text and page of each row's spans. Its item's id, in `cited`, is taken out."""
+    for row, quotes in with_quotes(rows, itemgetter("cited", "spans")):
+        del row["cited"]
+        yield row | {"quotes": quotes}
+
+
+def passage_records(passages: QuerySet[Passage]) -> Iterator[Record]:
+    same = ("retriever", "rank", "start", "end", "metadata")
+    rows = records(passages, *same, case="case__key", question="question__key", cited="case")
+    for row, quotes in with_quotes(rows, lambda row: (row["cited"], [(row["start"], row["end"])]), of_cases=True):
+        del row["cited"]
+        yield row | {"quotes": quotes}
 
 
 def answer_records(study: Study, *, standing: bool, **extra: str) -> Iterator[Record]:

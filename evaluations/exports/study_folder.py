@@ -21,8 +21,10 @@ from evaluations.exports.history import history, set_path
 from evaluations.exports.records import (
     item_records,
     label_records,
+    passage_records,
     prediction_records,
     probe_records,
+    quoted,
     records,
     rulings_in_force,
 )
@@ -129,14 +131,11 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
     rulings = rulings_in_force(study)
     output_fields = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
-    passage_fields = ("retriever", "rank", "start", "end", "metadata")
     tables = {
         "cases": _with_metadata(_cases(cases), cases),
         "outputs": _with_metadata(records(outputs, *output_fields, case="case__key"), outputs),
-        "predictions": _with_metadata(prediction_records(study, predictions), predictions),
-        "passages": _with_metadata(
-            records(passages, *passage_fields, case="case__key", question="question__key"), passages
-        ),
+        "predictions": _with_metadata(quoted(prediction_records(study, predictions, cited="item")), predictions),
+        "passages": _with_metadata(passage_records(passages), passages),
         "labels": _with_metadata(label_records(study, rulings), Answer.objects.filter(study=study), rulings),
         "probes": _with_metadata(probe_records(probes), ProbeVerdict.objects.filter(study=study)),
         "items": item_records(study),
@@ -148,7 +147,7 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
 
 
 def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
-    same = ("family", "deal_order", "split", "kind", "exercise", "prompt", "reference", "metadata")
+    same = ("family", "deal_order", "split", "kind", "exercise", "prompt", "reference", "file_name", "metadata")
     for case in records(cases, *same, case="key", text="document__text", file="document__original"):
         yield case | {"file": case["file"] and _document_path(case["file"])}
 

@@ -1,6 +1,7 @@
 """The cases table, with the documents that it holds or names."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -21,11 +22,13 @@ from evaluations.models import Case, Document
 
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
 EXERCISES = Case.Exercise.values
-KNOWN = frozenset(TABLES["cases"].names)
+KNOWN = frozenset({*TABLES["cases"].names, "file_name"})
 # A `file` cell that was not read is kept as metadata.
 KNOWN_BUT_FILE = KNOWN - {"file"}
 PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
 ENCODING_NOTE = doubt_note("At least one document")
+# An export names a document's file after its content.
+_EXPORTED_FILE = re.compile(r"[0-9a-f]{64}(\.\w*)?")
 
 
 class Content(NamedTuple):
@@ -69,10 +72,16 @@ def import_cases(load: Load, source: Source) -> None:
         new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
         documents = _store_documents(load, [contents[each.row] for each in new], document_ids)
         stored = [
-            (*key, pk, places[row], *values[: len(PLAIN)])
+            (*key, pk, _file_name(row), places[row], *values[: len(PLAIN)])
             for (row, key, values), pk in zip(new, documents, strict=True)
         ]
-        load.insert(Case, ("key", "document", "deal_order", *PLAIN), stored)
+        load.insert(Case, ("key", "document", "file_name", "deal_order", *PLAIN), stored)
+
+
+def _file_name(row: Row) -> str:
+    """The name that the row gives, as an export's does, or else that of its `file`."""
+    name = row.text("file").strip().replace("\\", "/").rpartition("/")[2]
+    return row.text("file_name").strip() or ("" if _EXPORTED_FILE.fullmatch(name) else name)
 
 
 class _Files:

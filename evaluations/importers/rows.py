@@ -1,5 +1,6 @@
 """Reads one row's cells. A bad cell is recorded and reading goes on, so that a row's faults are all found."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
@@ -20,6 +21,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 KEY_LENGTH = 300
 # How R, Python, databases and people write that there is no error.
 _NO_ERROR = frozenset(["na", "n/a", "nan", "none", "null", "no", "false", "0", "-", "{}", "[]"])
+# How an export's `quotes` begin. They follow from the spans, so an import does not keep them.
+_EXPORTED_QUOTES = re.compile(r"""\[\s*(\]|\{\s*["'](text|page)["'])""")
 
 
 class Row:
@@ -113,6 +116,8 @@ class Row:
     def metadata(self, known: frozenset[str]) -> dict[str, Any]:
         if known.issuperset(self.cells):
             return {}
+        if _EXPORTED_QUOTES.match(cells.key(self.cells.get("quotes")) or ""):
+            known |= {"quotes"}
         others = ((name, cell) for name, cell in self.cells.items() if name not in known and self.has(name))
         return {name: cell.strip() if isinstance(cell, str) else cell for name, cell in others}
 

@@ -59,6 +59,8 @@ class Case(Importable):
     # Empty for a case that counts in the results.
     exercise = models.CharField(max_length=16, choices=Exercise, blank=True)
     document = Link(Document, null=True)
+    # The name of its document's file; empty if that is not known. Hidden, as the key is.
+    file_name = models.TextField(blank=True, default="")
     # Why a lead excluded it; empty while it counts.
     exclusion = models.TextField(blank=True)
     metadata = models.JSONField(default=dict)
@@ -169,6 +171,8 @@ class Prediction(Importable):
     error = models.TextField(blank=True)
     confidence = models.FloatField(null=True)
     spans = models.JSONField(default=list)
+    # What the model quoted, in its own words: each a `formats.documents.quotes.ModelQuote`.
+    quotes = models.JSONField(default=list)
     rationale = models.TextField(blank=True)
     metadata = models.JSONField(default=dict)
 

@@ -52,6 +52,8 @@ class TrialItem(Importable, AppendOnly):
     origin = models.CharField(max_length=8, blank=True)
     suggestion = models.TextField(blank=True)
     spans = models.JSONField(default=list)
+    # As `Prediction.quotes`.
+    quotes = models.JSONField(default=list)
     rationale = models.TextField(blank=True)
     # Each is [rank, start, end].
     passages = models.JSONField(default=list)

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
+from evaluations.corpus.span_quotes import with_quotes
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.anonymity import NameRemover
@@ -24,6 +25,7 @@ from evaluations.studies.questions import current_questions, questions_by_id
 COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
+    *("name", "quotes"),
 )
 _IN_ORDER: Record = dict.fromkeys(COLUMNS)
 
@@ -48,11 +50,12 @@ def write_items(study: Study, rows: Iterable[Row], folder: Path, tally: Tally) -
             items = _Items(study, tally)
             for chunk in chunks(rows):
                 addresses = _addresses(chunk)
-                write_jsonl(answers, items.answers(chunk, addresses))
-                write_jsonl(rulings, items.rulings(addresses))
-                reference = [items.reference(row, addresses[row.item]) for row in chunk]
-                write_jsonl(lines, reference)
-                yield from reference
+                write_jsonl(answers, _quoted(items.answers(chunk, addresses)))
+                write_jsonl(rulings, _quoted(items.rulings(addresses)))
+                names = _file_names(chunk)
+                for record in _quoted(items.reference(row, addresses[row.item], names.get(row.case)) for row in chunk):
+                    write_jsonl(lines, [record])
+                    yield record
 
         write_csv(sheet, COLUMNS, records())
 
@@ -66,7 +69,11 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
     tables = {
         "questions": (each.scheme.definition() | {"version": each.version} for each in current_questions(study)),
         "cases": _records(
-            counted, "family", "split", "kind", "prompt", "reference", "metadata", case="key", text="document__text"
+            counted,
+            *("family", "split", "kind", "prompt", "reference", "metadata"),
+            case="key",
+            name="file_name",
+            text="document__text",
         ),
         "outputs": _records(outputs, "tool", "run", "text", "context", "abstained", "error", case="case__key"),
         "excluded": (case | {"reason": remove_names(case["reason"])} for case in exclusions),
@@ -90,8 +97,19 @@ def _addresses(rows: list[Row]) -> dict[int, Record]:
     return {pk: {name: value or None for name, value in zip(ADDRESS, values, strict=True)} for pk, *values in found}
 
 
+def _file_names(rows: list[Row]) -> dict[int, str]:
+    named = Case.everything.filter(pk__in=among({row.case for row in rows})).exclude(file_name="")
+    return dict(named.values_list("pk", "file_name"))
+
+
+def _quoted(records: Iterable[tuple[int, Record]]) -> Iterator[Record]:
+    """Add the text and page of each record's spans."""
+    for (_, record), quotes in with_quotes(records, lambda each: (each[0], each[1]["spans"])):
+        yield record | {"quotes": quotes}
+
+
 class _Items:
-    """Makes the records about items, and counts them."""
+    """Makes the records about items, each after its item's id, and counts them."""
 
     def __init__(self, study: Study, tally: Tally) -> None:
         self.tally = tally
@@ -103,13 +121,14 @@ class _Items:
         self.pseudonym = cache(partial(pseudonym, study))
         self.remove_names = NameRemover(study)
 
-    def reference(self, row: Row, address: Record) -> Record:
+    def reference(self, row: Row, address: Record, file_name: str | None) -> tuple[int, Record]:
         self.tally.count_row(row)
         ruled = row.status == Status.ADJUDICATED
-        return (
+        return row.item, (
             _IN_ORDER
             | address
             | {
+                "name": file_name,
                 "family": row.family,
                 "split": row.split or None,
                 "status": row.status or None,
@@ -123,7 +142,7 @@ class _Items:
             }
         )
 
-    def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[Record]:
+    def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[tuple[int, Record]]:
         """The records of each reviewer's latest answer at each stage. A trial's are no part of a reference."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
@@ -140,7 +159,7 @@ class _Items:
                 self.tally.answers += 1
                 self.tally.imported_answers += answer.assignment_id is None
                 self.tally.given[answer.reviewer_id][answer.stage] += 1
-                yield addresses[row.item] | {
+                record = addresses[row.item] | {
                     "reviewer": self.pseudonym(answer.reviewer_id),
                     "stage": answer.stage,
                     "label": self._typed(row.question, answer.label),
@@ -153,13 +172,14 @@ class _Items:
                     "seconds": answer.seconds,
                     "imported": answer.assignment_id is None,
                 }
+                yield row.item, record
 
-    def rulings(self, addresses: dict[int, Record]) -> Iterator[Record]:
+    def rulings(self, addresses: dict[int, Record]) -> Iterator[tuple[int, Record]]:
         """Every decision, the oldest first."""
         for ruling in Ruling.objects.filter(item__in=among(addresses)).select_related("item").order_by("item", "pk"):
             self.quotes[ruling.item_id, ruling.label, True] = ruling.page_quotes
             self.tally.given[ruling.reviewer_id]["ruling"] += 1
-            yield addresses[ruling.item_id] | {
+            record = addresses[ruling.item_id] | {
                 "reviewer": self.pseudonym(ruling.reviewer_id),
                 "action": ruling.action,
                 "label": self._typed(ruling.item.question_id, ruling.label),
@@ -169,6 +189,7 @@ class _Items:
                 "reason": self.remove_names(ruling.reason) or None,
                 **{flag: getattr(ruling, flag) for flag in RULING_FLAGS},
             }
+            yield ruling.item_id, record
 
     def _makes_reference(self, answer: Any) -> bool:
         if self.imported:

@@ -19,7 +19,8 @@ LOW_SUPPORT = 10
 MOST_LISTED = 50
 
 FILES = {
-    "reference.jsonl, reference.csv": "One row an item. An open or pending item has no label",
+    "reference.jsonl, reference.csv": "One row an item. An open or pending item has no label. `name` is its "
+    "document's file, and `quotes` has the text and page of each span",
     "cases.jsonl, outputs.jsonl": "The texts. Spans are code points of the output (of its context, for a question that "
     "judges retrieval), or else of the case's text",
     "questions.jsonl": "What was asked",

@@ -41,6 +41,7 @@ def hidden_world(seed):
         "reviewers": 3,
         "cases": [
             {"case": key, "text": f"{TEXT} {n}", "family": families[n // 2], "split": word(), column: word()}
+            | {"file_name": f"{word()}.pdf"}
             for n, key in enumerate(keys)
         ],
         "outputs": [
