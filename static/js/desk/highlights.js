@@ -4,14 +4,22 @@
 const LAYERS = ["faint", "cited", "documented", "explicitly_missing", "ambiguous", "model", "cursor", "found", "hit"];
 export const TONES = LAYERS.slice(0, LAYERS.indexOf("cursor"));
 
+/**
+ * By a text's element, the view that is shown in its place, such as a PDF's pages. It has a `box` that scrolls,
+ * `reveal(range)`, and `unitsInView()`. It learns of new highlights from the event "painted".
+ */
+export const standIns = new WeakMap();
+
 export function paint(layer, ranges) {
   const highlight = new Highlight(...ranges);
   highlight.priority = LAYERS.indexOf(layer);
   CSS.highlights.set(layer, highlight);
+  document.dispatchEvent(new Event("painted"));
 }
 
 /** The nearest box around an element that scrolls, or else the page. */
 export function scroller(element) {
+  if (standIns.has(element)) return standIns.get(element).box;
   for (let box = element; box && box !== document.body; box = box.parentElement) {
     if (box.scrollHeight > box.clientHeight && getComputedStyle(box).overflowY === "auto") return box;
   }
@@ -24,9 +32,29 @@ export function view(element) {
   return box === document.scrollingElement ? { top: 0, bottom: innerHeight } : box.getBoundingClientRect();
 }
 
+/** The UTF-16 offsets between which a CitableText can be seen. */
+export function unitsInView(text) {
+  if (standIns.has(text.element)) return standIns.get(text.element).unitsInView();
+  const { top, bottom } = view(text.element);
+  const firstBelow = (edge) => {
+    let [low, high] = [0, text.string.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      // White space at a line's end may have no box, so the next letter stands for it.
+      const letter = middle + Math.max(text.string.slice(middle, middle + 200).search(/\S/), 0);
+      if (text.rangeOfUnits(letter, letter + 1).getBoundingClientRect().top < edge) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return [firstBelow(top), firstBelow(bottom)];
+}
+
 export function scrollToRange(range) {
   const element = range.startContainer.parentElement;
   if (!element) return;
+  const standIn = standIns.get(element.closest("[data-text]"));
+  if (standIn) return standIn.reveal(range);
   element.closest("[hidden]")?.dispatchEvent(new Event("beforematch", { bubbles: true }));
   const box = scroller(element);
   if (box !== document.scrollingElement) box.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -1,10 +1,13 @@
 // The texts of a page, with search, highlights and a way to pick a passage.
 import { Cursor } from "./cursor.js";
 import { element } from "./elements.js";
-import { paint, scroller, scrollToRange, TONES } from "./highlights.js";
+import { paint, scroller, scrollToRange, standIns, TONES } from "./highlights.js";
 import { Original } from "./original.js";
 import { Search } from "./search.js";
 import { CitableText } from "./text.js";
+
+// The key that makes the arrows step by words, as in any text field.
+const BY_WORD = /Mac|iP/.test(navigator.platform) ? "altKey" : "ctrlKey";
 
 export class Reader {
   /** The name of the text that citations now point into. */
@@ -20,8 +23,18 @@ export class Reader {
     this.texts = new Map(texts.map((text) => [text.name, text]));
     const original = root.querySelector("[data-original]");
     this.original = original && new Original(original, this.texts.get(""));
+    const pages = root.querySelector("[data-pages]");
+    this.pageStarts = pages?.dataset.starts?.split(" ").map(Number);
+    // Only a document that has pages loads their code. Without it the text is shown.
+    if (pages) {
+      import("../pages/view.js").then(
+        ({ PageView }) => Object.assign(this, { pages: new PageView(pages, this) }),
+        () => pages.closest(".document").classList.remove("paged"),
+      );
+    }
     this.search = new Search(root, texts, (hit) => {
-      (hit?.text ?? this.text).element.closest('[tabindex="0"]').focus({ preventScroll: true });
+      const { element } = hit?.text ?? this.text;
+      (standIns.get(element)?.box ?? element.closest('[tabindex="0"]')).focus({ preventScroll: true });
       if (hit) this.cursor.place(hit.text, hit.from, hit.to);
     });
   }
@@ -89,7 +102,16 @@ export class Reader {
     }
   }
 
+  /** The pages that a span lies on, as "p. 4" or "pp. 4–5". Empty for a text without pages. */
+  pagesOf([start, end], name = this.target) {
+    if (name || !this.pageStarts) return "";
+    const [first, last] = [start, end - 1].map((point) => this.pageStarts.findLastIndex((each) => each <= point) + 1);
+    return first === last ? `p. ${first}` : `pp. ${first}–${last}`;
+  }
+
   show(span, name = this.target) {
+    // The pages may still be loading, and then start here.
+    if (!name) this.lastShown = span;
     scrollToRange(this.texts.get(name).range(span));
   }
 
@@ -98,6 +120,8 @@ export class Reader {
     const words = element("span", { dir: "auto" }, this.texts.get(name).quote(span));
     const quote = element("button", { type: "button", class: "quote", "data-tone": tone }, words);
     quote.dataset.span = span.join(" ");
+    const pages = this.pagesOf(span, name);
+    if (pages) quote.append(element("small", {}, pages));
     quote.addEventListener("click", () => this.show(span, name));
     const row = element("div", { class: "citation" }, quote);
     if (remove) {
@@ -108,8 +132,20 @@ export class Reader {
     return row;
   }
 
-  /** Float a "Cite" button by any selection in a text that `accepts`. `cite` is called with that text's name. */
+  /**
+   * Float a "Cite" button by any selection in a text that `accepts`, and let the cursor step by words.
+   * `cite` is called with that text's name.
+   */
   offerCiting(cite, accepts = (name) => name === this.target, signal = undefined) {
+    this.citing = { cite, accepts };
+    const stepByWord = (event) => {
+      const by = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+      if (!by || !event[BY_WORD] || event.target.closest("input, textarea, select, dialog")) return;
+      if (!this.text || this.text.element.hidden) return;
+      event.preventDefault();
+      this.cursor.move(this.text, by, event.shiftKey, true);
+    };
+    document.addEventListener("keydown", stepByWord, { signal });
     const button = element("button", { type: "button", class: "button primary small cite-offer", hidden: "" }, "Cite");
     const chosen = () => [...this.texts.values()].find((text) => accepts(text.name) && this.selected(text));
     const place = () => {
