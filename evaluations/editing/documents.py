@@ -14,13 +14,14 @@ from django.db.models import F, Q
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
 from evaluations.corpus.bulk import among
+from evaluations.corpus.documents import document_values
 from evaluations.corpus.items import count_items
 from evaluations.editing.item_updates import add_items, case_steps, close_empty_tasks
 from evaluations.editing.outdated_verdicts import outdate_probes_of_cases
 from evaluations.editing.questions import require_editable
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import read_document
-from evaluations.models import Act, Case, Document, Item, Passage, Reviewer, Role, Study
+from evaluations.models import Act, Case, Document, Item, Passage, Reviewer, Role, ScannedPage, Study
 from evaluations.review.transactions import require_not_closed
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
@@ -78,11 +79,11 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
     with NamedTemporaryFile(suffix=Path(name).suffix[:16]) as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
-        read = read_document(Path(copy.name), None)
+        read, original, _ = read_document(Path(copy.name), None)
         if read.failure and not read.page_starts:
             raise Invalid(Problem(f"this cannot be read either. {read.failure}", name))
-        place = f"documents/{study.pk}/{uuid4().hex}/{read.original}"
-        stored = default_storage.save(place, File(copy)) if read.original else ""
+        place = f"documents/{study.pk}/{uuid4().hex}/{original}"
+        stored = default_storage.save(place, File(copy)) if original else ""
     try:
         with caught_up(study), study_transaction(study):
             require_editable(admin)
@@ -90,13 +91,9 @@ def replace_document(admin: Reviewer, case: Case, file: UploadedFile) -> None:
             case.refresh_from_db(fields=["document"])
             if case.document is None:
                 raise Conflict("This case has no document to replace.")
-            new = Document.objects.create(
-                study=study,
-                text=read.text,
-                failure=read.failure,
-                page_starts=read.page_starts,
-                unreadable_pages=read.unreadable_pages,
-                original=stored,
+            new = Document.objects.create(study=study, original=stored, **document_values(read))
+            ScannedPage.objects.bulk_create(
+                ScannedPage(study=study, document=new, number=number, words=words) for number, words in read.scanned
             )
             items = count_items(study, Case.with_exercises.filter(document=case.document))
             moved = {"old": case.document_id, "new": new.pk, "file_name": name}

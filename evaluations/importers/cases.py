@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from evaluations.corpus.batches import store_original
 from evaluations.corpus.bulk import among
+from evaluations.corpus.documents import COLUMNS, document_values
 from evaluations.errors import Invalid
 from evaluations.formats.archives import resolve
 from evaluations.formats.cells import composed
-from evaluations.formats.documents import extract
+from evaluations.formats.documents import Extraction, extract
 from evaluations.formats.sizes import batches_by_size
 from evaluations.formats.spool import Place, Spool
 from evaluations.formats.text import doubt_note
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
-from evaluations.models import Case, Document
+from evaluations.models import Case, Document, ScannedPage
 
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
 EXERCISES = Case.Exercise.values
@@ -32,15 +33,15 @@ _EXPORTED_FILE = re.compile(r"[0-9a-f]{64}(\.\w*)?")
 
 
 class Content(NamedTuple):
-    """A case's document, as `Document` names it. `original` is the name under which its file is kept, if it is."""
+    """A case's document. `original` is the name under which its file is kept, if it is."""
 
-    text: str
-    failure: str = ""
-    page_starts: tuple[int, ...] = ()
-    unreadable_pages: tuple[int, ...] = ()
+    read: Extraction
     original: str = ""
     path: Path | None = None
-    encoding_in_doubt: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.read.text
 
 
 def import_cases(load: Load, source: Source) -> None:
@@ -137,7 +138,7 @@ def _stored(load: Load, candidates: list[Candidate]) -> dict[Values, Values]:
 
 def _content(load: Load, source: Source, row: Row, files: _Files) -> Content | None:
     text = row.text("text")
-    inline = Content(text) if text else None
+    inline = Content(Extraction(text)) if text else None
     if not row.has("file"):
         return inline
     try:
@@ -153,9 +154,9 @@ def _content(load: Load, source: Source, row: Row, files: _Files) -> Content | N
     if text and text != content.text:
         # Spans point into the text as given, which the file's page starts do not fit.
         return inline
-    if content.failure and path not in load.files_read:
-        load.notes.append(f"{row.text('file').strip()} could not be read. {content.failure}")
-    if content.encoding_in_doubt and ENCODING_NOTE not in load.notes:
+    if content.read.failure and path not in load.files_read:
+        load.notes.append(f"{row.text('file').strip()} could not be read. {content.read.failure}")
+    if content.read.encoding_in_doubt and ENCODING_NOTE not in load.notes:
         load.notes.append(ENCODING_NOTE)
     load.files_read.add(path)
     return content
@@ -167,25 +168,19 @@ def read_document(path: Path, encoding: str | None) -> Content:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         original = digest + (".pdf" if read.pages else path.suffix.lower()[:16])
-    return Content(
-        read.text, read.failure, read.page_starts, read.unreadable_pages, original, path, read.encoding_in_doubt
-    )
+    return Content(read, original, path)
 
 
 def _store_documents(load: Load, contents: list[Content | None], by_path: dict[Path, int]) -> list[int | None]:
     """Each content's document. Cases that name one file share it."""
-    new = list(dict.fromkeys(each for each in contents if each and each.path not in by_path))
+    new = {each.path or each.text: each for each in contents if each and each.path not in by_path}
     rows = [
-        (
-            text,
-            failure,
-            page_starts,
-            unreadable,
-            store_original(load.batch, path, original) if path and original else "",
-        )
-        for text, failure, page_starts, unreadable, original, path, _ in new
+        (*document_values(read).values(), store_original(load.batch, path, original) if path and original else "")
+        for read, original, path in new.values()
     ]
-    load.insert(Document, Content._fields[:-2], rows)
+    load.insert(Document, (*COLUMNS, "original"), rows)
     ids = dict(zip(new, load.newest_ids(Document, len(new)), strict=True))
-    by_path |= {content.path: pk for content, pk in ids.items() if content.path}
-    return [None if each is None else by_path[each.path] if each.path else ids[each] for each in contents]
+    scanned = [(ids[key], *page) for key, each in new.items() for page in each.read.scanned]
+    load.insert(ScannedPage, ("document", "number", "words"), scanned)
+    by_path |= {path: pk for path, pk in ids.items() if isinstance(path, Path)}
+    return [None if each is None else by_path[each.path] if each.path else ids[each.text] for each in contents]

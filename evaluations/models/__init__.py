@@ -2,7 +2,18 @@
 
 from evaluations.models.accounts import ApiToken, SignInLink, User
 from evaluations.models.audits import Audit, Crossing, Dismissal, Examined, LookAlikes, Mapping, Opening
-from evaluations.models.corpus import Batch, Case, Document, Item, ModelRun, Output, Passage, PastEntry, Prediction
+from evaluations.models.corpus import (
+    Batch,
+    Case,
+    Document,
+    Item,
+    ModelRun,
+    Output,
+    Passage,
+    PastEntry,
+    Prediction,
+    ScannedPage,
+)
 from evaluations.models.decisions import Act, SignOff, TagCheck, Terms
 from evaluations.models.guesses import Guess
 from evaluations.models.jobs import Job, PendingChange

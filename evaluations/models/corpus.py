@@ -33,12 +33,30 @@ class Document(Importable):
 
     # Why its file could not be read, in words that reviewers may see. The text is then empty.
     failure = models.TextField(blank=True)
-    # For a PDF: the offset at which each page starts, and the pages, from 1, that have no text.
+    # For a PDF or picture: the offset at which each page starts, and the pages, from 1, that could not be read.
     page_starts = models.JSONField(default=list)
     unreadable_pages = models.JSONField(default=list)
-    # The name in Django's default storage of a PDF, or of a file that could not be read.
+    # The pages whose text OCR read. Each has a `ScannedPage`.
+    machine_read_pages = models.JSONField(default=list)
+    # What the text lacks, as phrases that reviewers may see.
+    omissions = models.JSONField(default=list)
+    # Headings, lists and tables, as ranges of the text.
+    structure = models.JSONField(default=list)
+    # The name in Django's default storage of a PDF or picture, or of a file that could not be read.
     original = models.TextField(blank=True)
     text = models.TextField()
+
+
+class ScannedPage(Importable):
+    """The words that OCR read on one page of a document. They are kept, since reading them again takes seconds."""
+
+    document = Link(Document, db_index=False)
+    number = models.PositiveIntegerField()
+    # Each is a list of the fields of `formats.documents.Word`.
+    words = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "number"], name="scanned_page")]
 
 
 class Case(Importable):

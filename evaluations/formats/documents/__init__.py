@@ -1,22 +1,38 @@
 """Text, Markdown, DOCX and PDF documents as text that can be cited."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
-from evaluations.formats.documents.extraction import TOO_LONG, Extraction
-from evaluations.formats.documents.pdf import draw_page, read_pdf
+from evaluations.formats.documents.extraction import TOO_LONG, Bookmark, Extraction, Page, Word
+from evaluations.formats.documents.pdf import draw_page, list_bookmarks, measure_pages, read_pdf, read_words
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.formats.documents.word import read_word
 from evaluations.formats.isolation import Reader, TooLarge
 from evaluations.formats.text import UNSTORABLE, decode_with_doubt
 
-__all__ = ["SUFFIXES", "Extraction", "extract", "find_quote", "render_page"]
+__all__ = [
+    "SUFFIXES",
+    "Bookmark",
+    "Extraction",
+    "Page",
+    "Word",
+    "extract",
+    "find_quote",
+    "page_sizes",
+    "read_outline",
+    "read_page",
+    "render_page",
+]
 
+PAGE_PIXELS = 1800
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf")
 
 _READER = Reader()
+T = TypeVar("T")
 
 
 def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extraction:
@@ -36,10 +52,28 @@ def extract(path: Path, *, name: str = "", encoding: str | None = None) -> Extra
         return Extraction(failure=f"{cause[0].upper()}{cause[1:]}.")
 
 
-def render_page(path: Path, page: int) -> bytes:
-    """A PNG of one page of a PDF, counted from 1."""
+def render_page(path: Path, page: int, pixels: int = PAGE_PIXELS, kind: str = "PNG") -> bytes:
+    """Draw one page, counted from 1, with `pixels` on its longer side, as "PNG", "JPEG" or "WEBP"."""
+    return _ask(draw_page, path, page, pixels, kind)
+
+
+def read_page(path: Path, page: int) -> Page:
+    """One page's size, text and words. It never runs OCR: a scanned page's words are in `Extraction.scanned`."""
+    return _ask(read_words, path, page)
+
+
+def page_sizes(path: Path) -> list[tuple[float, float]]:
+    """The width and height of every page as it is displayed, in points. No page is read for it."""
+    return _ask(measure_pages, path)
+
+
+def read_outline(path: Path) -> list[Bookmark]:
+    return _ask(list_bookmarks, path)
+
+
+def _ask(function: Callable[..., T], path: Path, *arguments: Any) -> T:
     try:
-        return _READER.call(draw_page, path, page)
+        return _READER.call(function, path, *arguments)
     except TooLarge:
         raise Invalid("This page is too large to draw.") from None
 

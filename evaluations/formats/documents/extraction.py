@@ -1,18 +1,53 @@
 """What reading a document gives."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from evaluations.formats import limits
 
 TOO_LONG = f"The text is longer than the limit of {limits.TEXT_LENGTH:,} characters."
+PAGE_BREAK = "\n\n"
+
+
+class Word(NamedTuple):
+    """A word's offsets in its page's text, and its box in fractions of the displayed page, from the top left.
+
+    A word that is broken over two lines is two of these. `doubtful` is set where OCR was unsure.
+    """
+
+    start: int
+    end: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+    doubtful: bool = False
+
+
+class Page(NamedTuple):
+    """One page as it is displayed, that is turned and cropped: its size in points, and its words in reading order."""
+
+    width: float
+    height: float
+    text: str = ""
+    words: tuple[Word, ...] = ()
+
+
+class Bookmark(NamedTuple):
+    """An entry of a PDF's outline. Levels and pages count from 1; `top` is a fraction of the displayed page."""
+
+    level: int
+    title: str
+    page: int
+    top: float = 0
 
 
 @dataclass(frozen=True)
 class Extraction:
     """What was read of a document: either text or a failure, never both and never neither.
 
-    Pages count from 1, and only a PDF has them. A failure never names the file or quotes it, since reviewers see it. A
-    scan fails but has pages to look at.
+    Pages count from 1, and only PDFs and pictures have them. Failures and omissions never name the file or quote it,
+    since reviewers see them. A scan that cannot be read fails but has pages to look at.
     """
 
     text: str = ""
@@ -20,7 +55,17 @@ class Extraction:
     unreadable_pages: tuple[int, ...] = ()
     failure: str = ""
     encoding_in_doubt: bool = False
+    # What the text lacks, each as a phrase that follows "Not in the text:", such as "3 pictures".
+    omissions: tuple[str, ...] = ()
+    # Headings, lists and tables, as JSON values that hold ranges of the text.
+    structure: tuple[Any, ...] = ()
+    # Each page that OCR read, with its words.
+    scanned: tuple[tuple[int, tuple[Word, ...]], ...] = ()
 
     @property
     def pages(self) -> int:
         return len(self.page_starts)
+
+    @property
+    def machine_read_pages(self) -> tuple[int, ...]:
+        return tuple(page for page, _ in self.scanned)

@@ -1,5 +1,6 @@
 """The text of a PDF, and a picture of one page. PDFium is not thread-safe, so these run in a `Reader`."""
 
+import ctypes
 import io
 import re
 from collections.abc import Iterator
@@ -11,10 +12,7 @@ import pypdfium2 as pdfium
 
 from evaluations.errors import Invalid, NotFound
 from evaluations.formats import limits
-from evaluations.formats.documents.extraction import TOO_LONG, Extraction
-
-PAGE_PIXELS = 1800
-"""The longer side of a rendered page, whatever size the page claims to be."""
+from evaluations.formats.documents.extraction import TOO_LONG, Bookmark, Extraction, Page, Word
 
 _PAGE_BREAK = "\n\n"
 _STAMP_LENGTH = 60
@@ -44,18 +42,56 @@ def read_pdf(path: Path) -> Extraction:
     return Extraction(_PAGE_BREAK.join(texts), tuple(starts), tuple(unreadable))
 
 
-def draw_page(path: Path, page: int) -> bytes:
-    """A PNG of one page, counted from 1. It holds pixels alone: no metadata, and none of the PDF's comments."""
+def draw_page(path: Path, page: int, pixels: int, kind: str) -> bytes:
+    """A picture of one page. It holds pixels alone: no metadata, and none of the PDF's comments."""
+    with _opened(path) as document, closing(_page(document, page)) as sheet:
+        scale = pixels / max(*sheet.get_size(), 1)
+        with closing(sheet.render(scale=scale, draw_annots=False)) as bitmap:
+            picture = bitmap.to_pil().copy()
+    file = io.BytesIO()
+    picture.save(file, kind, compress_level=3, quality=80, method=2)
+    return file.getvalue()
+
+
+def measure_pages(path: Path) -> list[tuple[float, float]]:
     with _opened(path) as document:
-        if not 1 <= page <= len(document):
-            raise NotFound("The document has no such page.")
-        with closing(document[page - 1]) as sheet:
-            scale = PAGE_PIXELS / max(*sheet.get_size(), 1)
-            with closing(sheet.render(scale=scale, draw_annots=False)) as bitmap:
-                picture = bitmap.to_pil().copy()
-    png = io.BytesIO()
-    picture.save(png, "PNG", compress_level=3)
-    return png.getvalue()
+        return [document.get_page_size(index) for index in range(len(document))]
+
+
+def list_bookmarks(path: Path) -> list[Bookmark]:
+    with _opened(path) as document:
+        found = ((each, each.get_dest()) for each in document.get_toc())
+        return [
+            Bookmark(each.level + 1, each.get_title(), index + 1)
+            for each, place in found
+            if place and (index := place.get_index()) is not None
+        ]
+
+
+def read_words(path: Path, number: int) -> Page:
+    with _opened(path) as document, closing(_page(document, number)) as page, closing(page.get_textpage()) as layer:
+        codes = (chr(pdfium.raw.FPDFText_GetUnicode(layer, index)) for index in range(layer.count_chars()))
+        kept = [(index, code) for index, code in enumerate(codes) if not _CONTROLS.match(code)]
+        whole = "".join(code for _, code in kept)
+        text, kept = whole.strip(), kept[len(whole) - len(whole.lstrip()) :]
+        words = []
+        for word in re.finditer(r"\S+", text):
+            boxes = [layer.get_charbox(index, loose=True) for index, _ in kept[word.start() : word.end()]]
+            xs, ys = zip(*(_displayed(page, *box[at : at + 2]) for box in boxes for at in (0, 2)), strict=True)
+            words.append(Word(*word.span(), min(xs), min(ys), max(xs), max(ys)))
+        return Page(*page.get_size(), text, tuple(words))
+
+
+def _displayed(page: pdfium.PdfPage, x: float, y: float) -> tuple[float, float]:
+    across, down = ctypes.c_int(), ctypes.c_int()
+    pdfium.raw.FPDF_PageToDevice(page, 0, 0, 10_000, 10_000, 0, x, y, across, down)
+    return across.value / 10_000, down.value / 10_000
+
+
+def _page(document: pdfium.PdfDocument, number: int) -> pdfium.PdfPage:
+    if not 1 <= number <= len(document):
+        raise NotFound("The document has no such page.")
+    return document[number - 1]
 
 
 @contextmanager
