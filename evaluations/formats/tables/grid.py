@@ -1,7 +1,7 @@
 """What CSV files and worksheets share: a header somewhere near the top, and rows of text under it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median_low
 
 from evaluations.errors import Invalid, Problem
@@ -18,8 +18,28 @@ HEADER_SEARCH_ROWS = 50
 class Header:
     number: int
     cells: list[str]
-    known: int
-    """How many of its names the caller knows."""
+    # Those of its names that the caller knows.
+    known_names: frozenset[str] = frozenset()
+
+    @property
+    def known(self) -> int:
+        return len(self.known_names)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Table):
+    """A table from a sheet, which can also be read as if it had no header."""
+
+    header: Header
+    records: Callable[[], Iterator[Record | Problem]]
+
+    def without_header(self) -> Table:
+        """The same sheet with its header as the first row, and columns named by their places."""
+        width = max(len(self.columns), len(self.header.cells))
+        check_width(width, self.name)
+        places = Header(self.header.number - 1, [f"Column {place}" for place in range(1, width + 1)])
+        read = grid_table(self.name, places, self.records)
+        return replace(self, columns=read.columns, rows=read.rows)
 
 
 def count_filled(cells: Sequence[str]) -> int:
@@ -37,7 +57,7 @@ def find_header(top: Sequence[Record], known: frozenset[str]) -> Header | None:
     One known name does not outweigh position, since `model` or `text` can be a value too.
     """
     rows = [
-        Header(number, cells, len(known & {column_name(cell) for cell in cells if len(cell) < 100}))
+        Header(number, cells, known & {column_name(cell) for cell in cells if len(cell) < 100})
         for number, cells in top
         if count_filled(cells)
     ]
@@ -60,7 +80,11 @@ def grid_table(
     if header is None:
         raise Invalid(Problem("the file is empty", name))
     columns = _columns(name, header)
-    return Table(name, columns, lambda: valid_rows(_rows(name, header, list(columns), records())), tuple(notes))
+
+    def rows() -> Iterator[Row]:
+        return valid_rows(_rows(name, header, list(columns), records()))
+
+    return Grid(name, columns, rows, tuple(notes), header=header, records=records)
 
 
 def _columns(name: str, header: Header) -> dict[str, str]:
@@ -72,6 +96,10 @@ def _columns(name: str, header: Header) -> dict[str, str]:
     for place, cell in enumerate(header.cells[:width], 1):
         spelling = cell.strip() if column_name(cell) else f"Column {place}"
         column = column_name(spelling)
+        if column in columns and column not in header.known_names:
+            # A form repeats a question's wording for each thing that it asks about.
+            spelling = f"{spelling} (column {place})"
+            column = column_name(spelling)
         if column in columns:
             cause = f"columns {list(columns).index(column) + 1} and {place} are both named {spelling!r}; rename one"
             raise Invalid(Problem(cause, name, header.number))
