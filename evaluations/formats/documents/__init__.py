@@ -8,6 +8,7 @@ from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
 from evaluations.formats.documents.extraction import TOO_LONG, Bookmark, Extraction, Page, Word
+from evaluations.formats.documents.markdown import markdown_structure
 from evaluations.formats.documents.pdf import draw_page, list_bookmarks, measure_pages, read_pdf, read_words
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.formats.documents.word import read_word
@@ -88,7 +89,8 @@ def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> E
     if path.stat().st_size > 4 * (limits.TEXT_LENGTH + 1):  # No encoding takes more bytes for a character.
         raise Invalid(TOO_LONG)
     text, in_doubt = decode_with_doubt(path.read_bytes(), "", encoding)
-    return Extraction(_checked(text), encoding_in_doubt=in_doubt)
+    structure = markdown_structure(text) if suffix in (".md", ".markdown") else ()
+    return Extraction(_checked(text), encoding_in_doubt=in_doubt, structure=structure)
 
 
 def _checked(text: str) -> str:
