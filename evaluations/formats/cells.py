@@ -8,6 +8,7 @@ import math
 import re
 import unicodedata
 from datetime import UTC, datetime
+from enum import Enum, auto
 from typing import Any
 
 from evaluations.errors import Invalid
@@ -18,13 +19,63 @@ _GROUPED_NUMBER = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(
 _AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _POINT_BEFORE_THREE = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"[^,]*,\d+\s*%?")
+_DECIMAL_POINT = re.compile(r"[^.]*\.\d+\s*%?")
+# How R, pandas, databases, spreadsheets and people write that there is no value.
+_MISSING = frozenset(["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n", "-", "–", "—", "."])
 
 _BOOLEANS = dict.fromkeys(["true", "yes", "y", "t", "1", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], True)
 _BOOLEANS |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "faux", "non", "falso"], False)
 
 _CLOCK = re.compile(r"(?:,?\s+|T)(\d{1,2}):(\d\d)(:\d\d(?:[.,]\d+)?)?\s*([AP]M)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$")
-_YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4})")
+_YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|(?<!-)\d\d)(?!\d)")
 _DAY_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%A %B %d %Y")
+# As Excel shows a date that was typed with its month's name.
+_SHORT_DAY = re.compile(r"(\d{1,2}-[A-Z]{3}-)(\d\d)")
+
+
+class Habit(Enum):
+    """What one cell shows of how its column writes numbers or dates."""
+
+    DECIMAL_COMMA = auto()
+    DECIMAL_POINT = auto()
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
+    # It reads in two ways, such as `1,234` and `02/04/2025`.
+    DOUBTFUL = auto()
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is a mark such as `NA`. In a column of names or texts it may well be a value."""
+    return isinstance(cell, str) and len(cell) < 10 and cell.strip().casefold() in _MISSING
+
+
+def number_habit(cell: str) -> Habit | None:
+    if "," not in cell and "." not in cell:
+        return None
+    digits = _digits(cell.strip())
+    if _AMBIGUOUS_NUMBER.fullmatch(digits):
+        return Habit.DOUBTFUL
+    if has_decimal_comma(digits):
+        return Habit.DECIMAL_COMMA
+    return Habit.DECIMAL_POINT if _DECIMAL_POINT.fullmatch(digits) and not may_group_thousands(digits) else None
+
+
+def date_habit(cell: str) -> Habit | None:
+    if not (parts := _YEAR_LAST.match(cell.strip())) or int(parts[1]) == int(parts[3]):
+        return None
+    return Habit.DAY_FIRST if int(parts[1]) > 12 else Habit.MONTH_FIRST if int(parts[3]) > 12 else Habit.DOUBTFUL
+
+
+def settled(cell: str, habit: Habit) -> str | float | None:
+    """A doubtful cell in a form that reads one way, given its column's habit. Any other cell is left as it is."""
+    given = cell.strip()
+    if habit in (Habit.DECIMAL_COMMA, Habit.DECIMAL_POINT):
+        mark = "." if habit is Habit.DECIMAL_COMMA else ""
+        return number(given.replace(",", mark)) if number_habit(cell) is Habit.DOUBTFUL else cell
+    if date_habit(cell) is not Habit.DOUBTFUL or not (parts := _YEAR_LAST.match(given)):
+        return cell
+    day, month = (parts[1], parts[3]) if habit is Habit.DAY_FIRST else (parts[3], parts[1])
+    return f"{_year(parts[4])}-{month:0>2}-{day:0>2}{given[parts.end() :]}"
 
 
 def text(cell: Any) -> str | None:
@@ -58,7 +109,7 @@ def number(cell: Any) -> float | None:
     """A finite number, with a decimal point or comma, grouped thousands or a per cent sign."""
     if (given := key(cell)) is None:
         return None
-    digits = given.replace("−", "-").removesuffix("%").rstrip()
+    digits = _digits(given)
     if _AMBIGUOUS_NUMBER.fullmatch(digits):
         raise Invalid(f"{given!r} is ambiguous; write {digits.replace(',', '')} or {digits.replace(',', '.')}")
     if not _PLAIN_NUMBER.fullmatch(digits):
@@ -137,11 +188,13 @@ def _typed_moment(given: str) -> datetime:
 
 def _day(given: str) -> datetime:
     if parts := _YEAR_LAST.fullmatch(given):
-        first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
+        first, second, year = int(parts[1]), int(parts[3]), _year(parts[4])
         if first != second and max(first, second) <= 12:
             either = f"{year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}"
             raise Invalid(f"{given!r} does not say which is the day and which the month; write {either}")
         return datetime(year, min(first, second), max(first, second))
+    if short := _SHORT_DAY.fullmatch(given):
+        given = f"{short[1]}{_year(short[2])}"
     words = re.sub(r"[\s,./-]+", " ", re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", given))
     for pattern in _DAY_FORMATS:
         try:
@@ -149,6 +202,14 @@ def _day(given: str) -> datetime:
         except ValueError:
             continue
     raise ValueError(given)
+
+
+def _year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
+
+
+def _digits(number: str) -> str:
+    return number.replace("−", "-").removesuffix("%").rstrip()
 
 
 def _shown(given: str) -> str:

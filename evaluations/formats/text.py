@@ -1,40 +1,96 @@
 """Bytes to text, and text to JSON values that every database can store."""
 
 import codecs
+import io
 import json
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Self
 
-import charset_normalizer
+import chardet
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Unicode, and the code pages that Windows saves, each with the name by which people know it.
+ENCODINGS = {
+    **dict.fromkeys(["ascii", "utf-8", "utf-8-sig"], "UTF-8"),
+    **dict.fromkeys(["utf-16", "utf-16-le", "utf-16-be"], "UTF-16"),
+    "utf-32": "UTF-32",
+    **{f"cp{page}": f"Windows-{page}" for page in (874, *range(1250, 1259))},
+    "cp932": "Shift-JIS",
+    "gb18030": "GBK",
+    "cp949": "Windows-949",
+    "big5hkscs": "Big5",
+}
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_NOT_TEXT = "this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, or give its encoding"
+_FIRST_LINES, _LINES, _LINE_BYTES = 4, 1_000, 4_096
+_REMEDY = "save it as UTF-8 or give its encoding"
 
 
-def _find_encoding(data: bytes, name: str) -> str:
-    # A sample of one character, so that it goes by which encodings fit the bytes. Judging by how the text looks, it
-    # takes UTF-8 such as "✓ done → ok" for Windows-1252.
-    match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise Invalid(Problem(_NOT_TEXT, name))
-    return match.encoding
+def detect_encoding(file: IO[bytes]) -> str:
+    """The encoding of a file's bytes, as chardet finds it.
+
+    chardet holds all that it is given and weighs only the start. So it gets the first lines, and those after them that
+    are more than ASCII: a Russian name deep in a large file is then read right, in constant memory.
+    """
+    lines = iter(partial(file.readline, _LINE_BYTES), b"")
+    telling = (line for line in lines if not line.isascii() or 0 in line)
+    sample = b"".join([*islice(lines, _FIRST_LINES), *islice(telling, _LINES)])
+    found = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)
+    return found["encoding"] or "utf-8"
+
+
+def encoding_name(encoding: str) -> str:
+    return ENCODINGS.get(codecs.lookup(encoding).name, encoding)
+
+
+def encoding_notes(what: str, detected: str) -> tuple[str, ...]:
+    """A note that names a detected code page, since a short text can fit several. Unicode needs none."""
+    if not detected or encoding_name(detected).startswith("UTF"):
+        return ()
+    return (f"{what} was read as {encoding_name(detected)}. If its letters look wrong, {_REMEDY}.",)
 
 
 def decode_with_doubt(data: bytes, name: str, given: str | None) -> tuple[str, bool]:
-    """The text, and whether it was taken for Windows-1252, which other one-byte encodings pass for."""
-    encoding = given or _find_encoding(data, name)
-    return decode(data, name, encoding), encoding == "cp1252" and not given
+    """The text, and whether it was taken to be in a code page."""
+    encoding = given or detect_encoding(io.BytesIO(data))
+    return decode(data, name, encoding), not given and bool(encoding_notes(name, encoding))
+
+
+def doubt_note(what: str) -> str:
+    return f"{what} is not in UTF-8, so its encoding was detected. If its letters look wrong, {_REMEDY}."
+
+
+def check_encoding(encoding: str, name: str = "") -> None:
+    """Refuse a misspelt name once, and not as a failure of every document."""
+    try:
+        bytes(4).decode(encoding)
+    except (LookupError, ValueError):
+        raise Invalid(Problem(f"{encoding!r} is not a known text encoding", name)) from None
+
+
+def _decoded(file: IO[bytes], name: str, encoding: str) -> Iterator[str]:
+    check_encoding(encoding, name)
+    line = 1
+    try:
+        for piece in codecs.iterdecode(iter(partial(file.read, limits.MEGABYTE), b""), encoding):
+            line += piece.count("\n")
+            yield piece
+    except UnicodeError as error:
+        line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        raise Invalid(Problem(f"line {line} is not {encoding_name(encoding)} text; {_REMEDY}", name)) from None
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """The text exactly as saved, line ends included, without a byte order mark."""
+    pieces = _decoded(io.BytesIO(data), name, encoding or detect_encoding(io.BytesIO(data)))
+    return "".join(pieces).removeprefix("\ufeff")
 
 
 @dataclass(frozen=True)
@@ -44,21 +100,15 @@ class TextFile:
     path: Path
     name: str
     encoding: str
-    # It was taken for Windows-1252, which other one-byte encodings pass for.
-    in_doubt: bool
 
     @classmethod
     def check(cls, path: Path, name: str, given: str | None = None) -> Self:
-        decode(bytes(4), name, given or "utf_8")
-        encoding = _with_byte_order(path, given or "utf_8")
-        if (fault := _first_fault(path, encoding)) and not given:
-            with path.open("rb") as file:
-                is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            encoding = "utf_16" if is_utf16 else _find_encoding(fault.piece, name)
-            fault = _first_fault(path, encoding)
-        if fault:
-            raise Invalid(Problem(f"line {fault.line} is not {given} text" if given else _NOT_TEXT, name))
-        return cls(path, name, encoding, encoding == "cp1252" and not given)
+        with path.open("rb") as file:
+            encoding = given or detect_encoding(file)
+            file.seek(0)
+            for _ in _decoded(file, name, encoding):
+                pass
+        return cls(path, name, encoding)
 
     def open(self, newline: str = "") -> IO[str]:
         """The text exactly as saved, line ends included, without a byte order mark."""
@@ -70,59 +120,6 @@ class TextFile:
     def pieces(self) -> Iterator[str]:
         with self.open() as file:
             yield from iter(partial(file.read, limits.MEGABYTE), "")
-
-
-@dataclass(frozen=True)
-class _Fault:
-    line: int
-    piece: bytes
-
-
-def _first_fault(path: Path, encoding: str) -> _Fault | None:
-    """The first line that is not text in this encoding, and the piece of the file that shows it."""
-    decoder, lines = codecs.getincrementaldecoder(encoding)(), 1
-    with path.open("rb") as file:
-        try:
-            while piece := file.read(limits.MEGABYTE):
-                lines += decoder.decode(piece).count("\n")
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            return _Fault(lines + error.object.count(b"\n", 0, error.start), bytes(error.object))
-        except UnicodeError:
-            return _Fault(lines, piece)
-    return None
-
-
-def _with_byte_order(path: Path, encoding: str) -> str:
-    """Add the byte order to an encoding's name where the file has no mark.
-
-    Without a mark, UTF-16 and UTF-32 are little-endian, as Windows writes them.
-    """
-    with path.open("rb") as file:
-        is_marked = file.read(4).lstrip(b"\0").startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    known = codecs.lookup(encoding).name
-    return f"{known}-le" if known in ("utf-16", "utf-32") and not is_marked else encoding
-
-
-def doubt_note(what: str) -> str:
-    return f"{what} was read as Windows-1252. If its letters look wrong, save it as UTF-8 or give its encoding."
-
-
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
-    """The text exactly as saved, line ends included, without a byte order mark."""
-    encoding = encoding or _find_encoding(data, name)
-    try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise Invalid(Problem(f"line {line} is not {encoding} text", name)) from None
-    except (LookupError, ValueError):
-        raise Invalid(Problem(f"{encoding!r} is not a known text encoding", name)) from None
-
-
-def check_encoding(encoding: str) -> None:
-    """Refuse a misspelt name once, and not as a failure of every document."""
-    decode(bytes(4), "", encoding)
 
 
 def unstorable(value: Any, depth: int = 0) -> str | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, zip_longest
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -17,12 +17,16 @@ import xlsxwriter
 from pydantic_core import to_json
 from xlsxwriter.worksheet import Worksheet
 
+from evaluations.formats.long_cells import EXCEL_ROWS, column_headers, split_text
 from evaluations.formats.sizes import batches_by_size
+from evaluations.formats.spool import Spool
 from evaluations.scratch import scratch_folder
 
-EXCEL_CELL_LENGTH = 32_767
-EXCEL_ROWS = 1_048_576
-CUT_MARK = " … [cut: too long for a cell]"
+# The cells that one value takes in a workbook.
+Pieces = Sequence[str | float]
+
+# A number in a workbook has 15 digits.
+_EXCEL_WHOLE_NUMBERS = 10**15
 
 # With the text that only looks marked already, so that the mark can always be taken off again.
 _FORMULA_START = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
@@ -87,49 +91,61 @@ def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping
 
 
 def write_xlsx(file: IO[bytes], sheets: Iterable[Sheet]) -> None:
-    """Write in constant memory. Rows past Excel's last go on to a further sheet."""
+    """Write in constant memory. A long text goes on in further columns, and rows past the last on a further sheet."""
     options = {"constant_memory": True, "use_zip64": True}
     with scratch_folder() as scratch, xlsxwriter.Workbook(file, options | {"tmpdir": str(scratch)}) as book:
         for sheet in sheets:
-            page, number = _add_page(book, sheet), 0
-            for row in _in_order(sheet.columns, sheet.rows):
+            widths, rows = _in_pieces(sheet)
+            headers = [name for place, each in enumerate(sheet.columns) for name in column_headers(each, widths[place])]
+            starts = [0, *accumulate(widths)]
+            page, number = _add_page(book, sheet.name, headers), 0
+            for row in rows:
                 number += 1
                 if number == EXCEL_ROWS:
-                    page, number = _add_page(book, sheet), 1
-                for place, cell in enumerate(row):
-                    _write_cell(page, number, place, _plain(cell))
+                    page, number = _add_page(book, sheet.name, headers), 1
+                for start, pieces in zip(starts, row, strict=False):
+                    for place, piece in enumerate(pieces, start):
+                        _write_cell(page, number, place, piece)
 
 
-def _add_page(book: xlsxwriter.Workbook, sheet: Sheet) -> Worksheet:
-    stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", sheet.name).strip()[:26] or "Sheet"
+def _in_pieces(sheet: Sheet) -> tuple[list[int], Iterator[list[Pieces]]]:
+    """How many cells each column needs, which its header must know, and the rows, which wait on disk meanwhile."""
+    widths, spool, places = [1] * len(sheet.columns), Spool(), []
+    for batch in batches_by_size(_in_order(sheet.columns, sheet.rows), 2_000):
+        rows = [[_pieces(_plain(cell)) for cell in row] for row in batch]
+        needed = (max(map(len, column)) for column in zip_longest(*rows, fillvalue=()))
+        widths = [max(pair) for pair in zip_longest(widths, needed, fillvalue=1)]
+        places.append(spool.add(rows))
+    return widths, chain.from_iterable(map(spool.get, places))
+
+
+def _pieces(value: str | float | None) -> Pieces:
+    if isinstance(value, int) and abs(value) >= _EXCEL_WHOLE_NUMBERS:
+        value = str(value)
+    return split_text(value) if isinstance(value, str) else () if value is None else (value,)
+
+
+def _add_page(book: xlsxwriter.Workbook, name: str, headers: Sequence[str]) -> Worksheet:
+    stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", name).strip()[:26] or "Sheet"
     taken = {page.name.lower() for page in book.worksheets()}
     titles = chain([stem], (f"{stem} {count}" for count in range(2, len(taken) + 2)))
     page = book.add_worksheet(next(title for title in titles if title.lower() not in taken))
     page.freeze_panes(1, 0)
     bold = book.add_format({"bold": True})
-    for place, column in enumerate(sheet.columns):
-        page.set_column(place, place, min(max(len(column) + 2, 14), 50))
-        page.write_string(0, place, _cell_text(column), bold)
+    for place, header in enumerate(headers):
+        page.set_column(place, place, min(max(len(header) + 2, 14), 50))
+        # A header cannot continue, and is read without its outer spaces.
+        page.write_string(0, place, header if len(split_text(header)) == 1 else f" {header}", bold)
     return page
 
 
-def _write_cell(page: Worksheet, row: int, place: int, value: str | float | None) -> None:
+def _write_cell(page: Worksheet, row: int, place: int, value: str | float) -> None:
     if isinstance(value, str):
-        page.write_string(row, place, _cell_text(value))
+        page.write_string(row, place, value)
     elif isinstance(value, bool):
         page.write_boolean(row, place, value)
-    elif value is not None:
+    else:
         page.write_number(row, place, value)
-
-
-def _cell_text(value: str) -> str:
-    # XlsxWriter takes a string of this shape for its own markup, and would write it unescaped.
-    if value.startswith("<r>") and value.endswith("</r>"):
-        value += " "
-    units = value.encode("utf-16-le")  # Excel counts an emoji as two characters.
-    if len(units) <= 2 * EXCEL_CELL_LENGTH:
-        return value
-    return units[: 2 * (EXCEL_CELL_LENGTH - len(CUT_MARK))].decode("utf-16-le", "ignore") + CUT_MARK
 
 
 def _csv_cell(cell: Any) -> str | float | None:

@@ -98,9 +98,10 @@ def test_nor_is_any_short_text(text, before):
 
 def test_an_explicit_encoding(read):
     content = "case,text\n1,Привет\n".encode("cp1251")
-    assert "was read as Windows-1252" in read(content).notes[0]
+    assert "was read as Windows-1251" in read(content).notes[0]
+    assert read(content, encoding="cp1251").notes == ()
     assert cells(read(content, encoding="cp1251")) == [{"case": "1", "text": "Привет"}]
-    assert "line 2 is not utf-8" in str(refusal(read, content, encoding="utf-8"))
+    assert "line 2 is not UTF-8" in str(refusal(read, content, encoding="utf-8"))
     assert "not a known text encoding" in str(refusal(read, content, encoding="klingon"))
 
 

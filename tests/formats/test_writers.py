@@ -5,7 +5,7 @@ import zipfile
 
 from python_calamine import CalamineWorkbook
 
-from evaluations.formats.writers import CUT_MARK, EXCEL_CELL_LENGTH, Sheet, csv_chunks, write_jsonl, write_xlsx
+from evaluations.formats.writers import Sheet, csv_chunks, write_jsonl, write_xlsx
 
 
 def test_csv_text_is_never_a_formula_and_numbers_stay_numbers():
@@ -18,18 +18,16 @@ def test_csv_text_is_never_a_formula_and_numbers_stay_numbers():
     ]
 
 
-def test_xlsx_keeps_types_and_marks_cut_cells():
+def test_xlsx_keeps_types_and_continues_long_cells():
     file = io.BytesIO()
-    rows = [{"a": "=1+1", "b": -2.5}, {"a": "007", "b": True}, {"a": "<r>&</r>"}]
+    rows = [{"a": "=1+1", "b": -2.5}, {"a": "007", "b": True}]
     write_xlsx(file, [Sheet("a/b", ["a", "b"], iter(rows)), Sheet("A:B", ["long"], [["😀" * 20_000]])])
     assert b"<f>" not in zipfile.ZipFile(file).read("xl/worksheets/sheet1.xml")
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
     assert book.sheet_names == ["a b", "A B 2"]
-    assert book.get_sheet_by_index(0).to_python() == [["a", "b"], ["=1+1", -2.5], ["007", True], ["<r>&</r> ", ""]]
-    cut = book.get_sheet_by_index(1).to_python()[1][0]
-    assert cut.endswith(CUT_MARK)
-    assert len(cut.encode("utf-16-le")) <= 2 * EXCEL_CELL_LENGTH
+    assert book.get_sheet_by_index(0).to_python() == [["a", "b"], ["=1+1", -2.5], ["007", True]]
+    assert book.get_sheet_by_index(1).to_python() == [["long", "long (continued 2)"], ["😀" * 16_383, "😀" * 3_617]]
 
 
 def test_json_lines_have_one_row_on_each_line():

@@ -34,6 +34,8 @@ class Table:
     columns: dict[str, str]
     rows: Callable[[], Iterator[Row]]
     notes: tuple[str, ...] = ()
+    # The encoding that it was read in, as people know it. Empty for a workbook or Parquet.
+    encoding: str = ""
 
 
 def column_name(spelling: str) -> str:
