@@ -76,6 +76,7 @@ LLM_URL = environment.text("BLINDREVIEW_LLM_URL")
 LLM_KEY = environment.text("BLINDREVIEW_LLM_KEY")
 LLM_TIMEOUT = environment.amount("BLINDREVIEW_LLM_TIMEOUT", 120)
 LLM_RPM = environment.amount("BLINDREVIEW_LLM_RPM", 600)
+LLM_CONCURRENCY = max(int(environment.amount("BLINDREVIEW_LLM_CONCURRENCY", 4, most=64)), 1)
 
 # Rate limits are counted here. In the database they hold across processes, and while Redis is down.
 CACHES = {

@@ -1,59 +1,36 @@
 """The one connection that leaves the machine: chat completions at the address that the operator has set."""
 
-import json
+import re
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 from django.conf import settings
-from pydantic import BaseModel, Field, ValidationError
 
 from evaluations.errors import Invalid
+from evaluations.scoring.pacing import Pace
+from evaluations.scoring.replies import CallFailed, Reply, asked_wait, read_reply
+from evaluations.scoring.verdicts import Fault
 
 ATTEMPTS = 4
 FIRST_WAIT = 0.5
-LONGEST_WAIT = 300
+# A rate limit that names no wait is usually counted by the minute, which three waits from this one outlast.
+FIRST_LIMIT_WAIT = 10
 REPLY_BYTES = 1_000_000
-PASSING_FAULTS = (408, 409, 429, 500, 502, 503, 504, 529)
-# Such as a text that is too long, which says nothing about the next.
-INPUT_FAULTS = (400, 413, 422)
+# No server cuts a prompt to fewer tokens than this.
+SMALLEST_WINDOW = 500
 NOT_SET = "No endpoint is set. The operator sets BLINDREVIEW_LLM_URL, and BLINDREVIEW_LLM_KEY if it needs a key."
 
+# What a server may refuse and a scorer can do without, with the words by which servers name it.
+OPTIONAL = {
+    "max_tokens": "max_(completion_)?tokens.{0,40}(not supported|deprecated)|unsupported.{0,20}max_tokens",
+    "temperature": "temperature",
+    "response_format": "response_format|json_schema|json mode|structured output",
+    "system": r"\bsystem\b|developer instruction|roles must alternate",
+}
+_UNSUPPORTED = r"unsupported|(not|n't) (be )?(support|enabled|allowed|permitted)|unavailable|unrecogni|deprecated|must "
 
-class CallFailed(Exception):
-    """A call that gave no reply.
-
-    Its words are safe to store and show. `stalled` says that the fault is the endpoint's and not this input's.
-    """
-
-    def __init__(self, cause: str, *, stalled: bool = False, retry: bool = False, wait: float | None = None) -> None:
-        super().__init__(cause)
-        self.stalled, self.retry, self.wait = stalled or retry, retry, wait
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    # As the endpoint names it, which is often more exact than what was asked for.
-    model: str
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Completion(BaseModel):
-    model: str | None = None
-    choices: list[_Choice] = Field(min_length=1)
+Request = dict[str, Any]
 
 
 def endpoint_host() -> str | None:
@@ -75,44 +52,113 @@ def require_endpoint() -> None:
 
 
 class Endpoint:
-    """Makes one call at a time. `alive` is called at least once a second of waiting, and may raise to stop it."""
+    """One run's calls to one model. Several threads may call it at once."""
 
-    def __init__(self, alive: Callable[[], None]) -> None:
+    def __init__(self, model: str) -> None:
         require_endpoint()
-        headers = {"Authorization": f"Bearer {settings.LLM_KEY}"} if settings.LLM_KEY else {}
-        self._client = httpx.Client(headers=headers, timeout=settings.LLM_TIMEOUT)
         url = httpx.URL(settings.LLM_URL)
+        headers = {"Authorization": f"Bearer {settings.LLM_KEY}"} if settings.LLM_KEY else {}
+        if headers and (".azure" in url.host or "api-version" in url.params or url.path.startswith("/openai/deploy")):
+            headers["api-key"] = settings.LLM_KEY
+        limits = httpx.Limits(max_connections=None)
+        self._client = httpx.Client(headers=headers, timeout=settings.LLM_TIMEOUT, limits=limits)
         self._url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-        self._alive, self._not_before = alive, 0.0
+        self._model = model
+        self.pace = Pace(settings.LLM_RPM, settings.LLM_CONCURRENCY)
+        # Those of `OPTIONAL` that the server has refused.
+        self.refused: frozenset[str] = frozenset()
+        # The bytes and the tokens of the longest prompt that the model is known to read whole.
+        self._read_whole = (0, 0)
 
     def close(self) -> None:
+        self.pace.stop(CallFailed("The run was stopped.", Fault.SETUP))
         self._client.close()
 
-    def complete(self, request: dict[str, Any]) -> Reply:
-        """Ask for a completion. Raises CallFailed, after further attempts if the fault may pass."""
-        attempt = 0
+    def complete(self, request: Request) -> Reply:
+        """Ask for a whole answer to the whole prompt, or raise `CallFailed`."""
+        try:
+            reply = self._send(request)
+            if self._was_cut(request, reply.prompt_tokens):
+                cause = f"The server cut the prompt to {reply.prompt_tokens:,} tokens. Raise its context length."
+                raise CallFailed(cause, Fault.INPUT)
+        except CallFailed as failure:
+            if failure.status != 403:
+                raise
+            # A firewall refuses one input with the same status as a provider refuses a key.
+            if self.is_answering():
+                raise CallFailed(str(failure), Fault.INPUT) from None
+            raise CallFailed("The endpoint refused the key (HTTP 403).", Fault.SETUP) from None
+        if reply.flaw:
+            raise CallFailed(reply.flaw, Fault.INPUT)
+        return reply
+
+    def is_answering(self) -> bool:
+        """Whether a harmless prompt gets a reply, which puts the blame for other failures on their inputs."""
+        try:
+            self._send({"messages": [{"role": "user", "content": "Say OK."}], "max_tokens": 16})
+        except CallFailed:
+            return False
+        return True
+
+    def _was_cut(self, request: Request, tokens: int) -> bool:
+        """Whether the server dropped part of the prompt, as Ollama, LM Studio and OpenRouter do without a word.
+
+        Its count of tokens shows a deep cut. For a slight one, a longer prompt is sent: a count that stays the same
+        is the server's limit. One that grows clears every shorter prompt, so a run makes few of these calls.
+        """
+        *earlier, last = request["messages"]
+        text = " ".join(message["content"] for message in request["messages"])
+        size, words = len(text.encode()), len(text.split())
+        if tokens and words > SMALLEST_WINDOW and tokens < 0.8 * words:
+            return True
+        whole_size, whole_tokens = self._read_whole
+        if not SMALLEST_WINDOW <= tokens < size or (size <= whole_size and tokens < whole_tokens):
+            return False
+        padding = " and so on" * (tokens // 12)
+        longer = {"messages": [*earlier, last | {"content": last["content"] + padding}], "max_tokens": 16}
+        try:
+            counted = self._send(longer).prompt_tokens
+        except CallFailed as failure:
+            if failure.fault in (Fault.SERVER, Fault.SETUP):
+                raise
+            # A server that refuses what is too long does not cut it.
+            return False
+        if counted > tokens + 2:
+            self._read_whole = max(self._read_whole, (size + len(padding), counted))
+        return abs(counted - tokens) <= 2
+
+    def _send(self, request: Request) -> Reply:
+        """Make a call, again without what the server does not support, and again while its fault may pass."""
+        failures, successes = 0, self.pace.successes
         while True:
-            self._wait_for_turn()
-            attempt += 1
-            try:
-                return _read(self._post(request))
-            except CallFailed as failure:
-                if not failure.retry:
-                    raise
-                wait = FIRST_WAIT * 2 ** (attempt - 1) if failure.wait is None else failure.wait
-                self._not_before = max(self._not_before, time.monotonic() + wait)
-                if attempt == ATTEMPTS:
-                    raise
+            with self.pace.turn():
+                refused, wait = self.refused, None
+                try:
+                    response, body = self._post({"model": self._model, **fit_request(request, refused)})
+                    wait = asked_wait(response, body)
+                    reply = read_reply(response.status_code, body)
+                except CallFailed as failure:
+                    if unsupported := _find_unsupported(request, failure) - refused:
+                        self.refused |= unsupported
+                        continue
+                    if failure.fault is Fault.SETUP:
+                        self.pace.stop(failure)
+                    if not failure.retry:
+                        raise
+                    # Losing a race for the rate limit to another call is no failure.
+                    lost_race = failure.status == 429 and self.pace.successes > successes
+                    failures, successes = 1 if lost_race else failures + 1, self.pace.successes
+                    first = FIRST_LIMIT_WAIT if failure.status == 429 else FIRST_WAIT
+                    self.pace.back_off(first * 2 ** (failures - 1) if wait is None else wait)
+                    if failures == ATTEMPTS:
+                        raise
+                    continue
+                if wait:
+                    self.pace.back_off(wait)
+                self.pace.speed_up()
+                return reply
 
-    def _wait_for_turn(self) -> None:
-        while (left := self._not_before - time.monotonic()) > 0:
-            if left > LONGEST_WAIT:
-                raise CallFailed(f"The endpoint asked for a wait of more than {LONGEST_WAIT} seconds.", stalled=True)
-            self._alive()
-            time.sleep(min(left, 1))
-        self._not_before = time.monotonic() + 60 / settings.LLM_RPM
-
-    def _post(self, request: dict[str, Any]) -> bytes:
+    def _post(self, request: Request) -> tuple[httpx.Response, bytes]:
         # httpx times each read, so a reply that trickles in needs a deadline of its own.
         deadline, body = time.monotonic() + settings.LLM_TIMEOUT, b""
         try:
@@ -122,58 +168,31 @@ class Endpoint:
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
                     if len(body) > REPLY_BYTES:
-                        raise CallFailed(f"The reply is longer than {REPLY_BYTES:,} bytes.")
+                        raise CallFailed(f"The reply is longer than {REPLY_BYTES:,} bytes.", Fault.INPUT)
         except httpx.TimeoutException:
-            raise CallFailed(f"No reply came within {settings.LLM_TIMEOUT:g} seconds.", retry=True) from None
+            self.pace.narrow()
+            cause = f"No reply came within {settings.LLM_TIMEOUT:g} seconds."
+            raise CallFailed(cause, Fault.SERVER, retry=True) from None
         except httpx.HTTPError as error:
             # Its own words could quote a header.
-            raise CallFailed(f"The endpoint could not be reached ({type(error).__name__}).", retry=True) from None
-        if not response.is_success:
-            raise _refusal(response, body)
-        return body
+            cause = f"The endpoint could not be reached ({type(error).__name__})."
+            raise CallFailed(cause, Fault.SERVER, retry=True) from None
+        return response, body
 
 
-def _refusal(response: httpx.Response, body: bytes) -> CallFailed:
-    status = response.status_code
-    if status in (401, 403):
-        # Some providers quote part of the key.
-        return CallFailed(f"The endpoint refused the key (HTTP {status}).", stalled=True)
-    said = " ".join(_without_key(body.decode(errors="replace")).split())[:300]
-    cause = f"The endpoint answered HTTP {status}" + (f": {said}" if said else ".")
-    return CallFailed(
-        cause, stalled=status not in INPUT_FAULTS, retry=status in PASSING_FAULTS, wait=_asked_wait(response)
-    )
+def fit_request(request: Request, refused: frozenset[str]) -> Request:
+    """A request as it is sent to a server that has refused these of `OPTIONAL`."""
+    fitted = {name: value for name, value in request.items() if name not in refused}
+    if "max_tokens" in refused and "max_tokens" in request:
+        fitted["max_completion_tokens"] = request["max_tokens"]
+    if "system" in refused:
+        fitted["messages"] = [{"role": "user", "content": "\n\n".join(each["content"] for each in request["messages"])}]
+    return fitted
 
 
-def _asked_wait(response: httpx.Response) -> float | None:
-    """The seconds that a reply asks us to wait.
-
-    Retry-After is a number of seconds or a date. A rate limit without it is usually counted by the minute.
-    """
-    asked = response.headers.get("Retry-After", "")
-    if asked.isascii() and asked.replace(".", "", 1).isdigit():
-        return float(asked)
-    try:
-        return parsedate_to_datetime(asked).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 20 if response.status_code == 429 else None
-
-
-def _read(body: bytes) -> Reply:
-    try:
-        completion = _Completion.model_validate_json(body)
-    except ValidationError:
-        raise CallFailed("The reply is not a chat completion.", stalled=True) from None
-    choice = completion.choices[0]
-    if choice.message.refusal or choice.finish_reason == "content_filter":
-        raise CallFailed(f"The model refused. {_without_key(choice.message.refusal or '')[:300]}".strip())
-    if choice.finish_reason == "length":
-        raise CallFailed("The reply was cut off at the token limit.")
-    return Reply(_without_key(choice.message.content or ""), _without_key(completion.model or ""))
-
-
-def _without_key(text: str) -> str:
-    key = settings.LLM_KEY
-    for spelling in (key, json.dumps(key)[1:-1].replace("/", r"\/")) if key else ():
-        text = text.replace(spelling, "[key]")
-    return text
+def _find_unsupported(request: Request, failure: CallFailed) -> set[str]:
+    """Those of `OPTIONAL` that this request has and that the server's error says it does not take."""
+    if failure.status not in (200, 400, 422, 500) or not re.search(_UNSUPPORTED, failure.said, re.IGNORECASE):
+        return set()
+    sent = {*request, *(message["role"] for message in request["messages"])}
+    return {name for name, words in OPTIONAL.items() if name in sent and re.search(words, failure.said, re.IGNORECASE)}

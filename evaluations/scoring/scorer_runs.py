@@ -1,9 +1,12 @@
 """Running a scorer. Verdicts are stored as they come, so a run that is cut short carries on where it stopped."""
 
+import re
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import islice
 
 from evaluations.corpus.scorers import questions_for, usable_methods
 from evaluations.errors import Conflict, NotFound
@@ -13,12 +16,14 @@ from evaluations.models import Job, Placement, Reviewer, Scorer, Study
 from evaluations.schemes.questions import ABSTAIN
 from evaluations.schemes.scorers import Hybrid, JsonSchema, Method, Prompted, Semantic, Suggester
 from evaluations.scoring import llm_scorers, text_scorers
+from evaluations.scoring.calls import Calls
 from evaluations.scoring.endpoint import Endpoint, require_endpoint
 from evaluations.scoring.hybrid import combine
+from evaluations.scoring.replies import CallFailed
 from evaluations.scoring.samples import send_to_reviewers
 from evaluations.scoring.schema_scorer import SchemaJudge
 from evaluations.scoring.subjects import Outputs, Probes
-from evaluations.scoring.verdicts import Judge, Verdict
+from evaluations.scoring.verdicts import Fault, Judge, Verdict
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import mark_changed, study_transaction
 
@@ -92,39 +97,80 @@ def scorer_job(job: Job) -> None:
 
 
 def score(study: Study, name: str, progress: Progress) -> None:
-    """Give a verdict, or record a failure, wherever the scorer and its parts have neither."""
-    scorers = with_parts(find_scorer(study, name))
-    work = [(scorer, subjects) for scorer in scorers for subjects in subjects_of(study, scorer.method)]
-    run = _Run(study, sum(subjects.waiting().count() for _, subjects in work), progress)
-    for scorer, subjects in work:
-        method = scorer.method
+    """Give a verdict, or record a failure, wherever the scorer and its parts have neither.
+
+    Raises `Conflict` if the endpoint stops the run, or if the scorer or a part of it scored nothing.
+    """
+    work = {scorer: subjects_of(study, scorer.method) for scorer in with_parts(find_scorer(study, name))}
+    run = _Run(study, sum(each.waiting().count() for groups in work.values() for each in groups), progress)
+    for scorer, groups in work.items():
+        method, waiting = scorer.method, [subjects for subjects in groups if subjects.waiting().exists()]
         if isinstance(method, Hybrid):
-            run.combine(scorer, method, subjects)
-        elif subjects.waiting().exists():
-            run.judge(scorer, method, subjects)
+            for subjects in groups:
+                run.combine(scorer, method, subjects)
+        elif waiting and isinstance(method, Semantic | Suggester):
+            run.ask(scorer, method, waiting)
+        elif waiting:
+            run.match(scorer, method, waiting)
+    for scorer, groups in work.items():
+        run.require_verdicts(scorer, groups)
 
 
 class _Run:
     def __init__(self, study: Study, total: int, progress: Progress) -> None:
         self.study, self.total, self.progress, self.done = study, total, progress, 0
+        # For each scorer, how often each error came, with its fault. A verdict counts under "".
+        self.outcomes: defaultdict[Scorer, Counter[tuple[str, Fault]]] = defaultdict(Counter)
 
-    def judge(self, scorer: Scorer, method: Method, subjects: Outputs) -> None:
-        # A call costs money, so each is stored at once.
-        patience, stalls = 0 if isinstance(method, Prompted) else 1, 0
-        with _judge(method, partial(self._report, scorer)) as judge:
-            for page in subjects.pages():
-                verdicts, since = {}, time.monotonic()
-                for pk, subject in page.items():
-                    verdicts[pk] = verdict = judge(subject)
-                    stalls = stalls + 1 if verdict.stalled else 0
-                    if stalls == STALLS or time.monotonic() - since >= patience:
-                        self._store(scorer, subjects, verdicts)
-                        verdicts, since = {}, time.monotonic()
-                    if stalls == STALLS:
-                        # The failure's own words can quote an output, so they stay with its verdict.
-                        cause = verdict.error.partition(":")[0].rstrip(".")
-                        raise Conflict(f"{scorer.name} stopped after {STALLS} failures in a row. {cause}.")
-                self._store(scorer, subjects, verdicts)
+    def match(self, scorer: Scorer, method: Method, groups: list[Outputs]) -> None:
+        with _matcher(method) as judge:
+            for subjects in groups:
+                for page in subjects.pages():
+                    verdicts, since = {}, time.monotonic()
+                    for pk, subject in page.items():
+                        verdicts[pk] = judge(subject)
+                        if time.monotonic() - since >= 1:
+                            self._store(scorer, subjects, verdicts)
+                            verdicts, since = {}, time.monotonic()
+                    self._store(scorer, subjects, verdicts)
+
+    def ask(self, scorer: Scorer, method: Semantic | Suggester, groups: list[Outputs]) -> None:
+        """Keep several calls under way. A call costs money, so each is stored at once, also after the run must stop."""
+        waiting = ((subjects, *each) for subjects in groups for page in subjects.pages() for each in page.items())
+        stop, stalls, alive = "", 0, partial(self._report, scorer)
+        with closing(Endpoint(method.model)) as endpoint:
+            calls = Calls[tuple[Outputs, int], Verdict](alive)
+            while True:
+                for subjects, pk, subject in islice(waiting, 0 if stop else max(endpoint.pace.at_once - len(calls), 0)):
+                    calls.start((subjects, pk), partial(llm_scorers.judge, method, endpoint, subject))
+                if not calls:
+                    break
+                (subjects, pk), verdict = calls.wait()
+                if not (stop and verdict.fault is Fault.SETUP):
+                    self._store(scorer, subjects, {pk: verdict})
+                stalls = stalls + 1 if verdict.fault is Fault.SERVER else 0
+                if verdict.fault is Fault.SETUP:
+                    stop = stop or f"{scorer.name} stopped. {_own_words(verdict.error)}"
+                elif stalls >= STALLS and not stop:
+                    # Inputs that upset the server would otherwise stop every later run at the same place.
+                    check, stalls = Calls[None, bool](alive), 0
+                    check.start(None, endpoint.is_answering)
+                    if not check.wait()[1]:
+                        stop = f"{scorer.name} stopped after {STALLS} failures in a row. {_own_words(verdict.error)}"
+                if stop:
+                    endpoint.pace.stop(CallFailed(stop, Fault.SETUP))
+        if stop:
+            raise Conflict(stop)
+
+    def require_verdicts(self, scorer: Scorer, groups: list[Outputs]) -> None:
+        """Refuse a run that scored nothing, unless all that was left were inputs that the scorer cannot judge."""
+        outcomes = self.outcomes[scorer]
+        if not outcomes or not all(cause for cause, _ in outcomes):
+            return
+        has_verdicts = any(subjects.verdicts(scorer.name).filter(error="").exists() for subjects in groups)
+        if not has_verdicts or any(fault is not Fault.INPUT for _, fault in outcomes):
+            [((cause, _), _)] = outcomes.most_common(1)
+            raise Conflict(f"{scorer.name} scored nothing. {cause}")
 
     def combine(self, scorer: Scorer, method: Hybrid, subjects: Outputs) -> None:
         for page in subjects.pages():
@@ -143,21 +189,21 @@ class _Run:
             subjects.store(verdicts)
             mark_changed(self.study)
         self.done += len(verdicts)
+        self.outcomes[scorer].update((each.error and _own_words(each.error), each.fault) for each in verdicts.values())
         self._report(scorer)
 
     def _report(self, scorer: Scorer) -> None:
         self.progress(self.done, max(self.total, self.done), scorer.name)
 
 
+def _own_words(error: str) -> str:
+    """A failure's first clause. What follows can quote an output, so it stays with the verdict."""
+    return re.split(r"[:“]|\. ", error)[0].rstrip(". ") + "."
+
+
 @contextmanager
-def _judge(method: Method, alive: Callable[[], None]) -> Iterator[Judge]:
-    if isinstance(method, Semantic):
-        with closing(Endpoint(alive)) as endpoint:
-            yield partial(llm_scorers.grade, method, endpoint)
-    elif isinstance(method, Suggester):
-        with closing(Endpoint(alive)) as endpoint:
-            yield partial(llm_scorers.suggest, method, endpoint)
-    elif isinstance(method, JsonSchema):
+def _matcher(method: Method) -> Iterator[Judge]:
+    if isinstance(method, JsonSchema):
         with closing(SchemaJudge(method)) as judge:
             yield judge
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from evaluations.schemes.questions import Scheme
@@ -14,6 +15,18 @@ FAULT_WORDS = {
     "tool_missed": "Tool's error, and the scorer's for passing it",
     "tool_caught": "Tool's error, which the scorer caught",
 }
+
+
+class Fault(Enum):
+    """What a failure is due to, which decides whether the run goes on."""
+
+    # This input, which says nothing about the next.
+    INPUT = auto()
+    UNKNOWN = auto()
+    # The endpoint's trouble, so a few in a row stop the run.
+    SERVER = auto()
+    # The key, the credit, the address or the model's name. It stops the run at once.
+    SETUP = auto()
 
 
 @dataclass(frozen=True)
@@ -37,8 +50,7 @@ class Verdict:
     rationale: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     spans: tuple[tuple[int, int], ...] = ()
-    # The fault is the endpoint's and will befall the next output too, so a few in a row stop the run.
-    stalled: bool = False
+    fault: Fault = Fault.INPUT
 
 
 Judge = Callable[[ScorerInput], Verdict]

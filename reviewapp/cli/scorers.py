@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from evaluations.corpus.scorers import usable_methods
-from evaluations.errors import Invalid
+from evaluations.errors import Conflict, Invalid
 from evaluations.reports.wording import count
 from evaluations.schemes.validation import refusing
 from evaluations.scoring import samples, scorer_runs
@@ -23,7 +23,10 @@ def score(
     slug: Slug,
     names: Annotated[list[str] | None, typer.Argument(metavar="[SCORER]…", help="By default, all of them.")] = None,
 ) -> None:
-    """Run a study's built-in scorers. They score what is new, and try again what failed."""
+    """Run a study's built-in scorers. They score what is new, and try again what failed.
+
+    It exits 1 if one of them was stopped or scored nothing.
+    """
     study, console = find_study(slug), Console(stderr=True)
     methods = [scorer_runs.find_scorer(study, name).method for name in names] if names else usable_methods(study)
     if not methods:
@@ -31,14 +34,20 @@ def score(
     catch_up(study)
     for method in methods:
         scorer_runs.prepare_run(study, None, method.name)
+    failures = []
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Scoring")
         for method in methods:
-            scorer_runs.score(study, method.name, lambda done, total, _: bar.update(task, completed=done, total=total))
+            try:
+                scorer_runs.score(study, method.name, lambda n, total, _: bar.update(task, completed=n, total=total))
+            except Conflict as failure:
+                failures.append(str(failure))
     catch_up(study)
     for method in methods:
         scored, failed, _ = count_verdicts(study, method)
         show(f"{method.name}: {scored:,} scored, {failed:,} failed")
+    if failures:
+        raise Conflict("\n".join(dict.fromkeys(failures)))
 
 
 def sample(
