@@ -57,10 +57,10 @@ class Screens:
         for chunk in chunks(sorted(case_ids)):
             slots: dict[int, dict[bytes, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
             for page in read_pages(
-                usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", size=100_000
+                usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", "parts", size=100_000
             ):
-                for pk, case_id, tool, text, context in page:
-                    slots[case_id][sha256(f"{text}\0{context}".encode()).digest()][pk] = tool
+                for pk, case_id, tool, text, context, parts in page:
+                    slots[case_id][sha256(f"{text}\0{context}\0{parts}".encode()).digest()][pk] = tool
             for case_id, alike in sorted(slots.items()):
                 self._of[case_id] = grouper.split([Slot(tools) for tools in alike.values()])
 

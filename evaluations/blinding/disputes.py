@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.masking import Masker, cited_text, masker, study_names
 from evaluations.blinding.names import Masked
+from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import excerpt, show_case, show_question
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
 from evaluations.models import Answer, Item, Reviewer, Ruling
@@ -22,7 +23,8 @@ def subject(item: Item) -> Subject:
         return Subject(case, None)
     hide = masker(item.study, item.case)
     retrieval = item.question.scheme.judges == "retrieval"
-    return Subject(case, hide(item.output.text).text, hide(item.output.context).text or None, retrieval)
+    text, context = hide(item.output.text), hide(item.output.context)
+    return Subject(case, text.text, context.text or None, retrieval, show_parts(text, item.output.parts))
 
 
 def queue_lines(lead: Reviewer, items: QuerySet[Item]) -> list[QueueLine]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -16,6 +17,7 @@ from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding import aids
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
+from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import show_case, show_question
 from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
@@ -36,6 +38,7 @@ class Layout:
         self.slot_of = {pk: slot_name(index) for index, pks in enumerate(assignment.slots) for pk in pks}
         self.texts: dict[str, Masked] = {}
         self.contexts: dict[str, Masked] = {}
+        self.parts: dict[str, list[dict[str, Any]]] = {}
         if assignment.slots:
             self._mask_outputs()
 
@@ -69,6 +72,7 @@ class Layout:
         for output, (in_text, in_context) in zip(outputs, assignment.masked or (), strict=True):
             self.texts[self.slot_of[output.pk]] = Masked(output.text, in_text)
             self.contexts[self.slot_of[output.pk]] = Masked(output.context, in_context)
+            self.parts[self.slot_of[output.pk]] = output.parts
 
     def _slot(self, item: Item) -> str:
         return self.slot_of[item.output_id] if item.output_id and not item.other_id else ""
@@ -120,7 +124,9 @@ class Layout:
         names = dict.fromkeys(field for _, _, field in self.items if field)
         found = (shapes.all_fields(text) if names else None) or {}
         fields = tuple(ShownField(name, shapes.field_value(found, name)) for name in names)
-        return ShownOutput(slot, text, self.contexts[slot].text or None, fields)
+        return ShownOutput(
+            slot, text, self.contexts[slot].text or None, fields, show_parts(self.texts[slot], self.parts[slot])
+        )
 
     def sheet(self) -> Sheet:
         assignment = self.assignment

@@ -1,16 +1,26 @@
 """The shown form of a case and a question: the same for reviewers and for leads."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 
+from evaluations.blinding.masking import masker
+from evaluations.blinding.names import Masked
+from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.values import ShownCase, ShownQuestion
 from evaluations.models import Case, Document
 from evaluations.schemes.questions import Scheme
 
 
 def show_case(case: Case, document: Document | None) -> ShownCase:
+    # A policy was written for the tools, and may name them.
+    policy = masker(case.study, case)(case.policy).text if case.policy else None
+    return replace(_show_texts(case, document), parts=show_parts(Masked(case.prompt), case.parts), policy=policy)
+
+
+def _show_texts(case: Case, document: Document | None) -> ShownCase:
     prompt, reference = case.prompt or None, case.reference or None
     if document is None:
         return ShownCase(prompt, None, reference)

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from evaluations.conversations.parts import Part
 from evaluations.schemes.answers import Given, Guessed, PageQuote, Span
 
 
@@ -22,6 +23,10 @@ class ShownCase:
     # For a PDF: the offset at which each page starts, and the pages, from 1, that can be read only as pictures.
     page_starts: tuple[int, ...] = ()
     unreadable_pages: tuple[int, ...] = ()
+    # Of the prompt, if that is a conversation or has pictures.
+    parts: tuple[Part, ...] = ()
+    # The system message that belongs to the case, with names masked. No span points into it.
+    policy: str | None = None
 
     @property
     def citable(self) -> str:
@@ -46,6 +51,8 @@ class ShownOutput:
     context: str | None
     # Those that a question asks about: the same ones for every output.
     fields: tuple[ShownField, ...]
+    # Its steps and pictures, as ranges in `text`. Empty if it is only a text.
+    parts: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -231,6 +238,8 @@ class Subject:
     context: str | None = None
     # Whether the item judges retrieval, so that its spans point into the context.
     retrieval: bool = False
+    # The output's, as in `ShownOutput`.
+    parts: tuple[Part, ...] = ()
 
     @property
     def citable(self) -> str:

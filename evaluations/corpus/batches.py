@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.apps import apps
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
 
@@ -87,6 +88,11 @@ def store_original(batch: Batch, path: Path, name: str) -> str:
         return stored
     with path.open("rb") as file:
         return default_storage.save(stored, File(file))
+
+
+def store_file(batch: Batch, content: bytes, name: str) -> str:
+    """Keep a file that an import made, and give its name in the default storage."""
+    return default_storage.save(f"{_folder(batch)}/{name}", ContentFile(content))
 
 
 def _folder(batch: Batch) -> str:

@@ -13,6 +13,8 @@ ZIP_ENTRIES = 200_000
 UPLOAD_FILES = 500
 PAGES = 5_000
 TEXT_LENGTH = 10_000_000
+STEPS = 20_000
+"""The messages, calls and results of one conversation."""
 NESTING = 100
 COLUMNS = 2_000
 ROW_LENGTH = 64_000_000

@@ -16,6 +16,7 @@ from evaluations.formats.documents import Extraction, extract
 from evaluations.formats.sizes import batches_by_size
 from evaluations.formats.spool import Place, Spool
 from evaluations.formats.text import doubt_note
+from evaluations.importers.conversations import ConversationReader
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
@@ -26,7 +27,7 @@ EXERCISES = Case.Exercise.values
 KNOWN = frozenset({*TABLES["cases"].names, "file_name"})
 # A `file` cell that was not read is kept as metadata.
 KNOWN_BUT_FILE = KNOWN - {"file"}
-PLAIN = ("family", "split", "kind", "prompt", "reference", "exercise", "metadata")
+PLAIN = ("family", "split", "kind", "prompt", "parts", "policy", "reference", "exercise", "metadata")
 ENCODING_NOTE = doubt_note("At least one document")
 # An export names a document's file after its content.
 _EXPORTED_FILE = re.compile(r"[0-9a-f]{64}(\.\w*)?")
@@ -46,23 +47,26 @@ class Content(NamedTuple):
 
 def import_cases(load: Load, source: Source) -> None:
     splits = load.spellings(Case, "split")
+    reader = ConversationReader(load, source.folder, "prompt", "user")
     document_ids: dict[Path, int] = {}
     for contents in _with_contents(load, source):
         candidates, places = [], {}
         for row, content in contents.items():
-            key, prompt = row.need("case"), row.text("prompt")
-            if not (content or prompt or row.has("file")):
-                row.refuse("", "a case needs a text, a file or a prompt")
+            key, said = row.need("case"), reader.read(row)
+            if row.sound and not (content or any(said.transcript) or said.instructions or row.has("file")):
+                load.cases_without_input[key] = row.file, row.number
             family = composed(row.key("family") or key)
             places[row] = load.deal_order.read(row, family)
             values = (
                 family,
                 splits.check(row, row.key("split")),
                 row.one_of("kind", KINDS),
-                prompt,
+                said.transcript.text,
+                said.transcript.stored_parts(),
+                "\n\n".join(said.instructions),
                 row.text("reference"),
                 row.one_of("exercise", EXERCISES),
-                row.metadata(KNOWN if content and content.path else KNOWN_BUT_FILE),
+                row.metadata((KNOWN if content and content.path else KNOWN_BUT_FILE) - said.unread),
                 content.text if content else "",
                 content.original if content else "",
             )

@@ -10,6 +10,7 @@ from evaluations.assignment.task_plan import plan_tasks, review_task
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.item_status import recompute
+from evaluations.corpus.policies import find_policies, store_policy
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import imported_families
@@ -31,6 +32,10 @@ def follow_up_import(batch: Batch) -> None:
     item_ids: set[int] = set()
     for model in (Answer, Ruling):
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
+    for found in find_policies(batch):
+        if found.changed:
+            with study_transaction(study):
+                store_policy(found)
     large = len(case_ids) + len(item_ids) >= ANALYZE_FROM
     if large:
         _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)

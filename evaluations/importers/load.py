@@ -51,6 +51,10 @@ class Load:
         self.empty_labels = self.off_vocabulary = self.rows_read = 0
         self.notes: list[str] = []
         self.files_read: set[Path] = set()
+        # What conversations and pictures had that reviewers will not see, and how often.
+        self.left_out: Counter[str] = Counter()
+        # Where each case stands that has no input, which only its outputs' conversations can make up for.
+        self.cases_without_input: dict[str, tuple[str, int]] = {}
         self.deal_order = DealOrder(batch)
         # Rows that point at a refused row, or into a table that could not be read, are not blamed for that.
         self.refused_cases: set[str] = set()
@@ -222,5 +226,8 @@ def _differ(column: str, earlier: Any, given: Any) -> bool:
         # A spreadsheet's "7" is JSON's 7. An answer given here has its slots and screen in its assignment.
         names = (earlier.keys() | given.keys()) - {"slot", "other_slot", "screen_id"}
         return any(cells.key(earlier.get(name)) != cells.key(given.get(name)) for name in names)
+    if column == "policy":
+        # One that was found in a case's outputs is not in the case's row.
+        return bool(given) and earlier != given
     # A row with no time was given that of its import.
     return earlier != given and not (column == "at" and given is None)

@@ -1,27 +1,41 @@
 """The outputs table."""
 
+from evaluations.conversations.parts import Transcript
+from evaluations.conversations.steps import make_steps
+from evaluations.conversations.turns import Turn
+from evaluations.corpus.batches import batch_transaction
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.corpus.policies import find_policies, store_policy
+from evaluations.errors import Problem
+from evaluations.importers.conversations import ConversationReader
 from evaluations.importers.load import Candidate, Load
 from evaluations.importers.sources import TABLES, Source
-from evaluations.models import Output
+from evaluations.models import Case, Output
 from evaluations.studies.questions import current_questions
 
 KNOWN = frozenset(TABLES["outputs"].names)
 KEY = ("case", "tool", "run")
-VALUES = ("text", "error", "context", "abstained", "seconds", "cost", "metadata")
+VALUES = ("text", "parts", "has_messages", "preamble", "error", "context", "abstained", "seconds", "cost", "metadata")
 
 
 def import_outputs(load: Load, source: Source) -> None:
     tools = load.spellings(Output, "tool")
+    reader = ConversationReader(load, source.folder, "text", "assistant")
     for rows in load.chunks(source):
-        candidates = []
-        for row, case_id in zip(rows, load.case_ids(rows), strict=True):
+        candidates, case_ids = [], load.case_ids(rows)
+        inputs = _inputs({pk for row, pk in zip(rows, case_ids, strict=True) if pk and "messages" in row.cells})
+        for row, case_id in zip(rows, case_ids, strict=True):
             key = (case_id, tools.check(row, row.need("tool")), row.run("run"))
-            text, error, abstained = row.text("text"), row.error("text"), row.flag("abstained")
-            if not (text or error or abstained):
-                row.refuse("text", 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
-            values = (text, error, row.text("context"), abstained, row.amount("seconds"), row.amount("cost"))
+            transcript, _, preamble, unread = reader.read(row, inputs.get(case_id or 0, ()))
+            result = "text" if row.has("text") else next(filter(row.has, ("messages", "images")), "text")
+            error, abstained = row.error(result), row.flag("abstained")
+            if not (any(transcript) or error or abstained) and (row.sound or result == "text"):
+                row.refuse(result, 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
+            said = (transcript.text, transcript.stored_parts(), preamble is not None, preamble or [])
+            values = (*said, error, row.text("context"), abstained, row.amount("seconds"), row.amount("cost"))
             if row.sound:
-                candidates.append(Candidate(row, key, (*values, row.metadata(KNOWN))))
+                candidates.append(Candidate(row, key, (*values, row.metadata(KNOWN - unread if unread else KNOWN))))
             else:
                 load.cases_with_refused_outputs.add(row.key("case"))
         load.store("outputs", Output, KEY, VALUES, candidates)
@@ -30,3 +44,34 @@ def import_outputs(load: Load, source: Source) -> None:
         load.notes.append(
             'To judge what was retrieved apart from the answer, add a question with judges = "retrieval".'
         )
+
+
+def _inputs(case_ids: set[int]) -> dict[int, list[Turn]]:
+    """Each case's prompt as steps."""
+    found = Case.everything.filter(pk__in=among(case_ids)).values_list("pk", "prompt", "parts") if case_ids else ()
+    return {pk: make_steps(Transcript.load(prompt, parts).steps("user")) for pk, prompt, parts in found}
+
+
+def finish_outputs(load: Load) -> None:
+    """Once every table of outputs is read: check the cases that rely on them, find policies, and say what is hidden."""
+    _check_inputs(load)
+    shown = differing = 0
+    for found in find_policies(load.batch):
+        shown, differing = shown + bool(found.changed and found.text), differing + found.differing
+        # An older case is in view, so its policy waits until the import is.
+        if found.changed and found.is_new:
+            with batch_transaction(load.batch):
+                store_policy(found)
+    if shown:
+        load.notes.append(f"Cases whose outputs share a system message, which is shown once as the policy: {shown:,}.")
+    if differing:
+        load.notes.append(f"Outputs with a system message that not all share, which stays hidden: {differing:,}.")
+    load.notes += [f"Left out: {what[0].lower()}{what[1:]}: {n:,}." for what, n in sorted(load.left_out.items())]
+
+
+def _check_inputs(load: Load) -> None:
+    for keys in chunks(load.cases_without_input):
+        conversations = Output.everything.filter(study=load.study, case__key__in=among(keys, "text"), has_messages=True)
+        excused = {*conversations.values_list("case__key", flat=True), *load.cases_with_refused_outputs}
+        for key in (key for key in keys if key not in excused):
+            load.problems.add(Problem("a case needs a text, a file or a prompt", *load.cases_without_input[key]))

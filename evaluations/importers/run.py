@@ -20,7 +20,7 @@ from evaluations.importers.history import import_history
 from evaluations.importers.labels import ORIGINS, import_labels
 from evaluations.importers.late_labels import record_second_reviews
 from evaluations.importers.load import Load, Progress
-from evaluations.importers.outputs import import_outputs
+from evaluations.importers.outputs import finish_outputs, import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
 from evaluations.importers.recovery import import_lock, wait_until_settled
 from evaluations.importers.scorers import import_probes, import_scorers
@@ -213,6 +213,7 @@ def _read_tables(load: Load, delivery: ImportContents, created: bool) -> None:
         if table == "cases":
             load.notes += load.deal_order.store()
         if table == "outputs":
+            finish_outputs(load)
             _add_items(load)
             if delivery.history and created:
                 import_history(load, delivery.history)

@@ -32,9 +32,13 @@ _ABOUT = ("tool", "run", "other_tool", "other_run", "field")
 # In the order in which they are imported.
 TABLES = {
     "cases": Columns(
-        (("case",), ("text", "file", "prompt")), ("family", "split", "kind", "exercise", "reference", "deal_order")
+        (("case",), ("text", "file", "prompt", "messages", "images")),
+        ("family", "split", "kind", "exercise", "reference", "deal_order"),
     ),
-    "outputs": Columns((("case",), ("tool",), ("text", "error")), ("run", "context", "abstained", "seconds", "cost")),
+    "outputs": Columns(
+        (("case",), ("tool",), ("text", "messages", "images", "error")),
+        ("run", "context", "abstained", "seconds", "cost"),
+    ),
     "predictions": Columns(
         (("case",), ("question",), ("model",), ("label", "error")),
         (*_ABOUT, "model_run", "confidence", "spans", "quote", "rationale"),

@@ -11,6 +11,7 @@ from evaluations.models.corpus import (
     Output,
     Passage,
     PastEntry,
+    Picture,
     Prediction,
     ScannedPage,
 )

@@ -84,6 +84,11 @@ class Case(Importable):
     metadata = models.JSONField(default=dict)
     prompt = models.TextField(blank=True)
     reference = models.TextField(blank=True)
+    # As `Output.parts`, over the prompt.
+    parts = models.JSONField(default=list)
+    # The system message that reviewers see, and whether it was found in its first outputs rather than given.
+    policy = models.TextField(blank=True, default="")
+    policy_is_shared = models.BooleanField(default=False)
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()
@@ -112,12 +117,29 @@ class Output(Importable):
     error = models.TextField(blank=True)
     text = models.TextField(blank=True)
     context = models.TextField(blank=True)
+    # The `conversations.parts.Part`s of its text. Empty if it is only a text.
+    parts = models.JSONField(default=list)
+    # Whether it came as messages. The preamble holds those that its text leaves out, as OpenAI Chat messages: its
+    # system messages, which are hidden, and then its case's input if it began with that.
+    has_messages = models.BooleanField(default=False)
+    preamble = models.JSONField(default=list)
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "tool", "run"], name="output_run")]
+
+
+class Picture(Importable):
+    """A picture as it was redrawn. Parts name it by its digest, and each import that uses it has a copy."""
+
+    digest = models.CharField(max_length=64)
+    # Its name in Django's default storage.
+    file = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "digest"], name="picture_digest")]
 
 
 class Item(Importable):

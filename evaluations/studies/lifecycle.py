@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.jobs.queue import enqueue
-from evaluations.models import Batch, Document, Job, Receipt, Study, Upload
+from evaluations.models import Batch, Document, Job, Picture, Receipt, Study, Upload
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -57,7 +57,8 @@ def delete_study(study: Study) -> None:
     _withdraw(study)
     originals = Document.everything.filter(study=study).exclude(original="").values_list("original", flat=True)
     waiting = Upload.objects.filter(study=study).values_list("files", flat=True)
-    for name in set(originals).union(*waiting):
+    pictures = Picture.everything.filter(study=study).values_list("file", flat=True)
+    for name in set(originals).union(pictures, *waiting):
         transaction.on_commit(partial(default_storage.delete, name))
     tables = [model._base_manager.filter(study=study) for model in _dependants_first()]
     # A batch stays, so that a sweep finds it.

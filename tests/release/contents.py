@@ -39,6 +39,7 @@ def fill():
     _scorers(start_example(operator, "scorers"))
     _trial(start_example(operator, "evidence"))
     _accounts(admin)
+    _conversations()
     # An imported copy keeps the lines of history that no other table can hold.
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
@@ -179,6 +180,21 @@ def _trial(study):
         sheet = person.next()
         do(person, "POST", f"assignments/{sheet['id']}/search", {"query": "grant"})
         do(person, "POST", f"assignments/{sheet['id']}/lock", {"answers": answers(sheet), "seconds": 30})
+
+
+def _conversations():
+    """An agent's run that ends with a picture."""
+    call = {"id": "call_1", "function": {"name": "draw", "arguments": "{}"}}
+    messages = [{"role": "system", "content": "Draw."}, {"role": "assistant", "content": "Here.", "tool_calls": [call]}]
+    folder = write_study(
+        Path.cwd(),
+        slug="drawings",
+        questions=[{"key": "good", "prompt": "Good?", "type": "choice", "about": "output", "labels": ["yes", "no"]}],
+        cases=[{"case": "c1", "prompt": "A square."}],
+        outputs=[{"case": "c1", "tool": "painter", "messages": messages, "images": "square.png"}],
+    )
+    Image.new("RGB", (4, 4)).save(folder / "square.png")
+    import_folder(folder)
 
 
 def _accounts(admin):

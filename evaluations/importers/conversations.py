@@ -1,0 +1,82 @@
+"""Reads a row's text, `messages` and `images` as one text with its parts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluations.conversations.messages import read_messages
+from evaluations.conversations.parts import Role, Transcript, attach, lay_out
+from evaluations.conversations.steps import make_steps
+from evaluations.conversations.turns import Content, Conversation, Message, Picture, Turn, map_content
+from evaluations.conversations.writing import write_messages
+from evaluations.errors import Invalid
+from evaluations.formats import limits
+from evaluations.formats.message_cells import conversation_value, holds_conversation
+from evaluations.importers.load import Load
+from evaluations.importers.pictures import PictureStore, named_pictures
+from evaluations.importers.rows import Row
+
+
+class Said(NamedTuple):
+    transcript: Transcript
+    instructions: Sequence[str] = ()
+    # As `Output.preamble`. None unless it came as messages.
+    preamble: list[dict[str, Any]] | None = None
+    # Those of `messages` and `images` that were not read, and are hidden like any other column.
+    unread: frozenset[str] = frozenset()
+
+
+class ConversationReader:
+    """Reads the rows of one table, whose plain text is in `column` and is said by `speaker`."""
+
+    def __init__(self, load: Load, folder: Path | None, column: str, speaker: Role) -> None:
+        self._load, self._folder, self._column, self._speaker = load, folder, column, speaker
+        self._pictures = PictureStore(load, folder)
+
+    def read(self, row: Row, opening: Sequence[Turn] = ()) -> Said:
+        """Read a row. `opening` is its case's input, which an output need not say again."""
+        text = row.text(self._column)
+        said = Said(Transcript(text))
+        if "messages" not in row.cells and "images" not in row.cells:
+            return said
+        # A number there is a count of them.
+        counts = frozenset(["images"] if str(row.cells.get("images")).strip().removesuffix(".0").isdigit() else [])
+        images = () if counts else row.read("images", self._read_images) or ()
+        if text and not holds_conversation(row.cells.get("messages")):
+            said = said._replace(unread=frozenset(["messages"]))
+        elif conversation := row.read("messages", self._read_conversation):
+            said = self._lay_out(conversation, text, images, opening)
+        if said.preamble is None:
+            said = said._replace(transcript=attach(text, images, self._speaker))
+        if len(said.transcript.text) > limits.TEXT_LENGTH >= len(text):
+            row.refuse("messages", f"its text is longer than the limit of {limits.TEXT_LENGTH:,} characters")
+        return said._replace(unread=said.unread | counts)
+
+    def _read_images(self, cell: Any) -> tuple[Content, ...]:
+        return self._pictures.store(tuple(named_pictures(cell, self._folder)))
+
+    def _read_conversation(self, cell: Any) -> Conversation | None:
+        if not (value := conversation_value(cell)):
+            return None
+        read = read_messages(value)
+        if len(read.turns) > limits.STEPS:
+            raise Invalid(f"it has more messages than the limit of {limits.STEPS:,}")
+        return replace(read, turns=make_steps(map_content(read.turns, self._pictures.store)))
+
+    def _lay_out(self, read: Conversation, text: str, images: Sequence[Content], opening: Sequence[Turn]) -> Said:
+        steps, speaker = read.turns, self._speaker
+        held = lay_out(steps).pictures if images else ()
+        if added := tuple(each for each in images if not (isinstance(each, Picture) and each.source in held)):
+            steps = make_steps([*steps, Message(speaker, added)])
+        repeated = len(opening) if steps[: len(opening)] == list(opening) and steps[len(opening) :] else 0
+        for skipped in dict.fromkeys([repeated, 0]):
+            transcript = lay_out(steps[skipped:], speaker) if read.turns else attach(text, images, speaker)
+            if text in ("", transcript.text):
+                self._load.left_out += read.left_out
+                preamble = write_messages(steps[:skipped], read.instructions)
+                return Said(transcript, read.instructions, preamble)
+        # Spans point into the text as it was given.
+        what = f'Conversations beside a "{self._column}" that says something else (empty it to show them)'
+        self._load.left_out[what] += 1
+        return Said(Transcript(text), unread=frozenset(["messages"]))
