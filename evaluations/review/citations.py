@@ -1,4 +1,4 @@
-"""What an answer or a ruling must cite, where a document's text could not be read."""
+"""What an answer or a ruling may cite of a document's pages, and must where its text could not be read."""
 
 from collections.abc import Sequence
 
@@ -19,11 +19,13 @@ def check_citations(
     """Check that an answer cites what its document allows.
 
     Raises ValueError with the cause, and what to do `instead` where the document allows no such label. A typed quote
-    cannot be checked, so it serves only where no text can.
+    cannot be checked, so it serves only where no text can. A region can be looked at, and may lie on any page.
     """
     of_the_document = scheme.about == "case"
     for quote in quotes:
-        if not (of_the_document and quote.page in case.unreadable_pages):
+        if quote.box and not (of_the_document and quote.page <= len(case.page_starts)):
+            raise ValueError(f"page {quote.page} is not a page of the document that this question is about")
+        if not quote.box and not (of_the_document and quote.page in case.unreadable_pages):
             raise ValueError(
                 f"page {quote.page} is not a scanned page of this document, so a typed quote cannot cite it"
             )
@@ -32,5 +34,12 @@ def check_citations(
             raise ValueError(f"this document could not be read: {instead}")
         if label == "not_located":
             raise ValueError(f'a scan is never "not located": {instead}')
+    # Were it refused outright, one photograph in a long file would leave no way to say that something is absent.
+    if case.unreadable_pages and of_the_document and scheme.cites_evidence and label == "not_located":
+        if not note.strip():
+            pages = ", ".join(map(str, case.unreadable_pages))
+            raise ValueError(
+                f'the text lacks page {pages}, so "not located" needs a note that you have read it, or else {instead}'
+            )
     if lacking := scheme.lacks(label, [*spans, *quotes], note):
         raise ValueError(lacking)

@@ -132,7 +132,7 @@ def _mark(layout: Layout, graded: GradedAnswer) -> Mark:
 
     # Spans in an output point into its text as it was before names were masked, so only a case's are quoted.
     quotes = () if slot else tuple(layout.case.citable[start:end] for start, end in as_spans(right.spans))
-    quotes += tuple(f"{quote['text']} (page {quote['page']})" for quote in right.page_quotes)
+    quotes += tuple(f"{quote['text'] or 'A region'} (page {quote['page']})" for quote in right.page_quotes)
     labels = shown(graded.given), shown(right.label)
     why = masker(layout.assignment.study, layout.task.case)(right.why).text
     return Mark(question, scheme.prompt, slot, field, *labels, graded.correct, quotes, why)

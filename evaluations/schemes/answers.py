@@ -1,9 +1,9 @@
 """Answers as a reviewer gives them: by question and slot, never by item or tool."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, StrictInt
+from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, StrictInt, model_validator
 
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
 from evaluations.schemes.validation import Strict, Text
@@ -34,11 +34,25 @@ class Mark(Strict):
 Marks = Annotated[tuple[Mark, ...], Field(max_length=500), BeforeValidator(lambda v: v or ())]
 
 
+Fraction = Annotated[float, Field(ge=0, le=1, strict=True)]
+# Left, top, right and bottom, in fractions of a page as it is displayed. It is stored as JSON, and so as a list.
+Box = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], PlainSerializer(list, return_type=list[float])]
+
+
 class PageQuote(Strict):
-    """A citation of a scanned page, counted from 1, as its reader typed it."""
+    """A citation of a page, counted from 1: a region with any words in it, or words typed from a scan."""
 
     page: Annotated[StrictInt, Field(ge=1)]
-    text: Annotated[Text, Field(max_length=2_000, pattern=r"\S")]
+    text: Annotated[Text, Field(max_length=2_000), Blank] = ""
+    box: Box | None = Field(None, exclude_if=lambda box: box is None)
+
+    @model_validator(mode="after")
+    def _cites_something(self) -> Self:
+        if self.box is None and not self.text.strip():
+            raise ValueError("a page quote needs a text or a box")
+        if self.box and not (self.box[0] < self.box[2] and self.box[1] < self.box[3]):
+            raise ValueError("a box is [left, top, right, bottom], and must have a width and a height")
+        return self
 
 
 PageQuotes = Annotated[tuple[PageQuote, ...], Field(max_length=50), BeforeValidator(lambda v: v or ())]

@@ -1,5 +1,6 @@
 """One item of the Disagreements tab: the answers side by side, and the lead's decision."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -46,6 +47,7 @@ class RulingForm(BaseModel):
     action: str
     version: str
     spans: Json[Any] = ()
+    regions: Json[Sequence[Any]] = ()
     page: str
     words: str
 
@@ -115,7 +117,8 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
         exclude_case(lead, item.case, read_form(request, Exclusion).reason)
         return "exclude"
     page, words = form.page, form.words.strip()
-    quotes = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
+    typed = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
+    quotes = [*form.regions, *typed]
     known = {"action": form.action, "version": form.version, "spans": form.spans, "page_quotes": quotes}
     verdict = read_form(request, rulings.Verdict, known)
     rulings.store_ruling(lead, item, verdict)
