@@ -1,6 +1,7 @@
 """A lead's decisions on an item: rule, keep it pending, or ask one more reviewer."""
 
-from typing import Literal
+from collections.abc import Collection
+from typing import Any, Literal
 
 from pydantic import ConfigDict
 
@@ -14,11 +15,12 @@ from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.values import Dispute, Position, Said
 from evaluations.corpus.item_status import recompute
 from evaluations.errors import Conflict, Invalid, Problem
-from evaluations.models import Answer, Item, Reviewer, Ruling, Task
+from evaluations.models import Answer, Case, Item, Reviewer, Ruling, Task
 from evaluations.review.citations import check_citations
 from evaluations.review.transactions import require_not_closed, reviewer_transaction
 from evaluations.schemes.answers import Note, PageQuote, PageQuotes, Span, Spans, read_spans
 from evaluations.schemes.questions import NON_ANSWERS
+from evaluations.schemes.status import Queue, Status
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.events import EventKey, emit
 
@@ -67,23 +69,47 @@ def store_ruling(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
         label, spans, quotes = _label_and_citations(item, dispute, verdict) if ruled else ("", (), ())
         if verdict.action == Ruling.Action.ASK:
             _ask_another(lead, item)
-        Ruling.objects.create(
-            study=study,
-            item=item,
-            reviewer=lead,
-            action=verdict.action,
-            label=label,
-            spans=spans,
-            page_quotes=[quote.model_dump() for quote in quotes],
-            reason=verdict.reason.strip(),
-            after_suggestions=exposures.has_seen_suggestions(lead, item.case),
-            after_unblinding=exposures.has_unblinded_on(lead, item.case_id),
-            by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
-        )
-        emit(study, lead, EventKey.RULING_MADE, item=str(item.uid), action=verdict.action)
+        cited = {"spans": spans, "page_quotes": [quote.model_dump() for quote in quotes]}
+        _record(lead, item, verdict.action, label=label, reason=verdict.reason.strip(), **cited)
         recompute(study, [item.pk])
         item.refresh_from_db()
         return build_disputes(lead, [item])[0]
+
+
+def ask_about_case(lead: Reviewer, case: Case, item_ids: Collection[int] | None = None) -> None:
+    """Ask one more reviewer about these items of a case, or else its pending ones, or else all that are settled.
+
+    The lead sees no answer, and so can still review the case blind.
+    """
+    with reviewer_transaction(lead):
+        require_not_closed(lead.study)
+        live = Item.objects.filter(case=case, case__exclusion="", retired=False).select_related("case")
+        items = list(live.exclude(status__in=("", Status.OPEN)))
+        if item_ids is None:
+            items = [item for item in items if item.status == Status.PENDING] or items
+        else:
+            items = [item for item in items if item.pk in item_ids]
+        if not items:
+            raise Conflict("It has no settled or pending answer that another reviewer could add to.")
+        for item in items:
+            if item.queue != Queue.ASKED:
+                _ask_another(lead, item)
+                _record(lead, item, Ruling.Action.ASK)
+        recompute(lead.study, [item.pk for item in items])
+
+
+def _record(lead: Reviewer, item: Item, action: str, **said: Any) -> None:
+    Ruling.objects.create(
+        study=lead.study,
+        item=item,
+        reviewer=lead,
+        action=action,
+        after_suggestions=exposures.has_seen_suggestions(lead, item.case),
+        after_unblinding=exposures.has_unblinded_on(lead, item.case_id),
+        by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
+        **said,
+    )
+    emit(lead.study, lead, EventKey.RULING_MADE, item=str(item.uid), action=action)
 
 
 def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Verdict) -> None:

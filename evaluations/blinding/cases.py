@@ -3,17 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from uuid import UUID
 
-from django.db.models import Count, Q
-from pydantic import BaseModel
+from django.db.models import Count
+from pydantic import BaseModel, Field
 
-from evaluations.blinding import exposures
+from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import masker
 from evaluations.blinding.shown_values import excerpt, show_case
 from evaluations.blinding.values import ShownCase
-from evaluations.models import Batch, Case, Item, Output, Reviewer
+from evaluations.corpus.bulk import among
+from evaluations.models import Batch, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Text
 
@@ -21,7 +22,7 @@ PAGE = 50
 
 
 class CaseFilters(BaseModel):
-    words: Text = ""
+    words: Annotated[Text, Field(max_length=200)] = ""
     excluded: bool = False
     # The last case of the page before.
     after: UUID | None = None
@@ -103,8 +104,10 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
     if filters.excluded:
         cases = cases.exclude(exclusion="")
     if words := filters.words.strip():
-        shown = Q(prompt__icontains=words) | Q(document__text__icontains=words)
-        cases = cases.filter(shown | Q(key__icontains=words) | Q(family=words) if unblinded else shown)
+        cases = cases.filter(case_search.find_unblinded(lead.study, words) if unblinded else case_search.find_blind(words))
+        if not unblinded:
+            shown = case_search.keep_shown(lead.study, words, list(cases.values_list("pk", flat=True)))
+            cases = Case.objects.filter(pk__in=among(shown))
     rest = cases
     if filters.after:
         last = Case.objects.filter(study=lead.study_id, uid=filters.after).values(order)
@@ -116,14 +119,14 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
         CaseLine(case.uid, case.opening, counts[case.pk], case.exclusion, Identity.of(case) if unblinded else None)
         for case in page.order_by(order)
     ]
-    return CasePage(cases.count() if words or filters.excluded else _count_all(lead.study_id), lines, len(ids) > PAGE)
+    return CasePage(cases.count() if words or filters.excluded else count_cases(lead.study), lines, len(ids) > PAGE)
 
 
-def _count_all(study_id: int) -> int:
+def count_cases(study: Study) -> int:
     """Count a study's cases: from indexes alone, unless an import has rows to hide."""
-    if Batch.objects.filter(study=study_id, visible=False).exists():
-        return Case.objects.filter(study=study_id).count()
-    every = Case.everything.filter(study=study_id)
+    if Batch.objects.filter(study=study, visible=False).exists():
+        return Case.objects.filter(study=study).count()
+    every = Case.everything.filter(study=study)
     return every.count() - every.filter(exercise__gt="").count()
 
 

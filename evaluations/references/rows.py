@@ -53,6 +53,8 @@ class Row(NamedTuple):
     by_own_reviewer: bool = False
 
 
+# After its id, the columns of an item that make a row.
+ITEM_COLUMNS = ("case", "question", "output", "case__family", "case__split", "status", "label", "origin")
 # What a set copies of a row. The ids before them are its item's own.
 FROZEN_FIELDS = Row._fields[Row._fields.index("family") :]
 
@@ -69,14 +71,25 @@ def current_rows(study: Study, source: str, question_ids: Sequence[int] | None =
     if question_ids is not None:
         live = live.filter(question__in=question_ids)
     questions = questions_by_id(study.pk)
-    columns = ("case", "question", "output", "case__family", "case__split", "status", "label", "origin")
-    for page in read_pages(live, *columns):
+    for page in read_pages(live, *ITEM_COLUMNS):
         rows = [Row(*values) for values in page]
         yield from _imported(rows, questions) if source == "imported" else _reviewed(study, rows)
 
 
-def frozen_rows(reference: ReferenceSet) -> Iterator[Row]:
+def complete_rows(study: Study, source: str, rows: list[Row]) -> Iterator[Row]:
+    """Give a few items, read by `ITEM_COLUMNS`, the labels and spans of "review", "imported" or a set such as "v2"."""
+    if source == "review":
+        return _reviewed(study, rows)
+    if source == "imported":
+        return _imported(rows, questions_by_id(study.pk))
+    copied = {row.item: row for row in frozen_rows(find_set(study, source), [row.item for row in rows])}
+    return (copied.get(row.item) or row._replace(status="", label="", origin="") for row in rows)
+
+
+def frozen_rows(reference: ReferenceSet, item_ids: Sequence[int] | None = None) -> Iterator[Row]:
     copied = FrozenItem.objects.filter(copy=reference.copy_id)
+    if item_ids is not None:
+        copied = copied.filter(item__in=among(item_ids))
     for page in read_pages(copied, "item", "item__case", "item__question", "item__output", *FROZEN_FIELDS):
         for values in page:
             row = Row(*values[1:])

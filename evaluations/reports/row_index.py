@@ -36,6 +36,10 @@ class Fact:
     item: NDArray
     code: NDArray
 
+    def says(self, name: str) -> NDArray:
+        """Which of its values are this one."""
+        return np.array([each == name for each in self.names], bool)[self.code]
+
 
 class RowIndex:
     """Collects facts about the items while a report is computed."""
@@ -76,20 +80,22 @@ class StoredRowIndex:
         self._arrays = np.load(io.BytesIO(packed))
         self._index = json.loads(self._arrays["index"].tobytes())
         self.item_ids: Ints = np.cumsum(self._arrays["ids"])
+        self._facts: dict[str, Fact] = {}
 
     def fact(self, key: str) -> Fact:
         if key not in self._index:
             raise NotFound(f'This report records nothing called "{key}" about its rows.')
-        number, title, names = self._index[key]
-        return Fact(title, names, np.cumsum(self._arrays[f"item{number}"]), self._arrays[f"code{number}"])
+        if key not in self._facts:
+            number, title, names = self._index[key]
+            self._facts[key] = Fact(title, names, np.cumsum(self._arrays[f"item{number}"]), self._arrays[f"code{number}"])
+        return self._facts[key]
 
     def select(self, conditions: Iterable[tuple[str, str]]) -> Ints:
         """The positions of the items that meet every condition."""
         chosen = np.ones(len(self.item_ids), bool)
         for key, name in conditions:
             fact = self.fact(key)
-            meets = np.array([each == name for each in fact.names], bool)[fact.code]
-            chosen &= np.bincount(fact.item[meets], minlength=len(chosen)) > 0
+            chosen &= np.bincount(fact.item[fact.says(name)], minlength=len(chosen)) > 0
         return np.flatnonzero(chosen)
 
     def values(self, key: str, items: Ints) -> list[str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -21,6 +21,25 @@ from evaluations.stats.clusters import Ints
 PAGE = 50
 MOST_CONDITIONS = 20
 MOST_RUNS_LISTED = 4
+
+
+class Condition(NamedTuple):
+    key: str
+    title: str
+    # None where the title says it all.
+    value: str | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows at `at` in an index, and the facts that hold the predictions to show beside them."""
+
+    index: StoredRowIndex
+    at: Ints
+    conditions: list[Condition]
+    runs: list[str]
+    # A count of votes or ratings is higher than that of its rows, where reviewers said the same of one.
+    judgments: int
 
 
 @dataclass(frozen=True)
@@ -75,28 +94,34 @@ class OpenedRow:
     audited: bool
 
 
-def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
-    """List a page of the rows that meet some conditions.
-
-    `asked` is a parsed query string: conditions on the row index's facts, and `page`.
-    """
-    require_unblinded(admin)
+def select_rows(snapshot: Snapshot, asked: Mapping[str, list[str]]) -> Selection:
+    """Find the rows that meet some conditions. `asked` is a parsed query string over the row index's facts."""
     conditions = [(key, value) for key, values in asked.items() if key != "page" for value in values]
     if len(conditions) > MOST_CONDITIONS:
         raise Invalid(f"Rows can be chosen by at most {MOST_CONDITIONS} conditions.")
-    row_index = StoredRowIndex(bytes(snapshot.ledger))
-    chosen = row_index.select(conditions)
-    page = Paginator(range(len(chosen)), PAGE).get_page(asked.get("page", ["1"])[-1])
+    index = StoredRowIndex(bytes(snapshot.ledger))
+    at = index.select(conditions)
     named = {key.split("-")[0] for key, _ in conditions}
-    runs = [key for key in row_index.runs() if key in named] or row_index.runs()[:MOST_RUNS_LISTED]
-    said = [
-        title if value == YES and row_index.fact(key).names in ([YES], []) else f"{title}: {value.replace('_', ' ')}"
-        for key, value in conditions
-        if (title := row_index.fact(key).title)
-    ]
-    return RowListing(
-        said, len(chosen), page.number, page.paginator.num_pages, _lines(row_index, chosen[list(page)], runs)
-    )
+    runs = [key for key in index.runs() if key in named] or index.runs()[:MOST_RUNS_LISTED]
+    said, judgments = [], len(at)
+    for key, value in conditions:
+        fact = index.fact(key)
+        if fact.title:
+            is_mark = value == YES and fact.names in ([YES], [])
+            said.append(Condition(key, fact.title, None if is_mark else value))
+        if key != "tool":
+            judgments = max(judgments, int(np.isin(fact.item[fact.says(value)], at).sum()))
+    return Selection(index, at, said, runs, judgments)
+
+
+def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
+    """List the `page` of the rows that meet some conditions."""
+    require_unblinded(admin)
+    chosen = select_rows(snapshot, asked)
+    page = Paginator(range(len(chosen.at)), PAGE).get_page(asked.get("page", ["1"])[-1])
+    said = [title if value is None else f"{title}: {value.replace('_', ' ')}" for _, title, value in chosen.conditions]
+    lines = _lines(chosen.index, chosen.at[list(page)], chosen.runs)
+    return RowListing(said, len(chosen.at), page.number, page.paginator.num_pages, lines)
 
 
 def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:

@@ -91,6 +91,7 @@ class EventKey(StrEnum):
     REFERENCE_SET_DOWNLOADED = "reference_set.downloaded", "reference set downloaded", "downloaded reference set {set}"
     REFERENCE_SET_FROZEN = "reference_set.frozen", "reference set frozen", "froze reference set {set}"
     REPORT_DOWNLOADED = "report.downloaded", "report downloaded", "downloaded report {number} as {format}"
+    RESULTS_DOWNLOADED = "results.downloaded", "results downloaded", "downloaded the results grid as {format}"
     SAMPLE_DRAWN = "sample.drawn", "sample drawn", "drew a sample of outputs"
     SAMPLE_DROPPED = "sample.dropped", "sample dropped", "dropped the sample"
     SCORER_DEFINED = "scorer.defined", "scorer defined", "defined a scorer"

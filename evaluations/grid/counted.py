@@ -1,0 +1,59 @@
+"""The items that one of a report's counts rests on, with what that report knew of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import parse_qs
+
+import numpy as np
+
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.models import Item, Reviewer, Snapshot
+from evaluations.reports.pruning import note_reading
+from evaluations.reports.row_listing import Selection, select_rows
+from evaluations.reports.snapshots import numbered_snapshot
+
+
+@dataclass(frozen=True)
+class Then:
+    """What the report had for an item."""
+
+    status: str
+    label: str
+    predictions: dict[str, str]
+
+
+class Counted:
+    def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
+        self.snapshot, self.selection = snapshot, selection
+        self.item_ids = selection.index.item_ids[selection.at]
+        self.case_ids: set[int] = set()
+        self.question_ids: set[int] = set()
+        for chunk in chunks(self.item_ids.tolist(), 20_000):
+            for case, question in Item.everything.filter(pk__in=among(chunk)).values_list("case", "question"):
+                self.case_ids.add(case)
+                self.question_ids.add(question)
+
+    def look_up(self, item_ids: list[int]) -> dict[int, Then]:
+        """What the report had for those of these items that it counted here."""
+        index, at = self.selection.index, self.selection.at[np.isin(self.item_ids, item_ids)]
+        statuses, labels = (index.values(key, at) for key in ("status", "reference"))
+        said = {title: index.values(key, at) for key, title in self._runs.items()}
+        return {
+            pk: Then(
+                statuses[place] or "",
+                labels[place] or "",
+                {title: label for title, values in said.items() if (label := values[place])},
+            )
+            for place, pk in enumerate(index.item_ids[at].tolist())
+        }
+
+    @cached_property
+    def _runs(self) -> dict[str, str]:
+        return {key: self.selection.index.fact(key).title for key in self.selection.runs}
+
+
+def read_counted(member: Reviewer, number: int, rows: str) -> Counted:
+    snapshot = numbered_snapshot(member, number)
+    note_reading(snapshot)
+    return Counted(snapshot, select_rows(snapshot, parse_qs(rows, keep_blank_values=True)))

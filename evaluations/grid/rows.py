@@ -1,0 +1,104 @@
+"""A grid's rows, a page at a time, and what its columns add up to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from uuid import UUID
+
+from evaluations.blinding.cases import count_cases
+from evaluations.blinding.shown_values import excerpt
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.grid.cells import CellWriter, Line, tally_column
+from evaluations.grid.entries import read_entries
+from evaluations.grid.matching import LARGEST_STEP, find_cases, matches, metadata_of
+from evaluations.grid.scope import Grid
+from evaluations.models import Case
+
+PAGE = 50
+# Cases are counted up to the first number, and their labels up to the second.
+MOST_COUNTED, MOST_TALLIED = 10_000, 2_000
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`column` is a question's key or a tool. `matched` says that it holds what the filters asked for."""
+
+    column: str
+    lines: list[Line]
+    matched: bool
+
+
+@dataclass(frozen=True)
+class GridRow:
+    """A case. `key`, `name` and `metadata` are empty until you unblind."""
+
+    id: UUID
+    excerpt: str
+    exclusion: str
+    cells: list[Cell]
+    key: str
+    name: str
+    metadata: dict[str, str]
+
+
+@dataclass(frozen=True)
+class GridPage:
+    rows: list[GridRow]
+    more: bool
+
+
+@dataclass(frozen=True)
+class Totals:
+    # None if there are more than MOST_COUNTED.
+    found: int | None
+    cases: int
+    # For each column, the commonest first. Empty if there are more than MOST_TALLIED cases.
+    tallies: list[list[tuple[str, int]]]
+
+
+def read_page(grid: Grid) -> GridPage:
+    start = (grid.view.page - 1) * PAGE
+    ids = list(islice(find_cases(grid), start, start + PAGE + 1))
+    return GridPage(read_rows(grid, ids[:PAGE]), len(ids) > PAGE)
+
+
+def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
+    entries = read_entries(grid, case_ids, [column.question for column in grid.columns])
+    entries = {pk: entries[pk] for pk in case_ids}
+    writer, view = CellWriter(grid, entries), grid.view
+    cases = Case.everything.filter(pk__in=among(case_ids))
+    found = {pk: rest for pk, *rest in cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name")}
+    metadata = metadata_of(case_ids) if grid.shown_metadata else {}
+    rows = []
+    for pk in case_ids:
+        uid, opening, exclusion, key, name = found[pk]
+        hits = [entry for entry in entries[pk] if matches(view, entry)] if view.filters_items else []
+        cells = [
+            Cell(
+                column.id,
+                writer.write(pk, column) if grid.counted or not exclusion else [],
+                any(column.holds(entry.question, entry.tool) for entry in hits),
+            )
+            for column in grid.columns
+        ]
+        own = {column: metadata[pk].get(column, "") for column in grid.shown_metadata}
+        rows.append(GridRow(uid, opening, exclusion, cells, *((key, name, own) if grid.unblinded else ("", "", {}))))
+    return rows
+
+
+def add_up(grid: Grid) -> Totals:
+    cases = count_cases(grid.study)
+    if not grid.view.is_filtered and cases > MOST_TALLIED:
+        return Totals(cases, cases, [])
+    ids = list(islice(find_cases(grid, ordered=False), MOST_COUNTED + 1))
+    if len(ids) > MOST_TALLIED:
+        return Totals(len(ids) if len(ids) <= MOST_COUNTED else None, cases, [])
+    tallies = [Counter[str]() for _ in grid.columns]
+    for chunk in chunks(ids, LARGEST_STEP):
+        entries = read_entries(grid, chunk, [column.question for column in grid.columns])
+        every = [entry for own in entries.values() for entry in own]
+        for tally, column in zip(tallies, grid.columns, strict=True):
+            tally += tally_column(grid, column, every)
+    return Totals(len(ids), cases, [sorted(each.items(), key=lambda pair: (-pair[1], pair[0])) for each in tallies])
