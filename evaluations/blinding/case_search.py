@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, Q
 from evaluations.blinding.masking import masker
 from evaluations.blinding.names import MARK
 from evaluations.corpus.bulk import among
+from evaluations.corpus.splits import sealed_splits
 from evaluations.models import Answer, Case, Output, Ruling, Study
 from evaluations.studies.questions import current_questions
 
@@ -29,15 +30,17 @@ def phrase_pattern(phrase: str) -> str:
     return f"{_any_of(_SPACES)}+".join(words)
 
 
-def find_unblinded(study: Study, phrase: str, sealed: Sequence[str]) -> Q:
+def find_unblinded(study: Study, phrase: str) -> Q:
     """A filter for the cases with a phrase in a name, a text, an output or a note. Sealed splits' notes are not read."""
     pattern = phrase_pattern(phrase)
     written = [question.pk for question in current_questions(study) if question.scheme.free_text]
     own = Q(item__case=OuterRef("pk"), item__retired=False)
-    answers = Answer.objects.filter(own, _holding(pattern, "note") | Q(item__question__in=written, label__regex=pattern))
+    answers = Answer.objects.filter(
+        own, _holding(pattern, "note") | Q(item__question__in=written, label__regex=pattern)
+    )
     rulings = Ruling.objects.filter(own, _holding(pattern, "reason"))
     outputs = Output.objects.filter(_holding(pattern, *_OUTPUT_TEXTS, "error"), case=OuterRef("pk"))
-    noted = ~Q(split__in=sealed) & (Exists(answers) | Exists(rulings))
+    noted = ~Q(split__in=sealed_splits(study)) & (Exists(answers) | Exists(rulings))
     return _holding(pattern, "key", "family", "file_name", *_CASE_TEXTS) | Exists(outputs) | noted
 
 

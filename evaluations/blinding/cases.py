@@ -104,7 +104,9 @@ def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
     if filters.excluded:
         cases = cases.exclude(exclusion="")
     if words := filters.words.strip():
-        cases = cases.filter(case_search.find_unblinded(lead.study, words) if unblinded else case_search.find_blind(words))
+        cases = cases.filter(
+            case_search.find_unblinded(lead.study, words) if unblinded else case_search.find_blind(words)
+        )
         if not unblinded:
             shown = case_search.keep_shown(lead.study, words, list(cases.values_list("pk", flat=True)))
             cases = Case.objects.filter(pk__in=among(shown))

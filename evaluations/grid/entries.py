@@ -103,11 +103,13 @@ def _read_statuses(items: QuerySet[Item], asked: dict[int, Question]) -> Iterato
 
 def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]) -> Iterator[Entry]:
     # The questions are picked here, or the database might walk all of a question's items to find these cases'.
-    columns = items.values_list("output__tool", "output__run", "field", "other__tool", "other__run", "pk", *ITEM_COLUMNS)
+    columns = items.values_list(
+        "output__tool", "output__run", "field", "other__tool", "other__run", "pk", *ITEM_COLUMNS
+    )
     about = {row.item: (row, values[:5]) for values in columns if (row := Row(*values[5:])).question in asked}
     then = grid.counted.look_up(list(about)) if grid.counted else None
     rows = [about[pk][0] for pk in sorted(about if then is None else then)]
-    readable = [row for row in rows if row.split not in grid.sealed]
+    readable = [row for row in rows if not grid.is_sealed(row.split)]
     ids = [row.item for row in readable]
     labelled = {row.item: row for row in complete_rows(grid.study, grid.source, readable)}
     votes = _read_votes(grid, ids)
@@ -121,7 +123,7 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
             entry.votes, entry.predictions = votes[row.item], predictions.get(row.item, {})
         if then is not None:
             past = then[row.item]
-            if past.label != entry.label:
+            if not past.label or past.label != entry.label:
                 entry.status, entry.label, entry.origin, entry.spans = past.status, past.label, "", ()
             entry.predictions = entry.predictions or past.predictions
         yield entry
@@ -135,7 +137,7 @@ def _read_votes(grid: Grid, item_ids: list[int]) -> dict[int, list[Vote]]:
     if grid.source == IMPORTED:
         answers = answers.filter(stage=Answer.Stage.REFERENCE)
     else:
-        answers = answers.filter(stage=Answer.Stage.BLIND, origin__in=grid.study.protocol.counted_origins)
+        answers = answers.filter(stage=Answer.Stage.BLIND, origin__in=grid.protocol.counted_origins)
     if grid.counted:
         answers = answers.alias(came=Coalesce("batch__created_at", "at")).filter(came__lte=grid.counted.snapshot.at)
     latest = {

@@ -54,7 +54,9 @@ def matches(view: GridView, entry: Entry) -> bool:
         return False
     if view.reviewers_disagree and not entry.reviewers_disagree:
         return False
-    return not view.compares_models or (bool(entry.label) and not all(map(entry.agrees_with, entry.predictions.values())))
+    return not view.compares_models or (
+        bool(entry.label) and not all(map(entry.agrees_with, entry.predictions.values()))
+    )
 
 
 def metadata_of(case_ids: Sequence[int]) -> dict[int, dict[str, str]]:
@@ -92,7 +94,7 @@ def _candidates(grid: Grid) -> QuerySet[Case]:
             own = items.alias(asks=F("question") + 0).filter(asks__in=asked, case=OuterRef("pk"))
             cases = cases.filter(Exists(own))
     if words := view.words.strip():
-        found = case_search.find_unblinded(study, words, grid.sealed) if grid.unblinded else case_search.find_blind(words)
+        found = case_search.find_unblinded(study, words) if grid.unblinded else case_search.find_blind(words)
         cases = cases.filter(found)
     return cases
 

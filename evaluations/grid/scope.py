@@ -5,7 +5,6 @@ from functools import cached_property
 
 from evaluations.blinding import exposures
 from evaluations.blinding.masking import tool_names
-from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid
 from evaluations.grid.counted import Counted, read_counted
 from evaluations.grid.view import META, QUESTIONS, TOOLS, GridView
@@ -37,6 +36,7 @@ class Grid:
             exposures.require_unblinded(member)
         self.member, self.view = member, view
         self.study: Study = member.study
+        self.protocol = self.study.protocol
         self.unblinded = exposures.is_unblinded(member)
         self.counted: Counted | None = read_counted(member, view.report, view.counted) if view.report else None
         self.questions = self._read_questions()
@@ -60,7 +60,7 @@ class Grid:
             return self.counted.snapshot.reference
         if not self.unblinded:
             return REVIEW
-        if (chosen := self.view.reference or self.study.protocol.reference) != REVIEW or self.view.reference:
+        if (chosen := self.view.reference or self.protocol.reference) != REVIEW or self.view.reference:
             return chosen
         ruled_on = [each.pk for each in self.questions if each.scheme.adjudicated]
         begun = [status for status in Status if status != Status.OPEN]
@@ -68,10 +68,9 @@ class Grid:
             return REVIEW
         return IMPORTED if has_imported_labels(self.study) else REVIEW
 
-    @cached_property
-    def sealed(self) -> list[str]:
-        """The splits whose answers are not read. A report on them is its opener's look, and was counted."""
-        return [] if self.counted and self.counted.snapshot.opening_id else sealed_splits(self.study)
+    def is_sealed(self, split: str) -> bool:
+        """Whether a split's answers stay unread. A report on the sealed splits was its opener's look, and counted."""
+        return self.protocol.is_sealed(split) and not (self.counted and self.counted.snapshot.opening_id)
 
     @cached_property
     def tools(self) -> tuple[str, ...]:

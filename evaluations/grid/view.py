@@ -49,7 +49,9 @@ class GridView(Strict):
 
     columns: Text = Field("", description="`questions`, or `tools.KEY` for the tools on one question.")
     show: Annotated[tuple[Text, ...], Field(max_length=20)] = Field((), description="Metadata columns to add.")
-    sort: Text = Field("", description="`meta.COLUMN`, or `column.` and a question's key or a tool. By default, the key.")
+    sort: Text = Field(
+        "", description="`meta.COLUMN`, or `column.` and a question's key or a tool. By default, the key."
+    )
     descending: bool = False
     page: int = Field(1, ge=1, le=1_000_000)
 

@@ -182,6 +182,7 @@ class Item(Importable):
         ]
         indexes = [
             models.Index(fields=["study", "queue", "case", "question", "uid"], name="item_queue"),
+            models.Index(fields=["question", "status", "label"], name="item_label"),
             # Most items have none of these links, and need no entry.
             models.Index(fields=["output"], condition=Q(output__isnull=False), name="item_output"),
             models.Index(fields=["other"], condition=Q(other__isnull=False), name="item_other"),

@@ -87,7 +87,9 @@ class StoredRowIndex:
             raise NotFound(f'This report records nothing called "{key}" about its rows.')
         if key not in self._facts:
             number, title, names = self._index[key]
-            self._facts[key] = Fact(title, names, np.cumsum(self._arrays[f"item{number}"]), self._arrays[f"code{number}"])
+            self._facts[key] = Fact(
+                title, names, np.cumsum(self._arrays[f"item{number}"]), self._arrays[f"code{number}"]
+            )
         return self._facts[key]
 
     def select(self, conditions: Iterable[tuple[str, str]]) -> Ints:

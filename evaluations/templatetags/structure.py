@@ -18,7 +18,7 @@ register = template.Library()
 # Each kind's start, in which {} stands for its details, and its end.
 _TAGS = {
     Kind.PARAGRAPH: ("<p{}>", "</p>"),
-    Kind.HEADING: ('<h3{}>', "</h3>"),
+    Kind.HEADING: ("<h3{}>", "</h3>"),
     Kind.CODE_BLOCK: ("<pre><code>", "</code></pre>"),
     Kind.RULE: ('<div class="rule" role="separator">', "</div>"),
     Kind.QUOTATION: ("<blockquote>", "</blockquote>"),

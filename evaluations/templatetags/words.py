@@ -14,7 +14,6 @@ register = template.Library()
 _markdown = renderer()
 
 
-
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(_markdown.render(text))
