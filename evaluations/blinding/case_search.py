@@ -31,7 +31,7 @@ def phrase_pattern(phrase: str) -> str:
 
 
 def find_unblinded(study: Study, phrase: str) -> Q:
-    """A filter for the cases with a phrase in a name, a text, an output or a note. Sealed splits' notes are not read."""
+    """A filter for the cases with a phrase in a name, a text, an output or a note. Sealed notes are not read."""
     pattern = phrase_pattern(phrase)
     written = [question.pk for question in current_questions(study) if question.scheme.free_text]
     own = Q(item__case=OuterRef("pk"), item__retired=False)

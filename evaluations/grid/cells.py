@@ -119,7 +119,7 @@ class CellWriter:
 
 
 def tally_column(grid: Grid, column: Column, entries: Sequence[Entry]) -> Counter[str]:
-    """How often each label, vote or tag stands in a column. Scores are counted and not averaged: the report weighs them."""
+    """How often each label, vote or tag stands in a column. Only the report averages scores."""
     tally, scheme = Counter[str](), column.question.scheme
     for entry in entries:
         if not column.holds(entry.question, entry.tool):
