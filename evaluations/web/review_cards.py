@@ -9,7 +9,7 @@ from evaluations.schemes.answers import Address, Given
 from evaluations.schemes.questions import TYPES, Scheme
 
 # The letters that are left out belong to actions, so that no key does two things.
-CHOICE_KEYS = "123456789abcdfghijlmoqvwy"
+CHOICE_KEYS = "123456789abcdghijlmqvwy"
 MOST_SCALE_BUTTONS = 11
 
 

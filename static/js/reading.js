@@ -7,7 +7,10 @@ listen(reader.keys);
 
 for (const button of document.querySelectorAll("[data-find]")) {
   button.addEventListener("click", () => {
-    reader.search.input.value = button.dataset.find;
+    const { text } = reader;
+    const { find } = button.dataset;
+    const from = text.string.indexOf(find);
+    reader.search.input.value = from < 0 ? find : text.quote(text.span(from, from + find.length));
     reader.search.input.dispatchEvent(new Event("input"));
     document.querySelector(".document-body").focus({ preventScroll: true });
   });

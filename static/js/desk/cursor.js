@@ -38,7 +38,7 @@ export class Cursor {
 
   #of(text, split) {
     const known = this.#pieces.get(split);
-    if (!known.has(text)) known.set(text, split(text.string));
+    if (!known.has(text)) known.set(text, split(text.seen.replaceAll("\0", " ")));
     return known.get(text);
   }
 

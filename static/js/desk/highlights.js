@@ -11,6 +11,7 @@ export const TONES = LAYERS.slice(0, LAYERS.indexOf("cursor"));
 export const standIns = new WeakMap();
 
 export function paint(layer, ranges) {
+  if (!CSS.highlights) return;
   const highlight = new Highlight(...ranges);
   highlight.priority = LAYERS.indexOf(layer);
   CSS.highlights.set(layer, highlight);
@@ -32,6 +33,15 @@ export function view(element) {
   return box === document.scrollingElement ? { top: 0, bottom: innerHeight } : box.getBoundingClientRect();
 }
 
+/** Where a range is drawn. One that is folded away or unseen stands where the nearest thing around it does. */
+function boxOf(range) {
+  let around = range.startContainer.parentElement;
+  if (!around || around.checkVisibility()) return range.getBoundingClientRect();
+  while (around.parentElement && !around.checkVisibility()) around = around.parentElement;
+  const folded = around.matches("details:not([open])");
+  return (range.getClientRects().length && !folded ? range : around).getBoundingClientRect();
+}
+
 /** The UTF-16 offsets between which a CitableText can be seen. */
 export function unitsInView(text) {
   if (standIns.has(text.element)) return standIns.get(text.element).unitsInView();
@@ -41,13 +51,25 @@ export function unitsInView(text) {
     while (low < high) {
       const middle = (low + high) >> 1;
       // White space at a line's end may have no box, so the next letter stands for it.
-      const letter = middle + Math.max(text.string.slice(middle, middle + 200).search(/\S/), 0);
-      if (text.rangeOfUnits(letter, letter + 1).getBoundingClientRect().top < edge) low = middle + 1;
+      const letter = middle + Math.max(text.seen.slice(middle, middle + 200).search(/[^\s\0]/), 0);
+      if (boxOf(text.rangeOfUnits(letter, letter + 1)).top < edge) low = middle + 1;
       else high = middle;
     }
     return low;
   };
   return [firstBelow(top), firstBelow(bottom)];
+}
+
+/** Open the folds in which a range starts or ends, and give those that were closed. */
+export function unfold(range) {
+  const opened = [];
+  for (const node of [range.startContainer, range.endContainer]) {
+    for (let fold = node.parentElement?.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+      if (!fold.open) opened.push(fold);
+      fold.open = true;
+    }
+  }
+  return opened;
 }
 
 export function scrollToRange(range) {
@@ -56,9 +78,10 @@ export function scrollToRange(range) {
   const standIn = standIns.get(element.closest("[data-text]"));
   if (standIn) return standIn.reveal(range);
   element.closest("[hidden]")?.dispatchEvent(new Event("beforematch", { bubbles: true }));
+  unfold(range);
   const box = scroller(element);
   if (box !== document.scrollingElement) box.scrollIntoView({ block: "nearest", inline: "nearest" });
   const { top, bottom } = view(element);
-  const place = range.getBoundingClientRect();
+  const place = boxOf(range);
   if (place.top < top + 16 || place.bottom > bottom - 16) box.scrollTop += place.top - top - (bottom - top) / 4;
 }

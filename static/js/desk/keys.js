@@ -6,11 +6,26 @@ const ACTIVATED_BY_ENTER = "a, button, summary";
 const NEVER_IN_A_NUMBER = /^([?/]|ArrowUp|ArrowDown|Page)/;
 const MAY_REPEAT = /^(Arrow|Page)/;
 
-/** A letter in lower case, or a digit by its place on the keyboard, since AZERTY needs Shift to type one. */
-function nameOf(event, actions) {
-  const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-  if (digit && !event.shiftKey && !(event.key in actions)) return digit;
-  return event.key.length === 1 ? event.key.toLowerCase() : event.key;
+const NOT_LATIN = /^(?!\p{Script=Latin})[\p{L}\p{M}]$/u;
+const SIGNS = { BracketLeft: "[", BracketRight: "]", Period: ".", Slash: "/" };
+
+/** Whether a key belongs to an input method. Safari says so of the closing Enter only by its code. */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** Whether AltGr, or a Mac's Option, was needed to type a bracket, as on AZERTY and German keyboards. */
+const isThirdLevel = (event) =>
+  /^[[\]]$/.test(event.key) && !event.metaKey && (event.altKey || event.getModifierState("AltGraph"));
+
+/**
+ * What a key typed, in lower case. Two kinds go by their place on the keyboard: a digit, for which AZERTY needs
+ * Shift, and a letter of another script.
+ */
+function nameOf(event) {
+  const { key, code } = event;
+  const digit = /^Digit(\d)$/.exec(code)?.[1];
+  if (digit && !event.shiftKey && !event.altKey && !event.getModifierState("AltGraph")) return digit;
+  if (NOT_LATIN.test(key)) return /^Key(\w)$/.exec(code)?.[1].toLowerCase() ?? SIGNS[code] ?? key;
+  return key.length === 1 ? key.toLowerCase() : key;
 }
 
 /**
@@ -19,16 +34,17 @@ function nameOf(event, actions) {
  */
 export function listen(actions, signal = undefined) {
   const handle = (event) => {
-    if (event.defaultPrevented || event.isComposing || document.querySelector(COVERING)) return;
+    if (event.defaultPrevented || isComposing(event) || document.querySelector(COVERING)) return;
     const { target } = event;
-    const key = nameOf(event, actions);
+    const key = nameOf(event);
     const command = event.ctrlKey || event.metaKey;
     if (key === "Enter" && event.repeat && !target.matches("textarea")) return event.preventDefault();
     if (!(command && key === "Enter")) {
-      if (command || event.altKey) return;
+      if ((command || event.altKey) && !isThirdLevel(event)) return;
       const typing = target.matches(FIELDS) && !(target.inputMode === "decimal" && NEVER_IN_A_NUMBER.test(key));
       if (typing) return key === "Escape" ? target.blur() : undefined;
       if (key === "Enter" && target.matches(ACTIVATED_BY_ENTER)) return;
+      if (key === " " && target.matches("button, summary, input")) return;
       if (key.startsWith("Arrow") && target.matches("[type=radio]")) return;
     }
     const owner = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)].find((each) =>

@@ -8,6 +8,7 @@ import { CitableText } from "./text.js";
 
 // The key that makes the arrows step by words, as in any text field.
 const BY_WORD = /Mac|iP/.test(navigator.platform) ? "altKey" : "ctrlKey";
+const NO_HIGHLIGHTS = "This browser cannot highlight passages or matches. Update it to see them. Citing still works.";
 
 export class Reader {
   /** The name of the text that citations now point into. */
@@ -17,7 +18,8 @@ export class Reader {
 
   /** `root` holds parts/document.html, and any other element with data-text. */
   constructor(root) {
-    CSS.highlights.clear();
+    if (CSS.highlights) CSS.highlights.clear();
+    else root.querySelector(".side")?.prepend(element("p", { class: "notice warning" }, NO_HIGHLIGHTS));
     this.root = root;
     const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
     this.texts = new Map(texts.map((text) => [text.name, text]));

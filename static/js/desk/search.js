@@ -1,14 +1,15 @@
 // The search box of parts/search.html.
-import { paint, scroller, scrollToRange } from "./highlights.js";
+import { paint, scroller, scrollToRange, unfold } from "./highlights.js";
+import { isComposing } from "./keys.js";
 import { literally } from "./text.js";
 
 // Painting every "e" of a long document would slow typing down. All hits are counted and can be stepped to.
 const PAINTED_AROUND = 200;
 
-/** Matches a phrase whatever its letter case, spacing and style of quotation marks. */
+/** Matches a phrase whatever its letter case, spacing and style of quotation marks, and across unseen marks. */
 function pattern(query) {
-  const words = query.split(/\s+/).map(literally);
-  const source = words.join("\\s+").replace(/['‘’]/g, "['‘’]");
+  const words = query.split(/\s+/).map((word) => Array.from(word, literally).join("\\0*"));
+  const source = words.join("\\0*\\s[\\s\\0]*").replace(/['‘’]/g, "['‘’]");
   return new RegExp(source.replace(/["“”]/g, '["“”]'), "giu");
 }
 
@@ -17,6 +18,8 @@ export class Search {
   index = 0;
   // How far each text was scrolled when this search began.
   #places = [];
+  // The folds that were opened to show the current hit.
+  #opened = [];
 
   /** `leave` is called with the current hit, if any, when the reader goes back to the text. */
   constructor(root, texts, leave) {
@@ -26,11 +29,12 @@ export class Search {
     this.steps = root.querySelectorAll("[data-search-step]");
     for (const button of this.steps) button.addEventListener("click", () => this.step(+button.dataset.searchStep));
     this.input.addEventListener("focus", () => {
+      this.#opened = [];
       this.#places = texts.map((text) => scroller(text.element)).map((box) => [box, box.scrollTop]);
     });
     this.input.addEventListener("input", () => this.#find());
     this.input.addEventListener("keydown", (event) => {
-      if (event.isComposing) return;
+      if (isComposing(event)) return;
       if (event.key === "Enter") this.step(event.shiftKey ? -1 : 1);
       else if (event.key === "Escape") leave(this.hits[this.index]);
       else return;
@@ -51,11 +55,11 @@ export class Search {
   #find() {
     const query = this.input.value.trim();
     const within = (text) =>
-      Array.from(text.string.matchAll(pattern(query)), ({ index, 0: words }) => ({
+      Array.from(text.seen.matchAll(pattern(query)), ({ index, 0: words }) => ({
         text,
         from: index,
         to: index + words.length,
-      }));
+      })).filter(({ from }) => from >= text.repeated);
     this.hits = query ? this.texts.flatMap(within) : [];
     this.index = 0;
     // The first letters of a word that is not there must not cost the reader their place.
@@ -68,6 +72,9 @@ export class Search {
     const range = (hit) => hit.text.rangeOfUnits(hit.from, hit.to);
     paint("found", hits.slice(Math.max(0, index - PAINTED_AROUND), index + PAINTED_AROUND).map(range));
     paint("hit", hits.slice(index, index + 1).map(range));
+    // Typing a word passes many matches, and must not leave them all open.
+    for (const fold of this.#opened) fold.open = false;
+    this.#opened = hits.length ? unfold(range(hits[index])) : [];
     if (hits.length) scrollToRange(range(hits[index]));
     this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No exact match";
     this.count.classList.toggle("found", hits.length > 0);

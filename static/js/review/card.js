@@ -1,5 +1,6 @@
 // Draws one answer in its card (review/card.html) and takes what is clicked or typed there.
 import { element } from "../desk/elements.js";
+import { isComposing } from "../desk/keys.js";
 import { Answer, NON_ANSWERS } from "./answer.js";
 import { RankedAnswer, TagsAnswer } from "./comparing.js";
 import { EvidenceAnswer } from "./evidence.js";
@@ -85,7 +86,7 @@ export class Card {
     // A click on the very middle moves nothing, so it fires no input event.
     slider.addEventListener("click", () => form.edit(this, () => answer.choose(slider.value)));
     entry.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter" || event.ctrlKey || event.metaKey) return;
+      if (event.key !== "Enter" || isComposing(event) || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       if (event.repeat) return;
       if (answer.needs) form.refuse(this);

@@ -1,5 +1,6 @@
 // On a scanned page nothing can be selected, so a card takes a page number and typed words as its citation.
 import { element } from "../desk/elements.js";
+import { isComposing } from "../desk/keys.js";
 
 export class PageQuote {
   constructor(card, original) {
@@ -14,8 +15,9 @@ export class PageQuote {
     this.words.addEventListener("focus", () => {
       if (!this.words.value && original.scanned.includes(original.page)) this.page.value = original.page;
     });
-    this.words.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-      if (key === "Enter" && !ctrlKey && !metaKey && !(card.answer.done && card.form.advance())) this.words.blur();
+    this.words.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || isComposing(event) || event.ctrlKey || event.metaKey) return;
+      if (!(card.answer.done && card.form.advance())) this.words.blur();
     });
   }
 
