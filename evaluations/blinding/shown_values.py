@@ -25,7 +25,9 @@ def _show_texts(case: Case, document: Document | None) -> ShownCase:
     if document is None:
         return ShownCase(prompt, None, reference)
     pages = tuple(document.page_starts), tuple(document.unreadable_pages)
-    return ShownCase(prompt, document.text, reference, document.failure or None, *pages)
+    return ShownCase(
+        prompt, document.text, reference, document.failure or None, *pages, structure=tuple(document.structure)
+    )
 
 
 def show_question(scheme: Scheme) -> ShownQuestion:

@@ -27,6 +27,8 @@ class ShownCase:
     parts: tuple[Part, ...] = ()
     # The system message that belongs to the case, with names masked. No span points into it.
     policy: str | None = None
+    # The text's headings, lists and tables, each as its kind, its start, its end and any details.
+    structure: tuple[Any, ...] = ()
 
     @property
     def citable(self) -> str:

@@ -103,4 +103,4 @@ def _attributes(details: Mapping[str, int]) -> str:
 
 def _is_syntax(piece: str) -> bool:
     """Whether a piece of text may go unseen. No word or number ever does."""
-    return not piece.strip(" \t\r\n#*_`~|>-=:\\")
+    return not piece.strip(" \t\r\n#*_`~|>-=:;\\")

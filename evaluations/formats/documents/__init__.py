@@ -1,6 +1,7 @@
 """Text, Markdown, DOCX and PDF documents as text that can be cited."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,7 +84,8 @@ def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> E
     if start.startswith(OLD_OFFICE_START):
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
-        return Extraction(_checked(_READER.call(read_word, path)))
+        read = _READER.call(read_word, path)
+        return read if read.failure else replace(read, text=_checked(read.text))
     if suffix and suffix not in SUFFIXES:
         raise Invalid("Only text, Markdown, DOCX and PDF documents can be read.")
     if path.stat().st_size > 4 * (limits.TEXT_LENGTH + 1):  # No encoding takes more bytes for a character.
