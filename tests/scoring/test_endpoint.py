@@ -187,7 +187,7 @@ def test_a_run_that_cannot_score_fails_and_says_why(server, make_team, refusal, 
     job = job_of(ada)
     assert (job["state"], cause in job["error"], len(server.calls)) == ("failed", True, calls), job
     assert "Canberra" not in job["error"]
-    assert b">Failed<" in ada.client.get("/s/study/scorers/").content
+    assert b">Failed<" in ada.pages.get("/s/study/scorers/").content
 
 
 def test_calls_are_made_four_at_once_and_stored_once(server, make_team):
