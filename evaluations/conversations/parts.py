@@ -23,7 +23,7 @@ from evaluations.conversations.turns import (
 Kind = Literal["message", "call", "result", "passage", "picture", "omitted"]
 Role = Literal["user", "assistant", "function", "other"]
 
-_NOT_SHOWN = "[Not shown] "
+_PICTURE, _NOT_SHOWN = "[Picture]", "[Not shown] "
 # Only some providers have a flag for it, so a failure is told from its words alone.
 FAILURE = re.compile(
     r"(?i:error|exception|failed)\s*(?:[:!\n]|\Z)|Error [a-z\d]|[\w.]+(?:Error|Exception)[:(]|Traceback \(most"
@@ -115,7 +115,7 @@ class Transcript(NamedTuple):
 def lay_out(steps: Sequence[Turn], speaker: Role = "assistant") -> Transcript:
     """Write the steps that `make_steps` gave as one text.
 
-    A single message by `speaker` is just its words, as if it had come as a text. Its pictures take up no room.
+    A single message by `speaker` is just its words, as if it had come as a text.
     """
     if len(steps) == 1 and isinstance(only := steps[0], Message) and only.role == speaker:
         words = only.content[0] if isinstance(only.content[0], str) else ""
@@ -131,9 +131,13 @@ def lay_out(steps: Sequence[Turn], speaker: Role = "assistant") -> Transcript:
 def attach(text: str, attached: Sequence[Content], speaker: Role) -> Transcript:
     """A text that stays exactly as it is, followed by pictures and by what cannot be shown."""
     parts = [Part("message", 1, speaker, 0, len(text))] if text and attached else []
+    has_words = bool(text)
     for piece in attached:
         if isinstance(piece, Picture):
-            parts.append(Part("picture", 1, speaker, len(text), len(text), digest=piece.source))
+            # Without words, it needs a range for a tag to sit on.
+            mark = "" if has_words else _PICTURE
+            text += ("\n" if text and mark else "") + mark
+            parts.append(Part("picture", 1, speaker, len(text) - len(mark), len(text), digest=piece.source))
         elif isinstance(piece, Omitted):
             text += ("\n" if text else "") + _NOT_SHOWN + piece.what
             parts.append(Part("omitted", 1, speaker, len(text) - len(piece.what), len(text), digest=piece.digest))
@@ -178,7 +182,7 @@ class _Writer:
                 title = self._write(piece.title, " ") if piece.title else None
                 self._add("passage", role, self._write(piece.text, "\n"), name=title)
             elif isinstance(piece, Picture):
-                self._add("picture", role, self._write("[Picture]", "\n"), digest=piece.source)
+                self._add("picture", role, self._write(_PICTURE, "\n"), digest=piece.source)
             else:
                 self._add("omitted", role, self._write(piece.what.value, f"\n{_NOT_SHOWN}"), digest=piece.digest)
 

@@ -1,15 +1,18 @@
 """Writes turns as OpenAI Chat messages, which `read_messages` reads back as the same steps."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evaluations.conversations.turns import ASSISTANT, Call, Content, Message, Passage, Picture, Turn
 
 
-def write_messages(
-    steps: Sequence[Turn], instructions: Iterable[str] = (), address: Callable[[str], str] = str
-) -> list[dict[str, Any]]:
-    """Write the steps that `make_steps` gave. `address` turns a picture's source into its URL or path.
+def picture_path(digest: str) -> str:
+    """Where an export has a picture."""
+    return f"pictures/{digest}.png"
+
+
+def write_messages(steps: Sequence[Turn], instructions: Iterable[str] = ()) -> list[dict[str, Any]]:
+    """Write the steps that `make_steps` gave.
 
     Chat has no passages, so they are written as Anthropic's search results.
     """
@@ -20,7 +23,7 @@ def write_messages(
         prefix += "x" * len(prefix)
     for number, step in enumerate(steps, 1):
         if isinstance(step, Message):
-            messages.append({"role": step.role, "content": _content(step.content, address)})
+            messages.append({"role": step.role, "content": _content(step.content)})
             continue
         if isinstance(step, Call):
             if number == 1 or messages[-1]["role"] != ASSISTANT:
@@ -29,22 +32,22 @@ def write_messages(
             call = {"id": f"{prefix}{number}", "type": "function", "function": function}
             messages[-1].setdefault("tool_calls", []).append(call)
         if (result := step.result if isinstance(step, Call) else step.content) is not None:
-            messages.append({"role": "tool", "tool_call_id": f"{prefix}{number}", "content": _content(result, address)})
+            messages.append({"role": "tool", "tool_call_id": f"{prefix}{number}", "content": _content(result)})
     return messages
 
 
-def _content(content: Sequence[Content], address: Callable[[str], str]) -> str | list[dict[str, Any]]:
+def _content(content: Sequence[Content]) -> str | list[dict[str, Any]]:
     if all(isinstance(piece, str) for piece in content):
         return "\n\n".join(map(str, content))
-    return list(_blocks(content, address))
+    return list(_blocks(content))
 
 
-def _blocks(content: Sequence[Content], address: Callable[[str], str]) -> Iterator[dict[str, Any]]:
+def _blocks(content: Sequence[Content]) -> Iterator[dict[str, Any]]:
     for piece in content:
         if isinstance(piece, str):
             yield {"type": "text", "text": piece}
         elif isinstance(piece, Picture):
-            yield {"type": "image_url", "image_url": {"url": address(piece.source)}}
+            yield {"type": "image_url", "image_url": {"url": picture_path(piece.source)}}
         elif isinstance(piece, Passage):
             words = [{"type": "text", "text": piece.text}]
             yield {"type": "search_result", "source": "", "title": piece.title, "content": words}

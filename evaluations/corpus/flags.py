@@ -50,7 +50,9 @@ def judged_text(item: Item) -> tuple[int, str, str]:
     """What a check is about. Items of one question for which this is equal share their checks."""
     assert item.output
     retrieval = item.question.scheme.judges == "retrieval"
-    return item.case_id, item.field, item.output.context if retrieval else item.output.text
+    # Different pictures have the same text.
+    digests = "".join(part.get("digest", "") for part in item.output.parts)
+    return item.case_id, item.field, item.output.context if retrieval else item.output.text + digests
 
 
 def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Collection[int] = ()) -> Iterator[Flag]:

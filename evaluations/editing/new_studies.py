@@ -13,12 +13,16 @@ from pydantic import Field
 
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
+from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
+from evaluations.conversations.writing import picture_path
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
+from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.editing.protocol import NAMELESS
 from evaluations.editing.templates import TEMPLATES
 from evaluations.errors import Forbidden, Invalid, Problem
+from evaluations.formats.foreign.conversion import filled_cells
 from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import Source, SourceRow
 from evaluations.jobs.keys import key_of
@@ -102,9 +106,11 @@ def copy_cases(job: Job, source: int, owner: int) -> None:
     admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
     ids = list(Case.with_exercises.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
     with scratch_folder() as folder:
-        delivery = ImportContents(
-            [Source("cases", _cases(ids, folder), folder=folder), Source("outputs", _outputs(ids))]
-        )
+        for digest in picture_digests(source):
+            (path := folder / picture_path(digest)).parent.mkdir(exist_ok=True)
+            path.write_bytes(read_picture(source, digest))
+        tables = {"cases": _cases(ids, folder), "outputs": _outputs(ids)}
+        delivery = ImportContents([Source(name, rows, folder=folder, exported=True) for name, rows in tables.items()])
         import_rows(
             admin.study, delivery, by=admin.user, progress=lambda rows, step: report_progress(job, rows, None, step)
         )
@@ -126,7 +132,7 @@ def _free_slug(title: str) -> str:
 
 
 def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
-    same = ("family", "split", "kind", "prompt", "reference", "exercise", "file_name")
+    same = ("family", "split", "kind", "prompt", "reference", "exercise", "file_name", *CASE_FIELDS)
     columns = ("key", "metadata", "document__text", "document__original", *same)
     for chunk in chunks(ids):
         cases = chain.from_iterable(read_pages(Case.with_exercises.filter(pk__in=among(chunk)), *columns))
@@ -136,12 +142,16 @@ def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
                 row["file"] = PurePosixPath(original).name
                 with default_storage.open(original) as kept, (folder / row["file"]).open("wb") as copy:
                     shutil.copyfileobj(kept, copy)
-            yield key, 0, metadata | row
+            yield key, 0, metadata | filled_cells(with_case_cells(row))
 
 
 def _outputs(ids: list[int]) -> Iterator[SourceRow]:
-    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost")
+    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", *OUTPUT_FIELDS)
     for chunk in chunks(ids):
         outputs = Output.with_exercises.filter(case__in=among(chunk))
         for _, key, metadata, *values in chain.from_iterable(read_pages(outputs, "case__key", "metadata", *same)):
-            yield key, 0, metadata | dict(zip(same, values, strict=True)) | {"case": key}
+            yield (
+                key,
+                0,
+                metadata | filled_cells(with_output_cells(dict(zip(same, values, strict=True)))) | {"case": key},
+            )

@@ -15,6 +15,9 @@ from django.db.models import QuerySet
 
 from evaluations.blinding import exposures
 from evaluations.blinding.sealed_looks import count_look
+from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
+from evaluations.conversations.writing import picture_path
+from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.editing.item_updates import settled_view
 from evaluations.exports.history import history, set_path
@@ -103,6 +106,9 @@ def _write(study: Study, create: Create, kind: Format) -> None:
         for name, stored in {_document_path(stored): stored for stored in originals}.items():
             with default_storage.open(stored) as source, create(name) as file:
                 shutil.copyfileobj(source, file)
+        for digest in picture_digests(study.pk):
+            with create(picture_path(digest)) as file:
+                file.write(read_picture(study.pk, digest))
         for reference in ReferenceSet.objects.filter(study=study):
             with create(set_path(reference)) as file:
                 file.writelines(zip_chunks(reference.copy_id))
@@ -130,10 +136,9 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     passages = Passage.objects.filter(study=study, question__current=True)
     probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
     rulings = rulings_in_force(study)
-    output_fields = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
     tables = {
         "cases": _with_metadata(_cases(cases), cases),
-        "outputs": _with_metadata(records(outputs, *output_fields, case="case__key"), outputs),
+        "outputs": _with_metadata(_outputs(outputs), outputs),
         "predictions": _with_metadata(quoted(prediction_records(study, predictions, cited="item")), predictions),
         "passages": _with_metadata(passage_records(passages), passages),
         "labels": _with_metadata(label_records(study, rulings), Answer.objects.filter(study=study), rulings),
@@ -148,8 +153,16 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
 
 def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
     same = ("family", "deal_order", "split", "kind", "exercise", "prompt", "reference", "file_name", "metadata")
-    for case in records(cases, *same, case="key", text="document__text", file="document__original"):
-        yield case | {"file": case["file"] and _document_path(case["file"])}
+    more = CASE_FIELDS if cases.exclude(parts=[], policy="").exists() else ()
+    for case in records(cases, *same, *more, case="key", text="document__text", file="document__original"):
+        yield (with_case_cells(case) if more else case) | {"file": case["file"] and _document_path(case["file"])}
+
+
+def _outputs(outputs: QuerySet[Output]) -> Iterator[Record]:
+    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
+    if outputs.exclude(parts=[], has_messages=False).exists():
+        return map(with_output_cells, records(outputs, *same, *OUTPUT_FIELDS, case="case__key"))
+    return records(outputs, *same, case="case__key")
 
 
 def _document_path(stored: str) -> str:

@@ -47,7 +47,7 @@ class Content(NamedTuple):
 
 def import_cases(load: Load, source: Source) -> None:
     splits = load.spellings(Case, "split")
-    reader = ConversationReader(load, source.folder, "prompt", "user")
+    reader = ConversationReader(load, source, "prompt", "user")
     document_ids: dict[Path, int] = {}
     for contents in _with_contents(load, source):
         candidates, places = [], {}

@@ -1,21 +1,24 @@
 """Reads a row's text, `messages` and `images` as one text with its parts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from evaluations.conversations.messages import read_messages
 from evaluations.conversations.parts import Role, Transcript, attach, lay_out
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import Content, Conversation, Message, Picture, Turn, map_content
-from evaluations.conversations.writing import write_messages
+from evaluations.conversations.writing import picture_path, write_messages
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.message_cells import conversation_value, holds_conversation
 from evaluations.importers.load import Load
 from evaluations.importers.pictures import PictureStore, named_pictures
 from evaluations.importers.rows import Row
+from evaluations.importers.sources import Source
+
+_EXPORTED_PICTURE = re.compile(picture_path("[0-9a-f]{64}"))
 
 
 class Said(NamedTuple):
@@ -30,9 +33,9 @@ class Said(NamedTuple):
 class ConversationReader:
     """Reads the rows of one table, whose plain text is in `column` and is said by `speaker`."""
 
-    def __init__(self, load: Load, folder: Path | None, column: str, speaker: Role) -> None:
-        self._load, self._folder, self._column, self._speaker = load, folder, column, speaker
-        self._pictures = PictureStore(load, folder)
+    def __init__(self, load: Load, source: Source, column: str, speaker: Role) -> None:
+        self._load, self._folder, self._column, self._speaker = load, source.folder, column, speaker
+        self._pictures, self._exported = PictureStore(load, source.folder), source.exported
 
     def read(self, row: Row, opening: Sequence[Turn] = ()) -> Said:
         """Read a row. `opening` is its case's input, which an output need not say again."""
@@ -40,18 +43,31 @@ class ConversationReader:
         said = Said(Transcript(text))
         if "messages" not in row.cells and "images" not in row.cells:
             return said
-        # A number there is a count of them.
-        counts = frozenset(["images"] if str(row.cells.get("images")).strip().removesuffix(".0").isdigit() else [])
-        images = () if counts else row.read("images", self._read_images) or ()
-        if text and not holds_conversation(row.cells.get("messages")):
-            said = said._replace(unread=frozenset(["messages"]))
-        elif conversation := row.read("messages", self._read_conversation):
+        unread = self._other_data(row, text)
+        images = () if "images" in unread else row.read("images", self._read_images) or ()
+        if "messages" not in unread and (conversation := row.read("messages", self._read_conversation)):
             said = self._lay_out(conversation, text, images, opening)
         if said.preamble is None:
-            said = said._replace(transcript=attach(text, images, self._speaker))
+            said = said._replace(transcript=self._attach(text, images))
         if len(said.transcript.text) > limits.TEXT_LENGTH >= len(text):
             row.refuse("messages", f"its text is longer than the limit of {limits.TEXT_LENGTH:,} characters")
-        return said._replace(unread=said.unread | counts)
+        return said._replace(unread=said.unread | unread)
+
+    def _other_data(self, row: Row, text: str) -> frozenset[str]:
+        """The columns that only share a name with ours: a count, or what an export holds as metadata."""
+        unread, images = set(), row.key("images", limits.ROW_LENGTH)
+        if images.isdigit() or (self._exported and text and images and not _EXPORTED_PICTURE.search(images)):
+            unread.add("images")
+        cell = row.cells.get("messages")
+        if text and cell not in (None, "", [], "[]") and not holds_conversation(cell):
+            unread.add("messages")
+        for column in unread:
+            self._load.left_out[f'Cells under "{column}" that hold something else, and are kept hidden'] += 1
+        return frozenset(unread)
+
+    def _attach(self, text: str, images: Sequence[Content]) -> Transcript:
+        alone = attach("", images, self._speaker)
+        return alone if text == alone.text else attach(text, images, self._speaker)
 
     def _read_images(self, cell: Any) -> tuple[Content, ...]:
         return self._pictures.store(tuple(named_pictures(cell, self._folder)))
@@ -71,7 +87,7 @@ class ConversationReader:
             steps = make_steps([*steps, Message(speaker, added)])
         repeated = len(opening) if steps[: len(opening)] == list(opening) and steps[len(opening) :] else 0
         for skipped in dict.fromkeys([repeated, 0]):
-            transcript = lay_out(steps[skipped:], speaker) if read.turns else attach(text, images, speaker)
+            transcript = lay_out(steps[skipped:], speaker) if read.turns else self._attach(text, images)
             if text in ("", transcript.text):
                 self._load.left_out += read.left_out
                 preamble = write_messages(steps[:skipped], read.instructions)

@@ -45,7 +45,7 @@ def import_folder(
         past, sources = _take(files, {history.FILE}), []
         for table in TABLES:
             if file := _take(files, {table + suffix for suffix in SUFFIXES}):
-                source = file_source(table, file, origin=origin, encoding=encoding)
+                source = replace(file_source(table, file, origin=origin, encoding=encoding), exported=bool(past))
                 is_exported_csv = past and file.suffix == ".csv"
                 sources.append(replace(source, rows=_as_written(source.rows)) if is_exported_csv else source)
         if past:

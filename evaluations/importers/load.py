@@ -229,5 +229,7 @@ def _differ(column: str, earlier: Any, given: Any) -> bool:
     if column == "policy":
         # One that was found in a case's outputs is not in the case's row.
         return bool(given) and earlier != given
+    if column == "has_messages":
+        return False
     # A row with no time was given that of its import.
     return earlier != given and not (column == "at" and given is None)

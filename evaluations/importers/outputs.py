@@ -21,7 +21,7 @@ VALUES = ("text", "parts", "has_messages", "preamble", "error", "context", "abst
 
 def import_outputs(load: Load, source: Source) -> None:
     tools = load.spellings(Output, "tool")
-    reader = ConversationReader(load, source.folder, "text", "assistant")
+    reader = ConversationReader(load, source, "text", "assistant")
     for rows in load.chunks(source):
         candidates, case_ids = [], load.case_ids(rows)
         inputs = _inputs({pk for row, pk in zip(rows, case_ids, strict=True) if pk and "messages" in row.cells})

@@ -81,6 +81,8 @@ class Source:
     encoding: str | None = None
     # What its reader has to say, such as which sheet it took. Going through `rows` adds to it.
     notes: list[str] = field(default_factory=list)
+    # Whether Blindreview wrote these rows.
+    exported: bool = False
 
 
 def table_source(

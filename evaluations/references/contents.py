@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
@@ -66,16 +67,14 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
     outputs = Output.objects.filter(study=study, case__exclusion="")
     remove_names = NameRemover(study)
     exclusions = _records(excluded, "family", "split", case="key", reason="exclusion")
+    case_fields = ("family", "split", "kind", "prompt", "reference", "metadata", "parts", "policy")
+    case_records = _records(counted, *case_fields, case="key", name="file_name", text="document__text")
+    output_fields = ("tool", "run", "text", "context", "abstained", "error", "parts")
+    output_records = _records(outputs, *output_fields, case="case__key")
     tables = {
         "questions": (each.scheme.definition() | {"version": each.version} for each in current_questions(study)),
-        "cases": _records(
-            counted,
-            *("family", "split", "kind", "prompt", "reference", "metadata"),
-            case="key",
-            name="file_name",
-            text="document__text",
-        ),
-        "outputs": _records(outputs, "tool", "run", "text", "context", "abstained", "error", case="case__key"),
+        "cases": map(_with_pictures, case_records),
+        "outputs": map(_with_pictures, output_records),
         "excluded": (case | {"reason": remove_names(case["reason"])} for case in exclusions),
     }
     for name, records in tables.items():
@@ -83,6 +82,12 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
             write_jsonl(file, records)
     tally.cases, tally.families = counted.count(), counted.values("family").distinct().count()
     tally.exclusions.update(map(remove_names, excluded.values_list("exclusion", flat=True).iterator()))
+
+
+def _with_pictures(record: Record) -> Record:
+    """Give a record its policy and the digests of its pictures, if it has any."""
+    more = {"policy": record.pop("policy", None), "pictures": Transcript.load("", record.pop("parts")).pictures}
+    return record | {name: value for name, value in more.items() if value}
 
 
 def _records(rows: QuerySet[Any], *columns: str, **renamed: str) -> Iterator[Record]:

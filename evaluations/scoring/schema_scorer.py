@@ -28,7 +28,7 @@ class SchemaJudge:
         self._process: Popen[str] | None = None
 
     def __call__(self, subject: ScorerInput) -> Verdict:
-        lines = [unfenced(subject.output or "")]
+        lines = [unfenced(subject.answer)]
         if self._process is None:
             command = [sys.executable, "-P", str(Path(__file__).with_name("schema_process.py")), str(CHECK_SECONDS)]
             self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, text=True)

@@ -23,7 +23,7 @@ from evaluations.scoring.replies import CallFailed
 from evaluations.scoring.samples import send_to_reviewers
 from evaluations.scoring.schema_scorer import SchemaJudge
 from evaluations.scoring.subjects import Outputs, Probes
-from evaluations.scoring.verdicts import Fault, Judge, Verdict
+from evaluations.scoring.verdicts import NO_WORDS, Fault, Judge, Verdict
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import mark_changed, study_transaction
 
@@ -128,7 +128,7 @@ class _Run:
                 for page in subjects.pages():
                     verdicts, since = {}, time.monotonic()
                     for pk, subject in page.items():
-                        verdicts[pk] = judge(subject)
+                        verdicts[pk] = NO_WORDS if subject.has_no_words else judge(subject)
                         if time.monotonic() - since >= 1:
                             self._store(scorer, subjects, verdicts)
                             verdicts, since = {}, time.monotonic()

@@ -6,18 +6,21 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from evaluations.conversations.parts import Transcript
 from evaluations.formats.text import UNSTORABLE
 from evaluations.models import Case, Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
+from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import takes_evidence
 from evaluations.scoring.verdicts import ScorerInput, Verdict
 
 PAGE = 200
+_OF_THE_CASE = ("prompt", "parts", "policy", "document__text", "reference")
 
 
 class Outputs:
     """A question's live items, as one model judges them."""
 
-    columns = ("case__prompt", "case__document__text", "case__reference", "output__text")
+    columns: tuple[str, ...] = (*(f"case__{each}" for each in _OF_THE_CASE), "output__text", "output__parts")
     # The field by which a verdict names its subject.
     owner = "item"
 
@@ -47,7 +50,7 @@ class Outputs:
     def pages(self) -> Iterator[dict[int, ScorerInput]]:
         last, scheme = 0, self.question.scheme
         while page := list(self.waiting().filter(pk__gt=last).order_by("pk").values_list("pk", *self.columns)[:PAGE]):
-            yield {pk: ScorerInput(scheme, prompt, text or "", *rest) for pk, prompt, text, *rest in page}
+            yield {pk: _scorer_input(scheme, *values) for pk, *values in page}
             last = page[-1][0]
 
     def stored(self, models: Sequence[str], ids: Sequence[int]) -> dict[int, dict[str, Verdict]]:
@@ -63,7 +66,7 @@ class Outputs:
 class Probes(Outputs):
     """A question's probes, each in its original's case."""
 
-    columns = ("output__case__prompt", "output__case__document__text", "output__case__reference", "text")
+    columns = (*(f"output__case__{each}" for each in _OF_THE_CASE), "text")
     owner = "probe"
 
     def every(self) -> QuerySet[Any]:
@@ -77,6 +80,13 @@ class Probes(Outputs):
         kept = self.every().filter(pk__in=verdicts).values_list("pk", flat=True)
         rows = [ProbeVerdict(study=self.study, probe_id=pk, model=self.model, **_fields(verdicts[pk])) for pk in kept]
         ProbeVerdict.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _scorer_input(scheme: Scheme, *values: Any) -> ScorerInput:
+    prompt, case_parts, policy, document, reference, output, *stored = values
+    asked, said = Transcript.load(prompt, case_parts), Transcript.load(output or "", (stored and stored[0]) or ())
+    pictures = len(asked.pictures) + len(said.pictures)
+    return ScorerInput(scheme, prompt, document or "", reference, output, said.parts, policy, pictures)
 
 
 def first_run(study: Study, model: str) -> ModelRun | None:

@@ -23,7 +23,7 @@ def exact(method: Exact, subject: ScorerInput) -> Verdict:
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
-        if _is_same(subject.output or "", target, _level(method.normalise, target)):
+        if _is_same(subject.answer, target, _level(method.normalise, target)):
             return pass_fail_verdict(subject, True, f"The output matches {quoted(target)}.")
     return pass_fail_verdict(subject, False, f"The output does not match {quoted(subject.reference)}.")
 
@@ -33,13 +33,13 @@ def contains(method: Contains, subject: ScorerInput) -> Verdict:
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
     for target in targets:
-        if _holds(subject.output or "", target, _level(method.normalise, target)):
+        if _holds(subject.answer, target, _level(method.normalise, target)):
             return pass_fail_verdict(subject, True, f"The output contains {quoted(target)}.")
     return pass_fail_verdict(subject, False, f"The output does not contain {quoted(subject.reference)}.")
 
 
 def pattern(method: Pattern, subject: ScorerInput) -> Verdict:
-    text, targets = subject.output or "", _targets(method, subject)
+    text, targets = subject.answer, _targets(method, subject)
     if method.mode == "extract" and not targets:
         return NO_REFERENCE
     find, text = (regex.fullmatch, text.strip()) if method.mode == "whole" else (regex.search, text)
@@ -64,7 +64,7 @@ def numeric(method: Numeric, subject: ScorerInput) -> Verdict:
     wanted = [numbers[0] for target in targets if len(numbers := read_numbers(target)) == 1]
     if not wanted:
         return Verdict(error=f"The reference {quoted(subject.reference)} is not one number.")
-    if not (found := read_numbers(subject.output or "")):
+    if not (found := read_numbers(subject.answer)):
         return pass_fail_verdict(subject, False, "The output holds no number.")
     given = found[-1 if method.number == "last" else 0]
     # Decimals, or 0.4 would be more than 0.1 from 0.3.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from evaluations.conversations.parts import Part, Transcript
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import label_for
 
@@ -39,6 +40,20 @@ class ScorerInput:
     reference: str
     # None for a question about the case.
     output: str | None
+    # The output's, if it is a conversation or has pictures.
+    parts: tuple[Part, ...] = ()
+    policy: str = ""
+    # How many the case and the output have. No scorer sees them.
+    pictures: int = 0
+
+    @property
+    def answer(self) -> str:
+        """The output's final answer, which is what a rule is matched against."""
+        return Transcript(self.output or "", self.parts).answer
+
+    @property
+    def has_no_words(self) -> bool:
+        return bool(self.parts) and all(part.kind in ("picture", "omitted") for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -53,6 +68,7 @@ class Verdict:
     fault: Fault = Fault.INPUT
 
 
+NO_WORDS = Verdict(error="The output has no words to score.")
 Judge = Callable[[ScorerInput], Verdict]
 
 

@@ -116,11 +116,11 @@ def add_seats(trial: Trial, reviewer: Reviewer, visits: Sequence[Visit]) -> None
     """Put these at the end of a reviewer's queue. Call it within `study_transaction`."""
     case_ids = among([visit.case for visit in visits])
     cases = Case.objects.filter(pk__in=case_ids).only("family", "document").in_bulk()
-    outputs = Output.objects.filter(case__in=case_ids).values_list("pk", "text", "context")
-    texts = {pk: (text, context) for pk, text, context in outputs}
+    outputs = Output.objects.filter(case__in=case_ids).values_list("pk", "text", "context", "parts")
+    texts = {pk: (text, context, repr(parts)) for pk, text, context, parts in outputs}
     items: dict[int, list[int]] = defaultdict(list)
     # Identical outputs share a slot.
-    slots: dict[int, dict[tuple[str, str], list[int]]] = defaultdict(lambda: defaultdict(list))
+    slots: dict[int, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
     asked = trial.items.filter(item__case__in=case_ids).order_by("item__output", "item")
     for case, item, output in asked.values_list("item__case", "item", "item__output"):
         items[case].append(item)

@@ -3,6 +3,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("evaluations.web.review")),
     path("", include("evaluations.web.tool_guesses")),
+    path("", include("evaluations.web.images")),
     path("", include("evaluations.web.masking")),
     path("", include("evaluations.web.people")),
     path("", include("evaluations.web.team")),

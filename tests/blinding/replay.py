@@ -27,5 +27,5 @@ def recording():
 
 
 def look_around(person, routes, **values):
-    visits = walk(person, {"slug": person.slug, "number": 1, **values}, only=routes)
+    visits = walk(person, {"slug": person.slug, "number": 1, "digest": "none", **values}, only=routes)
     return [f"{each.route} {each.status} {each.text}" for each in visits]

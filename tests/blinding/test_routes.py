@@ -13,6 +13,7 @@ from evaluations.web.guards import study_page
 from reviewapp import urls
 from tests.blinding.walk import walk
 from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
+from tests.conversations.providers import data_url, png
 from tests.jobs.running import run_due
 
 PUBLIC = {"account-reset", "openid_connect_login", "healthz", "livez", "join"}
@@ -29,6 +30,7 @@ SIGNED_IN = {
     *("api-examples", "api-example-start"),
 }
 OWN_WORK = {
+    *("api-assignment-image", "work-image"),
     *("api-guesses", "work-guess"),
     *("api-assignment-page", "work-page"),
     *("api-feedback", "work-notice"),
@@ -46,6 +48,7 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("api-case-image", "api-item-image", "cases-image", "queue-image"),
     *("api-case-page", "api-item-page", "cases-page", "queue-page"),
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
     *("people-unmark", "cases-mark", "api-case-exercise", "api-exercises", "api-team"),
@@ -106,6 +109,7 @@ def team(make_team):
         reviewers=5,
         cases=[
             {"case": key, "text": TEXT, "family": secret("FAMILY"), "split": secret("SPLIT"), "x": secret("METADATA")}
+            | {"images": data_url(png("red", secret("METADATA")))}
         ],
         outputs=[{"case": key, "tool": secret("TOOL"), "text": "An output."}],
         predictions=[prediction(key, "documented", model=secret("MODEL"), rationale=secret("RATIONALE"))],
@@ -147,6 +151,7 @@ def values(team, assignment):
         "probe": uuid4(),
         "number": 1,
         "task": 1,
+        "digest": item.case.parts[0]["digest"],
         "upload": uuid4(),
         "kind": "json",
         "flag": "no-such-flag",

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import BooleanField, ExpressionWrapper, Q
-from django.db.models.functions import MD5, Length
+from django.db.models import BooleanField, ExpressionWrapper, Q, TextField
+from django.db.models.functions import MD5, Cast, Length
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
@@ -87,7 +87,7 @@ def _texts(ids: Ints, case: Ints, length: Ints, failed: Mask) -> Ints:
     alike, texts, first = cross(group(case), group(length)).groups, np.arange(len(ids)), dict[tuple, int]()
     for chunk in chunks(ids[(alike.sum(~failed)[alike.index] > 1) & ~failed].tolist()):
         outputs = Output.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
-        found = outputs.values_list("case", MD5("text"), MD5("context"))
+        found = outputs.values_list("case", MD5("text"), MD5("context"), MD5(Cast("parts", TextField())))
         for place, key in zip(positions(ids, integers(chunk)).tolist(), found, strict=True):
             texts[place] = first.setdefault(key, place)
     return texts

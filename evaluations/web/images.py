@@ -1,0 +1,44 @@
+"""The pictures of cases and outputs, for those who may see them."""
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.views.decorators.http import require_safe
+
+from evaluations.blinding import images
+from evaluations.editing.preview import previewed_task
+from evaluations.models import Assignment, Case, Item, Reviewer, Role
+from evaluations.web.guards import assignment_page, case_page, item_page, study_page
+
+PNG = "image/png"
+
+
+@assignment_page
+@require_safe
+def own_image(request: HttpRequest, assignment: Assignment, digest: str) -> HttpResponse:
+    return HttpResponse(images.assignment_image(assignment, digest), PNG)
+
+
+@item_page
+@require_safe
+def items_image(request: HttpRequest, lead: Reviewer, item: Item, digest: str) -> HttpResponse:
+    return HttpResponse(images.item_image(item, digest), PNG)
+
+
+@case_page
+@require_safe
+def cases_image(request: HttpRequest, lead: Reviewer, case: Case, digest: str) -> HttpResponse:
+    return HttpResponse(images.case_image(lead, case, digest), PNG)
+
+
+@study_page(Role.ADMIN)
+@require_safe
+def previewed_image(request: HttpRequest, admin: Reviewer, task: int, digest: str) -> HttpResponse:
+    return HttpResponse(images.task_image(previewed_task(admin, task), digest), PNG)
+
+
+urlpatterns = [
+    path("work/<uuid:assignment>/images/<slug:digest>", own_image, name="work-image"),
+    path("items/<uuid:item>/images/<slug:digest>", items_image, name="queue-image"),
+    path("cases/<uuid:case>/images/<slug:digest>", cases_image, name="cases-image"),
+    path("s/<slug:slug>/setup/preview/<int:task>/images/<slug:digest>", previewed_image, name="setup-preview-image"),
+]
