@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("evaluations.api.uploads")),
     path("", include("evaluations.api.documents")),
     path("", include("evaluations.api.images")),
+    path("", include("evaluations.api.pages")),
     path("", include("evaluations.api.people")),
     path("", include("evaluations.api.team")),
     path("", include("evaluations.api.review")),

@@ -29,17 +29,15 @@ def check_citations(
             raise ValueError(
                 f"page {quote.page} is not a scanned page of this document, so a typed quote cannot cite it"
             )
-    if case.failure and of_the_document and scheme.cites_evidence and label not in NON_ANSWERS:
+    rests_on_it = of_the_document and scheme.cites_evidence
+    if case.failure and rests_on_it and label not in NON_ANSWERS:
         if not case.unreadable_pages:
             raise ValueError(f"this document could not be read: {instead}")
         if label == "not_located":
             raise ValueError(f'a scan is never "not located": {instead}')
     # Were it refused outright, one photograph in a long file would leave no way to say that something is absent.
-    if case.unreadable_pages and of_the_document and scheme.cites_evidence and label == "not_located":
-        if not note.strip():
-            pages = ", ".join(map(str, case.unreadable_pages))
-            raise ValueError(
-                f'the text lacks page {pages}, so "not located" needs a note that you have read it, or else {instead}'
-            )
+    if case.unreadable_pages and rests_on_it and label == "not_located" and not note.strip():
+        pages = ", ".join(map(str, case.unreadable_pages))
+        raise ValueError(f'the text lacks page {pages}, so "not located" needs a note that you read it, or {instead}')
     if lacking := scheme.lacks(label, [*spans, *quotes], note):
         raise ValueError(lacking)

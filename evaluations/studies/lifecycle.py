@@ -18,6 +18,7 @@ from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.bulk_delete import delete_in_steps
+from evaluations.studies.page_cache import drop_cached
 from evaluations.studies.questions import store_question
 
 
@@ -60,6 +61,7 @@ def delete_study(study: Study) -> None:
     pictures = Picture.everything.filter(study=study).values_list("file", flat=True)
     for name in set(originals).union(pictures, *waiting):
         transaction.on_commit(partial(default_storage.delete, name))
+    transaction.on_commit(partial(drop_cached, study.pk))
     tables = [model._base_manager.filter(study=study) for model in _dependants_first()]
     # A batch stays, so that a sweep finds it.
     for rows in tables:

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("evaluations.web.home")),
     path("", include("evaluations.web.setup")),
     path("", include("evaluations.web.cases")),
+    path("", include("evaluations.web.pages")),
     path("", include("evaluations.web.queue")),
     path("", include("evaluations.web.ruling")),
     path("", include("evaluations.web.references")),

@@ -21,6 +21,7 @@ from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.formats.versions import BACKUP
 from evaluations.models import Study
 from evaluations.scratch import scratch_folder
+from evaluations.studies import page_cache
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import consistent_view, study_transaction
 from reviewapp.backups import tables
@@ -114,7 +115,8 @@ def _uploads(folder: str = "") -> Iterator[str]:
         folders, files = default_storage.listdir(folder)
         yield from (folder + name for name in files)
         for name in folders:
-            yield from _uploads(f"{folder}{name}/")
+            if f"{folder}{name}/" != page_cache.FOLDER:
+                yield from _uploads(f"{folder}{name}/")
 
 
 def _copy_upload(name: str, archive: ZipFile) -> None:

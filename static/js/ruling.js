@@ -1,6 +1,7 @@
 // A lead's screen for one item: highlights what each side cited, and collects the ruling's own citations.
 import { listen } from "./desk/keys.js";
 import { Reader } from "./desk/reader.js";
+import { quoteRegion, sameRegion } from "./desk/regions.js";
 import { writeFields } from "./keeping/fields.js";
 
 const main = document.querySelector("main");
@@ -11,6 +12,7 @@ reader.target = main.dataset.target;
 const theirs = [];
 const ownQuotes = main.querySelector("[data-cited]");
 let own = [];
+let regions = [];
 
 /** Fill each list of spans that the server sent with its quotations. */
 function quoteSpans() {
@@ -27,23 +29,28 @@ function quoteSpans() {
 
 /** The form holds all that the lead has done, so that it is kept like anything typed. */
 const setField = (field, value) => writeFields([[field, value]]);
-const setOwn = (spans) => setField(form.elements.spans, spans.length ? JSON.stringify(spans) : "");
+const setList = (name) => (list) => setField(form.elements[name], list.length ? JSON.stringify(list) : "");
+const [setOwn, setRegions] = ["spans", "regions"].map(setList);
 
 function drawOwn() {
   own = JSON.parse(form.elements.spans.value || "[]");
   const marks = own.map((span) => ({ span, tone: "accent" }));
   const quotes = marks.map((mark) => reader.quote(mark, () => setOwn(own.filter((span) => span !== mark.span))));
-  ownQuotes?.replaceChildren(...quotes);
+  regions = JSON.parse(form.elements.regions.value || "[]");
+  const drop = (region) => () => setRegions(regions.filter((each) => each !== region));
+  ownQuotes?.replaceChildren(...quotes, ...regions.map((region) => quoteRegion(region, "accent", drop(region))));
   reader.mark([...theirs, ...marks]);
 }
 
 function cite() {
+  const picked = reader.target ? [] : reader.takeRegions();
+  if (picked.length) setRegions([...regions.filter((each) => !picked.some((one) => sameRegion(one, each))), ...picked]);
   const span = reader.take();
   if (span && !own.some((each) => String(each) === String(span))) setOwn([...own, span]);
 }
 
 quoteSpans();
-form.elements.spans.addEventListener("change", drawOwn);
+for (const name of ["spans", "regions"]) form.elements[name].addEventListener("change", drawOwn);
 main.addEventListener("htmx:afterSettle", quoteSpans);
 if (theirs.length) reader.show(theirs[0].span, theirs[0].name);
 main.querySelector("[data-refusal]")?.scrollIntoView({ block: "center" });

@@ -32,7 +32,7 @@ SIGNED_IN = {
 OWN_WORK = {
     *("api-assignment-image", "work-image"),
     *("api-guesses", "work-guess"),
-    *("api-assignment-page", "work-page"),
+    *(f"{owner}-{part}" for owner in ("api-assignment", "work") for part in ("pages", "page", "words")),
     *("api-feedback", "work-notice"),
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
@@ -49,7 +49,7 @@ ANNOTATORS = {
 }
 LEADS = {
     *("api-case-image", "api-item-image", "cases-image", "queue-image"),
-    *("api-case-page", "api-item-page", "cases-page", "queue-page"),
+    *(f"{owner}-{part}" for owner in ("api-case", "api-item", "cases", "queue") for part in ("pages", "page", "words")),
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
     *("people-unmark", "cases-mark", "api-case-exercise", "api-exercises", "api-team"),
     *("api-team-assign", "api-team-practice", "api-team-quota", "api-team-rules", "api-team-scores"),

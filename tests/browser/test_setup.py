@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looks import faults_of
+from tests.browser.pages_view import PagesView
 from tests.browser.review_page import ReviewPage
 from tests.browser.test_main_job import invite
 from tests.services.pages import join
@@ -29,15 +30,15 @@ def answer_by_what_can_be_read(review):
         assert list(faults_of(page, "pdf-locked")) == []
         review.press("u")
     elif page.get_by_text("it may be a scan").count():
-        page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
+        PagesView(page).drawn(1)
         review.press("1", "e")
         review.type("As it reads there")
         assert list(faults_of(page, "pdf-scan")) == []
         review.press("Enter")
     else:
-        review.press(".", "]")
-        expect(page.locator(".original input")).to_have_value("2")
-        page.wait_for_function("() => document.querySelector('.original img').naturalWidth > 0")
+        pages = PagesView(page).drawn(1)
+        review.press("]")
+        expect(pages.drawn(2).number).to_have_value("2")
         assert list(faults_of(page, "pdf-typed")) == []
         review.press("1")
         review.cite_by_search("some text without a meaning")

@@ -2,12 +2,12 @@
 import { Cursor } from "./cursor.js";
 import { element } from "./elements.js";
 import { paint, scroller, scrollToRange, standIns, TONES } from "./highlights.js";
-import { Original } from "./original.js";
 import { Search } from "./search.js";
 import { CitableText } from "./text.js";
 
 // The key that makes the arrows step by words, as in any text field.
 const BY_WORD = /Mac|iP/.test(navigator.platform) ? "altKey" : "ctrlKey";
+const NO_PAGES = "The pages did not load. Reload to try again.";
 const NO_HIGHLIGHTS = "This browser cannot highlight passages or matches. Update it to see them. Citing still works.";
 
 export class Reader {
@@ -23,22 +23,26 @@ export class Reader {
     this.root = root;
     const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
     this.texts = new Map(texts.map((text) => [text.name, text]));
-    const original = root.querySelector("[data-original]");
-    this.original = original && new Original(original, this.texts.get(""));
     const pages = root.querySelector("[data-pages]");
     this.pageStarts = pages?.dataset.starts?.split(" ").map(Number);
-    // Only a document that has pages loads their code. Without it the text is shown.
-    if (pages) {
-      import("../pages/view.js").then(
-        ({ PageView }) => Object.assign(this, { pages: new PageView(pages, this) }),
-        () => pages.closest(".document").classList.remove("paged"),
-      );
-    }
+    if (pages) this.#openPages(pages);
     this.search = new Search(root, texts, (hit) => {
       const { element } = hit?.text ?? this.text;
       (standIns.get(element)?.box ?? element.closest('[tabindex="0"]')).focus({ preventScroll: true });
       if (hit) this.cursor.place(hit.text, hit.from, hit.to);
     });
+  }
+
+  /** Only a document that has pages loads their code. If they cannot be had, its text is shown. */
+  async #openPages(root) {
+    try {
+      const { openPages } = await import("../pages/view.js");
+      this.pages = await openPages(root, this);
+    } catch {
+      const card = root.closest(".document");
+      card.classList.remove("paged");
+      card.querySelector(".page-tools").replaceChildren(NO_PAGES);
+    }
   }
 
   get text() {
@@ -69,6 +73,7 @@ export class Reader {
 
   /** The name of the text in which something is picked, if any. */
   get picked() {
+    if (this.pages?.picking.regions.length) return "";
     const texts = [this.text, ...this.texts.values()];
     return (texts.find((text) => this.selected(text)) ?? texts.find((text) => this.cursor.span(text)))?.name;
   }
@@ -87,6 +92,11 @@ export class Reader {
       this.cursor.hide();
     }
     return span;
+  }
+
+  /** The regions that are picked on the pages, as page quotes. Take them before the span that goes with them. */
+  takeRegions() {
+    return this.pages?.picking.takeRegions() ?? [];
   }
 
   /** Replace the highlights. A mark is {span, tone, name}; a tone that has no colour of its own shows as "cited". */
@@ -115,6 +125,13 @@ export class Reader {
     // The pages may still be loading, and then start here.
     if (!name) this.lastShown = span;
     scrollToRange(this.texts.get(name).range(span));
+  }
+
+  /** Scroll to the region that a citation names, if there is one. */
+  showRegion(quote) {
+    if (!quote) return;
+    this.lastShown = quote;
+    if (this.pages?.paged) this.pages.showRegion(quote);
   }
 
   /** A quotation that scrolls to its place, with a button to remove it if `remove` is given. */

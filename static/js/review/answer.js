@@ -1,4 +1,5 @@
 // One answer, apart from how it is drawn: what it holds, what it still needs and what is sent of it.
+import { sameRegion } from "../desk/regions.js";
 
 export const NON_ANSWERS = { abstain: "Can't judge", unreadable: "Unreadable" };
 
@@ -79,8 +80,20 @@ export class Answer {
     this.spans = [...this.spans.filter((each) => String(each) !== String(span)), span];
   }
 
-  uncite(span) {
-    this.spans = this.spans.filter((each) => each !== span);
+  /** The regions of pages that are shown and sent. */
+  get regions() {
+    return this.label === "not_located" ? [] : this.quotes.filter((quote) => quote.box);
+  }
+
+  citeRegion(region) {
+    if (this.label === "not_located") Object.assign(this, { label: null, spans: [], quotes: [] });
+    this.quotes = [...this.quotes.filter((each) => !sameRegion(each, region)), region];
+  }
+
+  /** Take back a span or a region. */
+  uncite(cited) {
+    this.spans = this.spans.filter((each) => each !== cited);
+    this.quotes = this.quotes.filter((each) => each !== cited);
   }
 
   toJSON() {

@@ -1,6 +1,7 @@
 // Draws one answer in its card (review/card.html) and takes what is clicked or typed there.
 import { element } from "../desk/elements.js";
 import { isComposing } from "../desk/keys.js";
+import { quoteRegion } from "../desk/regions.js";
 import { Answer, NON_ANSWERS } from "./answer.js";
 import { RankedAnswer, TagsAnswer } from "./comparing.js";
 import { EvidenceAnswer } from "./evidence.js";
@@ -32,11 +33,12 @@ export class Card {
     this.tags = this.answer.marks && new TagList(this);
 
     const { slot } = this.answer;
-    const { original, root: desk } = form.reader;
+    const desk = form.reader.root;
+    this.takesRegions = !slot && !this.tags && root.dataset.type !== "preference";
     if (!slot && this.answer instanceof EvidenceAnswer) {
-      const scanned = original?.scanned.length > 0;
-      Object.assign(this.answer, { scanned, failed: desk.querySelector("[data-failure]") !== null });
-      this.pageQuote = scanned ? new PageQuote(this, original) : null;
+      const unread = desk.querySelector("[data-unread]")?.dataset.unread.split(" ").filter(Boolean).map(Number) ?? [];
+      Object.assign(this.answer, { unread, failed: desk.querySelector("[data-failure]") !== null });
+      this.pageQuote = unread.length ? new PageQuote(this) : null;
     }
     this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;
     for (const named of [root, this.entry]) named?.setAttribute("aria-label", this.title);
@@ -147,12 +149,14 @@ export class Card {
   }
 
   #drawCitations() {
-    const marks = this.cited;
+    const [marks, { regions }, tone] = [this.cited, this.answer, this.answer.tone("accent") ?? "accent"];
     // Drawing the same ones again would take a button away between the press and the click.
-    if (JSON.stringify(marks) === this.drawn) return;
-    this.drawn = JSON.stringify(marks);
+    const wanted = JSON.stringify([marks, regions, tone]);
+    if (wanted === this.drawn) return;
+    this.drawn = wanted;
     const quote = (mark) => this.form.reader.quote(mark, () => this.form.uncite(this, mark.span));
-    this.citations.replaceChildren(...marks.map(quote));
+    const frame = (region, at) => quoteRegion(region, tone, () => this.form.uncite(this, this.answer.regions[at]));
+    this.citations.replaceChildren(...marks.map(quote), ...regions.map(frame));
   }
 
   /** What its heading says of the answer. An open card shows the rest itself. */
@@ -164,7 +168,11 @@ export class Card {
     if (!answer.given) return [answer.required ? "Not answered" : this.editing ? "Optional" : "None"];
     const chosen = this.choices.filter((choice) => choice.ariaPressed === "true");
     const words = answer.words || chosen.map((choice) => choice.lastChild.textContent).join(", ") || answer.label;
-    const aside = answer.needs ? "Incomplete" : answer.cited.length ? count(answer.cited.length, "passage") : "";
-    return [aside, pill(words, answer.tone("accent"))];
+    const pages = [
+      ...answer.cited.map((span) => form.reader.pagesOf(span, answer.text)),
+      ...answer.regions.map(({ page }) => `p. ${page}`),
+    ];
+    const cited = (pages.length === 1 && pages[0]) || (pages.length ? count(pages.length, "passage") : "");
+    return [answer.needs ? "Incomplete" : cited, pill(words, answer.tone("accent"))];
   }
 }

@@ -2,9 +2,9 @@
 import { Answer } from "./answer.js";
 
 export class EvidenceAnswer extends Answer {
-  /** Whether its document's text could not be extracted, and whether there are scanned pages to quote instead. */
+  /** Whether its document's text could not be extracted, and the pages that it lacks, which can be quoted instead. */
   failed = false;
-  scanned = false;
+  unread = [];
 
   /** Nothing is cited for what was not located. The passages come back if the reviewer changes their mind. */
   get cited() {
@@ -19,11 +19,14 @@ export class EvidenceAnswer extends Answer {
     const { label, spans } = this;
     if (!this.given || this.declined) return super.needs;
     if (this.failed) {
-      if (!this.scanned) return "This document could not be read. Mark it as unreadable (U).";
+      if (!this.unread.length) return "This document could not be read. Mark it as unreadable (U).";
       if (label === "not_located") return "A scan has no text to search. Choose unreadable (U) or can't judge (0).";
       if (!this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
-        return "Cite the scan: press E and type its words.";
+        return "Cite the scan: drag over a part of it, or press E and type its words.";
       }
+    }
+    if (label === "not_located" && this.unread.length && !this.note.trim()) {
+      return `The text lacks page ${this.unread.join(", ")}. Read it and say so in a note (N), or choose can't judge (0).`;
     }
     if (this.quotes.length || spans.length || label === "not_located") return "";
     if (label === "ambiguous") return this.note.trim() ? "" : "Cite a passage (E) or write a note (N).";

@@ -27,6 +27,7 @@ export class Form {
     this.open(card, options);
     const mark = card.marks(true).at(-1);
     if (mark) this.reader.show(mark.span, mark.name);
+    else this.reader.showRegion(card.root.querySelector("[data-region]"));
   }
 
   step(by) {
@@ -62,9 +63,12 @@ export class Form {
     if (card.answer.done && !card.tags) this.advance();
   }
 
-  cite(card, span) {
+  cite(card, span, regions = []) {
     const wasDone = card.answer.done;
-    this.edit(card, () => card.answer.cite(span));
+    this.edit(card, () => {
+      if (span) card.answer.cite(span);
+      for (const region of regions) card.answer.citeRegion(region);
+    });
     const movedOn = card.answer.done && !wasDone && this.advance();
     // The quotation has made the card taller.
     if (!movedOn) card.root.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -81,10 +85,11 @@ export class Form {
       card.needs.textContent = "First tag the error that the passage shows.";
       return;
     }
+    const regions = card?.takesRegions ? this.reader.takeRegions() : [];
     const span = card && this.reader.take(name);
-    if (span) {
+    if (span || regions.length) {
       this.open(card);
-      this.cite(card, span);
+      this.cite(card, span, regions);
     } else if (this.current.pageQuote) {
       this.current.pageQuote.words.focus();
     } else {
@@ -93,8 +98,8 @@ export class Form {
     }
   }
 
-  uncite(card, span = card.answer.cited.at(-1)) {
-    this.edit(card, () => card.answer.uncite(span));
+  uncite(card, cited = card.answer.regions.at(-1) ?? card.answer.cited.at(-1)) {
+    this.edit(card, () => card.answer.uncite(cited));
     card.focus();
   }
 

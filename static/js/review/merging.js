@@ -2,7 +2,7 @@
 
 // The parts of an answer that change together.
 const PARTS = [["label", "marks", "before"], ["spans"], ["page_quotes"], ["note"]];
-const INNER_KEYS = ["tag", "severity", "span", "page", "text"];
+const INNER_KEYS = ["tag", "severity", "span", "page", "text", "box"];
 
 const addressOf = ({ question, slot, field }) => JSON.stringify([question, slot, field]);
 const byAddress = (answers) => new Map(answers.map((answer) => [addressOf(answer), answer]));
