@@ -31,7 +31,8 @@ def _guarded_tables() -> dict[str, str]:
         if getattr(model, "append_only", False) and model._meta.db_table in existing:
             removable = "EXISTS (SELECT 1 FROM evaluations_study WHERE id = OLD.study_id AND state = 'deleting')"
             if hasattr(model, "batch"):
-                removable += " OR EXISTS (SELECT 1 FROM evaluations_batch WHERE id = OLD.batch_id AND NOT visible)"
+                never_visible = "id = OLD.batch_id AND NOT visible AND NOT settled"
+                removable += f" OR EXISTS (SELECT 1 FROM evaluations_batch WHERE {never_visible})"
             if condition := getattr(model, "removable_if", ""):
                 removable += f" OR {condition}"
             tables[model._meta.db_table] = removable

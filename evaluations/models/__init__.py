@@ -5,6 +5,7 @@ from evaluations.models.audits import Audit, Crossing, Dismissal, Examined, Look
 from evaluations.models.corpus import (
     Batch,
     Case,
+    Correction,
     Document,
     Item,
     ModelRun,

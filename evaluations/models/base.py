@@ -60,7 +60,14 @@ class Ordinary(Visible[M]):
         return models.QuerySet(self.model, _ordinary_query(self.model).chain())
 
 
-# Nearly every query starts from one of these two, and copying a filter is much quicker than building it.
+class NotUndone(models.Manager[M]):
+    """Leaves out only the rows of an import that was undone, which are kept for the sake of its answers."""
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        return models.QuerySet(self.model, _not_undone_query(self.model).chain())
+
+
+# Nearly every query starts from one of these, and copying a filter is much quicker than building it.
 # They are not querysets, whose copies would share the related rows that they know.
 @cache
 def _visible_query(model: Any) -> Query:
@@ -71,6 +78,13 @@ def _visible_query(model: Any) -> Query:
 def _ordinary_query(model: Any) -> Query:
     column = "exercise" if model._meta.model_name == "case" else "case__exercise"
     return models.QuerySet(model, _visible_query(model).chain()).filter(**{column: ""}).query
+
+
+@cache
+def _not_undone_query(model: Any) -> Query:
+    # A subquery, since an update cannot have a join.
+    undone = models.QuerySet(model._meta.get_field("batch").related_model).exclude(undone_at=None)
+    return models.QuerySet(model).exclude(batch__in=undone).query
 
 
 class Importable(StudyRow):

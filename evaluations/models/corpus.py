@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from evaluations.models.base import Importable, Link, Ordinary, StudyRow, Visible
+from evaluations.models.base import Importable, Link, NotUndone, Ordinary, StudyRow, Visible
 
 
 class Batch(StudyRow):
@@ -21,10 +21,14 @@ class Batch(StudyRow):
     created_at = models.DateTimeField(default=timezone.now)
     # Its rows are being removed, so its import can write no more.
     discarding = models.BooleanField(default=False)
+    # It was taken back, and is hidden again for good; see `editing.import_undo`.
+    undone_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["study"], condition=Q(visible=False), name="one_import_at_a_time")
+            models.UniqueConstraint(
+                fields=["study"], condition=Q(visible=False, undone_at=None), name="one_import_at_a_time"
+            )
         ]
 
 
@@ -92,6 +96,7 @@ class Case(Importable):
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[NotUndone[Self]] = NotUndone()
 
     class Meta:
         constraints = [
@@ -126,6 +131,7 @@ class Output(Importable):
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[NotUndone[Self]] = NotUndone()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["case", "tool", "run"], name="output_run")]
@@ -142,6 +148,22 @@ class Picture(Importable):
         indexes = [models.Index(fields=["study", "digest"], name="picture_digest")]
 
 
+class Correction(Importable):
+    """A new version of a case, an output or a prediction. It keeps the values that it replaced."""
+
+    case = Link(Case)
+    # The corrected row is this output or this prediction if either is given, and otherwise the case.
+    output = Link(Output, null=True)
+    prediction = models.BigIntegerField(null=True)
+    # The fields that differ, by name.
+    before = models.JSONField()
+    after = models.JSONField()
+    # It changes what reviewers see, so what was asked about that is asked again.
+    reopens = models.BooleanField(default=False)
+    # Once it is applied: the ids of the `items` that it retired, and the `passages` that pointed into the old text.
+    set_aside = models.JSONField(null=True)
+
+
 class Item(Importable):
     """One question on a case, an output, a field of an output, or a pair of outputs (the older one first)."""
 
@@ -155,6 +177,8 @@ class Item(Importable):
     retired = models.BooleanField(default=False)
     # The document that it was asked of, once its case has another.
     former_document = Link(Document, null=True, db_index=False)
+    # The first correction of what it was asked about, which holds the text that its answers were given on.
+    correction = Link(Correction, null=True, db_index=False)
     # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
     unsampled = models.BooleanField(default=False)
 
@@ -187,6 +211,7 @@ class Item(Importable):
             models.Index(fields=["output"], condition=Q(output__isnull=False), name="item_output"),
             models.Index(fields=["other"], condition=Q(other__isnull=False), name="item_other"),
             models.Index(fields=["former_document"], condition=Q(former_document__isnull=False), name="item_former"),
+            models.Index(fields=["correction"], condition=Q(correction__isnull=False), name="item_correction"),
         ]
 
     @property

@@ -1,9 +1,11 @@
 """An adoption decision and what it rests on. None of it is ever changed: the newest row counts."""
 
+from typing import ClassVar, Self
+
 from django.db import models
 from django.utils import timezone
 
-from evaluations.models.base import AppendOnly, Importable, Link
+from evaluations.models.base import AppendOnly, Importable, Link, NotUndone, Visible
 
 
 class Terms(Importable, AppendOnly):
@@ -22,6 +24,9 @@ class Terms(Importable, AppendOnly):
     seen = models.JSONField(null=True)
     at = models.DateTimeField(default=timezone.now)
 
+    objects: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[NotUndone[Self]] = NotUndone()
+
 
 class Act(Importable, AppendOnly):
     """Something that can move a verdict; see `studies.acts`. Rulings, tag checks and rules have tables of their own."""
@@ -32,6 +37,9 @@ class Act(Importable, AppendOnly):
         EXERCISE = "exercise"  # by case key: whether it is set aside for practice or checks
         FAMILY = "family"  # by case key: its family
         DOCUMENT = "document"  # by case key: whether its document is a replacement
+        CORRECTION = "correction"  # by case key: whether an import corrected what reviewers see of it
+        PREDICTION = "prediction"  # by case key: whether an import corrected a prediction on it
+        UNDO = "undo"  # by import's number: whether it is undone
         SECOND_REVIEW = "second_review"  # by case key: the reviewers of an item that an import gave more than asked
         SEAL = "seal"  # by split: whether it is sealed
         QUESTION = "question"  # by key: its version and definition, or null
@@ -42,7 +50,15 @@ class Act(Importable, AppendOnly):
         CLOSING = "closing"
         REOPENING = "reopening"
 
-    OF_CASES = (Kind.EXCLUSION, Kind.EXERCISE, Kind.FAMILY, Kind.DOCUMENT, Kind.SECOND_REVIEW)
+    OF_CASES = (
+        Kind.EXCLUSION,
+        Kind.EXERCISE,
+        Kind.FAMILY,
+        Kind.DOCUMENT,
+        Kind.SECOND_REVIEW,
+        Kind.CORRECTION,
+        Kind.PREDICTION,
+    )
 
     kind = models.CharField(max_length=16, choices=Kind)
     changes = models.JSONField(default=dict)

@@ -1,9 +1,11 @@
 """What people said and saw. None of it is ever changed: the newest row counts."""
 
+from typing import ClassVar, Self
+
 from django.db import models
 from django.utils import timezone
 
-from evaluations.models.base import AppendOnly, Importable, Link
+from evaluations.models.base import AppendOnly, Importable, Link, NotUndone, Visible
 
 
 class Origin(models.TextChoices):
@@ -46,6 +48,9 @@ class Answer(Importable, AppendOnly):
     page_quotes = models.JSONField(default=list)
     metadata = models.JSONField(default=dict)
 
+    objects: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[NotUndone[Self]] = NotUndone()
+
 
 class Ruling(Importable, AppendOnly):
     """A lead's decision on an item. The highest id counts."""
@@ -68,6 +73,9 @@ class Ruling(Importable, AppendOnly):
     by_own_reviewer = models.BooleanField(default=False)
     at = models.DateTimeField(default=timezone.now)
     metadata = models.JSONField(default=dict)
+
+    objects: ClassVar[Visible[Self]] = Visible()
+    everything: ClassVar[NotUndone[Self]] = NotUndone()
 
 
 class Exposure(Importable, AppendOnly):

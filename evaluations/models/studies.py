@@ -2,12 +2,13 @@
 
 import secrets
 from functools import cached_property
+from typing import ClassVar, Self
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from evaluations.models.base import AppendOnly, Link, StudyRow
+from evaluations.models.base import AppendOnly, Link, NotUndone, StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
 
@@ -35,6 +36,8 @@ class Study(models.Model):
     revision = models.BigIntegerField(default=0)
     # A pending change may withdraw tasks, so none is dealt for now.
     dealing_held = models.BooleanField(default=False)
+    # How many imports were undone, by which a cached list of tools can tell that it is out of date.
+    undo_count = models.IntegerField(default=0)
     # The last number given to a task's `position` or `queued`.
     last_position = models.BigIntegerField(default=0)
     # Its shared tasks that are not closed, those with a free seat, and those seats; see `studies.work_counts`.
@@ -100,7 +103,7 @@ class Reviewer(StudyRow):
     user = Link("User", "memberships", null=True)
     role = models.CharField(max_length=16, choices=Role, blank=True)
     active = models.BooleanField(default=True)
-    # The import that first named them, with which they go if it fails.
+    # The import that first named them, with which they go if it fails or is undone.
     batch = Link("Batch", null=True)
     # No task at or before these marks can be theirs any more; see `assignment.next_task`.
     position_cursor = models.BigIntegerField(default=0)
@@ -132,6 +135,8 @@ class Reviewer(StudyRow):
     seconds_total = models.FloatField(default=0)
     hurried_count = models.IntegerField(default=0)
     skips_in_a_row = models.IntegerField(default=0)
+
+    objects: ClassVar[NotUndone[Self]] = NotUndone()
 
     class Meta:
         constraints = [
