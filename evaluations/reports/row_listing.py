@@ -1,6 +1,6 @@
 """The rows behind a snapshot's counts, down to the document, the answers and the predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from django.core.paginator import Paginator
 
 from evaluations.blinding.exposures import require_unblinded
 from evaluations.blinding.sealed_looks import count_look_at_cases
+from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import Answer, Item, Passage, Prediction, Reviewer, Ruling, Snapshot
@@ -78,6 +79,7 @@ class Statement:
     spans: list[Any]
     note: str = ""
     later: bool = False
+    page_quotes: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
     return OpenedRow(
         line=_lines(row_index, at, row_index.runs())[0],
         prompt=item.question.scheme.prompt,
-        case=ShownCase(case.prompt or None, case.document.text if case.document else None, case.reference or None),
+        case=show_case(case, item.document),
         output=item.output.text if item.output else None,
         other_output=item.other.text if item.other else None,
         answers=_answers(item, snapshot.at),
@@ -179,10 +181,16 @@ def _answers(item: Item, since: datetime) -> list[Statement]:
     said = []
     for one in answers:
         made = [one.stage, *[f"{one.origin}-made"] * (one.origin != "human"), *["replaced"] * (one not in counting)]
-        said.append(Statement(one.reviewer.name, ", ".join(made), one.label, one.spans, one.note, one.at > since))
+        said.append(
+            Statement(
+                one.reviewer.name, ", ".join(made), one.label, one.spans, one.note, one.at > since, one.page_quotes
+            )
+        )
     kinds = {"rule": "ruling", "keep": "kept it pending", "ask": "asked one more reviewer"}
     return said + [
-        Statement(one.reviewer.name, kinds[one.action], one.label, one.spans, one.reason, one.at > since)
+        Statement(
+            one.reviewer.name, kinds[one.action], one.label, one.spans, one.reason, one.at > since, one.page_quotes
+        )
         for one in Ruling.objects.filter(item=item).select_related("reviewer").order_by("pk")
     ]
 

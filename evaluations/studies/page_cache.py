@@ -19,7 +19,7 @@ def cached(document: Document, name: str, make: Callable[[], bytes]) -> bytes:
     """Give what is kept under a name for a document's file, and otherwise make and keep it."""
     # Another release may draw and read otherwise.
     place = f"{_folder(document.study_id, document.original)}{__version__}-{name}"
-    with suppress(FileNotFoundError), default_storage.open(place) as kept:
+    with suppress(OSError), default_storage.open(place) as kept:
         # A power cut can leave a file empty.
         if content := bytes(kept.read()):
             return content

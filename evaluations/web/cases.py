@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import exposures
 from evaluations.blinding.cases import CaseFilters, list_cases, open_case
+from evaluations.blinding.seen_passages import seen_passages
 from evaluations.editing.members import members
 from evaluations.inputs.bodies import Exclusion
 from evaluations.inputs.forms import read_form
@@ -43,6 +44,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     ]
     context = {
         "opened": opened,
+        "seen": seen_passages(lead, case).items(),
         # A lead who is still blind is told of the seal on every case, since a case's split is hidden.
         "under_seal": lead.study.protocol.is_sealed(case.split)
         if opened.identity

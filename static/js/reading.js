@@ -1,9 +1,17 @@
-// A document that is only read: search and paging keys, with nothing to cite.
+// A document that is only read: search, paging keys and the passages that the page lists.
 import { listen } from "./desk/keys.js";
 import { Reader } from "./desk/reader.js";
 
 const reader = new Reader(document.querySelector("main"));
 listen(reader.keys);
+
+const marks = [...document.querySelectorAll("[data-spans]")].flatMap((list) => {
+  const spans = list.dataset.spans.trim().split(" ");
+  const own = spans.map((pair) => ({ span: pair.split("-").map(Number), tone: list.dataset.tone }));
+  list.append(...own.map((mark) => reader.quote(mark)));
+  return own;
+});
+reader.mark(marks);
 
 for (const button of document.querySelectorAll("[data-find]")) {
   button.addEventListener("click", () => {

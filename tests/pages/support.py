@@ -54,7 +54,7 @@ def line(text, x=60, y=700):
     return f"BT /F {SIZE} Tf {x} {y} Td ({text}) Tj ET\n"
 
 
-def worded_pdf(seed, pages=1, columns=1, rotation=0, lines=14, **rest):
+def worded_pdf(seed, pages=1, columns=1, rotation=0, lines=14, page_keys="", **rest):
     """A PDF of words that are all different, and those words in reading order."""
     random, placed, contents = Random(seed), [], []
     for page in range(1, pages + 1):
@@ -71,7 +71,7 @@ def worded_pdf(seed, pages=1, columns=1, rotation=0, lines=14, **rest):
                     placed.append(Placed(word, page, across, down))
                     text += f"{word} "
                 contents[-1] += line(text.strip(), left, y)
-    return pdf(contents, f"/Rotate {rotation}", **rest), placed
+    return pdf(contents, f"/Rotate {rotation} {page_keys}", **rest), placed
 
 
 def team_with(parent, files, **contents):

@@ -5,12 +5,16 @@ import { pictureAddress } from "./sheet.js";
 
 const OFF_THE_RAIL = ["cursor", "doubtful"];
 
-/** The UTF-16 offsets of a range that lies in a text. */
-export function unitsOf(text, range) {
-  const { startContainer, startOffset, endContainer, endOffset } = range;
-  const { firstChild } = text.element;
-  if (startContainer === firstChild && endContainer === firstChild) return [startOffset, endOffset];
-  return text.units(text.spanOf(range) ?? [0, 0]);
+// By a text node, the offset at which it starts.
+const starts = new WeakMap();
+
+/** The UTF-16 offsets of a range that a text has made. */
+export function unitsOf(text, { startContainer, startOffset, endContainer, endOffset }) {
+  if (!starts.has(startContainer)) {
+    const walker = document.createTreeWalker(text.element, NodeFilter.SHOW_TEXT);
+    for (let passed = 0; walker.nextNode(); passed += walker.currentNode.length) starts.set(walker.currentNode, passed);
+  }
+  return [starts.get(startContainer) + startOffset, starts.get(endContainer) + endOffset];
 }
 
 /** Each highlight in a text as {layer, from, to}, from the bottom layer up. */
