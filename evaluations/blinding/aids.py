@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from evaluations.blinding.suggestions import as_spans
+from evaluations.blinding.suggestions import as_spans, inexact_quotes
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
 from evaluations.models import Item, Study, Task, Trial, TrialItem, TrialSeat
 from evaluations.schemes.answers import Address
@@ -38,8 +38,8 @@ def build_aids(
     suggestions = []
     for (key, slot, field), group in items.items():
         if row := next((suggested[item.pk] for item in group if item.pk in suggested), None):
-            label, spans = schemes[key].typed(row.suggestion), as_spans(row.spans)
-            suggestions.append(Suggestion(key, slot or None, field or None, label, spans, row.rationale))
+            said = schemes[key].typed(row.suggestion), as_spans(row.spans), row.rationale, inexact_quotes(row.quotes)
+            suggestions.append(Suggestion(key, slot or None, field or None, *said))
     return Reveal(tuple(suggestions), tuple(found))
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.masking import Masker
 from evaluations.blinding.names import Masked
-from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
+from evaluations.blinding.values import FoundPassage, InexactQuote, Reveal, Suggestion
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import Item, ModelRun, Passage, Prediction, Study
 from evaluations.models.statements import Parameter, Prepared
@@ -27,8 +27,8 @@ def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Map
         prediction = next((predictions[item.pk] for item in group if item.pk in predictions), None)
         if prediction and names_a_label(schemes[key], prediction.label):
             label = schemes[key].typed(prediction.label)
-            spans = as_spans(prediction.spans)
-            suggestions.append(Suggestion(key, slot or None, field or None, label, spans, prediction.rationale))
+            said = as_spans(prediction.spans), prediction.rationale, inexact_quotes(prediction.quotes)
+            suggestions.append(Suggestion(key, slot or None, field or None, label, *said))
 
     unique: dict[tuple[str, int, int], FoundPassage] = {}
     for key, rank, start, end in _passages(every[0].case_id, [item.question_id for item in every]):
@@ -61,7 +61,7 @@ def lacking_suggestions(study: Study, case_ids: set[int]) -> set[int]:
 
 
 def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:
-    """Mask the rationales, and move the spans to the masked texts.
+    """Mask the rationales and quotes, and move the spans to the masked texts.
 
     A judge may name the tool that it judged, and its spans point into the text before masking.
     """
@@ -70,6 +70,7 @@ def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Mas
             each,
             spans=cited((each.question, each.slot or "", each.field or "")).to_shown(each.spans),
             rationale=hide(each.rationale).text,
+            inexact_quotes=tuple(replace(quote, text=hide(quote.text).text) for quote in each.inexact_quotes),
         )
         for each in shown.suggestions
     )
@@ -78,6 +79,11 @@ def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Mas
 
 def as_spans(stored: Iterable[list[int]]) -> tuple[Span, ...]:
     return tuple((start, end) for start, end in stored)
+
+
+def inexact_quotes(stored: Iterable[Mapping[str, Any]]) -> tuple[InexactQuote, ...]:
+    quotes = (InexactQuote(each.get("text", ""), each.get("match", "not_found")) for each in stored)
+    return tuple(quote for quote in quotes if quote.match != "exact")
 
 
 def names_a_label(scheme: Scheme, label: str) -> bool:

@@ -93,6 +93,14 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class InexactQuote:
+    """What a model gave as a quote. `match` is "approximate", or "not_found" if it has no span."""
+
+    text: str
+    match: str
+
+
+@dataclass(frozen=True)
 class Suggestion:
     question: str
     slot: str | None
@@ -100,6 +108,7 @@ class Suggestion:
     label: Any
     spans: tuple[Span, ...]
     rationale: str
+    inexact_quotes: tuple[InexactQuote, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -172,7 +172,7 @@ def _trials(study: Study) -> dict[str, Iterable[Record]]:
     )
     items = TrialItem.objects.filter(study=study)
     seated = ("arm", "state", "seconds", "replaced", "family", "unreadable", "withdrawn")
-    frozen = ("reference", "origin", "suggestion", "spans", "rationale", "passages")
+    frozen = ("reference", "origin", "suggestion", "spans", "quotes", "rationale", "passages")
     seat = {"trial": "trial__number", "reviewer": "reviewer__name", "case": "case__key"}
     of_lookup = {name: f"seat__{path}" for name, path in seat.items()}
     return {

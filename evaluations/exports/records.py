@@ -17,6 +17,7 @@ from evaluations.assignment.output_order import slot_name
 from evaluations.corpus.item_status import is_latest_answer
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.span_quotes import with_quotes
+from evaluations.formats.documents.model_quotes import worst_match
 from evaluations.models import Answer, Item, Passage, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import ADDRESS, Record
 from evaluations.schemes.questions import OPPOSITE
@@ -139,8 +140,12 @@ def ruling_records(study: Study, rows: QuerySet[Ruling], *flags: str, **extra: s
 
 
 def prediction_records(study: Study, rows: QuerySet[Prediction], **extra: str) -> Iterator[Record]:
+    """Each with `quote`, the model's own words, and the worst of their matches."""
     said = ("error", "confidence", "spans", "rationale", "metadata")
-    return labelled_records(study, rows, *said, model="model_run__model", model_run="model_run__run", **extra)
+    paths = {"model": "model_run__model", "model_run": "model_run__run", "quote": "quotes"}
+    for record in labelled_records(study, rows, *said, **paths, **extra):
+        quotes = record["quote"]
+        yield record | {"quote": [each["text"] for each in quotes], "quote_match": worst_match(quotes) or ""}
 
 
 def probe_records(probes: QuerySet[Probe]) -> Iterator[Record]:

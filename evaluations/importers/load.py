@@ -231,5 +231,8 @@ def _differ(column: str, earlier: Any, given: Any) -> bool:
         return bool(given) and earlier != given
     if column == "has_messages":
         return False
+    if column == "quotes":
+        # 0.1.0 kept only where a quote stood.
+        return bool(earlier) and [each["text"] for each in earlier] != [each["text"] for each in given]
     # A row with no time was given that of its import.
     return earlier != given and not (column == "at" and given is None)

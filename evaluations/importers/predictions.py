@@ -1,37 +1,74 @@
 """The predictions and passages tables: what models and retrievers made of the cases."""
 
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
+
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells
+from evaluations.formats.documents.model_quotes import MATCHES, ModelQuote, QuoteFinder, cited_spans
 from evaluations.importers.load import Candidate, Load
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
-from evaluations.importers.targets import Target, Targets, read_label
+from evaluations.importers.targets import Target, Targets, read_label, read_quotes
 from evaluations.models import ModelRun, Passage, Prediction
 
-PREDICTION_COLUMNS = frozenset(TABLES["predictions"].names)
+# An export's `quote_match` is worked out again.
+PREDICTION_COLUMNS = frozenset({*TABLES["predictions"].names, "quote_match"})
 PASSAGE_COLUMNS = frozenset(TABLES["passages"].names)
+
+
+class _Said(NamedTuple):
+    """What a row says, named as `Prediction` names it."""
+
+    label: str
+    error: str
+    confidence: float | None
+    spans: list[list[int]]
+    rationale: str
+    metadata: dict[str, Any]
+    quotes: list[ModelQuote]
 
 
 def import_predictions(load: Load, source: Source) -> None:
     models = load.spellings(ModelRun, "model")
     runs: dict[tuple[str, str], int] = {}
+    matches: Counter[str] = Counter()
     for rows in load.chunks(source):
-        targets, candidates = Targets(load, rows), []
+        targets, candidates, quoting = Targets(load, rows), [], []
         for row in rows:
             target, error = targets.find(row), row.error("label")
             run = (models.check(row, row.need("model")), row.run("model_run"))
             if run not in runs and run[0]:
                 runs[run] = _model_run(load, *run)
-            values = (row.read("confidence", cells.number), targets.spans(row, target), row.text("rationale"))
+            values = (row.read("confidence", cells.number), targets.offsets(row, target), row.text("rationale"))
+            quotes = row.read("quote", read_quotes)
             if row.sound and not (error or row.has("label")):
                 load.empty_labels += 1
             elif row.sound:
                 label = "" if error else _label(load, row, target)
-                metadata = row.metadata(PREDICTION_COLUMNS)
-                candidates.append(Candidate(row, (target.item, runs[run]), (label, error, *values, metadata)))
-        columns = ("label", "error", "confidence", "spans", "rationale", "metadata")
-        load.store("predictions", Prediction, ("item", "model_run"), columns, candidates)
+                said = _Said(label, error, *values, row.metadata(PREDICTION_COLUMNS), [])
+                candidates.append(Candidate(row, (target.item, runs[run]), said))
+                quoting += [(target, quotes, said)] if quotes else []
+        _locate_quotes(load, targets, quoting)
+        matches.update(quote["match"] for *_, said in quoting for quote in said.quotes)
+        load.store("predictions", Prediction, ("item", "model_run"), _Said._fields, candidates)
+    if matches["approximate"] or matches["not_found"]:
+        counts = ", ".join(f"{matches[match]:,} {match.replace('_', ' ')}" for match in MATCHES)
+        load.notes.append(f"Models' quotes: {counts}. All are kept.")
+
+
+def _locate_quotes(load: Load, targets: Targets, quoting: list[tuple[Target, list[str], _Said]]) -> None:
+    """Fill in these predictions' quotes, and their spans unless the row gives those. Each text is prepared once."""
+    by_text = defaultdict(list)
+    for target, quotes, said in quoting:
+        by_text[Target(None, None, target.case, target.cited, column=target.column)].append((quotes, said))
+    for target, predictions in by_text.items():
+        finder = QuoteFinder(targets.text(target))
+        for quotes, said in predictions:
+            said.quotes.extend(finder.find_all(quotes))
+            said.spans.extend([] if said.spans else cited_spans(said.quotes))
+        load.report("Finding quotes")
 
 
 def import_passages(load: Load, source: Source) -> None:

@@ -1,6 +1,8 @@
 """Finds the item that a prediction or a label is about, and reads the label and spans that it gives."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ from evaluations.importers.rows import Row
 from evaluations.models import Case, Item, Output
 from evaluations.schemes.answers import read_spans
 from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, Scheme, fold
+
+_QUOTE_LIST = re.compile(r'\s*\[\s*["{\]]')
 
 
 class Target(NamedTuple):
@@ -113,18 +117,21 @@ class Targets:
         return question.pk if question else None
 
     def spans(self, row: Row, target: Target) -> list[list[int]]:
-        spans = row.read("spans", span_pairs)
-        if target.case is None:
-            return []
-        if spans:
-            return self.within_text(row, "spans", spans, target)
+        """The spans of a person's label. A quote may stand in for them, and must be in the text."""
+        if (spans := self.offsets(row, target)) or target.case is None:
+            return spans
         found = set()
-        for quote in row.read("quote", _quotes) or ():
-            if span := find_quote(self._text(target), quote):
+        for quote in row.read("quote", read_quotes) or ():
+            if span := find_quote(self.text(target), quote):
                 found.add(span)
             else:
                 row.refuse("quote", f'"{quote}" is not in the text')
         return [list(span) for span in sorted(found)]
+
+    def offsets(self, row: Row, target: Target) -> list[list[int]]:
+        """The spans that a row gives as numbers."""
+        spans = row.read("spans", span_pairs)
+        return self.within_text(row, "spans", spans, target) if spans and target.case is not None else []
 
     def length(self, target: Target) -> int:
         """The length of the text that a target's spans point into."""
@@ -150,7 +157,8 @@ class Targets:
             row.refuse(tool_column, f'case "{row.key("case")}" has no output from "{tool}" in run {run}')
         return None if error else pk
 
-    def _text(self, target: Target) -> str:
+    def text(self, target: Target) -> str:
+        """The text that a target's spans point into."""
         if target.cited:
             return Output.everything.values_list(target.column, flat=True).get(pk=target.cited)
         return str(Case.everything.values_list(CITABLE, flat=True).get(pk=target.case or 0))
@@ -211,5 +219,10 @@ def _is_pair(span: Any) -> bool:
     )
 
 
-def _quotes(cell: Any) -> list[str]:
-    return [quote for each in (cell if isinstance(cell, list) else [cell]) if (quote := cells.key(each))]
+def read_quotes(cell: Any) -> list[str]:
+    """One quote, or a list of them, which a sheet holds as JSON."""
+    if isinstance(cell, str) and _QUOTE_LIST.match(cell):
+        with suppress(Invalid):
+            cell = cells.json_value(cell)
+    given = cell if isinstance(cell, list) else [cell]
+    return [quote for each in given if (quote := cells.key(each.get("text", each) if isinstance(each, dict) else each))]

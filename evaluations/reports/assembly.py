@@ -11,7 +11,7 @@ from evaluations.reports.reading.outputs import read_outputs
 from evaluations.reports.reading.spans import Spans
 from evaluations.reports.report import QuestionSection, Report, StudyName
 from evaluations.reports.scopes import ReportData
-from evaluations.reports.sections import audit, citations, people, slices, workflow
+from evaluations.reports.sections import audit, citations, people, quotes, slices, workflow
 from evaluations.reports.sections.models import compute as models
 from evaluations.reports.sections.models.layout import MODELS
 from evaluations.reports.sections.models.runs import score_runs
@@ -35,6 +35,7 @@ SECTIONS = (
     TOOLS,
     MODELS,
     citations.CITATIONS,
+    quotes.QUOTES,
     AGREEMENT,
     QUESTIONS,
     slices.SLICES,
@@ -62,6 +63,7 @@ class Records:
     tools: ToolRecords | None
     contest: ModelContest
     passages: dict[str, Spans]
+    quotes: dict[int, quotes.RunQuotes]
     audit: audit.AuditFigures
     trial: TrialRecords | None
     people: people.PeopleRecords
@@ -76,6 +78,7 @@ def read_records(data: ReportData) -> Records:
         tools=read_tool_records(data, outputs),
         contest=read_contest(data),
         passages=citations.read(data.rows),
+        quotes=quotes.read(data.rows),
         audit=audit.read(data),
         trial=trial.read(data),
         people=people.read(data.rows),
@@ -87,8 +90,10 @@ def compute_report(records: Records) -> Report:
     data, study = records.data, records.data.rows.study
     reviewed, audits = review.compute(data), scorers.compute(data, records.scorers)
     runs, tried = score_runs(data), trial.compute(data, records.trial)
-    cited = citations.compute(data, runs, records.passages)
+    cited = citations.compute(data, runs, records.passages, records.quotes)
     scored, sliced = models.compute(data, runs, records.contest, cited.of_runs), slices.compute(data, runs)
+    described = models.describe_runs(data.rows)
+    quotes.add_quotes(data, records.quotes, described, scored)
     compared = tools.compute(data, records.tools, audits, tried)
     sections = {
         key: QuestionSection(
@@ -114,7 +119,7 @@ def compute_report(records: Records) -> Report:
         questions={key: section for key, section in sections.items() if key is not None},
         overall=sections[reviewed.overall.key] if reviewed.overall else None,
         scorers=audits,
-        models=models.describe_runs(data.rows),
+        models=described,
         workflow=workflow.compute(data),
         trial=tried,
         comparison=compared.comparison,

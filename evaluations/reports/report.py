@@ -98,7 +98,8 @@ def _default_if_not_stored(model: type[Figures], **defaults: object) -> None:
 
 # A stored report is never rewritten. These stand in for what 0.1.0 did not store.
 _default_if_not_stored(QuestionSection, tolerance=None)
-_default_if_not_stored(RunScores, baseline=None)
+_default_if_not_stored(RunScores, baseline=None, quotes=None, quote_rates=None)
+_default_if_not_stored(ModelRunFacts, quotes=None, quote_rates=None)
 _default_if_not_stored(ToolPairs, better=None)
 _default_if_not_stored(Comparison, state="undecided", rests_on=None, late_acts=None)
 _default_if_not_stored(ToolResult, late_acts=None)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from evaluations.formats.documents.quotes import find_quote
+from evaluations.formats.documents.model_quotes import QuoteFinder
 from evaluations.schemes.questions import EVIDENCE_STATES, fold
 from evaluations.schemes.scorers import Prompted, Semantic, Suggester
 from evaluations.scoring.endpoint import Endpoint, fit_request
@@ -73,13 +73,10 @@ def suggest(method: Suggester, endpoint: Endpoint, subject: ScorerInput) -> Verd
         state, quotes = fold(said.get("state")), said.get("quotes") or []
         if state not in EVIDENCE_STATES or not isinstance(quotes, list):
             return Verdict(error="The reply does not hold one of the four states and a list of quotes.")
-        found = {str(quote): find_quote(text, str(quote)) for quote in quotes[:50] if str(quote).strip()}
-        spans = tuple(sorted(set(filter(None, found.values()))))
-        invented = [quote for quote, span in found.items() if span is None]
-        metadata = {"quotes_not_found": invented} if invented else {}
-        if (invented and not spans) or scheme.lacks(state, spans, _explanation(said)):
-            return Verdict(error="The reply quotes nothing that is in the text.", metadata=metadata)
-        return Verdict(state, rationale=_explanation(said), metadata=metadata, spans=spans)
+        found = QuoteFinder(text).find_all(str(quote) for quote in quotes[:50])
+        if scheme.lacks(state, found, _explanation(said)):
+            return Verdict(error="The reply quotes nothing, though its state needs a passage.")
+        return Verdict(state, rationale=_explanation(said), quotes=found)
 
     task = SUGGEST.format(question=scheme.prompt, states=states)
     return _ask(method, endpoint, subject, task, {"text": text}, shape, read)

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evaluations.conversations.parts import Transcript
+from evaluations.formats.documents.model_quotes import cited_spans
 from evaluations.formats.text import UNSTORABLE
 from evaluations.models import Case, Item, ModelRun, Prediction, Probe, ProbeVerdict, Question, Study
 from evaluations.schemes.questions import Scheme
@@ -39,7 +40,14 @@ class Outputs:
     def store(self, verdicts: Mapping[int, Verdict]) -> None:
         run = first_run(self.study, self.model) or ModelRun.objects.create(study=self.study, model=self.model)
         rows = [
-            Prediction(study=self.study, item_id=pk, model_run=run, spans=verdict.spans, **_fields(verdict))
+            Prediction(
+                study=self.study,
+                item_id=pk,
+                model_run=run,
+                spans=cited_spans(verdict.quotes),
+                quotes=_storable(verdict.quotes),
+                **_fields(verdict),
+            )
             for pk, verdict in verdicts.items()
         ]
         Prediction.objects.bulk_create(rows, ignore_conflicts=True)

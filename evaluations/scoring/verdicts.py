@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from evaluations.conversations.parts import Part, Transcript
+from evaluations.formats.documents.model_quotes import ModelQuote
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import label_for
 
@@ -64,7 +65,7 @@ class Verdict:
     error: str = ""
     rationale: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
-    spans: tuple[tuple[int, int], ...] = ()
+    quotes: list[ModelQuote] = field(default_factory=list)
     fault: Fault = Fault.INPUT
 
 

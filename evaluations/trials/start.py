@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from evaluations.access.scope import require_role
 from evaluations.assignment.reserved_tasks import reserve
-from evaluations.blinding.suggestions import names_a_label
+from evaluations.blinding.suggestions import inexact_quotes, names_a_label
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Conflict, Invalid, Problem
@@ -20,7 +20,7 @@ from evaluations.trials.eligibility import barred_reviewers
 from evaluations.trials.forecast import counted_items, why_empty
 from evaluations.trials.plans import Plan, TrialDraw, draw_trial, named_reviewers
 
-FROZEN = ("item", "reference", "origin", "passages", "suggestion", "spans", "rationale")
+FROZEN = ("item", "reference", "origin", "passages", "suggestion", "spans", "rationale", "quotes")
 # Reserving a seat takes about as long as writing this many items.
 ITEMS_FOR_A_SEAT = 5
 
@@ -157,7 +157,10 @@ def _frozen(drawn: TrialDraw) -> Iterator[tuple[object, ...]]:
     """Rows of `FROZEN`."""
     items, questions = drawn.items(), questions_by_id(drawn.reference.study_id)
     predictions = drawn.predictions(items)
-    predicted = {item: rest for item, *rest in predictions.values_list("item", "label", "spans", "rationale")}
+    predicted = {
+        item: [*rest, [vars(quote) for quote in inexact_quotes(quotes)]]
+        for item, *rest, quotes in predictions.values_list("item", "label", "spans", "rationale", "quotes")
+    }
     passages: dict[tuple[int, str], dict[tuple[int, int], int | None]] = defaultdict(dict)
     retrieved = Passage.objects.filter(case__in=items.values("item__case")).order_by("rank", "start")
     for case, key, rank, start, end in retrieved.values_list("case", "question__key", "rank", "start", "end"):
@@ -166,5 +169,5 @@ def _frozen(drawn: TrialDraw) -> Iterator[tuple[object, ...]]:
     for item, case, question, label, origin in items.order_by("item").values_list(*columns):
         scheme, suggestion = questions[question].scheme, predicted.get(item)
         if not (suggestion and names_a_label(scheme, suggestion[0])):
-            suggestion = ["", [], ""]
+            suggestion = ["", [], "", []]
         yield item, label, origin, [[rank, *span] for span, rank in passages[case, scheme.key].items()], *suggestion

@@ -271,10 +271,11 @@ def test_suggested_quotes_are_checked_against_the_document(server, make_team):
     team = make_team(cases=2)
     partly, wholly = scored(team.ada, "evidence", model="tiny")
     assert [TEXT[start:end] for start, end in partly.spans] == ["An audit was done in May."]
-    assert (partly.label, partly.metadata["quotes_not_found"]) == ("documented", [invented])
-    assert (wholly.label, "quotes nothing" in wholly.error) == ("", True)
-    shown = [team.ann.suggestions(team.ann.answer(N)).json()["suggestions"] for _ in range(2)]
-    assert sorted(map(len, shown)) == [0, 1]
+    assert [(quote["text"], quote["match"]) for quote in partly.quotes] == [(real, "exact"), (invented, "not_found")]
+    assert (wholly.label, wholly.error, wholly.spans) == ("documented", "", [])
+    for _ in range(2):
+        [shown] = team.ann.suggestions(team.ann.answer(N)).json()["suggestions"]
+        assert shown["inexact_quotes"] == [{"text": invented, "match": "not_found"}]
     assert Prediction.objects.count() == 2
 
 

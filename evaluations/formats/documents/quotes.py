@@ -8,17 +8,18 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 def find_quote(text: str, quote: str) -> tuple[int, int] | None:
     """The span of a quote in code points, end exclusive: the first exact copy, else the first with other spacing."""
-    wanted = _squeezed(quote)
+    wanted = squeezed(quote)
     if not wanted:
         return None
     if (start := text.find(quote.strip())) >= 0:
         return start, start + len(quote.strip())
-    if (first := _squeezed(text).find(wanted)) < 0:
+    if (first := squeezed(text).find(wanted)) < 0:
         return None
     return _offset(text, first), _offset(text, first + len(wanted) - 1) + 1
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
+    """A text without its spaces, and with straight quotation marks."""
     return "".join(_VISIBLE.findall(text)).translate(_STRAIGHT_QUOTES)
 
 

@@ -37,6 +37,7 @@ class _Plan(BaseModel):
 class _Frozen(BaseModel):
     origin: Literal["", "human", "model", "rule", "mixed"] = ""
     spans: list[tuple[Whole, Whole]] = []
+    quotes: list[dict[Literal["text", "match"], Text]] = []
     rationale: Text = ""
     passages: list[tuple[int | None, Whole, Whole]] = []
 

@@ -18,6 +18,7 @@ from evaluations.reports.scopes import ReportData, Scope, section_scopes
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.models.figures import PassageRate
 from evaluations.reports.sections.models.runs import ScoredRun
+from evaluations.reports.sections.quotes import RunQuotes
 from evaluations.reports.values import ESTIMATE_COLUMNS, cells
 from evaluations.stats.clusters import Mask
 from evaluations.stats.proportions import proportion
@@ -63,7 +64,9 @@ def read(rows: Rows) -> dict[str, Spans]:
     }
 
 
-def compute(data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Spans]) -> Citations:
+def compute(
+    data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Spans], quoted: dict[int, RunQuotes]
+) -> Citations:
     rows, reference, size = data.rows, data.reference, len(data.rows.items)
     of_evidence = rows.items_where(lambda scheme: scheme.cites_evidence)
     cited = reference.spans.present(size) & (reference.label >= 0) & of_evidence
@@ -77,9 +80,11 @@ def compute(data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Spans]
         return PassageRate(**vars(estimate), rows=scope.query, missed_rows=query(scope.query, missed))
 
     for scored_run in runs:
-        if not scored_run.run.spans.item.size:
+        spans, quotes = scored_run.run.spans, quoted.get(scored_run.run.id)
+        if not (spans.item.size or quotes):
             continue
-        hit = scored_run.run.spans.overlapping(reference.spans, size)
+        # A quote does not say which of its copies it means.
+        hit = (spans + quotes.copies if quotes else spans).overlapping(reference.spans, size)
         missed = data.row_index.mark(f"{scored_run.key}-uncited", "The model cites none of it", cited & ~hit)
         for scope in evidence:
             if leading := next(iter(scored_run.within(scope).values()), None):

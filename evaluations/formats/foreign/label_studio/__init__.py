@@ -157,7 +157,7 @@ class _Reader:
         self.tally["Predictions left out, as this export gives only their ids (a snapshot export has them)"] += bare
         for model, prediction in latest.items():
             confidence = prediction.score if prediction.score is not None and 0 <= prediction.score <= 1 else None
-            for answer in self._answers(case, prediction.result or []):
+            for answer in self._answers(case, prediction.result or [], by_model=True):
                 yield case.source_row({**answer, "model": model, "confidence": confidence})
 
     def labels(self, case: _Case) -> Iterator[SourceRow]:
@@ -185,9 +185,14 @@ class _Reader:
             return person.email or f"user {person.id}"
         return self.emails.get(person, f"user {person}" if person.isdigit() else person)
 
-    def _answers(self, case: _Case, results: Sequence[Result]) -> Iterator[dict[str, Any]]:
+    def _answers(self, case: _Case, results: Sequence[Result], *, by_model: bool = False) -> Iterator[dict[str, Any]]:
         text = cells.text(case.task.data.get(self.text_field)) or ""
         for question, label, cited in self.form.answers(results):
+            quotes = [span.value.text for span in cited]
+            if by_model and all(quotes) and not all(_locate(span, text) for span in cited):
+                # A model's words that are not where it says are evidence about it, and no fault of the file.
+                yield {"question": question, "label": label, "quote": quotes}
+                continue
             spans = []
             for span in cited:
                 if offsets := _locate(span, text):

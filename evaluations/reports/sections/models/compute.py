@@ -45,6 +45,8 @@ def describe_runs(rows: Rows) -> list[ModelRunFacts]:
             model_run=run.run,
             trained_on=None if run.trained_on is None else list(run.trained_on),
             predictions=int(np.sum(run.label != NONE)),
+            quotes=None,
+            quote_rates=None,
         )
         for run in rows.runs
     ]

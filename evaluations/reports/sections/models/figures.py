@@ -9,12 +9,31 @@ from evaluations.stats.pending import ClassBounds
 from evaluations.stats.winner import Condition
 
 
+class QuoteCounts(Figures):
+    """How many of a run's quotes are in the text word for word, are slightly off, or are not there."""
+
+    exact: int
+    approximate: int
+    not_found: int
+
+
+class QuoteRates(Figures):
+    """The same as shares of its quotes."""
+
+    exact: LinkedEstimate
+    approximate: LinkedEstimate
+    not_found: LinkedEstimate
+
+
 class ModelRunFacts(Figures):
     model: str
     model_run: str
     trained_on: list[str] | None
     """The splits, if they are known."""
     predictions: int
+    quotes: QuoteCounts | None
+    """Null if it gave none, so that nothing was tested."""
+    quote_rates: QuoteRates | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +100,9 @@ class RunScores(RunSummary):
     pending: int
     pending_rows: str
     citation_overlap: PassageRate | None
+    quotes: QuoteCounts | None
+    """Null if it gave none, so that nothing was tested."""
+    quote_rates: QuoteRates | None
     baseline: ConstantBaseline | None
     not_predicted: int = 0
     """Labelled rows that the run left out. This and the next two are not repeated under `seen_in_training`."""

@@ -144,6 +144,8 @@ def scores_within(data: ReportData, scored_run: ScoredRun, scope: Scope, trainin
         rows=query(scope.query, f"{scored_run.key}-scored=yes"),
         pending_rows=query(scope.query, pending="yes"),
         citation_overlap=None,
+        quotes=None,
+        quote_rates=None,
         baseline=None,
     )
 
