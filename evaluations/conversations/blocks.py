@@ -11,10 +11,13 @@ from evaluations.conversations.turns import Content, Omitted, Passage, Picture, 
 
 REASONING = "Reasoning, which only some providers reveal"
 REASONING_TYPES = ("reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text", "compaction")
+# What a provider notes about its own workings.
+_SETTINGS = ("mcp_list_tools", "mcp_tool_listing", "tool_addition", "tool_removal", "configuration_update", "fallback")
+_SETTINGS += ("reasoning_deadline", "current_time_reminder", "compaction_trigger")
 CITATIONS = "Lists of cited sources, which only some providers attach"
 
 _TEXTS = ("text", "input_text", "output_text", "refusal", "logs")
-_PICTURES = ("image", "image_url", "input_image", "output_image", "computer_screenshot", "image_file")
+_PICTURES = ("image", "image_url", "input_image", "output_image", "computer_screenshot", "image_file", "image_result")
 _FILES = ("file", "input_file", "document", "container_upload", "code_execution_output", "bash_code_execution_output")
 _MEDIA = ("blob", "uri", "media")
 _UNSHOWN = {"audio": Unshown.RECORDING, "video": Unshown.VIDEO}
@@ -67,8 +70,11 @@ def read_result(value: Any, left_out: Counter[str], failed: bool = False) -> tup
     blocks = as_list(value)
     is_content = any(type_of(each) in _BLOCKS and _PAYLOADS & each.keys() for each in blocks)
     content = read_content(blocks, left_out) if is_content or not blocks else (as_text(value),)
-    if not failed:
-        return content
+    return as_failure(content) if failed else content
+
+
+def as_failure(content: tuple[Content, ...]) -> tuple[Content, ...]:
+    """Make a result say that it is an error, unless it does."""
     if not (content and isinstance(content[0], str) and content[0].strip()):
         return ("Error", *content)
     return content if FAILURE.match(content[0].strip()) else (f"Error: {content[0].strip()}", *content[1:])
@@ -87,12 +93,14 @@ def _read_block(block: Any, left_out: Counter[str]) -> Iterator[Content]:
         yield as_text(block)
     elif kind in REASONING_TYPES or block.get("thought") is True:
         left_out[REASONING] += 1
+    elif kind in _SETTINGS:
+        left_out[f'Parts of the type "{kind}", which are a provider\'s own settings'] += 1
     elif kind in _TEXTS or (not kind and "text" in block):
         left_out[CITATIONS] += bool(block.get("citations") or block.get("annotations"))
         yield as_text(member(block, "text", "refusal", "content", "logs"))
-    elif kind in ("search_result", "web_search_result"):
+    elif kind in ("search_result", "web_search_result", "text_result"):
         title = " · ".join(filter(None, (as_text(block.get("title")), as_text(member(block, "source", "url")))))
-        yield from _passage(block.get("content"), title, left_out)
+        yield from _passage(member(block, "content", "snippet"), title, left_out)
     elif kind == "document" and type_of(source := block.get("source")) in ("text", "content"):
         yield from _passage(member(source, "data", "content"), as_text(block.get("title")), left_out)
     elif kind == "omitted" and block.get("what") in list(Unshown):

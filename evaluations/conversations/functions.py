@@ -9,6 +9,9 @@ from evaluations.conversations.turns import ASSISTANT, Call, Content, Message, P
 _CALLS = ("function_call", "custom_tool_call", "tool_use", "tool_call", "tool-call", "mcp_tool_use", "server_tool_use")
 _CALLS += ("server_tool_call",)
 _RESULTS = ("tool_result", "tool-result", "tool_call_response", "server_tool_call_response")
+_RESULTS += ("tool_search_output", "program_output")
+# Members of a call or a result that say how its provider handled it.
+_HANDLING = ("type", "id", "call_id", "status", "execution", "caller", "created_by", "stop_reason", "fingerprint")
 # OpenAI's calls that the caller carries out, by the name that Anthropic's have or one as plain.
 _ACTIONS = {"computer_call": "computer", "local_shell_call": "bash", "shell_call": "bash", "apply_patch_call": "edit"}
 _SERVER_NAMES = {"bash_code_execution": "bash", "text_editor_code_execution": "edit"}
@@ -61,8 +64,12 @@ def _filled(value: Any) -> Any:
     return {name: each for name, each in value.items() if each is not None} if isinstance(value, dict) else value
 
 
+def _own_members(item: dict[str, Any]) -> dict[str, Any]:
+    return {name: each for name, each in _filled(item).items() if name not in _HANDLING and "encrypted" not in name}
+
+
 def _read_result(item: dict[str, Any], kind: str, left_out: Counter[str]) -> Result:
-    value = member(item, "output", "content", "response", "result", "server_tool_call_response")
+    value = member(item, "output", "content", "response", "result", "server_tool_call_response", "tools")
     failed = item.get("is_error") is True or item.get("status") == "failed"
     inner = type_of(value) if kind.endswith("_tool_result") else ""
     if inner.endswith("_error"):
@@ -74,7 +81,7 @@ def _read_result(item: dict[str, Any], kind: str, left_out: Counter[str]) -> Res
     elif kind == "shell_call_output" and isinstance(value, list):
         return Result(_printed(value, left_out), _call_id(item))
     elif inner:
-        value = {name: each for name, each in _filled(value).items() if name != "type"}
+        value = member(value, "text") or _own_members(value)
     return Result(read_result(value, left_out, failed), _call_id(item))
 
 
@@ -102,6 +109,7 @@ def _read_built_in(item: Any, kind: str, left_out: Counter[str]) -> Turn | None:
             name = "web_fetch" if type_of(action) == "open_page" else name
             arguments = _query(action) | _filled({each: member(action, each) for each in ("url", "pattern")})
             result = tuple(Passage("", as_text(member(each, "url"))) for each in as_list(member(action, "sources")))
+            result = read_content(item.get("results"), left_out) or result
         case "file_search_call":
             found, arguments = as_list(item.get("results")), _query(item)
             result = tuple(Passage(as_text(member(each, "text")), as_text(member(each, "filename"))) for each in found)
@@ -111,6 +119,16 @@ def _read_built_in(item: Any, kind: str, left_out: Counter[str]) -> Turn | None:
         case "mcp_call":
             name, arguments = _name(item), item.get("arguments")
             result = read_result(member(item, "error", "output"), left_out, bool(item.get("error")))
+        case "mcp_approval_request":
+            return Call(
+                "ask_approval", as_text({"function": _name(item), "arguments": item.get("arguments")}), _call_id(item)
+            )
+        case "mcp_approval_response":
+            verdict = ("Approved." if item.get("approve") else "Refused.", as_text(item.get("reason")))
+            return Result(verdict, as_text(item.get("approval_request_id")))
+        case "program" | "tool_search_call" | "clock_call" | "video_read_call" | "video_metadata_call":
+            arguments = item["arguments"] if "arguments" in item else _own_members(item)
+            return Call("code_execution" if kind == "program" else name, as_text(arguments), _call_id(item))
         case _:
             return None
     if item.get("status") == "failed" and not item.get("error"):

@@ -68,8 +68,6 @@ def _read_item(item: Any, into: Conversation) -> None:
         _read_message(item, role, into)
     elif turn := functions.read_function(item, into.left_out):
         into.turns.append(turn)
-    elif type_of(item) == "mcp_list_tools":
-        into.left_out["Lists of the functions on offer"] += 1
     elif _is_known(item) and type_of(item) != "reasoning" and not type_of(item).endswith("_call"):
         _read_wrapper(item, into)
     else:

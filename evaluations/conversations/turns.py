@@ -1,5 +1,6 @@
 """A conversation as any provider's messages are read into it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,10 @@ class Passage:
 class Picture:
     # A data URL, an address or a path. Once the picture is stored, its digest.
     source: str
+
+    @property
+    def is_stored(self) -> bool:
+        return bool(re.fullmatch("[0-9a-f]{64}", self.source))
 
 
 class Unshown(StrEnum):

@@ -47,7 +47,10 @@ def _blocks(content: Sequence[Content]) -> Iterator[dict[str, Any]]:
         if isinstance(piece, str):
             yield {"type": "text", "text": piece}
         elif isinstance(piece, Picture):
-            yield {"type": "image_url", "image_url": {"url": picture_path(piece.source)}}
+            yield {
+                "type": "image_url",
+                "image_url": {"url": picture_path(piece.source) if piece.is_stored else piece.source},
+            }
         elif isinstance(piece, Passage):
             words = [{"type": "text", "text": piece.text}]
             yield {"type": "search_result", "source": "", "title": piece.title, "content": words}

@@ -17,6 +17,7 @@ from tests.blinding.replay import look_around, recording
 from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
 from tests.blinding.walk import everything_in
 from tests.cast import BEST, CORRECT, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
+from tests.conversations.providers import PROVIDERS, Use, data_url, invent, png
 from tests.jobs.running import run_due
 
 CASES, TOOLS = 4, 3
@@ -80,6 +81,21 @@ def hidden_comparison(seed):
     return world | {"outputs": runs, "questions": [EVIDENCE, *asked], "guess_tools": True}
 
 
+def hidden_agents(seed):
+    """The same runs in other providers' formats, with other ids, reasoning, system messages and pictures' metadata."""
+    world, random = hidden_world(seed), Random(seed)
+    for number, output in enumerate(world["outputs"]):
+        rounds = invent(Random(number))
+        rounds[0].picture, rounds[-1].answer = (9, 9, 9), f"As {output['tool'].title()}, I say {number}."
+        rounds[0].uses.append(Use(f"{output['tool']}_search", {"by": output["tool"]}, f"Filed as ID\n{output['tool']}"))
+        system = world["tools"][output["tool"]]["settings"]["system"]
+        output["messages"] = random.choice(PROVIDERS)(random, rounds, system)
+        del output["text"]
+    for case in world["cases"]:
+        case["images"] = data_url(png((9, 9, 9), case["case"]))
+    return world
+
+
 def full_answers(assignment, random):
     choices = {"correct": ["yes", "no"], "quality": [1, 2, 3, 4, 5], "best": ["none", "tie"], "errors": [["privacy"]]}
     return [
@@ -98,7 +114,11 @@ def received(make_study, seed, world=hidden_world, routes=ROUTES):
         assignment = team.ann.next()
         while assignment:
             # Skipping leads on to the suggestions for what they locked earlier, which are no longer hidden.
-            sent += look_around(team.ann, routes - {"work-skip"} if sent else routes, assignment=assignment["id"])
+            shown = {
+                "assignment": assignment["id"],
+                "digest": (assignment["case"]["parts"] or [{}])[-1].get("digest", "none"),
+            }
+            sent += look_around(team.ann, routes - {"work-skip"} if sent else routes, **shown)
             sent.append(everything_in(team.ann.send("lock", assignment, {**N, "label": "wrong"})))
             reply = team.ann.send("lock", assignment, *full_answers(assignment, own), next=True)
             sent.append(everything_in(reply))
@@ -107,7 +127,10 @@ def received(make_study, seed, world=hidden_world, routes=ROUTES):
     return sent
 
 
-@pytest.mark.parametrize(("world", "seed"), [(hidden_world, 1), (hidden_comparison, 3)])
+@pytest.mark.parametrize(
+    ("world", "seed"),
+    [(hidden_world, 1), (hidden_comparison, 3), pytest.param(hidden_agents, 5, marks=pytest.mark.slow)],
+)
 def test_hidden_data_changes_no_byte(make_study, world, seed):
     assert received(make_study, seed, world) == received(make_study, 100 + seed, world)
 
