@@ -58,6 +58,14 @@ def accept_masking(study: Study, actor: Reviewer | None) -> None:
         set_state(study, actor, Study.State.OPEN)
 
 
+def open_or_wait(study: Study, actor: Reviewer | None) -> None:
+    """Open a study, or have it open once the masking that still waits is accepted. Call it within `study_transaction`."""
+    if waiting := unaccepted_imports(study).filter(summary__has_key="scan").first():
+        waiting.summary["opens"] = True
+        waiting.save(update_fields=["summary"])
+    set_state(study, actor, Study.State.DRAFT if waiting else Study.State.OPEN, by_import=True)
+
+
 def was_accepted_before_export(batch: Batch) -> bool:
     """Whether the history that came with a batch says that the masking of just as many outputs was accepted."""
     outputs = Output.everything.filter(batch=batch).count()

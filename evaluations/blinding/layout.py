@@ -21,7 +21,7 @@ from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import show_case, show_question
 from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
-from evaluations.models import Assignment, Item, Output, Reviewer, Task
+from evaluations.models import Assignment, Case, Correction, Item, Output, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes import shapes
 from evaluations.schemes.answers import Address, Given
@@ -34,6 +34,9 @@ class Layout:
         self.assignment = assignment
         [self.task] = _task(assignment.task_id)
         self.seat = aids.trial_seat(self.task)
+        items = _items(assignment.item_ids)
+        self._earlier = _earlier_values(assignment, items)
+        _set_values(self.task.case, self._earlier.get(None, {}))
         self.case = show_case(self.task.case, self.task.document)
         self.slot_of = {pk: slot_name(index) for index, pks in enumerate(assignment.slots) for pk in pks}
         self.texts: dict[str, Masked] = {}
@@ -43,7 +46,7 @@ class Layout:
             self._mask_outputs()
 
         by_question = defaultdict(list)
-        for item in _items(assignment.item_ids):
+        for item in items:
             by_question[item.question_id].append(item)
         self.schemes: dict[str, Scheme] = {}
         # The same questions, with their labels spelled as reviewers see them.
@@ -64,6 +67,8 @@ class Layout:
         assignment = self.assignment
         found = {output.pk: output for output in _outputs([pks[0] for pks in assignment.slots])}
         outputs = [found[pks[0]] for pks in assignment.slots]
+        for output in outputs:
+            _set_values(output, self._earlier.get(output.pk, {}))
         if assignment.masked is None:
             masked = [[self._hide(text).hidden for text in (each.text, each.context)] for each in outputs]
             # Of two requests that get here together, the first decides for both.
@@ -149,6 +154,23 @@ class Layout:
         )
 
 
+def _earlier_values(assignment: Assignment, items: list[Item]) -> dict[int | None, dict[str, Any]]:
+    """What has been corrected since a lock, as it was then: by output, and under None for the case."""
+    earlier: dict[int | None, dict[str, Any]] = defaultdict(dict)
+    since = [item.correction_id for item in items if item.correction_id]
+    if since and assignment.state == Assignment.State.LOCKED:
+        corrections = Correction.objects.filter(case=items[0].case_id, pk__gte=min(since), reopens=True)
+        for output, before in corrections.order_by("-pk").values_list("output", "before"):
+            # A task keeps its own document.
+            earlier[output] |= {name: value for name, value in before.items() if name != "document"}
+    return earlier
+
+
+def _set_values(row: Case | Output, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(row, name, value)
+
+
 def progress(reviewer: Reviewer, practice: bool = False) -> Progress:
     """How far a reviewer has come with their real work, or with their practice round, which is counted by itself."""
     left = count_work_left(reviewer)
@@ -170,4 +192,5 @@ def _items(ids: Parameter) -> QuerySet[Item]:
 
 @Prepared
 def _outputs(ids: Parameter) -> QuerySet[Output]:
-    return Output.everything.filter(pk__in=ids.each)
+    # With those of an undone import, which someone who held them can still look back at.
+    return Output._base_manager.filter(pk__in=ids.each)

@@ -21,7 +21,7 @@ MOST_INTRODUCED = 10
 
 def tool_names(study: Study) -> tuple[str, ...]:
     newest = _newest_output.first(study)
-    return _tool_names(study.pk, study.created_at, newest) if newest else ()
+    return _tool_names(study.pk, study.created_at, study.undo_count, newest) if newest else ()
 
 
 @Prepared
@@ -30,10 +30,10 @@ def _newest_output(study: Study) -> QuerySet[Output, int]:
 
 
 @lru_cache(maxsize=100)
-def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
+def _tool_names(study_id: int, created_at: datetime, undo_count: int, newest_output: int) -> tuple[str, ...]:
     """List a study's tools.
 
-    It reads every output, so it is kept until one is added. The date tells apart studies that had one id.
+    It reads every output, so it is kept until one is added or withdrawn. The date tells apart studies that had one id.
     """
     return tuple(sorted(Output.with_exercises.filter(study=study_id).values_list("tool", flat=True).distinct()))
 
@@ -41,12 +41,12 @@ def _tool_names(study_id: int, created_at: datetime, newest_output: int) -> tupl
 def study_names(study: Study) -> tuple[Name, ...]:
     if not (newest := _newest_output.first(study)):
         return names_for(study.protocol, (), ())
-    key = (study.pk, study.created_at, newest)
+    key = (study.pk, study.created_at, study.undo_count, newest)
     return names_for(study.protocol, _tool_names(*key), _subjects(*key))
 
 
 @lru_cache(maxsize=100)
-def _subjects(study_id: int, created_at: datetime, newest_output: int) -> tuple[str, ...]:
+def _subjects(study_id: int, created_at: datetime, undo_count: int, newest_output: int) -> tuple[str, ...]:
     """The words of tools' names that the last import of outputs found to be the study's subject."""
     scans = Batch.objects.filter(study=study_id, visible=True, summary__has_key="scan").order_by("-pk")
     return tuple(scans.values_list("summary__scan__subjects", flat=True).first() or ())

@@ -12,7 +12,7 @@ from evaluations.blinding.misses import NameTally, Use
 from evaluations.blinding.names import Name, mask
 from evaluations.blinding.subjects import SubjectTally
 from evaluations.formats.sizes import batches_by_size
-from evaluations.models import Batch, Case, Output, Study
+from evaluations.models import Batch, Case, Correction, Output, Study
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.shapes import instructions
 
@@ -79,13 +79,14 @@ def _scan(
     ordinary: Iterable[str] = (),
     doubtful: Iterable[Name] = (),
 ) -> Scan:
-    outputs = outputs.filter(error="")
+    mended = Correction.everything.filter(batch=batch, after__has_key="error").values("output")
+    outputs = outputs.filter(Q(error="") | Q(pk__in=mended))
     imports = set(outputs.values_list("tool", "batch").distinct())
     has_rivals = len({tool for tool, _ in imports}) > 1
     new_names, tally, new_matches = set(names) - set(earlier_names), NameTally(doubtful), 0
     case_of: dict[Name, int] = {}
     cases: dict[int, None] = {}
-    for case, rows in _by_case(outputs, on_progress):
+    for case, rows in _by_case(outputs, on_progress, batch):
         hide = Masker(names, case)
         if has_rivals:
             tally.start_case(case.pk, case.family, hide.own_words)
@@ -121,8 +122,9 @@ def _scan(
 
 
 def _by_case(
-    outputs: QuerySet[Output], on_progress: Callable[[], object]
+    outputs: QuerySet[Output], on_progress: Callable[[], object], batch: int = 0
 ) -> Iterator[tuple[Case, list[tuple[str, int | None, str, str]]]]:
+    """Each case with its outputs. One that `batch` corrects comes as that batch's, with its new text."""
     cases = (
         Case.everything.select_related("document")
         .only("family", "prompt", "reference", "document__text")
@@ -132,8 +134,15 @@ def _by_case(
     for ids in batches_by_size(sorted(lengths), 100, lengths.__getitem__):
         on_progress()
         rows = defaultdict(list)
-        columns = ("case", "tool", "batch", "text", "context")
-        for case_id, tool, batch, text, context in outputs.filter(case__in=ids).order_by("pk").values_list(*columns):
-            rows[case_id].append((tool, batch, text, context))
+        corrections = Correction.everything.filter(batch=batch, case__in=ids, reopens=True)
+        corrected = dict(corrections.values_list("output", "after"))
+        columns = ("pk", "case", "tool", "batch", "text", "context")
+        for pk, case_id, tool, came_with, text, context in (
+            outputs.filter(case__in=ids).order_by("pk").values_list(*columns)
+        ):
+            new = corrected.get(pk, {})
+            rows[case_id].append(
+                (tool, batch if new else came_with, new.get("text", text), new.get("context", context))
+            )
         for case in cases.filter(pk__in=ids).iterator(10):
             yield case, rows[case.pk]

@@ -123,7 +123,7 @@ def worth_checking(admin: Reviewer) -> bool:
 
 
 def count_imports(study: Study) -> int:
-    return Batch.objects.filter(study=study, visible=True).count()
+    return Batch.objects.filter(study=study, visible=True).count() + study.undo_count
 
 
 def _undecided(misses: list[StoredMiss], study: Study) -> Iterator[StoredMiss]:

@@ -62,7 +62,7 @@ def batch_transaction(batch: Batch) -> Iterator[None]:
 
 def discard_batch(batch: Batch) -> None:
     """Remove all that a hidden batch brought, and its study if that was new. It can be run again if interrupted."""
-    if not Batch.objects.filter(pk=batch.pk, visible=False).update(discarding=True):
+    if not Batch.objects.filter(pk=batch.pk, visible=False, undone_at=None).update(discarding=True):
         return
     with suppress(FileNotFoundError):
         for name in default_storage.listdir(_folder(batch))[1]:
@@ -79,6 +79,15 @@ def discard_batch(batch: Batch) -> None:
         Reviewer.objects.filter(batch=batch, user=None).delete()
         Reviewer.objects.filter(batch=batch).update(batch=None)
         Batch.objects.filter(pk=batch.pk).delete()
+
+
+def undone_mark(number: int) -> str:
+    """What frees the key of an undone import's row. No key that a user gives ends with a space."""
+    return f" [undone {number}] "
+
+
+def without_undone_mark(key: str) -> str:
+    return key.rpartition(" [undone ")[0] if key.endswith("] ") else key
 
 
 def store_original(batch: Batch, path: Path, name: str) -> str:

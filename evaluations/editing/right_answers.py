@@ -33,7 +33,7 @@ def carry_right_answers(study: Study) -> None:
         with study_transaction(study):
             add_missing_items(study, chunk)
             for old, new in relabelled:
-                _carry(Item.everything.filter(case__in=among(chunk), former_document=None), old, new)
+                _carry(Item.everything.filter(case__in=among(chunk), former_document=None, correction=None), old, new)
     plan_tasks(study, case_ids)
 
 

@@ -11,6 +11,7 @@ from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.policies import find_policies, store_policy
+from evaluations.importers.versions import apply_corrections
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import imported_families
@@ -29,6 +30,7 @@ def follow_up_import(batch: Batch) -> None:
     study = batch.study
     case_ids = set(Item.everything.filter(batch=batch).values_list("case", flat=True).iterator())
     case_ids.update(Output.everything.filter(batch=batch).values_list("case", flat=True).iterator())
+    case_ids.update(apply_corrections(batch))
     item_ids: set[int] = set()
     for model in (Answer, Ruling):
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())

@@ -1,7 +1,7 @@
 """What an import did."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evaluations.models import Study
 
@@ -17,26 +17,30 @@ class Summary:
     off_vocabulary: int
     not_read: tuple[str, ...]
     notes: tuple[str, ...]
+    # Rows by table that took the place of earlier ones.
+    replaced: Mapping[str, int] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
         """The summary in words."""
-        added = ", ".join(_rows(count, table) for table, count in self.added.items() if count)
-        known = ", ".join(_rows(count, table) for table, count in self.known.items() if count)
+        added = ", ".join(count_rows(count, table) for table, count in self.added.items() if count)
+        known = ", ".join(count_rows(count, table) for table, count in self.known.items() if count)
         if self.created:
             lines = [f'Created the study "{self.study.slug}" with {added or "no cases"}.']
+        elif self.replaced and not added:
+            lines = [f'Corrected rows of "{self.study.slug}".']
         else:
             lines = [f'Added {added} to "{self.study.slug}".' if added else f'Nothing new for "{self.study.slug}".']
         if known:
             lines.append(f"Already there or repeated: {known}.")
         if self.empty_labels:
-            lines.append(f"Skipped as no answer: {_rows(self.empty_labels, 'empty labels')}.")
+            lines.append(f"Skipped as no answer: {count_rows(self.empty_labels, 'empty labels')}.")
         if self.off_vocabulary:
-            lines.append(f"Kept as off-vocabulary: {_rows(self.off_vocabulary, 'predictions')}.")
+            lines.append(f"Kept as off-vocabulary: {count_rows(self.off_vocabulary, 'predictions')}.")
         if self.not_read:
             more = f" and {len(self.not_read) - 20:,} more" if len(self.not_read) > 20 else ""
             lines.append(f"Not read: {', '.join(self.not_read[:20])}{more}.")
         return [*lines, *self.notes]
 
 
-def _rows(count: int, plural: str) -> str:
+def count_rows(count: int, plural: str) -> str:
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"

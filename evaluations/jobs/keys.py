@@ -33,6 +33,8 @@ CHANGES = {
     "audit.store_findings": "evaluations.audits.jobs.store_findings",
     "cases.move_to_document": "evaluations.editing.documents.move_cases",
     "families.merge": "evaluations.audits.family_merges.merge_families",
+    "import.withdraw_items": "evaluations.editing.withdrawal.withdraw_items",
+    "import.withdraw_rest": "evaluations.editing.withdrawal.withdraw_rest",
     "items.add": "evaluations.editing.item_updates.add_items",
     "items.recompute_statuses": "evaluations.editing.item_updates.recompute_statuses",
     "items.retire_old": "evaluations.editing.item_updates.retire_old_items",

@@ -144,6 +144,9 @@ def _wording(change: LateChange) -> str:
         Kind.EXERCISE: "Set {} aside for practice or checks" if after else "Took {} back from practice or checks",
         Kind.FAMILY: "Merged {} into another family",
         Kind.DOCUMENT: "Replaced the document of {}",
+        Kind.CORRECTION: "Corrected what reviewers see of {}",
+        Kind.PREDICTION: "Corrected predictions on {}",
+        Kind.UNDO: f"Undid import {change.subject}",
         Kind.SECOND_REVIEW: "Imported more answers than the study asks for on {}",
         Kind.SEAL: "Sealed a split",
         Kind.RULES: "Changed the decision rules" if change.before else "Recorded the decision rules",
@@ -179,6 +182,10 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     look = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer).order_by("pk").last()
     if look is None or look.case_id is None:
         return
+    # Undoing an import hides the answers that were seen, and makes nobody blind again.
+    looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer, at__lte=OuterRef("at"))
+    undone = Act.objects.filter(Exists(looks), study=study, kind=Kind.UNDO).values_list("seen", flat=True)
+    yield from (known := {tool for seen in undone for tool in seen})
     newer = Case.with_exercises.filter(study=study, pk__gt=look.case_id).order_by("pk")
     until = newer.values_list("batch__created_at", flat=True).first() if viewer else look.at
     outputs = Output.objects.filter(study=study, case__lte=look.case_id)
@@ -187,5 +194,5 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     if failures_count:
         shown.append(~Q(error="") & (Q(batch__created_at__lt=until) if until else Q()))
     for tool in outputs.order_by().values_list("tool", flat=True).distinct():
-        if any(outputs.filter(result, tool=tool).exists() for result in shown):
+        if tool not in known and any(outputs.filter(result, tool=tool).exists() for result in shown):
             yield tool

@@ -60,6 +60,7 @@ class EventKey(StrEnum):
         "merged across a seal",
         "chose to merge sealed cases with cases that are not sealed",
     )
+    IMPORT_UNDONE = "import.undone", "import undone", "undid import {number}"
     INVITATION_ACCEPTED = "invitation.accepted", "invitation accepted", "accepted an invitation"
     INVITATION_MADE = "invitation.made", "invitation made", "invited the account {name} as {role}"
     INVITATION_WITHDRAWN = "invitation.withdrawn", "invitation withdrawn", "withdrew the invitation to {name}"
@@ -92,6 +93,7 @@ class EventKey(StrEnum):
     REFERENCE_SET_FROZEN = "reference_set.frozen", "reference set frozen", "froze reference set {set}"
     REPORT_DOWNLOADED = "report.downloaded", "report downloaded", "downloaded report {number} as {format}"
     RESULTS_DOWNLOADED = "results.downloaded", "results downloaded", "downloaded the results grid as {format}"
+    ROWS_CORRECTED = "rows.corrected", "rows corrected", "replaced rows by corrected versions: {rows} in all"
     SAMPLE_DRAWN = "sample.drawn", "sample drawn", "drew a sample of outputs"
     SAMPLE_DROPPED = "sample.dropped", "sample dropped", "dropped the sample"
     SCORER_DEFINED = "scorer.defined", "scorer defined", "defined a scorer"

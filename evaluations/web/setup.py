@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from evaluations.blinding import exposures
 from evaluations.blinding.preview import worth_checking
 from evaluations.editing import new_studies, questions, states
+from evaluations.editing.import_undo import list_imports
 from evaluations.editing.preview import preview
 from evaluations.editing.protocol import change_protocol, editable_protocol
 from evaluations.editing.readiness import CHARACTERS_A_MINUTE, SECONDS_AN_ANSWER, readiness
@@ -64,6 +65,7 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "pace": {"characters": CHARACTERS_A_MINUTE, "seconds": SECONDS_AN_ANSWER},
         "brings": next((each.brings for each in TEMPLATES.values() if each.questions == schemes), ""),
         "unfinished": workflow.unfinished_uploads(admin),
+        "imports": list_imports(study, admin),
         "copying": new_studies.copying(study),
         "masked": worth_checking(admin),
         "unblinded": exposures.is_unblinded(admin),
@@ -190,6 +192,7 @@ def _question_at(study: Study, position: int) -> Question:
 urlpatterns = [
     path("", include("evaluations.web.uploads")),
     path("", include("evaluations.web.documents")),
+    path("", include("evaluations.web.imports")),
     path("new/", new, name="new"),
     path("s/<slug:slug>/setup/", setup, name="setup"),
     path("s/<slug:slug>/setup/questions/new", question, name="setup-question-new"),

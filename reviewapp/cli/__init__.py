@@ -23,6 +23,7 @@ from reviewapp.database import prepare_database
 COMMANDS = {
     "serve": "reviewapp.cli.server.serve",
     "import": "reviewapp.cli.imports.import_",
+    "imports": "reviewapp.cli.import_list.imports",
     "invite": "reviewapp.cli.people.invite",
     "token": "reviewapp.cli.people.token",
     "report": "reviewapp.cli.reports.report",

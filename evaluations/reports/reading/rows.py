@@ -248,7 +248,7 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
     A question that has since been given a new version keeps the items that were retired with it.
     """
     current, earlier = ([each.pk for each in questions if each.current == wanted] for wanted in (True, False))
-    asked = Q(retired=False, question__in=current) | Q(question__in=earlier, former_document=None)
+    asked = Q(retired=False, question__in=current) | Q(question__in=earlier, former_document=None, correction=None)
     ids, case, question, *rest = read_columns(
         Item.with_exercises.filter(Q(pk=0) | asked, study=study).order_by("pk"),
         pk=integers,

@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluations.models import Act, Exposure
 from evaluations.reports.reading.columns import integers
-from evaluations.reports.reading.earlier import read_earlier
+from evaluations.reports.reading.earlier import case_ids, read_earlier, values_before
 from evaluations.reports.row_index import RowIndex
 from evaluations.reports.scopes import ReportData, Scope, pooled_scope, question_scopes
 from evaluations.reports.sections.models.figures import ModelComparison, PairResult
@@ -41,6 +41,11 @@ def read_contest(data: ReportData) -> "ModelContest":
     if not rows.runs or not (changes or np.any(reference.rulings.get("after_unblinding", False))):
         return now
     rows, reference = read_earlier(rows, reference, changes)
+    # What a model had said before a correction or an undo cannot be read any more, so those items prove nothing.
+    before = values_before(changes)
+    corrected = np.isin(rows.cases.id, list(case_ids(rows, before[Act.Kind.PREDICTION]).values()))
+    unknown = corrected[rows.items.case] | bool(before[Act.Kind.UNDO])
+    reference = replace(reference, label=np.where(unknown, NONE, reference.label), pending=reference.pending | unknown)
     return replace(now, blind=replace(now, data=ReportData(rows, reference, RowIndex(rows.items.id))))
 
 
@@ -80,7 +85,8 @@ def _moves_scores(change: LateChange) -> bool:
     """
     if change.kind == Act.Kind.QUESTION:
         return bool(change.before and change.after and change.before["version"] == change.after["version"])
-    return change.kind in (Act.Kind.EXCLUSION, Act.Kind.EXERCISE, Act.Kind.FAMILY, Act.Kind.SECOND_REVIEW)
+    of_cases = (Act.Kind.EXCLUSION, Act.Kind.EXERCISE, Act.Kind.FAMILY, Act.Kind.SECOND_REVIEW, Act.Kind.PREDICTION)
+    return change.kind in (*of_cases, Act.Kind.UNDO)
 
 
 @dataclass(frozen=True)

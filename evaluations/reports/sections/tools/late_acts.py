@@ -92,5 +92,7 @@ def _read_without(gradebook: Gradebook, changes: list[LateChange]) -> Gradebook:
     hidden = np.isin(
         rows.cases.split, [code for code, name in enumerate(rows.cases.splits) if name in before[Kind.SEAL]]
     )
-    hidden |= np.isin(rows.cases.id, list(case_ids(rows, before[Kind.DOCUMENT]).values()))
+    hidden |= np.isin(rows.cases.id, list(case_ids(rows, before[Kind.DOCUMENT] | before[Kind.CORRECTION]).values()))
+    # What an undone import would have shown cannot be read any more.
+    hidden |= bool(before[Kind.UNDO])
     return read_gradebook(rows, reference, outputs, rules, ~np.isin(rows.cases.id, gradebook.rows.cases.id), hidden)
