@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Union
 
+from django.urls import include, path
 from pydantic import BaseModel, Field, create_model
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -127,6 +128,7 @@ def copy_study(request: Request, slug: str) -> Response:
 
 
 urlpatterns = [
+    path("", include("evaluations.api.imports")),
     route("studies/<slug:slug>/protocol", "protocol", get=get_protocol, patch=update_protocol),
     route("studies/<slug:slug>/questions", "questions", get=list_questions, post=add_question),
     route("studies/<slug:slug>/questions/<path:name>", "question", put=change_question, delete=remove_question),

@@ -59,7 +59,7 @@ def accept_masking(study: Study, actor: Reviewer | None) -> None:
 
 
 def open_or_wait(study: Study, actor: Reviewer | None) -> None:
-    """Open a study, or have it open once the masking that still waits is accepted. Call it within `study_transaction`."""
+    """Open a study, now or once the masking that still waits is accepted. Call it within `study_transaction`."""
     if waiting := unaccepted_imports(study).filter(summary__has_key="scan").first():
         waiting.summary["opens"] = True
         waiting.save(update_fields=["summary"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -99,7 +100,7 @@ class ImportRows:
         items = self.items.filter(pk__in=among({pk for each in near for pk in each.item_ids}))
         outputs = self.outputs.filter(pk__in=among({pk for each in near for slot in each.slots for pk in slot}))
         asked, shown = (set(rows.values_list("pk", flat=True)) for rows in (items, outputs))
-        return [each for each in near if asked & {*each.item_ids} or shown.intersection(sum(each.slots, []))]
+        return [each for each in near if asked & {*each.item_ids} or shown.intersection(chain(*each.slots))]
 
 
 def find_obstacles(rows: ImportRows, numbers: dict[int, int]) -> Iterator[str]:

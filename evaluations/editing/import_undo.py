@@ -189,7 +189,7 @@ def _unfinished(study: Study) -> QuerySet[Assignment]:
 
 
 def _find_act(rows: ImportRows, admin: Reviewer | None, number: int) -> Act | None:
-    """The act to record, if its author has unblinded. It changes nothing if they cannot have seen the import's effect."""
+    """The act to record, if its author has unblinded. It changes nothing if they never saw the import's effect."""
     study, batch = rows.study, rows.batch
     look = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=admin).order_by("pk").last()
     if look is None:

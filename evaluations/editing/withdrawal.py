@@ -5,6 +5,7 @@ keys. Whatever else the import brought is deleted.
 """
 
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet, TextField, Value
@@ -117,7 +118,7 @@ def _close_tasks(rows: ImportRows, case_ids: list[int], gone: set[int]) -> None:
     showing = {
         pk: asked
         for pk, asked, slots in every.exclude(case__batch=rows.batch).values_list("pk", "item_ids", "slots")
-        if gone.intersection(asked) or outputs.intersection(sum(slots, []))
+        if gone.intersection(asked) or outputs.intersection(chain(*slots))
     }
     on_its_cases = every.filter(case__in=rows.cases.filter(pk__in=these).values("pk"))
     tasks = Task.objects.filter(pk__in=among([*showing, *on_its_cases.values_list("pk", flat=True)]))

@@ -7,6 +7,7 @@ from operator import or_
 from django.db.models import Exists, Min, OuterRef
 
 from evaluations.assignment.output_order import slot_name
+from evaluations.corpus.batches import without_undone_mark
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.exports.records import (
     answer_records,
@@ -21,7 +22,9 @@ from evaluations.models import (
     Act,
     Answer,
     Assignment,
+    Batch,
     Case,
+    Correction,
     Event,
     Exposure,
     FrozenItem,
@@ -58,19 +61,20 @@ _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__
 
 
 def history(study: Study) -> Iterator[Record]:
-    seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
     members = Reviewer.objects.filter(study=study).exclude(role="")
     kinds: dict[str, Iterable[Record]] = {
         "state": [{"state": study.state}] if study.state == Study.State.CLOSED else [],
         "question": _questions(study),
         "retired_item": _retired_items(study),
         "replaced_document": _replaced_documents(study),
+        "correction": _corrections(study),
+        "withdrawn_label": _withdrawn_labels(study),
         "exclusion": records(
             Case.with_exercises.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"
         ),
         "answer": answer_records(study, standing=False, **_RETIREMENT),
         "ruling": ruling_records(study, Ruling.objects.filter(study=study), "action", *RULING_FLAGS, **_RETIREMENT),
-        "exposure": records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen),
+        "exposure": _exposures(study),
         "prediction": prediction_records(
             study, Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT
         ),
@@ -138,6 +142,43 @@ def _replaced_documents(study: Study) -> Iterator[Record]:
     return records(items.filter(pk__in=firsts), case="case__key", **text)
 
 
+def _corrections(study: Study) -> Iterator[Record]:
+    """What each corrected row said before. Answers from before `at` were given on that."""
+    of_output = {"tool": "output__tool", "run": "output__run"}
+    rows = Correction.objects.filter(study=study)
+    for each in records(rows, "prediction", "before", "after", case="case__key", at="batch__created_at", **of_output):
+        table = "predictions" if each.pop("prediction") else "outputs" if each["tool"] else "cases"
+        # A document's text has an entry of its own.
+        values = {when: {k: v for k, v in each[when].items() if k != "document"} for when in ("before", "after")}
+        yield each | values | {"table": table}
+
+
+def _withdrawn_labels(study: Study) -> Iterator[Record]:
+    """The answers and rulings of the imports that were undone."""
+    undone = Batch.objects.filter(study=study).exclude(undone_at=None)
+    for model, said in ((Answer, ("stage", "note")), (Ruling, ("reason",))):
+        rows = model._base_manager.filter(batch__in=undone)
+        for each in labelled_records(study, rows, "origin", "spans", "at", *said, reviewer="reviewer__name"):
+            names = ("case", "run", "other_run", "reviewer")
+            yield {"stage": "ruling"} | each | {name: without_undone_mark(each[name]) for name in names}
+
+
+def _exposures(study: Study) -> Iterator[Record]:
+    """What people saw. One that was about a withdrawn case or item names what is left of that."""
+    seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
+    gone = {"case_id": "case", "case_gone": "case__batch__undone_at", "item_gone": "item__batch__undone_at"}
+    for each in records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen, **gone):
+        case_id, case_gone, item_gone = map(each.pop, gone)
+        if item_gone:
+            each |= dict.fromkeys([*item_columns().keys() - {"case"}, *_RETIREMENT], "")
+        if case_gone:
+            # An unblinding covers every case up to the one that it names.
+            covered = Case.with_exercises.filter(study=study, pk__lt=case_id).order_by("-pk")
+            newest = covered.values_list("key", flat=True).first() if each["kind"] == Exposure.Kind.UNBLINDED else None
+            each["case"] = newest or ""
+        yield each
+
+
 def _reference_sets(study: Study) -> Iterator[Record]:
     for each in ReferenceSet.objects.filter(study=study).select_related("frozen_by").order_by("number"):
         by = each.frozen_by.name if each.frozen_by else ""
@@ -187,7 +228,8 @@ def _assignments(study: Study) -> Iterator[Record]:
     columns = ("task__case__key", "reviewer__name", "task__purpose", "state", "skip_reason", "seconds")
     names = ("case", "reviewer", "purpose", "state", "reason", "seconds")
     times = ("dealt_at", "ended_at", "revealed_at")
-    for page in read_pages(Assignment.objects.filter(study=study), "slots", *columns, *times, size=500):
+    assignments = Assignment.objects.filter(study=study, task__case__batch__undone_at=None)
+    for page in read_pages(assignments, "slots", *columns, *times, size=500):
         shown = {pk for _, slots, *_ in page for outputs in slots for pk in outputs}
         outputs = {
             pk: (tool, run)
@@ -201,5 +243,6 @@ def _assignments(study: Study) -> Iterator[Record]:
                     {"slot": slot_name(index), "tool": outputs[pk][0], "run": outputs[pk][1]}
                     for index, pks in enumerate(slots)
                     for pk in pks
+                    if pk in outputs
                 ],
             }

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaluations.corpus.batches import store_original
 from evaluations.corpus.bulk import among
@@ -74,13 +75,21 @@ def import_cases(load: Load, source: Source) -> None:
                 candidates.append(Candidate(row, (key,), values))
             else:
                 load.refused_cases.add(key)
-        new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates))
+        store_document = partial(_store_corrected, load, contents, document_ids)
+        new = load.unknown("cases", candidates, (*PLAIN, "text", "file"), _stored(load, candidates), store_document)
         documents = _store_documents(load, [contents[each.row] for each in new], document_ids)
         stored = [
             (*key, pk, _file_name(row), places[row], *values[: len(PLAIN)])
             for (row, key, values), pk in zip(new, documents, strict=True)
         ]
         load.insert(Case, ("key", "document", "file_name", "deal_order", *PLAIN), stored)
+
+
+def _store_corrected(
+    load: Load, contents: dict[Row, Content | None], by_path: dict[Path, int], row: Row
+) -> dict[str, Any]:
+    [document] = _store_documents(load, [contents[row]], by_path)
+    return {"document": document} | ({"file_name": name} if (name := _file_name(row)) else {})
 
 
 def _file_name(row: Row) -> str:

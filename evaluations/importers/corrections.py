@@ -74,7 +74,7 @@ class Corrections:
         stored: Mapping[Values, Values],
         store_document: StoreDocument | None,
     ) -> tuple[set[Values], int]:
-        """Stage the rows that correct an earlier import's. Gives the keys that are such an import's, and the repeats."""
+        """Stage the rows that correct an earlier import's. Gives that import's keys, and the number of repeats."""
         found = self._find(table, {key for _, key, _ in rows if key in stored})
         changes, repeats = [], 0
         for row, key, values in (each for each in rows if each[1] in found):

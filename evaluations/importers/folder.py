@@ -29,6 +29,7 @@ def import_folder(
     state: str = Study.State.OPEN,
     finished: bool = False,
     accept_masking: bool = False,
+    replace_rows: bool = False,
     upload: str = "",
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
@@ -57,6 +58,7 @@ def import_folder(
             history=Source("history", _history_rows(past), folder=folder) if past else None,
             finished=finished,
             accept_masking=accept_masking,
+            replace=replace_rows,
             upload=upload,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)

@@ -57,6 +57,8 @@ def import_labels(load: Load, source: Source) -> None:
                 load.empty_labels += 1
                 continue
             target = targets.find(row)
+            if load.corrections.leaves_out(target.item, target.case):
+                continue
             stage = row.one_of("stage", STAGES) or "blind"
             said = read_label_values(
                 row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)

@@ -15,6 +15,8 @@ from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.formats.sizes import batches_by_size, size_of
+from evaluations.importers.column_habits import settle_columns
+from evaluations.importers.corrections import CORRECTABLE, HINT, Corrections, StoreDocument
 from evaluations.importers.deal_order import DealOrder
 from evaluations.importers.problems import Problems
 from evaluations.importers.rows import DecimalMarks, Row, Spellings
@@ -31,6 +33,7 @@ CHUNK_ROWS = 5_000
 NAME_LENGTH = 150
 
 _folded = lru_cache(maxsize=1_000)(folded_name)
+_folded_key = lru_cache(maxsize=1_000)(lambda key: cells.folded(key.strip()))
 
 
 class Candidate(NamedTuple):
@@ -42,10 +45,14 @@ class Candidate(NamedTuple):
 
 
 class Load:
-    def __init__(self, study: Study, batch: Batch, progress: Progress, importer: Reviewer | None) -> None:
+    def __init__(
+        self, study: Study, batch: Batch, progress: Progress, importer: Reviewer | None, replace: bool = False
+    ) -> None:
         """`importer` is the member who uploads into a study that exists."""
         self.study, self.batch, self._progress, self.importer = study, batch, progress, importer
         self.problems = Problems()
+        # Whether a row that differs from an earlier import's corrects it.
+        self.replace, self.corrections = replace, Corrections(batch, _differ)
         self.added: Counter[str] = Counter()
         self.known: Counter[str] = Counter()
         self.empty_labels = self.off_vocabulary = self.rows_read = 0
@@ -77,12 +84,16 @@ class Load:
 
     def _rows(self, source: Source) -> Iterator[Row]:
         try:
-            for file, number, values in source.rows:
+            for file, number, values in settle_columns(source.table, source.rows, self._is_scale):
                 yield Row(file, number, values, self.problems)
         except Invalid as error:
             self.unread_tables.add(source.table)
             for problem in error.problems:
                 self.problems.add(problem)
+
+    def _is_scale(self, key: Any) -> bool:
+        question = self._questions.get(_folded_key(key)) if isinstance(key, str) else None
+        return bool(question and question.scheme.numeric)
 
     def _begun(self, chunk: list[Row], source: Source, marks: DecimalMarks) -> list[Row]:
         marks.check(chunk)
@@ -104,10 +115,19 @@ class Load:
         return sorted(newest.values_list("pk", flat=True))
 
     def unknown(
-        self, table: str, candidates: Sequence[Candidate], columns: Sequence[str], stored: Mapping[Values, Values]
+        self,
+        table: str,
+        candidates: Sequence[Candidate],
+        columns: Sequence[str],
+        stored: Mapping[Values, Values],
+        store_document: StoreDocument | None = None,
     ) -> list[Candidate]:
         """The new rows. One that is stored already, or repeats an earlier one, must say the same in `columns`."""
         new: dict[Values, Candidate] = {}
+        if self.replace and table in CORRECTABLE:
+            taken, repeats = self.corrections.take(table, candidates, columns, stored, store_document)
+            candidates = [each for each in candidates if each.key not in taken]
+            self.known[table] += repeats
         for candidate in candidates:
             row, key, values = candidate
             if key not in stored and key not in new:
@@ -117,7 +137,9 @@ class Load:
             differing = [name for name, a, b in zip(columns, earlier, values, strict=True) if _differ(name, a, b)]
             if differing:
                 where = f"row {new[key].row.number}" if key in new else "an earlier row or import"
-                row.refuse("", f"{where} has the same {_IDENTITY[table]}, but differs in {' and '.join(differing)}")
+                cause = f"{where} has the same {_IDENTITY[table]}, but differs in {' and '.join(differing)}"
+                can_correct = table in CORRECTABLE and not self.replace and self.corrections.is_earlier(table, key)
+                row.refuse("", f"{cause}; {HINT}" if can_correct else cause)
             else:
                 self.known[table] += 1
         self.added[table] += len(new)

@@ -38,6 +38,8 @@ def import_predictions(load: Load, source: Source) -> None:
         targets, candidates, quoting = Targets(load, rows), [], []
         for row in rows:
             target, error = targets.find(row), row.error("label")
+            if load.corrections.leaves_out(target.item, target.case):
+                continue
             run = (models.check(row, row.need("model")), row.run("model_run"))
             if run not in runs and run[0]:
                 runs[run] = _model_run(load, *run)
@@ -76,6 +78,8 @@ def import_passages(load: Load, source: Source) -> None:
         targets, candidates = Targets(load, rows), []
         for row in rows:
             target, retriever, rank = targets.case_of(row), row.need("retriever"), row.read("rank", cells.integer)
+            if load.corrections.leaves_out(None, target.case):
+                continue
             start, end = (row.read(column, cells.integer) if row.need(column) else None for column in ("start", "end"))
             if rank is not None and abs(rank) >= 2**31:
                 row.refuse("rank", f"{rank} is too large a rank")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.db import transaction
+from django.db.models import Max
 
 from evaluations.blinding import acceptance
 from evaluations.blinding.name_scan import Scan, scan_import
@@ -27,7 +28,7 @@ from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
-from evaluations.models import Answer, Batch, Case, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.studies.acts import record_addition
 from evaluations.studies.backlog import catch_up
@@ -63,6 +64,8 @@ class ImportContents:
     finished: bool = False
     # Whoever brings it accepts the masking as it stands, so that the study does not wait as a draft.
     accept_masking: bool = False
+    # A case, output or prediction that differs from an earlier import's takes its place, as a new version.
+    replace: bool = False
     # The id of the upload that brought it, by which `finish_upload` finds it again.
     upload: str = ""
 
@@ -110,7 +113,7 @@ def _import(
     try:
         # From here on edits are refused, so this is the last that could be half applied.
         catch_up(study)
-        load = Load(study, batch, progress, None if created else _actor(study, by))
+        load = Load(study, batch, progress, None if created else _actor(study, by), delivery.replace)
         _read_tables(load, delivery, created)
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
@@ -125,8 +128,10 @@ def _import(
             record_addition(batch)
         if not created and load.added["labels"]:
             record_second_reviews(batch, load.importer)
+        load.corrections.record_acts(load.importer)
+        load.notes += load.corrections.describe()
         summary = _summarise(load, delivery, created)
-        if created or closes or any(summary.added.values()):
+        if created or closes or any(summary.added.values()) or summary.replaced:
             with study_transaction(study):
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 if scan:
@@ -143,7 +148,7 @@ def _import(
 
 
 def _scan(load: Load, delivery: ImportContents) -> Scan | None:
-    if not load.added["outputs"]:
+    if not (load.added["outputs"] or load.corrections.reopened_outputs):
         return None
     return scan_import(load.batch, delivery.facts, lambda: load.report("Looking for names"))
 
@@ -192,7 +197,7 @@ def _begin(target: Study | Definition, delivery: ImportContents, by: User | None
 def _closes(load: Load, delivery: ImportContents) -> bool:
     """Whether this import closes its study, which it notes in the summary."""
     if load.study.state == Study.State.CLOSED:
-        if any(load.added.values()):
+        if any(load.added.values()) or +load.corrections.counts:
             raise Conflict(CLOSED)
         return False
     if load.exported_closed:
@@ -215,6 +220,7 @@ def _read_tables(load: Load, delivery: ImportContents, created: bool) -> None:
         if table == "outputs":
             finish_outputs(load)
             _add_items(load)
+            load.corrections.find_items()
             if delivery.history and created:
                 import_history(load, delivery.history)
     if delivery.history and not created:
@@ -248,6 +254,7 @@ def _summarise(load: Load, delivery: ImportContents, created: bool) -> Summary:
         created=created,
         added=dict.fromkeys(TABLES, 0) | +load.added,
         known={table: load.known[table] for table in TABLES},
+        replaced=+load.corrections.counts,
         empty_labels=load.empty_labels,
         off_vocabulary=load.off_vocabulary,
         not_read=tuple(name for path, name in delivery.other_files if path.resolve() not in load.files_read),
@@ -261,12 +268,20 @@ def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User 
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
                 add_member(study, user, Role.ADMIN)
+        new_facts = {}
         for kind, named in facts.model_dump(mode="json", exclude_unset=True).items() if facts else ():
             if kind in ("tools", "models"):
+                known = {} if summary.created else study.settings.get(kind, {})
+                new_facts[kind] = {name: said for name, said in named.items() if name not in known}
                 study.settings[kind] = named | study.settings.get(kind, {})
                 study.save(update_fields=["settings"])
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.summary["upload"] = delivery.upload
+        # What undoing it will need.
+        batch.summary |= {"facts": new_facts, "replaced": summary.replaced}
+        if summary.replaced:
+            batch.summary["newest_item"] = Item.everything.aggregate(last=Max("pk", default=0))["last"]
+            emit(study, _actor(study, by), EventKey.ROWS_CORRECTED, rows=sum(summary.replaced.values()))
         batch.save(update_fields=["visible", "summary"])
         emit(study, _actor(study, by), EventKey.DATA_IMPORTED, **{table: n for table, n in summary.added.items() if n})

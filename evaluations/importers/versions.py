@@ -60,7 +60,7 @@ def find_reopened_items(corrections: Sequence[Correction]) -> dict[int, set[int]
 
 
 def apply_corrections(batch: Batch) -> set[int]:
-    """Apply a visible batch's corrections in short transactions, and give the cases whose tasks must be planned again."""
+    """Apply a visible batch's corrections in short transactions, and give the cases to plan again."""
     study, every = batch.study, Correction.everything.filter(batch=batch)
     waiting = list(every.filter(set_aside=None).order_by("case", "pk").values_list("case", "pk"))
     # A case's corrections stay together, so that none retires the items that another has just made.

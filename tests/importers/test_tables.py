@@ -46,6 +46,29 @@ def test_a_point_before_three_digits_is_ambiguous_among_decimal_commas(make_stud
     assert Output.objects.get(tool="x").seconds == 1.5
 
 
+def test_a_column_settles_its_own_dates_commas_and_missing_values(make_study, add):
+    make_study(questions=[EVIDENCE, QUALITY], outputs=OUTPUTS)
+    summary = add(
+        "case;question;tool;reviewer;label;origin;seconds;at;note\n"
+        "c0;quality;x;NA;5;human;1,234;02.04.2025 09:30;None\n"
+        "c0;quality;x;bo;NA;human;NA;NA;\n"
+        "c0;quality;x;cy;4;human;0,5;21.03.25;\n"
+        "c0;quality;x;di;4;human;#N/A;;\n"
+    )
+    first, second, third = Answer.objects.order_by("pk")
+    assert (first.reviewer.name, first.note, first.seconds) == ("NA", "None", 1.234)
+    assert (first.at, second.at) == (datetime(2025, 4, 2, 9, 30, tzinfo=UTC), datetime(2025, 3, 21, tzinfo=UTC))
+    assert (third.seconds, summary.empty_labels) == (None, 1)
+
+
+def test_a_column_with_two_habits_or_none_settles_nothing_and_hides_no_other_mistake(make_study, add):
+    make_study()
+    rows = ["02/04/2025,", '14/03/2025,"1,234"', "03/14/2025,", "ragged"]
+    sheet = "".join(f"c0,audited,r{number},ambiguous,human,{row}\n" for number, row in enumerate(rows))
+    found = problems(add, "case,question,reviewer,label,origin,at,seconds\n" + sheet, "labels.csv")
+    assert places(found) == [("labels.csv", 2, "at"), ("labels.csv", 3, "seconds"), ("labels.csv", 5, "")]
+
+
 def test_a_word_for_no_error_is_no_failure(make_study, add):
     make_study()
     add("case,tool,text,error\nc0,x,a,NA\nc0,y,,None\nc0,z,half,timed out\n", "outputs.csv")
@@ -75,7 +98,7 @@ def test_documents_taken_for_windows_1252_are_noted_once(make_study, tmp_path):
     paths = [tmp_path / "a.txt", tmp_path / "b.txt"]
     for path in paths:
         path.write_bytes("Привет".encode("cp1251"))
-    assert "".join(import_files(paths, "study").lines()).count("was read as Windows-1252") == 1
+    assert "".join(import_files(paths, "study").lines()).count("its encoding was detected") == 1
 
 
 def test_the_origin_is_never_assumed(make_study, add):
