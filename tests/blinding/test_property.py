@@ -51,7 +51,8 @@ def hidden_world(seed):
             for m, tool in enumerate(tools)
         ],
         "predictions": [
-            prediction(key, state(), model=model, rationale=word(), spans=[[0, random.randint(1, 9)]]) for key in some
+            prediction(key, state(), model=model, rationale=word(), spans=[[0, random.randint(1, 9)]], quote=word())
+            for key in some
         ],
         "passages": [
             {"case": key, "question": "audited", "retriever": retriever, "start": 0, "end": random.randint(1, 9)}

@@ -20,7 +20,7 @@ def test_suggestions_follow_the_lock_with_passages_apart(make_team):
     assert not Exposure.objects.exists()
     team.ann.answer(N)
     assert team.ann.suggestions(assignment).json() == {
-        "suggestions": [{**D, "slot": None, "field": None, "rationale": "Says May."}],
+        "suggestions": [{**D, "slot": None, "field": None, "rationale": "Says May.", "inexact_quotes": []}],
         "passages": [{"question": "audited", "rank": 1, "start": 0, "end": 27}],
     }
     assert Exposure.objects.get().kind == "suggestions"

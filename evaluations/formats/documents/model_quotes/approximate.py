@@ -61,8 +61,18 @@ class WordIndex:
         for place in self._places(parts[pivot], 0, len(self._words)):
             before, after = self._chain(place, parts[:pivot][::-1], -1), self._chain(place, parts[pivot + 1 :], 1)
             chain = [*reversed(before), place, *after]
-            if len(chain) == len(parts) and all(self._may_skip(*pair) for pair in pairwise(chain)):
+            is_whole = len(chain) == len(parts) and not self._cuts_off_negation(chain[0].first, chain[-1].end)
+            if is_whole and all(self._may_skip(*pair) for pair in pairwise(chain)):
                 yield chain
+
+    def _cuts_off_negation(self, first: int, end: int) -> bool:
+        """Whether a negation stands right beside a run of words, as for "… allowed" in "not allowed"."""
+        return any(
+            words.is_negation(self._names[self._words[beside]])
+            and not self.text[self.ends[edge - 1] : self.starts[edge]].strip(" \t\r\n*_")
+            for edge, beside in ((first, first - 1), (end, end))
+            if 0 < edge < len(self._words)
+        )
 
     def _chain(self, place: Place, parts: Sequence[Sequence[str]], step: int) -> list[Place]:
         """The nearest place of each part in turn, as far as they are found."""
