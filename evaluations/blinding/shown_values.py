@@ -53,5 +53,7 @@ def excerpt(path: str = "") -> Any:
 
     `path` leads from the queried table to the case, as in "task__case__".
     """
-    opening = Coalesce(NullIf(f"{path}prompt", Value("")), f"{path}document__text", Value(""), output_field=TextField())
+    # A case has neither if its outputs are whole conversations.
+    words = (NullIf(f"{path}prompt", Value("")), f"{path}document__text", Value("A conversation"))
+    opening = Coalesce(*words, output_field=TextField())
     return Left(opening, 120)

@@ -23,7 +23,7 @@ _PROVIDER_ID = re.compile(r"(?:call|chatcmpl|(?:srv|mcp)?toolu(?:_bdrk|_vrtx)?|t
 def make_steps(turns: Iterable[Turn]) -> list[Turn]:
     """Give one turn for each step: a speaker's run of messages, or a call with its result. Steps stay as they are."""
     tied = _tie_results(turns)
-    clean = _id_remover([turn for turn in tied if isinstance(turn, Call)])
+    clean = _id_remover(tied)
     steps: list[Turn] = []
     spoken = (turn for turn in tied if not isinstance(turn, Message) or any(map(_is_filled, turn.content)))
     for role, run in groupby(spoken, lambda turn: turn.role if isinstance(turn, Message) else None):
@@ -67,8 +67,9 @@ def _tie_results(turns: Iterable[Turn]) -> list[Turn]:
     return tied
 
 
-def _id_remover(calls: Sequence[Call]) -> Callable[[str], str]:
+def _id_remover(turns: Sequence[Turn]) -> Callable[[str], str]:
     """Make a function that writes "[call 2]" wherever a text repeats the second call's id."""
+    calls = [turn for turn in turns if isinstance(turn, Call)]
     names = {call.name for call in calls}
     numbers: dict[str, int] = {}
     for number, call in enumerate(calls, 1):
@@ -76,6 +77,9 @@ def _id_remover(calls: Sequence[Call]) -> Callable[[str], str]:
             numbers.setdefault(call.id, number)
     # Most ids are one word, which is looked up. The others, such as "functions.search:0", are searched for.
     others = sorted((each for each in numbers if not _WORD.fullmatch(each)), key=len, reverse=True)
+    if others:
+        words = repr([replace(turn, id="") if isinstance(turn, Call) else turn for turn in turns])
+        others = [each for each in others if each in words]
     ids = re.compile("|".join([r"\\[nrt]", *(rf"{re.escape(each)}(?!\w)" for each in others), _WORD.pattern]))
 
     def neutral(found: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ It then stays, whatever later tools were told, so that what reviewers see never 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -56,8 +56,9 @@ def find_policies(batch: Batch) -> Iterator[FoundPolicy]:
             yield FoundPolicy(case, came_with == batch.pk, policy, policy != stored, differing)
 
 
-def store_policy(found: FoundPolicy) -> None:
-    Case.everything.filter(pk=found.case).update(policy=found.text, policy_is_shared=bool(found.text))
+def store_policies(found: Iterable[FoundPolicy]) -> None:
+    for each in found:
+        Case.everything.filter(pk=each.case).update(policy=each.text, policy_is_shared=bool(each.text))
 
 
 def _instructions(preamble: list[dict[str, Any]]) -> Instructions:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from evaluations.conversations.messages import read_messages
 from evaluations.conversations.parts import Role, Transcript, attach, lay_out
 from evaluations.conversations.steps import make_steps
-from evaluations.conversations.turns import Content, Conversation, Message, Picture, Turn, map_content
+from evaluations.conversations.turns import USER, Content, Conversation, Message, Picture, Turn, map_content
 from evaluations.conversations.writing import picture_path, write_messages
 from evaluations.errors import Invalid
 from evaluations.formats import limits
@@ -18,6 +18,8 @@ from evaluations.importers.pictures import PictureStore, named_pictures
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import Source
 
+# A shorter prompt may be in a message by chance.
+SHORTEST_INPUT = 8
 _EXPORTED_PICTURE = re.compile(picture_path("[0-9a-f]{64}"))
 
 
@@ -85,14 +87,31 @@ class ConversationReader:
         held = lay_out(steps).pictures if images else ()
         if added := tuple(each for each in images if not (isinstance(each, Picture) and each.source in held)):
             steps = make_steps([*steps, Message(speaker, added)])
-        repeated = len(opening) if steps[: len(opening)] == list(opening) and steps[len(opening) :] else 0
-        for skipped in dict.fromkeys([repeated, 0]):
+        for skipped, template in dict.fromkeys([_find_input(steps, opening), (0, "")]):
             transcript = lay_out(steps[skipped:], speaker) if read.turns else self._attach(text, images)
             if text in ("", transcript.text):
                 self._load.left_out += read.left_out
-                preamble = write_messages(steps[:skipped], read.instructions)
-                return Said(transcript, read.instructions, preamble)
+                instructions = [*read.instructions, *filter(None, [template])]
+                return Said(transcript, instructions, write_messages(opening[:skipped], instructions))
         # Spans point into the text as it was given.
         what = f'Conversations beside a "{self._column}" that says something else (empty it to show them)'
         self._load.left_out[what] += 1
         return Said(Transcript(text), unread=frozenset(["messages"]))
+
+
+def _find_input(steps: list[Turn], opening: Sequence[Turn]) -> tuple[int, str]:
+    """How many steps repeat the case's input, and the tool's prompt template if that stands around the last of them.
+
+    A template is a setting, like a system message. Where the user speaks again, the longer words may be their own.
+    """
+    count = len(opening)
+    if not 0 < count < len(steps) or steps[: count - 1] != list(opening[:-1]):
+        return 0, ""
+    match steps[count - 1], opening[-1]:
+        case sent, given if sent == given:
+            return count, ""
+        case Message("user", [str(sent), *attached]), Message("user", [str(given), *own]) if attached == own:
+            speaks_again = any(isinstance(step, Message) and step.role == USER for step in steps[count:])
+            if not speaks_again and len(given) >= SHORTEST_INPUT and given in sent:
+                return count, sent.replace(given, "{input}")
+    return 0, ""

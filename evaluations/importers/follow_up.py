@@ -8,9 +8,9 @@ from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.assignment.task_plan import plan_tasks, review_task
 from evaluations.corpus.bulk import among
-from evaluations.corpus.chunks import steps
+from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.item_status import recompute
-from evaluations.corpus.policies import find_policies, store_policy
+from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.importers.versions import apply_corrections
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
@@ -34,10 +34,9 @@ def follow_up_import(batch: Batch) -> None:
     item_ids: set[int] = set()
     for model in (Answer, Ruling):
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
-    for found in find_policies(batch):
-        if found.changed:
-            with study_transaction(study):
-                store_policy(found)
+    for policies in chunks((each for each in find_policies(batch) if each.changed), 100):
+        with study_transaction(study):
+            store_policies(policies)
     large = len(case_ids) + len(item_ids) >= ANALYZE_FROM
     if large:
         _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)

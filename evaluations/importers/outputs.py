@@ -6,7 +6,7 @@ from evaluations.conversations.turns import Turn
 from evaluations.corpus.batches import batch_transaction
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.corpus.policies import find_policies, store_policy
+from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.errors import Problem
 from evaluations.importers.conversations import ConversationReader
 from evaluations.importers.load import Candidate, Load
@@ -56,16 +56,18 @@ def finish_outputs(load: Load) -> None:
     """Once every table of outputs is read: check the cases that rely on them, find policies, and say what is hidden."""
     _check_inputs(load)
     shown = differing = 0
-    for found in find_policies(load.batch):
-        shown, differing = shown + bool(found.changed and found.text), differing + found.differing
+    for found in chunks(find_policies(load.batch), 100):
+        shown += sum(bool(each.changed and each.text) for each in found)
+        differing += sum(each.differing for each in found)
         # An older case is in view, so its policy waits until the import is.
-        if found.changed and found.is_new:
-            with batch_transaction(load.batch):
-                store_policy(found)
+        with batch_transaction(load.batch):
+            store_policies(each for each in found if each.changed and each.is_new)
     if shown:
         load.notes.append(f"Cases whose outputs share a system message, which is shown once as the policy: {shown:,}.")
     if differing:
-        load.notes.append(f"Outputs with a system message that not all share, which stays hidden: {differing:,}.")
+        load.notes.append(
+            f"Outputs with a system message or template that not all share, which stays hidden: {differing:,}."
+        )
     load.notes += [f"Left out: {what[0].lower()}{what[1:]}: {n:,}." for what, n in sorted(load.left_out.items())]
 
 

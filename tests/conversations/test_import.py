@@ -95,6 +95,15 @@ def test_only_a_system_message_that_all_share_is_shown(bring, systems, policy):
     assert not any(word in json.dumps(shown) for word in ("Refund all", "warm", "cold"))
 
 
+@pytest.mark.parametrize(("other", "policy"), [("Be brief: {}", "Be brief: {input}"), ("{} Arr!", None), ("{}", None)])
+def test_a_template_around_the_input_is_treated_as_a_system_message(bring, other, policy):
+    def asked(template):
+        return {"messages": [{"role": "user", "content": template.format(CASE["prompt"])}, run()[-1]]}
+
+    shown = sheet(bring(alder=asked("Be brief: {}"), birch=asked(other)))
+    assert (shown["case"]["policy"], [each["text"] for each in shown["outputs"]]) == (policy, ["Cancelled."])
+
+
 def test_a_case_that_one_tool_missed_does_not_show_the_others_system_message(bring):
     alone = {"case": "d", "tool": "alder", "messages": run("Alder's own.")}
     bring([CASE, {**CASE, "case": "d"}], [alone], alder={"messages": run("Alder's own.")}, birch={"messages": run("B")})
@@ -108,7 +117,7 @@ def test_the_policy_is_that_of_a_cases_first_outputs_and_a_refused_import_sets_n
     assert Case.objects.get().policy == ""
     bring(alder={"messages": run("First.")})
     later = bring(birch={"messages": run("Second.", "No.")})
-    assert "Outputs with a system message that not all share, which stays hidden: 1." in later.notes
+    assert "Outputs with a system message or template that not all share, which stays hidden: 1." in later.notes
     shown = sheet(later)
     assert shown["case"]["policy"] == "First."
     assert "Second" not in json.dumps(shown)
@@ -236,7 +245,9 @@ def varied(bring):
     return bring(cases, others, alder={"messages": rich}, **told).study
 
 
-@pytest.mark.parametrize("kind", list(Format))
+@pytest.mark.parametrize(
+    "kind", [Format.CSV, *(pytest.param(each, marks=pytest.mark.slow) for each in (Format.JSONL, Format.XLSX))]
+)
 def test_an_export_imports_again_as_the_same_study(varied, tmp_path, kind):
     ann = Person(varied, "ann")
     asks = ann.next()["asks"]
