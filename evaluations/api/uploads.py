@@ -13,7 +13,7 @@ from evaluations.api.routing import as_admin, caller, described, read_body, rout
 from evaluations.editing.new_studies import require_may_create
 from evaluations.errors import Invalid
 from evaluations.formats import limits
-from evaluations.inputs.bodies import Encoding
+from evaluations.inputs.bodies import Encoding, RemovedFiles
 from evaluations.inputs.forms import read_form
 from evaluations.models import Upload
 from evaluations.schemes.validation import Strict
@@ -26,11 +26,11 @@ class StudyFields(Strict):
     finished: bool | None = None
 
 
-def multipart(*fields: str) -> dict[str, Any]:
+def multipart(*fields: str, required: bool = True) -> dict[str, Any]:
     """For the schema: a form with `files`, and these text fields."""
     files = {"type": "array", "items": {"type": "string", "format": "binary"}}
     properties = {"files": files, **{name: {"type": "string"} for name in fields}}
-    return {"multipart/form-data": {"type": "object", "properties": properties, "required": ["files"]}}
+    return {"multipart/form-data": {"type": "object", "properties": properties, "required": ["files"] * required}}
 
 
 def sent_files(request: Request) -> list[UploadedFile]:
@@ -64,11 +64,19 @@ def get_upload(request: Request, slug: str, upload: UUID) -> Response:
     return Response(view_upload(_own(request, upload, slug)))
 
 
-@described({202: UploadView}, Encoding)
+@described({202: UploadView}, workflow.Choices)
 def reread_upload(request: Request, slug: str, upload: UUID) -> Response:
-    """Make the preview again, with this encoding."""
+    """Make the preview again with these choices, to see what they would add. Read the upload until it is `ready`."""
     found = _own(request, upload, slug)
-    workflow.preview_again(found, read_body(request, Encoding).encoding)
+    workflow.preview_again(found, read_body(request, workflow.Choices))
+    return Response(view_upload(found), status=202)
+
+
+@described({202: UploadView}, multipart("remove", required=False))
+def change_upload_files(request: Request, slug: str, upload: UUID) -> Response:
+    """Add files, each in place of any with its name. `remove` has the names of others to take out, one on a line."""
+    found = _own(request, upload, slug)
+    workflow.change_files(found, sent_files(request), read_form(request, RemovedFiles).remove)
     return Response(view_upload(found), status=202)
 
 
@@ -115,6 +123,7 @@ urlpatterns = [
     route(
         "studies/<slug:slug>/uploads/<uuid:upload>", "upload", get=get_upload, patch=reread_upload, delete=cancel_upload
     ),
+    route("studies/<slug:slug>/uploads/<uuid:upload>/files", "upload-files", post=change_upload_files),
     route("studies/<slug:slug>/uploads/<uuid:upload>/import", "upload-import", post=import_upload),
     route("uploads", "study-uploads", post=send_study),
     route("uploads/<uuid:upload>", "study-upload", get=get_study_upload, delete=cancel_study_upload),

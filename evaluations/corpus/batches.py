@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict
-from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Reviewer, Study
+from evaluations.models import Batch, Case, Document, Item, ModelRun, Output, Probe, Question, Reviewer, Study
 from evaluations.models.base import Importable
 from evaluations.studies.bulk_delete import delete_in_steps
 from evaluations.studies.lifecycle import delete_study
@@ -76,6 +76,8 @@ def discard_batch(batch: Batch) -> None:
     for model in [*(model for model in every if model not in targets), *targets]:
         delete_in_steps(model.everything.filter(batch=batch))
     with transaction.atomic():
+        staged = Batch.objects.filter(pk=batch.pk).values_list("summary", flat=True).first() or {}
+        Question.objects.filter(pk__in=staged.get("staged_questions", ()), current=False).delete()
         Reviewer.objects.filter(batch=batch, user=None).delete()
         Reviewer.objects.filter(batch=batch).update(batch=None)
         Batch.objects.filter(pk=batch.pk).delete()

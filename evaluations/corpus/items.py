@@ -7,7 +7,7 @@ from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
-from evaluations.models import Batch, Case, Item, Output, Study
+from evaluations.models import Batch, Case, Item, Output, Question, Study
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.status import compute_status
 from evaluations.studies.backlog import MOST_ITEMS_IN_A_REQUEST
@@ -18,11 +18,14 @@ Target = tuple[int | None, str]
 THE_CASE: list[Target] = [(None, "")]
 
 
-def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None = None) -> None:
+def add_missing_items(
+    study: Study, case_ids: Sequence[int], batch: Batch | None = None, questions: Sequence[Question] | None = None
+) -> None:
     """Give these cases an item for everything that the current questions ask of them and their outputs.
 
     Pairs of outputs get theirs when planning puts them on one screen, or when an import names them.
-    With a batch, that import's unfinished rows count, and the new items stay hidden with them.
+    With a batch, that import's unfinished rows count, and the new items stay hidden with them. `questions`
+    are those that the study will then ask.
     """
     # Whether each output has a context, by case and id.
     outputs: dict[int, dict[int, bool]] = defaultdict(dict)
@@ -34,7 +37,7 @@ def add_missing_items(study: Study, case_ids: Sequence[int], batch: Batch | None
     known = set(live.values_list("case", "question", "output", "field"))
     asked = [
         (question.pk, question.scheme, compute_status(question.scheme, 1, [], []).status)
-        for question in current_questions(study)
+        for question in (current_questions(study) if questions is None else questions)
         if not question.scheme.paired
     ]
     rows = [

@@ -1,7 +1,7 @@
 """Where uploaded files wait: in the default storage, so that any worker can read them."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -21,21 +21,60 @@ KEPT = timedelta(days=1)
 
 
 def store_upload(files: Sequence[UploadedFile], sender: User, study: Study | None) -> Upload:
-    names = [file.name or "" for file in files]
     if not files:
         raise Invalid("Choose at least one file.")
-    if sum(file.size or 0 for file in files) > limits.FILE_BYTES:
-        raise Invalid(limits.UPLOAD_TOO_LARGE)
-    for name in names:
-        if len(name.encode()) > 255:
-            raise Invalid(Problem("the name is too long; shorten it", name))
+    _check(files)
     uid = uuid4()
-    stored = {f"incoming/{uid}-{number:04}": name for number, name in enumerate(names)}
+    stored = {f"incoming/{uid}-{number:04}": file.name or "" for number, file in enumerate(files)}
     # The row comes first, so that the sweep finds the files if this process dies.
     upload = Upload.objects.create(uid=uid, study=study, sender=sender, files=stored)
     for name, file in zip(stored, files, strict=True):
         default_storage.save(name, file)
     return upload
+
+
+@contextmanager
+def changing_files(
+    upload: Upload, files: Sequence[UploadedFile], removed: Collection[str]
+) -> Iterator[Callable[[], None]]:
+    """Store more files, and give the function that makes them the upload's, in place of those with their names.
+
+    Storing may take long, so only that function belongs in a transaction. Files that are left over are then removed.
+    """
+    if unknown := set(removed) - set(upload.names):
+        raise Invalid(Problem("there is no such file in this upload", min(unknown)))
+    gone = {*removed, *(file.name for file in files)}
+    staying = [stored for stored, name in upload.files.items() if name not in gone]
+    if not gone or not (files or staying):
+        raise Invalid("Choose at least one file.")
+    if len(staying) + len(files) > limits.UPLOAD_FILES:
+        raise Invalid(limits.UPLOAD_TOO_MANY)
+    _check(files, sum(default_storage.size(stored) for stored in staying if default_storage.exists(stored)))
+    last = max(int(stored.rpartition("-")[2].partition(".")[0]) for stored in upload.files)
+    added = {f"incoming/{upload.uid}-{last + n:04}.{uuid4().hex[:8]}": file for n, file in enumerate(files, 1)}
+    before = list(upload.files)
+
+    def change() -> None:
+        upload.files = {stored: name for stored, name in upload.files.items() if name not in gone}
+        upload.files |= {stored: file.name for stored, file in added.items()}
+        upload.save(update_fields=["files"])
+
+    try:
+        for stored, file in added.items():
+            default_storage.save(stored, file)
+        yield change
+    finally:
+        kept = Upload.objects.filter(pk=upload.pk).values_list("files", flat=True).first() or {}
+        for stored in {*before, *added} - kept.keys():
+            default_storage.delete(stored)
+
+
+def _check(files: Sequence[UploadedFile], stored_bytes: int = 0) -> None:
+    if stored_bytes + sum(file.size or 0 for file in files) > limits.FILE_BYTES:
+        raise Invalid(limits.UPLOAD_TOO_LARGE)
+    for name in (file.name or "" for file in files):
+        if len(name.encode()) > 255:
+            raise Invalid(Problem("the name is too long; shorten it", name))
 
 
 @contextmanager

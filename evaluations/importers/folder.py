@@ -31,6 +31,7 @@ def import_folder(
     accept_masking: bool = False,
     replace_rows: bool = False,
     upload: str = "",
+    dry_run: bool = False,
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -60,6 +61,7 @@ def import_folder(
             accept_masking=accept_masking,
             replace=replace_rows,
             upload=upload,
+            dry_run=dry_run,
         )
         return import_rows(definition, delivery, by=by, progress=progress, state=state)
 

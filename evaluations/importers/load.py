@@ -23,7 +23,6 @@ from evaluations.importers.rows import DecimalMarks, Row, Spellings
 from evaluations.importers.sources import Source
 from evaluations.models import Batch, Case, Output, Question, Reviewer, Study
 from evaluations.models.base import Importable
-from evaluations.studies.questions import current_questions
 
 # Called with the number of rows read so far and what is going on. It may raise, which cancels the import.
 Progress = Callable[[int, str], None]
@@ -46,10 +45,19 @@ class Candidate(NamedTuple):
 
 class Load:
     def __init__(
-        self, study: Study, batch: Batch, progress: Progress, importer: Reviewer | None, replace: bool = False
+        self,
+        study: Study,
+        batch: Batch,
+        progress: Progress,
+        importer: Reviewer | None,
+        questions: Sequence[Question],
+        replace: bool = False,
+        dry_run: bool = False,
     ) -> None:
         """`importer` is the member who uploads into a study that exists."""
         self.study, self.batch, self._progress, self.importer = study, batch, progress, importer
+        # All that the study asks once the import appears.
+        self.questions, self.dry_run = questions, dry_run
         self.problems = Problems()
         # Whether a row that differs from an earlier import's corrects it.
         self.replace, self.corrections = replace, Corrections(batch, _differ)
@@ -71,7 +79,7 @@ class Load:
         self.superseded_through = 0
         self.restored_rulings: set[Values] = set()
         self.exported_closed = False
-        self._questions = {cells.folded(question.key): question for question in current_questions(study)}
+        self._questions = {cells.folded(question.key): question for question in questions}
         self._reviewers = {
             _folded(name): pk for name, pk in Reviewer.objects.filter(study=study).values_list("name", "pk")
         }

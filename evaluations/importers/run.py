@@ -1,8 +1,9 @@
 """One import, from its sources to a study that is ready for review."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
@@ -15,6 +16,7 @@ from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items, item_counter
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import import_cases
+from evaluations.importers.completions import complete_cases
 from evaluations.importers.definition import FILE, Definition, differences
 from evaluations.importers.follow_up import follow_up_import
 from evaluations.importers.history import import_history
@@ -23,6 +25,7 @@ from evaluations.importers.late_labels import record_second_reviews
 from evaluations.importers.load import Load, Progress
 from evaluations.importers.outputs import finish_outputs, import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
+from evaluations.importers.questions import publish_questions, stage_questions
 from evaluations.importers.recovery import import_lock, wait_until_settled
 from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
@@ -30,6 +33,7 @@ from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_addition
 from evaluations.studies.backlog import catch_up
 from evaluations.studies.events import EventKey, emit
@@ -68,6 +72,16 @@ class ImportContents:
     replace: bool = False
     # The id of the upload that brought it, by which `finish_upload` finds it again.
     upload: str = ""
+    # Questions that the study takes with the rows, and the keys of those that it gives up if it has no cases.
+    questions: Sequence[Scheme] = ()
+    replaced_questions: Collection[str] = ()
+    # What going through the rows finds: values for cases that the study has, by key, and more notes.
+    completions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    late_notes: Callable[[], Sequence[str]] = tuple
+    # How its sheets were read, for the next with the same headers.
+    mappings: Mapping[str, Any] = field(default_factory=dict)
+    # Every row is checked and counted under the hidden batch, which is then discarded.
+    dry_run: bool = False
 
 
 def import_rows(
@@ -113,14 +127,20 @@ def _import(
     try:
         # From here on edits are refused, so this is the last that could be half applied.
         catch_up(study)
-        load = Load(study, batch, progress, None if created else _actor(study, by), delivery.replace)
+        questions = stage_questions(batch, delivery.questions, delivery.replaced_questions)
+        importer = None if created else _actor(study, by)
+        load = Load(study, batch, progress, importer, questions, delivery.replace, delivery.dry_run)
         _read_tables(load, delivery, created)
+        load.added.update({"case details": len(delivery.completions)})
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
             import_terms(load, target, load.importer)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
         closes = _closes(load, delivery)
+        if delivery.dry_run:
+            load.notes += load.corrections.describe()
+            return _summarise(load, delivery, created)
         scan = _scan(load, delivery)
         accepts = delivery.accept_masking or bool(scan and acceptance.was_accepted_before_export(batch))
         load.report("Preparing the review")
@@ -133,7 +153,9 @@ def _import(
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()) or summary.replaced:
             with study_transaction(study):
+                complete_cases(study, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
+                publish_questions(batch, questions, importer)
                 if scan:
                     acceptance.store_scan(batch, scan, _actor(study, by), accepts)
     finally:
@@ -230,10 +252,12 @@ def _read_tables(load: Load, delivery: ImportContents, created: bool) -> None:
 def _add_items(load: Load) -> None:
     case_ids = set(Case.everything.filter(batch=load.batch).values_list("pk", flat=True))
     case_ids.update(Output.everything.filter(batch=load.batch).values_list("case", flat=True))
+    if not all(question.current for question in load.questions):
+        case_ids.update(Case.with_exercises.filter(study=load.study).values_list("pk", flat=True))
     for chunk in steps(sorted(case_ids), item_counter(load.study, case_ids)):
         load.report("Making items")
         with batches.batch_transaction(load.batch):
-            add_missing_items(load.study, chunk, load.batch)
+            add_missing_items(load.study, chunk, load.batch, load.questions)
 
 
 def _check_suggest_from(load: Load) -> None:
@@ -249,6 +273,7 @@ def _check_suggest_from(load: Load) -> None:
 
 
 def _summarise(load: Load, delivery: ImportContents, created: bool) -> Summary:
+    of_sources = dict.fromkeys(note for each in delivery.sources for note in each.notes)
     return Summary(
         study=load.study,
         created=created,
@@ -258,7 +283,8 @@ def _summarise(load: Load, delivery: ImportContents, created: bool) -> Summary:
         empty_labels=load.empty_labels,
         off_vocabulary=load.off_vocabulary,
         not_read=tuple(name for path, name in delivery.other_files if path.resolve() not in load.files_read),
-        notes=(*delivery.notes, *dict.fromkeys(note for each in delivery.sources for note in each.notes), *load.notes),
+        notes=(*delivery.notes, *of_sources, *delivery.late_notes(), *load.notes),
+        is_dry_run=delivery.dry_run,
     )
 
 
@@ -278,6 +304,7 @@ def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User 
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.summary["upload"] = delivery.upload
+        batch.summary |= {"mappings": delivery.mappings} if delivery.mappings else {}
         # What undoing it will need.
         batch.summary |= {"facts": new_facts, "replaced": summary.replaced}
         if summary.replaced:

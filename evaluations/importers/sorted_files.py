@@ -7,53 +7,67 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, documents, foreign, limits, tables
-from evaluations.formats.archives import list_files, open_zip, unpack
+from evaluations.formats.archives import list_files, open_zip, resolve, unpack
 from evaluations.importers.definition import FILE
-from evaluations.importers.sources import COLUMN_NAMES, TABLES, Source
+from evaluations.importers.sources import COLUMN_NAMES, TABLES
 from evaluations.scratch import scratch_folder
 
 # These cannot be read. They become cases all the same, so that the failure is seen and the file can be replaced.
 _DOCUMENTS = (*documents.SUFFIXES, ".doc", ".odt", ".rtf")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _TABLES = (*tables.SUFFIXES, ".ndjson", ".xls")
 
 
 class Documents:
-    """The documents that came along, by their paths inside `folder`."""
+    """The documents and pictures that came along, by their paths inside `folder`. `names` can be cases' documents."""
 
     def __init__(self, folder: Path, paths: Sequence[Path] = ()) -> None:
         self.folder = folder
-        self.names = [path.relative_to(folder).as_posix() for path in paths]
+        self.paths = dict.fromkeys(path.relative_to(folder).as_posix() for path in paths)
+        self.names = [name for name in self.paths if name.lower().endswith(_DOCUMENTS)]
         self._by_spelling: dict[str, set[str]] = defaultdict(set)
-        for name in self.names:
+        for name in self.paths:
             path = PurePosixPath(name)
             for spelling in (name, path.name, path.stem, str(path.with_suffix(""))):
                 self._by_spelling[cells.folded(spelling)].add(name)
-        self._exact = set(self.names)
+        self._stems = Counter(map(without_suffix, self.names))
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def place(self, cell: Any) -> Any:
-        """The document that a cell means, whatever its letter case, with or without its folders or its suffix."""
-        given = (cells.key(cell) or "").replace("\\", "/")
-        if given in self._exact:
+    def find(self, name: str | None) -> str | None:
+        """The file that a cell means, whatever its letter case, with or without its folders or its suffix."""
+        if (given := (name or "").replace("\\", "/")) in self.paths:
             return given
         parts = given.split("/")
-        for start in range(len(parts)) if ".." not in parts else ():
+        for start in range(len(parts)) if self.paths and ".." not in parts else ():
             if len(found := self._by_spelling.get(cells.folded("/".join(parts[start:])), set())) == 1:
                 return next(iter(found))
-        return cell
+        return None
 
-    def as_cases(self, encoding: str | None) -> Source:
-        """A case for each, named after its file."""
-        stems = {name: str(PurePosixPath(name).with_suffix("")) for name in self.names}
-        uses = Counter(stems.values())
-        rows = [(name, 0, {"case": stem if uses[stem] == 1 else name, "file": name}) for name, stem in stems.items()]
-        return Source("cases", rows, folder=self.folder, encoding=encoding)
+    def key(self, name: str) -> str:
+        """The key of a case that is named after its document."""
+        name = name.replace("\\", "/")
+        name = name.rpartition("/")[2] if re.match(r"/|[A-Za-z]:", name) else name
+        return stem if self._stems[stem := without_suffix(name)] < 2 else name
+
+    def without_pictures(self) -> list[str]:
+        return [name for name in self.names if not name.lower().endswith(_PICTURES)]
+
+
+def without_suffix(name: str) -> str:
+    """A document's name without its suffix. Any other name stays whole."""
+    return name.rpartition(".")[0] or name if name.lower().endswith(_DOCUMENTS) else name
+
+
+def is_file(folder: Path | None, name: str) -> bool:
+    try:
+        return bool(folder and resolve(folder, name))
+    except Invalid:
+        return False
 
 
 @dataclass(frozen=True)
@@ -88,7 +102,8 @@ def sort_files(paths: Sequence[Path], all_tables: bool = False) -> Iterator[Sort
         for number, path in enumerate(paths):
             for file, name in _opened(path, Path(scratch, str(number))):
                 suffix, loose = file.suffix.lower(), file == path
-                if suffix in _DOCUMENTS and not (suffix == ".txt" and loose and (all_tables or _has_header(file))):
+                is_table = suffix == ".txt" and loose and (all_tables or _has_header(file))
+                if suffix in (*_DOCUMENTS, *_PICTURES) and not is_table:
                     kept.append(_gather(file, gathered / name, path))
                 elif not all_tables and suffix in (*_TABLES, ".eval", "") and foreign.recognise(file):
                     by_kind.foreign.append(file)

@@ -85,14 +85,6 @@ class Source:
     exported: bool = False
 
 
-def table_source(
-    kind: str, table: Table, *, origin: str | None = None, folder: Path | None = None, encoding: str | None = None
-) -> Source:
-    """Make a source of a table that is already open, such as one whose columns were mapped."""
-    notes: list[str] = []
-    return Source(kind, _rows(kind, lambda: table, origin, notes), origin, folder, encoding, notes)
-
-
 def file_source(kind: str, path: Path, *, origin: str | None = None, encoding: str | None = None) -> Source:
     """Make a source of a file. It is opened only when it is read, so that one is in memory at a time."""
     notes: list[str] = []

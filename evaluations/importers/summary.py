@@ -19,17 +19,22 @@ class Summary:
     notes: tuple[str, ...]
     # Rows by table that took the place of earlier ones.
     replaced: Mapping[str, int] = field(default_factory=dict)
+    # Whether it tells what the import would have done.
+    is_dry_run: bool = False
 
     def lines(self) -> list[str]:
         """The summary in words."""
         added = ", ".join(count_rows(count, table) for table, count in self.added.items() if count)
         known = ", ".join(count_rows(count, table) for table, count in self.known.items() if count)
+        verbs = ("Would create", "Would correct", "Would add") if self.is_dry_run else ("Created", "Corrected", "Added")
         if self.created:
-            lines = [f'Created the study "{self.study.slug}" with {added or "no cases"}.']
+            lines = [f'{verbs[0]} the study "{self.study.slug}" with {added or "no cases"}.']
         elif self.replaced and not added:
-            lines = [f'Corrected rows of "{self.study.slug}".']
+            lines = [f'{verbs[1]} rows of "{self.study.slug}".']
         else:
-            lines = [f'Added {added} to "{self.study.slug}".' if added else f'Nothing new for "{self.study.slug}".']
+            lines = [
+                f'{verbs[2]} {added} to "{self.study.slug}".' if added else f'Nothing new for "{self.study.slug}".'
+            ]
         if known:
             lines.append(f"Already there or repeated: {known}.")
         if self.empty_labels:

@@ -56,6 +56,10 @@ class Encoding(Strict):
     encoding: Text = ""
 
 
+class RemovedFiles(Strict):
+    remove: list[Text] = []
+
+
 class Skip(Strict):
     reason: Note = ""
 

@@ -1,9 +1,11 @@
 """An upload's way into a study: one job looks at its files, their sender confirms, and another job imports them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 from uuid import UUID
 
 from django.core.files.uploadedfile import UploadedFile
@@ -18,28 +20,34 @@ from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
 from evaluations.formats import limits
 from evaluations.formats.text import check_encoding
-from evaluations.importers.arrangement import Arrangement
-from evaluations.importers.files import import_files
+from evaluations.importers.files import Files, Instructions, open_files
 from evaluations.importers.folder import import_folder
-from evaluations.importers.proposal import missing_names, propose_arrangement
-from evaluations.importers.run import CLOSED, finish_upload
+from evaluations.importers.mapping.roles import ColumnMapping, lay_out
+from evaluations.importers.preview import look_ahead
+from evaluations.importers.run import CLOSED, finish_upload, import_rows
 from evaluations.importers.sorted_files import is_study_folder
-from evaluations.importers.survey import Survey, survey
 from evaluations.jobs import queue
+from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import Stopped, report_progress
-from evaluations.models import Case, Job, Question, Reviewer, Role, Study, Upload, User
-from evaluations.schemes.questions import Scheme, read_scheme
+from evaluations.models import Job, Reviewer, Role, Study, Upload, User
+from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
-from evaluations.studies.questions import current_questions, store_question
+from evaluations.studies.questions import current_questions
 from evaluations.studies.transactions import study_transaction
+from evaluations.uploads.survey import Survey
 
 
 class Choices(Strict):
-    # One for each table, in the order of the preview. Left out, they are as proposed.
-    tables: tuple[Arrangement, ...] | None = None
+    """What is left out stays as it was last chosen, or else as it is proposed."""
+
+    tables: tuple[ColumnMapping, ...] | None = Field(None, description="One for each table, in the preview's order.")
+    values: dict[Text, dict[Text, Text]] = Field(
+        {}, description="The answers to the preview's `asks`, by their topic and value."
+    )
     origin: Literal["human", "model", "rule"] | None = None
     encoding: Text | None = None
     finished: bool = Field(False, description="Close the study on its labels: the review was done elsewhere.")
+    replace: bool = Field(False, description="Let a case, output or prediction that differs replace the earlier one.")
 
 
 def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "") -> Upload:
@@ -47,7 +55,7 @@ def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "") 
     assert admin.user
     if admin.study.state == Study.State.CLOSED:
         raise Conflict(CLOSED)
-    choices = _with_encoding(encoding)
+    choices = _changed(Choices(), Choices(encoding=encoding))
     return _start(upload_files.store_upload(files, admin.user, admin.study), preview_job, choices)
 
 
@@ -71,43 +79,76 @@ def latest_job(upload: Upload) -> Job | None:
     return Job.objects.filter(study=upload.study_id, key=str(upload.uid)).last()
 
 
-def preview_again(upload: Upload, encoding: str) -> None:
+def is_importing(job: Job | None) -> bool:
+    return bool(job and not job.finished and job.function != key_of(preview_job))
+
+
+def preview_again(upload: Upload, changes: Choices, afresh: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+    """Have the files looked at again, with these choices.
+
+    `afresh` names the files whose columns are to be proposed again, each with its `table` or its `has_header`.
+    """
     with _idle(upload):
         if not upload_files.has_files(upload):
             raise Conflict("These files were past a limit, and have been removed.")
-        upload.survey = None
-        _start(upload, preview_job, _with_encoding(encoding))
+        before = Choices.model_validate(upload.choices)
+        choices = _changed(before, changes)
+        if choices.encoding != before.encoding and changes.tables is None:
+            # The headers may read otherwise now.
+            _start_anew(upload, choices, {})
+        elif afresh:
+            _start_anew(upload, choices, afresh)
+        else:
+            found = Survey.load(upload.survey)
+            tables = tuple(current_mappings(upload, found)) if found and choices.tables is None else choices.tables
+            _start(upload, preview_job, choices.model_copy(update={"tables": tables}))
 
 
-def confirm(upload: Upload, choices: Choices) -> None:
+def change_files(upload: Upload, files: Sequence[UploadedFile], removed: Collection[str] = ()) -> None:
+    """Add files, each in place of any with its name, and remove others. The tables keep their mappings."""
+    with upload_files.changing_files(upload, files, removed) as change, _idle(upload):
+        change()
+        _start_anew(upload, Choices.model_validate(upload.choices), {})
+
+
+def confirm(upload: Upload, changes: Choices) -> None:
     with _idle(upload):
         if upload.survey is None:
             raise Conflict("These files could not be read, so they cannot be imported.")
-        found = Survey.model_validate(upload.survey)
-        tables = proposals(upload, found) if choices.tables is None else choices.tables
-        if len(tables) != len(found.tables):
-            raise Invalid(Problem(f"give one for each of the {len(found.tables)} tables", field="tables"))
-        problems = [
-            Problem(f"no column names the {name}, so give it for the whole file", profile.name)
-            for profile, arrangement in zip(found.tables, tables, strict=True)
-            for name in missing_names(arrangement)
-            if name not in {given for given, value in arrangement.fixed.items() if value.strip()}
-        ]
-        if needs_origin(found, tables) and not choices.origin:
-            problems.append(Problem("say who made these labels: human, model or rule", field="origin"))
-        if problems:
-            raise Invalid(problems)
-        encoding = choices.encoding or upload.choices.get("encoding")
-        _start(upload, import_job, choices.model_copy(update={"tables": tuple(tables), "encoding": encoding}))
+        choices = _changed(Choices.model_validate(upload.choices), changes)
+        if found := Survey.load(upload.survey):
+            tables = choices.tables if choices.tables is not None else [each.proposal.mapping for each in found.tables]
+            choices = choices.model_copy(update={"tables": tuple(tables)})
+            _refuse_what_is_unsaid(found, choices)
+        _start(upload, import_job, choices)
+
+
+def _refuse_what_is_unsaid(found: Survey, choices: Choices) -> None:
+    """Refuse at once what the import's job would refuse before it read a row."""
+    tables, problems = choices.tables or (), []
+    if len(tables) != len(found.tables):
+        raise Invalid(Problem(f"give one for each of the {len(found.tables)} tables", field="tables"))
+    needs_origin = bool(found.recognised and found.recognised.needs_origin)
+    for table, mapping in zip(found.tables, tables, strict=True):
+        if mapping == table.proposal.mapping:
+            problems += [Problem(text, table.profile.name) for text, _ in table.gaps]
+        # Otherwise its columns may be others than those that were seen.
+        if mapping.has_header in (None, table.profile.has_header) and all(map(table.profile.find, mapping.columns)):
+            needs_origin |= lay_out(table.profile, mapping).needs_origin
+    if needs_origin and not choices.origin:
+        problems.append(Problem("say who made these labels: human, model or rule", field="origin"))
+    if problems:
+        raise Invalid(problems)
 
 
 def cancel(upload: Upload) -> bool:
     """Cancel an upload, and say whether that came in time. A running job removes the upload when it stops."""
     if upload.outcome:
         return False
-    if job := latest_job(upload):
+    jobs = list(Job.objects.filter(study=upload.study_id, key=str(upload.uid), finished_at=None))
+    for job in jobs:
         queue.cancel(job)
-    if job is None or job.finished:
+    if all(job.finished for job in jobs):
         upload_files.delete_upload(upload)
     return not (upload.study and is_settling(upload.study))
 
@@ -121,57 +162,50 @@ def unfinished_uploads(admin: Reviewer) -> list[Upload]:
     return [upload for upload in waiting if str(upload.uid) not in cancelled]
 
 
-def proposals(upload: Upload, found: Survey) -> list[Arrangement]:
-    return [propose_arrangement(profile, study_schemes(upload)) for profile in found.tables]
+def current_mappings(upload: Upload, found: Survey) -> Sequence[ColumnMapping]:
+    """The mappings that were last chosen, or else those proposed."""
+    chosen = Choices.model_validate(upload.choices).tables
+    return chosen if chosen and len(chosen) == len(found.tables) else [each.proposal.mapping for each in found.tables]
 
 
 def study_schemes(upload: Upload) -> list[Scheme]:
     return [question.scheme for question in current_questions(upload.study)] if upload.study else []
 
 
-def needs_origin(found: Survey, tables: Sequence[Arrangement]) -> bool:
-    unsaid = any(each.has_labels and "origin" not in each.columns.values() for each in tables)
-    return unsaid or bool(found.recognised and found.recognised.needs_origin)
+def preview_job(job: Job, kept: Mapping[str, Any] | None = None, afresh: Mapping[str, Any] | None = None) -> None:
+    def progress(rows: int, message: str) -> None:
+        _progress(job, rows, message)
+        if Job.objects.filter(study=job.study_id, key=job.key, pk__gt=job.pk).exists():
+            raise Stopped
 
-
-def brings_labels(found: Survey, tables: Sequence[Arrangement]) -> bool:
-    return any(each.has_labels for each in tables) or bool(found.recognised and found.recognised.rows.get("labels"))
-
-
-def preview_job(job: Job) -> None:
     with _working_on(job) as upload, upload_files.local_copies(upload) as paths:
+        choices = Choices.model_validate(upload.choices)
+        mappings = {name: ColumnMapping.model_validate(each) for name, each in (kept or {}).items()}
         try:
-            found = survey(paths, upload.choices.get("encoding"))
+            # Who made the labels changes no count, and is asked for by itself.
+            with _open(upload, paths, origin=choices.origin or "model", kept=mappings, afresh=afresh or {}) as files:
+                found = Survey.of(files, look_ahead(files, upload.sender, progress, choices.replace))
         except Invalid as error:
             # Any other fault may go away with another encoding, so the files stay for that.
             if limits.is_exceeded(error):
                 upload_files.drop_files(upload)
             raise
-        report_progress(job, 0, None)
-        Upload.objects.filter(pk=upload.pk).update(survey=found.model_dump(mode="json"))
+        assert upload.study
+        with study_transaction(upload.study):
+            progress(0, "")
+            Upload.objects.filter(pk=upload.pk).update(survey=found.model_dump(mode="json"))
 
 
 def import_job(job: Job) -> None:
     with _working_on(job) as upload, upload_files.local_copies(upload) as paths:
-        assert upload.study
         if _was_imported(job, upload):
             return
-        choices, found = Choices.model_validate(upload.choices), Survey.model_validate(upload.survey)
-        chosen = iter(choices.tables or ())
-        with _with_log_questions(
-            upload.study, [read_scheme(each) for each in found.recognised.questions] if found.recognised else []
-        ):
-            summary = import_files(
-                paths,
-                upload.study.slug,
-                arrange=lambda *_: next(chosen),
-                origin=choices.origin,
-                encoding=choices.encoding,
-                by=upload.sender,
-                progress=partial(_progress, job),
-                finished=choices.finished,
-                upload=job.key,
+        choices = Choices.model_validate(upload.choices)
+        with _open(upload, paths, origin=choices.origin) as files:
+            contents = replace(
+                files.read().contents, finished=choices.finished, replace=choices.replace, upload=job.key
             )
+            summary = import_rows(files.target, contents, by=upload.sender, progress=partial(_progress, job))
         _finish(upload, summary.study, summary.lines())
 
 
@@ -198,27 +232,60 @@ def import_study_job(job: Job, slug: str, finished: bool = False) -> None:
             raise
 
 
-def _with_encoding(encoding: str) -> Choices:
-    if encoding := encoding.strip():
-        check_encoding(encoding)
-    return Choices(encoding=encoding or None)
+def _open(upload: Upload, paths: Sequence[Path], **said: Any) -> AbstractContextManager[Files]:
+    assert upload.study
+    choices = Choices.model_validate(upload.choices)
+    instructions = Instructions(
+        mappings=choices.tables,
+        values=choices.values,
+        encoding=choices.encoding,
+        at_terminal=False,
+        stand_ins=[each.key for each in study_schemes(upload) if is_from_a_template(each)],
+        **said,
+    )
+    return open_files(paths, upload.study.slug, instructions)
+
+
+def _changed(choices: Choices, changes: Choices) -> Choices:
+    """The choices with those that were sent. Meanings of values are added to the earlier ones."""
+    sent = {name: getattr(changes, name) for name in changes.model_fields_set}
+    if sent.get("encoding") is not None:
+        sent["encoding"] = sent["encoding"].strip() or None
+        check_encoding(sent["encoding"] or "utf-8")
+    topics = {*choices.values, *changes.values}
+    sent["values"] = {topic: choices.values.get(topic, {}) | changes.values.get(topic, {}) for topic in topics}
+    return choices.model_copy(update=sent)
+
+
+def _start_anew(upload: Upload, choices: Choices, afresh: Mapping[str, Mapping[str, Any]]) -> None:
+    """Have files looked at whose tables may be others now. Those that the sender has mapped keep their mappings."""
+    waiting = latest_job(upload)
+    kept = dict(waiting.params.get("kept", {})) if waiting and waiting.function == key_of(preview_job) else {}
+    found = Survey.load(upload.survey)
+    for table, mapping in zip(found.tables, choices.tables or (), strict=False) if found else ():
+        kept |= dict.fromkeys(filter(None, (table.profile.signature, table.profile.name)), mapping.model_dump())
+    upload.survey = None
+    _start(upload, preview_job, choices.model_copy(update={"tables": None}), kept=kept, afresh=dict(afresh))
 
 
 @transaction.atomic
-def _start(upload: Upload, step: Callable[[Job], None], choices: Choices) -> Upload:
+def _start(upload: Upload, step: Callable[..., None], choices: Choices, **params: Any) -> Upload:
     upload.choices = choices.model_dump(mode="json")
     upload.save(update_fields=["choices", "survey"])
-    queue.enqueue(step, upload.study, str(upload.uid))
+    queue.enqueue(step, upload.study, str(upload.uid), **params)
     return upload
 
 
 @contextmanager
 def _idle(upload: Upload) -> Iterator[None]:
+    """A transaction in which an upload may be changed. A look at its files that is under way stops by itself."""
     assert upload.study
     with study_transaction(upload.study):
+        stored = Upload.objects.filter(pk=upload.pk, outcome__isnull=True).first()
         job = latest_job(upload)
-        if Upload.objects.filter(pk=upload.pk, outcome__isnull=False).exists() or (job and not job.finished):
+        if stored is None or is_importing(job) or (job and job.cancel_requested):
             raise Conflict("These files are being read, or have been imported already.")
+        upload.choices, upload.survey, upload.files = stored.choices, stored.survey, stored.files
         yield
 
 
@@ -250,27 +317,3 @@ def _finish(upload: Upload, study: Study, lines: list[str]) -> None:
     upload.outcome, upload.survey = {"study": study.slug, "lines": lines}, None
     Upload.objects.filter(pk=upload.pk).update(outcome=upload.outcome, survey=None)
     upload_files.drop_files(upload)
-
-
-@contextmanager
-def _with_log_questions(study: Study, brought: Sequence[Scheme]) -> Iterator[None]:
-    """Give a study without cases a log's questions in place of its template's, unless the import then fails."""
-    before = None
-    with study_transaction(study):
-        if brought and not Case.everything.filter(study=study).exists():
-            before, keys = [each.scheme for each in current_questions(study)], {each.key.casefold() for each in brought}
-            own = [each for each in before if each.key.casefold() not in keys and not is_from_a_template(each)]
-            _ask_only(study, [*brought, *(each.model_copy(update={"primary": False}) for each in own)])
-    try:
-        yield
-    except BaseException:
-        with suppress(NotFound), study_transaction(study):
-            if before is not None and not Case.everything.filter(study=study).exists():
-                _ask_only(study, before)
-        raise
-
-
-def _ask_only(study: Study, schemes: Sequence[Scheme]) -> None:
-    Question.objects.filter(study=study).update(current=False)
-    for scheme in schemes:
-        store_question(study, scheme)

@@ -1,6 +1,8 @@
 """Bringing a study folder, tables or another tool's files in."""
 
 import gc
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +11,13 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from evaluations.errors import Invalid
-from evaluations.importers.arrangement import WIDE
-from evaluations.importers.files import Arrange, import_files
+from evaluations.importers.files import Files, Instructions, open_files
 from evaluations.importers.folder import import_folder
-from evaluations.importers.proposal import correct, name_columns
+from evaluations.importers.load import Progress as OnProgress
+from evaluations.importers.mapping.choice import Flags
+from evaluations.importers.mapping.roles import WIDE
+from evaluations.importers.preview import MOST_NAMED, Walk
+from evaluations.importers.run import import_rows
 from evaluations.importers.sorted_files import is_study_folder
 from evaluations.importers.sources import TABLES
 from reviewapp.cli.output import show
@@ -26,15 +31,34 @@ def import_(
     encoding: Annotated[str | None, typer.Option(metavar="E", help="Such as cp1250, if it cannot be told.")] = None,
     wide: Annotated[
         str | None,
-        typer.Option(metavar="WHAT", help="Each column that is left stands for a tool, reviewer, question or model."),
+        typer.Option(
+            metavar="WHAT", help="Each column that is left stands for a tool, reviewer, question, model or case."
+        ),
     ] = None,
     column: Annotated[
         list[str] | None, typer.Option(metavar="NAME=ROLE", help='What a column is; "NAME=" keeps it as metadata.')
     ] = None,
     fixed: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="The question, reviewer, tool or model of every row."),
+        typer.Option(
+            "--set",
+            metavar="[COLUMN:]NAME=VALUE",
+            help="The question, reviewer, tool or model of all rows or a column.",
+        ),
     ] = None,
+    value: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[TOPIC:]VALUE=MEANING", help='What a value in the cells means; "VALUE=" leaves it out.'),
+    ] = None,
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether a sheet's first row names its columns.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say how it would be read and what it would add, and store nothing.")
+    ] = False,
+    replace_rows: Annotated[
+        bool, typer.Option("--replace", help="Let a case, output or prediction that differs replace the earlier one.")
+    ] = False,
     finished: Annotated[
         bool, typer.Option("--finished", help="Close the study on its labels: the review was done elsewhere.")
     ] = False,
@@ -48,12 +72,12 @@ def import_(
     is_folder = any(
         is_study_folder(path) or (study is None and (path.is_dir() or path.suffix == ".zip")) for path in paths
     )
-    if is_folder and (len(paths) > 1 or table or wide or column or fixed):
-        raise Invalid("Import a study folder or its zip by itself, and without --as, --wide, --column or --set.")
-    origin, table = origin and origin.lower(), table and table.lower()
-    arrange = (
-        _arranging(table, wide and wide.lower(), _pairs(column), _pairs(fixed)) if wide or column or fixed else None
-    )
+    if is_folder and (len(paths) > 1 or table or wide or column or fixed or value):
+        raise Invalid("Import a study folder or its zip by itself, without --as, --wide, --column, --set or --value.")
+    if wide and f"each_{wide.lower()}" not in WIDE:
+        raise Invalid(f'--wide takes {", ".join(WIDE.values())}, not "{wide}".')
+    origin = origin and origin.lower()
+    flags = Flags(table and table.lower(), _pairs(column, last=True), wide and wide.lower(), _pairs(fixed), header)
     # An import makes millions of tuples and few cycles, so looking for cycles as often as usual is wasted time.
     gc.set_threshold(500_000)
     console = Console(stderr=True)
@@ -73,31 +97,50 @@ def import_(
                 progress=progress,
                 finished=finished,
                 accept_masking=accept_masking,
+                replace_rows=replace_rows,
+                dry_run=dry_run,
             )
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
         else:
-            summary = import_files(
-                paths,
-                study,
-                table=table,
-                arrange=arrange,
-                origin=origin,
-                encoding=encoding,
-                progress=progress,
-                finished=finished,
-                accept_masking=accept_masking,
-            )
-    show("\n".join(summary.lines()))
+            instructions = Instructions(flags, values=_values(value), origin=origin, encoding=encoding)
+            with open_files(paths, study, instructions) as files:
+                if dry_run:
+                    show("\n".join(_look_ahead(files, progress)))
+                contents = replace(files.read().contents, finished=finished, accept_masking=accept_masking)
+                contents = replace(contents, replace=replace_rows, dry_run=dry_run)
+                summary = import_rows(files.target, contents, progress=progress)
+    show("\n".join([*summary.lines(), *(["Nothing was stored."] if dry_run else [])]))
 
 
-def _arranging(table: str | None, wide: str | None, columns: dict[str, str], fixed: dict[str, str]) -> Arrange:
-    if wide and f"each_{wide}" not in WIDE:
-        raise Invalid(f'--wide takes tool, reviewer, question or model, not "{wide}".')
-    return lambda profile, questions: correct(profile, name_columns(profile, questions, table), columns, wide, fixed)
+def _look_ahead(files: Files, progress: OnProgress) -> Iterator[str]:
+    """What a dry run shows besides its summary."""
+    walk = Walk(files, files.read(), progress)
+    for profile in (sheet.profile for sheet in files.sheets if sheet.profile.encoding):
+        yield f"{profile.name} is in {profile.encoding}."
+    if unnamed := walk.unnamed_documents():
+        yield f"Documents that no row names ({len(unnamed):,}): {', '.join(unnamed[:MOST_NAMED])}."
+    if parts := list(walk.first_case()):
+        yield "Reviewers would see, of the first case:"
+        yield from (f"  {part.title}: {' '.join(part.text.split())}" for part in parts)
+    for sheet, layout in zip(files.sheets, files.layouts(), strict=True):
+        if hidden := layout.hidden(sheet.profile):
+            yield f"Hidden from reviewers in {sheet.profile.name}: {', '.join(hidden)}."
 
 
-def _pairs(options: list[str] | None) -> dict[str, str]:
+def _pairs(options: list[str] | None, last: bool = False) -> dict[str, str]:
+    """Split each option at its first equals sign, or with `last` at its last, since a header may have one."""
     if bad := [option for option in options or () if "=" not in option]:
         raise Invalid(f'Write "{bad[0]}" with an equals sign, as in --column Body=text or --set question=correct.')
-    return {name.strip(): value.strip() for name, _, value in (option.partition("=") for option in options or ())}
+    pairs = (option.rpartition("=") if last else option.partition("=") for option in options or ())
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _values(options: list[str] | None) -> dict[str, dict[str, str]]:
+    """Meanings by topic. A value may have a colon in it, so each is also taken whole."""
+    values: dict[str, dict[str, str]] = {}
+    for name, meaning in _pairs(options, last=True).items():
+        topic, colon, value = name.partition(":")
+        for own, each in (("", name), (topic, value))[: 1 + bool(colon)]:
+            values.setdefault(own, {})[each] = meaning
+    return values

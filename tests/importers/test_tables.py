@@ -112,7 +112,7 @@ def test_the_origin_is_never_assumed(make_study, add):
 def test_a_table_is_told_by_its_columns_or_refused(make_study, add):
     make_study()
     assert add("case,tool,text\nc0,x,Yes\n", "run.csv").added["outputs"] == 1
-    assert "--as" in problems(add, "case,question,text,label\nc0,audited,t,documented\n", "mine.csv")[0].cause
+    assert "--origin" in problems(add, "case,question,text,label\nc0,audited,t,documented\n", "mine.csv")[0].cause
 
 
 def test_a_tool_or_run_spelled_another_way_is_not_a_new_one(make_study, add):

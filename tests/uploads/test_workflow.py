@@ -50,18 +50,12 @@ def test_a_sheet_that_only_names_cases_is_pointed_out_and_each_row_refused_once(
     assert "Set one column to" not in ada.pages.get(address).text
 
 
-@pytest.mark.parametrize(("answer", "role"), [("A half", ""), ("0,5", "each_tool")])
-def test_decimals_are_a_tools_answers_only_if_every_tool_gives_numbers(answer, role):
-    upload = send(
-        founder("comparison"), {"answers.csv": f"Question;Alder;Birch;Kosten\nWhat is 1/2?;{answer};1;0,15\n"}
-    )
-    assert roles(upload) == {"Question": "prompt", "Alder": "each_tool", "Birch": "each_tool", "Kosten": role}
-
-
-def test_the_preview_shows_no_cell_that_is_hidden_from_reviewers():
-    shown = str(send(founder("comparison"), {"answers.csv": WIDE}))
-    assert "What is 2+2?" in shown
-    assert [cell for cell in ("five", "Red", "sums") if cell in shown] == []
+def test_the_preview_shows_outputs_only_as_reviewers_get_them():
+    preview = send(founder("comparison"), {"answers.csv": WIDE})["preview"]
+    parts = preview.pop("outlook")["first_case"]
+    assert [part["title"] for part in parts] == ["Prompt", "Output A", "Output B"]
+    assert {part["text"] for part in parts} == {"What is 2+2?", "4", "five"}
+    assert [cell for cell in ("five", "Red", "sums") if cell in str(preview)] == []
 
 
 def test_made_ids_survive_sorting_and_new_rows():

@@ -1,0 +1,92 @@
+"""A question made from the answers that a file gives to it."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from evaluations.errors import Invalid
+from evaluations.formats import cells
+from evaluations.importers.mapping.values import NEITHER, TIE, split_tags, usual_side
+from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, fold, read_scheme
+
+MOST_LABELS = 30
+_MOST_KEPT = 5_000
+_USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+_YES, _NO = {"yes", "y", "true", "1", "1.0"}, {"no", "n", "false", "0", "0.0"}
+
+
+@dataclass
+class Draft:
+    """The answers that were seen, each in its first spelling."""
+
+    wording: str
+    lower_is_better: bool
+    about_outputs: bool = False
+    between_outputs: bool = False
+    answers: dict[str, str] = field(default_factory=dict)
+    numbers: list[float] = field(default_factory=list)
+    tools: set[str] = field(default_factory=set)
+
+    def add(self, cell: Any, tools: Sequence[str]) -> None:
+        """Take in one answer, which is about the outputs of these tools."""
+        self.about_outputs |= bool(tools)
+        self.between_outputs |= len(tools) > 1
+        self.tools.update(map(fold, tools))
+        text = cells.key(cell) or ""
+        if fold(text) in NON_ANSWERS or (cells.is_missing(text) and fold(text) != NEITHER):
+            return
+        if (number := _number(text)) is not None:
+            self.numbers = [min([number, *self.numbers]), max([number, *self.numbers])]
+        if len(self.answers) < _MOST_KEPT:
+            self.answers.setdefault(fold(text), text)
+
+    def finish(self, taken: Collection[str]) -> Scheme:
+        """The question, under a key that is not among those `taken`."""
+        key = stem = re.sub(r"\W+", "_", self.wording.casefold()).strip("_")[:60] or "question"
+        for number in range(2, len(taken) + 3):
+            key = f"{stem}_{number}" if key in map(str.casefold, taken) else key
+        about = "output" if self.about_outputs else "case"
+        return read_scheme({"key": key, "prompt": self.wording, "about": about, **self._kind()})
+
+    def _kind(self) -> dict[str, Any]:
+        folded, answers = self.answers.keys(), list(self.answers.values())
+        picks = (each in self.tools or usual_side(each) or each in (TIE, "0", "win", "loss") for each in folded)
+        if self.between_outputs and all(picks):
+            return {"type": "preference"}
+        if folded <= _YES | _NO:
+            passing = ["no" if self.lower_is_better else "yes"] if self.about_outputs else []
+            return {"type": "choice", "labels": ["yes", "no"], "pass": passing}
+        if all(_number(each) is not None for each in answers):
+            low, high = self.numbers
+            low, high = next(((a, b) for a, b in _USUAL_SCALES if a <= low and high <= b), (low, max(high, low + 1)))
+            return {"type": "scale", "min": low, "max": high, "better": "lower" if self.lower_is_better else "higher"}
+        if folded <= set(EVIDENCE_STATES):
+            return {"type": "evidence"}
+        split = [split_tags(None, each) for each in answers]
+        tags = {fold(tag): tag for each in split for tag in each}
+        # A label may have a comma in it. Tags are pieces that come in more than one company.
+        are_tags = any(each.startswith("[") for each in answers) or len(tags) < sum(map(len, split))
+        labels = sorted(tags.values() if are_tags else answers, key=str.casefold)
+        if len(labels) < 2 - are_tags or len(labels) > MOST_LABELS or max(map(len, labels)) > 60:
+            return {"type": "text"}
+        return {"type": "tags" if are_tags else "choice", "labels": labels}
+
+
+def _number(text: str) -> float | None:
+    with suppress(Invalid):
+        return cells.number(text)
+    return None
+
+
+def describe_question(scheme: Scheme) -> str:
+    """A new question, for the import's summary."""
+    if scheme.numeric:
+        low, high = scheme.bounds
+        takes = f"a number from {low:g} to {high:g}, where {'lower' if scheme.lower_is_better else 'higher'} is better"
+    elif scheme.paired or scheme.free_text:
+        takes = "the best output" if scheme.paired else "any text"
+    else:
+        takes = f"{'any' if scheme.tagged else 'one'} of {', '.join(scheme.vocabulary)}"
+    return f'New question: "{scheme.prompt}". Its answer is {takes}.'

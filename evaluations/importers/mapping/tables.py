@@ -1,0 +1,257 @@
+"""A mapped sheet as rows of the study's tables. One of its rows may feed several."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import cells
+from evaluations.formats.message_cells import conversation_text
+from evaluations.formats.tables.nested import Gathered, Record
+from evaluations.importers.mapping.answers import AnswerReader
+from evaluations.importers.mapping.choice import describe
+from evaluations.importers.mapping.holdings import content_key
+from evaluations.importers.mapping.records import Records, Setting
+from evaluations.importers.mapping.restated import OWN_KEY, without_stored_cases, without_stored_outputs
+from evaluations.importers.mapping.roles import Layout
+from evaluations.importers.mapping.shapes import Shape, is_messages
+from evaluations.importers.mapping.sheets import Sheet
+from evaluations.importers.pictures import named_pictures
+from evaluations.importers.sorted_files import is_file
+from evaluations.importers.sources import TABLES, Source, SourceRow
+
+# With more columns of answers than this, a row's hidden cells are not copied to each of its answers.
+MOST_SHARING = 20
+
+
+class SheetReader:
+    def __init__(self, sheet: Sheet, layout: Layout, setting: Setting) -> None:
+        self._layout, self._setting, self._name = layout, setting, sheet.table.name
+        self._records = Records(sheet, layout, setting)
+        self.answers = AnswerReader(self._records)
+        # Files that did not come along may lie beside the sheet.
+        self._folder = setting.documents.folder if setting.documents.paths else sheet.path.parent
+        # Ids alone are the names of the documents that came along.
+        self._ids_are_files = layout.lists_documents and not layout.content and bool(setting.documents)
+
+    @cached_property
+    def tables(self) -> list[str]:
+        """The tables that it feeds."""
+        layout = self._layout
+        fed = {each.table for each in layout.answers} | ({layout.table} & {"passages", "probes"})
+        fed |= {"outputs"} if layout.has_outputs else set()
+        makes_cases = layout.content or self._ids_are_files or self._brings_conversations
+        fed |= {"cases"} if makes_cases or (layout.table == "cases" and not fed) else set()
+        return [table for table in TABLES if table in fed]
+
+    @cached_property
+    def keeper(self) -> str | None:
+        """The table that keeps a row's hidden cells, if one does."""
+        layout = self._layout
+        if layout.table in self.tables:
+            kept: str | None = layout.table
+        else:
+            kept = next(iter(self.tables), None) if layout.table in ("cases", "outputs") else None
+        is_spread = len(layout.answers) > MOST_SHARING or any("case" in each.fixed for each in layout.answers)
+        return None if kept in ("labels", "predictions") and is_spread else kept
+
+    def sources(self) -> list[Source]:
+        setting, readers = self._setting, {"cases": self._cases, "outputs": self._outputs}
+        # The rows carry the origin, unless a column does.
+        origin = setting.origin if "origin" in self._layout.details else None
+        return [
+            Source(
+                table,
+                self._asking(readers[table]() if table in readers else self._others(table)),
+                origin,
+                self._folder,
+                setting.encoding,
+                list(self._records.sheet.table.notes),
+            )
+            for table in self.tables
+        ]
+
+    def describe(self, is_reused: bool) -> Iterator[str]:
+        """How it is read, for the summary. A file with a table's own name and columns needs no word."""
+        layout, sheet = self._layout, self._records.sheet
+        has_others = not layout.roles.keys() >= sheet.table.columns.keys()
+        if not (layout.is_own_form and sheet.path.stem.lower() == layout.table):
+            yield describe(sheet.profile, layout, self._setting.holdings)
+            if is_reused and not layout.is_own_form:
+                yield f"{self._name} has the headers of an earlier file, and was read as that was."
+        if has_others and not self.keeper:
+            yield f"{self._name}: the hidden columns were not kept, since they belong to no one case or answer."
+
+    def learn_cases(self) -> None:
+        """Let the other files of the import know the cases that this one brings."""
+        layout, holdings = self._layout, self._setting.holdings
+        found = {}
+        # Its faults are named when it is read for its rows.
+        with suppress(Invalid):
+            for _, record, case in self._records.read((), (), set()) if layout.content or self._ids_are_files else ():
+                texts = (record.get(layout.case.get(name, "")) for name in ("text", "prompt") if layout.key)
+                file = cells.key(record.get(layout.case.get("file", ""))) or ""
+                found[case.key] = file, [content_key([text]) for text in texts if text]
+        for key, (file, digests) in found.items():
+            holdings.learn(self._name, key, file, digests)
+
+    @property
+    def _brings_conversations(self) -> bool:
+        """Whether its outputs are conversations, which need no other input."""
+        profile = self._records.sheet.profile
+        shapes = (profile.require(side.text).shape for side in self._layout.sides if side.text)
+        return "messages" in self._layout.output or Shape.CONVERSATION in shapes
+
+    def _asking(self, rows: Iterable[SourceRow]) -> Iterator[SourceRow]:
+        """The rows, and then a refusal for their faults and for each value that is still unknown."""
+        problems: list[Problem] = []
+        try:
+            yield from rows
+        except Invalid as error:
+            problems += error.problems
+        if problems := problems + self._setting.meanings.open_problems(self._setting.at_terminal):
+            raise Invalid(problems)
+
+    def _rest(self, table: str) -> set[str]:
+        """The lists whose other values a table keeps. Each goes to the first table that reads its entries."""
+        records, layout = self._records, self._layout
+        of_cases = records.scopes(records.case_columns)
+        of_outputs = of_cases | records.scopes(records.output_columns)
+        of_answers = of_outputs | records.scopes([*layout.details.values(), *(a.column.name for a in layout.answers)])
+        levels = {"cases": of_cases, "outputs": of_outputs}
+        kept = set()
+        for scope in of_answers:
+            reading = [each for each in self.tables if scope in levels.get(each, of_answers)]
+            alike = [each for each in reading if levels.get(each, of_answers) == levels.get(reading[0], of_answers)]
+            is_whole_row = levels.get(layout.table, of_answers) == levels.get(next(iter(reading), ""), of_answers)
+            if table == (self.keeper if self.keeper in alike or is_whole_row else next(iter(alike), None)):
+                kept.add(scope)
+        return kept
+
+    def _hiding(self, table: str, rest: set[str]) -> Callable[[Record], Record]:
+        """A function that gives a record's hidden cells. One with the name of a column of the table is renamed."""
+        roles, own = self._layout.roles, TABLES[table].names
+        taken = self._records.sheet.table.columns
+        if not rest or roles.keys() >= taken.keys():
+            return lambda record: {}
+        names = {}
+        for name in own:
+            names[name] = f"original_{name}"
+            while names[name] in taken:
+                names[name] = f"original_{names[name]}"
+        return lambda record: {names.get(name, name): cell for name, cell in record.items() if name not in roles}
+
+    def _cases(self) -> Iterator[SourceRow]:
+        return without_stored_cases(self._case_rows(), self._setting)
+
+    def _case_rows(self) -> Iterator[tuple[SourceRow, bool]]:
+        """Each case, and whether the row only restates one that may be stored with more."""
+        layout, records, documents = self._layout, self._records, self._setting.documents
+        rest, seen, named = self._rest("cases"), set(), set()
+        hidden, columns = self._hiding("cases", rest), layout.case.items()
+        is_main, has_content = layout.table == "cases" and self.tables == ["cases"], bool(layout.content)
+        for number, record, case in records.read((), [*layout.case.values(), *layout.about_case], rest):
+            row = hidden(record) | {name: _joined(record.get(column)) for name, column in columns}
+            row |= {column: record.get(column) for column in layout.about_case}
+            row["case"] = case.key
+            if self._ids_are_files and (documents.find(cells.key(record[layout.key])) or not case.found):
+                row["file"] = record.get(layout.key)
+            is_absent = False
+            if name := cells.key(row.get("file")):
+                row["file"] = documents.find(name) or row["file"]
+                if is_absent := case.key in self._setting.holdings.keys and not is_file(self._folder, row["file"]):
+                    del row["file"]
+            self._place_pictures(row)
+            if case.found and (given := cells.key(record.get(layout.key))) and has_content:
+                row[OWN_KEY] = given
+            if "messages" not in row and is_messages(row.get("prompt")):
+                row["messages"] = row.pop("prompt")
+            if not is_main:
+                # Where a case takes several rows, its text may stand in the first alone.
+                is_bare = case.key in named and not any(cells.key(record.get(each)) for each in layout.content)
+                if is_bare or (digest := _digest(row)) in seen:
+                    continue
+                seen.add(digest)
+                named.add(case.key)
+            yield (self._name, number, row), case.found or is_absent or not (is_main and has_content)
+
+    def _place_pictures(self, row: Record) -> None:
+        """Lead a row's `images` to the pictures that came along, whose folders an upload may have dropped."""
+        if row.get("images") and (documents := self._setting.documents).paths:
+            with suppress(Invalid):
+                names = [each.source for each in named_pictures(row["images"], self._folder)]
+                if any(found := [documents.find(name[:1_000]) for name in names]):
+                    row["images"] = [place or name for place, name in zip(found, names, strict=True)]
+
+    def _outputs(self) -> Iterator[SourceRow]:
+        is_main = self._layout.table == "outputs" and len(self._layout.sides) == 1
+        rows = self._output_rows(is_main)
+        return rows if is_main and not self._layout.answers else without_stored_outputs(rows, self._setting)
+
+    def _output_rows(self, is_main: bool) -> Iterator[SourceRow]:
+        layout, records, rest = self._layout, self._records, self._rest("outputs")
+        hidden, seen = self._hiding("outputs", rest), set()
+        for number, record, case in records.read(records.output_columns, layout.output.values(), rest):
+            shared = hidden(record) | {name: _joined(record.get(column)) for name, column in layout.output.items()}
+            self._place_pictures(shared)
+            for side in layout.sides:
+                if not (output := records.output(record, side, case.key)):
+                    continue
+                text = record.get(side.text)
+                said = (
+                    {"messages" if not layout.is_own_form and is_messages(text) else "text": text} if side.text else {}
+                )
+                row = shared | said | {"case": case.key, "tool": output.tool, "run": output.run}
+                if is_main:
+                    yield self._name, number, row
+                elif not any(cells.key(row.get(name)) for name in ("text", "messages", "images", "error", "abstained")):
+                    # It does not say that the tool failed.
+                    self._setting.tally[
+                        f"{self._name}: empty cells under a tool, which gave no output and no failure"
+                    ] += 1
+                elif (digest := _digest(row)) not in seen:
+                    seen.add(digest)
+                    yield self._name, number, row
+
+    def _others(self, table: str) -> Iterator[SourceRow]:
+        layout, rest = self._layout, self._rest(table)
+        hidden = self._hiding(table, rest)
+        if table in ("labels", "predictions"):
+            for number, row, record in self.answers.rows(table, rest):
+                yield self._name, number, hidden(record) | row
+            return
+        same = {name: value for name, value in layout.fixed.items() if name in TABLES[table].names}
+        for number, record, case in self._records.read(layout.details.values(), (), rest):
+            row = hidden(record) | same | {name: record.get(column) for name, column in layout.details.items()}
+            name = cells.key(row.get("question"))
+            if not name or (key := self.answers.question_key(name)):
+                yield self._name, number, row | {"case": case.key} | ({"question": key} if name else {})
+
+
+def documents_as_cases(names: Sequence[str], setting: Setting) -> Source:
+    """A case for each document, named after its file, unless the study has it under another key."""
+    documents, holdings = setting.documents, setting.holdings
+    last = Counter(cells.folded(name.rpartition("/")[2]) for name in names)
+
+    def rows() -> Iterator[tuple[SourceRow, bool]]:
+        for name in names:
+            key, is_alone = documents.key(name), last[cells.folded(name.rpartition("/")[2])] == 1
+            stored = key if key in holdings.keys else is_alone and holdings.case_of_file(name, learnt=False)
+            yield (name, 0, {"case": stored or key, "file": name}), bool(stored)
+
+    return Source("cases", without_stored_cases(rows(), setting), folder=documents.folder, encoding=setting.encoding)
+
+
+def _joined(cell: Any) -> Any:
+    """The values behind a list as one text, each once."""
+    if not isinstance(cell, Gathered):
+        return cell
+    texts = (conversation_text(each) if is_messages(each) else cells.text(_joined(each)) for each in cell)
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _digest(row: Record) -> bytes:
+    return blake2b(ascii(row).encode(), digest_size=16).digest()
