@@ -41,16 +41,16 @@ _TAGS = {
 _DETAILS = {"level": ' data-level="{:d}"', "columns": ' colspan="{:d}"', "rows": ' rowspan="{:d}"', "rtl": ' dir="rtl"'}
 _INLINE = {Kind.LABEL, Kind.BULLET, Kind.STRONG, Kind.EMPHASIS, Kind.UNDERLINED, Kind.STRUCK, Kind.CODE, Kind.SYNTAX}
 _ANY = set(Kind) - {Kind.ITEM, Kind.ROW, Kind.CELL, Kind.HEADER_CELL}
+_CONTAINERS = {None, Kind.QUOTATION, Kind.ASIDE, Kind.ITEM, Kind.CELL, Kind.HEADER_CELL}
 # What each kind may hold. A browser would mend any other nesting by moving text.
-_HOLDS = {
-    **dict.fromkeys(Kind, _INLINE),
-    **dict.fromkeys((None, Kind.QUOTATION, Kind.ASIDE, Kind.ITEM, Kind.CELL, Kind.HEADER_CELL), _ANY),
+_HOLDS: dict[Kind | None, set[Kind]] = {
+    **{kind: _ANY if kind in _CONTAINERS else _INLINE for kind in (None, *Kind)},
     Kind.LIST: {Kind.ITEM, Kind.SYNTAX},
     Kind.TABLE: {Kind.ROW},
     Kind.ROW: {Kind.CELL, Kind.HEADER_CELL},
 }
 # A browser also moves text that stands between rows or cells, so it gets a cell of its own.
-_BETWEEN = {Kind.TABLE: "<tr{}><td>{}</td></tr>", Kind.ROW: "<td{}>{}</td>"}
+_BETWEEN: dict[Kind | None, str] = {Kind.TABLE: "<tr{}><td>{}</td></tr>", Kind.ROW: "<td{}>{}</td>"}
 _DEEPEST = 100
 
 

@@ -157,7 +157,7 @@ def _frozen(drawn: TrialDraw) -> Iterator[tuple[object, ...]]:
     """Rows of `FROZEN`."""
     items, questions = drawn.items(), questions_by_id(drawn.reference.study_id)
     predictions = drawn.predictions(items)
-    predicted = {
+    predicted: dict[int, list[Any]] = {
         item: [*rest, [vars(quote) for quote in inexact_quotes(quotes)]]
         for item, *rest, quotes in predictions.values_list("item", "label", "spans", "rationale", "quotes")
     }

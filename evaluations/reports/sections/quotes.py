@@ -57,7 +57,8 @@ def read(rows: Rows) -> dict[int, RunQuotes]:
     lacks_text = Q(item__case__document__failure__gt="") | Q(item__case__document__unreadable_pages__0__isnull=False)
     quoting = Prediction.objects.filter(study=rows.study).exclude(quotes=[])
     unchecked = set(quoting.filter(lacks_text, item__output=None).values_list("pk", flat=True))
-    matches, copies = defaultdict(list), defaultdict(list)
+    matches: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    copies: dict[int, list[tuple[int, ...]]] = defaultdict(list)
     for page in read_pages(quoting, "item", "model_run", "quotes"):
         items = positions(rows.items.id, np.array([row[1] for row in page]))
         for item, (pk, _, run, quotes) in zip(items.tolist(), page, strict=True):

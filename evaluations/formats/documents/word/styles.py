@@ -95,7 +95,8 @@ class Styles:
             own = {key: each for style in self._lineage(name) for key, each in run_settings(style.find("rPr")).items()}
             toggled = {key: on != own.get(key, False) for key, on in toggled.items()}
             settings |= own
-        return Look(**settings | {key: on or self._run_defaults.get(key, False) for key, on in toggled.items()})
+        settings |= {key: on or self._run_defaults.get(key, False) for key, on in toggled.items()}
+        return Look(**settings)
 
     def _inherit_layout(self, name: str) -> Layout:
         settings = self._paragraph_defaults | _named_heading(name)
