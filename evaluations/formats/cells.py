@@ -7,7 +7,7 @@ import json
 import math
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from typing import Any
 
@@ -19,6 +19,7 @@ _GROUPED_NUMBER = re.compile(r"([+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\2\d{3})*)(
 _AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _POINT_BEFORE_THREE = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _DECIMAL_COMMA = re.compile(r"[^,]*,\d+\s*%?")
+_SIGNS = str.maketrans("−－．，％", "--.,%")
 _DECIMAL_POINT = re.compile(r"[^.]*\.\d+\s*%?")
 # How R, pandas, databases, spreadsheets and people write that there is no value.
 _MISSING = frozenset(["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n", "-", "–", "—", "."])
@@ -29,6 +30,8 @@ _BOOLEANS |= dict.fromkeys(["false", "no", "n", "f", "0", "falsch", "nein", "fau
 _CLOCK = re.compile(r"(?:,?\s+|T)(\d{1,2}):(\d\d)(:\d\d(?:[.,]\d+)?)?\s*([AP]M)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$")
 _YEAR_LAST = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|(?<!-)\d\d)(?!\d)")
 _DAY_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%A %B %d %Y")
+# As a spreadsheet shows a date that has lost its format: days since 1899, here from 2009 to 2064.
+_SERIAL_DAY = re.compile(r"[45]\d{4}([.,]\d+)?")
 # As Excel shows a date that was typed with its month's name.
 _SHORT_DAY = re.compile(r"(\d{1,2}-[A-Z]{3}-)(\d\d)")
 
@@ -177,6 +180,8 @@ def json_value(cell: Any) -> Any:
 
 
 def _typed_moment(given: str) -> datetime:
+    if _SERIAL_DAY.fullmatch(given):
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(given.replace(",", ".")) * 86_400))
     if not (clock := _CLOCK.search(given)):
         return _day(given)
     hour, minute, second, half, zone = clock.groups("")
@@ -209,7 +214,7 @@ def _year(digits: str) -> int:
 
 
 def _digits(number: str) -> str:
-    return number.replace("−", "-").removesuffix("%").rstrip()
+    return number.translate(_SIGNS).removesuffix("%").rstrip()
 
 
 def _shown(given: str) -> str:

@@ -69,3 +69,12 @@ def test_moments(cell):
 def test_refusals(reader, cell, message):
     with pytest.raises(Invalid, match=message):
         reader(cell)
+
+
+@pytest.mark.parametrize("cell", ["45730.5", "3/14/25 12:00", "14-Mar-25 12:00 PM"])
+def test_a_date_as_a_spreadsheet_shows_it(cell):
+    assert cells.moment(cell).isoformat() == "2025-03-14T12:00:00+00:00"
+
+
+def test_a_number_in_full_width():
+    assert cells.number("－１２．５") == -12.5

@@ -1,6 +1,7 @@
 """An invented site that has rows in every table. Its reviewers are simulated and its labels model-labelled."""
 
 import io
+from functools import partial
 from inspect import signature
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from PIL import Image
 
 from evaluations.access import links
 from evaluations.blinding import exposures
+from evaluations.editing.import_undo import undo_import
 from evaluations.editing.item_updates import recompute_statuses
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.examples import start_example
@@ -40,6 +42,7 @@ def fill():
     _trial(start_example(operator, "evidence"))
     _accounts(admin)
     _conversations()
+    _second_thoughts()
     # An imported copy keeps the lines of history that no other table can hold.
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
@@ -195,6 +198,15 @@ def _conversations():
     )
     Image.new("RGB", (4, 4)).save(folder / "square.png")
     import_folder(folder)
+
+
+def _second_thoughts():
+    """An import of labels that was undone, and a corrected case."""
+    write = partial(write_study, Path.cwd(), slug="mended")
+    study = import_folder(write()).study
+    import_folder(write(labels=[label("c0", "simulated outsider", "not_located", origin="model")]))
+    undo_import(study, None, 2)
+    import_folder(write(cases=[{"case": "c0", "text": TEXT}]), replace_rows=True)
 
 
 def _accounts(admin):
