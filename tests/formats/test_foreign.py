@@ -24,12 +24,13 @@ def pick(study, table, *columns):
 
 
 def test_scores_become_labels_and_no_threshold_is_invented(read):
-    values = {"a": "C", "b": "N", "c": "P", "d": 0.4, "e": float("nan"), "f": {"x": True}, "stars": 4}
+    values = {"a": "C", "b": "N", "c": "P", "f1": 0.4, "match": float("nan"), "f": {"correct": True}, "stars": 4}
     study = read(inspect_log(sample(scores={name: {"value": value} for name, value in values.items()})))
-    labels = {"a": "yes", "b": "no", "c": "partly", "d": "partly", "e": None, "f/x": "yes"}
+    labels = {"a": "yes", "b": "no", "c": "partly", "f1": "partly", "match": None, "f/correct": "yes"}
     assert dict(pick(study, "predictions", "model", "label")) == labels
     assert study.questions[0]["labels"] == ["yes", "partly", "no"]
-    assert any("stars left out" in note for note in study.notes)
+    assert any("stars do not run from 0 to 1" in note for note in study.notes)
+    assert pick(study, "outputs", "score_stars") == [(4,)]
 
 
 def test_a_case_shows_only_what_every_tool_was_given(read):
@@ -38,7 +39,8 @@ def test_a_case_shows_only_what_every_tool_was_given(read):
         return sample(input=[{"role": role, "content": text} for role, text in turns], attachments={"k": "Why?"})
 
     study = read(inspect_log(chat("Same", "One")), inspect_log(chat("Same", "Two"), model="beta"))
-    assert pick(study, "cases", "prompt") == [("Assistant: Go on.\n\nWhy?",)]
+    assert [message["content"] for message in study.tables["cases"][0].cells["messages"]] == ["Same", "Go on.", "Why?"]
+    assert "Left out: input that not every tool was given, in this many cases: 1." in study.notes
 
 
 def test_logs_of_different_inputs_are_not_compared(read):

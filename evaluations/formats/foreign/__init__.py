@@ -1,7 +1,7 @@
 """Other tools' files, recognised from their content and turned into a study's questions and tables."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +11,11 @@ from evaluations.formats.archives import ZIP_START, open_zip
 from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo
 from evaluations.formats.foreign.attempts import Log
 from evaluations.formats.foreign.comparison import compare
-from evaluations.formats.foreign.conversion import Allowance, Conversion, SourceRow, load_json, storable
+from evaluations.formats.foreign.conversion import Allowance, Ask, Conversion, LookUp, SourceRow, load_json, storable
 from evaluations.formats.json_stream import read_json
 from evaluations.formats.text import TextFile, json_lines
 
-__all__ = ["Conversion", "SourceRow", "convert", "recognise"]
+__all__ = ["Ask", "Conversion", "SourceRow", "convert", "recognise"]
 
 INSPECT, PROMPTFOO, LM_EVAL = "Inspect AI", "promptfoo", "lm-evaluation-harness"
 
@@ -43,8 +43,17 @@ def recognise(path: Path) -> str | None:
     return file.source if file else None
 
 
-def convert(paths: Sequence[Path]) -> Conversion:
-    """Read one or several files of one tool as one study. Messages and lm-eval's tasks use the files' names."""
+def convert(
+    paths: Sequence[Path],
+    columns: Mapping[str, str] | None = None,
+    known: LookUp | None = None,
+    documents: Sequence[Path] = (),
+) -> Conversion:
+    """Read one or several files of one tool as one study. Messages and lm-eval's tasks use the files' names.
+
+    `columns` answers the conversion's `asks`. `known` looks up what the study holds already, and `documents` are the
+    files that came along, which a task may name in place of its text.
+    """
     files: list[_File] = []
     for path in paths:
         if not (file := _open(path)):
@@ -56,9 +65,10 @@ def convert(paths: Sequence[Path]) -> Conversion:
         files.append(file)
     source, allowance = files[0].source, Allowance()
     if source == label_studio.SOURCE:
-        return label_studio.read_exports([(file.path.name, file.content) for file in files], allowance)
+        exports = [(file.path.name, file.content) for file in files]
+        return label_studio.read_exports(exports, allowance, columns or {}, known, documents)
     logs = _lm_eval_logs(files, allowance) if source == LM_EVAL else [_log(file, allowance) for file in files]
-    return compare(source, logs)
+    return compare(source, logs, columns, known)
 
 
 def _open(path: Path) -> _File | None:

@@ -1,8 +1,11 @@
 """What another tool's files become, and how their JSON is checked on the way."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -13,6 +16,9 @@ from evaluations.formats.json_stream import LongList, only_keys
 from evaluations.formats.sizes import size_of
 from evaluations.formats.text import UNSTORABLE, parse_json
 
+MARK = "log_entry"
+"""The key in an output's metadata by which its entry in a log is known again."""
+
 
 class SourceRow(NamedTuple):
     """A row of one of the study's tables, with the file and the place in it (sample, result or task) that gave it."""
@@ -20,6 +26,55 @@ class SourceRow(NamedTuple):
     file: str
     number: int
     cells: dict[str, Any]
+
+
+class Ask(NamedTuple):
+    """What the files leave open. The answer is one of `options`, given as `--column NAME=ANSWER` or on the page."""
+
+    name: str
+    question: str
+    options: dict[str, str]
+    chosen: str
+
+
+class KnownCase(NamedTuple):
+    prompt: str
+    # The `digest` of its document's text.
+    text: str
+    family: str
+
+
+class KnownOutput(NamedTuple):
+    run: str
+    # Empty if it came from a table, or from a log that 0.1.0 read.
+    mark: str
+    # The `digest` of its text.
+    text: str
+    seconds: float | None
+    failed: bool
+    scorers: Collection[str]
+
+
+@dataclass(frozen=True)
+class Known:
+    """What a study holds already: the facts of its tools and models, and the rows of the cases that were asked for."""
+
+    tools: dict[str, dict[str, Any]] = field(default_factory=dict)
+    models: dict[str, dict[str, Any]] = field(default_factory=dict)
+    cases: dict[str, KnownCase] = field(default_factory=dict)
+    # By case and tool.
+    outputs: dict[tuple[str, str], list[KnownOutput]] = field(default_factory=dict)
+    # When they were given, by case and reviewer.
+    blind_answers: dict[tuple[str, str], set[datetime]] = field(default_factory=dict)
+
+    def outputs_of(self, case: str, tool: str) -> list[KnownOutput]:
+        return self.outputs.get((case, tool), [])
+
+    def output(self, case: str, tool: str, run: int) -> KnownOutput | None:
+        return next((each for each in self.outputs_of(case, tool) if each.run == str(run)), None)
+
+
+LookUp = Callable[[Collection[str]], Known]
 
 
 @dataclass(frozen=True)
@@ -34,6 +89,9 @@ class Conversion:
     tools: dict[str, dict[str, Any]] = field(default_factory=dict)
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     needs_origin: bool = False
+    asks: list[Ask] = field(default_factory=list)
+    # The documents that came along and that it took its texts from.
+    files_read: frozenset[Path] = frozenset()
 
 
 class Shape(BaseModel):
@@ -92,6 +150,14 @@ class Allowance:
 def count_notes(tally: Counter[str]) -> Iterator[str]:
     """Notes from `{what happened: how often}`."""
     return (f"{what}: {count:,}." for what, count in tally.items() if count)
+
+
+def left_out_notes(left_out: Counter[str]) -> Iterator[str]:
+    return (f"Left out: {what}: {count:,}." for what, count in left_out.items() if count)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def filled_cells(cells: Mapping[str, Any]) -> dict[str, Any]:

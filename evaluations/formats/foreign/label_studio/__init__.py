@@ -1,8 +1,10 @@
 """Label Studio's JSON exports, with their reviewers, spans and predictions."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from evaluations.errors import Invalid, Problem
@@ -10,64 +12,82 @@ from evaluations.formats import cells, limits
 from evaluations.formats.foreign.conversion import (
     Allowance,
     Conversion,
+    Known,
+    LookUp,
     SourceRow,
     count_notes,
+    digest,
     entries,
     filled_cells,
     read_shape,
 )
 from evaluations.formats.foreign.label_studio.export import Annotation, Person, Result, Task, is_export
+from evaluations.formats.foreign.label_studio.fields import OUTPUT, FieldReader, Shown, ask_roles, choose_roles
 from evaluations.formats.foreign.label_studio.form import Form, infer_form
 
 __all__ = ["SOURCE", "is_export", "read_exports"]
 
 SOURCE = "Label Studio"
 
-_PROMPT_FIELDS = ("prompt", "question", "instruction")
 
-
-@dataclass(frozen=True)
+@dataclass
 class _Case:
     file: str
     row: int
     key: str
     task: Task
+    shown: Shown = field(default_factory=lambda: Shown({}))
 
     def source_row(self, values: dict[str, Any]) -> SourceRow:
         return SourceRow(self.file, self.row, filled_cells({"case": self.key, **values}))
 
 
-def read_exports(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> Conversion:
+def read_exports(
+    exports: Sequence[tuple[str, Any]],
+    allowance: Allowance,
+    columns: Mapping[str, str],
+    look_up: LookUp | None,
+    documents: Sequence[Path],
+) -> Conversion:
     cases = _cases(exports, allowance)
-    results = [result for case in cases for result in _results(case.task)]
-    form = infer_form(results)
+    results = [result for case in cases for result in case.task.results]
     unread = Counter(result.type for result in results if not (result.is_answer or result.is_span))
+    fields = FieldReader(choose_roles([case.task for case in cases], results, columns), documents)
+    form = infer_form(results, fields.named(OUTPUT))
     if not form.questions:
         held = f"it holds only {', '.join(unread)}" if unread else "nothing in it has been labelled"
         raise Invalid(Problem(f"the export has no choices, ratings, tags, text or text spans: {held}", cases[0].file))
-    shown = _shown_fields(cases, results)
-    reader = _Reader(form, shown["text"], _emails(cases), Counter(), [])
+    _read_fields(cases, fields, allowance, any(result.is_pair for result in results))
+    known = look_up([case.key for case in cases]) if look_up else Known()
+    reader = _Reader(form, _emails(cases), _span_controls(cases), known, Counter(), [])
     reader.tally.update({f"Results of the type {kind} that were left out": count for kind, count in unread.items()})
     tables = {
-        "cases": [case.source_row(_case_cells(case.task, shown)) for case in cases],
+        "cases": [case.source_row(case.shown.case) for case in cases if not reader.is_shown_otherwise(case)],
+        "outputs": [case.source_row(output) for case in cases for output in case.shown.outputs.values()],
         "predictions": [row for case in cases for row in reader.predictions(case)],
         "labels": [row for case in cases for row in reader.labels(case)],
     }
     if reader.problems:
         raise Invalid(reader.problems[: limits.PROBLEMS])
     notes = [*form.notes, *count_notes(reader.tally)]
-    if any(case.task.data.keys() - shown.values() for case in cases):
-        notes.append(f"Reviewers see {' and '.join(map(repr, shown.values()))}; other fields are hidden metadata.")
+    if hidden := fields.named(""):
+        shown = " and ".join(repr(name) for name, role in fields.roles.items() if role)
+        notes.append(
+            f"Reviewers see {shown}. Left out as hidden metadata: {', '.join(map(repr, hidden))}. "
+            f'To show one, import into a new study and say so (--column "{hidden[0]}=text").'
+        )
     seats = Counter(case for case, _ in {(row.cells["case"], row.cells["reviewer"]) for row in tables["labels"]})
     usual = Counter(seats.values())
     return Conversion(
         source=SOURCE,
         questions=list(form.questions.values()),
-        tables={table: rows for table, rows in tables.items() if rows},
+        tables={table: rows for table, rows in tables.items() if rows or table == "cases"},
         reviewers=max(usual, key=lambda count: (usual[count], count), default=1),
         notes=notes,
         models={row.cells["model"]: {} for row in tables["predictions"]},
         needs_origin=bool(tables["labels"]),
+        asks=ask_roles(fields.roles),
+        files_read=frozenset(fields.files_read),
     )
 
 
@@ -90,36 +110,24 @@ def _cases(exports: Sequence[tuple[str, Any]], allowance: Allowance) -> list[_Ca
     return list(cases.values())
 
 
-def _results(task: Task) -> Iterator[Result]:
-    for annotation in task.annotations:
-        if not annotation.was_cancelled:
-            yield from annotation.result or []
-    for prediction in task.full_predictions:
-        yield from prediction.result or []
-
-
-def _shown_fields(cases: Sequence[_Case], results: Sequence[Result]) -> dict[str, str]:
-    """The fields for `text` and `prompt`: the one that spans quote, else the one that answers name, else by name."""
-    quoted: Counter[str] = Counter()
-    lengths: Counter[str] = Counter()
-    for case in cases:
-        spans = [result for result in _results(case.task) if result.is_span and result.value.text]
-        for field, text in case.task.data.items():
-            if isinstance(text, str):
-                lengths[field] += len(text)
-                quoted[field] += sum(_locate(span, text) is not None for span in spans)
-    if not lengths:
+def _read_fields(cases: Sequence[_Case], fields: FieldReader, allowance: Allowance, has_pairs: bool) -> None:
+    if not any(fields.roles.values()):
         raise Invalid(Problem("the tasks hold no text", cases[0].file))
-    named = {result.to_name.removeprefix("$") for result in results}
-    text = max(lengths, key=lambda it: (quoted[it], it in named, it == "text", it not in _PROMPT_FIELDS, lengths[it]))
-    prompt = next((field for field in _PROMPT_FIELDS if field in lengths and field != text), None)
-    return filled_cells({"prompt": prompt, "text": text})
-
-
-def _case_cells(task: Task, shown: dict[str, str]) -> dict[str, Any]:
-    # The prefix keeps a field such as `reference` or `file` from being taken for one of the table's own columns.
-    hidden = {f"data_{field}": value for field, value in task.data.items() if field not in shown.values()}
-    return {column: cells.text(task.data.get(field)) for column, field in shown.items()} | hidden
+    if has_pairs and len(fields.named(OUTPUT)) != 2:
+        cause = "say which two fields were compared, the left one first, with --column NAME=output for each"
+        raise Invalid(Problem(f"{cause}; the tasks have {', '.join(fields.roles)}", cases[0].file))
+    problems = []
+    for case in cases:
+        try:
+            case.shown = fields.read(case.task.data)
+        except Invalid as error:
+            problems.append(Problem(str(error), case.file, case.row))
+        if fields.files_read:
+            allowance.keep(case.shown.case, case.file)
+        if case.shown.outputs and not case.shown.case.keys() & {"prompt", "text", "messages", "images"}:
+            case.shown.case["prompt"] = "(These outputs came with no prompt.)"
+    if problems:
+        raise Invalid(problems[: limits.PROBLEMS])
 
 
 def _emails(cases: Sequence[_Case]) -> dict[str, str]:
@@ -127,37 +135,42 @@ def _emails(cases: Sequence[_Case]) -> dict[str, str]:
     return {person.id: person.email for person in people if isinstance(person, Person) and person.email}
 
 
-def _locate(span: Result, text: str) -> list[int] | None:
-    """Find a span's offsets in code points. Older exports count UTF-16 units, which its own text gives away."""
-    start, end, quote = span.value.start, span.value.end, span.value.text
-    if not 0 <= start < end:
-        return None
-    if not isinstance(quote, str):
-        return [start, end] if end <= len(text) else None
-    # The editor writes a line break in a span's text as a backslash and an n.
-    quotes = (quote, quote.replace("\\n", "\n"))
-    if end <= len(text) and text[start:end] in quotes:
-        return [start, end]
-    units = text.encode("utf-16-le")
-    start, end = (len(units[: 2 * offset].decode("utf-16-le", "ignore")) for offset in (start, end))
-    return [start, end] if start < end and text[start:end] in quotes else None
+def _span_controls(cases: Sequence[_Case]) -> dict[str, set[str]]:
+    """The controls in which each model ever marked a span. Its silence in any other says nothing."""
+    controls = defaultdict(set)
+    for prediction in (each for case in cases for each in case.task.full_predictions):
+        controls[prediction.model] |= {result.from_name for result in prediction.result or [] if result.is_span}
+    return controls
 
 
 @dataclass(frozen=True)
 class _Reader:
     form: Form
-    text_field: str
     emails: dict[str, str]
+    span_controls: dict[str, set[str]]
+    known: Known
     tally: Counter[str]
     problems: list[Problem]
 
+    def is_shown_otherwise(self, case: _Case) -> bool:
+        """Whether the study has this task with other fields in view, as 0.1.0 chose them."""
+        held, own = self.known.cases.get(case.key), case.shown.case
+        if held is None or (held.text == digest(own.get("text", "")) and held.prompt == own.get("prompt", "")):
+            return False
+        is_same_task = held.text in [digest(each) for each in case.task.data.values() if isinstance(each, str)]
+        self.tally["Tasks that the study has with other fields in view, and keeps so"] += is_same_task
+        return is_same_task
+
     def predictions(self, case: _Case) -> Iterator[SourceRow]:
-        latest = {each.model_version or "model": each for each in case.task.full_predictions}
+        latest = {each.model: each for each in case.task.full_predictions}
         bare = len(case.task.predictions) - len(case.task.full_predictions)
         self.tally["Predictions left out, as this export gives only their ids (a snapshot export has them)"] += bare
+        self.tally["Predictions replaced by a later one from the same model"] += len(case.task.full_predictions) - len(
+            latest
+        )
         for model, prediction in latest.items():
             confidence = prediction.score if prediction.score is not None and 0 <= prediction.score <= 1 else None
-            for answer in self._answers(case, prediction.result or [], by_model=True):
+            for answer in self._answers(case, prediction.result or [], self.span_controls[model]):
                 yield case.source_row({**answer, "model": model, "confidence": confidence})
 
     def labels(self, case: _Case) -> Iterator[SourceRow]:
@@ -165,16 +178,30 @@ class _Reader:
         for annotation in sorted(case.task.annotations, key=lambda each: (each.at, each.id or 0)):
             work.setdefault(self._reviewer(annotation), []).append(annotation)
         for reviewer, annotations in work.items():
-            latest = annotations[-1]
-            self.tally["Annotations replaced by a later one from the same person"] += len(annotations) - 1
-            if latest.was_cancelled:
+            if annotations[-1].was_cancelled:
+                self.tally["Annotations replaced by a later one from the same person"] += len(annotations) - 1
                 self.tally["Skips, which are not answers"] += 1
                 continue
-            is_blind = not any(annotation.began_from_prediction for annotation in annotations)
-            self.tally["Annotations that began from a prediction, kept as assisted and not blind"] += not is_blind
-            facts = {"reviewer": reviewer, "stage": "blind" if is_blind else "assisted", "at": latest.at}
-            for answer in self._answers(case, latest.result or []):
-                yield case.source_row({**answer, **facts, "seconds": latest.lead_time})
+            for stage, annotation in self._choose_stages(case, reviewer, annotations):
+                facts = {"reviewer": reviewer, "stage": stage, "at": annotation.at, "seconds": annotation.lead_time}
+                for answer in self._answers(case, annotation.result or []):
+                    yield case.source_row(answer | facts)
+
+    def _choose_stages(self, case: _Case, reviewer: str, work: Sequence[Annotation]) -> list[tuple[str, Annotation]]:
+        """A person's last independent annotation, and their last one since they first leant on something else."""
+        first = next((place for place, each in enumerate(work) if each.dependence), len(work))
+        stages = {"blind": work[:first], "assisted": work[first:]}
+        chosen = [(stage, given[-1]) for stage, given in stages.items() if given and not given[-1].was_cancelled]
+        self.tally["Annotations replaced by a later one from the same person"] += len(work) - len(chosen)
+        if not work[first:]:
+            return chosen
+        with suppress(ValueError):
+            times = self.known.blind_answers.get((case.key, reviewer), set())
+            if times and (not work[-1].at or cells.moment(work[-1].at) in times):
+                self.tally["Annotations that are not independent, but that the study holds as blind and keeps so"] += 1
+                return []
+        self.tally[f"Annotations that {work[first].dependence}, kept as assisted and not blind"] += 1
+        return chosen
 
     def _reviewer(self, annotation: Annotation) -> str:
         person = annotation.completed_by
@@ -185,21 +212,27 @@ class _Reader:
             return person.email or f"user {person.id}"
         return self.emails.get(person, f"user {person}" if person.isdigit() else person)
 
-    def _answers(self, case: _Case, results: Sequence[Result], *, by_model: bool = False) -> Iterator[dict[str, Any]]:
-        text = cells.text(case.task.data.get(self.text_field)) or ""
-        for question, label, cited in self.form.answers(results):
-            quotes = [span.value.text for span in cited]
-            if by_model and all(quotes) and not all(_locate(span, text) for span in cited):
-                # A model's words that are not where it says are evidence about it, and no fault of the file.
-                yield {"question": question, "label": label, "quote": quotes}
+    def _answers(
+        self, case: _Case, results: Sequence[Result], controls: set[str] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        outputs = case.shown.outputs
+        for question, label, cited in self.form.answers(results, controls):
+            about = self.form.about.get(question, ())
+            if not all(name in outputs for name in about):
+                self.tally["Answers left out, as their output is empty"] += 1
                 continue
-            spans = []
-            for span in cited:
-                if offsets := _locate(span, text):
-                    spans.append(offsets)
-                    continue
-                place = f"the span [{span.value.start}, {span.value.end}] of task {case.key}"
-                self.problems.append(
-                    Problem(f"{place} does not hold its text {span.value.text!r}", case.file, case.row)
-                )
-            yield {"question": question, "label": label, "spans": spans or None}
+            tools = {column: outputs[name]["tool"] for column, name in zip(("tool", "other_tool"), about, strict=False)}
+            names = about or [name for name in case.shown.texts if name not in outputs]
+            spans = [offsets for span in cited if (offsets := self._locate(case, span, names))]
+            yield {"question": question, **tools, "label": label, "spans": spans or None}
+
+    def _locate(self, case: _Case, span: Result, names: Sequence[str]) -> list[int] | None:
+        """A span's offsets in what reviewers see. It is in the field that it names, or else in the first that fits."""
+        for name in [name for name in names if name in span.targets] or names:
+            text, shift = case.shown.texts.get(name, ("", 0))
+            if offsets := span.locate(text):
+                return [offset + shift for offset in offsets]
+        place = f"the span [{span.value.start}, {span.value.end}] of task {case.key}"
+        fault = f"does not hold its text {span.value.text!r}" if span.value.text else "lies outside its text"
+        self.problems.append(Problem(f"{place} {fault}", case.file, case.row))
+        return None

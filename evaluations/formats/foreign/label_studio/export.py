@@ -20,6 +20,7 @@ class Value(Shape):
     text: str | list[str] | None = None
     start: Offset = None
     end: Offset = None
+    selected: Any = None
 
 
 class Result(Shape):
@@ -36,7 +37,31 @@ class Result(Shape):
     @property
     def is_answer(self) -> bool:
         """Whether it answers a question about the case. One that has a place is about a region."""
-        return self.type in ("choices", "rating", "taxonomy", "textarea") and self.value.start is None
+        return self.type in ("choices", "rating", "taxonomy", "textarea", "pairwise") and self.value.start is None
+
+    @property
+    def is_pair(self) -> bool:
+        return self.type == "pairwise"
+
+    @property
+    def targets(self) -> list[str]:
+        """What it was asked about, by names that are often those of the task's fields."""
+        return [name.strip().removeprefix("$") for name in self.to_name.split(",")]
+
+    def locate(self, text: str) -> list[int] | None:
+        """Find a span's offsets in code points. Older exports count UTF-16 units, which its own text gives away."""
+        start, end, quote = self.value.start, self.value.end, self.value.text
+        if not 0 <= start < end:
+            return None
+        if not isinstance(quote, str):
+            return [start, end] if end <= len(text) else None
+        # The editor writes a line break as a backslash and an n, and trims a span's offsets but not its text.
+        quotes = (quote.strip(), quote.replace("\\n", "\n").strip())
+        if end <= len(text) and text[start:end].strip() in quotes:
+            return [start, end]
+        units = text.encode("utf-16-le")
+        start, end = (len(units[: 2 * offset].decode("utf-16-le", "ignore")) for offset in (start, end))
+        return [start, end] if start < end and text[start:end].strip() in quotes else None
 
 
 class Person(Shape):
@@ -50,6 +75,11 @@ class Annotation(Shape):
     result: list[Result] | None = None
     was_cancelled: bool = False
     parent_prediction: Any = None
+    parent_annotation: Any = None
+    ground_truth: bool | None = None
+    last_action: str | None = None
+    updated_by: Person | str | None = None
+    import_id: Any = None
     lead_time: float | None = None
     created_at: str | None = None
     updated_at: str | None = None
@@ -59,15 +89,32 @@ class Annotation(Shape):
         return self.updated_at or self.created_at or ""
 
     @property
-    def began_from_prediction(self) -> bool:
-        origins = (result.origin or "" for result in self.result or [])
-        return self.parent_prediction is not None or any(origin.startswith("prediction") for origin in origins)
+    def dependence(self) -> str:
+        """Why it is not its author's independent answer, if it is not."""
+        origins = [self.last_action or "", *(result.origin or "" for result in self.result or [])]
+        if self.parent_prediction is not None or any(origin.startswith("prediction") for origin in origins):
+            return "began from a prediction"
+        if self.parent_annotation is not None or self.last_action == "propagated_annotation":
+            return "were copied from another"
+        author, editor = (
+            each.id if isinstance(each, Person) else each for each in (self.completed_by, self.updated_by)
+        )
+        # Importing it, or passing it in review, changes nothing in it.
+        is_untouched = self.import_id is not None or self.last_action in ("imported", "accepted", "rejected")
+        by_another = author and editor and author.isdigit() == editor.isdigit() and author != editor
+        if self.last_action == "fixed_and_accepted" or (by_another and not is_untouched):
+            return "someone else corrected"
+        return "are marked as ground truth" if self.ground_truth else ""
 
 
 class Prediction(Shape):
     model_version: str | None = None
     score: float | None = None
     result: list[Result] | None = None
+
+    @property
+    def model(self) -> str:
+        return self.model_version or "model"
 
 
 class Task(Shape):
@@ -80,6 +127,11 @@ class Task(Shape):
     def full_predictions(self) -> list[Prediction]:
         """The predictions that are given in full. The default export gives only their ids."""
         return [prediction for prediction in self.predictions if isinstance(prediction, Prediction)]
+
+    @property
+    def results(self) -> list[Result]:
+        work = [*(each for each in self.annotations if not each.was_cancelled), *self.full_predictions]
+        return [result for each in work for result in each.result or []]
 
 
 def is_export(value: Any) -> bool:

@@ -1,0 +1,109 @@
+"""The cases of evaluation logs: the input that every tool was given."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from evaluations.errors import Invalid, Problem
+from evaluations.formats import limits
+from evaluations.formats.foreign.attempts import Attempt, Message, Part
+from evaluations.formats.foreign.conversion import Known, SourceRow, digest, filled_cells
+from evaluations.formats.foreign.prompts import media_in, plain_words
+
+# Templates letter the same options in their own ways.
+_OPTION_MARK = re.compile(r"^\(?\w{1,2}[.)] ", re.MULTILINE)
+
+
+def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]) -> list[SourceRow]:
+    """A row for each case that the study lacks. One that it has keeps its input, which these attempts must share."""
+    groups = defaultdict(list)
+    for attempt in attempts:
+        groups[attempt.case].append(attempt)
+    rows, problems = [], []
+    # Repeats of one input are not independent.
+    families = {digest(held.prompt): held.family for held in known.cases.values()}
+    for case, group in groups.items():
+        first, held = group[0], known.cases.get(case)
+        if problem := _find_mismatch(group) or (held and _find_stored_mismatch(first, held.prompt)):
+            problems.append(problem)
+            continue
+        if held:
+            continue
+        fullest = max(group, key=lambda each: len(_pictures(each)))
+        parts = [part for part in fullest.parts if all(_has_part(other, part) for other in group)]
+        differs = any(len(each.parts) > len(parts) for each in group)
+        left_out["input that not every tool was given, in this many cases"] += differs
+        if not any(part.text.strip() or part.messages for part in parts):
+            problems.append(Problem(f"{case} has no input that every tool shared", first.file, first.row))
+        cells = _input_cells(parts)
+        family = families.setdefault(digest(cells.get("prompt") or repr(cells)), case)
+        cells = {"case": case, **cells, "reference": first.reference, "family": family}
+        rows.append(SourceRow(first.file, first.row, filled_cells(cells)))
+    if problems:
+        raise Invalid(problems[: limits.PROBLEMS])
+    return rows
+
+
+def _input_cells(parts: Sequence[Part]) -> dict[str, Any]:
+    last = [part for part in parts if not part.role]
+    has_names = sum(not part.messages for part in last) > 1
+    texts = [_with_name(part) if has_names else part.text for part in last]
+    if not any(part.role or part.messages for part in parts):
+        return {"prompt": "\n\n".join(texts)}
+    messages: list[Message] = []
+    for part in parts:
+        if part.role:
+            messages += part.messages or [{"role": part.role, "content": part.text}]
+    for part, text in zip(last, texts, strict=True):
+        messages += part.messages or [{"role": "user", "content": text}]
+    return {"messages": messages}
+
+
+def _with_name(part: Part) -> str:
+    gap = "\n" if _OPTION_MARK.match(part.text) else " "
+    return f"{part.name}:{gap}{part.text}" if part.name else part.text
+
+
+def _has_part(attempt: Attempt, part: Part) -> bool:
+    if part in attempt.parts:
+        return True
+    return not part.optional and any(not each.optional and each.name == part.name for each in attempt.parts)
+
+
+def _bare(text: str) -> str:
+    return plain_words(_OPTION_MARK.sub("", text))
+
+
+def _pictures(attempt: Attempt) -> list[Any]:
+    """The pictures in an attempt's input. A log may have been written without them."""
+    messages = (message for part in attempt.parts if not part.optional for message in part.messages)
+    return [block["image"] for message in messages for block in media_in(message) if "image" in block]
+
+
+def _find_mismatch(group: Sequence[Attempt]) -> Problem | None:
+    first = group[0]
+    expected, pictures = {part.name: part.text for part in first.parts if not part.optional}, _pictures(first)
+    for other in group[1:]:
+        given = [(expected.get(part.name, part.text), part.text) for part in other.parts if not part.optional]
+        own = _pictures(other)
+        if any(a != b and _bare(a) != _bare(b) for a, b in given) or (pictures and own and pictures != own):
+            return _mismatch(other, first.file)
+    return None
+
+
+def _find_stored_mismatch(attempt: Attempt, prompt: str) -> Problem | None:
+    bare, plain = f" {_bare(prompt)} ", f" {plain_words(prompt)} "
+    given = [part for part in attempt.parts if part.text.strip() and not (part.optional or part.messages)]
+    lacking = [
+        part for part in given if f" {_bare(part.text)} " not in bare and f" {plain_words(part.text)} " not in plain
+    ]
+    # The study may show fewer fields: those that its first tools shared, or that 0.1.0 found.
+    if lacking and (lacking == given or any(f"{part.name}:" in prompt for part in lacking)):
+        return _mismatch(attempt, "the study")
+    return None
+
+
+def _mismatch(attempt: Attempt, place: str) -> Problem:
+    cause = f"{attempt.case} has another input here than in {place}, so the outputs cannot be compared"
+    return Problem(f"{cause}; run each tool on the same samples, unshuffled", attempt.file, attempt.row)

@@ -1,0 +1,37 @@
+"""What a study holds of the cases in another tool's files, so that those can be imported in several goes."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from evaluations.corpus.bulk import among
+from evaluations.corpus.chunks import chunks
+from evaluations.formats.foreign.conversion import MARK, Known, KnownCase, KnownOutput, digest
+from evaluations.models import Answer, Case, Output, Prediction, Study
+
+
+def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
+    """The tools and models of the study with this slug, if there is one, and its rows for these cases."""
+    study = Study.objects.filter(slug=slug).exclude(state=Study.State.IMPORTING).first()
+    if study is None:
+        return Known()
+    names = Output.with_exercises.filter(study=study).values_list("tool", flat=True).distinct()
+    tools = {name: study.settings.get("tools", {}).get(name, {}) for name in names}
+    known = Known(tools, study.settings.get("models", {}))
+    for chunk in chunks(sorted(case_keys), 200):
+        cases = Case.with_exercises.filter(study=study, key__in=among(chunk, "text"))
+        keys = {}
+        for pk, key, prompt, text, family in cases.values_list("pk", "key", "prompt", "document__text", "family"):
+            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), family)
+        scorers = defaultdict(set)
+        predictions = Prediction.objects.filter(item__case__in=among(keys))
+        for output, model in predictions.values_list("item__output", "model_run__model"):
+            scorers[output].add(model)
+        outputs = Output.with_exercises.filter(case__in=among(keys)).order_by("pk")
+        columns = ("pk", "case", "tool", "run", "text", "error", "seconds", "metadata")
+        for pk, case, tool, run, text, error, seconds, metadata in outputs.values_list(*columns).iterator(100):
+            held = KnownOutput(run, str(metadata.get(MARK, "")), digest(text), seconds, bool(error), scorers[pk])
+            known.outputs.setdefault((keys[case], tool), []).append(held)
+        answers = Answer.objects.filter(item__case__in=among(keys), stage=Answer.Stage.BLIND)
+        for case, reviewer, at in answers.values_list("item__case", "reviewer__name", "at"):
+            known.blind_answers.setdefault((keys[case], reviewer), set()).add(at)
+    return known
