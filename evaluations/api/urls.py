@@ -20,6 +20,7 @@ urlpatterns = [
     path("", include("evaluations.api.masking")),
     path("", include("evaluations.api.adjudication")),
     path("", include("evaluations.api.cases")),
+    path("", include("evaluations.api.grid")),
     path("", include("evaluations.api.unblinding")),
     path("", include("evaluations.api.references")),
     path("", include("evaluations.api.reports")),

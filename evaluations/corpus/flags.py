@@ -84,6 +84,13 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
         yield Flag(gate, item_id, answers, None, [])
 
 
+def newest_checks(study: Study, question: str, case_ids: Collection[int]) -> dict[tuple[int, str], TagCheck]:
+    """By item and tag, what a lead last said of these cases' tags."""
+    checks = TagCheck.objects.filter(study=study, item__case__in=among(case_ids), item__question__key=question)
+    groups = _checks_by_text(list(checks.order_by("pk")), _live_items(study, question, ()))
+    return {(item_id, check.tag): check for item_ids, said in groups for item_id in item_ids for check in said}
+
+
 def _latest_answers(study: Study, question: str, restored: Collection[int]) -> QuerySet[Answer]:
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
     live = _live_items(study, question, restored)

@@ -15,7 +15,6 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from evaluations.blinding import case_search
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.errors import Invalid
 from evaluations.grid.entries import Entry, read_entries
 from evaluations.grid.scope import Column, Grid
 from evaluations.grid.view import COLUMN, META, OWN_COLUMNS, GridView
@@ -161,7 +160,9 @@ def _sort(grid: Grid, case_ids: Iterator[int]) -> Iterator[int]:
     sort, places = grid.view.sort, dict[int, Any]()
     column = next((each for each in grid.columns if sort == COLUMN + each.id), None)
     if column is None and not sort.startswith(META):
-        raise Invalid("This view is sorted by a column that it does not have.")
+        # A filter can change the columns under an address.
+        yield from case_ids
+        return
     for chunk in chunks(case_ids, LARGEST_STEP):
         if column:
             entries = read_entries(grid, chunk, [column.question])

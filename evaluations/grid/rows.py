@@ -42,6 +42,10 @@ class GridRow:
     name: str
     metadata: dict[str, str]
 
+    @property
+    def metadata_values(self) -> list[str]:
+        return list(self.metadata.values())
+
 
 @dataclass(frozen=True)
 class GridPage:
@@ -88,12 +92,19 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
     return rows
 
 
+def count_found(grid: Grid) -> int | None:
+    """How many cases a view has. None if it is filtered and has more than MOST_COUNTED."""
+    if not grid.view.is_filtered:
+        return count_cases(grid.study)
+    found = len(_first_cases(grid))
+    return found if found <= MOST_COUNTED else None
+
+
 def add_up(grid: Grid) -> Totals:
     cases = count_cases(grid.study)
     if not grid.view.is_filtered and cases > MOST_TALLIED:
         return Totals(cases, cases, [])
-    ids = list(islice(find_cases(grid, ordered=False), MOST_COUNTED + 1))
-    if len(ids) > MOST_TALLIED:
+    if len(ids := _first_cases(grid)) > MOST_TALLIED:
         return Totals(len(ids) if len(ids) <= MOST_COUNTED else None, cases, [])
     tallies = [Counter[str]() for _ in grid.columns]
     for chunk in chunks(ids, LARGEST_STEP):
@@ -102,3 +113,7 @@ def add_up(grid: Grid) -> Totals:
         for tally, column in zip(tallies, grid.columns, strict=True):
             tally += tally_column(grid, column, every)
     return Totals(len(ids), cases, [sorted(each.items(), key=lambda pair: (-pair[1], pair[0])) for each in tallies])
+
+
+def _first_cases(grid: Grid) -> list[int]:
+    return list(islice(find_cases(grid, ordered=False), MOST_COUNTED + 1))

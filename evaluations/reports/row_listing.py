@@ -1,9 +1,8 @@
 """The rows behind a snapshot's counts, down to the document, the answers and the predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -14,8 +13,9 @@ from evaluations.blinding.sealed_looks import count_look_at_cases
 from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.errors import Invalid, NotFound
-from evaluations.models import Answer, Item, Passage, Prediction, Reviewer, Ruling, Snapshot
+from evaluations.models import Item, Reviewer, Snapshot
 from evaluations.reports.row_index import YES, StoredRowIndex
+from evaluations.reports.statements import Statement, read_judgments, read_passages, read_predictions
 from evaluations.schemes.scorers import is_pass_fail
 from evaluations.stats.clusters import Ints
 
@@ -67,19 +67,6 @@ class RowListing:
     page: int
     pages: int
     results: list[RowLine]
-
-
-@dataclass(frozen=True)
-class Statement:
-    """An answer, a ruling, a prediction or a retriever's passages. `later` means after the snapshot."""
-
-    who: str
-    kind: str
-    label: str
-    spans: list[Any]
-    note: str = ""
-    later: bool = False
-    page_quotes: Sequence[Any] = ()
 
 
 @dataclass(frozen=True)
@@ -138,19 +125,15 @@ def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
     if snapshot.opening_id is None:
         # The report may be older than the seal, and the answers shown are today's.
         count_look_at_cases(admin, [case.pk])
-    predictions = Prediction.objects.filter(item=item).select_related("model_run").order_by("model_run")
     return OpenedRow(
         line=_lines(row_index, at, row_index.runs())[0],
         prompt=item.question.scheme.prompt,
         case=show_case(case, item.document),
         output=item.output.text if item.output else None,
         other_output=item.other.text if item.other else None,
-        answers=_answers(item, snapshot.at),
-        predictions=[
-            Statement(one.model_run.model, f"run {one.model_run.run}", one.label, one.spans, one.error or one.rationale)
-            for one in predictions
-        ],
-        passages=[] if item.output else _passages(item),
+        answers=read_judgments(item, snapshot.at),
+        predictions=read_predictions(item),
+        passages=read_passages(item),
         audited=is_pass_fail(item.question.scheme) and not (item.retired or case.exclusion),
     )
 
@@ -173,30 +156,3 @@ def _lines(row_index: StoredRowIndex, at: Ints, runs: list[str]) -> list[RowLine
         )
         for place, item in enumerate(map(items.__getitem__, ids))
     ]
-
-
-def _answers(item: Item, since: datetime) -> list[Statement]:
-    answers = list(Answer.objects.filter(item=item).select_related("reviewer").order_by("pk"))
-    counting = {(answer.reviewer_id, answer.stage): answer for answer in answers}.values()
-    said = []
-    for one in answers:
-        made = [one.stage, *[f"{one.origin}-made"] * (one.origin != "human"), *["replaced"] * (one not in counting)]
-        said.append(
-            Statement(
-                one.reviewer.name, ", ".join(made), one.label, one.spans, one.note, one.at > since, one.page_quotes
-            )
-        )
-    kinds = {"rule": "ruling", "keep": "kept it pending", "ask": "asked one more reviewer"}
-    return said + [
-        Statement(
-            one.reviewer.name, kinds[one.action], one.label, one.spans, one.reason, one.at > since, one.page_quotes
-        )
-        for one in Ruling.objects.filter(item=item).select_related("reviewer").order_by("pk")
-    ]
-
-
-def _passages(item: Item) -> list[Statement]:
-    found: dict[str, list[Any]] = {}
-    for one in Passage.objects.filter(case=item.case, question__key=item.question.key).order_by("rank", "pk"):
-        found.setdefault(one.retriever, []).append([one.start, one.end])
-    return [Statement(retriever, "retriever", "", spans) for retriever, spans in found.items()]

@@ -121,8 +121,8 @@ def opens(context: Context, text: Any, *within: str | None, **facts: str) -> str
     words = f"{text:,}" if isinstance(text, int) else text
     if not context.get("rows_url") or text == 0 or None in within:
         return conditional_escape(words)
-    conditions = query(*filter(None, within), **facts)
-    return format_html('<a class="opens" href="{}?{}">{}</a>', context["rows_url"], conditions, words)
+    conditions = urlencode({"counted": query(*filter(None, within), **facts)})
+    return format_html('<a class="opens" href="{}&amp;{}">{}</a>', context["rows_url"], conditions, words)
 
 
 @register.simple_tag

@@ -22,7 +22,7 @@ PAGES = {
     "review": ("Review", "Answer the next case, blind"),
     "work": ("My work", "Look back over your answers, or amend a slip"),
     "queue": ("Disagreements", "Rule where reviewers differ"),
-    "cases": ("Cases", "Find, assign or exclude a case"),
+    "cases": ("Results", "Every case with its labels: filter, download, assign or exclude"),
     "report": ("Report", "Agreement and scores, once you unblind"),
     "references": ("Reference sets", "Freeze the settled labels, and export"),
     "masking": ("Masking", "Check that no output gives its tool away"),
@@ -65,7 +65,7 @@ def _offered(place: Place) -> dict[str, bool]:
     if not place.is_lead:
         return offered
     has = _tables_in_use(place.slug)
-    offered |= {"people": True, "queue": True, "cases": False, "references": ReferenceSet in has, "audit": Audit in has}
+    offered |= {"people": True, "queue": True, "cases": True, "references": ReferenceSet in has, "audit": Audit in has}
     if Output in has and compares_tools(place.slug):
         offered["decision"] = Terms in has
     if Trial in has or {ReferenceSet, ModelRun} <= has:

@@ -1,4 +1,4 @@
-"""The Cases tab: every case of a study, for leads."""
+"""One case's own page, for leads."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,28 +8,15 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import exposures
-from evaluations.blinding.cases import CaseFilters, list_cases, open_case
+from evaluations.blinding.cases import open_case
 from evaluations.blinding.seen_passages import seen_passages
 from evaluations.editing.members import members
 from evaluations.inputs.bodies import Exclusion
 from evaluations.inputs.forms import read_form
-from evaluations.models import Case, Reviewer, Role
-from evaluations.web.forms import read_query
-from evaluations.web.guards import case_page, study_page
+from evaluations.models import Case, Reviewer
+from evaluations.web.guards import case_page
 from evaluations.web.refusals import flash_refusal
 from evaluations.web.unblinding import ask_before_results
-
-
-@require_safe
-@study_page(Role.LEAD)
-def cases(request: HttpRequest, lead: Reviewer) -> HttpResponse:
-    if not exposures.results_are_open(lead):
-        return ask_before_results(request, lead)
-    filters = read_query(request, CaseFilters)
-    page = list_cases(lead, filters)
-    return render(
-        request, "cases/list.html", {"page": page, "filters": filters, "unblinded": exposures.is_unblinded(lead)}
-    )
 
 
 @require_safe
@@ -75,7 +62,6 @@ def restore(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
 
 
 urlpatterns = [
-    path("s/<slug:slug>/cases/", cases, name="cases"),
     path("cases/<uuid:case>/", one_case, name="cases-case"),
     path("cases/<uuid:case>/exclude", exclude, name="cases-exclude"),
     path("cases/<uuid:case>/restore", restore, name="cases-restore"),

@@ -1,4 +1,4 @@
-"""The report, its earlier snapshots, its downloads and the rows behind its counts. All need unblinding."""
+"""The report, its earlier snapshots and its downloads. All need unblinding."""
 
 from typing import Any
 from uuid import UUID
@@ -13,7 +13,7 @@ from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import NotFound
 from evaluations.jobs.keys import key_of
 from evaluations.models import Answer, Job, Reviewer, Role, Snapshot
-from evaluations.reports import downloads, row_listing, snapshots
+from evaluations.reports import downloads, snapshots
 from evaluations.reports.pruning import note_reading
 from evaluations.reports.reading.reference import IMPORTED, sources
 from evaluations.reports.report import Report, read_report
@@ -71,22 +71,6 @@ def download(request: HttpRequest, admin: Reviewer, number: int, kind: str) -> F
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 
-@study_page(Role.ADMIN)
-def rows(request: HttpRequest, admin: Reviewer, number: int) -> HttpResponse:
-    stored = snapshots.numbered_snapshot(admin, number)
-    note_reading(stored)
-    listing = row_listing.list_rows(admin, stored, dict(request.GET.lists()))
-    return render(request, "report/rows.html", snapshot_context(admin, stored) | {"listing": listing})
-
-
-@study_page(Role.ADMIN)
-def row(request: HttpRequest, admin: Reviewer, number: int, item: UUID) -> HttpResponse:
-    stored = snapshots.numbered_snapshot(admin, number)
-    return render(
-        request, "report/row.html", snapshot_context(admin, stored) | {"row": row_listing.open_row(admin, stored, item)}
-    )
-
-
 def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
     address = [admin.study.slug, stored.number]
     return {
@@ -94,7 +78,7 @@ def snapshot_context(admin: Reviewer, stored: Snapshot) -> dict[str, Any]:
         "report": read_report(stored.text),
         "fresh": snapshots.is_fresh(stored, admin.study),
         "report_url": reverse("report-snapshot", args=address),
-        "rows_url": reverse("report-rows", args=address),
+        "rows_url": f"{reverse('cases', args=[admin.study.slug])}?report={stored.number}",
     }
 
 
@@ -110,6 +94,4 @@ urlpatterns = [
     path("s/<slug:slug>/reports/", history, name="report-history"),
     path("s/<slug:slug>/reports/<int:number>/", snapshot, name="report-snapshot"),
     path("s/<slug:slug>/reports/<int:number>.<slug:kind>", download, name="report-download"),
-    path("s/<slug:slug>/reports/<int:number>/rows/", rows, name="report-rows"),
-    path("s/<slug:slug>/reports/<int:number>/rows/<uuid:item>/", row, name="report-row"),
 ]

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("evaluations.web.team")),
     path("", include("evaluations.web.home")),
     path("", include("evaluations.web.setup")),
+    path("", include("evaluations.web.grid")),
     path("", include("evaluations.web.cases")),
     path("", include("evaluations.web.pages")),
     path("", include("evaluations.web.queue")),

@@ -79,7 +79,7 @@ LEADS = {
     "api-references",
     "references",
     "results-open",
-    "cases",
+    *("cases", "cases-totals", "cases-filters", "cases-act", "api-results", "api-results-actions"),
     "cases-case",
     "cases-exclude",
     "cases-restore",

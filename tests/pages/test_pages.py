@@ -161,9 +161,9 @@ def test_a_reports_row_shows_the_pages_and_their_regions(team):
     team.ada.api("POST", "{study}/unblinding", {})
     team.ada.api("GET", "{study}/report")
     run_due()
-    item = Item.objects.get().uid
-    shown = team.ada.pages.get(f"/s/study/reports/1/rows/{item}/").text
-    assert (f'data-pages="/items/{item}/pages/1"' in shown, shown.count('data-region="2 ')) == (True, 2)
+    case = Item.objects.get().case.uid
+    shown = team.ada.pages.get(f"/s/study/cases/?report=1&open={case}").text
+    assert (f'data-pages="/cases/{case}/pages/1"' in shown, shown.count('data-region="2 ')) == (True, 2)
 
 
 def test_only_line_breaks_that_fitted_a_text_to_its_page_are_drawn_as_spaces():

@@ -62,6 +62,6 @@ def test_a_count_of_errors_opens_transcripts_with_the_scorers_explanation(make_t
     [row] = team.ada.api("GET", f"{{study}}/reports/{snapshot.number}/rows?{rows}").json()["results"]
     assert row["id"] == str(Item.objects.earliest("pk").uid)
     address = f"/s/study/scorers/outputs/{row['id']}/"
-    assert address in team.ada.pages.get(f"/s/study/reports/{snapshot.number}/rows/{row['id']}/").content.decode()
+    assert address in team.ada.pages.get(f"/s/study/cases/?report={snapshot.number}&open={row['id']}").content.decode()
     page = team.ada.pages.get(address).content.decode()
     assert all(words in page for words in ("&lt;b&gt;The ACT", "does not contain “Canberra”", "Scorer&#x27;s error"))

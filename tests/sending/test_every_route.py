@@ -23,7 +23,7 @@ ELSEWHERE = {
 # They answer a POST as they do a GET.
 ONLY_READ = {
     *("overview", "overview-results", "report", "report-progress", "report-history", "report-snapshot"),
-    *("report-download", "report-rows", "report-row"),
+    *("report-download",),
 }
 # Their work is in no table of ours.
 STORE_NOTHING = {

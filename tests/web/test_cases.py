@@ -25,7 +25,7 @@ def test_hidden_columns_show_only_once_unblinded(team, pages):
         else:
             text = team.ada.api("GET", "{study}/cases").text + team.ada.api("GET", f"cases/{uid}").text
         found = team.ada.api("GET", "{study}/cases?words=key-7").json()["count"]
-        return "agreed" in text, tuple(word for word in HIDDEN if word in text), found
+        return "agreed" in text.lower(), tuple(word for word in HIDDEN if word in text), found
 
     assert (seen(), Bar.objects.exists()) == ((True, (), 0), False)
     team.ada.pages.post("/s/study/unblind/")

@@ -37,9 +37,10 @@ def test_everything_needs_an_unblinded_admin(team):
     row = f"reports/1/rows/{Item.objects.first().uid}"
     blind_admin = Person(team.study, "abe", "admin")
     for person in (team.ann, team.lee, blind_admin):
-        for path in ("report/", "reports/", "reports/1/", "reports/1.json", "reports/1/rows/", f"{row}/"):
+        for path in ("report/", "reports/", "reports/1/", "reports/1.json", "cases/?report=1"):
             assert person.pages.get(f"/s/study/{path}").status_code == 403
-            assert person.api("GET", "{study}/" + path.rstrip("/")).status_code == 403
+        for path in ("report", "reports", "reports/1", "reports/1.json", "reports/1/rows", row, "results?report=1"):
+            assert person.api("GET", "{study}/" + path).status_code == 403
 
 
 def test_a_job_computes_it_and_the_page_then_moves_to_it(team):
@@ -57,7 +58,8 @@ def test_each_count_opens_that_many_rows(team):
     links = re.findall(r'<a class="opens" href="([^"]+)">(\d+)(?:</a>| rows?,| items?<)', report_page(team).text)
     assert len(links) > 15
     for address, count in links:
-        assert team.ada.pages.get(html.unescape(address)).context["listing"].count == int(count), address
+        rows = team.ada.pages.get(html.unescape(address)).context["page"].rows
+        assert sum(len(cell.lines) for row in rows for cell in row.cells) == int(count), address
 
 
 def test_rows_stay_as_they_were_and_lead_to_the_document(team):
@@ -65,9 +67,9 @@ def test_rows_stay_as_they_were_and_lead_to_the_document(team):
     team.lee.rule(team.lee.pending()[0], label="not_located")
     [line] = team.ada.api("GET", "{study}/reports/1/rows?status=pending").json()["results"]
     assert (line["case"], line["reference"]) == ("c2", None)
-    assert "The study has moved on" in team.ada.pages.get("/s/study/reports/1/rows/?status=pending").text
-    page = team.ada.pages.get(f"/s/study/reports/1/rows/{line['id']}/").text
-    assert all(words in page for words in ("Text of c2", "Nothing seen", "After this report"))
+    page = team.ada.pages.get(f"/s/study/cases/?report=1&counted=status%3Dpending&open={line['id']}")
+    assert [line.words for row in page.context["page"].rows for line in row.cells[0].lines] == ["Pending"]
+    assert all(words in page.text for words in ("has moved on", "Text of c2", "Nothing seen", "After this report"))
     report_page(team)
     assert [each["number"] for each in team.ada.api("GET", "{study}/reports").json()["results"]] == [2, 1]
     assert team.ada.api("GET", "{study}/reports/1").json()["status"]["pending"] == 1
@@ -81,8 +83,8 @@ def test_rows_stay_as_they_were_and_lead_to_the_document(team):
         ("reports/7/", 404),
         ("reports/1.exe", 404),
         ("reports/1/?question=other", 404),
-        ("reports/1/rows/?nothing=1", 404),
-        ("reports/1/rows/?status=none&page=x", 200),
+        ("cases/?report=1&counted=nothing%3D1", 404),
+        ("cases/?report=1&counted=status%3Dnone", 200),
     ],
 )
 def test_odd_addresses_get_a_clear_reply(team, path, status):

@@ -45,6 +45,15 @@ def restore(world, random):
     world.call("lee", "DELETE", f"cases/{random.choice(world.cases(exclusion__gt='')).uid}/exclusion")
 
 
+@action(World.takes_changes, weight=2)
+def act_on_many(world, random):
+    view = random.choice(("", "status=pending", "status=agreed", "words=a", "sort=column.audited"))
+    rows = world.call("lee", "GET", f"{{study}}/results?{view}")["results"]
+    actions = ["ask", "restore", *["exclude"] * (len(world.cases(exclusion="")) > 4)]
+    body = {"action": random.choice(actions), "reason": "Off topic.", "cases": [row["id"] for row in rows[:2]]}
+    world.call("lee", "POST", f"{{study}}/results/actions?{view}", body)
+
+
 @action(World.takes_changes)
 def merge(world, random):
     world.call("lee", "POST", "{study}/audit")

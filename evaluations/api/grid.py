@@ -1,0 +1,68 @@
+"""The results grid."""
+
+from dataclasses import dataclass
+
+from django.http import FileResponse
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluations.api.pagination import Page, numbered_page
+from evaluations.api.routing import as_lead, described, read_body, route
+from evaluations.api.schema import FILE
+from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
+from evaluations.grid.downloads import download_grid
+from evaluations.grid.rows import GridRow, count_found, read_page
+from evaluations.grid.scope import Grid
+from evaluations.grid.view import GridView
+
+
+@dataclass(frozen=True)
+class GridColumn:
+    id: str
+    title: str
+    question: str
+    tool: str | None
+
+
+@dataclass(frozen=True)
+class Results(Page[GridRow]):
+    """`count` is given on the first page, up to 10,000. `reference` says whose labels these are."""
+
+    # pydantic does not fill in the type that a base class was given.
+    results: list[GridRow]
+    columns: list[GridColumn]
+    reference: str
+
+
+@described({200: Results}, query=[GridView])
+def list_results(request: Request, slug: str) -> Response:
+    """The grid's rows, which opens the results. Until you unblind, cells hold statuses alone."""
+    grid = _grid(request, slug)
+    page, number = read_page(grid), grid.view.page
+    listed = numbered_page(request, page.rows, count_found(grid) if number == 1 else None, number + page.more)
+    columns = [GridColumn(each.id, each.title, each.question.key, each.tool) for each in grid.columns]
+    return Response(Results(**vars(listed), columns=columns, reference=grid.source))
+
+
+@described({(200, "application/octet-stream"): FILE}, query=[GridView])
+def download_results(request: Request, slug: str, kind: str) -> FileResponse:
+    """Every row of a view as `xlsx` or `csv`, once you have unblinded. This is logged."""
+    made = download_grid(_grid(request, slug), kind)
+    return FileResponse(made.file, as_attachment=True, filename=made.name)
+
+
+@described({200: Outcome}, body=BulkAction, query=[GridView])
+def act_on_results(request: Request, slug: str) -> Response:
+    """Exclude, restore, assign, ask another reviewer about, or set aside up to 1,000 cases."""
+    return Response(act_on_cases(_grid(request, slug), read_body(request, BulkAction)))
+
+
+def _grid(request: Request, slug: str) -> Grid:
+    return Grid(as_lead(request, slug), GridView.read(dict(request.query_params.lists())))
+
+
+urlpatterns = [
+    route("studies/<slug:slug>/results", "results", get=list_results),
+    route("studies/<slug:slug>/results.<slug:kind>", "results-download", get=download_results),
+    route("studies/<slug:slug>/results/actions", "results-actions", post=act_on_results),
+]
