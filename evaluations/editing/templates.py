@@ -70,7 +70,7 @@ TEMPLATES = {
     "blank": Template(
         "A log, or a blank study",
         "A log brings its own questions. Otherwise you write them.",
-        "Files of Inspect AI, promptfoo, lm-evaluation-harness or Label Studio.",
+        "Files of Inspect AI, promptfoo, lm-evaluation-harness, OpenTelemetry, Langfuse or Label Studio.",
     ),
 }
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.archives import ZIP_START, open_zip
-from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo
+from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo, traces
 from evaluations.formats.foreign.attempts import Log
 from evaluations.formats.foreign.comparison import compare
 from evaluations.formats.foreign.conversion import Allowance, Ask, Conversion, LookUp, SourceRow, load_json, storable
@@ -25,7 +25,7 @@ _JSON_START = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s]*[\[{]")
 
 
 class _File(NamedTuple):
-    """A recognised file. `content` is JSON as `read_json` gives it, the `TextFile` of JSON Lines, or None for a zip."""
+    """A recognised file. `content` is JSON as `read_json` gives it, the `TextFile` of JSON Lines, or else None."""
 
     source: str
     path: Path
@@ -57,7 +57,7 @@ def convert(
     files: list[_File] = []
     for path in paths:
         if not (file := _open(path)):
-            tools = f"{INSPECT}, {PROMPTFOO}, {LM_EVAL} or {label_studio.SOURCE}"
+            tools = f"{INSPECT}, {PROMPTFOO}, {LM_EVAL}, {traces.OTLP}, {traces.LANGFUSE} or {label_studio.SOURCE}"
             raise Invalid(Problem(f"this is not a file of {tools}", path.name))
         if files and file.source != files[0].source:
             cause = f"this is from {file.source} and {files[0].path.name} is from {files[0].source}; import them apart"
@@ -67,6 +67,8 @@ def convert(
     if source == label_studio.SOURCE:
         exports = [(file.path.name, file.content) for file in files]
         return label_studio.read_exports(exports, allowance, columns or {}, known, documents)
+    if source in (traces.OTLP, traces.LANGFUSE):
+        return compare(source, [traces.read_traces(source, paths, allowance)], columns, known)
     logs = _lm_eval_logs(files, allowance) if source == LM_EVAL else [_log(file, allowance) for file in files]
     return compare(source, logs, columns, known)
 
@@ -81,6 +83,8 @@ def _open(path: Path) -> _File | None:
             is_log = any(entry in inspect_ai.HEADERS for entry in archive.namelist())
         return _File(INSPECT, path, None) if is_log else None
     start = start.replace(b"\0", b"")  # Enough to see ASCII in UTF-16.
+    if source := traces.recognise(path, start):
+        return _File(source, path, None)
     if not (_JSON_START.match(start) and _HINT.search(start)):
         return None
     text = TextFile.check(path, name)
