@@ -19,7 +19,7 @@ PAGES = {
     "Home": "/",
     "Overview": "/s/study/",
     "Overview, API": "/api/v1/studies/study/overview",
-    "Case list": "/s/study/cases/",
+    "Results grid": "/s/study/cases/",
     "Case list, API": "/api/v1/studies/study/cases",
     "Pending queue": "/s/study/disagreements/",
     "Pending queue, API": "/api/v1/studies/study/pending",

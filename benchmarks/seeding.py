@@ -13,7 +13,19 @@ from django.test import Client
 from benchmarks.harness import SENTENCE
 from evaluations.access import tokens
 from evaluations.blinding import exposures
-from evaluations.models import Answer, Assignment, Case, Document, Item, Reviewer, Study, Task, User
+from evaluations.models import (
+    Answer,
+    Assignment,
+    Case,
+    Document,
+    Item,
+    ModelRun,
+    Prediction,
+    Reviewer,
+    Study,
+    Task,
+    User,
+)
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import read_scheme
 from evaluations.studies.lifecycle import create_study
@@ -55,7 +67,7 @@ def unchecked() -> Iterator[None]:
         cursor.execute("SET session_replication_role = replica")
     with transaction.atomic():
         yield
-    for model in (Case, Item, Answer, Task):
+    for model in (Case, Item, Answer, Prediction, Task):
         cursor.execute(f"ANALYZE {model._meta.db_table}")
     if connection.vendor == "postgresql":
         cursor.execute("CHECKPOINT")
@@ -103,6 +115,20 @@ def answered_study(slug: str, cases: int, questions: int = 1) -> None:
             reviewer = Reviewer.objects.create(study=study, name=name)
             items = f"evaluations_item i WHERE i.study_id = {study.pk}"
             fill(Answer, items, study=study.pk, item="i.id", reviewer=reviewer.pk, stage="'blind'", label=label)
+
+
+def predicted_study(slug: str, cases: int, questions: int) -> None:
+    """As `answered_study`, with a model that is wrong on one item in 7, and a region for each case."""
+    answered_study(slug, cases, questions)
+    study = Study.objects.get(slug=slug)
+    with unchecked():
+        run = ModelRun.objects.create(study=study, model="simulated")
+        items, label = f"evaluations_item i WHERE i.study_id = {study.pk}", "CASE i.id % 7 WHEN 0 THEN 'b' ELSE 'a' END"
+        fill(Prediction, items, study=study.pk, item="i.id", model_run=run.pk, label=label)
+        for place, region in enumerate(("north", "south", "east", "west")):
+            Case.everything.alias(place=F("pk") % 4).filter(study=study, place=place).update(
+                metadata={"region": region}
+            )
 
 
 def get_ahead(slug: str, name: str, count: int) -> None:

@@ -111,7 +111,7 @@ class CellWriter:
             given = sum(tag in entry.scheme.typed(label) for label in entry.answered)
             facts = [severity_of(marks, tag), f"{given} of {len(entry.answered)} reviewers" * (len(entry.votes) > 1)]
             if check := self.checks.get((entry.item, tag)):
-                facts.append(f"confirmed as {check.severity}" if check.confirmed else "dismissed by a lead")
+                facts.append("confirmed by a lead" if check.confirmed else "dismissed by a lead")
             standing, tone = spoken(", ".join(filter(None, facts))), "" if check and not check.confirmed else "bad"
             yield Line(spoken(_spelled(entry, tag)), tone, "", tag, "", standing, self.quotes[entry.item, tag])
         if not tags:

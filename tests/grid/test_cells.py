@@ -65,7 +65,7 @@ def test_a_tag_shows_its_severity_its_passage_and_its_check(compared):
     [row] = results(ada, label="privacy", columns="tools.errors")["results"]
     [tagged], [clean] = (cell["lines"] for cell in row["cells"])
     assert (tagged["words"], tagged["quotes"]) == ("Privacy", [{"text": "555-0100", "page": None}])
-    assert tagged["standing"] == "Critical, 1 of 2 reviewers, confirmed as critical"
+    assert tagged["standing"] == "Critical, 1 of 2 reviewers, confirmed by a lead"
     assert clean["words"] == "No tag"
     assert "&quot;privacy&quot;" not in ada.pages.get(f"/s/study/cases/?columns=tools.errors&open={row['id']}").text
 
