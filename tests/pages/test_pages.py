@@ -18,6 +18,7 @@ from reviewapp.backups.take import take_backup
 from tests.cast import N
 from tests.jobs.running import run_due
 from tests.pages.support import line, pdf, team_with, worded_pdf
+from tests.services.stores import Bucket
 
 pytestmark = pytest.mark.django_db
 
@@ -104,6 +105,26 @@ def test_what_is_kept_is_in_no_backup_and_goes_with_its_study(team, settings, tm
         assert [name for name in backup.namelist() if name.startswith("uploads/")] == [f"uploads/{original}"]
     delete_study(team.study)
     assert (kept(settings), default_storage.exists(original)) == ([], False)
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_with_s3_the_file_is_fetched_once_and_what_is_kept_goes_with_its_study(settings, tmp_path, monkeypatch):
+    with Bucket(tmp_path) as bucket:
+        for name, value in bucket.settings.items():
+            monkeypatch.setenv(name, value)
+        options = {"bucket_name": "site", "endpoint_url": bucket.url, "location": "uploads", "file_overwrite": False}
+        s3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+        settings.STORAGES = settings.STORAGES | {"default": s3}
+        team = team_with(tmp_path, {"a.pdf": pdf([line("One"), line("Two")])})
+        held = team.ann.next()
+        assert get(team.ann, held, "/1?pixels=800").status_code == 200
+        default_storage.delete(Document.objects.get().original)
+        for _ in range(2):
+            assert [word["text"] for word in get(team.ann, held, "/2/words").json()["words"]] == ["Two"]
+        assert len(list(default_storage.bucket.objects.all())) == 2
+        delete_study(team.study)
+        assert list(default_storage.bucket.objects.all()) == []
 
 
 @pytest.mark.parametrize(

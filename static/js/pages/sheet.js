@@ -4,14 +4,15 @@ import { element } from "../desk/elements.js";
 // The longer side of a picture, as the server draws them.
 const PIXELS = [800, 1200, 1600, 2400, 3200];
 
-export async function fetchJson(address, signal) {
+async function fetchOk(address, signal) {
   const reply = await fetch(address, { signal });
   if (!reply.ok) throw new Error(`${reply.status} for ${address}`);
-  return reply.json();
+  return reply;
 }
 
-export const pictureAddress = (pages, number, pixels) =>
-  `${pages}/${number}?pixels=${PIXELS.find((each) => each >= pixels) ?? PIXELS.at(-1)}`;
+export const fetchJson = async (address, signal) => (await fetchOk(address, signal)).json();
+
+export const pictureAddress = (pages, number, pixels) => `${pages}/${number}?pixels=${pixels}`;
 
 /** A page's words. Those that the text has get `from` and `to`, their UTF-16 offsets in it. */
 export async function fetchWords(pages, number, text, signal) {
@@ -30,26 +31,22 @@ export class Sheet {
   /** `strip` holds it, and is told when its words come. */
   constructor(strip, number) {
     Object.assign(this, { strip, number });
-    this.image = element("img", { alt: `Page ${number}`, draggable: "false" });
+    // A browser keeps every <img> that it has decoded, at 4 MB a page. A canvas lets go when it is told to.
+    this.canvas = element("canvas", { role: "img", "aria-label": `Page ${number}` });
     this.layer = element("div", { class: "marks" });
     const again = element("button", { type: "button", class: "button small" }, "Try again");
     again.addEventListener("click", () => this.load(this.#pixels, true));
     const words = `Page ${number} did not load. `;
     this.lost = element("p", { class: "notice error", role: "alert", hidden: "" }, words, again);
-    this.element = element("div", { class: "sheet", "data-page": number }, this.image, this.layer, this.lost);
-    this.image.addEventListener("load", () => this.element.classList.add("drawn"));
-    this.image.addEventListener("error", () => this.#fail());
+    this.element = element("div", { class: "sheet", "data-page": number }, this.canvas, this.layer, this.lost);
   }
 
   /** Fetch what it lacks, with a picture whose longer side has at least so many pixels. */
   load(pixels, again = false) {
     const { address, text } = this.strip;
     if (again) this.lost.hidden = true;
-    if (again || pixels > this.#pixels) {
-      this.#pixels = pixels;
-      const wanted = pictureAddress(address, this.number, pixels);
-      if (again || this.image.getAttribute("src") !== wanted) this.image.src = wanted;
-    }
+    const size = PIXELS.find((each) => each >= pixels) ?? PIXELS.at(-1);
+    if (again || size > this.#pixels) this.#draw(size).catch(() => this.#fail());
     if (this.words || (this.#asked && !again)) return;
     this.#asked = true;
     fetchWords(address, this.number, text, this.#life.signal).then(
@@ -69,8 +66,22 @@ export class Sheet {
 
   remove() {
     this.#life.abort();
-    this.image.removeAttribute("src");
+    this.canvas.width = this.canvas.height = 0;
     this.element.remove();
+  }
+
+  async #draw(pixels) {
+    this.#pixels = pixels;
+    const { signal } = this.#life;
+    const reply = await fetchOk(pictureAddress(this.strip.address, this.number, pixels), signal);
+    const bitmap = await createImageBitmap(await reply.blob());
+    // A larger one may have been asked for meanwhile.
+    if (!signal.aborted && pixels === this.#pixels) {
+      Object.assign(this.canvas, { width: bitmap.width, height: bitmap.height });
+      this.canvas.getContext("2d").drawImage(bitmap, 0, 0);
+      this.element.classList.add("drawn");
+    }
+    bitmap.close();
   }
 
   #fail() {

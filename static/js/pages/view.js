@@ -1,6 +1,7 @@
 // A PDF or picture as its pages (parts/pages.html). They stand in for its text, which stays in the DOM unseen: spans,
 // search and the cursor all work on that text, and the pages show what is highlighted in it.
 import { paint, scroller, scrollToRange, standIns, unitsInView, view } from "../desk/highlights.js";
+import { inTab } from "../keeping/storage.js";
 import { between, union } from "./boxes.js";
 import { addCuttings, Marks, regionOf, unitsOf } from "./marks.js";
 import { Outline } from "./outline.js";
@@ -12,7 +13,8 @@ const ZOOMS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3];
 // In milliseconds.
 const SAID_FOR = 6000;
 // Whoever chose these on one case wants them on the next.
-const wanted = { text: false, zoom: 1, outline: innerWidth > 1100 };
+const wanted = { text: false, zoom: 1, outline: innerWidth > 1100, ...inTab.read("pages") };
+const want = (choices) => inTab.write("pages", Object.assign(wanted, choices));
 // There the outline covers the page.
 const NARROW = matchMedia("(width <= 800px)");
 
@@ -54,7 +56,7 @@ class PageView {
     const notes = new Map([...this.machineRead, ...numbers(root.dataset.unread)].map((page) => [page, "scan"]));
     this.outline = new Outline(find(".outline"), outline, notes, (place) => this.#jump(place));
     find("[data-outline]").hidden = !outline.length;
-    this.#showOutline(wanted.outline);
+    this.#showOutline(wanted.outline && !NARROW.matches);
     this.#listen(life);
     this.#zoom(wanted.zoom);
     this.#showPages(!(wanted.text && this.starts.length));
@@ -74,9 +76,15 @@ class PageView {
       }
     };
     click("[data-switch]", () => this.#switch());
-    click("[data-zoom]", ({ zoom }) => this.#zoom(+zoom ? ZOOMS[ZOOMS.indexOf(strip.zoom) + +zoom] : 1));
+    click("[data-zoom]", ({ zoom }) => {
+      this.#zoom(+zoom ? ZOOMS[ZOOMS.indexOf(strip.zoom) + +zoom] : 1);
+      want({ zoom: strip.zoom });
+    });
     click("[data-turn]", ({ turn }) => this.#turnTo(+find("[data-page-number]").value + +turn));
-    click("[data-outline]", () => this.#showOutline(find(".outline").hidden));
+    click("[data-outline]", () => {
+      want({ outline: find(".outline").hidden });
+      this.#showOutline(wanted.outline);
+    });
     click("[data-open-page]", ({ openPage }) => {
       this.#showPages(true);
       this.#turnTo(+openPage);
@@ -90,9 +98,8 @@ class PageView {
     number.addEventListener("change", () => this.#turnTo(Number.parseInt(number.value, 10) || 1));
     number.addEventListener("focus", () => number.select());
     number.addEventListener("keydown", ({ key }) => key === "Enter" && number.blur());
-    reader.root.addEventListener("click", ({ target }) => {
-      if (target.closest("[data-region]")) this.showRegion(target.closest("[data-region]"));
-    });
+    const open = ({ target }) => target.closest("[data-region]") && this.showRegion(target.closest("[data-region]"));
+    reader.root.addEventListener("click", open, { signal });
     for (const type of ["wheel", "pointerdown"]) {
       this.box.addEventListener(type, () => (this.#awaited = null), { passive: true });
     }
@@ -101,18 +108,17 @@ class PageView {
     const outdate = () => this.redraw(true);
     document.addEventListener("painted", outdate, { signal });
     // Regions are cited in the cards, and have their colour while their card is open.
-    const cards = new MutationObserver(outdate);
-    cards.observe(reader.root.querySelector(".side"), { subtree: true, childList: true, attributeFilter: ["class"] });
-    const sizes = new ResizeObserver(() => strip.layOut());
-    sizes.observe(this.box);
-    const end = () => {
-      if (this.root.isConnected) return;
+    const cards = new MutationObserver((changes) => changes.some(({ target }) => !card.contains(target)) && outdate());
+    cards.observe(reader.root, { subtree: true, childList: true, attributeFilter: ["class"] });
+    // An element that leaves the page loses its size, so this also tells when to stop.
+    const sizes = new ResizeObserver(() => {
+      if (card.isConnected) return strip.layOut();
       life.abort();
       cards.disconnect();
       sizes.disconnect();
       for (const sheet of strip.sheets.values()) sheet.remove();
-    };
-    document.addEventListener("htmx:afterSettle", end, { signal });
+    });
+    for (const each of [card, this.box]) sizes.observe(each);
   }
 
   get paged() {
@@ -208,13 +214,13 @@ class PageView {
   }
 
   #zoom(zoom = this.strip.zoom) {
-    wanted.zoom = this.strip.zoom = zoom;
+    this.strip.zoom = zoom;
     this.find('[data-zoom="0"]').textContent = `${100 * zoom}%`;
     this.strip.layOut();
   }
 
   #showOutline(shown) {
-    wanted.outline = this.find("[data-outline]").ariaExpanded = shown;
+    this.find("[data-outline]").ariaExpanded = shown;
     this.find(".outline").hidden = !shown || !this.outline.entries.length;
   }
 
@@ -237,7 +243,7 @@ class PageView {
     if (selected) reader.cursor.cover(text, text.units(selected), text.units(selected));
     const hit = reader.search.hits[reader.search.index];
     const watched = reader.cursor.span(text) ? reader.cursor.units : hit?.text === text && [hit.from, hit.to];
-    wanted.text = this.paged;
+    want({ text: this.paged });
     this.#showPages(!this.paged);
     if (!this.paged) {
       this.#scrollText(from);
