@@ -43,6 +43,8 @@ from evaluations.schemes.scorers import Hybrid
 
 # These read the study first and write about its items afterwards.
 _RACING_JOBS = ("reference_set.freeze", "scorer.run", "audit.run", "baseline.fit")
+# What a sheet can fill in on earlier cases, but only until the review begins.
+_COMPLETED = ["key", "family", "split", "prompt", "reference"]
 
 
 class ImportRows:
@@ -52,7 +54,13 @@ class ImportRows:
         self.batch, self.study = batch, batch.study
         self.cases, self.outputs = self.of(Case), self.of(Output)
         self.reopened_cases = self.of(Correction).filter(reopens=True).values("case")
-        self.question_ids: list[int] = batch.summary.get("questions", {}).get("added", [])
+
+    @cached_property
+    def question_ids(self) -> list[int]:
+        """The questions that it brought, with the versions that were made of them since."""
+        brought = Question.objects.filter(pk__in=self.batch.summary.get("questions", {}).get("added", []))
+        versions = Question.objects.filter(Exists(brought.filter(key=OuterRef("key"), pk__lte=OuterRef("pk"))))
+        return list(versions.filter(study=self.study).values_list("pk", flat=True))
 
     def of(self, model: Any) -> QuerySet[Any]:
         rows: QuerySet[Any] = model._base_manager.filter(batch=self.batch)
@@ -60,11 +68,12 @@ class ImportRows:
 
     @property
     def items(self) -> QuerySet[Item]:
-        """The items that go with it: those on its cases and outputs, and those that its corrections opened.
+        """The items that go with it: those of its cases, outputs and questions, and those that its corrections opened.
 
         A pair of older outputs that it merely named is not among them.
         """
         own = Q(case__batch=self.batch) | Q(output__batch=self.batch) | Q(other__batch=self.batch)
+        own |= Q(question__in=self.question_ids)
         if "newest_item" in self.batch.summary:
             own |= Q(case__in=self.reopened_cases, pk__gt=self.batch.summary["newest_item"])
         return Item.everything.filter(own, study=self.study)
@@ -84,11 +93,18 @@ class ImportRows:
         own = Q(batch=self.batch) | Q(model_run__model__in=self.scorer_names)
         return Prediction.everything.filter(own, study=self.study)
 
+    def earlier_keys(self) -> list[str]:
+        """The keys that cases had before it gave them their own."""
+        renamed = self.of(Correction).filter(before__has_key="key")
+        return [before["key"] for before in renamed.values_list("before", flat=True)]
+
     def case_ids(self) -> list[int]:
         """Every case whose items, statuses or tasks it reached."""
         ids = set(self.cases.values_list("pk", flat=True))
         for model, path in ((Output, "case"), (Item, "case"), (Correction, "case")):
             ids.update(self.of(model).values_list(path, flat=True))
+        if self.question_ids:
+            ids.update(Item.everything.filter(question__in=self.question_ids).values_list("case", flat=True))
         for judgments in (Answer, Ruling):
             ids.update(self.of(judgments).values_list("item__case", flat=True))
         return sorted(ids)
@@ -96,7 +112,8 @@ class ImportRows:
     def shows(self, assignments: QuerySet[Assignment]) -> list[Assignment]:
         """Those of these assignments that show one of its cases, outputs or new versions."""
         reached = Q(task__case__batch=self.batch) | Q(task__case__in=self.outputs.values("case"))
-        near = list(assignments.filter(reached | Q(task__case__in=self.reopened_cases)))
+        reached |= Q(task__case__in=self.reopened_cases)
+        near = list(assignments if self.question_ids else assignments.filter(reached))
         items = self.items.filter(pk__in=among({pk for each in near for pk in each.item_ids}))
         outputs = self.outputs.filter(pk__in=among({pk for each in near for slot in each.slots for pk in slot}))
         asked, shown = (set(rows.values_list("pk", flat=True)) for rows in (items, outputs))
@@ -120,8 +137,11 @@ def find_work(rows: ImportRows, answers: QuerySet[Answer], assignments: QuerySet
     given = answers.filter(study=study, batch=None)
     locks = assignments.filter(study=study, state=Assignment.State.LOCKED)
     its_own = Exists(rows.items.filter(pk=OuterRef("item")))
-    if given.filter(Q(its_own) | Q(item__question__in=rows.question_ids)).exists() or rows.shows(locks):
+    if given.filter(its_own).exists() or rows.shows(locks):
         yield "Someone has answered on its rows."
+    completed = rows.of(Correction).filter(reopens=False, output=None, after__has_any_keys=_COMPLETED)
+    if completed.exists() and _has_begun_without(rows):
+        yield "The review has begun on the keys, families, splits or prompts that it gave to earlier cases."
     corrected = Prediction.everything.filter(pk__in=rows.of(Correction).values("prediction"))
     suggested = [Exists(each.filter(item=OuterRef("item"))) for each in (rows.predictions, corrected)]
     shown = Q(suggested[0]) | Q(suggested[1])
@@ -158,6 +178,11 @@ def find_records(rows: ImportRows) -> Iterator[str]:
         yield "A freeze, a scorer or an audit is running. Try again once it has finished."
 
 
+def _has_begun_without(rows: ImportRows) -> bool:
+    others = Answer.objects.filter(study=rows.study).exclude(batch=rows.batch)
+    return others.exists() or Assignment.objects.filter(study=rows.study).exists()
+
+
 def _placed(rows: ImportRows) -> QuerySet[Placement]:
     judged = Q(output__in=rows.of(Answer).values("item__output")) | Q(output__in=rows.of(Ruling).values("item__output"))
     own = Q(output__batch=rows.batch) | Q(output__case__in=rows.reopened_cases)
@@ -172,10 +197,11 @@ def _is_part_of_a_hybrid(rows: ImportRows) -> bool:
 
 def _later_batches(rows: ImportRows) -> Iterator[int]:
     batch = rows.batch
-    about_it = Q(item__in=rows.items) | Q(item__question__in=rows.question_ids)
+    about_it = Q(item__in=rows.items)
     of_its_case, of_its_output = Q(case__batch=batch), Q(output__batch=batch)
     corrected = Q(prediction__in=rows.of(Prediction).values("pk")) | Q(case__in=rows.of(Correction).values("case"))
     links: list[tuple[Any, Q]] = [
+        (Case, Q(key__in=among(rows.earlier_keys(), "text"))),
         (Output, of_its_case),
         (Passage, of_its_case | Q(case__in=rows.reopened_cases)),
         (Answer, about_it),

@@ -42,7 +42,7 @@ from evaluations.models import (
     Study,
     Terms,
 )
-from evaluations.studies.acts import tools_seen_by
+from evaluations.studies.acts import record_act, tools_seen_by
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.states import set_state
@@ -120,10 +120,12 @@ def undo_import(study: Study, admin: Reviewer | None, number: int) -> UndoPlan:
                 act.save()
             emit(study, admin, EventKey.IMPORT_UNDONE, number=number)
             # Until its tasks are closed, dealing could give one out.
-            holds = bool(rows.cases.exists() or rows.outputs.exists() or rows.reopened_cases.exists())
+            holds = bool(
+                rows.cases.exists() or rows.outputs.exists() or rows.reopened_cases.exists() or rows.question_ids
+            )
             apply_later(study, withdrawal.withdraw_items, size, hold_dealing=holds, batch=rows.batch.pk)
             apply_later(study, withdrawal.withdraw_rest, size + sum(plan.added.values()), batch=rows.batch.pk)
-            _restore_questions(rows)
+            _restore_questions(rows, admin)
     return UndoPlan(**vars(plan) | {"undone_at": rows.batch.undone_at})
 
 
@@ -169,7 +171,7 @@ def _effects(rows: ImportRows, line: Import, admin: Reviewer | None) -> Iterator
     if line.replaced:
         yield "The rows that it corrected get their earlier versions back, with the answers that were given on those."
     if rows.question_ids:
-        yield f"Removed: {count_rows(len(rows.question_ids), 'questions')} that it brought."
+        yield f"Removed: {count_rows(len(rows.batch.summary['questions']['added']), 'questions')} that it brought."
     if line.number == 1 and rows.batch.summary["lines"][0].startswith("Created"):
         yield "The study stays, with its questions, settings and members."
     if held := rows.shows(_unfinished(rows.study)):
@@ -248,10 +250,13 @@ def _forget_facts(study: Study, facts: dict[str, dict[str, Any]]) -> None:
                 del study.settings[kind][name]
 
 
-def _restore_questions(rows: ImportRows) -> None:
+def _restore_questions(rows: ImportRows, admin: Reviewer | None) -> None:
     if not rows.batch.summary.get("questions"):
         return
-    Question.objects.filter(pk__in=rows.question_ids).update(current=False)
+    brought = Question.objects.filter(pk__in=rows.question_ids, current=True)
+    removals = {each.key: ({"version": each.version, "definition": each.definition}, None) for each in brought}
+    record_act(rows.study, admin, Act.Kind.QUESTION, removals)
+    brought.update(current=False)
     asked = Question.objects.filter(study=rows.study, current=True).values("key")
     replaced_questions(rows).exclude(key__in=asked).update(current=True)
     follow_questions(rows.study, retiring=True)

@@ -35,14 +35,11 @@ _FIXED = {
     "split": "make splits on the Audit tab",
     "exercise": "set cases aside on the People tab",
 }
-# The cells from which a stored value comes, where that is not the one cell of its name.
-_SAID, _ASKED = ("text", "messages", "images"), ("prompt", "messages", "images")
-_CELLS = {
-    "cases": {**dict.fromkeys(("text", "file"), ("text", "file")), **dict.fromkeys(("prompt", "parts"), _ASKED)}
-    | {"policy": ("messages", "policy")},
-    "outputs": dict.fromkeys(("text", "parts", "has_messages", "preamble", "error"), (*_SAID, "error")),
-    "predictions": dict.fromkeys(("label", "error"), ("label", "error"))
-    | dict.fromkeys(("spans", "quotes"), ("spans", "quote", "quotes")),
+# Values that are read together, the plain text first, by the cells that they come from, the plain text's first.
+_GROUPS: dict[str, dict[tuple[str, ...], tuple[str, ...]]] = {
+    "cases": {("text", "file"): ("text", "file"), ("prompt", "parts", "policy"): ("prompt", "messages", "images")},
+    "outputs": {("text", "parts", "has_messages", "preamble", "error"): ("text", "messages", "images", "error")},
+    "predictions": {("label", "error"): ("label", "error"), ("spans", "quotes"): ("spans", "quote", "quotes")},
 }
 
 
@@ -137,7 +134,7 @@ class Corrections:
             (pk, case), reopens = found[key], not _SHOWN[table].isdisjoint(after)
             if store_document and after.keys() & {"text", "file"}:
                 after = {name: after[name] for name in after.keys() - {"text", "file"}} | store_document(row)
-            if after.get("policy"):
+            if "policy" in after:
                 after["policy_is_shared"] = False
             if reopens:
                 (self.reopened_cases if table == "cases" else self.reopened_outputs).add(pk)
@@ -199,7 +196,12 @@ class Corrections:
 
 def _given_values(table: str, row: Row, values: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
     """Those of a row's values for which it has a cell. An empty cell empties a value, or removes a metadata column."""
-    given = {name: value for name, value in values.items() if row.cells.keys() & _CELLS[table].get(name, (name,))}
+    given = {name: value for name, value in values.items() if name in row.cells and name != "metadata"}
+    for names, (plain, *others) in _GROUPS[table].items():
+        # A row that only repeats the plain text of a PDF or a conversation leaves that as it is.
+        is_given = any(map(row.has, others)) or (plain in row.cells and values[plain] != before[plain])
+        given = {name: value for name, value in given.items() if name == plain or name not in names}
+        given |= {name: values[name] for name in names if is_given and name in values}
     kept = {name: value for name, value in before["metadata"].items() if name not in row.cells}
     if values["metadata"] or len(kept) < len(before["metadata"]):
         given["metadata"] = kept | values["metadata"]

@@ -105,6 +105,8 @@ def _set_values(correction: Correction, values: dict[str, Any]) -> None:
     elif correction.prediction:
         rows = Prediction.everything.filter(pk=correction.prediction)
     rows.update(**values)
+    if "family" in values:
+        Task.objects.filter(case=correction.case_id).update(family=values["family"])
     if correction.reopens:
         _forget_places(correction)
 

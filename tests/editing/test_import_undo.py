@@ -10,7 +10,10 @@ from evaluations.errors import Conflict
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
+from evaluations.importers.run import ImportContents, import_rows
+from evaluations.importers.sources import Source
 from evaluations.models import Answer, Assignment, Batch, Case, Item, ModelRun, Reviewer, Sample, Study, Task
+from evaluations.schemes.questions import read_scheme
 from evaluations.studies import backlog
 from evaluations.studies.lifecycle import delete_study
 from reviewapp.cli.import_list import imports
@@ -261,3 +264,30 @@ def test_the_command_lists_imports_and_a_folder_comes_in_again_after_its_undo(db
     imports("study")
     assert capsys.readouterr().out.endswith("operator  2 cases, 1 label  (undone)\n")
     assert import_folder(folder).added == added
+
+
+def test_what_a_later_sheet_filled_in_on_documents_is_taken_off_again(make_study, tmp_path):
+    study = make_study(cases=[])
+    (tmp_path / "zen.txt").write_text(TEXT)
+    (tmp_path / "list.csv").write_text("case,file,family,shelf\nk1,zen.txt,poems,top\n")
+    import_files([tmp_path / "zen.txt"], "study")
+    before = list(Case.objects.values()), as_it_stands(study)
+    import_files([tmp_path / "list.csv"], "study")
+    assert Case.objects.values_list("family", "metadata").get() == ("poems", {"shelf": "top"})
+    with pytest.raises(Conflict, match="undo import 3 first"):
+        undo_import(study, None, 2)
+    undo_import(study, None, 3)
+    assert (list(Case.objects.values()), as_it_stands(study)) == before
+    assert Task.objects.get().family == Case.objects.get().family
+
+
+def test_a_question_that_an_import_brought_goes_with_it(make_team):
+    team = make_team()
+    before, brought = as_it_stands(team.study)["items"], read_scheme(EVIDENCE | {"key": "paid"})
+    rows = [("labels.csv", 2, label("c0", "x", "not_located", question="paid"))]
+    for _ in range(2):
+        import_rows(team.study, ImportContents([Source("labels", rows)], questions=[brought]))
+        assert Item.objects.filter(retired=False).count() == 2
+        undo_import(team.study, None, Batch.objects.count())
+    assert as_it_stands(team.study)["items"] == before
+    assert [each["key"] for each in team.ann.next()["questions"]] == ["audited"]

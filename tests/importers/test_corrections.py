@@ -6,6 +6,7 @@ from evaluations.blinding import exposures
 from evaluations.editing.import_undo import undo_import
 from evaluations.errors import Conflict
 from evaluations.exports.study_folder import export_folder
+from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import Source
@@ -13,6 +14,8 @@ from evaluations.models import Answer, Case, Item, Output, Passage, Prediction, 
 from tests.cast import BEST, CORRECT, EVIDENCE, TEXT, D, label, prediction
 from tests.decisions.support import PASSES, comparison, rated, results
 from tests.importers.support import problems, statuses
+from tests.jobs.running import run_due
+from tests.uploads.support import post
 
 OUTPUTS = [{"case": "c0", "tool": tool, "text": f"Reply {n}."} for n, tool in enumerate(("north", "south", "west"))]
 ALL = [D, {"question": "best", "label": "A"}, *({"question": "correct", "slot": x, "label": "yes"} for x in "ABC")]
@@ -135,3 +138,26 @@ def test_correcting_bad_outputs_after_unblinding_earns_no_pass(make_team, unblin
     correct(team.study, by=team.ada.user, outputs=[row | {"text": "Better."} for row in bad])
     correct(team.study, labels=[rated(row["case"][1:], "north", "yes", PASSES["key"]) for row in bad])
     assert (results(team.study) == {"north": "passes"}) == (not unblinded)
+
+
+def test_a_sheet_of_metadata_leaves_a_conversation_as_it_is(make_study, tmp_path):
+    messages = [{"role": role, "content": "Hello."} for role in ("user", "assistant", "user")]
+    make_study(cases=[{"case": "c0", "messages": messages, "shelf": "top"}])
+    parts = Case.objects.get().parts
+    (tmp_path / "cases.csv").write_text("case,shelf,room\nc0,low,2\n")
+    assert "That reopens nothing." in import_files([tmp_path / "cases.csv"], "study", replace_rows=True).notes
+    assert Case.objects.values_list("parts", "metadata").get() == (parts, {"shelf": "low", "room": "2"})
+
+
+def test_an_upload_says_what_a_correction_reopens_before_it_is_imported(team):
+    files = {"outputs.csv": "case,tool,text\nc0,south,Mended.\n"}
+    path = f"{{study}}/uploads/{post(team.ada, '{study}/uploads', files).json()['id']}"
+    run_due()
+    assert "--replace" in team.ada.api("GET", path).text
+    assert team.ada.api("PATCH", path, {"replace": True}).status_code < 300
+    run_due()
+    assert "That reopens 4 items." in team.ada.api("GET", path).text
+    assert Output.objects.get(tool="south").text == "Reply 1."
+    team.ada.api("POST", f"{path}/import", {"replace": True})
+    run_due()
+    assert Output.objects.get(tool="south").text == "Mended."

@@ -2,8 +2,6 @@
 
 import json
 
-from evaluations.importers.run import ImportContents, import_rows
-from evaluations.importers.sources import Source
 from tests.machine import contents
 from tests.machine.registry import RefusedError, action
 from tests.machine.world import World
@@ -17,10 +15,10 @@ def questions(world):
     }
 
 
-def bring(world, **tables):
+def bring(world, replace=False, **tables):
     files = {f"{name}.jsonl": "".join(json.dumps(row) + "\n" for row in rows) for name, rows in tables.items()}
     path = f"{{study}}/uploads/{world.upload('ada', '{study}/uploads', files)['id']}"
-    world.call("ada", "POST", f"{path}/import", {})
+    world.call("ada", "POST", f"{path}/import", {"replace": replace})
     if (upload := world.call("ada", "GET", path))["state"] != "done":
         raise RefusedError(str(upload))
     world.call("ada", "PUT", "{study}/masking", {})
@@ -65,8 +63,7 @@ def correct_row(world, random):
     tables = [("cases", change) for change in changes]
     tables += [("outputs", {"tool": output.tool, "text": f"{output.text} Mended ({mark})."})] * 2
     table, row = random.choice(tables)
-    source = Source(table, [("corrected.csv", 2, {"case": case.key, **row})])
-    import_rows(world.study, ImportContents([source], replace=True, accept_masking=True), by=world.people["ada"].user)
+    bring(world, replace=True, **{table: [{"case": case.key, **row}]})
 
 
 @action(World.takes_changes, weight=2)
