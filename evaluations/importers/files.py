@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import foreign
 from evaluations.formats.text import check_encoding
 from evaluations.importers.definition import Definition
+from evaluations.importers.known_rows import look_up_rows
 from evaluations.importers.load import Progress
 from evaluations.importers.mapping import choice
 from evaluations.importers.mapping.choice import Flags
@@ -104,7 +106,10 @@ class Files:
 
     def __init__(self, by_kind: SortedFiles, slug: str, instructions: Instructions) -> None:
         self.by_kind, self.instructions = by_kind, instructions
-        self.conversion = foreign.convert(by_kind.foreign) if by_kind.foreign else None
+        if instructions.mappings is not None and len(instructions.mappings) != len(by_kind.tables):
+            raise Invalid(Problem(f"give one for each of the {len(by_kind.tables)} tables", field="tables"))
+        self.sheets = [self._open(place, path) for place, path in enumerate(by_kind.tables)]
+        self.conversion = self._convert(slug) if by_kind.foreign else None
         self._facts = _definition(self.conversion, slug) if self.conversion else None
         is_new = self._facts and not Study.objects.filter(slug=slug).exists()
         self.target: Study | Definition = self._facts if self._facts and is_new else find_study(slug)
@@ -112,9 +117,6 @@ class Files:
         self._brought, self._replaced, asked = self._settle_questions()
         self.holdings = Holdings(self.study, asked)
         self._recalled = choice.recall(self.study) if by_kind.tables else {}
-        if instructions.mappings is not None and len(instructions.mappings) != len(by_kind.tables):
-            raise Invalid(Problem(f"give one for each of the {len(by_kind.tables)} tables", field="tables"))
-        self.sheets = [self._open(place, path) for place, path in enumerate(by_kind.tables)]
         self.values = self._merge_values()
         self.proposals = self._propose()
 
@@ -130,11 +132,12 @@ class Files:
             notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
         for reader, proposal in zip(readers, self.proposals, strict=True):
             notes += reader.describe(proposal.is_reused)
-        if not any(layout.lists_documents for layout in layouts):
+        taken = self.conversion.files_read if self.conversion else frozenset()
+        if not taken and not any(layout.lists_documents for layout in layouts):
             # Where rows have pictures, a picture belongs to a row and is no document.
             names = documents.without_pictures() if any(map(_has_pictures, layouts, self.sheets)) else documents.names
             sources += [documents_as_cases(names, setting)] if names else []
-        others = [(documents.folder / name, name) for name in documents.paths]
+        others = [(documents.folder / name, name) for name in documents.paths if documents.folder / name not in taken]
         contents = ImportContents(
             sources,
             [*others, *((path, path.name) for path in self.by_kind.unread)],
@@ -151,6 +154,15 @@ class Files:
             },
         )
         return Reading(contents, setting)
+
+    def _convert(self, slug: str) -> foreign.Conversion:
+        """Read another tool's files. What is said of a column that no table has is said of their fields or scores."""
+        said, documents = self.instructions.flags.columns, self.by_kind.documents
+        columns = {
+            name: role for name, role in said.items() if not any(each.profile.find(name) for each in self.sheets)
+        }
+        paths = [documents.folder / name for name in documents.paths]
+        return foreign.convert(self.by_kind.foreign, columns, partial(look_up_rows, slug), paths)
 
     def _settle_questions(self) -> tuple[list[Scheme], Collection[str], list[Scheme]]:
         """The questions that a log brings, the keys of those that give way to them, and all that are then asked."""

@@ -300,6 +300,9 @@ def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User 
                 known = {} if summary.created else study.settings.get(kind, {})
                 new_facts[kind] = {name: said for name, said in named.items() if name not in known}
                 study.settings[kind] = named | study.settings.get(kind, {})
+                # A log adds to what tells its tools apart, and to what its scores were said to mean.
+                for name, said in named.items():
+                    study.settings[kind][name] |= {key: said[key] for key in ("identity", "means") if key in said}
                 study.save(update_fields=["settings"])
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}

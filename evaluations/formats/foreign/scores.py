@@ -79,7 +79,8 @@ def settle_meanings(attempts: Iterable[Attempt], answers: Mapping[str, str], kno
             )
         elif not is_sure and scorer not in answers and meaning == usual:
             meanings.notes.append(
-                f'Scores of {scorer} are read as correctness. If they are not, say so (--column "{scorer}=").'
+                f"Scores of {scorer} are read as correctness. If they mean something else, undo the import "
+                f'and say so (--column "{scorer}=").'
             )
         if meaning and (between := sum(0 < (_number(each) or 0) < 1 for each in values if each != "P")):
             meanings.notes.append(f"Scores of {scorer} between 0 and 1, read as “partly”: {between:,}.")

@@ -215,6 +215,7 @@ class _Reader:
     def _answers(
         self, case: _Case, results: Sequence[Result], controls: set[str] | None = None
     ) -> Iterator[dict[str, Any]]:
+        """The cells of each answer. `controls` is given for a model's, as `Form.answers` takes it."""
         outputs = case.shown.outputs
         for question, label, cited in self.form.answers(results, controls):
             about = self.form.about.get(question, ())
@@ -223,16 +224,26 @@ class _Reader:
                 continue
             tools = {column: outputs[name]["tool"] for column, name in zip(("tool", "other_tool"), about, strict=False)}
             names = about or [name for name in case.shown.texts if name not in outputs]
-            spans = [offsets for span in cited if (offsets := self._locate(case, span, names))]
-            yield {"question": question, **tools, "label": label, "spans": spans or None}
+            answer, quotes = {"question": question, **tools, "label": label}, [span.value.text for span in cited]
+            spans = [_locate(case, span, names) for span in cited]
+            if controls is not None and all(quotes) and not all(spans):
+                # A model's words that are not where it says are evidence about it, and no fault of the file.
+                yield answer | {"quote": quotes}
+                continue
+            self.problems.extend(_misplaced(case, span) for span, found in zip(cited, spans, strict=True) if not found)
+            yield answer | {"spans": spans or None}
 
-    def _locate(self, case: _Case, span: Result, names: Sequence[str]) -> list[int] | None:
-        """A span's offsets in what reviewers see. It is in the field that it names, or else in the first that fits."""
-        for name in [name for name in names if name in span.targets] or names:
-            text, shift = case.shown.texts.get(name, ("", 0))
-            if offsets := span.locate(text):
-                return [offset + shift for offset in offsets]
-        place = f"the span [{span.value.start}, {span.value.end}] of task {case.key}"
-        fault = f"does not hold its text {span.value.text!r}" if span.value.text else "lies outside its text"
-        self.problems.append(Problem(f"{place} {fault}", case.file, case.row))
-        return None
+
+def _locate(case: _Case, span: Result, names: Sequence[str]) -> list[int] | None:
+    """A span's offsets in what reviewers see. It is in the field that it names, or else in the first that fits."""
+    for name in [name for name in names if name in span.targets] or names:
+        text, shift = case.shown.texts.get(name, ("", 0))
+        if offsets := span.locate(text):
+            return [offset + shift for offset in offsets]
+    return None
+
+
+def _misplaced(case: _Case, span: Result) -> Problem:
+    place = f"the span [{span.value.start}, {span.value.end}] of task {case.key}"
+    fault = f"does not hold its text {span.value.text!r}" if span.value.text else "lies outside its text"
+    return Problem(f"{place} {fault}", case.file, case.row)
