@@ -52,8 +52,9 @@ NAMES = {
 OUTPUT = _set(
     "output outputs response responses completion completions generation generations generated answer reply "
     "translation summary hypothesis hyp mt realisation realization utterance decoded simplified simplification "
-    "candidate prediction extraction extracted chosen rejected antwort réponse respuesta"
+    "candidate prediction pred simp extraction extracted chosen rejected antwort réponse respuesta"
 )
+SOURCE = _set("source src original orig")
 PROMPT = _set("question prompt query input request instruction task frage pregunta")
 # What someone said of a case or an output, or what it was meant to be. None of it is for a blind reviewer.
 REMARK = _set(
@@ -62,9 +63,9 @@ REMARK = _set(
     "observations verdict judgment judgement judge grader scorer rater annotator reviewer coder rating score label "
     "correction corrected edit edited postedit suggestion issue issues error errors finding findings conclusion "
     "kommentar bemerkung anmerkung begründung notiz commentaire remarque comentario comentarios observaciones "
-    "opmerking commento"
+    "opmerking commento winner preference preferred vote best better worse wrong incorrect"
 )
-EXPECTED = _set("expected gold golden truth target ideal correct reference ref refs solution rubric key true right")
+EXPECTED = _set("expected gold golden truth target ideal correct reference ref refs solution rubric key true")
 DESCRIPTIVE = _set(
     "category topic subject domain difficulty language lang source url link date time timestamp year month day author "
     "owner tag tags type title name id index idx status cost price latency token tokens length words count number "

@@ -113,7 +113,7 @@ class Records:
         if (meant := meanings.meaning("tool", tool, any_topic=False)) == "":
             return None
         tool, text = meant or tool, record.get(side.text)
-        if side.run or self._own_form or (self.layout.table == "cases" and not side.tool) or not cells.text(text):
+        if side.run or self._own_form or not self._may_repeat(side) or not cells.text(text):
             return Output(tool, record.get(side.run))
         seen, digest = self._runs.setdefault((case, tool), []), blake2b(ascii(text).encode(), digest_size=8).digest()
         if digest not in seen:
@@ -124,6 +124,10 @@ class Records:
             if not meanings.ask(ask, any_topic=False).answer:
                 return None
         return Output(tool, run + 1)
+
+    def _may_repeat(self, side: Side) -> bool:
+        """Whether several records can hold one tool's outputs for one case."""
+        return bool(side.text) and bool(self.layout.table != "cases" or side.tool or self._columns[side.text].scope)
 
     def _shape(self, column: str) -> Shape:
         return self._columns[column].shape

@@ -44,6 +44,9 @@ class Evidence:
             return -1
         return names.index(own) if own in names else None
 
+    def is_named(self, *roles: str) -> bool:
+        return any(self.rank(role) is not None for role in roles)
+
     def has(self, words: Collection[str]) -> bool:
         return any(word in words for word in self.words)
 
@@ -61,22 +64,31 @@ class Evidence:
     def reads_as_judging(self) -> bool:
         return 3 * sum(bool(_JUDGING.search(cell)) for cell in self.cells) >= len(self.cells) > 0
 
-    def repeats(self, among: int | None = None) -> bool:
-        """Whether it has a few short values again and again, among so many different things."""
-        count = len(self.cells) if among is None else among
-        is_few = len(self.distinct) < min(len(self.cells), 26)
-        return not self.is_prose and is_few and 3 * len(self.distinct) <= 2 * count
+    @cached_property
+    def lists_models(self) -> bool:
+        return not self.is_prose and mostly(lambda cell: len(cell) < 60 and headers.names_a_model(cell), self.cells)
 
-    def can_be_shown(self, among: int | None = None) -> bool:
-        """Whether its cells could be a text to review. Numbers, ids, dates and short repeating values are none."""
-        is_text = self.shape in (Shape.RECORD, Shape.CONVERSATION) or (
-            self.shape == Shape.TEXT and not self.repeats(among)
+    def mentions(self, names: Sequence[str]) -> bool:
+        """Whether its cells often have one of these names in them, as a remark on the tools would."""
+        sought = [words for name in names if (words := headers.words_of(name)) and len(name) > 2]
+        count = sum(
+            any(headers.without(headers.words_of(cell), each) is not None for each in sought) for cell in self.cells
         )
-        return is_text and not self.is_aside
+        return 3 * count >= len(self.cells) > 0
+
+    def repeats(self, things: Sequence["Evidence"] = ()) -> bool:
+        """Whether it has a few short values again and again. Rows about the same of these things count once."""
+        count = min(count_different([*things, self]) or len(self.cells), len(self.cells)) if things else len(self.cells)
+        return not self.is_prose and len(self.distinct) <= 25 and 3 * len(self.distinct) <= 2 * count
+
+    def can_be_shown(self, things: Sequence["Evidence"]) -> bool:
+        """Whether its cells could be an output. Numbers, ids, dates, names and short repeating values are none."""
+        is_text = self.shape == Shape.TEXT and not (self.repeats(things) or self.lists_models)
+        return is_text or self.shape in (Shape.RECORD, Shape.CONVERSATION)
 
     def follows(self, others: Sequence["Evidence"]) -> bool:
         """Whether its cell is the same wherever theirs are. Columns of different lists do not line up, and pass."""
-        if any(other.column.scope != self.column.scope for other in others):
+        if not others or any(other.column.scope != self.column.scope for other in others):
             return True
         seen: dict[tuple[str, ...], str] = {}
         rows = zip(self.column.samples, *(other.column.samples for other in others), strict=False)

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from evaluations.importers.cases import EXERCISES, KINDS
-from evaluations.importers.labels import ORIGINS, STAGES
-from evaluations.importers.mapping.columns import Evidence, count_different
+from evaluations.importers.mapping.guess.evidence import Evidence, count_different
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import WIDE
 from evaluations.importers.mapping.shapes import Shape
-from evaluations.schemes.questions import fold
+from evaluations.importers.sorted_files import Documents
 
-_OWN_VALUES = {"kind": KINDS, "exercise": EXERCISES, "stage": STAGES, "origin": ORIGINS}
+CONTENT = ("document", "file", "prompt", "case_messages", "case_images")
+OUTPUTS = ("output", "each_tool")
 
 
 @dataclass
 class Guess:
     columns: list[Evidence]
     holdings: Holdings
+    documents: Documents
     # What each row is, if that was said.
     table: str | None
     roles: dict[str, str] = field(default_factory=dict)
@@ -65,10 +65,6 @@ class Guess:
         """Whether a column's cells are the labels, in words, of one of the study's questions."""
         questions = [each for each in self.holdings.questions if each.has_classes or each.tagged]
         return column.shape != Shape.NUMBER and any(column.fit(each) > 0.5 for each in questions)
-
-    def has_own_values(self, column: Evidence, role: str) -> bool:
-        """Whether a column such as `kind` holds the values that ours takes, and does not only share its name."""
-        return not column.distinct or any(fold(cell.replace("-", " ")) in _OWN_VALUES[role] for cell in column.distinct)
 
     def repeats_items(self) -> bool:
         """Whether several rows are about one case and output."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evaluations.importers.mapping import headers
-from evaluations.importers.mapping.columns import ANSWERED, Evidence
+from evaluations.importers.mapping.guess.evidence import ANSWERED, Evidence
+from evaluations.importers.mapping.guess.state import CONTENT, OUTPUTS, Guess
 from evaluations.importers.mapping.headers import Words, without, words_of
-from evaluations.importers.mapping.progress import Guess
 from evaluations.importers.mapping.roles import ANSWER_ROLES, NEW
 from evaluations.importers.mapping.shapes import Shape
 from evaluations.schemes.questions import Scheme, fold
@@ -14,6 +14,7 @@ from evaluations.schemes.questions import Scheme, fold
 SUCCESS_QUESTION = "Is this output correct?"
 _ANSWERS = (Shape.NUMBER, Shape.TEXT, Shape.CODE, Shape.LIST)
 _PARTS = re.compile(r"[\[\]()\"“”]|\s[-–—]\s|:\s")
+_NOT_ANSWERS = frozenset(["comment", "comments", "why", "note", "notes", "click", "submit", "time"])
 _WINNER = frozenset(["winner", "preference", "preferred", "better", "best", "vote", "choice", "won"])
 
 
@@ -32,11 +33,14 @@ def guess_answers(guess: Guess) -> None:
             if guess.having("question")
             else fitting or guess.holdings.questions[: 2 * (role != "each_question")],
         )
-    if not guess.having("case", "document", "file", "prompt") and _find_cases_in_headers(guess):
+    # A survey numbers its responses, and such a number is no case's.
+    keys = [each for each in guess.having("case") if guess.knows_cases or each.letters != "id" or "case" in guess.given]
+    if not (keys or guess.having(*CONTENT)) and _find_cases_in_headers(guess):
+        guess.roles = {name: role for name, role in guess.roles.items() if role != "case"}
         guess.take(None if guess.having("reviewer") else guess.best(guess.free(), "respondent"), "reviewer")
         return
     free = [each for each in guess.free(*_ANSWERS) if each.cells and not each.is_aside and not each.has(headers.METRIC)]
-    free = [each for each in free if not each.has(headers.EXPECTED - {"correct", "right"})]
+    free = [each for each in free if not each.has(headers.EXPECTED - {"correct"})]
     if guess.having("question"):
         guess.take(guess.best(guess.free(), "label") or next(filter(guess.fits_a_class, free), None), "label")
     else:
@@ -95,6 +99,8 @@ def _find_tool(guess: Guess, column: Evidence, words: Words) -> tuple[str, Words
 def _read_header(guess: Guess, column: Evidence) -> None:
     """Take a column whose header names a question, an output, a scorer or a reviewer."""
     scheme, words = _find_question(guess, column, column.words)
+    if scheme and scheme.paired and len(guess.having("tool") or guess.having(*OUTPUTS)) < 2:
+        return
     tool, words = _find_tool(guess, column, words)
     left = tuple(word for word in words if word not in headers.FILLER)
     is_scorer = column.has(headers.SCORER - {"model"}) or headers.names_a_model(" ".join(left))
@@ -239,12 +245,7 @@ def _find_cases_in_headers(guess: Guess) -> bool:
         case, words = _case_in(guess, each)
         scheme, words = _find_question(guess, each, words)
         questions = [scheme] if scheme else _fitting(guess, each, loosely=True, least=0.5)
-        if (
-            case
-            and each.cells
-            and not (each.is_prose and not questions)
-            and (scheme or not set(words) & {"comment", "comments", "why", "note", "notes", "click", "submit"})
-        ):
+        if case and each.cells and not (each.is_prose and not questions) and (scheme or not set(words) & _NOT_ANSWERS):
             _assign(
                 guess,
                 each,
@@ -253,10 +254,15 @@ def _find_cases_in_headers(guess: Guess) -> bool:
                 case="" if case == each.column.own_header else case,
                 tool=_find_tool(guess, each, words)[0],
             )
-    is_survey = any(each.column.wording or each.rank("at") is not None for each in guess.columns)
-    if is_survey and guess.holdings.keys and not guess.having("each_case"):
-        for each in free:
-            if not each.has(headers.DESCRIPTIVE - {"column"}) and (questions := _fitting(guess, each, loosely=False)):
+    is_dated = any(each.column.wording or each.shape == Shape.DATE for each in guess.columns)
+    if is_dated and (guess.holdings.keys or guess.holdings.coming) and not guess.having("each_case"):
+        # No header names a case, so each is asked about.
+        for each in (each for each in free if each.cells and not each.has(_NOT_ANSWERS)):
+            scheme = _find_question(guess, each, words_of(f"{each.header} {each.column.wording}"))[0]
+            is_other = (
+                each.has(headers.DESCRIPTIVE - {"column"}) or each.has(("lastpage",)) or each.is_named("reviewer")
+            )
+            if questions := [scheme] if scheme else [] if is_other else _fitting(guess, each, loosely=False):
                 _assign(guess, each, "each_case", questions)
     return bool(guess.having("each_case"))
 

@@ -1,0 +1,185 @@
+"""Guesses which columns reviewers are to see: a case's prompt and document, and the outputs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from evaluations.formats.tables.nested import parents_of
+from evaluations.importers.mapping import headers
+from evaluations.importers.mapping.guess.evidence import Evidence
+from evaluations.importers.mapping.guess.state import CONTENT, OUTPUTS, Guess
+from evaluations.importers.mapping.roles import ANSWER_ROLES
+from evaluations.importers.mapping.shapes import Shape, is_question, mostly
+
+# Beside a tool's name, these hold its output even if that is a number or a word.
+_SURE_OUTPUTS = ("output", "response", "completion", "generation", "modeloutput", "modelanswer", "reply")
+# Beside other outputs, these are what was expected.
+_DOUBTFUL_OUTPUTS = ("answer", "modelanswer", "summary", "translation")
+_SURE_PROMPTS = ("prompt", "instruction", "question", "query")
+_SURE_DOCUMENTS = ("text", "document", "body", "content", "documenttext")
+# Within a record, these hold what the record's own header says.
+_BODIES = ("text", "content", "sentence", "value")
+
+
+def find_input(guess: Guess) -> None:
+    """Find a case's prompt and document by their headers."""
+    free = sorted((each for each in guess.free() if _may_be_input(guess, each)), key=lambda each: len(each.outer))
+    texts = [each for each in free if each.name in ("text", "prompt") or not each.repeats(guess.having("case", "tool"))]
+    named = [each for each in guess.ranked(free, "prompt") if each in texts or each.letters in _SURE_PROMPTS]
+    ending = [each for each in texts if _ends_as_a_prompt(each)]
+    talks = [each for each in free if each.column.awaits_reply]
+    if guess.having("tool") and not any(each.has(headers.OUTPUT) for each in guess.free() if each not in talks):
+        talks = []
+    guess.take(next(iter([*named, *ending, *talks]), None), "prompt")
+    _find_document(guess, [each for each in texts if each.name not in guess.roles and each.shape != Shape.CONVERSATION])
+
+
+def _may_be_input(guess: Guess, column: Evidence) -> bool:
+    is_text = column.shape in (Shape.TEXT, Shape.CONVERSATION) and not (column.is_remark or column.is_aside)
+    if not (is_text or (column.name in ("prompt", "text") and column.shape != Shape.RECORD)):
+        return False
+    keys, tools = guess.having("case"), guess.having("tool")
+    # What differs between the tools of one case is no input, but a tool's own prompt.
+    is_a_tools = keys and tools and not column.follows(keys) and (guess.knows_cases or column.follows(keys + tools))
+    return not is_a_tools and not guess.fits_a_class(column)
+
+
+def _ends_as_a_prompt(column: Evidence) -> bool:
+    """Whether its header is one such as "Customer question" or "prompt.text"."""
+    last = column.outer[-1:] if column.letters in _BODIES else column.words[-2:]
+    is_other = column.side or column.has({"system", "template", "id", "type"} | headers.OUTPUT)
+    return column.is_prose and not is_other and not headers.PROMPT.isdisjoint(last)
+
+
+def _find_document(guess: Guess, texts: Sequence[Evidence]) -> None:
+    tools, keys = guess.having("tool"), guess.having("case")
+    texts = [each for each in texts if {*headers.OUTPUT, "answers"}.isdisjoint(each.outer)]
+    if tools and not any(each.has(headers.OUTPUT) and not each.is_remark for each in guess.free()):
+        # Beside a tool's name and no other output, "text" is the output.
+        texts = [each for each in texts if each.letters not in _BODIES]
+    found = [each for each in guess.ranked(texts, "document") if each.is_prose or each.letters in _SURE_DOCUMENTS]
+    # A context that differs by tool is what that tool retrieved.
+    is_retrieved = guess.table == "outputs" or (tools and guess.having("prompt"))
+    found = [each for each in found if each.letters != "context" or not is_retrieved]
+    found += [each for each in texts if each.letters == "input" or (each.is_prose and each.has(headers.SOURCE))]
+    has_files = guess.having("file") or (keys and mostly(guess.documents.find, keys[0].distinct))
+    if found and (not has_files or found[0].name == "text"):
+        guess.take(found[0], "document")
+
+
+def find_outputs(guess: Guess) -> None:
+    """Find the outputs whose headers say that they are, or name their tools."""
+    tools = guess.having("tool")
+    if not (tools or guess.asks_of_outputs or guess.table == "outputs"):
+        return
+    found: list[Evidence] = []
+    for each in guess.free():
+        if not any(each.name.startswith(f"{other.name}.") for other in found) and _is_output(guess, each):
+            found.append(each)
+    if tools:
+        found = _beside_tools(found, tools)
+    elif len(found) > 1:
+        # Beside a "response", a column that is named after a model may hold that model's opinion of it.
+        has_plain = any(each.letters in _SURE_OUTPUTS for each in found)
+        found = [each for each in found if each.has(headers.OUTPUT) or not (has_plain and each.reads_as_judging)]
+        found = [each for each in found if each.letters not in _DOUBTFUL_OUTPUTS] or found
+    for each in found:
+        guess.take(each, "output" if tools else "each_tool")
+    guess.unsure += [each.name for each in found if each.letters == "answer" and not tools]
+
+
+def _is_output(guess: Guess, column: Evidence) -> bool:
+    tools, cases = guess.having("tool"), guess.having("case") or guess.having(*CONTENT)
+    if column.is_aside or guess.fits_a_class(column):
+        return False
+    if tools and column.letters in _SURE_OUTPUTS and not column.is_remark and column.shape != Shape.EMPTY:
+        return not _is_wrapper(guess, column)
+    # A "target" is what was expected, unless each tool has its own.
+    is_own_target = bool(tools) and column.letters == "target" and not column.follows(cases or tools)
+    if not column.can_be_shown(cases + tools) or (column.is_remark and not is_own_target) or _is_wrapper(guess, column):
+        return False
+    if column.shape == Shape.CONVERSATION:
+        return True
+    if column.has(headers.DESCRIPTIVE - {"system", "version", "turn"} | headers.PROMPT):
+        return False
+    in_outputs = not headers.OUTPUT.isdisjoint(column.outer[-2:]) and (
+        column.letters in _BODIES or not column.column.scope
+    )
+    names_tool = headers.names_a_tool(column.header) or column.words in map(headers.words_of, guess.holdings.tools)
+    is_a_side = not column.base and not column.side.isdigit() and sum(not each.base for each in guess.columns) > 1
+    beside_tool = bool(tools) and (column.letters in _BODIES or is_own_target)
+    return column.has(headers.OUTPUT) or in_outputs or names_tool or (is_a_side and bool(column.side)) or beside_tool
+
+
+def _is_wrapper(guess: Guess, column: Evidence) -> bool:
+    """Whether a record holds an output, or one for each tool. Any other is an output itself, as an extraction is."""
+    if column.shape != Shape.RECORD:
+        return False
+    inside = [each for each in guess.columns if each.column.parent == column.name]
+    is_plural = column.letters.endswith("s") and column.letters[:-1] in headers.OUTPUT
+    holds_text = any(each.letters in _BODIES[:3] or each.has(headers.OUTPUT) for each in inside)
+    return is_plural or holds_text or column.name in parents_of(guess.roles)
+
+
+def _beside_tools(found: Sequence[Evidence], tools: Sequence[Evidence]) -> list[Evidence]:
+    """One output for each column of tools' names, or none."""
+    if len(tools) == 1:
+        near = [each for each in found if each.column.scope.startswith(tools[0].column.scope)]
+        return sorted(near, key=lambda each: (each.letters not in _SURE_OUTPUTS, each.letters == "answer"))[:1]
+    by_base: dict[headers.Words, list[Evidence]] = defaultdict(list)
+    for each in found:
+        by_base[each.base].append(each)
+    return next((group for group in by_base.values() if len(group) == len(tools)), [])
+
+
+def find_unnamed_texts(guess: Guess) -> None:
+    """Give a role to texts whose headers say nothing, where the sheet cannot do without one."""
+    keys, tools, outputs = guess.having("case"), guess.having("tool"), guess.having(*OUTPUTS)
+    if guess.having("each_case"):
+        return
+    texts = [each for each in guess.free(Shape.TEXT, Shape.RECORD) if _says_nothing(guess, each)]
+    is_known = guess.knows_cases or (keys and mostly(guess.documents.find, keys[0].distinct))
+    if not (is_known or guess.having(*CONTENT) or any(each.shape == Shape.CONVERSATION for each in outputs)):
+        _find_unnamed_input(guess, [each for each in texts if each.shape == Shape.TEXT and _may_be_input(guess, each)])
+    cases = keys or guess.having(*CONTENT)
+    # Beside answers, a text of no known kind may be what their author wrote.
+    may_be_comments = guess.having(*ANSWER_ROLES) and (guess.knows_cases or not tools)
+    if outputs or may_be_comments or not cases or not (tools or guess.asks_of_outputs):
+        return
+    texts = [each for each in texts if each.name not in guess.roles and each.can_be_shown(cases + tools)]
+    texts = [each for each in texts if each.follows(cases + tools) and not each.reads_as_judging]
+    texts = [each for each in texts if not each.mentions([other.header for other in texts if other is not each])]
+    if any(each.is_prose for each in texts):
+        texts = [
+            each
+            for each in texts
+            if each.shape == Shape.RECORD
+            or any(" " in cell or each.is_prose or cell[-1] in ".!" for cell in each.cells)
+        ]
+    for each in texts if (len(texts) == len(tools) if tools else len(texts) > 1) else ():
+        guess.take(each, "output" if tools else "each_tool")
+        guess.unsure.append(each.name)
+
+
+def _says_nothing(guess: Guess, column: Evidence) -> bool:
+    """Whether a header could be a tool's name, or a word for a text in a language that is not known here."""
+    is_other = column.is_remark or column.is_aside or column.outer or column.name in parents_of(guess.roles)
+    is_described = column.has(headers.DESCRIPTIVE - {"column"} | headers.ASIDE | headers.CRITERION | {"context"})
+    is_asking = len(column.words) > 5 or is_question(column.header)
+    return not (is_other or is_described or is_asking or guess.fits_a_class(column))
+
+
+def _find_unnamed_input(guess: Guess, texts: Sequence[Evidence]) -> None:
+    tools, role = guess.having("tool"), "prompt" if guess.asks_of_outputs else "document"
+    worded = [each for each in texts if each.is_prose or mostly(lambda cell: " " in cell, each.cells)]
+    needs_outputs = (guess.asks_of_outputs or tools) and not guess.having(*OUTPUTS)
+    # Beside a tool's name, the input is what several tools have in common.
+    shared = [each for each in texts if tools and not tools[0].follows([each]) and each.follows(guess.having("case"))]
+    shared.sort(key=lambda each: len(each.distinct))
+    # Tools ask questions too, so cells that ask count only in the first column of words.
+    if worded and mostly(is_question, worded[0].cells) and (guess.asks_of_outputs or tools):
+        guess.take(worded[0], "prompt")
+    elif len(guess.columns) == 1 or (len(worded) == 1 and not (needs_outputs and (tools or len(texts) > 1))):
+        guess.take(next(iter(worded or texts), None), role)
+    elif shared and (len(shared) == 1 or len(shared[0].distinct) < len(shared[1].distinct)):
+        guess.take(shared[0], role)
+        guess.unsure.append(shared[0].name)
