@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from evaluations.blinding.introductions import find_introductions
 from evaluations.blinding.names import Masked, Name, Rule, mask, name_list, squeeze
+from evaluations.conversations.parts import tools_words
 from evaluations.models import Batch, Case, Item, Output, Study
 from evaluations.models.statements import Prepared
 from evaluations.schemes.answers import Span
@@ -74,7 +75,7 @@ class Masker:
     def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
         squeezed = squeeze(text)
         introduced: dict[Name, None] = {}
-        for start, end in find_introductions(text, self._source, self._case.prompt):
+        for start, end in self._introductions(text):
             name = Name(text[start:end], Rule.AS_A_NAME)
             introduced[name] = None
             yield name, (start, end)
@@ -85,6 +86,12 @@ class Masker:
                     self._used[name] = name.is_used_in(self.own_words)
                 if not self._used[name]:
                     yield name, span
+
+    def _introductions(self, text: str) -> Iterator[Span]:
+        """Each part is read by itself: a customer's name must stay, and a call's JSON is no quotation."""
+        for offset, limit in tools_words(text):
+            found = find_introductions(text[offset:limit], self._source, self._case.prompt)
+            yield from ((offset + start, offset + end) for start, end in found)
 
     def _source(self) -> str:
         return f"{self._case.reference}\n{self._case.document.text if self._case.document else ''}"

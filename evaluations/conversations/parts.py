@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, Literal, NamedTuple, Self
 
 from evaluations.conversations.turns import (
@@ -24,6 +24,7 @@ Kind = Literal["message", "call", "result", "passage", "picture", "omitted"]
 Role = Literal["user", "assistant", "function", "other"]
 
 _PICTURE, _NOT_SHOWN = "[Picture]", "[Not shown] "
+_HEADING = re.compile(r"^\[(User|Assistant|Result|Call|Speaker|Passage)\](?: .*)?$\n?", re.MULTILINE)
 # Only some providers have a flag for it, so a failure is told from its words alone.
 FAILURE = re.compile(
     r"(?i:error|exception|failed)\s*(?:[:!\n]|\Z)|Error [a-z\d]|[\w.]+(?:Error|Exception)[:(]|Traceback \(most"
@@ -142,6 +143,16 @@ def attach(text: str, attached: Sequence[Content], speaker: Role) -> Transcript:
             text += ("\n" if text else "") + _NOT_SHOWN + piece.what
             parts.append(Part("omitted", 1, speaker, len(text) - len(piece.what), len(text), digest=piece.digest))
     return Transcript(text, tuple(parts))
+
+
+def tools_words(text: str) -> Iterator[tuple[int, int]]:
+    """The stretches of a text that its tool may have written: in a conversation, each part but the user's."""
+    if not _HEADING.match(text):
+        yield 0, len(text)
+        return
+    for heading, following in pairwise([*_HEADING.finditer(text), None]):
+        if heading and heading[1] != "User":
+            yield heading.end(), following.start() - 1 if following else len(text)
 
 
 class _Writer:

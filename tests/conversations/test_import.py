@@ -71,6 +71,13 @@ def test_an_output_starts_after_its_cases_input_and_names_are_masked_in_every_pa
     assert output["text"][slice(*output["parts"][1]["name"])] == "[name hidden]_cancel"
 
 
+def test_a_tool_that_introduces_itself_in_a_call_is_masked_and_its_customer_is_not(bring):
+    messages = [*run(), {"role": "user", "content": "My name is Mohamed Silva."}, run()[-1]]
+    messages[1]["tool_calls"][0]["function"]["arguments"] = '{"note": "Hello, my name is Zephyrine. Done."}'
+    [output] = sheet(bring(alder={"messages": messages}))["outputs"]
+    assert ("Mohamed Silva" in output["text"], "Zephyrine" in output["text"]) == (True, False)
+
+
 def test_a_single_reply_is_the_same_output_as_its_text(bring):
     reply = [{"role": "system", "content": "Be brief."}, ASKED, {"role": "assistant", "content": "Done."}]
     shown = sheet(bring(alder={"messages": reply}, birch={"text": "Done."}))
