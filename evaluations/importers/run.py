@@ -153,7 +153,7 @@ def _import(
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()) or summary.replaced:
             with study_transaction(study):
-                complete_cases(study, delivery.completions)
+                complete_cases(batch, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 publish_questions(batch, questions, importer)
                 if scan:

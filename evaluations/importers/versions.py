@@ -30,7 +30,7 @@ from evaluations.studies.transactions import mark_changed, study_transaction
 from evaluations.studies.work_counts import add_to_reviewer, recounting
 
 # Correcting a row takes about as long as writing this many items.
-ITEMS_FOR_A_CORRECTION = 20
+ITEMS_FOR_A_CORRECTION = 100
 _PASSAGE = ("batch_id", "question_id", "retriever", "rank", "start", "end", "metadata")
 
 

@@ -44,7 +44,8 @@ def without_stored_cases(rows: Iterable[tuple[SourceRow, bool]], setting: Settin
                 setting.completions[case["key"]] = setting.completions.get(case["key"], {}) | added
             if differing or "file" in row:
                 # The import itself compares a document, and refuses or takes a correction.
-                yield file, number, _with_the_rest(row, case, differing)
+                completed = case | {"metadata": added["metadata"]} if differing and "metadata" in added else case
+                yield file, number, _with_the_rest(row, completed, differing)
             elif not added:
                 setting.tally[KNOWN_CASES] += 1
 
