@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Targets
@@ -22,7 +21,7 @@ FILES = {"short": "pdflatex-4-pages.pdf", "book": "GeoTopo-komprimiert.pdf"}
 QUESTION = '[[questions]]\nkey = "proved"\nprompt = "A theorem is proved"\ntype = "evidence"\n'
 RELEASE = "ef7049a"
 ROUNDS, LOCKS, PAGES, WARM_PAGES = 5, 30, 117, 30
-DRAWN = """(number) => document.querySelector(`.sheet.drawn[data-page="${number}"]:is(.worded, .wordless)`)
+DRAWN = """(number) => document.querySelector(`.paper.drawn[data-page="${number}"]:is(.worded, .wordless)`)
     && performance.now()"""
 # From the key that locks to the frame that shows the next case.
 LOCK = """async () => {

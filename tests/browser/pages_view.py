@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 # The words whose middles lie under a layer's marks, going by where both are drawn.
 _MARKED = """async (root, layer) => {
   const marked = [];
-  for (const sheet of root.querySelectorAll(".sheet")) {
+  for (const sheet of root.querySelectorAll(".paper")) {
     const reply = await fetch(root.dataset.pages.replace(/1$/, `${sheet.dataset.page}/words`));
     const marks = Array.from(sheet.querySelectorAll(layer), (mark) => mark.getBoundingClientRect());
     const { left, top, width, height } = sheet.getBoundingClientRect();
@@ -30,7 +30,7 @@ class PagesView:
     def drawn(self, *numbers):
         """Wait for the pictures and the words of these pages."""
         for number in numbers:
-            sheet = self.page.locator(f'.sheet.drawn[data-page="{number}"]:is(.worded, .wordless)')
+            sheet = self.page.locator(f'.paper.drawn[data-page="{number}"]:is(.worded, .wordless)')
             expect(sheet).to_be_attached(timeout=30_000)
         self.page.evaluate(_FRAMES)
         return self
@@ -41,7 +41,7 @@ class PagesView:
 
     def point(self, number, x, y):
         """Where fractions of a page are in the window."""
-        sheet = self.page.locator(f'.sheet[data-page="{number}"]').bounding_box()
+        sheet = self.page.locator(f'.paper[data-page="{number}"]').bounding_box()
         return sheet["x"] + x * sheet["width"], sheet["y"] + y * sheet["height"]
 
     def middle(self, number, word):

@@ -113,7 +113,7 @@ def test_a_long_document_by_keyboard_alone(tmp_path, open_pages):
     assert pages.drawn(25).marked("hit") == [placed[at].text]
     expect(page.locator('[data-layer="hit"]')).to_be_in_viewport()
     expect(pages.number).to_have_value("25")
-    assert page.locator(".sheet").count() <= 4
+    assert page.locator(".paper").count() <= 4
 
     top = pages.box.evaluate("box => box.scrollTop")
     page.locator("[data-search]").blur()
@@ -160,7 +160,7 @@ def test_regions_by_mouse_and_keyboard_reach_the_lead_and_the_ruling(tmp_path, o
 
     team.bo.answer(N)
     lead = open_item(team.lee).drawn(1)
-    drawn = lead.page.locator('.sheet[data-page="1"] .region').bounding_box()
+    drawn = lead.page.locator('.paper[data-page="1"] .region').bounding_box()
     assert (drawn["x"], drawn["y"]) == pytest.approx(lead.point(1, 0.05, 0.1), abs=3)
     for key in (",", "e", "1", "r"):
         lead.page.keyboard.press(key)

@@ -68,8 +68,8 @@ export class Marks {
 
   /** Read again what is marked. */
   update() {
-    const { text, reader, strip } = this.view;
-    this.#highlights = findHighlights(text);
+    const { text, reader, strip, starts } = this.view;
+    this.#highlights = starts.length ? findHighlights(text) : [];
     this.#regions = findRegions(reader.root).filter(({ page }) => strip.ratios[page - 1]);
     this.#drawn = new WeakSet();
     this.#drawRail();

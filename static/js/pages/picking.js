@@ -80,7 +80,7 @@ export class Picking {
     const last = [...words, ...regions].findLast(
       (each) => bottom(each) > scrollTop && strip.topOf({ page: each.page, y: each.box[1] }) < scrollTop + clientHeight,
     );
-    offer.hidden = !last || Boolean(this.#press?.dragging) || !view.reader.citing?.accepts("");
+    offer.hidden = !last || Boolean(this.#press?.dragging) || !view.citable;
     if (offer.hidden) return;
     const edge = scrollLeft - strip.element.offsetLeft;
     offer.style.left = `${between(edge, last.box[2] * strip.width - 30, edge + clientWidth - offer.offsetWidth - 4)}px`;
@@ -130,8 +130,8 @@ export class Picking {
     if (event.button || event.target.closest("button")) return;
     if (!event.isPrimary) return this.#release();
     const [touch, place, word] = [event.pointerType === "touch", this.strip.placeOf(event), this.#wordAt(event)];
-    const wordless = this.strip.sheets.get(place.page)?.words?.length === 0;
-    const boxing = Boolean(this.view.reader.citing) && (this.boxing || event.altKey || wordless);
+    const wordless = this.view.unread.includes(place.page) || this.strip.sheets.get(place.page)?.words?.length === 0;
+    const boxing = this.view.citable && (this.boxing || event.altKey || wordless);
     const anchor = event.shiftKey && this.#standing ? this.#anchor : word;
     const press = { touch, place, anchor, boxing, start: event, pointer: event, dragging: false };
     this.#press = press;
@@ -186,7 +186,7 @@ export class Picking {
   #tap(word) {
     const first = !this.#standing;
     this.#select(word, first ? word : this.#anchor);
-    if (first && this.view.reader.citing) this.view.say("Tap the last word to pick more, or the margin to let go.");
+    if (first && this.view.citable) this.view.say("Tap the last word to pick more, or the margin to let go.");
   }
 
   /** A double click picks a word, and a third its sentence. */

@@ -38,7 +38,7 @@ export class Sheet {
     again.addEventListener("click", () => this.load(this.#pixels, true));
     const words = `Page ${number} did not load. `;
     this.lost = element("p", { class: "notice error", role: "alert", hidden: "" }, words, again);
-    this.element = element("div", { class: "sheet", "data-page": number }, this.canvas, this.layer, this.lost);
+    this.element = element("div", { class: "paper", "data-page": number }, this.canvas, this.layer, this.lost);
   }
 
   /** Fetch what it lacks, with a picture whose longer side has at least so many pixels. */

@@ -47,13 +47,13 @@ class PageView {
     const find = (selector) => card.querySelector(selector);
     Object.assign(this, { root, reader, card, find, text: reader.texts.get(""), box: find(".pages-box") });
     this.starts = reader.pageStarts ? this.text.units(reader.pageStarts) : [];
-    this.machineRead = numbers(root.dataset.machineRead);
+    [this.machineRead, this.unread] = [root.dataset.machineRead, root.dataset.unread].map(numbers);
     const ratios = sizes.map(([width, height]) => between(0.02, height / width || 1, 50));
     this.strip = new Strip(this.box, address, this.text, ratios, () => this.redraw());
     const life = new AbortController();
     this.marks = new Marks(this, find(".rail"));
     this.picking = new Picking(this, life.signal);
-    const notes = new Map([...this.machineRead, ...numbers(root.dataset.unread)].map((page) => [page, "scan"]));
+    const notes = new Map([...this.machineRead, ...this.unread].map((page) => [page, "scan"]));
     this.outline = new Outline(find(".outline"), outline, notes, (place) => this.#jump(place));
     find("[data-outline]").hidden = !outline.length;
     this.#showOutline(wanted.outline && !NARROW.matches);
@@ -93,7 +93,6 @@ class PageView {
       if (!this.paged) this.#switch();
       this.picking.box(!this.picking.boxing, detail === 0);
     });
-    find("[data-boxing]").hidden = !reader.citing;
     const number = find("[data-page-number]");
     number.addEventListener("change", () => this.#turnTo(Number.parseInt(number.value, 10) || 1));
     number.addEventListener("focus", () => number.select());
@@ -123,6 +122,11 @@ class PageView {
 
   get paged() {
     return this.card.classList.contains("paged");
+  }
+
+  /** Whether the screen now takes citations of this document. */
+  get citable() {
+    return Boolean(this.reader.citing?.accepts(""));
   }
 
   /** The UTF-16 offsets of a page's text. */
@@ -227,7 +231,7 @@ class PageView {
   #showPages(shown) {
     this.card.classList.toggle("paged", shown);
     // Where a document has no text, the name "" is its prompt's, which stays in view.
-    if (shown && this.starts.length) standIns.set(this.text.element, this);
+    if (shown && (this.starts.length || !this.text.string)) standIns.set(this.text.element, this);
     else standIns.delete(this.text.element);
     if (!shown) this.picking.box(false);
     this.strip.layOut();
@@ -281,6 +285,7 @@ class PageView {
   #draw() {
     const { strip, marks } = this;
     addCuttings(this.reader.root, strip);
+    this.find("[data-boxing]").hidden = !this.citable;
     let page = strip.page;
     if (this.paged) {
       this.#arrive();
