@@ -29,8 +29,8 @@ class _Content(Shape):
     document: str = ""
     # Of a function that the provider ran itself.
     name: str = ""
-    arguments: str = ""
-    result: str = ""
+    arguments: Any = ""
+    result: Any = ""
     error: str | None = None
 
 
