@@ -130,7 +130,7 @@ def _varying_settings(tools: Sequence[Tool], attempts: Sequence[Attempt]) -> def
     seen = [(tool.model, task, own) for tool in tools for task, own in tool.tasks.items()]
     seen += [(each.setup.model, each.task, each.setup.task_settings) for each in attempts]
     first: dict[tuple[str, str], dict[str, str]] = {}
-    varying = defaultdict(set)
+    varying: defaultdict[str, set[str]] = defaultdict(set)
     for model, task, own in seen:
         varying[model] |= {name for name, _ in own.items() ^ first.setdefault((model, task), own).items()} - {ORDER}
     return varying

@@ -168,7 +168,7 @@ def _setup(header: _Header) -> Setup:
     config = spec.model_generate_config | plan.config
     general = {key: value for key, value in config.items() if key not in _OF_THE_TASK}
     general |= {"base_url": spec.model_base_url, "model_args": spec.model_args}
-    of_task = {key: config.get(key) for key in _OF_THE_TASK}
+    of_task: dict[str, Any] = {key: config.get(key) for key in _OF_THE_TASK}
     of_task |= {"version": spec.task_version or None, "sandbox": spec.sandbox, "solver_args": spec.solver_args}
     of_task |= {key: value for key, value in spec.config.items() if not _OF_THE_RUN.fullmatch(key)}
     for kind, given in (("argument", spec.task_args), ("role", spec.model_roles or {})):

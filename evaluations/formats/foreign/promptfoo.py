@@ -203,7 +203,7 @@ def _setup(value: dict[str, Any], result: _Result, model: str, listing: int, fix
     entry = listed[listing % len(listed)] if listed else {"listing": listing}
     entry = {key: each for key, each in entry.items() if key not in ("id", "label", "prompts")}
     prompts = as_list(_summary(value).get("prompts"))
-    prompt = prompts[result.column] if result.column in range(len(prompts)) else None
+    prompt = dict(enumerate(prompts)).get(-1 if result.column is None else result.column)
     options = member(member(config, "defaultTest"), "options")
     shaping = {
         "id": result.provider.id,

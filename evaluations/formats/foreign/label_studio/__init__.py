@@ -137,7 +137,7 @@ def _emails(cases: Sequence[_Case]) -> dict[str, str]:
 
 def _span_controls(cases: Sequence[_Case]) -> dict[str, set[str]]:
     """The controls in which each model ever marked a span. Its silence in any other says nothing."""
-    controls = defaultdict(set)
+    controls: defaultdict[str, set[str]] = defaultdict(set)
     for prediction in (each for case in cases for each in case.task.full_predictions):
         controls[prediction.model] |= {result.from_name for result in prediction.result or [] if result.is_span}
     return controls

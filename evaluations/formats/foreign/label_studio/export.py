@@ -130,6 +130,7 @@ class Task(Shape):
 
     @property
     def results(self) -> list[Result]:
+        work: list[Annotation | Prediction]
         work = [*(each for each in self.annotations if not each.was_cancelled), *self.full_predictions]
         return [result for each in work for result in each.result or []]
 

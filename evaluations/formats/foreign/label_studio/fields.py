@@ -153,7 +153,8 @@ class FieldReader:
         """Raises `Invalid`, with a cause alone, for a file that is missing or cannot be read."""
         # The prefix keeps a field such as `reference` or `file` from being taken for one of the table's own columns.
         shown = Shown({f"data_{name}": value for name, value in data.items() if not self.roles[name]})
-        messages, pictures, texts = [], [], dict[str, dict[str, str]]({TEXT: {}, PROMPT: {}})
+        messages, pictures = list[Any](), list[str]()
+        texts: dict[str, dict[str, str]] = {TEXT: {}, PROMPT: {}}
         for role in (PROMPT, TEXT):
             for name, column, value in self._contents(data, role):
                 if column == "text":
