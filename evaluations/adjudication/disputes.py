@@ -18,10 +18,16 @@ from evaluations.review.transactions import reviewer_transaction
 def open_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     """Show colleagues' answers, which ends the lead's blind work in these items' families."""
     for item in items:
-        require_adjudicated(item)
+        require_viewable(item)
     with reviewer_transaction(lead):
         exposures.log_answers_seen(lead, items)
         return build_disputes(lead, items)
+
+
+def require_viewable(item: Item) -> None:
+    """An output's tags can be read side by side, although nobody rules on them."""
+    if not (item.question.scheme.tagged and item.output_id):
+        require_adjudicated(item)
 
 
 def require_adjudicated(item: Item) -> None:

@@ -12,6 +12,7 @@ from evaluations.adjudication import disputes, exclusions, queue, rulings
 from evaluations.api.pagination import After, Page, cursor_page
 from evaluations.api.routing import as_lead, caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
+from evaluations.blinding.pointed_steps import PointedSteps, list_pointed_steps
 from evaluations.blinding.values import Dispute, Reveal, Sheet, ShownQuestion, Subject
 from evaluations.inputs.bodies import Exclusion
 from evaluations.review.history import own_work
@@ -41,6 +42,8 @@ class OpenedItem(QueuedItem):
     asked: ShownQuestion
     subject: Subject
     can_ask_another: bool
+    # For an output that has steps.
+    pointed_at: PointedSteps | None
 
 
 class Filters(After):
@@ -65,7 +68,8 @@ def get_item(request: Request, item: UUID) -> Response:
     lead, found = find_item_as_lead(caller(request), item)
     [dispute] = disputes.open_disputes(lead, [found])
     can_ask = rulings.can_ask_another(lead, found)
-    return Response(OpenedItem.of(dispute, asked=dispute.question, subject=subject(found), can_ask_another=can_ask))
+    shown = {"subject": subject(found), "pointed_at": list_pointed_steps(lead, found)}
+    return Response(OpenedItem.of(dispute, asked=dispute.question, can_ask_another=can_ask, **shown))
 
 
 @described({201: QueuedItem}, rulings.Verdict)

@@ -58,6 +58,7 @@ class OpenedMapping:
 @dataclass(frozen=True)
 class MappingExample:
     number: int
+    item: UUID
     subject: Subject
     source: ShownQuestion
     target: ShownQuestion
@@ -105,6 +106,7 @@ def open_example(lead: Reviewer, uid: UUID, number: int) -> MappingExample:
         count_look_at_cases(lead, [item.case_id])
     return MappingExample(
         number=number,
+        item=item.uid,
         subject=subject(item),
         source=show_question(mapping.source.scheme),
         target=show_question(mapping.target.scheme),

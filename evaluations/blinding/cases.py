@@ -10,13 +10,17 @@ from django.db.models import Count
 from pydantic import BaseModel, Field
 
 from evaluations.blinding import case_search, exposures
-from evaluations.blinding.masking import masker
+from evaluations.blinding.masking import Masker, masker
+from evaluations.blinding.names import Masked
+from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import excerpt, show_case
 from evaluations.blinding.values import ShownCase
+from evaluations.conversations.parts import Part
 from evaluations.corpus.bulk import among
 from evaluations.models import Batch, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Text
+from evaluations.studies.questions import questions_by_id
 
 PAGE = 50
 
@@ -69,6 +73,8 @@ class CaseOutput:
     error: str
     tool: str | None
     run: str | None
+    parts: tuple[Part, ...]
+    context: str | None
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,8 @@ class OpenedCase:
     identity: Identity | None
     outputs: list[CaseOutput]
     items: list[CaseItem]
+    # The outputs' tags, which have no status.
+    tags: list[CaseItem]
 
 
 def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
@@ -139,13 +147,10 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")
     shuffled = sorted(runs, key=lambda run: sha256(f"{lead.study.seed}:output:{run.pk}".encode()).digest())
     hide = masker(lead.study, case)
-    outputs = {
-        run.pk: CaseOutput(number, run.text, run.error, run.tool, run.run)
-        if unblinded
-        else CaseOutput(number, hide(run.text).text, "", None, None)
-        for number, run in enumerate(shuffled, 1)
-    }
-    live = Item.objects.filter(case=case, retired=False).exclude(status="").select_related("question")
+    outputs = {run.pk: _show_output(number, run, None if unblinded else hide) for number, run in enumerate(shuffled, 1)}
+    tagging = [pk for pk, question in questions_by_id(lead.study_id).items() if question.scheme.tagged]
+    listed = ~Q(status="") | Q(question__in=tagging, output__isnull=False)
+    live = Item.objects.filter(listed, case=case, retired=False).select_related("question")
     items = [
         CaseItem(
             id=item.uid,
@@ -158,14 +163,25 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
         )
         for item in live.order_by("question__position", "field")
     ]
+    items.sort(key=lambda item: item.output or 0)
     return OpenedCase(
         id=case.uid,
         case=show_case(case, case.document),
         exclusion=case.exclusion,
         identity=Identity.of(case) if unblinded else None,
         outputs=list(outputs.values()),
-        items=sorted(items, key=lambda item: item.output or 0),
+        items=[item for item in items if item.status],
+        tags=[item for item in items if not item.status],
     )
+
+
+def _show_output(number: int, run: Output, hide: Masker | None) -> CaseOutput:
+    """Without `hide` it is shown as it was stored, with its tool."""
+    if hide is None:
+        parts = show_parts(Masked(run.text), run.parts)
+        return CaseOutput(number, run.text, run.error, run.tool, run.run, parts, run.context or None)
+    text = hide(run.text)
+    return CaseOutput(number, text.text, "", None, None, show_parts(text, run.parts), hide(run.context).text or None)
 
 
 def _status_counts(case_ids: list[int]) -> dict[int, dict[str, int]]:

@@ -1,7 +1,7 @@
 """An item as a lead sees it: the answers side by side, with no reviewer, tool or model named."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 from django.db.models import QuerySet
@@ -45,15 +45,18 @@ def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     return [_dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk]) for item in items]
 
 
+def shuffle_reviewers(lead: Reviewer, item: Item, ids: Iterable[int]) -> list[int]:
+    """The study's seed is secret, so a lead cannot tell who "Reviewer 1" is, on this item or from one to the next."""
+    return sorted(ids, key=lambda pk: sha256(f"{lead.study.seed}:{item.uid}:{pk}".encode()).digest())
+
+
 def _dispute(
     lead: Reviewer, item: Item, hide: Masker, answers: dict[str, dict[int, Answer]], rulings: list[Ruling]
 ) -> Dispute:
     scheme, cited = item.question.scheme, cited_text(item, hide)
     blind, revised = answers[Answer.Stage.BLIND], answers[Answer.Stage.REVISED]
-    # The study's seed is secret, so a lead cannot tell who "Reviewer 1" is, on this item or from one to the next.
-    order = sorted(blind, key=lambda pk: sha256(f"{lead.study.seed}:{item.uid}:{pk}".encode()).digest())
     positions = []
-    for number, pk in enumerate(order, 1):
+    for number, pk in enumerate(shuffle_reviewers(lead, item, blind), 1):
         first = _said(scheme, blind[pk], cited, hide)
         final = _said(scheme, revised[pk], cited, hide) if pk in revised else first
         positions.append(
@@ -96,4 +99,5 @@ def _dispute(
 def _said(scheme: Scheme, answer: Answer, cited: Masked, hide: Masker) -> Said:
     # An imported note may have been written with the tool in view.
     note = hide(answer.note).text
-    return Said(scheme.typed(answer.label), cited.to_shown(answer.spans), note, as_quotes(answer.page_quotes))
+    spans = [*answer.spans, *(mark["span"] for mark in answer.marks if mark.get("span"))]
+    return Said(scheme.typed(answer.label), cited.to_shown(spans), note, as_quotes(answer.page_quotes))

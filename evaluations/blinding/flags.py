@@ -3,10 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import sha256
+from uuid import UUID
 
 from evaluations.blinding.masking import cited_text, masker
+from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
+from evaluations.conversations.parts import Part
 from evaluations.corpus.flags import Flag, State, flags, judged_text, severity_of
 from evaluations.models import Answer, Item, Study
 from evaluations.schemes.answers import Span
@@ -48,6 +51,9 @@ class ShownFlag:
     case: ShownCase
     output: str
     said: tuple[Remark, ...]
+    parts: tuple[Part, ...]
+    # The case's id, by which its pictures are found. None if there are none.
+    pictures_of: UUID | None
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,8 @@ def show_flag(suspect: FlagGroup) -> ShownFlag:
         for answer in given or suspect.flags[0].earlier
     }
     by_reviewer = {(reviewer, remark) for (reviewer, _), remark in remarks.items()}
+    case = show_case(item.case, item.case.document)
+    parts = show_parts(text, item.output.parts) if item.output and item.question.scheme.judges != "retrieval" else ()
     return ShownFlag(
         id=suspect.id,
         tag=gate.tag,
@@ -110,9 +118,11 @@ def show_flag(suspect: FlagGroup) -> ShownFlag:
         field=item.field,
         state=suspect.line.state,
         reason=hide(check.reason).text if check else "",
-        case=show_case(item.case, item.case.document),
+        case=case,
         output=text.text,
         said=tuple(sorted((remark for _, remark in by_reviewer), key=repr)),
+        parts=parts,
+        pictures_of=item.case.uid if any(part.kind == "picture" for part in (*parts, *case.parts)) else None,
     )
 
 

@@ -21,6 +21,8 @@ from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import show_case, show_question
 from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
+from evaluations.conversations.parts import Transcript
+from evaluations.conversations.places import list_steps
 from evaluations.models import Assignment, Case, Correction, Item, Output, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes import shapes
@@ -129,20 +131,20 @@ class Layout:
         names = dict.fromkeys(field for _, _, field in self.items if field)
         found = (shapes.all_fields(text) if names else None) or {}
         fields = tuple(ShownField(name, shapes.field_value(found, name)) for name in names)
-        return ShownOutput(
-            slot, text, self.contexts[slot].text or None, fields, show_parts(self.texts[slot], self.parts[slot])
-        )
+        parts = show_parts(self.texts[slot], self.parts[slot])
+        return ShownOutput(slot, text, self.contexts[slot].text or None, fields, parts, list_steps(text, parts))
 
     def sheet(self) -> Sheet:
         assignment = self.assignment
         outputs = tuple(map(self._output, self.texts))
+        transcripts = [Transcript(each.text, each.parts) for each in outputs]
         render = assignment.study.protocol.render
         return Sheet(
             id=assignment.uid,
             state=assignment.state,
             case=self.case,
             outputs=outputs,
-            render=shapes.way_to_render([each.text for each in outputs]) if render == "auto" else render,
+            render=shapes.way_to_render(transcripts) if render == "auto" else render,
             questions=tuple(map(show_question, self.written.values())),
             asks=tuple(Ask(*address) for address in self.items),
             draft=tuple(self.spelled(Given.model_validate(each)) for each in assignment.draft),

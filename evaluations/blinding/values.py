@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from evaluations.conversations.parts import Part
+from evaluations.conversations.places import Step
 from evaluations.schemes.answers import Given, Guessed, PageQuote, Span
 
 
@@ -55,6 +56,8 @@ class ShownOutput:
     fields: tuple[ShownField, ...]
     # Its steps and pictures, as ranges in `text`. Empty if it is only a text.
     parts: tuple[Part, ...] = ()
+    # If it is a conversation or has pictures: the span that puts a tag or a citation on each step.
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)

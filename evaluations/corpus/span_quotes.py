@@ -1,4 +1,4 @@
-"""The words and the page that each span cites, for whoever reads results without the text at hand.
+"""The words, the page and the step that each span cites, for whoever reads results without the text at hand.
 
 The words are as stored, with no name masked, so they are only for someone who has unblinded.
 """
@@ -6,10 +6,12 @@ The words are as stored, with no name masked, so they are only for someone who h
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypedDict, TypeVar
+from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
 
 from django.db.models.functions import Coalesce
 
+from evaluations.conversations.parts import Transcript
+from evaluations.conversations.places import Step, list_steps, step_of
 from evaluations.corpus.bulk import among
 from evaluations.corpus.paged_reads import PAGE, read_pages
 from evaluations.formats.sizes import batches_by_size, size_of
@@ -25,6 +27,9 @@ class Quote(TypedDict):
     text: str
     # Where its first word stands, from 1. None for a text that has no pages.
     page: int | None
+    # Only in a conversation: the step that holds most of it, and the function if that is a call.
+    step: NotRequired[int]
+    function: NotRequired[str | None]
 
 
 class _Text(NamedTuple):
@@ -47,11 +52,14 @@ def quote_spans(cited: Sequence[Cited], *, of_cases: bool = False) -> list[list[
             places[texts[pk][:2]][texts[pk].pk].append(place)
     quotes: list[list[Quote]] = [[] for _ in cited]
     for (model, column), wanted in places.items():
-        pages = ["page_starts"] if model is Document else []
-        for rows in read_pages(model.everything.filter(pk__in=among(wanted)), column, *pages):
-            for pk, text, *starts in rows:
+        conversation = (model, column) == (Output, "text")
+        layout = ["page_starts"] if model is Document else ["parts"] if conversation else []
+        for rows in read_pages(model.everything.filter(pk__in=among(wanted)), column, *layout):
+            for pk, text, *laid_out in rows:
+                steps = list_steps(*Transcript.load(text, laid_out[0])) if conversation else ()
+                starts = laid_out[0] if model is Document else ()
                 for place in wanted[pk]:
-                    quotes[place] = [_quote(text, span, starts[0] if starts else ()) for span in cited[place][1]]
+                    quotes[place] = [_quote(text, span, starts, steps) for span in cited[place][1]]
     return quotes
 
 
@@ -67,11 +75,32 @@ def with_quotes(
         yield from zip(batch, quote_spans(list(map(cited, batch)), of_cases=of_cases), strict=True)
 
 
-def _quote(text: str, span: Sequence[int], page_starts: Sequence[int]) -> Quote:
+def list_spans(record: dict[str, Any]) -> list[Sequence[int]]:
+    """A record's spans, and then those of its tags."""
+    return [*record["spans"], *(mark["span"] for mark in record.get("marks", ()) if mark.get("span"))]
+
+
+def add_quotes(record: dict[str, Any], quotes: Sequence[Quote]) -> dict[str, Any]:
+    """Give a record the quotes of `list_spans`: its own as `quotes`, and to each tag on a step that step."""
+    own = len(record["spans"])
+    quoted, of_marks = record | {"quotes": list(quotes[:own])}, iter(quotes[own:])
+    if quotes[own:]:
+        quoted["marks"] = [mark | _step(next(of_marks)) if mark.get("span") else mark for mark in record["marks"]]
+    return quoted
+
+
+def _step(quote: Quote) -> dict[str, Any]:
+    return {"step": quote["step"], "function": quote["function"]} if "step" in quote else {}
+
+
+def _quote(text: str, span: Sequence[int], page_starts: Sequence[int], steps: Sequence[Step]) -> Quote:
     start, end = span
     words = text[start:end]
     first_word = end - len(words.lstrip()) if words.strip() else start
-    return {"text": words, "page": bisect_right(page_starts, first_word) or None}
+    quote: Quote = {"text": words, "page": bisect_right(page_starts, first_word) or None}
+    if step := step_of(steps, span):
+        quote["step"], quote["function"] = step.number, step.function
+    return quote
 
 
 def _case_texts(ids: set[int]) -> dict[int, _Text]:

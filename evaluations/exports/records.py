@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -16,7 +15,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from evaluations.assignment.output_order import slot_name
 from evaluations.corpus.item_status import is_latest_answer
 from evaluations.corpus.paged_reads import read_pages
-from evaluations.corpus.span_quotes import with_quotes
+from evaluations.corpus.span_quotes import add_quotes, list_spans, with_quotes
 from evaluations.formats.documents.model_quotes import worst_match
 from evaluations.models import Answer, Item, Passage, Prediction, Probe, ProbeVerdict, Ruling, Study
 from evaluations.references.rows import ADDRESS, Record
@@ -91,9 +90,9 @@ def label_records(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:
 
 def quoted(rows: Iterable[Record]) -> Iterator[Record]:
     """Add the text and page of each row's spans. Its item's id, in `cited`, is taken out."""
-    for row, quotes in with_quotes(rows, itemgetter("cited", "spans")):
+    for row, quotes in with_quotes(rows, lambda row: (row["cited"], list_spans(row))):
         del row["cited"]
-        yield row | {"quotes": quotes}
+        yield add_quotes(row, quotes)
 
 
 def passage_records(passages: QuerySet[Passage]) -> Iterator[Record]:

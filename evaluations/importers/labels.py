@@ -121,9 +121,17 @@ def _page_quotes(cell: Any) -> list[dict[str, Any]]:
         raise ValueError('page quotes are JSON, such as [{"page": 2, "text": "Signed in May"}]') from None
 
 
+def _without_step(mark: Any) -> Any:
+    """An export names the step and function of a mark's span. They follow from it, so an import does not keep them."""
+    if not isinstance(mark, dict) or not mark.get("span"):
+        return mark
+    return {name: value for name, value in mark.items() if name not in ("step", "function")}
+
+
 def _marks(scheme: Scheme, label: str, length: int, cell: Any) -> list[dict[str, Any]]:
     try:
-        marks = _MARKS.validate_python(cells.json_value(cell))
+        given = cells.json_value(cell)
+        marks = _MARKS.validate_python(list(map(_without_step, given)) if isinstance(given, list) else given)
     except ValueError:
         raise ValueError(
             'marks are JSON, such as [{"tag": "privacy", "severity": "major", "span": [3, 8]}], '

@@ -13,7 +13,7 @@ from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
-from evaluations.corpus.span_quotes import with_quotes
+from evaluations.corpus.span_quotes import add_quotes, list_spans, with_quotes
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
 from evaluations.references.anonymity import NameRemover
@@ -109,8 +109,8 @@ def _file_names(rows: list[Row]) -> dict[int, str]:
 
 def _quoted(records: Iterable[tuple[int, Record]]) -> Iterator[Record]:
     """Add the text and page of each record's spans."""
-    for (_, record), quotes in with_quotes(records, lambda each: (each[0], each[1]["spans"])):
-        yield record | {"quotes": quotes}
+    for (_, record), quotes in with_quotes(records, lambda each: (each[0], list_spans(each[1]))):
+        yield add_quotes(record, quotes)
 
 
 class _Items:

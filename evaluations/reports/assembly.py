@@ -11,7 +11,7 @@ from evaluations.reports.reading.outputs import read_outputs
 from evaluations.reports.reading.spans import Spans
 from evaluations.reports.report import QuestionSection, Report, StudyName
 from evaluations.reports.scopes import ReportData
-from evaluations.reports.sections import audit, citations, people, quotes, slices, workflow
+from evaluations.reports.sections import audit, citations, people, quotes, slices, steps, workflow
 from evaluations.reports.sections.models import compute as models
 from evaluations.reports.sections.models.layout import MODELS
 from evaluations.reports.sections.models.runs import score_runs
@@ -33,6 +33,7 @@ SECTIONS = (
     REFERENCE,
     SCORERS,
     TOOLS,
+    steps.STEPS,
     MODELS,
     citations.CITATIONS,
     quotes.QUOTES,
@@ -66,6 +67,7 @@ class Records:
     quotes: dict[int, quotes.RunQuotes]
     audit: audit.AuditFigures
     trial: TrialRecords | None
+    steps: steps.StepRecords
     people: people.PeopleRecords
 
 
@@ -81,6 +83,7 @@ def read_records(data: ReportData) -> Records:
         quotes=quotes.read(data.rows),
         audit=audit.read(data),
         trial=trial.read(data),
+        steps=steps.read(data.rows),
         people=people.read(data.rows),
     )
 
@@ -124,6 +127,7 @@ def compute_report(records: Records) -> Report:
         trial=tried,
         comparison=compared.comparison,
         decision=compared.decision,
+        steps=steps.compute(data, records.steps),
         people=people.compute(data, records.people, reviewed.overall),
         unblindings=records.people.unblindings,
     )

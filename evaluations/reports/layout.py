@@ -9,19 +9,20 @@ from django.template.loader import render_to_string
 
 from evaluations.formats.writers import Sheet, write_xlsx
 from evaluations.reports.assembly import SECTIONS
+from evaluations.reports.embedded_pictures import EmbeddedPictures
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections.review.figures import question_alphas
 from evaluations.reports.sections.review.findings import alpha_range
 from evaluations.reports.values import Tile
 from evaluations.reports.wording import count, unit_counts
 
-STYLESHEETS = ("css/base.css", "css/report.css", "css/tools.css")
+STYLESHEETS = ("css/base.css", "css/report.css", "css/tools.css", "css/structure.css", "css/viewer.css")
 
 
 def file_context(report: Report) -> dict[str, object]:
     """Give the context for report/file.html, and for templates that extend it."""
     css = "\n".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
-    return {"report": report, "css": css}
+    return {"report": report, "css": css, "pictures": EmbeddedPictures(report.study.slug)}
 
 
 def as_html(report: Report) -> str:

@@ -8,6 +8,7 @@ from evaluations.reports.sections.people import Person
 from evaluations.reports.sections.review.figures import QuestionReview, ReviewTotals
 from evaluations.reports.sections.scorers.figures import SampleUsed, ScorerAudit
 from evaluations.reports.sections.slices import SliceColumn
+from evaluations.reports.sections.steps import ToolSteps
 from evaluations.reports.sections.tools.figures import (
     Comparison,
     Decision,
@@ -15,6 +16,7 @@ from evaluations.reports.sections.tools.figures import (
     RuleTest,
     ToolPairs,
     ToolResult,
+    WorstOutput,
 )
 from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.sections.workflow import Workflow
@@ -62,6 +64,8 @@ class Report(AuditFigures, ReviewTotals):
     comparison: Comparison | None
     """Null if no question scores outputs, or if reviewers saw only a sample of them."""
     decision: Decision | None
+    steps: list[ToolSteps]
+    """For each question and tool, where in its conversations the tagged errors fall."""
     people: list[Person]
     unblindings: int
 
@@ -97,12 +101,14 @@ def _default_if_not_stored(model: type[Figures], **defaults: object) -> None:
 
 
 # A stored report is never rewritten. These stand in for what 0.1.0 did not store.
+_default_if_not_stored(Report, steps=[])
 _default_if_not_stored(QuestionSection, tolerance=None)
 _default_if_not_stored(RunScores, baseline=None, quotes=None, quote_rates=None)
 _default_if_not_stored(ModelRunFacts, quotes=None, quote_rates=None)
 _default_if_not_stored(ToolPairs, better=None)
 _default_if_not_stored(Comparison, state="undecided", rests_on=None, late_acts=None)
 _default_if_not_stored(ToolResult, late_acts=None)
+_default_if_not_stored(WorstOutput, parts=[], render="auto")
 _default_if_not_stored(RuleTest, more_cases=None)
 _default_if_not_stored(SampleUsed, dropped=False)
 _default_if_not_stored(TrialResults, unmet=None, attempt=1)

@@ -1,23 +1,18 @@
-"""Reads an output as JSON fields or as a conversation, and picks one way to show a screen's outputs."""
+"""Reads an output as JSON fields, finds its system messages, and picks one way to show a screen's outputs."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from evaluations.conversations.parts import Transcript
+from evaluations.conversations.places import has_steps
+from evaluations.conversations.written import INSTRUCTING, SPEAKER, written_parts
 
 _FENCED = re.compile(r"```[a-zA-Z]*[ \r]*\n(.*)```", re.DOTALL)
-_SPEAKER = re.compile(r"^(user|assistant|system|tool|customer|agent|human|ai|bot): ?", re.IGNORECASE | re.MULTILINE)
 _MARKDOWN = re.compile(r"^(#{1,6} |```|[-*] |\|.+\|\s*$)|\*\*\w|`\w[^`\n]*`|\]\(http", re.MULTILINE)
-# Vendors call the speakers by different names.
-_ROLES = {"human": "user", "ai": "assistant", "bot": "assistant", "model": "assistant", "gpt": "assistant"}
-_INSTRUCTING = ("system", "developer")
 _TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"(\s*:)?|[{}]')
 DEEPEST = 12
-
-
-class Turn(NamedTuple):
-    speaker: str
-    text: str
 
 
 def _read(text: str) -> Any:
@@ -60,29 +55,23 @@ def field_value(fields: dict[str, str], name: str) -> str | None:
     return "\n".join(within) or None
 
 
-def conversation(text: str) -> list[Turn] | None:
-    """Read a conversation from a JSON list of roles and contents, or lines such as "User: …", less system messages."""
-    return [turn for turn in _turns(text) if turn.speaker not in _INSTRUCTING] or None
-
-
-def _turns(text: str) -> list[Turn]:
+def _speakers(text: str) -> set[str]:
+    """Who speaks in a JSON list of messages, or in lines such as "User: …"."""
     value = _read(text)
     messages = value.get("messages") if isinstance(value, dict) else value
     if isinstance(messages, list) and all(isinstance(each, dict) and "role" in each for each in messages):
-        return [_turn(_written(each["role"]), _said(each)) for each in messages]
-    before, *parts = _SPEAKER.split(text)
-    if before.strip() or not parts:
-        return []
-    return [_turn(speaker, said.strip()) for speaker, said in zip(parts[::2], parts[1::2], strict=True)]
+        return {_written(each["role"]).casefold() for each in messages}
+    before, *parts = SPEAKER.split(text)
+    return set() if before.strip() else {speaker.casefold() for speaker in parts[::2]}
 
 
 def instructions(text: str) -> list[tuple[int, int]]:
     """Where a conversation holds its system messages, which are part of its tool's settings."""
-    if not any(word in text.casefold() for word in _INSTRUCTING) or not conversation(text):
+    if not any(word in text.casefold() for word in INSTRUCTING) or not _speakers(text).difference(INSTRUCTING):
         return []
     if _read(text) is not None:
         return [(start, end) for start, end in _json_instructions(text) if start < end]
-    heads = list(_SPEAKER.finditer(text))
+    heads = list(SPEAKER.finditer(text))
     ends = [head.start() - 1 for head in heads[1:]] + [len(text)]
     return [(head.end(), end) for head, end in zip(heads, ends, strict=True) if head[1].casefold() == "system"]
 
@@ -97,7 +86,7 @@ def _json_instructions(text: str) -> Iterator[tuple[int, int]]:
             objects.append([])
         elif token[0] == "}":
             strings = objects.pop()
-            instructing = any(name == "role" and each[1].casefold() in _INSTRUCTING for name, each in strings)
+            instructing = any(name == "role" and each[1].casefold() in INSTRUCTING for name, each in strings)
             yield from (each.span(1) for name, each in strings if name == "system" or (instructing and name != "role"))
             objects[-1] += [("", each) for name, each in strings if name != "role"]
         elif token[2]:
@@ -106,21 +95,12 @@ def _json_instructions(text: str) -> Iterator[tuple[int, int]]:
             objects[-1].append((key, token))
 
 
-def _turn(speaker: str, text: str) -> Turn:
-    return Turn(_ROLES.get(speaker.casefold(), speaker.casefold()), text)
-
-
-def _said(message: dict[str, Any]) -> str:
-    content = message.get("content") or []
-    parts = content if isinstance(content, list) else [content]
-    others = [{name: value} for name, value in message.items() if name not in ("role", "content") and value]
-    return "\n".join(_written(part.get("text", part) if isinstance(part, dict) else part) for part in parts + others)
-
-
-def way_to_render(texts: Sequence[str]) -> str:
-    """One way for a whole screen, from its texts alone, so that it says nothing about any one tool."""
-    written = [text for text in texts if text.strip()]
-    for way, fits in (("conversation", conversation), ("json", all_fields)):
-        if written and 2 * sum(fits(text) is not None for text in written) >= len(written):
-            return way
-    return "markdown" if any(map(_MARKDOWN.search, written)) else "text"
+def way_to_render(outputs: Sequence[Transcript]) -> str:
+    """One way for a whole screen, from its outputs alone, so that it says nothing about any one tool."""
+    if any(has_steps(each.parts) or written_parts(each.text) for each in outputs):
+        return "conversation"
+    written = [each.text for each in outputs if each.text.strip()]
+    prose = [text for text in written if all_fields(text) is None]
+    if any(map(_MARKDOWN.search, prose)):
+        return "markdown"
+    return "json" if len(prose) < len(written) else "text"

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from evaluations.blinding.exposures import require_unblinded
+from evaluations.conversations import parts as conversation
 from evaluations.corpus.scorers import pass_fail_questions
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound
@@ -61,6 +62,7 @@ class Transcript:
     prompt: str
     reference: str
     output: str
+    parts: tuple[conversation.Part, ...]
     context: str
     selection: str
     status: str
@@ -115,6 +117,7 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
             prompt=case.prompt,
             reference=case.reference,
             output=output.text,
+            parts=conversation.Transcript.load(output.text, output.parts).parts,
             context=output.context,
             selection=selection.get(output.pk, ""),
             status=item.status,

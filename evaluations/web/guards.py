@@ -31,6 +31,8 @@ class Place:
     is_lead: bool
     is_admin: bool
     examples: tuple[Example, ...]
+    # How outputs are drawn.
+    render: str
 
 
 def visitor(request: HttpRequest) -> User:
@@ -90,5 +92,5 @@ case_page = _led_page("case", scope.find_case_as_lead)
 def _enter(request: Any, member: Reviewer) -> None:
     study, protocol = member.study, member.study.protocol
     request.place = Place(
-        study.slug, study.title, protocol.guidance, member.is_lead, member.is_admin, protocol.examples
+        study.slug, study.title, protocol.guidance, member.is_lead, member.is_admin, protocol.examples, protocol.render
     )

@@ -70,17 +70,20 @@ def set_aside_screen(request: HttpRequest, sheet: Sheet) -> HttpResponse:
 def _desk(
     request: HttpRequest, mode: str, sheet: Sheet, cards: list[Card], answers: tuple[Given, ...], **more: Any
 ) -> HttpResponse:
-    columns = [(output, [card for card in cards if card.ask.slot == output.slot]) for output in sheet.outputs]
+    columns = {output.slot: [card for card in cards if card.ask.slot == output.slot] for output in sheet.outputs}
     case = sheet.case
     context = {
         "mode": mode,
         "sheet": sheet,
         "columns": columns,
         "case_cards": [card for card in cards if not card.ask.slot],
-        "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE,
-        "short_outputs": all(len(output.text + (output.context or "")) <= SHORT_OUTPUT for output in sheet.outputs),
+        "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE
+        and not any(part.kind == "picture" for part in case.parts),
+        "short_outputs": all(
+            len(output.text + (output.context or "")) <= SHORT_OUTPUT and not output.parts for output in sheet.outputs
+        ),
         "tagging": any(card.kind.tagged and card.question.about == "output" for card in cards),
-        "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for _, own in columns),
+        "all_open": mode == "answer" and bool(columns) and all(len(own) <= MOST_OPEN for own in columns.values()),
         "start": {
             "id": sheet.id,
             "answers": [given.model_dump(mode="json") for given in answers],

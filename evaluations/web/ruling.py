@@ -17,6 +17,7 @@ from evaluations.adjudication.exclusions import exclude_case
 from evaluations.adjudication.queue import items_after, items_before
 from evaluations.blinding import exposures
 from evaluations.blinding.disputes import subject
+from evaluations.blinding.pointed_steps import list_pointed_steps
 from evaluations.blinding.shown_values import show_question
 from evaluations.blinding.values import ShownQuestion
 from evaluations.inputs.bodies import Exclusion
@@ -68,7 +69,7 @@ class QueuePlace:
 
 @item_page
 def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpResponse:
-    disputes.require_adjudicated(item)
+    disputes.require_viewable(item)
     filters = read_query(request, Filters)
     attempt = Attempt(request)
     if request.method == "POST":
@@ -134,6 +135,8 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
     context = {
         "dispute": dispute,
         "subject": subject(item),
+        "pointed": list_pointed_steps(lead, item),
+        "counted": not item.question.scheme.adjudicated,
         "choices": _choices(dispute.question),
         "place": _place(lead, item, filters),
         "filters": filters,
@@ -149,6 +152,8 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
 
 
 def _why_closed(study: Study, item: Item) -> str:
+    if not item.question.scheme.adjudicated:
+        return "Tags are counted, not ruled on."
     if item.case.exclusion:
         return "This case is excluded. Restore it on its page to decide on this item."
     if item.retired:

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluations.blinding.shown_values import show_case
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.scoring import probes
@@ -32,6 +33,7 @@ def output(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse:
     found = scored_item(admin, item)
     context = {
         "row": transcripts(admin, [found])[0],
+        "case": show_case(found.case, None),
         "document": found.case.document,
         "sample": find_sample(admin.study),
     }

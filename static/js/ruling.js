@@ -9,7 +9,19 @@ const form = main.querySelector("form.side");
 const reader = new Reader(main);
 reader.target = main.dataset.target;
 
-const theirs = [];
+const spanIn = (listed) => listed.split(" ").map(Number);
+// The tags that reviewers put on steps come first, and what each side cited is added.
+const theirs = Array.from(main.querySelectorAll("[data-tagged]"), (tag) => ({
+  span: spanIn(tag.dataset.tagged),
+  label: tag.textContent.trim(),
+  name: reader.target,
+}));
+for (const step of main.querySelectorAll("[data-go]")) {
+  step.addEventListener("click", () => {
+    reader.goTo(spanIn(step.dataset.go));
+    main.querySelector(".document-body").focus({ preventScroll: true });
+  });
+}
 const ownQuotes = main.querySelector("[data-cited]");
 let own = [];
 let regions = [];
@@ -95,7 +107,10 @@ reason?.addEventListener("invalid", (event) => {
 
 // An empty output has no text to cite.
 const canCite = ownQuotes && reader.text;
-if (canCite) reader.offerCiting(cite);
+if (canCite) {
+  reader.offerCiting(cite);
+  reader.viewer.offer("cite", "Cite").addEventListener("click", cite);
+}
 listen({
   ...(reader.text && reader.keys),
   ...(canCite && { e: cite }),

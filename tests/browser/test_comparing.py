@@ -56,14 +56,11 @@ def test_outputs_are_ranked_and_their_tools_guessed_by_keyboard(make_team, open_
 def test_markdown_loads_nothing_and_every_character_can_be_cited(make_team, open_review):
     text = "# Title\n\nIt is **very** late. <think>x</think> &amp; ![a](/picture.png)\n\n|a|\n|:-:|\n|b|"
     review = open_review(make_team(questions=[CORRECT], outputs=outputs(text)).ann).ready()
-    drawn = review.page.locator("[data-rendered]")
-    expect(drawn).to_contain_text("<think>x</think>")
+    drawn = review.page.locator(".viewer")
+    expect(drawn).to_contain_text("It is very late. <think>x</think>", use_inner_text=True)
     expect(review.page.locator("main img")).to_have_count(0)
-    drawn.locator("strong").dblclick()
+    review.select("very", within="A")
     review.press("e")
-    expect(drawn).to_be_hidden()
-    review.press("p")
-    expect(drawn).to_be_visible()
     review.press("/")
     review.type("&amp;")
     review.press("Escape")

@@ -1,13 +1,10 @@
-import re
-
 import pytest
-from django.template.loader import render_to_string
 
-from evaluations.blinding.values import ShownOutput
-from evaluations.schemes.shapes import conversation, instructions, way_to_render
+from evaluations.conversations.parts import Transcript
+from evaluations.schemes.shapes import instructions, way_to_render
+from evaluations.viewer.views import summarise
 
 CHAT = '[{"role": "human", "content": "Hi"}, {"role": "model", "content": [{"type": "text", "text": "Hello"}]}]'
-MARKUP = '<img src="/x"> ![a](/x.png) [b](/y) <think>z</think> &amp;\n\n|a|\n|:-:|\n|b|\n\n```[name hidden]\nc\n```'
 
 
 @pytest.mark.parametrize(
@@ -16,24 +13,19 @@ MARKUP = '<img src="/x"> ![a](/x.png) [b](/y) <think>z</think> &amp;\n\n|a|\n|:-
         (["2 * 3 * 4", "file_a_b", ""], "text"),
         (["Plain.", "Plain.", "- **one**"], "markdown"),
         (['{"a": 1}', "Sorry."], "json"),
-        (['{"a": 1}', "Sorry.", "No."], "text"),
+        (['{"a": 1}', "Sorry.", "No."], "json"),
+        (['[{"role": "Cook", "name": "Ada"}]'], "json"),
+        ([CHAT, "Sorry.", "No."], "conversation"),
         ([CHAT, "User: Hi\nAssistant: Hello"], "conversation"),
     ],
 )
 def test_one_way_of_rendering_serves_a_whole_screen(texts, way):
-    assert way_to_render(texts) == way
+    assert way_to_render(list(map(Transcript, texts))) == way
 
 
-def test_a_conversation_looks_the_same_in_any_vendors_format():
-    assert conversation(CHAT) == conversation("USER: Hi\nAI: Hello") == [("user", "Hi"), ("assistant", "Hello")]
-
-
-@pytest.mark.parametrize("render", ["text", "markdown", "conversation", "json"])
-@pytest.mark.parametrize("text", [MARKUP, '{"<img>": "<a href=x>\\ud800"}', '[{"role": "<img>"}]', "[" * 5000])
-def test_an_output_brings_no_markup_of_its_own(render, text):
-    html = render_to_string("review/output.html", {"output": ShownOutput("A", text, text, ()), "render": render})
-    tags = " ".join(re.findall("<[^>]*>", html.encode().decode()))
-    assert not re.search(r"<(img|a|think)\b|style=|language-", tags)
+def test_a_list_shows_a_conversations_last_answer_and_no_json():
+    assert summarise(Transcript(CHAT)) == summarise(Transcript("USER: Hi\nAI: Hello")) == "Hello"
+    assert summarise(Transcript('{"a": [1], "b": "x"}')) == "a.0: 1 · b: x"
 
 
 @pytest.mark.parametrize(
@@ -49,4 +41,3 @@ def test_an_output_brings_no_markup_of_its_own(render, text):
 )
 def test_a_conversations_system_messages_are_found(text, hidden):
     assert [text[start:end] for start, end in instructions(text)] == hidden
-    assert conversation(text) == ([("user", "Hi")] if hidden else None)

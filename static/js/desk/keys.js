@@ -29,7 +29,8 @@ function nameOf(event) {
 }
 
 /**
- * A key runs its entry in `actions`, or else clicks the first visible element with that data-key.
+ * A key runs its entry in `actions`, such as "e" or "Shift+ArrowUp", or else
+ * clicks the first visible element with that data-key.
  * In a field only Ctrl+Enter acts, as Enter, and Escape leaves the field.
  */
 export function listen(actions, signal = undefined) {
@@ -50,10 +51,11 @@ export function listen(actions, signal = undefined) {
     const owner = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)].find((each) =>
       each.checkVisibility(),
     );
-    if (!actions[key] && !owner) return;
+    const action = (event.shiftKey && actions[`Shift+${key}`]) || actions[key];
+    if (!action && !owner) return;
     event.preventDefault();
     if (event.repeat && !MAY_REPEAT.test(key)) return;
-    if (actions[key]) actions[key](event);
+    if (action) action(event);
     else owner.click();
   };
   document.addEventListener("keydown", handle, { signal });

@@ -1,4 +1,5 @@
 // The texts of a page, with search, highlights and a way to pick a passage.
+import { Viewer } from "../viewer/viewer.js";
 import { Cursor } from "./cursor.js";
 import { element } from "./elements.js";
 import { paint, scroller, scrollToRange, standIns, TONES } from "./highlights.js";
@@ -23,13 +24,16 @@ export class Reader {
     this.root = root;
     const texts = Array.from(root.querySelectorAll("[data-text]"), (each) => new CitableText(each));
     this.texts = new Map(texts.map((text) => [text.name, text]));
+    this.viewer = new Viewer(root, this);
     const pages = root.querySelector("[data-pages]");
     this.pageStarts = pages?.dataset.starts?.split(" ").map(Number);
     if (pages) this.#openPages(pages);
     this.search = new Search(root, texts, (hit) => {
       const { element } = hit?.text ?? this.text;
       (standIns.get(element)?.box ?? element.closest('[tabindex="0"]')).focus({ preventScroll: true });
-      if (hit) this.cursor.place(hit.text, hit.from, hit.to);
+      if (!hit) return;
+      this.cursor.place(hit.text, hit.from, hit.to);
+      this.viewer.select(hit.text.span(hit.from, hit.to), hit.text.name);
     });
   }
 
@@ -52,30 +56,44 @@ export class Reader {
   /** For `listen` of keys.js. */
   get keys() {
     const page = (by, { shiftKey, target }) => {
-      const text = shiftKey ? this.texts.get("") : this.text;
+      const { inHand, resting } = this.viewer;
+      const text = shiftKey ? this.texts.get("") : inHand?.stepped && !resting ? inHand.text : this.text;
       const box = scroller(target.matches('[tabindex="0"]') ? target : text.element);
       box.scrollTop += by * 0.85 * box.clientHeight;
     };
-    return {
+    const keys = {
       "/": () => this.search.open(),
       ArrowRight: (event) => this.cursor.move(this.text, 1, event.shiftKey),
       ArrowLeft: (event) => this.cursor.move(this.text, -1, event.shiftKey),
       PageDown: (event) => page(1, event),
       PageUp: (event) => page(-1, event),
     };
+    return { ...keys, ...this.viewer.keys(keys) };
   }
 
   /** The span that the mouse has selected in a text, or null. */
   selected(text = this.text) {
     const selection = getSelection();
-    return selection.isCollapsed ? null : text.spanOf(selection.getRangeAt(0));
+    return selection.isCollapsed ? null : this.#find(text, (each) => each.spanOf(selection.getRangeAt(0)));
+  }
+
+  /** Look for a span in a text. The opening that all outputs share stands for the start of the one in hand. */
+  #find(text, look) {
+    const opening = text === this.viewer.inHand?.text && this.texts.get("opening");
+    return look(text) ?? (opening ? look(opening) : null);
+  }
+
+  #underCursor(text) {
+    return this.#find(text, (each) => this.cursor.span(each));
   }
 
   /** The name of the text in which something is picked, if any. */
   get picked() {
     if (this.pages?.picking.regions.length) return "";
-    const texts = [this.text, ...this.texts.values()];
-    return (texts.find((text) => this.selected(text)) ?? texts.find((text) => this.cursor.span(text)))?.name;
+    const texts = [this.text, ...this.texts.values()].filter(({ name }) => name !== "opening");
+    const stepped = (text) => !this.viewer.resting && this.viewer.spanIn(text.name);
+    const ways = [(text) => this.selected(text), (text) => this.#underCursor(text), stepped];
+    return ways.map((way) => texts.find(way)).find(Boolean)?.name;
   }
 
   /** Put the sentence cursor on a span. */
@@ -83,10 +101,10 @@ export class Reader {
     this.cursor.place(this.text, ...this.text.units(span));
   }
 
-  /** The span picked by mouse or by the sentence cursor, or null. Taking it lets go of it. */
+  /** The span picked by mouse or by the cursor, or else the current step, or null. Taking it lets go of it. */
   take(name = this.target) {
     const text = this.texts.get(name);
-    const span = this.selected(text) ?? this.cursor.span(text);
+    const span = this.selected(text) ?? this.#underCursor(text) ?? this.viewer.spanIn(name);
     if (span) {
       getSelection().removeAllRanges();
       this.cursor.hide();
@@ -99,18 +117,26 @@ export class Reader {
     return this.pages?.picking.takeRegions() ?? [];
   }
 
-  /** Replace the highlights. A mark is {span, tone, name}; a tone that has no colour of its own shows as "cited". */
+  /**
+   * Replace the highlights. A mark is {span, tone, name}, with a `label` if it is a tag's. A tone that has no colour
+   * of its own shows as "cited".
+   */
   mark(marks) {
     // Painting a long document again would slow down each letter of a note.
     const wanted = JSON.stringify([marks, this.target]);
     if (wanted === this.#marked) return;
     this.#marked = wanted;
+    const named = marks.map((mark) => ({ name: this.target, ...mark }));
+    const noted = [...this.viewer.outputs].flatMap(([name, output]) =>
+      output.note(named.filter((mark) => mark.name === name)),
+    );
+    const ranges = ({ span, name }) => {
+      const opening = this.viewer.outputs.has(name) && this.texts.get("opening");
+      return [this.texts.get(name), ...(opening ? [opening] : [])].map((text) => text.range(span));
+    };
+    const painted = named.filter((mark) => !noted.includes(mark));
     for (const layer of TONES) {
-      const own = marks.filter(({ tone }) => (TONES.includes(tone) ? tone : "cited") === layer);
-      paint(
-        layer,
-        own.map(({ span, name = this.target }) => this.texts.get(name).range(span)),
-      );
+      paint(layer, painted.filter(({ tone }) => (TONES.includes(tone) ? tone : "cited") === layer).flatMap(ranges));
     }
   }
 
@@ -127,6 +153,12 @@ export class Reader {
     scrollToRange(this.texts.get(name).range(span));
   }
 
+  /** Show a span, and make its step the current one. */
+  goTo(span, name = this.target) {
+    this.viewer.select(span, name);
+    this.show(span, name);
+  }
+
   /** Scroll to the region that a citation names, if there is one. */
   showRegion(quote) {
     if (!quote) return;
@@ -139,9 +171,10 @@ export class Reader {
     const words = element("span", { dir: "auto" }, this.texts.get(name).quote(span));
     const quote = element("button", { type: "button", class: "quote", "data-tone": tone }, words);
     quote.dataset.span = span.join(" ");
-    const pages = this.pagesOf(span, name);
-    if (pages) quote.append(element("small", {}, pages));
-    quote.addEventListener("click", () => this.show(span, name));
+    const place = this.pagesOf(span, name) || this.viewer.titleOf(span, name);
+    if (place) quote.append(element("small", {}, place));
+    quote.classList.toggle("of-step", this.viewer.isStep(span, name));
+    quote.addEventListener("click", () => this.goTo(span, name));
     const row = element("div", { class: "citation" }, quote);
     if (remove) {
       const button = element("button", { type: "button", class: "link", "aria-label": "Remove this citation" }, "×");

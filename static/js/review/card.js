@@ -102,8 +102,9 @@ export class Card {
   }
 
   get cited() {
-    const { cited, text } = this.answer;
-    return cited.map((span) => ({ span, name: text, tone: this.answer.tone("cited") }));
+    const { cited, text, marks } = this.answer;
+    const label = (span) => marks?.filter((mark) => mark.span === span).map((mark) => this.tags.name(mark))[0];
+    return cited.map((span) => ({ span, name: text, tone: this.answer.tone("cited"), label: label(span) }));
   }
 
   /** The passages to highlight, in colour only while this is the open card. */

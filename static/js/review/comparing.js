@@ -1,8 +1,11 @@
 // The answers that only a comparison has: tags with severities, and rankings.
 import { Answer } from "./answer.js";
 
-/** Each tag has a mark for its severity, and one more for each further passage that is cited for it. */
+/** A tag has a mark, with its severity, for each step or passage that it is on, or else one for the whole output. */
 export class TagsAnswer extends Answer {
+  /** Whether a span is a whole step of its output. Its card knows. */
+  isStep = () => false;
+
   load(given = {}) {
     super.load(given);
     const marks = (given.marks ?? []).map((mark) => ({ ...mark }));
@@ -22,29 +25,36 @@ export class TagsAnswer extends Answer {
     return [...this.spans, ...this.marks.map((mark) => mark.span).filter(Boolean)];
   }
 
-  choose(tag) {
-    const others = this.marks.filter((mark) => mark.tag !== tag);
-    this.marks = others.length < this.marks.length ? others : [...others, { tag, severity: null, span: null }];
-    this.label = [...new Set(this.marks.map((mark) => mark.tag))];
+  /** Give a tag or take it back: on the step with this span, or else on the whole output. */
+  choose(tag, step = null) {
+    const there = ({ span }) => (step ? String(span) === String(step) : !this.isStep(span));
+    const others = this.marks.filter((mark) => mark.tag !== tag || !there(mark));
+    this.#keep(others.length < this.marks.length ? others : [...others, { tag, severity: null, span: step }]);
   }
 
-  grade(tag, severity) {
-    for (const mark of this.marks) if (mark.tag === tag) mark.severity = severity;
+  remove(mark) {
+    this.#keep(this.marks.filter((each) => each !== mark));
+  }
+
+  #keep(marks) {
+    Object.assign(this, { marks, label: [...new Set(marks.map((mark) => mark.tag))] });
   }
 
   /** For the tag that was chosen last. */
   cite(span) {
     const last = this.marks.at(-1);
+    if (this.marks.some((mark) => mark.tag === last.tag && String(mark.span) === String(span))) return;
     if (last?.span) this.marks.push({ ...last, span });
     else if (last) last.span = span;
   }
 
   uncite(span) {
     // X also takes back a tag that was chosen by mistake.
-    if (!span && this.marks.length) return this.choose(this.marks.at(-1).tag);
+    if (!span && this.marks.length) return this.remove(this.marks.at(-1));
     super.uncite(span);
     const mark = this.marks.find((each) => each.span === span);
     if (!mark) return;
+    if (this.isStep(span)) return this.remove(mark);
     mark.span = null;
     const others = this.marks.filter((each) => each !== mark);
     if (others.some((each) => each.tag === mark.tag)) this.marks = others;

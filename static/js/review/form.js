@@ -6,20 +6,50 @@ export class Form {
   current = null;
   /** While a lock is on its way, what was sent must stay what is shown. */
   frozen = false;
+  // Whether the next tag goes on the current step. Having read up to a step is not yet pointing at it.
+  #aimed = false;
+  // The card that was open when T was pressed on a step.
+  #interrupted = null;
 
   /** `changed` is called after every edit, and `drawn` whenever the open card is drawn. */
   constructor(main, reader, { changed, drawn }) {
     Object.assign(this, { reader, changed, drawn, allOpen: main.classList.contains("all-open") });
+    reader.viewer.stepped = () => {
+      if (!this.current?.tags) return;
+      this.#aimed = true;
+      this.current.draw();
+    };
+    reader.viewer.switched = (name) => {
+      const { question, field, slot } = this.current.answer;
+      const same = this.cards.find(({ answer }) => answer.isAt({ question, field, slot: name }));
+      if (slot && same) this.open(same);
+    };
   }
 
   open(card, { focus = true, scroll = true } = {}) {
     const before = this.current;
+    if (card !== before) this.#follow(card);
     this.current = card;
     this.reader.target = card.answer.text;
     before?.draw();
     this.#draw(card);
     if (scroll) card.root.scrollIntoView({ block: "nearest", inline: "nearest" });
     if (focus) card.focus();
+  }
+
+  /** Take a card's output in hand. */
+  #follow({ answer }) {
+    const { viewer } = this.reader;
+    viewer.hold(answer.slot);
+    viewer.resting = answer.slot ? answer.text !== answer.slot : answer instanceof EvidenceAnswer;
+    if (!answer.slot) viewer.fill(false);
+    this.#aimed = false;
+    this.#interrupted = null;
+  }
+
+  /** The span of the step on which a card's next tag goes, or null. */
+  aim(card) {
+    return this.#aimed && card === this.current ? this.reader.viewer.spanIn(card.answer.text) : null;
   }
 
   /** Open a card, and show the passage that it is most about. */
@@ -59,7 +89,7 @@ export class Form {
   }
 
   choose(card, label) {
-    this.edit(card, () => card.answer.choose(label));
+    this.edit(card, () => card.answer.choose(label, this.aim(card)));
     if (card.answer.done && !card.tags) this.advance();
   }
 
@@ -103,10 +133,29 @@ export class Form {
     card.focus();
   }
 
-  /** Open the tags of the output in hand. */
+  /** Open the tags of the output in hand, for its current step if it has one. */
   tag() {
-    const tagging = this.cards.filter((card) => card.tags && card.answer.slot);
-    this.open(tagging.find((card) => card.answer.slot === this.current.answer.slot) ?? tagging.at(-1));
+    const { viewer } = this.reader;
+    const slot = viewer.inHand?.stepped ? viewer.inHand.text.name : this.current.answer.slot;
+    const tagging = this.cards.filter((card) => card.tags && card.answer.slot && card.editing);
+    const own = tagging.filter(({ answer }) => answer.slot === slot);
+    const card = [this.current, ...own].find((each) => own.includes(each) && each.answer.text === slot);
+    const before = this.current;
+    this.open(card ?? own[0] ?? tagging.at(-1) ?? before);
+    this.#aimed = true;
+    if (before !== this.current && this.aim(this.current)) this.#interrupted = before;
+    this.current.draw();
+    viewer.keepInView();
+    this.current.root.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  /** Say how bad an error is. If tagging its step interrupted a question about that output, go back to it. */
+  grade(card, mark, severity) {
+    this.edit(card, () => Object.assign(mark, { severity }));
+    const back = this.#interrupted;
+    if (back?.answer.slot === card.answer.slot && !card.answer.ungraded) this.open(back);
+    else card.focus();
+    this.reader.viewer.keepInView();
   }
 
   abstain() {

@@ -1,7 +1,9 @@
 // The keys of review/guess.html: a digit names the tool of the output in focus, and moves to the next.
 import { listen } from "../desk/keys.js";
+import { putInOrder } from "../viewer/output.js";
 
 export function startGuessing(main, signal) {
+  putInOrder(main);
   const groups = [...main.querySelectorAll("fieldset")];
   const enter = (group) => (group.querySelector(":checked") ?? group.querySelector("input")).focus();
   const choose = (digit) => {

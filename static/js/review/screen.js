@@ -7,7 +7,6 @@ import { Form } from "./form.js";
 import { LockedCard } from "./locked-card.js";
 import { Lookups } from "./lookups.js";
 import { askForNotice } from "./notice.js";
-import { PlainText } from "./plain.js";
 import { alarm, post, postAndSwap } from "./requests.js";
 
 // A second Enter or click this soon after a swap was meant for the screen before.
@@ -34,7 +33,9 @@ export class Screen {
     this.#listen();
     const [first] = form.cards;
     const waiting = form.cards.find((card) => card.undecided || card.answer.needs) ?? first;
-    form.visit(waiting, { scroll: waiting !== first });
+    // On a phone a document stays in view, so its first question can come out from under the buttons.
+    const covered = matchMedia("(max-width: 800px)").matches && !this.main.matches(".compare");
+    form.visit(waiting, { scroll: waiting !== first || covered });
     this.submit.disabled = swapped;
     setTimeout(() => this.#ready(), DOUBLED_WITHIN);
   }
@@ -62,14 +63,9 @@ export class Screen {
     const { form, main, signal } = this;
     const skipping = this.find("[data-skip]");
     const editing = (action) => () => form.current.editing && action();
-    const plain = new PlainText(main, form.reader);
     const actions = {
-      cite: editing(() => {
-        plain.carrySelection();
-        form.citePicked();
-      }),
+      cite: editing(() => form.citePicked()),
       tag: () => form.tag(),
-      plain: () => plain.toggle(),
       note: editing(() => form.current.writeNote()),
       abstain: () => form.abstain(),
       unreadable: () => form.toggleUnreadable(),
@@ -94,14 +90,10 @@ export class Screen {
       // An optional answer has no moment at which it is complete, so Enter ends it.
       Enter: () => (this.blind && !form.current.answer.required && form.advance()) || this.submit.click(),
     };
-    for (const arrow of ["ArrowLeft", "ArrowRight"]) {
-      keys[arrow] = (event) => {
-        if (form.reader.text.element.hidden) plain.show();
-        form.reader.keys[arrow](event);
-      };
-    }
     listen({ ...form.reader.keys, ...keys }, signal);
     const citable = (name) => form.current.editing && form.cards.some((card) => card.answer.text === name);
+    if (this.blind && this.find("[data-do=tag]")) form.reader.viewer.offer("tag", "Tag");
+    if (this.blind) form.reader.viewer.offer("cite", "Cite");
     form.reader.offerCiting(actions.cite, citable, signal);
   }
 

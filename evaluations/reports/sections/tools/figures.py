@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from evaluations.conversations.parts import Part
 from evaluations.reports.sections.models.figures import PairResult
 from evaluations.reports.values import Figures, LinkedCount, LinkedEstimate, Number, Range
 from evaluations.schemes.decision import Costs, Rules
@@ -123,6 +124,10 @@ class WorstOutput(Figures):
     score: Number
     prompt: str
     text: str
+    parts: list[Part]
+    """Its steps and pictures, as ranges in `text`."""
+    render: str
+    """How the study draws its outputs."""
     tags: list[GivenTag]
     notes: list[str]
 

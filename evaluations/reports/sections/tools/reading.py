@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from evaluations.conversations.parts import Transcript
 from evaluations.corpus.flags import severity_of
 from evaluations.models import Answer, Item, Output, Terms
 from evaluations.reports.reading.outputs import Outputs
@@ -115,6 +116,8 @@ def _in_full(output_id: int, item_id: int, score: float) -> WorstOutput:
         score=score,
         prompt=output.case.prompt,
         text=output.text,
+        parts=list(Transcript.load(output.text, output.parts).parts),
+        render=output.study.protocol.render,
         tags=[GivenTag(tag=tag, severity=severity) for tag, severity in dict.fromkeys(tags)],
         notes=list(dict.fromkeys(answer.note for answer in standing.values() if answer.note)),
     )
