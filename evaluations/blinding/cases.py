@@ -9,6 +9,8 @@ from uuid import UUID
 from django.db.models import Count
 from pydantic import BaseModel, Field
 
+from django.db.models import Q
+
 from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked

@@ -78,6 +78,7 @@ def _desk(
         "columns": columns,
         "case_cards": [card for card in cards if not card.ask.slot],
         "short_case": sum(len(text or "") for text in (case.prompt, case.text, case.reference)) <= SHORT_CASE
+        and not case.page_starts
         and not any(part.kind == "picture" for part in case.parts),
         "short_outputs": all(
             len(output.text + (output.context or "")) <= SHORT_OUTPUT and not output.parts for output in sheet.outputs

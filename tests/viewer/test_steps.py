@@ -105,7 +105,8 @@ def test_the_report_counts_each_step_once_with_its_support(team):
     report = read_report(snapshot.text)
     assert "  refund: tagged in 1 of 1 call (0 confirmed, 1 unconfirmed, 0 dismissed)" in as_text(report)
     html = as_html(report)
-    assert "<code>refund</code>" in html and 'aria-label="Step 4 · refund"' in html
+    assert "<code>refund</code>" in html
+    assert 'aria-label="Step 4 · refund"' in html
     sheet = CalamineWorkbook.from_filelike(io.BytesIO(as_workbook(report))).get_sheet_by_name("Errors by function")
     assert ["errors", "north", "refund", "assistant", 1, 1, 0, 1, 0, 1] in [row[:10] for row in sheet.to_python()]
 
