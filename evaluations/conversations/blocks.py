@@ -12,8 +12,10 @@ from evaluations.conversations.turns import Content, Omitted, Passage, Picture, 
 REASONING = "Reasoning, which only some providers reveal"
 REASONING_TYPES = ("reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text", "compaction")
 # What a provider notes about its own workings.
-_SETTINGS = ("mcp_list_tools", "mcp_tool_listing", "tool_addition", "tool_removal", "configuration_update", "fallback")
-_SETTINGS += ("reasoning_deadline", "current_time_reminder", "compaction_trigger")
+_SETTINGS = (
+    *("mcp_list_tools", "mcp_tool_listing", "tool_addition", "tool_removal", "configuration_update", "fallback"),
+    *("reasoning_deadline", "current_time_reminder", "compaction_trigger"),
+)
 CITATIONS = "Lists of cited sources, which only some providers attach"
 
 _TEXTS = ("text", "input_text", "output_text", "refusal", "logs")

@@ -6,10 +6,14 @@ from typing import Any
 from evaluations.conversations.blocks import as_list, as_text, member, picture, read_content, read_result, type_of
 from evaluations.conversations.turns import ASSISTANT, Call, Content, Message, Passage, Result, Turn
 
-_CALLS = ("function_call", "custom_tool_call", "tool_use", "tool_call", "tool-call", "mcp_tool_use", "server_tool_use")
-_CALLS += ("server_tool_call",)
-_RESULTS = ("tool_result", "tool-result", "tool_call_response", "server_tool_call_response")
-_RESULTS += ("tool_search_output", "program_output")
+_CALLS = (
+    *("function_call", "custom_tool_call", "tool_use", "tool_call", "tool-call", "mcp_tool_use", "server_tool_use"),
+    "server_tool_call",
+)
+_RESULTS = (
+    *("tool_result", "tool-result", "tool_call_response", "server_tool_call_response"),
+    *("tool_search_output", "program_output"),
+)
 # Members of a call or a result that say how its provider handled it.
 _HANDLING = ("type", "id", "call_id", "status", "execution", "caller", "created_by", "stop_reason", "fingerprint")
 # OpenAI's calls that the caller carries out, by the name that Anthropic's have or one as plain.

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import IO, Any
 
 from evaluations.errors import Invalid, Problem
@@ -44,6 +45,22 @@ class LongList:
                 yield reader.entry(keys)
             if self.is_whole_file:
                 reader.require_end()
+
+    def groups(self) -> Iterator[Any]:
+        """Read entries that only group records. Once one is too long to hold, their long lists stay in the file."""
+        done = 0
+        try:
+            for entry in self:
+                done += 1
+                yield entry
+            return
+        except Invalid as refusal:
+            if not limits.is_exceeded(refusal):
+                raise
+        with self.open() as file:
+            reader = _Reader(file, self.open, self.name)
+            reader.move_to(self.start)
+            yield from islice((reader.group() for _ in reader.entries()), done, None)
 
 
 def read_json(opener: Opener, name: str, keys: Collection[str] | None = None) -> Any:
@@ -104,6 +121,10 @@ class _Reader:
             else:
                 self._skip(1)
         return kept
+
+    def group(self) -> Any:
+        self._length = self._values = 0
+        return self.outline(1)
 
     def outline(self, depth: int = 0) -> Any:
         if (value := self._short_value(keep=True)) is not _TOO_LONG:

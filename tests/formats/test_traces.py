@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 from evaluations.errors import Invalid
-from evaluations.formats import foreign
+from evaluations.formats import foreign, json_stream, limits
 from evaluations.formats.message_cells import conversation_text
 from evaluations.importers.files import import_files
 from evaluations.models import Batch, Case, Output, Study
@@ -137,6 +137,16 @@ def test_a_tools_own_prompts_are_hidden_and_named(tmp_path):
     assert any("prompts that a tool wrote for its own model" in note for note in foreign.convert([path]).notes)
 
 
+def test_a_step_that_failed_and_was_tried_again_is_no_failed_run(tmp_path):
+    root = span(1, input__value=SEAT, output__value={"answer": "Four euros.", "model": "alder-1", "total_tokens": 9})
+    first = [
+        span(2, parent=1, error="Busy", output__value="Inner"),
+        chat(3, [says("user", SEAT)], None, parent=2, error="Busy"),
+    ]
+    path = otlp(tmp_path, root, *first, chat(4, [says("user", SEAT)], "Four", parent=1))
+    assert outputs(path) == {(SEAT, "alder-1", 1): "Four euros."}
+
+
 def test_a_function_that_failed_says_so_without_its_secrets(tmp_path):
     call = {"type": "tool_call", "id": "c", "name": "pay", "arguments": {"api_key": "open sesame", "key": "K7"}}
     failed = span(2, error="401 for sk-invented-0123", gen_ai__operation__name="execute_tool", gen_ai__tool__name="pay")
@@ -181,9 +191,18 @@ def test_messages_may_be_log_records_beside_their_span(tmp_path):
     assert outputs(path) == {(SEAT, "alder-1", 1): "Four."}
 
 
+def test_a_group_of_spans_may_be_longer_than_a_row(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_LENGTH", 12_000)
+    monkeypatch.setattr(json_stream, "WINDOW", 1_000)
+    first, *rest = (line["resourceSpans"][0] for line in lines("openinference")[::-1])
+    joined = rest[0] | {"scopeSpans": [scope for group in rest for scope in group["scopeSpans"]]}
+    assert len(json.dumps(joined)) > limits.ROW_LENGTH
+    assert outputs(write(tmp_path / "long.json", [{"resourceSpans": [first, joined]}])) == expected()
+
+
 def test_a_damaged_line_is_named(tmp_path):
     broken = {"resourceSpans": [{"scopeSpans": [{"spans": [{"name": "x"}]}]}]}
-    with pytest.raises(Invalid, match=r"bad\.jsonl, row 2, scopeSpans\.0\.spans\.0\.traceId"):
+    with pytest.raises(Invalid, match=r"bad\.jsonl, row 2, traceId"):
         outputs(write(tmp_path / "bad.jsonl", [lines("genai")[0], broken]))
 
 

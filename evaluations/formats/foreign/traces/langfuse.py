@@ -8,7 +8,7 @@ from evaluations.conversations.turns import ASSISTANT, USER
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.foreign.conversion import storable
-from evaluations.formats.foreign.traces.spans import Kind, Span, Traces, parsed, read_said
+from evaluations.formats.foreign.traces.spans import WHOLE_TRACE, Kind, Span, Traces, parsed, read_said
 from evaluations.formats.json_stream import LongList
 
 _KINDS = {"GENERATION": Kind.MODEL, "TOOL": Kind.FUNCTION, "RETRIEVER": Kind.RETRIEVAL}
@@ -18,8 +18,6 @@ _OF_AN_OBSERVATION = frozenset(["parentobservationid", "modelparameters", "statu
 _NOT_SCORES = frozenset(["input", "output", "metadata", "tags", "tracetags", "comments", "scores", "observations"])
 _NOT_SCORES |= {"toolcalls", "toolcallnames", "tooldefinitions"}
 _HOLDERS = ("trace", "data", "observations")
-# The id of the span that stands for the trace itself.
-_WHOLE = "trace"
 
 
 def _plain(names: Iterable[str]) -> list[str]:
@@ -63,7 +61,9 @@ def _read_record(value: dict[str, Any], name: str, row: int, into: Traces) -> No
     held = [value[key] for key in _HOLDERS if isinstance(value.get(key), dict | list | LongList)]
     if "id" in record and (is_observation := "traceid" in record) | ("timestamp" in record):
         try:
-            into.add(_read_span(record, Span(name, row or 1, trace, _text(record, "id") if is_observation else _WHOLE)))
+            into.add(
+                _read_span(record, Span(name, row or 1, trace, _text(record, "id") if is_observation else WHOLE_TRACE))
+            )
         except Invalid as error:
             raise Invalid(Problem(str(error), name, row)) from None
         _read_score_columns(own, trace, bool(_text(record, "parentobservationid")), into)
@@ -92,13 +92,13 @@ def _seconds(record: Mapping[str, Any], *names: str) -> float:
 
 def _read_span(record: Mapping[str, Any], span: Span) -> Span:
     span.kind, span.name = _KINDS.get(_text(record, "type").upper(), Kind.OTHER), _text(record, "name")
-    span.parent = "" if span.id == _WHOLE else _text(record, "parentobservationid") or _WHOLE
+    span.parent = "" if span.id == WHOLE_TRACE else _text(record, "parentobservationid") or WHOLE_TRACE
     span.start = _seconds(record, "starttime", "timestamp")
     span.end = _seconds(record, "endtime") or span.start
     span.error = _text(record, "statusmessage") if _text(record, "level") == "ERROR" else None
     span.labels = {
         "version": _text(record, "release", "version"),
-        "agent": span.name if span.id == _WHOLE else _text(record, "tracename"),
+        "agent": span.name if span.id == WHOLE_TRACE else _text(record, "tracename"),
         "environment": _text(record, "environment"),
         "prompt": _text(record, "promptname"),
         "prompt version": _text(record, "promptversion"),

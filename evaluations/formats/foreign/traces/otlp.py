@@ -1,6 +1,7 @@
 """OTLP JSON, with spans as OpenTelemetry's GenAI conventions, OpenInference or Langfuse's SDK describe them."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from evaluations.conversations.blocks import as_list, as_text, member
 from evaluations.conversations.messages import is_conversation
 from evaluations.conversations.turns import ASSISTANT, USER, Conversation
 from evaluations.errors import Invalid, Problem
-from evaluations.formats.foreign.conversion import Shape, read_shape, storable
+from evaluations.formats.foreign.conversion import S, Shape, read_shape, storable
 from evaluations.formats.foreign.traces.spans import Kind, Span, Traces, parsed, read_said
 from evaluations.formats.json_stream import LongList
 
@@ -19,10 +20,14 @@ _KINDS = dict.fromkeys(["llm", "generation", "chat", "text_completion", "generat
 _KINDS |= dict.fromkeys(["tool", "execute_tool"], Kind.FUNCTION)
 _KINDS |= dict.fromkeys(["retriever", "retrieval"], Kind.RETRIEVAL)
 _KIND = ("openinference.span.kind", "langfuse.observation.type", "gen_ai.operation.name", "llm.request.type")
-_INPUT = ("gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "gen_ai.input.messages", "input.value")
-_INPUT += ("langfuse.observation.input", "langfuse.trace.input", "gen_ai.prompt", "traceloop.entity.input")
-_OUTPUT = ("gen_ai.tool.call.result", "gen_ai.retrieval.documents", "gen_ai.output.messages", "output.value")
-_OUTPUT += ("langfuse.observation.output", "langfuse.trace.output", "gen_ai.completion", "traceloop.entity.output")
+_INPUT = (
+    *("gen_ai.tool.call.arguments", "gen_ai.retrieval.query.text", "gen_ai.input.messages", "input.value"),
+    *("langfuse.observation.input", "langfuse.trace.input", "gen_ai.prompt", "traceloop.entity.input"),
+)
+_OUTPUT = (
+    *("gen_ai.tool.call.result", "gen_ai.retrieval.documents", "gen_ai.output.messages", "output.value"),
+    *("langfuse.observation.output", "langfuse.trace.output", "gen_ai.completion", "traceloop.entity.output"),
+)
 _MODEL = ("llm.model_name", "langfuse.observation.model.name", "gen_ai.response.model")
 _LABELS = {
     "service": ("service.name",),
@@ -77,17 +82,6 @@ class _Span(_Described):
     status: _Status | None = None
 
 
-class _Scope(Shape):
-    spans: list[_Span] = []
-    records: list[_Event] = Field([], alias="logRecords")
-
-
-class _Resource(Shape):
-    resource: _Described = _Described()
-    spans: list[_Scope] = Field([], alias="scopeSpans")
-    logs: list[_Scope] = Field([], alias="scopeLogs")
-
-
 def read_export(value: Any, name: str, row: int, into: Traces) -> None:
     """Read one export request: a whole file, or a line of one."""
     if isinstance(value, list | LongList):
@@ -96,16 +90,26 @@ def read_export(value: Any, name: str, row: int, into: Traces) -> None:
         return
     if member(value, "resourceSpans", "resourceLogs", "resourceMetrics") is None and value != {}:
         raise Invalid(Problem('this is not OTLP JSON, since it has no "resourceSpans"', name, row))
-    for key in ("resourceSpans", "resourceLogs"):
-        for entry in listed if isinstance(listed := value.get(key), LongList) else as_list(listed):
-            group = read_shape(_Resource, storable(entry, name, row), name, row)
-            for span in (span for scope in group.spans for span in scope.spans):
-                into.left_out["Attributes that the tracer itself dropped"] += span.dropped
-                into.add(_read_span(span, group.resource.values, name, row))
-                for event in span.events:
-                    _add_event(event, Span(name, row, span.trace, span.id), into)
-            for record in (record for scope in group.logs for record in scope.records):
-                _add_event(record, Span(name, row, record.trace, record.span), into)
+    for group in _groups(value, "resourceSpans"):
+        resource = read_shape(_Described, storable(member(group, "resource") or {}, name, row), name, row).values
+        for span in _records(_Span, _groups(group, "scopeSpans"), "spans", name, row):
+            into.left_out["Attributes that the tracer itself dropped"] += span.dropped
+            into.add(_read_span(span, resource, name, row))
+            for event in span.events:
+                _add_event(event, Span(name, row, span.trace, span.id), into)
+    for group in _groups(value, "resourceLogs"):
+        for record in _records(_Event, _groups(group, "scopeLogs"), "logRecords", name, row):
+            _add_event(record, Span(name, row, record.trace, record.span), into)
+
+
+def _groups(value: Any, key: str) -> Iterable[Any]:
+    return listed.groups() if isinstance(listed := member(value, key), LongList) else as_list(listed)
+
+
+def _records(shape: type[S], scopes: Iterable[Any], key: str, name: str, row: int) -> Iterator[S]:
+    for listed in (member(scope, key) for scope in scopes):
+        for record in listed if isinstance(listed, LongList) else as_list(listed):
+            yield read_shape(shape, storable(record, name, row), name, row)
 
 
 def _value(wrapped: Any) -> Any:
@@ -117,11 +121,7 @@ def _value(wrapped: Any) -> Any:
         return {
             as_text(member(pair, "key")): _value(member(pair, "value")) for pair in as_list(member(value, "values"))
         }
-    return (
-        int(value)
-        if kind == "intValue" and str(value).removeprefix("-").isdecimal() and len(str(value)) < 21
-        else value
-    )
+    return int(str(value)) if kind == "intValue" and re.fullmatch(r"-?[0-9]{1,20}", str(value)) else value
 
 
 def _read_span(read: _Span, resource: Attributes, name: str, row: int) -> Span:

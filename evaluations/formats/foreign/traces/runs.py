@@ -7,11 +7,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evaluations.conversations.blocks import as_failure, as_text, member, read_result
+from evaluations.conversations.blocks import as_failure, as_list, as_text, member, read_result
 from evaluations.conversations.messages import is_conversation
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import ASSISTANT, USER, Call, Content, Conversation, Message, Result, Turn
-from evaluations.formats.foreign.traces.spans import Kind, Span, parsed, read_passages, read_said
+from evaluations.formats.foreign.traces.spans import WHOLE_TRACE, Kind, Span, parsed, read_passages, read_said
 
 OWN_PROMPTS = "Prompts that a tool wrote for its own model, which are its settings"
 # Arguments of a traced function that say how it runs, or for whom, rather than what it was asked.
@@ -20,6 +20,7 @@ _NOT_INPUT = re.compile(
     r"|system(?:_?prompt)?|self|stream|max_?tokens|(?:user|session|trace|request|run|thread)_?id",
     re.IGNORECASE,
 )
+_MEASURES = re.compile(r"(?:.*_)?(?:usage|tokens|cost|latency|duration)(?:_.*)?|finish_reason", re.IGNORECASE)
 _ANSWER = ("answer", "output", "response", "result", "content", "text")
 
 
@@ -45,14 +46,7 @@ def read_run(spans: list[Span], left_out: Counter[str]) -> Run | None:
     wrappers = {span.parent for span in main if span.kind is Kind.MODEL and span.asked.turns}
     main = [span for span in main if not (span.kind is Kind.MODEL and span.id in wrappers)]
     models = [span for span in main if span.kind is Kind.MODEL]
-    around = (
-        [*_ancestors((models or main)[0], by_id)][::-1]
-        if main
-        else [span for span in spans if span.parent not in by_id]
-    )
-    if not main:
-        around += [span for span in spans if span.parent in {each.id for each in around}][:1]
-    around = [span for span in around if span.kind is Kind.OTHER]
+    around = [span for span in _enclosing(models or main, by_id) if span.kind is Kind.OTHER]
     given = next((span.input for span in around if _unwrap(span.input, models) is not None), None)
     opening = _opening(given, main, models)
     if not (steps := make_steps(opening.turns)):
@@ -62,8 +56,8 @@ def read_run(spans: list[Span], left_out: Counter[str]) -> Run | None:
         thread.add(span)
     answer = next((span.output for span in around if span.output is not None), None)
     thread.end_with(answer)
-    failed = any(span.error is not None for span in around[:2] or main[-1:])
-    failed |= answer is None and any(span.error is not None for span in models[-1:])
+    outermost = [span for span in around if span.id != WHOLE_TRACE][:1]
+    failed = any(span.error is not None for span in [*outermost, *(models[-1:] if answer is None else ())])
     left_out.update(thread.left_out)
     left_out["Failed calls of a model in runs that went on"] += (
         0 if failed else sum(each.error is not None for each in models)
@@ -71,6 +65,15 @@ def read_run(spans: list[Span], left_out: Counter[str]) -> Run | None:
     others = sum(span.kind is Kind.OTHER for span in spans) - len(around)
     left_out["Spans that are no call of a model, a function or a retriever"] += others
     return Run(steps, make_steps(thread.turns[len(opening.turns) :]), list(thread.instructions), failed, models, spans)
+
+
+def _enclosing(steps: list[Span], by_id: dict[str, Span]) -> list[Span]:
+    """The spans that hold both the first step and the last, outermost first."""
+    if steps:
+        over_the_last = {span.id for span in _ancestors(steps[-1], by_id)}
+        return [span for span in _ancestors(steps[0], by_id) if span.id in over_the_last][::-1]
+    roots = [span for span in by_id.values() if span.parent not in by_id][:1]
+    return roots + [span for span in by_id.values() for root in roots if span.parent == root.id][:1]
 
 
 def _ancestors(span: Span, by_id: dict[str, Span]) -> Iterator[Span]:
@@ -90,7 +93,7 @@ def _unwrap(value: Any, models: Sequence[Span] = ()) -> Any:
     if not isinstance(value := parsed(value), dict | list) or is_conversation(value):
         return None if value == "" else value
     if isinstance(value, dict) and value.keys() == {"args", "kwargs"} and isinstance(value["kwargs"], dict):
-        value = {str(place): each for place, each in enumerate(value["args"] or ())} | value["kwargs"]
+        value = {str(place): each for place, each in enumerate(as_list(value["args"]))} | value["kwargs"]
     if isinstance(value, list):
         return value or None
     kept = {
@@ -99,6 +102,14 @@ def _unwrap(value: Any, models: Sequence[Span] = ()) -> Any:
         if each not in (None, "", [], {}) and not _NOT_INPUT.fullmatch(name) and not _names_a_model(each, models)
     }
     return _unwrap(next(iter(kept.values()))) if len(kept) == 1 else kept or None
+
+
+def _unwrap_answer(record: dict[str, Any]) -> Any:
+    """Take the answer out of what a traced function returned, without the model, ids and counts beside it."""
+    kept = {
+        name: each for name, each in record.items() if not (_NOT_INPUT.fullmatch(name) or _MEASURES.fullmatch(name))
+    }
+    return member(kept, *_ANSWER) or kept if len(kept) == 1 else kept or None
 
 
 def _names_a_model(value: Any, models: Sequence[Span]) -> bool:
@@ -247,8 +258,8 @@ class _Thread:
             value = next((_words(turn) for turn in said.turns[-1:] if isinstance(turn, Message)), None)
         last = self.turns[-1] if self.turns[self._opening :] else None
         spoken = _words(last) if isinstance(last, Message) and last.role == ASSISTANT else ""
-        if isinstance(value, dict) and (spoken in value.values() or len(value) == 1):
-            value = spoken if spoken and spoken in value.values() else member(value, *_ANSWER) or value
+        if isinstance(value, dict):
+            value = spoken if spoken and spoken in value.values() else _unwrap_answer(value)
         if not (words := as_text(value).strip()) or parsed(spoken) == value or words == spoken:
             return
         if spoken and spoken in words and isinstance(value, str):

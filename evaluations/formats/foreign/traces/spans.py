@@ -23,6 +23,8 @@ from evaluations.errors import Invalid
 from evaluations.formats.foreign.conversion import Allowance, load_json
 
 T = TypeVar("T", Turn, str)
+# The id of a span that stands for a record of the trace itself.
+WHOLE_TRACE = "trace"
 _FETCHABLE = re.compile(r"data:|\w+://")
 
 
