@@ -30,6 +30,7 @@ from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sorted_files import SortedFiles, sort_files
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
+from evaluations.importers.waiting import awaited_cases, waiting_sources
 from evaluations.models import Case, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
@@ -117,6 +118,9 @@ class Files:
         self._brought, self._replaced, asked = self._settle_questions()
         self.holdings = Holdings(self.study, asked)
         self._recalled = choice.recall(self.study) if by_kind.tables else {}
+        self._awaited = awaited_cases(self.study)
+        for each in self._awaited:
+            self.holdings.learn(each.sheet, each.key, each.document)
         self.values = self._merge_values()
         self.proposals = self._propose()
 
@@ -126,17 +130,17 @@ class Files:
         self._make_questions(layouts)
         setting, documents = self._setting(), self.by_kind.documents
         readers = [SheetReader(sheet, layout, setting) for sheet, layout in zip(self.sheets, layouts, strict=True)]
-        sources, notes = [source for reader in readers for source in reader.sources()], []
+        sources = [source for reader in readers if not reader.lacks_documents for source in reader.sources()]
+        waiting = [source for reader in readers if reader.lacks_documents for source in reader.sources()]
+        notes = []
         if conversion := self.conversion:
             sources[:0] = (Source(kind, rows, self.instructions.origin) for kind, rows in conversion.tables.items())
             notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
         for reader, proposal in zip(readers, self.proposals, strict=True):
             notes += reader.describe(proposal.is_reused)
         taken = self.conversion.files_read if self.conversion else frozenset()
-        if not taken and not any(layout.lists_documents for layout in layouts):
-            # Where rows have pictures, a picture belongs to a row and is no document.
-            names = documents.without_pictures() if any(map(_has_pictures, layouts, self.sheets)) else documents.names
-            sources += [documents_as_cases(names, setting)] if names else []
+        if not taken:
+            sources += self._documents_alone(layouts, setting, notes)
         others = [(documents.folder / name, name) for name in documents.paths if documents.folder / name not in taken]
         contents = ImportContents(
             sources,
@@ -146,6 +150,7 @@ class Files:
             questions=[*self._brought, *self.holdings.new],
             replaced_questions=self._replaced,
             completions=setting.completions,
+            waiting=waiting,
             late_notes=setting.notes,
             mappings={
                 signature: choice.remember(proposal.mapping, self.values)
@@ -154,6 +159,34 @@ class Files:
             },
         )
         return Reading(contents, setting)
+
+    def _documents_alone(self, layouts: Sequence[Layout], setting: Setting, notes: list[str]) -> list[Source]:
+        """The cases of documents that no sheet lists: an earlier sheet's that waited for them, or else one each."""
+        documents = self.by_kind.documents
+        placed = {each: name for each in self._awaited if (name := documents.find(each.document))}
+        sheets = ", ".join(dict.fromkeys(each.sheet for each in placed))
+        if any(layout.lists_documents for layout in layouts):
+            is_again = {each.sheet for each in placed} <= {sheet.profile.name for sheet in self.sheets}
+            notes += (
+                []
+                if is_again
+                else [f"{sheets} waited for these documents, which another sheet lists. Import it again."]
+            )
+            return []
+        # Where rows have pictures, a picture belongs to a row and is no document.
+        names = documents.without_pictures() if any(map(_has_pictures, layouts, self.sheets)) else documents.names
+        taken = set(placed.values())
+        sources = [documents_as_cases(left, setting)] if (left := [name for name in names if name not in taken]) else []
+        if self.study and placed:
+            by_key = {each.key: name for each, name in placed.items()}
+            sources[:0] = waiting_sources(self.study, documents, by_key, setting.encoding)
+            notes.append(f"The rows of {sheets} that waited for these documents came with them.")
+            notes += (
+                [f"Cases whose documents have still not come: {n:,}."]
+                if (n := len(self._awaited) - len(placed))
+                else []
+            )
+        return sources
 
     def _convert(self, slug: str) -> foreign.Conversion:
         """Read another tool's files. What is said of a column that no table has is said of their fields or scores."""
@@ -219,7 +252,8 @@ class Files:
                     SheetReader(self.sheets[place], layout, self._setting()).learn_cases()
         documents = self.by_kind.documents
         for name in documents.names if self.sheets and not is_listed else ():
-            self.holdings.learn(name, documents.key(name), name)
+            if not self.holdings.case_of_file(name):
+                self.holdings.learn(name, documents.key(name), name)
         return _with_tools_apart(self.sheets, found) if self.instructions.mappings is None else found
 
     def _rank(self, place: int, proposal: Proposal) -> tuple[bool, bool, bool]:
@@ -308,7 +342,7 @@ class Files:
 
 def _has_pictures(layout: Layout, sheet: Sheet) -> bool:
     shapes = {sheet.profile.require(name).shape for name in layout.shown}
-    return "images" in {*layout.case, *layout.output} or Shape.CONVERSATION in shapes
+    return "images" in {*layout.case, *layout.output} or bool({Shape.CONVERSATION, Shape.PICTURE} & shapes)
 
 
 def _with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal]) -> list[Proposal]:

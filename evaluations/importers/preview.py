@@ -31,6 +31,8 @@ MOST_REHEARSED_BYTES = 20 * limits.MEGABYTE
 SHOWN_LENGTH = 700
 MOST_OUTPUTS = 6
 MOST_NAMED = 20
+# The topic of what another tool's files leave open.
+FIELD = "field"
 
 
 class Part(Strict):
@@ -54,13 +56,13 @@ def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: 
     try:
         walk = Walk(files, files.read(), progress)
     except Invalid as error:
-        return Outlook(problems=tuple(map(str, error.problems)))
+        return Outlook(problems=tuple(map(str, error.problems)), asks=tuple(_foreign_asks(files)))
     unnamed = walk.unnamed_documents()
     found = Outlook(
         adds={table: walk.counts[table] for table in TABLES if walk.counts[table]},
         notes=(*walk.reading.contents.notes, *walk.reading.setting.notes()),
         problems=tuple(str(each) for each in walk.problems if each.field != "values"),
-        asks=tuple(walk.reading.setting.meanings.asks.values()),
+        asks=(*_foreign_asks(files), *walk.reading.setting.meanings.asks.values()),
         unnamed_documents=tuple(unnamed[:MOST_NAMED]),
         unnamed_count=len(unnamed),
         first_case=tuple(walk.first_case()),
@@ -83,6 +85,15 @@ def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: 
     return found.model_copy(update={"adds": adds, "is_exact": True, "notes": tuple(summary.lines()[1:])})
 
 
+def _foreign_asks(files: Files) -> Iterator[Ask]:
+    for each in files.conversion.asks if files.conversion else ():
+        options = [option for option in each.options.items() if option[0]]
+        is_given = each.name in files.instructions.flags.columns
+        yield Ask(
+            FIELD, each.name, each.question, options, each.chosen, leaving=each.options.get(""), is_given=is_given
+        )
+
+
 class Walk:
     """A pass over the rows that stores nothing. It counts them, and keeps those of the first case."""
 
@@ -97,7 +108,8 @@ class Walk:
         self._outputs: list[Mapping[str, Any]] = []
         self._named: set[str] = set()
         self._tools: set[str] = set()
-        sources = sorted(self.reading.contents.sources, key=lambda source: list(TABLES).index(source.table))
+        contents = self.reading.contents
+        sources = sorted([*contents.sources, *contents.waiting], key=lambda source: list(TABLES).index(source.table))
         for source in sources:
             try:
                 for count, (_, _, row) in enumerate(source.rows, 1):

@@ -31,6 +31,7 @@ from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
+from evaluations.importers.waiting import store_waiting_rows
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -78,6 +79,8 @@ class ImportContents:
     # What going through the rows finds: values for cases that the study has, by key, and more notes.
     completions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     late_notes: Callable[[], Sequence[str]] = tuple
+    # The rows of sheets whose documents have not come, which are only kept.
+    waiting: Sequence[Source] = ()
     # How its sheets were read, for the next with the same headers.
     mappings: Mapping[str, Any] = field(default_factory=dict)
     # Every row is checked and counted under the hidden batch, which is then discarded.
@@ -131,6 +134,7 @@ def _import(
         importer = None if created else _actor(study, by)
         load = Load(study, batch, progress, importer, questions, delivery.replace, delivery.dry_run)
         _read_tables(load, delivery, created)
+        store_waiting_rows(load, delivery.waiting)
         load.added.update({"case details": len(delivery.completions)})
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)

@@ -27,5 +27,5 @@ from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, S
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.team import Exercise, NamedSeat, Offer
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
-from evaluations.models.uploads import Upload
+from evaluations.models.uploads import Upload, WaitingRow
 from evaluations.models.work import Assignment, Bar, Task

@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.db import models
 from django.utils import timezone
 
-from evaluations.models.base import Link, StudyRow
+from evaluations.models.base import Importable, Link, StudyRow
 
 
 class Upload(StudyRow):
@@ -30,3 +30,15 @@ class Upload(StudyRow):
     @property
     def names(self) -> list[str]:
         return [name for _, name in sorted(self.files.items())]
+
+
+class WaitingRow(Importable):
+    """A row of a sheet whose documents have not come. It waits for as long as the study has no such case."""
+
+    # The table that it is for, and its case's key.
+    table = models.CharField(max_length=16)
+    case = models.TextField()
+    # Its sheet's name, and its number there.
+    file = models.TextField()
+    number = models.PositiveIntegerField()
+    cells = models.JSONField()

@@ -22,8 +22,9 @@ from evaluations.formats import limits
 from evaluations.formats.text import check_encoding
 from evaluations.importers.files import Files, Instructions, open_files
 from evaluations.importers.folder import import_folder
+from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.roles import ColumnMapping, lay_out
-from evaluations.importers.preview import look_ahead
+from evaluations.importers.preview import FIELD, look_ahead
 from evaluations.importers.run import CLOSED, finish_upload, import_rows
 from evaluations.importers.sorted_files import is_study_folder
 from evaluations.jobs import queue
@@ -236,6 +237,7 @@ def _open(upload: Upload, paths: Sequence[Path], **said: Any) -> AbstractContext
     assert upload.study
     choices = Choices.model_validate(upload.choices)
     instructions = Instructions(
+        Flags(columns=choices.values.get(FIELD, {})),
         mappings=choices.tables,
         values=choices.values,
         encoding=choices.encoding,

@@ -71,6 +71,7 @@ GROUPS = {
         "seconds": "Time in seconds",
         "cost": "Cost",
         "error": "Error, if the run failed",
+        "system_message": "System message (seen if all tools share it)",
         "row_status": "Whether the row counts",
     },
 }

@@ -18,11 +18,13 @@ from evaluations.editing.import_undo import undo_import
 from evaluations.editing.item_updates import recompute_statuses
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.examples import start_example
+from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import JOBS, function_of, key_of
 from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.studies.invitations import invite
+from evaluations.scratch import scratch_folder
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
 from tests.jobs.running import run_due
 from tests.uploads.support import send
@@ -102,6 +104,9 @@ def _documents():
     for path in ("references", "export"):
         do(admin, "POST", f"{{study}}/{path}")
     do(admin, "GET", "{study}/overview")
+    with scratch_folder() as folder:
+        (folder / "awaited.csv").write_text("case,file\nawaited,awaited.pdf\n")
+        import_files([folder / "awaited.csv"], study.slug)
     send(admin, {"more.csv": "case,text\nlate,A late report.\n"})
     return admin, annotator
 

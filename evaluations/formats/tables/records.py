@@ -80,7 +80,17 @@ def _row_list(text: TextFile) -> Iterable[Any]:
             return tables[0]
         if not tables and not all(isinstance(part, dict | list | LongList) for part in value.values()):
             return [read_json(text.open, text.name, value.keys())]
+        if _holds_records_by_key(value):
+            return [{"id" if "id" not in part else "key": key, **part} for key, part in value.items()]
     raise Invalid(Problem(_SHAPE, text.name))
+
+
+def _holds_records_by_key(value: dict[str, Any]) -> bool:
+    """Whether an object has a record under each id. pandas writes one with each column under its name instead."""
+    parts = list(value.values())
+    if not parts or not all(isinstance(part, dict) and part for part in parts):
+        return False
+    return not any(key.isdigit() for key in parts[0]) and all(part.keys() & parts[0].keys() for part in parts)
 
 
 def _checked(value: Any, name: str, number: int) -> Row | Problem:

@@ -10,7 +10,15 @@ from evaluations.errors import Invalid, Problem
 from evaluations.importers.mapping.gaps import flag
 from evaluations.importers.mapping.guess import Proposal, own_mapping, own_table, propose
 from evaluations.importers.mapping.holdings import Holdings
-from evaluations.importers.mapping.roles import NEW_QUESTIONS, WIDE, ColumnMapping, FixedName, Layout, lay_out
+from evaluations.importers.mapping.roles import (
+    ANSWER_ROLES,
+    NEW_QUESTIONS,
+    WIDE,
+    ColumnMapping,
+    FixedName,
+    Layout,
+    lay_out,
+)
 from evaluations.importers.mapping.sheets import Profile
 from evaluations.importers.mapping.values import Values
 from evaluations.importers.sorted_files import Documents
@@ -100,9 +108,11 @@ def _with_fixed(profile: Profile, mapping: ColumnMapping, said: Mapping[str, str
         header, _, name = given.rpartition(":")
         if not header:
             fixed[name] = value
-            for column, its in headers.items() if name == "question" else ():
-                if mapping.columns.get(column) != "each_question":
-                    its.pop("question", None)
+            answered = [column for column, role in mapping.columns.items() if role in ANSWER_ROLES]
+            for column in answered if name == "question" else ():
+                # Of several columns that each name their question, none is meant.
+                if mapping.columns[column] != "each_question" or len(answered) == 1:
+                    headers.setdefault(column, {})["question"] = value
         elif column := profile.find(header):
             headers.setdefault(column.name, {})[name] = value
     if unknown := fixed.keys() - set(get_args(FixedName)):

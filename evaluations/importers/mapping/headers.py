@@ -45,6 +45,7 @@ NAMES = {
         "better decision grade prediction score state answer response value bewertung",
         "note": "note notes comment comments remark remarks",
         "rationale": "rationale explanation reasoning",
+        "system_message": "system systemprompt systemmessage instructions",
         "at": "at timestamp submittime recordeddate",
     }.items()
 }
@@ -90,7 +91,7 @@ ASIDE = _set("info meta metadata extra extras debug config settings params param
 
 _MODEL = re.compile(
     r"(?<![a-z])(?:(?:chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|sonnet|opus|haiku|vicuna|"
-    r"alpaca|falcon|copilot|bard|deepl|openai|anthropic|bart|pegasus|t5|o[134]|phi)(?![a-z])",
+    r"alpaca|falcon|copilot|bard|deepl|openai|anthropic|bart|pegasus|dall.?e|midjourney|sdxl|imagen|flux|t5|o[134]|phi)(?![a-z])",
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"(?:model|system|tool|bot|version|variant|v) ?(?:\d+(?: \d+)*|[a-e]\b)|baseline|ours")

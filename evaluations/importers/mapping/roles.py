@@ -51,7 +51,17 @@ def roles(table: str) -> tuple[str, ...]:
     of_a_case = [role for role, name in _OF_A_CASE.items() if table != "cases" or name not in own]
     if table in ("passages", "probes"):
         return (*own, *of_a_case, "about_case", "row_status")
-    others = (*of_a_case, "about_case", "output", "tool", *_OF_AN_OUTPUT, *_OF_AN_ANSWER, *WIDE, "row_status")
+    others = (
+        *of_a_case,
+        "about_case",
+        "output",
+        "tool",
+        *_OF_AN_OUTPUT,
+        *_OF_AN_ANSWER,
+        *WIDE,
+        "system_message",
+        "row_status",
+    )
     return tuple(dict.fromkeys((*own, *others)))
 
 
@@ -79,6 +89,8 @@ class Layout:
     table: str
     key: str = ""
     status: str = ""
+    # The system message of a row's conversations.
+    system: str = ""
     case: dict[str, str] = field(default_factory=dict)
     about_case: list[str] = field(default_factory=list)
     sides: list[Side] = field(default_factory=list)
@@ -143,6 +155,7 @@ def lay_out(profile: Profile, mapping: ColumnMapping) -> Layout:
     by_role = _by_role(profile, layout)
     one = {role: columns[0].name for role, columns in by_role.items()}
     layout.key, layout.status = one.pop("case", ""), one.pop("row_status", "")
+    layout.system = one.pop("system_message", "")
     layout.about_case = [column.name for column in by_role["about_case"]]
     of_a_case = _OF_A_CASE | {name: name for name in TABLES[table].names if table == "cases"}
     layout.case = {name: one.pop(role) for role, name in of_a_case.items() if role in one}

@@ -9,14 +9,14 @@ from typing import Any
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
-from evaluations.formats.message_cells import conversation_text
+from evaluations.formats.message_cells import conversation_text, conversation_value
 from evaluations.formats.tables.nested import Gathered, Record
 from evaluations.importers.mapping.answers import AnswerReader
 from evaluations.importers.mapping.choice import describe
 from evaluations.importers.mapping.holdings import content_key
 from evaluations.importers.mapping.records import Records, Setting
 from evaluations.importers.mapping.restated import OWN_KEY, without_stored_cases, without_stored_outputs
-from evaluations.importers.mapping.roles import Layout
+from evaluations.importers.mapping.roles import Layout, Side
 from evaluations.importers.mapping.shapes import Shape, is_messages
 from evaluations.importers.mapping.sheets import Sheet
 from evaluations.importers.pictures import named_pictures
@@ -34,6 +34,7 @@ class SheetReader:
         self.answers = AnswerReader(self._records)
         # Files that did not come along may lie beside the sheet.
         self._folder = setting.documents.folder if setting.documents.paths else sheet.path.parent
+        self._pictures = {column.name for column in sheet.profile.columns if column.shape == Shape.PICTURE}
         # Ids alone are the names of the documents that came along.
         self._ids_are_files = layout.lists_documents and not layout.content and bool(setting.documents)
 
@@ -57,6 +58,24 @@ class SheetReader:
             kept = next(iter(self.tables), None) if layout.table in ("cases", "outputs") else None
         is_spread = len(layout.answers) > MOST_SHARING or any("case" in each.fixed for each in layout.answers)
         return None if kept in ("labels", "predictions") and is_spread else kept
+
+    @cached_property
+    def lacks_documents(self) -> bool:
+        """Whether its cases are documents, of which none came along, lies beside it or is in the study."""
+        layout, holdings = self._layout, self._setting.holdings
+        if "file" not in layout.case or "text" in layout.case or self._setting.documents.paths:
+            return False
+        profile = self._records.sheet.profile
+        keys, names = (profile.require(each).samples if each else () for each in (layout.key, layout.case["file"]))
+        is_here = (
+            is_file(self._folder, name) or holdings.case_of_file(name, learnt=False) for name in set(names) - {""}
+        )
+        return (
+            any(names)
+            and holdings.keys.isdisjoint(keys)
+            and not any(is_here)
+            and not any("../" in name for name in names)
+        )
 
     def sources(self) -> list[Source]:
         setting, readers = self._setting, {"cases": self._cases, "outputs": self._outputs}
@@ -194,17 +213,16 @@ class SheetReader:
     def _output_rows(self, is_main: bool) -> Iterator[SourceRow]:
         layout, records, rest = self._layout, self._records, self._rest("outputs")
         hidden, seen = self._hiding("outputs", rest), set()
-        for number, record, case in records.read(records.output_columns, layout.output.values(), rest):
+        for number, record, case in records.read(
+            records.output_columns, [*layout.output.values(), layout.system], rest
+        ):
             shared = hidden(record) | {name: _joined(record.get(column)) for name, column in layout.output.items()}
-            self._place_pictures(shared)
             for side in layout.sides:
                 if not (output := records.output(record, side, case.key)):
                     continue
-                text = record.get(side.text)
-                said = (
-                    {"messages" if not layout.is_own_form and is_messages(text) else "text": text} if side.text else {}
-                )
+                said = self._said(record, side)
                 row = shared | said | {"case": case.key, "tool": output.tool, "run": output.run}
+                self._place_pictures(row)
                 if is_main:
                     yield self._name, number, row
                 elif not any(cells.key(row.get(name)) for name in ("text", "messages", "images", "error", "abstained")):
@@ -215,6 +233,20 @@ class SheetReader:
                 elif (digest := _digest(row)) not in seen:
                     seen.add(digest)
                     yield self._name, number, row
+
+    def _said(self, record: Record, side: Side) -> Record:
+        """An output under the column that takes its kind: a text, a conversation or pictures."""
+        layout, cell = self._layout, record.get(side.text or self._layout.output.get("messages", ""))
+        if layout.is_own_form or not cell:
+            return {"text": cell} if side.text else {}
+        if is_messages(cell):
+            system, value = record.get(layout.system), conversation_value(cell) if layout.system else None
+            whole = {
+                "system": system,
+                **(value if isinstance(value, dict) and "messages" in value else {"messages": value}),
+            }
+            return {"messages": whole if cells.key(system) else cell}
+        return {"images" if side.text in self._pictures else "text": cell} if side.text else {}
 
     def _others(self, table: str) -> Iterator[SourceRow]:
         layout, rest = self._layout, self._rest(table)

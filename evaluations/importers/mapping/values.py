@@ -42,7 +42,8 @@ class Ask:
     options: list[tuple[str, str]]
     answer: str | None = None
     likely: str | None = None
-    can_leave_out: bool = True
+    # The words for the answer "", if that can be given.
+    leaving: str | None = "Leave these out"
     # Whether the answer is the user's own, and not the usual meaning of the value.
     is_given: bool = False
     file: str = ""
@@ -55,7 +56,7 @@ class Ask:
             choices = " | ".join(option for option, _ in self.options[:20]) or self.topic.upper()
             flag = shlex.quote(f"{self.topic}:{self.value}={self.likely or choices}")
             others = f", or one of {choices}" if self.likely else ""
-            text += f" Give --value {flag}{others}" + ('; nothing after "=" leaves it out' * self.can_leave_out)
+            text += f" Give --value {flag}{others}" + '; nothing after "=" leaves it out'
         return Problem(text, self.file, self.row, "values")
 
 

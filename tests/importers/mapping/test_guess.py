@@ -1,5 +1,6 @@
 """What is proposed for a sheet, by its headers and cells. Each expected role is in the order of the columns."""
 
+# ruff: noqa: E501
 import json
 
 import pytest

@@ -10,7 +10,7 @@ from evaluations.importers.mapping.guess.details import find_details, which_tabl
 from evaluations.importers.mapping.guess.evidence import ANSWERED, GIVEN, Evidence
 from evaluations.importers.mapping.guess.names import find_files, find_names, settle_key
 from evaluations.importers.mapping.guess.state import Guess
-from evaluations.importers.mapping.guess.texts import find_input, find_outputs, find_unnamed_texts
+from evaluations.importers.mapping.guess.texts import find_input, find_outputs, find_pictures, find_unnamed_texts
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import ANSWER_ROLES, WIDE, ColumnMapping, roles
 from evaluations.importers.mapping.sheets import Profile
@@ -77,6 +77,7 @@ def propose(
     if wide:
         _spread(guess, wide)
     find_outputs(guess)
+    find_pictures(guess)
     settle_key(guess)
     guess_answers(guess)
     find_unnamed_texts(guess)

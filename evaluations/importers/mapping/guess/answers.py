@@ -218,7 +218,8 @@ def _find_unknown_questions(guess: Guess, free: Sequence[Evidence]) -> None:
     ]
     for each in (found := said or others):
         questions = _fitting(guess, each, loosely=True) if len(found) == 1 and not each.has(headers.CRITERION) else []
-        _assign(guess, each, "each_question", questions, tool=_find_tool(guess, each, each.words)[0])
+        role = "label" if len(found) == 1 and each.is_named("label") else "each_question"
+        _assign(guess, each, role, questions, tool=_find_tool(guess, each, each.words)[0])
 
 
 def _settle_authors(guess: Guess) -> None:

@@ -56,6 +56,8 @@ def _wanted(guess: Guess, table: str) -> set[str]:
         wanted |= {"family", "split", "kind", "exercise", "deal_order"}
     if outputs or guess.having("tool"):
         wanted |= {"run"}
+    if any(each.shape == Shape.CONVERSATION for each in outputs):
+        wanted |= {"system_message"}
     if len(outputs) == 1 and table == "outputs":
         wanted |= {"error", "abstained", "seconds", "cost", "context"}
     if table in ("passages", "probes"):

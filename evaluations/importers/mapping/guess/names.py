@@ -9,7 +9,6 @@ from evaluations.importers.mapping.guess.state import CONTENT, Guess
 from evaluations.importers.mapping.shapes import Shape, mostly
 
 _SHORT = (Shape.TEXT, Shape.CODE, Shape.NUMBER)
-_PICTURES = ("image", "images", "picture", "pictures", "photo", "screenshot")
 
 
 def find_names(guess: Guess) -> None:
@@ -22,18 +21,13 @@ def find_names(guess: Guess) -> None:
 
 
 def find_files(guess: Guess) -> None:
-    """Find the column of documents' names, and those of pictures."""
+    """Find the column of documents' names."""
     free = guess.free(Shape.FILE, Shape.PICTURE, *_SHORT)
     files = [each for each in free if each.name == "file" or _names_files(guess, each)]
     # Beside a text, a file that did not come along only says where the text came from.
     if not files and not any(each.is_named("document") and each.is_prose for each in free):
         files = [each for each in guess.free(Shape.FILE) if not each.is_aside]
     guess.take(guess.best(files, "file") or next(iter(files), None), "file")
-    for each in guess.free(Shape.PICTURE):
-        is_here = mostly(lambda cell: cell.startswith("data:") or guess.documents.find(cell), each.cells)
-        role = "images" if each.has(headers.OUTPUT) else "case_images"
-        if (is_here or (each.has(_PICTURES) and "://" not in each.cells[0])) and not (each.is_remark or each.is_aside):
-            guess.take(None if guess.having(role) else each, role)
 
 
 def _names_files(guess: Guess, column: Evidence) -> bool:

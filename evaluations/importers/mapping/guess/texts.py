@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evaluations.formats.tables.nested import parents_of
 from evaluations.importers.mapping import headers
-from evaluations.importers.mapping.guess.evidence import Evidence
+from evaluations.importers.mapping.guess.evidence import Evidence, count_different
 from evaluations.importers.mapping.guess.state import CONTENT, OUTPUTS, Guess
 from evaluations.importers.mapping.roles import ANSWER_ROLES
 from evaluations.importers.mapping.shapes import Shape, is_question, mostly
@@ -16,6 +16,7 @@ _SURE_OUTPUTS = ("output", "response", "completion", "generation", "modeloutput"
 _DOUBTFUL_OUTPUTS = ("answer", "modelanswer", "summary", "translation")
 _SURE_PROMPTS = ("prompt", "instruction", "question", "query")
 _SURE_DOCUMENTS = ("text", "document", "body", "content", "documenttext")
+_PICTURES = ("image", "images", "picture", "pictures", "photo", "screenshot")
 # Within a record, these hold what the record's own header says.
 _BODIES = ("text", "content", "sentence", "value")
 
@@ -23,7 +24,7 @@ _BODIES = ("text", "content", "sentence", "value")
 def find_input(guess: Guess) -> None:
     """Find a case's prompt and document by their headers."""
     free = sorted((each for each in guess.free() if _may_be_input(guess, each)), key=lambda each: len(each.outer))
-    texts = [each for each in free if each.name in ("text", "prompt") or not each.repeats(guess.having("case", "tool"))]
+    texts = [each for each in free if each.name in ("text", "prompt") or not _is_a_category(guess, each)]
     named = [each for each in guess.ranked(free, "prompt") if each in texts or each.letters in _SURE_PROMPTS]
     ending = [each for each in texts if _ends_as_a_prompt(each)]
     talks = [each for each in free if each.column.awaits_reply]
@@ -41,6 +42,14 @@ def _may_be_input(guess: Guess, column: Evidence) -> bool:
     # What differs between the tools of one case is no input, but a tool's own prompt.
     is_a_tools = keys and tools and not column.follows(keys) and (guess.knows_cases or column.follows(keys + tools))
     return not is_a_tools and not guess.fits_a_class(column)
+
+
+def _is_a_category(guess: Guess, column: Evidence) -> bool:
+    """Whether short values repeat more often than an input does, which comes once for each tool and reviewer."""
+    if keys := guess.having("case"):
+        return column.repeats(keys)
+    rows = count_different([column, *guess.having("tool", "reviewer", "question")]) or len(column.cells)
+    return column.repeats() and 2 * rows <= len(column.cells) + 1
 
 
 def _ends_as_a_prompt(column: Evidence) -> bool:
@@ -129,6 +138,29 @@ def _beside_tools(found: Sequence[Evidence], tools: Sequence[Evidence]) -> list[
     for each in found:
         by_base[each.base].append(each)
     return next((group for group in by_base.values() if len(group) == len(tools)), [])
+
+
+def find_pictures(guess: Guess) -> None:
+    """Find the columns of pictures. They are the outputs where a row has no other, and else the case's."""
+    found = [each for each in guess.free(Shape.PICTURE) if _has_pictures(guess, each)]
+    tools, made = guess.having("tool"), [each for each in found if not each.has(headers.SOURCE | headers.PROMPT)]
+    named = [each for each in made if each.has(headers.OUTPUT) or headers.names_a_tool(each.header)]
+    if guess.having(*OUTPUTS):
+        guess.take(next(iter(named), None), "images")
+    elif tools and len(named or made) == len(tools):
+        for each in named or made:
+            guess.take(each, "output")
+    elif guess.asks_of_outputs and not tools and (named or (len(made) > 1 and guess.having("prompt"))):
+        for each in named or made:
+            guess.take(each, "each_tool")
+            guess.unsure += [] if named else [each.name]
+    guess.take(next((each for each in found if each.name not in guess.roles), None), "case_images")
+
+
+def _has_pictures(guess: Guess, column: Evidence) -> bool:
+    is_here = mostly(lambda cell: cell.startswith("data:") or guess.documents.find(cell.strip('[]"')), column.cells)
+    is_named = column.has(_PICTURES) and "://" not in column.cells[0]
+    return (is_here or is_named) and not (column.is_remark or column.is_aside)
 
 
 def find_unnamed_texts(guess: Guess) -> None:
