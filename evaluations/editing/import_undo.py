@@ -4,7 +4,7 @@ One short transaction hides the import's batch again. `withdrawal` then has item
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NoReturn
 
@@ -126,7 +126,7 @@ def undo_import(study: Study, admin: Reviewer | None, number: int) -> UndoPlan:
             apply_later(study, withdrawal.withdraw_items, size, hold_dealing=holds, batch=rows.batch.pk)
             apply_later(study, withdrawal.withdraw_rest, size + sum(plan.added.values()), batch=rows.batch.pk)
             _restore_questions(rows, admin)
-    return UndoPlan(**vars(plan) | {"undone_at": rows.batch.undone_at})
+    return replace(plan, undone_at=rows.batch.undone_at)
 
 
 def _batches(study: Study) -> list[Batch]:

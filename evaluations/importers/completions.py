@@ -31,7 +31,7 @@ def complete_cases(batch: Batch, completions: Mapping[str, Mapping[str, Any]]) -
         cases = list(
             Case.with_exercises.filter(study=study, key__in=among(keys, "text")).values("pk", "deal_order", *_COLUMNS)
         )
-        earlier = []
+        earlier: list[tuple[Any, ...]] = []
         for case in cases:
             added, family = completions[case["key"]], case["family"]
             # A case that is its own family stays so under its new key.

@@ -167,7 +167,7 @@ class Corrections:
         if not self.reopened_items:
             yield "That reopens nothing."
             return
-        kept = {"answers": Answer, "rulings": Ruling, "predictions": Prediction}
+        kept: dict[str, Any] = {"answers": Answer, "rulings": Ruling, "predictions": Prediction}
         counts = {name: each.objects.filter(item__in=among(self.reopened_items)).count() for name, each in kept.items()}
         yield f"That reopens {count_rows(len(self.reopened_items), 'items')}."
         if old := ", ".join(count_rows(count, name) for name, count in counts.items() if count):

@@ -83,7 +83,7 @@ def _ordinary_query(model: Any) -> Query:
 @cache
 def _not_undone_query(model: Any) -> Query:
     # A subquery, since an update cannot have a join.
-    undone = models.QuerySet(model._meta.get_field("batch").related_model).exclude(undone_at=None)
+    undone: models.QuerySet[Any] = models.QuerySet(model._meta.get_field("batch").related_model).exclude(undone_at=None)
     return models.QuerySet(model).exclude(batch__in=undone).query
 
 
