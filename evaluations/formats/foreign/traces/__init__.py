@@ -22,7 +22,7 @@ def recognise(path: Path, start: bytes) -> str | None:
     is_json = start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"["))
     if is_json and any(b'"resource%s"' % signal in start[:100] for signal in (b"Spans", b"Logs", b"Metrics")):
         return OTLP
-    near = start.lower().replace(b"_", b"") if is_json else start.partition(b"\n")[0].lower().replace(b"_", b"")
+    near = start[: None if is_json else 2_000].lower().replace(b"_", b"")
     if not any(word in near for word in (b"traceid", b"sessionid", b"bookmarked")):
         return None
     if not is_json:

@@ -9,6 +9,7 @@ from hashlib import sha256
 from evaluations.conversations.parts import lay_out
 from evaluations.conversations.turns import Call, Content, Passage, Turn, map_content
 from evaluations.conversations.writing import write_messages
+from evaluations.formats.cells import composed
 from evaluations.formats.foreign.attempts import Attempt, Log, Part, Setup, Verdict
 from evaluations.formats.foreign.identity import fingerprint, safe_details
 from evaluations.formats.foreign.secrets import HIDDEN, KEYS
@@ -37,7 +38,7 @@ def make_log(traces: Traces) -> Log:
         else:
             left_out["Traces that hold no input"] += 1
     runs.sort(key=lambda run: (run.spans[0].start, run.spans[0].trace))
-    cases = [sha256(repr(run.opening).encode()).hexdigest()[:12] for run in runs]
+    cases = [sha256(composed(repr(run.opening)).encode()).hexdigest()[:12] for run in runs]
     facts, notes = _tell_tools_apart(cases, _complete_failures(runs))
     varying = {
         name for name in {name for each in facts for name in each} if len({each.get(name) for each in facts}) > 1

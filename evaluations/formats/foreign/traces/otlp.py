@@ -66,8 +66,8 @@ class _Event(_Described):
 
 
 class _Status(Shape):
-    code: str = ""
-    message: str = ""
+    code: int | str | None = None
+    message: str | None = None
 
 
 class _Span(_Described):
@@ -133,7 +133,7 @@ def _read_span(read: _Span, resource: Attributes, name: str, row: int) -> Span:
     span = Span(name, row, read.trace, read.id, read.parent or "", kind, start=read.start / 1e9, end=read.end / 1e9)
     span.name, span.labels = as_text(member(values, "gen_ai.tool.name", "tool.name")) or read.name, labels
     span.call_id = as_text(member(values, "gen_ai.tool.call.id", "tool_call.id", "tool.id"))
-    if read.status and read.status.code in ("2", "STATUS_CODE_ERROR"):
+    if read.status and read.status.code in (2, "2", "STATUS_CODE_ERROR"):
         raised = (event.values.get("exception.message") for event in read.events)
         span.error = read.status.message or as_text(next(filter(None, raised), values.get("error.type")))
     if kind is not Kind.MODEL:
