@@ -26,6 +26,7 @@ from evaluations.editing.import_rows import (
 from evaluations.editing.item_updates import follow_questions
 from evaluations.errors import Conflict, NotFound
 from evaluations.importers.recovery import import_lock
+from evaluations.importers.sources import TABLES
 from evaluations.importers.summary import count_rows
 from evaluations.models import (
     Act,
@@ -84,7 +85,7 @@ def list_imports(study: Study, admin: Reviewer | None) -> list[Import]:
     unblinded, lines = bool(admin and exposures.is_unblinded(admin)), []
     for number, batch in enumerate(_batches(study), 1):
         said = batch.summary
-        added, replaced = ({name: n for name, n in said.get(key, {}).items() if n} for key in ("added", "replaced"))
+        added, replaced = _in_order(said["added"]), _in_order(said.get("replaced", {}))
         rows = [count_rows(count, table) for table, count in added.items()]
         rows += [f"{count_rows(count, table)} corrected" for table, count in replaced.items()]
         summary = said.get("lines", []) if unblinded or (admin and said["by"] == admin.user_id) else []
@@ -133,6 +134,11 @@ def _batches(study: Study) -> list[Batch]:
     """Those that have been visible, but for a fitted baseline's, which nobody sent."""
     every = Batch.objects.filter(study=study, summary__has_key="by").order_by("pk")
     return [batch for batch in every if batch.visible or batch.undone_at]
+
+
+def _in_order(counts: dict[str, int]) -> dict[str, int]:
+    """The counts that are not 0, in the order of the tables, which PostgreSQL's JSON does not keep."""
+    return {name: counts[name] for name in (*TABLES, *sorted(counts)) if counts.get(name)}
 
 
 def _find_batch(study: Study, number: int) -> tuple[Batch, dict[int, int]]:

@@ -79,6 +79,9 @@ class Stage:
         Document.objects.filter(pk=Case.objects.get(key="case0").document_id).update(failure="It is damaged.")
         return self.case()
 
+    def imported(self):
+        return self.at(self.team().ada, number=1)
+
     def exercise(self):
         rows = [{"case": f"c{n}", "text": f"Text {n}"} for n in range(2)]
         right = {"question": "audited", "reviewer": "source", "label": "not_located", "origin": "human"}
@@ -315,7 +318,7 @@ PAGES = {
     "cases-exclude": lambda s: s.case().form("cases-case", "cases-exclude", reason="A duplicate."),
     "cases-restore": lambda s: s.excluded().form("cases-case", "cases-restore"),
     "cases-replace": lambda s: s.unreadable().form("setup-failures", "cases-replace", files={"a.txt": b"Better."}),
-    "setup-import-undo": lambda s: s.exercise().at(number=1).form("setup-import-undo"),
+    "setup-import-undo": lambda s: s.imported().form("setup-import-undo"),
     "home-example": lambda s: s.form("home", "home-example", name="comparison"),
     "new": lambda s: s.form("new", title="Another"),
     "new-send": lambda s: s.form("new", "new-send", files=s.study_zip()),
@@ -386,7 +389,7 @@ API = {
     "search": lambda s: (s.searching(), {"query": "audit"}),
     "opened": lambda s: (s.searching(), PASSAGE),
     "case-document": lambda s: (s.unreadable(), {"files": {"a.txt": b"Better."}}),
-    "import-undo": lambda s: (s.exercise().at(number=1), None),
+    "import-undo": lambda s: (s.imported(), None),
     "email": lambda s: (s, {"email": "ada@example.org"}),
     "tokens": lambda s: (s, {}),
     "example-start": lambda s: (s.at(name="comparison"), None),
