@@ -8,10 +8,11 @@ from evaluations.exports.study_folder import export_folder
 from evaluations.formats.writers import Format
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, Document, Prediction
+from evaluations.models import Case, Document, Prediction, TrialItem
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import CORRECT, TEXT, N, Team, label, prediction, write_study
 from tests.importers.support import problems
+from tests.trials.support import reach, ready, start
 
 DOC = "documented"
 EXACT, NEAR, INVENTED = "An audit was done in May.", "An audit … in May", "An audit was not done in May."
@@ -102,3 +103,25 @@ def test_a_tools_name_in_a_judges_quote_is_masked(make_study):
     ann = Team(make_study(questions=[CORRECT], outputs=outputs, predictions=judged, suggest_from="finder")).ann
     reply = ann.suggestions(ann.answer({"question": "correct", "slot": "A", "label": "no"}))
     assert (b"not_found" in reply.content, b"alderwood" in reply.content.lower()) == (True, False)
+
+
+def test_a_trial_shows_and_exports_the_quotes_that_it_froze(make_team, tmp_path):
+    team = ready(make_team, predictions=[prediction(f"c{n}", DOC, quote=[EXACT, INVENTED]) for n in range(4)])
+    start(team)
+    frozen = [{"text": INVENTED, "match": "not_found"}]
+    assert reach(team.ann, suggested=True)["aids"]["suggestions"][0]["inexact_quotes"] == frozen
+    export_folder(team.study, tmp_path / "out")
+    copy = import_folder(tmp_path / "out", "copy").study
+    assert [each.quotes for each in TrialItem.objects.filter(study=copy)] == [frozen] * 4
+
+
+def test_a_label_studio_prediction_with_words_that_are_not_there_is_kept(db, tmp_path):
+    def marked(words):
+        value = {"start": 31, "end": 36, "text": words, "labels": ["Event"]}
+        return [{"from_name": "names", "to_name": "text", "type": "labels", "value": value}]
+
+    task = {"id": 1, "data": {"text": TEXT}, "annotations": [{"id": 1, "completed_by": 1, "result": marked("audit")}]}
+    task["predictions"] = [{"model_version": "finder", "result": marked("review")}]
+    (path := tmp_path / "export.json").write_text(json.dumps([task]))
+    [(spans, [quote], _)] = stored(import_files([path], "new", origin="model").study)
+    assert (spans, quote["text"], quote["match"]) == ([], "review", "not_found")
