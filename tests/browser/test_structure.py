@@ -11,7 +11,10 @@ from tests.formats.word_files import docx, item, p, r, tbl, tc, tr
 
 pytestmark = pytest.mark.slow
 
-MARKDOWN = "# Fees 😀\r\n\r\n- **Pay** now\r\n\r\n| Item | Fee |\r\n|---|---|\r\n| Audit | 40 euros |\r\n\r\n```\r\nx\r\n```\r\n"
+MARKDOWN = (
+    "# Fees 😀\r\n\r\n- **Pay** now\r\n\r\n"
+    "| Item | Fee |\r\n|---|---|\r\n| Audit | 40 euros |\r\n\r\n```\r\nx\r\n```\r\n"
+)
 WORD = (
     p("Fees 😀", layout='<outlineLvl val="0"/>')
     + item(r("Pay", "<b/>") + r(" now"))
