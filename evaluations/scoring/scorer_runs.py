@@ -170,6 +170,8 @@ class _Run:
         has_verdicts = any(subjects.verdicts(scorer.name).filter(error="").exists() for subjects in groups)
         if not has_verdicts or any(fault is not Fault.INPUT for _, fault in outcomes):
             [((cause, _), _)] = outcomes.most_common(1)
+            # A hybrid's failure names its parts, and a blind admin knows an imported one only by its alias.
+            cause = "One of its parts has no verdicts." if isinstance(scorer.method, Hybrid) else cause
             raise Conflict(f"{scorer.name} scored nothing. {cause}")
 
     def combine(self, scorer: Scorer, method: Hybrid, subjects: Outputs) -> None:

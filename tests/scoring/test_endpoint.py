@@ -190,6 +190,15 @@ def test_a_run_that_cannot_score_fails_and_says_why(server, make_team, refusal, 
     assert b">Failed<" in ada.pages.get("/s/study/scorers/").content
 
 
+def test_trying_again_only_what_cannot_be_judged_is_no_failed_run(server, make_team):
+    server.usual = lambda call: error(400, "Too long") if output_in(call) == "b" else PASS
+    ada = make_team(**quiz("a", "b")).ada
+    scored(ada, "semantic", model="tiny")
+    assert ([each.label for each in run(ada, "semantic")], job_of(ada)["state"]) == (["yes", ""], "done")
+    server.usual = error(400, "No")
+    assert ([each.label for each in run(ada, "semantic")], job_of(ada)["state"]) == (["yes", ""], "failed")
+
+
 def test_calls_are_made_four_at_once_and_stored_once(server, make_team):
     together = Barrier(4, timeout=20)
 
