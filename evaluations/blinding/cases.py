@@ -6,10 +6,8 @@ from hashlib import sha256
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Count, Q
 from pydantic import BaseModel, Field
-
-from django.db.models import Q
 
 from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import Masker, masker

@@ -107,7 +107,7 @@ export class Beside {
     }
     const reader = new Reader(this.pane);
     markCitations(this.pane, reader);
-    listen({ ...reader.keys, ...keys, Escape: () => this.close() }, this.#listening.signal);
+    listen({ ...reader.keys, ...keys, Escape: () => reader.viewer.escape() || this.close() }, this.#listening.signal);
   }
 }
 

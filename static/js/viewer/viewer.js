@@ -42,7 +42,8 @@ export class Viewer {
     lives.get(root)?.abort();
     const { signal } = lives.set(root, new AbortController()).get(root);
     root.addEventListener("click", (event) => this.#clicked(event), { capture: true, signal });
-    const focused = ({ target }) => this.hold(target.closest("[data-output]")?.dataset.output);
+    const focused = ({ target }) =>
+      this.hold(target.closest("[data-output] > [tabindex]")?.parentElement.dataset.output);
     root.addEventListener("focusin", focused, { signal });
   }
 

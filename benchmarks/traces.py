@@ -1,0 +1,79 @@
+"""How soon an agent's trace of 500 steps opens for review, against one of 50."""
+
+import json
+import statistics
+from collections.abc import Iterator
+from typing import Any
+
+from benchmarks.harness import SENTENCE, Targets
+from benchmarks.pages import LOCK, new_tab
+from benchmarks.sites import join, new_site
+from tests.services.pages import chromium
+from tests.services.sites import Site
+
+SIZES, ROUNDS = (50, 500), 7
+QUESTION = '[[questions]]\nkey = "ok"\nprompt = "Right?"\ntype = "choice"\nabout = "output"\nlabels = ["yes", "no"]\n'
+# The frame after the one in which the screen first takes keys.
+OPENED = """async () => {
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(".ask.current"));
+  await new Promise(requestAnimationFrame);
+  return performance.now();
+}"""
+
+
+def invent_trace(case: int, steps: int) -> Iterator[dict[str, Any]]:
+    """Of every ten steps, three are the user's, four answers in Markdown, and three calls with 700 bytes of JSON."""
+    for step in range(steps):
+        words = f"Case {case}, step {step}. {SENTENCE}"
+        if step % 10 in (0, 4, 8):
+            yield {"role": "user", "content": words}
+        elif step % 10 in (2, 5, 6):
+            call = {"id": f"c{step}", "function": {"name": "list_sailings", "arguments": json.dumps({"day": step})}}
+            sailing = {"ref": f"{case}-{step}", "from": "Harbour", "to": "Island", "leaves": "08:15", "status": "open"}
+            found = [sailing | {"seats": {"deck": 40, "cabin": each}, "fares": [12, 64]} for each in range(5)]
+            yield {"role": "assistant", "content": None, "tool_calls": [call]}
+            yield {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(found)}
+        else:
+            listed = f"1. **Friday**\n   - {SENTENCE}\n2. **Sunday**\n   - Full"
+            yield {"role": "assistant", "content": f"{words}\n\n{listed}"}
+
+
+def import_traces(site: Site, steps: int) -> str:
+    slug, cases = f"steps-{steps}", range(ROUNDS + 2)
+    (folder := site.folder / slug).mkdir()
+    (folder / "study.toml").write_text(f'slug = "{slug}"\ntitle = "{slug}"\nreviewers = 1\n{QUESTION}')
+    (folder / "cases.csv").write_text("case,prompt\n" + "".join(f"c{case},Booking {case}\n" for case in cases))
+    rows = ({"case": f"c{case}", "tool": "north", "messages": list(invent_trace(case, steps))} for case in cases)
+    (folder / "outputs.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    site.run("import", folder, "--accept-masking")
+    return slug
+
+
+def time_round(page: Any, address: str, steps: int) -> tuple[float, float]:
+    """The milliseconds to load the review page, and from a lock to the next trace."""
+    page.goto(address, wait_until="commit")
+    loaded = page.evaluate(OPENED)
+    assert page.locator(".step").count() == steps
+    page.keyboard.press("1")
+    return loaded, page.evaluate(LOCK)
+
+
+def main() -> None:
+    with new_site() as site:
+        members = [join(site, import_traces(site, steps), f"simulated{steps}")[0] for steps in SIZES]
+        with site.server, chromium() as browser:
+            tabs = [(new_tab(browser, each), f"{site.url}/s/{each.slug}/review/") for each in members]
+            # They take turns, so that a busy machine weighs on both alike. The first round fills the caches.
+            _, *rounds = (
+                [time_round(*tab, steps) for tab, steps in zip(tabs, SIZES, strict=True)] for _ in range(ROUNDS + 1)
+            )
+    targets = Targets()
+    for way, what in enumerate(("Loading the page", "From a lock to the next trace")):
+        short, long = (statistics.median(each[size][way] for each in rounds) for size in (0, 1))
+        targets.at_most(f"{what}: {long:.0f} ms for 500 steps and {short:.0f} for 50", long / short, 3, " times")
+    targets.finish()
+
+
+if __name__ == "__main__":
+    main()
