@@ -127,11 +127,10 @@ class Layout:
         return self.masked(aids.build_aids(self.seat, self.items, self.schemes, suggesting))
 
     def _output(self, slot: str) -> ShownOutput:
-        text = self.texts[slot].text
+        text, parts = self.texts[slot].text, show_parts(self.texts[slot], self.parts[slot])
         names = dict.fromkeys(field for _, _, field in self.items if field)
-        found = (shapes.all_fields(text) if names else None) or {}
+        found = (shapes.all_fields(Transcript(text, parts).answer) if names else None) or {}
         fields = tuple(ShownField(name, shapes.field_value(found, name)) for name in names)
-        parts = show_parts(self.texts[slot], self.parts[slot])
         return ShownOutput(slot, text, self.contexts[slot].text or None, fields, parts, list_steps(text, parts))
 
     def sheet(self) -> Sheet:

@@ -78,6 +78,11 @@ def test_a_tool_that_introduces_itself_in_a_call_is_masked_and_its_customer_is_n
     assert ("Mohamed Silva" in output["text"], "Zephyrine" in output["text"]) == (True, False)
 
 
+def test_a_question_on_fields_reads_the_final_answer(bring):
+    summary = bring(questions=[{**CORRECT, "fields": ["refund"]}], alder={"messages": run(answer='{"refund": 64}')})
+    assert sheet(summary)["outputs"][0]["fields"] == [{"name": "refund", "value": "64"}]
+
+
 def test_a_single_reply_is_the_same_output_as_its_text(bring):
     reply = [{"role": "system", "content": "Be brief."}, ASKED, {"role": "assistant", "content": "Done."}]
     shown = sheet(bring(alder={"messages": reply}, birch={"text": "Done."}))
