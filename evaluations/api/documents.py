@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import find_case_as_lead, require_role
+from evaluations.api.jobs import STARTED, job_started_response
 from evaluations.api.pagination import Page
 from evaluations.api.routing import as_admin, caller, described, route
 from evaluations.api.uploads import multipart, sent_files
@@ -21,15 +22,20 @@ def list_unreadable(request: Request, slug: str) -> Response:
     return Response(Page(found.count, None, list(found.results)))
 
 
-@described({204: None}, multipart())
+@described({204: None, **STARTED}, multipart("read_again", required=False))
 def replace_document(request: Request, case: UUID) -> Response:
-    """For admins: the case is reviewed afresh, and old answers stay with the old text."""
+    """For admins: the case is reviewed afresh, and old answers stay with the old text. A scan is first read by a job.
+
+    With `read_again=true` in place of a file, a job reads the case's own file again.
+    """
     admin, found = find_case_as_lead(caller(request), case)
     require_role(admin, Role.ADMIN)
-    if len(files := sent_files(request)) != 1:
+    files = sent_files(request)
+    is_again = request.POST.get("read_again") == "true"
+    if len(files) + is_again != 1:
         raise Invalid("Send one file.")
-    documents.replace_document(admin, found, files[0])
-    return Response(status=204)
+    job = documents.read_again(admin, found) if is_again else documents.replace_document(admin, found, files[0])
+    return job_started_response(request, admin.study.slug, job) if job else Response(status=204)
 
 
 urlpatterns = [

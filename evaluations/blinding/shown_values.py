@@ -26,7 +26,14 @@ def _show_texts(case: Case, document: Document | None) -> ShownCase:
         return ShownCase(prompt, None, reference)
     pages = tuple(document.page_starts), tuple(document.unreadable_pages)
     return ShownCase(
-        prompt, document.text, reference, document.failure or None, *pages, structure=tuple(document.structure)
+        prompt,
+        document.text,
+        reference,
+        document.failure or None,
+        *pages,
+        structure=tuple(document.structure),
+        machine_read_pages=tuple(document.machine_read_pages),
+        omissions=tuple(document.omissions),
     )
 
 

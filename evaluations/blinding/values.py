@@ -30,6 +30,9 @@ class ShownCase:
     policy: str | None = None
     # The text's headings, lists and tables, each as its kind, its start, its end and any details.
     structure: tuple[Any, ...] = ()
+    # The pages whose text was read from a scan, and what of the document the text lacks.
+    machine_read_pages: tuple[int, ...] = ()
+    omissions: tuple[str, ...] = ()
 
     @property
     def citable(self) -> str:

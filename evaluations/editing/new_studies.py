@@ -17,11 +17,13 @@ from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_cas
 from evaluations.conversations.writing import picture_path
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.documents import reading_files
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.editing.protocol import NAMELESS
 from evaluations.editing.templates import TEMPLATES
 from evaluations.errors import Forbidden, Invalid, Problem
+from evaluations.formats.documents import readings
 from evaluations.formats.foreign.conversion import filled_cells
 from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import Source, SourceRow
@@ -133,11 +135,17 @@ def _free_slug(title: str) -> str:
 
 def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
     same = ("family", "split", "kind", "prompt", "reference", "exercise", "file_name", *CASE_FIELDS)
-    columns = ("key", "metadata", "document__text", "document__original", *same)
+    columns = ("key", "metadata", "document", "document__text", "document__original", *same)
+    (folder / "readings").mkdir()
     for chunk in chunks(ids):
+        reading_paths = {}
+        for document, name, data in reading_files(Case.with_exercises.filter(pk__in=among(chunk))):
+            reading_paths[document] = name
+            (folder / name).write_bytes(data)
         cases = chain.from_iterable(read_pages(Case.with_exercises.filter(pk__in=among(chunk)), *columns))
-        for _, key, metadata, text, original, *values in cases:
+        for _, key, metadata, document, text, original, *values in cases:
             row = dict(zip(same, values, strict=True)) | {"case": key, "text": text or ""}
+            row[readings.COLUMN] = reading_paths.get(document, "")
             if original:
                 row["file"] = PurePosixPath(original).name
                 with default_storage.open(original) as kept, (folder / row["file"]).open("wb") as copy:

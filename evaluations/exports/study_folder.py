@@ -17,6 +17,7 @@ from evaluations.blinding import exposures
 from evaluations.blinding.sealed_looks import count_look
 from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
 from evaluations.conversations.writing import picture_path
+from evaluations.corpus.documents import reading_files
 from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.corpus.scorers import pass_fail_questions, usable_methods
 from evaluations.editing.item_updates import settled_view
@@ -32,6 +33,7 @@ from evaluations.exports.records import (
     rulings_in_force,
 )
 from evaluations.formats import cells
+from evaluations.formats.documents import readings
 from evaluations.formats.versions import STUDY_FOLDER
 from evaluations.formats.writers import Format, write_table
 from evaluations.models import (
@@ -97,7 +99,15 @@ def _write(study: Study, create: Create, kind: Format) -> None:
         study = Study.objects.get(pk=study.pk)
         with create("study.toml") as file:
             tomli_w.dump(_definition(study), file)
-        for name, rows in _tables(study).items():
+        reading_paths: dict[int, str] = {}
+        written = set()
+        for document, name, data in reading_files(Case.with_exercises.filter(study=study)):
+            reading_paths[document] = name
+            if name not in written:
+                written.add(name)
+                with create(name) as file:
+                    file.write(data)
+        for name, rows in _tables(study, reading_paths).items():
             # The history's entries have no columns in common.
             suffix = Format.JSONL if name == "history" else kind
             with create(f"{name}.{suffix}") as file:
@@ -130,14 +140,14 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(part) for part in value if part is not None] if isinstance(value, list) else value
 
 
-def _tables(study: Study) -> dict[str, Iterable[Record]]:
+def _tables(study: Study, reading_paths: dict[int, str]) -> dict[str, Iterable[Record]]:
     cases, outputs = Case.with_exercises.filter(study=study), Output.with_exercises.filter(study=study)
     predictions = Prediction.objects.filter(study=study, item__retired=False)
     passages = Passage.objects.filter(study=study, question__current=True)
     probes = Probe.objects.filter(study=study, question__in=[each.key for each in pass_fail_questions(study)])
     rulings = rulings_in_force(study)
     tables = {
-        "cases": _with_metadata(_cases(cases), cases),
+        "cases": _with_metadata(_cases(cases, reading_paths), cases),
         "outputs": _with_metadata(_outputs(outputs), outputs),
         "predictions": _with_metadata(quoted(prediction_records(study, predictions, cited="item")), predictions),
         "passages": _with_metadata(passage_records(passages), passages),
@@ -151,10 +161,12 @@ def _tables(study: Study) -> dict[str, Iterable[Record]]:
     return {name: chain([first], rows) for name, first, rows in firsts if first}
 
 
-def _cases(cases: QuerySet[Case]) -> Iterator[Record]:
+def _cases(cases: QuerySet[Case], reading_paths: dict[int, str]) -> Iterator[Record]:
     same = ("family", "deal_order", "split", "kind", "exercise", "prompt", "reference", "file_name", "metadata")
     more = CASE_FIELDS if cases.exclude(parts=[], policy="").exists() else ()
-    for case in records(cases, *same, *more, case="key", text="document__text", file="document__original"):
+    for case in records(cases, *same, *more, "document", case="key", text="document__text", file="document__original"):
+        document = case.pop("document")
+        case |= {readings.COLUMN: reading_paths.get(document, "")} if reading_paths else {}
         yield (with_case_cells(case) if more else case) | {"file": case["file"] and _document_path(case["file"])}
 
 

@@ -35,8 +35,11 @@ class Reader:
     """One child, which starts when it is first needed and reads a file at a time. It ends when its parent does."""
 
     _child: subprocess.Popen[bytes] | None
+    _timer: threading.Timer | None
 
-    def __init__(self) -> None:
+    def __init__(self, extra_bytes: int = 0, idle_seconds: float | None = None) -> None:
+        """A child that needs `extra_bytes` gives them back by ending, once it has had no work for `idle_seconds`."""
+        self._extra_bytes, self._idle_seconds = extra_bytes, idle_seconds
         self._forget()
         os.register_at_fork(after_in_child=self._forget)
         atexit.register(self._stop)
@@ -49,7 +52,7 @@ class Reader:
 
     def stream(self, function: Callable[..., Any], path: Path, *arguments: Any) -> Iterator[Any]:
         """As `call`, for each value of a generator."""
-        memory = limits.READER_BYTES + limits.READER_GROWTH * path.stat().st_size
+        memory = limits.READER_BYTES + self._extra_bytes + limits.READER_GROWTH * path.stat().st_size
         seconds = SECONDS + SECONDS_A_MEGABYTE * path.stat().st_size // limits.MEGABYTE
         with self._turn:
             requests, replies = self._pipes()
@@ -64,6 +67,7 @@ class Reader:
             except BaseException:
                 self._stop()
                 raise
+            self._stop_when_idle()
         if reply[0] != _DONE:
             raise Invalid(reply[1]) if reply[0] == _PROBLEMS else reply[1]
 
@@ -86,6 +90,19 @@ class Reader:
             raise OSError("The process that reads files could not start.")
         return requests, replies
 
+    def _stop_when_idle(self) -> None:
+        def stop() -> None:
+            with self._turn:
+                if self._timer is timer:
+                    self._stop()
+
+        if self._timer:
+            self._timer.cancel()
+        if self._idle_seconds:
+            timer = self._timer = threading.Timer(self._idle_seconds, stop)
+            timer.daemon = True
+            timer.start()
+
     def _stop(self) -> None:
         if child := self._child:
             self._child = None
@@ -93,7 +110,7 @@ class Reader:
                 child.kill()
 
     def _forget(self) -> None:
-        self._child = None
+        self._child = self._timer = None
         self._turn = threading.Lock()
 
 

@@ -25,6 +25,9 @@ LOG_BYTES = 400 * MEGABYTE
 READER_BYTES = 640 * MEGABYTE
 """The memory that reading a workbook, DOCX or PDF may take, and `READER_GROWTH` times the file's size more."""
 READER_GROWTH = 50
+OCR_BYTES = 3072 * MEGABYTE
+"""The address space that OCR may take on top of that. It uses far less memory than it reserves."""
+PICTURE_PIXELS = 64_000_000
 BATCH_BYTES = 4 * MEGABYTE
 """How much of a table is held at a time."""
 PROBLEMS = 100

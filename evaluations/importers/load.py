@@ -15,6 +15,7 @@ from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.formats.sizes import batches_by_size, size_of
+from evaluations.importers.cited_cases import CitedCases
 from evaluations.importers.column_habits import settle_columns
 from evaluations.importers.corrections import CORRECTABLE, HINT, Corrections, StoreDocument
 from evaluations.importers.deal_order import DealOrder
@@ -65,6 +66,7 @@ class Load:
         self.known: Counter[str] = Counter()
         self.empty_labels = self.off_vocabulary = self.rows_read = 0
         self.notes: list[str] = []
+        self.cited_cases = CitedCases()
         self.files_read: set[Path] = set()
         # What conversations and pictures had that reviewers will not see, and how often.
         self.left_out: Counter[str] = Counter()

@@ -185,7 +185,7 @@ def _count_pictures(row: Mapping[str, Any]) -> str:
 def _read_document(folder: Path | None, name: str | None, encoding: str | None) -> str:
     with suppress(Invalid):
         if folder and name:
-            read = extract(resolve(folder, name), encoding=encoding)
+            read = extract(resolve(folder, name), encoding=encoding, ocr=False)
             return read.text.strip() or f"({read.failure})"
     return ""
 

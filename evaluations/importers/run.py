@@ -16,6 +16,7 @@ from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items, item_counter
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.importers.cases import import_cases
+from evaluations.importers.cited_cases import CitedCases
 from evaluations.importers.completions import complete_cases
 from evaluations.importers.definition import FILE, Definition, differences
 from evaluations.importers.follow_up import follow_up_import
@@ -237,8 +238,9 @@ def _closes(load: Load, delivery: ImportContents) -> bool:
 
 
 def _read_tables(load: Load, delivery: ImportContents, created: bool) -> None:
+    load.cited_cases = CitedCases(delivery.sources)
     for table in TABLES:
-        for source in delivery.sources:
+        for source in load.cited_cases.sources:
             if source.table == table:
                 READERS[table](load, source)
         if table == "cases":

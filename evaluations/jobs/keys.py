@@ -13,6 +13,7 @@ JOBS = {
     "audit.run": "evaluations.audits.jobs.audit_job",
     "baseline.fit": "evaluations.audits.baseline.baseline_job",
     "changes.apply": "evaluations.studies.backlog.catch_up_job",
+    "document.read": "evaluations.editing.documents.reading_job",
     "export.write": "evaluations.exports.downloads.export_job",
     "import.clear_up": "evaluations.importers.recovery.clear_up_job",
     "overview.compute": "evaluations.reports.overview.refresh_job",

@@ -19,13 +19,13 @@ def check_citations(
     """Check that an answer cites what its document allows.
 
     Raises ValueError with the cause, and what to do `instead` where the document allows no such label. A typed quote
-    cannot be checked, so it serves only where no text can. A region can be looked at, and may lie on any page.
+    cannot be checked, so it serves only on a scanned page. A region can be looked at, and may lie on any page.
     """
     of_the_document = scheme.about == "case"
     for quote in quotes:
         if quote.box and not (of_the_document and quote.page <= len(case.page_starts)):
             raise ValueError(f"page {quote.page} is not a page of the document that this question is about")
-        if not quote.box and not (of_the_document and quote.page in case.unreadable_pages):
+        if not quote.box and not (of_the_document and quote.page in (*case.unreadable_pages, *case.machine_read_pages)):
             raise ValueError(
                 f"page {quote.page} is not a scanned page of this document, so a typed quote cannot cite it"
             )
@@ -35,6 +35,8 @@ def check_citations(
             raise ValueError(f"this document could not be read: {instead}")
         if label == "not_located":
             raise ValueError(f'a scan is never "not located": {instead}')
+    if case.machine_read_pages and case.unreadable_pages and rests_on_it and label == "not_located":
+        raise ValueError(f'a scan with a page that could not be read is never "not located": {instead}')
     # Were it refused outright, one photograph in a long file would leave no way to say that something is absent.
     if case.unreadable_pages and rests_on_it and label == "not_located" and not note.strip():
         pages = ", ".join(map(str, case.unreadable_pages))

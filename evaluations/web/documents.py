@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.access.scope import require_role
-from evaluations.editing.documents import failures, replace_document
+from evaluations.editing.documents import failures, read_again, replace_document
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.models import Case, Reviewer, Role
@@ -26,10 +26,13 @@ def failed(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def replace(request: HttpRequest, admin: Reviewer, case: Case) -> HttpResponse:
     require_role(admin, Role.ADMIN)
     with flash_refusal(request):
-        if len(files := request.FILES.getlist("files")) != 1:
+        files = request.FILES.getlist("files")
+        if len(files) != 1 and "read_again" not in request.POST:
             raise Invalid("Choose one file.")
-        replace_document(admin, case, files[0])
-        messages.success(request, "The document is replaced, and its case will be reviewed afresh.")
+        if read_again(admin, case) if "read_again" in request.POST else replace_document(admin, case, files[0]):
+            messages.success(request, "The file is being read. Its case will then be reviewed afresh.")
+        else:
+            messages.success(request, "The document is replaced, and its case will be reviewed afresh.")
     return redirect("setup-failures", admin.study.slug)
 
 

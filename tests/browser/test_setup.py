@@ -7,13 +7,14 @@ from tests.browser.looks import faults_of
 from tests.browser.pages_view import PagesView
 from tests.browser.review_page import ReviewPage
 from tests.browser.test_main_job import invite
+from tests.formats.pdfs import saved, scribble
 from tests.services.pages import join
 from tests.shared import SHARED, needs_shared
 from tests.uploads.support import zipped
 
 pytestmark = pytest.mark.slow
 
-PDFS = {"typed.pdf": "pdflatex-4-pages", "scan.pdf": "scan_c02-22", "locked.pdf": "libreoffice-writer-password"}
+PDFS = {"typed.pdf": "pdflatex-4-pages", "locked.pdf": "libreoffice-writer-password"}
 SHEET = "Reports of 2025;;\r\n\r\nNr;File name;Région\r\n1;Typed.pdf;Nord\r\n2;scan.pdf;Süd\r\n3;locked.pdf;Ost\r\n"
 SLOW = {"timeout": 30_000}
 
@@ -29,7 +30,7 @@ def answer_by_what_can_be_read(review):
         expect(review.card).to_contain_text("Mark it as unreadable")
         assert list(faults_of(page, "pdf-locked")) == []
         review.press("u")
-    elif page.get_by_text("it may be a scan").count():
+    elif page.get_by_text("even as a scan").count():
         PagesView(page).drawn(1)
         review.press("1", "e")
         review.type("As it reads there")
@@ -49,7 +50,9 @@ def answer_by_what_can_be_read(review):
 def test_a_sheet_and_a_zip_of_pdfs_reach_an_invited_annotator(site, new_page, tmp_path):
     (tmp_path / "reports.csv").write_bytes(SHEET.encode("cp1252"))
     files = {f"reports/{name}": (SHARED / f"formats/pdf/{own}.pdf").read_bytes() for name, own in PDFS.items()}
-    (tmp_path / "reports.zip").write_bytes(zipped(files))
+    (tmp_path / "reports.zip").write_bytes(
+        zipped(files | {"reports/scan.pdf": saved("PDF", scribble().rotate(90, expand=True))})
+    )
 
     ada = join(new_page(), site.admin_link, "Ada")
     press(ada, "New study")
@@ -72,7 +75,7 @@ def test_a_sheet_and_a_zip_of_pdfs_reach_an_invited_annotator(site, new_page, tm
 
     ann = join(new_page(), invite(ada, "Ann", "annotator"))
     ann.goto(f"{site.url}/s/reports/review/")
-    for _ in PDFS:
+    for _ in range(3):
         assert ".pdf" not in ann.content()
         answer_by_what_can_be_read(ReviewPage(ann))
     ReviewPage(ann).heading("You have finished")

@@ -10,13 +10,15 @@ from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Case, Item, Ruling, Study
 from evaluations.references.freeze import freeze_to_folder
 from tests.cast import Team
+from tests.formats.pdfs import saved, scribble
 from tests.shared import SHARED, needs_shared
 from tests.uploads.support import bring, founder, launch, post
 
 pytestmark = [pytest.mark.django_db, needs_shared]
 
 PDFS = SHARED / "formats" / "pdf"
-SCAN, TYPED, LOCKED = "scan_c02-22.pdf", "pdflatex-4-pages.pdf", "libreoffice-writer-password.pdf"
+SCAN, TYPED, LOCKED = "scan.pdf", "pdflatex-4-pages.pdf", "libreoffice-writer-password.pdf"
+SCRIBBLED = saved("PDF", scribble())
 QUOTE = [{"page": 1, "text": "As it reads there."}]
 
 
@@ -56,7 +58,7 @@ def test_a_locked_pdf_gives_its_reason_and_is_never_not_located():
 
 
 def test_practice_on_a_scan_shows_its_page_and_the_right_quote():
-    team = team_with(SCAN)
+    team = team_with(SCAN, SCRIBBLED)
     item = {"id": Item.objects.get().uid}
     team.lee.api("GET", f"items/{item['id']}")
     assert team.lee.rule(item, label="documented", page_quotes=QUOTE).status_code == 201
@@ -68,7 +70,7 @@ def test_practice_on_a_scan_shows_its_page_and_the_right_quote():
 
 
 def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
-    team = team_with(SCAN, reviewers=2)
+    team = team_with(SCAN, SCRIBBLED, reviewers=2)
     held = team.ann.next()
     for answer in (said("not_located"), said("documented"), said("documented", page_quotes=[{"page": 9, "text": "x"}])):
         assert team.ann.send("lock", held, answer).status_code == 400
@@ -94,8 +96,8 @@ def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
 
 def test_a_partly_readable_pdf_says_which_pages():
     mixed, buffer = pdfium.PdfDocument.new(), io.BytesIO()
-    for name in (TYPED, SCAN):
-        mixed.import_pages(pdfium.PdfDocument(PDFS / name), [0])
+    for source in (PDFS / TYPED, SCRIBBLED):
+        mixed.import_pages(pdfium.PdfDocument(source), [0])
     mixed.save(buffer)
     team = team_with("mixed.pdf", buffer.getvalue())
     held = team.ann.next()
@@ -106,7 +108,7 @@ def test_a_partly_readable_pdf_says_which_pages():
 
 
 def test_a_replaced_document_is_reviewed_afresh_and_old_answers_keep_theirs(tmp_path):
-    team = team_with(SCAN)
+    team = team_with(SCAN, SCRIBBLED)
     old = team.ann.answer(said("documented", page_quotes=QUOTE))
     old_item, address = Item.objects.get(), f"cases/{Case.objects.get().uid}/document"
     assert post(team.lee, address, {"new.txt": "Typed up."}).status_code == 403

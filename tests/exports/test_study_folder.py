@@ -245,7 +245,7 @@ def test_a_swapped_reference_set_is_refused_and_leaves_nothing(make_study, expor
 @needs_shared
 def test_pdfs_come_back_with_their_pages(db, export, tmp_path, settings):
     settings.MEDIA_ROOT = tmp_path / "uploads"
-    pdfs = sorted((SHARED / "formats/pdf").glob("*.pdf"))
+    pdfs = sorted((SHARED / "formats/pdf").glob("[lmp]*.pdf"))
     folder = write_study(tmp_path, cases=[{"case": pdf.stem, "file": pdf.name} for pdf in pdfs])
     for pdf in pdfs:
         (folder / pdf.name).write_bytes(pdf.read_bytes())

@@ -32,7 +32,7 @@ def test_a_text_document_is_kept_exactly(tmp_path, encoding):
         ("secret.pdf", b"%PDF-1.4 broken", "damaged"),
         ("secret.docx", b"PK\x03\x04", "damaged"),
         ("secret.docx", b"\xd0\xcf\x11\xe0", "password"),
-        ("secret.png", b"picture", "Only text"),
+        ("secret.png", b"picture", "is not a PNG"),
     ],
 )
 def test_a_failure_gives_its_reason_and_not_the_name(tmp_path, name, content, cause):
@@ -46,27 +46,26 @@ def test_a_failure_gives_its_reason_and_not_the_name(tmp_path, name, content, ca
 @needs_shared
 def test_real_pdfs_give_their_pages_and_text_or_the_real_cause():
     for name, expected in json.loads((PDFS / "expected.json").read_text()).items():
-        extraction = extract(PDFS / name)
+        extraction = extract(PDFS / name, ocr=False)
         if expected["encrypted"]:
             assert "password" in extraction.failure
         elif not expected["chars_by_pypdf"]:
-            assert "scan" in extraction.failure
-            assert (extraction.pages, extraction.unreadable_pages) == (1, (1,))
+            assert (extraction.pages, extraction.waiting_pages) == (1, 1)
         else:
             assert (extraction.pages, extraction.unreadable_pages, extraction.failure) == (expected["pages"], (), "")
             assert len(extraction.text) == pytest.approx(expected["chars_by_pypdf"], rel=0.05, abs=10), name
 
 
 @needs_shared
-def test_a_partly_scanned_pdf_says_which_pages_cannot_be_read(tmp_path):
+def test_a_partly_scanned_pdf_says_how_many_pages_need_ocr(tmp_path):
     with pdfium.PdfDocument.new() as mixed:
         for name in ["002-trivial-libre-office-writer.pdf", "scan_c02-22.pdf", "google-doc-document.pdf"]:
             with pdfium.PdfDocument(PDFS / name) as source:
                 mixed.import_pages(source)
         mixed.new_page(100, 100)
         mixed.save(tmp_path / "mixed.pdf")
-    extraction = extract(tmp_path / "mixed.pdf")
-    assert (extraction.pages, extraction.unreadable_pages, extraction.failure) == (4, (2,), "")
+    extraction = extract(tmp_path / "mixed.pdf", ocr=False)
+    assert (extraction.pages, extraction.waiting_pages, extraction.failure) == (4, 1, "")
     assert extraction.text[extraction.page_starts[2] :].startswith(extract(PDFS / "google-doc-document.pdf").text)
 
 

@@ -41,7 +41,6 @@ LOGS = {
 FAILURES = {
     "empty": "The document has no text.",
     "libreoffice-writer-password": "The PDF is protected by a password.",
-    **dict.fromkeys(["scan_c02-22", "scan_two_column_linn"], "The PDF has no text that can be read; it may be a scan."),
 }
 
 
@@ -69,11 +68,15 @@ def test_a_log_is_ready_for_review_or_its_fault_is_named(pattern, expected):
         launch(ada)
 
 
+@pytest.mark.slow
 def test_documents_are_read_or_fail_with_their_cause():
     documents = files("pdf/*.pdf", "docx/*.docx")
     bring(founder(), documents)
     assert Case.objects.count() == len(documents)
     assert dict(Case.objects.filter(document__text="").values_list("key", "document__failure")) == FAILURES
+    texts = dict(Case.objects.values_list("key", "document__text"))
+    assert "stooping down so as the branches wouldn't scrape our heads" in texts["scan_c02-22"]
+    assert "at specific points within a sequence, simply use LOCATE" in " ".join(texts["scan_two_column_linn"].split())
 
 
 @pytest.mark.slow

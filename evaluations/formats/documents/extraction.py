@@ -33,6 +33,16 @@ class Page(NamedTuple):
     words: tuple[Word, ...] = ()
 
 
+class PageReading(NamedTuple):
+    """What was read of one page. It has `words` only if they were machine-read, here or by a scanner."""
+
+    text: str = ""
+    words: tuple[Word, ...] | None = None
+    omissions: frozenset[str] = frozenset()
+    needs_ocr: bool = False
+    is_unreadable: bool = False
+
+
 class Bookmark(NamedTuple):
     """An entry of a PDF's outline. Levels and pages count from 1; `top` is a fraction of the displayed page."""
 
@@ -61,6 +71,8 @@ class Extraction:
     structure: tuple[Any, ...] = ()
     # Each page that OCR read, with its words.
     scanned: tuple[tuple[int, tuple[Word, ...]], ...] = ()
+    # How many pages are still to be read, because OCR was not to run.
+    waiting_pages: int = 0
 
     @property
     def pages(self) -> int:
