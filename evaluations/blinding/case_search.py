@@ -19,6 +19,8 @@ from evaluations.models import Answer, Case, Output, Ruling, Study
 from evaluations.studies.questions import current_questions
 
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+# Markdown that a reader does not see, and that may stand between the words.
+_MARKS = "*_`|#>"
 _ALIKE = ("'‘’", '"“”', "σςΣ", "ßẞ", "µμΜ")
 _CASE_TEXTS = ("prompt", "reference", "document__text")
 _OUTPUT_TEXTS = ("text", "context")
@@ -26,8 +28,13 @@ _OUTPUT_TEXTS = ("text", "context")
 
 def phrase_pattern(phrase: str) -> str:
     """A regular expression that Python and PostgreSQL read alike. It lists each letter's cases, so no locale counts."""
-    words = ("".join(_any_of(_spellings(character)) for character in word) for word in phrase.split())
-    return f"{_any_of(_SPACES)}+".join(words)
+    # A mark that could be both matched and skipped would make the search try every way of doing so.
+    marks = "".join(set(_MARKS) - set(phrase))
+    skipped = f"{_any_of(marks)}*" if marks else ""
+    gap = f"{skipped}{_any_of(_SPACES)}{_any_of(_SPACES + marks)}*"
+    runs = (re.findall(r"[^\W_]+|.", word) for word in phrase.split())
+    spelled = (["".join(_any_of(_spellings(character)) for character in run) for run in word] for word in runs)
+    return gap.join(skipped.join(word) for word in spelled)
 
 
 def find_unblinded(study: Study, phrase: str) -> Q:

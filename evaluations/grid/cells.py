@@ -90,7 +90,9 @@ class CellWriter:
             words = STATUS_WORDS.get(entry.status, "Not in the sample")
             if self.grid.source != REVIEW and entry.status != Status.PENDING:
                 words = "No label"
-            yield Line(words, entry.status, status=entry.status, guesses=guesses)
+            split = entry.votes if entry.status == Status.PENDING else ()
+            given = " / ".join(sorted((spoken(_spelled(entry, vote.label)) for vote in split), key=_by_size))
+            yield Line(words, entry.status, status=entry.status, standing=given, guesses=guesses)
             return
         how = "Imported" if self.grid.source == IMPORTED else STATUS_WORDS.get(entry.status)
         passes = scheme.passes(entry.label) if scheme.passing_labels and not scheme.cites_evidence else None
@@ -137,6 +139,10 @@ def tally_column(grid: Grid, column: Column, entries: Sequence[Entry]) -> Counte
         else:
             tally["without a label"] += 1
     return tally
+
+
+def _by_size(words: str) -> tuple[int, str]:
+    return len(words.partition(".")[0]), words
 
 
 def _spelled(entry: Entry, label: str) -> str:

@@ -83,11 +83,15 @@ def _spread(lines: list[Line]) -> dict[str, Any]:
     labelled = [line for line in lines if line.label is not None or line.tone == "good"]
     return {
         "": lines[0].label if is_score else listed((line, line.words) for line in labelled),
-        ": status": listed((line, line.standing if line in labelled else line.words) for line in lines),
+        ": status": listed((line, line.standing if line in labelled else _unsettled(line)) for line in lines),
         ": quote": listed((line, quote["text"].strip() or "(a region of the page)") for line, quote in quotes),
         ": page": pages[0] if len(pages) == 1 else "\n".join(map(str, pages)),
         ": models": listed((line, f"{guess.model}: {guess.label}") for line in lines for guess in line.guesses),
     }
+
+
+def _unsettled(line: Line) -> str:
+    return f"{line.words} ({line.standing})" if line.standing else line.words
 
 
 def _about(grid: Grid) -> Iterator[list[str]]:

@@ -64,7 +64,7 @@ def open_cell(grid: Grid, uid: UUID, column_id: str = "") -> OpenedCell:
     opened, [row] = open_case(grid.member, case), read_rows(grid, [case.pk])
     cells = list(zip(grid.columns, row.cells, strict=True))
     ranked = sorted(cells, key=lambda pair: (pair[0] != column, not pair[1].matched, not pair[1].lines))
-    shown = OpenedCell(opened, row.name or row.key, None, None, opened.outputs, [], [])
+    shown = OpenedCell(opened, row.title, None, None, opened.outputs, [], [])
     if not ranked:
         return shown
     column, cell = ranked[0]

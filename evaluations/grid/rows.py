@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from uuid import UUID
+
+from django.db.models import Q
 
 from evaluations.blinding.cases import count_cases
 from evaluations.blinding.shown_values import excerpt
@@ -32,15 +34,16 @@ class Cell:
 
 @dataclass(frozen=True)
 class GridRow:
-    """A case. `key`, `name` and `metadata` are empty until you unblind."""
+    """A case. `key`, `name` (its file's), `title` and `metadata` are empty until you unblind."""
 
     id: UUID
     excerpt: str
     exclusion: str
     cells: list[Cell]
-    key: str
-    name: str
-    metadata: dict[str, str]
+    key: str = ""
+    name: str = ""
+    title: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
 
     @property
     def metadata_values(self) -> list[str]:
@@ -73,11 +76,12 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
     entries = {pk: entries[pk] for pk in case_ids}
     writer, view = CellWriter(grid, entries), grid.view
     cases = Case.everything.filter(pk__in=among(case_ids))
-    found = {pk: rest for pk, *rest in cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name")}
+    columns = cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name", Q(prompt=""))
+    found = {pk: rest for pk, *rest in columns}
     metadata = metadata_of(case_ids) if grid.shown_metadata else {}
     rows = []
     for pk in case_ids:
-        uid, opening, exclusion, key, name = found[pk]
+        uid, opening, exclusion, key, name, is_its_file = found[pk]
         hits = [entry for entry in entries[pk] if matches(view, entry)] if view.filters_items else []
         cells = [
             Cell(
@@ -88,7 +92,9 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
             for column in grid.columns
         ]
         own = {column: metadata[pk].get(column, "") for column in grid.shown_metadata}
-        rows.append(GridRow(uid, opening, exclusion, cells, *((key, name, own) if grid.unblinded else ("", "", {}))))
+        # Several cases with prompts can share one file.
+        hidden = (key, name, (is_its_file and name) or key, own) if grid.unblinded else ()
+        rows.append(GridRow(uid, opening, exclusion, cells, *hidden))
     return rows
 
 

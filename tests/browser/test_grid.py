@@ -23,6 +23,12 @@ def page(make_team, live_server, new_page):
     return page
 
 
+def faults(page, name):
+    found = list(faults_of(page, f"grid-{name}"))
+    page.set_viewport_size({"width": 1360, "height": 800})
+    return found
+
+
 def test_an_admin_gets_the_workbook_in_three_clicks_then_filters_reads_and_excludes(page, tmp_path):
     page.get_by_role("link", name="Results", exact=True).click()
     page.get_by_role("link", name="Download Excel").click()
@@ -42,7 +48,7 @@ def test_an_admin_gets_the_workbook_in_three_clicks_then_filters_reads_and_exclu
     page.get_by_role("button", name="+ Filter").click()
     page.get_by_label("a model disagrees").check()
     page.get_by_label("North").check()
-    assert faults_of(page) == []
+    assert not faults(page, "filters")
     page.get_by_role("button", name="Show these cases").click()
     assert page.url.endswith("/cases/?model_disagrees=1&meta.region=North")
     expect(page.locator("#found")).to_have_text("10 of 60 cases")
@@ -53,7 +59,7 @@ def test_an_admin_gets_the_workbook_in_three_clicks_then_filters_reads_and_exclu
     page.reload()
     expect(page.locator("#beside .quote").first).to_have_text("An audit was done in May.")
     assert page.evaluate("[...CSS.highlights.get('documented')].map(String)")[0] == "An audit was done in May."
-    assert faults_of(page) == []
+    assert not faults(page, "beside")
 
     page.get_by_label("Tick every case on this page").check()
     page.get_by_role("button", name="Change these").click()

@@ -80,7 +80,7 @@ def test_the_download_is_the_grid_as_shown(make_team):
     )
     assert [row["Case"] for row in rows] == [f"c{n}" for n in (59, *range(54, -1, -1))]
     said = [[row[f"An audit was done{part}"] for part in ("", ": status", ": quote")] for row in rows[:2]]
-    assert said == [["", "Pending", ""], ["Documented", "Agreed", "'=1+1\nAn audit was done in May."]]
+    assert said == [["", "Pending (Can't judge)", ""], ["Documented", "Agreed", "'=1+1\nAn audit was done in May."]]
     book = CalamineWorkbook.from_filelike(io.BytesIO(ada.api("GET", f"{{study}}/results.xlsx{view}").getvalue()))
     sheet = book.get_sheet_by_name("Results").to_python()
     assert (sheet[0], len(sheet), sheet[2][1]) == (list(rows[0]), 57, "=deal-54.pdf")

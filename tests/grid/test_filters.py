@@ -102,14 +102,22 @@ def test_filters_and_orders_give_what_the_rows_say(make_team, monkeypatch):
 
 @pytest.mark.parametrize("is_unblinded", [False, True])
 def test_search_matches_as_it_does_inside_a_document(make_team, is_unblinded):
-    texts = ["Ein Überblick", "the “Buyer’s”\n  risk", "ΟΔΟΣ a.b (1+1) [x] \\d", "plain"]
+    texts = ["Ein Überblick", "the “Buyer’s”\n  risk", "ΟΔΟΣ a.b (1+1) [x] \\d", "pay **no**, fee"]
     team = make_team(
         questions=[QUALITY],
         cases=[{"case": f"c{n}", "text": text} for n, text in enumerate(texts)],
         outputs=[{"case": "c3", "tool": "Larkspur", "text": "I am Larkspur, and ÉTÉ is summer."}],
     )
     reader = unblinded(team) if is_unblinded else team.lee
-    found = {"überblick": 0, '"buyer\'s" risk': 1, "οδος": 2, "(1+1) [x] \\d": 2, "été is": 3, "a.b": 2}
+    found = {
+        "überblick": 0,
+        '"buyer\'s" risk': 1,
+        "οδος": 2,
+        "(1+1) [x] \\d": 2,
+        "été is": 3,
+        "a.b": 2,
+        "pay no, fee": 3,
+    }
     for words, number in (found | {"aXb": None, "larkspur": 3 if is_unblinded else None, "name hidden": None}).items():
         expected = [] if number is None else [uid(f"c{number}")]
         assert [row["id"] for row in results(reader, words=words)["results"]] == expected, words

@@ -114,8 +114,8 @@ export class Beside {
 /** Mark every cited passage in the text, and quote it beside whoever cited it. The search's first hit comes first. */
 function markCitations(pane, reader) {
   const cited = [...pane.querySelectorAll("[data-start]")].map((place) => {
-    const { start, end, tone, name } = place.dataset;
-    const passage = { span: [Number(start), Number(end)], tone, name };
+    const { start, end, tone, name, label } = place.dataset;
+    const passage = { span: [Number(start), Number(end)], tone, name, label };
     place.replaceWith(reader.quote(passage));
     return passage;
   });
