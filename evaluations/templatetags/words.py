@@ -3,7 +3,7 @@
 import re
 
 from django import template
-from django.utils.html import escape
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
@@ -26,6 +26,12 @@ register.filter(spoken)
 def status_words(status: str) -> str:
     """An item's status in everyday words."""
     return STATUS_WORDS.get(status, "")
+
+
+@register.simple_tag
+def term(words: str, technical: str) -> SafeString:
+    """Everyday words, with the term of the trade in a tooltip."""
+    return format_html('<span class="term" title="{}">{}</span>', technical, words)
 
 
 @register.filter
