@@ -100,6 +100,8 @@ class Reading:
 
     contents: ImportContents
     setting: Setting
+    # Those of the contents' notes that only put the mappings into words.
+    descriptions: Sequence[str]
 
 
 class Files:
@@ -136,8 +138,9 @@ class Files:
         if conversion := self.conversion:
             sources[:0] = (Source(kind, rows, self.instructions.origin) for kind, rows in conversion.tables.items())
             notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
-        for reader, proposal in zip(readers, self.proposals, strict=True):
-            notes += reader.describe(proposal.is_reused)
+        pairs = zip(readers, self.proposals, strict=True)
+        notes += (descriptions := [line for reader, proposal in pairs for line in reader.describe(proposal.is_reused)])
+        notes += filter(None, (reader.note_unkept() for reader in readers))
         taken = self.conversion.files_read if self.conversion else frozenset()
         if not taken:
             sources += self._documents_alone(layouts, setting, notes)
@@ -158,7 +161,7 @@ class Files:
                 if (signature := sheet.profile.signature)
             },
         )
-        return Reading(contents, setting)
+        return Reading(contents, setting, descriptions)
 
     def _documents_alone(self, layouts: Sequence[Layout], setting: Setting, notes: list[str]) -> list[Source]:
         """The cases of documents that no sheet lists: an earlier sheet's that waited for them, or else one each."""
@@ -294,7 +297,14 @@ class Files:
         """What each sheet's mapping has yet to say."""
         for sheet, proposal in zip(self.sheets, self.proposals, strict=True):
             try:
-                yield list(find_gaps(sheet.profile, lay_out(sheet.profile, proposal.mapping), self.holdings))
+                yield list(
+                    find_gaps(
+                        sheet.profile,
+                        lay_out(sheet.profile, proposal.mapping),
+                        self.holdings,
+                        bool(self.by_kind.documents),
+                    )
+                )
             except Invalid:
                 yield []
 
@@ -311,7 +321,8 @@ class Files:
             profile = sheet.profile
             layouts.append(layout := lay_out(profile, proposal.mapping))
             problems += [
-                gap.problem(profile.name, said.at_terminal) for gap in find_gaps(profile, layout, self.holdings)
+                gap.problem(profile.name, said.at_terminal)
+                for gap in find_gaps(profile, layout, self.holdings, bool(self.by_kind.documents))
             ]
             problems += choice.doubts(profile, proposal) if said.at_terminal else []
             if layout.needs_origin and not said.origin:

@@ -57,10 +57,12 @@ def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: 
         walk = Walk(files, files.read(), progress)
     except Invalid as error:
         return Outlook(problems=tuple(map(str, error.problems)), asks=tuple(_foreign_asks(files)))
-    unnamed = walk.unnamed_documents()
+    unnamed, reading = walk.unnamed_documents(), walk.reading
+    # A preview shows these as the mappings and the asks.
+    shown = {*reading.descriptions, *reading.setting.meanings.notes()}
     found = Outlook(
         adds={table: walk.counts[table] for table in TABLES if walk.counts[table]},
-        notes=(*walk.reading.contents.notes, *walk.reading.setting.notes()),
+        notes=tuple(each for each in (*reading.contents.notes, *reading.setting.notes()) if each not in shown),
         problems=tuple(str(each) for each in walk.problems if each.field != "values"),
         asks=(*_foreign_asks(files), *walk.reading.setting.meanings.asks.values()),
         unnamed_documents=tuple(unnamed[:MOST_NAMED]),
@@ -81,8 +83,9 @@ def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: 
         )
     except (Invalid, Conflict) as error:
         return found.model_copy(update={"problems": tuple(str(error).splitlines())})
+    notes = tuple(each for each in summary.lines()[1:] if each not in shown and not each.startswith("Not read:"))
     adds = {table: count for table, count in summary.added.items() if count}
-    return found.model_copy(update={"adds": adds, "is_exact": True, "notes": tuple(summary.lines()[1:])})
+    return found.model_copy(update={"adds": adds, "is_exact": True, "notes": notes})
 
 
 def _foreign_asks(files: Files) -> Iterator[Ask]:
@@ -139,7 +142,9 @@ class Walk:
             self._named.update(each for each in pictures if isinstance(each, str))
 
     def unnamed_documents(self) -> list[str]:
-        return [name for name in self._files.by_kind.documents.names if name not in self._named]
+        documents, conversion = self._files.by_kind.documents, self._files.conversion
+        taken = conversion.files_read if conversion else ()
+        return [name for name in documents.names if name not in self._named and documents.folder / name not in taken]
 
     def first_case(self) -> Iterator[Part]:
         """The first case's texts. Its outputs are masked, and in an order that says nothing of their tools."""

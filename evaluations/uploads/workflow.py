@@ -132,7 +132,7 @@ def _refuse_what_is_unsaid(found: Survey, choices: Choices) -> None:
     needs_origin = bool(found.recognised and found.recognised.needs_origin)
     for table, mapping in zip(found.tables, tables, strict=True):
         if mapping == table.proposal.mapping:
-            problems += [Problem(text, table.profile.name) for text, _ in table.gaps]
+            problems += [Problem(text, table.profile.name) for text, name in table.gaps if name]
         # Otherwise its columns may be others than those that were seen.
         if mapping.has_header in (None, table.profile.has_header) and all(map(table.profile.find, mapping.columns)):
             needs_origin |= lay_out(table.profile, mapping).needs_origin

@@ -13,6 +13,7 @@ from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import MANY, NEW_QUESTIONS, WIDE, Answers, ColumnMapping, Layout, roles
 from evaluations.importers.mapping.sheets import Column, Profile
 from evaluations.importers.mapping.values import Ask
+from evaluations.importers.preview import FIELD
 from evaluations.importers.sources import TABLES
 from evaluations.models import Case, Upload
 from evaluations.schemes.validation import validated
@@ -135,17 +136,19 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
     )
     return {
         "tables": tables,
-        "asks": asks,
+        "asks": [each for each in asks if not _is_usual(each[0])],
+        "usual_asks": [each for each in asks if _is_usual(each[0])],
         "open_asks": sum(ask.answer is None for ask in outlook.asks),
         "leave_out": LEAVE_OUT,
         "adds": [(count, COUNTED.get(table, table.removesuffix("s"))) for table, count in _in_order(outlook.adds)],
         "lacks_cases": not brings and not Case.objects.filter(study=upload.study).exists(),
+        "lacks_outputs": set(outlook.adds) == {"cases"} and any(each.about == "output" for each in holdings.questions),
         "can_replace": any(HINT in problem for problem in outlook.problems),
         "kinds": ROWS,
         "origins": ORIGINS,
         "fields_digest": _digest(
             [
-                [name for _, name, _ in asks],
+                [(name, _is_usual(ask)) for ask, name, _ in asks],
                 [each["extras"] for each in tables],
                 [each.needs for each in preview.tables],
             ]
@@ -310,7 +313,12 @@ def _about_answers(
         yield what, NAMES[what], answers.fixed[what], ()
     if len(layout.sides) > 1 and not (layout.is_own_form or (scheme and (scheme.paired or scheme.about == "case"))):
         sides = [profile.require(side.text or side.tool) for side in layout.sides]
-        yield "tool", "About", answers.fixed.get("tool", ""), [(each.name, each.header) for each in sides]
+        yield "tool", "About which output", answers.fixed.get("tool", ""), [(each.name, each.header) for each in sides]
+
+
+def _is_usual(ask: Ask) -> bool:
+    """Whether a value was given its usual meaning, which needs no more than a glance."""
+    return ask.answer is not None and not ask.is_given and ask.topic != FIELD
 
 
 def _in_order(adds: Mapping[str, int]) -> list[tuple[str, int]]:

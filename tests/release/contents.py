@@ -23,8 +23,8 @@ from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import JOBS, function_of, key_of
 from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
 from evaluations.reports.snapshots import take_snapshot
-from evaluations.studies.invitations import invite
 from evaluations.scratch import scratch_folder
+from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
 from tests.jobs.running import run_due
 from tests.uploads.support import send

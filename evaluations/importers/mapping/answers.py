@@ -154,7 +154,7 @@ class AnswerReader:
             column = found.name if (found := self._records.sheet.profile.find(name)) else None
             own = [side for side in sides if column in (side.text, side.tool) or fold(side.name) == fold(name)]
             return own[:1] or [Side("", "", name, "")]
-        tools = () if sides else self._setting.holdings.tools
+        tools = () if sides or self._own_form else self._setting.holdings.tools
         return [Side("", "", *tools, "")] if len(tools) == 1 else sides
 
     def _about(self, given: Given, scheme: Scheme | None) -> Record | None:

@@ -122,6 +122,8 @@ def _with_fixed(profile: Profile, mapping: ColumnMapping, said: Mapping[str, str
 
 def describe(profile: Profile, layout: Layout, holdings: Holdings) -> str:
     """How a table was read, for the import's summary."""
+    if layout.is_own_form and all(column.name in layout.roles for column in profile.columns):
+        return f"Read {profile.name} as {layout.table}."
     by_role: dict[str, list[str]] = {}
     answered = {each.column.name: holdings.question(each.fixed.get("question", "")) for each in layout.answers}
     for column in profile.columns:
@@ -137,6 +139,10 @@ def describe(profile: Profile, layout: Layout, holdings: Holdings) -> str:
             words += f' for "{scheme.prompt}"' if (scheme := answered.get(column.name)) else ""
             by_role.setdefault(words, []).append(column.header)
     parts = [f"{', '.join(names[:30])}{', …' * (len(names) > 30)} as {words}" for words, names in by_role.items()]
-    made = " It has no ids, so they were made from each case's content." if layout.content and not layout.key else ""
+    made = (
+        " It has no ids, so they were made from each case's content."
+        if {*layout.content} - {layout.case.get("file")} and not layout.key
+        else ""
+    )
     headless = " Its first row is no header." if profile.has_header is False else ""
     return f"Read {profile.name} as {layout.table}: {'; '.join(parts)}.{headless}{made}"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evaluations.errors import Problem
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import NEW, Answers, Layout
+from evaluations.importers.mapping.shapes import Shape
 from evaluations.importers.mapping.sheets import Profile
 from evaluations.importers.sources import TABLES
 from evaluations.schemes.questions import Scheme
@@ -27,7 +28,7 @@ def flag(name: str, *parts: str) -> str:
     return f"--{name} {shlex.quote(''.join(parts))}"
 
 
-def find_gaps(profile: Profile, layout: Layout, holdings: Holdings) -> Iterator[Gap]:
+def find_gaps(profile: Profile, layout: Layout, holdings: Holdings, has_documents: bool) -> Iterator[Gap]:
     if not profile.columns:
         return
     among = f"; the columns are {', '.join(each.header for each in profile.columns[:20])}"
@@ -35,6 +36,12 @@ def find_gaps(profile: Profile, layout: Layout, holdings: Holdings) -> Iterator[
     if not (layout.key or layout.content or in_headers):
         flags = "--column NAME=case for an id, --column NAME=document for a text, or NAME=prompt or NAME=file"
         yield Gap("Which column holds each case's text, prompt, file name or id?", flags + among)
+    elif not (layout.content or in_headers or has_documents or _has_cases(profile, layout, holdings)):
+        flags = "--column NAME=document for a text, or NAME=prompt or NAME=file"
+        text = (
+            "The study has none of these cases. Bring their file too, or say which column holds their text or prompt."
+        )
+        yield Gap(text, flags + among)
     makes_more = layout.has_outputs or layout.content
     if layout.table == "outputs" and not layout.has_outputs:
         yield Gap("Which column holds the outputs?", f"--column NAME=output{among}")
@@ -47,6 +54,12 @@ def find_gaps(profile: Profile, layout: Layout, holdings: Holdings) -> Iterator[
             if name not in layout.details and name not in layout.fixed:
                 yield Gap(f"Which column holds the {name}?", f"--column NAME={name}{among}", name)
     yield from _gaps_in_answers(layout, holdings)
+
+
+def _has_cases(profile: Profile, layout: Layout, holdings: Holdings) -> bool:
+    """Whether the ids of a sheet without content may name cases. Otherwise every row would be refused."""
+    is_talk = any(profile.require(name).shape == Shape.CONVERSATION for name in layout.shown)
+    return is_talk or layout.is_own_form or any(map(holdings.case_named, profile.require(layout.key).samples))
 
 
 def question_of(answers: Answers, holdings: Holdings) -> Scheme | None:

@@ -80,7 +80,11 @@ CRITERION = _set(
     "grammaticality grammar simplicity faithfulness factuality factual correctness overall severity clarity "
     "completeness safety toxicity engagingness groundedness readability sentiment"
 )
-METRIC = _set("bleu rouge meteor ter chrf comet bertscore bleurt sari perplexity ppl mean avg average median std total")
+# What was worked out from the outputs or from other answers. It is nobody's own answer.
+DERIVED = _set(
+    "bleu rouge meteor ter chrf comet bertscore bleurt sari perplexity ppl mean avg average median std total final "
+    "consensus majority agreed agreement agree adjudicated aggregate aggregated resolution combined"
+)
 PERSON = _set("reviewer annotator rater coder labeler labeller worker evaluator assessor expert human r a annot ann")
 SCORER = _set("judge scorer grader prediction predicted pred auto automatic llm ai model classifier reward")
 # A 1 under one of these means that the run went well.

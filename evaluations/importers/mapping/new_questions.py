@@ -31,7 +31,7 @@ class Draft:
 
     def add(self, cell: Any, tools: Sequence[str]) -> None:
         """Take in one answer, which is about the outputs of these tools."""
-        self.about_outputs |= bool(tools)
+        self.about_outputs |= len(tools) == 1
         self.between_outputs |= len(tools) > 1
         self.tools.update(map(fold, tools))
         text = cells.key(cell) or ""
@@ -48,13 +48,13 @@ class Draft:
         for number in range(2, len(taken) + 3):
             key = f"{stem}_{number}" if key in map(str.casefold, taken) else key
         about = "output" if self.about_outputs else "case"
-        return read_scheme({"key": key, "prompt": self.wording, "about": about, **self._kind()})
+        return read_scheme({"key": key, "prompt": self.wording, "about": about} | self._kind())
 
     def _kind(self) -> dict[str, Any]:
         folded, answers = self.answers.keys(), list(self.answers.values())
         picks = (each in self.tools or usual_side(each) or each in (TIE, "0", "win", "loss") for each in folded)
         if self.between_outputs and all(picks):
-            return {"type": "preference"}
+            return {"type": "preference", "about": "output"}
         if folded <= _YES | _NO:
             passing = ["no" if self.lower_is_better else "yes"] if self.about_outputs else []
             return {"type": "choice", "labels": ["yes", "no"], "pass": passing}

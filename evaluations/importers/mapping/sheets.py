@@ -1,11 +1,13 @@
 """A user's table with its header settled, and a profile of its columns, nested ones included."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,7 @@ SAMPLE_LENGTH = 200
 # A mapping may name nested columns beyond these, but they are not listed.
 MOST_NESTED = 300
 DEEPEST = 6
+_PLACE = re.compile(r"column[ _]\d+", re.IGNORECASE)
 _PATTERNED = (Shape.NUMBER, Shape.DATE, Shape.CODE, Shape.FILE, Shape.PICTURE)
 
 
@@ -70,9 +73,13 @@ class Profile(Strict):
         names = sorted(column.name for column in self.columns if not column.parent)
         return sha256(ascii(names).encode()).hexdigest()[:16] if self.has_header is not False else ""
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
     def find(self, given: str) -> Column | None:
         """The column that a user means. A path may start with the key under which a JSON file holds its rows."""
-        by_name = {column.name: column for column in self.columns}
+        by_name = self._by_name
         name = ".".join(map(column_name, given.replace("[]", "").split(".")))
         names = [given, column_name(given), name, *([name.partition(".")[2]] if self.has_header is None else [])]
         return next((by_name[each] for each in names if each in by_name), None)
@@ -92,24 +99,25 @@ class Sheet:
 
 
 def open_sheet(path: Path, encoding: str | None, header: bool | None = None, wanted: Sequence[str] = ()) -> Sheet:
-    """Open a table. `header` says whether it has one, and `wanted` names nested columns to look for beyond its top."""
+    """Open a table. `header` says whether it has one, and `wanted` names the columns that it is known to have."""
     table, wordings = read_table(path, KNOWN_HEADERS, encoding=encoding), {}
     top = _top_rows(table)
     if not isinstance(table, Grid):
         header = None
-    elif header is False or (header is None and not _has_header(table, top)):
-        table, header = table.without_header(), False
-        top = _top_rows(table)
     else:
-        header = True
-        if extra := _count_further_headers(table, top):
+        table = replace(table, notes=(*table.notes, *_note_title(table)))
+        if header is None and any(column_name(each) in table.columns and not _PLACE.fullmatch(each) for each in wanted):
+            header = True
+        if header is not False and (extra := _count_further_headers(table, top)):
             wordings = {name: cell for name, cell in top[0].cells.items() if not cell.startswith('{"ImportId"')}
-            table, top = _without_first(table, extra), top[extra:]
+            table, top, header = _without_first(table, extra), top[extra:], True
+        elif not (header := _has_header(table, top) if header is None else header):
+            top = _top_rows(table := table.without_header())
     profile = Profile(
         name=table.name, columns=_columns(table, top, wordings), has_header=header, encoding=table.encoding
     )
     later = [each for given in wanted if "." in given and not profile.find(given) and (each := _search(table, given))]
-    return Sheet(path, table, profile.model_copy(update={"columns": (*profile.columns, *later)}))
+    return Sheet(path, table, Profile(**dict(profile) | {"columns": (*profile.columns, *later)}) if later else profile)
 
 
 def _top_rows(table: Table) -> list[Row]:
@@ -121,6 +129,14 @@ def _top_rows(table: Table) -> list[Row]:
 
     count = max(10, min(SAMPLE_ROWS, SAMPLE_CELLS // max(len(table.columns), 1)))
     return next(batches_by_size(rows(), count, lambda row: size_of(row.cells)), [])
+
+
+def _note_title(table: Grid) -> list[str]:
+    above = takewhile(
+        lambda record: not isinstance(record, Problem) and record[0] < table.header.number, table.records()
+    )
+    count = sum(bool("".join(record[1]).strip()) for record in above if not isinstance(record, Problem))
+    return [f"{table.name}: rows above the table, which were taken for its title: {count}."] if count else []
 
 
 def _has_header(table: Grid, top: Sequence[Row]) -> bool:

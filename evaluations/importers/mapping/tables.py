@@ -10,7 +10,7 @@ from typing import Any
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.message_cells import conversation_text, conversation_value
-from evaluations.formats.tables.nested import Gathered, Record
+from evaluations.formats.tables.nested import Gathered, Record, parents_of
 from evaluations.importers.mapping.answers import AnswerReader
 from evaluations.importers.mapping.choice import describe
 from evaluations.importers.mapping.holdings import content_key
@@ -96,13 +96,16 @@ class SheetReader:
     def describe(self, is_reused: bool) -> Iterator[str]:
         """How it is read, for the summary. A file with a table's own name and columns needs no word."""
         layout, sheet = self._layout, self._records.sheet
-        has_others = not layout.roles.keys() >= sheet.table.columns.keys()
         if not (layout.is_own_form and sheet.path.stem.lower() == layout.table):
             yield describe(sheet.profile, layout, self._setting.holdings)
             if is_reused and not layout.is_own_form:
                 yield f"{self._name} has the headers of an earlier file, and was read as that was."
-        if has_others and not self.keeper:
-            yield f"{self._name}: the hidden columns were not kept, since they belong to no one case or answer."
+
+    def note_unkept(self) -> str:
+        used = {*self._layout.roles, *parents_of(self._layout.roles)}
+        if self.keeper or used >= self._records.sheet.table.columns.keys():
+            return ""
+        return f"{self._name}: the columns that have no role were not kept, as they belong to no one case or answer."
 
     def learn_cases(self) -> None:
         """Let the other files of the import know the cases that this one brings."""
@@ -114,6 +117,10 @@ class SheetReader:
                 texts = (record.get(layout.case.get(name, "")) for name in ("text", "prompt") if layout.key)
                 file = cells.key(record.get(layout.case.get("file", ""))) or ""
                 found[case.key] = file, [content_key([text]) for text in texts if text]
+        for side in layout.sides if layout.has_outputs else ():
+            holdings.tools |= (
+                {*self._records.sheet.profile.require(side.tool).samples} - {""} if side.tool else {side.name}
+            )
         for key, (file, digests) in found.items():
             holdings.learn(self._name, key, file, digests)
 
@@ -163,8 +170,20 @@ class SheetReader:
                 names[name] = f"original_{names[name]}"
         return lambda record: {names.get(name, name): cell for name, cell in record.items() if name not in roles}
 
+    def _as_they_are(self) -> Iterator[SourceRow] | None:
+        """The rows of a table in a study folder's form, if nothing in them is to be looked up or changed."""
+        layout, table = self._layout, self._records.sheet.table
+        is_plain = (
+            layout.is_own_form and self.tables == [layout.table] and not (layout.fixed or self._setting.meanings.given)
+        )
+        is_whole = bool(layout.content) if layout.table == "cases" else "tool" in layout.roles
+        own = set(TABLES[layout.table].names) & table.columns.keys()
+        if is_plain and is_whole and layout.roles.keys() == own and own.isdisjoint(("file", "images")):
+            return ((self._name, number, row) for number, row in table.rows())
+        return None
+
     def _cases(self) -> Iterator[SourceRow]:
-        return without_stored_cases(self._case_rows(), self._setting)
+        return self._as_they_are() or without_stored_cases(self._case_rows(), self._setting)
 
     def _case_rows(self) -> Iterator[tuple[SourceRow, bool]]:
         """Each case, and whether the row only restates one that may be stored with more."""
@@ -207,7 +226,7 @@ class SheetReader:
 
     def _outputs(self) -> Iterator[SourceRow]:
         is_main = self._layout.table == "outputs" and len(self._layout.sides) == 1
-        rows = self._output_rows(is_main)
+        rows = self._as_they_are() or self._output_rows(is_main)
         return rows if is_main and not self._layout.answers else without_stored_outputs(rows, self._setting)
 
     def _output_rows(self, is_main: bool) -> Iterator[SourceRow]:

@@ -130,10 +130,6 @@ def _plain(value: str) -> str:
     return fold(value.partition(".")[0] if _NUMBER.fullmatch(value) else value)
 
 
-def _shortened(value: str) -> str:
-    return value if len(value) <= 80 else f"{value[:80]}…"
-
-
 def is_label(scheme: Scheme, cell: Any) -> bool:
     try:
         return bool(read_label(scheme, cell))
@@ -216,6 +212,10 @@ class LabelReader:
             return cell
         return self._ask(text, usual_label(scheme, text, means_success), asks)
 
+    def _words(self, text: str) -> str:
+        shortened = text if len(text) <= 80 else f"{text[:80]}…"
+        return f'Under the question "{self.scheme.prompt}", what does "{shortened}" mean?'
+
     def _is_own(self, tag: str) -> bool:
         return fold(tag) in map(fold, self.scheme.vocabulary)
 
@@ -229,7 +229,7 @@ class LabelReader:
         if not asks and usual is None and meanings.meaning(scheme.key, text) is None:
             return text
         if not (ask := meanings.met(scheme.key, text)):
-            words = f'What does "{_shortened(text)}" mean as an answer to "{scheme.prompt}"?'
+            words = self._words(text)
             starts = [label for label in scheme.vocabulary if fold(label).startswith(fold(text))]
             likely = starts[0] if len(starts) == 1 else None
             ask = meanings.ask(Ask(scheme.key, text, words, self._options, usual, likely))
@@ -248,8 +248,11 @@ class LabelReader:
                 return fold(text)
         letters = [chr(ord("a") + place) for place in range(len(tools))]
         if not (ask := self._meanings.met(scheme.key, text)):
-            words = f'Which output won where "{scheme.prompt}" has the answer "{_shortened(text)}"?'
-            options = [(letter, f"{header} is better") for letter, header in zip(letters, headers, strict=True)]
+            words = self._words(text)
+            options = [
+                (letter, f"the output under {header} is better")
+                for letter, header in zip(letters, headers, strict=True)
+            ]
             options += [(TIE, "a tie"), (NEITHER, "neither is good"), (NON_ANSWERS[0], "can't judge")]
             marks = [split_side(words_of(header))[1] for header in headers]
             usual = letters[marks.index(_plain(text))] if _plain(text) in marks else usual_side(text)

@@ -86,6 +86,18 @@ def test_a_comparisons_sheet(guess, sheet, expected):
         ("id,Lawyer's notes|1,It says so in line two.", "cases: case -"),
         ("id,text,Reference,kind|1,An audit was done.,AB-17,lease", "cases: case text - -"),
         ("id,text,Ann,Bo|1,An audit was done.,documented,not located", "cases: case text each_reviewer each_reviewer"),
+        (
+            "id,text,Ann,Bo,Final,label|1,An audit was done.,documented,ambiguous,documented,documented",
+            "cases: case text each_reviewer each_reviewer - -",
+        ),
+        (
+            "id,text,coder,label,Timestamp,field|1,An audit was done.,Ann,ambiguous,3/4/2025 9:30,Law",
+            "labels: case document reviewer label - -",
+        ),
+        (
+            "id,text,rater,tone|1,An audit was done.,Ann,warm|1,An audit was done.,Bo,cold",
+            "labels: case document reviewer each_question",
+        ),
         ("id,text,gpt-4o,Ann|1,An audit was done.,documented,ambiguous", "cases: case text each_model each_reviewer"),
         ("doc_id,question,context|1,Who paid?,Ann paid.|1,When was it?,Ann paid.", "cases: family prompt text"),
         ("An audit was done.|No fee is due.", "cases: text"),

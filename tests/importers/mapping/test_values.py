@@ -28,7 +28,7 @@ def test_the_command_asks_about_each_unknown_value_once(make_study, command):
     assert "--value question:law=a_governing_law_is_named" in asked.cause
     asked = problems(command, {"coded.csv": CODED}, origin="model", value=MEANT[:1])
     assert [each.cause.partition(" It")[0].partition(" Give")[0] for each in asked] == [
-        f'What does "{value}" mean as an answer to "A governing law is named"?' for value in "YN"
+        f'Under the question "A governing law is named", what does "{value}" mean?' for value in "YN"
     ]
     command({"coded.csv": CODED}, origin="model", value=MEANT)
     assert answers() == STORED
@@ -146,7 +146,10 @@ def test_a_refused_import_or_a_dry_run_stores_nothing(make_study, command, store
         "Hidden from reviewers in a.csv: id, system, rater, score, Expected." in printed,
     ) == (True, True)
     for dry_run in (True, False):
-        assert problems(command, {"a.csv": f"{sheet}1,How?,south,So.,r1,4,"}, dry_run=dry_run, **options)[0].row == 3
+        assert (
+            problems(command, {"a.csv": f"{sheet}1,Why?,north,I am north.,r1,2,"}, dry_run=dry_run, **options)[0].row
+            == 3
+        )
     assert (row_counts(), stored_files()) == (before, [])
 
 

@@ -39,15 +39,19 @@ def guess_answers(guess: Guess) -> None:
         guess.roles = {name: role for name, role in guess.roles.items() if role != "case"}
         guess.take(None if guess.having("reviewer") else guess.best(guess.free(), "respondent"), "reviewer")
         return
-    free = [each for each in guess.free(*_ANSWERS) if each.cells and not each.is_aside and not each.has(headers.METRIC)]
+    free = [
+        each for each in guess.free(*_ANSWERS) if each.cells and not each.is_aside and not each.has(headers.DERIVED)
+    ]
     free = [each for each in free if not each.has(headers.EXPECTED - {"correct"})]
     if guess.having("question"):
         guess.take(guess.best(guess.free(), "label") or next(filter(guess.fits_a_class, free), None), "label")
     else:
         for each in free:
             _read_header(guess, each)
-        _find_plain_label(guess, [each for each in free if each.name not in guess.roles])
         _find_reviewers(guess, [each for each in free if each.name not in guess.roles])
+        # Beside several people's own columns, a plain "label" is what was made of their answers.
+        if len(guess.having("each_reviewer")) < 2:
+            _find_plain_label(guess, [each for each in free if each.name not in guess.roles])
         _find_unknown_questions(guess, [each for each in free if each.name not in guess.roles])
     _settle_authors(guess)
 
@@ -180,12 +184,18 @@ def _find_reviewers(guess: Guess, free: Sequence[Evidence]) -> None:
     if guess.having("reviewer", "label", "each_question"):
         return
     known = headers.DESCRIPTIVE - {"column"} | headers.CRITERION | headers.REMARK | headers.SCORER | headers.OUTPUT
-    named = [each for each in free if not (each.has(known) or each.outer) and 0 < len(each.words) < 4]
+    named = [
+        each
+        for each in free
+        if not (each.has(known) or each.outer or each.is_named("label")) and 0 < len(each.words) < 4
+    ]
     found = [
         (each, questions)
         for each in named
         if not _counts_rows(each) and (questions := _fitting(guess, each, False, 0.6))
     ]
+    if len(found) < 2 and guess.best(free, "label"):
+        return
     has_content = guess.having("document", "file", "prompt", "output", "each_tool")
     for each, questions in found:
         # Many things are numbers or yes and no. One such column beside a text says little.
@@ -216,7 +226,11 @@ def _find_unknown_questions(guess: Guess, free: Sequence[Evidence]) -> None:
     others = [
         each for each in short if not each.has(headers.DESCRIPTIVE | headers.REMARK) and _fitting(guess, each, True)
     ]
-    for each in (found := said or others):
+    # What differs between two reviewers of one thing is an answer, whatever its header.
+    things = [*(guess.having("case") or guess.having(*CONTENT)), *guess.having("tool")]
+    plain = [each for each in short if each.shape != Shape.CODE and not each.has(headers.DESCRIPTIVE | headers.REMARK)]
+    differing = [each for each in plain if not each.follows(things) and len(each.distinct) <= 20]
+    for each in (found := said or others or differing):
         questions = _fitting(guess, each, loosely=True) if len(found) == 1 and not each.has(headers.CRITERION) else []
         role = "label" if len(found) == 1 and each.is_named("label") else "each_question"
         _assign(guess, each, role, questions, tool=_find_tool(guess, each, each.words)[0])

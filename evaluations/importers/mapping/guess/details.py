@@ -1,5 +1,10 @@
 """Guesses what each row is, and the columns that are never shown, or only under their own name."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
+from evaluations.errors import Invalid
+from evaluations.formats import cells
 from evaluations.importers.cases import EXERCISES, KINDS
 from evaluations.importers.labels import ORIGINS, STAGES
 from evaluations.importers.mapping import headers
@@ -63,9 +68,14 @@ def _wanted(guess: Guess, table: str) -> set[str]:
     if table in ("passages", "probes"):
         wanted |= {*TABLES[table].names} - {"case"}
     elif table in ("labels", "predictions") or guess.having("label"):
-        own = TABLES["predictions" if table == "predictions" else "labels"].names
-        wanted |= {*own} - {"case", "label", "tool", "run", "reviewer", "question", "model"}
-        wanted -= {"seconds"} if table == "cases" else set()
+        wanted |= {"quote", "spans", "other_tool", "other_run"}
+        wanted |= (
+            {"confidence", "rationale", "model_run", "error"}
+            if table == "predictions"
+            else {"note", "at", "origin", "stage"}
+        )
+        wanted |= {"seconds"} if table == "labels" else set()
+        wanted |= {"field"} if any(each.fields for each in guess.holdings.questions) else set()
     return wanted
 
 
@@ -73,6 +83,14 @@ def _holds(guess: Guess, column: Evidence, role: str) -> bool:
     """Whether a column holds what ours does, and does not only share its name."""
     if role in _OWN_VALUES and column.distinct:
         return any(fold(cell.replace("-", " ")) in _OWN_VALUES[role] for cell in column.distinct)
+    if role == "at" and column.name != role:
+        # A time is not worth a refusal, so one that could be read in two ways stays a hidden text.
+        habits = set(map(cells.date_habit, column.distinct)) - {None, cells.Habit.DOUBTFUL}
+        return len(habits) < 2 and all(
+            _can_read(cells.moment, cells.settled(each, *habits) if habits else each) for each in column.distinct
+        )
+    if role in ("seconds", "cost", "confidence"):
+        return all(_can_read(cells.number, each) or cells.number_habit(each) for each in column.distinct)
     if role == "error":
         # Beside every output, an "error" is what someone found in it.
         outputs = guess.having(*OUTPUTS)
@@ -84,6 +102,12 @@ def _holds(guess: Guess, column: Evidence, role: str) -> bool:
             or not outputs
         )
     return role not in ("family", "split") or column.follows(guess.having("case") or guess.having(*CONTENT))
+
+
+def _can_read(read: Callable[[str], object], cell: str) -> bool:
+    with suppress(Invalid):
+        return read(cell) is not None
+    return False
 
 
 def _is_reference(guess: Guess, column: Evidence) -> bool:

@@ -107,7 +107,9 @@ class Evidence:
                 return fold(value) in map(fold, scheme.vocabulary)
             if is_label(scheme, value):
                 return True
-            return (loosely or not value[0].isdigit()) and bool(usual_label(scheme, value, self.has(headers.SUCCESS)))
+            return (loosely or not value.replace(".", "").isdigit()) and bool(
+                usual_label(scheme, value, self.has(headers.SUCCESS))
+            )
 
         return sum(map(fits, values)) / len(values)
 

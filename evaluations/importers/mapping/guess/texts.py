@@ -10,6 +10,8 @@ from evaluations.importers.mapping.guess.state import CONTENT, OUTPUTS, Guess
 from evaluations.importers.mapping.roles import ANSWER_ROLES
 from evaluations.importers.mapping.shapes import Shape, is_question, mostly
 
+# More columns of text than this, of which no header says anything, are not taken for tools.
+MOST_UNNAMED = 30
 # Beside a tool's name, these hold its output even if that is a number or a word.
 _SURE_OUTPUTS = ("output", "response", "completion", "generation", "modeloutput", "modelanswer", "reply")
 # Beside other outputs, these are what was expected.
@@ -40,7 +42,8 @@ def _may_be_input(guess: Guess, column: Evidence) -> bool:
         return False
     keys, tools = guess.having("case"), guess.having("tool")
     # What differs between the tools of one case is no input, but a tool's own prompt.
-    is_a_tools = keys and tools and not column.follows(keys) and (guess.knows_cases or column.follows(keys + tools))
+    varies = 2 * (count_different([*keys, column]) or 0) >= 3 * (count_different(keys) or 1)
+    is_a_tools = keys and tools and varies and (guess.knows_cases or column.follows(keys + tools))
     return not is_a_tools and not guess.fits_a_class(column)
 
 
@@ -179,6 +182,8 @@ def find_unnamed_texts(guess: Guess) -> None:
         return
     texts = [each for each in texts if each.name not in guess.roles and each.can_be_shown(cases + tools)]
     texts = [each for each in texts if each.follows(cases + tools) and not each.reads_as_judging]
+    if len(texts) > MOST_UNNAMED:
+        return
     texts = [each for each in texts if not each.mentions([other.header for other in texts if other is not each])]
     if any(each.is_prose for each in texts):
         texts = [
