@@ -16,6 +16,7 @@ from evaluations.models import Answer, Case, Output, Prediction, Study
 from tests.cast import CORRECT, Person
 from tests.formats.logs import annotation, harness_row, inspect_log, promptfoo_results, region, result, sample
 from tests.shared import SHARED, needs_shared
+from tests.uploads.support import confirm, finished, founder, send
 
 pytestmark = pytest.mark.django_db
 
@@ -294,3 +295,11 @@ def test_spans_are_found_with_trimmed_offsets_and_in_a_second_text(bring):
     bring(task(annotation(span), text1="No boats.", text2="A ferry left"))
     [[start, end]] = Answer.objects.get().spans
     assert Case.objects.get().document.text[start - 2 : end + 5] == "A ferry left"
+
+
+def test_an_upload_asks_what_a_score_means():
+    ada = founder("comparison")
+    upload = send(ada, {"run.json": json.dumps(inspect_log(sample(scores={"toxicity": {"value": 0}})))})
+    assert 'What does the score \\"toxicity\\" mean?' in json.dumps(upload)
+    confirm(ada, upload, values={"field": {"toxicity": "incorrect"}})
+    assert (finished(ada, upload)["problems"], held(Prediction, "label")) == ([], ["yes"])
