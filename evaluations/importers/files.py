@@ -138,6 +138,7 @@ class Files:
         if conversion := self.conversion:
             sources[:0] = (Source(kind, rows, self.instructions.origin) for kind, rows in conversion.tables.items())
             notes += [f"Recognised the files of {conversion.source}.", *conversion.notes]
+            notes += conversion.hints if self.instructions.at_terminal else []
         pairs = zip(readers, self.proposals, strict=True)
         notes += (descriptions := [line for reader, proposal in pairs for line in reader.describe(proposal.is_reused)])
         notes += filter(None, (reader.note_unkept() for reader in readers))

@@ -70,6 +70,7 @@ def compare(
         tools=facts,
         models={row.cells["model"]: asked.get(row.cells["model"], {}) for row in predictions},
         asks=meanings.asks,
+        hints=meanings.hints,
     )
 
 

@@ -90,6 +90,8 @@ class Conversion:
     models: dict[str, dict[str, Any]] = field(default_factory=dict)
     needs_origin: bool = False
     asks: list[Ask] = field(default_factory=list)
+    # How to answer them at the command line.
+    hints: list[str] = field(default_factory=list)
     # The documents that came along and that it took its texts from.
     files_read: frozenset[Path] = frozenset()
 

@@ -38,6 +38,7 @@ class Meanings:
     of: dict[str, str] = field(default_factory=dict)
     asks: list[Ask] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
 
     def label(self, scorer: str, value: Any) -> str | None:
         """A score as a label, or None where the scorer gave none."""
@@ -73,15 +74,12 @@ def settle_meanings(attempts: Iterable[Attempt], answers: Mapping[str, str], kno
         if not is_readable:
             meanings.notes.append(f"Scores of {scorer} do not run from 0 to 1, and are kept as hidden metadata.")
         elif not meaning and scorer not in answers:
-            meanings.notes.append(
-                f"Scores of {scorer} are not known to mean correctness, and are kept as hidden metadata. If 1 means "
-                f'correct, import again and say so (--column "{scorer}=correct"); if it means wrong, say incorrect.'
-            )
+            meanings.notes.append(f"Scores of {scorer} are not known to mean correctness, and are kept hidden.")
+            flags = f'--column "{scorer}=correct", or "{scorer}=incorrect" if it means wrong'
+            meanings.hints.append(f"If 1 means correct, import again with {flags}.")
         elif not is_sure and scorer not in answers and meaning == usual:
-            meanings.notes.append(
-                f"Scores of {scorer} are read as correctness. If they mean something else, undo the import "
-                f'and say so (--column "{scorer}=").'
-            )
+            meanings.notes.append(f"Scores of {scorer} are read as correctness.")
+            meanings.hints.append(f'If {scorer} means something else, undo the import and give --column "{scorer}=".')
         if meaning and (between := sum(0 < (_number(each) or 0) < 1 for each in values if each != "P")):
             meanings.notes.append(f"Scores of {scorer} between 0 and 1, read as “partly”: {between:,}.")
     return meanings

@@ -72,10 +72,7 @@ def read_exports(
     notes = [*form.notes, *count_notes(reader.tally)]
     if hidden := fields.named(""):
         shown = " and ".join(repr(name) for name, role in fields.roles.items() if role)
-        notes.append(
-            f"Reviewers see {shown}. Left out as hidden metadata: {', '.join(map(repr, hidden))}. "
-            f'To show one, import into a new study and say so (--column "{hidden[0]}=text").'
-        )
+        notes.append(f"Reviewers see {shown}. Left out as hidden metadata: {', '.join(map(repr, hidden))}.")
     seats = Counter(case for case, _ in {(row.cells["case"], row.cells["reviewer"]) for row in tables["labels"]})
     usual = Counter(seats.values())
     return Conversion(
@@ -87,6 +84,7 @@ def read_exports(
         models={row.cells["model"]: {} for row in tables["predictions"]},
         needs_origin=bool(tables["labels"]),
         asks=ask_roles(fields.roles),
+        hints=["To show a hidden field, undo the import and give --column FIELD=text."] if hidden else [],
         files_read=frozenset(fields.files_read),
     )
 
