@@ -251,6 +251,23 @@ def test_a_tables_rows_stay_rows(read, down):
     ]
 
 
+def test_a_drawn_tables_cells_keep_their_lines_together_and_its_groups_of_rows_apart(read):
+    floors = "".join(f"20 {y} m 320 {y} l S\n" for y in (280, 260, 212, 176))
+    walls = "".join(f"{x} 280 m {x} 176 l S\n" for x in (20, 120, 260, 320))
+    heads = text(50, 266, "Service") + text(170, 266, "Terms") + text(280, 266, "Fee")
+    centred = (
+        text(22, 232, "Support") + lines(122, 246, "On working days,", "Monday to", "Friday") + text(284, 232, "1,200")
+    )
+    grouped = lines(22, 198, "Storage", "Training") + lines(298, 198, "50", "80")
+    assert read(floors + walls + heads + centred + grouped + text(20, 150, "The end.")).text.splitlines() == [
+        "Service\tTerms\tFee",
+        "Support\tOn working days, Monday to Friday\t1,200",
+        "Storage\t\t50",
+        "Training\t\t80",
+        "The end.",
+    ]
+
+
 def test_what_cannot_be_carried_over_is_named(read):
     annotations = [
         f"/Subtype/Text/Contents(Why?){AT}",

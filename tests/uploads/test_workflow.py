@@ -130,7 +130,7 @@ def test_an_encoding_can_be_given():
 
 
 def test_documents_become_cases_singly_or_zipped():
-    archive = zipped({"all/a.md": "A.", "all/sub/a.txt": "B.", "all/logo.png": "x", "all/broken.pdf": "%PDF-x"})
+    archive = zipped({"all/a.md": "A.", "all/sub/a.txt": "B.", "all/logo.gif": "x", "all/broken.pdf": "%PDF-x"})
     summary = bring(founder(), {"one.txt": "One.", "all.zip": archive})["summary"]
     assert dict(Case.objects.values_list("key", "document__text")) == {
         "one": "One.",
@@ -138,7 +138,7 @@ def test_documents_become_cases_singly_or_zipped():
         "sub/a": "B.",
         "broken": "",
     }
-    assert {"Not read: logo.png.", "broken.pdf could not be read. The PDF is damaged."} <= set(summary)
+    assert {"Not read: logo.gif.", "broken.pdf could not be read. The PDF is damaged."} <= set(summary)
 
 
 @pytest.mark.parametrize("sheet", ["ID;File name\nA;C:\\Users\\me\\a.TXT\n", "id;split\nA;test\n"])

@@ -84,6 +84,9 @@ class Line(Run):
             reach = max(reach, token.right)
         usual = median(gaps) if len(gaps) > 3 and self.words > 0.7 * len(gaps) else 0
         widest = max(1.3 if self.tokens[0].estimated else 1.0, 2.6 * usual if usual < 1.1 else 0)
+        # Justified in a narrow column, a few words stand far but evenly apart.
+        if len(gaps) > 1 and self.text[0].islower() and self.words > len(gaps) and max(gaps) < 1.15 * min(gaps):
+            return [self]
         parts = [[self.tokens[0]]]
         for gap, token in zip(gaps, self.tokens[1:], strict=True):
             last = parts[-1][-1]
@@ -138,8 +141,11 @@ def _is_initial(letter: Token, following: Token) -> bool:
 
 def _is_apart(last: Token, token: Token) -> bool:
     """Whether there is a space on a line with right-to-left words, where PDFium moves the spaces that it gives."""
-    are_words = RIGHT_TO_LEFT.match(last.text) and RIGHT_TO_LEFT.match(token.text) and (last.spaced or token.spaced)
-    return token.left - last.right > (0.03 if are_words else 0.14) * token.size or token.added != last.added
+    if last.text[-1].isascii() and last.text[-1].isalnum() and token.text[0].isascii() and token.text[0].isalnum():
+        return _is_spaced(last, token, False)
+    are_words = RIGHT_TO_LEFT.match(last.text) and RIGHT_TO_LEFT.match(token.text)
+    least = 0.21 if not are_words else 0.03 if max(last, token, key=attrgetter("order")).spaced else 0.14
+    return token.left - last.right > least * token.size or token.added != last.added
 
 
 def _is_spaced(last: Token, token: Token, is_shifted: bool) -> bool:

@@ -1,12 +1,12 @@
 """Finds a column's tables, and gives each row its cells: the empty ones, and those that run over several lines."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from evaluations.formats.documents.layout.lines import Line, Run
-from evaluations.formats.documents.layout.tokens import Box
+from evaluations.formats.documents.layout.tokens import Box, Token
 
 # The lines of each of its cells.
 Row = list[list[Run]]
@@ -20,8 +20,43 @@ class Text(NamedTuple):
     edge: float
 
 
-def split_blocks(lines: list[Line], rules: Sequence[Box]) -> Iterator[Text | Row]:
+def split_blocks(lines: list[Line], rules: Sequence[Box], drawn: Mapping[Token, Row]) -> Iterator[Text | Row]:
+    """A column's text and table rows, from the top. `drawn` has the rows that single tokens stand for."""
     edge = max(line.right for line in lines)
+    for is_drawn, part in groupby(lines, key=lambda line: any(token in drawn for token in line.tokens)):
+        if not is_drawn:
+            yield from _split_undrawn(list(part), rules, edge)
+            continue
+        beside = []
+        for line in part:
+            yield from (drawn[token] for token in line.tokens if token in drawn)
+            if others := [token for token in line.tokens if token not in drawn]:
+                beside.append(Line(others))
+        yield from _split_undrawn(beside, rules, edge)
+
+
+def split_band(stacks: Sequence[Sequence[Run]], columns: Columns) -> Iterator[Row]:
+    """The rows between two lines of a drawn table: one, unless the table has a line only under a group of rows."""
+    filled = [stack for stack in stacks if stack]
+    figures = [stack for stack in filled if len(stack) > 1 and not any(run.words >= 1 for run in stack)]
+    is_level = all(
+        any(abs(run.baseline - stack[0].baseline) < 0.3 * run.size for run in filled[0]) for stack in figures
+    )
+    if len(filled[0]) < 2 or not figures or not is_level:
+        yield [list(stack) for stack in stacks]
+        return
+    parts: list[Row] = []
+    last = None
+    placed = ((index, run) for index, stack in enumerate(stacks) for run in stack)
+    for index, run in sorted(placed, key=lambda each: each[1].baseline):
+        if last is None or run.baseline - last.baseline > 0.5 * run.size:
+            parts.append([[] for _ in stacks])
+            last = run
+        parts[-1][index].append(run)
+    yield from _join_parts(parts, columns)
+
+
+def _split_undrawn(lines: list[Line], rules: Sequence[Box], edge: float) -> Iterator[Text | Row]:
     start = index = 0
     while index < len(lines):
         if len(lines[index].cells) == 1:
@@ -93,15 +128,20 @@ def _rows(table: list[Line], columns: Columns, rules: Sequence[Box]) -> Iterator
         wraps = all(_wraps(*pair, columns[index][1]) for index, cell in enumerate(whole) for pair in pairwise(cell))
         if len(bands) > 1 and wraps and any(len(cell) == 1 for cell in whole):
             yield whole
-            continue
-        row = parts[0]
-        for part in parts[1:]:
-            if _continues(row, part, columns):
-                row = [above + below for above, below in zip(row, part, strict=True)]
-            else:
-                yield row
-                row = part
-        yield row
+        else:
+            yield from _join_parts(parts, columns)
+
+
+def _join_parts(parts: list[Row], columns: Columns) -> Iterator[Row]:
+    """Make rows of a table's lines."""
+    row = parts[0]
+    for part in parts[1:]:
+        if _continues(row, part, columns):
+            row = [above + below for above, below in zip(row, part, strict=True)]
+        else:
+            yield row
+            row = part
+    yield row
 
 
 def _cells(line: Line, columns: Columns) -> Row:

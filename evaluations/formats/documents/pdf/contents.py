@@ -98,9 +98,16 @@ class Contents:
         """Add the ticks of fields and of drawn boxes, in place of the signs that show them."""
         choices = list(self._sheet.choices)
         fields = [box for box, _ in choices]
-        for square in self._objects.squares[:500]:
-            if not _is_in(square, fields) and _has_label(square, tokens):
-                choices.append((square, TICKED if self._visibility.has_ink(shrink(square, 0.3, 0.3)) else UNTICKED))
+        # A filled shape is a box only beside outlines of its size, and with a mark on it.
+        squares = sorted(self._objects.squares[:500], key=lambda each: (not each[1], each[0].left - each[0].right))
+        sides: set[int] = set()
+        for square, is_outline in squares:
+            side = round(square.right - square.left)
+            is_alike = is_outline or bool(sides & {side - 1, side, side + 1, side + 2})
+            if is_alike and not _is_in(square, [box for box, _ in choices]) and _has_label(square, tokens):
+                is_ticked = self._visibility.has_ink(shrink(square, 0.28, 0.28))
+                sides |= {side} if is_outline else set()
+                choices += [(square, TICKED if is_ticked else UNTICKED)] if is_outline or is_ticked else []
         if not choices:
             return tokens
         angle, size = (tokens[0].angle, min(tokens[0].size, 12)) if tokens else (0, 12)

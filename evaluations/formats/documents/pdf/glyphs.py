@@ -64,14 +64,16 @@ class Glyphs:
     def _read(self) -> Iterator[_Glyph | str]:
         """Each glyph; " " for a space, and "" where something else parts two."""
         layer, sheet, rect = self._layer, self._sheet, raw.FS_RECTF()
-        count, paired = raw.FPDFText_CountChars(layer), -1
+        count, paired, is_odd = raw.FPDFText_CountChars(layer), -1, False
         for index in range(count):
             code = raw.FPDFText_GetUnicode(layer, index)
             is_mapped = raw.FPDFText_HasUnicodeMapError(layer, index) != 1
             if index == paired:
                 continue
             if is_mapped and code < 0x3001 and chr(code).isspace():
-                yield "" if code in (10, 13) else " "
+                # PDFium's own spaces are sound only in level text that runs from left to right.
+                is_made_up = is_odd and raw.FPDFText_IsGenerated(layer, index)
+                yield "" if code in (10, 13) or is_made_up else " "
                 continue
             if not (style := self._style(index)):
                 continue
@@ -86,6 +88,9 @@ class Glyphs:
             is_inside = 0 <= box.left + box.right <= 2 * sheet.width and 0 <= box.top + box.bottom <= 2 * sheet.height
             if is_inside and style.size >= _SMALLEST and (not style.is_doubted or self._shows(index, text, style)):
                 level = turn_box(box, style.angle)
+                is_odd = bool(style.angle % 90 or (text >= "\u0590" and RIGHT_TO_LEFT.match(text)))
+                if style.angle % 90:
+                    level = shrink(level, max(0.5 - 0.4 * style.size / max(level.right - level.left, 0.1), 0), 0)
                 yield _Glyph(text, level.left, level.right, box, style)
             else:
                 self.hidden += text.isalnum()

@@ -43,8 +43,8 @@ class Objects:
         self.pieces: dict[int, Piece] = {}
         self.pictures: list[tuple[Any, Box, int]] = []
         self.strokes: list[Box] = []
-        # Small squares, which may be boxes to tick.
-        self.squares: list[Box] = []
+        # Small shapes as wide as high, which may be boxes to tick, and whether each is only an outline.
+        self.squares: list[tuple[Box, bool]] = []
         self.curves = 0
         self._areas: list[tuple[int, Box]] = []
         self._edges = [ctypes.c_float() for _ in "lbrt"]
@@ -112,8 +112,13 @@ class Objects:
         raw.FPDFPageObj_GetStrokeWidth(handle, width)
         if fills.value or width.value > _THIN:
             self._areas.append((level, box))
-        if strokes.value and is_seen and steps in (4, 5) and thickness > 6 and length < min(22, 1.15 * thickness):
-            self.squares.append(box)
+        if is_seen and steps < 100 and thickness > 7 and length < min(22, 1.15 * thickness):
+            self.squares.append((box, bool(strokes.value) and steps > 3))
+        elif is_seen and strokes.value and steps in (4, 5) and width.value <= _THIN:
+            left, top, right, bottom = box
+            left, top, right, bottom = left + width.value, top + width.value, right - width.value, bottom - width.value
+            self.strokes += [Box(left, each, right, each) for each in (top, bottom)]
+            self.strokes += [Box(each, top, each, bottom) for each in (left, right)]
         self.curves += steps > 6
 
     def _find_overlaps(self) -> None:
