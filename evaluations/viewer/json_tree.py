@@ -1,5 +1,6 @@
 """Draws JSON as a tree or a table, and a call's arguments as a line."""
 
+import json
 import re
 
 from evaluations.conversations.json_nodes import Node, unescape
@@ -23,7 +24,16 @@ def draw_arguments(text: str, root: Node) -> str:
     return _Tree(text, by_name=True, unfolded=True, inline=True).draw(root)
 
 
-def describe(root: Node) -> str:
+def describe_text(text: str) -> str:
+    """The size of a JSON object or list. Empty for any other text."""
+    try:
+        value = json.loads(text, parse_int=str)
+    except (ValueError, RecursionError):
+        return ""
+    return count(len(value), "field" if isinstance(value, dict) else "item") if isinstance(value, dict | list) else ""
+
+
+def _describe(root: Node) -> str:
     return count(len(root.children), "field" if root.opener == "{" else "item")
 
 
@@ -41,6 +51,8 @@ class _Tree:
     def __init__(self, text: str, by_name: bool, unfolded: bool, inline: bool = False) -> None:
         self.text, self.by_name, self.unfolded, self.inline = text, by_name, unfolded, inline
         self.tag = "span" if inline else "div"
+        # Whether nothing in it needs escaping, for HTML or from JSON.
+        self.plain = not re.search(r"[&<>\r\\]", text)
         self.html: list[str] = []
         self.at = 0
 
@@ -67,10 +79,15 @@ class _Tree:
             self.html.append(before + shown(written) + after)
 
     def _members(self, parent: Node, depth: int, table: bool = False) -> None:
-        html, ranks = self.html, self._ranks(parent)
+        text, html, ranks = self.text, self.html, self._ranks(parent)
         for index, node in enumerate(parent.children):
             marks = f' data-order="{ranks[index]}"' if ranks else ""
-            if not node.children or depth >= DEEPEST:
+            if self.plain and not node.children and (key := node.key) and key[0] < key[1]:
+                # Most of a long trace is such fields, so they are written in one go.
+                before, name, between = text[self.at : key[0]], text[key[0] : key[1]], text[key[1] : node.start]
+                value, self.at = text[node.start : node.end], node.end
+                html.append(f"<{self.tag}{marks}><i>{before}</i><dfn>{name}</dfn><i>{between}</i>{value}</{self.tag}>")
+            elif not node.children or depth >= DEEPEST:
                 html.append(f"<{self.tag}{marks}>")
                 self._key(node)
                 self._show((node.start, node.end), quoted=node.opener == '"')
@@ -128,13 +145,13 @@ class _Tree:
     def _preview(self, node: Node) -> str:
         """What a folded value holds: its size, or its first plain values."""
         if self.by_name or (node.key and any(each.children for each in node.children)):
-            return describe(node)
+            return _describe(node)
         first = node
         while first.children and first.children[0].children and first.opener == "[":
             first = first.children[0]
         values = [self.text[slice(*each.inside)] for each in first.children[:8] if not each.children]
         words = re.sub(r"\\.|\s+", " ", " · ".join(value[:PREVIEW] for value in values))[:PREVIEW]
-        return words if first is node and words else " · ".join(filter(None, [describe(node), words]))
+        return words if first is node and words else " · ".join(filter(None, [_describe(node), words]))
 
 
 def _spelled(written: str) -> str:

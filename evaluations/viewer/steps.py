@@ -12,7 +12,7 @@ from evaluations.conversations.places import Step, place_step
 from evaluations.conversations.written import written_parts
 from evaluations.templatetags.structure import markdown_html
 from evaluations.viewer.html import attribute, count, shown, unseen, with_escapes
-from evaluations.viewer.json_tree import describe, draw_arguments, draw_tree
+from evaluations.viewer.json_tree import describe_text, draw_arguments, draw_tree
 
 # Longer arguments take a line each once their call is unfolded.
 SHORT_ARGUMENTS = 60
@@ -145,8 +145,8 @@ class Drawing:
         words = self._read((returned[0].start, returned[0].end)).strip()
         if returned[0].failed:
             return " ".join(words[:200].split())
-        if root := read_nodes(words):
-            said = describe(root)
+        if size := describe_text(words):
+            said = size
         elif "\n" in words:
             said = count(words.count("\n") + 1, "line")
         else:

@@ -25,10 +25,15 @@ export class TagsAnswer extends Answer {
     return [...this.spans, ...this.marks.map((mark) => mark.span).filter(Boolean)];
   }
 
+  /** The marks on the step with this span, or with null those that are on no whole step. */
+  marksOn(step) {
+    return this.marks.filter(({ span }) => (step ? String(span) === String(step) : !this.isStep(span)));
+  }
+
   /** Give a tag or take it back: on the step with this span, or else on the whole output. */
   choose(tag, step = null) {
-    const there = ({ span }) => (step ? String(span) === String(step) : !this.isStep(span));
-    const others = this.marks.filter((mark) => mark.tag !== tag || !there(mark));
+    const given = this.marksOn(step).filter((mark) => mark.tag === tag);
+    const others = this.marks.filter((mark) => !given.includes(mark));
     this.#keep(others.length < this.marks.length ? others : [...others, { tag, severity: null, span: step }]);
   }
 

@@ -72,7 +72,10 @@ export async function postAndSwap(main, url, values, accepted) {
   let failure = new Failure(0, "", false);
   const judge = ({ detail }) => {
     failure = failureOf(detail);
-    if (!failure) accepted();
+    if (failure) return;
+    accepted();
+    // htmx sends an event for every element that it removes, and a long trace has tens of thousands.
+    for (const drawing of main.querySelectorAll(".viewer")) drawing.replaceChildren();
   };
   main.addEventListener("htmx:beforeSwap", judge);
   // htmx rejects when no reply came, which is what `failure` already says.

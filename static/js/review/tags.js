@@ -40,7 +40,7 @@ export class TagList {
     }
   }
 
-  /** Say what the next tag will sit on, where there are steps. The pressed tags are then those on that step. */
+  /** Say what the next tag will sit on, where there are steps. The pressed tags are those that are there. */
   #drawAim(asking) {
     const { form, answer, choices } = this.card;
     const { viewer } = form.reader;
@@ -49,8 +49,8 @@ export class TagList {
     const how = step ? "Esc: the whole output" : viewer.spanIn(answer.text) ? "T: the current step" : "→: a step";
     const where = step ? viewer.titleOf(step, answer.text) : "The whole output";
     this.aim.replaceChildren(element("b", {}, where), element("span", { class: "hint" }, how));
-    const onStep = answer.marks.filter(({ span }) => String(span) === String(step)).map(({ tag }) => tag);
-    if (step) for (const choice of choices) choice.ariaPressed = onStep.includes(choice.value);
+    const there = answer.marksOn(step).map(({ tag }) => tag);
+    for (const choice of choices) choice.ariaPressed = there.includes(choice.value);
   }
 
   #row(mark) {
