@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from uuid import UUID, uuid4
@@ -136,7 +137,7 @@ def reading_job(job: Job, admin: int, case: int, old: int, source: int, name: st
         with default_storage.open(stored) as kept, NamedTemporaryFile(suffix=Path(stored).suffix) as copy:
             shutil.copyfileobj(kept, copy)
             copy.flush()
-            read = extract(Path(copy.name), on_scan=lambda *step: report_progress(job, *step, "Reading scanned pages"))
+            read = extract(Path(copy.name), on_scan=partial(report_progress, job, message="Reading scanned pages"))
         found = Case.with_exercises.filter(pk=case, document=old).first()
         if found is None or found.document is None:
             raise Conflict("The case's document was changed meanwhile.")

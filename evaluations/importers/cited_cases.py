@@ -51,7 +51,7 @@ class CitedCases:
 
 def _citations(table: str, row: Any) -> tuple[list[tuple[int, int]], list[str]]:
     if table == "passages":
-        return [(int(cells.number(row.get("start"))), int(cells.number(row.get("end"))))], []
+        return [(int(cells.number(row.get("start")) or 0), int(cells.number(row.get("end")) or 0))], []
     if spans := cells.key(row.get("spans")) and cells.json_value(row["spans"]):
         return [(int(start), int(end)) for start, end in spans], []
     quote = cells.key(row.get("quote")) if table == "labels" else None

@@ -104,11 +104,11 @@ def test_boxes_say_whether_they_are_ticked(read, tmp_path):
         f"/Subtype/Widget/FT/Btn/T({n}){field}/Rect[20 {259 - 30 * n} 32 {271 - 30 * n}]"
         for n, field in enumerate(fields)
     ]
-    drawn = "20 109 10 10 re S 20 109 m 30 119 l S 20 79 10 10 re S\n"
-    labels = lines(38, 260, "Audited", "Insured", "Licensed", "Bonded", "Yearly", "Signed", "Dated", pitch=30)
+    drawn = "20 109 10 10 re S 20 109 m 30 119 l S 20 79 10 10 re S 20 49 10 10 re S 22 51 6 6 re f\n"
+    labels = lines(38, 260, "Audited", "Insured", "Licensed", "Bonded", "Yearly", "Signed", "Dated", "Paid", pitch=30)
     objects = [appearance(text(1, 2, "4", font="Z"), 12, 12), appearance("", 12, 12)]
     got = read(labels + drawn, annotations=boxes, objects=objects)
-    assert got.text == "☒ Audited\n☐ Insured\n☒ Licensed\n☐ Bonded\n☒ Yearly\n☒ Signed\n☐ Dated"
+    assert got.text == "☒ Audited\n☐ Insured\n☒ Licensed\n☐ Bonded\n☒ Yearly\n☒ Signed\n☐ Dated\n☒ Paid"
     inked = [shades(tmp_path / "a.pdf", 23, 32 + 30 * n, 29, 38 + 30 * n)[0] < 150 for n in range(5)]
     assert inked == [True, False, True, False, True]
 
@@ -203,6 +203,10 @@ def test_a_scanners_text_is_used_where_its_picture_shows_it(read):
 )
 def test_type_keeps_its_meaning(read, content, expected):
     assert read(f"BT /F 12 Tf 20 260 Td {content} ET").text.replace("μ", "µ") == expected
+
+
+def test_a_page_with_only_a_frame_or_a_redaction_is_not_taken_for_a_scan(read):
+    assert read(f"10 10 380 280 re S {SECRET} 145 253 200 20 re f").failure == "The document is blank."
 
 
 def test_a_strike_out_annotation_strikes(read):

@@ -1,6 +1,5 @@
 """An invented site that has rows in every table. Its reviewers are simulated and its labels model-labelled."""
 
-import io
 from functools import partial
 from inspect import signature
 from itertools import count
@@ -26,6 +25,7 @@ from evaluations.reports.snapshots import take_snapshot
 from evaluations.scratch import scratch_folder
 from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
+from tests.formats.pdfs import saved, scan, scribble
 from tests.jobs.running import run_due
 from tests.uploads.support import send
 
@@ -112,7 +112,7 @@ def _documents():
 
 
 def _document_folder():
-    """Twelve reports, a twin of one in another split, a scan, and a practice case."""
+    """Twelve reports, a twin of one in another split, two scans, and a practice case."""
     random = Random(1)
     texts = [f"{TEXT} {' '.join(random.choices(WORDS, k=60))}" for _ in range(12)]
     cases = [{"case": f"c{number}", "text": text, "split": "dev", "shelf": number} for number, text in enumerate(texts)]
@@ -126,6 +126,7 @@ def _document_folder():
             *cases,
             {"case": "007", "text": texts[10], "split": "test"},
             {"case": "scan", "file": "scan.pdf", "split": "test"},
+            {"case": "read", "file": "read.png", "split": "dev"},
             {"case": "practice", "text": "Nothing is said of an audit.", "exercise": "practice"},
         ],
         predictions=[prediction(case["case"], "documented", spans=[[28, 53]]) for case in cases],
@@ -138,9 +139,8 @@ def _document_folder():
             ),
         ],
     )
-    scan = io.BytesIO()
-    Image.new("1", (60, 80), 1).save(scan, "PDF")
-    (folder / "scan.pdf").write_bytes(scan.getvalue())
+    (folder / "scan.pdf").write_bytes(saved("PDF", scribble()))
+    (folder / "read.png").write_bytes(saved("PNG", scan("A scanned report.")))
     return folder
 
 

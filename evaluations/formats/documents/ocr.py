@@ -49,7 +49,7 @@ def read_scan(scan: Scan) -> PageReading:
     """Read a page. One in a script that the model lacks is unreadable, since what comes of it is not its text."""
     picture, scale = scan.picture.convert("RGB"), scan.width / scan.picture.width
     boxes = _engine()(picture, use_det=True, use_cls=False, use_rec=False)
-    found = [] if getattr(boxes, "boxes", None) is None else [np.float32(each) for each in boxes.boxes]
+    found = [] if getattr(boxes, "boxes", None) is None else [np.asarray(each, np.float32) for each in boxes.boxes]
     found = [corners for corners in found if not _is_known(corners * scale, scan)]
     turns = _count_turns(picture, found)
     lines = [_read_line(picture, _turned(corners, turns)) for corners in found]
@@ -64,7 +64,8 @@ def read_scan(scan: Scan) -> PageReading:
             return PageReading(text)
         is_figure = bool(text) or is_photograph(picture)
         return PageReading(text, omissions=frozenset({"pictures"} if is_figure else ()), is_unreadable=not is_figure)
-    slant = float(np.median([_slant(line.corners) for line in lines if 2 * line.length > max(e.length for e in lines)]))
+    longest = max(line.length for line in lines)
+    slant = float(np.median([_slant(line.corners) for line in lines if 2 * line.length > longest]))
     tokens = [token for index, line in enumerate(lines) for token in _tokens(line, index, scale, slant)]
     page = compose_page(scan.width, scan.height, [*tokens, *scan.known])
     return PageReading(page.text, page.words, frozenset({"words that could not be made out"} if unread else ()))
@@ -150,7 +151,7 @@ def _missed(strip: Image.Image, characters: list[tuple[str, float, float]]) -> f
     for character, place, _ in characters:
         reach = strip.height * (0.6 if UNSPACED.match(character) else 0.36)
         near[max(round(place * strip.width - reach), 0) : round(place * strip.width + reach)] = True
-    return float(np.count_nonzero(inked & ~near) / max(np.count_nonzero(inked), 1))
+    return float((inked & ~near).sum() / (inked.sum() or 1))
 
 
 def _tokens(line: _Line, index: int, scale: float, slant: float) -> Iterator[Token]:

@@ -45,8 +45,9 @@ def load_reading(path: Path, text: str) -> Extraction | None:
         given = _Reading.model_validate_json(path.read_bytes())
         if given.text_sha256 != _digest(text):
             return None
-        values = {name: getattr(given, name) for name in _SHARED}
-        read = Extraction(text, **values | {"structure": read_structure(given.structure, len(text))})
+        values: dict[str, Any] = {name: getattr(given, name) for name in _SHARED}
+        values["structure"] = read_structure(given.structure, len(text))
+        read = Extraction(text, **values)
         if _is_sound(read):
             return read
     except (ValidationError, ValueError):

@@ -38,6 +38,9 @@ def mark_struck(tokens: list[Token], rules: Sequence[Box]) -> list[Token]:
         if crossed := [token for token in heights.at(rule, 0.14, 0.52) if token.starts]:
             size, length = crossed[0].size, rule.right - rule.left
             is_covered = sum(token.right - token.left + size for token in crossed) + size > 0.7 * length
+            if sum(character.isalnum() for token in crossed for character in token.text) < 2:
+                # A figure's labels often lie on its lines.
+                is_covered = crossed[0].text.isalnum() and length < crossed[0].right - crossed[0].left + 0.7 * size
             if is_covered and rule.bottom - rule.top < 0.45 * size and length > 0.25 * size:
                 for token in crossed:
                     crossing.setdefault(token, []).append(rule)

@@ -67,7 +67,10 @@ class Contents:
         if self._scanned:
             return False
         if not text:
-            return count_ink(self._visibility.picture) > 0
+            # Straight lines and boxes alone are nothing to read.
+            objects = self._objects
+            is_drawn = objects.pictures or objects.curves or (objects.pieces and not self._glyphs.hidden)
+            return bool(is_drawn) and count_ink(self._visibility.picture) > 0
         # Letters that were turned into outlines are many curves.
         if len(text) < _STAMP_LENGTH and (self._pictured > 0.1 or self._objects.curves > 200):
             return True
@@ -105,9 +108,10 @@ class Contents:
             side = round(square.right - square.left)
             is_alike = is_outline or bool(sides & {side - 1, side, side + 1, side + 2})
             if is_alike and not _is_in(square, [box for box, _ in choices]) and _has_label(square, tokens):
-                is_ticked = self._visibility.has_ink(shrink(square, 0.28, 0.28))
+                is_ticked = self._visibility.is_ticked(square)
                 sides |= {side} if is_outline else set()
-                choices += [(square, TICKED if is_ticked else UNTICKED)] if is_outline or is_ticked else []
+                if is_outline or self._visibility.has_ink(shrink(square, 0.28, 0.28)):
+                    choices.append((square, TICKED if is_ticked else UNTICKED))
         if not choices:
             return tokens
         angle, size = (tokens[0].angle, min(tokens[0].size, 12)) if tokens else (0, 12)

@@ -100,7 +100,7 @@ class Glyphs:
         key = address(raw.FPDFText_GetTextObject(self._layer, index))
         if key not in self._styles:
             piece = self._objects.pieces.get(key)
-            self._styles[key] = piece and self._read_style(piece, index)
+            self._styles[key] = self._read_style(piece, index) if piece else None
         return self._styles[key]
 
     def _read_style(self, piece: Piece, index: int) -> _Style | None:
@@ -215,7 +215,7 @@ def _with_accents(glyphs: list[_Glyph]) -> str:
 def _from_left(glyphs: list[_Glyph]) -> str:
     """The characters of a token with right-to-left letters, as they stand from left to right."""
     shapes: list[tuple[float, str]] = []
-    marks = []
+    marks: list[tuple[float, str]] = []
     for (left, right), same in groupby(glyphs, key=lambda glyph: (glyph.left, glyph.right)):
         # PDFium has turned the letters of a ligature round, unless it took the ligature apart itself.
         parts = [glyph.text for glyph in same if glyph.text != UNKNOWN] or [UNKNOWN]

@@ -16,7 +16,7 @@ from PIL import Image, ImageChops
 from pypdfium2 import raw
 
 from evaluations.formats.documents.layout import Box
-from evaluations.formats.documents.layout.tokens import enclose
+from evaluations.formats.documents.layout.tokens import enclose, shrink
 from evaluations.formats.documents.pdf.objects import Objects, Piece
 from evaluations.formats.documents.pdf.sheet import Sheet
 
@@ -60,6 +60,12 @@ class Visibility:
     def has_ink(self, box: Box) -> bool:
         shades = self._shades[self._pixels(box)]
         return bool(shades.size and int(shades.max()) - int(shades.min()) > _CONTRAST)
+
+    def is_ticked(self, box: Box) -> bool:
+        """Whether the middle of a box has a mark, or is filled as that of a chosen radio button is."""
+        middle, around = (self._shades[self._pixels(shrink(box, share, share))] for share in (0.28, -0.5))
+        is_filled = bool(middle.size and int(middle.max()) < 170 < np.median(around))
+        return is_filled or self.has_ink(shrink(box, 0.28, 0.28))
 
     @cached_property
     def picture(self) -> Image.Image:
