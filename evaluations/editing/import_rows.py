@@ -156,9 +156,7 @@ def find_work(rows: ImportRows, answers: QuerySet[Answer], assignments: QuerySet
 def find_records(rows: ImportRows) -> Iterator[str]:
     """The samples, trials, seals and other records that undoing an import would change."""
     study, since, about_it = rows.study, rows.batch.created_at, Q(item__in=rows.items)
-    if (sample := Sample.everything.filter(study=study).first()) and (
-        _placed(rows).exists() or rows.predictions.filter(model_run__model=sample.scorer).exists()
-    ):
+    if (sample := Sample.everything.filter(study=study).first()) and _placed(rows, sample).exists():
         yield "The study's sample was drawn from its rows."
     trial_items = TrialItem.objects.filter(study=study)
     read_since = Q(trial__started_at__gte=since) & (rows.judged_items | Q(item__in=rows.predictions.values("item")))
@@ -183,10 +181,12 @@ def _has_begun_without(rows: ImportRows) -> bool:
     return others.exists() or Assignment.objects.filter(study=rows.study).exists()
 
 
-def _placed(rows: ImportRows) -> QuerySet[Placement]:
+def _placed(rows: ImportRows, sample: Sample) -> QuerySet[Placement]:
+    """The places in the sample whose outputs, labels or strata it brought."""
     judged = Q(output__in=rows.of(Answer).values("item__output")) | Q(output__in=rows.of(Ruling).values("item__output"))
     own = Q(output__batch=rows.batch) | Q(output__case__in=rows.reopened_cases)
-    return Placement.objects.filter(own | judged, study=rows.study)
+    scored = Q(output__in=rows.predictions.filter(model_run__model=sample.scorer).values("item__output"))
+    return Placement.objects.filter(own | judged | scored, study=rows.study)
 
 
 def _is_part_of_a_hybrid(rows: ImportRows) -> bool:

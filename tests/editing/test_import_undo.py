@@ -12,7 +12,7 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import Source
-from evaluations.models import Answer, Assignment, Batch, Case, Item, ModelRun, Reviewer, Sample, Study, Task
+from evaluations.models import Answer, Assignment, Batch, Case, Item, ModelRun, Reviewer, Study, Task
 from evaluations.schemes.questions import read_scheme
 from evaluations.studies import backlog
 from evaluations.studies.lifecycle import delete_study
@@ -138,10 +138,6 @@ def seal(team, bring):
     Study.objects.update(settings=team.study.settings | {"sealed": ["test"]})
 
 
-def draw(team, bring):
-    Sample.objects.create(study=team.study, question="audited", scorer="finder")
-
-
 def freeze(team, bring):
     team.ada.api("POST", "{study}/references")
     run_due()
@@ -158,7 +154,6 @@ def close(team, bring):
         (rule, "A lead has ruled"),
         (build_on_it, "undo import 3 first"),
         (seal, "sealed split"),
-        (draw, "sample was drawn"),
         (freeze, "A reference set holds"),
         (close, "Reopen it first"),
     ],
@@ -291,3 +286,15 @@ def test_a_question_that_an_import_brought_goes_with_it(make_team):
         undo_import(team.study, None, Batch.objects.count())
     assert as_it_stands(team.study)["items"] == before
     assert [each["key"] for each in team.ann.next()["questions"]] == ["audited"]
+
+
+def test_only_an_import_that_a_sample_was_drawn_from_has_to_stay(make_team, bring):
+    def rows(case):
+        verdict = prediction(case, "yes", question="ok", tool="north")
+        return {"cases": [{"case": case, "text": TEXT}], "outputs": [output("north", case)], "predictions": [verdict]}
+
+    team = make_team(questions=[PASSES], **rows("c0"))
+    assert team.ada.api("POST", "{study}/sample", {"budget": 1, "question": "ok", "scorer": "finder"}).status_code < 300
+    bring(**rows("c1"))
+    assert undo(team, 2).status_code == 200
+    assert "sample was drawn" in undo(team, 1).text
