@@ -17,6 +17,11 @@ class EvaluationsConfig(AppConfig):
         post_migrate.connect(triggers.install, sender=self)
         post_migrate.connect(_create_cache_table, sender=self)
         connection_created.connect(fair_writes.install)
+        # These import models, which cannot be done before now.
+        from evaluations.blinding.viewers import follow_role
+        from evaluations.studies.members import role_given
+
+        role_given.connect(follow_role)
 
 
 def _create_cache_table(**_: Any) -> None:

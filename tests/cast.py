@@ -8,7 +8,7 @@ import tomli_w
 from django.test import Client
 
 from evaluations.access import tokens
-from evaluations.access.scope import membership
+from evaluations.access.scope import ANY_ROLE, membership
 from evaluations.importers.folder import import_folder
 from evaluations.models import User
 from evaluations.studies.members import add_member
@@ -77,7 +77,7 @@ class Person:
 
     @property
     def member(self):
-        return membership(self.user, self.slug)
+        return membership(self.user, self.slug, *ANY_ROLE)
 
     def api(self, method, path, body=None):
         """`{study}` in the path stands for `studies/SLUG`."""

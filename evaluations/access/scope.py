@@ -9,25 +9,33 @@ from evaluations.models import Assignment, Case, Item, Reviewer, Role, Study, Us
 from evaluations.models.statements import Prepared
 
 UNSEEN = (Study.State.IMPORTING, Study.State.DELETING)
+ANY_ROLE = (Role.ANNOTATOR, Role.VIEWER)
+GRID_READERS = (Role.LEAD, Role.VIEWER)
 
 
 def memberships(user: User) -> QuerySet[Reviewer]:
     return Reviewer.objects.filter(user=user, active=True).exclude(study__state__in=UNSEEN).select_related("study")
 
 
-def require_role(member: Reviewer, role: str) -> None:
-    if not member.holds(role):
-        raise Forbidden(f"Only a study's {role}s can do this.")
+def require_role(member: Reviewer, *roles: str) -> None:
+    """Refuse a member whose role includes none of these."""
+    if member.holds(*roles):
+        return
+    if member.is_viewer:
+        raise Forbidden("A viewer can read this study's report and results, and do nothing else.")
+    raise Forbidden(f"Only a study's {Role.ADMIN if roles[0] == Role.VIEWER else roles[0]}s can do this.")
 
 
-def membership(user: User, slug: str, role: str = Role.ANNOTATOR) -> Reviewer:
-    return _holding(_in_study.first(user, slug), role, "study")
+def membership(user: User, slug: str, *roles: str) -> Reviewer:
+    """The user's membership, if it holds one of these roles. With none named, a viewer is refused."""
+    return _holding(_in_study.first(user, slug), "study", *(roles or [Role.ANNOTATOR]))
 
 
 def own_assignment(user: User, uid: UUID) -> Assignment:
     assignment = _own_assignment.first(user, uid)
     if assignment is None:
         raise NotFound("You have no such assignment.")
+    require_role(assignment.reviewer, Role.ANNOTATOR)
     assignment.reviewer.study = assignment.study
     return assignment
 
@@ -37,14 +45,21 @@ def find_item_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Item]:
     item = Item.objects.filter(uid=uid).select_related("case", "question").first()
     if item is None:
         raise NotFound("There is no such item.")
-    return _holding(memberships(user).filter(study=item.study_id).first(), Role.LEAD, "item"), item
+    return _holding(memberships(user).filter(study=item.study_id).first(), "item", Role.LEAD), item
 
 
 def find_case_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Case]:
+    member, case = find_case_to_read(user, uid)
+    require_role(member, Role.LEAD)
+    return member, case
+
+
+def find_case_to_read(user: User, uid: UUID) -> tuple[Reviewer, Case]:
+    """A case, with the caller's membership as someone who may read its study's grid."""
     case = Case.objects.filter(study__in=memberships(user).values("study"), uid=uid).first()
     if case is None:
         raise NotFound("There is no such case.")
-    return _holding(memberships(user).filter(study=case.study_id).first(), Role.LEAD, "case"), case
+    return _holding(memberships(user).filter(study=case.study_id).first(), "case", *GRID_READERS), case
 
 
 @Prepared
@@ -58,8 +73,8 @@ def _own_assignment(user: User, uid: UUID) -> QuerySet[Assignment]:
     return own.exclude(study__state__in=UNSEEN).select_related("study", "reviewer")
 
 
-def _holding(member: Reviewer | None, role: str, wanted: str) -> Reviewer:
+def _holding(member: Reviewer | None, wanted: str, *roles: str) -> Reviewer:
     if member is None:
         raise NotFound(f"There is no such {wanted}.")
-    require_role(member, role)
+    require_role(member, *roles)
     return member

@@ -5,7 +5,7 @@ from uuid import UUID
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import find_case_as_lead
+from evaluations.access.scope import find_case_to_read
 from evaluations.api.pagination import Page, cursor_page
 from evaluations.api.routing import as_lead, caller, described, read_query, route
 from evaluations.blinding import cases
@@ -21,7 +21,7 @@ def list_cases(request: Request, slug: str) -> Response:
 @described({200: cases.OpenedCase})
 def get_case(request: Request, case: UUID) -> Response:
     """A case with its outputs and its items' statuses. It shows no answers, so you can still review it blind."""
-    return Response(cases.open_case(*find_case_as_lead(caller(request), case)))
+    return Response(cases.open_case(*find_case_to_read(caller(request), case)))
 
 
 urlpatterns = [

@@ -6,8 +6,9 @@ from django.http import FileResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluations.access.scope import GRID_READERS, membership
 from evaluations.api.pagination import Page, numbered_page
-from evaluations.api.routing import as_lead, described, read_body, route
+from evaluations.api.routing import as_lead, caller, described, read_body, route
 from evaluations.api.schema import FILE
 from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
 from evaluations.grid.downloads import download_grid
@@ -54,11 +55,12 @@ def download_results(request: Request, slug: str, kind: str) -> FileResponse:
 @described({200: Outcome}, body=BulkAction, query=[GridView])
 def act_on_results(request: Request, slug: str) -> Response:
     """Exclude, restore, assign, ask another reviewer about, or set aside up to 1,000 cases."""
+    as_lead(request, slug)
     return Response(act_on_cases(_grid(request, slug), read_body(request, BulkAction)))
 
 
 def _grid(request: Request, slug: str) -> Grid:
-    return Grid(as_lead(request, slug), GridView.read(dict(request.query_params.lists())))
+    return Grid(membership(caller(request), slug, *GRID_READERS), GridView.read(dict(request.query_params.lists())))
 
 
 urlpatterns = [

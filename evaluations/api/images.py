@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from rest_framework.request import Request
 
-from evaluations.access.scope import find_case_as_lead, find_item_as_lead, own_assignment
+from evaluations.access.scope import find_case_to_read, find_item_as_lead, own_assignment
 from evaluations.api.routing import as_admin, caller, described, route
 from evaluations.api.schema import FILE
 from evaluations.blinding import images
@@ -29,8 +29,8 @@ def get_item_image(request: Request, item: UUID, digest: str) -> HttpResponse:
 
 @described(PICTURE)
 def get_case_image(request: Request, case: UUID, digest: str) -> HttpResponse:
-    """For leads: a picture in this case or any of its outputs."""
-    return HttpResponse(images.case_image(*find_case_as_lead(caller(request), case), digest), PNG)
+    """For leads and viewers: a picture in this case or any of its outputs."""
+    return HttpResponse(images.case_image(*find_case_to_read(caller(request), case), digest), PNG)
 
 
 @described(PICTURE)

@@ -9,7 +9,7 @@ from django.urls import URLPattern
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import find_case_as_lead, find_item_as_lead, own_assignment
+from evaluations.access.scope import find_case_to_read, find_item_as_lead, own_assignment
 from evaluations.api.routing import Handler, as_admin, caller, described, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.pages import Pages, PageWords, PictureSize, list_pages, page_picture, page_words
@@ -28,8 +28,8 @@ def _of_item(request: Request, item: UUID) -> Document | None:
 
 
 def _of_case(request: Request, case: UUID) -> Document | None:
-    """For leads: the document is the case's."""
-    return find_case_as_lead(caller(request), case)[1].document
+    """For leads and viewers: the document is the case's."""
+    return find_case_to_read(caller(request), case)[1].document
 
 
 def _of_preview(request: Request, slug: str, task: int) -> Document | None:

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 
 from evaluations.access.scope import membership
 from evaluations.api.pagination import Numbered, Page, numbered_page, page_number
-from evaluations.api.routing import as_admin, caller, described, read_query, route
+from evaluations.api.routing import as_viewer, caller, described, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
@@ -97,8 +97,8 @@ def get_overview(request: Request, slug: str) -> Response:
 
 @described({200: Report, 202: Computing}, query=[WhichReference])
 def get_report(request: Request, slug: str) -> Response:
-    """The newest report, for an unblinded admin. 202 while there is none. Ask again until `fresh` is true."""
-    now = latest_report(as_admin(request, slug), read_query(request, WhichReference).reference)
+    """The newest report, for a viewer or an unblinded admin; 202 if none. Ask again until `fresh` is true."""
+    now = latest_report(as_viewer(request, slug), read_query(request, WhichReference).reference)
     state = Computing(fresh=now.job is None, error=now.job.error if now.job else "").model_dump()
     return Response(state | json.loads(now.snapshot.text)) if now.snapshot else Response(state, status=202)
 
@@ -106,7 +106,7 @@ def get_report(request: Request, slug: str) -> Response:
 @described({200: Page[SnapshotLine]}, query=[Numbered])
 def list_reports(request: Request, slug: str) -> Response:
     """Every stored report, newest first."""
-    pages = Paginator(snapshots.all_snapshots(as_admin(request, slug)), 50)
+    pages = Paginator(snapshots.all_snapshots(as_viewer(request, slug)), 50)
     lines = map(SnapshotLine.model_validate, pages.get_page(page_number(request)))
     return Response(numbered_page(request, lines, pages.count, pages.num_pages))
 
@@ -114,25 +114,25 @@ def list_reports(request: Request, slug: str) -> Response:
 @described({200: Report})
 def get_stored_report(request: Request, slug: str, number: int) -> Response:
     """A report as it was computed. From then on it is never pruned."""
-    admin = as_admin(request, slug)
-    stored = _kept(admin, number)
-    return Response(Computing(fresh=snapshots.is_fresh(stored, admin.study)).model_dump() | json.loads(stored.text))
+    reader = as_viewer(request, slug)
+    stored = _kept(reader, number)
+    return Response(Computing(fresh=snapshots.is_fresh(stored, reader.study)).model_dump() | json.loads(stored.text))
 
 
 @described({(200, "application/octet-stream"): FILE})
 def download_report(request: Request, slug: str, number: int, kind: str) -> FileResponse:
     """A report as `html`, `json` or `xlsx`. This is logged."""
-    admin = as_admin(request, slug)
-    made = downloads.download(admin, snapshots.numbered_snapshot(admin, number), kind)
+    reader = as_viewer(request, slug)
+    made = downloads.download(reader, snapshots.numbered_snapshot(reader, number), kind)
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
 
 @described({200: RowPage}, query=[Numbered])
 def list_report_rows(request: Request, slug: str, number: int) -> Response:
     """The rows behind a count. The query string is any `rows` value in the report, with further conditions."""
-    admin = as_admin(request, slug)
-    stored = _kept(admin, number)
-    rows = row_listing.list_rows(admin, stored, dict(request.query_params.lists()))
+    reader = as_viewer(request, slug)
+    stored = _kept(reader, number)
+    rows = row_listing.list_rows(reader, stored, dict(request.query_params.lists()))
     return Response(
         RowPage(**vars(numbered_page(request, rows.results, rows.count, rows.pages)), conditions=rows.conditions)
     )
@@ -141,16 +141,16 @@ def list_report_rows(request: Request, slug: str, number: int) -> Response:
 @described({200: row_listing.OpenedRow})
 def get_report_row(request: Request, slug: str, number: int, item: UUID) -> Response:
     """One row, with its document, answers, rulings and predictions."""
-    admin = as_admin(request, slug)
-    return Response(row_listing.open_row(admin, _kept(admin, number), item))
+    reader = as_viewer(request, slug)
+    return Response(row_listing.open_row(reader, _kept(reader, number), item))
 
 
-def _kept(admin: Reviewer, number: int) -> Snapshot:
+def _kept(reader: Reviewer, number: int) -> Snapshot:
     """Fetch a report and keep it from being pruned.
 
     A program that has opened a report by its number may come back to it.
     """
-    stored = snapshots.numbered_snapshot(admin, number)
+    stored = snapshots.numbered_snapshot(reader, number)
     keep_snapshot(stored)
     return stored
 

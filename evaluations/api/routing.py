@@ -54,6 +54,11 @@ def as_lead(request: Request, slug: str) -> Reviewer:
     return membership(caller(request), slug, Role.LEAD)
 
 
+def as_viewer(request: Request, slug: str) -> Reviewer:
+    """The membership of a viewer or an admin."""
+    return membership(caller(request), slug, Role.VIEWER)
+
+
 def as_admin(request: Request, slug: str) -> Reviewer:
     return membership(caller(request), slug, Role.ADMIN)
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluations.access.scope import membership, memberships
+from evaluations.access.scope import ANY_ROLE, membership, memberships
 from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, caller, described, read_body, read_query, route
 from evaluations.blinding.layout import progress
@@ -74,7 +74,7 @@ def list_studies(request: Request) -> Response:
 @described({200: StudySummary})
 def get_study(request: Request, slug: str) -> Response:
     """A study's guidance, with your role and progress."""
-    return Response(StudySummary.of(membership(caller(request), slug)))
+    return Response(StudySummary.of(membership(caller(request), slug, *ANY_ROLE)))
 
 
 @described({201: StudySummary}, new_studies.NewStudy)

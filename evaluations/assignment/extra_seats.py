@@ -6,9 +6,10 @@ from collections.abc import Collection
 from evaluations.assignment import workload
 from evaluations.assignment.seats import UNFINISHED, change_seats, eligible_tasks
 from evaluations.corpus.bulk import among
-from evaluations.models import Assignment, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.models import Assignment, Item, NamedSeat, Study, Task
 from evaluations.schemes.status import Queue, Status
 from evaluations.studies.backlog import is_half_applied
+from evaluations.studies.members import reviewing_members
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 
@@ -17,7 +18,7 @@ def find_unanswerable(study: Study, task_ids: Collection[int]) -> set[int]:
     held = Assignment.objects.filter(task__in=among(task_ids), state__in=UNFINISHED, reviewer__active=True)
     named = NamedSeat.objects.filter(task__in=among(task_ids))
     left = set(task_ids) - {*held.values_list("task", flat=True), *named.values_list("task", flat=True)}
-    for member in Reviewer.objects.filter(study=study, active=True).exclude(user=None).select_related("study"):
+    for member in reviewing_members(study).select_related("study"):
         if left and workload.is_below_quota(member) and not workload.failed_practice(member):
             left -= set(eligible_tasks(member).filter(pk__in=among(left)).values_list("pk", flat=True))
     return left

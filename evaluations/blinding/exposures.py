@@ -2,6 +2,7 @@
 
 Progress is open to every member. Results are for leads, and end blind amendment of their earlier answers.
 Unblinding is for admins, and ends their blind work on every case that exists by then.
+A viewer is unblinded from the start; see `viewers`.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from evaluations.access.scope import require_role
+from evaluations.access.scope import GRID_READERS, require_role
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.seats import still_blind_tasks
 from evaluations.blinding.sealed_looks import count_look_at_items
@@ -31,8 +32,8 @@ def results_are_open(member: Reviewer) -> bool:
 
 def log_results_seen(lead: Reviewer) -> None:
     """Log that a lead has seen results. Call it before sending status counts, agreement, support or the queue."""
-    require_role(lead, Role.LEAD)
-    if results_are_open(lead):
+    require_role(lead, *GRID_READERS)
+    if lead.is_viewer or results_are_open(lead):
         return
     with study_transaction(lead.study):
         lead.results_seen_at = timezone.now()
@@ -41,9 +42,9 @@ def log_results_seen(lead: Reviewer) -> None:
 
 
 def is_unblinded(member: Reviewer) -> bool:
-    """True if this admin has unblinded since the newest case was added. Later cases take a new unblinding."""
+    """True for a viewer, and for an admin who has unblinded since the newest case was added."""
     through = member.unblinded_through
-    return member.is_admin and through is not None and through >= (_newest_case(member.study) or 0)
+    return member.holds(Role.VIEWER) and through is not None and through >= (newest_case(member.study) or 0)
 
 
 def has_unblinded_on(reviewer: Reviewer, case_id: int) -> bool:
@@ -57,7 +58,13 @@ def require_unblinded(admin: Reviewer) -> None:
     Call it before sending a tool's name, a model's score, a case's hidden columns or a download.
     """
     require_role(admin, Role.ADMIN)
-    if not is_unblinded(admin):
+    require_full_sight(admin)
+
+
+def require_full_sight(member: Reviewer) -> None:
+    """Refuse anyone but a viewer or an unblinded admin. Only reports and the grid ask for no more than this."""
+    require_role(member, Role.VIEWER)
+    if not is_unblinded(member):
         raise StillBlind("This shows what reviewers may not know. Unblind first.")
 
 
@@ -81,7 +88,7 @@ def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposur
     """
     mark_changed(study)
     return Exposure.objects.create(
-        study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=_newest_case(study), reason=reason
+        study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=newest_case(study), reason=reason
     )
 
 
@@ -155,5 +162,5 @@ def nothing_seen_since(assignment: Assignment) -> bool:
     return still_blind_tasks(reviewer).filter(pk=assignment.task_id).exists()
 
 
-def _newest_case(study: Study) -> int | None:
+def newest_case(study: Study) -> int | None:
     return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()

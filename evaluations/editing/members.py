@@ -11,7 +11,7 @@ from evaluations.errors import NotFound
 from evaluations.models import Assignment, Reviewer, Role, Study
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.invitations import may_have_link, shut_out_member
-from evaluations.studies.members import add_member, keep_an_admin
+from evaluations.studies.members import add_member, keep_an_admin, reviewing_members
 from evaluations.studies.transactions import study_transaction
 
 
@@ -23,6 +23,11 @@ def members(study: Study) -> QuerySet[Reviewer]:
         .select_related("user")
         .order_by("-active", Lower("name"))
     )
+
+
+def team(study: Study) -> QuerySet[Reviewer]:
+    """The members who can be given work, by name."""
+    return reviewing_members(study).select_related("user").order_by(Lower("name"))
 
 
 def member_named(study: Study, name: str) -> Reviewer:

@@ -13,6 +13,7 @@ from pydantic import Field
 
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
+from evaluations.blinding.viewers import carry_viewers
 from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
 from evaluations.conversations.writing import picture_path
 from evaluations.corpus.bulk import among
@@ -96,6 +97,7 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
             )
         emit(study, admin, EventKey.STUDY_COPIED, to=owner.study.slug, cases=new.cases)
         if new.cases:
+            carry_viewers(study, owner.study)
             enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)
     return owner
 

@@ -10,8 +10,9 @@ from django.db.models.functions import Length
 from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
-from evaluations.models import Answer, Case, Item, Output, Reviewer, Study
+from evaluations.models import Answer, Case, Item, Output, Study
 from evaluations.studies.backlog import is_catching_up
+from evaluations.studies.members import reviewing_members
 from evaluations.studies.questions import current_questions
 
 # The estimate's assumptions, which the page states.
@@ -47,7 +48,7 @@ def readiness(study: Study) -> Readiness:
     live = Item.objects.filter(study=study, retired=False, case__exclusion="")
     items = dict(live.values_list("question").annotate(Count("pk")))
     case_count, output_count = cases.count(), outputs.count()
-    members = Reviewer.objects.filter(study=study, active=True).exclude(user=None).count()
+    members = reviewing_members(study).count()
     texts = [(cases, "document__text"), (cases, "prompt"), (cases, "reference"), (outputs, "text")]
     characters = sum(rows.aggregate(all=Sum(Length(column), default=0))["all"] for rows, column in texts)
     once_through = characters / CHARACTERS_A_MINUTE + sum(items.values()) * SECONDS_AN_ANSWER / 60

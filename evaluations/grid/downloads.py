@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from django.utils import timezone
 
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import require_full_sight
 from evaluations.corpus.chunks import chunks
 from evaluations.errors import NotFound
 from evaluations.formats.writers import Format, Sheet, write_csv, write_xlsx
@@ -30,7 +30,7 @@ class Download:
 
 def download_grid(grid: Grid, kind: str) -> Download:
     """Write the file, and log that. Its caller closes it."""
-    require_unblinded(grid.member)
+    require_full_sight(grid.member)
     if kind not in KINDS:
         raise NotFound("The results download as an Excel workbook or as CSV.")
     file = TemporaryFile()  # noqa: SIM115

@@ -33,7 +33,7 @@ class Grid:
     def __init__(self, member: Reviewer, view: GridView) -> None:
         exposures.log_results_seen(member)
         if view.needs_unblinding:
-            exposures.require_unblinded(member)
+            exposures.require_full_sight(member)
         self.member, self.view = member, view
         self.study: Study = member.study
         self.protocol = self.study.protocol

@@ -10,6 +10,7 @@ from django.db.models import Max
 
 from evaluations.blinding import acceptance
 from evaluations.blinding.name_scan import Scan, scan_import
+from evaluations.blinding.viewers import log_standing_looks
 from evaluations.corpus import batches
 from evaluations.corpus.bulk import large_sqlite_cache
 from evaluations.corpus.chunks import steps
@@ -161,6 +162,7 @@ def _import(
                 complete_cases(batch, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 publish_questions(batch, questions, importer)
+                log_standing_looks(study)
                 if scan:
                     acceptance.store_scan(batch, scan, _actor(study, by), accepts)
     finally:

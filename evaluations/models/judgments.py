@@ -88,6 +88,8 @@ class Exposure(Importable, AppendOnly):
         LOOK_ALIKE = "look_alike"
         FEEDBACK = "feedback"
         UNBLINDED = "unblinded"
+        # They became a viewer, here or in the study whose cases were copied.
+        VIEWER = "viewer"
 
     reviewer = Link("Reviewer", null=True)
     kind = models.CharField(max_length=16, choices=Kind)

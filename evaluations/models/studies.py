@@ -83,11 +83,23 @@ class Question(StudyRow):
 
 
 class Role(models.TextChoices):
-    """Each role includes those before it."""
+    """What a member may do. `Reviewer.holds` says which roles include which."""
 
     ANNOTATOR = "annotator"
     LEAD = "lead"
     ADMIN = "admin"
+    VIEWER = "viewer"
+
+
+# A viewer stands beside the others: they read what an unblinded admin reads, and do nothing that an annotator does.
+_INCLUDED: dict[str, tuple[Role, ...]] = {
+    Role.ANNOTATOR: (Role.ANNOTATOR,),
+    Role.LEAD: (Role.ANNOTATOR, Role.LEAD),
+    Role.ADMIN: tuple(Role),
+    Role.VIEWER: (Role.VIEWER,),
+}
+# The `unblinded_through` of anyone who has been a viewer.
+EVERY_CASE = 2**62
 
 
 class Reviewer(StudyRow):
@@ -145,8 +157,18 @@ class Reviewer(StudyRow):
         ]
         indexes = [models.Index(fields=["study", "unblinded_through"], name="reviewer_unblinded")]
 
-    def holds(self, role: str) -> bool:
-        return bool(self.role) and Role.values.index(self.role) >= Role.values.index(role)
+    def holds(self, *roles: str) -> bool:
+        """Whether their role includes any of these."""
+        return any(role in _INCLUDED.get(self.role, ()) for role in roles)
+
+    @property
+    def is_viewer(self) -> bool:
+        return self.role == Role.VIEWER
+
+    @property
+    def has_been_viewer(self) -> bool:
+        """Whether they can never review here, whatever their role is now."""
+        return self.unblinded_through == EVERY_CASE
 
     @property
     def is_lead(self) -> bool:

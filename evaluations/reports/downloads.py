@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import require_full_sight
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Snapshot
 from evaluations.reports.layout import as_html, as_workbook
@@ -32,11 +32,11 @@ class Download:
     file: io.BytesIO
 
 
-def download(admin: Reviewer, snapshot: Snapshot, kind: str) -> Download:
-    require_unblinded(admin)
+def download(reader: Reviewer, snapshot: Snapshot, kind: str) -> Download:
+    require_full_sight(reader)
     if kind not in WRITERS:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
     keep_snapshot(snapshot)
     file = io.BytesIO(WRITERS[kind](snapshot))
-    emit(admin.study, admin, EventKey.REPORT_DOWNLOADED, number=snapshot.number, format=kind)
-    return Download(f"{admin.study.slug}-report-{snapshot.number}.{kind}", file)
+    emit(reader.study, reader, EventKey.REPORT_DOWNLOADED, number=snapshot.number, format=kind)
+    return Download(f"{reader.study.slug}-report-{snapshot.number}.{kind}", file)

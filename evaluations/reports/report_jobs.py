@@ -7,14 +7,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import require_full_sight
 from evaluations.editing.item_updates import wait_until_applied
 from evaluations.jobs.keys import key_of
 from evaluations.jobs.leases import leased_row
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Job, Reviewer, Snapshot, Study
 from evaluations.reports.reading.reference import choose_source
-from evaluations.reports.snapshots import fresh_snapshot, is_fresh, latest_snapshot
+from evaluations.reports.snapshots import all_snapshots, fresh_snapshot, is_fresh, latest_snapshot
 
 RETRY_AFTER = timedelta(minutes=1)
 # Figures that were out of date before they were ready are followed by a rest, this many times as long as they took.
@@ -70,15 +70,17 @@ class Latest:
     job: Job | None
 
 
-def latest_report(admin: Reviewer, reference: str | None = None, polling: bool = False) -> Latest:
+def latest_report(reader: Reviewer, reference: str | None = None, polling: bool = False) -> Latest:
     """The newest snapshot against a reference. If the study has moved on, a newer one is asked for.
 
     A page that is `polling` asks for none: it takes what its first request brought about, however old that is by now.
     """
-    require_unblinded(admin)
-    study = admin.study
+    require_full_sight(reader)
+    study = reader.study
     source = choose_source(study, reference)
     snapshot = latest_snapshot(study, source)
+    if snapshot and reader.is_viewer and not all_snapshots(reader).filter(pk=snapshot.pk).exists():
+        snapshot = None
     if snapshot and is_fresh(snapshot, study):
         return Latest(source, snapshot, None)
     if snapshot and polling:

@@ -8,11 +8,11 @@ from uuid import UUID
 import numpy as np
 from django.core.paginator import Paginator
 
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import require_full_sight
 from evaluations.blinding.sealed_looks import count_look_at_cases
 from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
-from evaluations.errors import Invalid, NotFound
+from evaluations.errors import Forbidden, Invalid, NotFound
 from evaluations.models import Item, Reviewer, Snapshot
 from evaluations.reports.row_index import YES, StoredRowIndex
 from evaluations.reports.statements import Statement, read_judgments, read_passages, read_predictions
@@ -103,9 +103,9 @@ def select_rows(snapshot: Snapshot, asked: Mapping[str, list[str]]) -> Selection
     return Selection(index, at, said, runs, judgments)
 
 
-def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
+def list_rows(reader: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:
     """List the `page` of the rows that meet some conditions."""
-    require_unblinded(admin)
+    require_full_sight(reader)
     chosen = select_rows(snapshot, asked)
     page = Paginator(range(len(chosen.at)), PAGE).get_page(asked.get("page", ["1"])[-1])
     said = [title if value is None else f"{title}: {value.replace('_', ' ')}" for _, title, value in chosen.conditions]
@@ -113,18 +113,20 @@ def list_rows(admin: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]
     return RowListing(said, len(chosen.at), page.number, page.paginator.num_pages, lines)
 
 
-def open_row(admin: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
+def open_row(reader: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:
     """Read one row's document, answers, rulings and predictions."""
-    require_unblinded(admin)
+    require_full_sight(reader)
     row_index = StoredRowIndex(bytes(snapshot.ledger))
-    item = Item.objects.filter(study=admin.study, uid=uid).select_related("case__document", "output", "other").first()
+    item = Item.objects.filter(study=reader.study, uid=uid).select_related("case__document", "output", "other").first()
     at = np.flatnonzero(row_index.item_ids == (item.pk if item else 0))
     if item is None or not at.size:
         raise NotFound("This report has no such row.")
     case = item.case
+    if reader.is_viewer and reader.study.protocol.is_sealed(case.split):
+        raise Forbidden("This case has since been sealed, so its labels are not shown.")
     if snapshot.opening_id is None:
         # The report may be older than the seal, and the answers shown are today's.
-        count_look_at_cases(admin, [case.pk])
+        count_look_at_cases(reader, [case.pk])
     return OpenedRow(
         line=_lines(row_index, at, row_index.runs())[0],
         prompt=item.question.scheme.prompt,

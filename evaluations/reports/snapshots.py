@@ -3,14 +3,14 @@
 import json
 from typing import Literal
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from evaluations import __version__
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import require_full_sight
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.editing.item_updates import settled_view
 from evaluations.errors import NotFound
-from evaluations.models import Opening, Prunable, Reviewer, Snapshot, Study
+from evaluations.models import Act, Opening, Prunable, Reviewer, Snapshot, Study
 from evaluations.reports.assembly import compute_report, read_records
 from evaluations.reports.pruning import prune_before
 from evaluations.reports.reading.reference import choose_source, read_reference
@@ -81,19 +81,26 @@ def fresh_snapshot(study: Study, source: str) -> Snapshot:
     return snapshot if snapshot and is_fresh(snapshot, study) else take_snapshot(study, source, automatic=True)
 
 
-def all_snapshots(admin: Reviewer) -> QuerySet[Snapshot]:
-    """Newest first. One on the sealed splits is left out, unless this admin opened them for it."""
-    require_unblinded(admin)
-    theirs = Q(opening=None) | Q(opening__reviewer=admin)
-    return Snapshot.objects.filter(theirs, study=admin.study).defer("text", "ledger").order_by("-number")
+def all_snapshots(reader: Reviewer) -> QuerySet[Snapshot]:
+    """Newest first. One on the sealed splits is left out, unless this admin opened them for it.
+
+    A viewer gets none on the sealed splits, and none from before a seal, which still holds their labels.
+    """
+    require_full_sight(reader)
+    theirs = Q(opening=None)
+    if reader.is_admin:
+        theirs |= Q(opening__reviewer=reader)
+    elif reader.study.protocol.sealed:
+        theirs &= ~Q(Exists(Act.objects.filter(study=reader.study, kind=Act.Kind.SEAL, at__gte=OuterRef("at"))))
+    return Snapshot.objects.filter(theirs, study=reader.study).defer("text", "ledger").order_by("-number")
 
 
-def numbered_snapshot(admin: Reviewer, number: int) -> Snapshot:
-    if snapshot := all_snapshots(admin).filter(number=number).first():
+def numbered_snapshot(reader: Reviewer, number: int) -> Snapshot:
+    if snapshot := all_snapshots(reader).filter(number=number).first():
         return snapshot
     if (
-        0 < number < _last_number(admin.study)
-        and not Snapshot.objects.filter(study=admin.study, number=number).exists()
+        0 < number < _last_number(reader.study)
+        and not Snapshot.objects.filter(study=reader.study, number=number).exists()
     ):
         raise NotFound(f"Report {number} was replaced by newer ones. Sign or download a report to keep it.")
     raise NotFound(f"This study has no report {number}.")

@@ -11,7 +11,7 @@ from evaluations.errors import Conflict, Forbidden
 from evaluations.models import Reviewer, Role, SignInLink, Study, User
 from evaluations.studies import offers
 from evaluations.studies.events import EventKey, emit
-from evaluations.studies.members import add_member, check_role
+from evaluations.studies.members import add_member, check_role, imported_as, require_may_review
 from evaluations.studies.transactions import study_transaction
 
 
@@ -66,12 +66,18 @@ def invite(
 
 def _takes_nothing_away(user: User, known: Reviewer | None, role: str | None, address: str) -> bool:
     """Whether an invitation leaves an account's address as it is, and neither demotes nor reactivates a member."""
-    stays = known is None or (known.active and (not role or role == known.role or not known.holds(role)))
+    stays = known is None or (known.active and _keeps_rights(known, role or known.role))
     return stays and address in ("", user.email)
+
+
+def _keeps_rights(member: Reviewer, role: str) -> bool:
+    return Reviewer(role=role).holds(member.role)
 
 
 def _invite(study: Study, user: User, role: str, by: Reviewer | None, address: str) -> Invitation:
     if by and offers.needs_consent(user, by):
+        if role == Role.ANNOTATOR and (namesake := imported_as(study, user)):
+            require_may_review(namesake)
         awaited = Reviewer(study=study, name=user.username, role=role, active=False)
         return Invitation(awaited, offers.make_offer(user, role, by), needs_consent=True)
     member = add_member(study, user, role, by)

@@ -1,11 +1,23 @@
 """Who belongs to a study."""
 
+from django.db.models import QuerySet
+from django.dispatch import Signal
+
 from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Answer, Reviewer, Role, Ruling, Study, User
+from evaluations.models.studies import EVERY_CASE
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import add_bars
+
+# Sent with `member`, within the transaction that gives the role, for the layers that keep seats and exposures.
+role_given = Signal()
+
+
+def reviewing_members(study: Study) -> QuerySet[Reviewer]:
+    """The active members who can be given work: all but those who are or have been viewers."""
+    return Reviewer.objects.filter(study=study, active=True).exclude(user=None).exclude(unblinded_through=EVERY_CASE)
 
 
 def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) -> Reviewer:
@@ -13,19 +25,27 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
     check_role(role)
     with study_transaction(study):
         reviewers = Reviewer.objects.filter(study=study)
-        member = reviewers.filter(user=user).first() or _imported_as(study, user)
+        member = reviewers.filter(user=user).first() or imported_as(study, user)
         if member is None:
             member = Reviewer(study=study, name=user.username)
         elif role != Role.ADMIN:
             keep_an_admin(member)
-        member.user, member.role, member.active = user, role, True
+        if role == Role.ANNOTATOR:
+            require_may_review(member)
+        member.study, member.user, member.role, member.active = study, user, role, True
         member.save()
         add_bars(member, imported_families(member))
         emit(study, by, EventKey.MEMBER_SET, name=member.name, role=role)
+        role_given.send(Reviewer, member=member)
     return member
 
 
-def _imported_as(study: Study, user: User) -> Reviewer | None:
+def require_may_review(member: Reviewer) -> None:
+    if member.has_been_viewer:
+        raise Conflict(f"{member.name} could see the results as a viewer, and so can never review in this study.")
+
+
+def imported_as(study: Study, user: User) -> Reviewer | None:
     """Find the imported reviewer with this account's name. Not by `iexact`, which on SQLite tells "É" from "é"."""
     name, imported = folded_name(user.username), Reviewer.objects.filter(study=study, user=None).order_by("pk")
     return next((each for each in imported if folded_name(each.name) == name), None)

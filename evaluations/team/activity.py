@@ -11,7 +11,7 @@ from evaluations.access.scope import require_role
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.work_left import WorkLeft, count_work_left
 from evaluations.blinding import exposures
-from evaluations.editing.members import members
+from evaluations.editing.members import members, team
 from evaluations.models import Assignment, Reviewer, Role
 
 IDLE = timedelta(days=2)
@@ -64,10 +64,10 @@ def activities(lead: Reviewer) -> list[Activity]:
     leases = Assignment.objects.filter(study=study, state=Assignment.State.OPEN, task__closed=False)
     running = leases.filter(expires_at__gt=timezone.now()).values_list("reviewer", "uid", "dealt_at")
     held = {reviewer: (seat, since) for reviewer, seat, since in running}
-    team = list(members(study).filter(active=True))
-    for member in team:
+    working = list(team(study))
+    for member in working:
         member.study = study
-    return [_activity(member, *held.get(member.pk, (None, None))) for member in team]
+    return [_activity(member, *held.get(member.pk, (None, None))) for member in working]
 
 
 def scores(lead: Reviewer) -> list[Scores]:
@@ -77,7 +77,8 @@ def scores(lead: Reviewer) -> list[Scores]:
     )
     sums = counted.values_list("reviewer", "round").annotate(got=Sum("right"), of=Sum("asked"))
     found = {(pk, number > 0): Score(right, asked) for pk, number, right, asked in sums if asked}
-    return [Scores(each.name, found.get((each.pk, True)), found.get((each.pk, False))) for each in members(lead.study)]
+    scored = members(lead.study).exclude(role=Role.VIEWER, locked_count=0)
+    return [Scores(each.name, found.get((each.pk, True)), found.get((each.pk, False))) for each in scored]
 
 
 def _activity(member: Reviewer, seat: UUID | None, holding_since: datetime | None) -> Activity:

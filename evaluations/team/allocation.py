@@ -18,6 +18,7 @@ from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import caught_up
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.members import require_may_review
 from evaluations.studies.transactions import study_transaction
 
 MOST_NAMED = 1_000
@@ -70,6 +71,7 @@ def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
     require_role(lead, Role.LEAD)
     with study_transaction(lead.study):
         member = member_named(lead.study, wanted.name)
+        require_may_review(member)
         member.quota = wanted.quota
         member.save(update_fields=["quota"])
         emit(lead.study, lead, EventKey.QUOTA_SET, name=member.name, quota=wanted.quota)
@@ -87,6 +89,7 @@ def assign_cases(lead: Reviewer, wanted: Naming) -> int:
     with caught_up(lead.study), study_transaction(lead.study):
         member = member_named(lead.study, wanted.name)
         member.study = lead.study
+        require_may_review(member)
         if not member.active:
             raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
         tasks = _free_tasks(member, _find(lead, wanted))

@@ -18,6 +18,7 @@ SAW = {
     "results": "opened the results",
     "suggestions": "saw the suggestions for a case",
     "unblinded": "unblinded",
+    "viewer": "can never review here, having been made a viewer",
 }
 
 

@@ -125,17 +125,20 @@ def opens(context: Context, text: Any, *within: str | None, **facts: str) -> str
     return format_html('<a class="opens" href="{}&amp;{}">{}</a>', context["rows_url"], conditions, words)
 
 
-@register.simple_tag
-def action_link(action: Action, slug: str) -> str:
-    return _link(*ACTIONS[action], slug)
+@register.simple_tag(takes_context=True)
+def action_link(context: Context, action: Action, slug: str) -> str:
+    return _link(context, *ACTIONS[action], slug)
 
 
-@register.simple_tag
-def next_step_link(code: str, slug: str) -> str:
-    return _link(*NEXT_STEPS[code], slug) if code in NEXT_STEPS else ""
+@register.simple_tag(takes_context=True)
+def next_step_link(context: Context, code: str, slug: str) -> str:
+    return _link(context, *NEXT_STEPS[code], slug) if code in NEXT_STEPS else ""
 
 
-def _link(words: str, route: str, slug: str) -> str:
+def _link(context: Context, words: str, route: str, slug: str) -> str:
+    """A link to the page at which an admin acts. A viewer can open none of them."""
+    if context["request"].place.is_viewer:
+        return ""
     return format_html('<a href="{}">{} →</a>', reverse(route, args=[slug]), words)
 
 

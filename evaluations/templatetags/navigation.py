@@ -61,6 +61,8 @@ def destinations(context: RequestContext) -> list[Destination]:
 
 def _offered(place: Place) -> dict[str, bool]:
     """The routes that apply, each with whether it has a tab. An annotator's depend on nothing in the study."""
+    if place.is_viewer:
+        return {"cases": True, "report": True}
     offered = {"overview": True, "review": True, "work": not place.is_lead}
     if not place.is_lead:
         return offered

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from evaluations.blinding.exposures import is_unblinded
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.models import ModelRun, ReferenceSet, Reviewer, Study, Trial
+from evaluations.studies.members import reviewing_members
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def model_runs(study: Study) -> list[ModelRun]:
 
 
 def members(study: Study) -> list[Reviewer]:
-    return list(Reviewer.objects.filter(study=study, active=True).exclude(user=None).order_by("name"))
+    return list(reviewing_members(study).order_by("name"))
 
 
 def shown_model(lead: Reviewer, trial: Trial) -> str:

@@ -10,7 +10,7 @@ from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import exposures
 from evaluations.blinding.cases import open_case
 from evaluations.blinding.seen_passages import seen_passages
-from evaluations.editing.members import members
+from evaluations.editing.members import team
 from evaluations.inputs.bodies import Exclusion
 from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer
@@ -36,7 +36,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
         "under_seal": lead.study.protocol.is_sealed(case.split)
         if opened.identity
         else bool(lead.study.protocol.sealed),
-        "team": members(lead.study).filter(active=True),
+        "team": team(lead.study),
         "groups": [(output, items) for output, items in groups if output or items],
         # As pairs, since a template would take a column named "items" for the dict's method.
         "metadata": opened.identity.metadata.items() if opened.identity else (),

@@ -11,8 +11,9 @@ from django.utils.cache import patch_vary_headers
 from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel
 
+from evaluations.access.scope import GRID_READERS
 from evaluations.blinding import exposures
-from evaluations.editing.members import members
+from evaluations.editing.members import team
 from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
 from evaluations.grid.downloads import download_grid
 from evaluations.grid.filter_words import describe_filters, offer_choices
@@ -51,7 +52,7 @@ class Beside(BaseModel):
 
 
 @require_safe
-@study_page(Role.LEAD)
+@study_page(*GRID_READERS)
 def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if _would_cost(lead):
         return ask_before_results(request, lead)
@@ -66,7 +67,7 @@ def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
             "first": (grid.view.page - 1) * PAGE + 1,
             "filters": describe_filters(grid),
             "headings": _headings(grid),
-            "team": members(lead.study).filter(active=True),
+            "team": team(lead.study),
             "fresh": not grid.counted or is_fresh(grid.counted.snapshot, grid.study),
         }
         response = render(request, "grid/page.html", context)
@@ -75,7 +76,7 @@ def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 
 @require_safe
-@study_page(Role.LEAD)
+@study_page(*GRID_READERS)
 def totals(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     """The counts follow the page, since they take every matching case and the page only its own."""
     if _would_cost(lead):
@@ -85,7 +86,7 @@ def totals(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 
 @require_safe
-@study_page(Role.LEAD)
+@study_page(*GRID_READERS)
 def filters(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if _would_cost(lead):
         return HttpResponse(status=204)
@@ -96,9 +97,9 @@ def filters(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 
 @require_safe
-@study_page(Role.LEAD)
+@study_page(*GRID_READERS)
 def download(request: HttpRequest, lead: Reviewer, kind: str) -> FileResponse:
-    exposures.require_unblinded(lead)
+    exposures.require_full_sight(lead)
     made = download_grid(_grid(request, lead), kind)
     return FileResponse(made.file, as_attachment=True, filename=made.name)
 
@@ -115,7 +116,7 @@ def act(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 def _would_cost(lead: Reviewer) -> bool:
     """Whether seeing results now would end a lead's right to amend an answer."""
-    return lead.last_locked_at is not None and not exposures.results_are_open(lead)
+    return lead.is_lead and lead.last_locked_at is not None and not exposures.results_are_open(lead)
 
 
 def _grid(request: HttpRequest, member: Reviewer) -> Grid:

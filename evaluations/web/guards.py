@@ -30,6 +30,7 @@ class Place:
     guidance: str
     is_lead: bool
     is_admin: bool
+    is_viewer: bool
     examples: tuple[Example, ...]
     # How outputs are drawn.
     render: str
@@ -43,15 +44,18 @@ def signed_in(view: View) -> View:
     return login_required(never_cache(view))
 
 
-def study_page(role: str = Role.ANNOTATOR) -> Callable[[View], View]:
-    """Guard a URL with `<slug:slug>` by role. The view is called with the membership in its place."""
+def study_page(*roles: str) -> Callable[[View], View]:
+    """Guard a URL with `<slug:slug>` by role. The view is called with the membership in its place.
+
+    Any one of `roles` will do. With none named, the page is for everyone but viewers.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, slug: str, **rest: Any) -> HttpResponseBase:
-            member = scope.membership(visitor(request), slug)
+            member = scope.membership(visitor(request), slug, *scope.ANY_ROLE)
             _enter(request, member)
-            scope.require_role(member, role)
+            scope.require_role(member, *(roles or [Role.ANNOTATOR]))
             return view(request, member, **rest)
 
         return signed_in(guarded)
@@ -87,10 +91,19 @@ def _led_page(part: str, fetch: Callable[[User, UUID], tuple[Reviewer, object]])
 # For a URL with `<uuid:item>` or `<uuid:case>`. The view is called with the lead's membership and that row.
 item_page = _led_page("item", scope.find_item_as_lead)
 case_page = _led_page("case", scope.find_case_as_lead)
+# As `case_page`, for what the grid shows of a case, which viewers read too.
+shown_case_page = _led_page("case", scope.find_case_to_read)
 
 
 def _enter(request: Any, member: Reviewer) -> None:
     study, protocol = member.study, member.study.protocol
     request.place = Place(
-        study.slug, study.title, protocol.guidance, member.is_lead, member.is_admin, protocol.examples, protocol.render
+        study.slug,
+        study.title,
+        protocol.guidance,
+        member.is_lead,
+        member.is_admin,
+        member.is_viewer,
+        protocol.examples,
+        protocol.render,
     )

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from evaluations.blinding import images
 from evaluations.editing.preview import previewed_task
 from evaluations.models import Assignment, Case, Item, Reviewer, Role
-from evaluations.web.guards import assignment_page, case_page, item_page, study_page
+from evaluations.web.guards import assignment_page, item_page, shown_case_page, study_page
 
 PNG = "image/png"
 
@@ -24,7 +24,7 @@ def items_image(request: HttpRequest, lead: Reviewer, item: Item, digest: str) -
     return HttpResponse(images.item_image(item, digest), PNG)
 
 
-@case_page
+@shown_case_page
 @require_safe
 def cases_image(request: HttpRequest, lead: Reviewer, case: Case, digest: str) -> HttpResponse:
     return HttpResponse(images.case_image(lead, case, digest), PNG)

@@ -3,22 +3,25 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 
+from evaluations.access.scope import ANY_ROLE
 from evaluations.assignment.exercises import count_without_right_answers
 from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding import exposures
 from evaluations.blinding.preview import worth_checking
-from evaluations.editing.members import members
+from evaluations.editing.members import team
 from evaluations.models import Reviewer, Role
 from evaluations.reports.overview import next_step, results
 from evaluations.web.guards import study_page
 from evaluations.web.own_progress import own_progress
 
 
-@study_page()
+@study_page(*ANY_ROLE)
 def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
+    if member.is_viewer:
+        return redirect("report", member.study.slug)
     study, own, unblinded = member.study, own_progress(member), exposures.is_unblinded(member)
     reviews_left = count_reviews_left(study) if member.is_lead else 0
     context = {
@@ -49,7 +52,7 @@ def poll(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 
 
 def _is_alone(member: Reviewer) -> bool:
-    return member.study.protocol.reviewers > 1 and members(member.study).filter(active=True).count() == 1
+    return member.study.protocol.reviewers > 1 and team(member.study).count() <= 1
 
 
 def _results(lead: Reviewer) -> dict[str, Any]:

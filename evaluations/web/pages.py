@@ -12,7 +12,7 @@ from evaluations.blinding.pages import PictureSize, list_pages, page_picture, pa
 from evaluations.editing.preview import previewed_task
 from evaluations.models import Document, Role
 from evaluations.web.forms import read_query
-from evaluations.web.guards import View, assignment_page, case_page, item_page, study_page
+from evaluations.web.guards import View, assignment_page, item_page, shown_case_page, study_page
 
 
 def _routes(
@@ -39,7 +39,7 @@ def _routes(
 urlpatterns = [
     *_routes("work/<uuid:assignment>", "work", assignment_page, lambda assignment: assignment.task.document),
     *_routes("items/<uuid:item>", "queue", item_page, lambda lead, item: item.document),
-    *_routes("cases/<uuid:case>", "cases", case_page, lambda lead, case: case.document),
+    *_routes("cases/<uuid:case>", "cases", shown_case_page, lambda lead, case: case.document),
     *_routes(
         "s/<slug:slug>/setup/preview/<int:task>",
         "setup-preview",

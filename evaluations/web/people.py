@@ -75,6 +75,8 @@ def withdraw(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def _describe_change(member: Reviewer, admin: Reviewer, active: bool | None, stays: bool) -> str:
     if member.active:
         done = f"{member.name} now has the role {member.role}."
+        if member.has_been_viewer:
+            done += " They count as unblinded, and can never review in this study."
         needs_link = active and invitations.may_have_link(member, admin)
         return f"{done} If they were signed out, give them a new link." if needs_link else done
     done = f"{member.name} is deactivated. Their answers still count."
@@ -85,13 +87,13 @@ def _describe_change(member: Reviewer, admin: Reviewer, active: bool | None, sta
     return f"{done} Their account is used beyond this study, so it stays signed in, but cannot open this one."
 
 
-def _page(request: HttpRequest, viewer: Reviewer, status: int = 200, **shown: object) -> HttpResponse:
+def _page(request: HttpRequest, lead: Reviewer, status: int = 200, **shown: object) -> HttpResponse:
     """Draw the People tab. A link is shown in the reply to its POST, so that it is never stored readable."""
-    viewer.refresh_from_db(fields=["role"])
-    rows = [(member, viewer.is_admin and invitations.may_have_link(member, viewer)) for member in members(viewer.study)]
-    context = {"rows": rows, "viewer": viewer, "roles": Role.choices, "closed": CLOSED, **shown}
+    lead.refresh_from_db(fields=["role"])
+    rows = [(member, lead.is_admin and invitations.may_have_link(member, lead)) for member in members(lead.study)]
+    context = {"rows": rows, "lead": lead, "roles": Role.choices, "closed": CLOSED, **shown}
     context["only_here"] = is_local()
-    context["offers"] = offers.open_offers().filter(study=viewer.study).order_by("pk")
+    context["offers"] = offers.open_offers().filter(study=lead.study).order_by("pk")
     return render(request, "people/people.html", context, status=status)
 
 

@@ -89,6 +89,13 @@ LEADS = {
     "queue-open",
     "queue-suggestions",
 }
+VIEWERS = {
+    *("overview", "api-study", "api-case", "api-case-image", "cases-image"),
+    *(f"{owner}-{part}" for owner in ("api-case", "cases") for part in ("pages", "page", "words")),
+    *("cases", "cases-totals", "cases-filters", "cases-download", "api-results", "api-results-download"),
+    *("report", "report-progress", "report-history", "report-snapshot", "report-download"),
+    *("api-report", "api-reports", "api-report-snapshot", "api-report-download", "api-report-rows", "api-report-row"),
+}
 
 # What nobody sees before unblinding; and what only leads may see besides, when they ask.
 HIDDEN = ["TOOL", "SETTING", "MODEL", "RETRIEVER", "KEY", "FAMILY", "SPLIT", "METADATA", "REFERENCE-NOTE"]
@@ -215,6 +222,20 @@ def test_a_lead(team):
     allowed = PUBLIC | SIGNED_IN | ANNOTATORS | LEADS
     exposures.log_results_seen(team.lee.member)
     assert faults(team.lee, values(team, team.colleagues_work), allowed, HIDDEN) == set()
+
+
+def test_a_viewer_who_was_an_admin_and_answered_only_reads(team):
+    team.bo.user.email = "secret-ADDRESS@example.org"
+    team.bo.user.save()
+    own = team.ada.answer(N, {"question": "correct", "slot": "A", "label": "no"})
+    assert team.keeper.api("PATCH", "{study}/members", {"name": "ada", "role": "viewer"}).status_code == 200
+    visits = [each for each in walk(team.ada, values(team, own)) if each.route not in PUBLIC | SIGNED_IN]
+    answered = [each for each in visits if each.status not in (403, 404)]
+    assert {each[:3] for each in answered if each.route not in VIEWERS or each.status >= 400} == set()
+    assert {each.route for each in visits if each.route in VIEWERS and each.status == 403} == {"api-study"}
+    assert [each.method for each in answered if each.route == "api-study"] == ["GET"]
+    assert [each.route for each in visits if "secret-ADDRESS" in each.text] == []
+    assert {each.route for each in answered if secret("KEY") in each.text} >= {"api-results", "cases", "api-case"}
 
 
 def test_an_admin_sees_nothing_hidden_until_they_unblind(team):

@@ -28,7 +28,8 @@ class World:
     def enter(self, study):
         """Have everyone join this study, open it, and work there from now on."""
         self.study_id = study.pk
-        self.people = {name: Person(study, name, role) for name, role in ROLES.items()}
+        viewers = {each.name: "viewer" for each in Reviewer.objects.filter(study=study) if each.has_been_viewer}
+        self.people = {name: Person(study, name, role) for name, role in (ROLES | viewers).items()}
         # By assignment: the label of each (question, first word of the output) that the site has acknowledged.
         self.acknowledged = {}
         # By name: the sheet that they have on their screen, which may be out of date.
@@ -57,14 +58,14 @@ class World:
 
     def members(self, **filters):
         found = Reviewer.objects.filter(study=self.study_id, user__isnull=False, **{"active": True} | filters)
-        return list(found.select_related("study").order_by("pk"))
+        return list(found.exclude(role="viewer").select_related("study").order_by("pk"))
 
     def cases(self, **filters):
         return list(Case.objects.filter(study=self.study_id, **filters).order_by("pk"))
 
     def assignments(self, **filters):
         found = Assignment.objects.filter(study=self.study_id, reviewer__active=True, **filters)
-        return list(found.select_related("reviewer").order_by("pk"))
+        return list(found.exclude(reviewer__role="viewer").select_related("reviewer").order_by("pk"))
 
     def call(self, name, method, path, body=None):
         """Send an API request, run the jobs that it queued, and give its JSON. Raises `RefusedError`."""

@@ -12,6 +12,7 @@ from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, Targets, span_pairs
 from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, Question, Reviewer, Ruling
+from evaluations.models.studies import EVERY_CASE
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import Scheme, read_scheme
 
@@ -109,6 +110,9 @@ class ReviewRecords:
                 new.append((reviewer, kind, cases.get(row), items.get(row), row.text("reason"), at))
         self.load.insert(Exposure, ("reviewer", "kind", "case", "item", "reason", "at"), new)
         self._end_blind_work([(reviewer, kind, case) for reviewer, kind, case, *_ in new if reviewer and case])
+        if viewers := [reviewer for reviewer, kind, *_ in new if kind == Exposure.Kind.VIEWER]:
+            with batches.batch_transaction(self.load.batch):
+                Reviewer.objects.filter(pk__in=viewers).update(unblinded_through=EVERY_CASE)
 
     def _end_blind_work(self, seen: list[tuple[int, str, int]]) -> None:
         """Bar reviewers from what they had seen. Someone who joins under the same name has still seen what they saw."""

@@ -44,6 +44,15 @@ def deactivate(world, random):
     world.screens.pop(name, None)
 
 
+@action(lambda world: len(world.members(role="annotator")) > 2)
+def make_viewer(world, random):
+    name = annotator(world, random)
+    world.call("ada", "PATCH", "{study}/members", {"name": name, "role": "viewer"})
+    world.screens.pop(name, None)
+    assert world.people[name].api("POST", "{study}/next").status_code == 403
+    assert world.people[name].api("GET", "{study}/results").status_code == 200
+
+
 @action(lambda world: world.members(active=False), weight=3)
 def reactivate(world, random):
     name = random.choice(world.members(active=False)).name
