@@ -6,12 +6,13 @@ from random import Random
 import pytest
 from playwright.sync_api import expect
 
-from evaluations.models import Answer, Document, Item, Ruling
+from evaluations.models import Answer, Document, Item, Ruling, ScannedPage
 from evaluations.references.freeze import freeze_to_folder
 from tests.browser.looks import faults_of
 from tests.browser.pages_view import PagesView
 from tests.browser.review_page import sign_in
 from tests.cast import N, prediction
+from tests.formats.pdfs import saved, scan
 from tests.pages.support import PDFS, line, pdf, team_with, worded_pdf
 from tests.shared import needs_shared
 
@@ -78,6 +79,25 @@ def test_a_citation_crosses_a_page_break_of_a_real_pdf(tmp_path, open_pages, ope
     team = team_with(tmp_path, {"a.pdf": (PDFS / "pdflatex-4-pages.pdf").read_bytes()}, reviewers=2)
     words = cite_across_the_first_break(team, open_pages, open_item, tmp_path / "set")
     assert words[-3:] == ["information.", "Really?", "Is"]
+
+
+def test_a_citation_crosses_a_page_break_of_a_scan(tmp_path, open_pages, open_item):
+    data = saved("PDF", scan("The tenant shall pay"), scan("the rent each month"))
+    team = team_with(tmp_path, {"a.pdf": data}, reviewers=2)
+    words = cite_across_the_first_break(team, open_pages, open_item, tmp_path / "set")
+    assert words == ["tenant", "shall", "pay", "the", "rent", "each"]
+
+
+def test_a_photograph_says_that_it_was_machine_read_and_marks_doubtful_words(tmp_path, open_pages):
+    team = team_with(tmp_path, {"a.jpg": saved("JPEG", scan("The tenant shall pay"))})
+    read = ScannedPage.objects.get().words
+    ScannedPage.objects.update(words=[[*word[:-1], number == 1] for number, word in enumerate(read)])
+    review, pages = open_pages(team.ann)
+    expect(review.page.get_by_text("was machine-read")).to_be_visible()
+    assert pages.marked("doubtful") == ["tenant"]
+    review.press(".")
+    review.page.wait_for_function("() => CSS.highlights.has('doubtful')")
+    assert review.highlighted("doubtful") == ["tenant"]
 
 
 def test_a_selection_and_its_span_give_the_same_words_on_turned_and_two_column_pages(tmp_path, open_pages):
@@ -168,6 +188,14 @@ def test_regions_by_mouse_and_keyboard_reach_the_lead_and_the_ruling(tmp_path, o
     with lead.page.expect_navigation():
         lead.page.keyboard.press("Control+Enter")
     assert [quote["box"][::2] for quote in Ruling.objects.get().page_quotes] == [[0.3, 0.7]]
+
+
+def test_search_finds_a_word_that_a_line_broke_and_marks_both_halves(tmp_path, open_pages):
+    team = team_with(tmp_path, {"a.pdf": pdf([line("They may re-") + line("sign at will", y=686)])})
+    review, pages = open_pages(team.ann)
+    review.press("/")
+    review.type("resign")
+    assert [word.strip("-") for word in pages.marked("hit")] == ["re", "sign"]
 
 
 def test_words_that_an_earlier_text_lacks_are_cited_as_a_region(tmp_path, open_pages):

@@ -26,6 +26,7 @@ def found(page, text):
         ("يجب دفع الرسوم", "موسرلا عفد بجي", ["بجي", "عفد", "موسرلا"]),
         ("契 約 書", "契約書", ["契", "約", "書"]),
         ("𝑥 = café", "𝑥 = cafe\u0301", ["𝑥", "=", "cafe\u0301"]),
+        ("Figure a b a ends", "Figure\na\nb\na\nends", ["Figure", None, "b", None, "ends"]),
         ("Anything", "", [None]),
     ],
 )

@@ -23,6 +23,8 @@ _IGNORED = frozenset("-‐‑\xad^_")
 # A word, or one character of a script that has no spaces.
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")
 
+_LABEL = re.compile(r"^.{1,4}$", re.MULTILINE)
+
 
 def squeeze(text: str) -> str:
     """A text's letters and digits alone, without case or accents."""
@@ -44,6 +46,7 @@ def align_words(words: Sequence[str], text: str) -> list[Span | None]:
             if squeeze(text[start:end]) == squeeze(words[number]):
                 spans[number] = _with_marks(text, start, end, words[number])
     _drop_fragments(spans, text)
+    _drop_labels(spans, words, text)
     _place_lone_words(spans, words, text)
     return spans
 
@@ -122,6 +125,15 @@ def _drop_fragments(spans: list[Span | None], text: str) -> None:
         if len(covered := [owners[at] for at in range(*word.span()) if at in owners]) < len(word[0]):
             for number in covered:
                 spans[number] = None
+
+
+def _drop_labels(spans: list[Span | None], words: Sequence[str], text: str) -> None:
+    """Take back words that recur and all but fill their line. A figure's labels have no order to tell them apart by."""
+    counts = Counter(map(str.casefold, words)) | Counter(text.casefold().split())
+    labels = {at for line in _LABEL.finditer(text) for at in range(*line.span())}
+    for number, span in enumerate(spans):
+        if span and span[0] in labels and counts[words[number].casefold()] > 1:
+            spans[number] = None
 
 
 def _place_lone_words(spans: list[Span | None], words: Sequence[str], text: str) -> None:

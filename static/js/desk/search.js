@@ -6,9 +6,16 @@ import { literally } from "./text.js";
 // Painting every "e" of a long document would slow typing down. All hits are counted and can be stepped to.
 const PAINTED_AROUND = 200;
 
-/** Matches a phrase whatever its letter case, spacing and style of quotation marks, and across unseen marks. */
+/**
+ * Matches a phrase whatever its letter case, spacing and style of quotation marks, and across unseen marks.
+ * A hyphen between letters is passed over, since it may only have broken the word at a line's end.
+ */
 function pattern(query) {
-  const words = query.split(/\s+/).map((word) => Array.from(word, literally).join("\\0*"));
+  const spell = (word) =>
+    Array.from(word, literally)
+      .join("\\0*")
+      .replace(/(?<=\p{L})\\0\*(?=\p{L})/gu, "\\0*-?");
+  const words = query.split(/\s+/).map(spell);
   const source = words.join("\\0*\\s[\\s\\0]*").replace(/['‘’]/g, "['‘’]");
   return new RegExp(source.replace(/["“”]/g, '["“”]'), "giu");
 }

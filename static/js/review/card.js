@@ -37,7 +37,8 @@ export class Card {
     this.takesRegions = !slot && !this.tags && root.dataset.type !== "preference";
     if (!slot && this.answer instanceof EvidenceAnswer) {
       const unread = desk.querySelector("[data-unread]")?.dataset.unread.split(" ").filter(Boolean).map(Number) ?? [];
-      Object.assign(this.answer, { unread, failed: desk.querySelector("[data-failure]") !== null });
+      const scanned = Boolean(desk.querySelector("[data-machine-read]")?.dataset.machineRead);
+      Object.assign(this.answer, { unread, scanned, failed: desk.querySelector("[data-failure]") !== null });
       this.pageQuote = unread.length ? new PageQuote(this) : null;
     }
     this.title = `${slot && `Output ${slot}: `}${this.head.firstChild.textContent}`;

@@ -5,6 +5,8 @@ export class EvidenceAnswer extends Answer {
   /** Whether its document's text could not be extracted, and the pages that it lacks, which can be quoted instead. */
   failed = false;
   unread = [];
+  /** Whether some of its text was machine-read. */
+  scanned = false;
 
   /** Nothing is cited for what was not located. The passages come back if the reviewer changes their mind. */
   get cited() {
@@ -24,6 +26,9 @@ export class EvidenceAnswer extends Answer {
       if (!this.quotes.length && !(label === "ambiguous" && this.note.trim())) {
         return "Cite the scan: drag over a part of it, or press E and type its words.";
       }
+    }
+    if (label === "not_located" && this.unread.length && this.scanned) {
+      return `Page ${this.unread.join(", ")} of this scan could not be read. Choose unreadable (U) or can't judge (0).`;
     }
     if (label === "not_located" && this.unread.length && !this.note.trim()) {
       return `The text lacks page ${this.unread.join(", ")}. Read it and say so in a note (N), or choose can't judge (0).`;
