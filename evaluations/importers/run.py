@@ -42,6 +42,7 @@ from evaluations.studies.backlog import catch_up
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.members import add_member
+from evaluations.studies.questions import current_questions
 from evaluations.studies.transactions import study_transaction
 
 READERS: dict[str, Callable[[Load, Source], None]] = {
@@ -132,6 +133,11 @@ def _import(
     try:
         # From here on edits are refused, so this is the last that could be half applied.
         catch_up(study)
+        # `_begin` lets a definition differ only from a study whose first import was undone.
+        afresh = target if isinstance(target, Definition) and not created and differences(target, study) else None
+        if afresh:
+            keys = [each.key for each in current_questions(study)]
+            delivery = replace(delivery, questions=afresh.questions, replaced_questions=keys)
         questions = stage_questions(batch, delivery.questions, delivery.replaced_questions)
         importer = None if created else _actor(study, by)
         load = Load(study, batch, progress, importer, questions, delivery.replace, delivery.dry_run)
@@ -159,6 +165,10 @@ def _import(
         summary = _summarise(load, delivery, created)
         if created or closes or any(summary.added.values()) or summary.replaced:
             with study_transaction(study):
+                if afresh:
+                    study.title = afresh.title
+                    study.settings = afresh.protocol.model_dump(mode="json", exclude_unset=True)
+                    study.save(update_fields=["title", "settings"])
                 complete_cases(batch, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 publish_questions(batch, questions, importer)
@@ -214,13 +224,18 @@ def _begin(target: Study | Definition, delivery: ImportContents, by: User | None
     # The import that this one waited for may have made the study.
     _require_admin(target.slug, by)
     study = find_study(target.slug)
-    if isinstance(target, Definition) and (problems := differences(target, study)):
+    if isinstance(target, Definition) and not _is_emptied(study) and (problems := differences(target, study)):
         raise Invalid(problems)
     with study_transaction(study):
         # The import that closed it may be repeated. `_closes` refuses one that turns out to bring something new.
         if study.state == Study.State.CLOSED and not (delivery.finished or delivery.history):
             raise Conflict(CLOSED)
         return batches.begin_batch(study), False
+
+
+def _is_emptied(study: Study) -> bool:
+    """Whether all that was imported into a study has been undone, so that its folder can define it afresh."""
+    return study.undo_count > 0 and not Case.with_exercises.filter(study=study).exists()
 
 
 def _closes(load: Load, delivery: ImportContents) -> bool:

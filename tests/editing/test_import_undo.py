@@ -298,3 +298,13 @@ def test_only_an_import_that_a_sample_was_drawn_from_has_to_stay(make_team, brin
     bring(**rows("c1"))
     assert undo(team, 2).status_code == 200
     assert "sample was drawn" in undo(team, 1).text
+
+
+def test_a_folder_defines_its_study_afresh_once_its_first_import_is_undone(db, tmp_path):
+    study = import_folder(write_study(tmp_path, labels=[label("c0", "x", "not_located")])).study
+    undo_import(study, None, 1)
+    asked = {"key": "audited", "prompt": "Audited?", "type": "choice", "labels": ["yes", "no"]}
+    mended = write_study(tmp_path, questions=[asked], reviewers=1, labels=[label("c0", "x", "no")])
+    import_folder(mended)
+    assert list(Item.objects.values_list("status", "label")) == [("single", "no")]
+    assert import_folder(mended).lines()[0] == 'Nothing new for "study".'
