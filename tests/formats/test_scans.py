@@ -93,10 +93,11 @@ def test_a_blank_page_is_not_unreadable_and_an_unknown_script_is(read):
     assert (alone.text, alone.unreadable_pages, bool(alone.failure)) == ("", (1,), True)
 
 
-def test_a_smudged_word_is_doubtful(read):
+@pytest.mark.parametrize("kind", ["PNG", "PDF"])
+def test_a_smudged_word_is_doubtful(read, kind):
     image = scan("Paid in full on 14 May", "by the tenant")
     ImageDraw.Draw(image).ellipse((166, 22, 182, 40), 0)
-    got = read("a.png", saved("PNG", image))
+    got = read(f"a.{kind}", saved(kind, image))
     doubted = [got.text[word.start : word.end] for word in got.scanned[0][1] if word.doubtful]
     assert len(doubted) == 1
     assert doubted[0] not in ("Paid", "in", "full", "by", "the", "tenant")

@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from evaluations.blinding import exposures
+from evaluations.editing.new_studies import NewCopy, copy_study
 from evaluations.errors import Invalid
 from evaluations.exports.study_folder import export_folder
 from evaluations.formats.documents import extract, extract_formerly, paged
 from evaluations.importers import documents
 from evaluations.importers.folder import import_folder
-from evaluations.models import Answer, Case, Document, Prediction, ScannedPage, Study
+from evaluations.models import Answer, Case, Document, Prediction, Reviewer, ScannedPage, Study
 from tests.cast import Team, label, prediction, write_study
 from tests.formats import expanding
 from tests.formats.pdfs import lines, pdf, saved, scan, scribble
@@ -96,6 +98,16 @@ def test_a_scan_is_read_once_however_often_it_comes(tmp_path, scans, kind):
     again = import_folder(tmp_path / "out", "again")
     assert (stored(again.study), again.not_read, scans) == (stored(study), (), [1])
     assert Case.objects.filter(study=again.study).exclude(metadata={}).count() == 0
+
+
+def test_a_copy_of_a_study_keeps_what_was_read(tmp_path, scans):
+    team = Team(import_folder(folder_with(tmp_path, {"a.png": PAID, "b.pdf": FORM, "c.md": b"# Fees"})).study)
+    exposures.unblind(team.ada.member)
+    team.ada.user.runs_site = True
+    team.ada.user.save()
+    copy = copy_study(Reviewer.objects.get(pk=team.ada.member.pk), NewCopy(title="Copy", cases=True)).study
+    run_due()
+    assert (stored(copy), scans) == (stored(team.study), [1])
 
 
 def test_a_reading_that_does_not_fit_its_text_is_refused(tmp_path):

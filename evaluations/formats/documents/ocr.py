@@ -25,6 +25,7 @@ _READ, _MISSED = 0.82, 0.25
 # The share of a page's lines, by length, beyond which the page counts as not read.
 _MOST_UNREAD = 0.35
 _DUST = 0.0005
+_BLOTS = "●•■◆★█"
 
 Corners = NDArray[np.float32]
 
@@ -139,11 +140,18 @@ def _read_line(picture: Image.Image, corners: Corners) -> _Line:
     ]
     written = [each for each in characters if each[0] != " "]
     is_sure = np.mean([sure for _, _, sure in written]) >= _READ
-    return _Line(corners, characters, bool(is_sure and _missed(strip, written) < _MISSED))
+    inked, missed = _find_ink(strip, written)
+    is_read = is_sure and missed.sum() < _MISSED * max(inked.sum(), 1)
+    for index, (character, place, sure) in enumerate(characters):
+        # A blot is read as a shape, or as nothing.
+        middle, reach = round(place * strip.width), round(0.8 * strip.height)
+        is_blotted = missed[max(middle - reach, 0) : middle + reach].sum() > 0.15 * strip.height
+        characters[index] = character, place, 0.0 if is_blotted or (index and character in _BLOTS) else sure
+    return _Line(corners, characters, bool(is_read))
 
 
-def _missed(strip: Image.Image, characters: list[tuple[str, float, float]]) -> float:
-    """The share of a line's ink that lies far from every character. The model skips letters that it does not know."""
+def _find_ink(strip: Image.Image, characters: list[tuple[str, float, float]]) -> tuple[Any, Any]:
+    """Where along a line there is ink, and where it is far from every character. The model skips what it lacks."""
     shades = np.asarray(strip.convert("L"), dtype=np.int16)[strip.height // 5 : strip.height - strip.height // 5]
     marked = np.abs(shades - np.median(shades)) > np.ptp(shades) / 2
     inked = marked.mean(axis=0) > 0.2
@@ -151,7 +159,7 @@ def _missed(strip: Image.Image, characters: list[tuple[str, float, float]]) -> f
     for character, place, _ in characters:
         reach = strip.height * (0.6 if UNSPACED.match(character) else 0.36)
         near[max(round(place * strip.width - reach), 0) : round(place * strip.width + reach)] = True
-    return float((inked & ~near).sum() / (inked.sum() or 1))
+    return inked, inked & ~near
 
 
 def _tokens(line: _Line, index: int, scale: float, slant: float) -> Iterator[Token]:

@@ -84,7 +84,7 @@ def _view(function: Callable[..., Any], path: Path, *arguments: Any) -> Any:
 def _read_by_ocr(path: Path, number: int, page: PageReading) -> PageReading:
     try:
         read = _OCR.call(_scan_page, path, number)
-    except TooLarge:
+    except (Invalid, TooLarge):
         return PageReading(page.text, omissions=page.omissions, is_unreadable=True)
     # The picture was the page itself.
     is_scan = read.words is not None or read.is_unreadable or not read.text

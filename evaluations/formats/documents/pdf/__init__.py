@@ -28,7 +28,7 @@ def read_pages(path: Path) -> Iterator[PageReading | str]:
             try:
                 with open_sheet(document, number) as sheet:
                     yield Contents(sheet).reading()
-            except pdfium.PdfiumError:
+            except (pdfium.PdfiumError, ArithmeticError, ValueError):  # A page can hold any numbers.
                 yield PageReading(is_unreadable=True)
 
 
