@@ -18,6 +18,14 @@ class Problem:
         return f"{place}: {self.cause}" if place else self.cause
 
 
+class BadValue(Problem):
+    """A value of the wrong kind or size. Its cause makes sense only beside its field."""
+
+
+class NamedProblem(Problem):
+    """Its field is a name that the user typed, such as a case's."""
+
+
 class Refusal(Exception):
     """The request was understood and changed nothing."""
 

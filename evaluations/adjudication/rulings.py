@@ -61,7 +61,7 @@ def store_ruling(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
         require_not_closed(study)
         item.refresh_from_db()
         if item.retired or item.case.exclusion:
-            raise Conflict("This item no longer counts: its case was excluded, or its question or document changed.")
+            raise Conflict("This no longer counts: the case was excluded, or its question or document changed.")
         [dispute] = build_disputes(lead, [item])
         _require_all_seen(lead, item, dispute, verdict)
         exposures.log_answers_seen(lead, [item])
@@ -115,18 +115,18 @@ def _record(lead: Reviewer, item: Item, action: str, **said: Any) -> None:
 def _require_all_seen(lead: Reviewer, item: Item, dispute: Dispute, verdict: Verdict) -> None:
     if verdict.version is not None:
         if verdict.version != dispute.version:
-            raise Conflict("A ruling or an answer arrived after you opened this item. Read it, then decide again.")
+            raise Conflict("A ruling or an answer arrived after you opened this question. Read it, then decide again.")
     elif any(not ruling.own for ruling in dispute.rulings) and not exposures.has_seen_rulings(lead, item):
-        raise Conflict("Another lead has decided on this item. Read their decision, then decide again.")
+        raise Conflict("Another lead has decided on this question. Read their decision, then decide again.")
 
 
 def _label_and_citations(
     item: Item, dispute: Dispute, verdict: Verdict
 ) -> tuple[str, tuple[Span, ...], tuple[PageQuote, ...]]:
-    scheme, instead = item.question.scheme, "keep the item pending, or exclude its case"
+    scheme, instead = item.question.scheme, "keep it pending, or exclude its case"
     try:
         if verdict.label is None or verdict.label == "":
-            raise ValueError("choose a label, or keep the item pending")
+            raise ValueError("choose a label, or keep it pending")
         label = scheme.read(verdict.label)
         if label in NON_ANSWERS:
             raise ValueError(f'"{label}" is not a ruling: {instead}')

@@ -78,7 +78,7 @@ def blank_mapping(lead: Reviewer, source_key: str, target_key: str) -> Blank:
     source, target = question_pair(lead.study, source_key, target_key)
     labels = _labels(source, {})
     if len(labels) > MOST_LABELS:
-        raise Invalid(f'"{source.key}" has {len(labels):,} different labels. A mapping takes at most {MOST_LABELS}.')
+        raise Invalid(f"That question has {len(labels):,} different labels. A mapping takes at most {MOST_LABELS}.")
     return Blank(show_question(source.scheme), show_question(target.scheme), labels)
 
 

@@ -56,7 +56,7 @@ def question_pair(study: Study, source: str, target: str) -> tuple[Question, Que
                 Problem(f'there is no evidence, choice or scale question "{key}" without fields', field=field)
             )
     if source == target:
-        raise Invalid(Problem("choose another question than the source", field="target"))
+        raise Invalid(Problem("choose another question than the one to map from", field="target"))
     one, other = questions[source].scheme, questions[target].scheme
     if one.about != other.about:
         raise Invalid(Problem("one question is about cases and the other about outputs", field="target"))
@@ -89,7 +89,9 @@ def write_mapping(lead: Reviewer, draft: Draft) -> Mapping:
     for row in shown_source_rows(study, source):
         items[row.label].append(row.item)
     if not pairs.keys() & items.keys():
-        raise Invalid(Problem(f'give a counterpart to at least one label that "{source.key}" has', field="pairs"))
+        raise Invalid(
+            Problem(f'give a counterpart to at least one label that "{source.scheme.prompt}" has', field="pairs")
+        )
     # The same examples every time, so that rewriting a draft cannot draw easier ones.
     examples = [
         {"item": item, "label": label, "holds": None}

@@ -89,7 +89,7 @@ def require_editable(admin: Reviewer) -> None:
 def current_question(study: Study, key: str) -> Question:
     if question := Question.objects.filter(study=study, key=key, current=True).first():
         return question
-    raise NotFound(f'There is no question with the key "{key}".')
+    raise NotFound("There is no such question. It may have been removed.")
 
 
 def _labels_to_keep(question: Question, scheme: Scheme) -> list[str]:

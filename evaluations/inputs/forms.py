@@ -11,7 +11,7 @@ from django.http import HttpRequest, QueryDict
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from evaluations.errors import Invalid, Problem
+from evaluations.errors import BadValue, Invalid
 from evaluations.schemes.validation import Model, storable, validated
 
 _LINE_END = re.compile(r"\r\n?")
@@ -48,7 +48,7 @@ def read_form(
         try:
             value = _read_group(typed, name[:-1], field) if name.endswith("*") else _read_field(typed, name, field)
         except ValueError as error:
-            raise Invalid(Problem(str(error), field=own_name)) from None
+            raise Invalid(BadValue(str(error), field=own_name)) from None
         if value is not _LEFT_OUT:
             given[name] = value
     return validated(shape, given)

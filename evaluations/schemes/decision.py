@@ -123,21 +123,22 @@ def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rul
     primary = scoring.get(rules.primary.strip().casefold()) if rules.primary else default_primary(schemes)
     scores = {name: getattr(rules, name) for name in IN_SCORE_UNITS}
     if primary is None:
-        keys = ", ".join(scheme.key for scheme in scoring.values())
+        keys = ", ".join(scheme.key if file else f"“{scheme.prompt}”" for scheme in scoring.values())
         causes["primary"] = f"name a question that scores tools: {keys or 'this study has none'}"
     elif limits := primary.score_range:
         low, high = limits
+        name_of_primary = primary.key if file else primary.prompt
         hint = "" if primary.numeric else "; write a rate as 0.8 or 80%"
         for name in rules._percentages if primary.numeric else ():
             scores[name] = round(100 * scores[name], 10)
             if limits != (0, 100):
-                cause = f'"{primary.key}" is a scale from {low:g} to {high:g}, on which a percentage is ambiguous'
+                cause = f'"{name_of_primary}" is a scale from {low:g} to {high:g}, on which a percentage is ambiguous'
                 causes[name] = f"{cause}; write it in points of that scale"
                 scores[name] = None
         if scores["threshold"] is not None and not low <= scores["threshold"] <= high:
-            causes["threshold"] = f'"{primary.key}" scores from {low:g} to {high:g}{hint}'
+            causes["threshold"] = f'"{name_of_primary}" scores from {low:g} to {high:g}{hint}'
         if scores["gap"] is not None and scores["gap"] > high - low:
-            causes["gap"] = f'two tools can differ by at most {high - low:g} on "{primary.key}"{hint}'
+            causes["gap"] = f'two tools can differ by at most {high - low:g} on "{name_of_primary}"{hint}'
     if (rules.max_failure_rate or 0) > 1:
         causes["max_failure_rate"] = "write a rate as 0.05 or 5%"
     gates = {}

@@ -1,4 +1,4 @@
-"""Labels and statuses as people read them, on screens and in downloads."""
+"""Labels, statuses and settings as people read them, on screens and in downloads."""
 
 from evaluations.schemes.status import Status
 
@@ -8,6 +8,39 @@ STATUS_WORDS: dict[str, str] = {
     Status.AGREED: "Agreed",
     Status.PENDING: "Pending",
     Status.ADJUDICATED: "Ruled",
+}
+# The fields of forms and the log's details whose own names would puzzle, or whose problems need a subject.
+SETTING_WORDS = {
+    "budget": "Outputs to review",
+    "check_every": "How often a check comes",
+    "confirm": "The study's address",
+    "dropout": "Who drops out",
+    "email": "E-mail",
+    "examples_failed": "Examples that did not hold",
+    "families": "How many cases",
+    "families_fewer": "Families joined to others",
+    "gap": "The gap that matters",
+    "guess_tools": "Guessing the tools",
+    "hourly_rate": "Cost of an hour of review or rework",
+    "keys": "Case names",
+    "max_drop": "Largest drop from the baseline",
+    "max_failure_rate": "Highest share of failed runs",
+    "max_rate": "Highest rate",
+    "minor_edit_minutes": "Minutes for a minor edit",
+    "model": "Model",
+    "pass_mark": "Pass mark",
+    "primary": "Primary question",
+    "probes": "Made-up tests",
+    "reviewers": "Reviewers",
+    "rewrite_minutes": "Minutes for a rewrite",
+    "seed": "Number for the random draw",
+    "slug": "The study's address",
+    "spans": "Cited passages",
+    "suggest_from": "Model that suggests",
+    "text": "Text",
+    "threshold": "Minimum score",
+    "train_on": "Train on",
+    "volume": "Runs to spread one-off costs over",
 }
 _SPOKEN = {"abstain": "Can't judge", "unreadable": "Unreadable"}
 

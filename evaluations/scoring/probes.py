@@ -36,7 +36,7 @@ def add_probe(admin: Reviewer, item: Item, new: NewProbe) -> Probe:
             defaults={"kind": new.kind},
         )
         if not created:
-            raise Conflict("This output has that probe already.")
+            raise Conflict("This output has that made-up test already.")
         mark_changed(admin.study)
         emit(admin.study, admin, EventKey.PROBE_ADDED, kind=str(new.kind))
     return probe
@@ -46,7 +46,7 @@ def remove_probe(admin: Reviewer, uid: UUID) -> None:
     require_unblinded(admin)
     with study_transaction(admin.study):
         if (probe := Probe.objects.filter(study=admin.study, uid=uid).first()) is None:
-            raise NotFound("There is no such probe.")
+            raise NotFound("There is no such made-up test.")
         ProbeVerdict.everything.filter(probe=probe).delete()
         probe.delete()
         mark_changed(admin.study)

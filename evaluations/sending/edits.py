@@ -14,11 +14,12 @@ from evaluations.editing.members import member_named, members
 from evaluations.editing.protocol import editable_protocol
 from evaluations.errors import Forbidden
 from evaluations.models import Question, Reviewer, Role
+from evaluations.schemes.label_words import SETTING_WORDS
 from evaluations.studies.events import EventKey
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.team.allocation import team_rules
-from evaluations.web.decision_terms import LABELS, RULE_FIELDS, gate_fields
+from evaluations.web.decision_terms import RULE_FIELDS, gate_fields
 from evaluations.web.setup_forms import GuidanceForm, QuestionForm, RulesForm
 
 # The parts of the address and, for a page, the fields of its query and form.
@@ -203,9 +204,9 @@ EDITS = (
     Edit("state", "the study's state", ("setup",), ("setup-state",), STATES, _state),
     _page("masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking, labels={"ordinary": "Ordinary words"}),
     _page(
-        "decision-rules", "the decision rules", TERMS, _decision_rules_by_field, about=_terms("rules"), labels=LABELS
+        "decision-rules", "the decision rules", TERMS, _decision_rules_by_field, about=_terms("rules"), labels=SETTING_WORDS
     ),
-    _page("decision-costs", "the costs", TERMS, _costs_by_field, about=_terms("costs"), labels=LABELS),
+    _page("decision-costs", "the costs", TERMS, _costs_by_field, about=_terms("costs"), labels=SETTING_WORDS),
     _page("decision-flag", "the check of this tag", (), _tag_check, role=Role.LEAD, labels={"word": "The check"}),
     Edit("signed", "the signed decision", ("decision",), ("decision-sign",), (EventKey.DECISION_SIGNED,)),
     Edit(

@@ -9,6 +9,7 @@ from django.utils.cache import add_never_cache_headers
 
 from evaluations.access.tokens import user_for
 from evaluations.errors import Invalid, Refusal
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import User
 
 
@@ -32,6 +33,6 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         problems = [asdict(each) for each in refusal.problems] if isinstance(refusal, Invalid) else []
         reply: HttpResponse = JsonResponse({"detail": str(refusal), "problems": problems}, status=refusal.status)
     else:
-        reply = render(request, "refusal.html", {"lines": str(refusal).splitlines()}, status=refusal.status)
+        reply = render(request, "refusal.html", {"lines": say_refusal(refusal).splitlines()}, status=refusal.status)
     add_never_cache_headers(reply)
     return reply

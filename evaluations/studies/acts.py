@@ -129,14 +129,16 @@ def name_acts(acts: Iterable[LateAct]) -> str:
 
 def _wording(change: LateChange) -> str:
     before, after = change.before, change.after
+    stated = change.kind == Kind.QUESTION and (after or before)
+    question = stated["definition"].get("prompt", change.subject) if stated else change.subject
     if change.kind == Kind.QUESTION and before and after and before["version"] == after["version"]:
         was, now = before["definition"], after["definition"]
         settings = [name for name in ("pass", "better", "tolerance", "primary") if was.get(name) != now.get(name)]
         said = "; ".join(f"{name} from {_plain(was.get(name))} to {_plain(now.get(name))}" for name in settings)
-        return f"Edited the question “{change.subject}”: {said or 'its wording'}"
+        return f"Edited the question “{question}”: {said or 'its wording'}"
     if change.kind == Kind.QUESTION:
         verb = "Added" if before is None else "Removed" if after is None else "Made a new version of"
-        return f"{verb} the question “{change.subject}”"
+        return f"{verb} the question “{question}”"
     if change.kind == Kind.PROTOCOL:
         return f"Changed “{change.subject.replace('_', ' ')}” from {_plain(before)} to {_plain(after)}"
     return {

@@ -78,8 +78,8 @@ class EventKey(StrEnum):
     MEMBER_SIGNED_OUT = "member.signed_out", "member signed out", "closed every earlier way into the account of {name}"
     PRACTICE_ASKED = "practice.asked", "practice asked", "asked {name} to take the practice round"
     PRACTICE_EXCUSED = "practice.excused", "practice excused", "let {name} start without passing the practice round"
-    PROBE_ADDED = "probe.added", "probe added", "added a probe"
-    PROBE_REMOVED = "probe.removed", "probe removed", "removed a probe"
+    PROBE_ADDED = "probe.added", "probe added", "added a made-up test"
+    PROBE_REMOVED = "probe.removed", "probe removed", "removed a made-up test"
     PROTOCOL_CHANGED = "protocol.changed", "protocol changed", "changed the study's settings"
     QUESTION_ADDED = "question.added", "question added", "added the question {question}"
     QUESTION_CHANGED = (

@@ -41,4 +41,9 @@ def store_question(study: Study, scheme: Scheme, position: int | None = None) ->
 def check_one_primary(scheme: Scheme, others: list[Question]) -> None:
     for other in others:
         if scheme.primary and other.scheme.primary and other.key != scheme.key:
-            raise Invalid(f'Only one question can be primary, and "{other.key}" already is.')
+            raise Invalid(f'Only one question can be primary, and "{other.scheme.prompt}" already is.')
+
+
+def question_wordings(slug: str) -> dict[str, str]:
+    """Each question's latest wording by its key, with those that were removed."""
+    return {each.key: each.written.prompt for each in Question.objects.filter(study__slug=slug).order_by("version")}

@@ -12,7 +12,7 @@ from evaluations.assignment.seats import eligible_tasks, release_assignments
 from evaluations.blinding import exposures
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.members import member_named
-from evaluations.errors import Conflict, Invalid, Problem
+from evaluations.errors import Conflict, Invalid, NamedProblem, Problem
 from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
 from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
@@ -123,23 +123,28 @@ def free_held_seat(lead: Reviewer, wanted: HeldSeat) -> bool:
     return bool(held)
 
 
-def _find(lead: Reviewer, wanted: Naming) -> dict[int, str]:
+def _find(lead: Reviewer, wanted: Naming) -> dict[int, UUID | str]:
     """Each case's id in the database, with the name that the lead gave it."""
-    found: dict[int, str] = {}
-    missing: list[object] = []
+    found: dict[int, UUID | str] = {}
+    missing: list[UUID | str] = []
     for column, names in (("uid", wanted.cases), ("key", wanted.keys)):
         for chunk in chunks(names):
             ids = dict(Case.objects.filter(study=lead.study, **{f"{column}__in": chunk}).values_list(column, "pk"))
-            found |= {pk: str(name) for name, pk in ids.items()}
+            found |= {pk: name for name, pk in ids.items()}
             missing += [name for name in chunk if name not in ids]
     if missing:
-        raise Invalid(Problem("this study has no such case to review", field=str(name)) for name in missing[:20])
+        raise Invalid(_about_case(name, "this study has no such case to review") for name in missing[:20])
     if not found:
         raise Invalid("Name at least one case.")
     return found
 
 
-def _free_tasks(member: Reviewer, cases: dict[int, str]) -> list[Task]:
+def _about_case(name: UUID | str, cause: str) -> Problem:
+    """A page repeats a key, which the lead typed, and not an id, which they never saw."""
+    return (Problem if isinstance(name, UUID) else NamedProblem)(cause, field=str(name))
+
+
+def _free_tasks(member: Reviewer, cases: dict[int, UUID | str]) -> list[Task]:
     theirs = dict(NamedSeat.objects.filter(reviewer=member).values_list("task", "task__case"))
     free: dict[int, list[Task]] = defaultdict(list)
     for chunk in chunks(list(cases)):
@@ -148,6 +153,6 @@ def _free_tasks(member: Reviewer, cases: dict[int, str]) -> list[Task]:
                 free[task.case_id].append(task)
     # One cause for all, or a lead could ask who has answered a disputed case.
     if refused := [cases[pk] for pk in cases.keys() - free.keys() - set(theirs.values())]:
-        cause = f"it has no free seat that {member.name} can take"
-        raise Invalid(Problem(cause, field=name) for name in sorted(refused)[:20])
+        cause = f"the case has no free seat that {member.name} can take"
+        raise Invalid(_about_case(name, cause) for name in sorted(refused, key=str)[:20])
     return [task for tasks in free.values() for task in tasks]

@@ -64,10 +64,11 @@ def read_log(admin: Reviewer, filters: LogFilters) -> LogPage:
         events = Event.objects.filter(study=admin.study_id)
         if filters.kind:
             events = events.filter(EXPORTS if filters.kind == "exported" else ~EXPORTS)
-        page = _page(events, 0, "actor", filters).annotate(export=EXPORTS)
+        page = list(_page(events, 0, "actor", filters).annotate(export=EXPORTS))
+        names = log_sentences.Names(admin.study, page)
         for event in page:
             kind: Kind = "exported" if event.export else "changed"
-            found.append(_line(event, 0, event.actor, kind, log_sentences.describe_event(event, unblinded)))
+            found.append(_line(event, 0, event.actor, kind, log_sentences.describe_event(event, unblinded, names)))
     if filters.kind in ("", "saw"):
         logged = Exposure.objects.filter(study=admin.study_id).select_related("case", "item__question")
         for seen in _page(logged, 1, "reviewer", filters):

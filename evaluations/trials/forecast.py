@@ -147,7 +147,9 @@ def _about_aids(study: Study, drawn: TrialDraw, items: QuerySet[FrozenItem]) -> 
     total = items.count()
     predicted = drawn.predictions(items).count()
     if predicted < total:
-        yield Caution("few_suggestions", f"This model has a prediction for only {predicted:,} of {total:,} items.")
+        yield Caution(
+            "few_suggestions", f"This model has a prediction for only {predicted:,} of the {total:,} questions asked."
+        )
     facts = study.protocol.models.get(drawn.run.model)
     if facts and facts.trained_on and items.filter(split__in=facts.trained_on).exists():
         text = "This model was trained on some of these cases, so it will seem more helpful than on new ones."

@@ -77,7 +77,7 @@ def draw_trial(study: Study, plan: Plan) -> TrialDraw:
     possible = [family for family in cases if len(reviewers) - len(bars[family]) >= 2]
     families = Random(plan.seed).sample(possible, min(plan.families, len(possible)))
     if (items := sum(sizes[family] for family in families)) > MOST_ITEMS:
-        cause = f"these hold {items:,} items, and a trial takes at most {MOST_ITEMS:,}; choose fewer"
+        cause = f"these ask for {items:,} answers, and a trial takes at most {MOST_ITEMS:,}; choose fewer"
         raise Invalid(Problem(cause, field="families"))
     places = dict(enumerate(bars[family] for family in families))
     queues = assign(places, [each.pk for each in reviewers], places, plan.seed).queues
@@ -114,7 +114,7 @@ def _run(study: Study, plan: Plan) -> ModelRun:
 def _reviewers(study: Study, plan: Plan) -> list[Reviewer]:
     chosen = named_reviewers(study, plan.reviewers, "reviewers")
     if len(chosen) < 2:
-        raise Invalid(Problem("name at least two, since each family goes to one in each arm", field="reviewers"))
+        raise Invalid(Problem("name at least two, since each case goes to one in each arm", field="reviewers"))
     return chosen
 
 

@@ -148,9 +148,9 @@ def _require_measurable(lead: Reviewer, drawn: TrialDraw, plan: Plan) -> None:
     if not drawn.families:
         raise Invalid(why_empty(drawn))
     if not counted_items(lead.study, drawn, plan).exists():
-        raise Invalid(Problem("no reference label in these families counts towards it", field="primary"))
+        raise Invalid(Problem("no reference label on these cases counts towards it", field="primary"))
     if not drawn.predictions(drawn.items()).exists():
-        raise Invalid(Problem("it has no prediction for any of these items", field="model"))
+        raise Invalid(Problem("it has no prediction for any of these cases", field="model"))
 
 
 def _frozen(drawn: TrialDraw) -> Iterator[tuple[object, ...]]:

@@ -19,6 +19,7 @@ from evaluations.access.throttle import count_failure
 from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.inputs.bodies import NewToken
 from evaluations.inputs.forms import read_form, typed_fields
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.studies import invitations, offers
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, visitor
@@ -55,7 +56,7 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         "invited": link.user,
         "name": typed_fields(request).get("name", ""),
         "taken": attempt.refusal.name if isinstance(attempt.refusal, invitations.NameTaken) else "",
-        "errors": attempt.problems,
+        "errors": say_refusal(attempt.refusal).splitlines(),
     }
     return attempt.render("account/join.html", context)
 
@@ -72,7 +73,11 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
             offers.accept_offer(user, secret, form.password, keep_email=form.keep_email)
             auth.update_session_auth_hash(request, user)
             return redirect("overview", offer.study.slug)
-    context = {"offer": offer, "holders": user.link_holders.order_by("username"), "errors": attempt.problems}
+    context = {
+        "offer": offer,
+        "holders": user.link_holders.order_by("username"),
+        "errors": say_refusal(attempt.refusal).splitlines(),
+    }
     return attempt.render("account/accept.html", context)
 
 

@@ -1,6 +1,5 @@
 """The forms for the decision rules and for the costs."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -10,8 +9,8 @@ from django.urls import path
 from pydantic import BaseModel, Field
 
 from evaluations.decisions import terms
-from evaluations.errors import Invalid
 from evaluations.inputs.forms import read_form, typed_fields
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary
 from evaluations.studies.questions import current_questions
@@ -21,16 +20,6 @@ from evaluations.web.guards import study_page
 from evaluations.web.refusals import Attempt
 
 RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
-LABELS = {
-    "primary": "Primary question",
-    "threshold": "Minimum score",
-    "gap": "The gap that matters",
-    "max_failure_rate": "Highest share of failed runs",
-    "hourly_rate": "Cost of an hour of review or rework",
-    "minor_edit_minutes": "Minutes for a minor edit",
-    "rewrite_minutes": "Minutes for a rewrite",
-    "volume": "Runs to spread one-off costs over",
-}
 RATES = [name for name in Costs.model_fields if name != "tools"]
 
 
@@ -77,7 +66,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "questions": schemes,
         "tags": [(key, tag, *gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
-        "refusal": _in_the_forms_words(attempt, LABELS | rates),
+        "refusal": say_refusal(attempt.refusal, rates),
     }
     return attempt.render("decision/rules.html", context)
 
@@ -102,7 +91,6 @@ def costs(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             (name, [(kind, _typed(given["tools"].get(name, {}).get(kind))) for kind in OneOff.model_fields])
             for name in names
         ],
-        "refusal": _in_the_forms_words(attempt),
     }
     return attempt.render("decision/costs.html", context)
 
@@ -111,10 +99,6 @@ def gate_fields(gate: dict[str, Any] | None) -> tuple[str, str]:
     """A tag's severity and highest rate, as the form shows them."""
     rate = gate["max_rate"] if gate else DEFAULT_MAX_RATE
     return gate["severity"] if gate else "", f"{100 * rate:.12g}%" if isinstance(rate, float) else rate
-
-
-def _in_the_forms_words(attempt: Attempt, labels: dict[str, str] = LABELS) -> str:
-    return str(Invalid(replace(each, field=labels.get(each.field, each.field)) for each in attempt.problems))
 
 
 def _typed(value: float | str | None) -> str:

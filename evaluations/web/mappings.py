@@ -15,6 +15,7 @@ from evaluations.blinding.shown_values import show_question
 from evaluations.errors import Invalid
 from evaluations.inputs.bodies import ExampleVerdict
 from evaluations.inputs.forms import read_form
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import Reviewer, Role
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
@@ -45,7 +46,7 @@ def write(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     try:
         blank = mapping_views.blank_mapping(lead, source, target)
     except Invalid as refusal:
-        messages.error(request, str(refusal))
+        messages.error(request, say_refusal(refusal))
         return redirect("audit-schemes", lead.study.slug)
     chosen = read_form(request, Counterparts).by_label
     rows = [(each, chosen.get(each.label, "").strip()) for each in blank.labels]

@@ -17,6 +17,7 @@ from evaluations.blinding.exposures import StillBlind
 from evaluations.errors import Conflict, Invalid, Problem, Refusal
 from evaluations.formats import limits
 from evaluations.inputs.forms import typed_fields
+from evaluations.inputs.refusal_words import say_problem, say_refusal
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -38,7 +39,7 @@ class RefusalMiddleware(MiddlewareMixin):
         if not isinstance(exception, Refusal):
             return None
         template = "unblind.html" if isinstance(exception, StillBlind) else "refusal.html"
-        page = render_to_string(template, {"lines": str(exception).splitlines()}, request)
+        page = render_to_string(template, {"lines": say_refusal(exception).splitlines()}, request)
         return HttpResponse(page, status=exception.status, headers=exception.headers)
 
 
@@ -62,7 +63,7 @@ class Attempt:
         if self.form is not None:
             for problem in self.problems:
                 field = next((part for part in reversed(problem.field.split(".")) if part in self.form.fields), None)
-                self.form.add_error(field, capfirst(problem.cause))
+                self.form.add_error(field, capfirst(problem.cause) if field else say_problem(problem))
         return True
 
     @property
@@ -73,7 +74,7 @@ class Attempt:
 
     def render(self, template: str, context: Mapping[str, Any]) -> HttpResponse:
         """Draw the page, whose template also gets `typed`, `refusal` and `form` unless the context has its own."""
-        shown = {"typed": typed_fields(self.request), "refusal": str(self.refusal or ""), "form": self.form}
+        shown = {"typed": typed_fields(self.request), "refusal": say_refusal(self.refusal), "form": self.form}
         return render(self.request, template, {**shown, **context}, status=self._status())
 
     def _status(self) -> int:
@@ -90,4 +91,4 @@ def flash_refusal(request: HttpRequest) -> Iterator[None]:
     with Attempt(request) as attempt:
         yield
     if attempt.refusal:
-        messages.error(request, str(attempt.refusal))
+        messages.error(request, say_refusal(attempt.refusal))

@@ -46,7 +46,7 @@ def add_probe(request: HttpRequest, admin: Reviewer, item: UUID) -> HttpResponse
     found = scored_item(admin, item)
     with flash_refusal(request):
         probes.add_probe(admin, found, read_form(request, probes.NewProbe))
-        messages.success(request, "The probe is added. Scorers judge it when they next run.")
+        messages.success(request, "The made-up test is added. Scorers judge it when they next run.")
     return redirect("scorers-output", admin.study.slug, item)
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from evaluations.formats import limits
 from evaluations.inputs.bodies import Encoding, RemovedFiles
 from evaluations.inputs.forms import read_form
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import Reviewer, Role, Upload
 from evaluations.uploads import workflow
 from evaluations.uploads.upload_views import view_upload
@@ -89,7 +90,7 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
     upload = Upload.objects.filter(pk=upload.pk).first() or upload
     context = {
         "upload": view,
-        "problems": str(attempt.refusal).splitlines() if attempt.refusal else view.problems,
+        "problems": say_refusal(attempt.refusal).splitlines() if attempt.refusal else view.problems,
         "choices": workflow.Choices.model_validate(upload.choices),
         "limits": limits,
         "back": back,

@@ -67,14 +67,14 @@ def test_picked_cases_outlast_a_typo_and_settings_stay_open_through_polls(open_p
     page.get_by_label("Outputs to review").fill("40")
     page.get_by_role("button", name="Draw the sample").click()
     page.get_by_text("Pick cases to review as well").click()
-    page.get_by_label("Their keys").fill("capital-australia\nmistyped")
+    page.get_by_label("Their names").fill("capital-australia\nmistyped")
     page.get_by_role("button", name="Add to the review").click()
     expect(page.locator(".messages .error")).to_contain_text("mistyped")
-    expect(page.get_by_label("Their keys")).to_have_value("capital-australia\nmistyped")
-    page.get_by_label("Their keys").fill("capital-australia")
+    expect(page.get_by_label("Their names")).to_have_value("capital-australia\nmistyped")
+    page.get_by_label("Their names").fill("capital-australia")
     page.get_by_role("button", name="Add to the review").click()
     expect(page.locator(".messages .success")).to_be_visible()
-    expect(page.get_by_label("Their keys")).to_be_empty()
+    expect(page.get_by_label("Their names")).to_be_empty()
 
 
 def test_input_is_announced_can_be_discarded_and_reaches_nobody_else(make_team, open_page, live_server):

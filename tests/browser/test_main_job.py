@@ -83,7 +83,7 @@ def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, 
     admin.get_by_role("link", name="Unblind to download").click()
     expect(admin.get_by_text("You still have 60 cases")).to_be_visible()
     admin.get_by_role("button", name="Unblind me").click()
-    expect(admin.get_by_text("1 adjudicated")).to_be_visible()
+    expect(admin.get_by_text("Ruled: 1")).to_be_visible()
     with admin.expect_download() as download:
         admin.get_by_role("link", name="Download v1").click()
     folder = tmp_path / "v1"

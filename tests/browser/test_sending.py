@@ -81,7 +81,7 @@ def test_enter_does_not_start_a_trial(make_team, open_page):
     page = open_page(team.lee, "/s/study/trial/new/", java_script_enabled=False)
     sent = []
     page.on("request", lambda request: sent.append(request.method))
-    page.get_by_label("Families").fill("2")
+    page.get_by_label("How many cases").fill("2")
     page.keyboard.press("Enter")
     page.get_by_label("These reviewers are simulated").check()
     assert "POST" not in sent

@@ -80,7 +80,7 @@ def test_a_scan_is_cited_by_page_and_quote_all_the_way_out(tmp_path):
     team.ann.answer(said("documented", page_quotes=QUOTE))
     team.bo.answer(said("ambiguous", note="The print is faint."))
     [item] = team.lee.pending()
-    assert "keep the item pending" in team.lee.rule(item, label="not_located").text
+    assert "keep it pending" in team.lee.rule(item, label="not_located").text
     labels = f"case,question,reviewer,label\n{Case.objects.get().key},purpose,x,not_located\n"
     assert "could not be read" in bring(team.ada, {"labels.csv": labels}, origin="model")["problems"][0]
     assert QUOTE in [answer["page_quotes"] for answer in item["answers"]]
