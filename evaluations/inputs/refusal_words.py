@@ -1,5 +1,6 @@
 """A refusal as a page says it: in sentences, with a field by its label and never by its name in the API."""
 
+import re
 from collections.abc import Mapping
 
 from django.utils.text import capfirst
@@ -20,6 +21,8 @@ def say_problem(problem: Problem, labels: Mapping[str, str] | None = None) -> st
     if problem.file or problem.row or not (problem.field or problem.cause[:1].islower()):
         return str(problem)
     cause = problem.cause if problem.cause.endswith((".", "?", "!")) else f"{problem.cause}."
+    if isinstance(problem, BadValue) and cause.startswith("choose '"):
+        cause = re.sub(r"'(\w+)'", lambda choice: f"“{spoken(choice[1])}”", cause)
     label = (labels or {}).get(problem.field) or _label(problem)
     if label:
         return f"{label}: {cause}"

@@ -31,6 +31,7 @@ SETTING_WORDS = {
     "pass_mark": "Pass mark",
     "primary": "Primary question",
     "probes": "Made-up tests",
+    "review_on": "Date of re-evaluation",
     "reviewers": "Reviewers",
     "rewrite_minutes": "Minutes for a rewrite",
     "seed": "Number for the random draw",

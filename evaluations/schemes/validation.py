@@ -33,6 +33,7 @@ _CAUSES = {
     "enum": "choose {expected}",
     "date": "give a date, as year-month-day",
     "datetime": "give a date and a time",
+    "json": "this could not be read as JSON",
     "uuid": "this is not one that the site has given out",
     **dict.fromkeys(("list", "tuple", "set", "frozen_set_type"), "give a list"),
     **dict.fromkeys(("dict", "model"), "give names with their values"),

@@ -204,7 +204,12 @@ EDITS = (
     Edit("state", "the study's state", ("setup",), ("setup-state",), STATES, _state),
     _page("masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking, labels={"ordinary": "Ordinary words"}),
     _page(
-        "decision-rules", "the decision rules", TERMS, _decision_rules_by_field, about=_terms("rules"), labels=SETTING_WORDS
+        "decision-rules",
+        "the decision rules",
+        TERMS,
+        _decision_rules_by_field,
+        about=_terms("rules"),
+        labels=SETTING_WORDS,
     ),
     _page("decision-costs", "the costs", TERMS, _costs_by_field, about=_terms("costs"), labels=SETTING_WORDS),
     _page("decision-flag", "the check of this tag", (), _tag_check, role=Role.LEAD, labels={"word": "The check"}),

@@ -26,7 +26,7 @@ SAW = {
 }
 # Details that hold a question's key, and those that hold only an id.
 QUESTIONS = ("question", "source", "target")
-IDS = ("assignment", "item", "job")
+IDS = ("assignment", "item", "job", "sha256")
 
 
 class Names:
@@ -43,6 +43,8 @@ class Names:
             return f"“{self.questions.get(value, value)}”"
         if name == "case" and _case_id(event):
             return self.cases.get(value, "")
+        if name == "tag":
+            return f"“{spoken(value)}”"
         return [_setting(each) for each in value] if name == "settings" else value
 
 

@@ -13,6 +13,7 @@ from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules, default_primary
+from evaluations.schemes.label_words import spoken
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.web.forms import form_page
@@ -59,7 +60,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     else:
         marked = default_primary(every)
         given = (current_rules(admin.study) or Rules(primary=marked.key if marked else "")).model_dump()
-    rates = {f"gates.{n}.max_rate": f"Highest rate of “{gate['tag']}”" for n, gate in enumerate(given["gates"])}
+    rates = {f"gates.{n}.max_rate": f"Highest rate of “{spoken(gate['tag'])}”" for n, gate in enumerate(given["gates"])}
     chosen = {(gate["question"], gate["tag"]): gate for gate in given["gates"]}
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},

@@ -63,7 +63,7 @@ class Attempt:
         if self.form is not None:
             for problem in self.problems:
                 field = next((part for part in reversed(problem.field.split(".")) if part in self.form.fields), None)
-                self.form.add_error(field, capfirst(problem.cause) if field else say_problem(problem))
+                self.form.add_error(field, capfirst(problem.cause if field else say_problem(problem)))
         return True
 
     @property

@@ -118,6 +118,9 @@ def guidance(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     form = GuidanceForm(typed, initial=stored)
     examples = ExampleForms(typed, initial=None if typed else stored["examples"])
     with Attempt(request, form) as attempt:
+        if typed and not examples.management_form.is_valid():
+            examples = ExampleForms(initial=stored["examples"])
+            raise Invalid("The examples did not arrive whole. Check them, and save again.")
         if form.is_valid() and examples.is_valid():
             given = [each for each in examples.cleaned_data if any(each.values())]
             if lacking := [place for place, each in enumerate(given, 1) if not (each["text"] and each["answer"])]:

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evaluations.blinding import exposures
 from evaluations.inputs.forms import read_form, typed_fields
+from evaluations.inputs.refusal_words import say_refusal
 from evaluations.models import Reviewer, Role
 from evaluations.reports.sections.trial.compute import results_for
 from evaluations.reports.wording import count
@@ -46,7 +47,8 @@ def plan(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         context["forecast"] = forecast(lead, chosen)
         if starting:
             return redirect("trial-item", lead.study.slug, start_trial(lead, chosen).number)
-    return attempt.render("trials/plan.html", context)
+    refusal = say_refusal(attempt.refusal, {"primary": "Primary outcome"})
+    return attempt.render("trials/plan.html", context | {"refusal": refusal})
 
 
 def _fields(form: QueryDict) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def test_a_gates_rate_is_set_everywhere_and_exported(make_team, tmp_path):
     assert 'name="rate:errors:privacy" value="2.5%"' in team.ada.pages.get(FORM).text
     form = {"primary": "quality", "gate:errors:privacy": "minor"}
     reply = team.ada.pages.post(FORM, form | {"rate:errors:privacy": "5"})
-    assert "Highest rate of “privacy”: write a rate as 0.1 or 10%" in reply.text
+    assert "Highest rate of “Privacy”: write a rate as 0.1 or 10%" in reply.text
     team.ada.pages.post(FORM, form | {"rate:errors:privacy": "0,05"})
     assert rates(team.study) == {"privacy": 0.05}
     replies = [team.ada.api("PUT", RULES, {"gates": [{"tag": "privacy", "max_rate": rate}]}) for rate in (0, 0.2)]

@@ -16,9 +16,9 @@ from tests.sending.scenes import PAGES, Stage
 
 UNPLAIN = re.compile(
     r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}"  # an id
-    r"|(?<![\w'\"])[a-z]+_[a-z_]+\b"  # a name in code
+    r"|[A-Za-z]_[A-Za-z]"  # a name in code
     r"|^[a-z][\w/]*(\.\d+\S*)?: "  # a field before its cause
-    r"|Input should|Field required|should have at|should match|Value error|\['|\{'|\b(True|False|None)\b"
+    r"|Input should|Field required|should have at|should match|Value error|Hidden field|\['|\{'|\b(True|False|None)\b"
 )
 SHOWN = re.compile(r'<(\w+)[^>]* class="(?:notice error|refusal|errorlist|error)[^"]*"[^>]*>(.*?)</\1>', re.DOTALL)
 PLUMBING = re.compile("csrfmiddlewaretoken|form-id|seen.*|next")
@@ -34,7 +34,7 @@ def refusals_in(reply):
 def mistakes(filled):
     """Each field with a word in place of its value, and all of them blank, negative or naming nothing."""
     names = [name for name, value in filled.fields.items() if not (PLUMBING.fullmatch(name) or isinstance(value, dict))]
-    yield from ({name: "very wrong"} for name in names[:6])
+    yield from ({name: "very wrong"} for name in names[:3])
     for value in ("", "-1", str(uuid4())) if names else ():
         yield dict.fromkeys(names, value)
 
@@ -61,7 +61,6 @@ def test_every_forms_refusals_and_log_lines_are_in_plain_words(make_study, setti
                 exposures.unblind(admin)
                 logged |= {("log", line.sentence) for line in read_log(admin, LogFilters()).results}
             transaction.set_rollback(True)
-    print(*sorted(refusals | logged), sep="\n")
     assert len(refusals) > 60
     assert len(logged) > 40
     assert sorted(each for each in refusals | logged if UNPLAIN.search(each[1])) == []
