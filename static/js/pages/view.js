@@ -10,10 +10,12 @@ import { fetchJson, fetchWords } from "./sheet.js";
 import { Strip } from "./strip.js";
 
 const ZOOMS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3];
+// In pixels.
+const ROOM_FOR_OUTLINE = 760;
 // In milliseconds.
 const SAID_FOR = 6000;
 // Whoever chose these on one case wants them on the next.
-const wanted = { text: false, zoom: 1, outline: innerWidth > 1100, ...inTab.read("pages") };
+const wanted = { text: false, zoom: 1, ...inTab.read("pages") };
 const want = (choices) => inTab.write("pages", Object.assign(wanted, choices));
 // There the outline covers the page.
 const NARROW = matchMedia("(width <= 800px)");
@@ -56,7 +58,7 @@ class PageView {
     const notes = new Map([...this.machineRead, ...this.unread].map((page) => [page, "scan"]));
     this.outline = new Outline(find(".outline"), outline, notes, (place) => this.#jump(place));
     find("[data-outline]").hidden = !outline.length;
-    this.#showOutline(wanted.outline && !NARROW.matches);
+    this.#showOutline(!NARROW.matches && (wanted.outline ?? card.clientWidth > ROOM_FOR_OUTLINE));
     this.#listen(life);
     this.#zoom(wanted.zoom);
     this.#showPages(!(wanted.text && this.starts.length));
