@@ -110,7 +110,11 @@ def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
 
 def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
-        return list(map(_json, values))
+        # Most such columns are empty throughout.
+        is_empty = (
+            isinstance(values[0], list | tuple | dict) and not values[0] and values.count(values[0]) == len(values)
+        )
+        return [_json(values[0])] * len(values) if is_empty else list(map(_json, values))
     if isinstance(field, models.DateTimeField):
         stored = {value: connection.ops.adapt_datetimefield_value(value) for value in set(values)}
         return [stored[value] for value in values]
@@ -122,7 +126,8 @@ def _json(value: Any) -> str:
 
     pydantic is several times as quick. SQLite finds an object's key only as Django escapes it, though.
     """
-    return json.dumps(value) if value and isinstance(value, dict) else to_json(value).decode()
+    text = to_json(value).decode()
+    return json.dumps(value) if isinstance(value, dict) and not text.isascii() else text
 
 
 def _random_uuids(count: int) -> list[str]:

@@ -1,6 +1,7 @@
 """How what was read of a file is kept in a document's rows."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,10 +12,11 @@ from evaluations.models import Case, Document, ScannedPage
 
 # What `Extraction` and `Document` both have, under the same names.
 COLUMNS = ("text", "failure", "page_starts", "unreadable_pages", "machine_read_pages", "omissions", "structure")
+column_values = attrgetter(*COLUMNS)
 
 
 def document_values(read: Extraction) -> dict[str, Any]:
-    return {name: getattr(read, name) for name in COLUMNS}
+    return dict(zip(COLUMNS, column_values(read), strict=True))
 
 
 def scanned_words(document: Document, page: int) -> tuple[Word, ...]:

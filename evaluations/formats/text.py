@@ -127,7 +127,8 @@ def unstorable(value: Any, depth: int = 0) -> str | None:
     if isinstance(value, str):
         if len(value) > limits.TEXT_LENGTH:
             return f"a text is longer than the limit of {limits.TEXT_LENGTH:,} characters"
-        if found := UNSTORABLE.search(value):
+        # Searching takes many times as long as these two checks.
+        if (not value.isascii() or "\0" in value) and (found := UNSTORABLE.search(value)):
             kind = "a NUL character" if found[0] == "\0" else "half of a surrogate pair"
             return f"a text holds {kind} (U+{ord(found[0]):04X}), which cannot be stored; remove it"
     elif isinstance(value, dict | list):

@@ -36,6 +36,7 @@ def import_cases(load: Load, source: Source) -> None:
                 load.cases_without_input[key] = row.file, row.number
             family = composed(row.key("family") or key)
             places[row] = load.deal_order.read(row, family)
+            known = KNOWN if content and content.path else KNOWN_BUT_FILE
             values = (
                 family,
                 splits.check(row, row.key("split")),
@@ -45,7 +46,7 @@ def import_cases(load: Load, source: Source) -> None:
                 "\n\n".join(said.instructions),
                 row.text("reference"),
                 row.one_of("exercise", EXERCISES),
-                row.metadata((KNOWN if content and content.path else KNOWN_BUT_FILE) - said.unread),
+                row.metadata(known - said.unread if said.unread else known),
                 content.text if content else "",
                 content.original if content else "",
             )
@@ -71,6 +72,8 @@ def _store_corrected(files: DocumentReader, contents: dict[Row, Content | None],
 
 def _file_name(row: Row) -> str:
     """The name that the row gives, as an export's does, or else that of its `file`."""
+    if "file" not in row.cells and "file_name" not in row.cells:
+        return ""
     name = row.text("file").strip().replace("\\", "/").rpartition("/")[2]
     return row.text("file_name").strip() or ("" if EXPORTED_FILE.fullmatch(name) else name)
 

@@ -58,6 +58,8 @@ class _Habits:
     def note(self, row: SourceRow) -> SourceRow:
         """Learn from a row, and empty its cells that stand for no value."""
         file, number, values = row
+        if values.keys().isdisjoint(self._with_label):
+            return row
         for column, cell in self._cells(row):
             if cells.is_missing(cell):
                 values = {**values, column: ""}

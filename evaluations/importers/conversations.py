@@ -32,6 +32,9 @@ class Said(NamedTuple):
     unread: frozenset[str] = frozenset()
 
 
+_NOTHING = Said(Transcript(""))
+
+
 class ConversationReader:
     """Reads the rows of one table, whose plain text is in `column` and is said by `speaker`."""
 
@@ -42,7 +45,7 @@ class ConversationReader:
     def read(self, row: Row, opening: Sequence[Turn] = ()) -> Said:
         """Read a row. `opening` is its case's input, which an output need not say again."""
         text = row.text(self._column)
-        said = Said(Transcript(text))
+        said = Said(Transcript(text)) if text else _NOTHING
         if "messages" not in row.cells and "images" not in row.cells:
             return said
         unread = self._other_data(row, text)

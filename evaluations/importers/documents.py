@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from evaluations.corpus.batches import store_original
 from evaluations.corpus.bulk import among
-from evaluations.corpus.documents import COLUMNS, document_values
+from evaluations.corpus.documents import COLUMNS, column_values
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.archives import resolve
@@ -98,7 +98,10 @@ class DocumentReader:
             self._load.notes.append(note.replace("{}", ", ".join(names[:_MOST_NAMED]) + more))
 
     def read(self, row: Row) -> Content | None:
-        text, path = row.text("text"), self._path(row, "file")
+        text = row.text("text")
+        if "file" not in row.cells and readings.COLUMN not in row.cells:
+            return Content(Extraction(text)) if text else None
+        path = self._path(row, "file")
         if exported := self._read_exported(row, text, path):
             return exported
         inline = Content(Extraction(text)) if text else None
@@ -117,7 +120,7 @@ class DocumentReader:
         load = self._load
         new = {each.identity or each.text: each for each in contents if each and each.identity not in self._ids}
         rows = [
-            (*document_values(read).values(), store_original(load.batch, path, original) if path and original else "")
+            (*column_values(read), store_original(load.batch, path, original) if path and original else "")
             for read, original, path, _ in new.values()
         ]
         load.insert(Document, (*COLUMNS, "original"), rows)

@@ -116,10 +116,13 @@ class Row:
     def metadata(self, known: frozenset[str]) -> dict[str, Any]:
         if known.issuperset(self.cells):
             return {}
-        if _EXPORTED_QUOTES.match(cells.key(self.cells.get("quotes")) or ""):
+        if "quotes" in self.cells and _EXPORTED_QUOTES.match(cells.key(self.cells["quotes"]) or ""):
             known |= {"quotes"}
-        others = ((name, cell) for name, cell in self.cells.items() if name not in known and self.has(name))
-        return {name: cell.strip() if isinstance(cell, str) else cell for name, cell in others}
+        kept = {}
+        for name, cell in self.cells.items():
+            if name not in known and (value := cell.strip() if isinstance(cell, str) else cell) not in (None, ""):
+                kept[name] = value
+        return kept
 
 
 class Spellings:

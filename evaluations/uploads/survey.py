@@ -33,8 +33,6 @@ class Survey(Strict):
     documents: int
     recognised: Recognised | None
     unread: tuple[str, ...]
-    # The meanings of values, with those of earlier files that had the same headers.
-    values: dict[str, dict[str, str]]
     outlook: Outlook
 
     @classmethod
@@ -45,7 +43,7 @@ class Survey(Strict):
                 SurveyedTable(
                     profile=sheet.profile, proposal=proposal, gaps=tuple((gap.text, gap.name) for gap in gaps)
                 )
-                for sheet, proposal, gaps in zip(files.sheets, files.proposals, files.gaps(), strict=True)
+                for sheet, proposal, gaps in zip(files.sheets, files.mapped.proposals, files.mapped.gaps(), strict=True)
             ),
             documents=len(files.by_kind.documents),
             recognised=conversion
@@ -56,7 +54,6 @@ class Survey(Strict):
                 needs_origin=conversion.needs_origin,
             ),
             unread=tuple(path.name for path in files.by_kind.unread[:20]),
-            values=files.values,
             outlook=outlook,
         )
 

@@ -20,9 +20,10 @@ from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
 from evaluations.formats import limits
 from evaluations.formats.text import check_encoding
-from evaluations.importers.files import Files, Instructions, open_files
+from evaluations.importers.files import Files, open_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.mapping.choice import Flags
+from evaluations.importers.mapping.mapped import Instructions
 from evaluations.importers.mapping.roles import ColumnMapping, lay_out
 from evaluations.importers.preview import FIELD, look_ahead
 from evaluations.importers.run import CLOSED, finish_upload, import_rows

@@ -1,5 +1,6 @@
 """The form of an upload's preview: its menus in everyday words, and the choices that it sends."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -7,10 +8,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from evaluations.formats.tables.nested import parents_of
 from evaluations.importers.corrections import HINT
 from evaluations.importers.mapping.answers import NEW_OPTIONS, UNNAMED
 from evaluations.importers.mapping.holdings import Holdings
-from evaluations.importers.mapping.roles import MANY, NEW_QUESTIONS, WIDE, Answers, ColumnMapping, Layout, roles
+from evaluations.importers.mapping.roles import MANY_COLUMNS, NEW_QUESTIONS, WIDE, Answers, ColumnMapping, Layout, roles
 from evaluations.importers.mapping.sheets import Column, Profile
 from evaluations.importers.mapping.values import Ask
 from evaluations.importers.preview import FIELD
@@ -161,7 +163,8 @@ def read_choices(upload: Upload, form: Corrections) -> tuple[workflow.Choices, d
     asked = form.model_dump(include={"origin", "finished", "replace"}, exclude_none=True)
     if not (found := Survey.load(upload.survey)):
         return validated(workflow.Choices, asked), {}
-    holdings, tables, afresh = Holdings(None, workflow.study_schemes(upload)), [], {}
+    holdings, tables = Holdings(None, workflow.study_schemes(upload)), []
+    afresh: dict[str, dict[str, Any]] = {}
     for place, (table, mapping) in enumerate(zip(found.tables, workflow.current_mappings(upload, found), strict=True)):
         kind, has_header = form.kinds.get(str(place), mapping.table), table.profile.has_header
         if form.headers.get(str(place), str(has_header)) != str(has_header) and has_header is not None:
@@ -188,7 +191,7 @@ def _read_mapping(
     )
     changed = {name: role for name, role in columns.items() if role != before.get(name, "")}
     # A role that only one column can have moves to the column that was just given it.
-    moved = set(changed.values()) - set(MANY)
+    moved = set(changed.values()) - set(MANY_COLUMNS)
     columns = {name: role for name, role in columns.items() if role and (name in changed or role not in moved)}
     fixed: dict[str, str] = {str(name): value for name, value in mapping.fixed.items()}
     said = {
@@ -222,47 +225,28 @@ def _read_mapping(
 
 def _draw_table(view: TableView, extras: Sequence[Extra]) -> dict[str, Any]:
     groups = _role_groups(view.arrangement.table, {column.role for column in view.columns})
-    in_use = {"", *(column.name for column in view.columns if column.role)}
     # The parts of a record of which nothing is used are folded away.
-    opened = {
-        name for column in view.columns for name in [column.name] if any(each.startswith(f"{name}.") for each in in_use)
-    }
-    columns = [
-        (
-            column,
-            [each for each in extras if each.column == column.name],
-            bool(column.parent) and column.parent not in opened,
-        )
-        for column in view.columns
-    ]
-    return {
-        "view": view,
-        "groups": groups,
-        "columns": columns,
-        "extras": [each for each in extras if not each.column],
-        "folded": sum(each[2] for each in columns),
-    }
+    opened = {"", *parents_of(column.name for column in view.columns if column.role)}
+    by_column: dict[str, list[Extra]] = defaultdict(list)
+    for extra in extras:
+        by_column[extra.column].append(extra)
+    columns = [(column, by_column[column.name], column.parent not in opened) for column in view.columns]
+    folded = sum(is_folded for _, _, is_folded in columns)
+    return {"view": view, "groups": groups, "columns": columns, "extras": by_column[""], "folded": folded}
 
 
 def _role_groups(table: str, in_use: set[str]) -> list[tuple[str, list[tuple[str, str]]]]:
-    allowed, own = roles(table), _OWN_NAMES.get(table, {})
-    groups = [
-        (
-            title,
-            [
-                (name, words)
-                for role, words in group.items()
-                if (name := role if role in in_use and own.get(role) != "" else own.get(role, role)) in allowed
-            ],
+    """The options of a column's menu, in their groups."""
+    allowed, own, groups = roles(table), _OWN_NAMES.get(table, {}), []
+    for title, group in GROUPS.items():
+        named = (
+            (role if role in in_use and own.get(role) != "" else own.get(role, role), words)
+            for role, words in group.items()
         )
-        for title, group in GROUPS.items()
-    ]
+        groups.append((title, [(role, words) for role, words in named if role in allowed]))
     offered = {role for _, group in groups for role, _ in group} | {""}
     rest = dict.fromkeys(role for role in (*TABLES[table].names, *sorted(in_use)) if role not in offered)
-    words = {
-        "text": "Document's text" if table == "cases" else "Output",
-        "messages": "Conversation, which reviewers see",
-    }
+    words = {"text": "Document's text" if table == "cases" else "Output", "messages": "Conversation, which is seen"}
     groups.append(("Other", [(role, words.get(role, role.replace("_", " ").capitalize())) for role in rest]))
     return [(title, group) for title, group in groups if group]
 

@@ -11,10 +11,11 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from evaluations.errors import Invalid
-from evaluations.importers.files import Files, Instructions, open_files
+from evaluations.importers.files import Files, open_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.load import Progress as OnProgress
 from evaluations.importers.mapping.choice import Flags
+from evaluations.importers.mapping.mapped import Instructions
 from evaluations.importers.mapping.roles import WIDE
 from evaluations.importers.preview import MOST_NAMED, Walk
 from evaluations.importers.run import import_rows
@@ -123,8 +124,8 @@ def _look_ahead(files: Files, progress: OnProgress) -> Iterator[str]:
     if parts := list(walk.first_case()):
         yield "Reviewers would see, of the first case:"
         yield from (f"  {part.title}: {' '.join(part.text.split())}" for part in parts)
-    for sheet, layout in zip(files.sheets, files.layouts(), strict=True):
-        if hidden := layout.hidden(sheet.profile):
+    for sheet, layout in zip(files.sheets, files.mapped.layouts(), strict=True):
+        if layout and (hidden := layout.hidden(sheet.profile)):
             yield f"Hidden from reviewers in {sheet.profile.name}: {', '.join(hidden)}."
 
 

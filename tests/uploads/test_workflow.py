@@ -36,18 +36,18 @@ def test_one_sheet_with_no_ids_and_a_column_for_each_tool(stored_files):
     assert stored_files() == []
 
 
-def test_a_sheet_that_only_names_cases_is_pointed_out_and_each_row_refused_once():
+def test_a_sheet_that_only_names_cases_is_pointed_out_and_refused_once():
     ada = founder("comparison")
     upload = send(ada, {"answers.csv": "id,Alder,Birch\na,4,five\nb,Red,Blue"})
     address = f"/s/{ada.slug}/setup/uploads/{upload['id']}"
     assert "Set one column to" in ada.pages.get(address).text
     confirm(ada, upload)
-    assert finished(ada, upload)["problems"] == [
-        'answers.csv, row 2, case: there is no case "a"',
-        'answers.csv, row 3, case: there is no case "b"',
-    ]
+    [problem] = finished(ada, upload)["problems"]
+    assert problem.startswith("answers.csv: The study has none of these cases.")
     bring(ada, {"cases.csv": "id,prompt\na,What is 2+2?\nb,Name a colour."})
     assert "Set one column to" not in ada.pages.get(address).text
+    confirm(ada, upload)
+    assert finished(ada, upload)["summary"][0] == 'Added 4 outputs to "a-study".'
 
 
 def test_the_preview_shows_outputs_only_as_reviewers_get_them():

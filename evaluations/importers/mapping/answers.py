@@ -91,7 +91,9 @@ class AnswerReader:
                 for answers in group:
                     cell = record.get(answers.column.name)
                     if isinstance(cell, Gathered) or self._lists_answers(cell, answers):
-                        yield from (Given(number, record, case.key, answers, each, at) for at, each in enumerate(cell))
+                        yield from (
+                            Given(number, record, case.key, answers, each, at) for at, each in enumerate(cell or ())
+                        )
                     else:
                         yield Given(number, record, case.key, answers, cell, None)
 
@@ -155,7 +157,7 @@ class AnswerReader:
             own = [side for side in sides if column in (side.text, side.tool) or fold(side.name) == fold(name)]
             return own[:1] or [Side("", "", name, "")]
         tools = () if sides or self._own_form else self._setting.holdings.tools
-        return [Side("", "", *tools, "")] if len(tools) == 1 else sides
+        return [Side("", "", min(tools), "")] if len(tools) == 1 else sides
 
     def _about(self, given: Given, scheme: Scheme | None) -> Record | None:
         """The output that an answer is about. None if that is left out."""

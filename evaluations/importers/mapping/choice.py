@@ -94,7 +94,7 @@ def doubts(profile: Profile, proposal: Proposal) -> Iterator[Problem]:
 def _still_fits(profile: Profile, mapping: ColumnMapping, holdings: Holdings) -> bool:
     with suppress(Invalid):
         lay_out(profile, mapping)
-        asked = (each.get("question") for each in (mapping.fixed, *mapping.headers.values()))
+        asked = [mapping.fixed.get("question"), *(each.get("question") for each in mapping.headers.values())]
         return all(name in NEW_QUESTIONS or holdings.question(name) for name in asked if name)
     return False
 
@@ -113,8 +113,8 @@ def _with_fixed(profile: Profile, mapping: ColumnMapping, said: Mapping[str, str
                 # Of several columns that each name their question, none is meant.
                 if mapping.columns[column] != "each_question" or len(answered) == 1:
                     headers.setdefault(column, {})["question"] = value
-        elif column := profile.find(header):
-            headers.setdefault(column.name, {})[name] = value
+        elif found := profile.find(header):
+            headers.setdefault(found.name, {})[name] = value
     if unknown := fixed.keys() - set(get_args(FixedName)):
         raise Invalid(f'--set takes {", ".join(get_args(FixedName))}, not "{unknown.pop()}".')
     return validated(ColumnMapping, mapping.model_dump() | {"fixed": fixed, "headers": headers})

@@ -69,7 +69,7 @@ class Records:
         is_parallel = any(self._shape(column) == Shape.LIST for column in naming if column)
         listed = [*naming, *(side.text for side in layout.sides), *(each.column.name for each in layout.answers)]
         self._parallel = {column for column in listed if is_parallel and column and self._shape(column) == Shape.LIST}
-        self._is_flat = not (self._parallel or any(self._columns[column].parent for column in layout.roles))
+        self.is_flat = not (self._parallel or any(self._columns[column].parent for column in layout.roles))
 
     @property
     def case_columns(self) -> list[str]:
@@ -88,7 +88,7 @@ class Records:
 
     def read(self, keys: Iterable[str], others: Iterable[str], rest: set[str]) -> Iterator[tuple[int, Record, Which]]:
         """A record for each entry on the way to `keys`, with its row's number and its case."""
-        layout, meanings, problems = self.layout, self.setting.meanings, []
+        layout, meanings, problems = self.layout, self.setting.meanings, list[Problem]()
         keys = {*self.case_columns, *keys} - {""}
         columns = {*keys, *self._content, *others, layout.status} - {""}
         flattener = Flattener(columns, keys, self._parallel & columns, layout.roles, rest)
@@ -96,7 +96,7 @@ class Records:
         for number, row in self.sheet.table.rows():
             meanings.place = self.name, number
             try:
-                records = [row] if self._is_flat else flattener.records(row)
+                records = [row] if self.is_flat else flattener.records(row)
             except Invalid as error:
                 problems += [Problem(str(error), self.name, number)] if len(problems) < limits.PROBLEMS else []
                 continue
@@ -145,7 +145,8 @@ class Records:
     def _case(self, record: Record, number: int, repeats: dict[str, tuple[int, int]]) -> Which:
         layout, holdings = self.layout, self.setting.holdings
         given = cells.key(record.get(layout.key)) or ""
-        given = self.setting.meanings.meaning("case", given, any_topic=False) or given
+        if self.setting.meanings.given:
+            given = self.setting.meanings.meaning("case", given, any_topic=False) or given
         if given in holdings.keys or (given and not holdings.keys and (self._content or given in holdings.coming)):
             return Which(given)
         if not self._content:

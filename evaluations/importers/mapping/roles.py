@@ -32,7 +32,8 @@ _OF_A_CASE = {"document": "text"} | {
 }
 _OF_AN_OUTPUT = [name for name in TABLES["outputs"].names if name not in ("case", "text", "tool", "run")]
 _OF_AN_ANSWER = list(dict.fromkeys((*TABLES["labels"].names, *TABLES["predictions"].names)))
-MANY = ("tool", "output", "about_case", *WIDE)
+# The roles that several columns can have.
+MANY_COLUMNS = ("tool", "output", "about_case", *WIDE)
 
 
 class ColumnMapping(Strict):
@@ -190,7 +191,7 @@ def _by_role(profile: Profile, layout: Layout) -> dict[str, list[Column]]:
             raise Invalid(Problem(cause, profile.name))
         if role == "text" and layout.table in ("cases", "outputs"):
             role = "document" if layout.table == "cases" else "output"
-        if by_role[role] and role not in MANY:
+        if by_role[role] and role not in MANY_COLUMNS:
             both = f'"{by_role[role][0].header}" and "{column.header}"'
             raise Invalid(Problem(f"{both} cannot both be the column {role}; choose one", profile.name))
         by_role[role].append(column)

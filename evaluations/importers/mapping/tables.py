@@ -14,7 +14,7 @@ from evaluations.formats.tables.nested import Gathered, Record, parents_of
 from evaluations.importers.mapping.answers import AnswerReader
 from evaluations.importers.mapping.choice import describe
 from evaluations.importers.mapping.holdings import content_key
-from evaluations.importers.mapping.records import Records, Setting
+from evaluations.importers.mapping.records import Records, Setting, Which
 from evaluations.importers.mapping.restated import OWN_KEY, without_stored_cases, without_stored_outputs
 from evaluations.importers.mapping.roles import Layout, Side
 from evaluations.importers.mapping.shapes import Shape, is_messages
@@ -29,7 +29,7 @@ MOST_SHARING = 20
 
 class SheetReader:
     def __init__(self, sheet: Sheet, layout: Layout, setting: Setting) -> None:
-        self._layout, self._setting, self._name = layout, setting, sheet.table.name
+        self.layout, self._setting, self._name = layout, setting, sheet.table.name
         self._records = Records(sheet, layout, setting)
         self.answers = AnswerReader(self._records)
         # Files that did not come along may lie beside the sheet.
@@ -41,7 +41,7 @@ class SheetReader:
     @cached_property
     def tables(self) -> list[str]:
         """The tables that it feeds."""
-        layout = self._layout
+        layout = self.layout
         fed = {each.table for each in layout.answers} | ({layout.table} & {"passages", "probes"})
         fed |= {"outputs"} if layout.has_outputs else set()
         makes_cases = layout.content or self._ids_are_files or self._brings_conversations
@@ -51,7 +51,7 @@ class SheetReader:
     @cached_property
     def keeper(self) -> str | None:
         """The table that keeps a row's hidden cells, if one does."""
-        layout = self._layout
+        layout = self.layout
         if layout.table in self.tables:
             kept: str | None = layout.table
         else:
@@ -59,10 +59,17 @@ class SheetReader:
         is_spread = len(layout.answers) > MOST_SHARING or any("case" in each.fixed for each in layout.answers)
         return None if kept in ("labels", "predictions") and is_spread else kept
 
+    @property
+    def has_pictures(self) -> bool:
+        """Whether its rows may name pictures: in a column of them, or within a conversation."""
+        layout, profile = self.layout, self._records.sheet.profile
+        shapes = {profile.require(name).shape for name in layout.shown}
+        return "images" in {*layout.case, *layout.output} or bool({Shape.CONVERSATION, Shape.PICTURE} & shapes)
+
     @cached_property
     def lacks_documents(self) -> bool:
         """Whether its cases are documents, of which none came along, lies beside it or is in the study."""
-        layout, holdings = self._layout, self._setting.holdings
+        layout, holdings = self.layout, self._setting.holdings
         if "file" not in layout.case or "text" in layout.case or self._setting.documents.paths:
             return False
         profile = self._records.sheet.profile
@@ -80,7 +87,7 @@ class SheetReader:
     def sources(self) -> list[Source]:
         setting, readers = self._setting, {"cases": self._cases, "outputs": self._outputs}
         # The rows carry the origin, unless a column does.
-        origin = setting.origin if "origin" in self._layout.details else None
+        origin = setting.origin if "origin" in self.layout.details else None
         return [
             Source(
                 table,
@@ -95,21 +102,21 @@ class SheetReader:
 
     def describe(self, is_reused: bool) -> Iterator[str]:
         """How it is read, for the summary. A file with a table's own name and columns needs no word."""
-        layout, sheet = self._layout, self._records.sheet
+        layout, sheet = self.layout, self._records.sheet
         if not (layout.is_own_form and sheet.path.stem.lower() == layout.table):
             yield describe(sheet.profile, layout, self._setting.holdings)
             if is_reused and not layout.is_own_form:
                 yield f"{self._name} has the headers of an earlier file, and was read as that was."
 
     def note_unkept(self) -> str:
-        used = {*self._layout.roles, *parents_of(self._layout.roles)}
+        used = {*self.layout.roles, *parents_of(self.layout.roles)}
         if self.keeper or used >= self._records.sheet.table.columns.keys():
             return ""
         return f"{self._name}: the columns that have no role were not kept, as they belong to no one case or answer."
 
     def learn_cases(self) -> None:
         """Let the other files of the import know the cases that this one brings."""
-        layout, holdings = self._layout, self._setting.holdings
+        layout, holdings = self.layout, self._setting.holdings
         found = {}
         # Its faults are named when it is read for its rows.
         with suppress(Invalid):
@@ -128,8 +135,8 @@ class SheetReader:
     def _brings_conversations(self) -> bool:
         """Whether its outputs are conversations, which need no other input."""
         profile = self._records.sheet.profile
-        shapes = (profile.require(side.text).shape for side in self._layout.sides if side.text)
-        return "messages" in self._layout.output or Shape.CONVERSATION in shapes
+        shapes = (profile.require(side.text).shape for side in self.layout.sides if side.text)
+        return "messages" in self.layout.output or Shape.CONVERSATION in shapes
 
     def _asking(self, rows: Iterable[SourceRow]) -> Iterator[SourceRow]:
         """The rows, and then a refusal for their faults and for each value that is still unknown."""
@@ -143,7 +150,7 @@ class SheetReader:
 
     def _rest(self, table: str) -> set[str]:
         """The lists whose other values a table keeps. Each goes to the first table that reads its entries."""
-        records, layout = self._records, self._layout
+        records, layout = self._records, self.layout
         of_cases = records.scopes(records.case_columns)
         of_outputs = of_cases | records.scopes(records.output_columns)
         of_answers = of_outputs | records.scopes([*layout.details.values(), *(a.column.name for a in layout.answers)])
@@ -159,7 +166,7 @@ class SheetReader:
 
     def _hiding(self, table: str, rest: set[str]) -> Callable[[Record], Record]:
         """A function that gives a record's hidden cells. One with the name of a column of the table is renamed."""
-        roles, own = self._layout.roles, TABLES[table].names
+        roles, own = self.layout.roles, TABLES[table].names
         taken = self._records.sheet.table.columns
         if not rest or roles.keys() >= taken.keys():
             return lambda record: {}
@@ -172,7 +179,7 @@ class SheetReader:
 
     def _as_they_are(self) -> Iterator[SourceRow] | None:
         """The rows of a table in a study folder's form, if nothing in them is to be looked up or changed."""
-        layout, table = self._layout, self._records.sheet.table
+        layout, table = self.layout, self._records.sheet.table
         is_plain = (
             layout.is_own_form and self.tables == [layout.table] and not (layout.fixed or self._setting.meanings.given)
         )
@@ -187,34 +194,42 @@ class SheetReader:
 
     def _case_rows(self) -> Iterator[tuple[SourceRow, bool]]:
         """Each case, and whether the row only restates one that may be stored with more."""
-        layout, records, documents = self._layout, self._records, self._setting.documents
-        rest, seen, named = self._rest("cases"), set(), set()
-        hidden, columns = self._hiding("cases", rest), layout.case.items()
-        is_main, has_content = layout.table == "cases" and self.tables == ["cases"], bool(layout.content)
-        for number, record, case in records.read((), [*layout.case.values(), *layout.about_case], rest):
-            row = hidden(record) | {name: _joined(record.get(column)) for name, column in columns}
-            row |= {column: record.get(column) for column in layout.about_case}
+        layout, rest, seen, named = self.layout, self._rest("cases"), set(), set()
+        hidden, columns = self._hiding("cases", rest), [*layout.case.items(), *((c, c) for c in layout.about_case)]
+        is_main, content = layout.table == "cases" and self.tables == ["cases"], layout.content
+        names_files, is_nested = self._ids_are_files or "file" in layout.case, not self._records.is_flat
+        for number, record, case in self._records.read((), [column for _, column in columns], rest):
+            row = hidden(record)
+            for name, column in columns:
+                row[name] = _joined(record.get(column)) if is_nested else record.get(column)
             row["case"] = case.key
-            if self._ids_are_files and (documents.find(cells.key(record[layout.key])) or not case.found):
-                row["file"] = record.get(layout.key)
-            is_absent = False
-            if name := cells.key(row.get("file")):
-                row["file"] = documents.find(name) or row["file"]
-                if is_absent := case.key in self._setting.holdings.keys and not is_file(self._folder, row["file"]):
-                    del row["file"]
-            self._place_pictures(row)
-            if case.found and (given := cells.key(record.get(layout.key))) and has_content:
+            is_absent = names_files and self._place_file(row, record, case)
+            if case.found and content and (given := cells.key(record.get(layout.key))):
                 row[OWN_KEY] = given
-            if "messages" not in row and is_messages(row.get("prompt")):
+            if "images" in row:
+                self._place_pictures(row)
+            if "prompt" in row and "messages" not in row and is_messages(row["prompt"]):
                 row["messages"] = row.pop("prompt")
             if not is_main:
                 # Where a case takes several rows, its text may stand in the first alone.
-                is_bare = case.key in named and not any(cells.key(record.get(each)) for each in layout.content)
+                is_bare = case.key in named and not any(cells.key(record.get(each)) for each in content)
                 if is_bare or (digest := _digest(row)) in seen:
                     continue
                 seen.add(digest)
                 named.add(case.key)
-            yield (self._name, number, row), case.found or is_absent or not (is_main and has_content)
+            yield (self._name, number, row), case.found or is_absent or not (is_main and content)
+
+    def _place_file(self, row: Record, record: Record, case: Which) -> bool:
+        """Lead a row's `file` to its document. True if that did not come along, and the study has it already."""
+        documents, given = self._setting.documents, cells.key(record.get(self.layout.key))
+        if self._ids_are_files and (documents.find(given) or not case.found):
+            row["file"] = given
+        if not (name := cells.key(row.get("file"))):
+            return False
+        row["file"] = documents.find(name) or name
+        if is_absent := case.key in self._setting.holdings.keys and not is_file(self._folder, row["file"]):
+            del row["file"]
+        return is_absent
 
     def _place_pictures(self, row: Record) -> None:
         """Lead a row's `images` to the pictures that came along, whose folders an upload may have dropped."""
@@ -225,12 +240,12 @@ class SheetReader:
                     row["images"] = [place or name for place, name in zip(found, names, strict=True)]
 
     def _outputs(self) -> Iterator[SourceRow]:
-        is_main = self._layout.table == "outputs" and len(self._layout.sides) == 1
+        is_main = self.layout.table == "outputs" and len(self.layout.sides) == 1
         rows = self._as_they_are() or self._output_rows(is_main)
-        return rows if is_main and not self._layout.answers else without_stored_outputs(rows, self._setting)
+        return rows if is_main and not self.layout.answers else without_stored_outputs(rows, self._setting)
 
     def _output_rows(self, is_main: bool) -> Iterator[SourceRow]:
-        layout, records, rest = self._layout, self._records, self._rest("outputs")
+        layout, records, rest = self.layout, self._records, self._rest("outputs")
         hidden, seen = self._hiding("outputs", rest), set()
         for number, record, case in records.read(
             records.output_columns, [*layout.output.values(), layout.system], rest
@@ -255,7 +270,7 @@ class SheetReader:
 
     def _said(self, record: Record, side: Side) -> Record:
         """An output under the column that takes its kind: a text, a conversation or pictures."""
-        layout, cell = self._layout, record.get(side.text or self._layout.output.get("messages", ""))
+        layout, cell = self.layout, record.get(side.text or self.layout.output.get("messages", ""))
         if layout.is_own_form or not cell:
             return {"text": cell} if side.text else {}
         if is_messages(cell):
@@ -268,7 +283,7 @@ class SheetReader:
         return {"images" if side.text in self._pictures else "text": cell} if side.text else {}
 
     def _others(self, table: str) -> Iterator[SourceRow]:
-        layout, rest = self._layout, self._rest(table)
+        layout, rest = self.layout, self._rest(table)
         hidden = self._hiding(table, rest)
         if table in ("labels", "predictions"):
             for number, row, record in self.answers.rows(table, rest):

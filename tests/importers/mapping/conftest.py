@@ -42,7 +42,7 @@ def admin(db):
     return admin
 
 
-@pytest.fixture(params=["upload", "command"])
+@pytest.fixture(params=[pytest.param("upload", marks=pytest.mark.slow), "command"])
 def bring(request, command, admin, stored_files):
     """`bring(files, slug)` accepts what is proposed, and gives the summary. It raises `Invalid` as the command does."""
 

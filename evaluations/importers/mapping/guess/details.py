@@ -85,10 +85,9 @@ def _holds(guess: Guess, column: Evidence, role: str) -> bool:
         return any(fold(cell.replace("-", " ")) in _OWN_VALUES[role] for cell in column.distinct)
     if role == "at" and column.name != role:
         # A time is not worth a refusal, so one that could be read in two ways stays a hidden text.
-        habits = set(map(cells.date_habit, column.distinct)) - {None, cells.Habit.DOUBTFUL}
-        return len(habits) < 2 and all(
-            _can_read(cells.moment, cells.settled(each, *habits) if habits else each) for each in column.distinct
-        )
+        habits = {habit for each in column.distinct if (habit := cells.date_habit(each))} - {cells.Habit.DOUBTFUL}
+        settled = (cells.settled(each, *habits) if len(habits) == 1 else each for each in column.distinct)
+        return len(habits) < 2 and all(_can_read(cells.moment, each) for each in settled)
     if role in ("seconds", "cost", "confidence"):
         return all(_can_read(cells.number, each) or cells.number_habit(each) for each in column.distinct)
     if role == "error":
@@ -104,7 +103,7 @@ def _holds(guess: Guess, column: Evidence, role: str) -> bool:
     return role not in ("family", "split") or column.follows(guess.having("case") or guess.having(*CONTENT))
 
 
-def _can_read(read: Callable[[str], object], cell: str) -> bool:
+def _can_read(read: Callable[[object], object], cell: object) -> bool:
     with suppress(Invalid):
         return read(cell) is not None
     return False
