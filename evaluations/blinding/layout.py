@@ -23,12 +23,16 @@ from evaluations.blinding.suggestions import mask_suggestions
 from evaluations.blinding.values import Ask, Progress, Reveal, Sheet, ShownField, ShownOutput
 from evaluations.conversations.parts import Transcript
 from evaluations.conversations.places import list_steps
+from evaluations.conversations.plain_form import plain_form
 from evaluations.models import Assignment, Case, Correction, Item, Output, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes import shapes
 from evaluations.schemes.answers import Address, Given
 from evaluations.schemes.questions import Preference, Scheme
 from evaluations.studies.questions import questions_by_id
+
+# Among what an assignment masked. One that 0.1.0 opened lacks it, since its draft points into the JSON itself.
+PLAIN = "plain"
 
 
 class Layout:
@@ -72,13 +76,14 @@ class Layout:
         for output in outputs:
             _set_values(output, self._earlier.get(output.pk, {}))
         if assignment.masked is None:
-            masked = [[self._hide(text).hidden for text in (each.text, each.context)] for each in outputs]
+            masked = [[self._hide(each.text).hidden, self._hide(each.context).hidden, PLAIN] for each in outputs]
             # Of two requests that get here together, the first decides for both.
             Assignment.objects.filter(pk=assignment.pk, masked__isnull=True).update(masked=masked)
             assignment.refresh_from_db(fields=["masked"])
-        for output, (in_text, in_context) in zip(outputs, assignment.masked or (), strict=True):
-            self.texts[self.slot_of[output.pk]] = Masked(output.text, in_text)
-            self.contexts[self.slot_of[output.pk]] = Masked(output.context, in_context)
+        for output, (in_text, in_context, *marks) in zip(outputs, assignment.masked or (), strict=True):
+            forms = [plain_form(text) if PLAIN in marks else None for text in (output.text, output.context)]
+            self.texts[self.slot_of[output.pk]] = Masked(output.text, in_text, forms[0])
+            self.contexts[self.slot_of[output.pk]] = Masked(output.context, in_context, forms[1])
             self.parts[self.slot_of[output.pk]] = output.parts
 
     def _slot(self, item: Item) -> str:
@@ -130,6 +135,9 @@ class Layout:
         text, parts = self.texts[slot].text, show_parts(self.texts[slot], self.parts[slot])
         names = dict.fromkeys(field for _, _, field in self.items if field)
         found = (shapes.all_fields(Transcript(text, parts).answer) if names else None) or {}
+        if names and self.texts[slot].form:
+            # A field may be a path into the JSON, such as "tool_calls.0.function.name".
+            found |= shapes.all_fields(self._hide.scan_as_written(self.texts[slot].original)[0].text) or {}
         fields = tuple(ShownField(name, shapes.field_value(found, name)) for name in names)
         return ShownOutput(slot, text, self.contexts[slot].text or None, fields, parts, list_steps(text, parts))
 

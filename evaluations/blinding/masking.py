@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from evaluations.blinding.introductions import find_introductions
 from evaluations.blinding.names import Masked, Name, Rule, mask, name_list, squeeze
 from evaluations.conversations.parts import tools_words
+from evaluations.conversations.plain_form import plain_form
 from evaluations.models import Batch, Case, Item, Output, Study
 from evaluations.models.statements import Prepared
 from evaluations.schemes.answers import Span
@@ -70,7 +71,17 @@ class Masker:
         self._used: dict[Name, bool] = {}
 
     def __call__(self, text: str) -> Masked:
-        return mask(text, [*(span for _, span in self.matches(text)), *instructions(text)])
+        return self.scan(text)[0]
+
+    def scan(self, text: str) -> tuple[Masked, list[Name]]:
+        """Mask a text, and list the names that it held. A conversation in JSON is shown in its plain form."""
+        form = plain_form(text)
+        masked, names = self.scan_as_written(form.transcript.text if form else text)
+        return Masked(text, masked.hidden, form), names
+
+    def scan_as_written(self, text: str) -> tuple[Masked, list[Name]]:
+        found = list(self.matches(text))
+        return mask(text, [*(span for _, span in found), *instructions(text)]), [name for name, _ in found]
 
     def matches(self, text: str) -> Iterator[tuple[Name, Span]]:
         squeezed = squeeze(text)

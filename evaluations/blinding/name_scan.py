@@ -9,12 +9,11 @@ from pydantic import BaseModel
 
 from evaluations.blinding.masking import Masker, names_for, study_names
 from evaluations.blinding.misses import NameTally, Use
-from evaluations.blinding.names import Name, mask
+from evaluations.blinding.names import Name
 from evaluations.blinding.subjects import SubjectTally
 from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Batch, Case, Correction, Output, Study
 from evaluations.schemes.protocol import Protocol
-from evaluations.schemes.shapes import instructions
 
 MOST_MISSES = 500
 MOST_CASES = 200
@@ -93,11 +92,10 @@ def _scan(
         for tool, came_with, *texts in rows:
             is_new = False
             for text in filter(None, texts):
-                matches = list(hide.matches(text))
-                masked = mask(text, [*(span for _, span in matches), *instructions(text)])
+                masked, held = hide.scan(text)
                 if masked.hidden:
-                    is_new |= came_with == batch or any(name in new_names for name, _ in matches)
-                    case_of.update((name, case.pk) for name, _ in matches)
+                    is_new |= came_with == batch or any(name in new_names for name in held)
+                    case_of.update((name, case.pk) for name in held)
                     cases[case.pk] = None
                 if has_rivals:
                     tally.add(masked.text, tool, came_with or 0)

@@ -10,6 +10,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from evaluations.blinding import vocabulary
+from evaluations.conversations.plain_form import PlainForm
+from evaluations.conversations.rewriting import carry_span
 from evaluations.schemes.answers import Span
 
 MARK = "[name hidden]"
@@ -303,17 +305,29 @@ class Masked(NamedTuple):
 
     original: str
     hidden: Sequence[Sequence[int]] = ()
+    # If the original is a conversation in JSON: what is shown instead, and what `hidden` then points into.
+    form: PlainForm | None = None
+
+    @property
+    def unmasked(self) -> str:
+        """The text as it is shown, but with its names."""
+        return self.form.transcript.text if self.form else self.original
 
     @property
     def text(self) -> str:
-        edges = [0, *(edge for span in self.hidden for edge in span), len(self.original)]
-        return MARK.join(self.original[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        words = self.unmasked
+        edges = [0, *(edge for span in self.hidden for edge in span), len(words)]
+        return MARK.join(words[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
     def to_shown(self, spans: Iterable[Sequence[int]]) -> tuple[Span, ...]:
-        return _carry(spans, self.hidden, self.marks)
+        marks = self.marks
+        plain = (self.form.to_plain((start, end)) for start, end in spans) if self.form else spans
+        return tuple(dict.fromkeys(carry_span(span, self.hidden, marks) for span in plain))
 
     def to_original(self, spans: Iterable[Sequence[int]]) -> tuple[Span, ...]:
-        return _carry(spans, self.marks, self.hidden)
+        marks = self.marks
+        plain = (carry_span(span, marks, self.hidden) for span in spans)
+        return tuple(dict.fromkeys(map(self.form.to_stored, plain) if self.form else plain))
 
     @property
     def marks(self) -> list[Span]:
@@ -323,22 +337,6 @@ class Masked(NamedTuple):
             places.append((start + shift, start + shift + len(MARK)))
             shift += len(MARK) - (end - start)
         return places
-
-
-def _carry(
-    spans: Iterable[Sequence[int]], source: Sequence[Sequence[int]], target: Sequence[Sequence[int]]
-) -> tuple[Span, ...]:
-    def carry(offset: int, side: int) -> int:
-        shift = 0
-        for (start, end), there in zip(source, target, strict=True):
-            if offset <= start:
-                break
-            if offset < end:
-                return there[side]
-            shift = there[1] - end
-        return offset + shift
-
-    return tuple(dict.fromkeys((carry(start, 0), carry(end, 1)) for start, end in spans))
 
 
 def mask(text: str, found: Iterable[Span]) -> Masked:

@@ -86,12 +86,11 @@ def preview(admin: Reviewer) -> Preview:
     for output, hide in _outputs({*cases[:MOST_CASES], *scan.cases}, names):
         per_output.append([])
         for text in (output.text, output.context):
-            masked = hide(text)
-            if masked.hidden:
-                counts.update(name for name, _ in hide.matches(text))
+            masked, held = hide.scan(text)
+            counts.update(held)
             shown = masked.text
             for (start, end), hidden in zip(masked.marks, masked.hidden, strict=True):
-                secret = (text[slice(*hidden)], output.tool) if unblinded else (None, None)
+                secret = (masked.unmasked[slice(*hidden)], output.tool) if unblinded else (None, None)
                 per_output[-1].append(Match(shown[max(start - AROUND, 0) : start], shown[end : end + AROUND], *secret))
     # In the order of their words, since the order of import follows the tools.
     matches = sorted((each for found in per_output for each in found), key=lambda each: (each.after, each.before))

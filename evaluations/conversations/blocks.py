@@ -11,6 +11,8 @@ from evaluations.conversations.turns import Content, Omitted, Passage, Picture, 
 
 REASONING = "Reasoning, which only some providers reveal"
 REASONING_TYPES = ("reasoning", "thinking", "redacted_thinking", "reasoning_text", "summary_text", "compaction")
+# Servers of open models leave it at the start of the reply's text.
+THINKING = re.compile(r"\A(?:\s*<think>.*?</think>)+\s*", re.DOTALL)
 # What a provider notes about its own workings.
 _SETTINGS = (
     *("mcp_list_tools", "mcp_tool_listing", "tool_addition", "tool_removal", "configuration_update", "fallback"),
@@ -65,6 +67,16 @@ def read_content(value: Any, left_out: Counter[str]) -> tuple[Content, ...]:
         else:
             runs.append([piece])
     return tuple("".join(run) if isinstance(run, list) else run for run in runs)
+
+
+def drop_thinking(block: Any, left_out: Counter[str]) -> Any:
+    """A text, or a block of text, without the reasoning that it starts with."""
+    if isinstance(block, str):
+        block, count = THINKING.subn("", block)
+        left_out[REASONING] += count
+    elif type_of(block) in _TEXTS:
+        return block | {name: drop_thinking(block[name], left_out) for name in ("text", "content") if name in block}
+    return block
 
 
 def read_result(value: Any, left_out: Counter[str], failed: bool = False) -> tuple[Content, ...]:

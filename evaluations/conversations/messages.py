@@ -102,6 +102,8 @@ def _read_message(message: dict[str, Any], role: str, into: Conversation) -> Non
         into.instructions += (trim(piece) for piece in pieces if isinstance(piece, str) and piece.strip())
         left_out["Pictures and files in system messages"] += sum(not isinstance(piece, str) for piece in pieces)
         return
+    if role == ASSISTANT:
+        content = [blocks.drop_thinking(block, left_out) for block in as_list(content)]
     read = [(functions.read_function(block, left_out), block) for block in as_list(content)]
     if role in ("tool", "function") and not any(turn for turn, _ in read):
         into.turns.append(functions.read_answer({**message, "content": content}, left_out))

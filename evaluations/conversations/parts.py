@@ -23,7 +23,7 @@ from evaluations.conversations.turns import (
 Kind = Literal["message", "call", "result", "passage", "picture", "omitted"]
 Role = Literal["user", "assistant", "function", "other"]
 
-_PICTURE, _NOT_SHOWN = "[Picture]", "[Not shown] "
+_PICTURE, NOT_SHOWN = "[Picture]", "[Not shown] "
 _HEADING = re.compile(r"^\[(User|Assistant|Result|Call|Speaker|Passage)\](?: .*)?$\n?", re.MULTILINE)
 # Only some providers have a flag for it, so a failure is told from its words alone.
 FAILURE = re.compile(
@@ -140,7 +140,7 @@ def attach(text: str, attached: Sequence[Content], speaker: Role) -> Transcript:
             text += ("\n" if text and mark else "") + mark
             parts.append(Part("picture", 1, speaker, len(text) - len(mark), len(text), digest=piece.source))
         elif isinstance(piece, Omitted):
-            text += ("\n" if text else "") + _NOT_SHOWN + piece.what
+            text += ("\n" if text else "") + NOT_SHOWN + piece.what
             parts.append(Part("omitted", 1, speaker, len(text) - len(piece.what), len(text), digest=piece.digest))
     return Transcript(text, tuple(parts))
 
@@ -195,7 +195,7 @@ class _Writer:
             elif isinstance(piece, Picture):
                 self._add("picture", role, self._write(_PICTURE, "\n"), digest=piece.source)
             else:
-                self._add("omitted", role, self._write(piece.what.value, f"\n{_NOT_SHOWN}"), digest=piece.digest)
+                self._add("omitted", role, self._write(piece.what.value, f"\n{NOT_SHOWN}"), digest=piece.digest)
 
     def _add(self, kind: Kind, role: Role, place: tuple[int, int], **more: Any) -> None:
         self.parts.append(Part(kind, self._step, role, *place, **more))

@@ -5,13 +5,14 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from itertools import chain, groupby
 from typing import Any
 
 from evaluations.conversations.turns import Call, Content, Message, Passage, Picture, Result, Turn, map_content
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[,:]|\s+')
+JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[,:]|\s+')
 _BLANK_LINES = re.compile(r"\A\s*\n")
 _WORD = re.compile(r"[A-Za-z0-9_-]{5,}")
 # An id such as "1" or "search" cannot be told from the words around it.
@@ -23,7 +24,7 @@ _PROVIDER_ID = re.compile(r"(?:call|chatcmpl|(?:srv|mcp)?toolu(?:_bdrk|_vrtx)?|t
 def make_steps(turns: Iterable[Turn]) -> list[Turn]:
     """Give one turn for each step: a speaker's run of messages, or a call with its result. Steps stay as they are."""
     tied = _tie_results(turns)
-    clean = _id_remover(tied)
+    clean = id_remover(tied)
     steps: list[Turn] = []
     spoken = (turn for turn in tied if not isinstance(turn, Message) or any(map(_is_filled, turn.content)))
     for role, run in groupby(spoken, lambda turn: turn.role if isinstance(turn, Message) else None):
@@ -67,7 +68,7 @@ def _tie_results(turns: Iterable[Turn]) -> list[Turn]:
     return tied
 
 
-def _id_remover(turns: Sequence[Turn]) -> Callable[[str], str]:
+def id_remover(turns: Sequence[Turn]) -> Callable[[str], str]:
     """Make a function that writes "[call 2]" wherever a text repeats the second call's id."""
     calls = [turn for turn in turns if isinstance(turn, Call)]
     names = {call.name for call in calls}
@@ -130,13 +131,15 @@ def _sort_arguments(arguments: str) -> str:
     try:
         value = json.loads(arguments.strip() or "{}", parse_float=_number, object_pairs_hook=_without_repeats)
         written = json.dumps({} if value is None else value, ensure_ascii=False, sort_keys=True, allow_nan=False)
-    except (ValueError, RecursionError):
+    except (ValueError, ArithmeticError, RecursionError):
         return trim(arguments)
     return _UNSTORABLE.sub("\ufffd", written)
 
 
 def _number(written: str) -> float:
     value = float(written)
+    if Decimal(written) != Decimal(repr(value)):
+        raise ValueError("a number would be rounded")
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
@@ -154,10 +157,11 @@ def _respace(text: str) -> str:
         json.loads(text)
     except (ValueError, RecursionError):
         return text
+    return JSON_TOKEN.sub(respace_token, text)
 
-    def spelled(found: re.Match[str]) -> str:
-        if found[0].startswith('"'):
-            return json.dumps(json.loads(found[0]), ensure_ascii=False) if "\\" in found[0] else found[0]
+
+def respace_token(found: re.Match[str]) -> str:
+    if not found[0].startswith('"'):
         return "" if found[0].isspace() else f"{found[0]} "
-
-    return _JSON_TOKEN.sub(spelled, text)
+    spelled = json.dumps(json.loads(found[0]), ensure_ascii=False) if "\\" in found[0] else found[0]
+    return _UNSTORABLE.sub("\ufffd", spelled)

@@ -18,10 +18,13 @@ _ROLES |= dict.fromkeys(["assistant", "ai", "bot", "model", "gpt"], "assistant")
 INSTRUCTING = ("system", "developer")
 _SAID = ("content", "parts", "refusal")
 _CALLING = ("tool_calls", "function_call")
+_CALLS = ("tool_use", "function_call", "function")
+# Where a request or a reply holds its messages.
+_HOLDERS = ("request", "body", "messages", "input", "response", "choices", "message", "output")
 
 
 class _Found(NamedTuple):
-    """A part that has no step yet, with the id that ties a result to its call."""
+    """A part, with the id that ties a result to its call."""
 
     part: Part
     call_id: str = ""
@@ -29,11 +32,16 @@ class _Found(NamedTuple):
 
 def written_parts(text: str) -> tuple[Part, ...]:
     """Empty unless the text is a conversation. In JSON, a part may be the inside of a string, with its escapes."""
-    root = read_nodes(text) if '"role"' in text else None
-    parts: list[Part] = []
+    return tuple(part for part, _ in tied_parts(text))
+
+
+def tied_parts(text: str) -> list[_Found]:
+    """The parts that a text spells, each with the id of the call that it is or answers."""
+    root = read_nodes(text) if any(f'"{word}"' in text for word in ("role", *_CALLS)) else None
+    parts: list[_Found] = []
     call_id = ""
     for part, own_id in _in_json(text, root) if root else _in_lines(text):
-        last = parts[-1] if parts else None
+        last = parts[-1].part if parts else None
         if last is None:
             joins = False
         elif part.kind == "result":
@@ -41,9 +49,9 @@ def written_parts(text: str) -> tuple[Part, ...]:
         else:
             joins = part.kind == last.kind == "message" and part.role == last.role != "other"
         failed = part.kind == "result" and bool(FAILURE.match(text, part.start, part.end))
-        parts.append(replace(part, step=(last.step if last else 0) + (not joins), failed=failed))
+        parts.append(_Found(replace(part, step=(last.step if last else 0) + (not joins), failed=failed), own_id))
         call_id = own_id
-    return tuple(parts)
+    return parts
 
 
 def _said_by(speaker: str, name: tuple[int, int], start: int, end: int) -> Part:
@@ -60,13 +68,35 @@ def _in_lines(text: str) -> Iterator[_Found]:
             yield _Found(_said_by(speaker, head.span(1), head.end(), head.end() + len(text[head.end() : end].rstrip())))
 
 
+def _items(text: str, node: Node, depth: int = 6) -> list[Node]:
+    """The messages and items of a list, or of the request or reply that wraps them."""
+    members = node.members(text)
+    held = [each for name, each in members.items() if name in _HOLDERS and each.opener in "[{" and each.children]
+    inner = node.children if node.opener == "[" else [] if _is_item(members) else held
+    return [item for each in inner for item in _items(text, each, depth - 1)] if inner and depth else [node]
+
+
+def _is_item(members: dict[str, Node]) -> bool:
+    return "role" in members or "type" in members
+
+
+def _is_said(text: str, members: dict[str, Node]) -> bool:
+    """Whether an item shows its JSON to be a conversation. A person with a role is data, and so is a bare function."""
+    if "role" in members:
+        return bool(members.keys() & {*_SAID, *_CALLING})
+    return _word(text, members.get("type")) in _CALLS and bool(members.keys() & {"id", "call_id"})
+
+
 def _in_json(text: str, root: Node) -> Iterator[_Found]:
-    listed = root.members(text).get("messages", root)
-    messages = [each.members(text) for each in listed.children] if listed.opener == "[" else []
-    # A list of people with their roles is data.
-    if not all("role" in each for each in messages) or not any(each.keys() & {*_SAID, *_CALLING} for each in messages):
+    items = [(each, each.members(text)) for each in _items(text, root)]
+    if not all(_is_item(members) for _, members in items) or not any(_is_said(text, members) for _, members in items):
         return
-    for message in messages:
+    if _word(text, root.members(text).get("role")) not in ("", "assistant"):
+        return
+    for item, message in items:
+        if "role" not in message:
+            yield from _in_block(text, item, _Found(Part("message", 0, "assistant", 0, 0)), "")
+            continue
         speaker = _word(text, message["role"]).casefold()
         if speaker in INSTRUCTING:
             continue
@@ -87,17 +117,25 @@ def _in_block(text: str, block: Node, voice: _Found, within: str) -> Iterator[_F
     kind = _word(text, members.get("type"))
     call = members["function"].members(text) if "function" in members else members
     arguments = call.get("arguments") or call.get("input") or call.get("args")
-    if (within in _CALLING or kind == "tool_use") and "name" in call:
+    if (within in _CALLING or kind in _CALLS) and "name" in call:
         place = arguments.inside if arguments else (call["name"].end, call["name"].end)
-        yield _Found(Part("call", 0, "assistant", *place, call["name"].inside), _word(text, members.get("id")))
-    elif kind == "tool_result" and (content := members.get("content")):
+        call_id = _word(text, members.get("call_id") or members.get("id"))
+        yield _Found(Part("call", 0, "assistant", *place, call["name"].inside), call_id)
+    elif kind in ("tool_result", "function_call_output") and (content := members.get("content", members.get("output"))):
+        call_id = _word(text, members.get("tool_use_id") or members.get("call_id"))
         for each in content.children if content.opener == "[" else [content]:
-            words = each.members(text).get("text", each)
-            yield _Found(Part("result", 0, "function", *words.inside), _word(text, members.get("tool_use_id")))
+            yield _Found(Part("result", 0, "function", *_text_of(text, each).inside), call_id)
     elif kind not in REASONING_TYPES:
-        start, end = members.get("text", block).inside
-        if start < end or voice.part.kind == "result":
-            yield voice._replace(part=replace(voice.part, start=start, end=end))
+        words = _text_of(text, block)
+        if words.opener != '"' or _word(text, words).strip() or voice.part.kind == "result":
+            yield voice._replace(part=replace(voice.part, start=words.inside[0], end=words.inside[1]))
+
+
+def _text_of(text: str, block: Node) -> Node:
+    """A block's text, or else the block: a record that merely has a "text" among its members stays whole."""
+    members = block.members(text)
+    is_text = len(members) == 1 or _word(text, members.get("type")).endswith("text")
+    return members.get("text", block) if is_text else block
 
 
 def _word(text: str, node: Node | None) -> str:

@@ -119,7 +119,9 @@ class Drawing:
     def _call(self, number: int, parts: list[Part]) -> str:
         call = parts[0] if parts[0].kind == "call" else None
         returned = parts[1:] if call else parts
-        line = self._signature(call) if call else '<code data-gist="Result"></code>'
+        # A result that stands apart from its call may say which that is.
+        title = f"Result {self._read(parts[0].name)}" if parts[0].name else "Result"
+        line = self._signature(call) if call else f'<code data-gist="{attribute(title)}"></code>'
         gist = attribute(self._gist(returned))
         marks = f'data-item="{number}" data-gist="{gist}"' + " data-failed" * any(part.failed for part in returned)
         marks += "" if call else f' aria-label="Result: {gist}"'

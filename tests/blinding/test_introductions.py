@@ -134,5 +134,6 @@ def test_in_a_conversation_only_the_tools_own_turns_introduce_it(ensure_ascii):
         said = {"user": "Hi, I'm Dana.", "assistant": f'Hello.\nI\u2019m {name}. He said "I am Elb" twice.'}
         return json.dumps([{"role": role, "content": text} for role, text in said.items()], ensure_ascii=ensure_ascii)
 
-    assert shown(talk("Zoë")) == talk(MARK)
+    plain = f'[User]\nHi, I\'m Dana.\n\n[Assistant]\nHello.\nI\u2019m {MARK}. He said "I am Elb" twice.'
+    assert shown(talk("Zoë")) == plain
     assert shown("User: I'm Dana.\nAssistant: I'm Juno.") == f"User: I'm Dana.\nAssistant: I'm {MARK}."

@@ -46,7 +46,8 @@ def test_no_name_reaches_a_reviewer_or_a_blind_lead(team):
         team.ada.pages.get("/s/study/masking/"),
     ]
     assert [(each.status_code, b"quillon" in each.content.lower()) for each in replies] == [(200, False)] * 8
-    assert own["outputs"] == [{"slot": "A", "text": SHOWN, "context": f"{MARK}'s index.", "fields": []}]
+    output = {"slot": "A", "text": SHOWN, "context": f"{MARK}'s index."}
+    assert own["outputs"] == [output | {"fields": [], "parts": [], "steps": []}]
     assert replies[0].json()["suggestions"][0]["spans"] == [span_of("pays nothing", SHOWN)]
     assert Output.objects.get().text == SAID
 
