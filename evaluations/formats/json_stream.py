@@ -77,10 +77,21 @@ def read_json(opener: Opener, name: str, keys: Collection[str] | None = None) ->
 
 
 def only_keys(value: Any, keys: Collection[str] | None) -> Any:
-    """An object without its other members. Any other value stays as it is."""
+    """An object without its other members. Any other value stays as it is.
+
+    Where `keys` maps a key to a dict, that holds the keys to keep of each entry of its list.
+    """
     if keys is None or not isinstance(value, dict):
         return value
-    return {key: part for key, part in value.items() if key in keys}
+    kept = {key: part for key, part in value.items() if key in keys}
+    for key, part in kept.items():
+        if isinstance(part, list) and (inner := _inner_keys(keys, key)):
+            kept[key] = [only_keys(each, inner) for each in part if isinstance(each, dict)]
+    return kept
+
+
+def _inner_keys(keys: Collection[str], key: str) -> Collection[str] | None:
+    return inner if isinstance(keys, dict) and isinstance(inner := keys.get(key), dict) else None
 
 
 class _Reader:
@@ -116,10 +127,23 @@ class _Reader:
             return self._whole_value()
         kept = {}
         for key in self._members():
-            if key in keys:
+            if (inner := _inner_keys(keys, key)) and self._peek() == "[":
+                kept[key] = self._thinned_list(inner)
+            elif key in keys:
                 kept[key] = self._whole_value()
             else:
                 self._skip(1)
+        return kept
+
+    def _thinned_list(self, keys: Collection[str]) -> list[Any]:
+        """A list's objects, with only these members. Each counts as one value of its record."""
+        length, values, kept = self._length, self._values, []
+        for number in self.entries():
+            if values + number > limits.ROW_VALUES:
+                raise self._refusal(limits.ROW_TOO_LONG)
+            if isinstance(each := self.entry(keys), dict):
+                kept.append(each)
+        self._length, self._values = length, values + len(kept)
         return kept
 
     def group(self) -> Any:

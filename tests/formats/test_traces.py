@@ -288,3 +288,26 @@ def test_one_traces_download(tmp_path):
 def test_a_table_that_only_has_trace_ids_is_not_taken_for_traces(tmp_path):
     rows = [{"id": 1, "trace_id": "t", "session_id": "s", "timestamp": "2026-01-02", "input": "a", "output": "b"}]
     assert [foreign.recognise(export(tmp_path, kind, rows)) for kind in ("json", "jsonl", "csv")] == [None] * 3
+
+
+def test_tools_that_end_with_the_same_model_are_still_told_apart(tmp_path):
+    def run(trace, *models):
+        return [chat(n, [says("user", SEAT)], f"{trace}{n}", model, trace=trace) for n, model in enumerate(models, 1)]
+
+    rivals = outputs(otlp(tmp_path, *run("a", "alder", "guard"), *run("b", "birch", "guard")))
+    assert {key[1:] for key in rivals} == {("guard (alder)", 1), ("guard (birch)", 1)}
+    helped = outputs(otlp(tmp_path, *run("a", "helper", "alder"), *run("b", "alder")))
+    assert {key[1:] for key in helped} == {("alder", 1), ("alder", 2)}
+
+
+def test_further_choices_and_messages_that_were_cut_short_are_left_out_and_named(tmp_path):
+    asked, choices = [says("user", SEAT)], [says("assistant", "Four."), says("assistant", "Five.")]
+    cut = '[{"role": "assistant", "parts": [{"type": "tool_call", "id": "call_Zk3xA9", "na'
+    path = otlp(
+        tmp_path,
+        chat(1, asked, None, gen_ai__output__messages=choices, gen_ai__request__choice__count=2),
+        chat(1, asked, None, "birch-2", trace="u", gen_ai__output__messages=cut),
+    )
+    assert sorted(outputs(path).values()) == ["Four.", "[Not shown] a part of an unknown kind"]
+    named = {"Left out: choices after a reply's first: 1.", "Left out: messages that the tracer cut short: 1."}
+    assert named <= set(foreign.convert([path]).notes)

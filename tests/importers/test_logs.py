@@ -303,3 +303,27 @@ def test_an_upload_asks_what_a_score_means():
     assert 'What does the score \\"toxicity\\" mean?' in json.dumps(upload)
     confirm(ada, upload, values={"field": {"toxicity": "incorrect"}})
     assert (finished(ada, upload)["problems"], held(Prediction, "label")) == ([], ["yes"])
+
+
+@pytest.mark.parametrize("history", ["", "long " * 300_000], ids=["short", "longer than the window"])
+def test_replies_that_only_inspects_events_hold_are_named(bring, history):
+    def begin(name, kind, parent=None):
+        return {"event": "span_begin", "id": name, "type": kind, "parent_id": parent}
+
+    def reply(span, **more):
+        return {"event": "model", "span_id": span, "input": [history], **more}
+
+    solving = [begin("main", "agent"), reply("main", error="Busy"), reply("main"), begin("sub", "agent", "main")]
+    grading = [begin("all", "scorers"), begin("one", "agent", "all"), reply("one")]
+    nested = {"event": "subtask", "events": [reply(None)]}
+    said = bring(inspect_log(sample(events=[*solving, reply("sub"), nested, *grading]), sample(2, events=solving)))
+    assert "replies that only the log's events hold, such as a sub-agent's: 2." in said
+
+
+def test_reasoning_that_is_written_into_an_output_is_left_out(bring):
+    signed = "Thinking: One.\n\nTwo.\nSignature: EqQB=="
+    given = [f"{signed}\n\nHi", "<think>Hm.</think>\nHi", "Thinking: it over", signed, "<think>Hm.</think>"]
+    said = bring(promptfoo_results(*(result(n, response={"output": each}) for n, each in enumerate(given))))
+    stored = Output.objects.order_by("case__key").values_list("text", "error")
+    assert list(stored) == [("Hi", ""), ("Hi", ""), (given[2], ""), *[("", "The run gave no text.")] * 2]
+    assert "Left out: reasoning" in said

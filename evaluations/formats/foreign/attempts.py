@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from evaluations.conversations.blocks import THINKING
+
 Message = dict[str, Any]
 """A message in any shape that `conversations.messages` reads."""
 
@@ -79,7 +81,7 @@ class Attempt:
         """Why a run gave no output, in fixed words: a provider's message names the provider and can quote a key."""
         if self.failed:
             return "The run failed."
-        return "" if self.text.strip() or self.messages else "The run gave no text."
+        return "" if THINKING.sub("", self.text).strip() or self.messages else "The run gave no text."
 
 
 class Log(NamedTuple):

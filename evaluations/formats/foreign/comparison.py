@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from evaluations.conversations.blocks import THINKING
 from evaluations.errors import Invalid
 from evaluations.formats.foreign.attempts import Attempt, Log, Outputs
 from evaluations.formats.foreign.cases import read_cases
@@ -113,7 +114,7 @@ def _output_row(key: tuple[str, str, int], attempt: Attempt, meanings: Meanings)
     told = [{"role": "system", "content": text} for text in attempt.instructions if text.strip()]
     if attempt.messages:
         cells["messages"] = [*told, *attempt.messages]
-    elif told and not attempt.error:
+    elif (told or THINKING.match(attempt.text)) and not attempt.error:
         cells["messages"] = [*told, {"role": "assistant", "content": attempt.text}]
         cells["text"] = conversation_text(cells["messages"])
     elif not attempt.error:

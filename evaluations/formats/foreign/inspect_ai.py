@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from io import TextIOWrapper
 from pathlib import Path
@@ -16,7 +16,7 @@ from evaluations.formats.archives import ZipFile, open_zip
 from evaluations.formats.foreign.attempts import Attempt, Log, Setup, Verdict
 from evaluations.formats.foreign.conversion import Allowance, Shape, entries, read_shape, storable
 from evaluations.formats.foreign.identity import ORDER, fingerprint, fingerprints, safe_details
-from evaluations.formats.foreign.inspect_samples import Sample, read_exchange
+from evaluations.formats.foreign.inspect_samples import SAMPLE_KEYS, Sample, read_exchange
 from evaluations.formats.foreign.scores import ACCURACY
 from evaluations.formats.json_stream import LongList, read_json
 
@@ -100,26 +100,26 @@ def is_log(value: Any) -> bool:
 
 def read_log(value: Any, name: str, allowance: Allowance) -> Log:
     log = read_shape(_JsonLog, value, name)
-    return _log(name, log, entries(log.samples or [], name, Sample.model_fields), allowance)
+    return _log(name, log, entries(log.samples or [], name, SAMPLE_KEYS), allowance)
 
 
 def read_eval(path: Path, name: str, allowance: Allowance) -> Log:
     with open_zip(path, name) as archive:
         # A sample that was run again is appended under the same name, and reading by name gives the last.
         names = dict.fromkeys(archive.namelist())
-        header = _entry(archive, next(entry for entry in HEADERS if entry in names), name, _Header)
+        header = _entry(archive, next(entry for entry in HEADERS if entry in names), name, _Header.model_fields)
         files = (entry for entry in names if entry.startswith("samples/") and entry.endswith(".json"))
-        samples = enumerate((_entry(archive, entry, name, Sample) for entry in files), 1)
+        samples = enumerate((_entry(archive, entry, name, SAMPLE_KEYS) for entry in files), 1)
         return _log(name, read_shape(_Header, header, name), samples, allowance)
 
 
-def _entry(archive: ZipFile, entry: str, name: str, shape: type[Shape]) -> Any:
-    """The members of one of the zip's files that this shape names."""
+def _entry(archive: ZipFile, entry: str, name: str, keys: Collection[str]) -> Any:
+    """These members of one of the zip's files."""
 
     def open_entry() -> IO[str]:
         return TextIOWrapper(archive.open(entry), "utf-8", "replace", newline="")
 
-    return storable(read_json(open_entry, f"{name} ({entry})", shape.model_fields), f"{name} ({entry})")
+    return storable(read_json(open_entry, f"{name} ({entry})", keys), f"{name} ({entry})")
 
 
 def _log(name: str, header: _Header, samples: Iterator[tuple[int, Any]], allowance: Allowance) -> Log:

@@ -15,6 +15,7 @@ from evaluations.formats.foreign.conversion import Shape, digest
 from evaluations.formats.foreign.prompts import earlier_turn, find_template, is_plain, media_in, plain_words, text_of
 from evaluations.formats.foreign.secrets import is_secret
 
+ONLY_IN_EVENTS = "models' replies that only the log's events hold, such as a sub-agent's"
 _CHOICE_NAMES = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
 _UNSHOWN = {"image": Unshown.PICTURE, "audio": Unshown.RECORDING, "video": Unshown.VIDEO, "document": Unshown.FILE}
 
@@ -87,6 +88,7 @@ class Sample(Shape):
     invalidation: Any = None
     total_time: float | None = None
     attachments: dict[str, str] = {}
+    events: list[dict[str, Any]] | None = None
 
     def resolved(self, value: Any) -> Any:
         """A value with its attachments in place of their addresses."""
@@ -97,6 +99,11 @@ class Sample(Shape):
         if isinstance(value, str) and value.startswith(("attachment://", "tc://")):
             return self.attachments.get(value.partition("://")[2], value)
         return value
+
+
+_OF_AN_EVENT = dict.fromkeys(["event", "type", "id", "parent_id", "span_id", "role", "error"])
+SAMPLE_KEYS: dict[str, Any] = dict.fromkeys(Sample.model_fields) | {"events": _OF_AN_EVENT | {"events": _OF_AN_EVENT}}
+"""What is read of a sample. Its events repeat the whole history at each call, so only their outline is kept."""
 
 
 class Exchange(NamedTuple):
@@ -137,10 +144,28 @@ def read_exchange(sample: Sample, templates: str, left_out: Counter[str]) -> Exc
     # A solver may set the answer itself, as an agent does with what it submits.
     if answer.strip() and not any(plain_words(answer) in plain_words(text) for text in said):
         turns.append({"role": "assistant", "content": answer})
+    left_out[ONLY_IN_EVENTS] += max(_count_replies(sample.events or []) - len(said), 0)
     left_out["further choices in a reply"] += len(sample.output.choices[1:])
     left_out["files that a sample put in its sandbox"] += len(sample.files or [])
     is_one_text = len(turns) == 1 and is_plain(turns[0]) and text_of(turns[0]) == answer
     return Exchange(tuple(parts), tuple(filter(None, told)), () if is_one_text else tuple(turns), answer)
+
+
+def _count_replies(events: Sequence[dict[str, Any]]) -> int:
+    """How often a model replied while the sample was solved. A grader's replies are no part of the output."""
+    scoring: set[str] = set()
+    count = 0
+    for event in events:
+        kind, scores = event.get("event"), event.get("type") in ("scorer", "scorers")
+        # Logs without spans have steps, of which the scorers' come last.
+        if kind == "step" and scores:
+            break
+        if kind == "span_begin" and (scores or str(event.get("parent_id")) in scoring):
+            scoring.add(str(event.get("id")))
+        elif str(event.get("span_id")) not in scoring:
+            count += kind == "model" and not event.get("error") and event.get("role") != "grader"
+            count += _count_replies(inner) if isinstance(inner := event.get("events"), list) else 0
+    return count
 
 
 def _find_first_answer(messages: Sequence[_Message], given: Sequence[_Message]) -> int:

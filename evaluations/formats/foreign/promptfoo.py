@@ -32,6 +32,8 @@ _GRADER_FAILED = re.compile(
     r"(\w+ )?API (call |response )?error|Error calling|No output$|Could not extract JSON|\S+ produced malformed"
     r"|Custom function threw error|(Python|Ruby) code execution failed|Webhook error|No embedding found"
 )
+# promptfoo writes Claude's reasoning into the output, unless it is told not to.
+_REASONING = re.compile(r"\A(?:(?:Thinking: .*?\nSignature: |Redacted Thinking: )\S*(?:\n\n|\Z))+", re.DOTALL)
 _CALLS = ("function", "function_call", "tool_use")
 
 
@@ -149,6 +151,11 @@ def read_results(value: Any, name: str, allowance: Allowance) -> Log:
             raise Invalid(Problem(cause, name, row))
         parts, instructions = _read_prompt(result, left_out)
         output = result.response and result.response.output
+        messages = _read_output(output)
+        if isinstance(output, str) and (answer := _REASONING.sub("", output)) != output:
+            left_out["reasoning, which only some providers reveal"] += 1
+            messages = (_read_output(answer) or ({"role": "assistant", "content": answer},)) if answer.strip() else ()
+            output = output if messages else ""
         attempts.append(
             Attempt(
                 file=name,
@@ -164,7 +171,7 @@ def read_results(value: Any, name: str, allowance: Allowance) -> Log:
                 run=runs[test, model, setup.variant],
                 seconds=None if result.milliseconds is None else result.milliseconds / 1000,
                 cost=result.cost,
-                messages=_read_output(output),
+                messages=messages,
                 instructions=instructions,
             )
         )

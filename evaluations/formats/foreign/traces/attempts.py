@@ -21,6 +21,8 @@ Facts = dict[str, str]
 # These name a tool whenever they differ. Any other fact may as well belong to a case or to a single run.
 _NAMING = ("model", "version", "service")
 _DIGESTED = ("settings", "system message")
+# The last model of a run may be a guard, or one that writes a title, which rival tools share.
+_OTHER_MODELS = "other models"
 _SECRET = re.compile(
     r"((?:api[_-]?key|authorization|password|secret(?:_?key)?|(?:access|auth|refresh)_?token)"
     r'(?:\\?": \\?"(?=[^"\\])|=))(?:(?<=")[^"\\]+|[^\s&"\\]+)|(?<=://)[^/?#\s"@]*:[^/?#\s"@]*(?=@)',
@@ -76,6 +78,8 @@ def _facts(run: Run) -> Facts:
     facts["model"] = next((span.model for span in [*reversed(run.models), *run.spans] if span.model), "")
     if run.models:
         facts["settings"] = fingerprint(run.models[-1].settings)
+        others = {span.model for span in run.models if span.error is None} - {facts["model"], ""}
+        facts[_OTHER_MODELS] = " + ".join(sorted(others))
     if told := next((span.asked.instructions for span in run.models[:1]), run.instructions):
         facts["system message"] = fingerprint("\n\n".join(told))
     # OpenTelemetry's own name for a service that has none.
@@ -112,7 +116,11 @@ def _tell_tools_apart(cases: Sequence[str], facts: Sequence[Facts]) -> tuple[lis
             by_case[case].add(own.get(name, ""))
             by_tool[case, *map(own.get, _NAMING)].add(own.get(name, ""))
         values = len(set().union(*by_case.values()))
-        if values == 1 or (values <= most and any(len(each) > 1 for each in by_case.values())):
+        meeting = by_tool.values() if name == _OTHER_MODELS else by_case.values()
+        # A helper that only some of a tool's runs call makes no other tool.
+        if name == _OTHER_MODELS and not any(len(each - {""}) > 1 for each in meeting):
+            continue
+        if values == 1 or (values <= most and any(len(each) > 1 for each in meeting)):
             kept.add(name)
         elif any(len(each) > 1 for each in by_tool.values()):
             notes.append(

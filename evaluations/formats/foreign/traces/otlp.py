@@ -157,11 +157,20 @@ def _read_call(values: Attributes, whole: bool = True) -> tuple[Conversation, Co
     ):
         value = parsed(member(values, *single))
         listed = [_message(each, role) for prefix in lists for each in _listed(values, prefix)]
-        said.append(read_said(listed if listed and (whole or not is_conversation(value)) else value, role))
+        value = listed if listed and (whole or not is_conversation(value)) else value
+        further = len(value) - 1 if role == ASSISTANT and isinstance(value, list) and _asks_for_choices(values) else 0
+        said.append(read_said(value[:1] if further > 0 else value, role))
+        said[-1].left_out["Choices after a reply's first"] += max(further, 0)
     if system := parsed(values.get("gen_ai.system_instructions")):
         told = read_said([{"role": "system", "content": system}], USER).instructions
         said[0].instructions = [*(each for each in told if each not in said[0].instructions), *said[0].instructions]
     return said[0], said[1]
+
+
+def _asks_for_choices(values: Attributes) -> bool:
+    """Whether the messages of a reply are alternatives, and not turns."""
+    count = values.get("gen_ai.request.choice.count") or member(parsed(values.get("llm.invocation_parameters")), "n")
+    return as_text(count) not in ("", "1")
 
 
 def _under(values: Attributes, prefix: str) -> dict[str, Any]:

@@ -25,6 +25,8 @@ from evaluations.formats.foreign.conversion import Allowance, load_json
 T = TypeVar("T", Turn, str)
 # The id of a span that stands for a record of the trace itself.
 WHOLE_TRACE = "trace"
+# A tracer's limit on an attribute's length leaves a provider's JSON, with its ids, that no longer parses.
+_CUT_SHORT = re.compile(r'\s*(?:\{.{,200}?"(?:messages|choices)":\s*)?\[\s*\{.{,200}?"role":', re.DOTALL)
 _FETCHABLE = re.compile(r"data:|\w+://")
 
 
@@ -121,7 +123,10 @@ def parsed(value: Any) -> Any:
 
 def read_said(value: Any, role: str) -> Conversation:
     """Read messages, or else any value as one message by `role`."""
-    if not is_conversation(value := parsed(value)):
+    if isinstance(value := parsed(value), str) and _CUT_SHORT.match(value):
+        omitted = Message(role, (Omitted.of(Unshown.UNKNOWN, value),))
+        return Conversation([omitted], left_out=Counter(["Messages that the tracer cut short"]))
+    if not is_conversation(value):
         return Conversation([Message(role, (as_text(value),))] if value not in (None, "", [], {}) else [])
     said = read_messages(value)
 
