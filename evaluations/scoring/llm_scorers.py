@@ -37,6 +37,12 @@ IN_PLACE = "(the case's document)"
 def judge(method: Semantic | Suggester, endpoint: Endpoint, subject: ScorerInput) -> Verdict:
     if subject.has_no_words:
         return NO_WORDS
+    if subject.holds_picture:
+        return Verdict(error="The output holds a picture, which the model is not shown.")
+    # A reference answer says what the picture would, and a suggestion about an output reads only that output.
+    needs_case = not subject.reference if isinstance(method, Semantic) else subject.output is None
+    if subject.case_pictures and needs_case:
+        return Verdict(error="The case holds a picture, which the model is not shown.")
     return grade(method, endpoint, subject) if isinstance(method, Semantic) else suggest(method, endpoint, subject)
 
 
@@ -44,9 +50,9 @@ def grade(method: Semantic, endpoint: Endpoint, subject: ScorerInput) -> Verdict
     scheme = subject.scheme
     passing = " or ".join(f'"{label}"' for label in scheme.vocabulary if scheme.passes(label))
     material = {"prompt": subject.prompt, "document": subject.document, "reference_answer": subject.reference}
-    unseen = f"{subject.pictures}, which you are not shown" if subject.pictures else ""
+    unseen = f"{subject.case_pictures}, which you are not shown" if subject.case_pictures else ""
     material |= {"policy": subject.policy, "pictures": unseen}
-    material = {name: text for name, text in material.items() if text} | {"output": subject.output or ""}
+    material = {name: text for name, text in material.items() if text} | {"output": subject.shown}
     shape = {"explanation": STRING, "verdict": {"type": "string", "enum": ["pass", "fail"]}}
 
     def read(said: dict[str, Any]) -> Verdict:

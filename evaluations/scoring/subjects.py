@@ -93,8 +93,7 @@ class Probes(Outputs):
 def _scorer_input(scheme: Scheme, *values: Any) -> ScorerInput:
     prompt, case_parts, policy, document, reference, output, *stored = values
     asked, said = Transcript.load(prompt, case_parts), Transcript.load(output or "", (stored and stored[0]) or ())
-    pictures = len(asked.pictures) + len(said.pictures)
-    return ScorerInput(scheme, prompt, document or "", reference, output, said.parts, policy, pictures)
+    return ScorerInput(scheme, prompt, document or "", reference, output, said.parts, policy, len(asked.pictures))
 
 
 def first_run(study: Study, model: str) -> ModelRun | None:

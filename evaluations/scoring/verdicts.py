@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
-from evaluations.conversations.parts import Part, Transcript
+from evaluations.conversations.parts import NOT_SHOWN, Part, Transcript
+from evaluations.conversations.plain_form import plain_form
+from evaluations.conversations.turns import Unshown
 from evaluations.formats.documents.model_quotes import ModelQuote
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.scorers import label_for
@@ -44,13 +47,24 @@ class ScorerInput:
     # The output's, if it is a conversation or has pictures.
     parts: tuple[Part, ...] = ()
     policy: str = ""
-    # How many the case and the output have. No scorer sees them.
-    pictures: int = 0
+    # How many the case has. No scorer sees them.
+    case_pictures: int = 0
 
     @property
     def answer(self) -> str:
         """The output's final answer, which is what a rule is matched against."""
         return Transcript(self.output or "", self.parts).answer
+
+    @cached_property
+    def shown(self) -> str:
+        """The output as a reviewer reads it, but with its names."""
+        form = plain_form(self.output or "")
+        return form.transcript.text if form else self.output or ""
+
+    @property
+    def holds_picture(self) -> bool:
+        """Whether the output has a picture, stored or not."""
+        return any(part.kind == "picture" for part in self.parts) or f"{NOT_SHOWN}{Unshown.PICTURE}" in self.shown
 
     @property
     def has_no_words(self) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from evaluations.models import Job, Prediction
 from evaluations.scoring import endpoint
 from tests.cast import TEXT, N, write_study
+from tests.conversations.providers import data_url, png
 from tests.scoring.chat_server import PASS, chat_server, completion, error
 from tests.scoring.support import DECOY, define, quiz, run, scored
 from tests.services.processes import wait_for
@@ -300,3 +301,31 @@ def test_a_run_that_is_killed_carries_on_without_repeating_calls(idle_site, tmp_
         assert idle_site.run("score", "study").stdout == "judge: 6 scored, 0 failed\n"
     assert [json.loads(call["messages"][1]["content"])["output"] for call in server.calls] == list("abcddef")
     assert idle_site.run("sample", "study", "--budget", "6").stdout == "Drew 6 outputs.\n"
+
+
+@pytest.mark.parametrize("column", ["messages", "text"])
+def test_the_model_gets_a_whole_conversation_without_its_provider(server, make_team, column):
+    call = {"id": "call_Zk3xA9", "function": {"name": "look_up", "arguments": '{"land":"AU"}'}}
+    messages = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "assistant", "tool_calls": [call], "model": "zorp-9"},
+        {"role": "tool", "tool_call_id": call["id"], "content": "Canberra"},
+        {"role": "assistant", "content": "It is Canberra."},
+    ]
+    study = quiz("") | {"outputs": [{"case": "c0", "tool": "bot", column: json.dumps(messages)}]}
+    scored(make_team(**study).ada, "semantic", model="tiny")
+    sent = json.loads(server.calls[0]["messages"][1]["content"])
+    assert sent["output"] == '[Call] look_up\n{"land": "AU"}\n[Result]\nCanberra\n\n[Assistant]\nIt is Canberra.'
+    assert sent.get("policy") == ("Be brief." if column == "messages" else None)
+
+
+def test_what_rests_on_a_picture_gets_no_verdict(server, make_team):
+    study, picture = quiz(*["Canberra"] * 4), [data_url(png("red"))]
+    study["outputs"][0]["images"], study["outputs"][1]["images"] = picture, "https://pictures.example/a.png"
+    study["cases"][2] |= {"images": picture, "reference": ""}
+    study["cases"][3] |= {"images": picture}
+    graded = scored(make_team(**study).ada, "semantic", model="tiny")
+    causes = [(each.label, each.error.partition(" holds a picture")[0]) for each in graded]
+    assert causes == [("", "The output"), ("", "The output"), ("", "The case"), ("yes", "")]
+    [call] = server.calls
+    assert json.loads(call["messages"][1]["content"])["pictures"] == "1, which you are not shown"
