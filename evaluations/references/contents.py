@@ -6,6 +6,7 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 from django.db.models import QuerySet
 
@@ -13,6 +14,7 @@ from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
+from evaluations.corpus.pictures import read_picture
 from evaluations.corpus.span_quotes import add_quotes, list_spans, with_quotes
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
@@ -71,22 +73,29 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
     case_records = _records(counted, *case_fields, case="key", name="file_name", text="document__text")
     output_fields = ("tool", "run", "text", "context", "abstained", "error", "parts")
     output_records = _records(outputs, *output_fields, case="case__key")
+    digests: set[str] = set()
     tables = {
         "questions": (each.scheme.definition() | {"version": each.version} for each in current_questions(study)),
-        "cases": map(_with_pictures, case_records),
-        "outputs": map(_with_pictures, output_records),
+        "cases": (_with_pictures(each, digests) for each in case_records),
+        "outputs": (_with_pictures(each, digests) for each in output_records),
         "excluded": (case | {"reason": remove_names(case["reason"])} for case in exclusions),
     }
     for name, records in tables.items():
         with (folder / f"{name}.jsonl").open("wb") as file:
             write_jsonl(file, records)
+    if digests:
+        # One file, so that the manifest stays short however many there are.
+        with ZipFile(folder / "pictures.zip", "w") as archive:
+            for digest in sorted(digests):
+                archive.writestr(f"{digest}.png", read_picture(study.pk, digest))
     tally.cases, tally.families = counted.count(), counted.values("family").distinct().count()
     tally.exclusions.update(map(remove_names, excluded.values_list("exclusion", flat=True).iterator()))
 
 
-def _with_pictures(record: Record) -> Record:
-    """Give a record its policy and the digests of its pictures, if it has any."""
+def _with_pictures(record: Record, digests: set[str]) -> Record:
+    """Give a record its policy and the digests of its pictures, if it has any, and add those to `digests`."""
     more = {"policy": record.pop("policy", None), "pictures": Transcript.load("", record.pop("parts")).pictures}
+    digests.update(more["pictures"])
     return record | {name: value for name, value in more.items() if value}
 
 

@@ -23,6 +23,7 @@ FILES = {
     "document's file, and `quotes` has the text and page of each span",
     "cases.jsonl, outputs.jsonl": "The texts. Spans are code points of the output (of its context, for a question that "
     "judges retrieval), or else of the case's text",
+    "pictures.zip": "If those name any `pictures`: each one as a PNG, under that name",
     "questions.jsonl": "What was asked",
     "answers.jsonl": "Each reviewer's latest answer at each stage. In a note, `[reviewer]` stands for a name",
     "rulings.jsonl": "Every decision by a lead, the oldest first",

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from zipfile import ZipFile
 
 import pytest
 from django.core.files.storage import default_storage
@@ -15,6 +16,8 @@ from evaluations.exports.study_folder import export_folder
 from evaluations.formats.writers import Format
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Case, Output, Picture, Prediction, Study
+from evaluations.references.freeze import freeze_to_folder
+from evaluations.references.manifest import verify
 from evaluations.studies.lifecycle import delete_study
 from tests.cast import CORRECT, Person, write_study
 from tests.conversations.providers import data_url, png
@@ -292,3 +295,16 @@ def test_a_rule_scores_the_final_answer_and_never_a_picture(bring):
     run_due()
     verdicts = Prediction.objects.order_by("item__output__tool").values_list("label", "error")
     assert list(verdicts) == [("yes", ""), ("no", ""), ("", "The output has no words to score.")]
+
+
+def test_a_reference_set_holds_the_pictures_of_its_cases_and_outputs(bring, tmp_path):
+    cases = [{**CASE, "images": "blue.png"}, {**CASE, "case": "d", "images": [data_url(png("green"))]}]
+    study = bring(cases, alder={"images": "red.png"}).study
+    Case.objects.filter(key="d").update(exclusion="Off topic.")
+    freeze_to_folder(study, folder := tmp_path / "set")
+    assert "pictures.zip" in verify(folder).manifest.files
+    with ZipFile(folder / "pictures.zip") as archive:
+        assert len(archive.namelist()) == 2
+        for table, colour in (("cases", (0, 0, 255)), ("outputs", (255, 0, 0))):
+            [digest] = json.loads((folder / f"{table}.jsonl").read_text())["pictures"]
+            assert Image.open(archive.open(f"{digest}.png")).getpixel((0, 0)) == colour
