@@ -57,16 +57,6 @@ def encoding_notes(what: str, detected: str) -> tuple[str, ...]:
     return (f"{what} was read as {encoding_name(detected)}. If its letters look wrong, {_REMEDY}.",)
 
 
-def decode_with_doubt(data: bytes, name: str, given: str | None) -> tuple[str, bool]:
-    """The text, and whether it was taken to be in a code page."""
-    encoding = given or detect_encoding(io.BytesIO(data))
-    return decode(data, name, encoding), not given and bool(encoding_notes(name, encoding))
-
-
-def doubt_note(what: str) -> str:
-    return f"{what} is not in UTF-8, so its encoding was detected. If its letters look wrong, {_REMEDY}."
-
-
 def check_encoding(encoding: str, name: str = "") -> None:
     """Refuse a misspelt name once, and not as a failure of every document."""
     try:

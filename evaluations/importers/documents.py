@@ -16,14 +16,13 @@ from evaluations.formats import limits
 from evaluations.formats.archives import resolve
 from evaluations.formats.documents import Extraction, extract, extract_formerly, find_quote, readings
 from evaluations.formats.spool import Place, Spool
-from evaluations.formats.text import doubt_note
+from evaluations.formats.text import encoding_notes
 from evaluations.importers.cited_cases import Cited
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import Source
 from evaluations.models import Case, Document, ScannedPage
 
-ENCODING_NOTE = doubt_note("At least one document")
 # An export names a document's file after its content.
 EXPORTED_FILE = re.compile(r"[0-9a-f]{64}(\.\w*)?")
 
@@ -111,8 +110,8 @@ class DocumentReader:
         content = self._read_again(row, path) or (self._read_as(text, path) if text else self._read_new(row, path))
         if content is None or (text and text != content.text):
             return inline
-        if content.read.encoding_in_doubt and ENCODING_NOTE not in self._load.notes:
-            self._load.notes.append(ENCODING_NOTE)
+        notes = encoding_notes("At least one document", content.read.detected_encoding)
+        self._load.notes += [note for note in notes if note not in self._load.notes]
         return self._noted(row, content)
 
     def store(self, contents: list[Content | None]) -> list[int | None]:

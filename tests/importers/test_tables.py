@@ -93,12 +93,12 @@ def test_a_name_is_the_same_however_its_accents_are_stored(make_study, add):
     assert "use one spelling" in problem.cause
 
 
-def test_documents_taken_for_windows_1252_are_noted_once(make_study, tmp_path):
+def test_the_code_page_of_documents_is_named_once(make_study, tmp_path):
     make_study()
     paths = [tmp_path / "a.txt", tmp_path / "b.txt"]
     for path in paths:
         path.write_bytes("Привет".encode("cp1251"))
-    assert "".join(import_files(paths, "study").lines()).count("its encoding was detected") == 1
+    assert "".join(import_files(paths, "study").lines()).count("was read as Windows-1251") == 1
 
 
 def test_the_origin_is_never_assumed(make_study, add):

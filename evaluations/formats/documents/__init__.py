@@ -23,7 +23,7 @@ from evaluations.formats.documents.paged import (
 from evaluations.formats.documents.quotes import find_quote
 from evaluations.formats.documents.word import read_word
 from evaluations.formats.isolation import TooLarge
-from evaluations.formats.text import UNSTORABLE, decode_with_doubt
+from evaluations.formats.text import UNSTORABLE, decode, detect_encoding
 
 __all__ = [
     "SUFFIXES",
@@ -103,9 +103,11 @@ def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> E
         raise Invalid("Only text, Markdown, DOCX, PDF, PNG, JPEG and TIFF documents can be read.")
     if path.stat().st_size > 4 * (limits.TEXT_LENGTH + 1):  # No encoding takes more bytes for a character.
         raise Invalid(TOO_LONG)
-    text, in_doubt = decode_with_doubt(path.read_bytes(), "", encoding)
+    with path.open("rb") as file:
+        detected = "" if encoding else detect_encoding(file)
+    text = decode(path.read_bytes(), "", encoding or detected)
     structure = markdown_structure(text) if suffix in (".md", ".markdown") else ()
-    return Extraction(_checked(text), encoding_in_doubt=in_doubt, structure=structure)
+    return Extraction(_checked(text), detected_encoding=detected, structure=structure)
 
 
 def _checked(text: str) -> str:

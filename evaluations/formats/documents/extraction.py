@@ -64,7 +64,7 @@ class Extraction:
     page_starts: tuple[int, ...] = ()
     unreadable_pages: tuple[int, ...] = ()
     failure: str = ""
-    encoding_in_doubt: bool = False
+    detected_encoding: str = ""
     # What the text lacks, each as a phrase that follows "Not in the text:", such as "3 pictures".
     omissions: tuple[str, ...] = ()
     # Headings, lists and tables, as JSON values that hold ranges of the text.
