@@ -43,7 +43,7 @@ def draw_one(context: Context, text: str, parts: Sequence[Part] = (), render: st
 @register.simple_tag(takes_context=True)
 def draw_request(context: Context, text: str | None, parts: Sequence[Part]) -> SafeString:
     """Draw a prompt that is a conversation or has pictures."""
-    return mark_safe(draw_prompt(Transcript(text or "", tuple(parts)), context.get("pictures", str)))
+    return mark_safe(draw_prompt(Transcript(text or "", tuple(parts)), _pictures(context)))
 
 
 @register.simple_tag(takes_context=True)
@@ -69,9 +69,14 @@ def with_marks(text: str) -> SafeString:
     return mark_safe((text if isinstance(text, SafeString) else escape(text)).replace(MARK, _PILL))
 
 
+def _pictures(context: Context) -> Callable[[str], str]:
+    """On a page that gives pictures no address, each is named as not shown."""
+    return context.get("pictures") or (lambda digest: "")
+
+
 def _setting(context: Context) -> str:
     return str(context["request"].place.render)
 
 
 def _draw(context: Context, outputs: list[Transcript], titles: list[str], render: str = "") -> Views:
-    return draw_outputs(outputs, titles, render or _setting(context), context.get("pictures", str))
+    return draw_outputs(outputs, titles, render or _setting(context), _pictures(context))

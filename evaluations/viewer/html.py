@@ -39,7 +39,8 @@ def with_escapes(html: str, written: str) -> str:
     if not escapes:
         return html
     escapes.reverse()
-    pieces, at = [], 0
+    pieces: list[str] = []
+    at = 0
     for piece in _HTML_PIECE.finditer(html):
         characters = () if piece[1] else [piece[2]] if piece[2] else piece[0]
         done = 0

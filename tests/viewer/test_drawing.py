@@ -92,11 +92,13 @@ def test_a_conversations_drawing_has_just_its_text_whatever_is_masked(messages, 
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_any_providers_json_keeps_its_text_and_shows_no_id(provider):
+def test_any_providers_json_keeps_its_text_and_shows_no_system_message(provider):
     for seed in range(10):
         random = Random(seed)
         text = json.dumps(provider(random, invent(random), "Be brief."))
-        assert Page(html_of(text)).text == text
+        page = Page(html_of(text, "conversation"))
+        assert page.text == text
+        assert "Be brief." not in page.seen
 
 
 def test_json_messages_look_the_same_in_any_vendors_format():
