@@ -21,7 +21,7 @@ from evaluations.reports.sections.review.layout import AGREEMENT, QUESTIONS, REF
 from evaluations.reports.sections.scorers import compute as scorers
 from evaluations.reports.sections.scorers.layout import SCORERS
 from evaluations.reports.sections.tools import compute as tools
-from evaluations.reports.sections.tools.layout import TOOLS
+from evaluations.reports.sections.tools.layout import OUTPUTS, TOOLS
 from evaluations.reports.sections.tools.reading import ToolRecords, read_tool_records
 from evaluations.reports.sections.trial import compute as trial
 from evaluations.reports.sections.trial.layout import TRIAL
@@ -33,6 +33,7 @@ SECTIONS = (
     REFERENCE,
     SCORERS,
     TOOLS,
+    OUTPUTS,
     steps.STEPS,
     MODELS,
     citations.CITATIONS,
@@ -94,10 +95,11 @@ def compute_report(records: Records) -> Report:
     reviewed, audits = review.compute(data), scorers.compute(data, records.scorers)
     runs, tried = score_runs(data), trial.compute(data, records.trial)
     cited = citations.compute(data, runs, records.passages, records.quotes)
-    scored, sliced = models.compute(data, runs, records.contest, cited.of_runs), slices.compute(data, runs)
+    scored = models.compute(data, runs, records.contest, cited.of_runs)
     described = models.describe_runs(data.rows)
     quotes.add_quotes(data, records.quotes, described, scored)
     compared = tools.compute(data, records.tools, audits, tried)
+    sliced = slices.compute(data, runs, compared.tables)
     sections = {
         key: QuestionSection(
             **dict(section),
@@ -116,6 +118,7 @@ def compute_report(records: Records) -> Report:
         computed_at=timezone.now().isoformat(timespec="seconds"),
         headline="",
         findings=[],
+        examples=[],
         checks=[],
         **dict(reviewed.totals),
         **dict(records.audit),

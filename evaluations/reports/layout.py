@@ -13,10 +13,12 @@ from evaluations.reports.embedded_pictures import EmbeddedPictures
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections.review.figures import question_alphas
 from evaluations.reports.sections.review.findings import alpha_range
+from evaluations.reports.summary.page import summarize, summary_lines
 from evaluations.reports.values import Tile
 from evaluations.reports.wording import count, unit_counts
+from evaluations.schemes.label_words import STATUS_WORDS
 
-STYLESHEETS = ("css/base.css", "css/report.css", "css/tools.css", "css/structure.css", "css/viewer.css")
+STYLESHEETS = ("css/base.css", "css/report.css", "css/summary.css", "css/tools.css", "css/structure.css", "css/viewer.css")
 
 
 def file_context(report: Report) -> dict[str, object]:
@@ -31,7 +33,7 @@ def as_html(report: Report) -> str:
 
 
 def as_text(report: Report) -> str:
-    lines = [report.study.title, report.headline, ""]
+    lines = [report.study.title, *summary_lines(summarize(report)), ""]
     lines += [f"{name}: {value}" for name, value in _facts(report)]
     lines += ["", "Findings"] if report.findings else []
     for finding in report.findings:
@@ -70,7 +72,7 @@ def _facts(report: Report) -> list[tuple[str, str]]:
     return [
         ("Report", f"{report.number}, computed {report.computed_at} by Blindreview {report.version}"),
         ("Reference", f"{report.reference.source} ({counts(report.reference.origin)})"),
-        ("Units", unit_counts(report.units)),
-        ("Review", counts(dict(report.status))),
+        ("Covers", unit_counts(report.units)),
+        ("Review", counts({STATUS_WORDS[name].lower(): items for name, items in report.status})),
         *[("Alpha", f"{alpha_range(report)}, over {count(measured, 'question')}")] * (measured > 1),
     ]

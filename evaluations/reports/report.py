@@ -7,7 +7,7 @@ from evaluations.reports.sections.models.figures import ModelRunFacts, PassageRa
 from evaluations.reports.sections.people import Person
 from evaluations.reports.sections.review.figures import QuestionReview, ReviewTotals
 from evaluations.reports.sections.scorers.figures import SampleUsed, ScorerAudit
-from evaluations.reports.sections.slices import SliceColumn
+from evaluations.reports.sections.slices import Slice, SliceColumn
 from evaluations.reports.sections.steps import ToolSteps
 from evaluations.reports.sections.tools.figures import (
     Comparison,
@@ -20,7 +20,7 @@ from evaluations.reports.sections.tools.figures import (
 )
 from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.sections.workflow import Workflow
-from evaluations.reports.values import CheckWithQuestion, Figures, Finding
+from evaluations.reports.values import CheckWithQuestion, Example, Figures, Finding
 
 
 class StudyName(Figures):
@@ -34,7 +34,7 @@ class QuestionSection(QuestionTools, QuestionModels, QuestionReview):
     retrievers: dict[str, PassageRate]
     """By name, how often each finds a passage that the reference cites."""
     slices: list[SliceColumn]
-    """Only the sections that lead the report have any."""
+    """Only the sections that lead the report, and those that compare tools, have any."""
 
 
 class Report(AuditFigures, ReviewTotals):
@@ -50,6 +50,8 @@ class Report(AuditFigures, ReviewTotals):
     headline: str
     findings: list[Finding]
     """The most serious first."""
+    examples: list[Example]
+    """For the first page. A report on the sealed cases has none."""
     checks: list[CheckWithQuestion]
     """The six questions to ask before comparing a score."""
     questions: dict[str, QuestionSection]
@@ -101,7 +103,8 @@ def _default_if_not_stored(model: type[Figures], **defaults: object) -> None:
 
 
 # A stored report is never rewritten. These stand in for what 0.1.0 did not store.
-_default_if_not_stored(Report, steps=[])
+_default_if_not_stored(Report, steps=[], examples=[])
+_default_if_not_stored(Slice, tools={})
 _default_if_not_stored(QuestionSection, tolerance=None)
 _default_if_not_stored(RunScores, baseline=None, quotes=None, quote_rates=None)
 _default_if_not_stored(ModelRunFacts, quotes=None, quote_rates=None)

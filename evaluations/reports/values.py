@@ -93,6 +93,17 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Example:
+    """The first, in the study's random order, of the `count` items that `rows` opens."""
+
+    rows: str
+    count: int
+    case: str
+    about: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Check:
     """An answer to one of the six questions. `action` is what would improve it."""
 

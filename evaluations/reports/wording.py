@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 UNDEFINED = "–"
-LONGEST_WORDING = 60
+QUESTION_WORDS = 10
+# An excerpt is also cut by its letters, for scripts that have no spaces.
+LETTERS_IN_A_WORD = 8
 
 
 def percent(share: float | None) -> str:
@@ -50,8 +52,9 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def families(number: int) -> str:
-    return count(number, "family", "families")
+def families(number: int, units: Units | None = None) -> str:
+    """Count families. They are called cases where, among these `units`, each is one case."""
+    return count(number, "case") if units and units.cases == units.families else count(number, "family", "families")
 
 
 def fraction(estimate: Estimate) -> str:
@@ -68,13 +71,13 @@ def figure(estimate: Estimate) -> str:
     return (percent if estimate.count is not None else decimal)(estimate.value)
 
 
-def in_full(estimate: Estimate) -> str:
+def in_full(estimate: Estimate, units: Units | None = None) -> str:
     """An estimate with its interval and support, or with the reason for having none."""
     if estimate.value is None:
         return estimate.reason or ""
-    support = fraction(estimate) if estimate.count is not None else count(estimate.n, "row")
+    support = fraction(estimate) if estimate.count is not None else count(estimate.n, "item")
     limits = f"95% interval {interval(estimate)}" if interval(estimate) else "no interval"
-    return f"{figure(estimate)} ({limits}; {support}, {families(estimate.families)})"
+    return f"{figure(estimate)} ({limits}; {support}, {families(estimate.families, units)})"
 
 
 def duration(seconds: float | None) -> str:
@@ -89,10 +92,21 @@ def label(name: str) -> str:
 
 
 def question_name(report: Report, section: QuestionSection) -> str:
-    """A question's wording, or its key where that is too long for a sentence or does not tell it from another."""
-    prompt = section.prompt
-    shared = sum(other.prompt == prompt for other in report.questions.values()) > 1
-    return label(section.name) if shared or len(prompt) > LONGEST_WORDING else f"“{prompt}”"
+    """A question's wording, cut to fit a sentence. Its number is added where that does not tell it from another."""
+    words = excerpt(section.prompt, QUESTION_WORDS)
+    shared = sum(excerpt(other.prompt, QUESTION_WORDS) == words for other in report.questions.values()) > 1
+    number = f" (question {list(report.questions).index(section.key) + 1})" if shared and section.key else ""
+    return f"“{words}”{number}"
+
+
+def excerpt(text: str, most: int) -> str:
+    """The first words of a text, on one line, with an ellipsis if there are more."""
+    words = text.split(maxsplit=most)
+    start, letters = " ".join(words[:most]), most * LETTERS_IN_A_WORD
+    if len(start) > letters:
+        whole_words = start[: letters + 1].rpartition(" ")[0]
+        return (whole_words if 2 * len(whole_words) > letters else start[:letters]) + "…"
+    return start + "…" * (len(words) > most)
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:
@@ -103,7 +117,9 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 
 def unit_counts(units: Units) -> str:
-    return f"{count(units.items, 'row')}, {count(units.cases, 'case')}, {families(units.families)}"
+    """Count items, cases and families. A count that only repeats the cases is left out."""
+    items = f"{count(units.items, 'item')} on " * (units.items != units.cases)
+    return items + count(units.cases, "case") + f" in {families(units.families)}" * (units.families != units.cases)
 
 
 def money(amount: float | None) -> str:

@@ -25,7 +25,6 @@ register.simple_tag(still_to_do_blind)
 register.simple_tag(signed_report)
 register.simple_tag(adopted_result)
 
-RESULTS = {"passes": ("Passes", "good"), "fails": ("Fails", "bad"), "lacks_evidence": ("Lacks evidence", "warn")}
 SHADES = 5
 
 
@@ -111,7 +110,7 @@ def any_counted(cells: list[TagCount]) -> bool:
 
 @register.inclusion_tag("report/tools/result.html")
 def result(name: str) -> dict[str, object]:
-    return dict(zip(("words", "tone"), RESULTS[name], strict=True))
+    return dict(zip(("words", "tone"), findings.RESULTS[name], strict=True))
 
 
 @register.filter
@@ -121,4 +120,4 @@ def seconds(value: float | None) -> str:
 
 @register.filter
 def result_words(name: str) -> str:
-    return RESULTS[name][0]
+    return findings.RESULTS[name][0]

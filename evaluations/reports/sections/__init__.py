@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from evaluations.formats.writers import Sheet
 from evaluations.reports.values import Check, Finding, Tile
 
 if TYPE_CHECKING:
     from evaluations.reports.report import QuestionSection, Report
+
+FoldKey = Literal["scores", "slices", "outputs", "questions", "trust", "review"]
 
 
 def _nothing(*_: object) -> tuple[()]:
@@ -22,6 +24,8 @@ class Section:
     """What one part of the report says and shows. Whatever it leaves out, it has none of."""
 
     template: str = ""
+    # The heading under which it is folded.
+    fold: FoldKey = "scores"
     # What it shows on the page of one question, which is in the template's `only`.
     question_template: str = ""
     # The first section with a headline, and the first with tiles, supplies the report's.

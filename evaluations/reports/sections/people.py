@@ -111,4 +111,4 @@ def sheets(report: Report) -> Iterator[Sheet]:
     yield Sheet("Reviewer agreement", ("question", "reviewer", *ESTIMATE_COLUMNS), rows)
 
 
-PEOPLE = Section(template="report/people.html", sheets=sheets)
+PEOPLE = Section(template="report/people.html", fold="review", sheets=sheets)

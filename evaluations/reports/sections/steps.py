@@ -262,4 +262,4 @@ def sheets(report: Report) -> Iterator[Sheet]:
     yield Sheet("Errors by step", ("question", "tool", "step", *counts, "tags"), numbers)
 
 
-STEPS = Section(template="report/steps.html", lines=lines, sheets=sheets)
+STEPS = Section(template="report/steps.html", fold="outputs", lines=lines, sheets=sheets)

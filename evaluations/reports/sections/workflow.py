@@ -192,4 +192,4 @@ def sheets(report: Report) -> Iterator[Sheet]:
     yield Sheet("Workflow", ("measure", *ESTIMATE_COLUMNS), [*rows, ["median_seconds", report.workflow.median_seconds]])
 
 
-WORKFLOW = Section(template="report/workflow.html", lines=lines, sheets=sheets)
+WORKFLOW = Section(template="report/workflow.html", fold="review", lines=lines, sheets=sheets)

@@ -110,10 +110,11 @@ def agreement_sheets(report: Report) -> Iterator[Sheet]:
 REFERENCE = Section(findings=findings, checks=checks, sheets=question_sheets)
 AGREEMENT = Section(
     template="report/agreement.html",
+    fold="trust",
     question_template="report/agreement.html",
     headline=headline,
     tiles=tiles,
     lines=lines,
     sheets=agreement_sheets,
 )
-QUESTIONS = Section(template="report/questions.html")
+QUESTIONS = Section(template="report/questions.html", fold="questions")

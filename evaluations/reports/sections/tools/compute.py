@@ -1,6 +1,6 @@
 """Puts together each section's `tools` and `winner`, and the report's `comparison` and `decision`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Compared:
     questions: dict[str | None, QuestionTools]
     comparison: Comparison | None = None
     decision: Decision | None = None
+    # Of the sections that compare tools.
+    tables: dict[str | None, scores.ToolTables] = field(default_factory=dict)
 
 
 def compute(
@@ -48,22 +50,26 @@ def compute(
         return Compared(questions)
     gradebook = details.gradebook
     found, outcome = verdict.verdict(gradebook, details.blind, details.primary_edited)
+    tables: dict[str | None, scores.ToolTables] = {}
     for key, scope in gradebook.scopes.items():
+        tables[key] = scores.make_tables(data, gradebook, [key], scope)
         section = questions[key] = scores.compare(
-            gradebook, [key], scope, outcome if key == gradebook.primary[0] else None
+            gradebook, tables[key], scope, outcome if key == gradebook.primary[0] else None
         )
         scores.add_details(data, gradebook, scope, section, details.fields.get(key), details.tags.get(key))
     schemes = [scope.scheme for scope in gradebook.scopes.values()]
     # Scales that run opposite ways have no common mean.
     if scopes[-1].key is None and len({ScoreUnits.of(scheme) for scheme in schemes}) == 1:
-        questions[None] = scores.compare(gradebook, list(gradebook.scopes), replace(scopes[-1], scheme=schemes[0]))
+        pool = replace(scopes[-1], scheme=schemes[0])
+        tables[None] = scores.make_tables(data, gradebook, list(gradebook.scopes), pool)
+        questions[None] = scores.compare(gradebook, tables[None], pool)
     leading = questions[gradebook.leading]
     scores.add_slices(data, gradebook, leading, records.rounds)
     order = list(leading.tools)
     decided = decision.decide(
         gradebook, {name: details.blind_by_tool.get(name) for name in order}, details.history, trial, data.row_index
     )
-    return Compared(questions, _comparison(data, details, records.rounds, found, order), decided)
+    return Compared(questions, _comparison(data, details, records.rounds, found, order), decided, tables)
 
 
 def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, ScorerAudit]) -> QuestionTools:

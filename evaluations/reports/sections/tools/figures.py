@@ -31,7 +31,7 @@ class TagCount(LinkedCount):
 class ToolScores(Figures):
     """One tool on one question.
 
-    Where a section does not compare tools it has only `score`. A pool adds the next three fields, a question those
+    Where a section does not compare tools it has only `score`. A pool adds the next four fields, a question those
     up to `no_intervention`, and the comparison's own question the rest.
     """
 
@@ -41,6 +41,8 @@ class ToolScores(Figures):
     """The least and the most that it can become."""
     score_bounds_interval: Range | None = None
     rows: str = ""
+    scored_rows: str = ""
+    """Those on the cases that its score rests on."""
     unjudged: int = 0
     unjudged_rows: str = ""
     pending: int = 0

@@ -20,6 +20,7 @@ from evaluations.studies.acts import name_acts
 
 ENOUGH_RUNS = 3
 CASE = "case"
+RESULTS = {"passes": ("Passes", "good"), "fails": ("Fails", "bad"), "lacks_evidence": ("Lacks evidence", "warn")}
 REDO = "A lead who is still blind can do the same again under Decision. The owner can also sign with a reason."
 
 

@@ -200,3 +200,4 @@ TOOLS = Section(
     lines=lines,
     sheets=sheets,
 )
+OUTPUTS = Section(template="report/tools/outputs.html", fold="outputs")

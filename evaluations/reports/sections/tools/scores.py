@@ -17,7 +17,7 @@ from evaluations.reports.sections.tools.figures import QuestionTools, ToolPairs,
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.grades import NO_ITEM, Grades, Results, ScoreUnits
 from evaluations.reports.values import LinkedEstimate
-from evaluations.stats.clusters import Ints, group
+from evaluations.stats.clusters import Ints, Mask, group
 from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.preferences import bradley_terry
@@ -29,10 +29,42 @@ from evaluations.stats.winner import Outcome, measure_lead
 MOST_RUNS_LISTED = 20
 
 
-def compare(gradebook: Gradebook, keys: Sequence[str], scope: Scope, outcome: Outcome | None = None) -> QuestionTools:
-    """Score the tools and their pairs by one question's table, or by several questions' together."""
-    names, units = gradebook.outputs.tools, ScoreUnits.of(scope.scheme)
-    tables = [averaged([gradebook.shown(key, tool).board.of_tool(tool) for key in keys]) for tool in range(len(names))]
+@dataclass(frozen=True)
+class ToolTables:
+    """Each tool's table of verdicts on the questions with these `keys`, and the query for the cases that it scores."""
+
+    keys: Sequence[str]
+    units: ScoreUnits
+    tables: dict[str, Table]
+    scored: dict[str, str]
+
+    def score(self, name: str, within: str, cases: Mask | None = None) -> ToolScores:
+        """Score a tool on all its cases, or on those in a mask. `within` opens their items."""
+        table, units, rows = self.tables[name], self.units, query(within, tool=name)
+        table = table if cases is None else table.where(cases[table.case])
+        limits = limits_of(table, units.estimate)
+        return ToolScores(
+            score=units.mean_of(table),
+            score_bounds=units.span((table.lowest.mean(), table.highest.mean())) if table else None,
+            score_bounds_interval=limits and units.span(limits),
+            rows=rows,
+            scored_rows=query(rows, self.scored[name]),
+        )
+
+
+def make_tables(data: ReportData, gradebook: Gradebook, keys: Sequence[str], scope: Scope) -> ToolTables:
+    """Make the tables of one question, or of several together, and record which items each tool's score rests on."""
+    tables, scored, case = {}, {}, data.rows.items.case[scope.at]
+    for tool, name in enumerate(gradebook.outputs.tools):
+        table = tables[name] = averaged([gradebook.shown(key, tool).board.of_tool(tool) for key in keys])
+        fact, known = f"scored-{tool}-{scope.key or ''}", np.isin(case, table.known().case)
+        scored[name] = "" if known.all() else data.row_index.mark(fact, "Counts in the score", scope.at[known])
+    return ToolTables(keys, ScoreUnits.of(scope.scheme), tables, scored)
+
+
+def compare(gradebook: Gradebook, own: ToolTables, scope: Scope, outcome: Outcome | None = None) -> QuestionTools:
+    """Score the tools and their pairs."""
+    names, units, keys = gradebook.outputs.tools, own.units, own.keys
     leads = {
         both: averaged([gradebook.shown(key, *both).board.of_pair(*both) for key in keys])
         for both in combinations(range(len(names)), 2)
@@ -55,12 +87,12 @@ def compare(gradebook: Gradebook, keys: Sequence[str], scope: Scope, outcome: Ou
         )
     means = {
         name: float(table.known().value.mean()) if table.known() else -1
-        for name, table in zip(names, tables, strict=True)
+        for name, table in own.tables.items()
     }
     results = ((*both, (table.known().value + 1) / 2) for both, table in leads.items())
     rank = (bradley_terry(results, names) if votes else None) or means
     tools = {
-        name: _score(tables[names.index(name)], units, query(scope.query, tool=name))
+        name: own.score(name, scope.query)
         for name in sorted(names, key=lambda name: -round(rank[name], 9))
     }
     limits, measure = scope.scheme.score_range, scope.scheme.measure
@@ -122,24 +154,14 @@ def add_slices(data: ReportData, gradebook: Gradebook, section: QuestionTools, r
             else table
             for run in (runs if len(runs) <= MOST_RUNS_LISTED else ())
         }
-        entry.by_kind = _means(grades, _split(table, cases.kind[table.case], cases.kinds), entry.rows, "case_kind")
-        entry.by_round = _means(grades, _split(table, rounds[table.case], round_names(rounds)), entry.rows, "round")
+        entry.by_kind = _means(grades, _split(table, cases.kind[table.case], cases.kinds), entry.scored_rows, "case_kind")
+        entry.by_round = _means(grades, _split(table, rounds[table.case], round_names(rounds)), entry.scored_rows, "round")
         entry.by_run = _means(grades, {run: part for run, part in by_run.items() if part}, entry.rows, "output_run")
         entry.run_spread = None if grades.board.votes else _run_spread(grades.results(code), grades.units)
 
 
 def round_names(rounds: Ints) -> list[str]:
     return [str(number + 1) for number in range(rounds.max(initial=0) + 1)]
-
-
-def _score(table: Table, units: ScoreUnits, rows: str) -> ToolScores:
-    limits = limits_of(table, units.estimate)
-    return ToolScores(
-        score=units.mean_of(table),
-        score_bounds=units.span((table.lowest.mean(), table.highest.mean())) if table else None,
-        score_bounds_interval=limits and units.span(limits),
-        rows=rows,
-    )
 
 
 def _won_by_default(grades: Grades, tool: int, table: Table) -> int:

@@ -1,0 +1,59 @@
+"""Reads an example of each point on the first page, to be stored with the report."""
+
+from urllib.parse import parse_qsl
+
+import numpy as np
+
+from evaluations.conversations.parts import Transcript
+from evaluations.models import Answer, Item
+from evaluations.reports.report import Report
+from evaluations.reports.row_index import StoredRowIndex
+from evaluations.reports.scopes import ReportData
+from evaluations.reports.summary.points import choose_points
+from evaluations.reports.summary.values import Point
+from evaluations.reports.values import Example
+from evaluations.reports.wording import excerpt
+
+STORED_WORDS = 40
+
+
+def read_examples(report: Report, data: ReportData, index: StoredRowIndex) -> list[Example]:
+    """Read one item for each point. A report on the sealed cases quotes none, and no other holds any of them."""
+    if report.freshness.opened:
+        return []
+    found = (_read_example(data, index, point, point.rows) for point in choose_points(report) if point.rows)
+    return [example for example in found if example]
+
+
+def _read_example(data: ReportData, index: StoredRowIndex, point: Point, rows: str) -> Example | None:
+    items, at = data.rows.items, index.select(parse_qsl(rows))
+    if not at.size:
+        return None
+    first = int(at[np.lexsort((items.question[at], items.case[at], data.rows.cases.order[items.case[at]]))[0]])
+    related = Item.with_exercises.select_related("case__document", "output", "other")
+    if (item := related.filter(pk=items.id[first]).first()) is None:
+        return None
+    if output := item.other if item.other and item.other.tool == point.tool else item.output:
+        about = item.case.prompt
+        text = _tagged_words(item, output.text, point.tag) or Transcript.load(output.text, output.parts).answer
+    else:
+        about = data.rows.questions[items.question[first]].scheme.prompt * (len(data.rows.questions) > 1)
+        text = _cited_words(data, first, item.case.document.text if item.case.document else item.case.prompt, point.run)
+    about, text = excerpt(about, STORED_WORDS), excerpt(text, STORED_WORDS)
+    return Example(rows=rows, count=len(at), case=item.case.key, about=about, text=text)
+
+
+def _tagged_words(item: Item, text: str, tag: str) -> str:
+    """The words on which a reviewer last put the tag, if any did."""
+    answers = Answer.objects.filter(item=item, stage=Answer.Stage.BLIND).order_by("-pk")
+    marks = (mark for each in answers.values_list("marks", flat=True) for mark in each) if tag else ()
+    return next((text[slice(*mark["span"])] for mark in marks if mark["tag"] == tag and mark.get("span")), "")
+
+
+def _cited_words(data: ReportData, item: int, text: str, run_key: str) -> str:
+    """The passage that the reference cites, or else the one that the run cites, or else the text from its start."""
+    own = [run.spans for run in data.rows.runs if f"run{run.number}" == run_key]
+    for spans in (data.reference.spans, *own):
+        for at in np.flatnonzero(spans.item == item)[:1]:
+            return text[spans.start[at] : spans.end[at]]
+    return text
