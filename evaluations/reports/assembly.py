@@ -48,7 +48,7 @@ SECTIONS = (
 )
 CHECKS: dict[CheckKey, str] = {
     "origin": "Who made the reference?",
-    "support": "What has support?",
+    "support": "What has enough examples?",
     "unit": "What is independent?",
     "fresh": "Is the set fresh?",
     "task": "Do the labels match the task?",

@@ -84,5 +84,9 @@ def units(rows: Rows, at: Ints) -> Units:
     return Units(cases=len(group(items.case[at])), families=len(group(items.family[at])), items=len(at))
 
 
+def study_units(rows: Rows) -> Units:
+    return Units(cases=len(rows.cases.id), families=len(group(rows.cases.family)), items=len(rows.items))
+
+
 def _shape(scheme: Scheme) -> object:
     return scheme.type, frozenset(scheme.vocabulary), scheme.bounds, scheme.agreement_level

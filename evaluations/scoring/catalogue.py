@@ -73,6 +73,8 @@ class ScorerAliases:
         require_role(admin, Role.ADMIN)
         built_in = Scorer.objects.filter(study=admin.study).values("name")
         runs = ModelRun.objects.filter(study=admin.study).exclude(model__in=built_in).order_by("pk")
+        # A baseline that the audit fitted is no scorer.
+        runs = runs.exclude(model__in=admin.study.protocol.baselines)
         self.imported = list(dict.fromkeys(runs.values_list("model", flat=True)))
         self._aliases = {name: ALIAS.format(number) for number, name in enumerate(self.imported, 1)}
         self._blind = not is_unblinded(admin)

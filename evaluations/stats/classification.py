@@ -139,7 +139,7 @@ def _class_average(tallies: _Tallies, metric: Callable[[Floats, Floats, Floats],
 
     value, refusal = whole[tested].mean(), None
     if supporting[tested].min() < MIN_FAMILIES_PER_CLASS:
-        refusal = f"No interval: a tested class occurs in fewer than {MIN_FAMILIES_PER_CLASS} families."
+        refusal = f"No interval: a tested label occurs in fewer than {MIN_FAMILIES_PER_CLASS} independent cases."
     guard = 0.5 * np.sum(1 / (tested.sum() * supporting[tested]) ** 2)
     n = int(tallies.support.sum())
     return guarded_estimate(value, value + shift, n=n, guard=guard, limits=(0, 1), refusal=refusal)

@@ -112,7 +112,7 @@ def t_interval(value: float, variance: float, degrees: int, limits: Bounds) -> B
 def too_few(families: int) -> str | None:
     if families >= MIN_FAMILIES:
         return None
-    return f"There are too few documents to conclude: {MIN_FAMILIES} families are needed and this has {families}."
+    return f"There are too few documents to conclude: {MIN_FAMILIES} independent ones are needed and this has {families}."
 
 
 def guarded_estimate(
@@ -122,7 +122,7 @@ def guarded_estimate(
     families, variance = len(replicates), jackknife(replicates)
     reason = too_few(families) or refusal
     if not reason and np.isnan(variance):
-        reason = "No interval: the figure is undefined once a single family is left out."
+        reason = "No interval: the figure is undefined once one case is left out, with any related to it."
     if reason:
         return Estimate(float(value), n=n, families=families, reason=reason)
     return Estimate(float(value), *t_interval(value, variance + guard, families - 1, limits), n, families)

@@ -228,8 +228,9 @@ def _explain(pair: Pair) -> str:
     return {
         "no_shared_cases": f"{both} were judged on no case in common",
         "too_few_families": (
-            f"a winner needs {MIN_FAMILIES} families with resolved results, and {both} share {pair.difference.families}"
+            f"a winner needs {MIN_FAMILIES} independent cases with resolved results, "
+            f"and {both} share {pair.difference.families}"
         ),
-        "not_significant": f"the gap between {both} is too small to tell from chance on this many families",
+        "not_significant": f"the gap between {both} is too small to tell from chance on this many cases",
         "pending": f"the gap between {both} might not survive once {unknown}",
     }.get(pair.failed or "", f"no tool beats every other, since {pair.winner} wins between {both}")

@@ -128,7 +128,7 @@ def lines(report: Report) -> Iterator[str]:
         yield ""
         yield f"Quotes by {run.model}, run {run.model_run}{'' if run.quote_rates else ': not tested, as it gave none'}"
         for match, rate in run.quote_rates or ():
-            yield f"  {WORDS[match].capitalize()}: {in_full(rate)}"
+            yield f"  {WORDS[match].capitalize()}: {in_full(rate, report.units)}"
 
 
 def sheets(report: Report) -> Iterator[Sheet]:

@@ -177,7 +177,7 @@ def lines(report: Report) -> Iterator[str]:
         yield ""
         yield "Workflow" + (" (against a reference that these answers built)" * report.reference.from_answers)
         for name, rate in rates:
-            said = [in_full(rate).removesuffix("."), pending_range(rate)]
+            said = [in_full(rate, report.units).removesuffix("."), pending_range(rate)]
             yield f"  {MEASURES[name][0]}: {'; '.join(filter(None, said))}"
     if (seconds := report.workflow.median_seconds) is not None:
         yield f"  Median review time: {duration(seconds)}"

@@ -75,9 +75,9 @@ def _caveat(report: Report, entries: list[RunScores]) -> str:
             by = f" by {entry.model}" if len(entries) > 1 else ""
             return f", and {'the only' if scores.support == 1 else 'all'} {what} was missed{by}{place[id(entry)]}"
     if any(entry.training == "seen" for entry in entries):
-        return ", on rows seen in training"
+        return ", on items seen in training"
     if (fewest := min(entry.accuracy.families for entry in entries)) < MIN_FAMILIES:
-        return f", scored on only {families(fewest)}"
+        return f", scored on only {families(fewest, report.units)}"
     if untested := [(name, entry) for name, scores, entry in classes if scores.status == "untested"]:
         name, entry = untested[0]
         return still_pending(report) or f", and {label(name)} was never tested{place[id(entry)]}"

@@ -12,7 +12,7 @@ from evaluations.reports.sections.models.findings import checks, findings
 from evaluations.reports.sections.models.headline import constant_answer, headline, within_tolerance
 from evaluations.reports.sections.review.findings import LOW_SUPPORT
 from evaluations.reports.sections.review.layout import labelled_tile, support_tile
-from evaluations.reports.values import ESTIMATE_COLUMNS, Tile, cells
+from evaluations.reports.values import ESTIMATE_COLUMNS, Tile, Units, cells
 from evaluations.reports.wording import count, decimal, fraction, in_full, interval, label, percent, span
 
 RUN = ("question", "model", "run", "training")
@@ -27,13 +27,13 @@ def tiles(report: Report, only: QuestionSection | None) -> list[Tile]:
     if baselines := [entry for entry in entries if entry not in own]:
         # It takes the place of the commonest label as the score to beat.
         tile, rows = _accuracies("The baseline scores", baselines), min(each.accuracy.n for each in baselines)
-        result[1] = replace(tile, note=f"{tile.note}, on {count(rows, 'row')}")
+        result[1] = replace(tile, note=f"{tile.note}, on {count(rows, 'item')}")
     return [*result, support_tile(section)]
 
 
 def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
     accuracy, classes, one_row = entry.accuracy, entry.classes, entry.one_row or 0
-    move = f"One row moves it {float(f'{100 * one_row:.2g}'):g} points"
+    move = f"One item moves it {float(f'{100 * one_row:.2g}'):g} points"
     first = Tile(_accuracy_title(section), fraction(accuracy), _coverage(section, [entry]) or move, entry.rows)
     if not classes:
         return [first, _mean_error([entry]), labelled_tile(section)]
@@ -41,7 +41,7 @@ def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
     baseline = round((entry.majority_baseline or 0) * accuracy.n)
     alike = baseline == classes[commonest].support
     lead = round(accuracy.count or 0) - baseline
-    standing = f"is {count(abs(lead), 'row')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
+    standing = f"is {count(abs(lead), 'item')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
     if lead > 0 and entry.baseline and not entry.baseline.beaten:
         standing += ", which does not show that it is better"
     tested = [name for name in classes if classes[name].support]
@@ -113,7 +113,7 @@ def lines(report: Report) -> Iterator[str]:
     for section in report.leading_sections:
         for entry in section.models:
             for scores in entry.by_training:
-                yield from _run_lines(section, scores)
+                yield from _run_lines(section, scores, report.units)
         for model, runs in section.model_ranges.items():
             if runs.runs > 1 and runs.accuracy:
                 yield ""
@@ -123,12 +123,12 @@ def lines(report: Report) -> Iterator[str]:
             yield comparison.reason or f"{comparison.winner} is more accurate than each other model."
 
 
-def _run_lines(section: QuestionSection, entry: RunScores) -> Iterator[str]:
-    seen = ", rows seen in training" if entry.training == "seen" else ""
+def _run_lines(section: QuestionSection, entry: RunScores, units: Units) -> Iterator[str]:
+    seen = ", items seen in training" if entry.training == "seen" else ""
     yield ""
     yield f"{entry.model}, run {entry.model_run}: {section.prompt}{seen}"
     title = "Accuracy" if entry.classes else f"Agreement {within_tolerance([section])}"
-    yield f"  {title}: {in_full(entry.accuracy)}"
+    yield f"  {title}: {in_full(entry.accuracy, units)}"
     if entry.accuracy.n < (items := section.units.items):
         skipped = f"; {entry.not_predicted:,} not predicted" if entry.not_predicted else ""
         yield f"  Scored on {entry.accuracy.n:,} of {count(items, 'item')}{skipped}"
@@ -137,16 +137,16 @@ def _run_lines(section: QuestionSection, entry: RunScores) -> Iterator[str]:
         yield f"  With {count(entry.pending, 'pending item')}: {low} at worst, {high} at best"
     if entry.classes:
         yield f"  Majority baseline: {percent(entry.majority_baseline)}"
-        yield f"  Macro-F1: {in_full(entry.macro_f1)}"
+        yield f"  Macro-F1: {in_full(entry.macro_f1, units)}"
     elif (baseline := entry.baseline) and entry.mean_absolute_error:
-        yield f"  Mean absolute error: {in_full(entry.mean_absolute_error)}"
+        yield f"  Mean absolute error: {in_full(entry.mean_absolute_error, units)}"
         yield f"  The same for {constant_answer([entry])}: {decimal(baseline.error)}"
     for name, one in entry.classes.items():
         found = f"found {fraction(one.recall)}, precision {percent(one.precision.value)}"
         said = {"untested": "not tested", "failed": f"FAILED, {found}", "tested": f"{found}, F1 {decimal(one.f1)}"}
         yield f"  {name}: {said[one.status]}"
     if cited := entry.citation_overlap:
-        yield f"  Cites the reference's passage: {in_full(cited)}"
+        yield f"  Cites the reference's passage: {in_full(cited, units)}"
 
 
 def named_runs(report: Report) -> Iterator[tuple[list[str], RunScores]]:

@@ -102,6 +102,7 @@ def index_run(data: ReportData, scored_run: ScoredRun) -> None:
         ["right", "wrong"],
     )
     row_index.mark(f"{scored_run.key}-scored", "", scored)
+    row_index.mark(f"{scored_run.key}-unusable", f"No usable answer from {name}", scored & (run.label < 0))
     row_index.mark(
         f"{scored_run.key}-absent", f"Not predicted by {name}", (run.label == NONE) & (data.reference.label >= 0)
     )

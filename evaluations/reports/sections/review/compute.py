@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Rows
 from evaluations.reports.row_index import query
-from evaluations.reports.scopes import ReportData, Scope, leading_keys, pooled_scope, section_scopes, units
+from evaluations.reports.scopes import ReportData, Scope, leading_keys, pooled_scope, section_scopes, study_units, units
 from evaluations.reports.sections.review.figures import (
     Agreement,
     Confusion,
@@ -44,7 +44,7 @@ def compute(data: ReportData) -> Review:
     disputes = _disputes(rows)
     _record(data, disputes)
     totals = ReviewTotals(
-        units=Units(cases=len(rows.cases.id), families=len(group(rows.cases.family)), items=len(items)),
+        units=study_units(rows),
         excluded_cases=rows.cases.excluded,
         status=StatusCounts(**_tally(items.status, STATUSES)),
         reference=ReferenceUsed(

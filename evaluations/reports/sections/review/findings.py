@@ -37,7 +37,7 @@ def findings(report: Report) -> Iterator[Finding]:
             query(pending="yes"),
         )
     if 0 < (number := report.units.families) < MIN_FAMILIES:
-        text = f"The report covers {families(number)}: too few documents to conclude, whatever the number of rows."
+        text = f"The report covers {families(number, report.units)}: too few documents to conclude, however many items they have."
         yield Finding("few_families", "serious", text, f"Add independent documents, to at least {MIN_FAMILIES}.")
     else:
         yield from _few_labelled_families(report)
@@ -69,8 +69,8 @@ def _few_labelled_families(report: Report) -> Iterator[Finding]:
     ]
     fewest = min((estimate.families for estimate in estimates if estimate.families), default=MIN_FAMILIES)
     if fewest < MIN_FAMILIES:
-        text = f"Some figures rest on {families(fewest)}: too few documents to conclude."
-        yield Finding("few_families", "serious", text, f"Review or predict at least {MIN_FAMILIES} families.")
+        text = f"Some figures rest on {families(fewest, report.units)}: too few documents to conclude."
+        yield Finding("few_families", "serious", text, f"Review or predict at least {MIN_FAMILIES} independent cases.")
 
 
 def _support(section: QuestionSection, place: str) -> Iterator[Finding]:
@@ -89,7 +89,7 @@ def _support(section: QuestionSection, place: str) -> Iterator[Finding]:
         yield Finding(
             "low_support",
             "caution",
-            f"Support is too low to estimate a rate{place}: {said}.",
+            f"There are too few examples to estimate a rate{place}: {said}.",
             f"Collect at least {LOW_SUPPORT} examples of each, from different documents, before changing the model.",
         )
 
@@ -174,24 +174,25 @@ def _class_support(report: Report) -> Check:
     support = [rows for section in classed for rows in section.support.values()]
     if not support:
         labelled = report.reference.labelled
-        text = "These questions have no classes to cover."
-        return Check("support", count(labelled, "settled row"), "good" if labelled >= LOW_SUPPORT else "warn", text)
+        text = "These questions have no labels to cover."
+        return Check("support", count(labelled, "settled item"), "good" if labelled >= LOW_SUPPORT else "warn", text)
     untested, low = support.count(0), sum(0 < rows < LOW_SUPPORT for rows in support)
-    answer = f"{len(support) - untested} of {len(support)} classes"
+    answer = f"{len(support) - untested} of {len(support)} labels"
     if not untested and not low:
-        return Check("support", answer, "good", f"Every class has at least {LOW_SUPPORT} examples.")
+        return Check("support", answer, "good", f"Every label has at least {LOW_SUPPORT} examples.")
     gaps = [f"{untested} {'is' if untested == 1 else 'are'} not tested"] if untested else []
     gaps += [f"{low} {'has' if low == 1 else 'have'} fewer than {LOW_SUPPORT} examples"] if low else []
-    return Check("support", answer, "warn", f"Of the classes, {listed(gaps)}.", "add_cases" if any(support) else None)
+    return Check("support", answer, "warn", f"Of the labels, {listed(gaps)}.", "add_cases" if any(support) else None)
 
 
 def _unit(units: Units) -> Check:
-    text = f"Intervals count families, not the {count(units.items, 'row')}."
+    counted, apart = families(units.families, units), units.cases == units.families
+    text = f"Intervals count {'cases' if apart else 'families of related cases'}, not the {count(units.items, 'item')}."
     if units.families < MIN_FAMILIES:
-        return Check("unit", families(units.families), "bad", f"{text} That is too few to conclude.", "add_cases")
+        return Check("unit", counted, "bad", f"{text} That is too few to conclude.", "add_cases")
     if units.families == units.items:
-        text = "Each row is its own family. Give related cases one family, or intervals will be too narrow."
-    return Check("unit", families(units.families), "good" if units.families >= 3 * MIN_FAMILIES else "warn", text)
+        text = "Each case counts as independent. Give related cases one family, or intervals will be too narrow."
+    return Check("unit", counted, "good" if units.families >= 3 * MIN_FAMILIES else "warn", text)
 
 
 def headline(report: Report) -> str:

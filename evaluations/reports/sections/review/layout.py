@@ -26,22 +26,22 @@ def tiles(report: Report, only: QuestionSection | None) -> list[Tile]:
     questions = Tile("Questions", f"{len(report.questions)}", "They share no set of labels, so none are pooled")
     return [
         questions,
-        _labelled(report.reference.labelled, report.units.items),
+        _labelled(report.reference.labelled, report.units.items, ""),
         _alphas(report),
         _pending(report.reference.pending, ""),
     ]
 
 
 def labelled_tile(section: QuestionSection) -> Tile:
-    return _labelled(section.labelled, section.units.items)
+    return _labelled(section.labelled, section.units.items, section.rows)
 
 
 def support_tile(section: QuestionSection) -> Tile:
     return _tested(section) if section.kind.has_classes else _pending(section.pending, section.rows)
 
 
-def _labelled(labelled: int, items: int) -> Tile:
-    return Tile("Items with a reference", f"{labelled:,}", f"Of {count(items, 'item')}")
+def _labelled(labelled: int, items: int, within: str) -> Tile:
+    return Tile("Items with a reference", f"{labelled:,}", f"Of {count(items, 'item')}", query(within, labelled="yes"))
 
 
 def _pending(pending: int, within: str) -> Tile:
@@ -68,8 +68,8 @@ def _alphas(report: Report) -> Tile:
 def _tested(section: QuestionSection) -> Tile:
     support = section.support
     untested = [label(name) for name, rows in support.items() if not rows]
-    note = f"No examples of {listed(untested, 2)}" if untested else f"The rarest has {min(support.values()):,} rows"
-    title = "States tested" if section.kind.cites_evidence else "Classes tested"
+    note = f"No examples of {listed(untested, 2)}" if untested else f"The rarest has {min(support.values()):,} examples"
+    title = "States tested" if section.kind.cites_evidence else "Labels tested"
     return Tile(title, f"{len(support) - len(untested)} of {len(support)}", note)
 
 
@@ -78,8 +78,8 @@ def lines(report: Report) -> Iterator[str]:
         yield ""
         yield f"Agreement between reviewers: {section.prompt}"
         if section.agreement.raw.n:
-            yield f"  Raw: {in_full(section.agreement.raw)}"
-        yield f"  Alpha: {in_full(section.agreement.alpha)}"
+            yield f"  Raw: {in_full(section.agreement.raw, report.units)}"
+        yield f"  Alpha: {in_full(section.agreement.alpha, report.units)}"
 
 
 def question_sheets(report: Report) -> Iterator[Sheet]:

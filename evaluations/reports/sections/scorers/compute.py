@@ -29,6 +29,7 @@ from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.proportions import proportion
+from evaluations.stats.ratings import NO_PAIRS
 from evaluations.stats.scorer_audit import Outputs, audit_scorer, corrected_pass_rate
 from evaluations.stats.scorer_sample import STRATA
 
@@ -148,6 +149,7 @@ def _section(data: ReportData, audit: QuestionOutputs, records: ScorerRecords) -
     outputs = audit.outputs.where(audit.framed)
     overall = corrected_pass_rate(outputs)
     alike = corrected_pass_rate(replace(outputs, human=_reviewers_agree(rows, scope)[audit.framed]))
+    agreed = alike.pass_rate if alike.pass_rate.n else Estimate(reason=NO_PAIRS)
     tools = {name: _corrected(audit, code) for code, name in enumerate(design.tools)}
     scorers = [_scorer(data, audit, run, tools, records.conflicts[run.id]) for run in _runs(rows, scope)]
     waiting = outputs.sampled & ~outputs.resolved
@@ -159,7 +161,7 @@ def _section(data: ReportData, audit: QuestionOutputs, records: ScorerRecords) -
         sample=_sample(audit, rows.sample) if rows.sample else None,
         pass_rate=overall.pass_rate,
         pass_rate_bounds=overall.bounds,
-        reviewer_agreement=alike.pass_rate,
+        reviewer_agreement=agreed,
         tools=tools,
         scorers=scorers,
         probes=records.probes[scope.scheme.key],

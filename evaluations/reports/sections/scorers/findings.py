@@ -47,7 +47,7 @@ def findings(report: Report) -> Iterator[Finding]:
                 if result.right.value is not None and result.right.value < 1
             ]
             if weak:
-                text = f"{listed(weak)}. Probes are made up: this is a weakness of design, not an observed failure."
+                text = f"{listed(weak)}. These tests are made up: this is a weakness of design, not an observed failure."
                 yield Finding(f"{kind}_probes_missed", "note", text, "See whether real outputs have the same form.")
 
 
@@ -57,7 +57,7 @@ def _about_the_sample(section: ScorerAudit, sample: SampleUsed) -> Iterator[Find
         "note",
         f"Reviewers were given {sample.drawn:,} of {count(section.outputs, 'output')}, with more of those on "
         "which scorers disagree. Only the audit of scorers weights them back to all outputs.",
-        "Read support and agreement elsewhere in this report as facts about the reviewed outputs alone.",
+        "Read counts and agreement elsewhere in this report as facts about the reviewed outputs alone.",
     )
     if sample.dropped:
         text = "The sample was dropped. Until the rest is reviewed, estimates still rest on the drawn outputs alone."

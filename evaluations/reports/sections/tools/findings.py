@@ -14,7 +14,7 @@ from evaluations.reports.sections.tools.figures import (
     ToolScores,
 )
 from evaluations.reports.values import Check, Finding
-from evaluations.reports.wording import count, families, figure, label, listed, percent, score_gap
+from evaluations.reports.wording import count, families, figure, label, listed, percent, question_name, score_gap
 from evaluations.stats.clusters import MIN_FAMILIES
 from evaluations.studies.acts import name_acts
 
@@ -51,7 +51,7 @@ def headline(report: Report) -> str | None:
     scored = {name: score for name, score in scores.items() if score.value is not None}
     if not scored:
         return None
-    question, (first, best) = label(section.name), next(iter(scored.items()))
+    question, (first, best) = question_name(report, section), next(iter(scored.items()))
     if section.kind.numeric:
         question += f" ({about.range[0]:g} to {about.range[1]:g}, {about.better} is better)"
     if len(scores) == 1:
@@ -61,7 +61,7 @@ def headline(report: Report) -> str | None:
     else:
         close, said = comparison.state == "too_close", (f"{name} {figure(each)}" for name, each in scored.items())
         text = f"{'Too close to matter' if close else 'No winner'} on {question}: {listed(said, 3)}"
-        text += f", from {families(best.families)}"
+        text += f", from {families(best.families, report.units)}"
     return "; ".join([text, *_limits(section.tools, about, comparison)])
 
 
@@ -105,7 +105,7 @@ def rests_on(proof: RestsOn | None) -> str:
     """Which cases a winner rests on."""
     if not proof:
         return ""
-    support = f"{count(proof.cases, 'case')} in {families(proof.families)}"
+    support = count(proof.cases, "case") + f" in {families(proof.families)}" * (proof.families != proof.cases)
     if proof.method == "betting":
         text = f"The first {support} of the study's random order were enough, however often anyone looks."
     else:
@@ -132,7 +132,7 @@ def more_cases(report: Report) -> str:
         return "Rule on the pending items." if report.status.pending else "Add cases that reviewers can judge."
     if not more.planned:
         cases = count(more.families or 0, "more independent case")
-        return f"Review at least {cases}, so that the tools share {MIN_FAMILIES} families."
+        return f"Review at least {cases}, so that the tools share {MIN_FAMILIES}."
     gap = f"a true gap of {score_gap(more.gap, not report.questions[primary].kind.numeric)}"
     assumed = " That is a tenth of the range: record the gap that matters to you under Decision." * more.assumed
     if more.families is None or more.cases is None:
@@ -157,7 +157,8 @@ def findings(report: Report) -> Iterator[Finding]:
         yield Finding("winner_changed", "serious", text + name_acts(late.acts), REDO, rows)
     if rejected := about.rejected_cases:
         text = f"Reviewers picked none of the outputs on {count(rejected, 'case')}. Those count as ties."
-        yield Finding("all_rejected", "serious", text, "Read those cases: a tie here means that no output would do.")
+        step = "Read those cases: a tie here means that no output would do."
+        yield Finding("all_rejected", "serious", text, step, query(**{f"rejected-{section.key}": "yes"}))
     if comparison.primary_edited_after_unblinding:
         text = "The primary question was edited after unblinding."
         yield Finding("primary_edited", "caution", text, "Check that the edit did not follow from the results.")

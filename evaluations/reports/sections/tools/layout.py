@@ -19,8 +19,8 @@ from evaluations.reports.sections.tools.findings import (
     rests_on,
     tool_measure,
 )
-from evaluations.reports.values import ESTIMATE_COLUMNS, Tile, cells
-from evaluations.reports.wording import count, families, figure, fraction, in_full, interval, label, listed, money
+from evaluations.reports.values import ESTIMATE_COLUMNS, Tile, Units, cells
+from evaluations.reports.wording import count, families, figure, fraction, in_full, interval, listed, money, question_name
 from evaluations.stats.estimate import Estimate
 
 RESULTS = {"passes": "passes", "fails": "FAILS", "lacks_evidence": "lacks evidence"}
@@ -37,14 +37,14 @@ def tiles(report: Report, only: QuestionSection | None) -> list[Tile]:
     if (score := best.score).value is None:
         return []
     limits = f"95% interval {interval(score)}" if interval(score) else "no interval"
-    title = f"{'Lowest' if sign < 0 else 'Highest'} on {label(section.name)}"
+    title = f"{'Lowest' if sign < 0 else 'Highest'} on {question_name(report, section)}"
     top = Tile(title, figure(score), f"{name}; {'lower is better; ' * (sign < 0)}{limits}", best.rows)
-    return [_winner(comparison, section, score), top, _rules(report.decision), _cost(comparison.tools)]
+    return [_winner(comparison, section, score, report.units), top, _rules(report.decision), _cost(comparison.tools)]
 
 
-def _winner(comparison: Comparison, section: QuestionSection, score: Estimate) -> Tile:
+def _winner(comparison: Comparison, section: QuestionSection, score: Estimate, units: Units) -> Tile:
     if comparison.winner:
-        shown_on = families((comparison.rests_on or score).families)
+        shown_on = families((comparison.rests_on or score).families, units)
         return Tile("Winner", comparison.winner, f"It beats each other tool, shown on {shown_on}")
     if comparison.state == "too_close":
         return Tile("Winner", "Too close to matter", "No tool is ahead by the gap that matters")
@@ -92,7 +92,7 @@ def lines(report: Report) -> Iterator[str]:
             primary = key == comparison.primary
             yield ""
             yield f"{tool_measure(section)}: {section.prompt}" + " (primary)" * primary
-            yield from (f"  {name}: {in_full(tool.score)}" for name, tool in section.tools.items())
+            yield from (f"  {name}: {in_full(tool.score, report.units)}" for name, tool in section.tools.items())
             if primary and len(section.tools) > 1:
                 won = section.winner
                 yield (
@@ -110,10 +110,10 @@ def lines(report: Report) -> Iterator[str]:
             text += f"; {caveat}" if (caveat := cost_caveat(tool)) else ""
         yield text
     yield from ("", "Blinding and bias")
-    yield f"  The output shown first wins: {in_full(comparison.bias.position.share)}"
-    yield f"  The longer output wins: {in_full(comparison.bias.length.share)}"
+    yield f"  The output shown first wins: {in_full(comparison.bias.position.share, report.units)}"
+    yield f"  The longer output wins: {in_full(comparison.bias.length.share, report.units)}"
     if comparison.blinding:
-        yield f"  Right guesses of the tool: {in_full(comparison.blinding.right)}"
+        yield f"  Right guesses of the tool: {in_full(comparison.blinding.right, report.units)}"
     if decision := report.decision:
         yield from ("", "Decision rules")
         yield from (f"  {line}" for line in decision_lines(decision, list(decision.tools)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from evaluations.reports.reading.columns import positions
 from evaluations.reports.row_index import RowIndex, query
+from evaluations.reports.scopes import study_units
 from evaluations.reports.sections.tools import rule_wording
 from evaluations.reports.sections.tools.gradebook import STATES, Gradebook
 from evaluations.reports.sections.tools.grades import Grades, planned_cases
@@ -64,7 +65,7 @@ def _threshold(gradebook: Gradebook, key: str, tool: int, threshold: float) -> T
         said.append(f"From {worst:{form}} at worst to {best:{form}} at best.")
     elif verdict.proof:
         side = "meet" if verdict.result == "passes" else "miss"
-        said.append(f"The first {families(verdict.proof.families)} show that it will {side} this, whatever follows.")
+        said.append(f"The first {_families(gradebook, verdict.proof.families)} show that it will {side} this, whatever follows.")
     if grades.board.judgments.rejected[grades.sides(tool)].any():
         said.append("A vote that rejects every output is no ground for a pass.")
         if verdict.proof is None:
@@ -91,7 +92,7 @@ def _tag_gate(gradebook: Gradebook, gate: TagGate, row_index: RowIndex, fact: st
             return Test("lacks_evidence", text, rows["waiting"])
         clean = gradebook.of_tool(gate.question, tool, lambda grades: _judged_clean(grades, tool, output))
         verdict, dismissed = hold_to_rate(clean, gate.max_rate), tally[tool, "dismissed"]
-        said = [f"None in {families(len(group(clean.shown.known().family)))}"]
+        said = [f"None in {_families(gradebook, len(group(clean.shown.known().family)))}"]
         said[0] += (f"; a lead dismissed {dismissed:,}." if dismissed else ".") + seen
         result = _explained(
             gradebook, gate.question, tool, clean, verdict, [*said, *_rate_limit(verdict, gate.max_rate)]
@@ -170,7 +171,7 @@ def _explained(
     more = verdict.more_families and max(verdict.more_families, MIN_FAMILIES - number)
     if number < MIN_FAMILIES:
         more = more or MIN_FAMILIES - number
-        said.append(f"It rests on {families(number)}, and a verdict needs {MIN_FAMILIES}.")
+        said.append(f"It rests on {_families(gradebook, number)}, and a verdict needs {MIN_FAMILIES}.")
     cases = more and int(np.ceil(more * max(len(shown), 1) / max(number, 1)))
     if cases:
         said.append(f"About {count(cases, 'more case')} like these would settle it.")
@@ -191,3 +192,7 @@ def _trial(trial: TrialResults | None, name: str, tools: list[str]) -> Test:
         return Test("lacks_evidence", "Its reviewers were simulated." if trial.simulated else "It is unfinished.")
     results: dict[str, Result] = {"helps": "passes", "harms": "fails"}
     return Test(results.get(trial.verdict, "lacks_evidence"), trial.sentence)
+
+
+def _families(gradebook: Gradebook, number: int) -> str:
+    return families(number, study_units(gradebook.rows))

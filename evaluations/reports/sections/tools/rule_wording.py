@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from evaluations.models import Study, Terms
 from evaluations.reports.sections.tools.figures import RulesVersion
-from evaluations.reports.wording import score_gap
+from evaluations.reports.wording import QUESTION_WORDS, excerpt, label, score_gap
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Rules, TagGate
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.questions import current_questions
@@ -15,7 +15,7 @@ TRIAL_RULE = "The workflow trial shows that assistance helps"
 def statements(rules: Rules, schemes: Mapping[str, Scheme]) -> list[str]:
     """The rules in words, one to a line."""
     primary = schemes.get(rules.primary)
-    lines = [f"The primary question is “{rules.primary}”"]
+    lines = [f"The primary question is {_wording(rules.primary, primary)}"]
     lines += [threshold_rule(rules.primary, rules.threshold, primary)] if rules.threshold is not None else []
     lines += [f"A gap of {score_gap(rules.gap, _is_rate(primary))} between two tools matters"] if rules.gap else []
     lines += map(_gate_rule, rules.gates)
@@ -42,8 +42,8 @@ def history(study: Study, recorded: list[Terms]) -> list[RulesVersion]:
 
 def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str:
     if scheme and scheme.lower_is_better:
-        return f"Scores at most {threshold:g} on “{primary}”, where lower is better"
-    return f"Scores at least {f'{100 * threshold:g}%' if _is_rate(scheme) else f'{threshold:g}'} on “{primary}”"
+        return f"Scores at most {threshold:g} on {_wording(primary, scheme)}, where lower is better"
+    return f"Scores at least {f'{100 * threshold:g}%' if _is_rate(scheme) else f'{threshold:g}'} on {_wording(primary, scheme)}"
 
 
 def failure_rule(most: float) -> str:
@@ -52,6 +52,11 @@ def failure_rule(most: float) -> str:
 
 def _gate_rule(gate: TagGate) -> str:
     return str(gate) + f", at a rate shown to be at most {100 * gate.max_rate:g}%" * (gate.max_rate != DEFAULT_MAX_RATE)
+
+
+def _wording(key: str, scheme: Scheme | None) -> str:
+    """Only a question that the study no longer has goes by its key."""
+    return f"“{excerpt(scheme.prompt, QUESTION_WORDS)}”" if scheme else label(key)
 
 
 def _is_rate(scheme: Scheme | None) -> bool:

@@ -136,6 +136,7 @@ def add_details(
     judgments = planned.board.judgments
     voted = group(outputs.case[judgments.run[judgments.begun]])
     rejected[voted.keys] = voted.sum(judgments.rejected[judgments.begun] < 1) == 0
+    data.row_index.mark(f"rejected-{key}", "No output was picked", scope.at[rejected[data.rows.items.case[scope.at]]])
     about.cases, about.reviewed_cases, about.rejected_cases = (
         int(mask.sum()) for mask in (cases, cases & ~unreviewed, rejected)
     )
