@@ -18,7 +18,14 @@ from evaluations.reports.values import Tile
 from evaluations.reports.wording import count, unit_counts
 from evaluations.schemes.label_words import STATUS_WORDS
 
-STYLESHEETS = ("css/base.css", "css/report.css", "css/summary.css", "css/tools.css", "css/structure.css", "css/viewer.css")
+STYLESHEETS = (
+    "css/base.css",
+    "css/report.css",
+    "css/summary.css",
+    "css/tools.css",
+    "css/structure.css",
+    "css/viewer.css",
+)
 
 
 def file_context(report: Report) -> dict[str, object]:

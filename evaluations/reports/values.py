@@ -94,7 +94,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Example:
-    """The first, in the study's random order, of the `count` items that `rows` opens."""
+    """One of the `count` items that `rows` opens: its case, what it is `about`, and an excerpt."""
 
     rows: str
     count: int

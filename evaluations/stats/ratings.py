@@ -70,7 +70,9 @@ class Ratings:
         varied = min(len(group(cells.row[cells.column != totals.argmax()])), len(paired.family))
         refusal = too_few(len(paired.family))
         if not refusal and varied < MIN_VARIED_FAMILIES:
-            refusal = f"No interval: fewer than {MIN_VARIED_FAMILIES} independent cases have any answer but the commonest."
+            refusal = (
+                f"No interval: fewer than {MIN_VARIED_FAMILIES} independent cases have any answer but the commonest."
+            )
         categories_left = len(totals) - np.bincount(cells.row, cells.groups.sum() == totals[cells.column])
         replicates = np.where(categories_left > 1, replicates, np.nan)
         n = len(paired.unit)

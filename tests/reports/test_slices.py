@@ -1,7 +1,12 @@
 """Which rows each slice holds, and that its figures are of those rows alone."""
 
+import pytest
+
+from evaluations.blinding import exposures
 from evaluations.reports.snapshots import take_snapshot
-from tests.cast import EVIDENCE, TEXT, label
+from tests.cast import EVIDENCE, QUALITY, TEXT, label, prediction
+from tests.decisions.support import comparison
+from tests.reports.layouts import as_text
 
 D, N = "documented", "not_located"
 
@@ -49,3 +54,43 @@ def test_a_missing_number_written_as_nan_stays_out_of_the_quartiles(make_study):
 def test_of_many_words_the_eleven_commonest_keep_a_slice(make_study):
     study = make_study(cases=cases(site=[*"xyz", *"abcdefghijk" * 3, ""]))
     assert sizes(study) == dict.fromkeys("abcdefghijk", 3) | {"(all others)": 3, "(empty)": 1}
+
+
+def test_numbers_are_banded_by_value_and_named_shortly(make_study):
+    study = make_study(cases=cases(share=[*(str(n / 17) for n in range(1, 17)), "unknown"]))
+    bands = ["0.0588 to 0.235", "0.294 to 0.471", "0.529 to 0.706", "0.765 to 0.941"]
+    assert sizes(study) == dict.fromkeys(bands, 4) | {"unknown": 1}
+    assert list(sizes(make_study(slug="few", cases=cases(pages=[10, 9, 100])))) == ["9", "10", "100"]
+
+
+@pytest.mark.parametrize(("better", "order"), [("higher", "bac"), ("lower", "abc")])
+def test_tools_are_scored_by_slice_with_the_weakest_first_and_the_thin_last(make_study, better, order):
+    """A failed run takes the worst score, as in the verdict. Site c looks extreme, on two cases."""
+    ratings = {"north": [4] * 10 + [2] * 9 + [None] + [1, 5], "south": [3] * 20 + [1, 5]}
+    contents = comparison(ratings, QUALITY | {"better": better}) | {"cases": cases(site="a" * 10 + "b" * 10 + "cc")}
+    section = take_snapshot(make_study(**contents)).report["questions"]["quality"]
+    found = {one["value"]: one["tools"]["north"]["score"] for one in section["slices"][0]["values"]}
+    assert "".join(found) == order
+    assert (found["b"]["value"], found["b"]["n"]) == (pytest.approx(1.9 if better == "higher" else 2.3), 10)
+    mean = sum(score["value"] * score["n"] for score in found.values()) / 22
+    assert mean == pytest.approx(section["tools"]["north"]["score"]["value"])
+
+
+def test_a_tool_s_slice_opens_only_the_cases_that_it_scored(make_team):
+    contents = comparison({"north": [4, (), 2, 3], "south": [3] * 4}) | {"cases": cases(site="aabb")}
+    team = make_team(**contents)
+    exposures.unblind(team.ada.member)
+    tool = slices(team.study)["a"]["tools"]["north"]
+    rows = team.ada.api("GET", "{study}/reports/1/rows?" + tool["scored_rows"]).json()["results"]
+    assert (tool["score"]["n"], tool["score_bounds"], [row["case"] for row in rows]) == (1, [2.5, 4.5], ["c0"])
+
+
+def test_a_model_s_weakest_slice_comes_first_and_reaches_the_first_page(make_study):
+    study = make_study(
+        cases=cases(site="a" * 10 + "b" * 10 + "c"),
+        labels=[label(f"c{n}", "x", N) for n in range(21)],
+        predictions=[prediction(f"c{n}", D if n > 16 else N) for n in range(21)],
+        reviewers=1,
+    )
+    assert list(slices(study)) == ["b", "a", "c"]
+    assert "Weakest where site is b." in as_text(take_snapshot(study).report)

@@ -259,4 +259,6 @@ def _looks(report: Report) -> list[tuple[str, str, str]]:
     return [(look.at, look.by or "the operator", look.reason) for look in report.freshness.looks]
 
 
-AUDIT = Section(template="audit/report.html", fold="trust", findings=findings, checks=checks, lines=lines, sheets=sheets)
+AUDIT = Section(
+    template="audit/report.html", fold="trust", findings=findings, checks=checks, lines=lines, sheets=sheets
+)

@@ -16,7 +16,7 @@ from evaluations.formats.writers import Sheet
 from evaluations.reports.reading.columns import Codes
 from evaluations.reports.reading.rows import Rows
 from evaluations.reports.row_index import query
-from evaluations.reports.scopes import QuestionSection, ReportData, Scope, leading_keys, section_scopes, units
+from evaluations.reports.scopes import ReportData, Scope, leading_keys, section_scopes, units
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.models.figures import RunSummary
 from evaluations.reports.sections.models.runs import SEEN, ScoredRun, scores_within
@@ -303,4 +303,6 @@ def lines(report: Report) -> Iterator[str]:
                     yield f"  {one.value} ({unit_counts(one.units)}{remark}): {said}"
 
 
-SLICES = Section(template="report/slices.html", fold="slices", lines=lines, question_template="report/slices.html", sheets=sheets)
+SLICES = Section(
+    template="report/slices.html", fold="slices", lines=lines, question_template="report/slices.html", sheets=sheets
+)

@@ -18,20 +18,30 @@ STORED_WORDS = 40
 
 
 def read_examples(report: Report, data: ReportData, index: StoredRowIndex) -> list[Example]:
-    """Read one item for each point. A report on the sealed cases quotes none, and no other holds any of them."""
+    """Read for each point its first item in the study's random order, from a case that no earlier point shows.
+
+    A report on the sealed cases quotes none, and no other holds any of them.
+    """
     if report.freshness.opened:
         return []
-    found = (_read_example(data, index, point, point.rows) for point in choose_points(report) if point.rows)
-    return [example for example in found if example]
+    items, examples, shown = data.rows.items, [], list[int]()
+    for point in choose_points(report):
+        if point.rows and (at := index.select(parse_qsl(point.rows))).size:
+            case = items.case[at]
+            first = int(
+                at[np.lexsort((items.question[at], case, data.rows.cases.order[case], np.isin(case, shown)))[0]]
+            )
+            shown.append(items.case[first])
+            if quoted := _quote(data, first, point):
+                examples.append(Example(point.rows, len(at), *quoted))
+    return examples
 
 
-def _read_example(data: ReportData, index: StoredRowIndex, point: Point, rows: str) -> Example | None:
-    items, at = data.rows.items, index.select(parse_qsl(rows))
-    if not at.size:
-        return None
-    first = int(at[np.lexsort((items.question[at], items.case[at], data.rows.cases.order[items.case[at]]))[0]])
-    related = Item.with_exercises.select_related("case__document", "output", "other")
+def _quote(data: ReportData, first: int, point: Point) -> tuple[str, str, str] | None:
+    """Give the case of the item at this position, what was asked, and the words that show the point."""
+    items, related = data.rows.items, Item.with_exercises.select_related("case__document", "output", "other")
     if (item := related.filter(pk=items.id[first]).first()) is None:
+        # Its import was undone while the report was computed.
         return None
     if output := item.other if item.other and item.other.tool == point.tool else item.output:
         about = item.case.prompt
@@ -39,8 +49,7 @@ def _read_example(data: ReportData, index: StoredRowIndex, point: Point, rows: s
     else:
         about = data.rows.questions[items.question[first]].scheme.prompt * (len(data.rows.questions) > 1)
         text = _cited_words(data, first, item.case.document.text if item.case.document else item.case.prompt, point.run)
-    about, text = excerpt(about, STORED_WORDS), excerpt(text, STORED_WORDS)
-    return Example(rows=rows, count=len(at), case=item.case.key, about=about, text=text)
+    return item.case.key, excerpt(about, STORED_WORDS), excerpt(text, STORED_WORDS)
 
 
 def _tagged_words(item: Item, text: str, tag: str) -> str:

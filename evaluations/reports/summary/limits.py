@@ -10,6 +10,7 @@ from evaluations.reports.summary.values import Limit, Phrase, Point
 from evaluations.reports.values import Finding
 from evaluations.reports.wording import count, label, listed, question_name, unit_counts, where
 
+MOST_FAILED = 3
 # These undo a verdict, so they come before any other finding that is as serious.
 LATE = ("winner_changed", "result_changed", "rules_changed")
 # The page says these in other places.
@@ -39,7 +40,7 @@ def _makers(report: Report) -> Phrase:
     origins = list(reference.origin) or sorted({origin for person in judges for origin in person.origins})
     if not origins:
         return Phrase("nobody has answered yet")
-    kind = "labels" if reference.from_answers or not reference.origin else "imported labels"
+    kind = "answers" if not reference.origin else "labels" if reference.from_answers else "imported labels"
     if origins != ["human"]:
         return Phrase(f"{kind.capitalize()} made by {listed(MAKERS[origin] for origin in origins)}", tone="warn")
     people = sum("human" in person.origins for person in judges) if reference.source == "review" else 0
@@ -49,7 +50,8 @@ def _makers(report: Report) -> Phrase:
 def list_gaps(report: Report) -> Iterator[Limit]:
     """Name the labels that a model never found, and what nothing tested."""
     if failed := _failed_labels(report):
-        yield Limit("Failed", "bad", f"{listed(failed, 3)}.")
+        more = f" And {count(len(failed) - MOST_FAILED, 'more model')}." * (len(failed) > MOST_FAILED)
+        yield Limit("Failed", "bad", " ".join(failed[:MOST_FAILED]) + more)
     untested = [
         f"{label(name)}{where(report, section)}"
         for section in report.leading_sections
@@ -65,7 +67,7 @@ def list_gaps(report: Report) -> Iterator[Limit]:
 
 
 def _failed_labels(report: Report) -> list[str]:
-    """Say each failure once. One that the pool hides is named with its questions."""
+    """Give a sentence for each model. A failure that the pool hides is named with its questions."""
     own = {runs[0].model for _, runs in scored_runs(report)}
     places: dict[tuple[str, str], dict[str | None, str]] = {}
     for section in (*report.leading_sections, *report.questions.values()):
@@ -75,11 +77,11 @@ def _failed_labels(report: Report) -> list[str]:
                 places.setdefault((run.model, name), {})[None if whole else section.key] = (
                     "" if whole else question_name(report, section)
                 )
-    said = []
+    said: dict[str, list[str]] = {}
     for (model, name), questions in places.items():
         place = next(iter(questions.values())) if len(questions) == 1 else count(len(questions), "question")
-        said.append(f"{model} found no {label(name)}" + f" on {place}" * (None not in questions))
-    return said
+        said.setdefault(model, []).append(f"no {label(name)}" + f" on {place}" * (None not in questions))
+    return [f"{model} found {listed(labels)}." for model, labels in said.items()]
 
 
 def rank_caveats(report: Report, points: Sequence[Point]) -> list[Finding]:

@@ -8,6 +8,7 @@ from evaluations.reports.summary.limits import describe_scope, list_gaps, rank_c
 from evaluations.reports.summary.points import choose_points
 from evaluations.reports.summary.tables import choose_table
 from evaluations.reports.summary.values import Chart, ChartLine, Limit, Summary
+from evaluations.reports.values import Finding
 from evaluations.reports.wording import UNDEFINED, excerpt
 
 QUOTE_WORDS, ABOUT_WORDS, CAVEAT_WORDS = 16, 8, 45
@@ -16,9 +17,7 @@ QUOTE_WORDS, ABOUT_WORDS, CAVEAT_WORDS = 16, 8, 45
 def summarize(report: Report) -> Summary:
     points = choose_points(report)
     limits, caveats = list(list_gaps(report)), rank_caveats(report, points)
-    for first in caveats[:1]:
-        tone = "bad" if first.severity == "serious" else "plain"
-        limits.append(Limit("Caveat", tone, excerpt(first.text, CAVEAT_WORDS), first.rows))
+    limits += map(_caveat, caveats[:1])
     return Summary(
         answers=[report.trial.sentence, report.headline] if report.trial else [report.headline],
         scope=list(describe_scope(report)),
@@ -28,6 +27,14 @@ def summarize(report: Report) -> Summary:
         limits=limits,
         more_serious=sum(each.severity == "serious" for each in caveats[1:]),
     )
+
+
+def _caveat(finding: Finding) -> Limit:
+    if finding.code == "no_reference":
+        # The headline has said it.
+        return Limit("Next", "accent", finding.next_step)
+    tone = "bad" if finding.severity == "serious" else "plain"
+    return Limit("Caveat", tone, excerpt(finding.text, CAVEAT_WORDS), finding.rows)
 
 
 def say_limits(chart: Chart, line: ChartLine) -> str:

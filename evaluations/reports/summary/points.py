@@ -90,8 +90,9 @@ def _tags(report: Report) -> list[Point]:
             counts = {name: tool.tags[tag] for name, tool in section.tools.items() if tag in tool.tags}
             worst, *others = sorted(counts, key=lambda name: weight(counts[name]), reverse=True)
             if own := counts[worst].count:
-                against = listed((f"{counts[name].count:,} of {name}" for name in others), 3)
-                text = f"Tagged on {count(own, 'output')} of {worst}" + f", against {against}" * bool(others) + "."
+                judged = [name for name in others if any(band.count for band in section.tools[name].distribution)]
+                against = listed((f"{counts[name].count:,} for {name}" for name in judged), 3)
+                text = f"Tagged on {count(own, 'output')} of {worst}" + f", against {against}" * bool(judged) + "."
                 found.append((weight(counts[worst]), Point(spoken(tag), text, counts[worst].rows, tool=worst, tag=tag)))
     return [point for _, point in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
@@ -138,7 +139,9 @@ def _scorers(report: Report) -> Iterator[Point]:
             name = max(errors, key=lambda name: errors[name].count, default="")
             if name and errors[name].count:
                 most = f", the most of {len(errors)} scorers" * (len(errors) > 1)
-                yield Point(title.format(name), f"{text.format(count(errors[name].count, noun))}{most}.", errors[name].rows)
+                yield Point(
+                    title.format(name), f"{text.format(count(errors[name].count, noun))}{most}.", errors[name].rows
+                )
 
 
 def _model_faults(report: Report) -> Iterator[Point]:

@@ -13,7 +13,6 @@ from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.stats.estimate import Estimate
 
 MOST_TOOLS = 3
-NOT_TESTED = "Not tested"
 
 
 def choose_table(report: Report) -> Table | None:
@@ -34,7 +33,7 @@ def _shown_tools(section: QuestionSection) -> list[str]:
 
 
 def _score(score: Estimate, rows: str) -> Phrase:
-    return Phrase(NOT_TESTED) if score.value is None else Phrase(figure(score), rows)
+    return Phrase("No score") if score.value is None else Phrase(figure(score), rows)
 
 
 def _tools_by_slice(report: Report) -> Table | None:
@@ -95,7 +94,7 @@ def _status(examples: int, failed: bool, tested: bool) -> Phrase:
     if failed:
         return Phrase("Failed", tone="bad")
     if not tested:
-        return Phrase(NOT_TESTED, tone="warn")
+        return Phrase("Not tested", tone="warn")
     return Phrase("Too few", tone="plain") if examples < LOW_SUPPORT else Phrase("")
 
 

@@ -17,7 +17,6 @@ from evaluations.reports.sections.review.figures import (
     ReviewTotals,
     StatusCounts,
 )
-from evaluations.reports.values import Units
 from evaluations.schemes.status import Queue, Status
 from evaluations.stats.agreement import Agreement as MeasuredAgreement
 from evaluations.stats.agreement import agreement, preference_agreement

@@ -20,7 +20,17 @@ from evaluations.reports.sections.tools.findings import (
     tool_measure,
 )
 from evaluations.reports.values import ESTIMATE_COLUMNS, Tile, Units, cells
-from evaluations.reports.wording import count, families, figure, fraction, in_full, interval, listed, money, question_name
+from evaluations.reports.wording import (
+    count,
+    families,
+    figure,
+    fraction,
+    in_full,
+    interval,
+    listed,
+    money,
+    question_name,
+)
 from evaluations.stats.estimate import Estimate
 
 RESULTS = {"passes": "passes", "fails": "FAILS", "lacks_evidence": "lacks evidence"}

@@ -65,7 +65,9 @@ def _threshold(gradebook: Gradebook, key: str, tool: int, threshold: float) -> T
         said.append(f"From {worst:{form}} at worst to {best:{form}} at best.")
     elif verdict.proof:
         side = "meet" if verdict.result == "passes" else "miss"
-        said.append(f"The first {_families(gradebook, verdict.proof.families)} show that it will {side} this, whatever follows.")
+        said.append(
+            f"The first {_families(gradebook, verdict.proof.families)} show that it will {side} this, whatever follows."
+        )
     if grades.board.judgments.rejected[grades.sides(tool)].any():
         said.append("A vote that rejects every output is no ground for a pass.")
         if verdict.proof is None:

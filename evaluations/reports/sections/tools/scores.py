@@ -85,16 +85,10 @@ def compare(gradebook: Gradebook, own: ToolTables, scope: Scope, outcome: Outcom
                 unshared=len(np.setxor1d(*attempted)),
             )
         )
-    means = {
-        name: float(table.known().value.mean()) if table.known() else -1
-        for name, table in own.tables.items()
-    }
+    means = {name: float(table.known().value.mean()) if table.known() else -1 for name, table in own.tables.items()}
     results = ((*both, (table.known().value + 1) / 2) for both, table in leads.items())
     rank = (bradley_terry(results, names) if votes else None) or means
-    tools = {
-        name: own.score(name, scope.query)
-        for name in sorted(names, key=lambda name: -round(rank[name], 9))
-    }
+    tools = {name: own.score(name, scope.query) for name in sorted(names, key=lambda name: -round(rank[name], 9))}
     limits, measure = scope.scheme.score_range, scope.scheme.measure
     assert limits, "only a question that scores tools compares them"
     assert measure, "a type that scores tools names its measure"
@@ -155,8 +149,12 @@ def add_slices(data: ReportData, gradebook: Gradebook, section: QuestionTools, r
             else table
             for run in (runs if len(runs) <= MOST_RUNS_LISTED else ())
         }
-        entry.by_kind = _means(grades, _split(table, cases.kind[table.case], cases.kinds), entry.scored_rows, "case_kind")
-        entry.by_round = _means(grades, _split(table, rounds[table.case], round_names(rounds)), entry.scored_rows, "round")
+        entry.by_kind = _means(
+            grades, _split(table, cases.kind[table.case], cases.kinds), entry.scored_rows, "case_kind"
+        )
+        entry.by_round = _means(
+            grades, _split(table, rounds[table.case], round_names(rounds)), entry.scored_rows, "round"
+        )
         entry.by_run = _means(grades, {run: part for run, part in by_run.items() if part}, entry.rows, "output_run")
         entry.run_spread = None if grades.board.votes else _run_spread(grades.results(code), grades.units)
 
