@@ -15,8 +15,9 @@ from evaluations.reports.assembly import compute_report, read_records
 from evaluations.reports.pruning import prune_before
 from evaluations.reports.reading.reference import choose_source, read_reference
 from evaluations.reports.reading.rows import read_rows
-from evaluations.reports.row_index import RowIndex
+from evaluations.reports.row_index import RowIndex, StoredRowIndex
 from evaluations.reports.scopes import ReportData
+from evaluations.reports.summary.examples import read_examples
 from evaluations.studies.transactions import study_transaction
 
 
@@ -48,6 +49,7 @@ def take_snapshot(
         records = read_records(read_report_data(study, source, "sealed" if opening else "unsealed"))
     revision, report = study.revision, compute_report(records)
     packed = records.data.row_index.pack()
+    report.examples = read_examples(report, records.data, StoredRowIndex(packed))
     with study_transaction(study):
         number = report.number = _last_number(study) + 1
         text = json.dumps(report.as_json(), ensure_ascii=False, allow_nan=False)

@@ -112,9 +112,7 @@ def t_interval(value: float, variance: float, degrees: int, limits: Bounds) -> B
 def too_few(families: int) -> str | None:
     if families >= MIN_FAMILIES:
         return None
-    return (
-        f"There are too few documents to conclude: {MIN_FAMILIES} independent ones are needed and this has {families}."
-    )
+    return f"There are too few documents to conclude: it takes {MIN_FAMILIES} unrelated ones and this has {families}."
 
 
 def guarded_estimate(

@@ -71,7 +71,7 @@ class Ratings:
         refusal = too_few(len(paired.family))
         if not refusal and varied < MIN_VARIED_FAMILIES:
             refusal = (
-                f"No interval: fewer than {MIN_VARIED_FAMILIES} independent cases have any answer but the commonest."
+                f"No interval: fewer than {MIN_VARIED_FAMILIES} unrelated cases have any but the commonest answer."
             )
         categories_left = len(totals) - np.bincount(cells.row, cells.groups.sum() == totals[cells.column])
         replicates = np.where(categories_left > 1, replicates, np.nan)

@@ -148,14 +148,15 @@ def estimate(figures: Estimate) -> Values:
     return {"e": figures}
 
 
-@register.inclusion_tag("report/interval.svg")
-def chart(figures: Estimate, low: float = 0, high: float = 1, mark: float | None = None) -> Values:
+@register.inclusion_tag("report/interval.svg", takes_context=True)
+def chart(context: Context, figures: Estimate, low: float = 0, high: float = 1, mark: float | None = None) -> Values:
     """An estimate and its interval on a line from `low` to `high`, with a tick at `mark`."""
 
     def place(value: float | None) -> str | None:
         return None if value is None else f"{3 + 94 * min(max((value - low) / (high - low), 0), 1):.1f}%"
 
-    return {"e": figures, "mark": place(mark)} | {
+    units = getattr(context.get("report"), "units", None)
+    return {"words": wording.in_full(figures, units), "mark": place(mark)} | {
         "value": place(figures.value),
         "low": place(figures.low),
         "high": place(figures.high),
@@ -175,7 +176,9 @@ def confusion(entry: RunScores) -> Values:
     columns = [(name, name, name) for name in labels]
     if len(labels) > MOST_COLUMNS:
         columns = [column for column in columns if entry.classes[column[0]].predicted]
-    extra = zip(stored[len(labels) :], EXTRA_COLUMNS, ("Off list", "Abstained", "Failed to run"), strict=True)
+    extra = zip(
+        stored[len(labels) :], EXTRA_COLUMNS, ("Not one of the labels", "Abstained", "Failed to run"), strict=True
+    )
     columns += [(key, f"({name})", words) for key, name, words in extra]
 
     def cells(truth: str) -> Iterable[Values]:

@@ -75,7 +75,7 @@ def _about_the_run(runs: list[RunScores], place: str) -> Iterator[Finding]:
     entry = max(runs, key=_unusable)
     if unusable := _unusable(entry):
         who = _name(entry, runs)
-        text = f"{who} failed, abstained or gave an answer that is not one of the labels on {count(unusable, 'item')}{place}."
+        text = f"{who} failed, abstained or gave a label that does not exist on {count(unusable, 'item')}{place}."
         step = "They count as wrong. Check its prompt, parser and limits."
         yield Finding("unusable_answers", "note", text, step, query(entry.rows, f"{entry.rows_key}-unusable=yes"))
     entry = max(runs, key=lambda run: run.not_predicted)

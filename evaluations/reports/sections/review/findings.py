@@ -37,7 +37,7 @@ def findings(report: Report) -> Iterator[Finding]:
             query(pending="yes"),
         )
     if 0 < (number := report.units.families) < MIN_FAMILIES:
-        text = f"The report covers {families(number, report.units)}: too few documents to conclude, however many items they have."
+        text = f"The report covers {families(number, report.units)}: too few documents to conclude."
         yield Finding("few_families", "serious", text, f"Add independent documents, to at least {MIN_FAMILIES}.")
     else:
         yield from _few_labelled_families(report)

@@ -47,9 +47,7 @@ def findings(report: Report) -> Iterator[Finding]:
                 if result.right.value is not None and result.right.value < 1
             ]
             if weak:
-                text = (
-                    f"{listed(weak)}. These tests are made up: this is a weakness of design, not an observed failure."
-                )
+                text = f"{listed(weak)}. The tests are made up: this is a weakness of design, not an observed failure."
                 yield Finding(f"{kind}_probes_missed", "note", text, "See whether real outputs have the same form.")
 
 

@@ -43,7 +43,8 @@ def history(study: Study, recorded: list[Terms]) -> list[RulesVersion]:
 def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str:
     if scheme and scheme.lower_is_better:
         return f"Scores at most {threshold:g} on {_wording(primary, scheme)}, where lower is better"
-    return f"Scores at least {f'{100 * threshold:g}%' if _is_rate(scheme) else f'{threshold:g}'} on {_wording(primary, scheme)}"
+    least = f"{100 * threshold:g}%" if _is_rate(scheme) else f"{threshold:g}"
+    return f"Scores at least {least} on {_wording(primary, scheme)}"
 
 
 def failure_rule(most: float) -> str:
