@@ -1,6 +1,7 @@
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.importers.folder import import_folder
 from evaluations.models import Batch, Prediction
+from evaluations.scoring.catalogue import ScorerAliases
 from tests.audits.corpus import audited, case, reference, report, said, text
 from tests.cast import N, prediction, write_study
 from tests.jobs.running import run_due
@@ -47,8 +48,9 @@ def test_a_model_that_it_matches_is_named_and_leads_the_report(unblinded):
     found = report(team.study)
     assert said(found, "no_better_than_baseline").startswith("finder is no more accurate")
     assert found["headline"].startswith("50% agreement")
+    assert ScorerAliases(team.ada.member).imported == ["finder"]
     own, baseline, *_ = tiles(found, "audited")
-    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 rows")
+    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 items")
 
 
 def test_it_never_sees_its_own_test_families(unblinded):

@@ -120,7 +120,7 @@ def test_the_command_needs_a_reason_too(idle_site, tmp_path):
     assert rows_scored(opened) == 3
     plain = idle_site.run("report", "study").stdout
     assert "the operator: Release" in plain
-    assert "4 rows, 4 cases" in plain
+    assert "\nCovers: 4 cases\n" in plain
 
 
 def test_a_report_from_before_the_cases_arrived_is_no_look_at_them(unblinded, tmp_path):

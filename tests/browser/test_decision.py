@@ -95,5 +95,5 @@ def test_the_page_and_check_agree_on_the_story_summaries(site, new_page):
     for tool, result, code in (("human", "Passes", 0), ("bart", "Fails", 3), ("bart-dpr", "Fails", 3)):
         done = site.run("check", "story-summaries", "--tool", tool, check=False)
         verdict = page.locator(".verdicts > div", has=page.get_by_role("heading", name=f"{tool} {result}", exact=True))
-        expect(verdict).to_contain_text(done.stdout.strip().rpartition("“overall”. ")[2])
+        expect(verdict).to_contain_text(done.stdout.strip().rpartition("“How good is it overall?”. ")[2])
         assert done.returncode == code

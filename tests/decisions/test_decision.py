@@ -55,12 +55,12 @@ def test_a_rate_is_said_in_percent_and_a_rating_is_not(make_study):
     rates = comparison({"one": ["yes"] * 12}, PASSES, decision={"threshold": 0.7, "gap": 0.1})
     decision = report_of(make_study(**rates))["decision"]
     assert decision["history"][0]["statements"][1:] == [
-        "Scores at least 70% on “ok”",
+        "Scores at least 70% on “Right?”",
         "A gap of 10 percentage points between two tools matters",
     ]
     assert decision["tools"]["one"]["tests"][0]["text"].endswith("% at worst to 100.0% at best.")
     ratings = make_study(slug="rated", **comparison({"one": [4]}, decision={"threshold": 3.5}))
-    assert report_of(ratings)["decision"]["history"][0]["statements"][1] == "Scores at least 3.5 on “quality”"
+    assert report_of(ratings)["decision"]["history"][0]["statements"][1] == "Scores at least 3.5 on “Quality”"
 
 
 def test_the_report_gives_gaps_in_points_and_leads_to_failed_runs(make_study):
@@ -254,5 +254,5 @@ def test_the_forms_keep_what_was_typed(team):
 def test_failed_runs_are_no_evidence_that_a_tag_is_absent(make_study):
     contents = comparison({"north": [4] * 12, "south": [4] + [None] * 11}, tags={}, decision=PRIVACY)
     north, south = (tool["tests"][1] for tool in report_of(make_study(**contents))["decision"]["tools"].values())
-    assert (north["result"], north["text"]) == ("passes", "None in 12 families. The rate is at most 26.5%.")
-    assert (south["result"], south["text"].startswith("None in 1 family.")) == ("lacks_evidence", True)
+    assert (north["result"], north["text"]) == ("passes", "None in 12 cases. The rate is at most 26.5%.")
+    assert (south["result"], south["text"].startswith("None in 1 case.")) == ("lacks_evidence", True)

@@ -103,6 +103,7 @@ def test_no_sealed_case_is_quoted(make_team):
         predictions=[prediction(f"c{n}", N) for n in range(6)],
         reviewers=1,
     )
+    exposures.unblind(team.ada.member)
     seals.seal(team.ada.member, "test")
     report = report_on(team.study)
     assert [(each.case, each.text, each.count) for each in report.examples] == [("c5", "dev-words", 1)]
@@ -114,7 +115,7 @@ def test_no_sealed_case_is_quoted(make_team):
 
 def test_a_sample_gives_weighted_rates_and_the_right_reason_for_having_no_agreement(make_team):
     team = make_team(**judged(40))
-    draw_sample(team.study, None, Draw(budget=20))
+    draw_sample(team.study, None, Draw(budget=30))
     review_all(team.ann)
     report = report_on(team.study)
     page, audit = summarize(report), report.scorers["correct"]

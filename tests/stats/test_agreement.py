@@ -126,7 +126,7 @@ def test_without_two_reviewers_nothing_is_defined(table):
 
 def test_intervals_are_refused_when_they_would_rest_on_a_few_families():
     rare = np.tile(np.arange(30) < 4, (2, 1))
-    assert "fewer than 5 families" in agree(rare).alpha.reason
+    assert "fewer than 5 unrelated cases" in agree(rare).alpha.reason
     mostly_single = [np.arange(40) % 2, [0, 1, 0, 1] + [None] * 36]
     assert {getattr(agree(mostly_single), name).low for name in ("alpha", "cohen", "fleiss", "ac1")} == {None}
 

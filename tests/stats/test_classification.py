@@ -33,7 +33,7 @@ def test_forty_rows(vectors):
     assert limits(scores.classes[0].recall) == close(determined["documented_recall_ci"])
     assert scores.majority_baseline == determined["majority_baseline"]
     assert (scores.macro_f1.value, scores.macro_f1.low) == (close(assumed["macro_f1_tested"]), None)
-    assert "fewer than 3 families" in scores.macro_f1.reason
+    assert "fewer than 3 independent cases" in scores.macro_f1.reason
     assert balanced_accuracy(reference, predicted, documents).value == determined["balanced_accuracy"]
 
     errors_together = score([0] * 40, [1] * 4 + [0] * 36, np.arange(40) // 4, 2)

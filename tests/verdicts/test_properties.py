@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 # In the reverse of the alphabet's order.
 RENAMED = dict(zip(TOOLS, ("zelkova", "yewtree", "willow", "viburnum"), strict=True))
 # Times, ids, and examples among which a tie can fall either way.
-NO_FIGURES = ("computed_at", "at", "slug", "worst", "first_failures")
+NO_FIGURES = ("computed_at", "at", "slug", "worst", "examples", "first_failures")
 
 
 def changed(study, **contents):

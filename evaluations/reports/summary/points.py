@@ -69,7 +69,7 @@ def _tools(report: Report) -> Iterator[Point]:
     if not (found := compared(report)):
         return
     comparison, section, _ = found
-    tags, names = _tags(report), list(section.tools)
+    tags, names = _tags(report, comparison), list(section.tools)
     yield from tags[:2]
     yield from _at_its_worst(comparison, section, names[-1])
     yield from _failed_runs(comparison)
@@ -78,7 +78,7 @@ def _tools(report: Report) -> Iterator[Point]:
     yield from tags[2:]
 
 
-def _tags(report: Report) -> list[Point]:
+def _tags(report: Report, comparison: Comparison) -> list[Point]:
     """Give each tag with the tool that has it worst, the most severe first."""
 
     def weight(tag: TagCount) -> tuple[int, ...]:
@@ -93,7 +93,9 @@ def _tags(report: Report) -> list[Point]:
                 judged = [name for name in others if any(band.count for band in section.tools[name].distribution)]
                 against = listed((f"{counts[name].count:,} for {name}" for name in judged), 3)
                 text = f"Tagged on {count(own, 'output')} of {worst}" + f", against {against}" * bool(judged) + "."
-                found.append((weight(counts[worst]), Point(spoken(tag), text, counts[worst].rows, tool=worst, tag=tag)))
+                example = _among_worst(comparison, worst, tag)
+                point = Point(spoken(tag), text, counts[worst].rows, tool=worst, tag=tag, example=example)
+                found.append((weight(counts[worst]), point))
     return [point for _, point in sorted(found, key=lambda pair: pair[0], reverse=True)]
 
 
@@ -110,14 +112,15 @@ def _at_its_worst(comparison: Comparison, section: QuestionSection, name: str) -
         text = f"Rated {band.label} in {band.count:,} of {count(given, 'rating')}."
     else:
         text = f"Judged {label(band.label)} on {band.count:,} of {count(given, 'item')}."
-    example = next(
-        (
-            Example("", 0, one.case, one.prompt, Transcript(one.text, tuple(one.parts)).answer)
-            for one in comparison.tools[name].worst
-        ),
-        None,
-    )
-    yield Point(f"{name} at its worst", text, band.rows, tool=name, example=example)
+    yield Point(f"{name} at its worst", text, band.rows, tool=name, example=_among_worst(comparison, name))
+
+
+def _among_worst(comparison: Comparison, name: str, tag: str = "") -> Example | None:
+    """Take an example from a tool's worst outputs, which are all that a report of 0.1.0 quotes."""
+    for one in comparison.tools[name].worst:
+        if not tag or any(given.tag == tag for given in one.tags):
+            return Example("", 0, one.case, one.prompt, Transcript(one.text, tuple(one.parts)).answer)
+    return None
 
 
 def _failed_runs(comparison: Comparison) -> Iterator[Point]:
