@@ -9,7 +9,7 @@ from evaluations.reports import wording
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections import slices
 from evaluations.reports.summary import folds, page
-from evaluations.reports.summary.values import Chart, ChartLine, Example
+from evaluations.reports.summary.values import Chart, ChartLine
 
 register = template.Library()
 register.simple_tag(page.summarize)
@@ -54,16 +54,6 @@ def axis_marks(chart: Chart) -> list[tuple[str | None, str]]:
 @register.filter
 def said(value: float | None, chart: Chart) -> str:
     return chart.say(value)
-
-
-@register.filter
-def quoted(example: Example) -> str:
-    return wording.excerpt(example.text, page.QUOTE_WORDS)
-
-
-@register.filter
-def subject(example: Example) -> str:
-    return wording.excerpt(example.about, page.ABOUT_WORDS)
 
 
 @register.simple_tag(takes_context=True)

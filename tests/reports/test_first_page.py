@@ -50,7 +50,7 @@ def test_forty_rows_says_what_was_missed_and_who_made_the_labels(db):
             "All seen in training",
             "evidence-model missed the only example of “documented”",
             "Completed work in editing",
-            "evidence-model found no “documented” and no “ambiguous” on “Completed work in budgeting”",
+            "evidence-model found no “documented” at all and no “ambiguous” on “Completed work in budgeting”",
             "No example of “explicitly missing”",
             "A model made 40 of the 40 reference labels",
         )
@@ -106,7 +106,7 @@ def test_no_sealed_case_is_quoted(make_team):
     exposures.unblind(team.ada.member)
     seals.seal(team.ada.member, "test")
     report = report_on(team.study)
-    assert [(each.case, each.text, each.count) for each in report.examples] == [("c5", "dev-words", 1)]
+    assert {(each.case, each.text, each.count) for each in report.examples} == {("c5", "dev-words", 1)}
     assert "5 sealed cases left out" in first_page(report)
     opened = report_on(team.study, opening=seals.log_opening(team.study, None, "The final look"))
     assert "Sealed cases alone" in first_page(opened)

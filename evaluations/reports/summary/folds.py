@@ -38,5 +38,5 @@ def _agreement(report: Report) -> str:
         return "No item has two answers"
     section = report.overall
     if section and section.kind.has_classes and section.agreement.raw.n:
-        return f"Reviewers agreed {percent(section.agreement.raw.value)} of the time, on {count(paired, 'item')}"
-    return f"Two or more answered {count(paired, 'item')}"
+        return f"{percent(section.agreement.raw.value)} agreement on {count(paired, 'item')}"
+    return f"{count(paired, 'item')} double-checked"

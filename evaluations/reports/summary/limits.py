@@ -80,7 +80,7 @@ def _failed_labels(report: Report) -> list[str]:
     said: dict[str, list[str]] = {}
     for (model, name), questions in places.items():
         place = next(iter(questions.values())) if len(questions) == 1 else count(len(questions), "question")
-        said.setdefault(model, []).append(f"no {label(name)}" + f" on {place}" * (None not in questions))
+        said.setdefault(model, []).append(f"no {label(name)} " + ("at all" if None in questions else f"on {place}"))
     return [f"{model} found {listed(labels)}." for model, labels in said.items()]
 
 

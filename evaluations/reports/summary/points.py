@@ -43,10 +43,17 @@ def choose_points(report: Report) -> list[Point]:
 
 def _rules(report: Report) -> Iterator[Point]:
     """Give the first rule that a tool fails. The chart has every tool's result."""
-    for name, tool in report.decision.tools.items() if report.decision else ():
+    if not (decision := report.decision) or not (comparison := report.comparison):
+        return
+    for name, tool in decision.tools.items():
         if tool.result == "fails" and (failed := [test for test in tool.tests if test.result == "fails"]):
             title = f"{name} fails {count(len(failed), 'rule')}"
-            yield Point(title, f"{failed[0].rule.removesuffix('.')}.", failed[0].rows, "gate_failed", tool=name)
+            rule, rows = failed[0].rule, failed[0].rows
+            tag = next((gate.tag for gate in decision.rules.gates if str(gate) == rule), "")
+            example = _among_worst(comparison, name, tag)
+            yield Point(
+                title, f"The rule: {rule[0].lower()}{rule[1:]}.", rows, "gate_failed", name, tag, example=example
+            )
             return
 
 

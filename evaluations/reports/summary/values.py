@@ -70,10 +70,11 @@ class Table:
     lines: Sequence[Sequence[Phrase]]
     note: str = ""
     fold: FoldKey = "scores"
+    most: int = MOST_LINES
 
     @property
     def shown(self) -> Sequence[Sequence[Phrase]]:
-        return self.lines[:MOST_LINES]
+        return self.lines[: self.most]
 
     @property
     def left_out(self) -> int:
