@@ -179,5 +179,5 @@ def test_a_stored_report_of_any_release_has_a_first_page(release, tmp_path):
     for report in reports:
         assert report.headline in first_page(report)
         assert len(first_page(report).split()) < 300
-    assert any(point.example for report in reports for point in summarize(report).points)
+    assert max(len(summarize(report).points) for report in reports) == 3
     assert any(summarize(report).chart for report in reports)
