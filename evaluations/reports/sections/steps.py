@@ -162,7 +162,7 @@ def _read_tags(rows: Rows, number: int) -> dict[int, list[_Tag]]:
             # A check is about errors of its rule's severity or worse. One that has none could have any.
             severity = SEVERITIES.index(mark.get("severity") or SEVERITIES[-1])
             states = [state for level, state in checked.get((item, mark["tag"]), ()) if severity >= level]
-            state = min(states, key=STATES.index, default="waiting")
+            state: State = min(states, key=STATES.index) if states else "waiting"
             tags[int(rows.items.output[places[item]])].append(_Tag(places[item], mark["tag"], mark.get("span"), state))
     return tags
 
