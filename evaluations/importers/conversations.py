@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from evaluations.conversations.messages import read_messages
 from evaluations.conversations.parts import Role, Transcript, attach, lay_out
+from evaluations.conversations.plain_form import plain_form
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import USER, Content, Conversation, Message, Picture, Turn, map_content
 from evaluations.conversations.writing import picture_path, write_messages
@@ -20,6 +21,9 @@ from evaluations.importers.sources import Source
 
 # A shorter prompt may be in a message by chance.
 SHORTEST_INPUT = 8
+_BESIDE_THE_WORDS = (
+    'Ids, settings, reasoning and pictures in conversations under "text" ("messages" shows pictures and a policy)'
+)
 _EXPORTED_PICTURE = re.compile(picture_path("[0-9a-f]{64}"))
 
 
@@ -46,6 +50,8 @@ class ConversationReader:
         """Read a row. `opening` is its case's input, which an output need not say again."""
         text = row.text(self._column)
         said = Said(Transcript(text)) if text else _NOTHING
+        if self._speaker != USER and plain_form(text):
+            self._load.left_out[_BESIDE_THE_WORDS] += 1
         if "messages" not in row.cells and "images" not in row.cells:
             return said
         unread = self._other_data(row, text)
