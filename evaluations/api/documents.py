@@ -12,6 +12,8 @@ from evaluations.api.routing import as_admin, caller, described, route
 from evaluations.api.uploads import multipart, sent_files
 from evaluations.editing import documents
 from evaluations.errors import Invalid
+from evaluations.inputs.bodies import Rereading
+from evaluations.inputs.forms import read_form
 from evaluations.models import Role
 
 
@@ -31,7 +33,7 @@ def replace_document(request: Request, case: UUID) -> Response:
     admin, found = find_case_as_lead(caller(request), case)
     require_role(admin, Role.ADMIN)
     files = sent_files(request)
-    is_again = request.POST.get("read_again") == "true"
+    is_again = read_form(request, Rereading).read_again
     if len(files) + is_again != 1:
         raise Invalid("Send one file.")
     job = documents.read_again(admin, found) if is_again else documents.replace_document(admin, found, files[0])

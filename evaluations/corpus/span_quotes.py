@@ -6,9 +6,10 @@ The words are as stored, with no name masked, so they are only for someone who h
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, NotRequired, TypedDict, TypeVar
+from typing import Any, NamedTuple, NotRequired, TypeVar
 
 from django.db.models.functions import Coalesce
+from typing_extensions import TypedDict  # pydantic refuses that of `typing` before Python 3.12.
 
 from evaluations.conversations.parts import Transcript
 from evaluations.conversations.places import Step, list_steps, step_of

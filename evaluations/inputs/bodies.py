@@ -122,3 +122,7 @@ class Sealing(Strict):
 
 class Lifting(Strict):
     reason: Note
+
+
+class Rereading(Strict):
+    read_again: bool = False

@@ -10,6 +10,8 @@ from evaluations.access.scope import require_role
 from evaluations.editing.documents import failures, read_again, replace_document
 from evaluations.errors import Invalid
 from evaluations.formats import limits
+from evaluations.inputs.bodies import Rereading
+from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
 from evaluations.web.guards import case_page, study_page
 from evaluations.web.refusals import flash_refusal
@@ -26,10 +28,10 @@ def failed(request: HttpRequest, admin: Reviewer) -> HttpResponse:
 def replace(request: HttpRequest, admin: Reviewer, case: Case) -> HttpResponse:
     require_role(admin, Role.ADMIN)
     with flash_refusal(request):
-        files = request.FILES.getlist("files")
-        if len(files) != 1 and "read_again" not in request.POST:
+        files, is_again = request.FILES.getlist("files"), read_form(request, Rereading).read_again
+        if len(files) != 1 and not is_again:
             raise Invalid("Choose one file.")
-        if read_again(admin, case) if "read_again" in request.POST else replace_document(admin, case, files[0]):
+        if read_again(admin, case) if is_again else replace_document(admin, case, files[0]):
             messages.success(request, "The file is being read. Its case will then be reviewed afresh.")
         else:
             messages.success(request, "The document is replaced, and its case will be reviewed afresh.")
