@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from evaluations.errors import Invalid, Problem
+from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats import foreign
 from evaluations.formats.text import check_encoding
 from evaluations.importers.definition import Definition
@@ -86,7 +86,7 @@ class Files:
         self.conversion = self._convert(slug) if by_kind.foreign else None
         self._facts = _definition(self.conversion, slug) if self.conversion else None
         is_new = self._facts and not Study.objects.filter(slug=slug).exists()
-        self.target: Study | Definition = self._facts if self._facts and is_new else find_study(slug)
+        self.target: Study | Definition = self._facts if self._facts and is_new else _find_target(slug)
         self.study = self.target if isinstance(self.target, Study) else None
         self._brought, self._replaced, asked = self._settle_questions()
         self.holdings = Holdings(self.study, asked)
@@ -189,3 +189,13 @@ def _definition(conversion: foreign.Conversion, slug: str) -> Definition:
         settings = {"reviewers": conversion.reviewers, "tools": conversion.tools, "models": conversion.models}
         protocol = Protocol.model_validate(settings)
     return Definition(slug, slug, protocol, tuple(map(read_scheme, conversion.questions)))
+
+
+def _find_target(slug: str) -> Study:
+    try:
+        return find_study(slug)
+    except NotFound as error:
+        raise NotFound(
+            f"{error} Tables and documents go into a study that exists. Create it first, with New study on the site "
+            "or by importing a folder that holds a study.toml, and then import these files again."
+        ) from None

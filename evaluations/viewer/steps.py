@@ -64,6 +64,12 @@ class Drawing:
             for start, step, own in zip(starts, self.steps, self.parts, strict=False)
         ]
 
+    @cached_property
+    def _results_apart(self) -> dict[str, int]:
+        """The steps that are results of earlier calls, by the words that say which."""
+        firsts = (own[0] for own in self.parts)
+        return {self._read(part.name): part.step for part in firsts if part.kind == "result" and part.name}
+
     @property
     def last_answer(self) -> str:
         said = [part for own in self.parts for part in own if (part.kind, part.role) == ("message", "assistant")]
@@ -122,7 +128,8 @@ class Drawing:
         # A result that stands apart from its call may say which that is.
         title = f"Result {self._read(parts[0].name)}" if parts[0].name else "Result"
         line = self._signature(call) if call else f'<code data-gist="{attribute(title)}"></code>'
-        gist = attribute(self._gist(returned))
+        apart = self._results_apart.get(f"of step {number}")
+        gist = f"result in step {apart}" if apart else attribute(self._gist(returned))
         marks = f'data-item="{number}" data-gist="{gist}"' + " data-failed" * any(part.failed for part in returned)
         marks += "" if call else f' aria-label="Result: {gist}"'
         body = "".join(map(self._part, returned))

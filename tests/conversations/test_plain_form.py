@@ -110,10 +110,12 @@ def test_a_span_on_nothing_but_an_id_falls_on_a_heading():
     assert form.transcript.text[slice(*form.to_plain((start, start + 11)))] == "\n\n[Call] "
 
 
-def test_results_that_stand_apart_say_which_call_they_answer():
+def test_results_that_stand_apart_say_which_call_they_answer(make_team):
     calls = {"role": "assistant", "tool_calls": [CALL, {**CALL, "id": "b"}]}
     results = [{"role": "tool", "tool_call_id": own, "content": said} for own, said in ((CALL["id"], "x"), ("b", "y"))]
     assert plain([calls, *results]).endswith("[Result] of step 1\nx\n\n[Result] of step 2\ny")
+    page = make_team(**study_of(json.dumps([calls, *results]))).ann.pages.get("/s/study/review/", follow=True).text
+    assert ("Result of step 1" in page, "result in step 3" in page, "no result" in page) == (True, True, False)
 
 
 def test_a_bare_reply_a_bare_call_and_a_picture_lose_their_provider_too():

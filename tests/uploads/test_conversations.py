@@ -83,3 +83,12 @@ def test_anthropics_system_message_in_a_column_of_its_own():
     upload = bring(founder("comparison"), {"log.json": json.dumps(rows)})
     assert upload["state"] == "done", upload
     assert (Case.objects.get().policy, Output.objects.count()) == ("Be kind.", 2)
+
+
+def test_runs_for_a_study_that_does_not_exist_are_refused_with_what_to_do(tmp_path):
+    path = tmp_path / "runs.json"
+    path.write_text(json.dumps([{"task_id": 1, "traj": [{"role": "assistant", "content": "Hi."}]}]))
+    words = ["import", str(path), "--study", "runs"]
+    refusal = str(CliRunner().invoke(application(words), words).exception)
+    assert refusal.startswith('There is no study with the slug "runs".')
+    assert "Create it first, with New study" in refusal
