@@ -36,7 +36,9 @@ def list_folds(report: Report) -> list[Fold]:
 def _agreement(report: Report) -> str:
     if not (paired := sum(section.agreement.raw.n for section in report.questions.values())):
         return "No item has two answers"
+    if any(finding.code == "low_agreement" for finding in report.findings):
+        return "Reviewers often disagree"
     section = report.overall
     if section and section.kind.has_classes and section.agreement.raw.n:
         return f"{percent(section.agreement.raw.value)} agreement on {count(paired, 'item')}"
-    return f"{count(paired, 'item')} double-checked"
+    return f"{count(paired, 'item')} answered twice"

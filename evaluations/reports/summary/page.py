@@ -14,9 +14,9 @@ from evaluations.reports.wording import UNDEFINED, excerpt
 
 CAVEAT_WORDS = 45
 # With the buttons, the chart's key and the folds' headings, that makes a page of 300.
-MOST_WORDS = 195
+MOST_WORDS = 205
 # Ever shorter: the words of an example and of what it is about, and the lines of the table.
-LENGTHS = ((20, 10, 6), (14, 7, 6), (10, 6, 4), (8, 0, 3), (6, 0, 1))
+LENGTHS = ((20, 10, 6), (14, 7, 6), (11, 7, 4), (8, 6, 3), (6, 0, 2))
 
 
 def summarize(report: Report) -> Summary:
@@ -77,7 +77,7 @@ def say_limits(chart: Chart, line: ChartLine) -> str:
     """Say a line's interval, or why it has none."""
     estimate = line.estimate
     if estimate.low is None:
-        return estimate.reason or "no interval"
+        return (estimate.reason or "no interval").removesuffix(".")
     return f"95% interval {chart.say(estimate.low)} to {chart.say(estimate.high)}"
 
 

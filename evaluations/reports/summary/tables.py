@@ -5,7 +5,7 @@ from evaluations.reports.row_index import query
 from evaluations.reports.sections.review.findings import LOW_SUPPORT
 from evaluations.reports.sections.scorers.findings import rate_with_limits
 from evaluations.reports.sections.slices import widest_column
-from evaluations.reports.sections.tools.findings import compared
+from evaluations.reports.sections.tools.findings import compared, tool_measure
 from evaluations.reports.summary.charts import NAME_WORDS, scored_runs
 from evaluations.reports.summary.values import Phrase, Table
 from evaluations.reports.wording import count, excerpt, figure, fraction, span
@@ -56,17 +56,24 @@ def _tools_by_question(report: Report) -> Table | None:
     if not (found := compared(report)):
         return None
     names = _shown_tools(leading := found[1])
+    others = [each for each in report.questions.values() if each.tool_comparison and each.key != leading.key]
     lines = [
         [
-            Phrase(excerpt(section.prompt, NAME_WORDS)),
+            Phrase(excerpt(section.prompt, NAME_WORDS) + _measure(section)),
             *(_score(tool.score, tool.scored_rows or tool.rows) for tool in map(section.tools.__getitem__, names)),
         ]
-        for section in report.questions.values()
-        if section.tool_comparison and section.key != leading.key
+        for section in others
     ]
-    lower = any(each.tool_comparison and each.tool_comparison.better == "lower" for each in report.questions.values())
-    note = "These name no winner." + " On some scales, lower is better." * lower
+    unsettled = any(len(set(tool.score_bounds or ())) > 1 for each in others for tool in each.tools.values())
+    note = "These name no winner" + ", and could change" * unsettled + "."
     return Table("The other questions", ("Question", *names), lines, note)
+
+
+def _measure(section: QuestionSection) -> str:
+    """Say what a score is, unless it is a rating on which higher is better."""
+    if not section.kind.numeric:
+        return f" ({tool_measure(section).lower()})"
+    return " (lower is better)" if section.tool_comparison and section.tool_comparison.better == "lower" else ""
 
 
 def _labels(report: Report) -> Table:
