@@ -142,7 +142,6 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
         "filters": filters,
         "decided": attempt.request.session.get(last_decided(lead)),
         "evidence_states": EVIDENCE_STATES if TYPES[dispute.question.type].cites_evidence else {},
-        "refusal": "\n".join(problem.cause for problem in attempt.problems),
         "closed": _why_closed(lead.study, item),
         "can_ask": rulings.can_ask_another(lead, item),
         "has_suggestions": lead.study.protocol.suggestions != "never",

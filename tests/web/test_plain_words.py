@@ -73,10 +73,11 @@ def test_a_page_words_a_problem_whose_field_the_api_keeps(make_team):
     case = str(Case.objects.get().uid)
 
     def said(address, **fields):
+        team.ada.pages.cookies.pop("messages", None)
         return refusals_in(team.ada.pages.post(f"/s/study/people/{address}", fields))
 
     assert said("rules", pass_mark="most") == {"Pass mark: give a whole number."}
-    assert said("assign", name="ann", cases=case) == {"The case has no free seat that ann can take."}
+    assert said("assign", name="ann", case=case) == {"The case has no free seat that ann can take."}
     assert said("assign", name="ann", keys="c0") == {"“c0”: the case has no free seat that ann can take."}
     [problem] = team.ada.api("POST", "{study}/team/assign", {"name": "ann", "cases": [case]}).json()["problems"]
     assert problem["field"] == case

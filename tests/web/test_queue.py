@@ -101,7 +101,7 @@ def test_a_conflict_shows_the_other_decision_and_keeps_what_was_typed(team):
         ({"label": NOT, "reason": "\0"}, "NUL"),
         ({"label": "explicitly_missing"}, "needs a cited passage"),
         ({"label": DOC, "spans": "[[0, 999]]"}, "past the end"),
-        ({"label": DOC, "spans": "[["}, "Invalid JSON"),
+        ({"label": DOC, "spans": "[["}, "could not be read as JSON"),
     ],
 )
 def test_a_bad_ruling_says_why_and_stores_nothing(team, form, cause):

@@ -22,7 +22,7 @@ def test_freezing_is_blind_and_downloading_is_not(team):
     assert "Freezing" in team.ada.pages.post(TAB + "freeze", follow=True).text
     run_due()
     page = team.ada.pages.get(TAB).text
-    assert ("Unblind to download" in page, "2 open" in page, Exposure.objects.exists()) == (True, False, False)
+    assert ("Unblind to download" in page, "Waiting for answers: 2" in page, Exposure.objects.exists()) == (True, False, False)
     refused = team.ada.pages.get(TAB + "v1.zip")
     assert (refused.status_code, f'name="next" value="{TAB}v1.zip"' in refused.text) == (403, True)
     assert "You still have 2 cases" in refused.text
@@ -30,7 +30,7 @@ def test_freezing_is_blind_and_downloading_is_not(team):
     reply = team.ada.pages.post("/s/study/unblind/", {"next": TAB + "v1.zip", "reason": "Done"}, follow=True)
     assert {"reference.jsonl", "datasheet.md", "manifest.json"} < set(names_in(reply))
     assert (Exposure.objects.get().reason, Event.objects.last().action) == ("Done", "reference_set.downloaded")
-    assert "2 open" in team.ada.pages.get(TAB).text
+    assert "Waiting for answers: 2" in team.ada.pages.get(TAB).text
 
 
 def test_the_api_gives_the_same_bytes_as_the_page(team):

@@ -21,7 +21,8 @@ def test_planning_asks_before_it_shows_the_references_support(make_team):
 
 def test_the_form_forecasts_and_then_starts_that_plan(make_team):
     pages = planner(ready(make_team))
-    assert "2 families, 2 cases" in pages.get("/s/study/trial/new/", PLAN | {"families": "2"}).text
+    forecast = " ".join(pages.get("/s/study/trial/new/", PLAN | {"families": "2"}).text.split())
+    assert "2 cases and 2 answers in each arm" in forecast
     assert not Trial.objects.exists()
     assert "Simulated reviewers" in pages.post("/s/study/trial/new/", PLAN, follow=True).text
     assert Trial.objects.values_list("seed", "timing").get() == (5, "after")
