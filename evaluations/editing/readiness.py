@@ -91,7 +91,7 @@ def _missing(study: Study, cases: int, outputs: int, items: dict[int, int]) -> I
 def _warnings(study: Study, outputs: int, members: int) -> Iterator[Point]:
     protocol = study.protocol
     if members < protocol.reviewers and count_reviews_left(study) > members * study.task_count:
-        have = "you are the only member" if members == 1 else f"the study has {members} members"
+        have = "you are the only member who can review" if members == 1 else f"only {members} members can review"
         yield Point("people", f"Each case needs {protocol.reviewers} reviewers, and {have}.")
     if failed := Case.objects.filter(study=study, exclusion="", document__failure__gt="").count():
         yield Point("documents", f"The text of {failed:,} document{'s' * (failed > 1)} could not be read.")

@@ -1,6 +1,7 @@
 """How much each person reviews, and which cases."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Annotated
 from uuid import UUID
 
@@ -127,7 +128,8 @@ def _find(lead: Reviewer, wanted: Naming) -> dict[int, UUID | str]:
     """Each case's id in the database, with the name that the lead gave it."""
     found: dict[int, UUID | str] = {}
     missing: list[UUID | str] = []
-    for column, names in (("uid", wanted.cases), ("key", wanted.keys)):
+    named: dict[str, Sequence[UUID | str]] = {"uid": wanted.cases, "key": wanted.keys}
+    for column, names in named.items():
         for chunk in chunks(names):
             ids = dict(Case.objects.filter(study=lead.study, **{f"{column}__in": chunk}).values_list(column, "pk"))
             found |= {pk: name for name, pk in ids.items()}
