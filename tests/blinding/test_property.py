@@ -145,6 +145,7 @@ def previewed(make_study, seed):
 def test_hidden_data_changes_no_byte_of_a_blind_admins_preview_unless_masking_fails(make_study, monkeypatch):
     assert previewed(make_study, 1) == previewed(make_study, 101)
     monkeypatch.setattr(masking, "instructions", lambda text: [])
+    monkeypatch.setattr(masking, "plain_form", lambda text: None)
     assert previewed(make_study, 1) != previewed(make_study, 101)
 
 
