@@ -59,8 +59,9 @@ class Slice(Figures):
         """The worst score that has enough support, signed so that less is weaker. None if no score has."""
         scores = [tool.score for tool in self.tools.values()] or [run.accuracy for run in self.ranking_runs(baselines)]
         sign = -1 if lower_is_better and self.tools else 1
-        known = (sign * each.value for each in scores if each.value is not None and each.families >= MIN_FAMILIES)
-        return min(known, default=None)
+        known = [sign * each.value for each in scores if each.value is not None and each.families >= MIN_FAMILIES]
+        # Rounded, so that equal scores tie whatever order they were summed in.
+        return round(min(known), 9) if known else None
 
 
 class SliceColumn(Figures):
