@@ -28,7 +28,7 @@ def test_previewing_saving_sealing_and_opening(unblinded):
     assert "splits are saved" in pages.post(f"{AUDIT}splits/save", recipe | {"token": token}, follow=True).text
     assert Case.objects.filter(split="test").count() == 2
     assert "is sealed" in pages.post(f"{AUDIT}seal/set", {"split": "test"}, follow=True).text
-    assert "say why" in pages.post(f"{AUDIT}seal/open", follow=True).text
+    assert "Say why" in pages.post(f"{AUDIT}seal/open", follow=True).text
     pages.post(f"{AUDIT}seal/open", {"reason": "Release"})
     run_due()
     assert "Report 1" in pages.get(f"{AUDIT}seal/").text

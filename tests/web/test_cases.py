@@ -34,7 +34,7 @@ def test_hidden_columns_show_only_once_unblinded(team, pages):
 
 def test_a_case_is_excluded_with_a_reason_and_restored(team):
     where = f"/cases/{Case.objects.get().uid}/"
-    assert "give a reason" in team.ada.pages.post(where + "exclude", {"reason": " "}, follow=True).text
+    assert "Give a reason." in team.ada.pages.post(where + "exclude", {"reason": " "}, follow=True).text
     team.ada.pages.post(where + "exclude", {"reason": "Wrong language"})
     assert "Wrong language" in team.ada.pages.get("/s/study/cases/?excluded=1").text
     team.ada.pages.post(where + "restore")
