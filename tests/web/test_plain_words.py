@@ -15,10 +15,11 @@ from tests.sending.forms import told
 from tests.sending.scenes import PAGES, Stage
 
 UNPLAIN = re.compile(
-    r"[0-9a-f]{8}-?[0-9a-f]{4}-?[0-9a-f]{4}"  # an id
+    r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{32}"  # an id
     r"|[A-Za-z]_[A-Za-z]"  # a name in code
     r"|^[a-z][\w/]*(\.\d+\S*)?: "  # a field before its cause
-    r"|Input should|Field required|should have at|should match|Value error|Hidden field|\['|\{'|\b(True|False|None)\b"
+    r"|Input should|Field required|should have at|should match|Value error|Hidden field"
+    r"|\['|\{'|: (True|False|None)\b"  # a value as Python prints it
 )
 SHOWN = re.compile(r'<(\w+)[^>]* class="(?:notice error|refusal|errorlist|error)[^"]*"[^>]*>(.*?)</\1>', re.DOTALL)
 PLUMBING = re.compile("csrfmiddlewaretoken|form-id|seen.*|next")
