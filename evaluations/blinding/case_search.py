@@ -55,7 +55,7 @@ def find_blind(phrase: str) -> Q:
     """A filter for the cases that may show a phrase to a blind lead. Pass what it finds through `keep_shown`."""
     pattern = phrase_pattern(phrase)
     outputs = Output.objects.filter(_holding(pattern, *_OUTPUT_TEXTS), case=OuterRef("pk"), error="")
-    return _holding(pattern, *_CASE_TEXTS) | Exists(outputs)
+    return _holding(pattern, *_CASE_TEXTS) | Q(Exists(outputs))
 
 
 def keep_shown(study: Study, phrase: str, case_ids: Sequence[int]) -> list[int]:

@@ -106,12 +106,12 @@ def _could_match(grid: Grid) -> Q:
         could &= Q(output__tool=view.tool) | Q(other__tool=view.tool)
     if view.noted:
         written = [question.pk for question in grid.filtered if question.scheme.free_text]
-        could &= Q(question__in=written) | Exists(answers.exclude(note=""))
+        could &= Q(question__in=written) | Q(Exists(answers.exclude(note="")))
     wanted = {fold(label) for label in view.label}
     stored = [*view.label, *(each for one in grid.filtered for each in one.scheme.vocabulary if fold(each) in wanted)]
     counted = [question.pk for question in grid.filtered if not question.scheme.adjudicated]
     if view.label and grid.source == IMPORTED and not counted and not any(q.scheme.numeric for q in grid.filtered):
-        could &= Exists(answers.filter(label__in=stored))
+        could &= Q(Exists(answers.filter(label__in=stored)))
     if grid.source != REVIEW:
         return could
     statuses = {"", *Status} if not view.status else set(view.status)
@@ -119,7 +119,7 @@ def _could_match(grid: Grid) -> Q:
         statuses &= {"", Status.PENDING, Status.ADJUDICATED}
     if view.compares_models:
         statuses &= set(_SETTLED)
-        could &= Exists(Prediction.everything.filter(item=OuterRef("pk")).exclude(label=OuterRef("label")))
+        could &= Q(Exists(Prediction.everything.filter(item=OuterRef("pk")).exclude(label=OuterRef("label"))))
     if view.label:
         could &= Q(label__in=stored) | Q(question__in=counted) if counted else Q(label__in=stored)
     if statuses == {Status.PENDING}:

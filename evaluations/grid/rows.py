@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models.functions import Left
 
 from evaluations.blinding.cases import count_cases
 from evaluations.blinding.shown_values import excerpt
@@ -76,12 +76,12 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
     entries = {pk: entries[pk] for pk in case_ids}
     writer, view = CellWriter(grid, entries), grid.view
     cases = Case.everything.filter(pk__in=among(case_ids))
-    columns = cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name", Q(prompt=""))
+    columns = cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name", Left("prompt", 1))
     found = {pk: rest for pk, *rest in columns}
     metadata = metadata_of(case_ids) if grid.shown_metadata else {}
     rows = []
     for pk in case_ids:
-        uid, opening, exclusion, key, name, is_its_file = found[pk]
+        uid, opening, exclusion, key, name, prompt = found[pk]
         hits = [entry for entry in entries[pk] if matches(view, entry)] if view.filters_items else []
         cells = [
             Cell(
@@ -93,7 +93,7 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
         ]
         own = {column: metadata[pk].get(column, "") for column in grid.shown_metadata}
         # Several cases with prompts can share one file.
-        hidden = (key, name, (is_its_file and name) or key, own) if grid.unblinded else ()
+        hidden = (key, name, key if prompt else name or key, own) if grid.unblinded else ()
         rows.append(GridRow(uid, opening, exclusion, cells, *hidden))
     return rows
 
