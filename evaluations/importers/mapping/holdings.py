@@ -64,7 +64,9 @@ class Holdings:
 
     def case_named(self, name: str) -> str | None:
         """The case that has this key, or else the one whose document has this name."""
-        return name if self.has_case(name) else self.case_of_file(name)
+        # A column of whole numbers with gaps is often saved as 1.0, 2.0.
+        whole = name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name
+        return next(filter(self.has_case, (name, whole)), None) or self.case_of_file(name)
 
     def case_of_file(self, name: str, learnt: bool = True) -> str | None:
         """The one case whose document has this name, in any letter case, with or without its folders or its suffix."""

@@ -150,7 +150,7 @@ class Records:
         if given in holdings.keys or (given and not holdings.keys and (self._content or given in holdings.coming)):
             return Which(given)
         if not self._content:
-            found = given and holdings.case_of_file(given)
+            found = given and given not in holdings.coming and holdings.case_named(given)
             return Which(found, True) if found else Which(given)
         file = cells.key(record.get(layout.case.get("file", ""))) or ""
         if layout.key and not (given or file):

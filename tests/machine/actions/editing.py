@@ -43,18 +43,6 @@ def import_labels(world, random):
     bring(world, labels=contents.label_rows(random.randrange(6), random.choice(("third", "fourth", "cy"))))
 
 
-@action(World.takes_changes, voids=True)
-def import_new_question(world, random):
-    """A column of an outsider's answers, which becomes a question of every case."""
-    header, keys = f"Tone {next(world.numbers)}", [case.key for case in random.sample(world.cases(), 2)]
-    sheet = f"case,coder,{header}\n{keys[0]},third,warm\n{keys[1]},third,cold\n"
-    path = f"{{study}}/uploads/{world.upload('ada', '{study}/uploads', {'coded.csv': sheet})['id']}"
-    table = {"table": "labels", "columns": {"case": "case", "coder": "reviewer", header: "each_question"}}
-    world.call("ada", "POST", f"{path}/import", {"tables": [table], "values": {"": {header: "new"}}, "origin": "model"})
-    if (upload := world.call("ada", "GET", path))["state"] != "done":
-        raise RefusedError(str(upload))
-
-
 @action(World.takes_changes, weight=2)
 def reword_question(world, random):
     """Other words, the labels in another order and another spelling: every answer stays."""

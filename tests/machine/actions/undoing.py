@@ -1,8 +1,8 @@
 """An admin takes an import back, or corrects a row."""
 
 from tests.machine import contents
-from tests.machine.actions.editing import bring, import_case
-from tests.machine.registry import action
+from tests.machine.actions.editing import EXTRA, bring, import_case
+from tests.machine.registry import RefusedError, action
 from tests.machine.world import World
 
 
@@ -27,3 +27,15 @@ def correct_row(world, random):
     tables += [("outputs", {"tool": output.tool, "text": f"{output.text} Mended ({mark})."})] * 2
     table, row = random.choice(tables)
     bring(world, replace=True, **{table: [{"case": case.key, **row}]})
+
+
+@action(World.takes_changes, voids=True)
+def import_new_question(world, random):
+    """A column of an outsider's answers, which becomes a question of every case."""
+    header, keys = EXTRA["prompt"], [case.key for case in world.in_turn(world.cases(), 2)[:2]]
+    sheet = f"case,coder,{header}\n{keys[0]},third,Y\n{keys[1]},third,N\n"
+    path = f"{{study}}/uploads/{world.upload('ada', '{study}/uploads', {'coded.csv': sheet})['id']}"
+    table = {"table": "labels", "columns": {"case": "case", "coder": "reviewer", header: "each_question"}}
+    world.call("ada", "POST", f"{path}/import", {"tables": [table], "values": {"": {header: "new"}}, "origin": "model"})
+    if (upload := world.call("ada", "GET", path))["state"] != "done":
+        raise RefusedError(str(upload))
