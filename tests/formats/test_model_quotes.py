@@ -125,6 +125,58 @@ def test_every_copy_is_known(quote):
     assert sorted(found["spans"] + found["repeats"]) == [[2, 18], [22, 38]]
 
 
+CLAUSES = (
+    "It was signed in 2024. Supplier shall keep records.\n3.1 Buyer pays rent monthly. Lender is not a party to this "
+    "deed. The Agent shall not be liable for lost profit. See Schedule B for the fees payable by Party B. It has a "
+    "5 year warranty on parts. Only members may vote here."
+)
+
+
+@pytest.mark.parametrize(
+    ("quote", "cited"),
+    [
+        ("The Supplier shall keep the records", "Supplier shall keep records"),
+        ("The Buyer pays the rent", "Buyer pays rent"),
+        ("the rent", "rent"),
+        ("The Lender is not a party", "Lender is not a party"),
+        ("An Agent shall not be liable", "The Agent shall not be liable"),
+        ("Party to this deed", None),
+        ("liable for the lost profit", None),
+        ("See Schedule A for the fees", None),
+        ("the fees payable by Party A", None),
+        ("a year warranty on parts", None),
+        ("The members may vote here", None),
+    ],
+)
+def test_an_added_article_is_harmless_and_takes_no_other_words_place(quote, cited):
+    found = QuoteFinder(CLAUSES).find(quote)
+    assert found["match"] == ("approximate" if cited else "not_found")
+    assert [CLAUSES[start:end] for start, end in found["spans"]] == [cited] * bool(cited)
+
+
+@pytest.mark.parametrize(
+    ("quote", "match"),
+    [
+        ("must return all copies of the software", "approximate"),
+        ("insurer does not cover any flood", "approximate"),
+        ("non-disclosure agreement 2024", "approximate"),
+        ("insurer does cover any flood", "not_found"),
+        ("Cover any flood", "not_found"),
+        ("The fee is euros a year", "not_found"),
+    ],
+)
+def test_a_quote_passes_over_the_footer_and_header_at_a_page_break(quote, match):
+    ends = ["", "You must return all copies", "of the software.", "The insurer does not", "cover any flood."]
+    ends += ["The fee is\n500", "euros a year.", ""]
+    text = "\n\n".join(
+        f"Non-Disclosure Agreement 2024\n{ends[2 * n]} {'Filler words. ' * 40}{ends[2 * n + 1]}\nPage {n + 1} of 4"
+        for n in range(4)
+    )
+    found = QuoteFinder(text).find(quote)
+    assert found["match"] == match
+    assert all(text[start:end].split()[-1] == quote.split()[-1] for start, end in found["spans"])
+
+
 def test_a_placeholder_is_no_quote():
     assert [each["text"] for each in QuoteFinder("abc").find_all(["N/A", " ", "…", "None.", "abc ", "abc"])] == ["abc"]
 

@@ -8,6 +8,7 @@ from typing import Literal, TypedDict, get_args
 
 from evaluations.formats.documents.model_quotes.approximate import Place, WordIndex
 from evaluations.formats.documents.model_quotes.exact import Span, Stretch
+from evaluations.formats.documents.model_quotes.running_lines import blank_running_lines
 from evaluations.formats.documents.model_quotes.words import find_words, plain_words
 
 # From best to worst.
@@ -75,6 +76,12 @@ class QuoteFinder:
     def _index(self) -> WordIndex:
         return WordIndex(self._text)
 
+    @cached_property
+    def _body(self) -> WordIndex:
+        """The words without the pages' headers and footers."""
+        body = blank_running_lines(self._text)
+        return self._index if body == self._text else WordIndex(body)
+
     def _exact(self, quote: str) -> list[Span]:
         """Each copy, those that have the same spacing first."""
         found = (span for stretch in self._stretches(quote) for span in stretch.copies(quote))
@@ -96,13 +103,21 @@ class QuoteFinder:
         parts = [part for part in map(plain_words, _ELLIPSIS.split(quote)) if part]
         if 0 < len(parts) <= _MOST_PARTS and sum(map(len, parts)) <= _MOST_WORDS:
             ending = quote[[*find_words(quote)][-1].end() :][:1].strip()
-            yield from (self._spans(places, ending) for places in self._index.locate(parts))
+            copies = [self._spans(self._body, places, ending) for places in self._body.locate(parts)]
+            if not copies and self._body is not self._index:
+                # Only a quote of a header or footer is still to be found.
+                found = (self._spans(self._index, places, ending) for places in self._index.locate(parts))
+                copies = [spans for spans in found if any(map(self._has_running_line, spans))]
+            yield from copies
 
-    def _spans(self, places: Sequence[Place], ending: str) -> list[Span]:
+    def _has_running_line(self, span: Span) -> bool:
+        return self._body.text[slice(*span)] != self._text[slice(*span)]
+
+    def _spans(self, index: WordIndex, places: Sequence[Place], ending: str) -> list[Span]:
         """The spans of a quote's parts, with the full stop or other mark that ends it if the text has that too."""
         spans: list[Span] = []
         for place in places:
-            start, end = self._index.starts[place.first], self._index.ends[place.end - 1]
+            start, end = index.starts[place.first], index.ends[place.end - 1]
             spans.append((spans.pop()[0] if spans and start - spans[-1][1] <= _JOINED else start, end))
         start, end = spans.pop()
         return [*spans, (start, end + len(ending) * self._text.startswith(ending, end))]

@@ -20,6 +20,8 @@ _TRIED, _RANKED, _ANCHORS = 20, 5_000, 6
 # An ellipsis may skip more words than this only between parts that are long enough to stand alone.
 _NEAR, _STANDS_ALONE = 60, 4
 _SENTENCE_END = re.compile(r"[.!?]\W*\s|[。！？]|\n\s*\n")
+_CLAUSE_NUMBER = re.compile(r"^[ \t]*\(?(\d[\d.]*|[a-z]|[ivx]+)\)?\s+[A-Z]\Z", re.MULTILINE)
+_MOST_LINKS = 5
 
 
 class Place(NamedTuple):
@@ -66,13 +68,34 @@ class WordIndex:
                 yield chain
 
     def _cuts_off_negation(self, first: int, end: int) -> bool:
-        """Whether a negation stands right beside a run of words, as for "… allowed" in "not allowed"."""
-        return any(
-            words.is_negation(self._names[self._words[beside]])
-            and not self.text[self.ends[edge - 1] : self.starts[edge]].strip(" \t\r\n*_")
-            for edge, beside in ((first, first - 1), (end, end))
-            if 0 < edge < len(self._words)
-        )
+        """Whether a negation stands beside a run of words, as for "… allowed" in "not allowed" or "not be allowed"."""
+        if end < len(self._words) and self._adjoins(end) and words.is_negation(self._word(end)):
+            return True
+        for at in range(first, max(first - _MOST_LINKS - 1, 0), -1):
+            if not self._adjoins(at):
+                break
+            if not words.links_negation(word := self._word(at - 1)):
+                return words.is_negation(word)
+        return False
+
+    def _replaces_neighbour(self, quoted: Sequence[str], place: Place) -> bool:
+        """Whether a word that the quote adds at an end stands for the text's, as "The fee" does for "No fee"."""
+        for word, inner, outer in ((quoted[0], place.first, place.first - 1), (quoted[-1], place.end - 1, place.end)):
+            if 0 <= outer < len(self._words) and word != self._word(inner):
+                edge = max(inner, outer)
+                is_parted = _SENTENCE_END.search(self.text, self.ends[edge - 1], self.starts[edge]) or (
+                    outer < inner and _CLAUSE_NUMBER.search(self.text, self.starts[outer] - 8, self.starts[inner] + 1)
+                )
+                if not is_parted and not words.may_replace(word, self._word(outer)):
+                    return True
+        return False
+
+    def _word(self, at: int) -> str:
+        return self._names[int(self._words[at])]
+
+    def _adjoins(self, at: int) -> bool:
+        """Whether no punctuation parts a word from the one before it."""
+        return not self.text[self.ends[at - 1] : self.starts[at]].strip(" \t\r\n*_")
 
     def _chain(self, place: Place, parts: Sequence[Sequence[str]], step: int) -> list[Place]:
         """The nearest place of each part in turn, as far as they are found."""
@@ -93,7 +116,7 @@ class WordIndex:
             for at in skipped:
                 if _SENTENCE_END.search(self.text, self.ends[at + side - 1], self.starts[at + side]):
                     break
-                if words.is_negation(self._names[self._words[at]]):
+                if words.is_negation(self._word(at)):
                     return False
         return True
 
@@ -107,7 +130,9 @@ class WordIndex:
                 left = self._fit(quoted[:at][::-1], self._slice(max(anchor - at - reach, low), anchor)[::-1], -1)
                 right = left and self._fit(quoted[at:], self._slice(anchor, min(anchor + len(quoted) + reach, high)), 1)
                 if left and right and left[0] + right[0] <= allowed:
-                    slips[Place(anchor - left[1], anchor + right[1])] = left[0] + right[0]
+                    place = Place(anchor - left[1], anchor + right[1])
+                    if not self._replaces_neighbour(quoted, place):
+                        slips[place] = left[0] + right[0]
             if slips:
                 return sorted(place for place in slips if slips[place] == min(slips.values()))[::step]
         return []
@@ -138,9 +163,6 @@ class WordIndex:
         distances = sorted((Levenshtein.distance(quoted, written[:size], score_cutoff=most), size) for size in lengths)
         fits = []
         for size in (size for distance, size in distances[:4] if distance <= most):
-            # "The fee is due" must not pass for "No fee is due" by starting a word later.
-            if written[size - 1 : size] != quoted[-1:] and any(map(words.bears_meaning, written[size : size + 1])):
-                continue
             counts = [words.count_slips(a[::step], b[::step]) for a, b in _differences(quoted, written[:size])]
             if None not in counts:
                 fits.append((sum(filter(None, counts)), -size))

@@ -54,6 +54,10 @@ NEGATING_START = re.compile(r"(un|non|no|not|in|im|il|ir|dis|de|des|mis|anti|a|a
 NEGATING_END = re.compile(r"\W*(less|free|los|frei)")
 # These may come or go, or stand for each other.
 _LIGHT = re.compile(r"an?|the|th(is|at|ese|ose)|also|sic|d(er|ie|as|e[mn])|l[ae]s?|el|los|il|het")
+# These can stand between a negation and what it denies, as in "not be liable".
+_LINKS = re.compile(rf"{_LIGHT.pattern}|be|been|being|have|to|ever|yet|any|otherwise|in|way|at|time")
+# As in "Schedule B" and "Part IV".
+_LABEL = re.compile("[a-z]|[ivx]{2,5}")
 
 
 def find_words(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
@@ -86,6 +90,15 @@ def bears_meaning(word: str) -> bool:
     return _is_figure(word) or is_negation(word) or bool(_QUALIFIERS.fullmatch(word))
 
 
+def links_negation(word: str) -> bool:
+    return bool(_LINKS.fullmatch(word))
+
+
+def may_replace(word: str, written: str) -> bool:
+    """Whether a word can come in where another is left out: not "the" for "no", nor "Party A" for "Party B"."""
+    return not bears_meaning(written) and not (word == "a" and _LABEL.fullmatch(written))
+
+
 def is_respaced(quoted: Sequence[str], written: Sequence[str]) -> bool:
     """Whether two runs of words differ only in where their spaces fall, and not as "1 5" and "15" do."""
 
@@ -98,8 +111,8 @@ def is_respaced(quoted: Sequence[str], written: Sequence[str]) -> bool:
 def count_slips(quoted: Sequence[str], written: Sequence[str]) -> int | None:
     """How many slips it takes to quote these words for those, or None if that may change the meaning.
 
-    A quote may leave a word out, misspell one or change an article. No other word may come in, since nothing here
-    can tell a synonym from an opposite.
+    A quote may leave a word out, misspell one or change an article. An article that it adds is no slip. No other word
+    may come in, since nothing here can tell a synonym from an opposite.
     """
     if is_respaced(quoted, written):
         return 0
@@ -108,9 +121,10 @@ def count_slips(quoted: Sequence[str], written: Sequence[str]) -> int | None:
         meant = next((each for each in left if _is_misspelling(word, each)), None)
         if meant:
             left.remove(meant)
-        elif not _LIGHT.fullmatch(word):
+        elif not _LIGHT.fullmatch(word) or not all(may_replace(word, each) for each in left):
             return None
-    return None if any(map(bears_meaning, left)) else max(len(quoted), len(written))
+    is_swap = len(quoted) >= len(written) and all(map(_LIGHT.fullmatch, written))
+    return None if any(map(bears_meaning, left)) else 0 if is_swap else len(written)
 
 
 def _is_figure(word: str) -> bool:
