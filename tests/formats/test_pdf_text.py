@@ -61,6 +61,7 @@ def test_arabic_reads_as_it_was_written():
         ("ABC 25% DEF", "FED 25% CBA"),
         (".CBA )New York 7( FED", "DEF (New York 7) ABC."),
         ("The word FED CBA means peace.", "The word ABC DEF means peace."),
+        ("FEDCBA FEDCBA FEDCBA\nSay CBA now.", "ABCDEF ABCDEF ABCDEF\nSay ABC now."),
     ],
 )
 def test_mixed_lines_read_in_their_own_order(read, drawn, expected):
@@ -68,7 +69,8 @@ def test_mixed_lines_read_in_their_own_order(read, drawn, expected):
     codes = "1 begincodespacerange <00> <FF> endcodespacerange"
     codes += " 3 beginbfrange <20> <40> <0020> <41> <46> <05D0> <47> <7E> <0047>"
     font = f"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode {FIRST + 1} 0 R>>"
-    line = text(20, 260, drawn.replace("(", r"\(").replace(")", r"\)"), font="H")
+    rows = drawn.replace("(", r"\(").replace(")", r"\)").splitlines()
+    line = "".join(text(20, 260 - 40 * index, row, font="H") for index, row in enumerate(rows))
     parts = {"objects": [font, stream(f"{codes} endbfrange")], "resources": f"/Font<</H {FIRST} 0 R>>"}
     assert read(line, **parts).text == expected.translate({0x41 + index: 0x5D0 + index for index in range(6)})
 
@@ -234,6 +236,17 @@ def test_columns_are_read_one_after_the_other(read, across):
     content = "".join(drawn[n // 2 + 4 * (n % 2)] for n in range(8)) if across else "".join(drawn)
     got = read(text(120, 270, "The terms of the lease", 14) + content + text(20, 30, "Page 1"))
     assert got.text.split() == f"The terms of the lease {' '.join(LEFT + RIGHT)} Page 1".split()
+
+
+def test_a_short_line_under_two_columns_follows_both(read):
+    got = read(lines(20, 240, *LEFT) + lines(190, 240, *RIGHT) + text(20, 174, "Signed by both."))
+    assert got.text.split() == f"{' '.join(LEFT + RIGHT)} Signed by both.".split()
+
+
+def test_a_redaction_leaves_a_sentences_words_in_their_order(read):
+    first = text(20, 260, "The buyer of the house,") + "150 256 90 14 re f " + text(245, 260, "shall pay the price")
+    got = read(first + text(20, 246, "within ten days."))
+    assert got.text.split() == "The buyer of the house, shall pay the price within ten days.".split(" ")
 
 
 @pytest.mark.parametrize("down", [False, True])

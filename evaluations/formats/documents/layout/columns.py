@@ -29,9 +29,20 @@ def split_columns(runs: list[Run], rules: Sequence[Box], depth: int = 0) -> list
             )
             left, right = [run for run in beside if run.left < gutter], [run for run in beside if run.left >= gutter]
             if _are_columns(left, right, size):
-                parts = filter(None, (before, left, right, after))
+                left, closing = _split_closing(left, right)
+                parts = filter(None, (before, left, right, closing + after))
                 return [column for part in parts for column in split_columns(part, rules, depth + 1)]
     return [join_lines(runs)]
+
+
+def _split_closing(left: list[Run], right: list[Run]) -> tuple[list[Run], list[Run]]:
+    """The left column, and the short lines under both columns that the file draws after both."""
+    first, last = min(run.order for run in right), max(run.order for run in right)
+    late = [run for run in left if run.order > first and not run.tokens[0].added]
+    top = min(map(_top, late), default=0)
+    column, closing = [run for run in left if run.baseline <= top], [run for run in left if run.baseline > top]
+    is_closing = top > max(run.baseline for run in right) and all(run.order > last for run in closing)
+    return (column, closing) if late and column and is_closing else (left, [])
 
 
 def _top(run: Run) -> float:

@@ -37,7 +37,10 @@ def put_in_reading_order(pieces: list[Token | str], mirrored: bool) -> list[Toke
     if "R" not in kinds and ("L" in kinds or " " not in parts):
         return parts
     ends = kinds.strip("No")[:1] + kinds.strip("No")[-1:]
-    is_reversed = mirrored or ends == "RR" or (ends != "LL" and is_right_to_left(text))
+    if mirrored:
+        is_reversed = ends != "LL" or is_right_to_left(text)
+    else:
+        is_reversed = ends == "RR" or (ends != "LL" and is_right_to_left(text))
     # What runs against the line: Latin words with the numbers after them, or else the right-to-left words.
     for against in re.finditer("L([LNo]*[LN])?" if is_reversed else "R([RNo]*R)?", kinds):
         parts[against.start() : against.end()] = parts[against.start() : against.end()][::-1]

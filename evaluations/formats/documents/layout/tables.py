@@ -157,6 +157,13 @@ def _wraps(above: Run, below: Run, edge: float) -> bool:
     return is_phrase and is_close and not above.has_room(below, edge)
 
 
+def _is_broken_sentence(rest: list[Run], below: Run) -> bool:
+    """Whether what seem a row's later cells are a sentence with gaps, as redactions leave, that goes on below."""
+    if not rest or rest[-1].text[-1] in ".;" or (below.order < rest[-1].order and not below.tokens[0].estimated):
+        return False
+    return any(run.words >= 4 or (run.words >= 1 and (run.continues or run.text[0] in ",;)")) for run in rest)
+
+
 def _continues(row: Row, part: Row, columns: Columns) -> bool:
     """Whether a line holds only the rest of cells that began above it."""
     filled = [(above, below[0], edge) for above, below, (_, edge) in zip(row, part, columns, strict=True) if below]
@@ -164,6 +171,8 @@ def _continues(row: Row, part: Row, columns: Columns) -> bool:
     if filled[0][1].baseline - last < 0.8 * filled[0][1].size:
         return True
     if not all(above and _wraps(above[-1], below, edge) for above, below, edge in filled):
+        return False
+    if not any(part[1:]) and _is_broken_sentence([run for cell in row[1:] for run in cell], part[0][0]):
         return False
     if len(filled) == sum(map(bool, row)):
         return all(below.text[0].islower() and not above[0].continues for above, below, _ in filled)
