@@ -26,6 +26,14 @@ def read(tmp_path):
     return read
 
 
+def joined(*pages):
+    whole, file = pdfium.PdfDocument.new(), io.BytesIO()
+    for page in pages:
+        whole.import_pages(pdfium.PdfDocument(page))
+    whole.save(file)
+    return file.getvalue()
+
+
 def turned_by_exif():
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x013B: "Heron Labs"})
@@ -106,15 +114,32 @@ def test_a_smudged_word_is_doubtful(read, kind):
 def test_only_the_scanned_pages_of_a_pdf_are_machine_read_and_their_own_text_stays(read):
     parts = {"objects": [picture(PAID)], "resources": f"/XObject<</P {FIRST} 0 R>>"}
     pages = pdf(text(20, 260, "Typed.")), pdf(f"{text(20, 20, 'Exhibit 0O-l1')}400 0 0 133 0 150 cm /P Do", **parts)
-    mixed, file = pdfium.PdfDocument.new(), io.BytesIO()
-    for page in pages:
-        mixed.import_pages(pdfium.PdfDocument(page))
-    mixed.save(file)
-    got = read("a.pdf", file.getvalue())
+    got = read("a.pdf", joined(*pages))
     assert (got.text.split(), got.machine_read_pages) == (f"Typed. {SAYS} Exhibit 0O-l1".split(), (2,))
     assert got.omissions == ()
-    waiting = read("a.pdf", file.getvalue(), ocr=False)
+    waiting = read("a.pdf", joined(*pages), ocr=False)
     assert (waiting.waiting_pages, waiting.scanned) == (1, ())
+
+
+def signature():
+    image, random_ = scan(), random.Random(1)
+    ImageDraw.Draw(image).line([(20 + 11 * step, 60 + random_.randint(-35, 35)) for step in range(30)], 0, 2)
+    return image
+
+
+def chart():
+    image = scan()
+    for bar in range(5):
+        image.paste(90, (30 + 60 * bar, 90 - 18 * bar, 70 + 60 * bar, 110))
+    return image
+
+
+@pytest.mark.parametrize(("draw", "unreadable"), [(signature, ()), (chart, ()), (scribble, (2,))])
+def test_a_signature_or_chart_alone_on_a_page_is_a_picture_and_unknown_writing_is_unreadable(read, draw, unreadable):
+    parts = {"objects": [picture(draw())], "resources": f"/XObject<</P {FIRST} 0 R>>"}
+    got = read("a.pdf", joined(pdf(text(20, 260, "Typed.")), pdf("240 0 0 80 40 150 cm /P Do", **parts)))
+    assert (got.text.strip(), got.unreadable_pages) == ("Typed.", unreadable)
+    assert got.omissions == (() if unreadable else ("pictures (page 2)",))
 
 
 def test_a_picture_that_is_too_large_or_damaged_fails_with_the_cause(read):

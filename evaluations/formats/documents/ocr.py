@@ -25,6 +25,8 @@ _READ, _MISSED = 0.82, 0.25
 # The share of a page's lines, by length, beyond which the page counts as not read.
 _MOST_UNREAD = 0.35
 _DUST = 0.0005
+# A line of writing is so many times as long as it is high.
+_WRITING = 5
 _BLOTS = "●•■◆★█"
 
 Corners = NDArray[np.float32]
@@ -59,12 +61,17 @@ def read_scan(scan: Scan) -> PageReading:
     unread = sum(line.length for line in lines if not line.is_read)
     if not lines or unread > _MOST_UNREAD * sum(line.length for line in lines):
         text = compose_page(scan.width, scan.height, scan.known).text
-        if lines:
-            return PageReading(text, is_unreadable=True)
-        if count_ink(picture, margin=0.05) < _DUST:
+        if not lines and count_ink(picture, margin=0.05) < _DUST:
             return PageReading(text)
-        is_figure = bool(text) or is_photograph(picture)
-        return PageReading(text, omissions=frozenset({"pictures"} if is_figure else ()), is_unreadable=not is_figure)
+        if scan.is_whole:
+            is_figure = not lines and (bool(text) or is_photograph(picture))
+        else:
+            # A signature or a chart's shapes can pass for a line, but not for several long ones.
+            is_figure = sum(not line.is_read and line.length > _WRITING * line.height for line in lines) < 2
+        if not is_figure:
+            return PageReading(text, is_unreadable=True)
+        if not any(line.is_read for line in lines):
+            return PageReading(text, omissions=frozenset({"pictures"}))
     longest = max(line.length for line in lines)
     slant = float(np.median([_slant(line.corners) for line in lines if 2 * line.length > longest]))
     tokens = [token for index, line in enumerate(lines) for token in _tokens(line, index, scale, slant)]

@@ -19,6 +19,8 @@ class Scan(NamedTuple):
     width: float
     height: float
     known: Sequence[Token] = ()
+    # False for a typed page that only has a picture or a drawing on it.
+    is_whole: bool = True
 
 
 def count_ink(picture: Image.Image, margin: float = 0) -> float:

@@ -46,4 +46,5 @@ def prepare_scan(path: Path, number: int, pixels: int) -> Scan:
     """What OCR needs of a page."""
     with open_with_forms(path) as document, open_sheet(document, number) as sheet:
         contents = Contents(sheet)
-        return Scan(sheet.draw(contents.scan_pixels(pixels)), sheet.width, sheet.height, contents.tokens)
+        picture = sheet.draw(contents.scan_pixels(pixels))
+        return Scan(picture, sheet.width, sheet.height, contents.tokens, contents.is_scan)

@@ -52,6 +52,11 @@ class Contents:
         words = page.words if self._scanned else None
         return PageReading(page.text, words, frozenset(omissions), needs_ocr=self._needs_ocr(page.text))
 
+    @property
+    def is_scan(self) -> bool:
+        """Whether the page as a whole can be read only from its picture."""
+        return self._is_garbled or self._pictured > 0.8
+
     def scan_pixels(self, most: int) -> int:
         """How large to draw the page for OCR: no finer than its scan is, within what small print needs."""
         longer, finest = max(self._sheet.width, self._sheet.height), 0.0
