@@ -21,6 +21,12 @@ OPENED = """async () => {
   return performance.now();
 }"""
 
+WHOLE = """async () => {
+  const start = performance.now();
+  while (document.querySelector(".step[data-waiting]")) await new Promise(requestAnimationFrame);
+  return performance.now() - start;
+}"""
+
 
 def invent_trace(case: int, steps: int) -> Iterator[dict[str, Any]]:
     """Of every ten steps, three are the user's, four answers in Markdown, and three calls with 700 bytes of JSON."""
@@ -50,13 +56,15 @@ def import_traces(site: Site, steps: int) -> str:
     return slug
 
 
-def time_round(page: Any, address: str, steps: int) -> tuple[float, float]:
-    """The milliseconds to load the review page, and from a lock to the next trace."""
+def time_round(page: Any, address: str, steps: int) -> tuple[float, float, float]:
+    """The milliseconds to load the review page, from a lock to the next trace, and from then until all is drawn."""
     page.goto(address, wait_until="commit")
     loaded = page.evaluate(OPENED)
     assert page.locator(".step").count() == steps
+    # A reviewer locks a trace that is all drawn, and no drawing may be left to slow the other size down.
+    page.evaluate(WHOLE)
     page.keyboard.press("1")
-    return loaded, page.evaluate(LOCK)
+    return loaded, page.evaluate(LOCK), page.evaluate(WHOLE)
 
 
 def main() -> None:
@@ -68,12 +76,14 @@ def main() -> None:
             _, *rounds = (
                 [time_round(*tab, steps) for tab, steps in zip(tabs, SIZES, strict=True)] for _ in range(ROUNDS + 1)
             )
-    (short, short_next), (long, long_next) = (
-        [statistics.median(each[size][way] for each in rounds) for way in (0, 1)] for size in (0, 1)
+    (short, short_next, _), (long, long_next, rest) = (
+        [statistics.median(each[size][way] for each in rounds) for way in range(3)] for size in (0, 1)
     )
     targets = Targets()
     targets.at_most(f"The page opens in {long:.0f} ms with 500 steps, {short:.0f} with 50", long / short, 3, " times")
-    print(f"From a lock to the next trace: {long_next:.0f} ms and {short_next:.0f}, {long_next / short_next:.2f} times")
+    locked = f"From a lock to the next trace takes {long_next:.0f} ms with 500 steps, {short_next:.0f} with 50"
+    targets.at_most(locked, long_next / short_next, 3, " times")
+    print(f"The last of 500 steps is drawn {rest:.0f} ms later")
     targets.finish()
 
 

@@ -79,4 +79,6 @@ def _setting(context: Context) -> str:
 
 
 def _draw(context: Context, outputs: list[Transcript], titles: list[str], render: str = "") -> Views:
-    return draw_outputs(outputs, titles, render or _setting(context), _pictures(context))
+    """Only a page that has `later_steps`, the address of their drawings, leaves any steps for later."""
+    later = bool(context.get("later_steps"))
+    return draw_outputs(outputs, titles, render or _setting(context), _pictures(context), later)

@@ -11,6 +11,7 @@ from evaluations.conversations.parts import Part
 from evaluations.conversations.places import Step, place_step
 from evaluations.conversations.written import written_parts
 from evaluations.templatetags.structure import markdown_html
+from evaluations.viewer.delimited import draw_delimited
 from evaluations.viewer.html import attribute, count, shown, unseen, with_escapes
 from evaluations.viewer.json_tree import describe_text, draw_arguments, draw_tree
 
@@ -18,6 +19,8 @@ from evaluations.viewer.json_tree import describe_text, draw_arguments, draw_tre
 SHORT_ARGUMENTS = 60
 # A longer result is described by its size.
 SHORT_RESULT = 40
+# A page that can ask for the rest opens with this many of an output's own steps drawn.
+FIRST_STEPS = 60
 _MAY_BE_MARKDOWN = re.compile(r"[*_`#>|~\\\n\r]|^(?:\s|[-+=]|\d+[.)])")
 _TABLE = re.compile(r"^ *\|? *:?-{3,}:? *\|", re.MULTILINE)
 
@@ -75,22 +78,29 @@ class Drawing:
         said = [part for own in self.parts for part in own if (part.kind, part.role) == ("message", "assistant")]
         return self._read((said[-1].start, said[-1].end)) if said else ""
 
-    def draw(self, folded: int = 0, note: str = "") -> str:
-        """Draw all of it, with its first steps `folded` under a `note`."""
+    def draw(self, folded: int = 0, note: str = "", later: bool = False) -> str:
+        """Draw it with its first steps `folded` under a `note`. With `later`, distant steps hold only their text."""
         if not self.steps:
             return draw_words(self.text, self.look.render) if self.text else ""
-        html = self._steps(len(self.steps))
+        html = self._steps(len(self.steps), folded + FIRST_STEPS if later else len(self.steps))
         if folded:
             summary = f'<summary data-gist="{attribute(note)}" aria-label="{attribute(note)}"></summary>'
             html[:folded] = [f'<details class="repeated">{summary}', *html[:folded], "</details>"]
         return "".join(html) + self._skip_to(len(self.text))
 
     def draw_opening(self, steps: int) -> str:
-        return "".join(self._steps(steps))
+        return "".join(self._steps(steps, steps))
 
-    def _steps(self, number: int) -> list[str]:
+    def draw_later(self) -> dict[int, str]:
+        """By its number, the inside of each step that `draw` may have left for later."""
         self._at = 0
-        return [self._step(step, parts) for step, parts in zip(self.steps[:number], self.parts, strict=False)]
+        steps = enumerate(zip(self.steps, self.parts, strict=True))
+        insides = [(step.number, self._inside(step, parts, at < FIRST_STEPS)) for at, (step, parts) in steps]
+        return dict(insides[FIRST_STEPS:])
+
+    def _steps(self, number: int, drawn: int) -> list[str]:
+        self._at = 0
+        return [self._step(self.steps[at], self.parts[at], at >= drawn) for at in range(number)]
 
     def _skip_to(self, place: int) -> str:
         skipped, self._at = self.text[self._at : place], max(self._at, place)
@@ -110,17 +120,26 @@ class Drawing:
         html, self._at = draw(self._read(place)), place[1]
         return before + (with_escapes(html, self.text[place[0] : place[1]]) if self._is_quoted(place[0]) else html)
 
-    def _step(self, step: Step, parts: list[Part]) -> str:
+    def _step(self, step: Step, parts: list[Part], waiting: bool) -> str:
         first = parts[0]
         name = self._read(first.name) if first.name and first.kind in ("call", "message") else ""
         who = name if first.kind == "call" else "Result" if first.role == "function" else (name or first.role).title()
         marks = f'role="group" aria-label="Step {step.number} · {attribute(who)}" data-step="{step.number}"'
-        marks += f' data-span="{step.start} {step.end}"'
-        if first.role == "function" or first.kind == "call":
-            return f'<div class="step call" {marks}>{self._call(step.number, parts)}</div>'
+        marks += f' data-span="{step.start} {step.end}"' + " data-waiting" * waiting
+        inside = self._inside(step, parts, waiting)
+        if _is_call(first):
+            return f'<div class="step call" {marks}>{inside}</div>'
         if self.look.in_steps:
             marks += f' data-role="{first.role}" data-who="{attribute(who)}"'
-        return f'<div class="step" {marks}>{"".join(map(self._part, parts))}</div>'
+        return f'<div class="step" {marks}>{inside}</div>'
+
+    def _inside(self, step: Step, parts: list[Part], waiting: bool) -> str:
+        """A step holds the same text whether it is drawn or waits. As written, that could show a tool's habits."""
+        end = max(step.end, *(part.end for part in parts))
+        if waiting:
+            return self._skip_to(end)
+        html = self._call(step.number, parts) if _is_call(parts[0]) else "".join(map(self._part, parts))
+        return html + self._skip_to(end)
 
     def _call(self, number: int, parts: list[Part]) -> str:
         call = parts[0] if parts[0].kind == "call" else None
@@ -180,6 +199,10 @@ class Drawing:
         return self._take(place, lambda words: draw_words(words, self.look.render))
 
 
+def _is_call(first: Part) -> bool:
+    return first.role == "function" or first.kind == "call"
+
+
 def draw_picture(address: str) -> str:
     if not address:
         return '<p class="omitted" data-gist="a picture"></p>'
@@ -192,4 +215,4 @@ def _draw_result(text: str) -> str:
         return draw_tree(text, root, by_name=False)
     if _TABLE.search(text):
         return draw_words(text, "markdown")
-    return f'<div class="printed" dir="auto">{shown(text)}</div>' if text else ""
+    return text and (draw_delimited(text) or f'<div class="printed" dir="auto">{shown(text)}</div>')

@@ -28,21 +28,30 @@ class Views:
 
 
 def draw_outputs(
-    outputs: Sequence[Transcript], titles: Sequence[str], render: str, address: Callable[[str], str]
+    outputs: Sequence[Transcript],
+    titles: Sequence[str],
+    render: str,
+    address: Callable[[str], str],
+    later: bool = False,
 ) -> Views:
-    """`titles` name the outputs, and `address` gives a picture's address by its digest."""
-    render = way_to_render(outputs) if render == "auto" else render
-    look = Look(render, render == "conversation" or any(has_steps(each.parts) for each in outputs), address)
-    drawings = [Drawing(*output, look) for output in outputs]
+    """`titles` name the outputs, and `address` gives a picture's address by its digest.
+
+    With `later`, a long conversation's distant steps wait for `draw_later_steps`.
+    """
+    drawings = _drawings(outputs, render, address)
     common = min((_shared_steps(drawings[0], other) for other in drawings[1:]), default=0)
     views = []
     for place, drawing in enumerate(drawings):
         earlier = [_shared_steps(drawing, other) for other in drawings[:place]]
         folded = max([common, *earlier])
         where = "the shared opening" if folded == common else f"as in {titles[earlier.index(folded)]}"
-        html = drawing.draw(folded, f"{'Step 1' if folded == 1 else f'Steps 1–{folded}'}: {where}")
+        html = drawing.draw(folded, f"{'Step 1' if folded == 1 else f'Steps 1–{folded}'}: {where}", later)
         views.append(View(html, _size(drawing), drawing.steps[folded - 1].end if folded else 0))
     return Views(views, View(drawings[0].draw_opening(common)) if common else None)
+
+
+def draw_later_steps(outputs: Sequence[Transcript], render: str, address: Callable[[str], str]) -> list[dict[int, str]]:
+    return [drawing.draw_later() for drawing in _drawings(outputs, render, address)]
 
 
 def draw_prompt(prompt: Transcript, address: Callable[[str], str]) -> str:
@@ -57,6 +66,12 @@ def summarise(output: Transcript) -> str:
         return drawing.last_answer or calls or output.text
     fields = all_fields(output.text)
     return " · ".join(f"{name}: {value}" for name, value in fields.items()) if fields else output.text
+
+
+def _drawings(outputs: Sequence[Transcript], render: str, address: Callable[[str], str]) -> list[Drawing]:
+    render = way_to_render(outputs) if render == "auto" else render
+    look = Look(render, render == "conversation" or any(has_steps(each.parts) for each in outputs), address)
+    return [Drawing(*output, look) for output in outputs]
 
 
 def _shared_steps(one: Drawing, other: Drawing) -> int:

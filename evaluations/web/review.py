@@ -107,6 +107,12 @@ def work_item(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 @assignment_page
 @require_GET
+def steps(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
+    return screens.later_steps(history.own_work(assignment).sheet)
+
+
+@assignment_page
+@require_GET
 def notice(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     headers = {"Can-Lock": "yes" if notices.can_lock(assignment) else "no"}
     return HttpResponse(notices.find_notice(assignment), content_type="text/plain; charset=utf-8", headers=headers)
@@ -187,6 +193,7 @@ urlpatterns = [
     path("s/<slug:slug>/review/", review, name="review"),
     path("s/<slug:slug>/work/", work, name="work"),
     path("work/<uuid:assignment>/", work_item, name="work-item"),
+    path("work/<uuid:assignment>/steps/", steps, name="work-steps"),
     path("work/<uuid:assignment>/notice/", notice, name="work-notice"),
     path("work/<uuid:assignment>/draft/", draft, name="work-draft"),
     path("work/<uuid:assignment>/lock/", lock, name="work-lock"),

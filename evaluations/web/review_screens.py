@@ -6,12 +6,16 @@ An htmx request gets just the screen, to swap in for the one before it.
 from math import ceil
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.safestring import mark_safe
 
 from evaluations.blinding.values import GuessSheet, NoWork, OwnWork, Reveal, Sheet
+from evaluations.conversations.parts import Transcript
 from evaluations.schemes.answers import Given
 from evaluations.schemes.questions import EVIDENCE_STATES
+from evaluations.templatetags.outputs import picture_addresses, with_marks
+from evaluations.viewer.views import draw_later_steps
 from evaluations.web.review_cards import Card, blind_cards, locked_cards
 
 # A case with more characters than this stands beside its outputs rather than above them.
@@ -65,6 +69,14 @@ def no_work_screen(request: HttpRequest, no_work: NoWork, unblinded: bool, await
 def set_aside_screen(request: HttpRequest, sheet: Sheet) -> HttpResponse:
     """The screen of an assignment that was skipped or withdrawn."""
     return _screen(request, "review/set_aside.html", {"sheet": sheet})
+
+
+def later_steps(sheet: Sheet) -> HttpResponse:
+    """The drawings that a screen leaves for later, by slot and step."""
+    outputs = [Transcript(each.text, each.parts) for each in sheet.outputs]
+    drawn = draw_later_steps(outputs, sheet.render, picture_addresses("work-image", sheet.id))
+    marked = ({number: with_marks(mark_safe(html)) for number, html in steps.items()} for steps in drawn)
+    return JsonResponse({output.slot: steps for output, steps in zip(sheet.outputs, marked, strict=True)})
 
 
 def _desk(

@@ -132,7 +132,9 @@ def received(make_study, seed, world=hidden_world, routes=ROUTES):
     ("world", "seed"),
     [(hidden_world, 1), (hidden_comparison, 3), pytest.param(hidden_agents, 5, marks=pytest.mark.slow)],
 )
-def test_hidden_data_changes_no_byte(make_study, world, seed):
+def test_hidden_data_changes_no_byte(make_study, monkeypatch, world, seed):
+    # So that these short runs have steps that are sent later.
+    monkeypatch.setattr("evaluations.viewer.steps.FIRST_STEPS", 1)
     assert received(make_study, seed, world) == received(make_study, 100 + seed, world)
 
 

@@ -33,7 +33,7 @@ OWN_WORK = {
     *("api-assignment-image", "work-image"),
     *("api-guesses", "work-guess"),
     *(f"{owner}-{part}" for owner in ("api-assignment", "work") for part in ("pages", "page", "words")),
-    *("api-feedback", "work-notice"),
+    *("api-feedback", "work-notice", "work-steps"),
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
     *("api-take-back", "work-amend", "work-draft", "work-item", "work-lock", "work-revise", "work-skip"),
     *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),

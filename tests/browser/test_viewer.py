@@ -1,6 +1,7 @@
 """Reading an agent's steps and pointing at one, as a reviewer and as a lead."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -88,6 +89,52 @@ def test_search_opens_what_is_folded_and_a_shared_opening_can_be_cited(make_team
     review.press("1")
     review.finish()
     assert cited("correct") == ["please"]
+
+
+def test_a_long_trace_is_usable_before_its_later_steps_come_and_whole_afterwards(make_team, open_review):
+    messages = [
+        each for n in range(45) for each in (*said("user", f"😀 Day {n}?"), *called("find", {"seats": n}, day=n))
+    ]
+    team = make_team(**study_of(north=[*messages, *called("export", "port,fare\nOban,12"), *run()[3:]]))
+    review = open_review(team.ann).ready()
+    page, text = review.page, team.ann.next()["outputs"][0]["text"]
+    waiting, count = page.locator(".step[data-waiting]"), page.locator("[data-search-count]")
+    expect(waiting).to_have_count(0)
+    page.route("**/steps/", lambda route: route.fulfill(json={"A": {"61": "Another text"}}))
+    review.reload()
+    expect(page.locator("main")).to_have_class(re.compile("steps-missing"))
+    expect(waiting).to_have_count(35)
+    assert page.locator("[data-text=A]").text_content() == text
+    review.press("End", "ArrowLeft", "e", "t", "2", "3", "/")
+    review.type("seats: 44")
+    expect(count).to_have_text("0 so far")
+
+    page.unroute("**/steps/")
+    expect(count).to_have_text("1 of 1", timeout=30_000)
+    expect(page.locator("[data-step='90'] .json")).to_be_in_viewport()
+    expect(page.locator("[data-step='94'] summary .step-note")).to_have_attribute("data-gist", "Privacy · critical")
+    expect(page.locator(".citation")).to_contain_text("amount: 64")
+    expect(page.locator("[data-step='92'] .name-hidden")).to_have_count(1)
+    assert page.locator("[data-text=A]").text_content() == text
+    review.press("Escape", "Escape", "Escape", "/")
+    review.type("oban 12")
+    expect(page.get_by_role("cell", name="Oban")).to_be_in_viewport()
+    review.press("Escape")
+    page.get_by_role("button", name="Yes").click()
+    review.finish()
+    assert cited("errors") == cited("correct") == ['refund\n{"amount": 64, "ref": "K7Q2"}\n[Result]\ndone']
+
+
+def test_open_tags_leave_four_traces_their_room(make_team, open_review):
+    study = study_of(**{f"tool{n}x": run(f"Ending {n}.") for n in range(4)})
+    study["questions"][1] = {"key": "errors", "prompt": "Errors", "type": "tags", "about": "output"}
+    review = open_review(make_team(**study).ann, viewport={"width": 1280, "height": 800}).ready()
+    body = review.page.locator(".output-body").first
+    before = body.bounding_box()["height"]
+    review.press("Shift+ArrowDown", "End", "t")
+    assert body.bounding_box()["height"] > before - 100
+    review.card.get_by_role("button", name="Execution").click()
+    expect(review.page.locator("[data-output=B] .tagged .pill")).to_have_text("Execution")
 
 
 def test_pictures_are_enlarged_and_tagged_by_mouse(make_team, open_review):

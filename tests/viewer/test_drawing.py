@@ -16,7 +16,8 @@ from evaluations.conversations.parts import Transcript, lay_out
 from evaluations.conversations.places import list_steps, step_of
 from evaluations.conversations.steps import make_steps
 from evaluations.templatetags.outputs import drawn
-from evaluations.viewer.views import draw_outputs
+from evaluations.viewer.steps import FIRST_STEPS
+from evaluations.viewer.views import draw_later_steps, draw_outputs
 from tests.conversations.providers import PROVIDERS, invent
 from tests.viewer.support import called, run, said
 
@@ -89,6 +90,38 @@ def test_a_conversations_drawing_has_just_its_text_whatever_is_masked(messages, 
     masked = mask(stored.text, [(at, at + size) for at, size in names[:2] if at + size <= len(stored.text)])
     shown = Transcript(masked.text, show_parts(masked, stored.stored_parts()))
     assert Page(html_of(shown, render)).text == shown.text
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("stored", [typed, lambda messages: Transcript(json.dumps(messages))], ids=["parts", "json"])
+def test_later_steps_wait_unseen_and_are_then_drawn_as_they_would_have_been(provider, stored):
+    random = Random(0)
+    output = stored(provider(random, [step for _ in range(30) for step in invent(random)], "Be brief."))
+    first, whole = (draw_outputs([output], [""], "conversation", str, later).outputs[0].html for later in (True, False))
+    [rest] = draw_later_steps([output], "conversation", str)
+    assert Page(first).text == output.text
+    assert min(rest) == FIRST_STEPS + 1
+    waiting = re.compile(r'(data-step="(\d+)"[^>]*) data-waiting([^>]*>)(<i>.*?</i>)?', re.DOTALL)
+    assert [Page(each[3]).text for each in waiting.findall(first)] == [Page(html).text for html in rest.values()]
+    assert waiting.sub(lambda step: step[1] + step[3] + rest[int(step[2])], first) == whole
+
+
+@pytest.mark.parametrize(
+    ("result", "cells"),
+    [
+        ("day,fare (EUR)\nFri,12\nSun,\n", ["day", "fare (EUR)", "Fri", "12", "Sun", ""]),
+        ('ref,note\r\n1,"a, ""b""\n<c>"', ["ref", "note", "1", 'a, "b"\n<c>']),
+        ('\tsize\tname\n0\t5"\ta, b', ["", "size", "name", "0", '5"', "a, b"]),
+        ("Tag;Preis\nFr;1,5", ["Tag", "Preis", "Fr", "1,5"]),
+        *((text, []) for text in ("a,b", "a,b\n1,2,3", "Hello, Bo\nBye, Bo", "Sum: 1,200\nTax: 3,400")),
+        *((text, []) for text in ("f(a,b)\ng(c,d)", "\tif x\n\tgo", '{"a":1,"b":2}\n{"a":3,"b":4}', 'a,b\n1,"2')),
+    ],
+)
+def test_a_result_that_is_csv_or_tsv_is_a_table(result, cells):
+    output = typed(called("export", result))
+    html = html_of(output)
+    assert [Page(cell).seen for cell in re.findall("<t[hd]>(.*?)</t[hd]>", html, re.DOTALL)] == cells
+    assert Page(html).text == output.text
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

@@ -22,7 +22,11 @@ def test_freezing_is_blind_and_downloading_is_not(team):
     assert "Freezing" in team.ada.pages.post(TAB + "freeze", follow=True).text
     run_due()
     page = team.ada.pages.get(TAB).text
-    assert ("Unblind to download" in page, "Waiting for answers: 2" in page, Exposure.objects.exists()) == (True, False, False)
+    assert ("Unblind to download" in page, "Waiting for answers: 2" in page, Exposure.objects.exists()) == (
+        True,
+        False,
+        False,
+    )
     refused = team.ada.pages.get(TAB + "v1.zip")
     assert (refused.status_code, f'name="next" value="{TAB}v1.zip"' in refused.text) == (403, True)
     assert "You still have 2 cases" in refused.text

@@ -38,8 +38,8 @@ export class Cursor {
 
   #of(text, split) {
     const known = this.#pieces.get(split);
-    if (!known.has(text)) known.set(text, split(text.seen.replaceAll("\0", " ")));
-    return known.get(text);
+    if (!known.has(text.seen)) known.set(text.seen, split(text.seen.replaceAll("\0", " ")));
+    return known.get(text.seen);
   }
 
   /** Cover the sentences that these UTF-16 offsets touch. */

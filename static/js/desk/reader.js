@@ -1,4 +1,5 @@
 // The texts of a page, with search, highlights and a way to pick a passage.
+import { drawLaterSteps } from "../viewer/later.js";
 import { Viewer } from "../viewer/viewer.js";
 import { Cursor } from "./cursor.js";
 import { element } from "./elements.js";
@@ -16,6 +17,8 @@ export class Reader {
   target = "";
   cursor = new Cursor();
   #marked = "";
+  // While steps wait for their drawings, what to do again once they have them. Otherwise null.
+  #redo = null;
 
   /** `root` holds parts/document.html, and any other element with data-text. */
   constructor(root) {
@@ -35,6 +38,24 @@ export class Reader {
       this.cursor.place(hit.text, hit.from, hit.to);
       this.viewer.select(hit.text.span(hit.from, hit.to), hit.text.name);
     });
+    if (root.querySelector(".step[data-waiting]")) this.#drawLaterSteps();
+  }
+
+  async #drawLaterSteps() {
+    const redo = new Map();
+    this.#redo = redo;
+    this.search.partial = true;
+    await drawLaterSteps(this.root, [...this.viewer.outputs.values()]);
+    if (!this.root.isConnected) return;
+    this.#redo = null;
+    this.#marked = "";
+    for (const action of redo.values()) action();
+    this.search.complete();
+  }
+
+  /** Whether a span is on a step that is not drawn yet. */
+  #waits(span, name) {
+    return this.#redo !== null && this.viewer.outputs.get(name)?.stepOf(span)?.hasAttribute("data-waiting");
   }
 
   /** Only a document that has pages loads their code. If they cannot be had, its text is shown. */
@@ -122,6 +143,7 @@ export class Reader {
    * of its own shows as "cited".
    */
   mark(marks) {
+    this.#redo?.set("mark", () => this.mark(marks));
     // Painting a long document again would slow down each letter of a note.
     const wanted = JSON.stringify([marks, this.target]);
     if (wanted === this.#marked) return;
@@ -150,6 +172,8 @@ export class Reader {
   show(span, name = this.target) {
     // The pages may still be loading, and then start here.
     if (!name) this.lastShown = span;
+    this.#redo?.delete("show");
+    if (this.#waits(span, name)) this.#redo.set("show", () => this.show(span, name));
     scrollToRange(this.texts.get(name).range(span));
   }
 
@@ -168,7 +192,9 @@ export class Reader {
 
   /** A quotation that scrolls to its place, with a button to remove it if `remove` is given. */
   quote({ span, tone, name = this.target }, remove) {
-    const words = element("span", { dir: "auto" }, this.texts.get(name).quote(span));
+    const read = () => (this.#waits(span, name) ? "…" : this.texts.get(name).quote(span));
+    const words = element("span", { dir: "auto" }, read());
+    this.#redo?.set(words, () => words.replaceChildren(read()));
     const quote = element("button", { type: "button", class: "quote", "data-tone": tone }, words);
     quote.dataset.span = span.join(" ");
     const place = this.pagesOf(span, name) || this.viewer.titleOf(span, name);

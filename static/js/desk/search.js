@@ -23,6 +23,8 @@ function pattern(query) {
 export class Search {
   hits = [];
   index = 0;
+  /** Whether some steps cannot be searched yet. */
+  partial = false;
   // How far each text was scrolled when this search began.
   #places = [];
   // The folds that were opened to show the current hit.
@@ -59,7 +61,17 @@ export class Search {
     this.#show();
   }
 
-  #find() {
+  /** Search again now that every step is drawn. Whoever has gone back to the text keeps their place. */
+  complete() {
+    const current = this.hits[this.index];
+    this.partial = false;
+    this.hits = this.#match();
+    const same = ({ text, from }) => text === current?.text && from === current.from;
+    this.index = Math.max(this.hits.findIndex(same), 0);
+    this.#show(document.activeElement === this.input);
+  }
+
+  #match() {
     const query = this.input.value.trim();
     const within = (text) =>
       Array.from(text.seen.matchAll(pattern(query)), ({ index, 0: words }) => ({
@@ -67,23 +79,31 @@ export class Search {
         from: index,
         to: index + words.length,
       })).filter(({ from }) => from >= text.repeated);
-    this.hits = query ? this.texts.flatMap(within) : [];
+    return query ? this.texts.flatMap(within) : [];
+  }
+
+  #find() {
+    const query = this.input.value.trim();
+    this.hits = this.#match();
     this.index = 0;
     // The first letters of a word that is not there must not cost the reader their place.
     if (query && !this.hits.length) for (const [box, top] of this.#places) box.scrollTop = top;
     this.#show();
   }
 
-  #show() {
+  #show(go = true) {
     const { hits, index } = this;
     const range = (hit) => hit.text.rangeOfUnits(hit.from, hit.to);
     paint("found", hits.slice(Math.max(0, index - PAINTED_AROUND), index + PAINTED_AROUND).map(range));
     paint("hit", hits.slice(index, index + 1).map(range));
-    // Typing a word passes many matches, and must not leave them all open.
-    for (const fold of this.#opened) fold.open = false;
-    this.#opened = hits.length ? unfold(range(hits[index])) : [];
-    if (hits.length) scrollToRange(range(hits[index]));
+    if (go) {
+      // Typing a word passes many matches, and must not leave them all open.
+      for (const fold of this.#opened) fold.open = false;
+      this.#opened = hits.length ? unfold(range(hits[index])) : [];
+      if (hits.length) scrollToRange(range(hits[index]));
+    }
     this.count.value = hits.length ? `${index + 1} of ${hits.length}` : this.input.value.trim() && "No exact match";
+    if (this.partial && this.count.value) this.count.value = `${hits.length} so far`;
     this.count.classList.toggle("found", hits.length > 0);
     for (const button of this.steps) button.hidden = hits.length < 2;
   }

@@ -29,6 +29,12 @@ export class CitableText {
     [this.repeated] = this.units([Number(element.dataset.repeated ?? 0)]);
   }
 
+  /** Call this when the same text has been put in other nodes. */
+  forgetDrawing() {
+    this.#seen = null;
+    this.#nodes = null;
+  }
+
   /** The text as it reads. Unseen marks are padded with NUL, which no text holds, so every offset stays true. */
   get seen() {
     const read = (node) => {

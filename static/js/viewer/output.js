@@ -10,15 +10,41 @@ export function putInOrder(root) {
   for (const member of root.querySelectorAll("[data-order]")) member.style.order = member.dataset.order;
 }
 
+/** Shift and an arrow lead between outputs, so Tab need not stop at each of a hundred folds. */
+function passOverFolds(root) {
+  for (const fold of root.querySelectorAll(".step > details > summary")) fold.tabIndex = -1;
+}
+
 export class Output {
   /** The step that keys act on, or null. */
   current = null;
+  #unfolded = false;
 
   /** `frame` holds its heading too. `text` is its CitableText. */
   constructor(frame, text) {
     Object.assign(this, { frame, text, steps: [...text.element.querySelectorAll(".step")] });
-    // Shift and an arrow lead between outputs, so Tab need not stop at each of a hundred folds.
-    for (const fold of text.element.querySelectorAll(".step > details > summary")) fold.tabIndex = -1;
+    passOverFolds(text.element);
+  }
+
+  /** The steps that are not drawn yet. */
+  get waiting() {
+    return this.steps.filter((step) => "waiting" in step.dataset);
+  }
+
+  /** Give waiting steps their drawings. One with another text, as after a correction, would shift every span. */
+  draw(steps, drawings) {
+    const drawing = document.createElement("template");
+    for (const step of steps) {
+      drawing.innerHTML = drawings[step.dataset.step] ?? "";
+      if (drawing.content.textContent !== step.textContent) continue;
+      step.querySelector(":scope > i")?.remove();
+      step.prepend(drawing.content);
+      delete step.dataset.waiting;
+      putInOrder(step);
+      passOverFolds(step);
+      if (this.#unfolded) for (const fold of step.querySelectorAll("details")) fold.open = true;
+    }
+    this.text.forgetDrawing();
   }
 
   /** Whether the arrows lead through its steps, rather than its sentences. */
@@ -79,6 +105,7 @@ export class Output {
   toggleAll() {
     const folds = [...this.text.element.querySelectorAll("details:not(.repeated)")];
     const open = folds.some((fold) => !fold.open);
+    this.#unfolded = open;
     // Folding leaves what is inside a result open for the next look.
     for (const fold of open ? folds : folds.filter((each) => !each.closest(".returned .json"))) fold.open = open;
     if (this.current) this.goTo(this.current);
