@@ -6,7 +6,9 @@ from evaluations.viewer.html import shown, unseen
 
 # For each delimiter, a cell and what ends it. Only between tabs may a quotation mark stand bare.
 _CELLS = [
-    re.compile(rf'(?:"(?P<quoted>(?:[^"]|"")*+)"|(?P<bare>[^{delimiter}{quote}\r\n]*+))(?P<end>{delimiter}|[\r\n]+|\Z)')
+    re.compile(
+        rf'(?:"(?P<quoted>[^"]*(?:""[^"]*)*)"|(?P<bare>[^{delimiter}{quote}\r\n]*))(?P<end>{delimiter}|[\r\n]+|\Z)'
+    )
     for delimiter, quote in (("\t", ""), (",", '"'), (";", '"'))
 ]
 # A column's name has a letter. Prose has a space after its comma, and code has these signs or half a bracket.
