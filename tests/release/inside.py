@@ -48,6 +48,10 @@ def api(token):
 
 def figures(study):
     report = take_snapshot(study).report
+    # A slice's figures are found by its place, and were recorded in the order of the names.
+    for section in filter(None, [report["overall"], *report["questions"].values()]):
+        for column in section["slices"]:
+            column["values"].sort(key=lambda one: (one["value"] == "(empty)", one["value"]))
     return dict(_numbers({name: report[name] for name in FIGURES}))
 
 
