@@ -246,7 +246,7 @@ def test_a_short_line_under_two_columns_follows_both(read):
 def test_a_redaction_leaves_a_sentences_words_in_their_order(read):
     first = text(20, 260, "The buyer of the house,") + "150 256 90 14 re f " + text(245, 260, "shall pay the price")
     got = read(first + text(20, 246, "within ten days."))
-    assert got.text.split() == "The buyer of the house, shall pay the price within ten days.".split(" ")
+    assert " ".join(got.text.split()) == "The buyer of the house, shall pay the price within ten days."
 
 
 @pytest.mark.parametrize("down", [False, True])
