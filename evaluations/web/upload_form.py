@@ -144,7 +144,8 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
         "leave_out": LEAVE_OUT,
         "adds": [(count, COUNTED.get(table, table.removesuffix("s"))) for table, count in _in_order(outlook.adds)],
         "lacks_cases": not brings and not Case.objects.filter(study=upload.study).exists(),
-        "lacks_outputs": set(outlook.adds) == {"cases"} and any(each.about == "output" for each in holdings.questions),
+        "lacks_outputs": set() < outlook.adds.keys() <= {"cases", "case details"}
+        and any(each.about == "output" for each in holdings.questions),
         "can_replace": any(HINT in problem for problem in outlook.problems),
         "kinds": ROWS,
         "origins": ORIGINS,

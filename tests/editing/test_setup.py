@@ -28,10 +28,10 @@ def test_an_annotator_neither_creates_nor_copies(make_team):
 def test_a_launch_is_refused_with_what_is_missing():
     ada = founder("comparison")
     assert ada.api("POST", "{study}/state", {"state": "open"}).json()["detail"] == "There are no cases yet."
-    bring(ada, {"a.csv": "prompt,Alder\nWhy?,So.\n"})
+    bring(ada, {"a.csv": "prompt,Alder response\nWhy?,So.\n"})
     assert "“Which output is best?” needs outputs of two tools" in check(ada)["missing"][0]["text"]
     assert ada.next() is None
-    bring(ada, {"b.csv": "prompt,Birch\nWhy?,Thus.\n"})
+    bring(ada, {"b.csv": "prompt,Birch response\nWhy?,Thus.\n"})
     launch(ada)
     assert len(ada.next()["outputs"]) == 2
 
