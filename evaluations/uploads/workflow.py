@@ -31,7 +31,7 @@ from evaluations.importers.sorted_files import is_study_folder
 from evaluations.jobs import queue
 from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import Stopped, report_progress
-from evaluations.models import Job, Reviewer, Role, Study, Upload, User
+from evaluations.models import Answer, Job, Reviewer, Role, Study, Upload, User
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.questions import current_questions
@@ -184,8 +184,8 @@ def preview_job(job: Job, kept: Mapping[str, Any] | None = None, afresh: Mapping
         choices = Choices.model_validate(upload.choices)
         mappings = {name: ColumnMapping.model_validate(each) for name, each in (kept or {}).items()}
         try:
-            # Who made the labels changes no count, and is asked for by itself.
-            with _open(upload, paths, origin=choices.origin or "model", kept=mappings, afresh=afresh or {}) as files:
+            origin = choices.origin or _stand_in_origin(upload)
+            with _open(upload, paths, origin=origin, kept=mappings, afresh=afresh or {}) as files:
                 found = Survey.of(files, look_ahead(files, upload.sender, progress, choices.replace))
         except Invalid as error:
             # Any other fault may go away with another encoding, so the files stay for that.
@@ -196,6 +196,12 @@ def preview_job(job: Job, kept: Mapping[str, Any] | None = None, afresh: Mapping
         with study_transaction(upload.study):
             progress(0, "")
             Upload.objects.filter(pk=upload.pk).update(survey=found.model_dump(mode="json"))
+
+
+def _stand_in_origin(upload: Upload) -> str:
+    """An origin to rehearse with until one is chosen: the last imported, so that labels brought again do not differ."""
+    imported = Answer.objects.filter(study=upload.study, assignment=None)
+    return imported.order_by("-pk").values_list("origin", flat=True).first() or "model"
 
 
 def import_job(job: Job) -> None:

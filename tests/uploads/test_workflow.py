@@ -224,3 +224,10 @@ def test_a_zipped_study_folder_becomes_a_draft(tmp_path, stored_files):
     assert ada.api("GET", f"uploads/{upload['id']}").json()["study"] == "fresh"
     assert (Study.objects.get(slug="fresh").state, Case.objects.count()) == ("draft", 2)
     assert Question.objects.filter(study__slug="fresh").count() == 1
+
+
+def test_labels_that_come_again_are_no_problem_before_their_origin_is_chosen(stored_files):
+    ada, sheet = founder("comparison"), "prompt,model,output,rater,correct\nName a fruit.,north,A lime.,r1,yes\n"
+    assert bring(ada, {"first.csv": sheet}, origin="rule")["state"] == "done"
+    outlook = send(ada, {"more.csv": f"{sheet}Name a fruit.,north,A lime.,r2,no\n"})["preview"]["outlook"]
+    assert (outlook["problems"], outlook["adds"]) == ([], {"labels": 1})

@@ -1,7 +1,9 @@
 """What CSV files and worksheets share: a header somewhere near the top, and rows of text under it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from statistics import median_low
 
 from evaluations.errors import Invalid, Problem
@@ -65,13 +67,25 @@ def find_header(top: Sequence[Record], known: frozenset[str]) -> Header | None:
         return None
     best = max(rows, key=lambda row: row.known)
     if best.known > 1:
-        return best
+        place = rows.index(best)
+        return _with_groups(best, rows[place - 1]) if place else best
     widths = [count_filled(row.cells) for row in rows]
     usual = median_low([width for width in widths if width > 1] or [1])
     # A header may leave one cell empty, above an index column.
     return next(
         row for row, width in zip(rows, widths, strict=True) if width >= min(usual, max(usual - 1, 2)) or row.known
     )
+
+
+def _with_groups(header: Header, above: Header) -> Header:
+    """Where a header repeats its names under groups in the row above it, put each group's name before them."""
+    names, cells, group = Counter(map(column_name, header.cells)), [], ""
+    for cell, over in zip(header.cells, chain(above.cells, repeat("")), strict=False):
+        group = over.strip() or group
+        cells.append(f"{group} {cell.strip()}" if group and cell.strip() and names[column_name(cell)] > 1 else cell)
+    named = [name for cell in cells if (name := column_name(cell))]
+    is_settled = above.number + 1 == header.number and count_filled(above.cells) > 1 and len(set(named)) == len(named)
+    return replace(header, cells=cells) if is_settled else header
 
 
 def grid_table(

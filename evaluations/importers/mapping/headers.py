@@ -1,6 +1,7 @@
 """What the words of a header say about its column."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -30,19 +31,20 @@ NAMES = {
         "reference": "reference referenceanswer",
         "family": "family familyid group groupid",
         "tool": "tool system toolname systemname systemid sys sysname model modelname modelid provider candidate "
-        "engine variant method generator llm bot",
+        "engine variant method generator llm bot modell modèle modele modelo modello système systeme sistema",
         "run": "run runid trial epoch repeat",
         "context": "context contexts retrieved retrievedcontext retrievedcontexts",
         "seconds": "seconds latencys durations worktimeinseconds",
         "reviewer": "reviewer annotator rater coder labeler labeller annotatorid reviewerid raterid coderid workerid "
         "worker evaluator evaluatorid assessor participant participantid prolificpid prolificid respondent "
         "respondentid reviewername ratername annotatorname reviewedby ratedby codedby labeledby labelledby "
-        "annotatedby bewerter judge judgeid",
+        "annotatedby bewerter bewerterin prüfer gutachter évaluateur evaluateur annotateur evaluador anotador "
+        "valutatore beoordelaar judge judgeid",
         "respondent": "yourname yourcode emailaddress email username name userid user responseid",
         "question": "question questionkey criterion criteria aspect dimension",
         "model": "model modelname judge judgemodel scorer grader",
         "label": "label verdict rating annotation judgment judgement winner preference preferred vote choice best "
-        "better decision grade prediction score state answer response value bewertung",
+        "better decision grade prediction score state answer response value bewertung urteil gewinner gagnant ganador",
         "note": "note notes comment comments remark remarks",
         "rationale": "rationale explanation reasoning",
         "system_message": "system systemprompt systemmessage instructions",
@@ -53,20 +55,37 @@ NAMES = {
 OUTPUT = _set(
     "output outputs response responses completion completions generation generations generated answer reply "
     "translation summary hypothesis hyp mt realisation realization utterance decoded simplified simplification "
-    "candidate prediction pred simp extraction extracted chosen rejected antwort réponse respuesta"
+    "candidate prediction pred simp extraction extracted chosen rejected antwort réponse respuesta "
+    "ausgabe reponse sortie risposta resposta antwoord"
 )
 SOURCE = _set("source src original orig")
 PROMPT = _set("question prompt query input request instruction task frage pregunta")
 # What someone said of a case or an output, or what it was meant to be. None of it is for a blind reviewer.
 REMARK = _set(
     "note notes comment comments remark remarks feedback rationale explanation reasoning reason reasons why "
-    "justification critique criticism review evaluation eval assessment analysis opinion thoughts observation "
+    "justification critique criticism review evaluation eval assessment analysis opinion thought thoughts observation "
     "observations verdict judgment judgement judge grader scorer rater annotator reviewer coder rating score label "
     "correction corrected edit edited postedit suggestion issue issues error errors finding findings conclusion "
     "kommentar bemerkung anmerkung begründung notiz commentaire remarque comentario comentarios observaciones "
-    "opmerking commento winner preference preferred vote best better worse wrong incorrect"
+    "opmerking commento winner preference preferred vote best better worse wrong incorrect explain your"
 )
 EXPECTED = _set("expected gold golden truth target ideal correct reference ref refs solution rubric key true")
+# The same in other languages, without accents. These inflect and join their words, so a part of a word counts.
+_FOREIGN_REMARK = re.compile(
+    r"[ck]omm?ent(?:a|o)|merk[ui]ng|begrund|bewert|beurteil|urteil|einschatz|gutacht|prufer|korrekt|korrig|erwart|"
+    r"muster|losung|referen[zt]|richtig|\bsoll|notiz|fehler|remarque|attendu|corrig|correct[aeo]\b|\bbonne\b|"
+    r"justifica|explica|evalua(?:ci|dor|teur)|\bavis\b|ideal[e]|esperad|observac|\battes[ao]|corrett|corret[ao]|"
+    r"verwacht|juiste|toelicht|коммент|эталон|ожида|правильн|备注|備考|评论|评语|理由|参考|标准答案|正解|コメン"
+)
+# Before a word for an output, these say that a person wrote or mended it.
+BY_A_PERSON = _set(
+    "human expert teacher official desired accepted wanted intended canonical suggested revised rewritten improved "
+    "fixed manual my checked verified reviewed approved"
+)
+# And these say no more than that a tool did.
+BY_A_TOOL = _set(
+    "model system tool bot chatbot assistant agent ai llm machine actual final raw text predicted the of from"
+)
 DESCRIPTIVE = _set(
     "category topic subject domain difficulty language lang source url link date time timestamp year month day author "
     "owner tag tags type title name id index idx status cost price latency token tokens length words count number "
@@ -99,7 +118,7 @@ _MODEL = re.compile(
     re.IGNORECASE,
 )
 _VERSION = re.compile(r"(?:model|system|tool|bot|version|variant|v) ?(?:\d+(?: \d+)*|[a-e]\b)|baseline|ours")
-_SIDES = ("a b c d e f", "1 2 3 4 5 6", "left right", "first second third", "x y", "0 1 2 3")
+_SIDES = ("a b c d e f", "1 2 3 4 5 6", "left right", "first second third", "x y", "0 1 2 3", "chosen rejected")
 
 # These help to find a header below a title. Words that are often a cell's value are left out.
 KNOWN_HEADERS = COLUMN_NAMES | _set(
@@ -121,6 +140,12 @@ def is_a_name(header: str) -> bool:
     if "".join(words) in _ALL_NAMES or column_name(header) in KNOWN_HEADERS:
         return True
     return 0 < len(words) < 4 and header[-1] not in ".!?" and words[-1] in OUTPUT | PROMPT | REMARK | DESCRIPTIVE
+
+
+def is_foreign_remark(header: str) -> bool:
+    """Whether a header names a comment, a judgment or an expected answer in another language than English."""
+    letters = unicodedata.normalize("NFD", " ".join(words_of(header)))
+    return bool(_FOREIGN_REMARK.search("".join(each for each in letters if not unicodedata.combining(each))))
 
 
 def names_a_model(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from evaluations.formats.tables import Row, Table, column_name, read_table
 from evaluations.formats.tables.grid import Grid
 from evaluations.formats.tables.nested import Found, find_inside, parse_nested
 from evaluations.importers.mapping.headers import KNOWN_HEADERS, is_a_name, words_of
+from evaluations.importers.mapping.margins import Margins
 from evaluations.importers.mapping.shapes import (
     Shape,
     awaits_reply,
@@ -96,28 +97,36 @@ class Sheet:
     path: Path
     table: Table
     profile: Profile
+    # The numbers of its rows of totals or units, once it has been read.
+    left_out: Collection[int] = ()
 
 
 def open_sheet(path: Path, encoding: str | None, header: bool | None = None, wanted: Sequence[str] = ()) -> Sheet:
     """Open a table. `header` says whether it has one, and `wanted` names the columns that it is known to have."""
     table, wordings = read_table(path, KNOWN_HEADERS, encoding=encoding), {}
-    top = _top_rows(table)
+    top, left_out = _top_rows(table), set[int]()
     if not isinstance(table, Grid):
         header = None
     else:
         table = replace(table, notes=(*table.notes, *_note_title(table)))
         if header is None and any(column_name(each) in table.columns and not _PLACE.fullmatch(each) for each in wanted):
             header = True
-        if header is not False and (extra := _count_further_headers(table, top)):
+        extra = _count_further_headers(table, top) if header is not False else 0
+        # Without a header, the second row may well repeat cells of the first.
+        if extra and (header or _has_header(table, top[extra:])):
             wordings = {name: cell for name, cell in top[0].cells.items() if not cell.startswith('{"ImportId"')}
             table, top, header = _without_first(table, extra), top[extra:], True
         elif not (header := _has_header(table, top) if header is None else header):
             top = _top_rows(table := table.without_header())
+        margins, rows = Margins(top), table.rows
+        table, left_out = replace(table, rows=lambda: margins.inside(rows())), margins.left_out
+        top = list(margins.inside(top, are_all=False))
     profile = Profile(
         name=table.name, columns=_columns(table, top, wordings), has_header=header, encoding=table.encoding
     )
     later = [each for given in wanted if "." in given and not profile.find(given) and (each := _search(table, given))]
-    return Sheet(path, table, Profile(**dict(profile) | {"columns": (*profile.columns, *later)}) if later else profile)
+    profile = Profile(**dict(profile) | {"columns": (*profile.columns, *later)}) if later else profile
+    return Sheet(path, table, profile, left_out)
 
 
 def _top_rows(table: Table) -> list[Row]:

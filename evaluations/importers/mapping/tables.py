@@ -145,6 +145,11 @@ class SheetReader:
             yield from rows
         except Invalid as error:
             problems += error.problems
+        if left_out := sorted(self._records.sheet.left_out):
+            places = ", ".join(f"row {number}" for number in left_out[:5]) + (" and more" if left_out[5:] else "")
+            self._setting.tally[f"{self._name}: rows of totals or units, which were left out ({places})"] = len(
+                left_out
+            )
         if problems := problems + self._setting.meanings.open_problems(self._setting.at_terminal):
             raise Invalid(problems)
 

@@ -11,7 +11,7 @@ from typing import Any
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.tables.nested import parse_nested
-from evaluations.importers.mapping.headers import side_place, split_side, words_of
+from evaluations.importers.mapping.headers import OUTPUT, side_place, split_side, words_of
 from evaluations.importers.targets import read_label
 from evaluations.schemes.questions import NON_ANSWERS, Scheme, fold
 
@@ -22,6 +22,7 @@ MOST_ASKED = 40
 TIE, NEITHER = "tie", "none"
 
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "bothgood", "tiebothgood", "equallygood", "nopreference"}
+_TIES |= {"unentschieden", "gleich", "égalité", "empate"}
 _NEITHERS = {"none", "neither", "bothbad", "tiebothbad", "botharebad", "equallybad"}
 _AROUND_A_SIDE = {"model", "response", "answer", "output", "system", "option", "summary", "text", "side", "is", "the"}
 _AROUND_A_SIDE |= {"better", "best", "wins", "win", "much", "slightly", "completion", "assistant", "translation"}
@@ -184,6 +185,12 @@ def usual_side(text: str) -> str | None:
     return None if place is None else chr(ord("a") + place)
 
 
+def _without_side_words(header: str) -> str:
+    """What is left of a header such as "Alder response" to name its tool. A mere mark of a side is no name."""
+    left = " ".join(word for word in re.findall(r"[^\s_():]+", header) if word.casefold() not in OUTPUT)
+    return header if usual_side(left) or left.isdigit() or not left else left
+
+
 class LabelReader:
     """Reads the answers to one question."""
 
@@ -241,7 +248,7 @@ class LabelReader:
         """The place of the side that won, or else a label that holds for every pair, or None to leave it out."""
         scheme, text = self.scheme, cells.key(cell) or ""
         if self._meanings.meaning(scheme.key, text) is None:
-            for names in (tools, headers):
+            for names in (tools, headers, map(_without_side_words, headers)):
                 if len(found := [place for place, name in enumerate(names) if fold(name) == fold(text)]) == 1:
                     return found[0]
             if fold(text) in (TIE, NEITHER, *NON_ANSWERS) or (len(tools) == 2 and is_label(scheme, text)):

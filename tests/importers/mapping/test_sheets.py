@@ -66,6 +66,13 @@ def test_pairs_with_a_winner_by_side(example, bring, name, who):
     }
 
 
+def test_a_winner_is_named_by_the_part_of_a_header_that_is_its_tools(make_study, command):
+    make_study(questions=[BEST], cases=0)
+    sheet = "Question,Réponse Alder,Réponse Birch,Gagnant\nUn fruit rouge ?,Un citron.,Une cerise.,birch\n"
+    command({"votes.csv": sheet}, origin="model")
+    assert wins() == {("Unnamed", "Réponse Birch", "Réponse Alder")}
+
+
 def test_a_winner_is_named_in_many_ways(make_study, command):
     make_study(questions=[BEST], cases=0)
     first, second = ["A", "1", "left", "model_a", "North", "Response A"], ["b", "2.0", "Right", "B is better", "south"]

@@ -10,7 +10,13 @@ from evaluations.importers.mapping.guess.details import find_details, which_tabl
 from evaluations.importers.mapping.guess.evidence import ANSWERED, GIVEN, Evidence
 from evaluations.importers.mapping.guess.names import find_files, find_names, settle_key
 from evaluations.importers.mapping.guess.state import Guess
-from evaluations.importers.mapping.guess.texts import find_input, find_outputs, find_pictures, find_unnamed_texts
+from evaluations.importers.mapping.guess.texts import (
+    find_input,
+    find_judged_texts,
+    find_outputs,
+    find_pictures,
+    find_unnamed_texts,
+)
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import ANSWER_ROLES, WIDE, ColumnMapping, roles
 from evaluations.importers.mapping.sheets import Profile
@@ -79,6 +85,7 @@ def propose(
     find_outputs(guess)
     find_pictures(guess)
     settle_key(guess)
+    find_judged_texts(guess)
     guess_answers(guess)
     find_unnamed_texts(guess)
     settle_key(guess)

@@ -15,7 +15,23 @@ SUCCESS_QUESTION = "Is this output correct?"
 _ANSWERS = (Shape.NUMBER, Shape.TEXT, Shape.CODE, Shape.LIST)
 _PARTS = re.compile(r"[\[\]()\"“”]|\s[-–—]\s|:\s")
 _NOT_ANSWERS = frozenset(["comment", "comments", "why", "note", "notes", "click", "submit", "time"])
-_WINNER = frozenset(["winner", "preference", "preferred", "better", "best", "vote", "choice", "won"])
+_WINNER = frozenset(
+    [
+        "winner",
+        "preference",
+        "preferred",
+        "better",
+        "best",
+        "vote",
+        "choice",
+        "won",
+        "gewinner",
+        "gagnant",
+        "ganador",
+        "meilleur",
+        "meilleure",
+    ]
+)
 
 
 def guess_answers(guess: Guess) -> None:
@@ -56,12 +72,12 @@ def guess_answers(guess: Guess) -> None:
     _settle_authors(guess)
 
 
-def _fitting(guess: Guess, column: Evidence, loosely: bool, least: float = 1) -> list[Scheme]:
-    """The questions that a column's cells answer best, among those that its row can be about."""
+def _fitting(guess: Guess, column: Evidence, loosely: bool, least: float = 1, tool: str = "") -> list[Scheme]:
+    """The questions that a column's cells answer best, among those that its row, or one `tool` in it, can be about."""
     sides = len(guess.having("tool") or guess.having("output", "each_tool"))
     names = {fold(cell) for each in guess.having("tool") for cell in each.distinct}
     names |= {fold(each.header) for each in guess.having("each_tool")}
-    able = [each for each in guess.holdings.questions if not each.paired or sides > 1]
+    able = [each for each in guess.holdings.questions if not each.paired or (sides > 1 and not tool)]
     if sides > 1 and not column.side and any(each.paired and column.fit(each, names) >= least for each in able):
         able = [each for each in able if each.paired or (each.about == "case" and not column.has(_WINNER))]
     fits = [(column.fit(each, names, loosely), each) for each in able]
@@ -118,7 +134,7 @@ def _read_header(guess: Guess, column: Evidence) -> None:
         and (left or column.is_prose)
     ):
         return
-    questions = [scheme] if scheme else _fitting(guess, column, loosely=is_scorer or is_person, least=0.6)
+    questions = [scheme] if scheme else _fitting(guess, column, loosely=is_scorer or is_person, least=0.6, tool=tool)
     if is_scorer:
         _take_scorer(guess, column, questions, left, tool)
     elif questions and (is_person or (scheme and left and not column.is_prose and not set(left) & _NO_NAME)):
@@ -164,13 +180,15 @@ def _find_plain_label(guess: Guess, free: Sequence[Evidence]) -> None:
     ending = [each for each in free if len(each.words) < 4 and (each.has(_WINNER) or each.has({"rating", "verdict"}))]
     for each in dict.fromkeys([*guess.ranked(free, "label"), *ending]):
         is_vague = each.letters in ("score", "answer", "response", "value", "state", "prediction")
-        questions = _fitting(guess, each, loosely=bool(is_needed), least=0.3)
+        questions = _fitting(
+            guess, each, loosely=bool(is_needed), least=0.3, tool=_find_tool(guess, each, each.words)[0]
+        )
         is_winner = sides > 1 and each.has(_WINNER) and not each.is_prose
         if is_winner:
             questions = [question for question in guess.holdings.questions if question.paired]
         if (
             each.is_prose
-            or each.has(headers.SCORER - {"prediction"})
+            or each.has(headers.SCORER - {"prediction"} | {"tie"})
             or (is_vague and not is_needed and not guess.fits_a_class(each))
         ):
             continue
@@ -187,7 +205,7 @@ def _find_reviewers(guess: Guess, free: Sequence[Evidence]) -> None:
     named = [
         each
         for each in free
-        if not (each.has(known) or each.outer or each.is_named("label")) and 0 < len(each.words) < 4
+        if not (each.has(known) or each.outer or each.is_named("label", "case")) and 0 < len(each.words) < 4
     ]
     found = [
         (each, questions)

@@ -54,7 +54,8 @@ class Evidence:
     def is_remark(self) -> bool:
         """Whether its header says that it is a judgment, a comment or an expected answer."""
         said = {*self.words, *self.outer, *headers.words_of(self.column.wording)}
-        return self.prefix == ANSWERED or not said.isdisjoint(headers.REMARK | headers.EXPECTED | {"annotations"})
+        is_named = not said.isdisjoint(headers.REMARK | headers.EXPECTED | {"annotations"})
+        return self.prefix == ANSWERED or is_named or headers.is_foreign_remark(self.column.header)
 
     @cached_property
     def is_prose(self) -> bool:

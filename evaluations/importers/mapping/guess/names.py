@@ -9,6 +9,7 @@ from evaluations.importers.mapping.guess.state import CONTENT, Guess
 from evaluations.importers.mapping.shapes import Shape, mostly
 
 _SHORT = (Shape.TEXT, Shape.CODE, Shape.NUMBER)
+_VAGUE_FILES = ("path", "pdf", "attachment")
 
 
 def find_names(guess: Guess) -> None:
@@ -26,7 +27,10 @@ def find_files(guess: Guess) -> None:
     files = [each for each in free if each.name == "file" or _names_files(guess, each)]
     # Beside a text, a file that did not come along only says where the text came from.
     if not files and not any(each.is_named("document") and each.is_prose for each in free):
-        files = [each for each in guess.free(Shape.FILE) if not each.is_aside]
+        # Names without a suffix need their header to tell, and a sheet that has nothing else to show.
+        is_bare = not any(each.is_named("prompt") and each.is_prose for each in free)
+        named = [each for each in guess.ranked(_names(guess), "file") if is_bare and each.letters not in _VAGUE_FILES]
+        files = [each for each in guess.free(Shape.FILE) or named if not each.is_aside]
     guess.take(guess.best(files, "file") or next(iter(files), None), "file")
 
 

@@ -16,6 +16,7 @@ MOST_UNNAMED = 30
 _SURE_OUTPUTS = ("output", "response", "completion", "generation", "modeloutput", "modelanswer", "reply")
 # Beside other outputs, these are what was expected.
 _DOUBTFUL_OUTPUTS = ("answer", "modelanswer", "summary", "translation")
+_PLAIN_ANSWERS = _DOUBTFUL_OUTPUTS[:2]
 _SURE_PROMPTS = ("prompt", "instruction", "question", "query")
 _SURE_DOCUMENTS = ("text", "document", "body", "content", "documenttext")
 _PICTURES = ("image", "images", "picture", "pictures", "photo", "screenshot")
@@ -94,9 +95,47 @@ def find_outputs(guess: Guess) -> None:
         has_plain = any(each.letters in _SURE_OUTPUTS for each in found)
         found = [each for each in found if each.has(headers.OUTPUT) or not (has_plain and each.reads_as_judging)]
         found = [each for each in found if each.letters not in _DOUBTFUL_OUTPUTS] or found
+        found = [each for each in found if not _stands_apart(guess, each, found)] or found
+    if not tools and len(found) == 1:
+        guess.take(_find_unnamed_tool(guess, found[0]), "tool")
+    if not (tools := guess.having("tool")):
+        others = [each for each in guess.free(Shape.TEXT) if each.is_prose and not each.reads_as_judging]
+        # Beside several texts that may be tools', "the answer" is the right one.
+        if sum(_says_nothing(guess, each) for each in others if each not in found) > 1:
+            guess.roles |= {each.name: "" for each in found if each.letters in _PLAIN_ANSWERS}
+            found = [each for each in found if each.name not in guess.roles]
+        guess.unsure += [
+            each.name for each in found if each.letters in _PLAIN_ANSWERS or _stands_apart(guess, each, found)
+        ]
     for each in found:
         guess.take(each, "output" if tools else "each_tool")
-    guess.unsure += [each.name for each in found if each.letters == "answer" and not tools]
+
+
+def _stands_apart(guess: Guess, column: Evidence, outputs: Sequence[Evidence]) -> bool:
+    """Whether a header with an unknown word is unlike the outputs', as "QA summary" is beside "Alder reply"."""
+    own = headers.OUTPUT.intersection(column.words)
+    alike = [each for each in outputs if each is not column and each.has(own)]
+    # Beside the output itself, one with a further word is as likely what that should have been.
+    return _is_qualified(guess, column) and (not alike or any(each.letters in own for each in alike))
+
+
+def _is_qualified(guess: Guess, column: Evidence) -> bool:
+    """Whether a header has a word for an output, and another that is not known to name a tool."""
+    known = (
+        headers.OUTPUT | headers.BY_A_TOOL | {word for tool in guess.holdings.tools for word in headers.words_of(tool)}
+    )
+    is_unknown = any(word not in known for word in column.base) and not headers.names_a_tool(column.header)
+    return column.shape == Shape.TEXT and column.has(headers.OUTPUT) and is_unknown
+
+
+def _find_unnamed_tool(guess: Guess, output: Evidence) -> Evidence | None:
+    """Where a case has several outputs in one column, the column of names that tells them apart."""
+    cases = guess.having(*CONTENT)
+    if output.follows(cases) or guess.best(guess.free(), "run"):
+        return None
+    names = [each for each in guess.free(Shape.TEXT, Shape.CODE) if each.repeats() and _says_nothing(guess, each)]
+    found = [each for each in names if each.column.scope == output.column.scope and output.follows([*cases, each])]
+    return found[0] if len(found) == 1 else None
 
 
 def _is_output(guess: Guess, column: Evidence) -> bool:
@@ -113,12 +152,16 @@ def _is_output(guess: Guess, column: Evidence) -> bool:
         return True
     if column.has(headers.DESCRIPTIVE - {"system", "version", "turn"} | headers.PROMPT):
         return False
+    # A form's question or instruction may have the word "answer" in it.
+    is_asking = is_question(column.header) or len(column.header.split()) > 5
+    if is_asking or (column.has(headers.BY_A_PERSON) and column.has(headers.OUTPUT) and not tools):
+        return False
     in_outputs = not headers.OUTPUT.isdisjoint(column.outer[-2:]) and (
         column.letters in _BODIES or not column.column.scope
     )
     names_tool = headers.names_a_tool(column.header) or column.words in map(headers.words_of, guess.holdings.tools)
     is_a_side = not column.base and not column.side.isdigit() and sum(not each.base for each in guess.columns) > 1
-    beside_tool = bool(tools) and (column.letters in _BODIES or is_own_target)
+    beside_tool = bool(tools) and ("".join(column.base) in _BODIES or is_own_target)
     return column.has(headers.OUTPUT) or in_outputs or names_tool or (is_a_side and bool(column.side)) or beside_tool
 
 
@@ -166,6 +209,19 @@ def _has_pictures(guess: Guess, column: Evidence) -> bool:
     return (is_here or is_named) and not (column.is_remark or column.is_aside)
 
 
+def find_judged_texts(guess: Guess) -> None:
+    """Find the outputs that short columns name, as "Alder score" or the cells of a "Winner" name "Alder"."""
+    texts = [each for each in guess.free(Shape.TEXT) if _says_nothing(guess, each) and each.can_be_shown(())]
+    if guess.having("tool", *OUTPUTS) or not guess.asks_of_outputs or len(texts) > MOST_UNNAMED:
+        return
+    short = [each for each in guess.free(Shape.TEXT, Shape.NUMBER, Shape.CODE) if not (each.is_prose or each in texts)]
+    names = [headers.words_of(name) for each in short for name in (each.header, *each.distinct[:MOST_UNNAMED])]
+    named = [each for each in texts if any(headers.without(name, each.words) is not None for name in names)]
+    for each in named if len(named) > 1 else ():
+        guess.take(each, "each_tool")
+        guess.unsure.append(each.name)
+
+
 def find_unnamed_texts(guess: Guess) -> None:
     """Give a role to texts whose headers say nothing, where the sheet cannot do without one."""
     keys, tools, outputs = guess.having("case"), guess.having("tool"), guess.having(*OUTPUTS)
@@ -202,6 +258,7 @@ def _says_nothing(guess: Guess, column: Evidence) -> bool:
     is_other = column.is_remark or column.is_aside or column.outer or column.name in parents_of(guess.roles)
     is_described = column.has(headers.DESCRIPTIVE - {"column"} | headers.ASIDE | headers.CRITERION | {"context"})
     is_asking = len(column.words) > 5 or is_question(column.header)
+    is_other = is_other or (column.has(headers.BY_A_PERSON) and column.has(headers.OUTPUT))
     return not (is_other or is_described or is_asking or guess.fits_a_class(column))
 
 
