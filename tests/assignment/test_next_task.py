@@ -91,7 +91,7 @@ def test_a_failed_run_takes_no_slot_and_identical_outputs_share_one(make_team):
     ]
     team = make_team(questions=[CORRECT], outputs=outputs)
     assert team.ann.answer({"question": "correct", "slot": "A", "label": "yes"})["outputs"] == [
-        {"slot": "A", "text": "Same", "context": None, "fields": []}
+        {"slot": "A", "text": "Same", "context": None, "fields": [], "parts": [], "steps": []}
     ]
     assert sorted(Answer.objects.values_list("item__output__tool", flat=True)) == ["x", "y"]
 

@@ -20,8 +20,8 @@ from tests.safety.furnished import furnish
 
 pytestmark = pytest.mark.slow
 
-# The API, downloads, a PDF's pages, and the address that only leads to the latest trial.
-NO_PAGE = re.compile(r"^/api/|\.\w+$|/pages(/|$)|/trial/$")
+# The API, downloads, a PDF's pages, pictures, and the address that only leads to the latest trial.
+NO_PAGE = re.compile(r"^/api/|\.\w+$|/pages(/|$)|/images/|/trial/$")
 
 
 def crawled(admin):

@@ -104,7 +104,7 @@ def test_a_leads_screens(make_team, desk):
     desk.press("Escape", "2", "Enter")
     desk.check("queue-empty", "Nothing needs a decision")
     desk.page.get_by_role("button", name="More").click()
-    desk.check("menu", "Find, assign or exclude")
+    desk.check("menu", "Every case with its labels")
 
 
 def test_a_draft_without_cases_and_the_ways_in(make_team, desk):

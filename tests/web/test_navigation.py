@@ -18,22 +18,22 @@ def menu(person):
 def test_each_role_starts_with_the_simple_path(make_team):
     team = make_team()
     assert tabs(team.ann, "") == ["Overview", "Review", "My work"]
-    assert tabs(team.lee, "") == ["Overview", "People", "Review", "Disagreements"]
-    assert tabs(team.ada, "") == ["Overview", "Set-up", "People", "Review", "Disagreements", "Report"]
+    assert tabs(team.lee, "") == ["Overview", "People", "Review", "Disagreements", "Results"]
+    assert tabs(team.ada, "") == ["Overview", "Set-up", "People", "Review", "Disagreements", "Results", "Report"]
 
 
 def test_the_menu_has_only_what_applies(make_team):
     team = make_team()
     assert menu(team.ann) == []
-    assert menu(team.lee) == ["My work", "Cases", "Reference sets", "Audit"]
-    assert menu(team.ada) == ["My work", "Cases", "Reference sets", "Scorers", "Audit"]
+    assert menu(team.lee) == ["My work", "Reference sets", "Audit"]
+    assert menu(team.ada) == ["My work", "Reference sets", "Scorers", "Audit"]
 
 
 def test_the_open_page_and_a_feature_in_use_get_a_tab(make_team):
     team = make_team()
     team.lee.api("POST", "{study}/audit")
     run_due()
-    assert tabs(team.lee) == ["Overview", "People", "Review", "My work", "Disagreements", "Audit"]
+    assert tabs(team.lee) == ["Overview", "People", "Review", "My work", "Disagreements", "Results", "Audit"]
 
 
 def test_the_tabs_cost_an_annotator_no_query_and_a_lead_one(make_team):
