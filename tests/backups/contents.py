@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from evaluations.importers.examples import examples, start_example
 from evaluations.models import Job, Study, User
 from evaluations.references.freeze import freeze_set
-from tests.cast import N, Team, import_study
+from tests.cast import N, Person, Team, import_study
 
 UPLOAD = "documents/1/1/Ünï code.pdf"
 
@@ -28,12 +28,23 @@ def fill():
     )
     settings.ALLOWED_HOSTS.append("testserver")
     team.ann.answer({**N, "note": "null"})
+    Person(team.study, "vi", "viewer")
     freeze_set(team.study, None)
     default_storage.save(UPLOAD, ContentFile(bytes(range(256)) * 5_000))
     Study.objects.filter(slug="study").update(seed=2**63 - 1)
     Job.objects.all().delete()
     Job.objects.create(pk=500, function="deleted").delete()
     print(json.dumps({"token": team.ann.token, "session": team.ann.pages.cookies["sessionid"].value}))
+
+
+def try_viewer():
+    """Say what the viewer can do, and whether they can be made a reviewer."""
+    settings.ALLOWED_HOSTS.append("testserver")
+    study = Study.objects.get(slug="study")
+    vi, promotion = Person(study, "vi", role=None), {"name": "vi", "role": "annotator"}
+    replies = [vi.api("GET", "{study}/results.csv"), vi.api("POST", "{study}/next")]
+    replies.append(Team(study).ada.api("PATCH", "{study}/members", promotion))
+    print(json.dumps([reply.status_code for reply in replies]))
 
 
 def describe():

@@ -102,6 +102,13 @@ def test_a_backup_from_earlier_migrations_is_brought_up_to_date(idle_site, new_s
         assert database.execute(query).fetchall() == [("ann", 0)]
 
 
+@pytest.mark.slow
+def test_a_restored_viewer_reads_the_results_and_can_never_review(original, new_site):
+    copy = new_site("copy")
+    copy.run("restore", original.backup)
+    assert inside(copy, "try_viewer") == [200, 403, 409]
+
+
 def test_a_site_with_data_is_not_restored_over_and_no_other_file_is_replaced(original):
     assert "already has accounts or studies" in original.run("restore", original.backup, check=False).stderr
     assert "left alone" in original.run("backup", original.data / "blindreview.sqlite3", check=False).stderr
