@@ -9,12 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from functools import partial
 from itertools import accumulate, chain, islice, zip_longest
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import xlsxwriter
 from pydantic_core import to_json
+from xlsxwriter.format import Format as Style
 from xlsxwriter.worksheet import Worksheet
 
 from evaluations.formats.long_cells import EXCEL_ROWS, column_headers, split_text
@@ -27,6 +29,9 @@ Pieces = Sequence[str | float]
 
 # A number in a workbook has 15 digits.
 _EXCEL_WHOLE_NUMBERS = 10**15
+# In letters: the narrowest and the widest column of a sheet for reading, and the widest that is frozen.
+_NARROWEST, _WIDEST, _WIDEST_FROZEN = 10, 60, 30
+_HEADER_LINES = 4
 
 # With the text that only looks marked already, so that the mark can always be taken off again.
 _FORMULA_START = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
@@ -43,9 +48,12 @@ class Format(StrEnum):
 
 @dataclass(frozen=True)
 class Sheet:
+    """A sheet `for_reading` has wrapped text, columns as wide as they need, and its first column frozen."""
+
     name: str
     columns: Sequence[str]
     rows: Iterable[Sequence[Any] | Mapping[str, Any]]
+    for_reading: bool = False
 
 
 def csv_chunks(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> Iterator[bytes]:
@@ -94,29 +102,38 @@ def write_xlsx(file: IO[bytes], sheets: Iterable[Sheet]) -> None:
     """Write in constant memory. A long text goes on in further columns, and rows past the last on a further sheet."""
     options = {"constant_memory": True, "use_zip64": True}
     with scratch_folder() as scratch, xlsxwriter.Workbook(file, options | {"tmpdir": str(scratch)}) as book:
+        wrapped = book.add_format({"text_wrap": True, "valign": "top", "align": "left"})
         for sheet in sheets:
-            widths, rows = _in_pieces(sheet)
+            widths, letters, rows = _in_pieces(sheet)
             headers = [name for place, each in enumerate(sheet.columns) for name in column_headers(each, widths[place])]
             starts = [0, *accumulate(widths)]
-            page, number = _add_page(book, sheet.name, headers), 0
+            needs = [need for need, width in zip(letters, widths, strict=True) for _ in range(width)]
+            add_page = partial(_add_page, book, sheet.name, headers, needs if sheet.for_reading else None)
+            page, number, style = add_page(), 0, wrapped if sheet.for_reading else None
             for row in rows:
                 number += 1
                 if number == EXCEL_ROWS:
-                    page, number = _add_page(book, sheet.name, headers), 1
+                    page, number = add_page(), 1
                 for start, pieces in zip(starts, row, strict=False):
                     for place, piece in enumerate(pieces, start):
-                        _write_cell(page, number, place, piece)
+                        _write_cell(page, number, place, piece, style)
 
 
-def _in_pieces(sheet: Sheet) -> tuple[list[int], Iterator[list[Pieces]]]:
-    """How many cells each column needs, which its header must know, and the rows, which wait on disk meanwhile."""
-    widths, spool, places = [1] * len(sheet.columns), Spool(), []
+def _in_pieces(sheet: Sheet) -> tuple[list[int], list[int], Iterator[list[Pieces]]]:
+    """How many cells and letters each column needs, which its header must know, and the rows, which wait on disk."""
+    widths, letters, spool, places = [1] * len(sheet.columns), [0] * len(sheet.columns), Spool(), []
     for batch in batches_by_size(_in_order(sheet.columns, sheet.rows), 2_000):
         rows = [[_pieces(_plain(cell)) for cell in row] for row in batch]
         needed = (max(map(len, column)) for column in zip_longest(*rows, fillvalue=()))
         widths = [max(pair) for pair in zip_longest(widths, needed, fillvalue=1)]
+        longest = (max(map(_longest_line, column)) for column in zip_longest(*rows, fillvalue=()))
+        letters = [max(pair) for pair in zip_longest(letters, longest if sheet.for_reading else (), fillvalue=0)]
         places.append(spool.add(rows))
-    return widths, chain.from_iterable(map(spool.get, places))
+    return widths, letters + [0] * (len(widths) - len(letters)), chain.from_iterable(map(spool.get, places))
+
+
+def _longest_line(pieces: Pieces) -> int:
+    return max(map(len, str(pieces[0]).split("\n"))) if pieces else 0
 
 
 def _pieces(value: str | float | None) -> Pieces:
@@ -125,27 +142,33 @@ def _pieces(value: str | float | None) -> Pieces:
     return split_text(value) if isinstance(value, str) else () if value is None else (value,)
 
 
-def _add_page(book: xlsxwriter.Workbook, name: str, headers: Sequence[str]) -> Worksheet:
+def _add_page(book: xlsxwriter.Workbook, name: str, headers: Sequence[str], letters: Sequence[int] | None) -> Worksheet:
     stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", " ", name).strip()[:26] or "Sheet"
     taken = {page.name.lower() for page in book.worksheets()}
     titles = chain([stem], (f"{stem} {count}" for count in range(2, len(taken) + 2)))
     page = book.add_worksheet(next(title for title in titles if title.lower() not in taken))
-    page.freeze_panes(1, 0)
-    bold = book.add_format({"bold": True})
+    if letters is None:
+        page.freeze_panes(1, 0)
+        bold, widths = book.add_format({"bold": True}), [min(max(len(header) + 2, 14), 50) for header in headers]
+    else:
+        page.freeze_panes(1, 1)
+        bold = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1, "bg_color": "#EEF1F5"})
+        needs = (max(need, len(header) // _HEADER_LINES) + 3 for header, need in zip(headers, letters, strict=False))
+        widths = [min(max(need, _NARROWEST), _WIDEST if place else _WIDEST_FROZEN) for place, need in enumerate(needs)]
     for place, header in enumerate(headers):
-        page.set_column(place, place, min(max(len(header) + 2, 14), 50))
+        page.set_column(place, place, widths[place])
         # A header cannot continue, and is read without its outer spaces.
         page.write_string(0, place, header if len(split_text(header)) == 1 else f" {header}", bold)
     return page
 
 
-def _write_cell(page: Worksheet, row: int, place: int, value: str | float) -> None:
+def _write_cell(page: Worksheet, row: int, place: int, value: str | float, style: Style | None) -> None:
     if isinstance(value, str):
-        page.write_string(row, place, value)
+        page.write_string(row, place, value, style)
     elif isinstance(value, bool):
-        page.write_boolean(row, place, value)
+        page.write_boolean(row, place, value, style)
     else:
-        page.write_number(row, place, value)
+        page.write_number(row, place, value, style)
 
 
 def _csv_cell(cell: Any) -> str | float | None:

@@ -93,6 +93,8 @@ def _prepare(grid: Grid, wanted: BulkAction) -> Callable[[Case], None]:
                 raise Conflict("It was not excluded.")
             restore_case(lead, case)
         elif wanted.action == "ask":
+            if case.exclusion:
+                raise Conflict("It is excluded. Restore it first.")
             ask_about_case(lead, case, _items_in_view(grid, case))
         else:
             mark_case(lead, case, wanted.action)

@@ -54,10 +54,7 @@ class CellWriter:
         self.checks: dict[tuple[int, str], TagCheck] = {}
         for key in {entry.question.key for entry in every if entry.scheme.tagged and entry.votes}:
             self.checks |= newest_checks(grid.study, key, list(entries))
-        self.failures: dict[tuple[int, str | None], int] = Counter()
-        if grid.compared and not grid.counted:
-            failed = Output.objects.filter(case__in=among(list(entries))).exclude(error="")
-            self.failures = Counter(failed.values_list("case", "tool"))
+        self.failures = _read_failures(grid, list(entries))
 
     def write(self, case: int, column: Column) -> list[Line]:
         own = [entry for entry in self.entries[case] if column.holds(entry.question, entry.tool)]
@@ -66,19 +63,24 @@ class CellWriter:
         if own and all(entry.sealed and not entry.label for entry in own):
             return [Line("Sealed")]
         scheme = column.question.scheme
+        on_outputs = scheme.about == "output" or scheme.paired
+        failed = [(tool, run) for tool, run in self.failures[case] if on_outputs and column.tool in (None, tool)]
+        made = [*((entry.tool, entry.run) for entry in own), *failed]
+        tools, runs = len({tool for tool, _ in made}) > 1, len({run for _, run in made}) > 1
+
+        def about(tool: str, run: str, part: str = "") -> str:
+            return ", ".join(filter(None, [tool * tools, f"run {run}" * runs, part]))
+
         if scheme.paired:
             lines = _count_votes(own, name_tools=column.tool is None)
         else:
-            tools, runs = len({entry.tool for entry in own}) > 1, len({entry.run for entry in own}) > 1
             write = self._tags if scheme.tagged else _texts if scheme.free_text else self._label
             lines = []
             for entry in sorted(own, key=lambda entry: entry.tool):
                 for line in write(entry):
-                    line.of = ", ".join(filter(None, [entry.tool * tools, f"run {entry.run}" * runs, entry.part]))
+                    line.of = about(entry.tool, entry.run, entry.part)
                     lines.append(line)
-        if failed := self.failures[case, column.tool]:
-            lines.append(Line("Failed to run" if failed == 1 else f"{failed} runs failed", "bad"))
-        return lines
+        return [*lines, *(Line("Failed to run", "bad", about(*each)) for each in failed)]
 
     def _label(self, entry: Entry) -> Iterator[Line]:
         scheme = entry.scheme
@@ -133,12 +135,24 @@ def tally_column(grid: Grid, column: Column, entries: Sequence[Entry]) -> Counte
         elif scheme.paired:
             tally.update(OUTCOMES[label].lower() for label in entry.labels if column.tool)
         elif not scheme.adjudicated:
-            tally["not answered" if not entry.answered else "tagged" if entry.labels else "answered"] += 1
+            plain = "with no tag" if scheme.tagged else "answered"
+            tally["not answered" if not entry.answered else "tagged" if entry.labels else plain] += 1
         elif entry.label:
             tally["scored" if scheme.numeric else str(_spelled(entry, entry.label)).replace("_", " ")] += 1
         else:
             tally["without a label"] += 1
     return tally
+
+
+def _read_failures(grid: Grid, case_ids: list[int]) -> dict[int, list[tuple[str, str]]]:
+    """By case, the tool and run of each output that failed. A report's count has only those that it counted."""
+    found = defaultdict(list)
+    if grid.unblinded and grid.on_outputs:
+        failed = Output.objects.filter(case__in=among(case_ids)).exclude(error="").order_by("tool", "run")
+        for pk, case, tool, run in failed.values_list("pk", "case", "tool", "run"):
+            if not grid.counted or pk in grid.counted.failed_runs:
+                found[case].append((tool, run))
+    return found
 
 
 def _by_size(words: str) -> tuple[int, str]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.models import Item, Reviewer, Snapshot
+from evaluations.models import Item, Output, Reviewer, Snapshot
 from evaluations.reports.pruning import note_reading
 from evaluations.reports.row_listing import Selection, select_rows
 from evaluations.reports.snapshots import numbered_snapshot
+from evaluations.stats.clusters import Ints
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,19 @@ class Counted:
     def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
         self.snapshot, self.selection = snapshot, selection
         self.item_ids = selection.index.item_ids[selection.at]
-        self.case_ids: set[int] = set()
-        self.question_ids: set[int] = set()
-        for chunk in chunks(self.item_ids.tolist(), 20_000):
-            for case, question in Item.everything.filter(pk__in=among(chunk)).values_list("case", "question"):
-                self.case_ids.add(case)
-                self.question_ids.add(question)
+        self.case_ids, self.question_ids = _read_places(self.item_ids)
+        self.failed_runs = self._find_failed_runs()
+        self.case_ids |= set(self.failed_runs.values())
+
+    def _find_failed_runs(self) -> dict[int, int]:
+        """The failed runs that a tool's score counts, as the ids of their outputs and cases. They have no items."""
+        asked = dict(self.selection.asked)
+        if not (cases := self.selection.index.select_failed(self.selection.asked)):
+            return {}
+        failed = Output.objects.filter(case__in=among(cases), tool=asked.get("tool")).exclude(error="")
+        if "output_run" in asked:
+            failed = failed.filter(run=asked["output_run"])
+        return dict(failed.values_list("pk", "case"))
 
     def look_up(self, item_ids: list[int]) -> dict[int, Then]:
         """What the report had for those of these items that it counted here."""
@@ -51,6 +59,16 @@ class Counted:
     @cached_property
     def _runs(self) -> dict[str, str]:
         return {key: self.selection.index.fact(key).title for key in self.selection.runs}
+
+
+def _read_places(item_ids: Ints) -> tuple[set[int], set[int]]:
+    """The ids of some items' cases, and of their questions."""
+    cases, questions = set(), set()
+    for chunk in chunks(item_ids.tolist(), 20_000):
+        for case, question in Item.everything.filter(pk__in=among(chunk)).values_list("case", "question"):
+            cases.add(case)
+            questions.add(question)
+    return cases, questions
 
 
 def read_counted(member: Reviewer, number: int, rows: str) -> Counted:

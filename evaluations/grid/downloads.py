@@ -36,11 +36,12 @@ def download_grid(grid: Grid, kind: str) -> Download:
     file = TemporaryFile()  # noqa: SIM115
     with consistent_view():
         rows = (row for chunk in chunks(find_cases(grid), 200) for row in read_rows(grid, chunk))
-        sheet = Sheet("Results", _headings(grid), (_values(grid, row) for row in rows))
+        sheet = Sheet("Results", _headings(grid), (_values(grid, row) for row in rows), for_reading=True)
         if kind == Format.CSV:
             write_csv(file, sheet.columns, sheet.rows)
         else:
-            write_xlsx(file, [sheet, Sheet("About", ["About these results", "What it holds"], _about(grid))])
+            about = Sheet("About", ["About these results", "What it holds"], _about(grid), for_reading=True)
+            write_xlsx(file, [sheet, about])
     emit(grid.study, grid.member, EventKey.RESULTS_DOWNLOADED, format=kind)
     file.seek(0)
     return Download(f"{grid.study.slug}-results.{kind}", file)

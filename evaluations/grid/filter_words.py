@@ -70,6 +70,7 @@ def _filters(grid: Grid) -> Iterator[tuple[str, ...]]:
         yield _describe_counted(grid), "report", "counted", "columns", "sort"
     if words := view.words.strip():
         yield f"Has “{words}”", "words"
+    yield view.case and f"Case {view.case}", "case"
     if view.excluded is not None:
         yield "Excluded" if view.excluded else "Not excluded", "excluded"
     yield "A reviewer skipped it" * view.skipped, "skipped"

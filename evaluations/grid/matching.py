@@ -5,6 +5,7 @@ show, a few cases at a time, so a page costs no more in a large study than in a 
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from math import inf
 from statistics import fmean
@@ -15,6 +16,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from evaluations.blinding import case_search
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.formats.tables.table import column_name
 from evaluations.grid.entries import Entry, read_entries
 from evaluations.grid.scope import Column, Grid
 from evaluations.grid.view import COLUMN, META, OWN_COLUMNS, GridView
@@ -26,6 +28,8 @@ from evaluations.schemes.status import Queue, Status
 # Up to this many matching items are listed first. With more, matches lie thick enough to walk the cases for them.
 MOST_LISTED = 1_500
 FIRST_STEP, LARGEST_STEP = 64, 512
+# In a study of up to this many cases, c2 comes before c10. A larger one is walked in the order of an index.
+MOST_IN_NUMBER_ORDER = 2_000
 _SETTLED = (Status.SINGLE, Status.AGREED, Status.ADJUDICATED)
 _PROGRESS = (Status.PENDING, Status.OPEN, *_SETTLED)
 
@@ -67,6 +71,11 @@ def metadata_of(case_ids: Sequence[int]) -> dict[int, dict[str, str]]:
     }
 
 
+def value_in(metadata: dict[str, str], column: str) -> str:
+    """A case's value in a column, which an address may spell as the imported file did."""
+    return metadata.get(column if column in metadata else column_name(column), "")
+
+
 def _as_text(value: Any) -> str:
     return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
@@ -77,6 +86,8 @@ def _candidates(grid: Grid) -> QuerySet[Case]:
         cases = Case.with_exercises.filter(study=study, pk__in=among(grid.counted.case_ids))
     else:
         cases = Case.objects.filter(study=study)
+    if view.case:
+        cases = cases.filter(key=view.case)
     if view.excluded is not None:
         cases = cases.exclude(exclusion="") if view.excluded else cases.filter(exclusion="")
     if view.skipped:
@@ -130,6 +141,10 @@ def _could_match(grid: Grid) -> Q:
 def _walk(grid: Grid, cases: QuerySet[Case]) -> Iterator[list[int]]:
     """Ids in growing steps: by key, or for a blind lead by random id, as the order of keys often follows the split."""
     order, back = "key" if grid.unblinded else "uid", grid.view.descending and not grid.view.sort
+    if grid.unblinded and not Case.everything.filter(study=grid.study)[MOST_IN_NUMBER_ORDER:].exists():
+        keyed = sorted(cases.values_list("pk", "key"), key=lambda pair: _key_place(pair[1]), reverse=back)
+        yield from chunks((pk for pk, _ in keyed), 2 * FIRST_STEP)
+        return
     cases = rest = cases.order_by(f"-{order}" if back else order)
     size = FIRST_STEP
     while step := list(rest.values_list("pk", order)[:size]):
@@ -139,13 +154,17 @@ def _walk(grid: Grid, cases: QuerySet[Case]) -> Iterator[list[int]]:
         rest, size = cases.filter(**{f"{order}__{'lt' if back else 'gt'}": step[-1][1]}), min(2 * size, LARGEST_STEP)
 
 
+def _key_place(key: str) -> tuple[str, str]:
+    return re.sub("[0-9]+", lambda number: number[0].zfill(20), key.casefold()), key
+
+
 def _confirm(grid: Grid, case_ids: list[int]) -> list[int]:
     view = grid.view
     if view.meta:
         wanted = {name: {value.strip().casefold() for value in values} for name, values in view.meta.items()}
         held = metadata_of(case_ids)
         case_ids = [
-            pk for pk in case_ids if all(held[pk].get(name, "").strip().casefold() in wanted[name] for name in wanted)
+            pk for pk in case_ids if all(value_in(held[pk], name).strip().casefold() in wanted[name] for name in wanted)
         ]
     if view.filters_items and case_ids:
         entries = read_entries(grid, case_ids, grid.filtered)
@@ -169,7 +188,7 @@ def _sort(grid: Grid, case_ids: Iterator[int]) -> Iterator[int]:
             places |= {pk: _place(grid, column, entries[pk]) for pk in chunk}
         else:
             held = metadata_of(chunk)
-            places |= {pk: _text_place(held[pk].get(sort.removeprefix(META), "")) for pk in chunk}
+            places |= {pk: _text_place(value_in(held[pk], sort.removeprefix(META))) for pk in chunk}
     placed = [pk for pk, place in places.items() if place is not None]
     yield from sorted(placed, key=places.__getitem__, reverse=grid.view.descending)
     yield from (pk for pk, place in places.items() if place is None)

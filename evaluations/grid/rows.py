@@ -14,7 +14,7 @@ from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.grid.cells import CellWriter, Line, tally_column
 from evaluations.grid.entries import read_entries
-from evaluations.grid.matching import LARGEST_STEP, find_cases, matches, metadata_of
+from evaluations.grid.matching import LARGEST_STEP, find_cases, matches, metadata_of, value_in
 from evaluations.grid.scope import Grid
 from evaluations.models import Case
 
@@ -91,7 +91,7 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
             )
             for column in grid.columns
         ]
-        own = {column: metadata[pk].get(column, "") for column in grid.shown_metadata}
+        own = {column: value_in(metadata[pk], column) for column in grid.shown_metadata}
         # Several cases with prompts can share one file.
         hidden = (key, name, key if prompt else name or key, own) if grid.unblinded else ()
         rows.append(GridRow(uid, opening, exclusion, cells, *hidden))

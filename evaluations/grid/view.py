@@ -28,6 +28,7 @@ class GridView(Strict):
     model_config = ConfigDict(extra="ignore")
 
     words: Annotated[Text, Field(max_length=200)] = Field("", description="A phrase in a text, an output or a note.")
+    case: Text = Field("", description="One case's key.")
     excluded: bool | None = Field(None, description="Only the excluded cases, or only those that count.")
     skipped: bool = Field(False, description="A reviewer skipped the case.")
     meta: Annotated[dict[Text, Values], Field(max_length=20)] = Field({}, description="Given as `meta.COLUMN=VALUE`.")
@@ -94,8 +95,8 @@ class GridView(Strict):
 
     @property
     def is_filtered(self) -> bool:
-        on_cases = self.words.strip() or self.excluded is not None or self.skipped or self.meta or self.report
-        return bool(on_cases) or self.filters_items
+        on_cases = self.words.strip() or self.case or self.skipped or self.meta or self.report
+        return bool(on_cases) or self.excluded is not None or self.filters_items
 
     @property
     def compares_models(self) -> bool:

@@ -18,6 +18,8 @@ from evaluations.stats.clusters import Ints, group
 from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREADABLE
 
 YES = "yes"
+# A failed run has no item. A fact whose key starts with one of these holds cases' ids in place of items' positions.
+_OF_CASES, _FAILED = "cases:", "failed:"
 # In brackets, as a question may have a label of its own called `error`.
 NON_LABELS = {ABSTAIN: "(abstain)", UNREADABLE: "(abstain)", OFF_VOCABULARY: "(off_vocabulary)", ERROR: "(error)"}
 
@@ -56,8 +58,17 @@ class RowIndex:
         at = (known if items is None else items[known]).astype(np.int32)
         self.facts[key] = Fact(title, spoken, at, used.index.astype(np.min_scalar_type(len(used))))
 
-    def mark(self, key: str, title: str, items: NDArray) -> str:
-        """Record a set of items, given as a mask or as positions, and give the query that opens it."""
+    def add_to_cases(self, key: str, codes: NDArray, names: Sequence[str], case_ids: Ints) -> None:
+        """Record what a fact says of whole cases, so that it narrows failed runs as it does items."""
+        self.add(_OF_CASES + key, "", codes, names, case_ids)
+
+    def mark(self, key: str, title: str, items: NDArray, failed_in: Ints | None = None) -> str:
+        """Record a set of items, given as a mask or as positions, and give the query that opens it.
+
+        `failed_in` has the ids of the cases whose failed runs are counted with them.
+        """
+        if failed_in is not None and len(failed_in):
+            self.mark(_FAILED + key, "", failed_in)
         at = np.flatnonzero(items) if items.dtype == bool else items
         self.add(key, title, np.zeros(len(at), np.int8), [YES], at)
         return urlencode({key: YES})
@@ -83,8 +94,11 @@ class StoredRowIndex:
         self._facts: dict[str, Fact] = {}
 
     def fact(self, key: str) -> Fact:
-        if key not in self._index:
-            raise NotFound(f'This report records nothing called "{key}" about its rows.')
+        if key not in self._index or key.startswith((_OF_CASES, _FAILED)):
+            raise NotFound("This report has no such count. Open it again from the report.")
+        return self._unpack(key)
+
+    def _unpack(self, key: str) -> Fact:
         if key not in self._facts:
             number, title, names = self._index[key]
             self._facts[key] = Fact(
@@ -99,6 +113,15 @@ class StoredRowIndex:
             fact = self.fact(key)
             chosen &= np.bincount(fact.item[fact.says(name)], minlength=len(chosen)) > 0
         return np.flatnonzero(chosen)
+
+    def select_failed(self, conditions: Sequence[tuple[str, str]]) -> set[int]:
+        """The ids of the cases whose failed runs these conditions count."""
+
+        def cases(prefix: str) -> list[set[int]]:
+            facts = ((self._unpack(prefix + key), name) for key, name in conditions if prefix + key in self._index)
+            return [set(fact.item[fact.says(name)].tolist()) for fact, name in facts]
+
+        return set.intersection(*failed, *cases(_OF_CASES)) if (failed := cases(_FAILED)) else set()
 
     def values(self, key: str, items: Ints) -> list[str | None]:
         """What a fact with one value for each item says of a few of them."""

@@ -41,6 +41,7 @@ class Selection:
     runs: list[str]
     # A count of votes or ratings is higher than that of its rows, where reviewers said the same of one.
     judgments: int
+    asked: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def select_rows(snapshot: Snapshot, asked: Mapping[str, list[str]]) -> Selection
             said.append(Condition(key, fact.title, None if is_mark else value))
         if key != "tool":
             judgments = max(judgments, int(np.isin(fact.item[fact.says(value)], at).sum()))
-    return Selection(index, at, said, runs, judgments)
+    return Selection(index, at, said, runs, judgments, conditions)
 
 
 def list_rows(reader: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str]]) -> RowListing:

@@ -75,7 +75,7 @@ def in_full(estimate: Estimate, units: Units | None = None) -> str:
     """An estimate with its interval and support, or with the reason for having none."""
     if estimate.value is None:
         return estimate.reason or ""
-    support = fraction(estimate) if estimate.count is not None else count(estimate.n, "item")
+    support = fraction(estimate) if estimate.count is not None else count(estimate.n, "answer")
     limits = f"95% interval {interval(estimate)}" if interval(estimate) else "no interval"
     return f"{figure(estimate)} ({limits}; {support}, {families(estimate.families, units)})"
 
@@ -118,7 +118,7 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 def unit_counts(units: Units) -> str:
     """Count items, cases and families. A count that only repeats the cases is left out."""
-    items = f"{count(units.items, 'item')} on " * (units.items != units.cases)
+    items = f"{count(units.items, 'question')} asked on " * (units.items != units.cases)
     return items + count(units.cases, "case") + f" in {families(units.families)}" * (units.families != units.cases)
 
 

@@ -36,7 +36,7 @@ from evaluations.web.unblinding import ask_before_results
 NO_OFFERS = "no-blind-offers"
 DONE = {
     "rule": "Your ruling is stored.",
-    "keep": "The item is kept pending.",
+    "keep": "It is kept pending.",
     "ask": "One more reviewer will get that case.",
     "exclude": "The case is excluded. You can restore it under Cases.",
 }
@@ -154,9 +154,9 @@ def _why_closed(study: Study, item: Item) -> str:
     if not item.question.scheme.adjudicated:
         return "Tags are counted, not ruled on."
     if item.case.exclusion:
-        return "This case is excluded. Restore it on its page to decide on this item."
+        return "This case is excluded. Restore it on its page to decide on it."
     if item.retired:
-        return "This item no longer counts, because its question or document has a newer version."
+        return "This no longer counts, because its question or document has a newer version."
     return "This study is closed, so it takes no more decisions." if study.state == Study.State.CLOSED else ""
 
 

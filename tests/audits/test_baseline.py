@@ -50,7 +50,7 @@ def test_a_model_that_it_matches_is_named_and_leads_the_report(unblinded):
     assert found["headline"].startswith("50% agreement")
     assert ScorerAliases(team.ada.member).imported == ["finder"]
     own, baseline, *_ = tiles(found, "audited")
-    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 items")
+    assert (own.figure, baseline.figure, baseline.note) == ("10 of 20", "100%", "2 models, 10 runs, on 6 answers")
 
 
 def test_it_never_sees_its_own_test_families(unblinded):

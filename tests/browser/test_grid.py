@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
-from evaluations.models import Case
+from evaluations.models import Case, Ruling
 from tests.browser.looks import faults_of
 from tests.browser.review_page import sign_in
 from tests.cast import TEXT, label, prediction
@@ -77,3 +77,15 @@ def test_all_of_a_view_can_be_ticked_across_its_pages(page, live_server):
     page.get_by_label("Reason to exclude them").fill("A wrong batch")
     page.get_by_role("button", name="Exclude").click()
     expect(page.get_by_text("Excluded 60 cases.")).to_be_visible()
+
+
+def test_enter_excludes_after_a_reason_and_does_nothing_on_a_tick(page, live_server):
+    page.goto(f"{live_server.url}/s/study/cases/")
+    tick = page.locator('[name="cases"]').first
+    tick.check()
+    tick.press("Enter")
+    page.get_by_role("button", name="Change these").click()
+    page.get_by_label("Reason to exclude them").fill("A copy")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Excluded 1 case.")).to_be_visible()
+    assert not Ruling.objects.exists()

@@ -115,7 +115,7 @@ def test_after_a_conflict_enter_still_keeps_it_pending(make_team, open_dispute, 
     if key != "Enter":
         page.get_by_label("Reason").focus()
     page.keyboard.press(key)
-    expect(page.get_by_text("The item is kept pending.")).to_be_visible()
+    expect(page.get_by_text("It is kept pending.")).to_be_visible()
     assert Ruling.objects.last().action == "keep"
 
 

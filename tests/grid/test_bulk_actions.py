@@ -22,6 +22,11 @@ def excluded():
     return dict(Case.objects.exclude(exclusion="").values_list("key", "exclusion"))
 
 
+def test_asking_about_an_excluded_case_names_that_as_the_cause(team):
+    act(team.lee, "exclude", ["c0"], reason="A copy")
+    assert act(team.lee, "ask", ["c0"]).json()["left"] == {"It is excluded. Restore it first.": [uid("c0")]}
+
+
 def test_cases_are_excluded_and_restored_together_and_an_earlier_reason_is_kept(team):
     act(team.lee, "exclude", ["c0"], reason="First")
     outcome = act(team.lee, "exclude", ["c0", "c1", "c3"], reason="Second").json()

@@ -4,13 +4,14 @@ import csv
 import html
 import io
 import re
+from zipfile import ZipFile
 
 import pytest
 from python_calamine import CalamineWorkbook
 
 from evaluations.importers.folder import import_folder
 from evaluations.models import Event
-from tests.cast import BEST, QUALITY, TEXT, Team, label
+from tests.cast import BEST, CORRECT, QUALITY, TEXT, Team, label
 from tests.grid.support import ERRORS, cells, results, unblinded, vote
 from tests.jobs.running import run_due
 from tests.shared import SHARED, needs_shared
@@ -52,9 +53,53 @@ def test_a_count_of_votes_opens_on_that_tools_side_and_says_why_its_rows_are_few
     ada = unblinded(compared)
     [losses] = {to for to, words in report_links(ada) if "tool%3Da" in to and to.endswith("%3Dloss")}
     page = " ".join(ada.pages.get(losses).text.split())
-    assert "6 answers here" in page
-    assert "3 items in 3 cases" in page
+    assert "6 reviewers' answers to 3 questions asked on 3 cases" in page
     assert re.findall(r'data-column="a">.*?class="pill"[^>]*>(\w+)<', page) == ["Lost"] * 3
+
+
+def test_a_failed_run_shows_among_the_questions_and_says_whose_it_is(compared):
+    ada = unblinded(compared)
+    [row] = results(ada, case="c3", columns="questions")["results"]
+    assert [(line["of"], line["words"]) for line in row["cells"][2]["lines"]] == [
+        ("b", "Waiting for answers"),
+        ("a", "Failed to run"),
+    ]
+    assert "1 with no tag" in ada.pages.get("/s/study/cases/totals?columns=tools.errors").text
+
+
+def test_a_tools_count_of_cases_opens_as_many_with_its_failed_and_without_its_unjudged_runs(make_team):
+    """Each letter is a case's run: rated, waiting or failed. In the last case nothing ran."""
+    runs = {("a", 1): "rrrfwrrf", ("a", 2): "rwffwrwf", ("b", 1): "rrrrrfwf"}
+    made = [
+        ({"case": f"c{n}", "tool": tool, "run": run}, state)
+        for (tool, run), states in runs.items()
+        for n, state in enumerate(states)
+    ]
+    team = make_team(
+        questions=[QUALITY, {**CORRECT, "pass": ["yes"], "fields": ["total", "date"]}],
+        reviewers=1,
+        cases=[
+            {"case": f"c{n}", "prompt": f"Say {n}", "Sales Region": "North" if n < 4 else "South"} for n in range(8)
+        ],
+        outputs=[
+            on | ({"error": "Timed out"} if state == "f" else {"text": str(n)}) for n, (on, state) in enumerate(made)
+        ],
+        labels=[label(reviewer="x", label=4, question="quality", **on) for on, state in made if state == "r"]
+        + [
+            label(reviewer="x", label="yes", question="correct", field=field, **on)
+            for on, state in made
+            for field in ("total", "date")[: {"r": 2, "w": 1, "f": 0}[state]]
+        ],
+    )
+    ada = unblinded(team)
+    counts = {(to, words) for to, words in report_links(ada) if re.fullmatch(r"\d+ cases?", words) and "tool%3D" in to}
+    assert len(counts) > 7
+    found = {
+        (to, words): ada.api("GET", "{study}/results?" + to.partition("?")[2]).json()["count"] for to, words in counts
+    }
+    assert {count: rows for count, rows in found.items() if rows != int(count[1].split()[0])} == {}
+    assert ada.api("GET", "{study}/results?report=1&counted=cases:round%3D1").status_code == 404
+    assert "sales_region" not in ada.pages.get("/s/study/report/").text
 
 
 def test_a_tag_shows_its_severity_its_passage_and_its_check(compared):
@@ -86,6 +131,17 @@ def test_the_download_is_the_grid_as_shown(make_team):
     assert (sheet[0], len(sheet), sheet[2][1]) == (list(rows[0]), 57, "=deal-54.pdf")
     assert ["Filter", "Agreed or Pending"] in book.get_sheet_by_name("About").to_python()
     assert Event.objects.filter(action="results.downloaded").count() == 2
+
+
+def test_the_workbook_wraps_its_quotes_fits_its_columns_and_keeps_the_case_in_sight(make_team):
+    labels = [label("c0", who, "documented", spans=[[0, 68]]) for who in "xy"]
+    book = ZipFile(io.BytesIO(unblinded(make_team(labels=labels)).api("GET", "{study}/results.xlsx").getvalue()))
+    sheet, styles = (book.read(f"xl/{name}.xml").decode() for name in ("worksheets/sheet1", "styles"))
+    assert '<pane xSplit="1" ySplit="1"' in sheet
+    widths = dict(re.findall(r'<col min="(\d+)" max="\d+" width="(\d+)', sheet))
+    assert (widths["1"], widths["6"]) == ("10", "60")
+    quote_style = int(re.search(r'<c r="F2" s="(\d+)"', sheet)[1])
+    assert 'wrapText="1"' in styles.partition("<cellXfs")[2].split("<xf ")[quote_style + 1]
 
 
 @needs_shared

@@ -87,6 +87,7 @@ def test_filters_and_orders_give_what_the_rows_say(make_team, monkeypatch):
     # Both ways of finding the matching items.
     for most, (view, holds) in product((0, 1_000), EXPECTED):
         monkeypatch.setattr(matching, "MOST_LISTED", most)
+        monkeypatch.setattr(matching, "MOST_IN_NUMBER_ORDER", most)
         expected = [case for case, has in drawn.items() if holds(has)]
         assert 0 < len(expected) < len(drawn), view
         assert keys(ada, **view) == expected, view
@@ -156,3 +157,12 @@ def test_a_new_version_of_a_question_shows_no_label_of_the_old(make_team):
 @pytest.mark.parametrize("query", ["status=none", "question=other", "at_least=x", "counted=a", "page=0", "words=%00"])
 def test_an_odd_address_is_refused(make_team, query):
     assert unblinded(make_team()).pages.get(f"/s/study/cases/?{query}").status_code == 400
+
+
+def test_cases_go_by_their_numbers_and_an_address_can_name_one_or_spell_a_column_freely(make_team, monkeypatch):
+    rows = [{"case": f"c{n}", "text": f"{TEXT} {n}", "Sales Region": f"Zone {n % 2}"} for n in (10, 2, 1)]
+    ada = unblinded(make_team(cases=rows))
+    assert (keys(ada), keys(ada, descending=1)) == (["c1", "c2", "c10"], ["c10", "c2", "c1"])
+    assert keys(ada, case="c1") == keys(ada, **{"meta.Sales Region": "Zone 1"}) == ["c1"]
+    monkeypatch.setattr(matching, "MOST_IN_NUMBER_ORDER", 2)
+    assert keys(ada) == ["c1", "c10", "c2"]

@@ -4,10 +4,12 @@ from random import Random
 from uuid import UUID
 
 import pytest
+from django.core.management.color import no_style
+from django.db import connection
 
 from evaluations.blinding import case_search
 from evaluations.grid.view import GridView
-from evaluations.models import Bar, Case, Exposure, Opening
+from evaluations.models import Bar, Case, Exposure, Opening, Output, Study
 from tests.blinding.replay import recording
 from tests.cast import BEST, EVIDENCE, QUALITY, TEXT, N, Team, label, prediction
 from tests.grid.support import ERRORS, cells, keys, results, uid, unblinded, vote
@@ -22,7 +24,7 @@ VIEWS = [
     *(f"words={word}" for word in (TOOL, NOTE, REGION, "case-", "I+am", "crashed", "hidden")),
     *("label=documented", "label=privacy", "at_least=4", f"tool={TOOL}", f"meta.region={REGION}", "show=split"),
     *("noted=1", "skipped=1", "reviewers_disagree=1", "model_disagrees=1", "model=finder", "reference=imported"),
-    *("columns=tools.quality", "question=errors", "report=1", "report=1&counted=status%3Dagreed"),
+    *("columns=tools.quality", "question=errors", "case=c1", "report=1", "report=1&counted=status%3Dagreed"),
 ]
 
 
@@ -60,7 +62,11 @@ def world(seed):
 
 def seen_by_a_blind_lead(make_study, seed, views=VIEWS):
     with recording() as sent:
+        # A case's outputs are shuffled by their ids and the study's own seed, so both worlds need the same.
+        for statement in connection.ops.sequence_reset_sql(no_style(), [Output]):
+            connection.cursor().execute(statement)
         lee = Team(make_study(**world(seed))).lee
+        Study.objects.update(seed=1)
         for number, case in enumerate(Case.objects.order_by("pk")):
             Case.objects.filter(pk=case.pk).update(uid=UUID(int=number * 5 % CASES + 1))
         for view in views:

@@ -81,7 +81,7 @@ def test_a_tag_is_shown_by_the_words_that_it_was_put_on_and_opens_what_it_counte
     exposures.unblind(team.ada.member)
     tagged, worst = summarize(report_on(team.study)).points
     assert (tagged.text, tagged.example.text) == ("Tagged on 2 outputs of south, against 0 for north.", "Reply")
-    assert (worst.text, worst.link_words) == ("Rated 2 in 12 of 12 ratings.", "See all 12 items")
+    assert (worst.text, worst.link_words) == ("Rated 2 in 12 of 12 ratings.", "See all 12")
     assert worst.example.case != tagged.example.case
     rows = team.ada.api("GET", "{study}/reports/1/rows?" + tagged.rows).json()["results"]
     assert sorted(row["case"] for row in rows) == ["c1", "c2"]

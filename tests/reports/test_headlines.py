@@ -97,15 +97,15 @@ def test_the_range_of_alpha_over_questions_stands_in_for_the_pooled_one(make_tea
 def test_the_headline_says_how_few_items_were_predicted(make_study):
     study = make_study(cases=20, labels=answered([D, N] * 10), predictions=predicted([D, N] * 2))
     report = take_snapshot(study).report
-    assert report["headline"].startswith("100% agreement with people's labels on 4 of 20 items, against 50% for")
-    assert tile_texts(report)["Agreement with reference"] == ("4 of 4", "Scored on 4 of 20 items; 16 not predicted")
+    assert report["headline"].startswith("100% agreement with people's labels on 4 of 20 answers, against 50% for")
+    assert tile_texts(report)["Agreement with reference"] == ("4 of 4", "Scored on 4 of 20 answers; 16 not predicted")
     scores = CalamineWorkbook.from_filelike(io.BytesIO(as_workbook(report))).get_sheet_by_name("Scores").to_python()
     assert ["not_predicted", 16] in [row[4:6] for row in scores]
 
 
 def test_the_headline_says_how_few_items_were_reviewed(make_study):
     report = take_snapshot(make_study(cases=20, labels=answered([D, N] * 2))).report
-    assert report["headline"].endswith("an alpha of 1.00, on the 4 of 20 items with two answers")
+    assert report["headline"].endswith("an alpha of 1.00, on the 4 of 20 answered twice")
 
 
 def test_reviewers_are_not_tested_against_a_reference_that_is_their_own_agreement(make_team):
@@ -113,7 +113,7 @@ def test_reviewers_are_not_tested_against_a_reference_that_is_their_own_agreemen
     report = take_snapshot(team.study).report
     for name, highest in (("missed_evidence", 1 / 4), ("missed_evidence_blind", 1 / 4), ("false_evidence", 1 / 3)):
         assert (report["workflow"][name]["value"], report["workflow"][name]["bounds"]) == (None, [0, highest])
-    assert "0% to 25% once the pending items are settled" in as_text(report)
+    assert "0% to 25% once the pending answers are settled" in as_text(report)
     for item in team.lee.pending():
         team.lee.rule(item, label=D, spans=[[0, 5]])
     missed = take_snapshot(team.study).report["workflow"]["missed_evidence_blind"]

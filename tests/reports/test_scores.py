@@ -157,7 +157,7 @@ def test_low_recall_precision_and_support_call_for_different_steps_after_what_is
 def test_a_run_that_skips_rows_is_named_though_another_run_scores_lower(score):
     report = score([D, D, N, N], {("finder", 1): [D, "abstain", N, N], ("finder", 2): [D]})
     said = {code: finding["text"] for code, finding in findings(report).items()}
-    assert said["not_predicted"].startswith("finder, in run 2, has no prediction for 3 labelled items")
+    assert said["not_predicted"].startswith("finder, in run 2, has no prediction for 3 labelled answers")
 
 
 def test_unusable_answers_are_named_though_another_run_scores_lower(score):

@@ -205,7 +205,7 @@ def test_a_ruling_after_unblinding_that_would_make_the_winner_does_not(make_team
         team.ada.rule(item, label=5)
     report = report_of(team.study)
     assert (report["overall"]["winner"], report["comparison"]["late_acts"]["with"]["winner"]) == (None, "north")
-    assert "Ruled on 10 items (ada)" in findings(report)["winner_changed"]["text"]
+    assert "Ruled on 10 answers (ada)" in findings(report)["winner_changed"]["text"]
 
 
 def test_cases_added_after_unblinding_are_a_new_round(make_team, tmp_path):

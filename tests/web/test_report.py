@@ -105,8 +105,8 @@ def test_downloads_are_whole_and_logged(team):
 @pytest.mark.parametrize(
     ("answers", "headline"),
     [
-        ([], "No item has a reference label yet"),
-        ([D], "No item has a reference label yet"),
+        ([], "Nothing has a reference label yet"),
+        ([D], "Nothing has a reference label yet"),
         ([N, N], "agreement beyond chance cannot be measured"),
     ],
 )

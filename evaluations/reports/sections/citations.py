@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from evaluations.reports.report import Report
 
 
-NO_PASSAGES = "Not tested: the reference cites no passage on these items."
+NO_PASSAGES = "Not tested: the reference cites no passage here."
 NOT_RETRIEVED = "Not tested: this retriever has no passage for this question."
 # By the keys of a section and of a run.
 RunCitations = dict[tuple[str | None, str], PassageRate]

@@ -26,6 +26,7 @@ from evaluations.reports.sections.tools.figures import ToolScores
 from evaluations.reports.sections.tools.scores import ToolTables
 from evaluations.reports.values import ESTIMATE_COLUMNS, Figures, Range, Units, cells
 from evaluations.reports.wording import count, decimal, figure, percent, span, unit_counts
+from evaluations.schemes.label_words import spoken
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.estimate import Estimate
 
@@ -120,7 +121,9 @@ def compute(
 ) -> dict[str | None, list[SliceColumn]]:
     columns, leading, baselines = list(_columns(data.rows)), leading_keys(data.rows), data.rows.study.protocol.baselines
     for number, column in enumerate(columns):
-        data.row_index.add(f"slice{number}", column.name, column.codes[data.rows.items.case], column.values)
+        data.row_index.add(f"slice{number}", spoken(column.name), column.codes[data.rows.items.case], column.values)
+        if tables:
+            data.row_index.add_to_cases(f"slice{number}", column.codes, column.values, data.rows.cases.id)
 
     def sliced(scope: Scope, number: int, column: Column) -> SliceColumn:
         tools = tables.get(scope.key)
@@ -287,7 +290,7 @@ def list_scores(one: Slice, section: QuestionSection) -> list[SliceScore]:
         scores.append(SliceScore(name, tool.score, count(tool.score.n, "case"), tool.scored_rows, axis, bounds))
     for run in one.models:
         several = run.model in section.model_ranges and section.model_ranges[run.model].runs > 1
-        name, support = run.model + f", run {run.model_run}" * several, count(run.accuracy.n, "item")
+        name, support = run.model + f", run {run.model_run}" * several, count(run.accuracy.n, "answer")
         scores.append(SliceScore(name, run.accuracy, support, run.rows, seen=run.training == SEEN))
     return scores
 
@@ -297,7 +300,7 @@ def lines(report: Report) -> Iterator[str]:
         for column in rank_columns(section, report.baselines):
             slices = [(one, "") for one in column.ranked] + [(one, ", not ranked") for one in column.unranked]
             if column.has_scores:
-                yield from ("", f"By {column.name}, the weakest first: {section.prompt}")
+                yield from ("", f"By {column.name.replace('_', ' ')}, the weakest first: {section.prompt}")
             for one, remark in slices:
                 scores = list_scores(one, section)
                 if said := ", ".join(f"{s.name} {figure(s.score)}" + " (seen in training)" * s.seen for s in scores):

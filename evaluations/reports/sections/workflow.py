@@ -168,7 +168,7 @@ def _first_and_final(data: ReportData, revised: Answers) -> tuple[Ints, measures
 def pending_range(rate: Estimate) -> str:
     """Say what a measure could become, or nothing if no pending item can move it."""
     bounds = rate.bounds if isinstance(rate, EvidenceRate) else None
-    return f"{span(bounds)} once the pending items are settled" if bounds else ""
+    return f"{span(bounds)} once the pending answers are settled" if bounds else ""
 
 
 def lines(report: Report) -> Iterator[str]:

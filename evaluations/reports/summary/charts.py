@@ -106,7 +106,7 @@ def _model_line(report: Report, section: QuestionSection, runs: list[RunScores])
     """Draw a model's lowest run. Its best would flatter it."""
     entry = min(runs, key=lambda run: run.accuracy.value or 0)
     notes = [] if report.overall else [Phrase(excerpt(question_name(report, section), NAME_WORDS))]
-    notes.append(Phrase(count(entry.accuracy.n, "item"), entry.rows))
+    notes.append(Phrase(count(entry.accuracy.n, "answer"), entry.rows))
     if len(runs) > 1:
         notes.append(Phrase(f"lowest of {len(runs)} runs, {span(run.accuracy.value for run in runs)}"))
     if entry.training == "seen":
@@ -119,7 +119,7 @@ def _agreement(report: Report) -> Chart:
         ChartLine(
             excerpt(section.prompt, NAME_WORDS),
             section.agreement.alpha,
-            [Phrase(count(section.agreement.raw.n, "item"), f"{section.rows}&paired=yes")],
+            [Phrase(f"{section.agreement.raw.n:,} answered twice", f"{section.rows}&paired=yes")],
             tick=LOW_ALPHA,
         )
         for section in report.questions.values()

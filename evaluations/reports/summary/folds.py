@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evaluations.reports.assembly import SECTIONS
 from evaluations.reports.report import Report
 from evaluations.reports.sections import FoldKey
-from evaluations.reports.wording import count, percent
+from evaluations.reports.wording import percent
 
 TITLES: dict[FoldKey, str] = {
     "scores": "The scores in full",
@@ -35,10 +35,10 @@ def list_folds(report: Report) -> list[Fold]:
 
 def _agreement(report: Report) -> str:
     if not (paired := sum(section.agreement.raw.n for section in report.questions.values())):
-        return "No item has two answers"
+        return "Nothing was answered twice"
     if any(finding.code == "low_agreement" for finding in report.findings):
         return "Reviewers often disagree"
     section = report.overall
     if section and section.kind.has_classes and section.agreement.raw.n:
-        return f"{percent(section.agreement.raw.value)} agreement on {count(paired, 'item')}"
-    return f"{count(paired, 'item')} answered twice"
+        return f"{percent(section.agreement.raw.value)} agreement, of {paired:,} answered twice"
+    return f"{paired:,} answered twice"

@@ -118,7 +118,7 @@ def _at_its_worst(comparison: Comparison, section: QuestionSection, name: str) -
     elif kind.numeric:
         text = f"Rated {band.label} in {band.count:,} of {count(given, 'rating')}."
     else:
-        text = f"Judged {label(band.label)} on {band.count:,} of {count(given, 'item')}."
+        text = f"Judged {label(band.label)} on {band.count:,} of {count(given, 'answer')}."
     yield Point(f"{name} at its worst", text, band.rows, tool=name, example=_among_worst(comparison, name))
 
 
@@ -169,8 +169,9 @@ def _weak_slice(report: Report) -> Iterator[Point]:
             weakest = column.ranked[0]
             entry = min(weakest.ranking_runs(report.baselines), key=lambda run: run.accuracy.value or 0)
             if entry.accuracy.value != 1:
-                text = f"{entry.model} is right on {fraction(entry.accuracy)} items ({percent(entry.accuracy.value)})"
-                title, wrong = f"Weakest where {column.name} is {weakest.value}", f"{entry.rows_key}-outcome=wrong"
+                text = f"{entry.model} is right on {fraction(entry.accuracy)} answers ({percent(entry.accuracy.value)})"
+                title = f"Weakest where {column.name.replace('_', ' ')} is {weakest.value}"
+                wrong = f"{entry.rows_key}-outcome=wrong"
                 yield Point(title, f"{text}{where(report, section)}.", query(entry.rows, wrong), run=entry.rows_key)
 
 
@@ -183,7 +184,7 @@ def _mistakes(report: Report) -> Iterator[Point]:
     for section, entry in best.values():
         place, key = where(report, section), entry.rows_key
         if not entry.classes and (wrong := entry.accuracy.n - int(entry.accuracy.count or 0)):
-            text = f"{entry.model} is too far off on {wrong:,} of {count(entry.accuracy.n, 'item')}{place}."
+            text = f"{entry.model} is too far off on {wrong:,} of {count(entry.accuracy.n, 'rating')}{place}."
             found.append((wrong, Point("Ratings that are off", text, query(entry.rows, f"{key}-outcome=wrong"))))
         for truth, own in entry.classes.items():
             for given in entry.classes:
@@ -198,8 +199,8 @@ def _review(report: Report) -> Iterator[Point]:
     pairs = [(pair, section) for section in report.leading_sections for pair in section.confusions]
     for pair, section in sorted(pairs, key=lambda each: -each[0].items)[:2]:
         if not section.kind.paired:
-            text = f"Both were given on {count(pair.items, 'item')}{where(report, section)}."
+            text = f"They were split between the two {count(pair.items, 'time')}{where(report, section)}."
             yield Point(f"Reviewers confuse {listed(map(label, pair.labels))}", text, pair.rows)
     if pending := report.reference.pending:
-        text = f"Reviewers differ or could not judge on {count(pending, 'item')}, and no lead has settled that."
+        text = f"Reviewers differ on or could not judge {count(pending, 'answer')}, and no lead has settled that."
         yield Point("Unsettled answers", text, query(pending="yes"), "pending_items")

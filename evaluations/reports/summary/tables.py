@@ -111,4 +111,4 @@ def _progress(report: Report) -> Table:
         for status, items in report.status
         if items
     ]
-    return Table("How far the review is", ("Status", "Items"), lines)
+    return Table("How far the review is", ("Status", "Questions asked"), lines)

@@ -102,7 +102,7 @@ class Point:
     @property
     def link_words(self) -> str:
         items = self.example.count if self.example else 0
-        return "See it" if items == 1 else f"See all {items:,} items" if items else "See them"
+        return "See it" if items == 1 else f"See all {items:,}" if items else "See them"
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,13 @@ export function offerTicks(root) {
     form.elements.every.value = found();
     show();
   });
+  // Left alone, Enter in a field or on a tick presses the form's first button, whatever that does.
+  root.addEventListener("keydown", (event) => {
+    const { key, target, isComposing } = event;
+    if (key !== "Enter" || isComposing || target.form !== form || target.matches("button")) return;
+    event.preventDefault();
+    if (target === form.elements.reason) form.querySelector('[value="exclude"]').click();
+  });
   root.addEventListener("htmx:afterSwap", show);
   addEventListener("pageshow", show);
   show();

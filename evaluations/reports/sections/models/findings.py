@@ -59,15 +59,15 @@ def _classes(runs: list[RunScores], place: str) -> Iterator[Finding]:
 
 def _training(entry: RunScores, place: str) -> Iterator[Finding]:
     if entry.training == "seen":
-        text = f"{entry.model} was trained on every item that it is scored on{place}, so it may only be remembering."
+        text = f"{entry.model} was trained on everything that it is scored on{place}, so it may only be remembering."
         step = "Split by family, and score it on documents that it has never seen."
         yield Finding("seen_in_training", "serious", text, step, entry.rows)
     elif seen := entry.seen_in_training:
         text = (
-            f"{entry.model} was trained on {count(seen.accuracy.n, 'scored item')}{place}. It gets "
-            f"{percent(seen.accuracy.value)} of those, and {percent(entry.accuracy.value)} of unseen items."
+            f"{entry.model} was trained on {count(seen.accuracy.n, 'scored answer')}{place}. It gets "
+            f"{percent(seen.accuracy.value)} of those, and {percent(entry.accuracy.value)} of unseen ones."
         )
-        yield Finding("seen_in_training", "caution", text, "Quote only the score on unseen items.", seen.rows)
+        yield Finding("seen_in_training", "caution", text, "Quote only the score on unseen cases.", seen.rows)
 
 
 def _about_the_run(runs: list[RunScores], place: str) -> Iterator[Finding]:
@@ -75,20 +75,20 @@ def _about_the_run(runs: list[RunScores], place: str) -> Iterator[Finding]:
     entry = max(runs, key=_unusable)
     if unusable := _unusable(entry):
         who = _name(entry, runs)
-        text = f"{who} failed, abstained or gave a label that does not exist on {count(unusable, 'item')}{place}."
+        text = f"{who} failed, abstained or gave a label that does not exist on {count(unusable, 'answer')}{place}."
         step = "They count as wrong. Check its prompt, parser and limits."
         yield Finding("unusable_answers", "note", text, step, query(entry.rows, f"{entry.rows_key}-unusable=yes"))
     entry = max(runs, key=lambda run: run.not_predicted)
     if absent := entry.not_predicted:
         who = _name(entry, runs)
-        text = f"{who} has no prediction for {count(absent, 'labelled item')}{place}, which its score leaves out."
-        step = "Run it on those items, or import its failures as errors."
+        text = f"{who} has no prediction for {count(absent, 'labelled answer')}{place}, which its score leaves out."
+        step = "Run it on those, or import its failures as errors."
         yield Finding("not_predicted", "note", text, step, entry.not_predicted_rows)
     citing = [(run, rate) for run in runs if (rate := run.citation_overlap) and rate.n >= LOW_SUPPORT]
     if weak := [(run, rate) for run, rate in citing if _is_low(rate)]:
         entry, cited = min(weak, key=lambda pair: pair[1].value or 0)
         who = _name(entry, runs)
-        text = f"{who} cites the reference's passage in only {fraction(cited)} items that have one{place}."
+        text = f"{who} cites the reference's passage in only {fraction(cited)} answers that have one{place}."
         step = "Check its citations before showing them as evidence: a right label can rest on the wrong passage."
         yield Finding("weak_citations", "caution", text, step, cited.missed_rows)
 
@@ -173,14 +173,14 @@ def _fresh(entries: list[RunScores]) -> Check:
         return listed(dict.fromkeys(entry.model for entry in entries if entry.training == training))
 
     if seen := models("seen"):
-        text = f"Every scored item was in the training data of {seen}."
+        text = f"Every scored case was in the training data of {seen}."
         return Check("fresh", "No", "bad", text, "split_by_family")
     if unknown := models("unknown"):
         text = f"The study does not say which splits trained {unknown}."
         return Check("fresh", "Not known", "warn", text, "run_audit")
     if any(entry.seen_in_training for entry in entries):
-        return Check("fresh", "In part", "warn", "Items seen in training are scored apart from the rest.")
-    return Check("fresh", "Yes", "good", "No scored item is in a split that a model was trained on.")
+        return Check("fresh", "In part", "warn", "Cases seen in training are scored apart from the rest.")
+    return Check("fresh", "Yes", "good", "No scored case is in a split that a model was trained on.")
 
 
 def _task(entries: list[RunScores]) -> Check:

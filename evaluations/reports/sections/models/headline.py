@@ -40,7 +40,7 @@ def _score(report: Report, scored: Scored) -> str:
         rows[entry.rows_key] += entry.accuracy.n
     items = sum(section.units.items for section in sections)
     if min(rows.values()) < items:
-        said += f" on {span(list(rows.values()), '{:,}'.format)} of {count(items, 'item')}"
+        said += f" on {span(list(rows.values()), '{:,}'.format)} of {count(items, 'answer')}"
     return said
 
 
@@ -75,7 +75,7 @@ def _caveat(report: Report, entries: list[RunScores]) -> str:
             by = f" by {entry.model}" if len(entries) > 1 else ""
             return f", and {'the only' if scores.support == 1 else 'all'} {what} was missed{by}{place[id(entry)]}"
     if any(entry.training == "seen" for entry in entries):
-        return ", on items seen in training"
+        return ", on cases seen in training"
     if (fewest := min(entry.accuracy.families for entry in entries)) < MIN_FAMILIES:
         return f", scored on only {families(fewest, report.units)}"
     if untested := [(name, entry) for name, scores, entry in classes if scores.status == "untested"]:

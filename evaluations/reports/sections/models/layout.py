@@ -27,13 +27,13 @@ def tiles(report: Report, only: QuestionSection | None) -> list[Tile]:
     if baselines := [entry for entry in entries if entry not in own]:
         # It takes the place of the commonest label as the score to beat.
         tile, rows = _accuracies("The baseline scores", baselines), min(each.accuracy.n for each in baselines)
-        result[1] = replace(tile, note=f"{tile.note}, on {count(rows, 'item')}")
+        result[1] = replace(tile, note=f"{tile.note}, on {count(rows, 'answer')}")
     return [*result, support_tile(section)]
 
 
 def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
     accuracy, classes, one_row = entry.accuracy, entry.classes, entry.one_row or 0
-    move = f"One item moves it {float(f'{100 * one_row:.2g}'):g} points"
+    move = f"One answer moves it {float(f'{100 * one_row:.2g}'):g} points"
     first = Tile(_accuracy_title(section), fraction(accuracy), _coverage(section, [entry]) or move, entry.rows)
     if not classes:
         return [first, _mean_error([entry]), labelled_tile(section)]
@@ -41,7 +41,7 @@ def _one_run(section: QuestionSection, entry: RunScores) -> list[Tile]:
     baseline = round((entry.majority_baseline or 0) * accuracy.n)
     alike = baseline == classes[commonest].support
     lead = round(accuracy.count or 0) - baseline
-    standing = f"is {count(abs(lead), 'item')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
+    standing = f"is {count(abs(lead), 'answer')} {'ahead' if lead > 0 else 'behind'}" if lead else "does no better"
     if lead > 0 and entry.baseline and not entry.baseline.beaten:
         standing += ", which does not show that it is better"
     tested = [name for name in classes if classes[name].support]
@@ -76,7 +76,7 @@ def _coverage(section: QuestionSection, entries: list[RunScores]) -> str:
     scored, items = [entry.accuracy.n for entry in entries], section.units.items
     if min(scored) == items:
         return ""
-    said = f"Scored on {span(scored, '{:,}'.format)} of {count(items, 'item')}"
+    said = f"Scored on {span(scored, '{:,}'.format)} of {count(items, 'answer')}"
     skipped = [entry.not_predicted for entry in entries]
     return f"{said}; {span(skipped, '{:,}'.format)} not predicted" if any(skipped) else said
 
@@ -124,17 +124,17 @@ def lines(report: Report) -> Iterator[str]:
 
 
 def _run_lines(section: QuestionSection, entry: RunScores, units: Units) -> Iterator[str]:
-    seen = ", items seen in training" if entry.training == "seen" else ""
+    seen = ", cases seen in training" if entry.training == "seen" else ""
     yield ""
     yield f"{entry.model}, run {entry.model_run}: {section.prompt}{seen}"
     title = "Accuracy" if entry.classes else f"Agreement {within_tolerance([section])}"
     yield f"  {title}: {in_full(entry.accuracy, units)}"
     if entry.accuracy.n < (items := section.units.items):
         skipped = f"; {entry.not_predicted:,} not predicted" if entry.not_predicted else ""
-        yield f"  Scored on {entry.accuracy.n:,} of {count(items, 'item')}{skipped}"
+        yield f"  Scored on {entry.accuracy.n:,} of {count(items, 'answer')}{skipped}"
     if entry.pending:
         low, high = map(percent, entry.accuracy_bounds)
-        yield f"  With {count(entry.pending, 'pending item')}: {low} at worst, {high} at best"
+        yield f"  With {count(entry.pending, 'pending answer')}: {low} at worst, {high} at best"
     if entry.classes:
         yield f"  Majority baseline: {percent(entry.majority_baseline)}"
         yield f"  Macro-F1: {in_full(entry.macro_f1, units)}"

@@ -15,7 +15,7 @@ LOW_ALPHA = 0.667  # below it, Krippendorff advises against even tentative concl
 RULINGS = {
     "after_unblinding": "after the lead had unblinded",
     "after_suggestions": "after the lead had seen suggestions",
-    "by_own_reviewer": "by one of the item's own reviewers",
+    "by_own_reviewer": "by one of their own reviewers",
 }
 
 
@@ -24,14 +24,14 @@ def findings(report: Report) -> Iterator[Finding]:
     if not reference.labelled:
         if report.models or not any(person.answers for person in report.people):
             step = "Review some cases, or import labels at the stage “reference” and choose the imported reference."
-            yield Finding("no_reference", "serious", "No item has a reference label, so nothing is scored.", step)
+            yield Finding("no_reference", "serious", "Nothing has a reference label, so nothing is scored.", step)
     else:
         yield from _origins(reference)
     if pending := reference.pending:
         yield Finding(
             "pending_items",
             "caution",
-            f"The reference is pending on {count(pending, 'item')}. Disputed items tend to be the hard ones, and "
+            f"The reference is pending on {count(pending, 'answer')}. Disputed ones tend to be the hard ones, and "
             "scores leave them out" + ", but for a tool's mean rating" * bool(report.comparison) + ".",
             "Rule on them. Until then, quote the worst and best case beside each score.",
             query(pending="yes"),
@@ -130,10 +130,10 @@ def _process(report: Report) -> Iterator[Finding]:
         yield Finding("single_reviewer", "caution", text, step, query(status="single"))
     if reference.source == "review" and reference.labelled and status.open:
         share = percent(status.open / sum(dict(status).values()))
-        text = f"The review is unfinished on {count(status.open, 'item')} ({share}), so these figures can move."
+        text = f"The review is unfinished on {count(status.open, 'answer')} ({share}), so these figures can move."
         yield Finding("open_items", "note", text, "Finish the review before deciding.", query(status="open"))
     if dropped := reference.dropped:
-        text = f"Since {reference.source} was frozen, {count(dropped, 'item')} of it went out of the study."
+        text = f"Since {reference.source} was frozen, {count(dropped, 'answer')} of it went out of the study."
         yield Finding("dropped_items", "caution", text, "Those are not scored. Freeze a new set, or restore them.")
     if excluded := report.excluded_cases:
         text = f"Leads excluded {count(excluded, 'case')} from every figure."
@@ -155,7 +155,7 @@ def _origin(reference: ReferenceUsed, status: StatusCounts) -> Check:
     # Whoever reads a report is unblinded, so the blind review has to be someone else's.
     origins = reference.origin
     if not origins:
-        return Check("origin", "Nobody yet", "warn", "No item has a reference label.", "invite_reviewers")
+        return Check("origin", "Nobody yet", "warn", "Nothing has a reference label.", "invite_reviewers")
     if set(origins) == {"human"}:
         if not reference.from_answers:
             return Check("origin", "People", "good", "The labels were imported, so how they were made is not known.")
@@ -175,7 +175,7 @@ def _class_support(report: Report) -> Check:
     if not support:
         labelled = report.reference.labelled
         text = "These questions have no labels to cover."
-        return Check("support", count(labelled, "settled item"), "good" if labelled >= LOW_SUPPORT else "warn", text)
+        return Check("support", count(labelled, "settled answer"), "good" if labelled >= LOW_SUPPORT else "warn", text)
     untested, low = support.count(0), sum(0 < rows < LOW_SUPPORT for rows in support)
     answer = f"{len(support) - untested} of {len(support)} labels"
     if not untested and not low:
@@ -187,7 +187,8 @@ def _class_support(report: Report) -> Check:
 
 def _unit(units: Units) -> Check:
     counted, apart = families(units.families, units), units.cases == units.families
-    text = f"Intervals count {'cases' if apart else 'families of related cases'}, not the {count(units.items, 'item')}."
+    unit = "cases" if apart else "families of related cases"
+    text = f"Intervals count {unit}, not the {count(units.items, 'question')} asked."
     if units.families < MIN_FAMILIES:
         return Check("unit", counted, "bad", f"{text} That is too few to conclude.", "add_cases")
     if units.families == units.items:
@@ -203,24 +204,20 @@ def headline(report: Report) -> str:
     if measured := len(question_alphas(report.questions.values())):
         said = f"Agreement between blind reviewers has an alpha of {alpha_range(report)}"
         said += f" across {measured} questions" * (measured > 1)
-        return (
-            said
-            + f", on the {paired:,} of {count(items, 'item')} with two answers" * (paired < items)
-            + still_pending(report)
-        )
+        return said + f", on the {paired:,} of {items:,} answered twice" * (paired < items) + still_pending(report)
     if paired:
         said = "Reviewers gave one answer throughout" + " each question" * (len(asked) > 1)
-        said += f", on {paired:,} of {count(items, 'item')}" * (paired < items)
+        said += f", on {paired:,} of {count(items, 'answer')}" * (paired < items)
         return f"{said}, so agreement beyond chance cannot be measured"
     if labelled := report.reference.labelled:
-        share = f"{labelled:,} of " * (labelled < items) + count(max(items, labelled), "item")
+        share = f"{labelled:,} of " * (labelled < items) + count(max(items, labelled), "answer")
         return f"{share} labelled, with no second blind answer to check them against"
-    return "No item has a reference label yet, so there is nothing to score"
+    return "Nothing has a reference label yet, so there is nothing to score"
 
 
 def still_pending(report: Report) -> str:
     pending = report.reference.pending
-    return f", with {count(pending, 'item')} still pending" if pending else ""
+    return f", with {count(pending, 'answer')} still pending" if pending else ""
 
 
 def alpha_range(report: Report) -> str:

@@ -41,7 +41,12 @@ def support_tile(section: QuestionSection) -> Tile:
 
 
 def _labelled(labelled: int, items: int, within: str) -> Tile:
-    return Tile("Items with a reference", f"{labelled:,}", f"Of {count(items, 'item')}", query(within, labelled="yes"))
+    return Tile(
+        "Answers with a reference",
+        f"{labelled:,}",
+        f"Of {count(items, 'question')} asked",
+        query(within, labelled="yes"),
+    )
 
 
 def _pending(pending: int, within: str) -> Tile:

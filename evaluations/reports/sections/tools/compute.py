@@ -120,3 +120,5 @@ def _index(data: ReportData, outputs: Outputs, rounds: Ints) -> None:
     row_index.add("output_run", "Run", outputs.run[shown[shown >= 0]], outputs.runs, items)
     row_index.add("case_kind", "Kind of case", rows.cases.kind[rows.items.case], rows.cases.kinds)
     row_index.add("round", "Round", rounds[rows.items.case], scores.round_names(rounds))
+    row_index.add_to_cases("case_kind", rows.cases.kind, rows.cases.kinds, rows.cases.id)
+    row_index.add_to_cases("round", rounds, scores.round_names(rounds), rows.cases.id)

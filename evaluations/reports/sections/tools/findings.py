@@ -86,7 +86,7 @@ def _limits(tools: dict[str, ToolScores], about: ToolPairs, comparison: Comparis
     if about.reviewed_cases < about.cases:
         yield f"{about.reviewed_cases:,} of {count(about.cases, 'case')} fully reviewed"
     if pending := sum(tool.pending for tool in tools.values()):
-        yield f"{count(pending, 'item')} pending"
+        yield f"{count(pending, 'answer')} pending"
     missing = {name: tool.missing_cases for name, tool in comparison.tools.items() if tool.missing_cases}
     if missing:
         yield f"no output {listed((f'from {name} on {count(n, CASE)}' for name, n in missing.items()), 3)}"
@@ -129,7 +129,7 @@ def more_cases(report: Report) -> str:
     if _unjudged(report.questions[primary]):
         return "Finish the review."
     if more is None:
-        return "Rule on the pending items." if report.status.pending else "Add cases that reviewers can judge."
+        return "Rule on the pending answers." if report.status.pending else "Add cases that reviewers can judge."
     if not more.planned:
         cases = count(more.families or 0, "more independent case")
         return f"Review at least {cases}, so that the tools share {MIN_FAMILIES}."
@@ -167,7 +167,7 @@ def findings(report: Report) -> Iterator[Finding]:
         text += "A verdict on them takes more evidence, and a tool may have been tuned in between."
         yield Finding("results_seen", "caution", text, "Compare the rounds.")
     if unjudged := _unjudged(section):
-        text = f"The tools' scores are provisional: the review is unfinished on {count(unjudged, 'item')}."
+        text = f"The tools' scores are provisional: the review is unfinished on {count(unjudged, 'answer')}."
         yield Finding("provisional", "caution", text, "Finish the review.", query(**{f"unjudged-{section.key}": "yes"}))
     yield from _design(comparison)
     yield from _about_bias(comparison)

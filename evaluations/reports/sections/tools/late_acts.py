@@ -69,7 +69,7 @@ class LateActReader:
                 times[act].append(at)
         for (kind, text, by), ats in times.items():
             at = max(ats).isoformat(timespec="seconds")
-            yield LateAct(kind=kind, text=text.format(count(len(ats), "item")), by=by, at=at)
+            yield LateAct(kind=kind, text=text.format(count(len(ats), "answer")), by=by, at=at)
 
     def _runs(self, tools: Sequence[int]) -> Iterator[LateAct]:
         outputs = self.gradebook.outputs

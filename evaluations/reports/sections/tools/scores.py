@@ -8,6 +8,7 @@ import numpy as np
 
 from evaluations.models import Item
 from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
+from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope
@@ -27,6 +28,7 @@ from evaluations.stats.verdicts import limits_of
 from evaluations.stats.winner import Outcome, measure_lead
 
 MOST_RUNS_LISTED = 20
+COUNTS = "Counts in the score"
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,26 @@ class ToolTables:
 
 def make_tables(data: ReportData, gradebook: Gradebook, keys: Sequence[str], scope: Scope) -> ToolTables:
     """Make the tables of one question, or of several together, and record which items each tool's score rests on."""
-    tables, scored, case = {}, {}, data.rows.items.case[scope.at]
-    for tool, name in enumerate(gradebook.outputs.tools):
+    tables, scored, case, outputs = {}, {}, data.rows.items.case[scope.at], gradebook.outputs
+    for tool, name in enumerate(outputs.tools):
         table = tables[name] = averaged([gradebook.shown(key, tool).board.of_tool(tool) for key in keys])
         fact, known = f"scored-{tool}-{scope.key or ''}", np.isin(case, table.known().case)
-        scored[name] = "" if known.all() else data.row_index.mark(fact, "Counts in the score", scope.at[known])
+        failed = _failed_cases(data, table, outputs, outputs.tool == tool)
+        whole = known.all() and not len(failed)
+        scored[name] = "" if whole else data.row_index.mark(fact, COUNTS, scope.at[known], failed)
     return ToolTables(keys, ScoreUnits.of(scope.scheme), tables, scored)
+
+
+def _failed_cases(data: ReportData, table: Table, outputs: Outputs, among: Mask) -> Ints:
+    """The ids of the cases that a table scores and in which one of these outputs failed."""
+    return data.rows.cases.id[np.intersect1d(outputs.case[among & outputs.failed], table.known().case)]
+
+
+def _mark_part(data: ReportData, grades: Grades, part: str, table: Table, among: Mask, own: Results) -> str:
+    """Give the query for what a score on one run or field counts. A case can have a score while that part waits."""
+    items = np.unique(own.item[(own.item != NO_ITEM) & ~np.isnan(own.value)])
+    failed = _failed_cases(data, table, grades.outputs, among)
+    return data.row_index.mark(f"graded-{part}-{grades.scheme.key}", COUNTS, items, failed)
 
 
 def compare(gradebook: Gradebook, own: ToolTables, scope: Scope, outcome: Outcome | None = None) -> QuestionTools:
@@ -122,7 +138,9 @@ def add_details(
         entry.failed_runs, entry.won_by_default = len(failed), _won_by_default(grades, code, table)
         entry.distribution = distribution(data, grades, code, f"grade-{key}-{code}", entry.rows)
         entry.tags = tags.get(name, {})
-        entry.by_field, entry.no_intervention = _by_field(grades, code, fields, entry.rows) if fields else ({}, None)
+        entry.by_field, entry.no_intervention = (
+            _by_field(data, grades, code, fields, entry.rows) if fields else ({}, None)
+        )
         cases[outputs.case[planned.board.judgments.run[planned.sides(code)]]] = True
         unreviewed[outputs.case[judgments.run[grades.sides(code) & judgments.open]]] = True
     unfinished = np.concatenate(waiting)
@@ -155,8 +173,15 @@ def add_slices(data: ReportData, gradebook: Gradebook, section: QuestionTools, r
         entry.by_round = _means(
             grades, _split(table, rounds[table.case], round_names(rounds)), entry.scored_rows, "round"
         )
-        entry.by_run = _means(grades, {run: part for run, part in by_run.items() if part}, entry.rows, "output_run")
-        entry.run_spread = None if grades.board.votes else _run_spread(grades.results(code), grades.units)
+        results, entry.by_run = grades.results(code), {}
+        for run in runs:
+            if part := by_run.get(outputs.runs[run]):
+                among = own & (outputs.run == run)
+                counted = _mark_part(
+                    data, grades, f"{code}-run{run}", part, among, results.where(among[results.output])
+                )
+                entry.by_run |= _means(grades, {outputs.runs[run]: part}, query(entry.rows, counted), "output_run")
+        entry.run_spread = None if grades.board.votes else _run_spread(results, grades.units)
 
 
 def round_names(rounds: Ints) -> list[str]:
@@ -204,16 +229,22 @@ def read_fields(rows: Rows, scope: Scope) -> Fields:
     return Fields(names.names, of_item)
 
 
-def _by_field(grades: Grades, tool: int, fields: Fields, within: str) -> tuple[dict[str, LinkedEstimate], Estimate]:
+def _by_field(
+    data: ReportData, grades: Grades, tool: int, fields: Fields, within: str
+) -> tuple[dict[str, LinkedEstimate], Estimate]:
     """Score each field, and the share of outputs with the best score in all. A failed run is wrong in every field."""
     field, fact = np.append(fields.of_item, NONE)[grades.item], f"field-{grades.scheme.key}"
-    tables = {name: grades.of_items(field == code).of_tool(tool) for code, name in enumerate(fields.names)}
-    own = grades.results(tool)
+    own, means = grades.results(tool), {}
+    for code, name in enumerate(fields.names):
+        table = grades.of_items(field == code).of_tool(tool)
+        results = own.where(np.append(fields.of_item, NONE)[own.item] == code)
+        counted = _mark_part(data, grades, f"{tool}-field{code}", table, own.outputs.tool == tool, results)
+        means |= _means(grades, {name: table}, query(within, counted), fact)
     runs = group(own.output)
     wrong = runs.sum(own.value < 1)
     known = (wrong > 0) | own.in_every_field(runs, own.value == 1)
     untouched = proportion(wrong[known] == 0, own.outputs.family[runs.keys[known]])
-    return _means(grades, tables, within, fact), untouched
+    return means, untouched
 
 
 def _means(grades: Grades, tables: dict[str, Table], within: str, fact: str) -> dict[str, LinkedEstimate]:

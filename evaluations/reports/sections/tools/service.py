@@ -52,7 +52,7 @@ def describe_tools(
             cases=len(cases),
             missing_cases=len(rows.cases.id) - len(cases),
             runs_per_case=(int(cases.sum().min()), int(cases.sum().max())),
-            rows=query(tool=name),
+            rows=query(_mark_failures(data, gradebook, code), tool=name),
             failures=failures,
             first_failures=failed_runs[name],
             abstention=LinkedEstimate(**vars(abstention), rows=query(abstaining, tool=name)),
@@ -159,6 +159,13 @@ def read_failed_runs(outputs: Outputs, tool: int) -> list[FailedRun]:
 
 def _mean(values: Floats) -> float | None:
     return None if np.isnan(values).all() else float(np.nanmean(values))
+
+
+def _mark_failures(data: ReportData, gradebook: Gradebook, tool: int) -> str:
+    """Give the query that adds a tool's failed runs to its items."""
+    outputs, rows = gradebook.outputs, data.rows
+    failed = rows.cases.id[np.unique(outputs.case[(outputs.tool == tool) & outputs.failed])]
+    return data.row_index.mark(f"attempted-{tool}", "", np.ones(len(rows.items), bool), failed) if len(failed) else ""
 
 
 def _quantile(values: Floats, share: float) -> float | None:
