@@ -67,6 +67,10 @@ class Preview:
     # What the import would do. While the upload is `working`, this is still that of the earlier choices.
     outlook: Outlook
 
+    @property
+    def unsure_headers(self) -> list[str]:
+        return [column.header for table in self.tables for column in table.columns if column.is_unsure]
+
 
 @dataclass(frozen=True)
 class UploadView:

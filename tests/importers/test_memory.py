@@ -9,7 +9,7 @@ import pytest
 from evaluations.exports.study_folder import export_folder
 from evaluations.formats import limits
 from evaluations.formats.writers import Format
-from evaluations.importers import cases as case_importer
+from evaluations.importers import documents as document_reader
 from evaluations.importers.folder import import_folder
 from evaluations.importers.recovery import sweep_imports
 from evaluations.models import Case, Document
@@ -87,8 +87,8 @@ def test_a_file_that_rows_in_several_batches_name_is_read_and_stored_once(tmp_pa
     folder = write_study(tmp_path, cases=[{"case": f"c{number}", "file": f"{number % 2}.docx"} for number in range(6)])
     for number in range(2):
         long_docx(folder / f"{number}.docx", 0)
-    read, extract = [], case_importer.extract
-    monkeypatch.setattr(case_importer, "extract", lambda path, **how: read.append(path) or extract(path, **how))
+    read, extract = [], document_reader.extract
+    monkeypatch.setattr(document_reader, "extract", lambda path, **how: read.append(path) or extract(path, **how))
     monkeypatch.setattr(limits, "BATCH_BYTES", 1)
     import_folder(folder)
     assert (len(read), Document.objects.count(), Case.objects.filter(document__text="The end.").count()) == (2, 2, 6)

@@ -10,7 +10,7 @@ from evaluations.models import Answer, Batch, Case, Output, Prediction, Question
 from evaluations.uploads import workflow
 from tests.cast import Person, write_study
 from tests.jobs.running import run_due
-from tests.uploads.support import bring, confirm, finished, founder, post, send, zipped
+from tests.uploads.support import as_files, bring, confirm, finished, founder, post, send, zipped
 
 pytestmark = pytest.mark.django_db
 
@@ -231,3 +231,13 @@ def test_labels_that_come_again_are_no_problem_before_their_origin_is_chosen(sto
     assert bring(ada, {"first.csv": sheet}, origin="rule")["state"] == "done"
     outlook = send(ada, {"more.csv": f"{sheet}Name a fruit.,north,A lime.,r2,no\n"})["preview"]["outlook"]
     assert (outlook["problems"], outlook["adds"]) == ([], {"labels": 1})
+
+
+@pytest.mark.parametrize(("headers", "is_asked"), [("Birch,Alder", True), ("Birch answer,Alder answer", False)])
+def test_the_page_asks_before_it_shows_columns_that_no_header_vouches_for(db, headers, is_asked):
+    ada = founder("comparison")
+    rows = "".join(f"What is {n} for?,It is the {n}th of its kind.,Nobody knows what {n} is for.\n" for n in range(6))
+    sent = ada.pages.post(f"/s/{ada.slug}/setup/uploads/", {"files": as_files({"a.csv": f"prompt,{headers}\n{rows}"})})
+    run_due()
+    page = ada.pages.get(sent.url).text
+    assert ("May reviewers read" in page, "Yes, import" in page) == (is_asked, is_asked)
