@@ -10,7 +10,7 @@ from evaluations.stats.clusters import Cells, Floats, Groups, Mask, cross, group
 from evaluations.stats.estimate import Estimate
 
 MIN_VARIED_FAMILIES = 5
-NO_PAIRS = "No item has answers from two reviewers."
+NO_PAIRS = "Nothing has answers from two reviewers."
 NO_VARIATION = "Every answer is the same, so agreement beyond chance is undefined."
 
 

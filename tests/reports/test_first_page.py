@@ -122,7 +122,7 @@ def test_a_sample_gives_weighted_rates_and_the_right_reason_for_having_no_agreem
     assert (page.chart.lines[0].estimate, page.chart.verdict) == (audit.pass_rate, None)
     assert "Only a sample was reviewed" in first_page(report)
     assert page.points[0].title == "strict fails right outputs"
-    assert audit.reviewer_agreement.reason == "No item has answers from two reviewers."
+    assert audit.reviewer_agreement.reason == "Nothing has answers from two reviewers."
 
 
 def test_a_trial_leads_the_page(make_team):

@@ -234,7 +234,7 @@ def _by_field(
 ) -> tuple[dict[str, LinkedEstimate], Estimate]:
     """Score each field, and the share of outputs with the best score in all. A failed run is wrong in every field."""
     field, fact = np.append(fields.of_item, NONE)[grades.item], f"field-{grades.scheme.key}"
-    own, means = grades.results(tool), {}
+    own, means = grades.results(tool), dict[str, LinkedEstimate]()
     for code, name in enumerate(fields.names):
         table = grades.of_items(field == code).of_tool(tool)
         results = own.where(np.append(fields.of_item, NONE)[own.item] == code)
