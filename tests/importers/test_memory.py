@@ -91,7 +91,7 @@ def test_a_file_that_rows_in_several_batches_name_is_read_and_stored_once(tmp_pa
     monkeypatch.setattr(document_reader, "extract", lambda path, **how: read.append(path) or extract(path, **how))
     monkeypatch.setattr(limits, "BATCH_BYTES", 1)
     import_folder(folder)
-    assert (len(read), Document.objects.count(), Case.objects.filter(document__text="The end.").count()) == (2, 2, 6)
+    assert (len(read), Document.objects.count(), Case.objects.filter(document__text="The end.").count()) == (1, 2, 6)
 
 
 @pytest.mark.slow
