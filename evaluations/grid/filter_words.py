@@ -74,6 +74,7 @@ def _filters(grid: Grid) -> Iterator[tuple[str, ...]]:
     if view.excluded is not None:
         yield "Excluded" if view.excluded else "Not excluded", "excluded"
     yield "A reviewer skipped it" * view.skipped, "skipped"
+    yield "A run failed" * view.failed, "failed"
     for column, values in view.meta.items():
         yield f"{spoken(column)} is {' or '.join(values)}", META + column
     if view.question:

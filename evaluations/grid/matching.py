@@ -20,7 +20,7 @@ from evaluations.formats.tables.table import column_name
 from evaluations.grid.entries import Entry, read_entries
 from evaluations.grid.scope import Column, Grid
 from evaluations.grid.view import COLUMN, META, OWN_COLUMNS, GridView
-from evaluations.models import Answer, Assignment, Case, Item, Prediction
+from evaluations.models import Answer, Assignment, Case, Item, Output, Prediction
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.schemes.questions import fold
 from evaluations.schemes.status import Queue, Status
@@ -93,6 +93,9 @@ def _candidates(grid: Grid) -> QuerySet[Case]:
     if view.skipped:
         skips = Assignment.objects.filter(study=study, state=Assignment.State.SKIPPED)
         cases = cases.filter(pk__in=among(set(skips.values_list("task__case", flat=True))))
+    if view.failed:
+        runs = Output.objects.filter(Q(tool=view.tool) if view.tool else Q(), case=OuterRef("pk"))
+        cases = cases.filter(Exists(runs.exclude(error="")))
     if view.filters_items and not grid.counted:
         items = Item.everything.filter(_could_match(grid))
         asked = [question.pk for question in grid.filtered]

@@ -31,6 +31,7 @@ class GridView(Strict):
     case: Text = Field("", description="One case's key.")
     excluded: bool | None = Field(None, description="Only the excluded cases, or only those that count.")
     skipped: bool = Field(False, description="A reviewer skipped the case.")
+    failed: bool = Field(False, description="A run failed: one of `tool`, if that is given.")
     meta: Annotated[dict[Text, Values], Field(max_length=20)] = Field({}, description="Given as `meta.COLUMN=VALUE`.")
 
     question: Text = Field("", description="A question's key.")
@@ -91,11 +92,11 @@ class GridView(Strict):
 
     @property
     def filters_items(self) -> bool:
-        return bool(self.status or self.tool or self.filters_labels)
+        return bool(self.status or (self.tool and not self.failed) or self.filters_labels)
 
     @property
     def is_filtered(self) -> bool:
-        on_cases = self.words.strip() or self.case or self.skipped or self.meta or self.report
+        on_cases = self.words.strip() or self.case or self.skipped or self.failed or self.meta or self.report
         return bool(on_cases) or self.excluded is not None or self.filters_items
 
     @property

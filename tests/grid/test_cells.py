@@ -47,6 +47,7 @@ def test_each_tool_has_its_own_side_of_a_vote_and_its_failures(compared):
     assert cells(ada, "c0") == {"a": [("Lost", "Against b × 2")], "b": [("Won", "Against a × 2")]}
     assert cells(ada, "c3")["a"] == [("Failed to run", "")]
     assert [results(ada, tool=tool, label="loss")["count"] for tool in "ab"] == [3, 0]
+    assert [results(ada, tool=tool, failed=1)["count"] for tool in ("a", "b", "")] == [1, 0, 1]
 
 
 def test_a_count_of_votes_opens_on_that_tools_side_and_says_why_its_rows_are_fewer(compared):

@@ -23,7 +23,15 @@ VIEWS = [
     *("sort=column.audited", "sort=column.quality&descending=1", f"sort=column.{TOOL}", "sort=meta.region"),
     *(f"words={word}" for word in (TOOL, NOTE, REGION, "case-", "I+am", "crashed", "hidden")),
     *("label=documented", "label=privacy", "at_least=4", f"tool={TOOL}", f"meta.region={REGION}", "show=split"),
-    *("noted=1", "skipped=1", "reviewers_disagree=1", "model_disagrees=1", "model=finder", "reference=imported"),
+    *(
+        "noted=1",
+        "skipped=1",
+        "failed=1",
+        "reviewers_disagree=1",
+        "model_disagrees=1",
+        "model=finder",
+        "reference=imported",
+    ),
     *("columns=tools.quality", "question=errors", "case=c1", "report=1", "report=1&counted=status%3Dagreed"),
 ]
 
