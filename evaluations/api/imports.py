@@ -1,25 +1,19 @@
 """A study's imports, and taking one back."""
 
-from dataclasses import dataclass
-
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluations.api.pagination import Page, single_page
 from evaluations.api.routing import as_admin, described, route
 from evaluations.editing import import_undo
 from evaluations.editing.import_undo import Import, UndoPlan
 
 
-@dataclass(frozen=True)
-class Imports:
-    results: list[Import]
-
-
-@described({200: Imports})
+@described({200: Page[Import]})
 def list_imports(request: Request, slug: str) -> Response:
     """Every import, oldest first, with those that were undone."""
     admin = as_admin(request, slug)
-    return Response(Imports(import_undo.list_imports(admin.study, admin)))
+    return Response(single_page(import_undo.list_imports(admin.study, admin)))
 
 
 @described({200: UndoPlan})

@@ -43,7 +43,7 @@ def test_from_scoring_to_a_transcript(live_server, new_page, monkeypatch):
     said = dict(Answer.objects.values_list("item__output__text", "label"))
     assert len(review_all(ada, lambda text: said[text] == "yes")) == 40
 
-    page.get_by_role("link", name="Results").click()
+    page.get_by_role("link", name="See the report").click()
     page.get_by_role("button", name="Unblind me").click()
     run_due()
     expect(page.locator("#scorers")).to_contain_text("Correction changes the order")
