@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Annotated, Any, Self
+from typing import Any, Self
 from uuid import UUID
 
 from django.db.models import Count, Q
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import Masker, masker
@@ -26,7 +26,7 @@ PAGE = 50
 
 
 class CaseFilters(BaseModel):
-    words: Annotated[Text, Field(max_length=200)] = ""
+    words: Text = ""
     excluded: bool = False
     # The last case of the page before.
     after: UUID | None = None

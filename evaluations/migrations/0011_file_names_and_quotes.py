@@ -25,6 +25,9 @@ def name_files(apps: Any, schema_editor: Any) -> None:
             if failed := re.match(r"((.+?)\.\w+) could not be read\. ", line):
                 unnamed = cases.filter(batch=batch, key=failed[2], file_name="", document__failure__gt="")
                 unnamed.update(file_name=_bare(failed[1]))
+    if schema_editor.connection.vendor == "postgresql":
+        # A restore runs every migration in one transaction, and a table with checks pending cannot be altered.
+        schema_editor.connection.check_constraints()
 
 
 def _bare(path: str) -> str:

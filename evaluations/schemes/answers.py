@@ -42,6 +42,8 @@ Box = Annotated[tuple[Fraction, Fraction, Fraction, Fraction], PlainSerializer(l
 class PageQuote(Strict):
     """A citation of a page, counted from 1: a region with any words in it, or words typed from a scan."""
 
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
     page: Annotated[StrictInt, Field(ge=1)]
     text: Annotated[Text, Field(max_length=2_000), Blank] = ""
     box: Box | None = Field(None, exclude_if=lambda box: box is None)

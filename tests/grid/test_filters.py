@@ -123,6 +123,7 @@ def test_search_matches_as_it_does_inside_a_document(make_team, is_unblinded):
         expected = [] if number is None else [uid(f"c{number}")]
         assert [row["id"] for row in results(reader, words=words)["results"]] == expected, words
     assert reader.api("GET", "{study}/cases?words=überblick").json()["count"] == 1
+    assert reader.api("GET", "{study}/cases?words=" + "a long, long phrase " * 150).json()["count"] == 0
     assert reader.api("GET", "{study}/cases?words=larkspur").json()["count"] == is_unblinded
 
 

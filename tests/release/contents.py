@@ -83,7 +83,7 @@ def _documents():
     for person in (annotator, other):
         person.answer(N)  # The practice case.
     for _ in range(3):
-        sheet = annotator.answer({**D, "note": "Line\r\n\u2028 😀 \\N \t'\""})
+        sheet = annotator.answer({**D, "spans": [[0, 12]], "note": "Line\r\n\u2028 😀 \\N \t'\""})
         do(annotator, "GET", f"assignments/{sheet['id']}/suggestions")
         do(annotator, "POST", f"assignments/{sheet['id']}/revise", {"answers": [N]})
         other.answer(N)
