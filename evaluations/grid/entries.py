@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 
 from evaluations.corpus.bulk import among
@@ -86,7 +86,7 @@ class Entry:
 def read_entries(grid: Grid, case_ids: Sequence[int], questions: Sequence[Question]) -> dict[int, list[Entry]]:
     """By case, the entries on these questions. An excluded case has none, unless a report counted it."""
     asked = {question.pk: question for question in questions}
-    items = Item.with_exercises.filter(case__in=among(case_ids))
+    items = asking(Item.with_exercises.filter(case__in=among(case_ids)), list(asked))
     if not grid.counted:
         items = items.filter(retired=False, case__exclusion="")
     found: dict[int, list[Entry]] = defaultdict(list)
@@ -95,18 +95,25 @@ def read_entries(grid: Grid, case_ids: Sequence[int], questions: Sequence[Questi
     return found
 
 
+def asking(items: QuerySet[Item], question_ids: list[int]) -> QuerySet[Item]:
+    """Narrow a few cases' items to some questions.
+
+    The sum keeps the database from the index on questions, in which it would walk every case's items.
+    """
+    return items.alias(asks=F("question") + 0).filter(asks__in=question_ids)
+
+
 def _read_statuses(items: QuerySet[Item], asked: dict[int, Question]) -> Iterator[Entry]:
     for pk, case, question, status in items.values_list("pk", "case", "question", "status"):
-        if status and question in asked:
+        if status:
             yield Entry(pk, case, asked[question], status)
 
 
 def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]) -> Iterator[Entry]:
-    # The questions are picked here, or the database might walk all of a question's items to find these cases'.
     columns = items.values_list(
         "output__tool", "output__run", "field", "other__tool", "other__run", "pk", *ITEM_COLUMNS
     )
-    about = {row.item: (row, values[:5]) for values in columns if (row := Row(*values[5:])).question in asked}
+    about = {values[5]: (Row(*values[5:]), values[:5]) for values in columns}
     then = grid.counted.look_up(list(about)) if grid.counted else None
     rows = [about[pk][0] for pk in sorted(about if then is None else then)]
     readable = [row for row in rows if not grid.is_sealed(row.split)]

@@ -11,13 +11,13 @@ from math import inf
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding import case_search
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.tables.table import column_name
-from evaluations.grid.entries import Entry, read_entries
+from evaluations.grid.entries import Entry, asking, read_entries
 from evaluations.grid.scope import Column, Grid
 from evaluations.grid.view import COLUMN, META, OWN_COLUMNS, GridView
 from evaluations.models import Answer, Assignment, Case, Item, Output, Prediction
@@ -103,9 +103,7 @@ def _candidates(grid: Grid) -> QuerySet[Case]:
         if len(listed) <= MOST_LISTED:
             cases = cases.filter(pk__in=among(set(listed)))
         else:
-            # The sum keeps the database from the index on questions, which it would search once for every case.
-            own = items.alias(asks=F("question") + 0).filter(asks__in=asked, case=OuterRef("pk"))
-            cases = cases.filter(Exists(own))
+            cases = cases.filter(Exists(asking(items.filter(case=OuterRef("pk")), asked)))
     if words := view.words.strip():
         found = case_search.find_unblinded(study, words) if grid.unblinded else case_search.find_blind(words)
         cases = cases.filter(found)
