@@ -66,14 +66,14 @@ class Screens:
 
     def outlines(self, case_id: int, asked: Collection[PlannedItem], covered: Collection[int]) -> list[TaskOutline]:
         """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
+        if case_id not in self._of:
+            own = [item.pk for item in asked if item.output is None and item.pk not in covered]
+            return [TaskOutline(own, [], [])] if own else []
         # By output, and under None those about the case.
         waiting: dict[int | None, list[PlannedItem]] = defaultdict(list)
         for item in asked:
             if item.pk not in covered and item.other is None:
                 waiting[item.output].append(item)
-        if case_id not in self._of:
-            own = [item.pk for item in waiting[None]]
-            return [TaskOutline(own, [], [])] if own else []
         compared = {
             (item.question, pk)
             for item in asked
@@ -98,8 +98,10 @@ class Screens:
 
     def count_pairs(self, case_id: int) -> int:
         """At most how many items compare this case's outputs."""
+        if not self._preferences:
+            return 0
         shown = (sum(len(slot.tools) for slot in screen) for screen in self._of.get(case_id, ()))
-        return len(self._preferences) and len(self._preferences) * sum(comb(count, 2) for count in shown)
+        return len(self._preferences) * sum(comb(count, 2) for count in shown)
 
     def _pairs(self, case_id: int, tools: dict[int, str]) -> Iterator[Pair]:
         for question in self._preferences:

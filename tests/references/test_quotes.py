@@ -3,10 +3,12 @@
 import csv
 import json
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 from django.apps import apps
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 
 from evaluations.editing.documents import replace_document
 from evaluations.exports.study_folder import export_folder
@@ -116,6 +118,8 @@ def test_stored_cases_gain_the_names_that_can_be_known(make_study):
     Case.objects.filter(key="c").update(metadata={"file_name": "c.txt", "year": 2020})
     Document.objects.filter(text__endswith="scan").update(failure="It is a scan.")
     Batch.objects.update(summary={"lines": ["scan.pdf could not be read. It is a scan."]})
-    import_module("evaluations.migrations.0011_file_names_and_quotes").name_files(apps, None)
+    import_module("evaluations.migrations.0011_file_names_and_quotes").name_files(
+        apps, SimpleNamespace(connection=connection)
+    )
     assert names(study) == dict(zip(keys, ("a.PDF", "b.docx", "c.txt", "", "scan.pdf"), strict=True))
     assert Case.objects.get(key="c").metadata == {"year": 2020}
