@@ -14,8 +14,6 @@ from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 from pydantic_core import to_json
 
-from evaluations.corpus.chunks import chunks
-
 # SQLite journals each statement by itself, and takes 32,766 values in one.
 ROWS_IN_A_STATEMENT = 500
 CACHE_KILOBYTES = 64_000
@@ -50,10 +48,18 @@ def _insert_values(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
     varying = [name for name in columns if name not in same]
     start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'%s, ' * len(same)}* FROM"
     one_row = f"({', '.join(['%s'] * len(varying))})"
-    rows = list(zip(*(columns[name] for name in varying), strict=True))
-    with connection.cursor() as cursor:
-        for part in chunks(rows, ROWS_IN_A_STATEMENT):
-            cursor.execute(f"{start} (VALUES {', '.join([one_row] * len(part))})", list(chain(same.values(), *part)))
+    cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
+    step, full = ROWS_IN_A_STATEMENT * len(varying), ""
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        for place in range(0, len(cells), step):
+            part = cells[place : place + step]
+            if len(part) < step:
+                rest = ", ".join([one_row] * (len(part) // len(varying)))
+                cursor.execute(f"{start} (VALUES {rest})", [*same.values(), *part])
+            else:
+                # Django would rewrite the thousands of placeholders again for every full statement.
+                full = full or f"{start} (VALUES {', '.join([one_row] * ROWS_IN_A_STATEMENT)})".replace("%s", "?")
+                connection.connection.execute(full, [*same.values(), *part])
 
 
 def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:

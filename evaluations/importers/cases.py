@@ -32,7 +32,7 @@ def import_cases(load: Load, source: Source) -> None:
         candidates, places = [], {}
         for row, content in contents.items():
             key, said = row.need("case"), reader.read(row)
-            if row.sound and not (content or any(said.transcript) or said.instructions or row.has("file")):
+            if not content and row.sound and not (any(said.transcript) or said.instructions or row.has("file")):
                 load.cases_without_input[key] = row.file, row.number
             family = composed(row.key("family") or key)
             places[row] = load.deal_order.read(row, family)

@@ -23,8 +23,7 @@ _PILL = format_html('<span class="name-hidden"><span>[</span>{}<span>]</span></s
 @register.simple_tag
 def picture_addresses(route: str, *arguments: object) -> Callable[[str], str]:
     """Make `pictures`, by which the tags below give a picture its address."""
-    base = reverse(route, args=[*arguments, "-"])[:-1]
-    return lambda digest: base + digest
+    return lambda digest: reverse(route, args=[*arguments, digest])
 
 
 @register.simple_tag(takes_context=True)

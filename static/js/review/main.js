@@ -5,6 +5,11 @@ import { Screen } from "./screen.js";
 
 let shown = null;
 let life = new AbortController();
+// Scrolling, or asking how far, makes the browser lay out a screen that is not drawn yet.
+let scrolled = false;
+addEventListener("scroll", () => {
+  scrolled = scrollY > 0 || scrollX > 0;
+});
 
 function start() {
   const main = document.getElementById("main");
@@ -15,7 +20,7 @@ function start() {
   life = new AbortController();
   if (swapped) {
     document.querySelector(".messages")?.remove();
-    scrollTo(0, 0);
+    if (scrolled) scrollTo(0, 0);
   }
   if (main.dataset.mode) new Screen(main, life.signal).start(swapped);
   else if ("guess" in main.dataset) startGuessing(main, life.signal);
