@@ -71,21 +71,29 @@ def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
 
 @contextmanager
 def large_sqlite_cache() -> Iterator[None]:
-    """Give SQLite a larger cache for the block.
+    """Give SQLite a larger cache for the block, and keep its statements' journals in memory.
 
-    Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again.
+    Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again. Each statement
+    would also copy every page that it touches to a temporary file.
     """
     if connection.vendor != "sqlite":
         yield
         return
+    # Where temporary data goes cannot change within a transaction.
+    wanted = {"cache_size": -CACHE_KILOBYTES} | ({} if connection.in_atomic_block else {"temp_store": 2})
     with connection.cursor() as cursor:
-        [usual] = cursor.execute("PRAGMA cache_size").fetchone()
-        cursor.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+        usual = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in wanted}
+    _set_pragmas(wanted)
     try:
         yield
     finally:
-        with connection.cursor() as cursor:
-            cursor.execute(f"PRAGMA cache_size = {usual}")
+        _set_pragmas(usual)
+
+
+def _set_pragmas(values: Mapping[str, int]) -> None:
+    with connection.cursor() as cursor:
+        for name, value in values.items():
+            cursor.execute(f"PRAGMA {name} = {value}")
 
 
 def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
