@@ -24,7 +24,7 @@ on("htmx:beforeSwap", () => {
   place = isReviewing() ? null : notePlace();
 });
 on("htmx:afterSwap", () => {
-  restoreInput();
+  if (!isReviewing()) restoreInput();
   if (place) restorePlace(place);
 });
 on("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
