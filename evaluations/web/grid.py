@@ -24,6 +24,7 @@ from evaluations.grid.view import COLUMN, META, GridView
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.reports.snapshots import is_fresh
+from evaluations.reports.wording import count
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.schemes.validation import Text
 from evaluations.web.forms import read_query
@@ -155,13 +156,10 @@ def _headings(grid: Grid) -> dict[str, Any]:
 
 
 def _tell(request: HttpRequest, wanted: BulkAction, outcome: Outcome) -> None:
-    def count(number: int) -> str:
-        return "1 case" if number == 1 else f"{number:,} cases"
-
     if outcome.done or not outcome.left:
-        messages.success(request, DONE[wanted.action].format(cases=count(outcome.done), name=wanted.name))
+        messages.success(request, DONE[wanted.action].format(cases=count(outcome.done, "case"), name=wanted.name))
     for cause, cases in outcome.left.items():
-        messages.warning(request, f"No change to {count(len(cases))}. {cause}")
+        messages.warning(request, f"No change to {count(len(cases), 'case')}. {cause}")
 
 
 urlpatterns = [
