@@ -12,6 +12,7 @@ from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.validation import validated
 from evaluations.studies.acts import record_act
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.guidance import record_guidance
 from evaluations.studies.lifecycle import checked_title
 from evaluations.studies.transactions import mark_changed, study_transaction
 
@@ -56,6 +57,7 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.title = checked_title(changes.get("title", study.title))
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])
+        record_guidance(study, admin)
         if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
             follow_rules(study)
         if changed := [name for name, value in editable_protocol(admin).items() if value != stored[name]]:

@@ -10,6 +10,7 @@ from evaluations.review.transactions import require_not_closed
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_act
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.guidance import record_guidance
 from evaluations.studies.questions import check_one_primary, current_questions, store_question
 from evaluations.studies.transactions import mark_changed, study_transaction
 
@@ -107,6 +108,7 @@ def _labels_to_keep(question: Question, scheme: Scheme) -> list[str]:
 def _record_edit(admin: Reviewer, key: str, before: Question | None, after: Question | None) -> None:
     was, now = (each and {"version": each.version, "definition": each.scheme.definition()} for each in (before, after))
     record_act(admin.study, admin, Act.Kind.QUESTION, {key: (was, now)})
+    record_guidance(admin.study, admin)
 
 
 def _retire(question: Question) -> None:

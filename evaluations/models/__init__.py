@@ -18,6 +18,7 @@ from evaluations.models.corpus import (
 )
 from evaluations.models.decisions import Act, SignOff, TagCheck, Terms
 from evaluations.models.guesses import Guess
+from evaluations.models.guidance import Advice, ExampleCase, GuidanceVersion, Message
 from evaluations.models.jobs import Job, PendingChange
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.receipts import Receipt

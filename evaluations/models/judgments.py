@@ -46,6 +46,10 @@ class Answer(Importable, AppendOnly):
     marks = models.JSONField(default=list)
     # Each a `schemes.answers.PageQuote`, which cites a scanned page.
     page_quotes = models.JSONField(default=list)
+    # The version of the guidance that its reviewer had been shown. Null if that is not known.
+    guidance_version = models.IntegerField(null=True)
+    # It was given after a lead's reply about its case, and so counts towards no agreement.
+    advised = models.BooleanField(default=False)
     metadata = models.JSONField(default=dict)
 
     objects: ClassVar[Visible[Self]] = Visible()
@@ -87,6 +91,8 @@ class Exposure(Importable, AppendOnly):
         RESULTS = "results"
         LOOK_ALIKE = "look_alike"
         FEEDBACK = "feedback"
+        # A colleague's question, note or reason for a skip.
+        MESSAGE = "message"
         UNBLINDED = "unblinded"
         # They became a viewer, here or in the study whose cases were copied.
         VIEWER = "viewer"

@@ -47,6 +47,8 @@ class Study(models.Model):
     # Practice and check tasks that can be dealt. While they are 0, dealing looks for none.
     practice_count = models.IntegerField(default=0)
     check_count = models.IntegerField(default=0)
+    # The number of its newest `GuidanceVersion`.
+    guidance_version = models.IntegerField(default=0)
 
     @property
     def protocol(self) -> Protocol:
@@ -147,6 +149,11 @@ class Reviewer(StudyRow):
     seconds_total = models.FloatField(default=0)
     hurried_count = models.IntegerField(default=0)
     skips_in_a_row = models.IntegerField(default=0)
+    # The newest version of the guidance that they were shown with a case. Null until then.
+    guidance_version = models.IntegerField(null=True)
+    # Whether they have a question or a reply, and whether they have any `Advice`. Until then, none is looked for.
+    has_messages = models.BooleanField(default=False)
+    has_advice = models.BooleanField(default=False)
 
     objects: ClassVar[NotUndone[Self]] = NotUndone()
 

@@ -65,6 +65,10 @@ class Assignment(StudyRow):
         SKIPPED = "skipped"
         WITHDRAWN = "withdrawn"  # Its reviewer saw something hidden before locking, or it was taken back.
 
+    class Parking(models.TextChoices):
+        WAITING = "waiting"
+        REPLIED = "replied"
+
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     task = Link(Task, "assignments")
     reviewer = Link("Reviewer", "assignments")
@@ -95,6 +99,10 @@ class Assignment(StudyRow):
     guess_due = models.BooleanField(default=False)
     # Locked, and an edit has since retired what it asked; see `assignment.voided_locks`.
     voided = models.BooleanField(default=False)
+    # While it is expired: its reviewer put it aside for a lead's reply, and gets it back, free seat or not.
+    parking = models.CharField(max_length=16, choices=Parking, blank=True, default="")
+    # The version of the guidance that its reviewer knew before it, if it tells them of a newer one.
+    guidance_before = models.IntegerField(null=True)
 
     class Meta:
         constraints = [

@@ -18,6 +18,7 @@ from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.bulk_delete import delete_in_steps
+from evaluations.studies.guidance import record_guidance
 from evaluations.studies.page_cache import drop_cached
 from evaluations.studies.questions import store_question
 
@@ -37,6 +38,9 @@ def create_study(
         raise Conflict(f'There is already a study with the slug "{slug}".') from None
     for scheme in questions:
         store_question(study, scheme)
+    # An import may bring earlier versions, and records its own when it appears.
+    if state != Study.State.IMPORTING:
+        record_guidance(study, None)
     return study
 
 
