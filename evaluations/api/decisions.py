@@ -61,11 +61,15 @@ class SignedDecisions(Page[SignedDecision]):
 
 @described({200: RecordedRules})
 def get_decision_rules(request: Request, slug: str) -> Response:
-    """For leads: the rules in force and every version, oldest first, and when decisions were signed."""
-    study = as_lead(request, slug).study
+    """For leads: the rules in force and every version, oldest first, and when decisions were signed.
+
+    `baseline` is null for anyone but an admin who has unblinded.
+    """
+    lead = as_lead(request, slug)
+    study = lead.study
     history = [
         RulesVersion(
-            rules=each.content,
+            rules=terms.rules_shown_to(lead, each),
             by=each.reviewer.name if each.reviewer else None,
             at=each.at,
             after_unblinding=each.after_unblinding,
@@ -79,7 +83,10 @@ def get_decision_rules(request: Request, slug: str) -> Response:
 
 @described({200: Rules}, Rules)
 def record_decision_rules(request: Request, slug: str) -> Response:
-    """For admins. Earlier versions are kept, and one recorded after anyone has unblinded is marked so."""
+    """For admins. Earlier versions are kept, and one recorded after anyone has unblinded is marked so.
+
+    A `baseline` that is left out or null stays as it is, and "" removes it.
+    """
     admin = as_admin(request, slug)
     return Response(terms.record_rules(admin, read_body(request, Rules)))
 

@@ -9,6 +9,7 @@ from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
+from evaluations.studies.tool_versions import find_tool, list_tools
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 
@@ -41,13 +42,39 @@ def record_rules(admin: Reviewer, rules: Rules) -> Rules:
     require_role(admin, Role.ADMIN)
     with study_transaction(admin.study):
         settled = settle_rules(rules, [question.scheme for question in current_questions(admin.study)])
-        if settled != current_rules(admin.study):
+        before = current_rules(admin.study)
+        kept = before.baseline if before else None
+        baseline = kept if rules.baseline in (None, kept) else _settle_baseline(admin, rules.baseline or "")
+        settled = settled.model_copy(update={"baseline": baseline})
+        if settled != before:
             _append(admin, Terms.Kind.RULES, settled)
         elif any(change.kind == Act.Kind.RULES for change in late_changes(admin.study)):
             same = settled.model_dump(mode="json")
             record_act(admin.study, admin, Act.Kind.RULES, {"": (same, same)})
             mark_changed(admin.study)
-    return settled
+    return settled if rules.baseline or may_know_tools(admin) else settled.model_copy(update={"baseline": None})
+
+
+def may_know_tools(member: Reviewer) -> bool:
+    """Whether they may be told the tools' names, without any result: an admin who has unblinded at some time."""
+    return member.is_admin and member.unblinded_through is not None
+
+
+def rules_shown_to(member: Reviewer, version: Terms) -> Rules:
+    """A version of the rules, without the baseline's name unless they may know it."""
+    rules = Rules.model_validate(version.content)
+    return rules if may_know_tools(member) else rules.model_copy(update={"baseline": None})
+
+
+def _settle_baseline(admin: Reviewer, name: str) -> str | None:
+    """The name as the study spells it. A study that has no outputs yet takes any."""
+    if not name.strip():
+        return None
+    tools = list_tools(admin.study)
+    if found := find_tool(name, tools) if tools else name.strip():
+        return found
+    known = f"; its tools are {', '.join(tools)}" if may_know_tools(admin) else ""
+    raise Invalid(Problem(f'this study has no tool "{name.strip()}"{known}', field="baseline"))
 
 
 def tool_names(admin: Reviewer) -> list[str]:

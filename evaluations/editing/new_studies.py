@@ -92,8 +92,9 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
         if rules := versions(study, Terms.Kind.RULES).last():
             # Rules that were fitted to these cases' results are no more blind in a copy of them.
             late = new.cases and rules.after_unblinding
+            content = rules.content if new.cases else rules.content | {"baseline": None}
             Terms.objects.create(
-                study=owner.study, kind=rules.kind, content=rules.content, reviewer=owner, after_unblinding=late
+                study=owner.study, kind=rules.kind, content=content, reviewer=owner, after_unblinding=late
             )
         emit(study, admin, EventKey.STUDY_COPIED, to=owner.study.slug, cases=new.cases)
         if new.cases:

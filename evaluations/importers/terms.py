@@ -6,6 +6,7 @@ from evaluations.importers.load import Load
 from evaluations.models import Exposure, Output, Reviewer, Terms
 from evaluations.schemes.decision import Costs, Rules
 from evaluations.studies.acts import tools_seen_by
+from evaluations.studies.tool_versions import find_tool
 
 SHAPES: dict[str, type[Rules] | type[Costs]] = {"rules": Rules, "costs": Costs}
 
@@ -17,7 +18,10 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
     """
     study = load.study
     late = Exposure.everything.filter(study=study, kind=Exposure.Kind.UNBLINDED).exists()
-    for kind, given in (("rules", definition.rules), ("costs", definition.costs)):
+    for kind, given in (
+        ("rules", definition.rules and _settle_baseline(load, definition.rules)),
+        ("costs", definition.costs),
+    ):
         known = Terms.everything.filter(study=study, kind=kind).values_list("content", flat=True)
         if given and given not in map(SHAPES[kind].model_validate, known):
             version = (kind, given.model_dump(mode="json"), late, tools_seen_by(study, author))
@@ -27,3 +31,15 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
     if named and (tools := set(Output.everything.filter(study=study).values_list("tool", flat=True).distinct())):
         for name in sorted(named.keys() - tools):
             load.problems.add(Problem(f'there are no outputs of a tool "{name}"', FILE, field="costs.tools"))
+
+
+def _settle_baseline(load: Load, rules: Rules) -> Rules:
+    """Spell the baseline as the outputs do. A refusal lists only the tools in the sender's own files."""
+    name = (rules.baseline or "").strip()
+    tools = Output.everything.filter(study=load.study).values_list("tool", flat=True).distinct()
+    found = find_tool(name, tools) if name else None
+    if name and not found and tools:
+        own = sorted(tools.filter(batch=load.batch))
+        cause = f'there are no outputs of a tool "{name}"' + (f"; these files have {', '.join(own)}" if own else "")
+        load.problems.add(Problem(cause, FILE, field="decision.baseline"))
+    return rules.model_copy(update={"baseline": found or name or None})

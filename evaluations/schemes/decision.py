@@ -74,6 +74,8 @@ class Rules(Strict):
     """study.toml's `[decision]`. `threshold` and `gap` are in the units of the primary question's score."""
 
     primary: Text = ""
+    # The tool that others are held against. Its name is hidden, so rules that are saved without it keep the last.
+    baseline: Annotated[Text, Field(max_length=300)] | None = None
     threshold: Annotated[float | None, Typed] = None
     gap: Annotated[Annotated[float, Field(gt=0)] | None, Typed] = None
     gates: Annotated[tuple[TagGate, ...], Field(max_length=200)] = ()
