@@ -6,11 +6,12 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from evaluations.corpus.bulk import update
 from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.models.statements import Parameter, Prepared
+from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import Decision, ItemStatus, Opinion, Status, compute_status
 from evaluations.studies.questions import questions_by_id
 from evaluations.studies.transactions import mark_changed
@@ -77,6 +78,15 @@ def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
 def _items(ids: Parameter) -> QuerySet[Item, Any]:
     items = Item.everything.filter(pk__in=ids.each)
     return items.values_list("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise", *STORED)
+
+
+def is_independent(study: Study) -> Expression:
+    """Whether an answer counts towards agreement, if it is its reviewer's latest: a judgment made blind and alone.
+
+    It counts once, on the item that it was given to, however many items carry it over.
+    """
+    blind = Q(stage=Answer.Stage.BLIND, origin__in=study.protocol.counted_origins, advised=False)
+    return ExpressionWrapper(blind & ~Q(label__in=("", *NON_ANSWERS)), BooleanField())
 
 
 def is_latest_answer() -> Q:

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.pictures import read_picture
 from evaluations.corpus.span_quotes import add_quotes, list_spans, with_quotes
@@ -129,6 +130,7 @@ class _Items:
         self.tally = tally
         self.questions = questions_by_id(study.pk)
         self.counted_origins = study.protocol.counted_origins
+        self.is_independent = is_independent(study)
         self.imported = study.protocol.reference == "imported"
         # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
         self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
@@ -161,12 +163,12 @@ class _Items:
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
         stored = Answer.objects.filter(item__in=among(addresses)).exclude(stage__in=TrialSeat.Arm.values)
-        for each in stored.order_by("pk").values_list(*columns, "page_quotes", "marks", "picked", named=True):
+        stored = stored.annotate(alone=self.is_independent).order_by("pk")
+        for each in stored.values_list(*columns, "page_quotes", "marks", "picked", "alone", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
         for row in rows:
             given = [answer for answer in latest[row.item].values() if answer.label]
-            blind = [each.label for each in given if each.stage == "blind" and each.origin in self.counted_origins]
-            self.tally.count_blind(self.questions[row.question], blind)
+            self.tally.count_blind(self.questions[row.question], [each.label for each in given if each.alone])
             for answer in given:
                 if answer.page_quotes and self._makes_reference(answer):
                     self.quotes.setdefault((row.item, answer.label, False), []).extend(answer.page_quotes)

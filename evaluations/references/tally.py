@@ -7,7 +7,6 @@ from typing import Any
 from evaluations.models import Question
 from evaluations.references.rows import Row
 from evaluations.schemes.answers import RULING_FLAGS
-from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import Status
 from evaluations.stats.tallied import TalliedAgreement, tallied_agreement
 
@@ -36,11 +35,10 @@ class Tally:
             self.flags.update(flag for flag in RULING_FLAGS if getattr(row, flag))
 
     def count_blind(self, question: Question, labels: Sequence[str]) -> None:
-        """Count one item's blind answers."""
+        """Count the answers to one item that count towards agreement."""
         scheme = question.scheme
         if scheme.adjudicated:
-            codes = (scheme.label_code(label) for label in labels if label not in NON_ANSWERS)
-            self._blind[question.pk][tuple(sorted(codes))] += 1
+            self._blind[question.pk][tuple(sorted(map(scheme.label_code, labels)))] += 1
 
     def agreement(self, question: Question) -> TalliedAgreement:
         return tallied_agreement(self._blind[question.pk], question.scheme.agreement_level)

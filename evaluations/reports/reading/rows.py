@@ -11,6 +11,7 @@ from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.predictions import presumed_run
 from evaluations.corpus.sampled_items import skewing_sample
 from evaluations.models import (
@@ -116,6 +117,7 @@ class Answers:
     suggestion: Ints
     seconds: Floats
     spans: Ints
+    independent: Mask
 
     def where(self, keep: NDArray) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[keep] for field in fields(self)})
@@ -167,7 +169,13 @@ class Rows:
 
     @cached_property
     def blind(self) -> Answers:
+        """The blind answers, each on the item that it was given to. An item that is carried over has none."""
         return self.counted(Answer.Stage.BLIND)
+
+    @cached_property
+    def independent(self) -> Answers:
+        """The answers that count towards agreement."""
+        return self.answers.where(self.answers.independent)
 
     def ratings(self, labels: Ints) -> Floats:
         """The numbers that labels of a scale stand for, and NaN for codes below 0."""
@@ -268,8 +276,9 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
 
 
 def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
+    answers = Answer.objects.filter(study=study).annotate(cited=as_text("spans"), alone=is_independent(study))
     ids, item, *rest = read_columns(
-        Answer.objects.filter(study=study).annotate(cited=as_text("spans")).order_by("pk"),
+        answers.order_by("pk"),
         id=integers,
         item=integers,
         reviewer=places_in(reviewers),
@@ -280,6 +289,7 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
         suggestion=labels,
         seconds=numbers,
         cited=span_lists,
+        alone=lambda values: np.array(values, bool),
     )
     every = Answers(positions(items.id, item), *rest)
     # Only outputs split a case over several screens.

@@ -95,7 +95,7 @@ def compute(data: ReportData, records: PeopleRecords, pool: QuestionReview | Non
 
 def _agreement(rows: Rows) -> dict[str, Estimate]:
     """By name, the share of the others' answers that equal each reviewer's, over every question but free text."""
-    given = rows.blind.where((rows.blind.label >= 0) & rows.comparable[rows.blind.item])
+    given = rows.independent.where(rows.comparable[rows.independent.item])
     agreed = agreement(given.item, given.reviewer, given.label, rows.items.family[given.item], categories=2)
     return {rows.reviewers[code].name: share for code, share in agreed.reviewers.items()}
 

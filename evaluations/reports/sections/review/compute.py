@@ -62,8 +62,8 @@ def compute(data: ReportData) -> Review:
 
 
 def agreement_within(rows: Rows, scope: Scope) -> MeasuredAgreement:
-    scheme, answers = scope.scheme, scope.own(rows, rows.blind)
-    answers = answers.where((answers.label >= 0) & (not scheme.free_text))
+    scheme, answers = scope.scheme, scope.own(rows, rows.independent)
+    answers = answers.where(rows.comparable[answers.item])
     item, reviewer, family = answers.item, answers.reviewer, rows.items.family[answers.item]
     if scheme.paired:
         leads = (answers.label == rows.labels["win"]).astype(np.int64) - (answers.label == rows.labels["loss"])
@@ -91,8 +91,8 @@ def _record(data: ReportData, disputes: Ints) -> None:
         row_index.mark(flag, f"Ruled {flag.replace('_', ' ')}", ruled)
     blind = rows.blind.where(rows.comparable[rows.blind.item])
     row_index.add("answer", "A blind answer", blind.label, rows.labels.names, blind.item)
-    rated = np.bincount(blind.item[blind.label >= 0], minlength=len(rows.items))
-    row_index.mark("paired", "Answered by two reviewers or more", rated > 1)
+    rated = np.bincount(rows.independent.item, minlength=len(rows.items))
+    row_index.mark("paired", "Answered by two reviewers or more", rows.comparable & (rated > 1))
     row_index.mark("picked", "A reviewer preferred one output", _given(rows, "win") | _given(rows, "loss"))
 
 

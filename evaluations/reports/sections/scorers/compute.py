@@ -194,8 +194,7 @@ def _sample(audit: QuestionOutputs, sample: Sample) -> SampleUsed:
 
 def _reviewers_agree(rows: Rows, scope: Scope) -> Ints:
     """For each output, whether two of its blind answers agree on passing it; NONE with fewer than two."""
-    answers = scope.own(rows, rows.blind)
-    answers = answers.where(answers.label >= 0)
+    answers = scope.own(rows, rows.independent)
     said, agree = _passing(rows, scope, answers.label), np.full(len(rows.items), NONE)
     item, first, count = np.unique(answers.item, return_index=True, return_counts=True)
     agree[item[count > 1]] = said[first[count > 1]] == said[first[count > 1] + 1]
