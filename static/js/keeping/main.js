@@ -6,8 +6,6 @@ import { notePlace, restorePlace } from "./place.js";
 import { inTab } from "./storage.js";
 
 const on = (type, listener) => document.addEventListener(type, listener);
-// The review screen has drafts and messages of its own, and each of its swaps brings another case.
-const isReviewing = () => document.querySelector("main[data-mode]") !== null;
 
 for (const type of ["input", "change"]) on(type, ({ target }) => target.form && keepInput(target.form));
 
@@ -21,22 +19,22 @@ on("submit", (event) => {
 
 let place = null;
 on("htmx:beforeSwap", () => {
-  place = isReviewing() ? null : notePlace();
+  place = notePlace();
 });
 on("htmx:afterSwap", () => {
-  if (!isReviewing()) restoreInput();
+  restoreInput();
   if (place) restorePlace(place);
 });
 on("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
   const replacesPage = xhr.getResponseHeader("HX-Refresh") || xhr.getResponseHeader("HX-Redirect");
-  if (replacesPage && !isReviewing()) inTab.write("place", notePlace());
+  if (replacesPage) inTab.write("place", notePlace());
 });
 on("htmx:afterRequest", ({ detail: { xhr, requestConfig, elt } }) => {
   if (xhr.status && xhr.status < 500) clearUnsent();
   else if (requestConfig.verb === "get") pollAgain(elt);
 });
 on("htmx:sendError", ({ detail }) => {
-  if (detail.requestConfig.verb !== "get" && !isReviewing()) sayUnsent("Not confirmed.");
+  if (detail.requestConfig.verb !== "get") sayUnsent("Not confirmed.");
 });
 
 // By now the page's own scripts listen, and so hear of what is put back.

@@ -27,5 +27,5 @@ function start() {
 }
 
 watchSwaps();
-document.addEventListener("htmx:afterSettle", start);
+for (const type of ["screen:swapped", "htmx:afterSettle"]) document.addEventListener(type, start);
 start();

@@ -1,6 +1,9 @@
 // Talks to the server, and turns every failure into words.
 import { element } from "../desk/elements.js";
 
+// A redirect leads only to the sign-in page, so it counts as this too.
+const SIGNED_OUT = 401;
+
 /** Read each time: signing in again in another tab changes it. */
 export const token = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1];
 
@@ -11,7 +14,7 @@ export const token = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1
 export class Failure {
   problems = [];
 
-  constructor(status, body, redirected) {
+  constructor(status, body) {
     this.status = status;
     this.passing = true;
     if (body.startsWith('{"problems"')) {
@@ -20,7 +23,7 @@ export class Failure {
       this.words = [...new Set(this.problems.map(({ cause }) => cause))].join("; ");
     } else if (body.startsWith('{"newer"')) {
       this.newer = JSON.parse(body).newer;
-    } else if (redirected || status === 401 || status === 403) {
+    } else if (status === SIGNED_OUT || status === 403) {
       this.signedOut = true;
       this.words = "Your session has ended.";
     } else if (status === 404) {
@@ -42,50 +45,58 @@ export class Failure {
   }
 }
 
+/** Post, and give the reply's `headers` and `text` if it has the wanted status, and otherwise a `failure`. */
+async function send(url, body, wanted, { headers, ...options }) {
+  try {
+    const signed = { ...headers, "X-CSRFToken": token() };
+    const reply = await fetch(url, { method: "POST", body, headers: signed, redirect: "manual", ...options });
+    const text = await reply.text();
+    if (reply.status === wanted) return { headers: reply.headers, text };
+    return { failure: new Failure(reply.type === "opaqueredirect" ? SIGNED_OUT : reply.status, text) };
+  } catch {
+    return { failure: new Failure(0, "") };
+  }
+}
+
 /** Post in the background. Gives a Failure, or null. */
 export async function post(url, values) {
   const body = new URLSearchParams(values);
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      body,
-      headers: { "X-CSRFToken": token() },
-      redirect: "manual",
-      // Lets it outlive the page, which browsers allow only for small bodies.
-      keepalive: String(body).length < 30_000,
-      signal: AbortSignal.timeout(15_000),
-    });
-    if (response.status === 204) return null;
-    return new Failure(response.status, await response.text(), response.type === "opaqueredirect");
-  } catch {
-    return new Failure(0, "", false);
+  // It can then outlive the page, which browsers allow only for small bodies.
+  const keepalive = String(body).length < 30_000;
+  const { failure } = await send(url, body, 204, { keepalive, signal: AbortSignal.timeout(15_000) });
+  return failure ?? null;
+}
+
+/**
+ * Post, and put the reply in the place of `main`. `accepted` runs just before. Gives a Failure, or null.
+ * It speaks as htmx does but does not use it, since htmx visits every element that it removes or adds.
+ */
+export async function postAndSwap(main, url, values, accepted) {
+  const { failure, headers, text } = await send(url, new URLSearchParams(values), 200, {
+    headers: { "HX-Request": "true", "HX-Current-URL": location.href },
+    signal: AbortSignal.timeout(30_000),
+  });
+  if (failure) return failure;
+  accepted();
+  if (headers.has("HX-Redirect")) {
+    location.assign(headers.get("HX-Redirect"));
+    return null;
   }
+  if (headers.has("HX-Replace-Url")) history.replaceState(null, "", headers.get("HX-Replace-Url"));
+  main.outerHTML = text;
+  document.dispatchEvent(new Event("screen:swapped"));
+  setTimeout(() => htmx.process(document.getElementById("main")));
+  return null;
 }
 
 function failureOf({ xhr, requestConfig }) {
   const redirected = Boolean(xhr.responseURL) && new URL(xhr.responseURL).pathname !== requestConfig.path;
-  return xhr.status === 200 && !redirected ? null : new Failure(xhr.status, xhr.responseText, redirected);
+  const status = redirected ? SIGNED_OUT : xhr.status;
+  return status === 200 ? null : new Failure(status, xhr.responseText);
 }
 
-/** Post, and swap the reply in for `main`. `accepted` runs just before the swap. Gives a Failure, or null. */
-export async function postAndSwap(main, url, values, accepted) {
-  let failure = new Failure(0, "", false);
-  const judge = ({ detail }) => {
-    failure = failureOf(detail);
-    if (failure) return;
-    accepted();
-    // htmx sends an event for every element that it removes, and a long trace has tens of thousands.
-    for (const drawing of main.querySelectorAll(".viewer")) drawing.replaceChildren();
-  };
-  main.addEventListener("htmx:beforeSwap", judge);
-  // htmx rejects when no reply came, which is what `failure` already says.
-  await htmx.ajax("POST", url, { source: main, target: main, swap: "outerHTML settle:0ms", values }).catch(() => {});
-  main.removeEventListener("htmx:beforeSwap", judge);
-  return failure;
-}
-
+/** For the screens that htmx asks for, such as those that follow a wait. */
 export function watchSwaps() {
-  htmx.config.refreshOnHistoryMiss = true;
   document.addEventListener("htmx:configRequest", (event) => {
     event.detail.headers["X-CSRFToken"] = token();
     // A waiting page that nobody is looking at must not take a seat.
