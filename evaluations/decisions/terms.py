@@ -4,12 +4,12 @@ from evaluations.access.scope import require_role
 from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
-from evaluations.schemes.decision import Costs, OneOff, Rules, settle_rules
+from evaluations.schemes.decision import NO_BASELINE, Costs, OneOff, Rules, settle_rules
 from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_costs, current_rules
-from evaluations.studies.tool_versions import find_tool, list_tools
+from evaluations.studies.tool_versions import find_tool, list_tools, read_tool_versions
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 
@@ -46,6 +46,8 @@ def record_rules(admin: Reviewer, rules: Rules) -> Rules:
         kept = before.baseline if before else None
         baseline = kept if rules.baseline in (None, kept) else _settle_baseline(admin, rules.baseline or "")
         settled = settled.model_copy(update={"baseline": baseline})
+        if settled.max_drop is not None and not (baseline or read_tool_versions(admin.study, settled).baseline):
+            raise Invalid(Problem(NO_BASELINE, field="max_drop"))
         if settled != before:
             _append(admin, Terms.Kind.RULES, settled)
         elif any(change.kind == Act.Kind.RULES for change in late_changes(admin.study)):

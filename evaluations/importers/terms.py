@@ -4,9 +4,9 @@ from evaluations.errors import Problem
 from evaluations.importers.definition import FILE, Definition
 from evaluations.importers.load import Load
 from evaluations.models import Exposure, Output, Reviewer, Terms
-from evaluations.schemes.decision import Costs, Rules
+from evaluations.schemes.decision import NO_BASELINE, Costs, Rules
 from evaluations.studies.acts import tools_seen_by
-from evaluations.studies.tool_versions import find_tool
+from evaluations.studies.tool_versions import find_tool, read_tool_versions
 
 SHAPES: dict[str, type[Rules] | type[Costs]] = {"rules": Rules, "costs": Costs}
 
@@ -24,6 +24,8 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
     ):
         known = Terms.everything.filter(study=study, kind=kind).values_list("content", flat=True)
         if given and given not in map(SHAPES[kind].model_validate, known):
+            if isinstance(given, Rules) and _lacks_baseline(load, given):
+                load.problems.add(Problem(NO_BASELINE, FILE, field="decision.max_drop"))
             version = (kind, given.model_dump(mode="json"), late, tools_seen_by(study, author))
             load.insert(Terms, ("kind", "content", "after_unblinding", "seen"), [version])
             load.added[{"rules": "rule sets", "costs": "cost sheets"}[kind]] += 1
@@ -31,6 +33,10 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
     if named and (tools := set(Output.everything.filter(study=study).values_list("tool", flat=True).distinct())):
         for name in sorted(named.keys() - tools):
             load.problems.add(Problem(f'there are no outputs of a tool "{name}"', FILE, field="costs.tools"))
+
+
+def _lacks_baseline(load: Load, rules: Rules) -> bool:
+    return rules.max_drop is not None and not (rules.baseline or read_tool_versions(load.study, rules).held_against)
 
 
 def _settle_baseline(load: Load, rules: Rules) -> Rules:

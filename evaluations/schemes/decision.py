@@ -10,8 +10,9 @@ from evaluations.schemes.questions import Scheme, fold
 from evaluations.schemes.validation import Strict, Text
 
 DEFAULT_MAX_RATE = 0.1
+NO_BASELINE = "a drop is measured from the baseline, so name one"
 # The rules that are in the units of the primary question's score.
-IN_SCORE_UNITS = ("threshold", "gap")
+IN_SCORE_UNITS = ("threshold", "gap", "max_drop")
 
 
 def _is_percentage(given: Any) -> bool:
@@ -71,13 +72,15 @@ class TagGate(Strict):
 
 
 class Rules(Strict):
-    """study.toml's `[decision]`. `threshold` and `gap` are in the units of the primary question's score."""
+    """study.toml's `[decision]`. `threshold`, `gap` and `max_drop` are in the units of the primary question's score."""
 
     primary: Text = ""
     # The tool that others are held against. Its name is hidden, so rules that are saved without it keep the last.
     baseline: Annotated[Text, Field(max_length=300)] | None = None
     threshold: Annotated[float | None, Typed] = None
     gap: Annotated[Annotated[float, Field(gt=0)] | None, Typed] = None
+    # How much worse than the baseline a tool may score.
+    max_drop: Annotated[float | None, Typed] = None
     gates: Annotated[tuple[TagGate, ...], Field(max_length=200)] = ()
     max_failure_rate: Annotated[Annotated[float, Field(ge=0)] | None, Typed] = None
     trial_must_help: bool = False
@@ -141,6 +144,10 @@ def settle_rules(rules: Rules, schemes: Sequence[Scheme], file: str = "") -> Rul
             causes["threshold"] = f'"{name_of_primary}" scores from {low:g} to {high:g}{hint}'
         if scores["gap"] is not None and scores["gap"] > high - low:
             causes["gap"] = f'two tools can differ by at most {high - low:g} on "{name_of_primary}"{hint}'
+        if scores["max_drop"] is not None and scores["max_drop"] >= high - low:
+            causes["max_drop"] = f'no tool could drop by more than {high - low:g} on "{name_of_primary}"{hint}'
+    if (rules.max_drop or 0) < 0:
+        causes["max_drop"] = "say how much worse a tool may be, without a minus sign"
     if (rules.max_failure_rate or 0) > 1:
         causes["max_failure_rate"] = "write a rate as 0.05 or 5%"
     gates = {}

@@ -75,6 +75,7 @@ class Scoreboard:
     """Builds the tables of one question. `votes` says that it compares outputs rather than rating each.
 
     Once `closed`, the items that nobody began have left the plan, and the caller has settled the others.
+    The votes of two tools that are kept `apart`, given with the lower code first, count in neither's score.
     """
 
     cases: Cases
@@ -83,6 +84,7 @@ class Scoreboard:
     tools: int
     votes: bool = False
     closed: bool = False
+    apart: frozenset[tuple[int, int]] = frozenset()
 
     def of_tool(self, tool: int, *, rejected_at_worst: bool = False) -> Table:
         """A row for every planned case. One that the tool has no output for could be anything.
@@ -90,7 +92,7 @@ class Scoreboard:
         A vote that rejects both outputs is a tie. It is no sign that either will do, so a threshold asks for it at 0.
         """
         column = self._against_rivals(tool, rejected_at_worst) if self.votes else self._rated(tool)
-        missing = self.cases.planned & (self._counts[:, tool].sum(axis=0) == 0)
+        missing = self.cases.planned & ~self.attempted(tool)
         if self.closed:
             missing = self._in_step(missing, *self._progress(self._rows_of(tool)))
         return self._table(_Column(np.where(missing, UNKNOWN, column.scores), column.open))
@@ -103,8 +105,16 @@ class Scoreboard:
         one, other = self._rated(first), self._rated(second)
         leads = one.scores - other.scores[[0, 2, 1]]
         # Any difference between the ratings of identical outputs is the reviewers', not the tools'.
-        leads[(self._texts[first] == self._texts[second]) & ~np.isnan(leads)] = 0
+        leads[self.identical(first, second) & ~np.isnan(leads)] = 0
         return self._table(_Column(leads, one.open | other.open))
+
+    def attempted(self, tool: int) -> Mask:
+        """The cases on which a tool has a run."""
+        return self._counts[:, tool].sum(axis=0) > 0
+
+    def identical(self, first: int, second: int) -> Mask:
+        """The cases on which two tools gave the same outputs, and failed as often."""
+        return self.attempted(first) & (self._texts[first] == self._texts[second])
 
     def _table(self, column: _Column) -> Table:
         at = np.flatnonzero(column.present & self.cases.planned)
@@ -153,7 +163,7 @@ class Scoreboard:
         sums, rivals = np.zeros((2, 3, len(self.cases.family)))
         waiting = np.zeros(len(self.cases.family), bool)
         for rival in range(self.tools):
-            if rival != tool:
+            if rival != tool and (min(tool, rival), max(tool, rival)) not in self.apart:
                 column = self._head_to_head(tool, rival, rejected_at_worst)
                 sums, rivals = sums + np.nan_to_num(column.scores), rivals + ~np.isnan(column.scores)
                 waiting |= column.open

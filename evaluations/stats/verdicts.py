@@ -56,16 +56,19 @@ class Verdict:
     more_families: int | None = None
 
 
-def prove(leads: Table, margin: float, needed: float, final: Table | None = None) -> Proof | None:
+def prove(
+    leads: Table, margin: float, needed: float, final: Table | None = None, opposite: float | None = None
+) -> Proof | None:
     """Whether the mean lead exceeds `margin`. `final` is the cases of a final look that showed it, if one did.
 
-    The earliest proof stands when cases are added, until betting on the added cases shows the opposite.
+    The earliest proof stands when cases are added, until betting on the added cases shows the opposite: that the other
+    side's lead exceeds `opposite`, which is by default as large as the margin.
     """
-    size = usual_size(leads)
+    size, opposite = usual_size(leads), abs(margin) if opposite is None else opposite
 
     def stands(number: int) -> bool:
         added = leads.where(leads.round > number)
-        return leading_cases(added.mirrored(), abs(margin), needed, size) is None
+        return leading_cases(added.mirrored(), opposite, needed, size) is None
 
     if final is not None and stands(0):
         return Proof("final_look", final, 0)
@@ -107,19 +110,21 @@ def limits_of(table: Table, estimator: Estimator) -> Bounds | None:
     return None if np.isnan(limits).any() else (float(limits[0]), float(limits[1]))
 
 
-def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator) -> Verdict:
-    """Whether a tool's score is at least the threshold."""
+def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator, *, paired: bool = False) -> Verdict:
+    """Whether a tool's score, or its `paired` lead over another, is at least the threshold."""
     looks = [limits_of(table, estimator) if _is_enough(table) else None for table in scores.final]
     spans = [each for each in looks if each]
     limits = (min(low for low, _ in spans), max(high for _, high in spans)) if spans and all(looks) else None
     final = scores.final[0] if limits else None
-    leads = scores.planned.minus(threshold)
-    passed = prove(leads, 0, TO_CLEAR, final if limits and limits[0] >= threshold - ROUNDING else None)
-    failed = prove(leads.mirrored(), 0, TO_CLEAR, final if limits and limits[1] < threshold - ROUNDING else None)
+    leads, margin = (scores.planned, threshold) if paired else (scores.planned.minus(threshold), 0)
+    above, below = limits and limits[0] >= threshold - ROUNDING, limits and limits[1] < threshold - ROUNDING
+    passed = prove(leads, margin, TO_CLEAR, final if above else None, -margin)
+    failed = prove(leads.mirrored(), -margin, TO_CLEAR, final if below else None, margin)
     if proof := failed or passed:
         shown = limits if proof.method == "final_look" else None
         return Verdict("fails" if failed else "passes", shown, proof)
-    return Verdict("lacks_evidence", limits_of(scores.shown, estimator), None, _to_settle(scores.shown, threshold))
+    more = _to_settle(scores.shown, threshold, margin)
+    return Verdict("lacks_evidence", limits_of(scores.shown, estimator), None, more)
 
 
 def hold_to_rate(clean: Evidence, most: float) -> Verdict:
@@ -145,7 +150,7 @@ def _highest_rate(clean: Table) -> float:
     return max(proportion(1 - values, clean.family).high or 1 for values in worst_cases(clean))
 
 
-def _to_settle(scores: Table, threshold: float) -> int | None:
+def _to_settle(scores: Table, threshold: float, margin: float) -> int | None:
     """Estimate how many more families would settle a threshold, if they score as these did.
 
     It is by betting, since whoever reads this has had the final look.
@@ -155,6 +160,7 @@ def _to_settle(scores: Table, threshold: float) -> int | None:
     if len(families) < 2:
         return None
     leads = families.sum(known.value) / families.sum() - threshold
+    leads /= 1 + margin if leads.mean() > 0 else 1 - margin
     total = families_to_show(abs(leads.mean()), float(leads.var(ddof=1)), TO_CLEAR, POWER)
     return None if total is None else max(total - len(families), 1)
 

@@ -20,7 +20,7 @@ from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import Attempt
 
-RULE_FIELDS = ("primary", "threshold", "gap", "max_failure_rate")
+RULE_FIELDS = ("primary", "threshold", "gap", "max_drop", "max_failure_rate")
 RATES = [name for name in Costs.model_fields if name != "tools"]
 
 

@@ -15,7 +15,7 @@ from evaluations.studies.acts import LateAct, name_acts
 WORST_FIRST: tuple[Result, ...] = ("fails", "lacks_evidence", "passes")
 BLIND_RULE = "The result holds without what was done after unblinding"
 SAID = {"fails": "fails", "lacks_evidence": "lacks evidence", "passes": "passes"}
-Tests = list[tuple[str, Callable[[int], Test]]]
+Tests = list[tuple[str, Callable[[int], Test | None]]]
 
 
 def decide(
@@ -46,8 +46,12 @@ def decide(
 
 def _applied(gradebook: Gradebook, tests: Tests, name: str) -> ToolResult:
     tools = gradebook.outputs.tools
-    applied = [RuleTest(rule=rule, **vars(test(tools.index(name)))) for rule, test in tests if name in tools]
-    worst = min((each.result for each in applied), key=WORST_FIRST.index) if applied else "lacks_evidence"
+    found = [(rule, test(tools.index(name))) for rule, test in tests if name in tools]
+    applied = [RuleTest(rule=rule, **vars(test)) for rule, test in found if test]
+    # The baseline passes where the only rule is one that it is exempt from.
+    worst = min(
+        (each.result for each in applied), key=WORST_FIRST.index, default="passes" if found else "lacks_evidence"
+    )
     return ToolResult(result=worst, tests=applied, late_acts=None)
 
 

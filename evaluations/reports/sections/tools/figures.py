@@ -185,6 +185,12 @@ class WhoWins(Figures):
     winner: str | None
 
 
+class EarlierVerdict(WhoWins):
+    """The verdict among the `tools` that there were before a later version came."""
+
+    tools: list[str]
+
+
 class WinnerMoved(Figures):
     """The acts made after unblinding that change who wins."""
 
@@ -228,6 +234,8 @@ class ToolVerdict(WhoWins):
     rests_on: RestsOn | None
     more_cases: MoreCases | None
     late_acts: WinnerMoved | None
+    earlier: list[EarlierVerdict]
+    """Oldest first."""
     winner_before_late_rulings: str | None
     """The winner without any act made after unblinding."""
     primary_edited_after_unblinding: bool

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from evaluations.schemes.decision import Rules, TagGate, default_primary
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.comparison import UNKNOWN
 from evaluations.stats.table import Evidence, Table
+from evaluations.studies.tool_versions import ToolVersions, read_tool_versions
 
 STATES = ["waiting", "confirmed", "dismissed"]
 
@@ -73,6 +74,9 @@ class Gradebook:
     closings: dict[Closing, AtClosing]
     # For each gate whose tag is still asked about.
     flags: dict[TagGate, GateFlags]
+    # As the study stands, since they say which tools met in review. The `baseline` is that of these rules, or empty.
+    versions: ToolVersions
+    baseline: str
     _graded: dict[tuple[str, Closing | None], Grades] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -94,6 +98,16 @@ class Gradebook:
         return self.primary[0] or min(self.scopes, key=lambda key: self.scopes[key].scheme.tagged)
 
     @cached_property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The tools that are compared. A version stays compared with the baseline that it met."""
+        names, met = self.outputs.tools, {frozenset(both) for both in self.versions.held_against.items()}
+        return [
+            (first, second)
+            for (first, one), (second, other) in combinations(enumerate(names), 2)
+            if self.versions.are_compared(one, other) or {one, other} in met
+        ]
+
+    @cached_property
     def first_addition(self) -> Ints:
         """By tool and case, the addition that brought its first output there."""
         return _first_addition(self.rows, self.outputs, self.timeline)
@@ -101,6 +115,8 @@ class Gradebook:
     def grades(self, key: str, closing: Closing | None = None) -> Grades:
         if (key, closing) not in self._graded:
             grades = self._at_closing(key, closing) if closing else self._as_planned(key)
+            apart = frozenset(combinations(range(len(self.outputs.tools)), 2)) - frozenset(self.pairs)
+            grades = replace(grades, board=replace(grades.board, apart=apart))
             self._graded[key, closing] = self._without_late_acts(grades, self.left_out) if self.left_out else grades
         return self._graded[key, closing]
 
@@ -183,8 +199,10 @@ def read_gradebook(
         for gate in (rules.gates if rules else ())
         if gate.question in scopes and gate.tag in scopes[gate.question].scheme.vocabulary
     }
+    ballots, versions = read_ballots(rows, scopes.values()), read_tool_versions(rows.study)
+    baseline = read_tool_versions(rows.study, rules or Rules()).baseline
     return Gradebook(
-        rows, reference, outputs, rules, timeline, left_out, read_ballots(rows, scopes.values()), closings, flagged
+        rows, reference, outputs, rules, timeline, left_out, ballots, closings, flagged, versions, baseline
     )
 
 

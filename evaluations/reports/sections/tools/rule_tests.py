@@ -11,10 +11,11 @@ from evaluations.reports.row_index import RowIndex, query
 from evaluations.reports.scopes import study_units
 from evaluations.reports.sections.tools import rule_wording
 from evaluations.reports.sections.tools.gradebook import STATES, Gradebook
-from evaluations.reports.sections.tools.grades import Grades, planned_cases
+from evaluations.reports.sections.tools.grades import Grades, ScoreUnits, planned_cases
 from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.wording import count, families
 from evaluations.schemes.decision import TagGate
+from evaluations.stats.changes import hold_to_drop, without_moot_reviews
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.comparison import UNKNOWN, Judgments, Runs, Scoreboard
 from evaluations.stats.table import Evidence, Table
@@ -35,14 +36,17 @@ class Test:
 
 def rule_tests(
     gradebook: Gradebook, trial: TrialResults | None, row_index: RowIndex
-) -> Iterator[tuple[str, Callable[[int], Test]]]:
-    """Each rule in words, with the function that holds a tool against it."""
+) -> Iterator[tuple[str, Callable[[int], Test | None]]]:
+    """Each rule in words, with the function that holds a tool against it, or gives None if it is exempt."""
     if (rules := gradebook.rules) is None:
         return
     schemes = {question.key: question.scheme for question in gradebook.rows.questions}
     if (threshold := rules.threshold) is not None:
         rule = rule_wording.threshold_rule(rules.primary, threshold, schemes.get(rules.primary))
         yield rule, lambda tool: _threshold(gradebook, rules.primary, tool, threshold)
+    if (drop := rules.max_drop) is not None:
+        rule = rule_wording.drop_rule(rules.primary, drop, schemes.get(rules.primary))
+        yield rule, lambda tool: _drop(gradebook, rules.primary, tool, drop)
     for number, gate in enumerate(rules.gates):
         yield str(gate), _tag_gate(gradebook, gate, row_index, f"gate{number}")
     if (most := rules.max_failure_rate) is not None:
@@ -73,6 +77,37 @@ def _threshold(gradebook: Gradebook, key: str, tool: int, threshold: float) -> T
         if verdict.proof is None:
             return Test(verdict.result, " ".join(said), query(question=key, tool=gradebook.outputs.tools[tool]))
     return _explained(gradebook, key, tool, scores, verdict, said)
+
+
+def _drop(gradebook: Gradebook, key: str, tool: int, drop: float) -> Test | None:
+    names, name = gradebook.outputs.tools, gradebook.baseline
+    if names[tool] == name:
+        return None
+    if key not in gradebook.scopes:
+        return Test("lacks_evidence", NO_QUESTION)
+    if name not in names:
+        return Test("lacks_evidence", "No baseline has an output that counts. Choose one under Decision.")
+    baseline, grades = names.index(name), gradebook.grades(key)
+    leads, units = gradebook.of_pair(key, tool, baseline), grades.units
+    if not leads.shown or (grades.board.votes and tuple(sorted((tool, baseline))) in grades.board.apart):
+        return Test("lacks_evidence", f"It has been judged beside {name} on no case.")
+    verdict, said = hold_to_drop(leads, drop / abs(units.step)), []
+    if verdict.limits:
+        worst, best = (_say_lead(each, units) for each in verdict.limits)
+        said.append(f"Against {name}, from {worst} at worst to {best} at best.")
+    elif verdict.proof:
+        side = "meet" if verdict.result == "passes" else "miss"
+        first = _families(gradebook, verdict.proof.families)
+        said.append(f"Against {name}, the first {first} show that it will {side} this, whatever follows.")
+    if lacking := int(np.sum(grades.board.attempted(baseline) & ~grades.board.attempted(tool))):
+        said.append(f"This leaves out {count(lacking, 'case')} that only {name} has an output for.")
+    leads = replace(leads, planned=without_moot_reviews(leads.planned), shown=without_moot_reviews(leads.shown))
+    return _explained(gradebook, key, tool, leads, verdict, said)
+
+
+def _say_lead(lead: float, units: ScoreUnits) -> str:
+    size = f"{100 * abs(lead):.1f} points" if units.is_rate else f"{abs(lead * units.step):.3g}"
+    return f"{size} {'worse' if lead < 0 else 'better'}"
 
 
 def _tag_gate(gradebook: Gradebook, gate: TagGate, row_index: RowIndex, fact: str) -> Callable[[int], Test]:

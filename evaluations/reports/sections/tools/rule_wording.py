@@ -17,6 +17,7 @@ def statements(rules: Rules, schemes: Mapping[str, Scheme]) -> list[str]:
     primary = schemes.get(rules.primary)
     lines = [f"The primary question is {_wording(rules.primary, primary)}"]
     lines += [threshold_rule(rules.primary, rules.threshold, primary)] if rules.threshold is not None else []
+    lines += [drop_rule(rules.primary, rules.max_drop, primary)] if rules.max_drop is not None else []
     lines += [f"A gap of {score_gap(rules.gap, _is_rate(primary))} between two tools matters"] if rules.gap else []
     lines += map(_gate_rule, rules.gates)
     lines += [failure_rule(rules.max_failure_rate)] if rules.max_failure_rate is not None else []
@@ -45,6 +46,12 @@ def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str
         return f"Scores at most {threshold:g} on {_wording(primary, scheme)}, where lower is better"
     least = f"{100 * threshold:g}%" if _is_rate(scheme) else f"{threshold:g}"
     return f"Scores at least {least} on {_wording(primary, scheme)}"
+
+
+def drop_rule(primary: str, drop: float, scheme: Scheme | None) -> str:
+    """Blind leads read this, so it does not name the baseline."""
+    most = f"at most {score_gap(drop, _is_rate(scheme))}" if drop else "no"
+    return f"Scores {most} worse than the baseline on {_wording(primary, scheme)}"
 
 
 def failure_rule(most: float) -> str:

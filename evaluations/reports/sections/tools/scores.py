@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -82,8 +81,7 @@ def compare(gradebook: Gradebook, own: ToolTables, scope: Scope, outcome: Outcom
     """Score the tools and their pairs."""
     names, units, keys = gradebook.outputs.tools, own.units, own.keys
     leads = {
-        both: averaged([gradebook.shown(key, *both).board.of_pair(*both) for key in keys])
-        for both in combinations(range(len(names)), 2)
+        both: averaged([gradebook.shown(key, *both).board.of_pair(*both) for key in keys]) for both in gradebook.pairs
     }
     decided = {(pair.first, pair.second): pair for pair in outcome.pairs} if outcome else {}
     votes, pairs = scope.scheme.paired, []

@@ -2,14 +2,20 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
 from evaluations.models import Event, Exposure
 from evaluations.reports.reading.columns import integers
 from evaluations.reports.reading.rows import Rows
-from evaluations.reports.sections.tools.figures import MoreCases, RestsOn, ToolVerdict, WhoWins, WinnerMoved
+from evaluations.reports.sections.tools.figures import (
+    EarlierVerdict,
+    MoreCases,
+    RestsOn,
+    ToolVerdict,
+    WhoWins,
+    WinnerMoved,
+)
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.late_acts import WithoutLateActs
 from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
@@ -22,7 +28,7 @@ NO_PRIMARY = "No winner: no question that scores the tools is primary, and only 
 
 @dataclass(frozen=True)
 class ToolContest:
-    """Every pair of tools on one question. `gap` is the lead that matters, as a share of the range."""
+    """The compared pairs of tools on one question. `gap` is the lead that matters, as a share of the range."""
 
     leads: dict[tuple[str, str], Evidence]
     gap: float
@@ -31,9 +37,11 @@ class ToolContest:
 
 def contest(gradebook: Gradebook, key: str) -> ToolContest:
     tools, rules = gradebook.outputs.tools, gradebook.rules
-    leads = {(a, b): gradebook.of_pair(key, tools.index(a), tools.index(b)) for a, b in combinations(tools, 2)}
+    leads = {(tools[a], tools[b]): gradebook.of_pair(key, a, b) for a, b in gradebook.pairs}
     gap = rules.gap / abs(gradebook.grades(key).units.step) if rules and rules.gap else ASSUMED_GAP
-    return ToolContest(leads, gap, decide_winner(leads, gap))
+    joined = {name: gradebook.versions.round_of(name) for name in tools}
+    outcome = decide_winner(leads, gap, joined, lambda *both: gradebook.of_pair(key, *map(tools.index, both)).planned)
+    return ToolContest(leads, gap, outcome)
 
 
 def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: bool) -> tuple[ToolVerdict, Outcome]:
@@ -55,6 +63,7 @@ def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: 
         rests_on=_rests_on(gradebook, key, primary) if key and primary and outcome.winner else None,
         more_cases=_more_cases(gradebook, key, primary) if key and primary and not late_acts else None,
         late_acts=late_acts,
+        earlier=[EarlierVerdict(tools=list(tools), **dict(_says(each))) for tools, each in outcome.earlier.items()],
         winner_before_late_rulings=blind.winner,
         primary_edited_after_unblinding=primary_edited,
     ), outcome
@@ -79,14 +88,17 @@ def _agreed(found: Outcome, blind: Outcome) -> Outcome:
         else replace(pair, winner=None, proof=None, failed="after_unblinding")
         for pair in found.pairs
     )
+    close = [{pair.first, pair.second} for pair in blind.pairs if pair.close]
+    pairs = tuple(replace(pair, close=pair.close and {pair.first, pair.second} in close) for pair in pairs)
+    earlier = {tools: _agreed(each, blind.earlier.get(tools, Outcome(()))) for tools, each in found.earlier.items()}
     if _says(found) == _says(blind):
-        return replace(found, pairs=pairs)
+        return replace(found, pairs=pairs, earlier=earlier)
     now, without = (
         f"{each.winner} wins" if each.winner else "they are too close to matter" if each.close else "there is none"
         for each in (found, blind)
     )
     reason = f"No winner: it depends on what was done after unblinding. With those acts {now}; without them {without}."
-    return Outcome(pairs, reason=reason)
+    return Outcome(pairs, reason=reason, earlier=earlier)
 
 
 def _rests_on(gradebook: Gradebook, key: str, primary: ToolContest) -> RestsOn:
