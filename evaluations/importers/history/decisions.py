@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, StrictBool, StrictInt, TypeAdapter
 
 from evaluations.errors import Invalid
+from evaluations.formats import limits
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
@@ -45,7 +46,7 @@ _CHANGES: dict[str, TypeAdapter[Any]] = {
 def restore_terms(load: Load, rows: list[Row]) -> None:
     new = []
     for row in rows:
-        if (kind := row.need_one_of("kind", SHAPES)) and row.need("content"):
+        if (kind := row.need_one_of("kind", SHAPES)) and row.need("content", limits.ROW_LENGTH):
             content = row.read("content", partial(_validated, SHAPES[kind]))
             reviewer = load.reviewer_id(row) if row.has("reviewer") else None
             values = (kind, content, reviewer, row.flag("after_unblinding"), load.moment(row), _seen(row))
@@ -91,7 +92,7 @@ def restore_sign_offs(load: Load, rows: list[Row]) -> None:
             "number": SignOff.everything.filter(study=load.study).count() + 1,
             "owner": row.need("owner"),
             "tool": tool,
-            "scope": row.need("scope"),
+            "scope": row.need("scope", limits.TEXT_LENGTH),
             "reason": row.text("reason"),
             "review_on": row.read("review_on", _day) if row.need("review_on") else None,
             "at": load.moment(row),
