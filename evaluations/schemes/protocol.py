@@ -60,6 +60,8 @@ class Protocol(Strict):
     masking: Masking = Masking()
     # It tells reviewers the tools' names, so it is off unless asked for.
     guess_tools: bool = False
+    # Whether reviewers may see the rulings that differ from their answers, with the reasons.
+    feedback: bool = True
     # The most screens that one person is dealt, the percentage that passes practice, and screens to a hidden check.
     quota: Quota | None = None
     pass_mark: PassMark | None = None
