@@ -20,6 +20,7 @@ from evaluations.inputs.bodies import Deletion
 from evaluations.models import Reviewer, Role
 from evaluations.schemes.protocol import Example
 from evaluations.studies.backlog import is_half_applied
+from evaluations.studies.stopping import is_decided
 
 
 class StudySummary(BaseModel):
@@ -30,6 +31,7 @@ class StudySummary(BaseModel):
     examples: tuple[Example, ...]
     role: Role
     progress: Progress
+    decided: bool = Field(False, description="The review has ended because its result is decided.")
     catching_up: bool = Field(description="A change is still being applied, so counts and lists may be behind.")
 
     @classmethod
@@ -43,6 +45,7 @@ class StudySummary(BaseModel):
             examples=study.protocol.examples,
             role=Role(member.role),
             progress=progress(member),
+            decided=is_decided(study),
             catching_up=is_half_applied(study),
         )
 

@@ -47,6 +47,12 @@ class Study(models.Model):
     # Practice and check tasks that can be dealt. While they are 0, dealing looks for none.
     practice_count = models.IntegerField(default=0)
     check_count = models.IntegerField(default=0)
+    # When its review ended because the result is decided; null while it goes on. See `studies.stopping`.
+    decided_at = models.DateTimeField(null=True)
+    # A `studies.stopping.Standing`. It names tools, so it is hidden until unblinding.
+    stopping = models.JSONField(default=dict)
+    # The revision at which a look at the verdicts was last asked for.
+    look_revision = models.BigIntegerField(default=0)
     # The number of its newest `GuidanceVersion`.
     guidance_version = models.IntegerField(default=0)
 

@@ -32,6 +32,8 @@ class Task(StudyRow):
     item_ids = models.JSONField(default=list)
     # The output ids that each slot stands for, before shuffling.
     slots = models.JSONField(default=list)
+    # The ids of the outputs that it is dealt without, since their tools need no more review. Null if none.
+    spared = models.JSONField(null=True)
 
     # Its place in the study's shuffled order, and in the queue of tasks that someone has started.
     position = models.BigIntegerField()
