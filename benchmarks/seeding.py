@@ -28,6 +28,7 @@ from evaluations.models import (
 )
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import read_scheme
+from evaluations.studies.horizons import store_horizon
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.members import add_member
 
@@ -86,6 +87,7 @@ def open_study(slug: str, cases: int) -> None:
             case="c.id",
             document="c.document_id",
             family="c.family",
+            newest_case="c.id",
             item_ids="'[' || i.id || ']'",
             position=f"c.id * 7919 % {cases} + 1",
             seats=2,
@@ -188,6 +190,7 @@ def _with_cases(slug: str, cases: int, questions: int) -> Study:
     key = "'c' || (100000000 + d.id)"
     documents = f"evaluations_document d WHERE d.study_id = {study.pk}"
     fill(Case, documents, study=study.pk, uid=uid("d.id"), key=key, family=key, document="d.id")
+    store_horizon(study)
     return study
 
 

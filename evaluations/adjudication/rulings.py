@@ -105,7 +105,7 @@ def _record(lead: Reviewer, item: Item, action: str, **said: Any) -> None:
         reviewer=lead,
         action=action,
         after_suggestions=exposures.has_seen_suggestions(lead, item.case),
-        after_unblinding=exposures.has_unblinded_on(lead, item.case_id),
+        after_unblinding=exposures.has_unblinded_on(lead, item),
         by_own_reviewer=item.answers.filter(reviewer=lead, stage=Answer.Stage.BLIND).exists(),
         **said,
     )

@@ -190,7 +190,17 @@ def _without_copy(reviewer: Reviewer, tasks: QuerySet[Task], round_number: int) 
 
 
 def _copy(pattern: Task, reviewer: Reviewer, purpose: str, round_number: int) -> Task:
-    same = ("study_id", "case_id", "document_id", "family", "item_ids", "slots", "position")
+    same = (
+        "study_id",
+        "case_id",
+        "document_id",
+        "family",
+        "item_ids",
+        "slots",
+        "newest_case",
+        "newest_output",
+        "position",
+    )
     task = Task.objects.create(
         **{name: getattr(pattern, name) for name in same}, purpose=purpose, reserved_for=reviewer, seats=1
     )

@@ -86,11 +86,18 @@ def unfinished_assignments(reviewer: Reviewer) -> QuerySet[Assignment]:
 
 def still_blind_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
-    barred = Exists(Bar.objects.filter(reviewer=reviewer, family=OuterRef("family")))
+    case, output = OuterRef("newest_case"), OuterRef("newest_output")
+    bars = Bar.objects.filter(
+        reviewer=reviewer, family=OuterRef("family"), newest_case__gte=case, newest_output__gte=output
+    )
     tried = Exists(Task.objects.filter(reserved_for=reviewer, family=OuterRef("family"), purpose=Task.Purpose.TRIAL))
-    # A subquery, not `reviewer.unblinded_through`: dealing compiles this once for every reviewer.
-    through = Subquery(Reviewer.objects.filter(pk=reviewer.pk).values("unblinded_through"))
-    return Task.objects.filter(~barred, Q(purpose=Task.Purpose.TRIAL) | ~tried, case__gt=Coalesce(through, 0))
+    # Subqueries, not `reviewer.unblinded_through`: dealing compiles this once for every reviewer.
+    own = Reviewer.objects.filter(pk=reviewer.pk)
+    unblinded = Q(
+        newest_case__lte=Coalesce(Subquery(own.values("unblinded_through")), -1),
+        newest_output__lte=Subquery(own.values("unblinded_through_output")),
+    )
+    return Task.objects.filter(~Exists(bars), ~unblinded, Q(purpose=Task.Purpose.TRIAL) | ~tried)
 
 
 def eligible_tasks(reviewer: Reviewer) -> QuerySet[Task]:

@@ -14,6 +14,7 @@ from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.sampled_items import follow_sample
+from evaluations.corpus.work_horizons import TaskHorizons
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import recounting
@@ -91,7 +92,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
 
     outlines = _outline(study, screens, items, reviews, seating)
 
-    new, changed, named = [], [], {}
+    new, changed, named, horizons = [], [], {}, TaskHorizons(case_ids)
     for case_id in case_ids:
         case, asked = cases[case_id], items[case_id]
         for item_ids, _, slots in outlines.get(case_id, ()):
@@ -100,9 +101,9 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             if heirs := seating.heirs.get(case_id, [])[: max(seats - taken, 0)]:
                 named[position], taken = heirs, taken + len(heirs)
             vacant, queued = not closed and taken < seats, position if taken else None
-            new.append(
-                (case_id, case.document, case.family, item_ids, slots, position, queued, seats, taken, closed, vacant)
-            )
+            horizon = horizons.of(case_id, slots, any(asked[pk].output is None for pk in item_ids))
+            shown = (case_id, case.document, case.family, item_ids, slots, *horizon)
+            new.append((*shown, position, queued, seats, taken, closed, vacant))
         for task in reviews.get(case_id, ()):
             counted = seating.count(task.pk, task.item_ids, case, asked)
             if counted != (task.seats, task.taken, task.closed):
@@ -114,9 +115,11 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
             update_vacancy(study, task)
             changed.append(task)
-    columns = ("case", "document", "family", "item_ids", "slots", "position", "queued", "seats", "taken", "closed")
+    columns = ("case", "document", "family", "item_ids", "slots", "newest_case", "newest_output", "position")
     # In the order of their cases, the rows reach the indexes in one pass.
-    insert(Task, (*columns, "vacant"), sorted(new, key=itemgetter(0)), study=study.pk)
+    insert(
+        Task, (*columns, "queued", "seats", "taken", "closed", "vacant"), sorted(new, key=itemgetter(0)), study=study.pk
+    )
     if named:
         made = Task.objects.filter(case__in=these, position__in=among(named)).order_by("position")
         NamedSeat.objects.bulk_create(

@@ -15,6 +15,7 @@ from evaluations.corpus.splits import sealed_splits
 from evaluations.corpus.texts import counted_cases
 from evaluations.errors import Conflict
 from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task, Trial
+from evaluations.studies.horizons import Horizon, horizon_of
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import add_bars, cases_of, recounting
 
@@ -93,9 +94,10 @@ def _rename(study: Study, renames: dict[str, Rename]) -> None:
     cases = dict(Case.everything.filter(study=study, family__in=olds).values_list("pk", "family"))
     tasks = Task.objects.filter(case__in=among(cases)).values_list("pk", "case", "family")
     bars = Bar.objects.filter(study=study, family__in=among({*kept_of, *kept_of.values()}, "text"))
-    barred: dict[int, set[str]] = defaultdict(set)
-    for reviewer_id, family in bars.values_list("reviewer", "family"):
-        barred[reviewer_id].add(kept_of.get(family, family))
+    # By reviewer and by how far the bar reached.
+    barred: dict[int, dict[Horizon, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for bar in bars:
+        barred[bar.reviewer_id][horizon_of(bar)].add(kept_of.get(bar.family, bar.family))
 
     renamed = [(kept, pk) for pk, case, family in tasks if (kept := kept_of[cases[case]]) != family]
     # Only a trial makes the tasks that a family has already count otherwise.
@@ -113,7 +115,8 @@ def _rename(study: Study, renames: dict[str, Rename]) -> None:
     )
     for reviewer in Reviewer.objects.filter(pk__in={*barred, *tried}):
         reviewer.study = study
-        add_bars(reviewer, barred[reviewer.pk])
+        for reach, families in barred[reviewer.pk].items():
+            add_bars(reviewer, families, reach)
         give_up_seen_work(reviewer)
 
 

@@ -1,7 +1,8 @@
 """Who has seen what, and what that costs them.
 
 Progress is open to every member. Results are for leads, and end blind amendment of their earlier answers.
-Unblinding is for admins, and ends their blind work on every case that exists by then.
+Unblinding is for admins, and ends their blind work on the cases and outputs that exist by then. Later ones
+are new to them: they can review those blind, and see no result until they unblind again.
 A viewer is unblinded from the start; see `viewers`.
 """
 
@@ -14,10 +15,14 @@ from evaluations.access.scope import GRID_READERS, require_role
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.seats import still_blind_tasks
 from evaluations.blinding.sealed_looks import count_look_at_items
+from evaluations.corpus.work_horizons import item_horizons
 from evaluations.errors import Forbidden
 from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
+from evaluations.studies.horizons import Horizon, horizon_of, unblinded_horizon
 from evaluations.studies.transactions import mark_changed, study_transaction
 from evaluations.studies.work_counts import add_bars, shut_out_of_all
+
+UNBLINDED_HORIZON = ("unblinded_through", "unblinded_through_output")
 
 
 class StillBlind(Forbidden):
@@ -42,14 +47,20 @@ def log_results_seen(lead: Reviewer) -> None:
 
 
 def is_unblinded(member: Reviewer) -> bool:
-    """True for a viewer, and for an admin who has unblinded since the newest case was added."""
-    through = member.unblinded_through
-    return member.holds(Role.VIEWER) and through is not None and through >= (newest_case(member.study) or 0)
+    """True for a viewer, and for an admin who has unblinded since the newest case or output was added."""
+    return has_unblinded(member) and unblinded_horizon(member).covers(current_horizon(member.study))
 
 
-def has_unblinded_on(reviewer: Reviewer, case_id: int) -> bool:
-    """Whether this case existed when they last unblinded, whatever their role is now."""
-    return case_id <= (reviewer.unblinded_through or 0)
+def has_unblinded(member: Reviewer) -> bool:
+    """True for a viewer, and for an admin who has ever unblinded, whatever has been added since."""
+    return member.holds(Role.VIEWER) and member.unblinded_through is not None
+
+
+def has_unblinded_on(reviewer: Reviewer, item: Item) -> bool:
+    """Whether this item's case and outputs existed when they last unblinded, whatever their role is now."""
+    if reviewer.unblinded_through is None:
+        return False
+    return unblinded_horizon(reviewer).covers(item_horizons([item.pk])[item.pk])
 
 
 def require_unblinded(admin: Reviewer) -> None:
@@ -71,12 +82,14 @@ def require_full_sight(member: Reviewer) -> None:
 def unblind(admin: Reviewer, reason: str = "") -> None:
     require_role(admin, Role.ADMIN)
     with study_transaction(admin.study):
-        admin.refresh_from_db(fields=["unblinded_through"])
+        admin.refresh_from_db(fields=UNBLINDED_HORIZON)
         if is_unblinded(admin):
             return
-        admin.unblinded_through = log_unblinding(admin.study, admin, reason).case_id or 0
+        log_unblinding(admin.study, admin, reason)
+        reach = horizon_of(admin.study).widened(unblinded_horizon(admin))
+        admin.unblinded_through, admin.unblinded_through_output = reach
         admin.results_seen_at = timezone.now()
-        admin.save(update_fields=["unblinded_through", "results_seen_at"])
+        admin.save(update_fields=[*UNBLINDED_HORIZON, "results_seen_at"])
         shut_out_of_all(admin)
         give_up_seen_work(admin)
 
@@ -87,13 +100,22 @@ def log_unblinding(study: Study, admin: Reviewer | None, reason: str) -> Exposur
     Commands that print or write unblinded data call it with no admin, which stands for the operator.
     """
     mark_changed(study)
+    case, output = current_horizon(study)
     return Exposure.objects.create(
-        study=study, reviewer=admin, kind=Exposure.Kind.UNBLINDED, case_id=newest_case(study), reason=reason
+        study=study,
+        reviewer=admin,
+        kind=Exposure.Kind.UNBLINDED,
+        case_id=case or None,
+        newest_output=output,
+        reason=reason,
     )
 
 
 def bar_from_family(reviewer: Reviewer, family: str) -> None:
-    """End a reviewer's blind work in a family, and free their seats in it. Call it within `study_transaction`."""
+    """End a reviewer's blind work on what a family holds now, and free their seats there.
+
+    Cases and outputs that come later are open to them, until this is called again. Call it within `study_transaction`.
+    """
     add_bars(reviewer, [family])
     give_up_seen_work(reviewer)
 
@@ -127,7 +149,7 @@ def log_answers_seen(lead: Reviewer, items: Sequence[Item]) -> None:
         Exposure(study=lead.study, reviewer=lead, kind=Exposure.Kind.ANSWERS, case=item.case, item=item)
         for item in unseen
     )
-    for family in {item.case.family for item in unseen}:
+    for family in {item.case.family for item in items}:
         bar_from_family(lead, family)
 
 
@@ -162,5 +184,6 @@ def nothing_seen_since(assignment: Assignment) -> bool:
     return still_blind_tasks(reviewer).filter(pk=assignment.task_id).exists()
 
 
-def newest_case(study: Study) -> int | None:
-    return Case.with_exercises.filter(study=study).order_by("-pk").values_list("pk", flat=True).first()
+def current_horizon(study: Study) -> Horizon:
+    """What the study holds now, which this copy of its row may not know."""
+    return Horizon(*Study.objects.values_list("newest_case", "newest_output").get(pk=study.pk))

@@ -38,7 +38,7 @@ def check_flag(lead: Reviewer, flag: str, word: NewTagCheck) -> FlagLine:
         suspect = _see(lead, flag)
         if not word.confirmed and not word.reason.strip():
             raise Invalid(Problem("say why the tag does not stand", field="reason"))
-        lead.refresh_from_db(fields=["unblinded_through"])
+        lead.refresh_from_db(fields=exposures.UNBLINDED_HORIZON)
         TagCheck.objects.bulk_create(
             TagCheck(
                 study=study,
@@ -48,7 +48,7 @@ def check_flag(lead: Reviewer, flag: str, word: NewTagCheck) -> FlagLine:
                 confirmed=word.confirmed,
                 reason=word.reason.strip(),
                 reviewer=lead,
-                after_unblinding=exposures.has_unblinded_on(lead, item.case_id),
+                after_unblinding=exposures.has_unblinded_on(lead, item),
             )
             for item in suspect.items
         )

@@ -33,7 +33,6 @@ from evaluations.models import (
     Answer,
     Assignment,
     Batch,
-    Case,
     Exposure,
     Output,
     Question,
@@ -46,6 +45,7 @@ from evaluations.models import (
 from evaluations.studies.acts import record_act, tools_seen_by
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.horizons import Horizon, sight_lost_at, store_horizon
 from evaluations.studies.states import set_state
 from evaluations.studies.transactions import mark_changed, study_transaction
 
@@ -202,9 +202,9 @@ def _find_act(rows: ImportRows, admin: Reviewer | None, number: int) -> Act | No
     look = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=admin).order_by("pk").last()
     if look is None:
         return None
-    # A command shows one moment. An admin goes on seeing results until a case is added.
-    newer = Case.with_exercises.filter(study=study, pk__gt=look.case_id or 0, batch__lte=batch.pk)
-    saw = look.at >= batch.created_at or bool(admin and not newer.exists())
+    # A command shows one moment. An admin goes on seeing results until a case or an output is added.
+    lost_at = sight_lost_at(study, Horizon(look.case_id or 0, look.newest_output))
+    saw = look.at >= batch.created_at or bool(admin and (lost_at is None or lost_at > batch.created_at))
     seen = tools_seen_by(study, admin)
     judged = rows.of(Answer).exists() or rows.of(Ruling).exists()
     others = (rows.cases, rows.outputs.filter(tool__in=seen), rows.of(Terms))
@@ -234,6 +234,7 @@ def _hide(rows: ImportRows, admin: Reviewer | None, heirs: dict[int, int | None]
     waited_to_open = bool(batch.summary.pop("masked", False) and batch.summary.get("opens"))
     batch.visible, batch.undone_at = False, timezone.now()
     batch.save(update_fields=["visible", "undone_at", "summary"])
+    store_horizon(study)
     _forget_facts(study, batch.summary.get("facts", {}))
     study.undo_count += 1
     study.save(update_fields=["settings", "undo_count"])

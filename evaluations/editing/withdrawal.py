@@ -49,7 +49,7 @@ from evaluations.models import (
 from evaluations.studies.bulk_delete import delete_in_steps
 from evaluations.studies.members import imported_families
 from evaluations.studies.transactions import study_transaction
-from evaluations.studies.work_counts import add_bars, cases_of, recounting
+from evaluations.studies.work_counts import cases_of, recounting
 
 # Seeing either of these bars nobody from a family.
 _HARMLESS = (Exposure.Kind.UNBLINDED, Exposure.Kind.LOOK_ALIKE)
@@ -164,7 +164,7 @@ def _delete_predictions(rows: ImportRows) -> None:
 
 
 def _follow_bars(rows: ImportRows, member: Reviewer) -> None:
-    """Lift the bars that only the import's labels had raised, and bar whoever unblinded on its cases from those."""
+    """Lift the bars that only the import's labels had raised."""
     study = rows.study
     for families in steps(sorted(set(_freed_families(rows, member)))):
         with study_transaction(study):
@@ -174,11 +174,6 @@ def _follow_bars(rows: ImportRows, member: Reviewer) -> None:
                 bars.exclude(family__in=exposed.exclude(kind__in=_HARMLESS).values("case__family")).delete()
             # Their cursors have passed tasks that can now be theirs.
             Reviewer.objects.filter(pk=member.pk).update(position_cursor=0, queued_cursor=0, reserved_cursor=0)
-    # Imported again, these cases would be newer than the unblinding.
-    seen = rows.cases.filter(pk__lte=member.unblinded_through or 0).values_list("family", flat=True)
-    for families in steps(sorted(set(seen))):
-        with study_transaction(study):
-            add_bars(member, families)
 
 
 def _freed_families(rows: ImportRows, member: Reviewer) -> Iterator[str]:

@@ -18,6 +18,7 @@ from evaluations.exports.records import (
     records,
     ruling_records,
 )
+from evaluations.exports.sight import HorizonCounter, bar_records
 from evaluations.models import (
     Act,
     Answer,
@@ -54,6 +55,7 @@ from evaluations.references.mapped_labels import own_mappings
 from evaluations.references.rows import FROZEN_FIELDS, Record
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.studies.events import EventKey
+from evaluations.studies.horizons import Horizon
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, TagCheck)
@@ -75,6 +77,7 @@ def history(study: Study) -> Iterator[Record]:
         "answer": answer_records(study, standing=False, **_RETIREMENT),
         "ruling": ruling_records(study, Ruling.objects.filter(study=study), "action", *RULING_FLAGS, **_RETIREMENT),
         "exposure": _exposures(study),
+        "bar": bar_records(study),
         "prediction": prediction_records(
             study, Prediction.objects.filter(study=study, item__retired=True), **_RETIREMENT
         ),
@@ -167,16 +170,15 @@ def _exposures(study: Study) -> Iterator[Record]:
     """What people saw. One that was about a withdrawn case or item names what is left of that."""
     seen = {**item_columns(), "case": "case__key", "reviewer": "reviewer__name", **_RETIREMENT}
     gone = {"case_id": "case", "case_gone": "case__batch__undone_at", "item_gone": "item__batch__undone_at"}
-    for each in records(Exposure.objects.filter(study=study), "kind", "reason", "at", **seen, **gone):
+    counter = HorizonCounter(study)
+    for each in records(Exposure.objects.filter(study=study), "kind", "reason", "at", "newest_output", **seen, **gone):
         case_id, case_gone, item_gone = map(each.pop, gone)
+        reach = Horizon(case_id or 0, each.pop("newest_output"))
         if item_gone:
             each |= dict.fromkeys([*item_columns().keys() - {"case"}, *_RETIREMENT], "")
         if case_gone:
-            # An unblinding covers every case up to the one that it names.
-            covered = Case.with_exercises.filter(study=study, pk__lt=case_id).order_by("-pk")
-            newest = covered.values_list("key", flat=True).first() if each["kind"] == Exposure.Kind.UNBLINDED else None
-            each["case"] = newest or ""
-        yield each
+            each["case"] = ""
+        yield each | (counter.count(reach) if each["kind"] == Exposure.Kind.UNBLINDED else {})
 
 
 def _reference_sets(study: Study) -> Iterator[Record]:

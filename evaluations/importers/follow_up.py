@@ -14,7 +14,7 @@ from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.importers.versions import apply_corrections
 from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
 from evaluations.schemes.status import Queue
-from evaluations.studies.members import imported_families
+from evaluations.studies.members import families_to_bar
 from evaluations.studies.states import set_state
 from evaluations.studies.transactions import mark_changed, study_transaction
 from evaluations.studies.work_counts import add_bars
@@ -42,7 +42,7 @@ def follow_up_import(batch: Batch) -> None:
         _analyze(Case, Output, Item, Prediction, Passage, Answer, Ruling)
     for member in Reviewer.objects.filter(study=study).exclude(user=None) if item_ids else ():
         member.study = study
-        for families in steps(imported_families(member), lambda _: ITEMS_FOR_A_BAR):
+        for families in steps(families_to_bar(member, batch.pk), lambda _: ITEMS_FOR_A_BAR):
             with study_transaction(study):
                 add_bars(member, families)
                 give_up_seen_work(member)

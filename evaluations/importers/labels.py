@@ -9,14 +9,16 @@ from pydantic import TypeAdapter
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.work_horizons import item_horizons
 from evaluations.formats import cells
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
-from evaluations.models import Answer, Item, Origin, Reviewer, Ruling
+from evaluations.models import Answer, Origin, Reviewer, Ruling
 from evaluations.schemes.answers import SEVERITIES, Mark, Marks, PageQuote, PageQuotes, read_marks
 from evaluations.schemes.questions import NON_ANSWERS, Scheme, fold
+from evaluations.studies.horizons import unblinded_horizon
 
 RULING = "ruling"
 STAGES = (*Answer.Stage.values, RULING)
@@ -169,13 +171,16 @@ def _store_rulings(load: Load, candidates: Sequence[Candidate]) -> None:
 
 
 def _ruled_after_unblinding(load: Load, keys: Sequence[Values]) -> set[Values]:
-    """The rulings, by item and lead, of which that lead or the member who uploads them had unblinded on the case."""
+    """The rulings, by item and lead, of which that lead or the member who uploads them had unblinded on the item."""
     unblinded = Reviewer.objects.filter(study=load.study).exclude(unblinded_through=None)
-    if not (through := dict(unblinded.values_list("pk", "unblinded_through"))):
+    if not (reach := {each.pk: unblinded_horizon(each) for each in unblinded}):
         return set()
-    uploader = through.get(load.importer.pk if load.importer else 0) or 0
-    case = dict(Item.everything.filter(pk__in=among({item for item, _ in keys})).values_list("pk", "case"))
-    return {(item, lead) for item, lead in keys if case[item] <= max(through.get(lead) or 0, uploader)}
+    uploader, horizons = load.importer and load.importer.pk, item_horizons({item for item, _ in keys})
+    return {
+        (item, lead)
+        for item, lead in keys
+        if any(reach[who].covers(horizons[item]) for who in (lead, uploader) if who in reach)
+    }
 
 
 _AT = LabelValues._fields.index("at")

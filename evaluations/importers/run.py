@@ -29,6 +29,7 @@ from evaluations.importers.outputs import finish_outputs, import_outputs
 from evaluations.importers.predictions import import_passages, import_predictions
 from evaluations.importers.questions import publish_questions, stage_questions
 from evaluations.importers.recovery import import_lock, wait_until_settled
+from evaluations.importers.repeats import mark_repeats
 from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
@@ -40,6 +41,7 @@ from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_addition
 from evaluations.studies.backlog import catch_up
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.horizons import store_horizon
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.members import add_member
 from evaluations.studies.questions import current_questions
@@ -157,6 +159,7 @@ def _import(
         accepts = delivery.accept_masking or bool(scan and acceptance.was_accepted_before_export(batch))
         load.report("Preparing the review")
         if not created and (load.added["cases"] or load.added["outputs"]):
+            mark_repeats(batch)
             record_addition(batch)
         if not created and load.added["labels"]:
             record_second_reviews(batch, load.importer)
@@ -337,4 +340,5 @@ def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User 
             batch.summary["newest_item"] = Item.everything.aggregate(last=Max("pk", default=0))["last"]
             emit(study, _actor(study, by), EventKey.ROWS_CORRECTED, rows=sum(summary.replaced.values()))
         batch.save(update_fields=["visible", "summary"])
+        store_horizon(study)
         emit(study, _actor(study, by), EventKey.DATA_IMPORTED, **{table: n for table, n in summary.added.items() if n})

@@ -93,6 +93,8 @@ class Case(Importable):
     # The system message that reviewers see, and whether it was found in its first outputs rather than given.
     policy = models.TextField(blank=True, default="")
     policy_is_shared = models.BooleanField(default=False)
+    # The id that it had in an import which someone saw and which was undone; see `importers.repeats`.
+    repeats = models.BigIntegerField(null=True)
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()
@@ -128,6 +130,8 @@ class Output(Importable):
     # system messages, which are hidden, and then its case's input if it began with that.
     has_messages = models.BooleanField(default=False)
     preamble = models.JSONField(default=list)
+    # As `Case.repeats`.
+    repeats = models.BigIntegerField(null=True)
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()

@@ -99,8 +99,9 @@ class Exposure(Importable, AppendOnly):
 
     reviewer = Link("Reviewer", null=True)
     kind = models.CharField(max_length=16, choices=Kind)
-    # For `unblinded`: the newest case that existed then.
+    # For `unblinded`: the newest case that existed then, and the id of the newest output.
     case = Link("Case", null=True)
+    newest_output = models.BigIntegerField(default=0)
     item = Link("Item", null=True)
     reason = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)

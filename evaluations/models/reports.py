@@ -28,6 +28,9 @@ class Snapshot(AppendOnly):
     number = models.IntegerField()
     # The study's revision that it was computed from.
     revision = models.BigIntegerField()
+    # What the study held then. Whoever has unblinded that far can read it; see `studies.horizons`.
+    newest_case = models.BigIntegerField(default=0)
+    newest_output = models.BigIntegerField(default=0)
     # "review", "imported", or a frozen set such as "v2".
     reference = models.CharField(max_length=16)
     # Set if it is on the sealed splits. It is then for whoever made that opening alone.

@@ -38,6 +38,9 @@ class Study(models.Model):
     dealing_held = models.BooleanField(default=False)
     # How many imports were undone, by which a cached list of tools can tell that it is out of date.
     undo_count = models.IntegerField(default=0)
+    # Of its complete imports; see `studies.horizons`.
+    newest_case = models.BigIntegerField(default=0)
+    newest_output = models.BigIntegerField(default=0)
     # The last number given to a task's `position` or `queued`.
     last_position = models.BigIntegerField(default=0)
     # Its shared tasks that are not closed, those with a free seat, and those seats; see `studies.work_counts`.
@@ -106,7 +109,7 @@ _INCLUDED: dict[str, tuple[Role, ...]] = {
     Role.ADMIN: tuple(Role),
     Role.VIEWER: (Role.VIEWER,),
 }
-# The `unblinded_through` of anyone who has been a viewer.
+# The `unblinded_through` and `unblinded_through_output` of anyone who has been a viewer.
 EVERY_CASE = 2**62
 
 
@@ -143,6 +146,8 @@ class Reviewer(StudyRow):
     results_seen_at = models.DateTimeField(null=True)
     # The newest case that existed when they last unblinded; null if they never have.
     unblinded_through = models.BigIntegerField(null=True)
+    # The newest output that existed then.
+    unblinded_through_output = models.BigIntegerField(default=0)
 
     # What they are given; see `assignment.workload`. A null quota is the study's.
     quota = models.IntegerField(null=True)

@@ -32,6 +32,9 @@ class Task(StudyRow):
     item_ids = models.JSONField(default=list)
     # The output ids that each slot stands for, before shuffling.
     slots = models.JSONField(default=list)
+    # It is no blind work for someone whose unblinding or bar reaches both; see `studies.horizons`.
+    newest_case = models.BigIntegerField(default=0)
+    newest_output = models.BigIntegerField(default=0)
     # The ids of the outputs that it is dealt without, since their tools need no more review. Null if none.
     spared = models.JSONField(null=True)
 
@@ -124,6 +127,9 @@ class Bar(StudyRow):
 
     reviewer = Link("Reviewer")
     family = models.TextField()
+    # It reaches what the study held when they last saw something there; see `studies.horizons`.
+    newest_case = models.BigIntegerField(default=0)
+    newest_output = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["reviewer", "family"], name="one_bar")]

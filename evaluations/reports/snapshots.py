@@ -18,6 +18,7 @@ from evaluations.reports.reading.rows import read_rows
 from evaluations.reports.row_index import RowIndex, StoredRowIndex
 from evaluations.reports.scopes import ReportData
 from evaluations.reports.summary.examples import read_examples
+from evaluations.studies.horizons import horizon_of
 from evaluations.studies.transactions import study_transaction
 
 
@@ -47,7 +48,7 @@ def take_snapshot(
     source = choose_source(study, reference)
     with settled_view(study):
         records = read_records(read_report_data(study, source, "sealed" if opening else "unsealed"))
-    revision, report = study.revision, compute_report(records)
+    revision, horizon, report = study.revision, horizon_of(study), compute_report(records)
     packed = records.data.row_index.pack()
     report.examples = read_examples(report, records.data, StoredRowIndex(packed))
     with study_transaction(study):
@@ -57,6 +58,8 @@ def take_snapshot(
             study=study,
             number=number,
             revision=revision,
+            newest_case=horizon.case,
+            newest_output=horizon.output,
             reference=source,
             opening=opening,
             version=__version__,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from evaluations.assignment.next_task import has_work_in
-from evaluations.blinding import exposures
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import tool_names
 from evaluations.blinding.values import GuessSheet
@@ -11,6 +10,7 @@ from evaluations.errors import Conflict, Forbidden, Invalid, Problem
 from evaluations.models import Assignment, Guess, Output, Reviewer
 from evaluations.review.transactions import assignment_transaction, require_not_closed
 from evaluations.schemes.answers import Guessed
+from evaluations.studies.horizons import horizon_of, unblinded_horizon
 from evaluations.studies.transactions import mark_changed
 
 
@@ -60,7 +60,10 @@ def awaiting_guess(reviewer: Reviewer) -> Assignment | None:
     """Their oldest locked assignment whose guesses are due. Call it within `study_transaction`."""
     if not reviewer.study.protocol.guess_tools:
         return None
-    due = Assignment.objects.filter(reviewer=reviewer, guess_due=True, task__case__gt=reviewer.unblinded_through or 0)
+    due = Assignment.objects.filter(reviewer=reviewer, guess_due=True)
+    if reviewer.unblinded_through is not None:
+        case, output = unblinded_horizon(reviewer)
+        due = due.exclude(task__newest_case__lte=case, task__newest_output__lte=output)
     waiting = due.select_related("task").order_by("ended_at")[:50]
     return next((each for each in waiting if not has_work_in(reviewer, each.task.family)), None)
 
@@ -73,7 +76,7 @@ def _require_due(assignment: Assignment) -> None:
         raise Forbidden("You can guess once you have locked your answers to this case and any related ones.")
     if not assignment.slots:
         raise Forbidden("This case showed no outputs, so there is nothing to guess.")
-    if exposures.has_unblinded_on(reviewer, task.case_id):
+    if unblinded_horizon(reviewer).covers(horizon_of(task)):
         raise Forbidden("You have unblinded, so you no longer have to guess.")
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 
 from evaluations.models import Act, Answer, Batch, Case, Exposure, Output, Reviewer, Study, Terms
+from evaluations.studies.horizons import Horizon, sight_lost_at
 
 Kind = Act.Kind
 # The acts that mark the course of a review. The others change something, and can be left out of a verdict.
@@ -179,7 +180,7 @@ def _acts(study: Study) -> Iterator[tuple[datetime, str, dict[str, Any], list[st
 def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> Iterator[str]:
     """The tools whose results this viewer has seen.
 
-    A command shows one moment. An admin goes on seeing results until a case is added.
+    A command shows one moment. An admin goes on seeing results until a case or an output is added.
     """
     look = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer).order_by("pk").last()
     if look is None or look.case_id is None:
@@ -188,9 +189,8 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer, at__lte=OuterRef("at"))
     undone = Act.objects.filter(Exists(looks), study=study, kind=Kind.UNDO).values_list("seen", flat=True)
     yield from (known := {tool for seen in undone for tool in seen})
-    newer = Case.with_exercises.filter(study=study, pk__gt=look.case_id).order_by("pk")
-    until = newer.values_list("batch__created_at", flat=True).first() if viewer else look.at
-    outputs = Output.objects.filter(study=study, case__lte=look.case_id)
+    until = sight_lost_at(study, Horizon(look.case_id, look.newest_output)) if viewer else look.at
+    outputs = Output.objects.filter(study=study, case__lte=look.case_id, pk__lte=look.newest_output)
     answers = Answer.objects.filter(at__lt=until) if until else Answer.objects.all()
     shown = [Q(Exists(answers.filter(**{f"item__{side}": OuterRef("pk")}))) for side in ("output", "other")]
     if failures_count:

@@ -1,13 +1,17 @@
 """Who belongs to a study."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from evaluations.access.accounts import folded_name
 from evaluations.errors import Conflict, Invalid
-from evaluations.models import Answer, Reviewer, Role, Ruling, Study, User
+from evaluations.models import Answer, Bar, Batch, Reviewer, Role, Ruling, Study, User
 from evaluations.models.studies import EVERY_CASE
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.horizons import find_horizon
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import add_bars
 
@@ -34,7 +38,7 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
             require_may_review(member)
         member.study, member.user, member.role, member.active = study, user, role, True
         member.save()
-        add_bars(member, imported_families(member))
+        _bar_from_imported_families(member)
         emit(study, by, EventKey.MEMBER_SET, name=member.name, role=role)
         role_given.send(Reviewer, member=member)
     return member
@@ -64,5 +68,30 @@ def keep_an_admin(leaving: Reviewer) -> None:
 
 def imported_families(member: Reviewer) -> set[str]:
     """The families that they labelled elsewhere. They are barred from these, since we cannot know what they saw."""
-    rows = (model.objects.filter(reviewer=member, batch__isnull=False) for model in (Answer, Ruling))
-    return {family for each in rows for family in each.values_list("item__case__family", flat=True).distinct()}
+    return _families(_imported_labels(member))
+
+
+def families_to_bar(member: Reviewer, batch: int) -> set[str]:
+    """The families that one import shows them to have labelled.
+
+    A study's first import may be an export, which has said how far their bars reach.
+    """
+    families = _families(each.filter(batch=batch) for each in _imported_labels(member))
+    if families and not Batch.objects.filter(study=member.study_id, pk__lt=batch).exists():
+        families.difference_update(Bar.objects.filter(reviewer=member).values_list("family", flat=True))
+    return families
+
+
+def _bar_from_imported_families(member: Reviewer) -> None:
+    """Bar them from what each such family held when their labels came."""
+    batches = {pk for each in _imported_labels(member) for pk in each.values_list("batch", flat=True).distinct()}
+    for batch in sorted(batches):
+        add_bars(member, families_to_bar(member, batch), find_horizon(member.study, batch))
+
+
+def _imported_labels(member: Reviewer) -> list[QuerySet[Any]]:
+    return [model.objects.filter(reviewer=member, batch__isnull=False) for model in (Answer, Ruling)]
+
+
+def _families(labels: Iterable[QuerySet[Any]]) -> set[str]:
+    return {family for each in labels for family in each.values_list("item__case__family", flat=True).distinct()}

@@ -6,13 +6,14 @@ through `assignment.seats.change_seats`, and any other write to tasks, named sea
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
 
 from evaluations.models import Bar, Case, Reviewer, Study, Task
+from evaluations.studies.horizons import Horizon, horizon_of
 
 FAMILIES_AT_ONCE = 1_000
 # By column and reviewer; a study's own columns stand under None.
@@ -23,17 +24,20 @@ SHUT_OUT = """
 SELECT a.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_assignment a ON a.task_id = t.id
 UNION SELECT b.reviewer_id, t.id FROM chosen t
     CROSS JOIN evaluations_bar b WHERE b.family = t.family AND b.study_id = t.study_id
+    AND b.newest_case >= t.newest_case AND b.newest_output >= t.newest_output
 UNION SELECT r.id, t.id FROM chosen t
-    CROSS JOIN evaluations_reviewer r WHERE r.study_id = t.study_id AND r.unblinded_through >= t.case_id
+    CROSS JOIN evaluations_reviewer r WHERE r.study_id = t.study_id AND r.unblinded_through >= t.newest_case
+    AND r.unblinded_through_output >= t.newest_output
 UNION SELECT o.reserved_for_id, t.id FROM chosen t
     CROSS JOIN evaluations_task o WHERE o.family = t.family AND o.study_id = t.study_id
     AND o.reserved_for_id IS NOT NULL AND o.purpose = 'trial' AND t.purpose <> 'trial'"""
+SHUT_OUT_READS = "id, study_id, family, purpose, newest_case, newest_output"
 # A seat that is kept for someone is counted among their named seats instead.
 NAMED = "SELECT n.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_namedseat n ON n.task_id = t.id"
 
 COUNT = f"""
 WITH scope AS (
-    SELECT id, study_id, case_id, family, purpose, reserved_for_id, vacant, seats + extra_seats - taken AS free
+    SELECT {SHUT_OUT_READS}, reserved_for_id, vacant, seats + extra_seats - taken AS free
     FROM evaluations_task WHERE case_id IN ({{cases}}) AND NOT closed AND purpose IN ('review', 'trial')),
 chosen AS (SELECT * FROM scope WHERE vacant)
 SELECT 'task_count', CAST(NULL AS bigint), COUNT(*) FROM scope WHERE reserved_for_id IS NULL
@@ -49,7 +53,7 @@ UNION ALL SELECT CASE WHEN t.reserved_for_id IS NULL THEN 'shut_out_count' ELSE 
 
 MOVE_SHUT_OUT = f"""
 UPDATE evaluations_reviewer SET shut_out_count = shut_out_count + %s WHERE id IN (
-    WITH chosen AS (SELECT id, study_id, case_id, family, purpose FROM evaluations_task WHERE id = %s)
+    WITH chosen AS (SELECT {SHUT_OUT_READS} FROM evaluations_task WHERE id = %s)
     SELECT reviewer FROM ({SHUT_OUT} UNION {NAMED}) shut)"""
 
 
@@ -85,12 +89,31 @@ def cases_of(study: Study, families: Collection[str]) -> list[int]:
     return [pk for some in _in_parts(families) for pk in cases.filter(family__in=some)]
 
 
-def add_bars(reviewer: Reviewer, families: Collection[str]) -> None:
-    """Shut a reviewer out of these families for good."""
-    for new in _in_parts(families):
-        new -= set(Bar.objects.filter(reviewer=reviewer, family__in=new).values_list("family", flat=True))
-        with recounting(reviewer.study, cases_of(reviewer.study, new)):
-            Bar.objects.bulk_create(Bar(study_id=reviewer.study_id, reviewer=reviewer, family=each) for each in new)
+def add_bars(reviewer: Reviewer, families: Collection[str], reach: Horizon | None = None) -> None:
+    """Shut a reviewer out of what these families hold now, or held at an earlier horizon. No bar is ever narrowed."""
+    reach = reach or horizon_of(reviewer.study)
+    for some in _in_parts(families):
+        wanted = dict.fromkeys(some, reach)
+        for bar in Bar.objects.filter(reviewer=reviewer, family__in=some):
+            if horizon_of(bar).covers(reach):
+                del wanted[bar.family]
+            else:
+                wanted[bar.family] = reach.widened(horizon_of(bar))
+        with recounting(reviewer.study, cases_of(reviewer.study, wanted)):
+            store_bars(reviewer.study, {(reviewer.pk, family): each for family, each in wanted.items()})
+
+
+def store_bars(study: Study, bars: Mapping[tuple[int, str], Horizon]) -> None:
+    """Write bars by reviewer and family, inside `recounting` if those families have tasks."""
+    Bar.objects.bulk_create(
+        (
+            Bar(study=study, reviewer_id=reviewer, family=family, newest_case=reach.case, newest_output=reach.output)
+            for (reviewer, family), reach in bars.items()
+        ),
+        update_conflicts=True,
+        unique_fields=["reviewer", "family"],
+        update_fields=["newest_case", "newest_output"],
+    )
 
 
 def _in_parts(families: Collection[str]) -> Iterator[set[str]]:

@@ -115,7 +115,7 @@ def _start(lead: Reviewer, plan: Plan, drawn: TrialDraw, rows: list[tuple[object
 def add_seats(trial: Trial, reviewer: Reviewer, visits: Sequence[Visit]) -> None:
     """Put these at the end of a reviewer's queue. Call it within `study_transaction`."""
     case_ids = among([visit.case for visit in visits])
-    cases = Case.objects.filter(pk__in=case_ids).only("family", "document").in_bulk()
+    cases = Case.objects.filter(pk__in=case_ids).only("family", "document", "repeats").in_bulk()
     outputs = Output.objects.filter(case__in=case_ids).values_list("pk", "text", "context", "parts")
     texts = {pk: (text, context, repr(parts)) for pk, text, context, parts in outputs}
     items: dict[int, list[int]] = defaultdict(list)
@@ -134,6 +134,7 @@ def add_seats(trial: Trial, reviewer: Reviewer, visits: Sequence[Visit]) -> None
             purpose=Task.Purpose.TRIAL,
             item_ids=items[case.pk],
             slots=list(slots[case.pk].values()),
+            newest_case=case.repeats or case.pk,
         )
         for case in (cases[visit.case] for visit in visits)
     ]

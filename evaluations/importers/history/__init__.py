@@ -37,6 +37,7 @@ def import_history(load: Load, source: Source) -> None:
         "answer": records.answers,
         "ruling": records.rulings,
         "exposure": records.exposures,
+        "bar": records.bars,
         "reference_set": frozen.sets,
         "frozen_item": frozen.items,
         "guess": partial(restore_guesses, load),

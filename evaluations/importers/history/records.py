@@ -1,8 +1,10 @@
 """The entries that record the review itself: earlier questions and items, answers, rulings and exposures."""
 
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce, Greatest
 
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
@@ -11,12 +13,15 @@ from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, LabelValues, r
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, Targets, span_pairs
-from evaluations.models import Answer, Bar, Case, Exposure, Item, Output, Question, Reviewer, Ruling
+from evaluations.models import Answer, Case, Exposure, Item, Output, Question, Reviewer, Ruling
 from evaluations.models.studies import EVERY_CASE
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.questions import Scheme, read_scheme
+from evaluations.studies.horizons import Horizon
+from evaluations.studies.work_counts import store_bars
 
-BARRING_NO_FAMILY = (Exposure.Kind.UNBLINDED, Exposure.Kind.LOOK_ALIKE)
+UNBLINDED = Exposure.Kind.UNBLINDED
+BARRING_NO_FAMILY = (UNBLINDED, Exposure.Kind.LOOK_ALIKE)
 
 
 class ReviewRecords:
@@ -106,27 +111,48 @@ class ReviewRecords:
         for row in rows:
             kind, at = row.need_one_of("kind", Exposure.Kind.values), self.load.moment(row)
             reviewer = self.load.reviewer_id(row) if row.has("reviewer") else None
+            case, newest_output = self._reach(row, cases.get(row)) if kind == UNBLINDED else (cases.get(row), 0)
             if row.sound:
-                new.append((reviewer, kind, cases.get(row), items.get(row), row.text("reason"), at))
-        self.load.insert(Exposure, ("reviewer", "kind", "case", "item", "reason", "at"), new)
-        self._end_blind_work([(reviewer, kind, case) for reviewer, kind, case, *_ in new if reviewer and case])
-        if viewers := [reviewer for reviewer, kind, *_ in new if kind == Exposure.Kind.VIEWER]:
-            with batches.batch_transaction(self.load.batch):
-                Reviewer.objects.filter(pk__in=viewers).update(unblinded_through=EVERY_CASE)
+                new.append((reviewer, kind, case or None, newest_output, items.get(row), row.text("reason"), at))
+        self.load.insert(Exposure, ("reviewer", "kind", "case", "newest_output", "item", "reason", "at"), new)
+        self._end_blind_work([each[:4] for each in new if each[0]])
 
-    def _end_blind_work(self, seen: list[tuple[int, str, int]]) -> None:
-        """Bar reviewers from what they had seen. Someone who joins under the same name has still seen what they saw."""
-        families = dict(Case.everything.filter(pk__in={case for *_, case in seen}).values_list("pk", "family"))
-        bars = {(reviewer, families[case]) for reviewer, kind, case in seen if kind not in BARRING_NO_FAMILY}
+    def bars(self, rows: list[Row]) -> None:
+        """Restore the bars that leave a family's later cases and outputs open. They follow the exposures."""
+        bars = {(self.load.reviewer_id(row), row.need("family")): self._reach(row) for row in rows}
         with batches.batch_transaction(self.load.batch):
-            Bar.objects.bulk_create(
-                [Bar(study=self.load.study, reviewer_id=reviewer, family=family) for reviewer, family in bars],
-                ignore_conflicts=True,
-            )
-            for reviewer, kind, case in seen:
-                if kind == Exposure.Kind.UNBLINDED:
-                    earlier = Q(unblinded_through=None) | Q(unblinded_through__lt=case)
-                    Reviewer.objects.filter(earlier, pk=reviewer).update(unblinded_through=case)
+            store_bars(self.load.study, {(who, family): reach for (who, family), reach in bars.items() if who})
+
+    def _reach(self, row: Row, case: int | None = None) -> Horizon:
+        """How far an unblinding or a bar reaches. One with no counts covers this case, those before, and any output."""
+        if not row.has("cases"):
+            return Horizon(case or 0, self._ids[1][-1])
+        counts = (_whole(row, column) for column in ("cases", "outputs"))
+        return Horizon(*(ids[min(count, len(ids) - 1)] for ids, count in zip(self._ids, counts, strict=True)))
+
+    @cached_property
+    def _ids(self) -> list[list[int]]:
+        """The ids of the import's cases and of its outputs, in order, each after a 0."""
+        tables = (model.everything.filter(batch=self.load.batch).order_by("pk") for model in (Case, Output))
+        return [[0, *rows.values_list("pk", flat=True)] for rows in tables]
+
+    def _end_blind_work(self, seen: list[tuple[Any, ...]]) -> None:
+        """Bar reviewers from what they had seen. Someone who joins under the same name has still seen what they saw."""
+        families = dict(Case.everything.filter(pk__in={case for _, _, case, _ in seen}).values_list("pk", "family"))
+        bars = {(who, families[case]) for who, kind, case, _ in seen if case and kind not in BARRING_NO_FAMILY}
+        with batches.batch_transaction(self.load.batch):
+            store_bars(self.load.study, dict.fromkeys(bars, Horizon(*(ids[-1] for ids in self._ids))))
+            for who, kind, case, output in seen:
+                if kind == Exposure.Kind.VIEWER:
+                    case = output = EVERY_CASE
+                elif kind != UNBLINDED or not case:
+                    continue
+                Reviewer.objects.filter(pk=who).update(
+                    unblinded_through=Greatest(Coalesce("unblinded_through", 0), case, output_field=BigIntegerField()),
+                    unblinded_through_output=Greatest(
+                        "unblinded_through_output", output, output_field=BigIntegerField()
+                    ),
+                )
 
     def targets(self, rows: list[Row]) -> list[tuple[Target, list[list[int]]]]:
         """Each row's item and spans. Those of a retired item may point into a text that has been replaced."""
