@@ -30,3 +30,4 @@ from evaluations.models.team import Exercise, NamedSeat, Offer
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
 from evaluations.models.uploads import Upload, WaitingRow
 from evaluations.models.work import Assignment, Bar, Task
+from evaluations.models.workers import JoinLink, Worker

@@ -18,6 +18,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     # Joins the studies that the command line imports. It opens no other study.
     runs_site = models.BooleanField(default=False)
+    # Made by a join link. It is one annotator's seat and can become nothing more; see `access.accounts.refuse_worker`.
+    is_worker = models.BooleanField(default=False, db_default=False)
 
     objects = BaseUserManager()
     USERNAME_FIELD = "username"

@@ -60,6 +60,16 @@ class Ordinary(Visible[M]):
         return models.QuerySet(self.model, _ordinary_query(self.model).chain())
 
 
+class Counted(Visible[M]):
+    """Leaves out what discarded reviewers said. This is what keeps it out of all results.
+
+    Export, and whatever asks if an answer exists rather than if it counts, use `with_discarded`.
+    """
+
+    def get_queryset(self) -> models.QuerySet[M]:
+        return models.QuerySet(self.model, _counted_query(self.model).chain())
+
+
 class NotUndone(models.Manager[M]):
     """Leaves out only the rows of an import that was undone, which are kept for the sake of its answers."""
 
@@ -78,6 +88,14 @@ def _visible_query(model: Any) -> Query:
 def _ordinary_query(model: Any) -> Query:
     column = "exercise" if model._meta.model_name == "case" else "case__exercise"
     return models.QuerySet(model, _visible_query(model).chain()).filter(**{column: ""}).query
+
+
+@cache
+def _counted_query(model: Any) -> Query:
+    # A subquery, since a join would let the database start from the reviewers.
+    reviewers: models.QuerySet[Any] = models.QuerySet(model._meta.get_field("reviewer").related_model)
+    discarded = reviewers.filter(discarded_at__isnull=False)
+    return models.QuerySet(model, _visible_query(model).chain()).exclude(reviewer__in=discarded).query
 
 
 @cache

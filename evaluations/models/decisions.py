@@ -41,6 +41,7 @@ class Act(Importable, AppendOnly):
         PREDICTION = "prediction"  # by case key: whether an import corrected a prediction on it
         UNDO = "undo"  # by import's number: whether it is undone
         SECOND_REVIEW = "second_review"  # by case key: the reviewers of an item that an import gave more than asked
+        DISCARD = "discard"  # by reviewer's name: whether their answers are discarded
         SEAL = "seal"  # by split: whether it is sealed
         QUESTION = "question"  # by key: its version and definition, or null
         PROTOCOL = "protocol"  # by setting: its value

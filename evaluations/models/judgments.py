@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from django.db import models
 from django.utils import timezone
 
-from evaluations.models.base import AppendOnly, Importable, Link, NotUndone, Visible
+from evaluations.models.base import AppendOnly, Counted, Importable, Link, NotUndone, Visible
 
 
 class Origin(models.TextChoices):
@@ -52,7 +52,8 @@ class Answer(Importable, AppendOnly):
     advised = models.BooleanField(default=False)
     metadata = models.JSONField(default=dict)
 
-    objects: ClassVar[Visible[Self]] = Visible()
+    objects: ClassVar[Counted[Self]] = Counted()
+    with_discarded: ClassVar[Visible[Self]] = Visible()
     everything: ClassVar[NotUndone[Self]] = NotUndone()
 
 

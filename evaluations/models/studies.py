@@ -160,6 +160,11 @@ class Reviewer(StudyRow):
     seconds_total = models.FloatField(default=0)
     hurried_count = models.IntegerField(default=0)
     skips_in_a_row = models.IntegerField(default=0)
+    # When a lead last reminded them of their work; see `team.reminders`.
+    reminded_at = models.DateTimeField(null=True)
+    # While it is set, `Answer.objects` leaves out their answers; see `team.discards`.
+    discarded_at = models.DateTimeField(null=True)
+    discard_reason = models.TextField(blank=True, db_default="")
     # The newest version of the guidance that they were shown with a case. Null until then.
     guidance_version = models.IntegerField(null=True)
     # Whether they have a question or a reply, and whether they have any `Advice`. Until then, none is looked for.
@@ -173,7 +178,10 @@ class Reviewer(StudyRow):
             models.UniqueConstraint(fields=["study", "name"], name="reviewer_name"),
             models.UniqueConstraint(fields=["study", "user"], name="one_membership"),
         ]
-        indexes = [models.Index(fields=["study", "unblinded_through"], name="reviewer_unblinded")]
+        indexes = [
+            models.Index(fields=["study", "unblinded_through"], name="reviewer_unblinded"),
+            models.Index(fields=["id"], condition=Q(discarded_at__isnull=False), name="reviewer_discarded"),
+        ]
 
     def holds(self, *roles: str) -> bool:
         """Whether their role includes any of these."""
