@@ -4,19 +4,21 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from django.http import FileResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.api.pagination import Page, single_page
-from evaluations.api.routing import as_admin, as_lead, described, read_body, route
+from evaluations.api.reports import Computing
+from evaluations.api.routing import as_admin, as_lead, as_viewer, described, read_body, read_query, route
 from evaluations.api.schema import FILE
 from evaluations.blinding.exposures import require_unblinded
 from evaluations.blinding.flags import FlagLine, ShownFlag
-from evaluations.decisions import late_acts, sign_off_status, sign_offs, tag_checks, terms
+from evaluations.decisions import checks, late_acts, sign_off_status, sign_offs, tag_checks, terms
 from evaluations.models import SignOff, Snapshot, Terms
 from evaluations.reports.report_jobs import latest_report
 from evaluations.schemes.decision import Costs, Rules
+from evaluations.schemes.validation import Text
 from evaluations.studies.terms import versions
 
 
@@ -57,6 +59,21 @@ class SignedDecisions(Page[SignedDecision]):
 
     results: list[SignedDecision]
     up_to_date: bool
+
+
+class WhichTool(BaseModel):
+    tool: Text | None = Field(None, description="By default the newest version, or every tool if there is no baseline.")
+
+
+@described({200: checks.ReleaseCheck, 202: Computing}, query=[WhichTool])
+def check_release(request: Request, slug: str) -> Response:
+    """For a viewer or an unblinded admin: a tool against the rules. Ask again while it is 202, with no `error`."""
+    reader, tool = as_viewer(request, slug), read_query(request, WhichTool).tool
+    now = latest_report(reader)
+    checks.choose_tools(reader.study, tool)
+    if now.job or not now.snapshot:
+        return Response(Computing(fresh=False, error=now.job.error if now.job else ""), status=202)
+    return Response(checks.check_release(now.snapshot, tool))
 
 
 @described({200: RecordedRules})
@@ -176,6 +193,7 @@ def _signed(decision: SignOff, newest: Snapshot | None = None) -> SignedDecision
 
 
 urlpatterns = [
+    route("studies/<slug:slug>/check", "check", get=check_release),
     route("studies/<slug:slug>/decision/rules", "decision-rules", get=get_decision_rules, put=record_decision_rules),
     route("studies/<slug:slug>/decision/costs", "decision-costs", get=get_costs, put=record_costs),
     route("studies/<slug:slug>/decision/tags", "decision-flags", get=list_flags),

@@ -20,6 +20,8 @@ from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREAD
 YES = "yes"
 # A failed run has no item. A fact whose key starts with one of these holds cases' ids in place of items' positions.
 _OF_CASES, _FAILED = "cases:", "failed:"
+# Beside a fact that counts whole cases: for each of those, the position of the item that stands for it, or NONE.
+_FIRST = "first:"
 # In brackets, as a question may have a label of its own called `error`.
 NON_LABELS = {ABSTAIN: "(abstain)", UNREADABLE: "(abstain)", OFF_VOCABULARY: "(off_vocabulary)", ERROR: "(error)"}
 
@@ -62,6 +64,20 @@ class RowIndex:
         """Record what a fact says of whole cases, so that it narrows failed runs as it does items."""
         self.add(_OF_CASES + key, "", codes, names, case_ids)
 
+    def add_whole_cases(
+        self, key: str, title: str, codes: Ints, names: Sequence[str], case_ids: Ints, items: Ints, item_case: Ints
+    ) -> None:
+        """Record a fact that counts cases, with a code for each. It opens those of these `items` that are theirs.
+
+        `item_case` gives every item's case. A case's first item stands for it in a list, but it need not have any.
+        """
+        case, first = item_case[items], np.full(len(case_ids), NONE)
+        cases, places = np.unique(case, return_index=True)
+        first[cases] = items[places]
+        self.add(key, title, codes[case], names, items)
+        self.add_to_cases(key, codes, names, case_ids)
+        self.add(_FIRST + key, "", codes, names, first)
+
     def mark(self, key: str, title: str, items: NDArray, failed_in: Ints | None = None) -> str:
         """Record a set of items, given as a mask or as positions, and give the query that opens it.
 
@@ -94,7 +110,7 @@ class StoredRowIndex:
         self._facts: dict[str, Fact] = {}
 
     def fact(self, key: str) -> Fact:
-        if key not in self._index or key.startswith((_OF_CASES, _FAILED)):
+        if key not in self._index or key.startswith((_OF_CASES, _FAILED, _FIRST)):
             raise NotFound("This report has no such count. Open it again from the report.")
         return self._unpack(key)
 
@@ -113,6 +129,18 @@ class StoredRowIndex:
             fact = self.fact(key)
             chosen &= np.bincount(fact.item[fact.says(name)], minlength=len(chosen)) > 0
         return np.flatnonzero(chosen)
+
+    def of_cases(self, key: str) -> Fact:
+        """A fact that counts whole cases, with their ids, in rising order, as its `item`."""
+        return self._unpack(_OF_CASES + key)
+
+    def select_cases(self, conditions: Sequence[tuple[str, str]]) -> tuple[Ints, Ints] | None:
+        """For a count of whole cases, their ids and their first items' positions. None for any other conditions."""
+        if len(conditions) != 1 or _FIRST + conditions[0][0] not in self._index:
+            return None
+        [(key, name)] = conditions
+        chosen = self.of_cases(key).says(name)
+        return self.of_cases(key).item[chosen], self._unpack(_FIRST + key).item[chosen]
 
     def select_failed(self, conditions: Sequence[tuple[str, str]]) -> set[int]:
         """The ids of the cases whose failed runs these conditions count."""

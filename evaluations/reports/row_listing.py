@@ -13,7 +13,7 @@ from evaluations.blinding.sealed_looks import count_look_at_cases
 from evaluations.blinding.shown_values import show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.errors import Forbidden, Invalid, NotFound
-from evaluations.models import Item, Reviewer, Snapshot
+from evaluations.models import Case, Item, Reviewer, Snapshot
 from evaluations.reports.row_index import YES, StoredRowIndex
 from evaluations.reports.statements import Statement, read_judgments, read_passages, read_predictions
 from evaluations.schemes.scorers import is_pass_fail
@@ -49,6 +49,7 @@ class RowLine:
     """One row of a listing.
 
     `status`, `reference` and `predictions` are the snapshot's. The rest names the item as it is now.
+    A count of cases has one row for each. Where a case has no item, as when its runs failed, `id` is its own.
     """
 
     id: UUID
@@ -108,10 +109,15 @@ def list_rows(reader: Reviewer, snapshot: Snapshot, asked: Mapping[str, list[str
     """List the `page` of the rows that meet some conditions."""
     require_full_sight(reader)
     chosen = select_rows(snapshot, asked)
-    page = Paginator(range(len(chosen.at)), PAGE).get_page(asked.get("page", ["1"])[-1])
+    cases = chosen.index.select_cases(chosen.asked)
+    page = Paginator(range(len(cases[0] if cases else chosen.at)), PAGE).get_page(asked.get("page", ["1"])[-1])
     said = [title if value is None else f"{title}: {value.replace('_', ' ')}" for _, title, value in chosen.conditions]
-    lines = _lines(chosen.index, chosen.at[list(page)], chosen.runs)
-    return RowListing(said, len(chosen.at), page.number, page.paginator.num_pages, lines)
+    at = (cases[1] if cases else chosen.at)[list(page)]
+    lines = _lines(chosen.index, at[at >= 0], chosen.runs)
+    if cases:
+        bare = Case.everything.filter(pk__in=cases[0][list(page)][at < 0].tolist()).order_by("pk")
+        lines += [RowLine(*own, "", "", None, None, {}) for own in bare.values_list("uid", "key", "family")]
+    return RowListing(said, page.paginator.count, page.number, page.paginator.num_pages, lines)
 
 
 def open_row(reader: Reviewer, snapshot: Snapshot, uid: UUID) -> OpenedRow:

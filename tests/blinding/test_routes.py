@@ -95,6 +95,7 @@ VIEWERS = {
     *("cases", "cases-totals", "cases-filters", "cases-download", "api-results", "api-results-download"),
     *("report", "report-progress", "report-history", "report-snapshot", "report-download"),
     *("api-report", "api-reports", "api-report-snapshot", "api-report-download", "api-report-rows", "api-report-row"),
+    "api-check",
 }
 
 # What nobody sees before unblinding; and what only leads may see besides, when they ask.

@@ -10,7 +10,7 @@ from evaluations.reports.reading.rows import Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope, section_scopes
 from evaluations.reports.sections.scorers.figures import ScorerAudit
-from evaluations.reports.sections.tools import bias, decision, scores, service, verdict
+from evaluations.reports.sections.tools import bias, changes, decision, scores, service, verdict
 from evaluations.reports.sections.tools.figures import (
     Comparison,
     Decision,
@@ -25,6 +25,7 @@ from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.values import with_every_field
 from evaluations.stats.clusters import Ints, group
 from evaluations.stats.estimate import Estimate
+from evaluations.stats.winner import Outcome
 
 SAMPLED = "Not scored: only a sample of the outputs is reviewed, and it favours those that scorers dispute."
 NO_SCORE = "Not scored: this question does not say which labels pass."
@@ -69,7 +70,7 @@ def compute(
     decided = decision.decide(
         gradebook, {name: details.blind_by_tool.get(name) for name in order}, details.history, trial, data.row_index
     )
-    return Compared(questions, _comparison(data, details, records.rounds, found, order), decided, tables)
+    return Compared(questions, _comparison(data, details, records.rounds, found, outcome, order), decided, tables)
 
 
 def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, ScorerAudit]) -> QuestionTools:
@@ -89,7 +90,7 @@ def _not_compared(rows: Rows, scope: Scope, names: list[str], audits: dict[str, 
 
 
 def _comparison(
-    data: ReportData, details: ComparisonRecords, rounds: Ints, found: ToolVerdict, order: list[str]
+    data: ReportData, details: ComparisonRecords, rounds: Ints, found: ToolVerdict, outcome: Outcome, order: list[str]
 ) -> Comparison:
     gradebook, cases = details.gradebook, data.rows.cases
     kinds = [cases.kinds[code] for code in group(cases.kind).keys]
@@ -100,6 +101,7 @@ def _comparison(
         primary=gradebook.primary[0],
         primary_chosen_by=gradebook.primary[1],
         tools={name: tools[name] for name in order},
+        baseline=changes.compare_with_baseline(data, gradebook, outcome),
         costs=with_every_field(details.costs),
         kinds=[kind for kind in KINDS if kind in kinds],
         missing_kinds=[kind for kind in KINDS if kind not in kinds],

@@ -241,6 +241,36 @@ class ToolVerdict(WhoWins):
     primary_edited_after_unblinding: bool
 
 
+Standing = Literal["better", "worse", "too_close", "undecided"]
+
+
+class VersionChanges(Figures):
+    """One tool against the baseline. The four changes count every case that either of them ran on."""
+
+    improved: LinkedCount
+    regressed: LinkedCount
+    unchanged: LinkedCount
+    unknown: LinkedCount
+    new_errors: LinkedCount
+    """The cases on which a lead confirmed a gate's tag for this tool and not for the baseline."""
+    verdict: Standing
+    score: Estimate
+    """Like `baseline_score` and the `difference` from it, on the cases that both attempted."""
+    baseline_score: Estimate
+    difference: Estimate
+
+
+class AgainstBaseline(Figures):
+    """Every other tool against the baseline, on the comparison's question."""
+
+    tool: str
+    order: list[str]
+    """All the tools as they came."""
+    newest: list[str]
+    """Those that came last, without the baseline."""
+    tools: dict[str, VersionChanges]
+
+
 class Comparison(ToolVerdict):
     """The tools side by side."""
 
@@ -251,6 +281,7 @@ class Comparison(ToolVerdict):
     primary_chosen_by: str | None
     """The `rules`, the `study`, or its being the `only` one."""
     tools: dict[str, ToolFacts]
+    baseline: AgainstBaseline | None
     costs: Costs
     kinds: list[str]
     missing_kinds: list[str]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.row_index import query
+from evaluations.reports.sections.tools.baseline_words import against_baseline, newest_version, say_release
 from evaluations.reports.sections.tools.figures import (
     Comparison,
     Cost,
@@ -13,7 +14,7 @@ from evaluations.reports.sections.tools.figures import (
     ToolPairs,
     ToolScores,
 )
-from evaluations.reports.values import Check, Finding
+from evaluations.reports.values import Check, Finding, Severity
 from evaluations.reports.wording import count, families, figure, label, listed, percent, question_name, score_gap
 from evaluations.stats.clusters import MIN_FAMILIES
 from evaluations.studies.acts import name_acts
@@ -40,7 +41,7 @@ def is_about_tools(report: Report) -> bool:
 
 
 def headline(report: Report) -> str | None:
-    """Say who wins.
+    """Say who wins, or whether the newest version is worse than the baseline.
 
     It must be true if read alone, so it says how much is reviewed, which end is better, and what was rejected.
     """
@@ -56,6 +57,10 @@ def headline(report: Report) -> str | None:
         question += f" ({about.range[0]:g} to {about.range[1]:g}, {about.better} is better)"
     if len(scores) == 1:
         text = f"{first} scores {figure(best)} on {question}, with no other tool to compare"
+    elif newest := newest_version(report):
+        text = say_release(report, newest, question)
+        own = {name: section.tools[name] for name in section.tools if name in _in_question(report)}
+        return "; ".join([text, *_limits(own, about, comparison)])
     elif comparison.winner and comparison.rests_on:
         text = _win(comparison.winner, comparison.rests_on, section, report.decision, question)
     else:
@@ -63,6 +68,12 @@ def headline(report: Report) -> str | None:
         text = f"{'Too close to matter' if close else 'No winner'} on {question}: {listed(said, 3)}"
         text += f", from {families(best.families, report.units)}"
     return "; ".join([text, *_limits(section.tools, about, comparison)])
+
+
+def _in_question(report: Report) -> list[str]:
+    """The tools that a decision is still to be made on: with a baseline, it and the newest."""
+    against = against_baseline(report)
+    return [against.tool, *against.newest] if against else list(report.comparison.tools if report.comparison else ())
 
 
 def _win(winner: str, rests_on: RestsOn, section: QuestionSection, decision: Decision | None, question: str) -> str:
@@ -87,7 +98,8 @@ def _limits(tools: dict[str, ToolScores], about: ToolPairs, comparison: Comparis
         yield f"{about.reviewed_cases:,} of {count(about.cases, 'case')} fully reviewed"
     if pending := sum(tool.pending for tool in tools.values()):
         yield f"{count(pending, 'answer')} pending"
-    missing = {name: tool.missing_cases for name, tool in comparison.tools.items() if tool.missing_cases}
+    missing = {name: tool.missing_cases for name, tool in comparison.tools.items() if name in tools}
+    missing = {name: cases for name, cases in missing.items() if cases}
     if missing:
         yield f"no output {listed((f'from {name} on {count(n, CASE)}' for name, n in missing.items()), 3)}"
     none_pass = about.measure == "pass_rate" and all(tool.score.value == 0 for tool in tools.values())
@@ -128,6 +140,8 @@ def more_cases(report: Report) -> str:
         return "Decide on other grounds, such as cost."
     if _unjudged(report.questions[primary]):
         return "Finish the review."
+    if more is None and comparison.earlier and not report.status.pending:
+        return "Read each version against the baseline. To compare two versions, make the earlier one the baseline."
     if more is None:
         return "Rule on the pending answers." if report.status.pending else "Add cases that reviewers can judge."
     if not more.planned:
@@ -144,11 +158,13 @@ def more_cases(report: Report) -> str:
 
 
 def findings(report: Report) -> Iterator[Finding]:
-    yield from _decision(report.decision)
+    yield from _decision(report.decision, _in_question(report))
     if not (found := compared(report)):
         return
     comparison, section, about = found
-    if len(comparison.tools) > 1 and not comparison.winner:
+    against, newest = against_baseline(report), newest_version(report)
+    settled = against and newest and against.tools[newest].verdict != "undecided"
+    if len(comparison.tools) > 1 and not comparison.winner and not settled:
         yield Finding("no_winner", "caution", comparison.reason or "", more_cases(report))
     if late := comparison.late_acts:
         text = "What was done after unblinding changes who wins. "
@@ -237,7 +253,8 @@ def _about_bias(comparison: Comparison) -> Iterator[Finding]:
         yield Finding("blinding_failed", "serious", text, "Look for a style or a phrase that gives a tool away.")
 
 
-def _decision(decision: Decision | None) -> Iterator[Finding]:
+def _decision(decision: Decision | None, in_question: list[str]) -> Iterator[Finding]:
+    """What the rules find. Of a version that later ones have replaced it is only a note."""
     if decision is None:
         return
     if decision.changed_after_unblinding:
@@ -245,14 +262,15 @@ def _decision(decision: Decision | None) -> Iterator[Finding]:
         text = f"The decision rules were {how} after unblinding, when the results could be known."
         yield Finding("rules_changed", "serious", text, "Read the changes under the decision before relying on it.")
     for name, tool in decision.tools.items():
+        severity: Severity = "serious" if name in in_question else "note"
         if tool.late_acts:
             text = f"The result of {name} depends on what was done after unblinding. {tool.tests[-1].text}"
-            yield Finding("result_changed", "serious", text, REDO)
+            yield Finding("result_changed", severity, text, REDO)
         own = tool.tests[:-1] if tool.late_acts else tool.tests
         if failed := [test for test in own if test.result == "fails"]:
             rules = "; ".join(test.rule[0].lower() + test.rule[1:] for test in failed)
             text, rows = f"{name} fails {count(len(failed), 'rule')}: {rules}.", failed[0].rows
-            yield Finding("gate_failed", "serious", text, "Do not adopt it under these rules.", rows)
+            yield Finding("gate_failed", severity, text, "Do not adopt it under these rules.", rows)
 
 
 COST_PARTS = {"price": "price", "review": "review time", "rework": "rework", "one_off": "one-off costs"}

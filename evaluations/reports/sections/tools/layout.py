@@ -6,6 +6,7 @@ from evaluations.formats.writers import Sheet
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.models.layout import pair_cells
+from evaluations.reports.sections.tools.baseline_words import baseline_lines, baseline_sheets
 from evaluations.reports.sections.tools.figures import Comparison, Decision, ToolFacts
 from evaluations.reports.sections.tools.findings import (
     COST_PARTS,
@@ -110,6 +111,7 @@ def lines(report: Report) -> Iterator[str]:
                     if won
                     else f"  {comparison.reason} {more_cases(report)}"
                 )
+    yield from baseline_lines(report)
     yield from ("", "Service and cost")
     for name, tool in comparison.tools.items():
         text, cost = f"  {name}: {fraction(tool.failures)} runs failed", tool.cost
@@ -142,6 +144,7 @@ def sheets(report: Report) -> Iterator[Sheet]:
     if not (comparison := report.comparison):
         return
     yield from _tool_scores(report)
+    yield from baseline_sheets(report)
     tools = comparison.tools
     costs = [
         [

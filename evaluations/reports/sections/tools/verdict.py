@@ -8,6 +8,7 @@ import numpy as np
 from evaluations.models import Event, Exposure
 from evaluations.reports.reading.columns import integers
 from evaluations.reports.reading.rows import Rows
+from evaluations.reports.sections.tools.changes import score_both
 from evaluations.reports.sections.tools.figures import (
     EarlierVerdict,
     MoreCases,
@@ -109,17 +110,13 @@ def _rests_on(gradebook: Gradebook, key: str, primary: ToolContest) -> RestsOn:
     leads, sides = primary.leads[pair.first, pair.second], [tools.index(pair.first), tools.index(pair.second)]
     added = leads.planned.case[leads.planned.round > proof.round]
     shared, grades = leads.shown.where(~np.isin(leads.shown.case, added)), gradebook.shown(key, *sides)
-    if grades.board.votes:
-        tables = [replace(each, scores=(each.scores + 1) / 2) for each in (shared, shared.mirrored())]
-    else:
-        tables = [each.where(np.isin(each.case, shared.case)) for each in map(grades.board.of_tool, sides)]
     return RestsOn(
         method=proof.method,
         cases=len(proof.cases),
         families=proof.families,
         added_since=len(added),
         shared_cases=len(shared),
-        scores={tools[side]: grades.units.mean_of(table) for side, table in zip(sides, tables, strict=True)},
+        scores=dict(zip((pair.first, pair.second), score_both(grades, shared, *sides), strict=True)),
     )
 
 
