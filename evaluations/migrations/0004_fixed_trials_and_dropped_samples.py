@@ -30,40 +30,39 @@ def fix_trial_cases(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0003_receipts'),
+        ("evaluations", "0003_receipts"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='sample',
-            name='dropped_at_version',
+            model_name="sample",
+            name="dropped_at_version",
             field=models.IntegerField(null=True),
         ),
         migrations.AddField(
-            model_name='trial',
-            name='finished_at',
+            model_name="trial",
+            name="finished_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='trial',
-            name='withdrawn_questions',
+            model_name="trial",
+            name="withdrawn_questions",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='trialseat',
-            name='family',
-            field=models.TextField(default=''),
+            model_name="trialseat",
+            name="family",
+            field=models.TextField(default=""),
         ),
         migrations.AddField(
-            model_name='trialseat',
-            name='unreadable',
+            model_name="trialseat",
+            name="unreadable",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='trialseat',
-            name='withdrawn',
+            model_name="trialseat",
+            name="withdrawn",
             field=models.BooleanField(default=False),
         ),
         migrations.RunPython(fix_trial_cases, migrations.RunPython.noop),

@@ -18,47 +18,61 @@ def adopt_catch_up_jobs(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0004_fixed_trials_and_dropped_samples'),
+        ("evaluations", "0004_fixed_trials_and_dropped_samples"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='job',
-            name='rest_until',
+            model_name="job",
+            name="rest_until",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='study',
-            name='dealing_held',
+            model_name="study",
+            name="dealing_held",
             field=models.BooleanField(default=False),
         ),
         migrations.CreateModel(
-            name='PendingChange',
+            name="PendingChange",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('function', models.CharField(max_length=200)),
-                ('items', models.BigIntegerField()),
-                ('holds_dealing', models.BooleanField(default=False)),
-                ('params', models.JSONField(default=dict)),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("function", models.CharField(max_length=200)),
+                ("items", models.BigIntegerField()),
+                ("holds_dealing", models.BooleanField(default=False)),
+                ("params", models.JSONField(default=dict)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.study"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Prunable',
+            name="Prunable",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('has_judgments', models.BooleanField()),
-                ('read_at', models.DateTimeField(null=True)),
-                ('snapshot', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.snapshot')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("has_judgments", models.BooleanField()),
+                ("read_at", models.DateTimeField(null=True)),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.snapshot"
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.study"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.RunPython(adopt_catch_up_jobs, migrations.RunPython.noop),

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0009_stable_keys'),
+        ("evaluations", "0009_stable_keys"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='assignment',
-            name='left_over',
+            model_name="assignment",
+            name="left_over",
             field=models.JSONField(null=True),
         ),
     ]

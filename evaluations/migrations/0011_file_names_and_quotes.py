@@ -36,25 +36,24 @@ def _bare(path: str) -> str:
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0010_left_over'),
+        ("evaluations", "0010_left_over"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='case',
-            name='file_name',
-            field=models.TextField(blank=True, default=''),
+            model_name="case",
+            name="file_name",
+            field=models.TextField(blank=True, default=""),
         ),
         migrations.AddField(
-            model_name='prediction',
-            name='quotes',
+            model_name="prediction",
+            name="quotes",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='trialitem',
-            name='quotes',
+            model_name="trialitem",
+            name="quotes",
             field=models.JSONField(default=list),
         ),
         migrations.RunPython(name_files, migrations.RunPython.noop),

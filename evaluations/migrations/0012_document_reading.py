@@ -5,39 +5,59 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0011_file_names_and_quotes'),
+        ("evaluations", "0011_file_names_and_quotes"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='document',
-            name='machine_read_pages',
+            model_name="document",
+            name="machine_read_pages",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='document',
-            name='omissions',
+            model_name="document",
+            name="omissions",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='document',
-            name='structure',
+            model_name="document",
+            name="structure",
             field=models.JSONField(default=list),
         ),
         migrations.CreateModel(
-            name='ScannedPage',
+            name="ScannedPage",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('words', models.JSONField(default=list)),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
-                ('document', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.document')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("words", models.JSONField(default=list)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="evaluations.batch",
+                    ),
+                ),
+                (
+                    "document",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="evaluations.document",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.study"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('document', 'number'), name='scanned_page')],
+                "constraints": [models.UniqueConstraint(fields=("document", "number"), name="scanned_page")],
             },
         ),
     ]

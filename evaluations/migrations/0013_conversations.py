@@ -5,53 +5,65 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0012_document_reading'),
+        ("evaluations", "0012_document_reading"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='case',
-            name='parts',
+            model_name="case",
+            name="parts",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='case',
-            name='policy',
-            field=models.TextField(blank=True, default=''),
+            model_name="case",
+            name="policy",
+            field=models.TextField(blank=True, default=""),
         ),
         migrations.AddField(
-            model_name='case',
-            name='policy_is_shared',
+            model_name="case",
+            name="policy_is_shared",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='output',
-            name='has_messages',
+            model_name="output",
+            name="has_messages",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='output',
-            name='parts',
+            model_name="output",
+            name="parts",
             field=models.JSONField(default=list),
         ),
         migrations.AddField(
-            model_name='output',
-            name='preamble',
+            model_name="output",
+            name="preamble",
             field=models.JSONField(default=list),
         ),
         migrations.CreateModel(
-            name='Picture',
+            name="Picture",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64)),
-                ('file', models.TextField()),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64)),
+                ("file", models.TextField()),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="evaluations.batch",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.study"
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(fields=['study', 'digest'], name='picture_digest')],
+                "indexes": [models.Index(fields=["study", "digest"], name="picture_digest")],
             },
         ),
     ]

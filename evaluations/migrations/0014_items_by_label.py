@@ -4,14 +4,13 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0013_conversations'),
+        ("evaluations", "0013_conversations"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='item',
-            index=models.Index(fields=['question', 'status', 'label'], name='item_label'),
+            model_name="item",
+            index=models.Index(fields=["question", "status", "label"], name="item_label"),
         ),
     ]

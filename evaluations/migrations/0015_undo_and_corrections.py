@@ -5,76 +5,114 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0014_items_by_label'),
+        ("evaluations", "0014_items_by_label"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Correction',
+            name="Correction",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('prediction', models.BigIntegerField(null=True)),
-                ('before', models.JSONField()),
-                ('after', models.JSONField()),
-                ('reopens', models.BooleanField(default=False)),
-                ('set_aside', models.JSONField(null=True)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("prediction", models.BigIntegerField(null=True)),
+                ("before", models.JSONField()),
+                ("after", models.JSONField()),
+                ("reopens", models.BooleanField(default=False)),
+                ("set_aside", models.JSONField(null=True)),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.RemoveConstraint(
-            model_name='batch',
-            name='one_import_at_a_time',
+            model_name="batch",
+            name="one_import_at_a_time",
         ),
         migrations.AddField(
-            model_name='batch',
-            name='undone_at',
+            model_name="batch",
+            name="undone_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='study',
-            name='undo_count',
+            model_name="study",
+            name="undo_count",
             field=models.IntegerField(default=0),
         ),
         migrations.AlterField(
-            model_name='act',
-            name='kind',
-            field=models.CharField(choices=[('exclusion', 'Exclusion'), ('exercise', 'Exercise'), ('family', 'Family'), ('document', 'Document'), ('correction', 'Correction'), ('prediction', 'Prediction'), ('undo', 'Undo'), ('second_review', 'Second Review'), ('seal', 'Seal'), ('question', 'Question'), ('protocol', 'Protocol'), ('rules', 'Rules'), ('addition', 'Addition'), ('closing', 'Closing'), ('reopening', 'Reopening')], max_length=16),
+            model_name="act",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("exclusion", "Exclusion"),
+                    ("exercise", "Exercise"),
+                    ("family", "Family"),
+                    ("document", "Document"),
+                    ("correction", "Correction"),
+                    ("prediction", "Prediction"),
+                    ("undo", "Undo"),
+                    ("second_review", "Second Review"),
+                    ("seal", "Seal"),
+                    ("question", "Question"),
+                    ("protocol", "Protocol"),
+                    ("rules", "Rules"),
+                    ("addition", "Addition"),
+                    ("closing", "Closing"),
+                    ("reopening", "Reopening"),
+                ],
+                max_length=16,
+            ),
         ),
         migrations.AddConstraint(
-            model_name='batch',
-            constraint=models.UniqueConstraint(condition=models.Q(('undone_at', None), ('visible', False)), fields=('study',), name='one_import_at_a_time'),
+            model_name="batch",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("undone_at", None), ("visible", False)),
+                fields=("study",),
+                name="one_import_at_a_time",
+            ),
         ),
         migrations.AddField(
-            model_name='correction',
-            name='batch',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.batch'),
+            model_name="correction",
+            name="batch",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.batch"
+            ),
         ),
         migrations.AddField(
-            model_name='correction',
-            name='case',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.case'),
+            model_name="correction",
+            name="case",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.case"
+            ),
         ),
         migrations.AddField(
-            model_name='correction',
-            name='output',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.output'),
+            model_name="correction",
+            name="output",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.output"
+            ),
         ),
         migrations.AddField(
-            model_name='correction',
-            name='study',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.study'),
+            model_name="correction",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="evaluations.study"
+            ),
         ),
         migrations.AddField(
-            model_name='item',
-            name='correction',
-            field=models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='evaluations.correction'),
+            model_name="item",
+            name="correction",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="evaluations.correction",
+            ),
         ),
         migrations.AddIndex(
-            model_name='item',
-            index=models.Index(condition=models.Q(('correction__isnull', False)), fields=['correction'], name='item_correction'),
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("correction__isnull", False)), fields=["correction"], name="item_correction"
+            ),
         ),
     ]

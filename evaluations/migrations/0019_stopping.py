@@ -4,30 +4,29 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('evaluations', '0018_guidance_and_messages'),
+        ("evaluations", "0018_guidance_and_messages"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='study',
-            name='decided_at',
+            model_name="study",
+            name="decided_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='study',
-            name='look_revision',
+            model_name="study",
+            name="look_revision",
             field=models.BigIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='study',
-            name='stopping',
+            model_name="study",
+            name="stopping",
             field=models.JSONField(default=dict),
         ),
         migrations.AddField(
-            model_name='task',
-            name='spared',
+            model_name="task",
+            name="spared",
             field=models.JSONField(null=True),
         ),
     ]

@@ -130,6 +130,8 @@ class Output(Importable):
     # system messages, which are hidden, and then its case's input if it began with that.
     has_messages = models.BooleanField(default=False)
     preamble = models.JSONField(default=list)
+    # An earlier import had given its case outputs. If one of those reads the same, its judgments are carried over.
+    added_later = models.BooleanField(default=False)
     # As `Case.repeats`.
     repeats = models.BigIntegerField(null=True)
 
@@ -171,6 +173,11 @@ class Correction(Importable):
 class Item(Importable):
     """One question on a case, an output, a field of an output, or a pair of outputs (the older one first)."""
 
+    class Carried(models.TextChoices):
+        SAME = "same"
+        TURNED = "turned"  # Its source is the same pair the other way round, so a win there is a loss here.
+        TIE = "tie"  # A pair of identical outputs, which needs no source.
+
     uid = models.UUIDField(default=uuid.uuid4, unique=True)
     case = Link(Case, "items")
     question = Link("Question")
@@ -185,6 +192,10 @@ class Item(Importable):
     correction = Link(Correction, null=True, db_index=False)
     # The study has a sample, and it is not part of it: nobody is asked, and it has no status unless it has a label.
     unsampled = models.BooleanField(default=False)
+    # Nobody is asked about it: it shares the answers and rulings of its `source`, which is never carried itself.
+    # See `corpus.carried_items`.
+    carried = models.CharField(max_length=8, choices=Carried, blank=True, default="")
+    source = Link("self", null=True, db_index=False, db_constraint=False)
 
     # `schemes.status.ItemStatus`, stored by `corpus.item_status.recompute` whenever an answer or ruling arrives.
     # The status is empty for a question that is counted rather than adjudicated.
@@ -216,6 +227,7 @@ class Item(Importable):
             models.Index(fields=["other"], condition=Q(other__isnull=False), name="item_other"),
             models.Index(fields=["former_document"], condition=Q(former_document__isnull=False), name="item_former"),
             models.Index(fields=["correction"], condition=Q(correction__isnull=False), name="item_correction"),
+            models.Index(fields=["source"], condition=Q(source__isnull=False), name="item_source"),
         ]
 
     @property
