@@ -23,6 +23,11 @@ class Answer(Importable, AppendOnly):
         REFERENCE = "reference"
         SEARCH = "search"
         ASSISTED = "assisted"
+        # On an output that was shown again beside a new version, and needed no answer. They count for nothing.
+        REPEAT = "repeat"
+        REPEAT_REVISED = "repeat_revised"
+
+    REPEATS = (Stage.REPEAT, Stage.REPEAT_REVISED)
 
     item = Link("Item", "answers")
     reviewer = Link("Reviewer")

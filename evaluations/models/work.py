@@ -30,6 +30,8 @@ class Task(StudyRow):
     # The only reviewer who can be dealt it; see `assignment.reserved_tasks`. Null if it is shared.
     reserved_for = Link("Reviewer", null=True, db_index=False)
     item_ids = models.JSONField(default=list)
+    # Other tasks' items, which it asks too so that a version's output and its rival's look alike; see `review.repeats`.
+    repeat_ids = models.JSONField(default=list)
     # The output ids that each slot stands for, before shuffling.
     slots = models.JSONField(default=list)
     # It is no blind work for someone whose unblinding or bar reaches both; see `studies.horizons`.
