@@ -16,6 +16,7 @@ def cases_stamp(study: Study) -> str:
 
 def labels_stamp(study: Study) -> str:
     protocol = study.protocol.model_dump(include={"reference", "reviewers", "model_reviewers", "sealed"})
+    protocol |= {"overlap": study.protocol.overlap} if study.protocol.overlap < 1 else {}
     judged = [model.objects.filter(study=study).aggregate(Max("pk"), Count("pk")) for model in (Answer, Ruling)]
     return _hashed([protocol, judged, list(Question.objects.filter(study=study, current=True).values_list("pk"))])
 

@@ -52,6 +52,7 @@ from evaluations.models import (
 from evaluations.references.copies import prepare_folder, zip_chunks
 from evaluations.references.rows import Record
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.studies.transactions import study_transaction
@@ -128,6 +129,7 @@ def _definition(study: Study) -> dict[str, Any]:
     heading = {"format": STUDY_FOLDER, "slug": study.slug, "title": study.title}
     questions = [question.scheme.definition() for question in current_questions(study)]
     settings = study.protocol.model_dump(mode="json")
+    settings["overlap_seed"] = overlap.seed if (overlap := Overlap.of(study)).is_partial else None
     settings["decision"] = rules.model_dump(mode="json") if (rules := current_rules(study)) else None
     settings["scorers"] = [method.definition() for method in usable_methods(study)] or None
     return dict(_without_nulls({**heading, **settings, "questions": questions}))

@@ -102,4 +102,4 @@ def _cause(before: Row, row: Row) -> str:
     if row.status == Status.OPEN:
         return "It has fewer answers than the study now asks for."
     # A set holds labels and not answers, so it cannot tell which.
-    return "Answers were given, or the study's number of reviewers or tolerance changed."
+    return "Answers were given, or the study's number of reviewers, overlap or tolerance changed."

@@ -13,6 +13,7 @@ from evaluations.references.markdown import escape, name_of, table
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import current_questions
 
 LOW_SUPPORT = 10
@@ -66,9 +67,11 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
     if reference.source == "imported":
         yield "The labels were imported at stage `reference`, not made by review here. Conflicting ones give no label."
     else:
-        wanted = reference.study.protocol.reviewers
+        overlap = Overlap.of(reference.study)
+        wanted = f"{overlap.reviewers} wanted for each item"
+        wanted += f" in a random {100 * overlap.share:g}% of families, and 1 in the rest" * overlap.is_partial
         yield (
-            f"The labels come from blind answers ({wanted} wanted for each item) and leads' rulings. "
+            f"The labels come from blind answers ({wanted}) and leads' rulings. "
             "A majority settles nothing, and an answer revised after suggestions makes no label."
         )
     yield table(("Origin", "Labels"), sorted(tally.origins.items()))

@@ -6,7 +6,11 @@ an imported copy, a merged family has one kind, and a larger share takes in ever
 
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import Self, TypeVar
+from math import ceil
+from typing import Any, Self, TypeVar
+
+from django.db.models import F, Q
+from django.db.models.lookups import LessThan
 
 from evaluations.models import Study
 from evaluations.stats.clusters import Ints
@@ -40,5 +44,18 @@ class Overlap:
 
     def answers_wanted(self, deal_order: Place) -> Place:
         """The answers wanted for a case with this place in the stored order, or for each of several."""
-        shared = (self.seed + deal_order % CIRCLE * STEP) % CIRCLE < self.share * CIRCLE
-        return 1 + (self.reviewers - 1) * shared
+        return 1 + (self.reviewers - 1) * (self._draw(deal_order) < self.share * CIRCLE)
+
+    def only_shared(self, deal_order: str) -> Q:
+        """A filter for the rows of the families that overlap. `deal_order` is the path to their case's place."""
+        return Q(LessThan(self._draw(F(deal_order)), ceil(self.share * CIRCLE))) if self.is_partial else Q()
+
+    def describe(self) -> str:
+        """Say how many reviewers a case goes to."""
+        every = f"{self.reviewers:,} reviewer{'s' * (self.reviewers > 1)}"
+        if not self.is_partial:
+            return f"Each case goes to {every}"
+        return f"A random {100 * self.share:g}% of the cases go to {every}, and the rest to one"
+
+    def _draw(self, deal_order: Any) -> Any:
+        return (deal_order % CIRCLE * STEP + self.seed) % CIRCLE

@@ -35,6 +35,11 @@ def stops_when_decided(study: Study) -> bool:
     return study.settings.get("stop") == "when_decided"
 
 
+def is_watched(study: Study) -> bool:
+    """Whether looks are taken. One that is closed or not yet open has no review to end, but can lose its verdict."""
+    return stops_when_decided(study) and (study.state in (Study.State.OPEN, Study.State.PAUSED) or is_decided(study))
+
+
 def read_standing(study: Study) -> Standing:
     return Standing.model_validate(study.stopping)
 
@@ -51,7 +56,7 @@ def changes_until_next_look(so_far: int) -> int:
 
 def ask_for_look_if_due(study: Study) -> None:
     """Ask for a look if enough has changed since the last. After the last seat or a decision, any change is enough."""
-    if stops_when_decided(study):
+    if is_watched(study):
         wait = changes_until_next_look(study.look_revision - study.stopping.get("since", 0))
         if is_decided(study) or not study.free_seats or study.revision >= study.look_revision + wait:
             ask_for_look(study)
@@ -59,7 +64,7 @@ def ask_for_look_if_due(study: Study) -> None:
 
 def ask_for_look(study: Study) -> None:
     """Have a job look at the verdicts, unless nothing has changed since that was last asked for."""
-    if stops_when_decided(study) and study.revision > study.look_revision:
+    if is_watched(study) and study.revision > study.look_revision:
         study.look_revision = study.revision
         Study.objects.filter(pk=study.pk).update(look_revision=study.revision)
         enqueue(function_of("review.look"), study)

@@ -37,7 +37,7 @@ _CHANGES: dict[str, TypeAdapter[Any]] = {
     Act.Kind.FAMILY: TypeAdapter(dict[Text, tuple[Text, Text]]),
     Act.Kind.SECOND_REVIEW: TypeAdapter(dict[Text, tuple[StrictInt, StrictInt]]),
     Act.Kind.QUESTION: TypeAdapter(dict[Text, tuple[_Version | None, _Version | None]]),
-    Act.Kind.PROTOCOL: TypeAdapter(dict[Text, tuple[int | Text, int | Text]]),
+    Act.Kind.PROTOCOL: TypeAdapter(dict[Text, tuple[int | float | Text, int | float | Text]]),
     Act.Kind.RULES: TypeAdapter(dict[Literal[""], tuple[Rules | None, Rules]]),
     Act.Kind.ADDITION: TypeAdapter(_Sizes),
 }

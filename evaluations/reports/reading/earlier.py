@@ -18,6 +18,7 @@ from evaluations.reports.reading.rows import STAGES, Rows, read_rows
 from evaluations.stats.clusters import Ints
 from evaluations.stats.codes import NONE
 from evaluations.studies.acts import LateChange
+from evaluations.studies.overlap import Overlap
 
 Kind = Act.Kind
 
@@ -77,29 +78,30 @@ def _with_families(rows: Rows, before: dict[str, str]) -> Rows:
 
 def _without_late_reviews(rows: Rows, reference: Reference, changes: list[LateChange]) -> tuple[Rows, Reference]:
     """Leave out late rulings, and the answers that came only because someone asked for more."""
-    wanted, late = rows.study.protocol.reviewers, Ruling.objects.filter(study=rows.study, after_unblinding=True)
+    wanted = Overlap.of(rows.study).answers_wanted(rows.cases.order)
+    late = Ruling.objects.filter(study=rows.study, after_unblinding=True)
     touched = [_items(rows, read_columns(late, item=integers)[0])]
     for change in changes:
-        if (change.kind, change.subject) == (Kind.PROTOCOL, "reviewers") and change.after > change.before:
+        if change.kind == Kind.PROTOCOL and change.subject in ("reviewers", "overlap") and change.after > change.before:
             rows = without_answers(rows, change.at, keep=wanted)[0]
         if change.kind in (Kind.PROTOCOL, Kind.QUESTION) and reference.source == REVIEW:
             touched.append(np.arange(len(rows.items)))
     if asks := list(late_asks(rows).order_by("at").values_list("at", "item__case")):
-        rows, thinned = without_answers(rows, asks[0][0], _to_keep(rows, {case: wanted for _, case in asks}))
+        rows, thinned = without_answers(rows, asks[0][0], _to_keep(rows, {case: 0 for _, case in asks}, wanted))
         touched.append(thinned)
     if had := values_before(changes)[Kind.SECOND_REVIEW]:
-        kept = {pk: max(had[key], wanted) for key, pk in case_ids(rows, had).items()}
-        rows, thinned = without_answers(rows, None, _to_keep(rows, kept))
+        kept = {pk: had[key] for key, pk in case_ids(rows, had).items()}
+        rows, thinned = without_answers(rows, None, _to_keep(rows, kept, wanted))
         touched.append(thinned)
     if not reference.from_answers:
         return rows, reference
     rulings = read_rulings(rows, blind_only=True)
-    return rows, settle_again(rows, reference, np.unique(np.concatenate(touched)), rulings, wanted)
+    return rows, settle_again(rows, reference, np.unique(np.concatenate(touched)), rulings, rows.wanted)
 
 
-def _to_keep(rows: Rows, reviewers: dict[int, int]) -> Ints:
-    """For each case, how many of an item's reviewers to keep: as given by its id, or else all."""
-    return integers([reviewers.get(pk, len(rows.reviewers)) for pk in rows.cases.id.tolist()])
+def _to_keep(rows: Rows, reviewers: dict[int, int], wanted: Ints) -> Ints:
+    """For each case, how many of an item's reviewers to keep: as given by its id or else all, and at least `wanted`."""
+    return np.maximum([reviewers.get(pk, len(rows.reviewers)) for pk in rows.cases.id.tolist()], wanted)
 
 
 def _items(rows: Rows, ids: Ints) -> Ints:
@@ -121,16 +123,19 @@ def read_rulings(rows: Rows, *, blind_only: bool) -> dict[int, int]:
     return dict(zip(at[at >= 0].tolist(), label[at >= 0].tolist(), strict=True))
 
 
-def settle_again(rows: Rows, reference: Reference, items: Ints, rulings: Mapping[int, int], wanted: int) -> Reference:
+def settle_again(
+    rows: Rows, reference: Reference, items: Ints, rulings: Mapping[int, int], wanted: Ints | int
+) -> Reference:
     """The reference with these items settled from the rows' blind answers and these rulings."""
     label, pending = reference.label.copy(), reference.pending.copy()
     answers = np.bincount(rows.blind.item, minlength=len(rows.items))
+    enough = answers >= wanted
     for item in items.tolist():
         if not rows.questions[rows.items.question[item]].scheme.adjudicated:
             continue
         agreed = rulings[item] if item in rulings else rows.consensus(item, rows.blind)
         pending[item] = agreed == NONE and (item in rulings or answers[item] > 0)
-        label[item] = agreed if item in rulings or answers[item] >= wanted else NONE
+        label[item] = agreed if item in rulings or enough[item] else NONE
     return replace(reference, label=label, pending=pending)
 
 

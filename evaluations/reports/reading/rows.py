@@ -44,6 +44,7 @@ from evaluations.schemes.questions import Scheme
 from evaluations.schemes.status import Queue, Status
 from evaluations.stats.clusters import Floats, Ints, Mask
 from evaluations.stats.codes import ABSTAIN, ERROR, NONE, OFF_VOCABULARY, UNREADABLE
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import current_questions
 
 STATUSES = [status.value for status in Status]
@@ -171,6 +172,11 @@ class Rows:
     def blind(self) -> Answers:
         """The blind answers, each on the item that it was given to. An item that is carried over has none."""
         return self.counted(Answer.Stage.BLIND)
+
+    @cached_property
+    def wanted(self) -> Ints:
+        """For each item, the answers that the study wants."""
+        return Overlap.of(self.study).answers_wanted(self.cases.order)[self.items.case]
 
     @cached_property
     def independent(self) -> Answers:

@@ -164,13 +164,14 @@ def grade(
     Once `closed`, an item that has any answer waits for no more.
     """
     scheme, given, item = scope.scheme, given_answers(rows, reference, scope), scope.at
-    wanted = rows.study.protocol.reviewers if reference.from_answers else 1
+    one = np.ones(len(rows.items), np.int64)
+    wanted = rows.wanted if reference.from_answers else one
     said, value, rejected = given.item, label_values(rows, scheme, given.label), np.zeros(len(rows.items))
     if ballots:
         votes = count_votes(rows, outputs, scope, ballots, given, wanted)
         item, rejected = votes.items, votes.rejected
         said, value = np.r_[said, votes.ties], np.r_[value, np.full(len(votes.ties), VOTES["tie"])]
-    scores, is_open = _item_scores(rows, reference, scheme, item, said, value, 1 if closed else wanted)
+    scores, is_open = _item_scores(rows, reference, scheme, item, said, value, one if closed else wanted)
     run, other = outputs.of_item[item], outputs.other_of_item[item]
     counted = np.ones(len(outputs), bool)
     if scheme.paired:
@@ -203,7 +204,7 @@ def planned_cases(rows: Rows) -> Cases:
 
 
 def _item_scores(
-    rows: Rows, reference: Reference, scheme: Scheme, item: Ints, said: Ints, value: Floats, wanted: int
+    rows: Rows, reference: Reference, scheme: Scheme, item: Ints, said: Ints, value: Floats, wanted: Ints
 ) -> tuple[Floats, Mask]:
     """Each item's value, lowest and highest, and whether it is open. `said` holds the item of each answer.
 
@@ -213,7 +214,7 @@ def _item_scores(
     size, known = len(rows.items), ~np.isnan(value)
     answers, judged = np.bincount(said, minlength=size)[item], np.bincount(said[known], minlength=size)[item]
     average = divide(np.bincount(said[known], value[known], size)[item], judged)
-    is_open, scores = answers < wanted, np.tile(average, (3, 1))
+    is_open, scores = answers < wanted[item], np.tile(average, (3, 1))
     unknown = is_open | (judged < answers)
     if not scheme.adjudicated:
         scores[1:, unknown] = UNKNOWN[1:]

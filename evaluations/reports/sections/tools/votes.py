@@ -66,7 +66,7 @@ def _answer_keys(rows: Rows, item_ids: Ints, reviewer: Ints, stage: Ints) -> Int
     return (item_ids * len(rows.reviewers) + reviewer) * len(STAGES) + stage
 
 
-def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, given: Answers, wanted: int) -> Votes:
+def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, given: Answers, wanted: Ints) -> Votes:
     """Find the pairs that count, and the ties that follow from the votes.
 
     A pair that nobody voted on counts as open, unless no screen will show it or its review was done elsewhere.
@@ -88,7 +88,7 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, gi
     unplanned = (screen[at] == NO_SCREEN) | filled | (voted_on[one[at]] & voted_on[other[at]])
     rejected = np.nan_to_num(divide(np.bincount(given.item[none], minlength=size), voters))
     unasked, identical = (voters[at] == 0) & unplanned, outputs.text[one[at]] == outputs.text[other[at]]
-    ties = np.r_[passed_over, np.repeat(at[unasked & identical], wanted)]
+    ties = np.r_[passed_over, np.repeat(at[unasked & identical], wanted[at[unasked & identical]])]
     return Votes(at[~unasked | identical], ties, rejected)
 
 
