@@ -23,11 +23,12 @@ from evaluations.models.jobs import Job, PendingChange
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
 from evaluations.models.receipts import Receipt
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
+from evaluations.models.remarks import Remark
 from evaluations.models.reports import Overview, Prunable, Snapshot
 from evaluations.models.scoring import Placement, Probe, ProbeVerdict, Sample, Scorer
 from evaluations.models.studies import Event, Question, Reviewer, Role, Study
 from evaluations.models.team import Exercise, NamedSeat, Offer
 from evaluations.models.trials import Lookup, Trial, TrialItem, TrialSeat
 from evaluations.models.uploads import Upload, WaitingRow
-from evaluations.models.work import Assignment, Bar, Task
+from evaluations.models.work import Assignment, Bar, FirstReviewer, Task
 from evaluations.models.workers import JoinLink, Worker

@@ -203,6 +203,10 @@ class Item(Importable):
     label = models.TextField(blank=True)
     origin = models.CharField(max_length=8, blank=True)
     queue = models.CharField(max_length=16, blank=True)
+    # From its thread, so that a status needs no more queries: the last objection, unless a lead has upheld the ruling
+    # since, and when it was last sent back for a second review.
+    objected_at = models.DateTimeField(null=True)
+    sent_back_at = models.DateTimeField(null=True)
 
     objects: ClassVar[Ordinary[Self]] = Ordinary()
     with_exercises: ClassVar[Visible[Self]] = Visible()

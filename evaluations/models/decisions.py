@@ -42,6 +42,7 @@ class Act(Importable, AppendOnly):
         UNDO = "undo"  # by import's number: whether it is undone
         SECOND_REVIEW = "second_review"  # by case key: the reviewers of an item that an import gave more than asked
         DISCARD = "discard"  # by reviewer's name: whether their answers are discarded
+        SENT_BACK = "sent_back"  # by case key: when it was sent back for a second review, and then true
         SEAL = "seal"  # by split: whether it is sealed
         QUESTION = "question"  # by key: its version and definition, or null
         PROTOCOL = "protocol"  # by setting: its value
@@ -57,6 +58,7 @@ class Act(Importable, AppendOnly):
         Kind.FAMILY,
         Kind.DOCUMENT,
         Kind.SECOND_REVIEW,
+        Kind.SENT_BACK,
         Kind.CORRECTION,
         Kind.PREDICTION,
     )

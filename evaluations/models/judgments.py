@@ -97,6 +97,8 @@ class Exposure(Importable, AppendOnly):
         RESULTS = "results"
         LOOK_ALIKE = "look_alike"
         FEEDBACK = "feedback"
+        # A ruling that differs from their answer. With no item: they asked which ones do.
+        RULING = "ruling"
         # A colleague's question, note or reason for a skip.
         MESSAGE = "message"
         UNBLINDED = "unblinded"

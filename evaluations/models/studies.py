@@ -144,6 +144,8 @@ class Reviewer(StudyRow):
     # Of the task that they were dealt last: the rest of that family comes next.
     last_family = models.TextField(blank=True)
     results_seen_at = models.DateTimeField(null=True)
+    # When they last asked where rulings differ from their answers.
+    rulings_seen_at = models.DateTimeField(null=True)
     # The newest case that existed when they last unblinded; null if they never have.
     unblinded_through = models.BigIntegerField(null=True)
     # The newest output that existed then.

@@ -10,6 +10,7 @@ from evaluations.models.base import Link, StudyRow
 
 SHARED = Q(vacant=True, reserved_for=None)
 RESERVED = Q(reserved_for__isnull=False)
+SECOND_REVIEW_WAITS = Q(purpose="again", vacant=True) | Q(purpose="revision", vacant=True)
 
 
 class Task(StudyRow):
@@ -20,6 +21,11 @@ class Task(StudyRow):
         TRIAL = "trial"
         PRACTICE = "practice"
         CHECK = "check"
+        # A second review: by someone who is still blind, or else by anyone; see `assignment.second_reviews`.
+        AGAIN = "again"
+        REVISION = "revision"
+
+    SECOND_REVIEWS = (Purpose.AGAIN, Purpose.REVISION)
 
     case = Link("Case", "tasks")
     # What its case had when it was planned. The case or its retired items keep that from being deleted.
@@ -59,6 +65,7 @@ class Task(StudyRow):
             models.Index(fields=["study", "family", "position"], condition=SHARED, name="task_family"),
             models.Index(fields=["reserved_for", "queued"], condition=RESERVED, name="task_reserved"),
             models.Index(fields=["family", "reserved_for"], condition=RESERVED, name="task_family_reserved"),
+            models.Index(fields=["study"], condition=SECOND_REVIEW_WAITS, name="task_second_review"),
         ]
 
 
@@ -122,6 +129,16 @@ class Assignment(StudyRow):
             models.Index(fields=["reviewer", "ended_at"], condition=Q(awaiting=True), name="assignment_awaiting"),
             models.Index(fields=["reviewer", "ended_at"], condition=Q(guess_due=True), name="assignment_guess_due"),
         ]
+
+
+class FirstReviewer(StudyRow):
+    """Someone who had answered what a second review asks, and so cannot give it blind."""
+
+    task = Link(Task, db_index=False)
+    reviewer = Link("Reviewer")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "reviewer"], name="one_first_reviewer")]
 
 
 class Bar(StudyRow):
