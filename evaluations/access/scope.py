@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from evaluations.errors import Forbidden, NotFound
-from evaluations.models import Assignment, Case, Item, Reviewer, Role, Study, User
+from evaluations.models import Assignment, Case, Item, Message, Reviewer, Role, Study, User
 from evaluations.models.statements import Prepared
 
 UNSEEN = (Study.State.IMPORTING, Study.State.DELETING)
@@ -46,6 +46,13 @@ def find_item_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Item]:
     if item is None:
         raise NotFound("There is no such item.")
     return _holding(memberships(user).filter(study=item.study_id).first(), "item", Role.LEAD), item
+
+
+def find_message_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Message]:
+    message = Message.objects.filter(uid=uid, case__batch__undone_at=None).select_related("case").first()
+    if message is None:
+        raise NotFound("There is no such message.")
+    return _holding(memberships(user).filter(study=message.study_id).first(), "message", Role.LEAD), message
 
 
 def find_case_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Case]:

@@ -15,7 +15,7 @@ from evaluations.blinding.disputes import subject
 from evaluations.blinding.pointed_steps import PointedSteps, list_pointed_steps
 from evaluations.blinding.values import Dispute, Reveal, Sheet, ShownQuestion, Subject
 from evaluations.inputs.bodies import Exclusion
-from evaluations.review.history import own_work
+from evaluations.review.history import open_work
 from evaluations.schemes.status import Queue
 from evaluations.schemes.validation import Text
 
@@ -83,7 +83,7 @@ def rule_on_item(request: Request, item: UUID) -> Response:
 def answer_first(request: Request, item: UUID) -> Response:
     """Answer an item's case blind before you see the dispute."""
     assignment = disputes.answer_first(*find_item_as_lead(caller(request), item))
-    return Response(own_work(own_assignment(caller(request), assignment)).sheet)
+    return Response(open_work(own_assignment(caller(request), assignment)).sheet)
 
 
 @described({200: Reveal})

@@ -46,7 +46,7 @@ def list_assignments(request: Request, slug: str) -> Response:
 @described({200: OwnWork})
 def get_assignment(request: Request, assignment: UUID) -> Response:
     """An assignment of yours, with your answers."""
-    return Response(history.own_work(own_assignment(caller(request), assignment)))
+    return Response(history.open_work(own_assignment(caller(request), assignment)))
 
 
 @described({204: None}, Submission)
@@ -79,7 +79,7 @@ def take_back(request: Request, assignment: UUID) -> Response:
     """Return to a skipped assignment, if its seat is still free."""
     own = own_assignment(caller(request), assignment)
     blind_answers.take_back(own)
-    return Response(history.own_work(own_assignment(caller(request), assignment)).sheet)
+    return Response(history.open_work(own_assignment(caller(request), assignment)).sheet)
 
 
 @described({200: Reveal})

@@ -52,7 +52,16 @@ def continue_work(reviewer: Reviewer) -> Assignment | None:
 
 
 def start_work(reviewer: Reviewer) -> Assignment | None:
-    """Deal a task of another family: one whose lease ended, one kept for them, one that others have started, or any."""
+    """Deal a task of another family, or with nothing else left, the one that they parked first."""
+    if assignment := _deal_another(reviewer):
+        return assignment
+    mine = _unfinished(reviewer) if reviewer.has_messages else ()
+    parked = [each for each in mine if each.parking and _can_have_back(reviewer, each)]
+    return resume_assignment(reviewer, min(parked, key=lambda each: each.ended_at or each.dealt_at)) if parked else None
+
+
+def _deal_another(reviewer: Reviewer) -> Assignment | None:
+    """Deal a task whose lease ended or whose reply came, one kept for them, one that others have started, or any."""
     if lapsed := _next_lapsed(reviewer):
         return resume_assignment(reviewer, lapsed)
     if workload.must_practise(reviewer) and (task := exercises.next_practice(reviewer)):
@@ -82,10 +91,16 @@ def may_return_to(reviewer: Reviewer, task: Task) -> bool:
 def _next_lapsed(reviewer: Reviewer, family: str | None = None) -> Assignment | None:
     """The oldest assignment that they held until its lease ended, and can have back."""
     for assignment in sorted(_unfinished(reviewer), key=lambda assignment: assignment.pk):
-        task = assignment.task
-        if task.vacant and family in (None, task.family) and may_return_to(reviewer, task):
+        is_due = assignment.parking != Assignment.Parking.WAITING and family in (None, assignment.task.family)
+        if is_due and _can_have_back(reviewer, assignment):
             return assignment
     return None
+
+
+def _can_have_back(reviewer: Reviewer, assignment: Assignment) -> bool:
+    """A parked case comes back even if a colleague took its seat. A check always would, and must not stand out."""
+    task = assignment.task
+    return (not task.closed if assignment.parking else task.vacant) and may_return_to(reviewer, task)
 
 
 def _next_reserved(reviewer: Reviewer) -> Task | None:
@@ -121,8 +136,8 @@ def assign_task(reviewer: Reviewer, task: Task) -> Assignment:
 
 
 def resume_assignment(reviewer: Reviewer, assignment: Assignment) -> Assignment:
-    assignment.state, assignment.ended_at = Assignment.State.OPEN, None
-    write(assignment, "state", "ended_at")
+    assignment.state, assignment.ended_at, assignment.parking = Assignment.State.OPEN, None, ""
+    write(assignment, "state", "ended_at", "parking")
     change_seats(reviewer.study, assignment.task, taken=1)
     reviewer.last_family = assignment.task.family
     write(reviewer, "last_family")
@@ -156,7 +171,7 @@ def switch_to(reviewer: Reviewer, task: Task) -> Assignment:
 
 def has_work_in(reviewer: Reviewer, family: str) -> bool:
     held = unfinished_assignments(reviewer).filter(task__family=family, task__closed=False)
-    held = held.exclude(state=Assignment.State.EXPIRED, task__vacant=False)
+    held = held.exclude(state=Assignment.State.EXPIRED, task__vacant=False, parking="")
     if held.exists() or named_seats.next_named(reviewer, family) or exercises.check_pattern(reviewer, family):
         return True
     if workload.has_room(reviewer) and _first_in_family(reviewer, reviewer.study_id, family):

@@ -12,6 +12,7 @@ from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
 from evaluations.assignment.voided_locks import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
+from evaluations.corpus.example_cases import example_horizons, is_given_away
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.sampled_items import follow_sample
 from evaluations.corpus.work_horizons import TaskHorizons
@@ -170,6 +171,7 @@ class _Seating:
     def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
         protocol, task_ids = study.protocol, among([task.pk for task in tasks])
         self.seats = protocol.reviewers
+        self.examples = example_horizons(study)
         # By case, those for whom its new tasks keep a seat.
         self.heirs: dict[int, list[int]] = {}
         # By task. One whose assignments have all ended without a lock is here too, with nobody.
@@ -237,7 +239,8 @@ class _Seating:
         taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
         seats = 0 if case.exercise and not items else self.seats
-        return seats, taken, bool(case.exclusion or case.exercise) or not items
+        given_away = is_given_away(self.examples.get(case.family), ((item.output, item.other) for item in items))
+        return seats, taken, bool(case.exclusion or case.exercise) or given_away or not items
 
     def _filled(self, items: list[PlannedItem], seated: Set[int]) -> int:
         """Count the seats that imported answers fill.

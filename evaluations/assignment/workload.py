@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, Func, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from evaluations.models import Assignment, Reviewer, Role, Task
@@ -16,7 +16,7 @@ class WaitingScreens(NamedTuple):
     """The screens that wait for one reviewer, without practice and undealt checks."""
 
     held: int
-    # Their lease ended, and the seat is still free.
+    # Their lease ended and the seat is still free, or they parked it.
     lapsed: int
     reserved: int
     named: int
@@ -39,9 +39,10 @@ def count_waiting_screens(reviewer: Reviewer) -> WaitingScreens:
 def _lines(reviewer: Reviewer, now: datetime) -> QuerySet[Reviewer, Any]:
     own = Assignment.objects.filter(reviewer=reviewer).exclude(task__purpose=Task.Purpose.PRACTICE)
     leases = Assignment.objects.filter(study=OuterRef("study"), state=Assignment.State.OPEN)
+    returning = Q(task__vacant=True) | Q(~Q(parking=""), task__closed=False)
     return Reviewer.objects.filter(pk=reviewer.pk).values_list(
         _number_of(own.filter(state=Assignment.State.OPEN, task__closed=False)),
-        _number_of(own.filter(state=Assignment.State.EXPIRED, task__vacant=True)),
+        _number_of(own.filter(returning, state=Assignment.State.EXPIRED)),
         "reserved_left",
         "named_left",
         F("study__vacant_count") - F("shut_out_count"),

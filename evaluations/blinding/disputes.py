@@ -69,6 +69,7 @@ def _dispute(
                 note=first.note,
                 page_quotes=first.page_quotes,
                 revision=None if final == first else final,
+                advised=blind[pk].advised,
             )
         )
     return Dispute(

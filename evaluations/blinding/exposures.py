@@ -8,7 +8,7 @@ A viewer is unblinded from the start; see `viewers`.
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef
 from django.utils import timezone
 
 from evaluations.access.scope import GRID_READERS, require_role
@@ -17,7 +17,7 @@ from evaluations.assignment.seats import still_blind_tasks
 from evaluations.blinding.sealed_looks import count_look_at_items
 from evaluations.corpus.work_horizons import item_horizons
 from evaluations.errors import Forbidden
-from evaluations.models import Assignment, Case, Exposure, Item, Reviewer, Role, Ruling, Study
+from evaluations.models import Assignment, Case, Exposure, Item, Message, Reviewer, Role, Ruling, Study
 from evaluations.studies.horizons import Horizon, horizon_of, unblinded_horizon
 from evaluations.studies.transactions import mark_changed, study_transaction
 from evaluations.studies.work_counts import add_bars, shut_out_of_all
@@ -151,6 +151,27 @@ def log_answers_seen(lead: Reviewer, items: Sequence[Item]) -> None:
     )
     for family in {item.case.family for item in items}:
         bar_from_family(lead, family)
+
+
+def log_messages_seen(lead: Reviewer, messages: Sequence[Message]) -> None:
+    """Log that a lead read colleagues' messages, which can give their answers away, and bar them from the families.
+
+    Call it within `study_transaction`. Reading one again costs nothing more.
+    """
+    log_results_seen(lead)
+    cases = {each.case for each in unseen_messages(lead, messages)}
+    Exposure.objects.bulk_create(
+        Exposure(study=lead.study, reviewer=lead, kind=Exposure.Kind.MESSAGE, case=case) for case in cases
+    )
+    for family in {case.family for case in cases}:
+        bar_from_family(lead, family)
+
+
+def unseen_messages(lead: Reviewer, messages: Sequence[Message]) -> list[Message]:
+    """Those of colleagues' messages that came after this lead last read one on the same case."""
+    looks = Exposure.objects.filter(case__in={each.case_id for each in messages}, reviewer=lead)
+    last = dict(looks.filter(kind=Exposure.Kind.MESSAGE).values_list("case").annotate(Max("at")))
+    return [each for each in messages if each.reviewer_id != lead.pk and each.at >= last.get(each.case_id, each.at)]
 
 
 def log_look_alikes_seen(lead: Reviewer, case_ids: Sequence[int]) -> None:

@@ -10,11 +10,16 @@ from django.db.models import QuerySet
 from evaluations.blinding import exposures
 from evaluations.corpus.pictures import NO_PICTURE, read_picture
 from evaluations.errors import NotFound
-from evaluations.models import Assignment, Case, Item, Output, Reviewer, Task
+from evaluations.models import Assignment, Case, Item, Message, Output, Reviewer, Task
 
 
 def assignment_image(assignment: Assignment, digest: str) -> bytes:
     return _image(assignment.task.case, _among(pks[0] for pks in assignment.slots), digest)
+
+
+def message_image(message: Message, digest: str) -> bytes:
+    slots = message.assignment.slots if message.assignment else ()
+    return _image(message.case, _among(pks[0] for pks in slots), digest)
 
 
 def task_image(task: Task, digest: str) -> bytes:

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from evaluations.assignment import exercises
 from evaluations.assignment.output_order import slot_name
 from evaluations.assignment.work_left import count_work_left
-from evaluations.blinding import aids
+from evaluations.blinding import aids, news
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
 from evaluations.blinding.shown_parts import show_parts
@@ -131,7 +131,7 @@ class Layout:
         suggesting = aids.assisted_from_the_start(self.assignment.study, self.seat)
         return self.masked(aids.build_aids(self.seat, self.items, self.schemes, suggesting))
 
-    def _output(self, slot: str) -> ShownOutput:
+    def show_output(self, slot: str) -> ShownOutput:
         text, parts = self.texts[slot].text, show_parts(self.texts[slot], self.parts[slot])
         names = dict.fromkeys(field for _, _, field in self.items if field)
         found = (shapes.all_fields(Transcript(text, parts).answer) if names else None) or {}
@@ -143,9 +143,10 @@ class Layout:
 
     def sheet(self) -> Sheet:
         assignment = self.assignment
-        outputs = tuple(map(self._output, self.texts))
+        outputs = tuple(map(self.show_output, self.texts))
         transcripts = [Transcript(each.text, each.parts) for each in outputs]
         render = assignment.study.protocol.render
+        messages, other_replies = news.messages_with(assignment, self.task.case_id)
         return Sheet(
             id=assignment.uid,
             state=assignment.state,
@@ -160,6 +161,10 @@ class Layout:
             progress=progress(assignment.reviewer, self.task.purpose == Task.Purpose.PRACTICE),
             aids=self.offered(),
             practice=self.task.purpose == Task.Purpose.PRACTICE,
+            guidance_version=assignment.reviewer.guidance_version,
+            guidance_change=news.guidance_change(assignment),
+            messages=messages,
+            other_replies=other_replies,
         )
 
 

@@ -12,6 +12,7 @@ from uuid import UUID
 from evaluations.conversations.parts import Part
 from evaluations.conversations.places import Step
 from evaluations.schemes.answers import Given, Guessed, PageQuote, Span
+from evaluations.schemes.guidance_changes import Difference
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,33 @@ class Reveal:
 
 
 @dataclass(frozen=True)
+class GuidanceChange:
+    """How the guidance differs from the version that this reviewer was shown before."""
+
+    from_version: int
+    to_version: int
+    differences: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class OwnMessage:
+    """A reviewer's question, or a note or skip reason of theirs that has a reply."""
+
+    id: UUID
+    # Null if it was imported.
+    assignment: UUID | None
+    excerpt: str
+    text: str
+    reply: str
+    waiting: bool
+    # The version of the guidance that the reply made, if any.
+    guidance_version: int | None
+    # Where its passage is, and what that says.
+    place: str
+    quote: str
+
+
+@dataclass(frozen=True)
 class Sheet:
     """An assignment as its reviewer sees it."""
 
@@ -151,6 +179,16 @@ class Sheet:
     aids: Reveal | None
     # Practice is the one purpose that a reviewer is told of.
     practice: bool = False
+    # The version that answers given now are recorded under, and what is new in it for this reviewer.
+    guidance_version: int | None = None
+    guidance_change: GuidanceChange | None = None
+    # Their messages about this case, and new replies about other cases.
+    messages: tuple[OwnMessage, ...] = ()
+    other_replies: tuple[OwnMessage, ...] = ()
+
+    @property
+    def advised(self) -> bool:
+        return any(each.reply for each in self.messages)
 
 
 @dataclass(frozen=True)
@@ -172,6 +210,8 @@ class NoWork:
     reason: str
     progress: Progress
     retry_after: int | None = None
+    # The replies that no case has brought them.
+    replies: tuple[OwnMessage, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -196,6 +236,7 @@ class WorkLine:
     excerpt: str
     ended_at: datetime | None
     seconds: float | None
+    parked: bool = False
 
 
 @dataclass(frozen=True)
@@ -218,6 +259,8 @@ class Position:
     note: str
     revision: Said | None
     page_quotes: tuple[PageQuote, ...]
+    # It was given after a lead's reply about the case.
+    advised: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from evaluations.corpus.bulk import update
+from evaluations.corpus.example_cases import item_is_given_away
 from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.questions import NON_ANSWERS
@@ -33,8 +34,9 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
         decisions[item_id].append(Decision(action, label, origin, at))
 
     changes = []
-    for pk, question_id, retired, unsampled, exclusion, exercise, *stored in _items(list(item_ids)):
-        now = compute_status(questions[question_id].scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk])
+    for pk, question_id, retired, unsampled, exclusion, exercise, closed, *stored in _items(list(item_ids)):
+        scheme = questions[question_id].scheme
+        now = compute_status(scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk], closed)
         if unsampled and now.status in UNSETTLED:
             now = ItemStatus("")
         if retired or unsampled or exclusion or exercise:
@@ -48,13 +50,13 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
 def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
     """The answers that count, by item and reviewer."""
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
-    for item_id, reviewer_id, stage, label, origin, at in _answers(list(item_ids)):
+    for item_id, reviewer_id, stage, label, origin, at, advised in _answers(list(item_ids)):
         if origin not in origins:
             continue
         if stage == Answer.Stage.BLIND:
             amended = opinions[item_id].get(reviewer_id)
             first_at = amended and (amended.first_at or amended.at)
-            opinions[item_id][reviewer_id] = Opinion(label, origin, at, first_at=first_at or None)
+            opinions[item_id][reviewer_id] = Opinion(label, origin, at, first_at=first_at or None, advised=advised)
         elif blind := opinions[item_id].get(reviewer_id):
             revised = None if label == blind.label else label
             opinions[item_id][reviewer_id] = blind._replace(revised=revised, revised_at=at)
@@ -65,7 +67,7 @@ def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict
 def _answers(item_ids: Parameter) -> QuerySet[Answer, Any]:
     answers = Answer.objects.filter(item__in=item_ids.each, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED))
     # "blind" sorts before "revised".
-    return answers.order_by("stage", "pk").values_list("item", "reviewer", "stage", "label", "origin", "at")
+    return answers.order_by("stage", "pk").values_list("item", "reviewer", "stage", "label", "origin", "at", "advised")
 
 
 @Prepared
@@ -77,7 +79,8 @@ def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
 @Prepared
 def _items(ids: Parameter) -> QuerySet[Item, Any]:
     items = Item.everything.filter(pk__in=ids.each)
-    return items.values_list("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise", *STORED)
+    columns = ("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise")
+    return items.values_list(*columns, item_is_given_away(), *STORED)
 
 
 def is_independent(study: Study) -> Expression:

@@ -45,6 +45,7 @@ from evaluations.models import (
 from evaluations.studies.acts import record_act, tools_seen_by
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.guidance import Cause, record_guidance
 from evaluations.studies.horizons import Horizon, sight_lost_at, store_horizon
 from evaluations.studies.states import set_state
 from evaluations.studies.transactions import mark_changed, study_transaction
@@ -127,6 +128,7 @@ def undo_import(study: Study, admin: Reviewer | None, number: int) -> UndoPlan:
             apply_later(study, withdrawal.withdraw_items, size, hold_dealing=holds, batch=rows.batch.pk)
             apply_later(study, withdrawal.withdraw_rest, size + sum(plan.added.values()), batch=rows.batch.pk)
             _restore_questions(rows, admin)
+            record_guidance(study, admin, Cause.IMPORT)
     return replace(plan, undone_at=rows.batch.undone_at)
 
 

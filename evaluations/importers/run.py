@@ -41,6 +41,7 @@ from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_addition
 from evaluations.studies.backlog import catch_up
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.guidance import Cause, record_guidance
 from evaluations.studies.horizons import store_horizon
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.members import add_member
@@ -175,6 +176,7 @@ def _import(
                 complete_cases(batch, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
                 publish_questions(batch, questions, importer)
+                record_guidance(study, importer, Cause.IMPORT)
                 log_standing_looks(study)
                 if scan:
                     acceptance.store_scan(batch, scan, _actor(study, by), accepts)

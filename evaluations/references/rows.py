@@ -63,6 +63,7 @@ class Vote(NamedTuple):
     label: str
     origin: str
     spans: list[list[int]]
+    advised: bool
 
 
 def current_rows(study: Study, source: str, question_ids: Sequence[int] | None = None) -> Iterator[Row]:
@@ -142,8 +143,8 @@ def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int,
     """Each reviewer's latest answer at a stage, by item and reviewer."""
     answers = Answer.objects.filter(item__in=among(item_ids), stage=stage, origin__in=origins).order_by("pk")
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
-    for item, reviewer, label, origin, spans in answers.values_list("item", "reviewer", *Vote._fields):
-        votes[item][reviewer] = Vote(label, origin, spans)
+    for item, reviewer, *said in answers.values_list("item", "reviewer", *Vote._fields):
+        votes[item][reviewer] = Vote(*said)
     return votes
 
 
@@ -155,7 +156,11 @@ def _explained(row: Row, votes: list[Vote]) -> Row:
     labels = {vote.label for vote in votes}
     if UNREADABLE in labels:
         return row._replace(reason="A reviewer found the text unreadable.")
-    return row._replace(reason="A reviewer could not judge." if ABSTAIN in labels else "The answers conflict.")
+    if ABSTAIN in labels:
+        return row._replace(reason="A reviewer could not judge.")
+    if any(vote.advised for vote in votes):
+        return row._replace(reason="An answer was advised by a lead, so it confirms no other.")
+    return row._replace(reason="The answers conflict." if len(labels) > 1 else "It left blind work as an example.")
 
 
 def _merged(cited: Sequence[Sequence[Sequence[int]]]) -> tuple[Span, ...]:

@@ -8,12 +8,13 @@ from django.utils import timezone
 
 from evaluations.assignment import next_task, seats, workload
 from evaluations.blinding.layout import Layout
+from evaluations.corpus.example_cases import is_closed_by_example
 from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Task
 from evaluations.models.statements import by_id, write
-from evaluations.review import entries, exercise_scores, pace
+from evaluations.review import entries, exercise_scores, messages, pace
 from evaluations.review.conditions import conditions_of
-from evaluations.review.notices import ENDED, OUTDATED, is_outdated
+from evaluations.review.notices import EXAMPLE, OUTDATED, is_outdated, why_ended
 from evaluations.review.reveal import has_anything_to_reveal
 from evaluations.review.transactions import assignment_transaction, require_not_closed
 from evaluations.schemes.answers import Submission
@@ -83,6 +84,8 @@ def _end_with_lock(layout: Layout, digest: str, seconds: float | None) -> None:
         raise Conflict(OUTDATED)
     # The layout's copy was read before the transaction.
     task = assignment.task = by_id(Task, assignment.task_id)
+    if is_closed_by_example(task):
+        raise Conflict(EXAMPLE)
     if assignment.state == Assignment.State.EXPIRED:
         # Someone else may have the seat by now. Both answers are kept.
         seats.change_seats(study, task, taken=1)
@@ -102,6 +105,7 @@ def _store(layout: Layout, checked: entries.Entries) -> None:
     assignment, reviewer = layout.assignment, layout.assignment.reviewer
     suggested = entries.suggested_in(layout, layout.offered())
     entries.store(layout, checked, Answer.Stage.BLIND, earlier={}, suggested=suggested)
+    messages.send_notes(layout, checked, earlier={})
     conditions_of(layout).note_progress()
     reviewer.last_locked_at = assignment.ended_at
     exercise_scores.note_lock(layout)
@@ -122,6 +126,7 @@ def skip(assignment: Assignment, reason: str = "") -> None:
         assignment.reviewer.save(update_fields=["skips_in_a_row"])
         assignment.skip_reason = reason
         assignment.save(update_fields=["skip_reason"])
+        messages.send_skip_reason(assignment)
         seats.release_assignments(assignment.study, [assignment], Assignment.State.SKIPPED)
 
 
@@ -131,7 +136,7 @@ def take_back(assignment: Assignment) -> None:
         if assignment.state == Assignment.State.OPEN:
             return
         if assignment.state not in (Assignment.State.SKIPPED, Assignment.State.EXPIRED):
-            raise Conflict(ENDED[Assignment.State(assignment.state)])
+            raise Conflict(why_ended(assignment))
         task = seats.still_blind_tasks(assignment.reviewer).filter(pk=assignment.task_id, vacant=True).first()
         if task is None or not _may_take_back(assignment, task):
             raise Conflict("This case no longer has a seat for you.")
@@ -146,4 +151,4 @@ def _may_take_back(assignment: Assignment, task: Task) -> bool:
 
 def _require_unfinished(assignment: Assignment) -> None:
     if assignment.state not in seats.UNFINISHED:
-        raise Conflict(ENDED[Assignment.State(assignment.state)])
+        raise Conflict(why_ended(assignment))

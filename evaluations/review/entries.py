@@ -11,6 +11,7 @@ from evaluations.blinding.values import Reveal
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Answer
 from evaluations.models.statements import add
+from evaluations.review.advice import advised_since
 from evaluations.review.citations import check_citations
 from evaluations.review.conditions import conditions_of
 from evaluations.schemes.answers import Address, Given, Mark, PageQuote, Span, as_quotes, read_marks, read_spans
@@ -85,6 +86,7 @@ def store(
 ) -> None:
     """Append answers and bring their items' status up to date. Call it within `study_transaction`."""
     assignment, conditions, now = layout.assignment, conditions_of(layout), timezone.now()
+    advised = advised_since(assignment.reviewer, layout.task.case_id) is not None
     answers = [
         Answer(
             study_id=assignment.study_id,
@@ -101,6 +103,8 @@ def store(
             picked=entry.label if item.other_id else "",
             suggestion=(suggested or {}).get(address, ""),
             seconds=assignment.seconds,
+            guidance_version=assignment.reviewer.guidance_version,
+            advised=advised,
             at=now,
         )
         for address, entry in entries.items()

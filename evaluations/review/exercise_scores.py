@@ -12,6 +12,7 @@ from evaluations.blinding.masking import masker
 from evaluations.blinding.suggestions import as_spans
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment, Exercise, Exposure, Item, Reviewer, Ruling, Task
+from evaluations.review.advice import advised_since
 from evaluations.schemes.answers import Address
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
 from evaluations.schemes.status import Status
@@ -56,6 +57,9 @@ def _score(layout: Layout) -> None:
 
     A question counts once, however many items it stands for.
     """
+    # A check that was answered on a lead's advice says nothing of its reviewer.
+    if layout.task.purpose == Task.Purpose.CHECK and advised_since(layout.assignment.reviewer, layout.task.case_id):
+        return
     correct: dict[Address, bool] = defaultdict(lambda: True)
     for each in _grade(layout):
         correct[each.address] &= each.correct

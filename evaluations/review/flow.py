@@ -5,15 +5,18 @@ Given a `Lock`, each function stores it first and in the same transaction, so th
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import NamedTuple
 from uuid import UUID
 
 from evaluations.assignment import next_task, seats, workload
+from evaluations.blinding import news
 from evaluations.blinding.layout import Layout, progress
 from evaluations.blinding.values import GuessSheet, NoWork, Sheet
 from evaluations.models import Assignment, Reviewer, Study
 from evaluations.review import blind_answers, exercise_scores
 from evaluations.review.conditions import note_dealt
+from evaluations.review.news import attach_news
 from evaluations.review.reveal import awaiting_reveal
 from evaluations.review.tool_guesses import awaiting_guess, guess_sheet
 from evaluations.review.transactions import reviewer_transaction
@@ -67,6 +70,7 @@ def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> 
     if assignment:
         assignment.study, assignment.reviewer = reviewer.study, reviewer
         note_dealt(assignment)
+        attach_news(assignment)
     return assignment
 
 
@@ -83,6 +87,11 @@ def _due(reviewer: Reviewer) -> GuessSheet | RevealDue | None:
 def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
     if assignment:
         return Layout(assignment).sheet()
+    replies = news.show_messages(news.unread_replies(reviewer)[: news.MOST_SHOWN]) if reviewer.has_messages else ()
+    return replace(_why_no_work(reviewer), replies=replies)
+
+
+def _why_no_work(reviewer: Reviewer) -> NoWork:
     if reviewer.study.state != Study.State.OPEN:
         return NoWork(reviewer.study.state, progress(reviewer))
     if workload.failed_practice(reviewer):

@@ -2,9 +2,11 @@
 
 from evaluations.blinding import exposures
 from evaluations.blinding.layout import Layout
+from evaluations.corpus.example_cases import is_closed_by_example
 from evaluations.errors import Forbidden
 from evaluations.models import Answer, Assignment
-from evaluations.review import entries, exercise_scores
+from evaluations.review import entries, exercise_scores, messages
+from evaluations.review.advice import advised_since
 from evaluations.review.conditions import conditions_of
 from evaluations.review.transactions import assignment_transaction, require_not_closed
 from evaluations.schemes.answers import Submission
@@ -22,7 +24,11 @@ def amend(assignment: Assignment, submission: Submission) -> str:
 
 def amendable(layout: Layout, before: entries.StoredEntries) -> bool:
     assignment = layout.assignment
-    if not conditions_of(layout).allows_amending:
+    if not conditions_of(layout).allows_amending or is_closed_by_example(layout.task):
+        return False
+    # What they answered alone stays in agreement, and a change after a lead's reply stands beside it.
+    advised = advised_since(assignment.reviewer, layout.task.case_id)
+    if advised and assignment.ended_at and advised >= assignment.ended_at:
         return False
     return (
         assignment.state == Assignment.State.LOCKED and not before.revised and exposures.nothing_seen_since(assignment)
@@ -46,6 +52,7 @@ def _change(assignment: Assignment, submission: Submission, blind_if_possible: b
             require_not_closed(assignment.study)
             conditions.require_changeable()
             entries.store(layout, changed, stage, earlier=final, suggested=before.suggested)
+            messages.send_notes(layout, changed, earlier=final)
             if stage == Answer.Stage.BLIND:
                 exercise_scores.note_amendment(layout)
         if assignment.awaiting and not blind_if_possible:

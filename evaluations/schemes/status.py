@@ -36,6 +36,8 @@ class Opinion(NamedTuple):
     revised_at: datetime | None = None
     # When they first answered, if they have amended that since.
     first_at: datetime | None = None
+    # They gave it after a lead's reply about the case.
+    advised: bool = False
 
 
 class Decision(NamedTuple):
@@ -54,13 +56,20 @@ class ItemStatus:
 
 
 def compute_status(
-    scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision]
+    scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision], closed: bool = False
 ) -> ItemStatus:
-    """Work out an item's status, label and queue. `decisions` run from the oldest to the newest."""
+    """Work out an item's status, label and queue. `decisions` run from the oldest to the newest.
+
+    `closed` says that no more answers can come, so that whatever would wait for one goes to a lead.
+    """
     if not scheme.adjudicated:
         return ItemStatus("")
     status, label, origin = _settle(scheme, wanted, opinions, decisions)
-    return ItemStatus(status, label, origin, _queue(scheme, status, label, opinions, decisions))
+    status = Status.PENDING if closed and status == Status.OPEN else status
+    queue = _queue(scheme, status, label, opinions, decisions)
+    if closed and queue == Queue.ASKED:
+        queue = Queue.CHALLENGE if label else Queue.DISPUTE
+    return ItemStatus(status, label, origin, queue)
 
 
 def _settle(
@@ -76,8 +85,14 @@ def _settle(
         return Status.PENDING, "", ""
     if len(labels) < wanted:
         return Status.OPEN, "", ""
-    origins = {opinion.origin for opinion in opinions}
-    return Status.SINGLE if len(labels) == 1 else Status.AGREED, label, "mixed" if len(origins) > 1 else origins.pop()
+    # An advised answer fills a seat and can start a dispute, but it confirms nothing: a lead rules in its place.
+    alone = [opinion for opinion in opinions if not opinion.advised]
+    if wanted > max(len(alone), 1):
+        return Status.PENDING, "", ""
+    counted = alone or opinions[:1]
+    origins = {opinion.origin for opinion in counted}
+    label = scheme.consensus([opinion.label for opinion in counted]) or label
+    return Status.SINGLE if len(counted) == 1 else Status.AGREED, label, "mixed" if len(origins) > 1 else origins.pop()
 
 
 def _queue(

@@ -19,6 +19,7 @@ SAW = {
     "answers": "saw colleagues' answers to a case",
     "feedback": "saw the right answers to a practice case",
     "look_alike": "saw that a case resembles another",
+    "message": "read a colleague's message about a case",
     "results": "opened the results",
     "suggestions": "saw the suggestions for a case",
     "unblinded": "unblinded",

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from django import template
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Func, OuterRef, Subquery
 from django.template import RequestContext
 from django.urls import reverse
 
+from evaluations.adjudication.inbox import waiting_questions
 from evaluations.decisions.terms import compares_tools
 from evaluations.models import Audit, ModelRun, Output, Question, ReferenceSet, Scorer, Study, Terms, Trial
 from evaluations.schemes.scorers import is_pass_fail, takes_evidence
@@ -22,6 +23,7 @@ PAGES = {
     "review": ("Review", "Answer the next case, blind"),
     "work": ("My work", "Look back over your answers, or amend a slip"),
     "queue": ("Disagreements", "Rule where reviewers differ"),
+    "inbox": ("Inbox", "Reply to reviewers' questions, and read their notes"),
     "cases": ("Results", "Every case with its labels: filter, download, assign or exclude"),
     "report": ("Report", "Agreement and scores, once you unblind"),
     "references": ("Reference sets", "Freeze the settled labels, and export"),
@@ -41,6 +43,8 @@ class Destination:
     purpose: str
     is_current: bool
     is_tab: bool
+    # How many things wait there.
+    waiting: int = 0
 
 
 @register.simple_tag(takes_context=True)
@@ -51,23 +55,24 @@ def destinations(context: RequestContext) -> list[Destination]:
     """
     request = context["request"]
     here = (request.resolver_match.url_name or "").split("-")[0]
-    offered = _offered(request.place)
+    has, questions = _read_use(request.place.slug) if request.place.is_lead else (set(), 0)
+    offered, waiting = _offered(request.place, has, questions), {"inbox": questions}
+    urls = {route: reverse(route, args=[request.place.slug]) for route in PAGES if route in offered}
     return [
-        Destination(route, reverse(route, args=[request.place.slug]), *words, route == here, offered[route])
-        for route, words in PAGES.items()
-        if route in offered
+        Destination(route, url, *PAGES[route], route == here, offered[route], waiting.get(route, 0))
+        for route, url in urls.items()
     ]
 
 
-def _offered(place: Place) -> dict[str, bool]:
+def _offered(place: Place, has: set[type], questions: int) -> dict[str, bool]:
     """The routes that apply, each with whether it has a tab. An annotator's depend on nothing in the study."""
     if place.is_viewer:
         return {"cases": True, "report": True}
     offered = {"overview": True, "review": True, "work": not place.is_lead}
     if not place.is_lead:
         return offered
-    has = _tables_in_use(place.slug)
     offered |= {"people": True, "queue": True, "cases": True, "references": ReferenceSet in has, "audit": Audit in has}
+    offered["inbox"] = questions > 0
     if Output in has and compares_tools(place.slug):
         offered["decision"] = Terms in has
     if Trial in has or {ReferenceSet, ModelRun} <= has:
@@ -81,11 +86,13 @@ def _offered(place: Place) -> dict[str, bool]:
     return offered
 
 
-def _tables_in_use(slug: str) -> set[type]:
+def _read_use(slug: str) -> tuple[set[type], int]:
+    """The tables in which a study has rows, and the number of questions that wait for a reply."""
     tables = (Audit, ModelRun, Output, ReferenceSet, Scorer, Terms, Trial)
     tests = (Exists(table.objects.filter(study=OuterRef("pk"))) for table in tables)
-    found = Study.objects.filter(slug=slug).values_list(*tests).first() or ()
-    return {table for table, has_rows in zip(tables, found, strict=False) if has_rows}
+    asked = waiting_questions().filter(study=OuterRef("pk")).values(number=Func("pk", function="COUNT"))
+    questions, *found = Study.objects.filter(slug=slug).values_list(Subquery(asked), *tests).first() or (0,)
+    return {table for table, has_rows in zip(tables, found, strict=False) if has_rows}, questions
 
 
 def _can_be_scored(slug: str) -> bool:

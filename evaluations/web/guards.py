@@ -91,6 +91,7 @@ def _led_page(part: str, fetch: Callable[[User, UUID], tuple[Reviewer, object]])
 # For a URL with `<uuid:item>` or `<uuid:case>`. The view is called with the lead's membership and that row.
 item_page = _led_page("item", scope.find_item_as_lead)
 case_page = _led_page("case", scope.find_case_as_lead)
+message_page = _led_page("message", scope.find_message_as_lead)
 # As `case_page`, for what the grid shows of a case, which viewers read too.
 shown_case_page = _led_page("case", scope.find_case_to_read)
 

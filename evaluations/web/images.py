@@ -6,8 +6,8 @@ from django.views.decorators.http import require_safe
 
 from evaluations.blinding import images
 from evaluations.editing.preview import previewed_task
-from evaluations.models import Assignment, Case, Item, Reviewer, Role
-from evaluations.web.guards import assignment_page, item_page, shown_case_page, study_page
+from evaluations.models import Assignment, Case, Item, Message, Reviewer, Role
+from evaluations.web.guards import assignment_page, item_page, message_page, shown_case_page, study_page
 
 PNG = "image/png"
 
@@ -30,6 +30,12 @@ def cases_image(request: HttpRequest, lead: Reviewer, case: Case, digest: str) -
     return HttpResponse(images.case_image(lead, case, digest), PNG)
 
 
+@message_page
+@require_safe
+def messages_image(request: HttpRequest, lead: Reviewer, message: Message, digest: str) -> HttpResponse:
+    return HttpResponse(images.message_image(message, digest), PNG)
+
+
 @study_page(Role.ADMIN)
 @require_safe
 def previewed_image(request: HttpRequest, admin: Reviewer, task: int, digest: str) -> HttpResponse:
@@ -39,6 +45,7 @@ def previewed_image(request: HttpRequest, admin: Reviewer, task: int, digest: st
 urlpatterns = [
     path("work/<uuid:assignment>/images/<slug:digest>", own_image, name="work-image"),
     path("items/<uuid:item>/images/<slug:digest>", items_image, name="queue-image"),
+    path("messages/<uuid:message>/images/<slug:digest>", messages_image, name="inbox-image"),
     path("cases/<uuid:case>/images/<slug:digest>", cases_image, name="cases-image"),
     path("s/<slug:slug>/setup/preview/<int:task>/images/<slug:digest>", previewed_image, name="setup-preview-image"),
 ]

@@ -8,11 +8,12 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_safe
 
+from evaluations.blinding.inbox import message_document
 from evaluations.blinding.pages import PictureSize, list_pages, page_picture, page_words
 from evaluations.editing.preview import previewed_task
 from evaluations.models import Document, Role
 from evaluations.web.forms import read_query
-from evaluations.web.guards import View, assignment_page, item_page, shown_case_page, study_page
+from evaluations.web.guards import View, assignment_page, item_page, message_page, shown_case_page, study_page
 
 
 def _routes(
@@ -39,6 +40,7 @@ def _routes(
 urlpatterns = [
     *_routes("work/<uuid:assignment>", "work", assignment_page, lambda assignment: assignment.task.document),
     *_routes("items/<uuid:item>", "queue", item_page, lambda lead, item: item.document),
+    *_routes("messages/<uuid:message>", "inbox", message_page, lambda lead, message: message_document(message)),
     *_routes("cases/<uuid:case>", "cases", shown_case_page, lambda lead, case: case.document),
     *_routes(
         "s/<slug:slug>/setup/preview/<int:task>",

@@ -18,9 +18,10 @@ from evaluations.blinding.values import GuessSheet, NoWork, Reveal, Sheet
 from evaluations.errors import Forbidden, Invalid, Problem, Refusal
 from evaluations.inputs.bodies import Skip
 from evaluations.inputs.forms import read_form
-from evaluations.review import blind_answers, exercise_scores, flow, history, notices, revisions
+from evaluations.review import blind_answers, exercise_scores, flow, history, messages, notices, revisions
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
+from evaluations.schemes.messages import NewQuestion
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
 from evaluations.web.refusals import flash_refusal
@@ -79,6 +80,17 @@ def skip(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
 
 
 @action
+def ask(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
+    question = read_form(request, NewQuestion, json_in="question")
+    if not question.park:
+        messages.ask_lead(assignment, question)
+        return HttpResponse(status=204)
+    blind_answers.save_draft(assignment, _submission(request))
+    messages.ask_lead(assignment, question)
+    return _move_on(request, assignment.reviewer)
+
+
+@action
 def revise(request: HttpRequest, assignment: OwnAssignment) -> HttpResponse:
     revisions.revise(assignment, _submission(request))
     if read_form(request, Leaving).leaving:
@@ -124,7 +136,9 @@ def work(request: HttpRequest, member: Member) -> HttpResponse:
     asked = request.GET.get("page", "")
     page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 9 else 1
     lines, older = history.work_lines(member, page)
-    return render(request, "review/work.html", {"lines": lines, "older": older, "page": page})
+    asked, asked_earlier = messages.list_own_messages(member, page) if member.has_messages else ([], False)
+    context = {"lines": lines, "asked": asked, "older": older or asked_earlier, "page": page}
+    return render(request, "review/work.html", context)
 
 
 def _submission(request: HttpRequest) -> Submission:
@@ -172,7 +186,7 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
 def _own_screen(request: HttpRequest, assignment: OwnAssignment, amended_as: str = "") -> HttpResponse:
     if exercise_scores.has_feedback(assignment):
         return render(request, "review/feedback.html", {"feedback": exercise_scores.feedback(assignment)})
-    own = history.own_work(assignment)
+    own = history.open_work(assignment)
     if own.sheet.state in ("open", "expired"):
         return _answering(request, assignment.reviewer, own.sheet)
     if own.sheet.state != "locked":
@@ -198,6 +212,7 @@ urlpatterns = [
     path("work/<uuid:assignment>/draft/", draft, name="work-draft"),
     path("work/<uuid:assignment>/lock/", lock, name="work-lock"),
     path("work/<uuid:assignment>/skip/", skip, name="work-skip"),
+    path("work/<uuid:assignment>/ask/", ask, name="work-ask"),
     path("work/<uuid:assignment>/revise/", revise, name="work-revise"),
     path("work/<uuid:assignment>/amend/", amend, name="work-amend"),
     path("work/<uuid:assignment>/take-back/", take_back, name="work-take-back"),

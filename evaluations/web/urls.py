@@ -14,6 +14,8 @@ urlpatterns = [
     path("", include("evaluations.web.pages")),
     path("", include("evaluations.web.queue")),
     path("", include("evaluations.web.ruling")),
+    path("", include("evaluations.web.inbox")),
+    path("", include("evaluations.web.guidance")),
     path("", include("evaluations.web.references")),
     path("", include("evaluations.web.audit")),
     path("", include("evaluations.web.overview")),

@@ -7,11 +7,14 @@ listen(reader.keys);
 
 const marks = [...document.querySelectorAll("[data-spans]")].flatMap((list) => {
   const spans = list.dataset.spans.trim().split(" ");
-  const own = spans.map((pair) => ({ span: pair.split("-").map(Number), tone: list.dataset.tone }));
+  const { tone, in: name = "" } = list.dataset;
+  const own = spans.map((pair) => ({ span: pair.split("-").map(Number), tone, name }));
   list.append(...own.map((mark) => reader.quote(mark)));
   return own;
 });
 reader.mark(marks);
+if (document.querySelector("[data-spans][data-show]")) reader.goTo(marks[0].span, marks[0].name);
+else reader.showRegion(document.querySelector("[data-region][data-show]"));
 
 for (const button of document.querySelectorAll("[data-find]")) {
   button.addEventListener("click", () => {

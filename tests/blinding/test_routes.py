@@ -8,7 +8,7 @@ from django.urls import clear_url_caches, path
 from django.views.decorators.http import require_GET
 
 from evaluations.blinding import exposures
-from evaluations.models import Item, Job, Output
+from evaluations.models import Item, Job, Message, Output
 from evaluations.web.guards import study_page
 from reviewapp import urls
 from tests.blinding.walk import walk
@@ -32,6 +32,7 @@ SIGNED_IN = {
 OWN_WORK = {
     *("api-assignment-image", "work-image"),
     *("api-guesses", "work-guess"),
+    *("api-ask", "work-ask"),
     *(f"{owner}-{part}" for owner in ("api-assignment", "work") for part in ("pages", "page", "words")),
     *("api-feedback", "work-notice", "work-steps"),
     *("api-amend", "api-assignment", "api-draft", "api-lock", "api-revise", "api-skip", "api-suggestions"),
@@ -39,6 +40,7 @@ OWN_WORK = {
     *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),
 }
 ANNOTATORS = {
+    *("api-guidance", "api-messages", "overview-guidance"),
     "api-assignments",
     "api-next",
     "api-overview",
@@ -48,6 +50,9 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("inbox", "inbox-read", "inbox-done", "inbox-message", "inbox-answer-first", "queue-example", "api-item-example"),
+    *("inbox-image", "inbox-pages", "inbox-page", "inbox-words"),
+    *("api-inbox", "api-message", "api-message-answer-first", "api-message-reply", "api-message-done"),
     *("api-case-image", "api-item-image", "cases-image", "queue-image"),
     *(f"{owner}-{part}" for owner in ("api-case", "api-item", "cases", "queue") for part in ("pages", "page", "words")),
     *("people-progress", "people-quota", "people-assign", "people-take-back", "people-practice", "people-exercises"),
@@ -154,6 +159,7 @@ def values(team, assignment):
         "assignment": assignment["id"],
         "item": item.uid,
         "case": item.case.uid,
+        "message": Message.objects.filter(study=team.study).first().uid,
         "secret": "no-such-link",
         "token": uuid4(),
         "probe": uuid4(),

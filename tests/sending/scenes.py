@@ -129,6 +129,16 @@ class Stage:
     def opened_dispute(self):
         return self.dispute().then("GET", "items/{item}")
 
+    def ruled(self):
+        return self.opened_dispute().then("POST", "items/{item}/rulings", {"label": "not_located", "reason": "None."})
+
+    def asked(self):
+        message = self.holding().do("POST", "assignments/{assignment}/ask", {"text": "Does a plan count?"})
+        return self.at(Person(self.person.member.study, "lee", "lead"), message=message["id"]).results()
+
+    def opened_message(self):
+        return self.asked().then("GET", "messages/{message}")
+
     def blind(self):
         return self.at(self.team().ada)
 
@@ -336,6 +346,12 @@ PAGES = {
     "setup-copy": lambda s: s.form("setup", "setup-copy"),
     "setup-delete": lambda s: s.form("setup", "setup-delete", confirm="study"),
     "queue-item": lambda s: s.opened_dispute().form("queue-item", label="not_located", reason="Read it again."),
+    "queue-example": lambda s: s.ruled().script("queue-example"),
+    "work-ask": lambda s: s.holding().script("work-ask", question='{"text": "Does a plan count?"}'),
+    "inbox-read": lambda s: s.asked().form("inbox-message", "inbox-read"),
+    "inbox-answer-first": lambda s: s.asked().form("inbox-message", "inbox-answer-first"),
+    "inbox-message": lambda s: s.opened_message().form("inbox-message", text="It does not."),
+    "inbox-done": lambda s: s.opened_message().form("inbox-message", "inbox-done"),
     "queue-open": lambda s: s.dispute().form("queue-item", "queue-open"),
     "queue-answer-first": lambda s: s.dispute().form("queue-item", "queue-answer-first"),
     "queue-suggestions": lambda s: s.opened_dispute().script("queue-suggestions"),
@@ -393,6 +409,11 @@ API = {
     "email": lambda s: (s, {"email": "ada@example.org"}),
     "tokens": lambda s: (s, {}),
     "example-start": lambda s: (s.at(name="comparison"), None),
+    "ask": lambda s: (s.holding(), {"text": "Does a plan count?", "park": True}),
+    "message-answer-first": lambda s: (s.asked(), None),
+    "message-reply": lambda s: (s.asked(), {"text": "It does not.", "to": "everyone"}),
+    "message-done": lambda s: (s.asked(), None),
+    "item-example": lambda s: (s.ruled(), None),
     "answer-first": lambda s: (s.dispute(), None),
     "rulings": lambda s: (s.opened_dispute(), {"label": "not_located", "reason": "Read it again."}),
     "item-suggestions": lambda s: (s.opened_dispute(), None),

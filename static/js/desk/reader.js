@@ -122,10 +122,15 @@ export class Reader {
     this.cursor.place(this.text, ...this.text.units(span));
   }
 
-  /** The span picked by mouse or by the cursor, or else the current step, or null. Taking it lets go of it. */
-  take(name = this.target) {
+  /** The span picked by mouse or by the cursor, or else the current step, or null. */
+  peek(name) {
     const text = this.texts.get(name);
-    const span = this.selected(text) ?? this.#underCursor(text) ?? this.viewer.spanIn(name);
+    return this.selected(text) ?? this.#underCursor(text) ?? this.viewer.spanIn(name);
+  }
+
+  /** As `peek`, and let go of it. */
+  take(name = this.target) {
+    const span = this.peek(name);
     if (span) {
       getSelection().removeAllRanges();
       this.cursor.hide();

@@ -1,9 +1,11 @@
 // One screen of work (review/desk.html): joins its texts, cards, keys and draft, and sends it off.
 import { listen } from "../desk/keys.js";
 import { Reader } from "../desk/reader.js";
+import { Asking } from "./asking.js";
 import { Card } from "./card.js";
 import { Draft } from "./draft.js";
 import { Form } from "./form.js";
+import { showGuidanceChange } from "./guidance-change.js";
 import { LockedCard } from "./locked-card.js";
 import { Lookups } from "./lookups.js";
 import { askForNotice } from "./notice.js";
@@ -38,6 +40,7 @@ export class Screen {
     form.visit(waiting, { scroll: waiting !== first || covered });
     this.submit.disabled = swapped;
     setTimeout(() => this.#ready(), DOUBLED_WITHIN);
+    showGuidanceChange(this.main, () => form.current.focus());
   }
 
   #load() {
@@ -62,6 +65,9 @@ export class Screen {
   #listen() {
     const { form, main, signal } = this;
     const skipping = this.find("[data-skip]");
+    const asking = new Asking(main, form.reader, signal, (url, values) =>
+      this.#send(url, { ...values, submission: this.#submission }, "Your question was not sent. "),
+    );
     const editing = (action) => () => form.current.editing && action();
     const actions = {
       cite: editing(() => form.citePicked()),
@@ -70,11 +76,12 @@ export class Screen {
       abstain: () => form.abstain(),
       unreadable: () => form.toggleUnreadable(),
       skip: () => skipping.showModal(),
+      ask: () => asking.open(),
       help: () => document.getElementById("help").showModal(),
     };
     main.addEventListener("click", ({ target, detail }) => {
       // After a click by mouse the keys go on working, and Enter does not press that button again.
-      if (detail && target.closest("button, summary") && !target.closest("dialog")) form.current.focus();
+      if (detail && target.closest("button, summary") && !target.closest("dialog, [data-do=ask]")) form.current.focus();
       actions[target.closest("[data-do]")?.dataset.do]?.();
     });
     this.tools.addEventListener("mousedown", (event) => event.preventDefault());
