@@ -1,6 +1,6 @@
 """The results grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.http import FileResponse
 from rest_framework.request import Request
@@ -8,10 +8,12 @@ from rest_framework.response import Response
 
 from evaluations.access.scope import GRID_READERS, membership
 from evaluations.api.pagination import Page, numbered_page
+from evaluations.api.reports import Computing
 from evaluations.api.routing import as_lead, caller, described, read_body, route
 from evaluations.api.schema import FILE
 from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
 from evaluations.grid.downloads import download_grid
+from evaluations.grid.records import Record, flatten_row
 from evaluations.grid.rows import GridRow, count_found, read_page
 from evaluations.grid.scope import Grid
 from evaluations.grid.view import GridView
@@ -26,23 +28,43 @@ class GridColumn:
 
 
 @dataclass(frozen=True)
-class Results(Page[GridRow]):
-    """`count` is given on the first page, up to 10,000. `reference` says whose labels these are."""
+class ResultRow(GridRow):
+    """`record` has the same as one flat object, for a table."""
+
+    record: Record = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Results(Page[ResultRow]):
+    """`count` is given on the first page, up to 10,000. `reference` says whose labels these are.
+
+    Changes against the baseline are those of the newest report. Ask again until `fresh` is true or there is an `error`.
+    """
 
     # pydantic does not fill in the type that a base class was given.
-    results: list[GridRow]
+    results: list[ResultRow]
     columns: list[GridColumn]
     reference: str
+    fresh: bool = True
+    error: str = ""
 
 
-@described({200: Results}, query=[GridView])
+@described({200: Results, 202: Computing}, query=[GridView])
 def list_results(request: Request, slug: str) -> Response:
-    """The grid's rows, which opens the results. Until you unblind, cells hold statuses alone."""
+    """The grid's rows, which opens the results. Until you unblind, cells hold statuses alone.
+
+    A filter on changes gives 202 until a report has them.
+    """
     grid = _grid(request, slug)
+    job = grid.changes.job if grid.changes else None
+    state = Computing(fresh=job is None, error=job.error if job else "")
+    if grid.awaits_changes:
+        return Response(state, status=202)
     page, number = read_page(grid), grid.view.page
-    listed = numbered_page(request, page.rows, count_found(grid) if number == 1 else None, number + page.more)
+    rows = [ResultRow(**vars(row), record=flatten_row(grid, row)) for row in page.rows]
+    listed = numbered_page(request, rows, count_found(grid) if number == 1 else None, number + page.more)
     columns = [GridColumn(each.id, each.title, each.question.key, each.tool) for each in grid.columns]
-    return Response(Results(**vars(listed), columns=columns, reference=grid.source))
+    return Response(Results(**vars(listed), columns=columns, reference=grid.source, **dict(state)))
 
 
 @described({(200, "application/octet-stream"): FILE}, query=[GridView])

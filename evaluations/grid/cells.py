@@ -14,6 +14,7 @@ from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.schemes.status import Status
 
+CHANGE_TONES = {"regressed": "bad", "improved": "good", "unchanged": "", "unknown": "warn"}
 OUTCOMES = {"win": "Won", "tie": "Tied", "loss": "Lost"}
 _TONES = {"win": "good", "loss": "bad"}
 _MADE_BY = {"model": "by a model", "rule": "by a rule", "mixed": "partly by a model or rule"}
@@ -150,7 +151,7 @@ def _read_failures(grid: Grid, case_ids: list[int]) -> dict[int, list[tuple[str,
     if grid.unblinded and grid.on_outputs:
         failed = Output.objects.filter(case__in=among(case_ids)).exclude(error="").order_by("tool", "run")
         for pk, case, tool, run in failed.values_list("pk", "case", "tool", "run"):
-            if not grid.counted or pk in grid.counted.failed_runs:
+            if grid.shows(tool) and (not grid.counted or grid.counted.version or pk in grid.counted.failed_runs):
                 found[case].append((tool, run))
     return found
 

@@ -11,6 +11,7 @@ from evaluations.corpus.chunks import chunks
 from evaluations.models import Item, Output, Reviewer, Snapshot
 from evaluations.reports.pruning import note_reading
 from evaluations.reports.row_listing import Selection, select_rows
+from evaluations.reports.sections.tools.changes import version_of
 from evaluations.reports.snapshots import numbered_snapshot
 from evaluations.stats.clusters import Ints
 
@@ -28,7 +29,15 @@ class Counted:
     def __init__(self, snapshot: Snapshot, selection: Selection) -> None:
         self.snapshot, self.selection = snapshot, selection
         self.item_ids = selection.index.item_ids[selection.at]
-        self.case_ids, self.question_ids = _read_places(self.item_ids)
+        whole = selection.index.select_cases(selection.asked)
+        # The tool that a count of whole cases holds against the baseline.
+        self.version = version_of(selection.asked[0][0]) if whole else ""
+        if whole:
+            # One item of each question says which version of it the report had.
+            firsts = np.unique(selection.index.fact("question").code[selection.at], return_index=True)[1]
+            self.case_ids, self.question_ids = set(whole[0].tolist()), _read_places(self.item_ids[firsts])[1]
+        else:
+            self.case_ids, self.question_ids = _read_places(self.item_ids)
         self.failed_runs = self._find_failed_runs()
         self.case_ids |= set(self.failed_runs.values())
 

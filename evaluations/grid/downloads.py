@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from evaluations.blinding.exposures import require_full_sight
 from evaluations.corpus.chunks import chunks
-from evaluations.errors import NotFound
+from evaluations.errors import Conflict, NotFound
 from evaluations.formats.writers import Format, Sheet, write_csv, write_xlsx
 from evaluations.grid.cells import Line
 from evaluations.grid.filter_words import SOURCES, describe_filters
@@ -33,10 +33,13 @@ def download_grid(grid: Grid, kind: str) -> Download:
     require_full_sight(grid.member)
     if kind not in KINDS:
         raise NotFound("The results download as an Excel workbook or as CSV.")
+    if grid.awaits_changes:
+        raise Conflict("What changed against the baseline is still being worked out. Try again in a moment.")
     file = TemporaryFile()  # noqa: SIM115
+    headings = _headings(grid)
     with consistent_view():
         rows = (row for chunk in chunks(find_cases(grid), 200) for row in read_rows(grid, chunk))
-        sheet = Sheet("Results", _headings(grid), (_values(grid, row) for row in rows), for_reading=True)
+        sheet = Sheet("Results", headings, (_values(grid, row) for row in rows), for_reading=True)
         if kind == Format.CSV:
             write_csv(file, sheet.columns, sheet.rows)
         else:
@@ -49,7 +52,15 @@ def download_grid(grid: Grid, kind: str) -> Download:
 
 def _headings(grid: Grid) -> list[str]:
     named = [f"{_title(column)}{part}" for column in grid.columns for part in _parts(grid, column)]
-    return ["Case", "File", "Opening words", *grid.shown_metadata, *named, "Excluded because"]
+    return ["Case", "File", "Opening words", *grid.shown_metadata, *_change_heading(grid), *named, "Excluded because"]
+
+
+def _change_heading(grid: Grid) -> list[str]:
+    """A column for the changes, if a report has them. It names a report that is out of date."""
+    if not (changes := grid.changes) or not changes.reported:
+        return []
+    since = f", as of report {changes.reported.snapshot.number}" if changes.job else ""
+    return [f"Change ({changes.version} against {changes.baseline}{since})"]
 
 
 def _title(column: Column) -> str:
@@ -64,7 +75,13 @@ def _parts(grid: Grid, column: Column) -> list[str]:
 
 
 def _values(grid: Grid, row: GridRow) -> list[Any]:
-    values: list[Any] = [row.key, row.name, row.excerpt, *row.metadata.values()]
+    values: list[Any] = [
+        row.key,
+        row.name,
+        row.excerpt,
+        *row.metadata.values(),
+        *[row.change or ""] * len(_change_heading(grid)),
+    ]
     for column, cell in zip(grid.columns, row.cells, strict=True):
         said = _spread(cell.lines)
         values += [said[part] for part in _parts(grid, column)]

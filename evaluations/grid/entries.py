@@ -123,6 +123,8 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
     predictions = _read_predictions(grid, ids) if grid.view.compares_models else {}
     for row in rows:
         tool, run, part, rival, rival_run = about[row.item][1]
+        if not grid.shows(tool, rival):
+            continue
         entry = Entry(row.item, row.case, asked[row.question], row.status, tool=tool or "", run=run or "", part=part)
         entry.rival, entry.sealed = rival or "", row.item not in labelled
         if now := labelled.get(row.item):

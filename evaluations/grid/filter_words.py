@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from evaluations.corpus.chunks import chunks
-from evaluations.grid.cells import OUTCOMES
+from evaluations.grid.cells import CHANGE_TONES, OUTCOMES
 from evaluations.grid.matching import metadata_of
 from evaluations.grid.scope import Grid, has_imported_labels
 from evaluations.grid.view import META
@@ -23,6 +23,14 @@ class Filter:
     words: str
     # The query string of the view without it.
     without: str
+
+
+@dataclass(frozen=True)
+class ChangeLink:
+    words: str
+    count: int
+    address: str
+    chosen: bool
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,19 @@ class Choices:
 
 def describe_filters(grid: Grid) -> list[Filter]:
     return [Filter(words, grid.view.address(*names)) for words, *names in _filters(grid) if words]
+
+
+def offer_changes(grid: Grid) -> Iterator[ChangeLink]:
+    """The report's counts of a version's changes, each with the address of its cases."""
+    if not (grid.changes and grid.changes.reported):
+        return
+    view, version = grid.view, grid.changes.version
+    own = grid.changes.reported.against.tools[version]
+    for name, words in (*zip(CHANGE_TONES, CHANGE_TONES, strict=True), ("new_errors", "with a new error")):
+        asked = {"change": name} if name in CHANGE_TONES else {"new_error": True}
+        address = view.address("change", "new_error", "report", "counted", version=version, **asked)
+        if (number := getattr(own, name).count) or name in CHANGE_TONES:
+            yield ChangeLink(words, number, address, name in view.change if name in CHANGE_TONES else view.new_error)
 
 
 def offer_choices(grid: Grid) -> Choices:
@@ -75,6 +96,11 @@ def _filters(grid: Grid) -> Iterator[tuple[str, ...]]:
         yield "Excluded" if view.excluded else "Not excluded", "excluded"
     yield "A reviewer skipped it" * view.skipped, "skipped"
     yield "A run failed" * view.failed, "failed"
+    if view.compares_versions:
+        baseline, version = grid.pair
+        yield f"{version} beside {baseline}", "version", "change", "new_error"
+    yield spoken(" or ".join(view.change)), "change"
+    yield "A new confirmed error" * view.new_error, "new_error"
     for column, values in view.meta.items():
         yield f"{spoken(column)} is {' or '.join(values)}", META + column
     if view.question:

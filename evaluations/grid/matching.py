@@ -27,6 +27,8 @@ from evaluations.schemes.status import Queue, Status
 
 # Up to this many matching items are listed first. With more, matches lie thick enough to walk the cases for them.
 MOST_LISTED = 1_500
+# And so are up to this many cases that a report has chosen.
+MOST_CHOSEN = 10_000
 FIRST_STEP, LARGEST_STEP = 64, 512
 # In a study of up to this many cases, c2 comes before c10. A larger one is walked in the order of an index.
 MOST_IN_NUMBER_ORDER = 2_000
@@ -82,10 +84,9 @@ def _as_text(value: Any) -> str:
 
 def _candidates(grid: Grid) -> QuerySet[Case]:
     view, study = grid.view, grid.study
-    if grid.counted:
-        cases = Case.with_exercises.filter(study=study, pk__in=among(grid.counted.case_ids))
-    else:
-        cases = Case.objects.filter(study=study)
+    cases = (Case.with_exercises if grid.counted else Case.objects).filter(study=study)
+    if grid.chosen is not None and len(grid.chosen) <= MOST_CHOSEN:
+        cases = cases.filter(pk__in=among(grid.chosen))
     if view.case:
         cases = cases.filter(key=view.case)
     if view.excluded is not None:
@@ -161,6 +162,8 @@ def _key_place(key: str) -> tuple[str, str]:
 
 def _confirm(grid: Grid, case_ids: list[int]) -> list[int]:
     view = grid.view
+    if grid.chosen is not None:
+        case_ids = [pk for pk in case_ids if pk in grid.chosen]
     if view.meta:
         wanted = {name: {value.strip().casefold() for value in values} for name, values in view.meta.items()}
         held = metadata_of(case_ids)

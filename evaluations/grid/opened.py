@@ -67,19 +67,22 @@ def open_cell(grid: Grid, uid: UUID, column_id: str = "") -> OpenedCell:
     shown = OpenedCell(opened, row.title, None, None, opened.outputs, [], [])
     if not ranked:
         return shown
-    column, cell = ranked[0]
+    # Beside the baseline, a case opens on the version.
+    column, cell = cells[-1] if column is None and grid.pair and grid.compared else ranked[0]
     scheme = column.question.scheme
-    outputs = opened.outputs if scheme.about == "output" or scheme.paired else []
+    outputs = [each for each in opened.outputs if (scheme.about == "output" or scheme.paired) and grid.shows(each.tool)]
     shown = replace(shown, column=column, cell=cell, outputs=outputs)
     if not grid.unblinded:
         return replace(shown, statuses=[item for item in opened.items if item.question == column.question.key])
+    tools = [column.tool, *grid.pair] if column.tool else []
     own = [
-        each for each in read_entries(grid, [case.pk], [column.question])[case.pk] if column.tool in (None, each.tool)
+        each for each in read_entries(grid, [case.pk], [column.question])[case.pk] if each.tool in tools or not tools
     ]
+    own.sort(key=lambda each: each.tool != column.tool)
     # A pair is here once for each of its tools.
     entries = list({each.item: each for each in reversed(own)}.values())[::-1]
     if column.tool:
-        beside = {column.tool, *(each.rival for each in entries)}
+        beside = {*tools, *(each.rival for each in entries)}
         outputs = sorted((each for each in outputs if each.tool in beside), key=lambda each: each.tool != column.tool)
     numbers = {(each.tool, each.run): each.number for each in opened.outputs}
     items = _open_items(grid, case, entries[:MOST_ITEMS], numbers)

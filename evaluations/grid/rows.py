@@ -12,7 +12,7 @@ from evaluations.blinding.cases import count_cases
 from evaluations.blinding.shown_values import excerpt
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.grid.cells import CellWriter, Line, tally_column
+from evaluations.grid.cells import CHANGE_TONES, CellWriter, Line, tally_column
 from evaluations.grid.entries import read_entries
 from evaluations.grid.matching import LARGEST_STEP, find_cases, matches, metadata_of, value_in
 from evaluations.grid.scope import Grid
@@ -34,7 +34,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class GridRow:
-    """A case. `key`, `name` (its file's), `title` and `metadata` are empty until you unblind."""
+    """A case. `key`, `name` (its file's), `title` and `metadata` are empty until you unblind.
+
+    So are `changes`, which say how each version differs from the baseline, and `change`, which is the view's own.
+    """
 
     id: UUID
     excerpt: str
@@ -44,6 +47,12 @@ class GridRow:
     name: str = ""
     title: str = ""
     metadata: dict[str, str] = field(default_factory=dict)
+    change: str | None = None
+    changes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def change_tone(self) -> str:
+        return CHANGE_TONES.get(self.change or "", "")
 
     @property
     def metadata_values(self) -> list[str]:
@@ -79,6 +88,7 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
     columns = cases.values_list("pk", "uid", excerpt(), "exclusion", "key", "file_name", Left("prompt", 1))
     found = {pk: rest for pk, *rest in columns}
     metadata = metadata_of(case_ids) if grid.shown_metadata else {}
+    changes, version = (grid.changes.look_up(case_ids), grid.changes.version) if grid.changes else ({}, "")
     rows = []
     for pk in case_ids:
         uid, opening, exclusion, key, name, prompt = found[pk]
@@ -92,24 +102,26 @@ def read_rows(grid: Grid, case_ids: Sequence[int]) -> list[GridRow]:
             for column in grid.columns
         ]
         own = {column: value_in(metadata[pk], column) for column in grid.shown_metadata}
+        changed = changes.get(pk, {})
         # Several cases with prompts can share one file.
-        hidden = (key, name, key if prompt else name or key, own) if grid.unblinded else ()
+        named = (key, name, key if prompt else name or key, own, changed.get(version), changed)
+        hidden = named if grid.unblinded else ()
         rows.append(GridRow(uid, opening, exclusion, cells, *hidden))
     return rows
 
 
 def count_found(grid: Grid) -> int | None:
-    """How many cases a view has. None if it is filtered and has more than MOST_COUNTED."""
-    if not grid.view.is_filtered:
-        return count_cases(grid.study)
+    """How many cases a view has. None if they must be walked, and are more than MOST_COUNTED."""
+    if (known := _known_count(grid)) is not None:
+        return known
     found = len(_first_cases(grid))
     return found if found <= MOST_COUNTED else None
 
 
 def add_up(grid: Grid) -> Totals:
     cases = count_cases(grid.study)
-    if not grid.view.is_filtered and cases > MOST_TALLIED:
-        return Totals(cases, cases, [])
+    if (known := _known_count(grid) or 0) > MOST_TALLIED:
+        return Totals(known, cases, [])
     if len(ids := _first_cases(grid)) > MOST_TALLIED:
         return Totals(len(ids) if len(ids) <= MOST_COUNTED else None, cases, [])
     tallies = [Counter[str]() for _ in grid.columns]
@@ -119,6 +131,15 @@ def add_up(grid: Grid) -> Totals:
         for tally, column in zip(tallies, grid.columns, strict=True):
             tally += tally_column(grid, column, every)
     return Totals(len(ids), cases, [sorted(each.items(), key=lambda pair: (-pair[1], pair[0])) for each in tallies])
+
+
+def _known_count(grid: Grid) -> int | None:
+    """The number of a view's cases, where it has no filter or the report has counted them."""
+    view = grid.view
+    if not view.is_filtered:
+        return count_cases(grid.study)
+    others = view.model_copy(update={"change": (), "new_error": False, "report": None}).is_filtered
+    return len(grid.chosen) if grid.pair and grid.chosen is not None and not others else None
 
 
 def _first_cases(grid: Grid) -> list[int]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from evaluations.blinding import exposures
 from evaluations.blinding.masking import tool_names
 from evaluations.errors import Invalid
+from evaluations.grid.changes import Changes, read_changes
 from evaluations.grid.counted import Counted, read_counted
 from evaluations.grid.view import META, QUESTIONS, TOOLS, GridView
 from evaluations.models import Answer, Item, Question, Reviewer, Study
@@ -43,7 +44,8 @@ class Grid:
         self.filtered = [self._find_question(view.question)] if view.question else self.questions
 
     def _read_questions(self) -> list[Question]:
-        if self.counted:
+        # Cases on which runs failed can be counted with no item among them.
+        if self.counted and (self.counted.question_ids or not self.counted.version):
             return [each for pk, each in questions_by_id(self.study.pk).items() if pk in self.counted.question_ids]
         # A blind lead's cells hold statuses, which counted questions do not have.
         return [each for each in current_questions(self.study) if self.unblinded or each.scheme.adjudicated]
@@ -77,6 +79,33 @@ class Grid:
         return tool_names(self.study) if self.unblinded else ()
 
     @cached_property
+    def changes(self) -> Changes | None:
+        """Reading them asks for a report if the study has moved on."""
+        return read_changes(self.member, self.view, self.tools, self.counted) if self.unblinded else None
+
+    @cached_property
+    def pair(self) -> tuple[str, ...]:
+        """The baseline and a version, if the view sets them side by side. No other tool is then shown."""
+        asked = self.view.compares_versions or (self.counted and self.counted.version)
+        return (self.changes.baseline, self.changes.version) if asked and self.changes else ()
+
+    @property
+    def awaits_changes(self) -> bool:
+        """Whether it filters on changes that no report has yet."""
+        return bool(self.view.filters_changes and self.changes and self.changes.job and not self.changes.reported)
+
+    def shows(self, *tools: str) -> bool:
+        return not self.pair or all(tool in self.pair for tool in tools if tool)
+
+    @cached_property
+    def chosen(self) -> set[int] | None:
+        """The ids of the only cases that a report's count and the filters on changes allow. None if there are none."""
+        found = [self.counted.case_ids] if self.counted else []
+        if self.view.filters_changes and self.changes:
+            found.append(set(self.changes.select(self.view).tolist()))
+        return set.intersection(*found) if found else None
+
+    @cached_property
     def on_outputs(self) -> list[Question]:
         """The questions on which tools can stand side by side."""
         return [each for each in self.questions if each.scheme.about == "output" or each.scheme.paired]
@@ -90,6 +119,10 @@ class Grid:
         if self.view.columns == QUESTIONS or len(self.tools) < 2:
             return None
         offered = [each for each in self.filtered if each in self.on_outputs]
+        if self.pair and self.changes and (reported := self.changes.reported) and not self.view.filters_items:
+            keys = [*(reported.gated if self.view.new_error else ()), reported.question]
+            if found := [each for key in keys for each in offered if each.key == key]:
+                return found[0]
         # One question's columns would hide the cells that a filter or a report found in another.
         if len(self.filtered) > 1 and (self.view.filters_items or self.counted):
             return None
@@ -98,7 +131,7 @@ class Grid:
     @cached_property
     def columns(self) -> list[Column]:
         if self.compared:
-            return [Column(tool, tool, self.compared, tool) for tool in self.tools]
+            return [Column(tool, tool, self.compared, tool) for tool in self.pair or self.tools]
         # The question that is filtered on comes first, or it could be far off the screen.
         ordered = sorted(self.questions, key=lambda each: each.key != self.view.question)
         return [Column(each.key, each.written.prompt, each) for each in ordered]

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field
 from evaluations.errors import Invalid
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Strict, Text, validated
+from evaluations.stats.changes import Change
 
 META, COLUMN, TOOLS = "meta.", "column.", "tools."
 QUESTIONS = "questions"
@@ -33,6 +34,10 @@ class GridView(Strict):
     skipped: bool = Field(False, description="A reviewer skipped the case.")
     failed: bool = Field(False, description="A run failed: one of `tool`, if that is given.")
     meta: Annotated[dict[Text, Values], Field(max_length=20)] = Field({}, description="Given as `meta.COLUMN=VALUE`.")
+
+    version: Text = Field("", description="The tool that stands beside the baseline. By default the newest.")
+    change: tuple[Change, ...] = Field((), description="How `version` differs from the baseline on the case.")
+    new_error: bool = Field(False, description="A lead confirmed a gate's tag on `version`, and not on the baseline.")
 
     question: Text = Field("", description="A question's key.")
     status: tuple[Status, ...] = ()
@@ -95,9 +100,17 @@ class GridView(Strict):
         return bool(self.status or (self.tool and not self.failed) or self.filters_labels)
 
     @property
+    def filters_changes(self) -> bool:
+        return bool(self.change or self.new_error)
+
+    @property
+    def compares_versions(self) -> bool:
+        return bool(self.version) or self.filters_changes
+
+    @property
     def is_filtered(self) -> bool:
         on_cases = self.words.strip() or self.case or self.skipped or self.failed or self.meta or self.report
-        return bool(on_cases) or self.excluded is not None or self.filters_items
+        return bool(on_cases) or self.excluded is not None or self.filters_items or self.filters_changes
 
     @property
     def compares_models(self) -> bool:

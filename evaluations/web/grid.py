@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.cache import patch_vary_headers
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh
 from pydantic import BaseModel
 
 from evaluations.access.scope import GRID_READERS
@@ -16,7 +17,7 @@ from evaluations.blinding import exposures
 from evaluations.editing.members import team
 from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
 from evaluations.grid.downloads import download_grid
-from evaluations.grid.filter_words import describe_filters, offer_choices
+from evaluations.grid.filter_words import describe_filters, offer_changes, offer_choices
 from evaluations.grid.opened import open_cell
 from evaluations.grid.rows import MOST_COUNTED, PAGE, add_up, read_page
 from evaluations.grid.scope import Grid
@@ -34,7 +35,7 @@ from evaluations.web.unblinding import ask_before_results
 
 # The header with which a script asks for the open cell alone.
 PART = "Blindreview-Part"
-KEPT_BY_FILTERS = ("words", "report", "counted", "columns", "sort", "descending")
+KEPT_BY_FILTERS = ("words", "report", "counted", "columns", "sort", "descending", "version", "change", "new_error")
 DONE = {
     "exclude": "Excluded {cases}.",
     "restore": "Restored {cases}.",
@@ -58,6 +59,9 @@ def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     if _would_cost(lead):
         return ask_before_results(request, lead)
     grid, beside = _grid(request, lead), read_query(request, Beside)
+    if "polling" in request.GET and request.headers.get("HX-Request"):
+        job = grid.changes and not grid.changes.reported and grid.changes.job
+        return HttpResponse(status=204) if job and not job.finished else HttpResponseClientRefresh()
     context = _context(grid) | {"beside": beside.open and open_cell(grid, beside.open, beside.column)}
     if beside.open and request.headers.get(PART):
         response = render(request, "grid/beside.html", context)
@@ -67,6 +71,7 @@ def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
             "page": read_page(grid),
             "first": (grid.view.page - 1) * PAGE + 1,
             "filters": describe_filters(grid),
+            "change_links": list(offer_changes(grid)),
             "headings": _headings(grid),
             "team": team(lead.study),
             "fresh": not grid.counted or is_fresh(grid.counted.snapshot, grid.study),
@@ -132,6 +137,7 @@ def _context(grid: Grid) -> dict[str, Any]:
         "address": view.address(),
         "here": view.address(page=view.page) if view.page > 1 else view.address(),
         "search_keeps": view.pairs("words", "page"),
+        "version_keeps": view.pairs("version", "sort", "descending", "page"),
         "columns_keep": view.pairs("columns", "sort", "descending", "page"),
         "earlier": view.address(page=view.page - 1),
         "later": view.address(page=view.page + 1),

@@ -32,6 +32,7 @@ VIEWS = [
         "model=finder",
         "reference=imported",
     ),
+    *(f"version={TOOL}", "change=regressed", "new_error=1"),
     *("columns=tools.quality", "question=errors", "case=c1", "report=1", "report=1&counted=status%3Dagreed"),
 ]
 
@@ -50,6 +51,7 @@ def world(seed):
         "outputs": [],
         "labels": [],
         "predictions": [],
+        "decision": {"primary": "quality", "baseline": tools[seed % 2]},
     }
     for number in range(CASES):
         case, said = f"{word('case-')}{random.random()}", random.sample(states, 2)

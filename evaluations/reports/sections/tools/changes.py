@@ -31,6 +31,11 @@ def new_error_fact(version: str) -> str:
     return f"new_error-{version}"
 
 
+def version_of(fact: str) -> str:
+    """The tool that one of those two facts is about."""
+    return fact.partition("-")[2]
+
+
 def newest_tools(versions: ToolVersions, tools: Sequence[str]) -> list[str]:
     """Those of these tools that came last, without the baseline."""
     last = max(map(versions.round_of, tools), default=0)
