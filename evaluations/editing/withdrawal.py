@@ -30,6 +30,7 @@ from evaluations.models import (
     Case,
     Crossing,
     Exposure,
+    FirstReviewer,
     FrozenItem,
     Item,
     LookAlikes,
@@ -128,7 +129,8 @@ def _close_tasks(rows: ImportRows, case_ids: list[int], gone: set[int]) -> None:
         for pk, asked in showing.items():
             if not gone.issuperset(asked):
                 Task.objects.filter(pk=pk).update(item_ids=[item for item in asked if item in gone])
-        NamedSeat.objects.filter(task__in=on_its_cases).delete()
+        for model in (NamedSeat, FirstReviewer):
+            model.objects.filter(task__in=on_its_cases).delete()
         on_its_cases.filter(assignments=None, reserved_for=None).delete()
 
 

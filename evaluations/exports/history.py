@@ -39,6 +39,7 @@ from evaluations.models import (
     Prediction,
     Question,
     ReferenceSet,
+    Remark,
     Reviewer,
     Ruling,
     Sample,
@@ -58,7 +59,7 @@ from evaluations.studies.events import EventKey
 from evaluations.studies.horizons import Horizon
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
-_NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, TagCheck)
+_NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, Remark, TagCheck)
 _OUTPUT = {"case": "output__case__key", "tool": "output__tool", "run": "output__run"}
 
 
@@ -76,6 +77,7 @@ def history(study: Study) -> Iterator[Record]:
         ),
         "answer": answer_records(study, standing=False, **_RETIREMENT),
         "ruling": ruling_records(study, Ruling.objects.filter(study=study), "action", *RULING_FLAGS, **_RETIREMENT),
+        "remark": _remarks(study),
         "exposure": _exposures(study),
         "bar": bar_records(study),
         "prediction": prediction_records(
@@ -164,6 +166,11 @@ def _withdrawn_labels(study: Study) -> Iterator[Record]:
         for each in labelled_records(study, rows, "origin", "spans", "at", *said, reviewer="reviewer__name"):
             names = ("case", "run", "other_run", "reviewer")
             yield {"stage": "ruling"} | each | {name: without_undone_mark(each[name]) for name in names}
+
+
+def _remarks(study: Study) -> Iterator[Record]:
+    remarks = Remark.objects.filter(study=study, item__in=Item.with_exercises.filter(study=study))
+    return records(remarks, "kind", "text", "at", **item_columns(), **_RETIREMENT, reviewer="reviewer__name")
 
 
 def _exposures(study: Study) -> Iterator[Record]:

@@ -19,6 +19,7 @@ SETTING_WORDS = {
     "examples_failed": "Examples that did not hold",
     "families": "How many cases",
     "families_fewer": "Families joined to others",
+    "feedback": "Showing rulings to reviewers",
     "gap": "The gap that matters",
     "guess_tools": "Guessing the tools",
     "hourly_rate": "Cost of an hour of review or rework",

@@ -151,6 +151,7 @@ def _wording(change: LateChange) -> str:
         Kind.PREDICTION: "Corrected predictions on {}",
         Kind.UNDO: f"Undid import {change.subject}",
         Kind.SECOND_REVIEW: "Imported more answers than the study asks for on {}",
+        Kind.SENT_BACK: "Sent {} back for a second review",
         Kind.SEAL: "Sealed a split",
         Kind.RULES: "Changed the decision rules" if change.before else "Recorded the decision rules",
     }[Kind(change.kind)]

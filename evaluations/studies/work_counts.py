@@ -13,6 +13,7 @@ from typing import Any
 from django.db import connection
 
 from evaluations.models import Bar, Case, Reviewer, Study, Task
+from evaluations.models.work import SECOND_REVIEW_WAITS
 from evaluations.studies.horizons import Horizon, horizon_of
 
 FAMILIES_AT_ONCE = 1_000
@@ -22,6 +23,7 @@ Counts = Counter[tuple[str, int | None]]
 # Pairs of a reviewer and one of the tasks in `chosen` that no line offers them: the opposite of `seats.undealt_tasks`.
 SHUT_OUT = """
 SELECT a.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_assignment a ON a.task_id = t.id
+UNION SELECT f.reviewer_id, t.id FROM chosen t JOIN evaluations_firstreviewer f ON f.task_id = t.id
 UNION SELECT b.reviewer_id, t.id FROM chosen t
     CROSS JOIN evaluations_bar b WHERE b.family = t.family AND b.study_id = t.study_id
     AND b.newest_case >= t.newest_case AND b.newest_output >= t.newest_output
@@ -38,7 +40,7 @@ NAMED = "SELECT n.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evalu
 COUNT = f"""
 WITH scope AS (
     SELECT {SHUT_OUT_READS}, reserved_for_id, vacant, seats + extra_seats - taken AS free
-    FROM evaluations_task WHERE case_id IN ({{cases}}) AND NOT closed AND purpose IN ('review', 'trial')),
+    FROM evaluations_task WHERE case_id IN ({{cases}}) AND NOT closed AND purpose NOT IN ('practice', 'check')),
 chosen AS (SELECT * FROM scope WHERE vacant)
 SELECT 'task_count', CAST(NULL AS bigint), COUNT(*) FROM scope WHERE reserved_for_id IS NULL
 UNION ALL SELECT 'vacant_count', NULL, COUNT(*) FROM chosen WHERE reserved_for_id IS NULL
@@ -55,6 +57,10 @@ MOVE_SHUT_OUT = f"""
 UPDATE evaluations_reviewer SET shut_out_count = shut_out_count + %s WHERE id IN (
     WITH chosen AS (SELECT {SHUT_OUT_READS} FROM evaluations_task WHERE id = %s)
     SELECT reviewer FROM ({SHUT_OUT} UNION {NAMED}) shut)"""
+
+OPEN_TO_ONE = f"""
+WITH chosen AS (SELECT {SHUT_OUT_READS} FROM evaluations_task WHERE id IN ({{tasks}}))
+SELECT COUNT(*) FROM chosen WHERE id NOT IN (SELECT task FROM ({SHUT_OUT} UNION {NAMED}) shut WHERE reviewer = %s)"""
 
 
 @contextmanager
@@ -128,9 +134,14 @@ def count_vacancy(task: Task) -> None:
 
 
 def shut_out_of_all(reviewer: Reviewer) -> None:
-    """Count someone who has just unblinded as shut out of every task, without reading any."""
+    """Count someone who has just unblinded as shut out of every task but the revisions, without reading the rest."""
     vacant = Study.objects.filter(pk=reviewer.study_id).values("vacant_count")
     Reviewer.objects.filter(pk=reviewer.pk).update(shut_out_count=vacant, reserved_left=0)
+    revisions = Task.objects.filter(SECOND_REVIEW_WAITS, study=reviewer.study_id, purpose=Task.Purpose.REVISION)
+    with connection.cursor() as cursor:
+        if ids := ",".join(f"{pk:d}" for pk in revisions.values_list("pk", flat=True)):
+            cursor.execute(OPEN_TO_ONE.format(tasks=ids), [reviewer.pk])
+            add_to_reviewer(reviewer.pk, shut_out_count=-cursor.fetchone()[0])
 
 
 def add_to_study(study: Study, **changes: int) -> None:

@@ -15,6 +15,7 @@ from evaluations.importers.history.frozen import FrozenSets
 from evaluations.importers.history.guesses import restore_guesses
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.history.sample import restore_placements, restore_sample
+from evaluations.importers.history.threads import restore_remarks
 from evaluations.importers.history.trials import TrialHistory
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
@@ -36,6 +37,7 @@ def import_history(load: Load, source: Source) -> None:
         "exclusion": records.exclusions,
         "answer": records.answers,
         "ruling": records.rulings,
+        "remark": partial(restore_remarks, records),
         "exposure": records.exposures,
         "bar": records.bars,
         "reference_set": frozen.sets,

@@ -6,7 +6,7 @@ from functools import partial
 from hashlib import sha256
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, TypeAdapter
+from pydantic import AfterValidator, AwareDatetime, Field, StrictBool, StrictInt, TypeAdapter
 
 from evaluations.errors import Invalid
 from evaluations.formats import limits
@@ -36,6 +36,7 @@ _CHANGES: dict[str, TypeAdapter[Any]] = {
     **dict.fromkeys(Act.Kind.values, TypeAdapter(dict[Text, tuple[StrictBool, StrictBool]])),
     Act.Kind.FAMILY: TypeAdapter(dict[Text, tuple[Text, Text]]),
     Act.Kind.SECOND_REVIEW: TypeAdapter(dict[Text, tuple[StrictInt, StrictInt]]),
+    Act.Kind.SENT_BACK: TypeAdapter(dict[Text, tuple[AwareDatetime | Literal[True], Literal[True]]]),
     Act.Kind.QUESTION: TypeAdapter(dict[Text, tuple[_Version | None, _Version | None]]),
     Act.Kind.PROTOCOL: TypeAdapter(dict[Text, tuple[int | float | Text, int | float | Text]]),
     Act.Kind.RULES: TypeAdapter(dict[Literal[""], tuple[Rules | None, Rules]]),
