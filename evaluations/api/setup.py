@@ -114,7 +114,7 @@ def preview_assignment(request: Request, slug: str, task: int) -> Response:
 
 @described({200: StudySummary}, NewState)
 def change_state(request: Request, slug: str) -> Response:
-    """Launch, pause, resume, close or reopen the study."""
+    """Launch, pause, resume, close or reopen the study. "open" also resumes a review that has ended as decided."""
     admin = as_admin(request, slug)
     states.change_state(admin, read_body(request, NewState).state)
     return Response(StudySummary.of(admin))

@@ -10,6 +10,7 @@ from evaluations.models import Assignment, Item, NamedSeat, Study, Task
 from evaluations.schemes.status import Queue, Status
 from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.members import reviewing_members
+from evaluations.studies.stopping import is_decided
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 
@@ -18,6 +19,8 @@ def find_unanswerable(study: Study, task_ids: Collection[int]) -> set[int]:
     held = Assignment.objects.filter(task__in=among(task_ids), state__in=UNFINISHED, reviewer__active=True)
     named = NamedSeat.objects.filter(task__in=among(task_ids))
     left = set(task_ids) - {*held.values_list("task", flat=True), *named.values_list("task", flat=True)}
+    if is_decided(study):
+        return set(task_ids) - set(held.filter(state=Assignment.State.OPEN).values_list("task", flat=True))
     for member in reviewing_members(study).select_related("study"):
         if left and workload.is_below_quota(member) and not workload.failed_practice(member):
             left -= set(eligible_tasks(member).filter(pk__in=among(left)).values_list("pk", flat=True))
@@ -54,7 +57,10 @@ def _find_stalled(study: Study) -> dict[Task, list[int]]:
     task_ids = [task.pk for task in waiting]
     held = Assignment.objects.filter(task__in=among(task_ids), state=Assignment.State.OPEN)
     named = NamedSeat.objects.filter(task__in=among(task_ids))
-    coming = {*held.values_list("task", flat=True), *named.values_list("task", flat=True)}
+    coming = {
+        *held.values_list("task", flat=True),
+        *(() if is_decided(study) else named.values_list("task", flat=True)),
+    }
     vacant = {task.pk for task in waiting if task.vacant}
     coming |= vacant - find_unanswerable(study, vacant)
     return {task: item_ids for task, item_ids in waiting.items() if task.pk not in coming}

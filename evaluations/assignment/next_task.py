@@ -23,9 +23,12 @@ from evaluations.assignment.seats import (
     release_assignments,
     undealt_tasks,
     unfinished_assignments,
+    unfinished_trial_work,
 )
+from evaluations.assignment.spared_outputs import leave_out_spared
 from evaluations.models import Assignment, Item, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared, add, write
+from evaluations.studies.stopping import is_decided
 from evaluations.studies.work_counts import add_to_reviewer
 
 CURSORS = ("queued_cursor", "position_cursor", "reserved_cursor")
@@ -83,6 +86,15 @@ def _deal_another(reviewer: Reviewer) -> Assignment | None:
     return assign_task(reviewer, task) if task else None
 
 
+def continue_trial(reviewer: Reviewer) -> Assignment | None:
+    """Deal only a trial's tasks, which go on once the review has ended. What else they hold can still be locked."""
+    held = unfinished_trial_work(reviewer).order_by("-state", "pk").first()
+    if held and held.state == Assignment.State.OPEN:
+        return _renew(held)
+    task = held.task if held else _next_reserved(reviewer)
+    return switch_to(reviewer, task) if task else None
+
+
 def may_return_to(reviewer: Reviewer, task: Task) -> bool:
     """Whether a reviewer may have this task back. Going back to a case is no way round a practice round."""
     return task.purpose == Task.Purpose.PRACTICE or not workload.is_held_back(reviewer)
@@ -115,12 +127,13 @@ def assign_task(reviewer: Reviewer, task: Task) -> Assignment:
     study = reviewer.study
     if not named_seats.use_named_seat(reviewer, task):
         change_seats(study, task, taken=1)
+    item_ids, slots = leave_out_spared(task, _live_items(task.item_ids))
     assignment = Assignment(
         study=study,
         task=task,
         reviewer=reviewer,
-        item_ids=sorted(_live_items(task.item_ids)),
-        slots=shuffled_slots(task.slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
+        item_ids=item_ids,
+        slots=shuffled_slots(slots, f"{study.seed}:{reviewer.name}", reviewer.dealt_count),
         expires_at=lease_end(),
     )
     carry_draft(assignment)
@@ -181,7 +194,7 @@ def has_work_in(reviewer: Reviewer, family: str) -> bool:
 
 def seconds_until_a_lease_ends(reviewer: Reviewer) -> int | None:
     """Of the leases that others hold on tasks which this reviewer could take over; None if there are none."""
-    if not workload.has_room(reviewer):
+    if is_decided(reviewer.study) or not workload.has_room(reviewer):
         return None
     leases = Assignment.objects.filter(study=reviewer.study_id, state=Assignment.State.OPEN)
     ends = dict(leases.order_by("-expires_at").values_list("task", "expires_at"))

@@ -84,6 +84,10 @@ def unfinished_assignments(reviewer: Reviewer) -> QuerySet[Assignment]:
     return Assignment.objects.filter(reviewer=reviewer, state__in=UNFINISHED)
 
 
+def unfinished_trial_work(reviewer: Reviewer) -> QuerySet[Assignment]:
+    return unfinished_assignments(reviewer).filter(task__purpose=Task.Purpose.TRIAL, task__closed=False)
+
+
 def still_blind_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """The tasks about which a reviewer has seen nothing hidden. A trial keeps its families to itself."""
     case, output = OuterRef("newest_case"), OuterRef("newest_output")

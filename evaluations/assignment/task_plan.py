@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
+from functools import partial
 from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.screens import PlannedItem, Screens, TaskOutline, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
+from evaluations.assignment.spared_outputs import Sparing, is_spared
 from evaluations.assignment.voided_locks import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
@@ -17,6 +19,7 @@ from evaluations.corpus.items import item_counter
 from evaluations.corpus.sampled_items import follow_sample
 from evaluations.corpus.work_horizons import TaskHorizons
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import recounting
 
@@ -31,6 +34,7 @@ class PlannedCase(NamedTuple):
     document: int | None
     exclusion: str
     exercise: str
+    deal_order: int
 
 
 def plan_tasks(
@@ -91,22 +95,31 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     if seating.seated:
         void_locks(study, case_ids)
 
+    sparing = Sparing(study, case_ids)
+    for case_id, tasks in reviews.items():
+        sparing.give_back(tasks, seating.touched, items[case_id])
+
     outlines = _outline(study, screens, items, reviews, seating)
 
     new, changed, named, horizons = [], [], {}, TaskHorizons(case_ids)
     for case_id in case_ids:
         case, asked = cases[case_id], items[case_id]
+        shown_together = [each.slots for each in (*outlines.get(case_id, ()), *reviews.get(case_id, ()))]
+        spare = partial(sparing.choose, case_id, shown_together, asked, seating.imported)
         for item_ids, _, slots in outlines.get(case_id, ()):
             study.last_position = position = study.last_position + 1
-            seats, taken, closed = seating.count(None, item_ids, case, asked)
+            spared = spare(item_ids, slots)
+            seats, taken, closed = seating.count(None, item_ids, case, asked, spared)
             if heirs := seating.heirs.get(case_id, [])[: max(seats - taken, 0)]:
                 named[position], taken = heirs, taken + len(heirs)
             vacant, queued = not closed and taken < seats, position if taken else None
             horizon = horizons.of(case_id, slots, any(asked[pk].output is None for pk in item_ids))
-            shown = (case_id, case.document, case.family, item_ids, slots, *horizon)
+            shown = (case_id, case.document, case.family, item_ids, slots, spared, *horizon)
             new.append((*shown, position, queued, seats, taken, closed, vacant))
         for task in reviews.get(case_id, ()):
-            counted = seating.count(task.pk, task.item_ids, case, asked)
+            if not seating.touched(task):
+                sparing.change(task, spare(task.item_ids, task.slots))
+            counted = seating.count(task.pk, task.item_ids, case, asked, task.spared)
             if counted != (task.seats, task.taken, task.closed):
                 task.seats, task.taken, task.closed = counted
                 update_vacancy(study, task)
@@ -116,7 +129,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
             update_vacancy(study, task)
             changed.append(task)
-    columns = ("case", "document", "family", "item_ids", "slots", "newest_case", "newest_output", "position")
+    columns = ("case", "document", "family", "item_ids", "slots", "spared", "newest_case", "newest_output", "position")
     # In the order of their cases, the rows reach the indexes in one pass.
     insert(
         Task, (*columns, "queued", "seats", "taken", "closed", "vacant"), sorted(new, key=itemgetter(0)), study=study.pk
@@ -129,6 +142,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             for heir in named[position]
         )
     update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
+    sparing.store()
     study.save(update_fields=["last_position"])
 
 
@@ -170,7 +184,7 @@ class _Seating:
 
     def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
         protocol, task_ids = study.protocol, among([task.pk for task in tasks])
-        self.seats = protocol.reviewers
+        self.overlap = Overlap.of(study)
         self.examples = example_horizons(study)
         # By case, those for whom its new tasks keep a seat.
         self.heirs: dict[int, list[int]] = {}
@@ -231,14 +245,19 @@ class _Seating:
         return [each.pk for each in holders.select_related("study") if not workload.is_below_quota(each)]
 
     def count(
-        self, task_id: int | None, item_ids: list[int], case: PlannedCase, asked: dict[int, PlannedItem]
+        self,
+        task_id: int | None,
+        item_ids: list[int],
+        case: PlannedCase,
+        asked: dict[int, PlannedItem],
+        spared: list[int] | None,
     ) -> tuple[int, int, bool]:
         """A task's `seats`, `taken` and `closed`."""
-        items = [asked[pk] for pk in item_ids if pk in asked]
+        items = [asked[pk] for pk in item_ids if pk in asked and not is_spared(asked[pk], spared)]
         seated = self.seated.get(task_id, NOBODY)
         taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
-        seats = 0 if case.exercise and not items else self.seats
+        seats = 0 if case.exercise and not items else self.overlap.answers_wanted(case.deal_order)
         given_away = is_given_away(self.examples.get(case.family), ((item.output, item.other) for item in items))
         return seats, taken, bool(case.exclusion or case.exercise) or given_away or not items
 

@@ -7,15 +7,18 @@ from typing import Any, NamedTuple
 from django.db.models import Count
 
 from evaluations.assignment.named_seats import give_up_seen_work
+from evaluations.assignment.task_plan import plan_tasks
 from evaluations.audits.jobs import audit_again
 from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.splits import sealed_splits
 from evaluations.corpus.texts import counted_cases
+from evaluations.editing.item_updates import recompute_cases
 from evaluations.errors import Conflict
 from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task, Trial
 from evaluations.studies.horizons import Horizon, horizon_of
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import add_bars, cases_of, recounting
 
@@ -64,6 +67,9 @@ def merge_families(study: Study, renames: list[list[Any]], group_ids: list[int])
     for step in steps(map(Rename._make, renames), lambda rename: rename.items):
         with study_transaction(study):
             _rename(study, {rename.old: rename for rename in step})
+    if Overlap.of(study).is_partial:
+        # A case that has taken another place can now want more answers, or fewer.
+        plan_tasks(study, cases_of(study, {Rename._make(each).kept for each in renames}), recompute_cases)
     for ids in steps(group_ids):
         with study_transaction(study):
             LookAlikes.objects.filter(study=study, pk__in=among(ids)).delete()

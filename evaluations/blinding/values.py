@@ -204,8 +204,8 @@ class GuessSheet:
 
 @dataclass(frozen=True)
 class NoWork:
-    """`reason` is "finished", "held" (by colleagues, for at most `retry_after` seconds), "practice" (not passed) or
-    the study's state."""
+    """`reason` is "finished", "held" (by colleagues, for at most `retry_after` seconds), "practice" (not passed),
+    "decided" (see `studies.stopping`) or the study's state."""
 
     reason: str
     progress: Progress

@@ -14,6 +14,7 @@ from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import Decision, ItemStatus, Opinion, Status, compute_status
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import questions_by_id
 from evaluations.studies.transactions import mark_changed
 
@@ -26,7 +27,7 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
 
     Call it within `study_transaction`, in the transaction that stored the answers or rulings.
     """
-    protocol = study.protocol
+    protocol, overlap = study.protocol, Overlap.of(study)
     questions = questions_by_id(study.pk)
     opinions = _opinions(item_ids, protocol.counted_origins)
     decisions = defaultdict(list)
@@ -34,9 +35,9 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
         decisions[item_id].append(Decision(action, label, origin, at))
 
     changes = []
-    for pk, question_id, retired, unsampled, exclusion, exercise, closed, *stored in _items(list(item_ids)):
+    for pk, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in _items(list(item_ids)):
         scheme = questions[question_id].scheme
-        now = compute_status(scheme, protocol.reviewers, [*opinions[pk].values()], decisions[pk], closed)
+        now = compute_status(scheme, overlap.answers_wanted(place), [*opinions[pk].values()], decisions[pk], closed)
         if unsampled and now.status in UNSETTLED:
             now = ItemStatus("")
         if retired or unsampled or exclusion or exercise:
@@ -79,7 +80,7 @@ def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
 @Prepared
 def _items(ids: Parameter) -> QuerySet[Item, Any]:
     items = Item.everything.filter(pk__in=ids.each)
-    columns = ("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise")
+    columns = ("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise", "case__deal_order")
     return items.values_list(*columns, item_is_given_away(), *STORED)
 
 
@@ -89,6 +90,8 @@ def is_independent(study: Study) -> Expression:
     It counts once, on the item that it was given to, however many items carry it over.
     """
     blind = Q(stage=Answer.Stage.BLIND, origin__in=study.protocol.counted_origins, advised=False)
+    # Outside the overlap, a second answer comes because someone chose that case.
+    blind &= Overlap.of(study).only_shared("item__case__deal_order")
     return ExpressionWrapper(blind & ~Q(label__in=("", *NON_ANSWERS)), BooleanField())
 
 

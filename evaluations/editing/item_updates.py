@@ -49,7 +49,7 @@ def add_items(study: Study, document: int | None = None) -> None:
 
 
 def recompute_statuses(study: Study) -> None:
-    plan_tasks(study, _cases(study).values_list("pk", flat=True), _recompute)
+    plan_tasks(study, _cases(study).values_list("pk", flat=True), recompute_cases)
 
 
 def close_empty_tasks(study: Study, case_ids: list[int]) -> None:
@@ -86,7 +86,7 @@ def _cases(study: Study) -> QuerySet[Case]:
     return Case.with_exercises.filter(study=study)
 
 
-def _recompute(study: Study, case_ids: list[int]) -> None:
+def recompute_cases(study: Study, case_ids: list[int]) -> None:
     live = Item.with_exercises.filter(case__in=among(case_ids), retired=False)
     for item_ids in chunks(live.values_list("pk", flat=True)):
         recompute(study, item_ids)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evaluations.access.scope import require_role
+from evaluations.assignment.review_end import forget_standing
 from evaluations.blinding import exposures
 from evaluations.editing.item_updates import follow_rules
 from evaluations.editing.questions import require_editable
@@ -18,11 +19,12 @@ from evaluations.studies.transactions import mark_changed, study_transaction
 
 # These can name no tool, model or split, so a blind admin may read them.
 NAMELESS = (
+    *("overlap", "stop"),
     *("reviewers", "suggestions", "reference", "model_reviewers", "guidance", "examples"),
     *("outputs_per_task", "render", "guess_tools"),
 )
 NAMING = ("suggest_from",)
-MOVING_VERDICTS = ("reviewers", "reference", "model_reviewers")
+MOVING_VERDICTS = ("reviewers", "overlap", "reference", "model_reviewers")
 
 
 def editable_protocol(admin: Reviewer) -> dict[str, Any]:
@@ -58,8 +60,10 @@ def change_protocol(admin: Reviewer, changes: dict[str, Any]) -> None:
         study.settings = after.model_dump(mode="json", exclude_unset=True)
         study.save(update_fields=["title", "settings"])
         record_guidance(study, admin)
-        if (before.reviewers, before.model_reviewers) != (after.reviewers, after.model_reviewers):
+        if any(len(set(counted[name])) > 1 for name in ("reviewers", "overlap", "model_reviewers")):
             follow_rules(study)
+        if before.stop != after.stop:
+            forget_standing(admin)
         if changed := [name for name, value in editable_protocol(admin).items() if value != stored[name]]:
             mark_changed(study)
             emit(study, admin, EventKey.PROTOCOL_CHANGED, settings=changed)

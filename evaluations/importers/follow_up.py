@@ -5,6 +5,7 @@ from django.db.models import Model
 
 from evaluations.assignment.deal_order import restore_deal_order
 from evaluations.assignment.named_seats import give_up_seen_work
+from evaluations.assignment.review_end import restart_for_new_tools, spare_earlier_tools
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.assignment.task_plan import plan_tasks, review_task
 from evaluations.corpus.bulk import among
@@ -12,12 +13,27 @@ from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.importers.versions import apply_corrections
-from evaluations.models import Answer, Batch, Case, Item, Output, Passage, Prediction, Reviewer, Ruling, Study, Task
+from evaluations.models import (
+    Answer,
+    Batch,
+    Case,
+    Correction,
+    Item,
+    Output,
+    Passage,
+    Prediction,
+    Reviewer,
+    Ruling,
+    Study,
+    Task,
+)
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import families_to_bar
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.states import set_state
+from evaluations.studies.stopping import ask_for_look, is_decided
 from evaluations.studies.transactions import mark_changed, study_transaction
-from evaluations.studies.work_counts import add_bars
+from evaluations.studies.work_counts import add_bars, cases_of
 
 # Fewer rows than this do not change how the database should plan its queries.
 ANALYZE_FROM = 1_000
@@ -31,6 +47,10 @@ def follow_up_import(batch: Batch) -> None:
     case_ids = set(Item.everything.filter(batch=batch).values_list("case", flat=True).iterator())
     case_ids.update(Output.everything.filter(batch=batch).values_list("case", flat=True).iterator())
     case_ids.update(apply_corrections(batch))
+    if Overlap.of(study).is_partial:
+        # A case that was given a family can have another place, and so want more answers, or fewer.
+        joined = Correction.everything.filter(batch=batch, before__has_key="deal_order")
+        case_ids.update(cases_of(study, set(joined.values_list("case__family", flat=True))))
     item_ids: set[int] = set()
     for model in (Answer, Ruling):
         item_ids.update(model.everything.filter(batch=batch).values_list("item", flat=True).iterator())
@@ -50,6 +70,10 @@ def follow_up_import(batch: Batch) -> None:
         case_ids.update(Item.everything.filter(pk__in=among(chunk)).values_list("case", flat=True))
         with study_transaction(study):
             recompute(study, chunk)
+    if is_decided(study):
+        with study_transaction(study):
+            if spare_earlier_tools(study):
+                case_ids.update(Case.with_exercises.filter(study=study).values_list("pk", flat=True))
     plan_tasks(study, case_ids)
     if case_ids and study.state != Study.State.IMPORTING:
         restore_deal_order(study)
@@ -64,6 +88,8 @@ def follow_up_import(batch: Batch) -> None:
             study.state = batch.summary["state"]
             study.save(update_fields=["state"])
         mark_changed(study)
+        restart_for_new_tools(study)
+        ask_for_look(study)
         Batch.objects.filter(pk=batch.pk).update(settled=True)
     if large:
         _analyze(Task, *([Item] if item_ids else []))

@@ -22,6 +22,7 @@ from evaluations.review.tool_guesses import awaiting_guess, guess_sheet
 from evaluations.review.transactions import reviewer_transaction
 from evaluations.schemes.answers import Submission
 from evaluations.studies.backlog import is_half_applied
+from evaluations.studies.stopping import ask_for_look, is_decided
 
 # How soon to ask again while a change to the study is being applied.
 UPDATE_SECONDS = 1
@@ -43,7 +44,7 @@ class FeedbackDue(NamedTuple):
 def next_assignment(reviewer: Reviewer, lock: Lock | None = None) -> Sheet | NoWork:
     """Their open assignment, or a new one."""
     with _turn(reviewer, lock):
-        assignment = _deal(reviewer, next_task.continue_work) or _deal(reviewer, next_task.start_work)
+        assignment = _deal(reviewer, next_task.continue_work) or _deal(reviewer, _start_work)
     return _shown(reviewer, assignment)
 
 
@@ -52,8 +53,15 @@ def next_step(reviewer: Reviewer, lock: Lock | None = None) -> Sheet | NoWork | 
     with _turn(reviewer, lock):
         if lock and exercise_scores.has_feedback(lock.assignment):
             return FeedbackDue(lock.assignment.uid)
-        step = _deal(reviewer, next_task.continue_work) or _due(reviewer) or _deal(reviewer, next_task.start_work)
+        step = _deal(reviewer, next_task.continue_work) or _due(reviewer) or _deal(reviewer, _start_work)
     return step if isinstance(step, GuessSheet | RevealDue) else _shown(reviewer, step)
+
+
+def _start_work(reviewer: Reviewer) -> Assignment | None:
+    """Start on another family. Someone who runs out of work may have given the last answer that will come."""
+    if (assignment := next_task.start_work(reviewer)) is None:
+        ask_for_look(reviewer.study)
+    return assignment
 
 
 def _turn(reviewer: Reviewer, lock: Lock | None) -> AbstractContextManager[None]:
@@ -66,6 +74,7 @@ def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> 
     may_deal = (
         not study.dealing_held or seats.unfinished_assignments(reviewer).filter(state=Assignment.State.OPEN).exists()
     )
+    find = next_task.continue_trial if is_decided(study) else find
     assignment = find(reviewer) if study.state == Study.State.OPEN and may_deal else None
     if assignment:
         assignment.study, assignment.reviewer = reviewer.study, reviewer
@@ -76,7 +85,7 @@ def _deal(reviewer: Reviewer, find: Callable[[Reviewer], Assignment | None]) -> 
 
 def _due(reviewer: Reviewer) -> GuessSheet | RevealDue | None:
     # Suggestions end blind work in a family, of which a held deal may have left some over.
-    if reviewer.study.state != Study.State.OPEN or reviewer.study.dealing_held:
+    if reviewer.study.state != Study.State.OPEN or reviewer.study.dealing_held or is_decided(reviewer.study):
         return None
     if guessed := awaiting_guess(reviewer):
         return guess_sheet(guessed)
@@ -94,6 +103,8 @@ def _shown(reviewer: Reviewer, assignment: Assignment | None) -> Sheet | NoWork:
 def _why_no_work(reviewer: Reviewer) -> NoWork:
     if reviewer.study.state != Study.State.OPEN:
         return NoWork(reviewer.study.state, progress(reviewer))
+    if is_decided(reviewer.study):
+        return NoWork("decided", progress(reviewer))
     if workload.failed_practice(reviewer):
         return NoWork("practice", progress(reviewer))
     if reviewer.study.dealing_held or is_half_applied(reviewer.study):

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
+from evaluations.schemes.decision import Typed
 from evaluations.schemes.questions import Name
 from evaluations.schemes.validation import Strict, Text
 
@@ -50,7 +51,7 @@ class Example(Strict):
 class Protocol(Strict):
     reviewers: int = Field(2, ge=1, le=100)
     # The share of families that get `reviewers` answers; the rest get one. See `studies.overlap`.
-    overlap: float = Field(1, ge=0, le=1)
+    overlap: Annotated[float, Field(ge=0, le=1), Typed] = 1
     # An export writes it, so that its import draws the same families. Without it, the study's seed decides.
     overlap_seed: int | None = Field(None, ge=0, lt=2**31)
     stop: Literal["never", "when_decided"] = "never"
