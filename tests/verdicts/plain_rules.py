@@ -193,6 +193,22 @@ def threshold_result(table, threshold, limits):
     return result, found[result]
 
 
+def drop_result(leads, drop):
+    """The result of a version with these leads over the baseline, and the methods by which it holds."""
+    found, table = defaultdict(set), [row._replace(open=row.open and row.lowest < row.highest) for row in leads]
+    if look_is_due(table) and len(by_family(table, "lowest")) >= FEWEST_FAMILIES:
+        if all(mean_limits(each)[0] >= -drop for each in worst_cases(table)):
+            found["passes"].add("final_look")
+        if all(mean_limits(each)[1] < -drop for each in best_cases(table)):
+            found["fails"].add("final_look")
+    if betting_shows(table, -drop, 40):
+        found["passes"].add("betting")
+    if betting_shows(negated(table), drop, 40):
+        found["fails"].add("betting")
+    result = next((each for each in ("fails", "passes") if each in found), "lacks_evidence")
+    return result, found[result]
+
+
 def rate_is_within(table, limit):
     """Whether the upper limit of the rate is, with the rows at their highest."""
     return len(by_family(table, "highest")) >= FEWEST_FAMILIES and all(

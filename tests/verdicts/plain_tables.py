@@ -12,6 +12,7 @@ from tests.verdicts.plain_rules import Row, mean
 
 NO_ANSWER = ("abstain", "unreadable")
 SEVERITIES = ("minor", "major", "critical")
+CHANGES = ("improved", "regressed", "unchanged", "unknown")
 HALF = Fraction(1, 2)
 VOTES = {"win": 1, "tie": HALF, "none": HALF, "loss": 0}
 
@@ -263,14 +264,29 @@ class Plain:
         return self.with_missing(tool, rows, unpaced)
 
     def lead(self, tool, rival):
+        return self.table(self.leads(tool, rival))
+
+    def identical(self, case, tool, rival):
+        texts = [sorted(run.get("text", "") for run in self.runs[case, each]) for each in (tool, rival)]
+        return texts[0] == texts[1]
+
+    def changes(self, tool, baseline):
+        """How each case that either ran on has changed."""
+        leads = self.leads(tool, baseline)
+        for case in (case for case in self.family if self.runs[case, tool] or self.runs[case, baseline]):
+            _, lowest, highest, *_ = leads.get(case, (None, -1, 1))
+            if self.identical(case, tool, baseline) or lowest == highest == 0:
+                yield "unchanged"
+            else:
+                yield "improved" if lowest > 0 else "regressed" if highest < 0 else "unknown"
+
+    def leads(self, tool, rival):
         if self.question["type"] == "preference":
             rows = self.contest(tool, rival)
-            return self.table(
-                {
-                    case: Entry(*(None if each is None else 2 * each - 1 for each in entry[:3]), entry.open)
-                    for case, entry in rows.items()
-                }
-            )
+            return {
+                case: Entry(*(None if each is None else 2 * each - 1 for each in entry[:3]), entry.open)
+                for case, entry in rows.items()
+            }
         ones, others, leads = self.entries(tool), self.entries(rival), {}
         for case in self.shared(tool, rival):
             if case in ones and case in others:
@@ -279,10 +295,9 @@ class Plain:
                 leads[case] = Entry(
                     value, one.lowest - other.highest, one.highest - other.lowest, one.open or other.open
                 )
-                texts = [sorted(run.get("text", "") for run in self.runs[case, each]) for each in (tool, rival)]
-                if texts[0] == texts[1]:
+                if self.identical(case, tool, rival):
                     leads[case] = leads[case]._replace(value=value and 0, lowest=0, highest=0)
-        return self.table(leads)
+        return leads
 
     # Rules
 
@@ -338,6 +353,14 @@ class Plain:
             methods |= {(figures["threshold", tool], *sorted(how))}
             figures["gate", tool] = self.gate(tool, *self.rules["gates"])
             figures["failure_rate", tool] = self.failure_rate(tool)
+        baseline = self.rules["baseline"]
+        for tool in (tool for tool in self.tools if tool != baseline):
+            changes = Counter(self.changes(tool, baseline))
+            figures |= {(change, tool): changes[change] for change in CHANGES}
+            figures["drop", tool], how = rules.drop_result(
+                self.lead(tool, baseline), exact(self.rules["max_drop"]) / width
+            )
+            methods |= {(f"drop {figures['drop', tool]}", *sorted(how))}
         leads = {pair: self.lead(*pair) for pair in combinations(self.tools, 2)}
         won = rules.wins(leads, self.tools)
         for pair, table in leads.items():

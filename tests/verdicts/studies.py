@@ -12,6 +12,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.models import Case
 from tests.cast import Team, write_study
 from tests.decisions.support import ERRORS, report_of
+from tests.verdicts.plain_tables import CHANGES
 
 KINDS = ("choice", "scale", "tags", "preference", "lower")
 TOOLS = ("alder", "birch", "cedar", "damson")
@@ -107,7 +108,10 @@ class _Generator:
         excluded = frozenset(row["case"] for row in cases[1:] if self.has("excluded"))
         words = rng.choice([["dismissed"], ["dismissed", "waiting"], ["confirmed", "dismissed", "waiting"]])
         checks = {run["text"]: rng.choice(words) for run in outputs if "text" in run}
-        return Generated(contents, rng.random() < 0.35, excluded, checks)
+        finished, width = rng.random() < 0.35, self.question.get("max", 1) - self.question.get("min", 0)
+        drop = round(width * rng.choice([0, 0.05, 0.15, 0.3]), 2)
+        contents["decision"] |= {"baseline": rng.choice(self.tools), "max_drop": drop}
+        return Generated(contents, finished, excluded, checks)
 
     def rules(self):
         rng, question = self.rng, self.question
@@ -208,8 +212,10 @@ def figures_of(report):
         figures["score", name] = tool["score"]["value"]
         figures["least", name], figures["most", name] = tool["score_bounds"] or (None, None)
         tests = report["decision"]["tools"][name]["tests"]
-        for rule, test in zip(("threshold", "gate", "failure_rate"), tests, strict=True):
+        changes = comparison["baseline"]["tools"].get(name)
+        for rule, test in zip(("threshold", *["drop"] * bool(changes), "gate", "failure_rate"), tests, strict=True):
             figures[rule, name] = test["result"]
+        figures |= {(change, name): changes[change]["count"] for change in CHANGES if changes}
     for pair in section["tool_comparison"]["pairs"]:
         names, lead = sorted((pair["first"], pair["second"])), pair["difference"]["value"]
         figures["difference", *names] = lead if lead is None or names[0] == pair["first"] else -lead

@@ -8,7 +8,7 @@ from tests.verdicts.plain_tables import Plain
 from tests.verdicts.studies import figures_of, generate, report_on, seeds
 
 # Small studies that between them reach every verdict in every way.
-USUAL = (0, 2, 4, 7, 12, 13, 16, 20, 23, 28, 34, 38, 44, 46, 187)
+USUAL = (0, 2, 4, 7, 12, 13, 16, 20, 23, 28, 34, 38, 44, 46, 61, 187)
 
 
 @pytest.mark.django_db
@@ -27,6 +27,6 @@ def test_the_usual_seeds_reach_every_verdict():
         seen |= methods | {(figure, value) for (figure, *_), value in figures.items()}
         seen |= {("winner", *how) for claim, *how in methods if claim == "beats" and figures["winner",]}
     wanted = {("state", state) for state in ("winner", "too_close", "undecided")}
-    wanted |= set(product(("winner", "passes", "fails"), ("final_look", "betting")))
-    wanted |= set(product(("threshold", "gate", "failure_rate"), ("passes", "fails", "lacks_evidence")))
+    wanted |= set(product(("winner", "passes", "fails", "drop passes", "drop fails"), ("final_look", "betting")))
+    wanted |= set(product(("threshold", "drop", "gate", "failure_rate"), ("passes", "fails", "lacks_evidence")))
     assert wanted - seen == set()

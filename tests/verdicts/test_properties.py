@@ -9,15 +9,15 @@ from itertools import combinations
 
 import pytest
 
-from tests.verdicts.plain_tables import NO_ANSWER, Plain, sides
+from tests.verdicts.plain_tables import CHANGES, NO_ANSWER, Plain, sides
 from tests.verdicts.studies import KINDS, TOOLS, answer, draw_label, figures_of, generate, report_on, seeds, vote
 
 pytestmark = pytest.mark.django_db
 
 # In the reverse of the alphabet's order.
 RENAMED = dict(zip(TOOLS, ("zelkova", "yewtree", "willow", "viburnum"), strict=True))
-# Times, ids, and examples among which a tie can fall either way.
-NO_FIGURES = ("computed_at", "at", "slug", "worst", "examples", "first_failures")
+# Times, ids, the order of the rows, and examples among which a tie can fall either way.
+NO_FIGURES = ("order", "newest", "computed_at", "at", "slug", "worst", "examples", "first_failures")
 
 
 def changed(study, **contents):
@@ -32,6 +32,7 @@ def renamed_and_shuffled(study, rng):
     for table in ("cases", "outputs", "labels"):
         rows = [row | {key: names[key](row[key]) for key in names if key in row} for row in study.contents[table]]
         tables[table] = rng.sample(rows, len(rows))
+    tables["decision"] = study.contents["decision"] | {"baseline": RENAMED[study.contents["decision"]["baseline"]]}
     return replace(changed(study, **tables), excluded=frozenset(map(new.get, study.excluded)))
 
 
@@ -89,7 +90,7 @@ def test_flipping_a_scale_and_its_better_end_changes_no_verdict(seed, tmp_path):
     )
     expected = {}
     for (figure, *names), value in figures_of(report_on(study, tmp_path)).items():
-        if isinstance(value, int | float):
+        if isinstance(value, int | float) and figure not in CHANGES:
             value = -value if figure == "difference" else ends - value
         expected[{"least": "most", "most": "least"}.get(figure, figure), *names] = value
     assert figures_of(report_on(flipped, tmp_path)) == pytest.approx(expected, abs=1e-9)
