@@ -4,7 +4,7 @@ import unicodedata
 
 from django.contrib.auth.hashers import make_password
 
-from evaluations.errors import Invalid, NotFound
+from evaluations.errors import Forbidden, Invalid, NotFound
 from evaluations.models import Reviewer, Role, User
 
 LONGEST_NAME = 150
@@ -43,6 +43,12 @@ def find_or_make_account(name: str) -> tuple[User, bool]:
     if user := find_user(name):
         return user, False
     return User.objects.get_or_create(username=name, defaults={"password": make_password(None)})
+
+
+def refuse_worker(user: User, what: str) -> None:
+    """Refuse to give an account that a join link made anything but its one seat."""
+    if user.is_worker:
+        raise Forbidden(f"{user.username} came by a join link, and can have no {what}.")
 
 
 def may_sign_in_as(admin: User, user: User) -> bool:

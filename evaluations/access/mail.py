@@ -16,7 +16,7 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.template.loader import render_to_string
 
-from evaluations.access.accounts import may_sign_in_as
+from evaluations.access.accounts import may_sign_in_as, refuse_worker
 from evaluations.access.site_address import site_url
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.models import User
@@ -46,6 +46,20 @@ def send(to: str, template: str, **context: object) -> None:
             send_mail(" ".join(subject.split()), body.strip() + "\n", None, [to], connection=connection)
     except (OSError, ValueError) as error:
         raise Undelivered(f"The mail server did not take the message. {_explain(error, to)}") from None
+
+
+class Mailing:
+    """Sends many messages within one request, and stops trying once three in a row have failed."""
+
+    def __init__(self) -> None:
+        self.failures = 0
+
+    def send(self, to: str, template: str, **context: object) -> None:
+        if self.failures >= 3 and is_set_up():
+            raise Undelivered("It was not sent, since the mail server did not take the three before it.")
+        self.failures += 1
+        send(to, template, **context)
+        self.failures = 0
 
 
 def _explain(error: Exception, to: str) -> str:
@@ -84,6 +98,7 @@ def set_address(user: User, address: str, by: User | None) -> None:
 
     `by` is the admin who typed it, or None if its owner or the operator vouches for it.
     """
+    refuse_worker(user, "e-mail address")
     if other := User.objects.filter(email=address).exclude(pk=user.pk).first():
         raise Conflict(f'That address already belongs to the account "{other.username}".')
     if by is None or user.email != address:

@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from evaluations.access.accounts import refuse_worker
 from evaluations.access.secrets import digest, new_secret
 from evaluations.errors import Invalid, NotFound
 from evaluations.models import ApiToken, User
@@ -13,6 +14,7 @@ from evaluations.models.statements import Prepared
 
 def issue(user: User, label: str = "") -> str:
     """A new token. It cannot be shown again."""
+    refuse_worker(user, "API token")
     label = " ".join(label.split())
     if len(label) > 100 or not label.isprintable():
         raise Invalid("A token's label must be plain text of at most 100 characters.")

@@ -52,7 +52,7 @@ def change_member(
         if (role or member.role) != member.role or (active and not member.active):
             member = add_member(admin.study, member.user, role or member.role, admin)
         if member.active and not active:
-            _deactivate(member, admin)
+            deactivate_member(member, admin)
         if leaving and (signs_out(member, admin) if sign_out is None else sign_out):
             shut_out_member(member, admin)
     return member
@@ -64,16 +64,16 @@ def signs_out(member: Reviewer, admin: Reviewer) -> bool:
     return member != admin and may_have_link(member, admin) and not elsewhere.exists()
 
 
-def _deactivate(member: Reviewer, admin: Reviewer) -> None:
-    """Deactivate a member and free their seats.
+def deactivate_member(member: Reviewer, by: Reviewer) -> None:
+    """Deactivate a member and free their seats, within `study_transaction`.
 
     Their answers stay and count. The seat that they hold goes as if its lease had run out, so its draft is kept.
     """
     keep_an_admin(member)
     held = Assignment.objects.filter(reviewer=member, state=Assignment.State.OPEN)
-    release_assignments(admin.study, held, Assignment.State.EXPIRED)
-    member.study = admin.study
+    release_assignments(by.study, held, Assignment.State.EXPIRED)
+    member.study = by.study
     free_all_seats(member)
     member.active = False
     member.save(update_fields=["active"])
-    emit(admin.study, admin, EventKey.MEMBER_DEACTIVATED, name=member.name)
+    emit(by.study, by, EventKey.MEMBER_DEACTIVATED, name=member.name)

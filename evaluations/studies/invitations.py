@@ -1,5 +1,6 @@
 """Letting people into a study by link, handed over or sent by e-mail."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from django.contrib.auth.hashers import make_password
@@ -27,6 +28,8 @@ class Invitation:
     mail_error: str = ""
     # Every earlier way into the account was closed.
     shut_out: bool = False
+    # Where the link is to be mailed.
+    address: str = ""
 
 
 class NameTaken(Conflict):
@@ -43,6 +46,13 @@ class NameTaken(Conflict):
 def invite(
     study: Study, name: str, role: str | None, by: Reviewer | None, email: str = "", existing: bool | None = False
 ) -> Invitation:
+    """Add someone to a study, and mail them their link if an address is given."""
+    return mail_invitation(store_invitation(study, name, role, by, email, existing), by)
+
+
+def store_invitation(
+    study: Study, name: str, role: str | None, by: Reviewer | None, email: str, existing: bool | None
+) -> Invitation:
     """Add someone to a study. With no role a member keeps theirs. The operator is `by=None`.
 
     A name that has an account is refused, unless `existing` says that its owner is meant. With None, a script's exact
@@ -55,13 +65,14 @@ def invite(
     address = email.strip() and mail.clean_address(email)
     with study_transaction(study):
         user, is_new = accounts.find_or_make_account(name)
+        accounts.refuse_worker(user, "invitation")
         known = Reviewer.objects.filter(study=study, user=user).first()
         if existing is None and name == user.username:
             existing = offers.needs_consent(user, by) if by else _takes_nothing_away(user, known, role, address)
         if not (is_new or existing):
             raise NameTaken(user, known)
         invitation = _invite(study, user, role or (known.role if known else Role.ANNOTATOR), by, address)
-    return _mailed(invitation, address, by) if address and invitation.link else invitation
+    return replace(invitation, address=address)
 
 
 def _takes_nothing_away(user: User, known: Reviewer | None, role: str | None, address: str) -> bool:
@@ -88,13 +99,14 @@ def _invite(study: Study, user: User, role: str, by: Reviewer | None, address: s
     return Invitation(member, _link(member, by))
 
 
-def _mailed(invitation: Invitation, address: str, by: Reviewer | None) -> Invitation:
-    member = invitation.member
+def mail_invitation(invitation: Invitation, by: Reviewer | None, send: Callable[..., None] = mail.send) -> Invitation:
+    """Mail a stored invitation's link, if it has one and an address. Call it outside any transaction."""
+    member, address = invitation.member, invitation.address
+    if not (address and invitation.link):
+        return invitation
     words = {"name": member.name, "role": member.role, "title": member.study.title, "link": invitation.link}
     try:
-        mail.send(
-            address, "invitation", by=by.name if by else "The operator", existing=invitation.needs_consent, **words
-        )
+        send(address, "invitation", by=by.name if by else "The operator", existing=invitation.needs_consent, **words)
     except mail.Undelivered as error:
         return replace(invitation, mail_error=str(error))
     return replace(invitation, mailed_to=address)
@@ -143,6 +155,7 @@ def accept(link: SignInLink, name: str, password: str, existing: bool = False) -
     links.use_link(link)
     user = link.user or _first_admin(name, existing)
     if password:
+        accounts.refuse_worker(user, "password")
         user.password = make_password(password)
         user.save(update_fields=["password"])
     return user
@@ -162,6 +175,7 @@ def _first_admin(name: str, existing: bool) -> User:
     user, is_new = accounts.find_or_make_account(name)
     if not (is_new or existing):
         raise NameTaken(user)
+    accounts.refuse_worker(user, "other role or study")
     user.runs_site = True
     user.save(update_fields=["runs_site"])
     administered = Reviewer.objects.filter(role=Role.ADMIN, active=True).values("study")

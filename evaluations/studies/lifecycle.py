@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from evaluations.access.scope import UNSEEN
 from evaluations.errors import Conflict, Invalid, NotFound
 from evaluations.jobs.queue import enqueue
-from evaluations.models import Batch, Document, Job, Picture, Receipt, Study, Upload
+from evaluations.models import Batch, Document, Job, Picture, Receipt, Study, Upload, User
 from evaluations.models.base import StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -75,6 +75,7 @@ def delete_study(study: Study) -> None:
         for rows in tables:
             rows.delete()
         Study.objects.filter(pk=study.pk).delete()
+        User.objects.filter(is_worker=True, memberships=None).delete()
 
 
 @transaction.atomic

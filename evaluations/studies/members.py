@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from evaluations.access.accounts import folded_name
+from evaluations.access.accounts import folded_name, refuse_worker
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Answer, Bar, Batch, Reviewer, Role, Ruling, Study, User
 from evaluations.models.studies import EVERY_CASE
@@ -30,6 +30,10 @@ def add_member(study: Study, user: User, role: str, by: Reviewer | None = None) 
     with study_transaction(study):
         reviewers = Reviewer.objects.filter(study=study)
         member = reviewers.filter(user=user).first() or imported_as(study, user)
+        if role != Role.ANNOTATOR or member is None or member.user_id is None:
+            refuse_worker(user, "other role or study")
+        if member and member.discarded_at:
+            raise Conflict(f"The answers of {member.name} are discarded. A lead must first count them again.")
         if member is None:
             member = Reviewer(study=study, name=user.username)
         elif role != Role.ADMIN:
