@@ -10,6 +10,7 @@ from django.db.models.functions import Length
 from evaluations.assignment.work_left import count_reviews_left
 from evaluations.blinding.acceptance import keeps_review_shut
 from evaluations.corpus.batches import is_importing
+from evaluations.editing.forecast import Plan, forecast_plans
 from evaluations.models import Answer, Case, Item, Output, Study
 from evaluations.studies.backlog import is_catching_up
 from evaluations.studies.members import reviewing_members
@@ -40,6 +41,8 @@ class Readiness:
     # One reviewer's work on one screen is a review.
     reviews_left: int
     minutes_left: int
+    # The work that waits, with and without `overlap` and stopping.
+    plans: list[Plan]
 
 
 def readiness(study: Study) -> Readiness:
@@ -62,6 +65,7 @@ def readiness(study: Study) -> Readiness:
         members=members,
         reviews_left=reviews_left,
         minutes_left=ceil(once_through * reviews_left / max(study.task_count, 1)),
+        plans=forecast_plans(study, once_through) if reviews_left else [],
     )
 
 
@@ -92,7 +96,8 @@ def _warnings(study: Study, outputs: int, members: int) -> Iterator[Point]:
     protocol = study.protocol
     if members < protocol.reviewers and count_reviews_left(study) > members * study.task_count:
         have = "you are the only member who can review" if members == 1 else f"only {members} members can review"
-        yield Point("people", f"Each case needs {protocol.reviewers} reviewers, and {have}.")
+        cases = "Some cases need" if protocol.overlap < 1 else "Each case needs"
+        yield Point("people", f"{cases} {protocol.reviewers} reviewers, and {have}.")
     if failed := Case.objects.filter(study=study, exclusion="", document__failure__gt="").count():
         yield Point("documents", f"The text of {failed:,} document{'s' * (failed > 1)} could not be read.")
     elif Case.objects.filter(study=study, exclusion="", document__unreadable_pages__0__isnull=False).exists():

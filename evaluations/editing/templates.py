@@ -1,7 +1,7 @@
 """The questions and guidance from which a new study can start."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from evaluations.schemes.questions import Scheme, read_scheme
 
@@ -14,6 +14,7 @@ class Template:
     brings: str
     guidance: str = ""
     definitions: tuple[dict[str, Any], ...] = ()
+    stop: Literal["never", "when_decided"] = "never"
 
     @property
     def questions(self) -> list[Scheme]:
@@ -42,6 +43,7 @@ TEMPLATES = {
             _yes_or_no("correct", "Is this output correct?"),
             {"key": "best", "prompt": "Which output is best?", "type": "preference"},
         ),
+        stop="when_decided",
     ),
     "extraction": Template(
         "Extraction check",

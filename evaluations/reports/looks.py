@@ -25,6 +25,7 @@ from evaluations.reports.snapshots import read_report_data
 from evaluations.stats.stopping import RuleProgress, judge_stop
 from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.stopping import Standing, is_watched, read_standing
+from evaluations.studies.tool_versions import list_tools
 from evaluations.studies.transactions import study_transaction
 from evaluations.trials.results import TrialRecords
 
@@ -53,7 +54,8 @@ def look(study: Study) -> None:
         study.refresh_from_db()
         if not is_watched(study):
             return
-        stored, before, reading = study.stopping, read_standing(study), _read(study)
+        stored, reading = study.stopping, _read(study)
+        before = read_standing(study).model_copy(update={"tools": tuple(sorted(list_tools(study)))})
     decided, standing = (
         _judge(reading, before) if reading else (False, Standing(tools=before.tools, resumed=before.resumed))
     )
@@ -103,7 +105,7 @@ def _judge(reading: _Reading, before: Standing) -> tuple[bool, Standing]:
     if decided:
         # Nothing is dealt now, so no task needs to change.
         spared, kept = spared.intersection(before.spared), set(before.kept)
-    found = {"tools": names, "spared": spared, "kept": kept & spared, "ended": ended, "resumed": resumed}
+    found = {"spared": spared, "kept": kept & spared, "ended": ended, "resumed": resumed}
     return decided, before.model_copy(update={name: tuple(sorted(each)) for name, each in found.items()})
 
 

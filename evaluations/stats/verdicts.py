@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
 from evaluations.stats.betting import MOST_FAMILIES, ROUNDING, families_to_show, leading_cases, usual_size
 from evaluations.stats.clusters import MIN_FAMILIES, Floats, Ints, group
@@ -127,19 +128,29 @@ def hold_to_threshold(scores: Evidence, threshold: float, estimator: Estimator, 
     return Verdict("lacks_evidence", limits_of(scores.shown, estimator), None, more)
 
 
-def hold_to_rate(clean: Evidence, most: float) -> Verdict:
+def hold_to_rate(clean: Evidence, most: float, *, stopped: bool = False) -> Verdict:
     """Whether an error's rate is at most `most`, by its upper limit. It never fails: what does is the caller's rule.
 
     `clean` holds the share of each case's runs that are free of the error. An open case could still show one, so a
-    pass rests on rounds that are wholly reviewed.
+    pass rests on rounds that are wholly reviewed or, once the review has `stopped`, on the leading families.
     """
     reviewed = [table for table in clean.planned.growth() if not table.open.any()]
+    reviewed += [_leading_families(clean.planned)] if stopped and clean.planned else []
     for tables in filter(None, [clean.final, *((table,) for table in reviewed)]):
         if all(map(_is_enough, tables)) and (high := max(map(_highest_rate, tables))) <= most:
             return Verdict("passes", (0, high), Proof("final_look", tables[0], int(tables[0].round.max())))
     shown = clean.shown
     limits = (0, _highest_rate(shown)) if shown else None
     return Verdict("lacks_evidence", limits, None, _clean_families_needed(shown, most))
+
+
+def _leading_families(clean: Table) -> Table:
+    """The start of the stored order on which an error's rate has its lowest Wilson limit. The unknown are errors."""
+    families, z = group(clean.family), special.ndtri(1 - SIGNIFICANCE / 2)
+    order, size = np.argsort(clean.order[families.members()], kind="stable"), np.arange(1, len(families) + 1)
+    errors = (families.sum(1 - clean.lowest) / families.sum())[order].cumsum()
+    limits = (errors + z**2 / 2 + z * (errors * (1 - errors / size) + z**2 / 4) ** 0.5) / (size + z**2)
+    return clean.where(np.isin(families.index, order[: limits.argmin() + 1]))
 
 
 def _is_enough(table: Table) -> bool:

@@ -23,6 +23,7 @@ Kind = Literal["saw", "changed", "exported"]
 PAGE = 100
 EPOCH, TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 DOWNLOADS = [key for key in EventKey if key.endswith(".downloaded")]
+BY_THE_RULE = (EventKey.REVIEW_DECIDED, EventKey.REVIEW_RESTARTED)
 EXPORTS = Q(action__in=(*DOWNLOADS, EventKey.STUDY_EXPORTED, EventKey.BACKUP_TAKEN))
 
 
@@ -109,7 +110,8 @@ def _page(rows: QuerySet[Any], table: int, person: str, filters: LogFilters) -> 
 
 def _line(row: Event | Exposure, table: int, who: Reviewer | None, kind: Kind, did: str) -> LogLine:
     key = f"{(row.at - EPOCH) // TICK}.{table}.{row.pk}"
-    return LogLine(key, row.at, who.name if who else None, kind, f"{who.name if who else 'The operator'} {did}")
+    nobody = "The stopping rule" if isinstance(row, Event) and row.action in BY_THE_RULE else "The operator"
+    return LogLine(key, row.at, who.name if who else None, kind, f"{who.name if who else nobody} {did}")
 
 
 def _place(key: str) -> tuple[int, ...]:

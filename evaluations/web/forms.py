@@ -29,6 +29,13 @@ class Lines(Prose):
         return "\n".join(value) if isinstance(value, list | tuple) else value
 
 
+class Share(forms.CharField):
+    """A share, shown as a percentage. It is read by `schemes`, which also takes 0.2."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{100 * value:.10g}%" if isinstance(value, int | float) else value
+
+
 def line(label: str, help_text: str = "", **options: Any) -> forms.CharField:
     widget = forms.TextInput({"dir": "auto", "autocomplete": "off"})
     return forms.CharField(label=label, help_text=help_text, widget=widget, **options)

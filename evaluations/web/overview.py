@@ -14,6 +14,8 @@ from evaluations.blinding.preview import worth_checking
 from evaluations.editing.members import team
 from evaluations.models import Reviewer, Role
 from evaluations.reports.overview import next_step, results
+from evaluations.studies.overlap import Overlap
+from evaluations.studies.stopping import is_decided
 from evaluations.web.guards import study_page
 from evaluations.web.own_progress import own_progress
 
@@ -31,7 +33,8 @@ def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
         "state": study.state,
         "tasks": study.task_count,
         "reviews_left": reviews_left,
-        "reviewers": study.protocol.reviewers,
+        "reviewers": Overlap.of(study).describe(),
+        "decided": is_decided(study),
         "unblinded": unblinded,
         "check_masking": member.is_admin and worth_checking(member),
         "step": next_step(member) if member.is_admin else None,

@@ -20,6 +20,7 @@ from evaluations.formats import limits
 from evaluations.inputs.bodies import Deletion, NewState
 from evaluations.inputs.forms import read_form, typed_fields
 from evaluations.models import Question, Reviewer, Role, Study
+from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import current_questions
 from evaluations.uploads import workflow
 from evaluations.web import review_screens
@@ -61,6 +62,7 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "protocol": study.protocol,
         "questions": [(each, study.state == Study.State.DRAFT and is_from_a_template(each.scheme)) for each in asked],
         "check": check,
+        "reviewers": Overlap.of(study).describe(),
         "hours": check.minutes_left / 60,
         "pace": {"characters": CHARACTERS_A_MINUTE, "seconds": SECONDS_AN_ANSWER},
         "brings": next((each.brings for each in TEMPLATES.values() if each.questions == schemes), ""),

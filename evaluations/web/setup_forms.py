@@ -6,12 +6,12 @@ from django import forms
 from django.utils.text import slugify
 
 from evaluations.schemes.questions import TYPES, Scheme, fold, read_scheme
-from evaluations.web.forms import Lines, Prose, line, one_of
+from evaluations.web.forms import Lines, Prose, Share, line, one_of
 
 # The menu starts with these, and goes on with every other type.
 COMMONEST = ("evidence", "choice", "scale", "preference")
 KINDS = {name: TYPES[name].title for name in (*COMMONEST, *TYPES)}
-MAIN_RULES = ("title", "reviewers", "suggestions")
+MAIN_RULES = ("title", "reviewers", "overlap", "stop", "suggestions")
 
 
 class QuestionForm(forms.Form):
@@ -105,6 +105,16 @@ class RulesForm(forms.Form):
         min_value=1,
         max_value=100,
     )
+    overlap = Share(
+        label="Overlap: the share of cases that get all those reviewers",
+        help_text="They are drawn at random, and the rest get one reviewer. 20% is often enough to measure agreement.",
+        required=False,
+    )
+    stop = one_of(
+        "End the review",
+        {"never": "When every case is reviewed", "when_decided": "As soon as the result is decided"},
+        "That is at a winner, at tools too close to matter, or when the decision rules are settled.",
+    )
     suggestions = one_of(
         "Show a model's suggestions",
         {"after": "After a reviewer has locked", "never": "Never"},
@@ -139,6 +149,10 @@ class RulesForm(forms.Form):
     def __init__(self, data: Any, stored: dict[str, Any]) -> None:
         super().__init__(data, initial=stored)
         self.fields = {name: field for name, field in self.fields.items() if name in stored}
+
+    def clean(self) -> dict[str, Any]:
+        """Leave the overlap and the end of the review as they are, if they are empty."""
+        return {name: value for name, value in self.cleaned_data.items() if value or name not in ("overlap", "stop")}
 
     def main(self) -> list[forms.BoundField]:
         return [field for field in self if field.name in MAIN_RULES]

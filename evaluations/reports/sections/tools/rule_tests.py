@@ -20,6 +20,7 @@ from evaluations.stats.clusters import MIN_FAMILIES, Ints, group
 from evaluations.stats.comparison import UNKNOWN, Judgments, Runs, Scoreboard
 from evaluations.stats.table import Evidence, Table
 from evaluations.stats.verdicts import Result, Verdict, hold_to_rate, hold_to_threshold
+from evaluations.studies.stopping import is_reviewed_no_more
 
 NO_QUESTION = "Its question is no longer asked. Record the rules again."
 
@@ -128,7 +129,8 @@ def _tag_gate(gradebook: Gradebook, gate: TagGate, row_index: RowIndex, fact: st
             text = f"Tagged or left unjudged on {count(waiting, 'output')} that no lead has checked.{seen}"
             return Test("lacks_evidence", text, rows["waiting"])
         clean = gradebook.of_tool(gate.question, tool, lambda grades: _judged_clean(grades, tool, output))
-        verdict, dismissed = hold_to_rate(clean, gate.max_rate), tally[tool, "dismissed"]
+        stopped = is_reviewed_no_more(gradebook.rows.study, outputs.tools[tool])
+        verdict, dismissed = hold_to_rate(clean, gate.max_rate, stopped=stopped), tally[tool, "dismissed"]
         said = [f"None in {_families(gradebook, len(group(clean.shown.known().family)))}"]
         said[0] += (f"; a lead dismissed {dismissed:,}." if dismissed else ".") + seen
         result = _explained(
@@ -187,19 +189,20 @@ def _explained(
 ) -> Test:
     """Adds which cases a verdict rests on, or what is in its way."""
     name = gradebook.outputs.tools[tool]
-    rows = query(question=key, tool=name) if key else None
+    rows, stopped = query(question=key, tool=name) if key else None, is_reviewed_no_more(gradebook.rows.study, name)
     if verdict.proof:
         if added := int(np.sum(table.planned.round > verdict.proof.round)):
             before = count(len(table.planned) - added, "case")
             said = [*said, f"This rests on the {before} that came before the last {added:,}."]
         if verdict.proof.method == "final_look" and (left := np.sum(table.planned.open & (table.planned.round == 0))):
-            said = [*said, f"The study was closed with {count(int(left), 'case')} not fully reviewed."]
+            ended = "The review ended" if stopped else "The study was closed"
+            said = [*said, f"{ended} with {count(int(left), 'case')} not fully reviewed."]
         return Test(verdict.result, " ".join(said), rows)
     shown, outputs = table.shown, gradebook.outputs
     missing = ~np.isin(shown.case, outputs.case[outputs.tool == tool])
     unresolved = (shown.lowest < shown.highest) & ~shown.open & ~missing
     in_the_way = {
-        "{} still to review.": shown.open.sum(),
+        "Its review ended with {} left." if stopped else "{} still to review.": shown.open.sum(),
         "It has no output for {}.": missing.sum(),
         "{} pending, or not judged by a reviewer.": unresolved.sum(),
     }
@@ -214,7 +217,7 @@ def _explained(
         said.append(f"About {count(cases, 'more case')} like these would settle it.")
     elif not any(in_the_way.values()):
         said.append("No practical number of cases would settle it.")
-    if shown.open.any():
+    if shown.open.any() and not stopped:
         rows = query(tool=name, **{f"unjudged-{key}": "yes"})
     return Test("lacks_evidence", " ".join(said), rows, cases or None)
 
