@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evaluations.assignment.seats import UNFINISHED, release_assignments
-from evaluations.assignment.task_plan import plan_tasks
+from evaluations.assignment.example_tasks import close_example_tasks
 from evaluations.blinding import exposures
 from evaluations.blinding.disputes import build_disputes, subject
 from evaluations.blinding.values import PastRuling, Subject
-from evaluations.corpus.example_cases import is_closed_by_example, store_example_case
-from evaluations.corpus.item_status import recompute
+from evaluations.corpus.example_cases import store_example_case
 from evaluations.errors import Conflict
-from evaluations.models import Assignment, Case, Item, Reviewer, Ruling, Study, TrialSeat
+from evaluations.models import Case, Item, Reviewer, Ruling, Study, TrialSeat
 from evaluations.review.transactions import require_not_closed, reviewer_transaction
 from evaluations.schemes.label_words import spoken
 from evaluations.schemes.protocol import Example
@@ -52,13 +50,8 @@ def make_example(lead: Reviewer, item: Item) -> MadeExample:
         ]
         extend_guidance(lead, Cause.EXAMPLE, examples=[each.model_dump() for each in (*kept, example)])
         store_example_case(item.case)
-        plan_tasks(study, [case.pk for case in family])
-        held = Assignment.objects.filter(task__case__in=family, state__in=UNFINISHED).select_related("task")
-        release_assignments(
-            study, [each for each in held if is_closed_by_example(each.task)], Assignment.State.WITHDRAWN
-        )
         left_open = Item.objects.filter(case__in=family, case__exclusion="", retired=False, status=Status.OPEN).count()
-        recompute(study, list(Item.objects.filter(case__in=family).values_list("pk", flat=True)))
+        close_example_tasks(study, [item.case.family])
         return MadeExample(example, study.guidance_version, left_open)
 
 

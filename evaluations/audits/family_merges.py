@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count
 
+from evaluations.assignment.example_tasks import close_example_tasks
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.audits.jobs import audit_again
@@ -124,6 +125,7 @@ def _rename(study: Study, renames: dict[str, Rename]) -> None:
         for reach, families in barred[reviewer.pk].items():
             add_bars(reviewer, families, reach)
         give_up_seen_work(reviewer)
+    close_example_tasks(study, set(kept_of.values()))
 
 
 class CrossesSeal(Conflict):

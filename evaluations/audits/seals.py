@@ -7,6 +7,7 @@ from django.db.models import Q
 from evaluations.audits.jobs import audit_again
 from evaluations.blinding import exposures
 from evaluations.blinding.sealed_looks import judged_between, store_look
+from evaluations.corpus.example_cases import example_families
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.corpus.texts import counted_cases, text_digests
 from evaluations.errors import Conflict, Invalid, Problem
@@ -101,6 +102,8 @@ def _uncounted_since(study: Study, spellings: list[str]) -> datetime:
 
 
 def _was_given_out(study: Study, spellings: list[str], since: datetime) -> bool:
+    if Case.objects.filter(study=study, split__in=spellings, family__in=example_families(study)).exists():
+        return True
     last = Event.objects.filter(LABELS_LEFT, study=study, at__gte=since).order_by("at").last()
     judged = judged_between(Case.objects.filter(study=study, split__in=spellings))
     return bool(last and judged and judged[0] <= last.at)

@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from pydantic import Field
 
 from evaluations.access.scope import require_role
+from evaluations.assignment.example_tasks import close_example_tasks
 from evaluations.blinding import exposures
 from evaluations.blinding.viewers import carry_viewers
 from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
@@ -19,6 +20,7 @@ from evaluations.conversations.writing import picture_path
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.documents import reading_files
+from evaluations.corpus.example_cases import example_families, store_example_case
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.editing.protocol import NAMELESS
@@ -40,6 +42,7 @@ from evaluations.studies.events import EventKey, emit
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import versions
+from evaluations.studies.transactions import study_transaction
 
 # The settings that a copy keeps though its admin is still blind.
 SEEN_BLIND = {*NAMELESS, "quota", "pass_mark", "check_every"}
@@ -119,7 +122,18 @@ def copy_cases(job: Job, source: int, owner: int) -> None:
         import_rows(
             admin.study, delivery, by=admin.user, progress=lambda rows, step: report_progress(job, rows, None, step)
         )
+    _carry_examples(source, admin.study)
     exposures.unblind(admin, "copied the cases from a study in which they had unblinded")
+
+
+def _carry_examples(source: int, copy: Study) -> None:
+    """The copy has the same examples in its guidance, so it cannot review their families blind either."""
+    families = set(example_families(source))
+    with study_transaction(copy):
+        cases = Case.with_exercises.filter(study=copy, family__in=families).exclude(family__in=example_families(copy))
+        for case in {case.family: case for case in cases}.values():
+            store_example_case(case)
+        close_example_tasks(copy, families)
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ from django.db.models import Exists, Min, OuterRef
 from evaluations.assignment.output_order import slot_name
 from evaluations.corpus.batches import without_undone_mark
 from evaluations.corpus.paged_reads import read_pages
+from evaluations.exports.guidance import guidance_entries
 from evaluations.exports.records import (
     answer_records,
     format_time,
@@ -67,6 +68,7 @@ def history(study: Study) -> Iterator[Record]:
     members = Reviewer.objects.filter(study=study).exclude(role="")
     kinds: dict[str, Iterable[Record]] = {
         "state": [{"state": study.state}] if study.state == Study.State.CLOSED else [],
+        **guidance_entries(study),
         "question": _questions(study),
         "retired_item": _retired_items(study),
         "replaced_document": _replaced_documents(study),

@@ -80,6 +80,8 @@ class Load:
         # What history.jsonl brought: the newest of its answers, and the item and reviewer of each ruling.
         self.superseded_through = 0
         self.restored_rulings: set[Values] = set()
+        # How many versions of the guidance history.jsonl has brought.
+        self.guidance_versions = 0
         self.exported_closed = False
         self._questions = {cells.folded(question.key): question for question in questions}
         self._reviewers = {
@@ -224,12 +226,12 @@ class Load:
         """When the row says that it happened, or else the time of this import."""
         return row.read("at", cells.moment) or self.batch.created_at
 
-    def reviewer_id(self, row: Row) -> int | None:
+    def reviewer_id(self, row: Row, column: str = "reviewer") -> int | None:
         """Find or create the row's reviewer.
 
         Names match in any letter case, as those of accounts do. A row that is at fault brings no new reviewer.
         """
-        name = cells.composed(row.need("reviewer", NAME_LENGTH))
+        name = cells.composed(row.need(column, NAME_LENGTH))
         if not row.sound:
             return None
         if (known_as := _folded(name)) not in self._reviewers:
@@ -267,4 +269,4 @@ def _differ(column: str, earlier: Any, given: Any) -> bool:
         # 0.1.0 kept only where a quote stood.
         return bool(earlier) and [each["text"] for each in earlier] != [each["text"] for each in given]
     # A row with no time was given that of its import.
-    return earlier != given and not (column == "at" and given is None)
+    return earlier != given and not (column in ("at", "guidance_version") and given is None)

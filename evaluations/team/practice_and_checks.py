@@ -13,6 +13,7 @@ from evaluations.assignment.task_plan import plan_tasks
 from evaluations.blinding import exposures
 from evaluations.blinding.shown_values import excerpt
 from evaluations.blinding.suggestions import lacking_suggestions
+from evaluations.corpus.example_cases import example_families
 from evaluations.corpus.item_status import recompute
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
@@ -62,6 +63,8 @@ def mark_case(lead: Reviewer, case: Case, kind: str) -> None:
             )
         if lead.study.protocol.is_sealed(case.split):
             raise Conflict("This case is sealed, and practice or checks would give its answers out.")
+        if kind == Case.Exercise.CHECK and case.family in example_families(lead.study):
+            raise Conflict("This case or a related one is an example in the guidance, so it can check nobody.")
         if Task.objects.filter(case=case, purpose=Task.Purpose.TRIAL).exists():
             raise Conflict("This case is part of a trial, whose results need it.")
         # Whatever a scorer's sample made of it, all of it is asked from now on.

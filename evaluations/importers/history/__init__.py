@@ -13,6 +13,7 @@ from evaluations.importers.history.audits import restore_examined, restore_mappi
 from evaluations.importers.history.decisions import restore_acts, restore_sign_offs, restore_tag_checks, restore_terms
 from evaluations.importers.history.frozen import FrozenSets
 from evaluations.importers.history.guesses import restore_guesses
+from evaluations.importers.history.guidance import guidance_readers
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.history.sample import restore_placements, restore_sample
 from evaluations.importers.history.threads import restore_remarks
@@ -32,6 +33,7 @@ def import_history(load: Load, source: Source) -> None:
     trials = TrialHistory(load, records.targets)
     readers: dict[str, Callable[[list[Row]], None]] = {
         "state": partial(_restore_state, load),
+        **guidance_readers(load),
         "question": records.questions,
         "retired_item": records.retired_items,
         "exclusion": records.exclusions,

@@ -37,13 +37,13 @@ class ReviewRecords:
         A study starts with version 1 of each question in study.toml, whose entry comes before the retired ones.
         """
         for row in rows:
-            key, version = row.need("question"), _whole(row, "version")
+            key, version = row.need("question"), whole_number(row, "version")
             questions = Question.objects.filter(study=self.load.study, key=key)
             if row.flag("current"):
                 question = questions.filter(current=True).first()
             elif scheme := row.read("definition", _scheme):
                 question = Question(study=self.load.study, key=key, current=False, definition=scheme.definition())
-                question.position = _whole(row, "position")
+                question.position = whole_number(row, "position")
             else:
                 question = None
             if question is None or not row.sound:
@@ -62,7 +62,10 @@ class ReviewRecords:
         outputs = {(case, tool, run): pk for case, tool, run, pk in found}
         new, named = [], []
         for row, case in zip(rows, case_ids, strict=True):
-            name, question = row.need("retired_item"), self._versions.get((row.key("question"), _whole(row, "version")))
+            name, question = (
+                row.need("retired_item"),
+                self._versions.get((row.key("question"), whole_number(row, "version"))),
+            )
             self._retired[name] = Target(None)
             pair = [outputs.get((case or 0, row.key(f"{side}tool"), row.key(f"{side}run"))) for side in ("", "other_")]
             if question is None:
@@ -127,7 +130,7 @@ class ReviewRecords:
         """How far an unblinding or a bar reaches. One with no counts covers this case, those before, and any output."""
         if not row.has("cases"):
             return Horizon(case or 0, self._ids[1][-1])
-        counts = (_whole(row, column) for column in ("cases", "outputs"))
+        counts = (whole_number(row, column) for column in ("cases", "outputs"))
         return Horizon(*(ids[min(count, len(ids) - 1)] for ids, count in zip(self._ids, counts, strict=True)))
 
     @cached_property
@@ -175,7 +178,7 @@ class ReviewRecords:
         return said._replace(at=said.at or self.load.batch.created_at, metadata=row.read("metadata", _object) or {})
 
 
-def _whole(row: Row, column: str) -> int:
+def whole_number(row: Row, column: str) -> int:
     value = row.read(column, cells.integer) if row.need(column) else None
     if value is not None and not 0 <= value < 2**31:
         row.refuse(column, f"{value} is out of range")
