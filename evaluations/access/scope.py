@@ -41,8 +41,11 @@ def own_assignment(user: User, uid: UUID) -> Assignment:
 
 
 def find_item_as_lead(user: User, uid: UUID) -> tuple[Reviewer, Item]:
-    """An item, with the caller's membership as a lead of its study."""
-    item = Item.objects.filter(uid=uid).select_related("case", "question").first()
+    """An item, or its source if it is carried over, with the caller's membership as a lead of its study."""
+    items = Item.objects.select_related("case", "question")
+    item = items.filter(uid=uid).first()
+    if item and item.source_id and not item.other_id:
+        item = items.filter(pk=item.source_id).first()
     if item is None:
         raise NotFound("There is no such item.")
     return _holding(memberships(user).filter(study=item.study_id).first(), "item", Role.LEAD), item

@@ -13,6 +13,7 @@ from evaluations.blinding import exposures
 from evaluations.blinding.disputes import build_disputes, subject
 from evaluations.blinding.masking import cited_text, masker
 from evaluations.blinding.values import Dispute, Position, Said
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.item_status import recompute
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Answer, Case, Item, Reviewer, Ruling, Task
@@ -84,11 +85,12 @@ def ask_about_case(lead: Reviewer, case: Case, item_ids: Collection[int] | None 
     with reviewer_transaction(lead):
         require_not_closed(lead.study)
         live = Item.objects.filter(case=case, case__exclusion="", retired=False).select_related("case")
-        items = list(live.exclude(status__in=("", Status.OPEN)))
+        items = list(live.filter(carried="").exclude(status__in=("", Status.OPEN)))
         if item_ids is None:
             items = [item for item in items if item.status == Status.PENDING] or items
         else:
-            items = [item for item in items if item.pk in item_ids]
+            sharing = Sharing(item_ids)
+            items = [item for item in items if item.pk in sharing.ids]
         if not items:
             raise Conflict("It has no settled or pending answer that another reviewer could add to.")
         for item in items:

@@ -150,16 +150,17 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     outputs = {run.pk: _show_output(number, run, None if unblinded else hide) for number, run in enumerate(shuffled, 1)}
     tagging = [pk for pk, question in questions_by_id(lead.study_id).items() if question.scheme.tagged]
     listed = ~Q(status="") | Q(question__in=tagging, output__isnull=False)
-    live = Item.objects.filter(listed, case=case, retired=False).select_related("question")
+    live = Item.objects.filter(listed, case=case, retired=False).select_related("question", "source")
+    # Identical outputs lead to one item, and look alike whichever of them was carried over.
     items = [
         CaseItem(
-            id=item.uid,
+            id=(item.source or item).uid,
             question=item.question.key,
             prompt=item.question.scheme.prompt,
             output=outputs[item.output_id].number if item.output_id else None,
             field=item.field,
             status=item.status,
-            queue=item.queue,
+            queue=(item.source or item).queue,
         )
         for item in live.order_by("question__position", "field")
     ]

@@ -11,6 +11,7 @@ from evaluations.blinding.names import Masked
 from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import excerpt, show_case, show_question
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
+from evaluations.corpus.carried_items import Sharing
 from evaluations.models import Answer, Item, Reviewer, Ruling
 from evaluations.schemes.answers import as_quotes
 from evaluations.schemes.questions import Scheme
@@ -36,11 +37,14 @@ def queue_lines(lead: Reviewer, items: QuerySet[Item]) -> list[QueueLine]:
 def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     """Put each item's answers and rulings side by side, with nobody named. Callers log the exposure first."""
     answers: dict[int, dict[str, dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
-    for answer in Answer.objects.filter(item__in=items, origin__in=lead.study.protocol.counted_origins).order_by("pk"):
-        answers[answer.item_id][answer.stage][answer.reviewer_id] = answer
+    sharing, origins = Sharing([item.pk for item in items]), lead.study.protocol.counted_origins
+    for answer in Answer.objects.filter(item__in=sharing.ids, origin__in=origins).order_by("pk"):
+        for pk in sharing.group(answer.item_id):
+            answers[pk][answer.stage][answer.reviewer_id] = answer
     rulings = defaultdict(list)
-    for ruling in Ruling.objects.filter(item__in=items).order_by("pk"):
-        rulings[ruling.item_id].append(ruling)
+    for ruling in Ruling.objects.filter(item__in=sharing.ids).order_by("pk"):
+        for pk in sharing.group(ruling.item_id):
+            rulings[pk].append(ruling)
     names = study_names(lead.study)
     return [_dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk]) for item in items]
 

@@ -8,6 +8,7 @@ from evaluations.blinding.disputes import shuffle_reviewers
 from evaluations.blinding.masking import masker
 from evaluations.blinding.shown_parts import show_parts
 from evaluations.conversations.places import Step, list_steps, step_of
+from evaluations.corpus.carried_items import Sharing
 from evaluations.models import Answer, Item, Reviewer
 from evaluations.schemes.answers import Span
 from evaluations.studies.questions import questions_by_id
@@ -69,12 +70,15 @@ def _blind_answers(lead: Reviewer, item: Item) -> list[Answer]:
     schemes = {pk: question.scheme for pk, question in questions_by_id(lead.study_id).items()}
     tagging = [pk for pk, scheme in schemes.items() if scheme.tagged and scheme.judges != "retrieval"]
     tags = Item.objects.filter(case=item.case_id, output=item.output_id, question__in=tagging, retired=False)
+    sharing = Sharing([item.pk, *tags.values_list("pk", flat=True)])
     given = Answer.objects.filter(
-        item__in=[item.pk, *tags.values_list("pk", flat=True)],
+        item__in=sharing.ids,
         stage=Answer.Stage.BLIND,
         origin__in=lead.study.protocol.counted_origins,
     )
-    latest = {(answer.item_id, answer.reviewer_id): answer for answer in given.order_by("pk")}
+    latest = {(sharing.group(each.item_id)[0], each.reviewer_id): each for each in given.order_by("pk")}
+    for (source, _), answer in latest.items():
+        answer.item_id = source
     return [latest[key] for key in sorted(latest)]
 
 

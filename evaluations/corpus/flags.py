@@ -10,6 +10,7 @@ from typing import Any, Literal
 from django.db.models import Q, QuerySet
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.item_status import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
 from evaluations.schemes.answers import SEVERITIES
@@ -35,9 +36,11 @@ class Flag:
         return "waiting" if self.check is None else "confirmed" if self.check.confirmed else "dismissed"
 
 
-def tag_answers(study: Study, question: str, restored: Collection[int] = ()) -> QuerySet[Answer]:
-    """Each reviewer's latest answer at each stage, where it gives a tag."""
-    return _latest_answers(study, question, restored).filter(label__startswith='["')
+def read_given_tags(study: Study, question: str) -> Iterator[tuple[Any, ...]]:
+    """The item, label and marks of each reviewer's latest answer at each stage that gives a tag, carried or not."""
+    tagging = _latest_answers(study, question, ()).filter(label__startswith='["').order_by("item", "pk")
+    given = list(tagging.values_list("item", "label", "marks"))
+    return Sharing({item_id for item_id, *_ in given}).spread(given)
 
 
 def severity_of(marks: list[dict[str, Any]], tag: str) -> str | None:
@@ -64,8 +67,9 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
     """
     tagged = defaultdict(list)
     latest = _latest_answers(study, gate.question, restored)
-    for answer in [*_giving_tag(latest, gate), *latest.filter(label__in=NON_ANSWERS).order_by("pk")]:
-        tagged[answer.item_id].append(answer)
+    given = [*_giving_tag(latest, gate), *latest.filter(label__in=NON_ANSWERS).order_by("pk")]
+    for item_id, answer in Sharing({each.item_id for each in given}).spread((each.item_id, each) for each in given):
+        tagged[item_id].append(answer)
     checks = TagCheck.objects.filter(study=study, tag=gate.tag, item__question__key=gate.question).order_by("pk")
     live = _live_items(study, gate.question, restored)
     for item_ids, said in _checks_by_text(list(checks.filter(after_unblinding=False) if blind_only else checks), live):

@@ -1,7 +1,7 @@
 """Finds the answers that count, and keeps each item's stored status in step with them and with its rulings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, Q, QuerySet
 
 from evaluations.corpus.bulk import update
+from evaluations.corpus.carried_items import sources_of
 from evaluations.corpus.example_cases import item_is_given_away
 from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.models.statements import Parameter, Prepared
@@ -23,24 +24,26 @@ STORED = ("status", "label", "origin", "queue")
 
 
 def recompute(study: Study, item_ids: Sequence[int]) -> None:
-    """Work out these items' statuses and store them.
+    """Work out and store the statuses of these items, and of all that share their judgments.
 
     Call it within `study_transaction`, in the transaction that stored the answers or rulings.
     """
     protocol, overlap = study.protocol, Overlap.of(study)
     questions = questions_by_id(study.pk)
-    opinions = _opinions(item_ids, protocol.counted_origins)
+    items = _items(list(item_ids))
+    sources = {pk: source or pk for pk, source, *_ in items}
+    opinions = _opinions(sources, protocol.counted_origins)
     decisions = defaultdict(list)
-    for item_id, action, label, origin, at in _rulings(list(item_ids)):
-        decisions[item_id].append(Decision(action, label, origin, at))
+    for item_id, action, label, origin, at in _rulings(list(sources)):
+        decisions[sources[item_id]].append(Decision(action, label, origin, at))
 
     changes = []
-    for pk, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in _items(list(item_ids)):
-        scheme = questions[question_id].scheme
-        now = compute_status(scheme, overlap.answers_wanted(place), [*opinions[pk].values()], decisions[pk], closed)
+    for pk, source, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in items:
+        scheme, given = questions[question_id].scheme, [*opinions[source or pk].values()]
+        now = compute_status(scheme, overlap.answers_wanted(place), given, decisions[source or pk], closed)
         if unsampled and now.status in UNSETTLED:
             now = ItemStatus("")
-        if retired or unsampled or exclusion or exercise:
+        if source or retired or unsampled or exclusion or exercise:
             now = replace(now, queue="")
         if now != ItemStatus(*stored):
             changes.append((*attrgetter(*STORED)(now), pk))
@@ -48,10 +51,11 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
     mark_changed(study)
 
 
-def _opinions(item_ids: Sequence[int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
-    """The answers that count, by item and reviewer."""
+def _opinions(sources: Mapping[int, int], origins: Sequence[str]) -> dict[int, dict[int, Opinion]]:
+    """The answers to these items that count, by each one's source and by reviewer."""
     opinions: dict[int, dict[int, Opinion]] = defaultdict(dict)
-    for item_id, reviewer_id, stage, label, origin, at, advised in _answers(list(item_ids)):
+    for answered, reviewer_id, stage, label, origin, at, advised in _answers(list(sources)):
+        item_id = sources[answered]
         if origin not in origins:
             continue
         if stage == Answer.Stage.BLIND:
@@ -79,9 +83,14 @@ def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
 
 @Prepared
 def _items(ids: Parameter) -> QuerySet[Item, Any]:
-    items = Item.everything.filter(pk__in=ids.each)
-    columns = ("pk", "question", "retired", "unsampled", "case__exclusion", "case__exercise", "case__deal_order")
-    return items.values_list(*columns, item_is_given_away(), *STORED)
+    """These items, and all that share their judgments."""
+    of_case = ("case__exclusion", "case__exercise", "case__deal_order")
+    columns = ("pk", "source", "question", "retired", "unsampled", *of_case)
+    sources, carried = (
+        Item.everything.filter(**{link: sources_of(ids.each)}).values_list(*columns, item_is_given_away(), *STORED)
+        for link in ("pk__in", "source__in")
+    )
+    return sources.union(carried, all=True)
 
 
 def is_independent(study: Study) -> Expression:

@@ -51,6 +51,7 @@ def check_flag(lead: Reviewer, flag: str, word: NewTagCheck) -> FlagLine:
                 after_unblinding=exposures.has_unblinded_on(lead, item),
             )
             for item in suspect.items
+            if not item.carried
         )
         mark_changed(study)
         emit(study, lead, EventKey.TAG_CHECKED, tag=suspect.gate.tag, confirmed=word.confirmed)

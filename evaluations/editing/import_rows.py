@@ -1,8 +1,9 @@
 """What one import brought to a study, and what has come to rest on it since."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
+from operator import or_
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -81,7 +82,8 @@ class ImportRows:
     @property
     def judged_items(self) -> Q:
         """A filter for rows about an item that it answered or ruled on."""
-        return Q(item__in=self.of(Answer).values("item")) | Q(item__in=self.of(Ruling).values("item"))
+        judged = [self.of(model).values(item) for model in (Answer, Ruling) for item in ("item", "item__source")]
+        return reduce(or_, (Q(item__in=each) for each in judged))
 
     @cached_property
     def scorer_names(self) -> list[str]:

@@ -74,8 +74,9 @@ def format_time(at: datetime | None) -> str | None:
 
 def item_records(study: Study) -> Iterator[Record]:
     live = Item.objects.filter(study=study, retired=False)
-    for item in labelled_records(study, live, "status", "origin", "queue", item="", excluded="case__exclusion"):
-        yield item | {"label": None if item["label"] == "" else item["label"], "excluded": bool(item["excluded"])}
+    flags = {"excluded": "case__exclusion", "carried_over": "carried"}
+    for item in labelled_records(study, live, "status", "origin", "queue", item="", **flags):
+        yield item | {"label": None if item["label"] == "" else item["label"]} | {k: bool(item[k]) for k in flags}
 
 
 def label_records(study: Study, rulings: QuerySet[Ruling]) -> Iterator[Record]:

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.flags import newest_checks, severity_of
 from evaluations.corpus.span_quotes import Quote, quote_spans
 from evaluations.grid.entries import Entry
@@ -17,6 +18,7 @@ from evaluations.schemes.status import Status
 CHANGE_TONES = {"regressed": "bad", "improved": "good", "unchanged": "", "unknown": "warn"}
 OUTCOMES = {"win": "Won", "tie": "Tied", "loss": "Lost"}
 _TONES = {"win": "good", "loss": "bad"}
+CARRIED = "carried over"
 _MADE_BY = {"model": "by a model", "rule": "by a rule", "mixed": "partly by a model or rule"}
 
 
@@ -43,6 +45,13 @@ class Line:
     standing: str = ""
     quotes: list[Quote] = field(default_factory=list)
     guesses: list[Guess] = field(default_factory=list)
+    # It rests on the review of an identical output.
+    carried_over: bool = False
+
+    def marked(self, carried: bool) -> "Line":
+        """The line, saying so if it was carried over."""
+        standing = f"{self.standing}, {CARRIED}" if self.standing else CARRIED.capitalize()
+        return replace(self, standing=standing, carried_over=True) if carried else self
 
 
 class CellWriter:
@@ -80,7 +89,7 @@ class CellWriter:
             for entry in sorted(own, key=lambda entry: entry.tool):
                 for line in write(entry):
                     line.of = about(entry.tool, entry.run, entry.part)
-                    lines.append(line)
+                    lines.append(line.marked(entry.carried))
         return [*lines, *(Line("Failed to run", "bad", about(*each)) for each in failed)]
 
     def _label(self, entry: Entry) -> Iterator[Line]:
@@ -177,13 +186,14 @@ def _count_statuses(entries: list[Entry]) -> list[Line]:
 def _count_votes(entries: list[Entry], name_tools: bool) -> list[Line]:
     by_tool = defaultdict(list)
     for entry in entries:
-        by_tool[entry.tool].append(entry)
+        by_tool[entry.tool, entry.carried].append(entry)
     lines = []
-    for tool, own in sorted(by_tool.items()):
+    for (tool, carried), own in sorted(by_tool.items()):
         for label, words in OUTCOMES.items():
             if rivals := Counter(entry.rival for entry in own for vote in entry.labels if vote == label):
                 against = ", ".join(f"{rival} × {n}" if n > 1 else rival for rival, n in sorted(rivals.items()))
-                lines.append(Line(words, _TONES.get(label, ""), tool * name_tools, label, "", f"Against {against}"))
+                line = Line(words, _TONES.get(label, ""), tool * name_tools, label, "", f"Against {against}")
+                lines.append(line.marked(carried))
     return lines or ([_unanswered(entries)] if entries else [])
 
 
@@ -205,8 +215,9 @@ def _read_quotes(grid: Grid, entries: list[Entry]) -> dict[tuple[int, str], list
     found = quote_spans([(item, sorted(spans)) for (item, _), spans in cited.items()])
     quotes = defaultdict(list, zip(cited, found, strict=True))
     ruled = [entry.item for entry in entries if entry.status == Status.ADJUDICATED and entry.origin]
-    rulings = Ruling.objects.filter(item__in=among(ruled), action=Ruling.Action.RULE).order_by("pk")
-    typed = dict(rulings.values_list("item", "page_quotes")) if ruled and grid.source == REVIEW else {}
+    sharing = Sharing(ruled)
+    rulings = Ruling.objects.filter(item__in=among(sharing.ids), action=Ruling.Action.RULE).order_by("pk")
+    typed = dict(sharing.spread(rulings.values_list("item", "page_quotes"))) if ruled and grid.source == REVIEW else {}
     for entry in entries:
         if entry.label and entry.origin:
             on_pages = typed.get(entry.item, [quote for vote in entry.votes for quote in vote.page_quotes])

@@ -10,8 +10,9 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.carried_items import Sharing
 from evaluations.grid.scope import Grid
-from evaluations.models import Answer, Item, Prediction, Question
+from evaluations.models import Answer, Item, Origin, Prediction, Question
 from evaluations.references.rows import ITEM_COLUMNS, Row, complete_rows
 from evaluations.reports.reading.reference import IMPORTED
 from evaluations.schemes.answers import Span
@@ -47,6 +48,8 @@ class Entry:
     # In a pair, the other output's tool.
     rival: str = ""
     sealed: bool = False
+    # Its label and votes are those of an identical output.
+    carried: bool = False
     votes: list[Vote] = field(default_factory=list)
     # By the name of a model's run. Empty for a call that failed.
     predictions: dict[str, str] = field(default_factory=dict)
@@ -111,9 +114,9 @@ def _read_statuses(items: QuerySet[Item], asked: dict[int, Question]) -> Iterato
 
 def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]) -> Iterator[Entry]:
     columns = items.values_list(
-        "output__tool", "output__run", "field", "other__tool", "other__run", "pk", *ITEM_COLUMNS
+        "output__tool", "output__run", "field", "other__tool", "other__run", "carried", "pk", *ITEM_COLUMNS
     )
-    about = {values[5]: (Row(*values[5:]), values[:5]) for values in columns}
+    about = {values[6]: (Row(*values[6:]), values[:6]) for values in columns}
     then = grid.counted.look_up(list(about)) if grid.counted else None
     rows = [about[pk][0] for pk in sorted(about if then is None else then)]
     readable = [row for row in rows if not grid.is_sealed(row.split)]
@@ -122,7 +125,7 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
     votes = _read_votes(grid, ids)
     predictions = _read_predictions(grid, ids) if grid.view.compares_models else {}
     for row in rows:
-        tool, run, part, rival, rival_run = about[row.item][1]
+        tool, run, part, rival, rival_run, carried = about[row.item][1]
         if not grid.shows(tool, rival):
             continue
         entry = Entry(row.item, row.case, asked[row.question], row.status, tool=tool or "", run=run or "", part=part)
@@ -130,6 +133,9 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
         if now := labelled.get(row.item):
             entry.status, entry.label, entry.origin, entry.spans = now.status, now.label, now.origin, now.spans
             entry.votes, entry.predictions = votes[row.item], predictions.get(row.item, {})
+            entry.carried = bool(carried)
+            if carried == Item.Carried.TIE:
+                entry.votes = [Vote("tie", Origin.RULE, "", [], [], [])]
         if then is not None:
             past = then[row.item]
             if not past.label or past.label != entry.label:
@@ -142,17 +148,16 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
 
 
 def _read_votes(grid: Grid, item_ids: list[int]) -> dict[int, list[Vote]]:
-    answers = Answer.objects.filter(item__in=among(item_ids))
+    sharing = Sharing(item_ids)
+    answers = Answer.objects.filter(item__in=among(sharing.ids))
     if grid.source == IMPORTED:
         answers = answers.filter(stage=Answer.Stage.REFERENCE)
     else:
         answers = answers.filter(stage=Answer.Stage.BLIND, origin__in=grid.protocol.counted_origins)
     if grid.counted:
         answers = answers.alias(came=Coalesce("batch__created_at", "at")).filter(came__lte=grid.counted.snapshot.at)
-    latest = {
-        (item, reviewer): Vote(*said)
-        for item, reviewer, *said in answers.order_by("pk").values_list("item", "reviewer", *Vote._fields)
-    }
+    given = sharing.spread(answers.order_by("pk").values_list("item", "reviewer", *Vote._fields))
+    latest = {(item, reviewer): Vote(sharing.face(item, label), *said) for item, reviewer, label, *said in given}
     votes = defaultdict(list)
     for (item, _), vote in latest.items():
         if vote.label:

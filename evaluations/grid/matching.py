@@ -115,16 +115,18 @@ def _could_match(grid: Grid) -> Q:
     """A filter that every matching item passes, and that leaves few others."""
     view, could = grid.view, Q()
     answers = Answer.everything.filter(item=OuterRef("pk"))
+    # A carried item's answers are its source's, whose own may have been imported for a carried one.
+    shares = ~Q(carried="") | Q(Exists(Item.everything.filter(source=OuterRef("pk"))))
     if view.tool:
         could &= Q(output__tool=view.tool) | Q(other__tool=view.tool)
     if view.noted:
         written = [question.pk for question in grid.filtered if question.scheme.free_text]
-        could &= Q(question__in=written) | Q(Exists(answers.exclude(note="")))
+        could &= Q(question__in=written) | Q(Exists(answers.exclude(note=""))) | shares
     wanted = {fold(label) for label in view.label}
     stored = [*view.label, *(each for one in grid.filtered for each in one.scheme.vocabulary if fold(each) in wanted)]
     counted = [question.pk for question in grid.filtered if not question.scheme.adjudicated]
     if view.label and grid.source == IMPORTED and not counted and not any(q.scheme.numeric for q in grid.filtered):
-        could &= Q(Exists(answers.filter(label__in=stored)))
+        could &= Q(Exists(answers.filter(label__in=stored))) | shares
     if grid.source != REVIEW:
         return could
     statuses = {"", *Status} if not view.status else set(view.status)
@@ -136,7 +138,7 @@ def _could_match(grid: Grid) -> Q:
     if view.label:
         could &= Q(label__in=stored) | Q(question__in=counted) if counted else Q(label__in=stored)
     if statuses == {Status.PENDING}:
-        could &= Q(study=grid.study, queue__in=list(Queue))
+        could &= Q(study=grid.study, queue__in=list(Queue)) | ~Q(carried="")
     return could & Q(status__in=sorted(statuses))
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.errors import NotFound
 from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
@@ -110,8 +111,9 @@ def _reviewed(study: Study, rows: list[Row]) -> Iterator[Row]:
     unruled = [row.item for row in rows if row.status in (Status.SINGLE, Status.AGREED, Status.PENDING)]
     votes = _votes(unruled, Answer.Stage.BLIND, study.protocol.counted_origins)
     decided = [row.item for row in rows if row.status in (Status.ADJUDICATED, Status.PENDING)]
-    rulings = Ruling.objects.filter(item__in=among(decided)).exclude(action=Ruling.Action.ASK).order_by("pk")
-    latest = {ruling.item_id: ruling for ruling in rulings}
+    sharing = Sharing(decided)
+    rulings = Ruling.objects.filter(item__in=among(sharing.ids)).exclude(action=Ruling.Action.ASK).order_by("pk")
+    latest = {pk: ruling for ruling in rulings for pk in sharing.group(ruling.item_id)}
     for row in rows:
         if ruling := latest.get(row.item):
             yield row._replace(
@@ -141,9 +143,10 @@ def _imported(rows: list[Row], questions: dict[int, Question]) -> Iterator[Row]:
 
 def _votes(item_ids: list[int], stage: str, origins: Sequence[str]) -> dict[int, dict[int, Vote]]:
     """Each reviewer's latest answer at a stage, by item and reviewer."""
-    answers = Answer.objects.filter(item__in=among(item_ids), stage=stage, origin__in=origins).order_by("pk")
+    sharing = Sharing(item_ids)
+    answers = Answer.objects.filter(item__in=among(sharing.ids), stage=stage, origin__in=origins).order_by("pk")
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
-    for item, reviewer, *said in answers.values_list("item", "reviewer", *Vote._fields):
+    for item, reviewer, *said in sharing.spread(answers.values_list("item", "reviewer", *Vote._fields)):
         votes[item][reviewer] = Vote(*said)
     return votes
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from evaluations import __version__
 from evaluations.formats.versions import REPORT
-from evaluations.reports.reading.outputs import read_outputs
+from evaluations.reports.reading.outputs import Outputs, read_outputs
 from evaluations.reports.reading.spans import Spans
 from evaluations.reports.report import QuestionSection, Report, StudyName
 from evaluations.reports.scopes import ReportData
@@ -61,6 +61,7 @@ class Records:
     """All that a report needs from the database: the rows that every section shares, and what each reads for itself."""
 
     data: ReportData
+    outputs: Outputs
     scorers: scorers.ScorerRecords | None
     tools: ToolRecords | None
     contest: ModelContest
@@ -77,6 +78,7 @@ def read_records(data: ReportData) -> Records:
     outputs = read_outputs(data.rows)
     return Records(
         data=data,
+        outputs=outputs,
         scorers=scorers.read(data.rows, outputs),
         tools=read_tool_records(data, outputs),
         contest=read_contest(data),
@@ -92,7 +94,7 @@ def read_records(data: ReportData) -> Records:
 def compute_report(records: Records) -> Report:
     """Compute the figures and say what they mean, without a query. The report gets its number when it is stored."""
     data, study = records.data, records.data.rows.study
-    reviewed, audits = review.compute(data), scorers.compute(data, records.scorers)
+    reviewed, audits = review.compute(data, records.outputs), scorers.compute(data, records.scorers)
     runs, tried = score_runs(data), trial.compute(data, records.trial)
     cited = citations.compute(data, runs, records.passages, records.quotes)
     scored = models.compute(data, runs, records.contest, cited.of_runs)

@@ -6,6 +6,7 @@ from typing import Any
 
 from evaluations.blinding.suggestions import inexact_quotes
 from evaluations.blinding.values import InexactQuote
+from evaluations.corpus.carried_items import Sharing
 from evaluations.models import Answer, Item, Passage, Prediction, Ruling
 
 _DECISIONS = {"rule": "ruling", "keep": "kept it pending", "ask": "asked one more reviewer"}
@@ -34,20 +35,20 @@ class Statement:
 
 def read_judgments(item: Item, since: datetime | None = None) -> list[Statement]:
     """An item's answers and then its rulings, the oldest first."""
-    answers = list(Answer.objects.filter(item=item).select_related("reviewer").order_by("pk"))
+    sharing = Sharing([item.pk])
+    answers = list(Answer.objects.filter(item__in=sharing.ids).select_related("reviewer").order_by("pk"))
     counting = {(answer.reviewer_id, answer.stage): answer for answer in answers}.values()
 
     def state(one: Answer | Ruling, kind: str, note: str, **more: Any) -> Statement:
         later = since is not None and one.at > since
-        return Statement(
-            one.reviewer.name, kind, one.label, one.spans, note, later, page_quotes=one.page_quotes, **more
-        )
+        kind, label = kind + ", carried over" * (one.item_id != item.pk), sharing.face(item.pk, one.label)
+        return Statement(one.reviewer.name, kind, label, one.spans, note, later, page_quotes=one.page_quotes, **more)
 
     said = []
     for one in answers:
         made = [one.stage, *[f"{one.origin}-made"] * (one.origin != "human"), *["replaced"] * (one not in counting)]
         said.append(state(one, ", ".join(made), one.note, marks=one.marks))
-    rulings = Ruling.objects.filter(item=item).select_related("reviewer").order_by("pk")
+    rulings = Ruling.objects.filter(item__in=sharing.ids).select_related("reviewer").order_by("pk")
     return said + [state(one, _DECISIONS[one.action], one.reason) for one in rulings]
 
 

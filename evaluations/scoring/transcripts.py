@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from evaluations.blinding.exposures import require_unblinded
 from evaluations.conversations import parts as conversation
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.scorers import pass_fail_questions
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import NotFound
@@ -133,12 +134,13 @@ def transcripts(admin: Reviewer, items: Sequence[Item]) -> list[Transcript]:
 def _answers(items: Sequence[Item]) -> dict[int, list[Judgment]]:
     """Each reviewer's latest answer at each stage, and then the ruling in force."""
     latest: dict[int, dict[tuple[str, str], Judgment]] = defaultdict(dict)
-    given = Answer.objects.filter(item__in=items).order_by("pk")
-    for item, *said in given.values_list("item", "reviewer__name", "stage", "label", "origin", "note"):
+    sharing = Sharing([item.pk for item in items])
+    given = Answer.objects.filter(item__in=sharing.ids).order_by("pk")
+    for item, *said in sharing.spread(given.values_list("item", "reviewer__name", "stage", "label", "origin", "note")):
         latest[item][said[0], said[1]] = Judgment(*said)
-    rulings = Ruling.objects.filter(item__in=items).exclude(action=Ruling.Action.ASK).order_by("pk")
+    rulings = Ruling.objects.filter(item__in=sharing.ids).exclude(action=Ruling.Action.ASK).order_by("pk")
     decided = rulings.values_list("item", "action", "reviewer__name", "label", "origin", "reason")
-    for item, (action, name, *said) in {item: rest for item, *rest in decided}.items():
+    for item, (action, name, *said) in {item: rest for item, *rest in sharing.spread(decided)}.items():
         if action == Ruling.Action.RULE:
             latest[item]["", "ruling"] = Judgment(name, "ruling", *said)
     return defaultdict(list, {item: list(said.values()) for item, said in latest.items()})

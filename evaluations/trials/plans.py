@@ -87,7 +87,7 @@ def draw_trial(study: Study, plan: Plan) -> TrialDraw:
 def _usable(reference: ReferenceSet) -> QuerySet[FrozenItem]:
     questions = [each.pk for each in current_questions(reference.study) if each.scheme.has_classes]
     frozen = FrozenItem.objects.filter(copy=reference.copy_id)
-    live = frozen.filter(item__retired=False, item__case__exclusion="", item__case__exercise="")
+    live = frozen.filter(item__retired=False, item__carried="", item__case__exclusion="", item__case__exercise="")
     return live.filter(item__question__in=questions).exclude(item__case__split__in=sealed_splits(reference.study))
 
 

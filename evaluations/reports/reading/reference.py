@@ -113,21 +113,22 @@ def _reviewed(rows: Rows) -> Reference:
     item, cited, *flags = read_columns(
         query.order_by("pk"), item=integers, cited=span_lists, **dict.fromkeys(RULING_FLAGS, integers)
     )
-    item, ruled = positions(items.id, item), items.having(Status.ADJUDICATED)
+    item, ruled = items.find_sources(item), items.having(Status.ADJUDICATED)
     last = last_of_each(item)
     last = last[item[last] >= 0]
     last = last[ruled[item[last]]]
+    row, item = items.spread(item[last])
+    last, unruled = last[row], rows.with_carried(rows.blind.where(~ruled[rows.blind.item]))
     rulings = {
-        name: np.bincount(item[last], flag[last], len(items)) > 0
-        for name, flag in zip(RULING_FLAGS, flags, strict=True)
+        name: np.bincount(item, flag[last], len(items)) > 0 for name, flag in zip(RULING_FLAGS, flags, strict=True)
     }
-    spans = span_lists.spans(item[last], cited[last]) + rows.spans_of(rows.blind.where(~ruled[rows.blind.item]))
+    spans = span_lists.spans(item, cited[last]) + rows.spans_of(unruled)
     return Reference(REVIEW, items.label, items.having(Status.PENDING), items.origin, spans, True, rulings)
 
 
 def _imported(rows: Rows) -> Reference:
     """Imported labels that conflict leave their item pending, as reviewers' answers do."""
-    size, given = len(rows.items), rows.answers.at(Answer.Stage.REFERENCE)
+    size, given = len(rows.items), rows.with_carried(rows.answers.at(Answer.Stage.REFERENCE))
     adjudicated = np.array([question.scheme.adjudicated for question in rows.questions], bool)
     given = given.where(adjudicated[rows.items.question[given.item]])
     label, origin = np.full(size, NONE), np.full(size, NONE)

@@ -49,6 +49,7 @@ from evaluations.studies.questions import current_questions
 
 STATUSES = [status.value for status in Status]
 QUEUES = [queue.value for queue in Queue]
+CARRIED = list(Item.Carried.values)
 STAGES = list(Answer.Stage.values)
 ORIGINS = [*Origin.values, "mixed"]
 NOT_RECORDED = -9  # an imported answer's suggestion
@@ -82,7 +83,9 @@ class Items:
     """The items as columns.
 
     In the order of their ids. `case` and `question` are positions; `output` and `other` are ids, or 0. `status`,
-    `origin` and `queue` index STATUSES, ORIGINS and QUEUES, or are NONE. `label` is the review's.
+    `origin` and `queue` index STATUSES, ORIGINS and QUEUES, or are NONE. `label` is the review's. An item that is
+    `carried` over shares the answers and rulings of its `source`, a position that is otherwise its own. A `turned` pair
+    has its outputs the other way round than its source.
     """
 
     id: Ints
@@ -96,12 +99,27 @@ class Items:
     label: Ints
     origin: Ints
     queue: Ints
+    carried: Mask
+    source: Ints
+    turned: Mask
 
     def __len__(self) -> int:
         return len(self.id)
 
     def having(self, status: str) -> Mask:
         return self.status == STATUSES.index(status)
+
+    def find_sources(self, ids: Ints) -> Ints:
+        """The position at which a judgment of each of these items counts, or -1."""
+        return np.append(self.source, -1)[positions(self.id, ids)]
+
+    def spread(self, sources: Ints) -> tuple[Ints, Ints]:
+        """Repeat rows about sources for the items carried from them. Gives each row's index and item, by item."""
+        order = np.argsort(sources, kind="stable")
+        counts = np.bincount(sources, minlength=len(self))
+        start, count = (np.cumsum(counts) - counts)[self.source], counts[self.source]
+        within = np.arange(count.sum()) - np.repeat(np.cumsum(count) - count, count)
+        return order[np.repeat(start, count) + within], np.repeat(np.arange(len(self)), count)
 
 
 @dataclass(frozen=True)
@@ -183,6 +201,17 @@ class Rows:
         """The answers that count towards agreement."""
         return self.answers.where(self.answers.independent)
 
+    def with_carried(self, answers: Answers) -> Answers:
+        """These answers, again on each item that carries them over. It is for scores, and never for counting work."""
+        if not self.items.carried.any():
+            return answers
+        row, item = self.items.spread(answers.item)
+        every = replace(answers.where(row), item=item)
+        if (turned := self.items.turned[item]).any():
+            win, loss = self.labels["win"], self.labels["loss"]
+            every.label[turned] = np.select([every.label == win, every.label == loss], [loss, win], every.label)[turned]
+        return every
+
     def ratings(self, labels: Ints) -> Floats:
         """The numbers that labels of a scale stand for, and NaN for codes below 0."""
         distinct, index = np.unique(labels, return_inverse=True)
@@ -199,7 +228,8 @@ class Rows:
 
     def consensus(self, item: int, answers: Answers) -> int:
         """The label that an item's answers, among these, agree on; or NONE. An abstention agrees with nothing."""
-        codes = answers.label[slice(*np.searchsorted(answers.item, [item, item + 1]))]
+        source = self.items.source[item]
+        codes = answers.label[slice(*np.searchsorted(answers.item, [source, source + 1]))]
         if not codes.size or codes.min() < 0:
             return NONE
         scheme = self.questions[self.items.question[item]].scheme
@@ -263,7 +293,7 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
     """
     current, earlier = ([each.pk for each in questions if each.current == wanted] for wanted in (True, False))
     asked = Q(retired=False, question__in=current) | Q(question__in=earlier, former_document=None, correction=None)
-    ids, case, question, *rest = read_columns(
+    ids, case, question, *rest, carried, source = read_columns(
         Item.with_exercises.filter(Q(pk=0) | asked, study=study).order_by("pk"),
         pk=integers,
         case=integers,
@@ -274,11 +304,15 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
         label=labels,
         origin=one_of(ORIGINS),
         queue=one_of(QUEUES),
+        carried=one_of(CARRIED),
+        source=optional_ids,
     )
     case = positions(cases.id, case)
     kept = case >= 0
-    case = case[kept]
-    return Items(ids[kept], case, cases.family[case], cases.split[case], question[kept], *(c[kept] for c in rest))
+    ids, case, question, *rest, carried, source = (each[kept] for each in (ids, case, question, *rest, carried, source))
+    source = np.where((found := positions(ids, source)) >= 0, found, np.arange(len(ids)))
+    links = carried != NONE, source, carried == CARRIED.index(Item.Carried.TURNED)
+    return Items(ids, case, cases.family[case], cases.split[case], question, *rest, *links)
 
 
 def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
@@ -297,7 +331,7 @@ def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Code
         cited=span_lists,
         alone=lambda values: np.array(values, bool),
     )
-    every = Answers(positions(items.id, item), *rest)
+    every = Answers(items.find_sources(item), *rest)
     # Only outputs split a case over several screens.
     if Output.objects.filter(study=study).exists():
         named = Answer.objects.filter(study=study, assignment=None, metadata__has_key="screen_id")

@@ -14,7 +14,7 @@ from evaluations.conversations.parts import Role, Transcript
 from evaluations.conversations.places import Step, list_steps, step_of
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
-from evaluations.corpus.flags import State, flags, tag_answers
+from evaluations.corpus.flags import State, flags, read_given_tags
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats.writers import Sheet
 from evaluations.models import Output
@@ -137,7 +137,7 @@ def read(rows: Rows) -> StepRecords:
         if not any(steps for *_, steps in _read_steps(tags)):
             continue
         origins = [ORIGINS.index(origin) for origin in rows.study.protocol.counted_origins]
-        given = rows.answers.where((rows.answers.label >= 0) & np.isin(rows.answers.origin, origins))
+        given = rows.with_carried(rows.answers.where((rows.answers.label >= 0) & np.isin(rows.answers.origin, origins)))
         reviewed = rows.items.output[given.item[rows.items.question[given.item] == number]]
         for pk, tool, length, steps in _read_steps({*reviewed.tolist(), *tags}):
             # Beside conversations, reviewers see a plain answer as one step.
@@ -156,8 +156,7 @@ def _read_tags(rows: Rows, number: int) -> dict[int, list[_Tag]]:
     asked = np.flatnonzero(rows.items.question == number)
     places = dict(zip(rows.items.id[asked].tolist(), asked.tolist(), strict=True))
     tags = defaultdict(list)
-    given = tag_answers(rows.study, key).order_by("item", "pk").values_list("item", "label", "marks")
-    for item, label, marks in (answer for answer in given.iterator() if answer[0] in places):
+    for item, label, marks in (answer for answer in read_given_tags(rows.study, key) if answer[0] in places):
         for mark in [*marks, *({"tag": tag} for tag in json.loads(label))]:
             # A check is about errors of its rule's severity or worse. One that has none could have any.
             severity = SEVERITIES.index(mark.get("severity") or SEVERITIES[-1])

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 import numpy as np
 
 from evaluations.conversations.parts import Transcript
+from evaluations.corpus.carried_items import Sharing
 from evaluations.models import Answer, Item
 from evaluations.reports.report import Report
 from evaluations.reports.row_index import StoredRowIndex
@@ -54,7 +55,7 @@ def _quote(data: ReportData, first: int, point: Point) -> tuple[str, str, str] |
 
 def _tagged_words(item: Item, text: str, tag: str) -> str:
     """The words on which a reviewer last put the tag, if any did."""
-    answers = Answer.objects.filter(item=item, stage=Answer.Stage.BLIND).order_by("-pk")
+    answers = Answer.objects.filter(item__in=Sharing([item.pk]).ids, stage=Answer.Stage.BLIND).order_by("-pk")
     marks = (mark for each in answers.values_list("marks", flat=True) for mark in each) if tag else ()
     return next((text[slice(*mark["span"])] for mark in marks if mark["tag"] == tag and mark.get("span")), "")
 

@@ -14,7 +14,7 @@ MOST_FAILED = 3
 # These undo a verdict, so they come before any other finding that is as serious.
 LATE = ("winner_changed", "result_changed", "rules_changed")
 # The page says these in other places.
-SAID_ELSEWHERE = ("failed_class", "untested_class", "gate_failed", "split_sealed", "excluded_cases")
+SAID_ELSEWHERE = ("failed_class", "untested_class", "gate_failed", "split_sealed", "excluded_cases", "carried_over")
 
 
 def describe_scope(report: Report) -> Iterator[Phrase]:
@@ -26,6 +26,8 @@ def describe_scope(report: Report) -> Iterator[Phrase]:
     yield _makers(report)
     if 0 < reference.labelled < (items := sum(dict(report.status).values())):
         yield Phrase(f"{reference.labelled:,} of {items:,} settled", query(labelled="yes"))
+    if (carried := report.carried_over) and carried.outputs:
+        yield Phrase(f"{count(carried.outputs, 'unchanged output')} carried over", carried.rows)
     if any(audit.sample for audit in report.scorers.values()):
         yield Phrase("Only a sample was reviewed", tone="warn")
     if fresh.sealed and not fresh.opened:

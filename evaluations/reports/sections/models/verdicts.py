@@ -187,7 +187,7 @@ class ModelContest:
         if not complete:
             return Evidence(planned, (), planned)
         if self.closed_blind:
-            begun = ~waiting | np.isin(at, rows.blind.item)
+            begun = ~waiting | np.isin(rows.items.source[at], rows.blind.item)
             return Evidence.of(planned, planned.where(begun & (rounds == 0)))
         return Evidence.of(planned)
 

@@ -6,11 +6,13 @@ from operator import attrgetter
 
 import numpy as np
 
+from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope, leading_keys, pooled_scope, section_scopes, study_units, units
 from evaluations.reports.sections.review.figures import (
     Agreement,
+    CarriedOver,
     Confusion,
     QuestionReview,
     ReferenceUsed,
@@ -38,7 +40,7 @@ class Review:
     overall: QuestionReview | None
 
 
-def compute(data: ReportData) -> Review:
+def compute(data: ReportData, outputs: Outputs) -> Review:
     rows, reference, items = data.rows, data.reference, data.rows.items
     disputes = _disputes(rows)
     _record(data, disputes)
@@ -56,9 +58,23 @@ def compute(data: ReportData) -> Review:
             from_answers=reference.from_answers,
             rulings={flag: int(ruled.sum()) for flag, ruled in reference.rulings.items()},
         ),
+        carried_over=_count_carried(data, outputs),
     )
     sections = {scope.key: _section(data, scope, disputes) for scope in section_scopes(rows)}
     return Review(totals, sections, sections[leading_keys(rows)[0]] if pooled_scope(rows) else None)
+
+
+def _count_carried(data: ReportData, outputs: Outputs) -> CarriedOver | None:
+    """Count what was carried over. An output that is only compared counts if its pairs with older ones all were."""
+    carried, newer = data.rows.items.carried, outputs.other_of_item
+    if not carried.any():
+        return None
+    rated, pairs = outputs.of_item[(newer < 0) & (outputs.of_item >= 0)], newer >= 0
+    compared = np.setdiff1d(newer[pairs & carried], np.r_[newer[pairs & ~carried], rated])
+    unchanged = np.union1d(outputs.of_item[carried & ~pairs], compared)
+    tools = {tool: number for tool, number in _tally(outputs.tool[unchanged], outputs.tools).items() if number}
+    opens = data.row_index.mark("carried", "Carried over", carried)
+    return CarriedOver(outputs=len(unchanged), items=int(carried.sum()), tools=tools, rows=opens)
 
 
 def agreement_within(rows: Rows, scope: Scope) -> MeasuredAgreement:
@@ -127,7 +143,8 @@ def _support(data: ReportData, scope: Scope) -> dict[str, int]:
     rows, scheme = data.rows, scope.scheme
     if scheme.free_text:
         return {}
-    labels = data.reference.label[scope.at] if scheme.adjudicated else scope.own(rows, rows.blind).label
+    fresh = scope.at[~rows.items.carried[scope.at]]
+    labels = data.reference.label[fresh] if scheme.adjudicated else scope.own(rows, rows.blind).label
     found, counts = group(labels[labels >= 0]), Counter(dict.fromkeys(scheme.vocabulary, 0))
     for code, count in zip(found.keys, found.sum(), strict=True):
         counts.update(dict.fromkeys(scheme.counted_as(rows.labels.names[code]), int(count)))
@@ -180,7 +197,7 @@ def _confusions(rows: Rows, scope: Scope, agreed: MeasuredAgreement) -> list[Con
 def _disputes(rows: Rows) -> Ints:
     """For each item, a place in DISPUTES or NONE. A ruling that only completes an item settles no dispute."""
     items, blind = rows.items, rows.blind
-    ruled, pending = items.having(Status.ADJUDICATED), items.having(Status.PENDING)
+    ruled, pending = items.having(Status.ADJUDICATED), items.having(Status.PENDING) & ~items.carried
     upheld = np.bincount(blind.item, blind.label == items.label[blind.item], len(items)) > 0
     conflict = np.zeros(len(items), bool)
     for item in np.unique(blind.item[ruled[blind.item]]):

@@ -37,11 +37,23 @@ class ReferenceUsed(Figures):
     """Those made `after_suggestions`, `after_unblinding` and `by_own_reviewer`."""
 
 
+class CarriedOver(Figures):
+    """What took the answers and rulings of an identical output, and so had no review of its own."""
+
+    outputs: int
+    items: int
+    tools: dict[str, int]
+    """Those outputs, by tool."""
+    rows: str
+
+
 class ReviewTotals(Figures):
     units: Units
     excluded_cases: int
     status: StatusCounts
     reference: ReferenceUsed
+    carried_over: CarriedOver | None
+    """Null if nothing was."""
 
 
 class BasicAgreement(Figures):
@@ -76,7 +88,7 @@ class QuestionSummary(Figures):
     status: StatusCounts
     labelled: int
     support: dict[str, int]
-    """By label, the reference's count. For a preference or tags, the blind answers'."""
+    """By label, the reference's count. For a preference or tags, the blind answers'. None is counted twice."""
     agreement: Agreement
 
     @property

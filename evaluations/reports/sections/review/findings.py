@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.row_index import query
-from evaluations.reports.sections.review.figures import ReferenceUsed, StatusCounts, question_alphas
+from evaluations.reports.sections.review.figures import CarriedOver, ReferenceUsed, StatusCounts, question_alphas
 from evaluations.reports.values import Check, Finding, Severity, Units
 from evaluations.reports.wording import count, decimal, families, label, listed, percent, question_name, span, where
 from evaluations.stats.clusters import MIN_FAMILIES
@@ -132,12 +132,23 @@ def _process(report: Report) -> Iterator[Finding]:
         share = percent(status.open / sum(dict(status).values()))
         text = f"The review is unfinished on {count(status.open, 'answer')} ({share}), so these figures can move."
         yield Finding("open_items", "note", text, "Finish the review before deciding.", query(status="open"))
+    if carried := report.carried_over:
+        text = f"{describe_carried(carried)} Their answers count in the scores, and not again in agreement or time."
+        step = "If the standard has changed since, give the question a new version."
+        yield Finding("carried_over", "note", text, step, carried.rows)
     if dropped := reference.dropped:
         text = f"Since {reference.source} was frozen, {count(dropped, 'answer')} of it went out of the study."
         yield Finding("dropped_items", "caution", text, "Those are not scored. Freeze a new set, or restore them.")
     if excluded := report.excluded_cases:
         text = f"Leads excluded {count(excluded, 'case')} from every figure."
         yield Finding("excluded_cases", "note", text, "Check that the reasons do not remove only the hard cases.")
+
+
+def describe_carried(carried: CarriedOver) -> str:
+    if not carried.outputs:
+        return f"Carried over from identical outputs: {count(carried.items, 'comparison')}."
+    tools = listed(f"{number:,} of {tool}" for tool, number in carried.tools.items())
+    return f"Carried over from identical outputs, with no new review: {count(carried.outputs, 'output')} ({tools})."
 
 
 MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "several kinds of reviewer together"}

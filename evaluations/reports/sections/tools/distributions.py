@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from evaluations.corpus.flags import severity_of, tag_answers
+from evaluations.corpus.flags import read_given_tags, severity_of
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import Rows
@@ -26,7 +26,7 @@ Severities = dict[str, dict[int, int]]
 def read_tags(rows: Rows, question: str) -> Severities:
     ranks = [None, *SEVERITIES]
     worst: Severities = defaultdict(dict)
-    for item, label, marks in tag_answers(rows.study, question).values_list("item", "label", "marks").iterator():
+    for item, label, marks in read_given_tags(rows.study, question):
         for tag in json.loads(label):
             worst[tag][item] = max(worst[tag].get(item, 0), ranks.index(severity_of(marks, tag)))
     return worst

@@ -163,12 +163,13 @@ def grade(
 
     Once `closed`, an item that has any answer waits for no more.
     """
-    scheme, given, item = scope.scheme, given_answers(rows, reference, scope), scope.at
+    own = given_answers(rows, reference, scope)
+    scheme, given, item = scope.scheme, rows.with_carried(own), scope.at
     one = np.ones(len(rows.items), np.int64)
     wanted = rows.wanted if reference.from_answers else one
     said, value, rejected = given.item, label_values(rows, scheme, given.label), np.zeros(len(rows.items))
     if ballots:
-        votes = count_votes(rows, outputs, scope, ballots, given, wanted)
+        votes = count_votes(rows, outputs, scope, ballots, own, wanted)
         item, rejected = votes.items, votes.rejected
         said, value = np.r_[said, votes.ties], np.r_[value, np.full(len(votes.ties), VOTES["tie"])]
     scores, is_open = _item_scores(rows, reference, scheme, item, said, value, one if closed else wanted)

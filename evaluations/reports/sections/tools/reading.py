@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evaluations.conversations.parts import Transcript
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.flags import severity_of
 from evaluations.models import Answer, Item, Output, Terms
 from evaluations.reports.reading.outputs import Outputs
@@ -101,7 +102,9 @@ def _read_worst(rows: Rows, own: Results) -> list[WorstOutput]:
 def _in_full(output_id: int, item_id: int, score: float) -> WorstOutput:
     output = Output.objects.select_related("case").get(pk=output_id)
     items = Item.objects.filter(case=output.case_id, output=output, retired=False).values_list("pk", flat=True)
-    answers = Answer.objects.filter(item__in=list(items), stage=Answer.Stage.BLIND)
+    answers = Answer.objects.filter(
+        item__in=Sharing(list(items.filter(other=None))).ids | {*items}, stage=Answer.Stage.BLIND
+    )
     standing = {(one.item_id, one.reviewer_id): one for one in answers.select_related("item__question").order_by("pk")}
     tags = [
         (tag, severity_of(answer.marks, tag))

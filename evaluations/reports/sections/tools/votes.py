@@ -71,10 +71,12 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, gi
 
     A pair that nobody voted on counts as open, unless no screen will show it or its review was done elsewhere.
     Then it is left out, except that identical outputs tie: without them, the other cases' lead would look larger.
+    A pair that is carried over counts as its source does.
     """
     size, width = len(rows.items), max(len(rows.reviewers), 1)
     one, other = outputs.of_item, outputs.other_of_item
-    at = scope.at[outputs.tool[one[scope.at]] != outputs.tool[other[scope.at]]]
+    at = scope.at[rows.items.source[scope.at] == scope.at]
+    at = at[outputs.tool[one[at]] != outputs.tool[other[at]]]
     screen, (picked, none) = _screens(rows, at, ballots.screens), _picks(rows, ballots, given)
     passed_over = np.r_[
         _on_same_screens(outputs, screen, given.where(picked), width), _both_lost(rows, outputs, at, given)
@@ -85,11 +87,12 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, gi
     imported = given.item[~picked]
     voted_on = np.bincount(np.r_[one[imported], other[imported]], minlength=len(outputs)) > 0
     filled = np.isin(screen[at], screen[np.bincount(imported, minlength=size) >= wanted])
-    unplanned = (screen[at] == NO_SCREEN) | filled | (voted_on[one[at]] & voted_on[other[at]])
+    unplanned = (screen[at] == NO_SCREEN) | filled | rows.items.carried[at] | (voted_on[one[at]] & voted_on[other[at]])
     rejected = np.nan_to_num(divide(np.bincount(given.item[none], minlength=size), voters))
     unasked, identical = (voters[at] == 0) & unplanned, outputs.text[one[at]] == outputs.text[other[at]]
     ties = np.r_[passed_over, np.repeat(at[unasked & identical], wanted[at[unasked & identical]])]
-    return Votes(at[~unasked | identical], ties, rejected)
+    counted, ties = (rows.items.spread(each)[1] for each in (at[~unasked | identical], ties))
+    return Votes(counted, ties, rejected[rows.items.source])
 
 
 def _screens(rows: Rows, at: Ints, held: Ints) -> Ints:
