@@ -106,7 +106,7 @@ def is_independent(study: Study) -> Expression:
 
 def is_latest_answer() -> Q:
     """A filter for the answers that their reviewers have not followed with another to that item at that stage."""
-    later = Answer.objects.filter(
+    later = Answer.with_discarded.filter(
         item=OuterRef("item"), reviewer=OuterRef("reviewer"), stage=OuterRef("stage"), pk__gt=OuterRef("pk")
     )
     return Q(~Exists(later))

@@ -76,7 +76,7 @@ def remove_question(admin: Reviewer, key: str) -> None:
 
 
 def has_answers(study: Study, key: str) -> bool:
-    return Answer.objects.filter(
+    return Answer.with_discarded.filter(
         study=study, item__question__key=key, item__question__current=True, item__retired=False
     ).exists()
 

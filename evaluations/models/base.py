@@ -1,5 +1,6 @@
 """What the tables share."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -68,6 +69,14 @@ class Counted(Visible[M]):
 
     def get_queryset(self) -> models.QuerySet[M]:
         return models.QuerySet(self.model, _counted_query(self.model).chain())
+
+    def as_if(self, discarded: Mapping[int, bool]) -> models.QuerySet[M]:
+        """The rows that would count if these reviewers, by id, were discarded or not."""
+        if not discarded:
+            return self.all()
+        back, out = ([pk for pk in discarded if discarded[pk] == wanted] for wanted in (False, True))
+        counted = models.Q(reviewer__discarded_at=None) | models.Q(reviewer__in=back)
+        return super().get_queryset().filter(counted).exclude(reviewer__in=out)
 
 
 class NotUndone(models.Manager[M]):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from evaluations.models import Reviewer, Study
+from evaluations.models import Reviewer, Study, Worker
 
 MARK = "[reviewer]"
 
@@ -25,6 +25,9 @@ class NameRemover:
         people = Reviewer.objects.filter(study=study).values_list("name", "user__username", "user__email")
         names = {name for person in people for name in person if name}
         self._names = {spelling for name in names for spelling in _spellings(name)}
+        ids = Worker.objects.filter(study=study).values_list("platform_id", "submission_id")
+        # Whole, since their parts name nobody. A short number stays, as it does in a name.
+        self._names |= {_fold(each) for both in ids for each in both if len(each) > (4 if each.isdigit() else 1)}
         unspaced = {part for name in names for part in re.findall(f"[{_UNSPACED}]{{2,}}", name)}
         self._unspaced = re.compile("|".join(sorted(unspaced, key=len, reverse=True)) or "(?!)")
 

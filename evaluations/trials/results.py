@@ -124,7 +124,10 @@ def _judged(trial: Trial, seats: list[SeatRow], items: QuerySet[TrialItem]) -> I
     for case, *row in items.order_by("pk").values_list(*columns):
         asked[case].append(row)
     given: dict[tuple[int, int, str], list[tuple[str, str | None]]] = defaultdict(list)
-    answers = Answer.objects.filter(item__in=items.values("item"), stage__in=TrialSeat.Arm.values, batch=trial.batch_id)
+    # A discard takes back the seats of a running trial, and leaves a finished one as it was.
+    answers = Answer.with_discarded.filter(
+        item__in=items.values("item"), stage__in=TrialSeat.Arm.values, batch=trial.batch_id
+    )
     for item, reviewer, stage, label, shown in answers.order_by("pk").values_list(
         "item", "reviewer", "stage", "label", "suggestion"
     ):
