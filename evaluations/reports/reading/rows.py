@@ -1,7 +1,7 @@
 """A study's rows, read once. Retired items, excluded cases and unfinished imports are left out."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +11,7 @@ from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
 from evaluations.corpus.bulk import among
+from evaluations.corpus.discarded import Discarded, count_discarded
 from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.predictions import presumed_run
 from evaluations.corpus.sampled_items import skewing_sample
@@ -180,6 +181,9 @@ class Rows:
     sample: Sample | None
     # The splits that were not read; see `snapshots.read_report_data`.
     left_out: Sequence[str] = ()
+    discarded: Discarded = field(default_factory=Discarded)
+    # For the study as it once was: whether some reviewers, by id, were discarded. It is for `Answer.objects.as_if`.
+    were_discarded: Mapping[int, bool] = field(default_factory=dict)
 
     def counted(self, stage: str) -> Answers:
         """The answers at a stage by those whose answers fill seats."""
@@ -244,11 +248,12 @@ def read_rows(
     left_out: Sequence[str] = (),
     questions: list[Question] | None = None,
     counted: Mapping[int, bool] | None = None,
+    were_discarded: Mapping[int, bool] | None = None,
 ) -> Rows:
     """Read a study's cases, items, answers and predictions. Call it within `consistent_view`.
 
     For the study as it once was, `questions` stand in for the present ones, and `counted` overrules whether some
-    cases, by id, are in the results.
+    cases, by id, are in the results, as `were_discarded` does for reviewers.
     """
     questions = current_questions(study) if questions is None else questions
     reviewers = list(Reviewer.objects.filter(study=study).order_by("pk"))
@@ -258,11 +263,26 @@ def read_rows(
     )
     span_lists, cases = SpanLists(), _cases(study, left_out, counted or {})
     items = _items(study, cases, questions, labels)
-    answers = _answers(study, items, reviewers, labels, span_lists)
+    were_discarded = were_discarded or {}
+    answers = _answers(study, items, reviewers, labels, span_lists, were_discarded)
+    discarded = count_discarded(study) if any(each.discarded_at for each in reviewers) else Discarded()
     runs = _runs(study, items, questions, labels)
     suggesting, sample = presumed_run(study), skewing_sample(study)
     return Rows(
-        study, questions, reviewers, labels, span_lists, cases, items, answers, runs, suggesting, sample, left_out
+        study,
+        questions,
+        reviewers,
+        labels,
+        span_lists,
+        cases,
+        items,
+        answers,
+        runs,
+        suggesting,
+        sample,
+        left_out,
+        discarded=discarded,
+        were_discarded=were_discarded,
     )
 
 
@@ -315,8 +335,19 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
     return Items(ids, case, cases.family[case], cases.split[case], question, *rest, *links)
 
 
-def _answers(study: Study, items: Items, reviewers: list[Reviewer], labels: Codes, span_lists: SpanLists) -> Answers:
-    answers = Answer.objects.filter(study=study).annotate(cited=as_text("spans"), alone=is_independent(study))
+def _answers(
+    study: Study,
+    items: Items,
+    reviewers: list[Reviewer],
+    labels: Codes,
+    span_lists: SpanLists,
+    were_discarded: Mapping[int, bool],
+) -> Answers:
+    answers = (
+        Answer.objects.as_if(were_discarded)
+        .filter(study=study)
+        .annotate(cited=as_text("spans"), alone=is_independent(study))
+    )
     ids, item, *rest = read_columns(
         answers.order_by("pk"),
         id=integers,
