@@ -74,7 +74,8 @@ def start_study(user: User, new: NewStudy) -> Reviewer:
     if new.template not in TEMPLATES:
         raise Invalid(Problem(f"choose one of {', '.join(TEMPLATES)}", field="template"))
     template = TEMPLATES[new.template]
-    return _draft(user, new, Protocol(reviewers=new.reviewers, guidance=template.guidance), template.questions)
+    protocol = Protocol(reviewers=new.reviewers, guidance=template.guidance, stop=template.stop)
+    return _draft(user, new, protocol, template.questions)
 
 
 def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:

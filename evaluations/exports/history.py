@@ -58,6 +58,7 @@ from evaluations.references.rows import FROZEN_FIELDS, Record
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.studies.events import EventKey
 from evaluations.studies.horizons import Horizon
+from evaluations.studies.stopping import read_standing
 
 _RETIREMENT = {"retired": "item__retired", "retired_item": "item__uid"}
 _NAMING_ITEMS = (Answer, Ruling, Exposure, FrozenItem, Remark, TagCheck)
@@ -69,6 +70,7 @@ def history(study: Study) -> Iterator[Record]:
     kinds: dict[str, Iterable[Record]] = {
         "state": [{"state": study.state}] if study.state == Study.State.CLOSED else [],
         **guidance_entries(study),
+        "stopping": _stopping(study),
         "question": _questions(study),
         "retired_item": _retired_items(study),
         "replaced_document": _replaced_documents(study),
@@ -119,6 +121,11 @@ def history(study: Study) -> Iterator[Record]:
 def set_path(reference: ReferenceSet) -> str:
     """Where an export holds a set's zip."""
     return f"references/{reference.name}.zip"
+
+
+def _stopping(study: Study) -> Iterator[Record]:
+    if standing := read_standing(study).model_dump(mode="json", exclude_defaults=True, exclude={"since"}):
+        yield {"standing": standing, "decided_at": format_time(study.decided_at) if study.decided_at else ""}
 
 
 def _events(study: Study) -> Iterator[Record]:

@@ -16,6 +16,7 @@ from evaluations.importers.history.guesses import restore_guesses
 from evaluations.importers.history.guidance import guidance_readers
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.history.sample import restore_placements, restore_sample
+from evaluations.importers.history.stopping import restore_stopping
 from evaluations.importers.history.threads import restore_remarks
 from evaluations.importers.history.trials import TrialHistory
 from evaluations.importers.load import Load
@@ -34,6 +35,7 @@ def import_history(load: Load, source: Source) -> None:
     readers: dict[str, Callable[[list[Row]], None]] = {
         "state": partial(_restore_state, load),
         **guidance_readers(load),
+        "stopping": partial(restore_stopping, load),
         "question": records.questions,
         "retired_item": records.retired_items,
         "exclusion": records.exclusions,
