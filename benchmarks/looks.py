@@ -40,7 +40,8 @@ def voted(ranks: Floats, family: Ints) -> Scoreboard:
 
 def _board(family: Ints, tool: Ints, case: Ints, run: Ints, other: Ints, value: Floats, votes: bool) -> Scoreboard:
     runs = Runs(tool, case, np.zeros(len(tool), bool), np.arange(len(tool)), np.ones(len(tool), bool))
-    judgments = Judgments(run, other, np.tile(value, (3, 1)), np.zeros(len(run), bool), np.zeros(len(run)))
+    none = np.zeros(len(run), bool)
+    judgments = Judgments(run, other, np.tile(value, (3, 1)), none, np.zeros(len(run)), none)
     return Scoreboard(Cases(family, family, np.ones(len(family), bool)), runs, judgments, tool.max() + 1, votes)
 
 

@@ -41,7 +41,8 @@ class Judgments:
     """A row for each item: its value from 0 to 1, or NaN, then its lowest and its highest, in the rows of `scores`.
 
     `run` is a position in the runs. A vote is what `run` scored against `other`, and `rejected` is the share of its
-    voters who found both unacceptable. An `open` item still waits for an answer.
+    voters who found both unacceptable. An `open` item still waits for an answer, and a `carried` one takes
+    those of an identical output.
     """
 
     run: Ints
@@ -49,6 +50,7 @@ class Judgments:
     scores: Floats
     open: Mask
     rejected: Floats
+    carried: Mask
 
     @property
     def begun(self) -> Mask:
@@ -124,7 +126,7 @@ class Scoreboard:
     def _rated(self, tool: int) -> _Column:
         if tool not in self._columns:
             rows = self._rows_of(tool)
-            judged, reviewable = self._progress(rows)
+            judged, reviewable = self._reached(rows)
             rows = self._in_plan(rows)
             sums, runs = self._case_sums(self.judgments.run[rows], self.judgments.scores[:, rows])
             failed = self._counts[1, tool]
@@ -142,7 +144,7 @@ class Scoreboard:
         The pairs of outputs that met decide the rest, each weighing the same, so the two tools' values add up to 1.
         """
         rows = self._rows_by_pair.get((min(first, second), max(first, second)), np.zeros(0, np.int64))
-        judged, met = self._progress(rows)
+        judged, met = self._reached(rows)
         rows = self._in_plan(rows)
         run, votes = self.judgments.run[rows], self.judgments.scores[:, rows]
         votes = np.where(self.runs.tool[run] != first, 1 - votes[[0, 2, 1]], votes)
@@ -212,6 +214,19 @@ class Scoreboard:
     def _progress(self, rows: Ints) -> tuple[Mask, Mask]:
         """The cases in which any of these items is begun, and those that have any."""
         return self._cases_of(rows[self._begun[rows]]), self._cases_of(rows)
+
+    def _reached(self, rows: Ints) -> tuple[Mask, Mask]:
+        """As `_progress`, but a closing keeps no larger a share of the unchanged cases than of those that changed.
+
+        They are known from the start, so a review that ended early would otherwise show too little change.
+        """
+        judged, reviewable = self._progress(rows)
+        reviewed, changed = self._progress(rows[~self.judgments.carried[rows]])
+        unchanged = reviewable & ~changed
+        if not (self.closed and changed.any()):
+            return judged, reviewable
+        share = reviewed[changed].mean() / judged[unchanged].mean() if judged[unchanged].any() else 1
+        return reviewed | self._spread(judged & unchanged, share), reviewable
 
     def _in_plan(self, rows: Ints) -> Ints:
         return rows[self._begun[rows]] if self.closed else rows

@@ -12,7 +12,7 @@ from evaluations.stats.winner import decide_winner
 def _board(family, tools, tool, case, run, other, scores, **options):
     family, plain = np.asarray(family, int), np.zeros(len(run))
     runs = Runs(tool, case, np.zeros(len(tool), bool), np.arange(len(tool)), np.ones(len(tool), bool))
-    judgments = Judgments(run, other, scores, plain > 0, plain)
+    judgments = Judgments(run, other, scores, plain > 0, plain, plain > 0)
     return Scoreboard(Cases(family, family, np.ones(len(family), bool)), runs, judgments, tools, **options)
 
 

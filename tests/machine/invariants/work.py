@@ -79,6 +79,6 @@ def no_open_item_is_stranded(world):
             waiting.update(task.item_ids)
             reviews += lacking
     items = Item.objects.filter(study=world.study_id, retired=False, unsampled=False, case__exclusion="")
-    stranded = items.filter(status="open").exclude(pk__in=waiting)
+    stranded = items.filter(status="open", carried="").exclude(pk__in=waiting)
     assert not stranded, list(stranded.values_list("case__key", "question__key"))
     assert world.call("ada", "GET", "{study}/readiness")["reviews_left"] == reviews

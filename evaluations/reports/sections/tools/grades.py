@@ -188,7 +188,9 @@ def grade(
     board = Scoreboard(
         planned_cases(rows),
         Runs(outputs.tool, outputs.case, outputs.failed, outputs.text, counted),
-        Judgments(run, other, scores, is_open, np.append(rejected, 0)[item]),
+        Judgments(
+            run, other, scores, is_open, np.append(rejected, 0)[item], np.append(rows.items.carried, False)[item]
+        ),
         len(outputs.tools),
         votes=scheme.paired,
         closed=closed,

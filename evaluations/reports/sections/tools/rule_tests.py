@@ -158,7 +158,8 @@ def _failure_gate(gradebook: Gradebook, most: float) -> Callable[[int], Test]:
     outputs, ran = gradebook.outputs, np.flatnonzero(~gradebook.outputs.failed)
     counted = ~gradebook.left_out.extra_runs if gradebook.left_out else np.ones(len(outputs), bool)
     runs = Runs(outputs.tool, outputs.case, outputs.failed, outputs.text, counted)
-    succeeded = Judgments(ran, ran, np.ones((3, len(ran))), np.zeros(len(ran), bool), np.zeros(len(ran)))
+    none = np.zeros(len(ran), bool)
+    succeeded = Judgments(ran, ran, np.ones((3, len(ran))), none, np.zeros(len(ran)), none)
     board = Scoreboard(planned_cases(gradebook.rows), runs, succeeded, len(outputs.tools))
 
     def test(tool: int) -> Test:
