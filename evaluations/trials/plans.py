@@ -11,6 +11,7 @@ from pydantic import Field
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.predictions import suggesting_run
+from evaluations.corpus.example_cases import example_families
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid, Problem
 from evaluations.models import FrozenItem, ModelRun, Prediction, ReferenceSet, Reviewer, Study
@@ -88,6 +89,7 @@ def _usable(reference: ReferenceSet) -> QuerySet[FrozenItem]:
     questions = [each.pk for each in current_questions(reference.study) if each.scheme.has_classes]
     frozen = FrozenItem.objects.filter(copy=reference.copy_id)
     live = frozen.filter(item__retired=False, item__carried="", item__case__exclusion="", item__case__exercise="")
+    live = live.exclude(item__case__family__in=example_families(reference.study))
     return live.filter(item__question__in=questions).exclude(item__case__split__in=sealed_splits(reference.study))
 
 

@@ -105,6 +105,15 @@ def full_answers(assignment, random):
     ]
 
 
+def ask_and_get_reply(team, assignment):
+    """What an annotator is sent as they park a case, and as it comes back with a reply that became guidance."""
+    asked = team.ann.send("ask", assignment, text="Is A right?", passage={"slot": "A", "span": [0, 5]}, park=True)
+    team.lee.api("POST", f"messages/{asked.json()['id']}/reply", {"text": "Judge facts only.", "to": "everyone"})
+    back = team.ann.api("POST", "{study}/next")
+    assert (back.json()["id"], back.json()["messages"][0]["reply"]) == (assignment["id"], "Judge facts only.")
+    return [everything_in(each) for each in (asked, back, team.ann.pages.get("/s/study/review/"))]
+
+
 def received(make_study, seed, world=hidden_world, routes=ROUTES):
     """Everything that one annotator is sent while they work through a study, never asking for suggestions."""
     with recording() as sent:
@@ -120,6 +129,8 @@ def received(make_study, seed, world=hidden_world, routes=ROUTES):
                 "digest": (assignment["case"]["parts"] or [{}])[-1].get("digest", "none"),
             }
             sent += look_around(team.ann, routes - {"work-skip"} if sent else routes, **shown)
+            if assignment["progress"]["done"] == 1:
+                sent += ask_and_get_reply(team, assignment)
             sent.append(everything_in(team.ann.send("lock", assignment, {**N, "label": "wrong"})))
             reply = team.ann.send("lock", assignment, *full_answers(assignment, own), next=True)
             sent.append(everything_in(reply))

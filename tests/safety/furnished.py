@@ -100,7 +100,9 @@ def furnish(make_study, slug, text, admin_name):
     for pick, person in enumerate((admin, ann)):
         person.answer(*answers(person.next(), text, pick))
     do(ann, "POST", f"assignments/{ann.next()['id']}/skip", {"reason": text("skip", True)})
-    ann.next()
+    do(ann, "POST", f"assignments/{ann.next()['id']}/ask", {"text": text("question", True)})
+    asked = admin.api("GET", "{study}/inbox").json()["results"][0]
+    do(admin, "POST", f"messages/{asked['id']}/reply", {"text": text("reply", True), "to": "everyone"})
     item = admin.pending()[0]
     do(admin, "POST", f"items/{item['id']}/rulings", {"action": "keep", "reason": text("ruling", True)})
     exposures.unblind(admin.member, text("unblinding", True))
