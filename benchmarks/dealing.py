@@ -4,9 +4,10 @@ python -m benchmarks.dealing [CASES ...]
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 from benchmarks.harness import Targets
 from benchmarks.sites import Member, call, join, medians, new_site
@@ -15,6 +16,8 @@ from tests.services.stores import running_postgresql
 SMALL = 1_000
 ROUNDS = 60
 MOST_AHEAD = 70_000
+# A look reads the whole study in the job process, as a report does.
+MOST_WITH_LOOKS = 100_000
 
 
 def main(sizes: list[int]) -> None:
@@ -26,11 +29,11 @@ def main(sizes: list[int]) -> None:
 
 
 def measure(database: str, settings: Callable[[], dict[str, str]], sizes: list[int], targets: Targets) -> None:
-    def compare(who: str, members: tuple[Member, ...]) -> None:
+    def compare(who: str, members: Sequence[Member], slots: str = "") -> None:
         for member in members:
             member.next()
-        small, *others = medians([member.submit for member in members], ROUNDS)
-        for size, large in zip(sizes[1:], others, strict=True):
+        small, *others = medians([partial(member.submit, slots=slots) for member in members], ROUNDS)
+        for size, large in zip(sizes[1:], others, strict=False):
             what = f"{database}, {who}: {small:.1f} ms at {SMALL:,} cases, {large:.1f} ms at {size:,}; ratio"
             targets.at_most(what, large / small, 1.5)
 
@@ -45,6 +48,9 @@ def measure(database: str, settings: Callable[[], dict[str, str]], sizes: list[i
         list(pool.map(lambda size: call(sites[size], "get_ahead", "study", "ahead", leads[size]), sizes))
         compare("far ahead", ahead)
         compare("far behind", behind)
+        looked_at = [size for size in sizes if size <= MOST_WITH_LOOKS]
+        list(pool.map(lambda size: call(sites[size], "stopping_study", "stopping", size), looked_at))
+        compare("with overlap and stopping", [join(sites[size], "stopping", "alone")[0] for size in looked_at], "AB")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from django.test import Client
 
 from benchmarks.harness import SENTENCE
 from evaluations.access import tokens
+from evaluations.assignment.task_plan import plan_tasks
 from evaluations.blinding import exposures
 from evaluations.models import (
     Answer,
@@ -20,6 +21,7 @@ from evaluations.models import (
     Document,
     Item,
     ModelRun,
+    Output,
     Prediction,
     Reviewer,
     Study,
@@ -95,6 +97,23 @@ def open_study(slug: str, cases: int) -> None:
         Study.objects.filter(pk=study.pk).update(
             last_position=cases, task_count=cases, vacant_count=cases, free_seats=2 * cases
         )
+
+
+def stopping_study(slug: str, cases: int) -> None:
+    """Two tools' outputs on each case, with `overlap = 0.2` and `stop = "when_decided"`."""
+    with unchecked():
+        protocol = Protocol(overlap=0.2, stop="when_decided")
+        study = _with_cases(slug, cases, 1, protocol, about="output", **{"pass": ["a"]})
+        Case.everything.filter(study=study).update(deal_order=F("pk"))
+        for tool in ("one", "other"):
+            own = f"evaluations_case c WHERE c.study_id = {study.pk}"
+            fill(Output, own, study=study.pk, case="c.id", tool=f"'{tool}'", text=f"'Reply {len(tool)}'")
+        outputs = f"evaluations_output o CROSS JOIN evaluations_question q WHERE q.study_id = {study.pk}"
+        about = {"case": "o.case_id", "output": "o.id", "question": "q.id", "uid": uid("o.id")}
+        fill(Item, f"{outputs} AND o.study_id = q.study_id", study=study.pk, status="'open'", **about)
+        store_horizon(study)
+    plan_tasks(study, Case.objects.filter(study=study).values_list("pk", flat=True))
+    connection.cursor().execute("ANALYZE")
 
 
 def answered_study(slug: str, cases: int, questions: int = 1) -> None:
@@ -183,9 +202,10 @@ def count_answers() -> int:
     return Answer.objects.count()
 
 
-def _with_cases(slug: str, cases: int, questions: int) -> Study:
-    asked = [{"key": f"q{n}", "prompt": "Which kind?", "type": "choice", "labels": LABELS} for n in range(questions)]
-    study = create_study(slug, slug, Protocol(), map(read_scheme, asked))
+def _with_cases(slug: str, cases: int, questions: int, protocol: Protocol | None = None, **more: object) -> Study:
+    asked = {"prompt": "Which kind?", "type": "choice", "labels": LABELS, **more}
+    schemes = (read_scheme({"key": f"q{n}", **asked}) for n in range(questions))
+    study = create_study(slug, slug, protocol or Protocol(), schemes)
     fill(Document, numbers(cases), study=study.pk, text=f"'Passage ' || i || ': {SENTENCE}'")
     key = "'c' || (100000000 + d.id)"
     documents = f"evaluations_document d WHERE d.study_id = {study.pk}"

@@ -53,8 +53,9 @@ class Member:
         self.task = self.task or self.api("POST", "next").json()["id"]
         return self.task
 
-    def submit(self, label: str = "a") -> None:
-        body = {"answers": [{"question": "q0", "label": label}], "seconds": 2, "next": True}
+    def submit(self, label: str = "a", slots: Sequence[str] = ()) -> None:
+        answers = [{"question": "q0", "label": label, "slot": slot} for slot in slots]
+        body = {"answers": answers or [{"question": "q0", "label": label}], "seconds": 2, "next": True}
         reply = self.ask("POST", f"/api/v1/assignments/{self.task}/lock", json=body)
         self.acked.append((self.task, label))
         self.task = reply.json()["next"]["id"]

@@ -35,7 +35,9 @@ class World:
         # By name: the sheet that they have on their screen, which may be out of date.
         self.screens = {}
         self.call("ada", "PUT", "{study}/masking", {})
-        self.call("ada", "POST", "{study}/state", {"state": "open"})
+        # Opening an open study would resume its review.
+        if not self.is_open():
+            self.call("ada", "POST", "{study}/state", {"state": "open"})
 
     def sign_in(self, name):
         """Give someone a new session and token."""
