@@ -13,7 +13,7 @@ from evaluations.api.routing import as_admin, caller, described, read_body, rout
 from evaluations.editing.new_studies import require_may_create
 from evaluations.errors import Invalid
 from evaluations.formats import limits
-from evaluations.inputs.bodies import Encoding, RemovedFiles
+from evaluations.inputs.bodies import RemovedFiles
 from evaluations.inputs.forms import read_form
 from evaluations.models import Upload
 from evaluations.schemes.validation import Strict
@@ -50,11 +50,15 @@ def _own(request: Request, upload: UUID, slug: str | None = None) -> Upload:
     return workflow.own_upload(caller(request), upload, study)
 
 
-@described({202: UploadView}, multipart("encoding"))
+@described({202: UploadView}, multipart("encoding", "tool"))
 def send_files(request: Request, slug: str) -> Response:
-    """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`."""
+    """For admins: tables, documents, zips or another tool's files. Read the upload until it is `ready`.
+
+    `tool` names the tool or version in them, which a closed study then takes too.
+    """
     admin = as_admin(request, slug)
-    upload = workflow.receive(admin, sent_files(request), read_form(request, Encoding).encoding)
+    files, form = sent_files(request), read_form(request, workflow.UploadFields)
+    upload = workflow.receive(admin, files, form.encoding, form.tool)
     return Response(view_upload(upload), status=202)
 
 

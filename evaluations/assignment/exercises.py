@@ -196,6 +196,7 @@ def _copy(pattern: Task, reviewer: Reviewer, purpose: str, round_number: int) ->
         "document_id",
         "family",
         "item_ids",
+        "repeat_ids",
         "slots",
         "newest_case",
         "newest_output",

@@ -127,7 +127,7 @@ def assign_task(reviewer: Reviewer, task: Task) -> Assignment:
     study = reviewer.study
     if not named_seats.use_named_seat(reviewer, task):
         change_seats(study, task, taken=1)
-    item_ids, slots = leave_out_spared(task, _live_items(task.item_ids))
+    item_ids, slots = leave_out_spared(task, _live_items(task.item_ids + task.repeat_ids))
     assignment = Assignment(
         study=study,
         task=task,

@@ -1,19 +1,21 @@
 """Which of a case's items and outputs go on one screen, and the items for the pairs that then meet."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import combinations
 from math import comb
 from typing import NamedTuple
 
 from evaluations.assignment.output_groups import Grouper, Screen, Slot
+from evaluations.assignment.version_screens import VersionScreens, read_votes
 from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.sampled_items import chosen_placements
-from evaluations.models import Item, Output, Sample, Study
+from evaluations.models import Bar, Item, Output, Reviewer, Sample, Study
 from evaluations.studies.questions import current_questions
+from evaluations.studies.tool_versions import ToolVersions, has_versions, read_tool_versions
 
 
 class PlannedItem(NamedTuple):
@@ -39,6 +41,8 @@ class TaskOutline(NamedTuple):
     item_ids: list[int]
     pairs: list[Pair]
     slots: list[list[int]]
+    # As `Task.repeat_ids`.
+    repeat_ids: list[int]
 
 
 class Screens:
@@ -50,6 +54,10 @@ class Screens:
     def __init__(self, study: Study, case_ids: Iterable[int]) -> None:
         self._preferences = [each.pk for each in current_questions(study) if each.scheme.paired]
         grouper = Grouper(study.protocol.outputs_per_task, comparing=bool(self._preferences))
+        versions = read_tool_versions(study) if has_versions(study) else ToolVersions("", {}, {})
+        self.has_versions, self._round_of = bool(versions.joined), versions.round_of
+        by_round = VersionScreens(versions, study.protocol.outputs_per_task, grouper)
+        self._has_barred = self.has_versions and _has_barred_anyone(study)
         self._of: dict[int, list[Screen]] = {}
         usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
@@ -61,40 +69,79 @@ class Screens:
             ):
                 for pk, case_id, tool, text, context, parts in page:
                     slots[case_id][sha256(f"{text}\0{context}\0{parts}".encode()).digest()][pk] = tool
+            votes = read_votes(chunk) if self.has_versions and self._preferences else {}
             for case_id, alike in sorted(slots.items()):
-                self._of[case_id] = grouper.split([Slot(tools) for tools in alike.values()])
+                every = [Slot(tools) for tools in alike.values()]
+                self._of[case_id] = by_round.split(every, votes) if self.has_versions else grouper.split(every)
 
     def outlines(self, case_id: int, asked: Collection[PlannedItem], covered: Collection[int]) -> list[TaskOutline]:
         """Tasks for what those with the `covered` items leave out. Questions about the case go on the first."""
         if case_id not in self._of:
             own = [item.pk for item in asked if item.output is None and item.pk not in covered]
-            return [TaskOutline(own, [], [])] if own else []
+            return [TaskOutline(own, [], [], [])] if own else []
         # By output, and under None those about the case.
         waiting: dict[int | None, list[PlannedItem]] = defaultdict(list)
         for item in asked:
             if item.pk not in covered and item.other is None:
                 waiting[item.output].append(item)
+        rounds = {pk: self._round_of(tool) for screen in self._of[case_id] for pk, tool in _tools(screen).items()}
         compared = {
-            (item.question, pk)
+            mark
             for item in asked
-            if item.pk in covered and item.other
-            for pk in (item.output, item.other)
+            if item.pk in covered and item.output and item.other
+            for mark in _marks(Pair(case_id, item.question, item.output, item.other), rounds)
         }
-        outlines, paired = [], set()
-        for screen in self._of[case_id]:
-            tools = {pk: tool for slot in screen for pk, tool in slot.tools.items()}
-            items = sorted(item for output in (None, *tools) for item in waiting.pop(output, ()))
+        outlines, paired, first = [], set(), min(rounds.values())
+        for place, screen in enumerate(screens := self._of[case_id]):
+            tools = _tools(screen)
             pairs = [
                 pair
                 for pair in self._pairs(case_id, tools)
-                if pair not in paired and not {(pair.question, pair.output), (pair.question, pair.other)} <= compared
+                if pair not in paired and not _marks(pair, rounds) <= compared
             ]
             paired.update(pairs)
+            newest = max(map(rounds.__getitem__, tools))
+            if not (pairs or self._has_barred) and self._returns_as_rival(screen, screens[place + 1 :]):
+                continue
+            # Someone who has read earlier results may judge a version, but no longer what is asked of its case.
+            about = (None, *tools) if newest == first or not self._has_barred else tools
+            items = sorted(item for output in about for item in waiting.pop(output, ()))
             shown = {item.output for item in items} | {pk for pair in pairs for pk in (pair.output, pair.other)}
+            repeats = []
+            if newest and any(rounds.get(pk or 0) == newest for pk in shown):
+                shown.update(pk for pk in tools if rounds[pk] < newest)
+                own, questions = set(items), {item.question for item in items if item.output}
+                alike = (each for each in asked if each.question in questions and each.output in shown)
+                repeats = [each.pk for each in alike if each not in own]
             slots = sorted(pks for slot in screen if (pks := [pk for pk in slot.tools if pk in shown]))
             if items or pairs:
-                outlines.append(TaskOutline([item.pk for item in items], pairs, slots))
+                outlines.append(TaskOutline([item.pk for item in items], pairs, slots, repeats))
+        if left := waiting.pop(None, None):
+            outlines.insert(0, TaskOutline([item.pk for item in left], [], [], []))
         return outlines
+
+    def has_other_rival(self, case_id: int, slots: Sequence[Sequence[int]]) -> bool:
+        """Whether a version's task shows other earlier outputs than it would be given now."""
+        if not self.has_versions:
+            return False
+        shown = {pk for slot in slots for pk in slot}
+        screens = [_tools(screen) for screen in self._of.get(case_id, ())]
+        tools = {pk: tool for screen in screens for pk, tool in screen.items() if pk in shown}
+        if not (newest := max(map(self._round_of, tools.values()), default=0)):
+            return False
+        own = (screen for screen in screens if max(map(self._round_of, screen.values())) == newest)
+        rivals = {tool for screen in own for tool in screen.values() if self._round_of(tool) < newest}
+        return rivals != {tool for tool in tools.values() if self._round_of(tool) < newest}
+
+    def _returns_as_rival(self, screen: Screen, later: Sequence[Screen]) -> bool:
+        """Whether all of a screen's outputs stand beside a later version's, and can be rated there."""
+        if not self.has_versions:
+            return False
+        tools = _tools(screen)
+        newest = max(map(self._round_of, tools.values()))
+        return any(
+            tools.keys() <= its.keys() and max(map(self._round_of, its.values())) > newest for its in map(_tools, later)
+        )
 
     def count_pairs(self, case_id: int) -> int:
         """At most how many items compare this case's outputs."""
@@ -108,6 +155,23 @@ class Screens:
             for one, other in combinations(sorted(tools), 2):
                 if tools[one] != tools[other]:
                     yield Pair(case_id, question, one, other)
+
+
+def _tools(screen: Screen) -> dict[int, str]:
+    return {pk: tool for slot in screen for pk, tool in slot.tools.items()}
+
+
+def _marks(pair: Pair, rounds: Mapping[int, int]) -> set[tuple[int, int, bool]]:
+    """What a pair settles: that both outputs have met their own round, or that the later has met an earlier one."""
+    earlier, later = sorted((pair.output, pair.other), key=lambda pk: rounds.get(pk, 0))
+    if rounds.get(earlier, 0) == rounds.get(later, 0):
+        return {(pair.question, earlier, False), (pair.question, later, False)}
+    return {(pair.question, later, True)}
+
+
+def _has_barred_anyone(study: Study) -> bool:
+    unblinded = Reviewer.objects.filter(study=study, unblinded_through__isnull=False)
+    return unblinded.exists() or Bar.objects.filter(study=study).exists()
 
 
 def pair_items(study: Study, pairs: Sequence[Pair]) -> dict[Pair, int]:

@@ -20,6 +20,7 @@ from evaluations.corpus.sampled_items import follow_sample
 from evaluations.corpus.work_horizons import TaskHorizons
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.studies.overlap import Overlap
+from evaluations.studies.tool_versions import has_versions
 from evaluations.studies.transactions import study_transaction
 from evaluations.studies.work_counts import recounting
 
@@ -106,7 +107,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
         case, asked = cases[case_id], items[case_id]
         shown_together = [each.slots for each in (*outlines.get(case_id, ()), *reviews.get(case_id, ()))]
         spare = partial(sparing.choose, case_id, shown_together, asked, seating.imported)
-        for item_ids, _, slots in outlines.get(case_id, ()):
+        for item_ids, _, slots, repeat_ids in outlines.get(case_id, ()):
             study.last_position = position = study.last_position + 1
             spared = spare(item_ids, slots)
             seats, taken, closed = seating.count(None, item_ids, case, asked, spared)
@@ -114,7 +115,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
                 named[position], taken = heirs, taken + len(heirs)
             vacant, queued = not closed and taken < seats, position if taken else None
             horizon = horizons.of(case_id, slots, any(asked[pk].output is None for pk in item_ids))
-            shown = (case_id, case.document, case.family, item_ids, slots, spared, *horizon)
+            shown = (case_id, case.document, case.family, item_ids, repeat_ids, slots, spared, *horizon)
             new.append((*shown, position, queued, seats, taken, closed, vacant))
         for task in reviews.get(case_id, ()):
             if not seating.touched(task):
@@ -129,11 +130,20 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
             task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
             update_vacancy(study, task)
             changed.append(task)
-    columns = ("case", "document", "family", "item_ids", "slots", "spared", "newest_case", "newest_output", "position")
-    # In the order of their cases, the rows reach the indexes in one pass.
-    insert(
-        Task, (*columns, "queued", "seats", "taken", "closed", "vacant"), sorted(new, key=itemgetter(0)), study=study.pk
+    columns = (
+        "case",
+        "document",
+        "family",
+        "item_ids",
+        "repeat_ids",
+        "slots",
+        "spared",
+        "newest_case",
+        "newest_output",
     )
+    # In the order of their cases, the rows reach the indexes in one pass.
+    seats_and_place = ("position", "queued", "seats", "taken", "closed", "vacant")
+    insert(Task, (*columns, *seats_and_place), sorted(new, key=itemgetter(0)), study=study.pk)
     if named:
         made = Task.objects.filter(case__in=these, position__in=among(named)).order_by("position")
         NamedSeat.objects.bulk_create(
@@ -158,7 +168,9 @@ def _outline(
     for case_id, asked in items.items():
         if case_id not in tasks:
             outlines[case_id] = screens.outlines(case_id, asked.values(), ())
-        elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])):
+        elif screens.outlines(case_id, asked.values(), _covered(tasks[case_id])) or any(
+            screens.has_other_rival(case_id, task.slots) for task in tasks[case_id] if not seating.touched(task)
+        ):
             seating.vacate(case_id, tasks[case_id])
             # Outputs or questions that arrive later join a task that nobody has seen yet.
             replaced += [task for task in tasks[case_id] if not seating.touched(task)]
@@ -186,6 +198,7 @@ class _Seating:
         protocol, task_ids = study.protocol, among([task.pk for task in tasks])
         self.overlap = Overlap.of(study)
         self.examples = example_horizons(study)
+        self._has_versions = has_versions(study)
         # By case, those for whom its new tasks keep a seat.
         self.heirs: dict[int, list[int]] = {}
         # By task. One whose assignments have all ended without a lock is here too, with nobody.
@@ -214,7 +227,9 @@ class _Seating:
                     self.imported[item_id].add(reviewer_id)
 
     def touched(self, task: Task) -> bool:
-        return task.pk in self.dealt or task.extra_seats > 0
+        # Last week's task stays as it is if imported answers have filled it.
+        is_filled = self._has_versions and task.taken >= task.seats and not (task.closed or task.pk in self.named)
+        return task.pk in self.dealt or task.extra_seats > 0 or is_filled
 
     def vacate(self, case_id: int, tasks: list[Task]) -> None:
         """Prepare for a case's new tasks: they inherit its named seats, and what its outdated screens still ask."""
@@ -223,7 +238,7 @@ class _Seating:
             return
         retired = set(Item.everything.filter(case=case_id, retired=True).values_list("pk", flat=True))
         for task in tasks:
-            if task.pk in self.dealt and not retired.isdisjoint(task.item_ids):
+            if task.pk in self.dealt and not retired.isdisjoint(task.item_ids + task.repeat_ids):
                 heirs += self._give_up_items(task, retired)
             if task.pk in self.named and (retired.issuperset(task.item_ids) or not self.touched(task)):
                 NamedSeat.objects.filter(task=task).delete()

@@ -20,9 +20,11 @@ def void_locks(study: Study, case_ids: Collection[int]) -> None:
         return
     asked = {question.key for question in current_questions(study)}
     locks = Assignment.objects.filter(task__case__in=these, state=Assignment.State.LOCKED, voided=False)
+    columns = ("pk", "reviewer", "task__purpose", "item_ids", "task__repeat_ids")
     voided = {
         pk: reviewer
-        for pk, reviewer, purpose, shown in locks.values_list("pk", "reviewer", "task__purpose", "item_ids")
+        for pk, reviewer, purpose, every, repeats in locks.values_list(*columns)
+        for shown in [set(every).difference(repeats)]
         if purpose != Task.Purpose.PRACTICE
         and (any(retired.get(item) in asked for item in shown) or all(item in retired for item in shown))
     }

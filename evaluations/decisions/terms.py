@@ -1,6 +1,7 @@
 """Recording the decision rules and the costs."""
 
 from evaluations.access.scope import require_role
+from evaluations.assignment.baseline_change import follow_baseline
 from evaluations.blinding.exposures import require_unblinded
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Act, Exposure, Output, Reviewer, Role, SignOff, Study, Terms
@@ -50,6 +51,7 @@ def record_rules(admin: Reviewer, rules: Rules) -> Rules:
             raise Invalid(Problem(NO_BASELINE, field="max_drop"))
         if settled != before:
             _append(admin, Terms.Kind.RULES, settled)
+            follow_baseline(admin.study)
         elif any(change.kind == Act.Kind.RULES for change in late_changes(admin.study)):
             same = settled.model_dump(mode="json")
             record_act(admin.study, admin, Act.Kind.RULES, {"": (same, same)})

@@ -48,6 +48,7 @@ from evaluations.studies.events import EventKey, emit
 from evaluations.studies.guidance import Cause, record_guidance
 from evaluations.studies.horizons import Horizon, sight_lost_at, store_horizon
 from evaluations.studies.states import set_state
+from evaluations.studies.tool_versions import HELD_AGAINST, JOINED
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 State = Study.State
@@ -166,6 +167,19 @@ def _closed_it(batch: Batch) -> bool:
     return batch.study.state == State.CLOSED == batch.summary.get("state") and not reopened.exists()
 
 
+def _reopened_it(batch: Batch) -> bool:
+    """Whether the study is open only for this import's version: nothing has come or been answered since."""
+    if not batch.summary.get("reopens") or batch.study.state == State.CLOSED:
+        return False
+    later = Batch.objects.filter(study=batch.study, visible=True, pk__gt=batch.pk)
+    return not (
+        later.exists()
+        or Assignment.objects.filter(
+            study=batch.study, state=Assignment.State.LOCKED, ended_at__gte=batch.created_at
+        ).exists()
+    )
+
+
 def _state_obstacles(batch: Batch) -> Iterator[str]:
     if batch.study.state == State.CLOSED and not _closed_it(batch):
         yield "The study is closed. Reopen it first."
@@ -190,6 +204,8 @@ def _effects(rows: ImportRows, line: Import, admin: Reviewer | None) -> Iterator
         )
     if _closed_it(rows.batch):
         yield "The study, which it closed, opens again."
+    if _reopened_it(rows.batch):
+        yield "The study, which it reopened, closes again."
     if (act := _find_act(rows, admin, line.number)) and (False, True) in act.changes.values():
         yield "You have unblinded, so no pass or winner that this could change stands until a blind lead agrees to it."
 
@@ -244,6 +260,8 @@ def _hide(rows: ImportRows, admin: Reviewer | None, heirs: dict[int, int | None]
         set_state(study, admin, State.OPEN)
     if reopens or (waited_to_open and study.state == State.DRAFT):
         acceptance.open_or_wait(study, admin)
+    if _reopened_it(batch):
+        set_state(study, admin, State.CLOSED, by_import=True)
     mark_changed(study)
 
 
@@ -255,7 +273,11 @@ def _forget_facts(study: Study, facts: dict[str, dict[str, Any]]) -> None:
     }
     for kind, named in facts.items():
         for name, said in named.items():
-            if study.settings.get(kind, {}).get(name) == said and name not in in_use[kind].distinct():
+            if (stored := study.settings.get(kind, {}).get(name)) is None or name in in_use[kind].distinct():
+                continue
+            for mark in (JOINED, HELD_AGAINST):
+                stored.pop(mark, None)
+            if stored == {key: value for key, value in said.items() if key not in (JOINED, HELD_AGAINST)}:
                 del study.settings[kind][name]
 
 

@@ -20,7 +20,13 @@ from evaluations.schemes.scorers import is_pass_fail
 
 # A cell of many tools and runs has thousands of pairs.
 MOST_ITEMS = 30
-_KINDS = {"blind": "blind answer", "revised": "revised later", "reference": "imported label"}
+_KINDS = {
+    "blind": "blind answer",
+    "revised": "revised later",
+    "reference": "imported label",
+    "repeat": "given again beside a new version, not counted",
+    "repeat_revised": "given again and revised, not counted",
+}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
 from evaluations.schemes.scorers import Method, read_method
 from evaluations.schemes.validation import Strict, Text, validated
+from evaluations.studies.guidance import was_once_told
 from evaluations.studies.questions import current_questions
 
 FILE = "study.toml"
@@ -81,11 +82,18 @@ def differences(definition: Definition, study: Study) -> list[Problem]:
     ours, stored = definition.protocol.model_dump(mode="json"), study.protocol.model_dump(mode="json")
     # A baseline fitted here, or a split sealed here, is no reason to refuse the folder that the study came from.
     stored["models"] = {name: facts for name, facts in stored["models"].items() if name in ours["models"]}
+    # Nor is a tool that only one of the two has, or what an import has noted of one.
+    both = ours["tools"].keys() & stored["tools"].keys()
+    ours["tools"] = {name: {key: said for key, said in ours["tools"][name].items() if said} for name in both}
+    stored["tools"] = {name: {key: stored["tools"][name].get(key) for key in ours["tools"][name]} for name in both}
     if not ours["sealed"]:
         del ours["sealed"]
     # Nor are names that an admin added to the masking lists.
     if all(set(names) <= set(stored["masking"][kind]) for kind, names in ours["masking"].items()):
         del ours["masking"]
+    # Nor is guidance that it had before a lead added to it.
+    if was_once_told(study, definition.protocol):
+        del ours["guidance"], ours["examples"]
     schemes = {question.key: question.scheme.definition() for question in current_questions(study)}
     fields = ["title"] if definition.title != study.title else []
     fields += [name for name in ours if ours[name] != stored[name]]

@@ -10,7 +10,7 @@ from evaluations.errors import Invalid, NotFound, Problem
 from evaluations.formats import foreign
 from evaluations.formats.text import check_encoding
 from evaluations.importers.definition import Definition
-from evaluations.importers.known_rows import look_up_rows
+from evaluations.importers.known_rows import look_up_rows, read_prompts
 from evaluations.importers.load import Progress
 from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.holdings import Holdings
@@ -23,6 +23,7 @@ from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sorted_files import SortedFiles, sort_files
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
+from evaluations.importers.tool_naming import check_tool_name
 from evaluations.importers.waiting import awaited_cases, waiting_sources
 from evaluations.models import Case, Study, User
 from evaluations.schemes.protocol import Protocol
@@ -44,12 +45,12 @@ def import_files(
     finished: bool = False,
     accept_masking: bool = False,
     replace_rows: bool = False,
+    tool: str | None = None,
 ) -> Summary:
     """Import these files together, as their content, names and columns say that they are to be read."""
-    with open_files(paths, slug, Instructions(Flags(table), origin=origin, encoding=encoding)) as files:
-        contents = replace(
-            files.read().contents, finished=finished, accept_masking=accept_masking, replace=replace_rows
-        )
+    instructions = Instructions(Flags(table), origin=origin, encoding=encoding, tool=tool, replace=replace_rows)
+    with open_files(paths, slug, instructions) as files:
+        contents = replace(files.read().contents, finished=finished, accept_masking=accept_masking)
         return import_rows(files.target, contents, by=by, progress=progress)
 
 
@@ -64,7 +65,7 @@ def open_files(paths: Sequence[Path], slug: str, instructions: Instructions) -> 
         if not (by_kind.tables or by_kind.foreign or by_kind.documents):
             raise Invalid("There is no table, document or evaluation log among these files.")
         wait_for_new_study(slug)
-        yield Files(by_kind, slug, instructions)
+        yield Files(by_kind, slug, replace(instructions, tool=check_tool_name(instructions.tool, slug)))
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ class Files:
         """Begin a pass over the files. Raises `Invalid` while something needed has not been said."""
         documents, setting = self.by_kind.documents, self.mapped.begin_pass()
         sources, notes = self._read_conversion()
+        if setting.naming and self.conversion and not self.conversion.tools:
+            sources = list(map(setting.naming.rename, sources))
         if not self.conversion:
             self.mapped.require_columns()
         readers = self.mapped.readers(setting)
@@ -121,6 +124,8 @@ class Files:
             waiting=[source for reader in readers if reader.lacks_documents for source in reader.sources()],
             late_notes=setting.notes,
             mappings=self.mapped.remember(),
+            naming=setting.naming,
+            replace=self.instructions.replace,
         )
         return Reading(contents, setting, descriptions)
 
@@ -165,7 +170,8 @@ class Files:
             name: role for name, role in said.items() if not any(each.profile.find(name) for each in self.sheets)
         }
         paths = [documents.folder / name for name in documents.paths]
-        return foreign.convert(self.by_kind.foreign, columns, partial(look_up_rows, slug), paths)
+        version = foreign.Version(name, read_prompts(slug)) if (name := self.instructions.tool) else None
+        return foreign.convert(self.by_kind.foreign, columns, partial(look_up_rows, slug), paths, version)
 
     def _settle_questions(self) -> tuple[list[Scheme], Collection[str], list[Scheme]]:
         """The questions that a log brings, the keys of those that give way to them, and all that are then asked."""

@@ -14,7 +14,9 @@ from evaluations.importers.load import Progress
 from evaluations.importers.run import ImportContents, import_rows
 from evaluations.importers.sources import TABLES, Source, SourceRow, file_source
 from evaluations.importers.summary import Summary
+from evaluations.importers.tool_naming import Naming, check_tool_name
 from evaluations.models import Study, User
+from evaluations.schemes.protocol import Protocol
 from evaluations.scratch import scratch_folder
 
 
@@ -32,6 +34,7 @@ def import_folder(
     replace_rows: bool = False,
     upload: str = "",
     dry_run: bool = False,
+    tool: str | None = None,
 ) -> Summary:
     """Create the folder's study, or add its new rows to the study that has its slug."""
     path = Path(path)
@@ -45,18 +48,25 @@ def import_folder(
             raise Invalid(Problem(f"a study folder needs a {FILE}", str(path)))
         definition = read_definition(settings, slug)
         past, sources = _take(files, {history.FILE}), []
+        naming = Naming(name) if (name := check_tool_name(tool, definition.slug)) else None
+        if naming and past:
+            raise Invalid(Problem("an export keeps its tools' names, so import it without a name", str(path)))
         for table in TABLES:
             if file := _take(files, {table + suffix for suffix in SUFFIXES}):
-                source = replace(file_source(table, file, origin=origin, encoding=encoding), exported=bool(past))
+                source = file_source(table, file, origin=origin, encoding=encoding, has_tool=bool(naming))
+                source = replace(naming.rename(source) if naming else source, exported=bool(past))
                 is_exported_csv = past and file.suffix == ".csv"
                 sources.append(replace(source, rows=_as_written(source.rows)) if is_exported_csv else source)
         if past:
             # An export's statuses are worked out again from its answers.
             _take(files, {f"items{suffix}" for suffix in SUFFIXES})
+        exists = Study.objects.filter(slug=definition.slug).exists()
         delivery = ImportContents(
             sources,
             list(files.items()),
             history=Source("history", _history_rows(past), folder=folder) if past else None,
+            facts=Protocol(tools=definition.protocol.tools) if exists and definition.protocol.tools else None,
+            naming=naming,
             finished=finished,
             accept_masking=accept_masking,
             replace=replace_rows,

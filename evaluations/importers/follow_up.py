@@ -3,6 +3,7 @@
 from django.db import connection
 from django.db.models import Model
 
+from evaluations.assignment.baseline_change import follow_baseline
 from evaluations.assignment.deal_order import restore_deal_order
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.review_end import restart_for_new_tools, spare_earlier_tools
@@ -26,6 +27,7 @@ from evaluations.models import (
     Ruling,
     Study,
     Task,
+    Terms,
 )
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import families_to_bar
@@ -87,6 +89,8 @@ def follow_up_import(batch: Batch) -> None:
         elif study.state == Study.State.IMPORTING:
             study.state = batch.summary["state"]
             study.save(update_fields=["state"])
+        if Terms.everything.filter(batch=batch).exists():
+            follow_baseline(study)
         mark_changed(study)
         restart_for_new_tools(study)
         ask_for_look(study)

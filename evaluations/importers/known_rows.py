@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats.foreign.conversion import MARK, Known, KnownCase, KnownOutput, digest
 from evaluations.models import Answer, Case, Output, Prediction, Study
 
@@ -35,3 +36,9 @@ def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
         for case, reviewer, at in answers.values_list("item__case", "reviewer__name", "at"):
             known.blind_answers.setdefault((keys[case], reviewer), set()).add(at)
     return known
+
+
+def read_prompts(slug: str) -> dict[str, str]:
+    """The prompt of each case of the study with this slug, oldest first."""
+    pages = read_pages(Case.with_exercises.filter(study__slug=slug).exclude(prompt=""), "key", "prompt")
+    return {key: prompt for page in pages for _, key, prompt in page}

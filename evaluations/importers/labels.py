@@ -23,7 +23,7 @@ from evaluations.studies.horizons import unblinded_horizon
 RULING = "ruling"
 STAGES = (*Answer.Stage.values, RULING)
 ORIGINS = tuple(Origin.values)
-AFTER_SUGGESTIONS = ("revised", "assisted")
+AFTER_SUGGESTIONS = ("revised", "repeat_revised", "assisted")
 KNOWN = frozenset(TABLES["labels"].names)
 _MARKS: TypeAdapter[tuple[Mark, ...]] = TypeAdapter(Marks)
 _QUOTES: TypeAdapter[tuple[PageQuote, ...]] = TypeAdapter(PageQuotes)

@@ -51,7 +51,7 @@ class Outlook(Strict):
     first_case: tuple[Part, ...] = Field((), description="The start of each text that a reviewer would get.")
 
 
-def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: bool = False) -> Outlook:
+def look_ahead(files: Files, by: User | None, progress: Progress) -> Outlook:
     """Go through the files, and rehearse their import if that is quick."""
     try:
         walk = Walk(files, files.read(), progress)
@@ -78,9 +78,7 @@ def look_ahead(files: Files, by: User | None, progress: Progress, replace_rows: 
     if walk.problems or not is_small or (files.study and is_importing(files.study)):
         return found
     try:
-        summary = import_rows(
-            files.target, replace(files.read().contents, dry_run=True, replace=replace_rows), by=by, progress=progress
-        )
+        summary = import_rows(files.target, replace(files.read().contents, dry_run=True), by=by, progress=progress)
     except (Invalid, Conflict) as error:
         return found.model_copy(update={"problems": tuple(str(error).splitlines())})
     notes = tuple(each for each in summary.lines()[1:] if each not in shown and not each.startswith("Not read:"))
@@ -160,7 +158,14 @@ class Walk:
             Part(title=title, text=_start(text)) for title, text in (shown | {"Pictures": pictures}).items() if text
         )
         files = self._files
-        hide = Masker(names_for(files.target.protocol, {*self._tools, *files.holdings.tools} - {""}, ()), case)
+        contents = self.reading.contents
+        aliases = (
+            [alias for facts in contents.facts.tools.values() for alias in facts.aliases or ()]
+            if contents.facts
+            else []
+        )
+        tools = {*self._tools, *files.holdings.tools, *aliases, *(contents.naming.own_names if contents.naming else ())}
+        hide = Masker(names_for(files.target.protocol, tools - {""}, ()), case)
         texts = {_said(row, "text") or _count_pictures(row) for row in self._outputs} - {""}
         for place, text in enumerate(sorted(texts, key=lambda text: sha256(text.encode()).digest())):
             yield Part(title=f"Output {chr(ord('A') + place)}", text=_start(hide(text[: 4 * SHOWN_LENGTH]).text))

@@ -1,7 +1,6 @@
 """Reads one row's cells. A bad cell is recorded and reading goes on, so that a row's faults are all found."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ from evaluations.importers.problems import Problems
 from evaluations.importers.sources import TABLES
 from evaluations.schemes.questions import fold
 from evaluations.schemes.validation import validated
+from evaluations.studies.tool_versions import plain_name
 
 T = TypeVar("T")
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -130,18 +130,14 @@ class Spellings:
 
     def __init__(self, column: str, stored: Iterable[str]) -> None:
         self._column = column
-        self._first = {self._plain(name): name for name in stored}
+        self._first = {plain_name(name): name for name in stored}
 
     def check(self, row: Row, name: str) -> str:
-        first = self._first.setdefault(self._plain(name), name)
+        first = self._first.setdefault(plain_name(name), name)
         if first != name and cells.composed(first) != cells.composed(name):
             row.refuse(self._column, f'"{name}" is spelled "{first}" elsewhere; use one spelling')
             return name
         return first
-
-    @staticmethod
-    def _plain(name: str) -> str:
-        return unicodedata.normalize("NFKC", name).casefold()
 
 
 class DecimalMarks:

@@ -34,6 +34,7 @@ from evaluations.importers.scorers import import_probes, import_scorers
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.summary import Summary
 from evaluations.importers.terms import import_terms
+from evaluations.importers.tool_naming import Naming, describe_tools, store_facts
 from evaluations.importers.waiting import store_waiting_rows
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
 from evaluations.schemes.protocol import Protocol
@@ -46,6 +47,7 @@ from evaluations.studies.horizons import store_horizon
 from evaluations.studies.lifecycle import create_study, find_study
 from evaluations.studies.members import add_member
 from evaluations.studies.questions import current_questions
+from evaluations.studies.states import set_state
 from evaluations.studies.transactions import study_transaction
 
 READERS: dict[str, Callable[[Load, Source], None]] = {
@@ -89,6 +91,8 @@ class ImportContents:
     waiting: Sequence[Source] = ()
     # How its sheets were read, for the next with the same headers.
     mappings: Mapping[str, Any] = field(default_factory=dict)
+    # The name that its outputs were given. A closed study opens again for them.
+    naming: Naming | None = None
     # Every row is checked and counted under the hidden batch, which is then discarded.
     dry_run: bool = False
 
@@ -152,7 +156,9 @@ def _import(
             import_terms(load, target, load.importer)
             _check_suggest_from(load)
         load.problems.refuse_if_any()
-        closes = _closes(load, delivery)
+        delivery = replace(delivery, facts=describe_tools(load, delivery.facts, delivery.naming))
+        reopens = _reopens(load, delivery)
+        closes = _closes(load, delivery, reopens)
         if delivery.dry_run:
             load.notes += load.corrections.describe()
             return _summarise(load, delivery, created)
@@ -175,6 +181,11 @@ def _import(
                     study.save(update_fields=["title", "settings"])
                 complete_cases(batch, delivery.completions)
                 _publish(batch, summary, delivery, by, Study.State.CLOSED if closes else state)
+                if reopens:
+                    batch.summary["reopens"] = True
+                    batch.save(update_fields=["summary"])
+                    set_state(study, importer, Study.State.OPEN)
+                    acceptance.open_or_wait(study, importer)
                 publish_questions(batch, questions, importer)
                 record_guidance(study, importer, Cause.IMPORT)
                 log_standing_looks(study)
@@ -233,7 +244,7 @@ def _begin(target: Study | Definition, delivery: ImportContents, by: User | None
         raise Invalid(problems)
     with study_transaction(study):
         # The import that closed it may be repeated. `_closes` refuses one that turns out to bring something new.
-        if study.state == Study.State.CLOSED and not (delivery.finished or delivery.history):
+        if study.state == Study.State.CLOSED and not (delivery.finished or delivery.history or delivery.naming):
             raise Conflict(CLOSED)
         return batches.begin_batch(study), False
 
@@ -243,9 +254,17 @@ def _is_emptied(study: Study) -> bool:
     return study.undo_count > 0 and not Case.with_exercises.filter(study=study).exists()
 
 
-def _closes(load: Load, delivery: ImportContents) -> bool:
+def _reopens(load: Load, delivery: ImportContents) -> bool:
+    """Whether this import opens a closed study for a named version, which it notes in the summary."""
+    if load.study.state != Study.State.CLOSED or not (delivery.naming and load.added["outputs"]):
+        return False
+    load.notes.append("The study was closed, and is open again for this version.")
+    return True
+
+
+def _closes(load: Load, delivery: ImportContents, reopens: bool) -> bool:
     """Whether this import closes its study, which it notes in the summary."""
-    if load.study.state == Study.State.CLOSED:
+    if load.study.state == Study.State.CLOSED and not reopens:
         if any(load.added.values()) or +load.corrections.counts:
             raise Conflict(CLOSED)
         return False
@@ -322,16 +341,7 @@ def _publish(batch: Batch, summary: Summary, delivery: ImportContents, by: User 
         if summary.created:
             for user in [by] if by else User.objects.filter(runs_site=True, is_active=True):
                 add_member(study, user, Role.ADMIN)
-        new_facts = {}
-        for kind, named in facts.model_dump(mode="json", exclude_unset=True).items() if facts else ():
-            if kind in ("tools", "models"):
-                known = {} if summary.created else study.settings.get(kind, {})
-                new_facts[kind] = {name: said for name, said in named.items() if name not in known}
-                study.settings[kind] = named | study.settings.get(kind, {})
-                # A log adds to what tells its tools apart, and to what its scores were said to mean.
-                for name, said in named.items():
-                    study.settings[kind][name] |= {key: said[key] for key in ("identity", "means") if key in said}
-                study.save(update_fields=["settings"])
+        new_facts = store_facts(study, facts, summary.created) if facts else {}
         batch.visible = True
         batch.summary = {"added": summary.added, "lines": summary.lines(), "state": state, "by": by and by.pk}
         batch.summary["upload"] = delivery.upload

@@ -85,10 +85,13 @@ class Source:
     exported: bool = False
 
 
-def file_source(kind: str, path: Path, *, origin: str | None = None, encoding: str | None = None) -> Source:
+def file_source(
+    kind: str, path: Path, *, origin: str | None = None, encoding: str | None = None, has_tool: bool = False
+) -> Source:
     """Make a source of a file. It is opened only when it is read, so that one is in memory at a time."""
     notes: list[str] = []
-    rows = _rows(kind, lambda: read_table(path, TABLES[kind].names, encoding=encoding), origin, notes)
+    given = ["origin"] * bool(origin) + ["tool"] * (has_tool and kind == "outputs")
+    rows = _rows(kind, lambda: read_table(path, TABLES[kind].names, encoding=encoding), given, notes)
     return Source(kind, rows, origin, path.parent, encoding, notes)
 
 
@@ -96,10 +99,10 @@ def missing_columns(kind: str, columns: Collection[str]) -> list[tuple[str, ...]
     return [group for group in TABLES[kind].needs if not any(name in columns for name in group)]
 
 
-def _rows(kind: str, open_table: Callable[[], Table], origin: str | None, notes: list[str]) -> Iterator[SourceRow]:
+def _rows(kind: str, open_table: Callable[[], Table], given: list[str], notes: list[str]) -> Iterator[SourceRow]:
     table = open_table()
     notes += table.notes
-    missing = missing_columns(kind, [*table.columns, *(["origin"] if origin else [])])
+    missing = missing_columns(kind, [*table.columns, *given])
     # An empty JSON list has no columns to lack.
     if missing and table.columns:
         raise Invalid(Problem(_lack(kind, group, table), table.name) for group in missing)

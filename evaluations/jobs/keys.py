@@ -55,6 +55,7 @@ CHANGES = {
     "seats.name": "evaluations.assignment.named_seats.name_rest",
     "splits.set": "evaluations.audits.splits.set_splits",
     "trial.fill": "evaluations.trials.start.fill_trial",
+    "versions.plan": "evaluations.assignment.baseline_change.plan_versions",
 }
 
 _PATHS = JOBS | CHANGES

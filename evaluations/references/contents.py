@@ -159,10 +159,12 @@ class _Items:
         )
 
     def answers(self, rows: list[Row], addresses: dict[int, Record]) -> Iterator[tuple[int, Record]]:
-        """The records of each reviewer's latest answer at each stage. A trial's are no part of a reference."""
+        """The records of each reviewer's latest answer at each stage. A trial's and repeats are left out."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
-        stored = Answer.objects.filter(item__in=among(addresses)).exclude(stage__in=TrialSeat.Arm.values)
+        stored = Answer.objects.filter(item__in=among(addresses)).exclude(
+            stage__in=(*TrialSeat.Arm.values, *Answer.REPEATS)
+        )
         stored = stored.annotate(alone=self.is_independent).order_by("pk")
         for each in stored.values_list(*columns, "page_quotes", "marks", "picked", "alone", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each

@@ -4,6 +4,8 @@ All that a trial changes about a lock, a reveal or a revision stands here. What 
 `Layout.offered`. Whatever writes runs within `study_transaction`.
 """
 
+from functools import cached_property
+
 from django.utils import timezone
 
 from evaluations.assignment.seats import still_blind_tasks
@@ -14,7 +16,8 @@ from evaluations.blinding.values import Reveal
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.trial_cases import finish_trial, has_every_answer
 from evaluations.errors import Conflict, Forbidden
-from evaluations.models import Answer, Assignment, Origin, Task, Trial, TrialSeat
+from evaluations.models import Answer, Assignment, Item, Origin, Task, Trial, TrialSeat
+from evaluations.review.repeats import find_repeats
 from evaluations.review.stand_ins import fill_with_stand_ins
 from evaluations.studies.transactions import mark_changed
 
@@ -34,11 +37,17 @@ class Conditions:
     def origin(self) -> str:
         return Origin.HUMAN
 
-    def stored_stage(self, stage: str) -> str:
-        return stage
+    def stored_stage(self, stage: str, item: Item) -> str:
+        if item.pk not in self._repeats:
+            return stage
+        return Answer.Stage.REPEAT if stage == Answer.Stage.BLIND else Answer.Stage.REPEAT_REVISED
+
+    @cached_property
+    def _repeats(self) -> set[int]:
+        return find_repeats(self.layout)
 
     def is_revision(self, answer: Answer, follows_another: bool) -> bool:
-        return answer.stage == Answer.Stage.REVISED
+        return answer.stage in (Answer.Stage.REVISED, Answer.Stage.REPEAT_REVISED)
 
     def note_stored(self, item_ids: list[int]) -> None:
         recompute(self.assignment.study, item_ids)
@@ -84,7 +93,7 @@ class TrialConditions(Conditions):
     def origin(self) -> str:
         return Origin.RULE if self.seat.trial.simulated else Origin.HUMAN
 
-    def stored_stage(self, stage: str) -> str:
+    def stored_stage(self, stage: str, item: Item) -> str:
         return self.seat.arm
 
     def is_revision(self, answer: Answer, follows_another: bool) -> bool:

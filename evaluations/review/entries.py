@@ -93,7 +93,7 @@ def store(
             item=item,
             reviewer_id=assignment.reviewer_id,
             assignment=assignment,
-            stage=conditions.stored_stage(stage),
+            stage=conditions.stored_stage(stage, item),
             origin=conditions.origin,
             label=label,
             spans=entry.spans,

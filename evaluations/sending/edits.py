@@ -9,15 +9,15 @@ from django import forms
 from evaluations.audits.mappings import find_mapping
 from evaluations.blinding import exposures
 from evaluations.blinding.flags import flag_groups
-from evaluations.decisions.terms import costs_of
+from evaluations.decisions.terms import costs_of, rules_shown_to
 from evaluations.editing.members import member_named, members
 from evaluations.editing.protocol import editable_protocol
 from evaluations.errors import Forbidden
-from evaluations.models import Question, Reviewer, Role
+from evaluations.models import Question, Reviewer, Role, Terms
 from evaluations.schemes.label_words import SETTING_WORDS
 from evaluations.studies.events import EventKey
 from evaluations.studies.questions import current_questions
-from evaluations.studies.terms import current_rules
+from evaluations.studies.terms import versions
 from evaluations.team.allocation import team_rules
 from evaluations.web.decision_terms import RULE_FIELDS, gate_fields
 from evaluations.web.setup_forms import GuidanceForm, QuestionForm, RulesForm
@@ -87,13 +87,14 @@ def _masking(admin: Reviewer, _: Parts) -> dict[str, Any]:
 
 
 def _decision_rules(member: Reviewer, _: Parts) -> dict[str, Any]:
-    rules = current_rules(member.study)
-    return rules.model_dump(mode="json") if rules else {}
+    newest = versions(member.study, Terms.Kind.RULES).last()
+    return rules_shown_to(member, newest).model_dump(mode="json") if newest else {}
 
 
 def _decision_rules_by_field(admin: Reviewer, parts: Parts) -> dict[str, Any]:
     rules = _decision_rules(admin, parts)
     values = {name: rules.get(name) for name in RULE_FIELDS} | {"trial_must_help": bool(rules.get("trial_must_help"))}
+    values["baseline"] = rules.get("baseline")
     gates = {(gate["question"], gate["tag"]): gate for gate in rules.get("gates", ())}
     for scheme in (question.scheme for question in current_questions(admin.study)):
         for tag in scheme.tags:

@@ -57,6 +57,11 @@ def read_tool_versions(study: Study, rules: Rules | None = None) -> ToolVersions
     return ToolVersions(baseline, joined, held_against)
 
 
+def has_versions(study: Study) -> bool:
+    """Whether any tool joined as a version. It costs no query."""
+    return any(JOINED in facts and HELD_AGAINST in facts for facts in study.settings.get("tools", {}).values())
+
+
 def list_tools(study: Study) -> list[str]:
     """The study's tools in the order in which they came. It reads every output's row."""
     first = dict(Output.objects.filter(study=study).values_list("tool").annotate(Min("pk")))
@@ -66,8 +71,8 @@ def list_tools(study: Study) -> list[str]:
 
 def find_tool(name: str, tools: Iterable[str]) -> str | None:
     """The tool that has this name in any letter case or width."""
-    return next((tool for tool in tools if _plain(tool) == _plain(name)), None)
+    return next((tool for tool in tools if plain_name(tool) == plain_name(name)), None)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name.strip()).casefold()

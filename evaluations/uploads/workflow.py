@@ -28,6 +28,7 @@ from evaluations.importers.mapping.roles import ColumnMapping, lay_out
 from evaluations.importers.preview import FIELD, look_ahead
 from evaluations.importers.run import CLOSED, finish_upload, import_rows
 from evaluations.importers.sorted_files import is_study_folder
+from evaluations.importers.tool_naming import check_tool_name
 from evaluations.jobs import queue
 from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import Stopped, report_progress
@@ -48,16 +49,25 @@ class Choices(Strict):
     )
     origin: Literal["human", "model", "rule"] | None = None
     encoding: Text | None = None
+    tool: Text | None = Field(None, description='The name of the tool or version in these files. "" takes it back.')
     finished: bool = Field(False, description="Close the study on its labels: the review was done elsewhere.")
     replace: bool = Field(False, description="Let a case, output or prediction that differs replace the earlier one.")
 
 
-def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "") -> Upload:
+class UploadFields(Strict):
+    """What is sent with the files."""
+
+    encoding: Text = ""
+    tool: Text = ""
+
+
+def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "", tool: str = "") -> Upload:
     require_role(admin, Role.ADMIN)
     assert admin.user
-    if admin.study.state == Study.State.CLOSED:
+    choices = _changed(Choices(), Choices(encoding=encoding, tool=tool))
+    if admin.study.state == Study.State.CLOSED and not choices.tool:
         raise Conflict(CLOSED)
-    choices = _changed(Choices(), Choices(encoding=encoding))
+    check_tool_name(choices.tool, admin.study.slug)
     return _start(upload_files.store_upload(files, admin.user, admin.study), preview_job, choices)
 
 
@@ -133,7 +143,8 @@ def _refuse_what_is_unsaid(found: Survey, choices: Choices) -> None:
     needs_origin = bool(found.recognised and found.recognised.needs_origin)
     for table, mapping in zip(found.tables, tables, strict=True):
         if mapping == table.proposal.mapping:
-            problems += [Problem(text, table.profile.name) for text, name in table.gaps if name]
+            gaps = (text for text, name in table.gaps if name and not (name == "tool" and choices.tool))
+            problems += [Problem(text, table.profile.name) for text in gaps]
         # Otherwise its columns may be others than those that were seen.
         if mapping.has_header in (None, table.profile.has_header) and all(map(table.profile.find, mapping.columns)):
             needs_origin |= lay_out(table.profile, mapping).needs_origin
@@ -186,7 +197,7 @@ def preview_job(job: Job, kept: Mapping[str, Any] | None = None, afresh: Mapping
         try:
             origin = choices.origin or _stand_in_origin(upload)
             with _open(upload, paths, origin=origin, kept=mappings, afresh=afresh or {}) as files:
-                found = Survey.of(files, look_ahead(files, upload.sender, progress, choices.replace))
+                found = Survey.of(files, look_ahead(files, upload.sender, progress))
         except Invalid as error:
             # Any other fault may go away with another encoding, so the files stay for that.
             if limits.is_exceeded(error):
@@ -210,9 +221,7 @@ def import_job(job: Job) -> None:
             return
         choices = Choices.model_validate(upload.choices)
         with _open(upload, paths, origin=choices.origin) as files:
-            contents = replace(
-                files.read().contents, finished=choices.finished, replace=choices.replace, upload=job.key
-            )
+            contents = replace(files.read().contents, finished=choices.finished, upload=job.key)
             summary = import_rows(files.target, contents, by=upload.sender, progress=partial(_progress, job))
         _finish(upload, summary.study, summary.lines())
 
@@ -249,6 +258,8 @@ def _open(upload: Upload, paths: Sequence[Path], **said: Any) -> AbstractContext
         values=choices.values,
         encoding=choices.encoding,
         at_terminal=False,
+        tool=choices.tool,
+        replace=choices.replace,
         stand_ins=[each.key for each in study_schemes(upload) if is_from_a_template(each)],
         **said,
     )
@@ -261,6 +272,8 @@ def _changed(choices: Choices, changes: Choices) -> Choices:
     if sent.get("encoding") is not None:
         sent["encoding"] = sent["encoding"].strip() or None
         check_encoding(sent["encoding"] or "utf-8")
+    if sent.get("tool") is not None:
+        sent["tool"] = sent["tool"].strip() or None
     topics = {*choices.values, *changes.values}
     sent["values"] = {topic: choices.values.get(topic, {}) | changes.values.get(topic, {}) for topic in topics}
     return choices.model_copy(update=sent)

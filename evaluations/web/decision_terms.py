@@ -16,6 +16,7 @@ from evaluations.schemes.decision import DEFAULT_MAX_RATE, Costs, OneOff, Rules,
 from evaluations.schemes.label_words import spoken
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
+from evaluations.studies.tool_versions import list_tools, read_tool_versions
 from evaluations.web.forms import form_page
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import Attempt
@@ -44,6 +45,7 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     every = [question.scheme for question in current_questions(admin.study)]
     schemes, attempt = [scheme for scheme in every if scheme.scores_tools], Attempt(request)
     tags = [(scheme.key, tag) for scheme in schemes for tag in scheme.tags]
+    tools = list_tools(admin.study) if terms.may_know_tools(admin) else []
     if request.method == "POST":
         form, typed = read_form(request, GateFields), typed_fields(request)
         gates = [
@@ -52,19 +54,25 @@ def rules(request: HttpRequest, admin: Reviewer) -> HttpResponse:
             if (severity := form.severities.get(f"{key}:{tag}"))
         ]
         given: dict[str, Any] = {name: typed.get(name, "") for name in RULE_FIELDS}
-        given |= {"gates": gates, "trial_must_help": "trial_must_help" in typed}
+        given |= {"gates": gates, "trial_must_help": "trial_must_help" in typed, "baseline": typed.get("baseline")}
+        # Someone who is not shown the baseline keeps it by leaving its field empty.
+        baseline = given["baseline"] if tools else (given["baseline"] or "").strip() or None
         with attempt:
-            terms.record_rules(admin, read_form(request, Rules, {"gates": gates}))
+            terms.record_rules(admin, read_form(request, Rules, {"gates": gates, "baseline": baseline}))
             messages.success(request, "The rules are recorded.")
             return redirect("decision", admin.study.slug)
     else:
         marked = default_primary(every)
         given = (current_rules(admin.study) or Rules(primary=marked.key if marked else "")).model_dump()
+        given |= {} if tools else {"baseline": None}
     rates = {f"gates.{n}.max_rate": f"Highest rate of “{spoken(gate['tag'])}”" for n, gate in enumerate(given["gates"])}
     chosen = {(gate["question"], gate["tag"]): gate for gate in given["gates"]}
+    in_force = read_tool_versions(admin.study).baseline
     context = {
         "given": given | {name: _typed(given[name]) for name in RULE_FIELDS},
         "questions": schemes,
+        "tools": tools,
+        "baseline": in_force if tools else bool(in_force),
         "tags": [(key, tag, *gate_fields(chosen.get((key, tag)))) for key, tag in tags],
         "late": terms.anyone_has_unblinded(admin.study),
         "refusal": say_refusal(attempt.refusal, rates),

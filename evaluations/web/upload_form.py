@@ -90,6 +90,7 @@ class Corrections(BaseModel):
 
     action: str
     origin: str | None = None
+    tool: str | None = None
     finished: bool | None = None
     replace: bool = False
     kinds: dict[str, str] = Field(alias="table-*")
@@ -146,6 +147,7 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
         "lacks_cases": not brings and not Case.objects.filter(study=upload.study).exists(),
         "lacks_outputs": set() < outlook.adds.keys() <= {"cases", "case details"}
         and any(each.about == "output" for each in holdings.questions),
+        "can_name": bool(preview.recognised) or any(each.has_outputs for each in layouts),
         "can_replace": any(HINT in problem for problem in outlook.problems),
         "kinds": ROWS,
         "origins": ORIGINS,
@@ -162,6 +164,7 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
 def read_choices(upload: Upload, form: Corrections) -> tuple[workflow.Choices, dict[str, dict[str, Any]]]:
     """The choices that the form gives, and by name the files whose columns must be proposed again."""
     asked = form.model_dump(include={"origin", "finished", "replace"}, exclude_none=True)
+    asked |= form.model_dump(include={"tool"}, exclude_unset=True)
     if not (found := Survey.load(upload.survey)):
         return validated(workflow.Choices, asked), {}
     holdings, tables = Holdings(None, workflow.study_schemes(upload)), []

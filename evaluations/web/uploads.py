@@ -31,7 +31,9 @@ class StudyFields(BaseModel):
 @require_POST
 def send(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     with flash_refusal(request):
-        sent = workflow.receive(admin, request.FILES.getlist("files"))
+        sent = workflow.receive(
+            admin, request.FILES.getlist("files"), tool=read_form(request, workflow.UploadFields).tool
+        )
         return redirect("setup-upload", admin.study.slug, sent.uid)
     return redirect("setup", admin.study.slug)
 

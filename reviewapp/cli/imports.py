@@ -27,6 +27,9 @@ from reviewapp.cli.output import show
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="FOLDER | FILE…", help="A study folder or its zip, or files.")],
     study: Annotated[str | None, typer.Option(metavar="SLUG", help="For a folder, it overrides study.toml.")] = None,
+    tool: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The name of the tool or version whose outputs these are.")
+    ] = None,
     table: Annotated[str | None, typer.Option("--as", metavar="TABLE", help=", ".join(TABLES))] = None,
     origin: Annotated[str | None, typer.Option(metavar="O", help="Who made the labels: human, model or rule.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="E", help="Such as cp1250, if it cannot be told.")] = None,
@@ -100,16 +103,20 @@ def import_(
                 accept_masking=accept_masking,
                 replace_rows=replace_rows,
                 dry_run=dry_run,
+                tool=tool,
             )
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
         else:
-            instructions = Instructions(flags, values=_values(value), origin=origin, encoding=encoding)
+            instructions = Instructions(
+                flags, values=_values(value), origin=origin, encoding=encoding, tool=tool, replace=replace_rows
+            )
             with open_files(paths, study, instructions) as files:
                 if dry_run:
                     show("\n".join(_look_ahead(files, progress)))
-                contents = replace(files.read().contents, finished=finished, accept_masking=accept_masking)
-                contents = replace(contents, replace=replace_rows, dry_run=dry_run)
+                contents = replace(
+                    files.read().contents, finished=finished, accept_masking=accept_masking, dry_run=dry_run
+                )
                 summary = import_rows(files.target, contents, progress=progress)
     show("\n".join([*summary.lines(), *(["Nothing was stored."] if dry_run else [])]))
 

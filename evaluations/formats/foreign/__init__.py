@@ -10,12 +10,12 @@ from evaluations.formats import limits
 from evaluations.formats.archives import ZIP_START, open_zip
 from evaluations.formats.foreign import inspect_ai, label_studio, lm_eval, promptfoo, traces
 from evaluations.formats.foreign.attempts import Log
-from evaluations.formats.foreign.comparison import compare
+from evaluations.formats.foreign.comparison import Version, compare
 from evaluations.formats.foreign.conversion import Allowance, Ask, Conversion, LookUp, SourceRow, load_json, storable
 from evaluations.formats.json_stream import read_json
 from evaluations.formats.text import TextFile, json_lines
 
-__all__ = ["Ask", "Conversion", "SourceRow", "convert", "recognise"]
+__all__ = ["Ask", "Conversion", "SourceRow", "Version", "convert", "recognise"]
 
 INSPECT, PROMPTFOO, LM_EVAL = "Inspect AI", "promptfoo", "lm-evaluation-harness"
 
@@ -48,11 +48,12 @@ def convert(
     columns: Mapping[str, str] | None = None,
     known: LookUp | None = None,
     documents: Sequence[Path] = (),
+    version: Version | None = None,
 ) -> Conversion:
     """Read one or several files of one tool as one study. Messages and lm-eval's tasks use the files' names.
 
     `columns` answers the conversion's `asks`. `known` looks up what the study holds already, and `documents` are the
-    files that came along, which a task may name in place of its text.
+    files that came along, which a task may name in place of its text. `version` names the logs' one tool.
     """
     files: list[_File] = []
     for path in paths:
@@ -68,9 +69,9 @@ def convert(
         exports = [(file.path.name, file.content) for file in files]
         return label_studio.read_exports(exports, allowance, columns or {}, known, documents)
     if source in (traces.OTLP, traces.LANGFUSE):
-        return compare(source, [traces.read_traces(source, paths, allowance)], columns, known)
+        return compare(source, [traces.read_traces(source, paths, allowance)], columns, known, version)
     logs = _lm_eval_logs(files, allowance) if source == LM_EVAL else [_log(file, allowance) for file in files]
-    return compare(source, logs, columns, known)
+    return compare(source, logs, columns, known, version)
 
 
 def _open(path: Path) -> _File | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from evaluations.conversations.blocks import THINKING
+from evaluations.formats.foreign.conversion import digest
 
 Message = dict[str, Any]
 """A message in any shape that `conversations.messages` reads."""
@@ -71,10 +72,17 @@ class Attempt:
     """All that followed the input, where that is more than `text`."""
     instructions: tuple[str, ...] = ()
     """Its system messages and prompt templates. Those that all tools share are shown as the policy."""
+    filed_under: str = ""
+    """Its case's key, if that is not its id."""
 
     @property
     def case(self) -> str:
-        return f"{self.task}/{self.sample}" if self.task else self.sample
+        return self.filed_under or (f"{self.task}/{self.sample}" if self.task else self.sample)
+
+    @property
+    def mark(self) -> str:
+        """What it is known by when it is imported again."""
+        return digest(f"{self.evaluation} {self.run} {self.error} {self.text}")
 
     @property
     def error(self) -> str:

@@ -30,13 +30,13 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
             continue
         if held:
             continue
-        fullest = max(group, key=lambda each: len(_pictures(each)))
+        fullest = max(group, key=lambda each: len(input_pictures(each)))
         parts = [part for part in fullest.parts if all(_has_part(other, part) for other in group)]
         differs = any(len(each.parts) > len(parts) for each in group)
         left_out["input that not every tool was given, in this many cases"] += differs
         if not any(part.text.strip() or part.messages for part in parts):
             problems.append(Problem(f"{case} has no input that every tool shared", first.file, first.row))
-        cells = _input_cells(parts)
+        cells = input_cells(parts)
         family = families.setdefault(digest(cells.get("prompt") or repr(cells)), case)
         cells = {"case": case, **cells, "reference": first.reference, "family": family}
         rows.append(SourceRow(first.file, first.row, filled_cells(cells)))
@@ -45,7 +45,7 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
     return rows
 
 
-def _input_cells(parts: Sequence[Part]) -> dict[str, Any]:
+def input_cells(parts: Sequence[Part]) -> dict[str, Any]:
     last = [part for part in parts if not part.role]
     has_names = sum(not part.messages for part in last) > 1
     texts = [_with_name(part) if has_names else part.text for part in last]
@@ -71,11 +71,11 @@ def _has_part(attempt: Attempt, part: Part) -> bool:
     return not part.optional and any(not each.optional and each.name == part.name for each in attempt.parts)
 
 
-def _bare(text: str) -> str:
+def bare_words(text: str) -> str:
     return plain_words(_OPTION_MARK.sub("", text))
 
 
-def _pictures(attempt: Attempt) -> list[Any]:
+def input_pictures(attempt: Attempt) -> list[Any]:
     """The pictures in an attempt's input. A log may have been written without them."""
     messages = (message for part in attempt.parts if not part.optional for message in part.messages)
     return [block["image"] for message in messages for block in media_in(message) if "image" in block]
@@ -83,20 +83,22 @@ def _pictures(attempt: Attempt) -> list[Any]:
 
 def _find_mismatch(group: Sequence[Attempt]) -> Problem | None:
     first = group[0]
-    expected, pictures = {part.name: part.text for part in first.parts if not part.optional}, _pictures(first)
+    expected, pictures = {part.name: part.text for part in first.parts if not part.optional}, input_pictures(first)
     for other in group[1:]:
         given = [(expected.get(part.name, part.text), part.text) for part in other.parts if not part.optional]
-        own = _pictures(other)
-        if any(a != b and _bare(a) != _bare(b) for a, b in given) or (pictures and own and pictures != own):
+        own = input_pictures(other)
+        if any(a != b and bare_words(a) != bare_words(b) for a, b in given) or (pictures and own and pictures != own):
             return _mismatch(other, first.file)
     return None
 
 
 def _find_stored_mismatch(attempt: Attempt, prompt: str) -> Problem | None:
-    bare, plain = f" {_bare(prompt)} ", f" {plain_words(prompt)} "
+    bare, plain = f" {bare_words(prompt)} ", f" {plain_words(prompt)} "
     given = [part for part in attempt.parts if part.text.strip() and not (part.optional or part.messages)]
     lacking = [
-        part for part in given if f" {_bare(part.text)} " not in bare and f" {plain_words(part.text)} " not in plain
+        part
+        for part in given
+        if f" {bare_words(part.text)} " not in bare and f" {plain_words(part.text)} " not in plain
     ]
     # The study may show fewer fields: those that its first tools shared, or that 0.1.0 found.
     if lacking and (lacking == given or any(f"{part.name}:" in prompt for part in lacking)):
@@ -106,4 +108,5 @@ def _find_stored_mismatch(attempt: Attempt, prompt: str) -> Problem | None:
 
 def _mismatch(attempt: Attempt, place: str) -> Problem:
     cause = f"{attempt.case} has another input here than in {place}, so the outputs cannot be compared"
-    return Problem(f"{cause}; run each tool on the same samples, unshuffled", attempt.file, attempt.row)
+    named = ", or name this version, so that cases are matched by their input" * (place == "the study")
+    return Problem(f"{cause}; run each tool on the same samples, unshuffled{named}", attempt.file, attempt.row)

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from evaluations.conversations.blocks import THINKING
 from evaluations.errors import Invalid
 from evaluations.formats.foreign.attempts import Attempt, Log, Outputs
+from evaluations.formats.foreign.case_matching import match_cases
 from evaluations.formats.foreign.cases import read_cases
 from evaluations.formats.foreign.conversion import (
     MARK,
@@ -16,27 +17,40 @@ from evaluations.formats.foreign.conversion import (
     LookUp,
     SourceRow,
     count_notes,
-    digest,
     filled_cells,
     left_out_notes,
 )
-from evaluations.formats.foreign.identity import find_unmarked_run, name_tools
+from evaluations.formats.foreign.identity import find_unmarked_run, name_tools, name_version
 from evaluations.formats.foreign.scores import Meanings, Rationales, is_given, settle_meanings
 from evaluations.formats.message_cells import conversation_text
 
 QUESTION = "correct"
 
 
+class Version(NamedTuple):
+    """The name that was given for the logs' tool, and the prompts of the study's cases, by key."""
+
+    name: str
+    prompts: Mapping[str, str]
+
+
 def compare(
-    source: str, logs: Sequence[Log], answers: Mapping[str, str] | None = None, look_up: LookUp | None = None
+    source: str,
+    logs: Sequence[Log],
+    answers: Mapping[str, str] | None = None,
+    look_up: LookUp | None = None,
+    version: Version | None = None,
 ) -> Conversion:
     """Make a study of some logs. `answers` say what scores mean, and `look_up` what the study holds already."""
     attempts = [attempt for log in logs for attempt in log.attempts]
     left_out = sum((log.left_out or Counter() for log in logs), Counter[str]())
     if not attempts:
         raise Invalid(" ".join(["These logs hold nothing to review.", *left_out_notes(left_out)]))
+    matched = Counter[str]()
+    if version and version.prompts:
+        attempts = match_cases(attempts, version.prompts, matched)
     known = look_up({attempt.case for attempt in attempts}) if look_up else Known()
-    tools = name_tools(attempts, known)
+    tools = [name_version(attempts, version.name, known)] * len(attempts) if version else name_tools(attempts, known)
     outputs = _number_runs(attempts, [tool.name for tool in tools], known, left_out)
     new = {key: attempt for key, attempt in outputs.items() if not known.output(*key)}
     cases = read_cases(list(new.values()), known, left_out)
@@ -51,8 +65,12 @@ def compare(
             "Cases that not every tool answered": sum(count < tool_count for count in coverage.values()),
             "Outputs that failed or were empty, kept as errors": sum(bool(each.error) for each in new.values()),
             "Outputs that the study has already": len(outputs) - len(new),
+            **matched,
         }
     )
+    if version:
+        further = sum(bool(known.outputs_of(case, tool)) for case, tool, _ in new)
+        tally[f'Outputs that became further runs of "{version.name}", which the study has already'] = further
     partly = ["partly"] if any(row.cells.get("label") == "partly" for row in predictions) else []
     choice = {"key": QUESTION, "prompt": "Is the answer correct?", "type": "choice", "about": "output"}
     questions: list[dict[str, Any]] = [{**choice, "labels": ["yes", *partly, "no"], "pass": ["yes"], "primary": True}]
@@ -92,7 +110,7 @@ def _number_runs(attempts: Sequence[Attempt], tools: Sequence[str], known: Known
     last: dict[tuple[str, str], int] = {}
     for (case, tool, *_), attempt in merged.items():
         held = known.outputs_of(case, tool)
-        run = next((each.run for each in held if each.mark == _mark(attempt)), "")
+        run = next((each.run for each in held if each.mark == attempt.mark), "")
         run = run or find_unmarked_run(attempt, tool, known, matched[case, tool])
         if run.isdecimal():
             matched[case, tool].add(run)
@@ -104,13 +122,9 @@ def _number_runs(attempts: Sequence[Attempt], tools: Sequence[str], known: Known
     return outputs
 
 
-def _mark(attempt: Attempt) -> str:
-    return digest(f"{attempt.evaluation} {attempt.run} {attempt.error} {attempt.text}")
-
-
 def _output_row(key: tuple[str, str, int], attempt: Attempt, meanings: Meanings) -> SourceRow:
     cells: dict[str, Any] = dict(zip(("case", "tool", "run"), key, strict=True))
-    cells |= {"error": attempt.error, "seconds": attempt.seconds, "cost": attempt.cost, MARK: _mark(attempt)}
+    cells |= {"error": attempt.error, "seconds": attempt.seconds, "cost": attempt.cost, MARK: attempt.mark}
     told = [{"role": "system", "content": text} for text in attempt.instructions if text.strip()]
     if attempt.messages:
         cells["messages"] = [*told, *attempt.messages]

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from evaluations.errors import Invalid, Problem
 from evaluations.formats.foreign.attempts import Attempt, Setup
 from evaluations.formats.foreign.conversion import Known, digest, filled_cells
 from evaluations.formats.foreign.secrets import snake_case, without_secrets
@@ -73,6 +74,8 @@ class Tool:
     model: str
     variant: str
     tasks: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The names of its models, where its own is another. They are masked as that is.
+    aliases: Sequence[str] = ()
 
     def fits(self, task: str, setup: Setup, varying: Collection[str]) -> bool:
         if (self.model, self.variant) != (setup.model, setup.variant):
@@ -84,7 +87,28 @@ class Tool:
     def facts(self, setup: Setup) -> dict[str, Any]:
         identity = {"model": self.model, "settings": self.variant, "tasks": self.tasks}
         shown = (setup.details | setup.settings) or None
-        return filled_cells({"version": setup.version, "settings": shown, "identity": identity})
+        aliases = list(self.aliases) or None
+        return filled_cells({"version": setup.version, "settings": shown, "identity": identity, "aliases": aliases})
+
+
+def name_version(attempts: Sequence[Attempt], name: str, known: Known) -> Tool:
+    """The one tool of logs that were given a name. Refuses two tools on one case, and a name that another has."""
+    first: dict[str, Attempt] = {}
+    for attempt in attempts:
+        if _configuration(other := first.setdefault(attempt.case, attempt)) != _configuration(attempt):
+            models = dict.fromkeys(f'"{each.setup.model}"' for each in (other, attempt))
+            both = " and ".join(models) + " with different settings" * (len(models) == 1)
+            cause = f"{attempt.case} has outputs of {both}, and one name cannot stand for two tools"
+            raise Invalid(Problem(f"{cause}; import each by itself, or all without a name", attempt.file, attempt.row))
+    held = next((tool for tool in _stored_tools(known) if tool.name == name), None)
+    setups = {_configuration(attempt): attempt for attempt in attempts}.values()
+    if held and not any(held.fits(each.task, each.setup, ()) for each in setups):
+        cause = f'the study has "{name}", which was run with another model or other settings; give this one a new name'
+        raise Invalid(Problem(cause, attempts[0].file))
+    tool = held or Tool(name, attempts[0].setup.model, attempts[0].setup.variant)
+    tool.tasks = {each.task: each.setup.task_settings for each in setups} | tool.tasks
+    tool.aliases = sorted({each.setup.model[:100] for each in setups} - {"", name})[:100]
+    return tool
 
 
 def name_tools(attempts: Sequence[Attempt], known: Known) -> list[Tool]:
@@ -100,6 +124,8 @@ def name_tools(attempts: Sequence[Attempt], known: Known) -> list[Tool]:
         fitting = [tool for tool in tools if tool.fits(task, setup, varying[setup.model])]
         # 0.1.0 may have given one name to two tools, or two names to one. The outputs stay where they are.
         fitting = [tool for tool in fitting if earlier[key] in ("", tool.name)]
+        if len(fitting) > 1 and any("joined" in known.tools.get(tool.name, ()) for tool in fitting):
+            fitting = [_find_version(groups[key], fitting, known)]
         if not (tool := max(fitting, key=lambda each: task in each.tasks, default=None)):
             is_free = all(each.name != setup.model for each in tools)
             name = earlier[key] or (setup.model if is_free and _continues_tool(groups[key], known) else "")
@@ -107,6 +133,15 @@ def name_tools(attempts: Sequence[Attempt], known: Known) -> list[Tool]:
         tool.tasks[task], found[key] = setup.task_settings, tool
     _number_new_tools(tools, known)
     return [found[_configuration(attempt)] for attempt in attempts]
+
+
+def _find_version(group: Sequence[Attempt], alike: Sequence[Tool], known: Known) -> Tool:
+    """Of versions with the same settings, the one that has these attempts. Nothing else tells which is meant."""
+    for tool in alike:
+        if any(held.mark == each.mark for each in group for held in known.outputs_of(each.case, tool.name)):
+            return tool
+    cause = "several versions in the study have this model and these settings; give this one a name"
+    raise Invalid(Problem(cause, group[0].file))
 
 
 def _configuration(attempt: Attempt) -> tuple[str, ...]:

@@ -14,6 +14,8 @@ from evaluations.importers.sorted_files import without_suffix
 from evaluations.models import Case, Study
 from evaluations.schemes.questions import Scheme, fold
 
+MOST_ALIKE = 1_000
+
 
 def content_key(values: Iterable[Any]) -> str:
     """An id made from a case's content, which stays the same when rows are sorted, added or imported again."""
@@ -92,14 +94,21 @@ class Holdings:
 
     def case_with_texts(self, texts: Iterable[Any]) -> str | None:
         """The one case that has each of these as its text or its prompt, whatever their spacing."""
-        if not (self.keys or self._learnt):
-            return None
-        digests = [content_key([text]) for text in texts if cells.key(text)]
-        sets = sorted((self._by_text.get(each) or self._learnt.get(each, set()) for each in digests), key=len)
-        if not sets or len(sets[0]) > 1_000:
-            return None
-        found = [key for key in sets[0] if all(key in others for others in sets[1:])]
+        found = self.cases_with_texts(texts)
         return found[0] if len(found) == 1 else None
+
+    def has_texts(self, key: str, texts: Iterable[Any]) -> bool:
+        return bool(sets := self._with_each(texts)) and all(key in each for each in sets)
+
+    def cases_with_texts(self, texts: Iterable[Any]) -> list[str]:
+        """The cases that have each of these texts, unless they are too many to tell apart."""
+        sets = self._with_each(texts)
+        return sorted(set.intersection(*sets)) if sets and len(sets[0]) <= MOST_ALIKE else []
+
+    def _with_each(self, texts: Iterable[Any]) -> list[set[str]]:
+        """For each text the cases that have it, the fewest first."""
+        digests = [content_key([text]) for text in texts if cells.key(text)] if self.keys or self._learnt else []
+        return sorted((self._by_text.get(each) or self._learnt.get(each, set()) for each in digests), key=len)
 
     @cached_property
     def _by_file(self) -> dict[str, set[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from evaluations.importers.mapping.sheets import Sheet, open_sheet
 from evaluations.importers.mapping.tables import SheetReader
 from evaluations.importers.mapping.values import Meanings, Values
 from evaluations.importers.sorted_files import Documents
+from evaluations.importers.tool_naming import Naming
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Instructions:
     at_terminal: bool = True
     # The keys of the questions that a study without cases gives up for a log's.
     stand_ins: Collection[str] = ()
+    # The name of the one tool or version whose outputs these are.
+    tool: str | None = None
+    # Whether a row that differs from an earlier import's takes its place.
+    replace: bool = False
 
 
 def open_sheets(paths: Sequence[Path], said: Instructions) -> list[Sheet]:
@@ -65,7 +70,14 @@ class MappedSheets:
     def begin_pass(self) -> Setting:
         said = self._said
         return Setting(
-            self._holdings, self._documents, Meanings(self.values), said.origin, said.encoding, said.at_terminal
+            self._holdings,
+            self._documents,
+            Meanings(self.values),
+            said.origin,
+            said.encoding,
+            said.at_terminal,
+            Naming(said.tool) if said.tool else None,
+            matches_by_input=bool(said.tool) and not said.replace,
         )
 
     def readers(self, setting: Setting) -> list[SheetReader]:
@@ -128,9 +140,29 @@ class MappedSheets:
         if sheets and not any(each.lists_documents for each in layouts if each):
             for name in [name for name in documents.names if not holdings.case_of_file(name)]:
                 holdings.learn(name, documents.key(name), name)
-        return _with_tools_apart(sheets, found) if self._said.mappings is None else found
+        return found if self._said.tool or self._said.mappings is not None else _with_tools_apart(sheets, found)
 
     def _choose(self, place: int) -> Proposal:
+        """A sheet's mapping. With a tool's name, a sheet that comes alone is taken to hold that tool's outputs."""
+        said, sheet, proposal = self._said, self._sheets[place], self._guess(place)
+        if not said.tool:
+            return proposal
+        layout = _try_lay_out(sheet, proposal)
+        is_open = said.mappings is None and not (said.flags.table or said.kept or said.afresh)
+        is_alone = (stem := sheet.path.stem.lower()) == "outputs" or (len(self._sheets) == 1 and stem != "cases")
+        if is_open and is_alone and layout and not (layout.has_outputs or layout.answers):
+            flags = replace(said.flags, table="outputs", columns={"text": "output", **said.flags.columns})
+            other = choice.choose(sheet.profile, self._holdings, self._documents, flags, None)
+            if (its := _try_lay_out(sheet, other)) and its.has_outputs:
+                proposal, layout = other, its
+        if not layout or not (layout.has_outputs or layout.answers):
+            return proposal
+        mapping = proposal.mapping.model_copy(update={"fixed": {**proposal.mapping.fixed, "tool": said.tool}})
+        sure = {side.text for side in layout.sides if len(layout.sides) == 1}
+        unsure = tuple(name for name in proposal.unsure if name not in sure)
+        return proposal.model_copy(update={"mapping": mapping, "unsure": unsure})
+
+    def _guess(self, place: int) -> Proposal:
         said, profile = self._said, self._sheets[place].profile
         if said.mappings is not None:
             return Proposal(mapping=said.mappings[place])

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, limits
+from evaluations.formats.foreign.case_matching import CHANGED, MOVED
 from evaluations.formats.tables.nested import Flattener, Record
 from evaluations.importers.mapping.holdings import Holdings, content_key
 from evaluations.importers.mapping.roles import Layout, Side
@@ -15,6 +17,7 @@ from evaluations.importers.mapping.shapes import Shape
 from evaluations.importers.mapping.sheets import Sheet
 from evaluations.importers.mapping.values import Ask, Meanings
 from evaluations.importers.sorted_files import Documents
+from evaluations.importers.tool_naming import Naming
 from evaluations.schemes.questions import fold
 
 # How survey tools and crowd platforms mark a row that counts, and one that does not.
@@ -34,6 +37,9 @@ class Setting:
     encoding: str | None = None
     # Whether refusals should name the command's flags.
     at_terminal: bool = False
+    naming: Naming | None = None
+    # Whether a row's text says which case it is, where its id says otherwise.
+    matches_by_input: bool = False
     # How often each thing happened that the summary should tell of.
     tally: Counter[str] = field(default_factory=Counter)
     # What the sheets add to cases that the study has, by key.
@@ -64,6 +70,10 @@ class Records:
         self._texts = [layout.case[name] for name in ("text", "prompt") if name in layout.case]
         self._own_form = layout.is_own_form
         self._adopted: dict[str, str] = {}
+        self._matched: dict[str, Which | None] = {}
+        is_text = all(self._shape(column) != Shape.CONVERSATION for column in self._texts)
+        is_whole = is_text and self._texts == self._content
+        self._matches_by_input = setting.matches_by_input and layout.has_outputs and is_whole
         self._runs: dict[tuple[str, str], list[bytes]] = {}
         naming = [*(side.tool for side in layout.sides), layout.details.get("reviewer")]
         is_parallel = any(self._shape(column) == Shape.LIST for column in naming if column)
@@ -113,6 +123,10 @@ class Records:
         if (meant := meanings.meaning("tool", tool, any_topic=False)) == "":
             return None
         tool, text = meant or tool, record.get(side.text)
+        if (naming := self.setting.naming) and self.layout.has_outputs and (side.text or len(self.layout.sides) == 1):
+            tool = naming.name_output(tool, case, self.name, meanings.place[1], is_a_name=bool(side.tool))
+        elif naming:
+            tool = naming.name_mention(tool)
         if side.run or self._own_form or not self._may_repeat(side) or not cells.text(text):
             return Output(tool, record.get(side.run))
         seen, digest = self._runs.setdefault((case, tool), []), blake2b(ascii(text).encode(), digest_size=8).digest()
@@ -147,6 +161,8 @@ class Records:
         given = cells.key(record.get(layout.key)) or ""
         if self.setting.meanings.given:
             given = self.setting.meanings.meaning("case", given, any_topic=False) or given
+        if given and self._matches_by_input and (which := self._match_by_input(given, record)):
+            return which
         if given in holdings.keys or (given and not holdings.keys and (self._content or given in holdings.coming)):
             return Which(given)
         if not self._content:
@@ -167,6 +183,40 @@ class Records:
             return self._case_of_file(file, given or (made if self._texts else ""))
         found = None if given or "-" in made else holdings.case_with_texts(record.get(each) for each in self._texts)
         return Which(found, True) if found else Which(given or made)
+
+    def _match_by_input(self, given: str, record: Record) -> Which | None:
+        """The case of a version's row whose id the study lacks, or has for another input. None if the id will do."""
+        holdings, texts = self.setting.holdings, [record.get(each) for each in self._texts]
+        if given not in self._matched and any(map(cells.key, texts)):
+            which = None
+            if given in holdings.keys and holdings.has_texts(given, texts):
+                which = Which(given, True)
+            elif free := self._find_free_case(texts):
+                self._claimed.add(free)
+                self.setting.tally[MOVED] += 1
+                which = Which(free, True)
+            elif given in holdings.keys:
+                which = Which(f"{given} ({content_key(texts)[:6]})")
+                self.setting.tally[CHANGED] += 1
+            self._matched[given] = which
+        return self._matched.get(given)
+
+    def _find_free_case(self, texts: list[Any]) -> str | None:
+        holdings = self.setting.holdings
+        alike = (key for key in holdings.cases_with_texts(texts) if key in holdings.keys)
+        return next((key for key in alike if key not in self._claimed), None)
+
+    @cached_property
+    def _claimed(self) -> set[str]:
+        """The cases that a row has under their own id, and then also those that were found by their input."""
+        flattener, holdings = (
+            Flattener({self.layout.key, *self._texts}, {self.layout.key}, set(), {}, set()),
+            self.setting.holdings,
+        )
+        rows = (row for _, row in self.sheet.table.rows())
+        records = rows if self.is_flat else (record for row in rows for record in flattener.records(row))
+        keyed = ((cells.key(each.get(self.layout.key)), [each.get(name) for name in self._texts]) for each in records)
+        return {key for key, texts in keyed if key and holdings.has_texts(key, texts)}
 
     def _case_of_file(self, file: str, own: str) -> Which:
         """The case of a record that names a document, and has the key `own` if it has one."""

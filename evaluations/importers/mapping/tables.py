@@ -209,7 +209,7 @@ class SheetReader:
                 row[name] = _joined(record.get(column)) if is_nested else record.get(column)
             row["case"] = case.key
             is_absent = names_files and self._place_file(row, record, case)
-            if case.found and content and (given := cells.key(record.get(layout.key))):
+            if case.found and content and not self._setting.naming and (given := cells.key(record.get(layout.key))):
                 row[OWN_KEY] = given
             if "images" in row:
                 self._place_pictures(row)
