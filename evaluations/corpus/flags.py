@@ -58,12 +58,12 @@ def judged_text(item: Item) -> tuple[int, str, str]:
     return item.case_id, item.field, item.output.context if retrieval else item.output.text + digests
 
 
-def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Collection[int] = ()) -> Iterator[Flag]:
+def flags(study: Study, gate: TagGate, *, without: Q | None = None, restored: Collection[int] = ()) -> Iterator[Flag]:
     """The current items on which a tag would trip the gate, or on which a lead once confirmed that it does.
 
     An output that a reviewer could not judge might have the error, so it waits for a lead too.
     Only a lead can withdraw a confirmation. A dismissal lasts until the tag is given again.
-    `blind_only` ignores checks made after unblinding, and the cases in `restored` count although they are excluded.
+    It ignores the checks that match `without`, and the cases in `restored` count although they are excluded.
     """
     tagged = defaultdict(list)
     latest = _latest_answers(study, gate.question, restored)
@@ -72,7 +72,7 @@ def flags(study: Study, gate: TagGate, *, blind_only: bool = False, restored: Co
         tagged[item_id].append(answer)
     checks = TagCheck.objects.filter(study=study, tag=gate.tag, item__question__key=gate.question).order_by("pk")
     live = _live_items(study, gate.question, restored)
-    for item_ids, said in _checks_by_text(list(checks.filter(after_unblinding=False) if blind_only else checks), live):
+    for item_ids, said in _checks_by_text(list(checks.exclude(without) if without else checks), live):
         check, confirmed = _check_in_force(said, gate), [each for each in said if each.confirmed]
         earlier = []
         if confirmed:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
-from evaluations.models import Act, Answer, Batch, Case, Exposure, Output, Reviewer, Study, Terms
+from evaluations.models import Act, Answer, Batch, Case, Exposure, Item, Output, Reviewer, Study, Terms
 from evaluations.studies.horizons import Horizon, sight_lost_at
 
 Kind = Act.Kind
@@ -194,6 +194,8 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     outputs = Output.objects.filter(study=study, case__lte=look.case_id, pk__lte=look.newest_output)
     answers = Answer.objects.filter(at__lt=until) if until else Answer.objects.all()
     shown = [Q(Exists(answers.filter(**{f"item__{side}": OuterRef("pk")}))) for side in ("output", "other")]
+    carried = Item.everything.filter(output=OuterRef("pk")).filter(Exists(answers.filter(item=OuterRef("source"))))
+    shown.append(Q(Exists(carried)))
     if failures_count:
         shown.append(~Q(error="") & (Q(batch__created_at__lt=until) if until else Q()))
     for tool in outputs.order_by().values_list("tool", flat=True).distinct():

@@ -9,6 +9,7 @@ from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case
 from evaluations.studies.terms import current_rules
+from evaluations.studies.tool_sight import AFTER_UNBLINDING
 from tests.cast import write_study
 from tests.decisions.support import ERRORS, results
 from tests.uploads.support import post
@@ -113,7 +114,7 @@ def test_late_checks_and_exclusions_can_be_left_out(team):
 
     exposures.unblind(team.ada.member)
     say(team.ada, False)
-    assert (found(), found(blind_only=True)) == (["dismissed"], ["confirmed"])
+    assert (found(), found(without=AFTER_UNBLINDING)) == (["dismissed"], ["confirmed"])
     case = Case.objects.get()
     exclude_case(team.ada.member, case, "Out of scope.")
-    assert (found(blind_only=True), found(blind_only=True, restored=[case.pk])) == ([], ["confirmed"])
+    assert (found(without=AFTER_UNBLINDING), found(without=AFTER_UNBLINDING, restored=[case.pk])) == ([], ["confirmed"])

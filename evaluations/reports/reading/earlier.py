@@ -19,15 +19,18 @@ from evaluations.stats.clusters import Ints
 from evaluations.stats.codes import NONE
 from evaluations.studies.acts import LateChange
 from evaluations.studies.overlap import Overlap
+from evaluations.studies.tool_sight import AFTER_UNBLINDING
 
 Kind = Act.Kind
 
 
-def read_earlier(rows: Rows, reference: Reference, changes: list[LateChange]) -> tuple[Rows, Reference]:
-    """Read the rows without these changes and the rulings made after unblinding, in `consistent_view`."""
+def read_earlier(
+    rows: Rows, reference: Reference, changes: list[LateChange], late: Q = AFTER_UNBLINDING
+) -> tuple[Rows, Reference]:
+    """Read the rows without these changes and the `late` rulings, in `consistent_view`."""
     before = values_before(changes)
     rows, reference = _read_again(rows, reference, before)
-    return _without_late_reviews(_with_families(rows, before[Kind.FAMILY]), reference, changes)
+    return _without_late_reviews(_with_families(rows, before[Kind.FAMILY]), reference, changes, late)
 
 
 def values_before(changes: list[LateChange]) -> dict[str, dict[str, Any]]:
@@ -38,8 +41,8 @@ def values_before(changes: list[LateChange]) -> dict[str, dict[str, Any]]:
     return before
 
 
-def late_asks(rows: Rows) -> QuerySet[Ruling]:
-    return Ruling.objects.filter(study=rows.study, action=Ruling.Action.ASK, after_unblinding=True)
+def late_asks(rows: Rows, late: Q) -> QuerySet[Ruling]:
+    return Ruling.objects.filter(late, study=rows.study, action=Ruling.Action.ASK)
 
 
 def _read_again(rows: Rows, reference: Reference, before: dict[str, dict[str, Any]]) -> tuple[Rows, Reference]:
@@ -76,17 +79,19 @@ def _with_families(rows: Rows, before: dict[str, str]) -> Rows:
     return replace(rows, cases=cases, items=replace(rows.items, family=family[rows.items.case]))
 
 
-def _without_late_reviews(rows: Rows, reference: Reference, changes: list[LateChange]) -> tuple[Rows, Reference]:
+def _without_late_reviews(
+    rows: Rows, reference: Reference, changes: list[LateChange], late: Q
+) -> tuple[Rows, Reference]:
     """Leave out late rulings, and the answers that came only because someone asked for more."""
     wanted = Overlap.of(rows.study).answers_wanted(rows.cases.order)
-    late = Ruling.objects.filter(study=rows.study, after_unblinding=True)
-    touched = [_items(rows, read_columns(late, item=integers)[0])]
+    ruled = Ruling.objects.filter(late, study=rows.study)
+    touched = [_items(rows, read_columns(ruled, item=integers)[0])]
     for change in changes:
         if change.kind == Kind.PROTOCOL and change.subject in ("reviewers", "overlap") and change.after > change.before:
             rows = without_answers(rows, change.at, keep=wanted)[0]
         if change.kind in (Kind.PROTOCOL, Kind.QUESTION) and reference.source == REVIEW:
             touched.append(np.arange(len(rows.items)))
-    if asks := list(late_asks(rows).order_by("at").values_list("at", "item__case")):
+    if asks := list(late_asks(rows, late).order_by("at").values_list("at", "item__case")):
         rows, thinned = without_answers(rows, asks[0][0], _to_keep(rows, {case: 0 for _, case in asks}, wanted))
         touched.append(thinned)
     if had := values_before(changes)[Kind.SECOND_REVIEW]:
@@ -95,7 +100,7 @@ def _without_late_reviews(rows: Rows, reference: Reference, changes: list[LateCh
         touched.append(thinned)
     if not reference.from_answers:
         return rows, reference
-    rulings = read_rulings(rows, blind_only=True)
+    rulings = read_rulings(rows, without=late)
     return rows, settle_again(rows, reference, np.unique(np.concatenate(touched)), rulings, rows.wanted)
 
 
@@ -114,10 +119,10 @@ def case_ids(rows: Rows, by_key: dict[str, Any]) -> dict[str, int]:
     return dict(cases.values_list("key", "pk"))
 
 
-def read_rulings(rows: Rows, *, blind_only: bool) -> dict[int, int]:
+def read_rulings(rows: Rows, *, without: Q | None) -> dict[int, int]:
     """By item, the label of the ruling that stands, or NONE where it keeps the item pending."""
     rulings = Ruling.objects.filter(study=rows.study).exclude(action=Ruling.Action.ASK).order_by("pk")
-    rulings = rulings.filter(after_unblinding=False) if blind_only else rulings
+    rulings = rulings.exclude(without) if without else rulings
     item, label = read_columns(rulings, item=integers, label=rows.labels)
     at = positions(rows.items.id, item)
     return dict(zip(at[at >= 0].tolist(), label[at >= 0].tolist(), strict=True))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from django.db.models import Q
 
 from evaluations.formats.writers import Sheet
-from evaluations.models import Exposure, Ruling
+from evaluations.models import Answer, Exposure, Ruling
 from evaluations.reports.reading.columns import integers, places_in, positions, read_columns
 from evaluations.reports.reading.rows import ORIGINS, Rows
 from evaluations.reports.row_index import query
@@ -17,12 +19,14 @@ from evaluations.reports.scopes import ReportData
 from evaluations.reports.sections import Section
 from evaluations.reports.sections.review.figures import QuestionReview
 from evaluations.reports.sections.workflow import visits
-from evaluations.reports.values import ESTIMATE_COLUMNS, Figures, cells
+from evaluations.reports.values import ESTIMATE_COLUMNS, Figures, Finding, cells
+from evaluations.reports.wording import listed
 from evaluations.stats.agreement import agreement
 from evaluations.stats.clusters import Ints
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.ratings import NO_PAIRS
 from evaluations.stats.workflow import active_seconds
+from evaluations.studies.tool_sight import read_tool_sight
 
 if TYPE_CHECKING:
     from evaluations.reports.report import Report
@@ -40,6 +44,8 @@ class Person(Figures):
     agreement: Estimate
     """With the others."""
     unblinded: bool
+    judged_after_results: list[str]
+    """The later tools whose outputs they judged after reading earlier results, when they could know the baseline's."""
     median_seconds: float | None
     rows: str
     ruled_rows: str
@@ -52,6 +58,8 @@ class PeopleRecords:
     lead: Ints
     item: Ints
     unblindings: int
+    # By reviewer's id.
+    judged_after_results: dict[int, list[str]]
 
 
 def read(rows: Rows) -> PeopleRecords:
@@ -61,7 +69,18 @@ def read(rows: Rows) -> PeopleRecords:
         positions(rows.items.id, item),
         Exposure.objects.filter(study=rows.study, kind=Exposure.Kind.UNBLINDED),
     )
-    return PeopleRecords(lead[item >= 0], item[item >= 0], looks.count())
+    return PeopleRecords(lead[item >= 0], item[item >= 0], looks.count(), _read_judged_after_results(rows))
+
+
+def _read_judged_after_results(rows: Rows) -> dict[int, list[str]]:
+    sight, judged = read_tool_sight(rows.study), defaultdict(list)
+    answers = Answer.objects.filter(study=rows.study, stage=Answer.Stage.BLIND, item__retired=False)
+    for tool in sorted(sight.first_output, key=sight.first_output.__getitem__):
+        for reviewer, at in sight.earlier_looks(tool).items():
+            of_tool = Q(item__output__tool=tool) | Q(item__other__tool=tool)
+            if answers.filter(of_tool, reviewer=reviewer, at__gt=at).exists():
+                judged[reviewer].append(tool)
+    return dict(judged)
 
 
 def compute(data: ReportData, records: PeopleRecords, pool: QuestionReview | None) -> list[Person]:
@@ -84,6 +103,7 @@ def compute(data: ReportData, records: PeopleRecords, pool: QuestionReview | Non
             rulings=int(ruled[place]),
             agreement=agreed.get(reviewer.name) or Estimate(reason=NO_PAIRS, count=0),
             unblinded=reviewer.unblinded_through is not None,
+            judged_after_results=records.judged_after_results.get(reviewer.pk, []),
             median_seconds=float(np.median(seconds)) if seconds.size else None,
             rows=query(reviewer=reviewer.name),
             ruled_rows=query(ruler=reviewer.name),
@@ -100,6 +120,18 @@ def _agreement(rows: Rows) -> dict[str, Estimate]:
     return {rows.reviewers[code].name: share for code, share in agreed.reviewers.items()}
 
 
+def findings(report: Report) -> Iterator[Finding]:
+    said = [
+        f"{one.name} ({one.role}) judged {listed(one.judged_after_results)}"
+        for one in report.people
+        if one.judged_after_results
+    ]
+    if said:
+        text = f"{'; '.join(said)} after reading earlier results, and so could recognise the baseline."
+        step = "For a close call, have someone who has read no results review the new version."
+        yield Finding("baseline_known", "caution", text, step)
+
+
 def sheets(report: Report) -> Iterator[Sheet]:
     columns = ("name", "role", "origins", "answers", "rulings", "unblinded", "median_seconds")
     people = [
@@ -111,4 +143,4 @@ def sheets(report: Report) -> Iterator[Sheet]:
     yield Sheet("Reviewer agreement", ("question", "reviewer", *ESTIMATE_COLUMNS), rows)
 
 
-PEOPLE = Section(template="report/people.html", fold="review", sheets=sheets)
+PEOPLE = Section(template="report/people.html", fold="review", findings=findings, sheets=sheets)

@@ -72,7 +72,7 @@ def _tools(report: Report) -> Chart | None:
         yield Phrase(count(tool.score.n, "case"), tool.scored_rows or tool.rows if tool.score.n else None)
         if decision and (result := decision.tools.get(name)) and result.tests:
             words, tone = RESULTS[result.result]
-            late = decision.changed_after_unblinding
+            late = decision.were_set_late_for(name)
             yield Phrase(words + ", by rules set late" * late, tone="warn" if late and tone == "good" else tone)
 
     lines = [

@@ -68,7 +68,12 @@ def compute(
     scores.add_slices(data, gradebook, leading, records.rounds)
     order = list(leading.tools)
     decided = decision.decide(
-        gradebook, {name: details.blind_by_tool.get(name) for name in order}, details.history, trial, data.row_index
+        gradebook,
+        {name: details.blind_by_tool.get(name) for name in order},
+        details.history,
+        trial,
+        data.row_index,
+        details.rules_blind_for,
     )
     return Compared(questions, _comparison(data, details, records.rounds, found, outcome, order), decided, tables)
 

@@ -1,6 +1,6 @@
 """Gives each tool its result under the rules, with and without the acts made after unblinding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from evaluations.reports.row_index import RowIndex
 from evaluations.reports.sections.tools.figures import Decision, ResultMoved, RulesVersion, RuleTest, ToolResult
@@ -24,8 +24,12 @@ def decide(
     history: list[RulesVersion],
     trial: TrialResults | None,
     row_index: RowIndex,
+    blind_for: Sequence[str] = (),
 ) -> Decision | None:
-    """Hold each tool in `blind` against the rules, or give None where none are recorded."""
+    """Hold each tool in `blind` against the rules, or give None where none are recorded.
+
+    `blind_for` names the later tools for which no change to the rules is late.
+    """
     if gradebook.rules is None:
         return None
     tests, blind_tests, results = list(rule_tests(gradebook, trial, row_index)), dict[int, Tests](), {}
@@ -40,7 +44,11 @@ def decide(
             )
     changed = any(version.after_unblinding for version in history)
     return Decision(
-        rules=with_every_field(gradebook.rules), history=history, changed_after_unblinding=changed, tools=results
+        rules=with_every_field(gradebook.rules),
+        history=history,
+        changed_after_unblinding=changed,
+        set_blind_for=list(blind_for) if changed else [],
+        tools=results,
     )
 
 

@@ -334,4 +334,9 @@ class Decision(Figures):
     history: list[RulesVersion]
     """Oldest first."""
     changed_after_unblinding: bool
+    set_blind_for: list[str]
+    """Where they were changed after unblinding: the later tools whose results had not been seen by then."""
     tools: dict[str, ToolResult]
+
+    def were_set_late_for(self, tool: str) -> bool:
+        return self.changed_after_unblinding and tool not in self.set_blind_for

@@ -202,6 +202,9 @@ def checks(report: Report) -> Iterator[Check]:
         yield Check("task", "No rules", "warn", "Nothing says which labels a tool must earn.", "record_rules")
     elif comparison.late_acts or any(tool.late_acts for tool in decision.tools.values()):
         yield Check("task", "Moved late", "bad", "What was done after unblinding changes a verdict.")
+    elif decision.set_blind_for:
+        text = f"The rules were set before the results of {listed(decision.set_blind_for)} were seen, but after others."
+        yield Check("task", "Rules set blind", "good", text)
     elif decision.changed_after_unblinding:
         yield Check("task", "Rules set late", "bad", "The rules were set or changed after unblinding.")
     else:
@@ -260,7 +263,10 @@ def _decision(decision: Decision | None, in_question: list[str]) -> Iterator[Fin
     if decision.changed_after_unblinding:
         how = "first recorded" if decision.history[0].after_unblinding else "changed"
         text = f"The decision rules were {how} after unblinding, when the results could be known."
-        yield Finding("rules_changed", "serious", text, "Read the changes under the decision before relying on it.")
+        if blind_for := decision.set_blind_for:
+            text += f" That was before their author had seen those of {listed(blind_for)}."
+        step = "Read the changes under the decision before relying on it."
+        yield Finding("rules_changed", "note" if blind_for else "serious", text, step)
     for name, tool in decision.tools.items():
         severity: Severity = "serious" if name in in_question else "note"
         if tool.late_acts:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
+from django.db.models import Q
 
 from evaluations.corpus.bulk import among
 from evaluations.corpus.flags import flags
@@ -23,6 +24,7 @@ from evaluations.schemes.decision import Rules, TagGate, default_primary
 from evaluations.stats.clusters import Ints, Mask
 from evaluations.stats.comparison import UNKNOWN
 from evaluations.stats.table import Evidence, Table
+from evaluations.studies.tool_sight import AFTER_UNBLINDING
 from evaluations.studies.tool_versions import ToolVersions, read_tool_versions
 
 STATES = ["waiting", "confirmed", "dismissed"]
@@ -39,6 +41,8 @@ class LeftOut:
     restored: Mask
     hidden: Mask
     extra_runs: Mask
+    # The rulings and tag checks that are left out.
+    late: Q
 
 
 @dataclass(frozen=True)
@@ -179,15 +183,16 @@ def read_gradebook(
     rules: Rules | None,
     restored: Mask | None = None,
     hidden: Mask | None = None,
+    late: Q = AFTER_UNBLINDING,
 ) -> Gradebook:
     """Read what grading needs. With the masks of `LeftOut`, it is without the acts made after unblinding."""
     timeline, scopes, left_out = read_timeline(rows, outputs), _scoring_scopes(rows), None
     if restored is not None and hidden is not None:
-        left_out = LeftOut(restored, hidden, extra_runs(rows, outputs, timeline))
+        left_out = LeftOut(restored, hidden, extra_runs(rows, outputs, timeline), late)
     blind = set(filter(None, map(timeline.blind_closing, combinations_with_replacement(outputs.tools, 2))))
     # After a reopening, a verdict is also held against the same cases with today's answers.
     blind |= {replace(closing, reopened_at=None) for closing in blind}
-    rulings = read_rulings(rows, blind_only=left_out is not None) if blind and reference.from_answers else {}
+    rulings = read_rulings(rows, without=late if left_out else None) if blind and reference.from_answers else {}
     closings = {
         closing: AtClosing(*without_answers(rows, closing.reopened_at), rulings)
         if closing.reopened_at
@@ -225,7 +230,7 @@ def _scoring_scopes(rows: Rows) -> dict[str, Scope]:
 
 def _read_flags(rows: Rows, outputs: Outputs, left_out: LeftOut | None, gate: TagGate) -> GateFlags:
     restored = rows.cases.id[left_out.restored].tolist() if left_out else []
-    found = list(flags(rows.study, gate, blind_only=left_out is not None, restored=restored))
+    found = list(flags(rows.study, gate, without=left_out.late if left_out else None, restored=restored))
     made = dict(Item.with_exercises.filter(pk__in=among([flag.item_id for flag in found])).values_list("pk", "output"))
     item = integers([flag.item_id for flag in found])
     output = positions(outputs.id, integers([made[flag.item_id] for flag in found]))

@@ -40,8 +40,8 @@ class ComparisonRecords:
     """What comparing the tools takes."""
 
     gradebook: Gradebook
-    # Without what is late for any tool; and by name, without what is late for each, if there are rules.
-    blind: WithoutLateActs | None
+    # By tool: without what is late for its pairs with earlier tools; and for itself, if there are rules.
+    blind: dict[str, WithoutLateActs | None]
     blind_by_tool: dict[str, WithoutLateActs | None]
     primary_edited: bool
     # By question.
@@ -51,6 +51,8 @@ class ComparisonRecords:
     guesses: bias.Guesses
     costs: Costs
     history: list[RulesVersion]
+    # The tools whose results nobody who set the rules had seen.
+    rules_blind_for: list[str]
     # By tool.
     failed_runs: dict[str, list[FailedRun]]
     worst: dict[str, list[WorstOutput]]
@@ -72,7 +74,7 @@ def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
     tools, primary = list(enumerate(outputs.tools)), gradebook.primary[0]
     return ComparisonRecords(
         gradebook=gradebook,
-        blind=late.read(range(len(tools))),
+        blind=late.read_pairs(),
         blind_by_tool={name: late.read([code]) for code, name in tools if gradebook.rules},
         primary_edited=primary is not None and verdict.edited_after_unblinding(rows, primary),
         fields={key: scores.read_fields(rows, scope) for key, scope in scopes.items() if scope.scheme.fields},
@@ -81,6 +83,7 @@ def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
         guesses=bias.read_guesses(rows, outputs),
         costs=current_costs(rows.study),
         history=history(rows.study, list(versions(rows.study, Terms.Kind.RULES))),
+        rules_blind_for=late.rules_blind_for(),
         failed_runs={name: service.read_failed_runs(outputs, code) for code, name in tools},
         # Only the grades can say which few texts to read. The gradebook keeps them for the figures.
         worst={name: _read_worst(rows, gradebook.shown(gradebook.leading, code).results(code)) for code, name in tools},

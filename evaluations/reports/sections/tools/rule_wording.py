@@ -8,6 +8,8 @@ from evaluations.reports.wording import QUESTION_WORDS, excerpt, label, score_ga
 from evaluations.schemes.decision import DEFAULT_MAX_RATE, Rules, TagGate
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.questions import current_questions
+from evaluations.studies.tool_sight import differ_only_in_baseline, read_tool_sight
+from evaluations.studies.tool_versions import read_tool_versions
 
 TRIAL_RULE = "The workflow trial shows that assistance helps"
 
@@ -32,13 +34,24 @@ def history(study: Study, recorded: list[Terms]) -> list[RulesVersion]:
         RulesVersion(
             by=version.reviewer.name if version.reviewer else None,
             at=version.at.isoformat(timespec="seconds"),
-            after_unblinding=version.after_unblinding,
+            after_unblinding=version.after_unblinding and not _chose_next_baseline(study, version, earlier),
             statements=lines,
             added=[line for line in lines if line not in before],
             dropped=[line for line in before if line not in lines],
         )
-        for version, lines, before in zip(recorded, said, [[], *said], strict=False)
+        for version, earlier, lines, before in zip(recorded, [None, *recorded], said, [[], *said], strict=False)
     ]
+
+
+def _chose_next_baseline(study: Study, version: Terms, earlier: Terms | None) -> bool:
+    """Whether a version changed the baseline alone, before its author had seen any later tool's results."""
+    if earlier is None or version.seen is None or not differ_only_in_baseline(earlier.content, version.content):
+        return False
+    baseline, orders = (
+        version.content.get("baseline") or "",
+        (read_tool_versions(study).round_of, read_tool_sight(study).wave_of),
+    )
+    return all(place(tool) <= place(baseline) for tool in version.seen for place in orders)
 
 
 def threshold_rule(primary: str, threshold: float, scheme: Scheme | None) -> str:

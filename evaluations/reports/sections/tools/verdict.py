@@ -1,6 +1,7 @@
 """The winner on the primary question, or what it would take to have one."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,27 +37,33 @@ class ToolContest:
     outcome: Outcome
 
 
-def contest(gradebook: Gradebook, key: str) -> ToolContest:
-    tools, rules = gradebook.outputs.tools, gradebook.rules
-    leads = {(tools[a], tools[b]): gradebook.of_pair(key, a, b) for a, b in gradebook.pairs}
+def contest(gradebook: Gradebook, key: str, book_of: Callable[[str, str], Gradebook] | None = None) -> ToolContest:
+    """Judge the compared pairs. `book_of` may give a pair another gradebook, which is read on its own primary."""
+    tools, rules, leads = gradebook.outputs.tools, gradebook.rules, {}
+    for pair in ((tools[a], tools[b]) for a, b in gradebook.pairs):
+        book = book_of(*pair) if book_of else gradebook
+        if (own := key if book is gradebook else book.primary[0]) and {*pair} <= {*book.outputs.tools}:
+            leads[pair] = book.of_pair(own, *map(book.outputs.tools.index, pair))
     gap = rules.gap / abs(gradebook.grades(key).units.step) if rules and rules.gap else ASSUMED_GAP
     joined = {name: gradebook.versions.round_of(name) for name in tools}
     outcome = decide_winner(leads, gap, joined, lambda *both: gradebook.of_pair(key, *map(tools.index, both)).planned)
     return ToolContest(leads, gap, outcome)
 
 
-def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: bool) -> tuple[ToolVerdict, Outcome]:
+def verdict(
+    gradebook: Gradebook, late: dict[str, WithoutLateActs | None], primary_edited: bool
+) -> tuple[ToolVerdict, Outcome]:
     """Give the verdict, and the outcome that is left once the acts made after unblinding are allowed for."""
     key = gradebook.primary[0]
     primary = contest(gradebook, key) if key else None
     found = outcome = blind = primary.outcome if primary else Outcome((), reason=NO_PRIMARY)
     late_acts = None
-    if late:
-        earlier = late.gradebook
-        blind = contest(earlier, earlier.primary[0]).outcome if earlier.primary[0] else Outcome(())
+    # What is late for the newest tools is late for the first too.
+    if widest := next(filter(None, late.values()), None):
+        blind = _blind_outcome({name: each.gradebook if each else gradebook for name, each in late.items()})
         outcome = _agreed(found, blind)
         if _says(found) != _says(blind):
-            late_acts = WinnerMoved(acts=late.acts, with_acts=_says(found), without=_says(blind))
+            late_acts = WinnerMoved(acts=widest.acts, with_acts=_says(found), without=_says(blind))
     return ToolVerdict(
         state=outcome.state,
         winner=outcome.winner,
@@ -68,6 +75,16 @@ def verdict(gradebook: Gradebook, late: WithoutLateActs | None, primary_edited: 
         winner_before_late_rulings=blind.winner,
         primary_edited_after_unblinding=primary_edited,
     ), outcome
+
+
+def _blind_outcome(books: dict[str, Gradebook]) -> Outcome:
+    """Judge each pair from the gradebook of its later tool. `books` is in the order in which the tools came."""
+    order, newest = list(books), list(books.values())[-1]
+    if (key := newest.primary[0]) is None:
+        return Outcome(())
+    return contest(
+        newest, key, lambda *pair: books[max(pair, key=lambda name: order.index(name) if name in books else -1)]
+    ).outcome
 
 
 def read_rounds(rows: Rows) -> Ints:
