@@ -204,9 +204,10 @@ class _Seating:
         # By task. One whose assignments have all ended without a lock is here too, with nobody.
         self.seated: dict[int | None, set[int]] = {}
         assignments = Assignment.objects.filter(task__in=task_ids)
-        for task_id, reviewer_id, state in assignments.values_list("task", "reviewer", "state"):
+        held = assignments.values_list("task", "reviewer", "state", "reviewer__discarded_at")
+        for task_id, reviewer_id, state, discarded_at in held:
             seated = self.seated.setdefault(task_id, set())
-            if state in (Assignment.State.OPEN, Assignment.State.LOCKED):
+            if state in (Assignment.State.OPEN, Assignment.State.LOCKED) and not discarded_at:
                 seated.add(reviewer_id)
         self.dealt = set(self.seated)
         self.named: dict[int, list[int]] = defaultdict(list)
