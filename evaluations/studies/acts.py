@@ -152,6 +152,9 @@ def _wording(change: LateChange) -> str:
         Kind.UNDO: f"Undid import {change.subject}",
         Kind.SECOND_REVIEW: "Imported more answers than the study asks for on {}",
         Kind.SENT_BACK: "Sent {} back for a second review",
+        Kind.DISCARD: f"Discarded the answers of {change.subject}"
+        if after
+        else f"Counted the answers of {change.subject} again",
         Kind.SEAL: "Sealed a split",
         Kind.RULES: "Changed the decision rules" if change.before else "Recorded the decision rules",
     }[Kind(change.kind)]
