@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Literal
@@ -58,15 +58,23 @@ def judged_text(item: Item) -> tuple[int, str, str]:
     return item.case_id, item.field, item.output.context if retrieval else item.output.text + digests
 
 
-def flags(study: Study, gate: TagGate, *, without: Q | None = None, restored: Collection[int] = ()) -> Iterator[Flag]:
+def flags(
+    study: Study,
+    gate: TagGate,
+    *,
+    without: Q | None = None,
+    restored: Collection[int] = (),
+    discarded: Mapping[int, bool] | None = None,
+) -> Iterator[Flag]:
     """The current items on which a tag would trip the gate, or on which a lead once confirmed that it does.
 
     An output that a reviewer could not judge might have the error, so it waits for a lead too.
     Only a lead can withdraw a confirmation. A dismissal lasts until the tag is given again.
     It ignores the checks that match `without`, and the cases in `restored` count although they are excluded.
+    `discarded` overrules whether some reviewers, by id, are discarded.
     """
     tagged = defaultdict(list)
-    latest = _latest_answers(study, gate.question, restored)
+    latest = _latest_answers(study, gate.question, restored, discarded or {})
     given = [*_giving_tag(latest, gate), *latest.filter(label__in=NON_ANSWERS).order_by("pk")]
     for item_id, answer in Sharing({each.item_id for each in given}).spread((each.item_id, each) for each in given):
         tagged[item_id].append(answer)
@@ -76,7 +84,9 @@ def flags(study: Study, gate: TagGate, *, without: Q | None = None, restored: Co
         check, confirmed = _check_in_force(said, gate), [each for each in said if each.confirmed]
         earlier = []
         if confirmed:
-            before = Answer.objects.filter(item__in={each.item_id for each in confirmed}, at__lte=confirmed[-1].at)
+            before = Answer.with_discarded.filter(
+                item__in={each.item_id for each in confirmed}, at__lte=confirmed[-1].at
+            )
             earlier = _giving_tag(before, gate)
         # Confirmed at a lower severity than a reviewer gave, it waits for a lead's word on the gate's severity.
         stays = bool(earlier) or any(_reaches(each.severity, gate.severity) for each in confirmed)
@@ -95,10 +105,14 @@ def newest_checks(study: Study, question: str, case_ids: Collection[int]) -> dic
     return {(item_id, check.tag): check for item_ids, said in groups for item_id in item_ids for check in said}
 
 
-def _latest_answers(study: Study, question: str, restored: Collection[int]) -> QuerySet[Answer]:
+def _latest_answers(
+    study: Study, question: str, restored: Collection[int], discarded: Mapping[int, bool]
+) -> QuerySet[Answer]:
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
     live = _live_items(study, question, restored)
-    return Answer.objects.filter(counted, is_latest_answer(), ~Q(item__output=None), study=study, item__in=live)
+    return Answer.objects.as_if(discarded).filter(
+        counted, is_latest_answer(), ~Q(item__output=None), study=study, item__in=live
+    )
 
 
 def _live_items(study: Study, question: str, restored: Collection[int]) -> QuerySet[Item]:

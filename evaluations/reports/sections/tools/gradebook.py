@@ -230,7 +230,15 @@ def _scoring_scopes(rows: Rows) -> dict[str, Scope]:
 
 def _read_flags(rows: Rows, outputs: Outputs, left_out: LeftOut | None, gate: TagGate) -> GateFlags:
     restored = rows.cases.id[left_out.restored].tolist() if left_out else []
-    found = list(flags(rows.study, gate, without=left_out.late if left_out else None, restored=restored))
+    found = list(
+        flags(
+            rows.study,
+            gate,
+            without=left_out.late if left_out else None,
+            restored=restored,
+            discarded=rows.were_discarded,
+        )
+    )
     made = dict(Item.with_exercises.filter(pk__in=among([flag.item_id for flag in found])).values_list("pk", "output"))
     item = integers([flag.item_id for flag in found])
     output = positions(outputs.id, integers([made[flag.item_id] for flag in found]))

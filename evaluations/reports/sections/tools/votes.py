@@ -52,7 +52,9 @@ def read_ballots(rows: Rows, scopes: Iterable[Scope]) -> dict[str, Ballots]:
     screens = np.array([(task, pk) for task, ids in tasks.iterator() for pk in ids], np.int64).reshape(-1, 2)
     ballots = {}
     for key in voted:
-        answers = Answer.objects.filter(study=rows.study, item__question__key=key).order_by("pk")
+        answers = (
+            Answer.objects.as_if(rows.were_discarded).filter(study=rows.study, item__question__key=key).order_by("pk")
+        )
         item, reviewer, stage, pick = read_columns(
             answers, item=integers, reviewer=places_in(rows.reviewers), stage=Codes(STAGES), picked=Codes(PICKS)
         )
