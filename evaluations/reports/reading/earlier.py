@@ -47,7 +47,9 @@ def late_asks(rows: Rows, late: Q) -> QuerySet[Ruling]:
 
 def _read_again(rows: Rows, reference: Reference, before: dict[str, dict[str, Any]]) -> tuple[Rows, Reference]:
     source = reference.source
-    if not any(before[kind] for kind in (Kind.EXCLUSION, Kind.EXERCISE, Kind.SEAL, Kind.QUESTION, Kind.PROTOCOL)):
+    if not any(
+        before[kind] for kind in (Kind.EXCLUSION, Kind.EXERCISE, Kind.SEAL, Kind.QUESTION, Kind.PROTOCOL, Kind.DISCARD)
+    ):
         return rows, reference
     study = copy(rows.study)
     study.settings = study.settings | before[Kind.PROTOCOL]
@@ -58,7 +60,10 @@ def _read_again(rows: Rows, reference: Reference, before: dict[str, dict[str, An
         for pk, key, exclusion, exercise in cases.values_list("pk", "key", "exclusion", "exercise")
     }
     left_out = [name for name in rows.left_out if name not in before[Kind.SEAL]]
-    earlier = read_rows(study, left_out, _questions(rows, before[Kind.QUESTION]), counted)
+    discarded = {
+        each.pk: before[Kind.DISCARD][each.name] for each in rows.reviewers if each.name in before[Kind.DISCARD]
+    }
+    earlier = read_rows(study, left_out, _questions(rows, before[Kind.QUESTION]), counted, discarded)
     return read_reference(earlier, study.protocol.reference if source == rows.study.protocol.reference else source)
 
 
@@ -89,6 +94,12 @@ def _without_late_reviews(
     for change in changes:
         if change.kind == Kind.PROTOCOL and change.subject in ("reviewers", "overlap") and change.after > change.before:
             rows = without_answers(rows, change.at, keep=wanted)[0]
+        if change.kind == Kind.DISCARD:
+            theirs = Answer.with_discarded.filter(study=rows.study, reviewer__name=change.subject)
+            case = np.unique(read_columns(theirs, item__case=integers)[0])
+            if change.after:
+                rows = without_answers(rows, change.at, _to_keep(rows, dict.fromkeys(case.tolist(), 0), wanted))[0]
+            touched.append(np.flatnonzero(np.isin(rows.cases.id[rows.items.case], case)))
         if change.kind in (Kind.PROTOCOL, Kind.QUESTION) and reference.source == REVIEW:
             touched.append(np.arange(len(rows.items)))
     if asks := list(late_asks(rows, late).order_by("at").values_list("at", "item__case")):
@@ -149,7 +160,7 @@ def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) ->
 
     It spares each item's first `keep` reviewers, a number that can differ from case to case.
     """
-    answers = Answer.objects.filter(study=rows.study, stage=Answer.Stage.BLIND)
+    answers = Answer.objects.as_if(rows.were_discarded).filter(study=rows.study, stage=Answer.Stage.BLIND)
     answers = answers.filter(origin__in=rows.study.protocol.counted_origins).order_by("pk")
     answers = answers.annotate(late=ExpressionWrapper(Q(at__gt=since) if since else Q(pk__gt=0), BooleanField()))
     item, reviewer, late = read_columns(answers, item=integers, reviewer=places_in(rows.reviewers), late=integers)
