@@ -90,7 +90,9 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
     if new.cases:
         exposures.require_unblinded(admin)
     left_out = {"models", "suggest_from"} if exposures.is_unblinded(admin) else study.settings.keys() - SEEN_BLIND
-    protocol = Protocol.model_validate({name: value for name, value in study.settings.items() if name not in left_out})
+    protocol = Protocol.model_validate(
+        {name: value for name, value in study.settings.items() if name not in {*left_out, "due"}}
+    )
     with transaction.atomic():
         owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])
         if rules := versions(study, Terms.Kind.RULES).last():

@@ -86,6 +86,8 @@ def differences(definition: Definition, study: Study) -> list[Problem]:
     both = ours["tools"].keys() & stored["tools"].keys()
     ours["tools"] = {name: {key: said for key, said in ours["tools"][name].items() if said} for name in both}
     stored["tools"] = {name: {key: stored["tools"][name].get(key) for key in ours["tools"][name]} for name in both}
+    # A due date moves, and changes no result.
+    del ours["due"]
     if not ours["sealed"]:
         del ours["sealed"]
     # Nor are names that an admin added to the masking lists.

@@ -1,5 +1,6 @@
 """A study's rules: study.toml without its slug, title and questions."""
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
@@ -12,6 +13,7 @@ Names = Annotated[tuple[Name, ...], Field(max_length=500)]
 Quota = Annotated[int, Field(ge=1, le=10_000_000)]
 PassMark = Annotated[int, Field(ge=1, le=100)]
 CheckEvery = Annotated[int, Field(ge=2, le=1_000)]
+Due = Annotated[date, Field(ge=date(2000, 1, 1))]
 
 
 class Masking(Strict):
@@ -72,6 +74,8 @@ class Protocol(Strict):
     quota: Quota | None = None
     pass_mark: PassMark | None = None
     check_every: CheckEvery = 10
+    # The last day of review, as planned. Nothing stops on it.
+    due: Due | None = None
     # The splits that stay out of reports until someone gives a reason; see `audits.seals`.
     sealed: tuple[Text, ...] = ()
     models: dict[Text, Facts] = {}
