@@ -8,6 +8,7 @@ from django.db import connection
 from evaluations.access.receipts import prune_receipts
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, runner
+from evaluations.notifying.watch import watch_studies
 from evaluations.studies.backlog import resume_changes
 from reviewapp.celery import app
 
@@ -45,5 +46,6 @@ def sweep() -> None:
         prune_receipts()
         sweep_imports()
         resume_changes()
+        watch_studies()
     finally:
         connection.close()

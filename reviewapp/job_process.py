@@ -16,6 +16,7 @@ from contextlib import suppress
 from evaluations.access.receipts import prune_receipts
 from evaluations.importers.recovery import sweep_imports
 from evaluations.jobs import queue, threads
+from evaluations.notifying.watch import watch_studies
 from evaluations.studies.backlog import resume_changes
 
 CHILD = "import django; django.setup(); from reviewapp.job_process import work; work()"
@@ -49,7 +50,7 @@ def _supervise() -> None:
 
 def work() -> None:
     # At normal priority: a job that is starved while it writes would hold up every reviewer.
-    threads.start(prune_receipts, sweep_imports, resume_changes)
+    threads.start({prune_receipts: 60, sweep_imports: 60, resume_changes: 60, watch_studies: 2})
     for _ in sys.stdin:
         queue.wake.set()
     # Unfinished jobs run again once their leases end.

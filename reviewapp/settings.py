@@ -78,6 +78,16 @@ LLM_TIMEOUT = environment.amount("BLINDREVIEW_LLM_TIMEOUT", 120)
 LLM_RPM = environment.amount("BLINDREVIEW_LLM_RPM", 600)
 LLM_CONCURRENCY = max(int(environment.amount("BLINDREVIEW_LLM_CONCURRENCY", 4, most=64)), 1)
 
+WEBHOOK_HOSTS = (
+    environment.matching(
+        "BLINDREVIEW_WEBHOOK_HOSTS",
+        r"(([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?([\s,]+|$))+",
+        "a list of hosts, such as ci.example.org,127.0.0.1:9000",
+    )
+    .replace(",", " ")
+    .split()
+)
+
 # Rate limits are counted here. In the database they hold across processes, and while Redis is down.
 CACHES = {
     "default": {

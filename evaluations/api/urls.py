@@ -32,4 +32,5 @@ urlpatterns = [
     path("", include("evaluations.api.splits")),
     path("", include("evaluations.api.mappings")),
     path("", include("evaluations.api.jobs")),
+    path("", include("evaluations.api.notifications")),
 ]

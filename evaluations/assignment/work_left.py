@@ -45,8 +45,13 @@ def count_work_left(reviewer: Reviewer) -> WorkLeft:
 
 
 def count_reviews_left(study: Study) -> int:
-    """The seats on shared tasks that still lack an answer: free, leased or named, less any beyond a task's need."""
+    """As `count_unanswered_seats`, after closing the extra seats that nobody can take."""
     return_stalled_items(study)
+    return count_unanswered_seats(study)
+
+
+def count_unanswered_seats(study: Study) -> int:
+    """The seats on shared tasks that still lack an answer: free, leased or named, less any beyond a task's need."""
     shared = {"study": study, "task__closed": False, "task__purpose": Task.Purpose.REVIEW}
     columns = "task", "task__taken", "task__seats", "task__extra_seats"
     held = Counter(Assignment.objects.filter(state=Assignment.State.OPEN, **shared).values_list(*columns))

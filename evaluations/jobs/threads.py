@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 from django.db import close_old_connections, connection
 
@@ -15,26 +15,25 @@ from evaluations.jobs.runner import run
 AT_ONCE = 2
 # Commands in other processes cannot wake us, and neither does a lease that runs out.
 POLL_SECONDS = 1
-CHORE_SECONDS = 60
 
 logger = logging.getLogger(__name__)
 
 
-def start(*chores: Callable[[], None]) -> None:
-    """Start the thread that runs jobs. `chores` are called about once a minute, and must be quick."""
-    threading.Thread(target=_dispatch, args=[(queue.prune, *chores)], name="jobs", daemon=True).start()
+def start(chores: Mapping[Callable[[], None], float]) -> None:
+    """Start the thread that runs jobs. It also calls each chore every so many seconds, so they must be quick."""
+    threading.Thread(target=_dispatch, args=[{queue.prune: 60, **chores}], name="jobs", daemon=True).start()
 
 
-def _dispatch(chores: Sequence[Callable[[], None]]) -> None:
+def _dispatch(chores: Mapping[Callable[[], None], float]) -> None:
     running: dict[int, str] = {}
-    next_chores = time.monotonic()
+    due_at = dict.fromkeys(chores, 0.0)
     while True:
         queue.wake.clear()
         try:
             _start_due(running)
-            if time.monotonic() >= next_chores:
-                next_chores += CHORE_SECONDS
-                for chore in chores:
+            for chore, seconds in chores.items():
+                if time.monotonic() >= due_at[chore]:
+                    due_at[chore] = time.monotonic() + seconds
                     chore()
         except Exception:
             logger.exception("Could not look for jobs")

@@ -21,6 +21,7 @@ from evaluations.models.guesses import Guess
 from evaluations.models.guidance import Advice, ExampleCase, GuidanceVersion, Message
 from evaluations.models.jobs import Job, PendingChange
 from evaluations.models.judgments import Answer, Exposure, Origin, Ruling
+from evaluations.models.notifications import Delivery, Muted, Notification, Webhook
 from evaluations.models.receipts import Receipt
 from evaluations.models.references import ArchivePart, Copy, Export, FrozenItem, ReferenceSet
 from evaluations.models.remarks import Remark

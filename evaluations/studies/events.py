@@ -124,6 +124,8 @@ class EventKey(StrEnum):
     TRIAL_ENDED = "trial.ended", "trial ended", "ended trial {trial}"
     TRIAL_STARTED = "trial.started", "trial started", "started trial {trial}"
     TRIAL_CASES_REASSIGNED = "trial_cases.reassigned", "trial cases reassigned", "reassigned cases in trial {trial}"
+    WEBHOOK_ADDED = "webhook.added", "webhook added", "added a webhook to {host}"
+    WEBHOOK_REMOVED = "webhook.removed", "webhook removed", "removed a webhook"
 
 
 def emit(study: Study, actor: Reviewer | None, key: EventKey, /, **detail: Any) -> None:

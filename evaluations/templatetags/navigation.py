@@ -32,6 +32,7 @@ PAGES = {
     "scorers": ("Scorers", "Find out whether an automatic judge can be trusted"),
     "audit": ("Audit", "Look for copies and leaks among the cases"),
     "trial": ("Trial", "Measure whether suggestions help reviewers"),
+    "notifications": ("Notifications", "Be told by mail or webhook"),
 }
 
 
@@ -73,6 +74,7 @@ def _offered(place: Place, has: set[type], questions: int) -> dict[str, bool]:
         return offered
     offered |= {"people": True, "queue": True, "cases": True, "references": ReferenceSet in has, "audit": Audit in has}
     offered["inbox"] = questions > 0
+    offered["notifications"] = False
     if Output in has and compares_tools(place.slug):
         offered["decision"] = Terms in has
     if Trial in has or {ReferenceSet, ModelRun} <= has:

@@ -10,8 +10,8 @@ from django.db.models import Count, Q, QuerySet
 from pydantic import Field
 
 from evaluations.corpus.bulk import among
-from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.example_cases import example_families
+from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid, Problem
 from evaluations.models import FrozenItem, ModelRun, Prediction, ReferenceSet, Reviewer, Study

@@ -27,4 +27,5 @@ urlpatterns = [
     path("", include("evaluations.web.decision")),
     path("", include("evaluations.web.decision_terms")),
     path("", include("evaluations.web.unblinding")),
+    path("", include("evaluations.web.notifications")),
 ]

@@ -50,6 +50,7 @@ ANNOTATORS = {
     "work",
 }
 LEADS = {
+    *("notifications", "notifications-mail", "api-mail", "api-status"),
     *("inbox", "inbox-read", "inbox-done", "inbox-message", "inbox-answer-first", "queue-example", "api-item-example"),
     *("inbox-image", "inbox-pages", "inbox-page", "inbox-words"),
     *("api-inbox", "api-message", "api-message-answer-first", "api-message-reply", "api-message-done"),
@@ -167,6 +168,7 @@ def values(team, assignment):
         "task": 1,
         "digest": item.case.parts[0]["digest"],
         "upload": uuid4(),
+        **{"webhook": uuid4(), "delivery": uuid4()},
         "kind": "json",
         "flag": "no-such-flag",
         "act": "no-such-act",

@@ -8,6 +8,7 @@ from random import Random
 from unittest.mock import patch
 
 from allauth.socialaccount.models import SocialAccount
+from django.test import override_settings
 from django.utils import timezone
 from PIL import Image
 
@@ -21,6 +22,7 @@ from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import JOBS, function_of, key_of
 from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
+from evaluations.notifying import subscriptions
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.scratch import scratch_folder
 from evaluations.studies.invitations import invite
@@ -43,6 +45,7 @@ def fill():
     _scorers(start_example(operator, "scorers"))
     _trial(start_example(operator, "evidence"))
     _accounts(admin)
+    _notifications(admin)
     _conversations()
     _second_thoughts()
     # An imported copy keeps the lines of history that no other table can hold.
@@ -223,6 +226,15 @@ def _accounts(admin):
     invite(host.member.study, "simulated newcomer", "lead", host.member, existing=True)
     SocialAccount.objects.create(user=host.user, provider="sso", uid="1")
     links.issue(host.user)
+
+
+def _notifications(admin):
+    """A webhook whose test has failed, since its host is no longer allowed, and mail that is not wanted."""
+    with override_settings(WEBHOOK_HOSTS=["ci.example.org"]), patch.object(subscriptions, "token_bytes", bytes):
+        webhook = do(admin, "POST", "{study}/webhooks", {"url": "https://ci.example.org/hook"})
+    with override_settings(WEBHOOK_HOSTS=[]):
+        do(admin, "POST", f"{{study}}/webhooks/{webhook['id']}/deliveries")
+    do(admin, "PUT", "{study}/mail", {"events": ["decision.due"]})
 
 
 def _job_of_every_kind():

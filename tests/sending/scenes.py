@@ -6,7 +6,7 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from django.core import mail
-from django.test import Client
+from django.test import Client, override_settings
 from django.urls import reverse
 
 from evaluations.access import links
@@ -23,6 +23,7 @@ from tests.uploads.support import send, zipped
 
 PASSWORD = "four pale herons"
 CASES = {"cases.csv": b"case,text\nnew,A new text.\n"}
+WEBHOOK = {"url": "http://127.0.0.1:9/hook"}
 NEXT_YEAR = (date.today() + timedelta(days=365)).isoformat()
 
 
@@ -265,6 +266,12 @@ class Stage:
         pattern = dict(routes()).get(route) or reverse(route)
         return PARAMETER.sub(lambda match: str(known[match[1]]), pattern)
 
+    def hooked(self):
+        """With a webhook whose one delivery has failed. No host is allowed, so nothing is sent."""
+        self.at(webhook=self.do("POST", "{study}/webhooks", WEBHOOK)["id"])
+        with override_settings(WEBHOOK_HOSTS=[]):
+            return self.at(delivery=self.do("POST", "{study}/webhooks/{webhook}/deliveries")["id"])
+
     def form(self, page, route=None, query="", **typed):
         """The form for `route` on that page. With no route, it is the page's own."""
         return fill(self.person.pages, self.address(page) + query, route or page, **typed)
@@ -289,6 +296,11 @@ PAGES = {
     "join": lambda s: s.at(secret=links.issue(s.ann.user).rpartition("/")[2]).stranger().form("join"),
     "accept": lambda s: s.offered().at(s.outsider).form("accept"),
     "account": lambda s: s.form("account", label="A script"),
+    "notifications-mail": lambda s: s.form("notifications", "notifications-mail", events="import.done"),
+    "notifications-add": lambda s: s.form("notifications", "notifications-add", **WEBHOOK),
+    "notifications-test": lambda s: s.hooked().form("notifications", "notifications-test"),
+    "notifications-again": lambda s: s.hooked().form("notifications", "notifications-again"),
+    "notifications-remove": lambda s: s.hooked().form("notifications", "notifications-remove"),
     "account-revoke": lambda s: s.form("account", "account-revoke"),
     "account-reset": lambda s: s.stranger().form("account-reset", who="ann"),
     "account-email": lambda s: s.form("account", "account-email", email="ada@example.org"),
@@ -407,6 +419,9 @@ API = {
     "case-document": lambda s: (s.unreadable(), {"files": {"a.txt": b"Better."}}),
     "import-undo": lambda s: (s.imported(), None),
     "email": lambda s: (s, {"email": "ada@example.org"}),
+    "webhooks": lambda s: (s, WEBHOOK),
+    "webhook-deliveries": lambda s: (s.hooked(), None),
+    "webhook-again": lambda s: (s.hooked(), None),
     "tokens": lambda s: (s, {}),
     "example-start": lambda s: (s.at(name="comparison"), None),
     "ask": lambda s: (s.holding(), {"text": "Does a plan count?", "park": True}),

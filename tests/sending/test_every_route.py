@@ -36,6 +36,7 @@ STORE_NOTHING = {
 }
 # What Enter in a field may send. All of it can be undone, or is a way of signing in.
 ENTER_SENDS = {
+    "notifications-add",
     *("account_login", "account_change_password", "account_set_password", "join", "accept", "account-reset"),
     *("account", "account-email", "new", "setup-copy", "setup-rules", "setup-guidance", "decision-costs"),
     *("people-invite", "people-quota", "people-rules", "queue-item", "account-confirm", "account_logout"),
@@ -45,6 +46,7 @@ ENTER_SENDS = {
 @pytest.fixture
 def cast(make_study, settings):
     settings.EMAIL_HOST, settings.DEFAULT_FROM_EMAIL = "127.0.0.1", "review@example.org"
+    settings.WEBHOOK_HOSTS = ["127.0.0.1"]
     return Stage.furnish(make_study)
 
 
