@@ -1,0 +1,3 @@
+from blindreview_client.cli import main
+
+raise SystemExit(main())
