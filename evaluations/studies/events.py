@@ -37,6 +37,8 @@ class EventKey(StrEnum):
     RULING_MADE = "ruling.made"
 
     ACT_REDONE = "act.redone", "act redone", "agreed, while still blind, with: {what}"
+    ANSWERS_DISCARDED = "answers.discarded", "answers discarded", "discarded the answers of {name}"
+    ANSWERS_RESTORED = "answers.restored", "answers restored", "counted the answers of {name} again"
     AUDIT_DOWNLOADED = "audit.downloaded", "audit downloaded", "downloaded the audit"
     BACKUP_TAKEN = "backup.taken", "backup taken", "backed up the whole site, with all that is hidden in this study"
     BASELINE_FITTED = "baseline.fitted", "baseline fitted", "fitted a baseline"
@@ -53,6 +55,7 @@ class EventKey(StrEnum):
     DECISION_SIGNED = "decision.signed", "decision signed", "signed decision {number}"
     DECISION_TERMS_CHANGED = "decision_terms.changed", "decision terms changed", "changed the decision's {terms}"
     DOCUMENT_REPLACED = "document.replaced", "document replaced", "replaced a case's document"
+    DUE_DATE_SET = "due_date.set", "due date set", "set the due date to {due}"
     EXPORT_DOWNLOADED = "export.downloaded", "export downloaded", "downloaded the study's export"
     FAMILIES_MERGED = "families.merged", "families merged", "merged families"
     FAMILIES_MERGED_ACROSS_SEAL = (
@@ -64,6 +67,9 @@ class EventKey(StrEnum):
     INVITATION_ACCEPTED = "invitation.accepted", "invitation accepted", "accepted an invitation"
     INVITATION_MADE = "invitation.made", "invitation made", "invited the account {name} as {role}"
     INVITATION_WITHDRAWN = "invitation.withdrawn", "invitation withdrawn", "withdrew the invitation to {name}"
+    JOIN_LINK_CHANGED = "join_link.changed", "join link changed", "gave a join link a cap of {people}, until {until}"
+    JOIN_LINK_MADE = "join_link.made", "join link made", "made a join link with a cap of {people}"
+    JOIN_LINK_REVOKED = "join_link.revoked", "join link revoked", "revoked a join link"
     LINK_MADE = "link.made", "link made", "made a sign-in link for {name}"
     LOG_DOWNLOADED = "log.downloaded", "log downloaded", "downloaded this log"
     LOOK_ALIKES_DISMISSED = "look_alikes.dismissed", "look-alikes dismissed", "dismissed a group of look-alikes"
@@ -91,6 +97,7 @@ class EventKey(StrEnum):
     QUOTA_SET = "quota.set", "quota set", "set the quota of {name} to {quota}"
     REFERENCE_SET_DOWNLOADED = "reference_set.downloaded", "reference set downloaded", "downloaded reference set {set}"
     REFERENCE_SET_FROZEN = "reference_set.frozen", "reference set frozen", "froze reference set {set}"
+    REMINDER_SENT = "reminder.sent", "reminder sent", "reminded those with work left: {people} in all"
     REPORT_DOWNLOADED = "report.downloaded", "report downloaded", "downloaded report {number} as {format}"
     RESULTS_DOWNLOADED = "results.downloaded", "results downloaded", "downloaded the results grid as {format}"
     REVIEW_DECIDED = "review.decided", "review decided", "ended the review, since its result is decided"
@@ -126,6 +133,8 @@ class EventKey(StrEnum):
     TRIAL_CASES_REASSIGNED = "trial_cases.reassigned", "trial cases reassigned", "reassigned cases in trial {trial}"
     WEBHOOK_ADDED = "webhook.added", "webhook added", "added a webhook to {host}"
     WEBHOOK_REMOVED = "webhook.removed", "webhook removed", "removed a webhook"
+    WORKER_JOINED = "worker.joined", "worker joined", "consented, and joined by a join link"
+    WORKERS_DOWNLOADED = "workers.downloaded", "workers downloaded", "downloaded the list of workers"
 
 
 def emit(study: Study, actor: Reviewer | None, key: EventKey, /, **detail: Any) -> None:
