@@ -16,6 +16,7 @@ JOBS = {
     "document.read": "evaluations.editing.documents.reading_job",
     "export.write": "evaluations.exports.downloads.export_job",
     "import.clear_up": "evaluations.importers.recovery.clear_up_job",
+    "notifications.send": "evaluations.notifying.deliveries.delivery_job",
     "overview.compute": "evaluations.reports.overview.refresh_job",
     "password_reset.send": "evaluations.studies.resets.send_reset",
     "reference_set.compare": "evaluations.reports.versions.comparison_job",

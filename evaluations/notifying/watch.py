@@ -74,9 +74,9 @@ def note_happenings(study: Study) -> bool:
     return True
 
 
-def note_failed_import(study: Study) -> None:
+def note_failed_import(slug: str) -> None:
     """For the command line, whose failures leave no job behind."""
-    if _watched().filter(pk=study.pk).exists():
+    if study := _watched().filter(slug=slug).first():
         now = timezone.now()
         _store(study, Happening(Topic.IMPORT_FAILED, now.isoformat(), now))
 

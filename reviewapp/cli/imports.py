@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from evaluations.errors import Invalid
+from evaluations.errors import Invalid, Refusal
 from evaluations.importers.files import Files, open_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.load import Progress as OnProgress
@@ -86,7 +87,8 @@ def import_(
     gc.set_threshold(500_000)
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}: {task.completed:,} rows read"), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with _telling_of_failure(None if dry_run else study), bar:
         task = bar.add_task("Starting", total=None)
 
         def progress(rows: int, message: str) -> None:
@@ -119,6 +121,18 @@ def import_(
                 )
                 summary = import_rows(files.target, contents, progress=progress)
     show("\n".join([*summary.lines(), *(["Nothing was stored."] if dry_run else [])]))
+
+
+@contextmanager
+def _telling_of_failure(slug: str | None) -> Iterator[None]:
+    try:
+        yield
+    except Refusal:
+        from evaluations.notifying.watch import note_failed_import  # It loads the reports, which is slow.
+
+        if slug:
+            note_failed_import(slug)
+        raise
 
 
 def _look_ahead(files: Files, progress: OnProgress) -> Iterator[str]:

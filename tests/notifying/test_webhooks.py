@@ -4,10 +4,14 @@ from datetime import date
 
 import pytest
 from django.db.models import F
+from typer import Typer
+from typer.testing import CliRunner
 
+from evaluations.errors import Refusal
 from evaluations.models import Delivery, Reviewer
 from evaluations.notifying import watch
 from evaluations.notifying.deliveries import WAITS
+from reviewapp.cli.imports import import_
 from tests.cast import D, N, prediction
 from tests.decisions.support import comparison
 from tests.jobs.running import run_due
@@ -67,6 +71,17 @@ def test_imports_and_the_next_round_are_told_but_nothing_from_before(team, recei
     tell()
     assert receiver.types == ["import.failed", "import.done", "review.finished"]
     assert not any(b"secret" in body or b"c0" in body for _, _, body in receiver.requests)
+
+
+def test_a_failure_at_the_command_line_is_told_unless_it_is_a_dry_run(team, receiver, tmp_path):
+    add_webhook(team.ada, receiver.url)
+    (path := tmp_path / "cases.csv").write_text("case,text\nc0,Another text.\n")
+    app = Typer()
+    app.command()(import_)
+    for more in ([], ["--dry-run"]):
+        assert isinstance(CliRunner().invoke(app, [str(path), "--study", "study", *more]).exception, Refusal)
+    tell()
+    assert receiver.types == ["import.failed"]
 
 
 def test_a_decision_is_told_when_signed_and_when_due(make_team, receiver):
