@@ -38,7 +38,7 @@ class Flag:
 
 def read_given_tags(study: Study, question: str) -> Iterator[tuple[Any, ...]]:
     """The item, label and marks of each reviewer's latest answer at each stage that gives a tag, carried or not."""
-    tagging = _latest_answers(study, question, ()).filter(label__startswith='["').order_by("item", "pk")
+    tagging = _latest_answers(study, question, (), {}).filter(label__startswith='["').order_by("item", "pk")
     given = list(tagging.values_list("item", "label", "marks"))
     return Sharing({item_id for item_id, *_ in given}).spread(given)
 
