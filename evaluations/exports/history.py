@@ -51,6 +51,7 @@ from evaluations.models import (
     Trial,
     TrialItem,
     TrialSeat,
+    Worker,
 )
 from evaluations.references.examinations import examined_entries
 from evaluations.references.mapped_labels import own_mappings
@@ -79,6 +80,12 @@ def history(study: Study) -> Iterator[Record]:
         "exclusion": records(
             Case.with_exercises.filter(study=study).exclude(exclusion=""), case="key", reason="exclusion"
         ),
+        "discard": records(
+            Reviewer.objects.filter(study=study).exclude(discarded_at=None),
+            reviewer="name",
+            reason="discard_reason",
+            at="discarded_at",
+        ),
         "answer": answer_records(study, standing=False, **_RETIREMENT),
         "ruling": ruling_records(study, Ruling.objects.filter(study=study), "action", *RULING_FLAGS, **_RETIREMENT),
         "remark": _remarks(study),
@@ -92,7 +99,7 @@ def history(study: Study) -> Iterator[Record]:
         "sample": records(Sample.everything.filter(study=study), "question", "scorer", "dropped_at_version"),
         "placement": records(Placement.objects.filter(study=study), "cohort", "stratum", "drawn", "picked", **_OUTPUT),
         "guess": records(
-            Guess.objects.filter(study=study),
+            Guess.with_discarded.filter(study=study),
             "choices",
             "tools_in_slot",
             "at",
@@ -107,6 +114,9 @@ def history(study: Study) -> Iterator[Record]:
         **_decisions(study),
         **_trials(study),
         "role": records(members, "role", "active", reviewer="name"),
+        "consent": records(
+            Worker.objects.filter(study=study), reviewer="reviewer__name", text="link__consent", at="consented_at"
+        ),
         "event": _events(study),
     }
     for kind, entries in kinds.items():
@@ -143,7 +153,8 @@ def _questions(study: Study) -> Iterator[Record]:
 
 def _retired_items(study: Study) -> Iterator[Record]:
     """The retired items that another entry points at."""
-    named = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in _NAMING_ITEMS)
+    tables = (getattr(model, "with_discarded", model.objects) for model in _NAMING_ITEMS)
+    named = (Exists(rows.filter(item=OuterRef("pk"))) for rows in tables)
     items = Item.with_exercises.filter(reduce(or_, named), study=study, retired=True)
     return records(items, "retired", retired_item="uid", **item_columns(""), version="question__version")
 

@@ -105,9 +105,9 @@ def passage_records(passages: QuerySet[Passage]) -> Iterator[Record]:
 
 
 def answer_records(study: Study, *, standing: bool, **extra: str) -> Iterator[Record]:
-    """The answers that count now, or else those that were superseded, taken back or given to a retired item."""
-    counts = is_latest_answer() & Q(item__retired=False) & ~Q(label="")
-    rows = Answer.objects.filter(counts if standing else ~counts, study=study)
+    """The answers that count now, or else those that were superseded, taken back, discarded or on a retired item."""
+    counts = is_latest_answer() & Q(item__retired=False) & ~Q(label="") & Q(reviewer__discarded_at=None)
+    rows = Answer.with_discarded.filter(counts if standing else ~counts, study=study)
     said = ("origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "page_quotes")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
     for record in labelled_records(study, rows, *said, "metadata", reviewer="reviewer__name", **extra, **shown):

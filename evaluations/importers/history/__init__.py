@@ -11,6 +11,7 @@ from django.db.models import Max
 
 from evaluations.importers.history.audits import restore_examined, restore_mappings
 from evaluations.importers.history.decisions import restore_acts, restore_sign_offs, restore_tag_checks, restore_terms
+from evaluations.importers.history.discards import restore_discards
 from evaluations.importers.history.frozen import FrozenSets
 from evaluations.importers.history.guesses import restore_guesses
 from evaluations.importers.history.guidance import guidance_readers
@@ -39,6 +40,7 @@ def import_history(load: Load, source: Source) -> None:
         "question": records.questions,
         "retired_item": records.retired_items,
         "exclusion": records.exclusions,
+        "discard": partial(restore_discards, load),
         "answer": records.answers,
         "ruling": records.rulings,
         "remark": partial(restore_remarks, records),
