@@ -34,6 +34,7 @@ JOBS = {
 CHANGES = {
     "audit.store_findings": "evaluations.audits.jobs.store_findings",
     "cases.move_to_document": "evaluations.editing.documents.move_cases",
+    "discard.follow": "evaluations.team.discards.follow_discard",
     "families.merge": "evaluations.audits.family_merges.merge_families",
     "import.withdraw_items": "evaluations.editing.withdrawal.withdraw_items",
     "import.withdraw_rest": "evaluations.editing.withdrawal.withdraw_rest",

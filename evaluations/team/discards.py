@@ -1,0 +1,96 @@
+"""Discarding an annotator's answers, and counting them again.
+
+One column says so, and `Answer.objects` follows it. Statuses and seats catch up afterwards, in short steps.
+"""
+
+from typing import Annotated
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
+
+from evaluations.access.accounts import folded_name
+from evaluations.access.scope import require_role
+from evaluations.assignment.seats import release_assignments, unfinished_assignments
+from evaluations.assignment.task_plan import plan_tasks
+from evaluations.editing.item_updates import recompute_cases
+from evaluations.editing.members import deactivate_member
+from evaluations.errors import Conflict, Invalid, NotFound, Problem
+from evaluations.models import Act, Answer, Assignment, Reviewer, Role, Study, TrialSeat
+from evaluations.review.transactions import require_not_closed
+from evaluations.schemes.validation import Strict, Text
+from evaluations.studies.acts import record_act
+from evaluations.studies.backlog import apply_later
+from evaluations.studies.events import EventKey, emit
+from evaluations.studies.transactions import study_transaction
+
+
+class Discard(Strict):
+    name: str
+    reason: Annotated[Text, Field(max_length=2_000)]
+
+
+def discard_answers(lead: Reviewer, discard: Discard) -> Reviewer:
+    """Leave an annotator's answers out of every result, free their seats and deactivate them."""
+    require_role(lead, Role.LEAD)
+    if not (reason := discard.reason.strip()):
+        raise Invalid(Problem("give a reason", field="reason"))
+    study = lead.study
+    with study_transaction(study):
+        require_not_closed(study)
+        member = _find_reviewer(study, discard.name)
+        if member.discarded_at:
+            return member
+        if member.role != Role.ANNOTATOR:
+            raise Conflict(f"Only an annotator's answers can be discarded, and {member.name} is not one.")
+        release_assignments(study, unfinished_assignments(member), Assignment.State.WITHDRAWN)
+        if member.active:
+            deactivate_member(member, lead)
+        # In a running trial their cases count as missing, until a lead hands them over. A finished one never changes.
+        answered = TrialSeat.objects.filter(reviewer=member, trial__finished_at=None)
+        answered.exclude(state=TrialSeat.State.WAITING).update(state=TrialSeat.State.OPENED, seconds=None)
+        _store(lead, member, reason)
+        emit(study, lead, EventKey.ANSWERS_DISCARDED, name=member.name, reason=reason)
+    return member
+
+
+def restore_answers(lead: Reviewer, name: str) -> Reviewer:
+    """Count a reviewer's discarded answers again. They stay deactivated."""
+    require_role(lead, Role.LEAD)
+    with study_transaction(lead.study):
+        require_not_closed(lead.study)
+        member = _find_reviewer(lead.study, name)
+        if member.discarded_at:
+            _store(lead, member, "")
+            emit(lead.study, lead, EventKey.ANSWERS_RESTORED, name=member.name)
+    return member
+
+
+def discarded_reviewers(study: Study) -> QuerySet[Reviewer]:
+    return Reviewer.objects.filter(study=study).exclude(discarded_at=None).order_by("discarded_at")
+
+
+def follow_discard(study: Study, reviewer: int) -> None:
+    """Bring the statuses and seats of the cases that a reviewer answered in line with whether their answers count."""
+    answered = Answer.with_discarded.filter(reviewer=reviewer).values_list("item__case", flat=True)
+    locked = Assignment.objects.filter(reviewer=reviewer).values_list("task__case", flat=True)
+    plan_tasks(study, {*answered.distinct(), *locked}, recompute_cases)
+
+
+def _store(lead: Reviewer, member: Reviewer, reason: str) -> None:
+    record_act(lead.study, lead, Act.Kind.DISCARD, {member.name: (not reason, bool(reason))})
+    member.discarded_at, member.discard_reason = timezone.now() if reason else None, reason
+    member.save(update_fields=["discarded_at", "discard_reason"])
+    items = Answer.with_discarded.filter(reviewer=member).count()
+    apply_later(lead.study, follow_discard, items, reviewer=member.pk)
+
+
+def _find_reviewer(study: Study, name: str) -> Reviewer:
+    """Find a member or, since an export brings discards with it, an imported reviewer."""
+    wanted = folded_name(name)
+    for pk, known in Reviewer.objects.filter(study=study).values_list("pk", "name"):
+        if folded_name(known) == wanted:
+            found = Reviewer.objects.get(pk=pk)
+            found.study = study
+            return found
+    raise NotFound(f'This study has no reviewer named "{name}".')
