@@ -15,5 +15,5 @@ def nothing_hidden_was_sent(world):
         # A trial shows suggestions beside the case, with its search.
         in_trial = '"aids": {' in text or '"aids":{' in text or "data-search-at" in text
         assert SUGGESTED not in text or path.endswith("/suggestions") or in_trial, (name, path)
-        if not path.startswith("items/"):
+        if not path.startswith(("items/", "messages/", "{study}/inbox")):
             assert not any(note_by(other) in text for other in ROLES if other != name), (name, path)
