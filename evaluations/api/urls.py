@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("evaluations.api.pages")),
     path("", include("evaluations.api.people")),
     path("", include("evaluations.api.team")),
+    path("", include("evaluations.api.workers")),
     path("", include("evaluations.api.review")),
     path("", include("evaluations.api.tool_guesses")),
     path("", include("evaluations.api.lookups")),

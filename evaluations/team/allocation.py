@@ -15,7 +15,7 @@ from evaluations.corpus.chunks import chunks
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NamedProblem, Problem
 from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
-from evaluations.schemes.protocol import CheckEvery, PassMark, Quota
+from evaluations.schemes.protocol import CheckEvery, Due, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import caught_up
 from evaluations.studies.events import EventKey, emit
@@ -31,6 +31,7 @@ class TeamRules(Strict):
     quota: Quota | None = None
     pass_mark: PassMark | None = None
     check_every: CheckEvery = 10
+    due: Due | None = None
 
 
 class OwnQuota(Strict):
@@ -60,12 +61,15 @@ def team_rules(member: Reviewer) -> TeamRules:
 def set_rules(admin: Reviewer, rules: TeamRules) -> None:
     """Change a study's team rules. What `rules` leaves unset stays as it is."""
     require_role(admin, Role.ADMIN)
-    study, changes = admin.study, rules.model_dump(exclude_unset=True)
+    study, changes = admin.study, rules.model_dump(mode="json", exclude_unset=True)
     with study_transaction(study):
         study.settings |= changes
         study.save(update_fields=["settings"])
         exercises.recount_exercises(study)
-        emit(study, admin, EventKey.TEAM_RULES_CHANGED, **team_rules(admin).model_dump())
+        if "due" in changes:
+            emit(study, admin, EventKey.DUE_DATE_SET, due=changes["due"])
+        if changes.keys() != {"due"}:
+            emit(study, admin, EventKey.TEAM_RULES_CHANGED, **team_rules(admin).model_dump(exclude={"due"}))
 
 
 def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:

@@ -17,7 +17,8 @@ from evaluations.blinding.cases import CaseFilters
 from evaluations.inputs.bodies import ExerciseKind, MemberName
 from evaluations.inputs.forms import read_form
 from evaluations.models import Case, Reviewer, Role
-from evaluations.team import activity, allocation, log, practice_and_checks
+from evaluations.studies.stopping import stops_when_decided
+from evaluations.team import activity, allocation, forecast, log, practice_and_checks
 from evaluations.web.forms import read_query, return_address
 from evaluations.web.guards import case_page, study_page
 from evaluations.web.refusals import flash_refusal
@@ -42,6 +43,8 @@ def progress(request: HttpRequest, lead: Reviewer) -> HttpResponse:
         "rows": [(each, scores.get(each.name)) for each in activity.activities(lead)],
         "results_open": results_open,
         "has_answered": lead.last_locked_at is not None,
+        "forecast": forecast.forecast_end(lead),
+        "stops_early": stops_when_decided(study),
         "has_practice": study.practice_count > 0,
         "scored": exercise_cases(study).exists(),
         "lacking_answers": count_without_right_answers(study),

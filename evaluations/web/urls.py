@@ -7,6 +7,8 @@ urlpatterns = [
     path("", include("evaluations.web.masking")),
     path("", include("evaluations.web.people")),
     path("", include("evaluations.web.team")),
+    path("", include("evaluations.web.workers")),
+    path("", include("evaluations.web.take_part")),
     path("", include("evaluations.web.home")),
     path("", include("evaluations.web.setup")),
     path("", include("evaluations.web.grid")),
