@@ -128,6 +128,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "evaluations.web.refusals.RefusalMiddleware",
+    "evaluations.web.take_part.WorkerMiddleware",
     "evaluations.sending.acceptance.AcceptanceMiddleware",
     "evaluations.sending.repeats.RepeatMiddleware",
     "evaluations.sending.stale.StaleMiddleware",
