@@ -22,6 +22,7 @@ from evaluations.review import blind_answers, exercise_scores, flow, history, me
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
 from evaluations.schemes.messages import NewQuestion
+from evaluations.team.workers import ends_work
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
 from evaluations.web.refusals import flash_refusal
@@ -172,6 +173,13 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
         return HttpResponseClientRedirect(reverse("work-item", args=[step.assignment]))
     if isinstance(step, Sheet):
         return _answering(request, member, step)
+    if isinstance(step, NoWork) and visitor(request).is_worker and ends_work(step):
+        address = reverse("take-part-end")
+        return (
+            HttpResponseClientRedirect(address)
+            if request.method == "POST" or request.headers.get("HX-Request")
+            else redirect(address)
+        )
     if isinstance(step, NoWork):
         return screens.no_work_screen(
             request, step, member.unblinded_through is not None, opens_when_accepted(member.study)
