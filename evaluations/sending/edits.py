@@ -114,7 +114,7 @@ def _costs_by_field(admin: Reviewer, parts: Parts) -> dict[str, Any]:
 
 
 def _team_rules(lead: Reviewer, _: Parts) -> dict[str, Any]:
-    return team_rules(lead).model_dump()
+    return team_rules(lead).model_dump(mode="json")
 
 
 def _quota(lead: Reviewer, parts: Parts) -> dict[str, Any]:
@@ -172,6 +172,8 @@ PROTOCOL = (EventKey.PROTOCOL_CHANGED, EventKey.SUGGESTIONS_CHOSEN)
 QUESTIONS = (EventKey.QUESTION_ADDED, EventKey.QUESTION_CHANGED, EventKey.QUESTION_REMOVED)
 TERMS = (EventKey.DECISION_TERMS_CHANGED,)
 MEMBERS = (EventKey.MEMBER_SET, EventKey.MEMBER_DEACTIVATED)
+TEAM_RULES = (EventKey.TEAM_RULES_CHANGED, EventKey.DUE_DATE_SET)
+JOIN_LINKS = (EventKey.JOIN_LINK_CHANGED,)
 SAMPLE = (EventKey.SAMPLE_DRAWN, EventKey.SAMPLE_DROPPED)
 STATES = (
     EventKey.STUDY_LAUNCHED,
@@ -220,7 +222,7 @@ EDITS = (
         "the team's rules",
         ("people-progress", "people-exercises"),
         ("people-rules",),
-        (EventKey.TEAM_RULES_CHANGED,),
+        TEAM_RULES,
         _team_rules,
         partial=True,
     ),
@@ -235,6 +237,7 @@ EDITS = (
         role=Role.LEAD,
         reopen="people-progress",
     ),
+    Edit("join-links", "the join links", ("people-workers",), ("people-join-link",), JOIN_LINKS),
     Edit("member", "the membership", (), ("people-change",), MEMBERS, _member, _named, reopen="people"),
     Edit(
         "scorers",
@@ -268,7 +271,8 @@ EDITS = (
     _page("api-masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking),
     _page("api-decision-rules", "the decision rules", TERMS, _decision_rules, about=_terms("rules")),
     _page("api-decision-costs", "the costs", TERMS, _costs, about=_terms("costs")),
-    _page("api-team-rules", "the team's rules", (EventKey.TEAM_RULES_CHANGED,), _team_rules),
+    _page("api-team-rules", "the team's rules", TEAM_RULES, _team_rules),
+    Edit("api-join-links", "the join links", ("api-join-links",), ("api-join-link",), JOIN_LINKS),
     Edit(
         "api-quotas", "the quotas", ("api-team",), ("api-team-quota",), (EventKey.QUOTA_SET,), _quotas, role=Role.LEAD
     ),
