@@ -16,6 +16,7 @@ from evaluations.models import Reviewer, Role
 from evaluations.reports.overview import next_step, results
 from evaluations.studies.overlap import Overlap
 from evaluations.studies.stopping import is_decided
+from evaluations.team.reminders import has_reminder
 from evaluations.web.guards import study_page
 from evaluations.web.own_progress import own_progress
 
@@ -31,6 +32,8 @@ def overview(request: HttpRequest, member: Reviewer) -> HttpResponse:
         "needs_colleagues": member.is_admin and reviews_left > own.left.screens and _is_alone(member),
         "lacking_answers": member.is_lead and count_without_right_answers(study),
         "state": study.state,
+        "due": study.protocol.due,
+        "reminded": own.can_review and has_reminder(member),
         "tasks": study.task_count,
         "reviews_left": reviews_left,
         "reviewers": Overlap.of(study).describe(),
