@@ -16,7 +16,7 @@ from tests.cast import CORRECT, EVIDENCE, TEXT, D, N, Person, label, prediction
 from tests.conversations.providers import data_url, png
 from tests.jobs.running import run_due
 
-PUBLIC = {"account-reset", "openid_connect_login", "healthz", "livez", "join"}
+PUBLIC = {"account-reset", "openid_connect_login", "healthz", "livez", "join", "take-part"}
 SIGNED_IN = {
     *("accept", "account-confirm", "account-email", "account-unlink", "api-email"),
     "account",
@@ -68,6 +68,8 @@ LEADS = {
     *("api-audit", "api-audit-groups", "api-audit-group", "api-audit-merge", "api-audit-merge-duplicates"),
     *("api-audit-dismissal", "api-mappings", "api-mapping-blank", "api-mapping", "api-mapping-example"),
     "api-mapping-approve",
+    *("people-discard", "people-restore", "people-remind"),
+    *("api-team-discards", "api-team-restore", "api-team-forecast", "api-team-remind"),
     "api-trial-options",
     *("api-trials", "api-trial", "api-trial-end", "api-trial-forecast", "api-trial-reassign"),
     *("trial", "trial-end", "trial-item", "trial-plan", "trial-reassign"),
@@ -164,6 +166,7 @@ def values(team, assignment):
         "secret": "no-such-link",
         "token": uuid4(),
         "probe": uuid4(),
+        "link": uuid4(),
         "number": 1,
         "task": 1,
         "digest": item.case.parts[0]["digest"],
