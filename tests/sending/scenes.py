@@ -18,9 +18,12 @@ from tests.decisions.support import PRIVACY, comparison
 from tests.jobs.running import run_due
 from tests.safety.furnished import answers, furnish
 from tests.sending.forms import Filled, fill
+from tests.team.crowd import make_link
 from tests.trials import support as trials
 from tests.uploads.support import send, zipped
 
+DISCARD = {"name": "ann", "reason": "Failed the checks."}
+LINK_TERMS = {"most_people": 2, "consent": "Agreed."}
 PASSWORD = "four pale herons"
 CASES = {"cases.csv": b"case,text\nnew,A new text.\n"}
 WEBHOOK = {"url": "http://127.0.0.1:9/hook"}
@@ -256,6 +259,18 @@ class Stage:
         self.with_password().person.user.socialaccount_set.create(provider="sso", uid="1")
         return self
 
+    def join_link(self):
+        path, uid = make_link(self.at(self.team().ada).person)
+        return self.at(secret=path.rpartition("/")[2], link=uid)
+
+    def behind(self):
+        team = self.team()
+        team.ann.next()
+        return self.at(team.lee)
+
+    def discarded(self):
+        return self.then("POST", "{study}/team/discards", DISCARD)
+
     def queued(self):
         assert self.person.api("POST", "{study}/export").status_code == 202
         return self.at(job=Job.objects.latest("pk").uid)
@@ -327,6 +342,14 @@ PAGES = {
     "people-invite": lambda s: s.form("people", "people-invite", name="Zoe"),
     "people-link": lambda s: s.form("people", "people-link", name="tried0"),
     "people-change": lambda s: s.form("people", "people-change", name="ann", role="lead"),
+    "people-list": lambda s: s.form("people-list", people="Zoe, Yan"),
+    "people-workers": lambda s: s.form("people-workers", **LINK_TERMS),
+    "people-join-link": lambda s: s.join_link().form("people-workers", "people-join-link", most_people=9),
+    "people-join-link-revoke": lambda s: s.join_link().form("people-workers", "people-join-link-revoke"),
+    "people-discard": lambda s: s.form("people-discard", **DISCARD),
+    "people-restore": lambda s: s.discarded().form("people-discard", "people-restore"),
+    "people-remind": lambda s: s.behind().form("people-progress", "people-remind"),
+    "take-part": lambda s: s.join_link().stranger().form("take-part", query="?worker=w1"),
     "people-withdraw": lambda s: s.offered().form("people", "people-withdraw"),
     "people-rules": lambda s: s.form("people-progress", "people-rules", quota=5),
     "people-quota": lambda s: s.form("people-progress", "people-quota", name="ann", quota=5),
@@ -441,6 +464,11 @@ API = {
     "upload-import": lambda s: (s.uploaded(), {}),
     "study-uploads": lambda s: (s, {"files": s.study_zip()}),
     "members": lambda s: (s, {"name": "Zoe"}),
+    "members-list": lambda s: (s, {"people": "Zoe, Yan"}),
+    "join-links": lambda s: (s, LINK_TERMS),
+    "team-discards": lambda s: (s, DISCARD),
+    "team-restore": lambda s: (s.discarded(), {"name": "ann"}),
+    "team-remind": lambda s: (s.behind(), None),
     "members-link": lambda s: (s, {"name": "tried0"}),
     "members-withdraw": lambda s: (s.offered(), {"name": "cy"}),
     "results-actions": lambda s: (s.case(), {"action": "exclude", "reason": "Odd.", "cases": [str(s.parts["case"])]}),

@@ -39,6 +39,7 @@ ENTER_SENDS = {
     "notifications-add",
     *("account_login", "account_change_password", "account_set_password", "join", "accept", "account-reset"),
     *("account", "account-email", "new", "setup-copy", "setup-rules", "setup-guidance", "decision-costs"),
+    "people-join-link",
     *("people-invite", "people-quota", "people-rules", "queue-item", "account-confirm", "account_logout"),
 }
 
