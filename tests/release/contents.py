@@ -29,6 +29,7 @@ from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
 from tests.formats.pdfs import saved, scan, scribble
 from tests.jobs.running import run_due
+from tests.team.crowd import Outsider, make_link
 from tests.uploads.support import send
 
 ADMIN, ANNOTATOR, OTHER = "simulated admin", "simulated annotator", "simulated colleague"
@@ -45,6 +46,7 @@ def fill():
     _scorers(start_example(operator, "scorers"))
     _trial(start_example(operator, "evidence"))
     _accounts(admin)
+    _workers()
     _notifications(admin)
     _conversations()
     _second_thoughts()
@@ -218,6 +220,14 @@ def _second_thoughts():
     import_folder(write(labels=[label("c0", "simulated outsider", "not_located", origin="model")]))
     undo_import(study, None, 2)
     import_folder(write(cases=[{"case": "c0", "text": TEXT}]), replace_rows=True)
+
+
+def _workers():
+    """A worker who came by a join link, and whose answer was discarded."""
+    admin = Person(import_folder(write_study(Path.cwd(), slug="crowd", due="2999-01-01")).study, ADMIN, "admin")
+    worker = Outsider(make_link(admin)[0], "simulated-worker").join()
+    worker.answer()
+    do(admin, "POST", "{study}/team/discards", {"name": worker.member.name, "reason": "Simulated."})
 
 
 def _accounts(admin):
