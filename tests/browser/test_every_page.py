@@ -17,6 +17,7 @@ from tests.decisions.support import PRIVACY, comparison
 from tests.jobs.running import run_due
 from tests.safety.crawl import crawl, kind_of
 from tests.safety.furnished import furnish
+from tests.team.crowd import Outsider, make_link
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +51,15 @@ def entrances(admin, outsider, mailbox):
         (outsider, "/accounts/logout/"),
         (outsider, "/accounts/password/set/"),
     ]
+
+
+def taking_part(make_study):
+    """A join link, its admin's page, and the end of a worker's part."""
+    admin = Team(make_study(slug="crowd")).ada
+    path, _ = make_link(admin, consent=awkward("consent", True), completion_code=awkward("code")[:100])
+    worker = Outsider(path, "w" * 100).join()
+    worker.answer()
+    return [(None, path), (worker.member, "/take-part/"), (admin, "/s/crowd/people/workers")]
 
 
 def uploads(admin):
@@ -92,6 +102,7 @@ def test_every_page_is_accessible_and_fits(make_study, live_server, new_page, se
     mapping = urlencode({"source": awkward("found"), "target": awkward("level")})
     pages += [(ann, "/s/study/review/"), (admin, f"/s/study/audit/schemes/new?{mapping}"), *uploads(admin)]
     pages += [*still_blind(make_study), kept_waiting(make_study), tag_to_check(make_study)]
+    pages += taking_part(make_study)
     pages += entrances(admin, Person(admin.member.study, awkward("outsider"), role=None), mailoutbox)
 
     page, faults, reached = new_page(allow="status of 40[34]"), [], set()
