@@ -29,6 +29,9 @@ class World:
         """Have everyone join this study, open it, and work there from now on."""
         self.study_id = study.pk
         viewers = {each.name: "viewer" for each in Reviewer.objects.filter(study=study) if each.has_been_viewer}
+        for each in Reviewer.objects.filter(study=study, name__in=ROLES).exclude(discarded_at=None):
+            Person(study, "ada", "admin").api("POST", "{study}/state", {"state": "open"})
+            Person(study, "lee", "lead").api("POST", "{study}/team/restore", {"name": each.name})
         self.people = {name: Person(study, name, role) for name, role in (ROLES | viewers).items()}
         # By assignment: the label of each (question, first word of the output) that the site has acknowledged.
         self.acknowledged = {}
@@ -60,7 +63,7 @@ class World:
 
     def members(self, **filters):
         found = Reviewer.objects.filter(study=self.study_id, user__isnull=False, **{"active": True} | filters)
-        return list(found.exclude(role="viewer").select_related("study").order_by("pk"))
+        return list(found.exclude(role="viewer").filter(user__is_worker=False).select_related("study").order_by("pk"))
 
     def cases(self, **filters):
         return list(Case.objects.filter(study=self.study_id, **filters).order_by("pk"))

@@ -53,9 +53,9 @@ def make_viewer(world, random):
     assert world.people[name].api("GET", "{study}/results").status_code == 200
 
 
-@action(lambda world: world.members(active=False), weight=3)
+@action(lambda world: world.members(active=False, discarded_at=None), weight=3)
 def reactivate(world, random):
-    name = random.choice(world.members(active=False)).name
+    name = random.choice(world.members(active=False, discarded_at=None)).name
     world.call("ada", "PATCH", "{study}/members", {"name": name, "active": True})
     world.sign_in(name)
 

@@ -10,7 +10,7 @@ from tests.machine.registry import invariant
 @invariant
 def acknowledged_answers_stand_once(world):
     said, screens = defaultdict(dict), defaultdict(set)
-    answers = Answer.objects.filter(study=world.study_id, assignment__isnull=False).exclude(stage="revised")
+    answers = Answer.with_discarded.filter(study=world.study_id, assignment__isnull=False).exclude(stage="revised")
     columns = ("assignment__uid", "assignment__task__purpose", "reviewer", "item", "stage", "label")
     for uid, purpose, reviewer, item, stage, label, question, text in answers.order_by("pk").values_list(
         *columns, "item__question__key", "item__output__text"
@@ -27,7 +27,7 @@ def acknowledged_answers_stand_once(world):
 
 @invariant
 def only_a_change_of_meaning_voids_answers(world):
-    live = set(Answer.objects.filter(item__retired=False).values_list("pk", flat=True))
+    live = set(Answer.with_discarded.filter(item__retired=False).values_list("pk", flat=True))
     assert world.last_action.voids or world.memory.get("live answers", set()) <= live
     world.memory["live answers"] = live
 
