@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from django.db.models import Count, Q, QuerySet
 
 from evaluations.assignment.extra_seats import return_stalled_items
+from evaluations.assignment.second_reviews import open_stalled_reviews
 from evaluations.blinding import exposures
 from evaluations.models import Item, Reviewer
 from evaluations.schemes.status import Queue
 
-TO_DO = (Queue.DISPUTE, Queue.CHALLENGE)
+TO_DO = (Queue.DISPUTE, Queue.CHALLENGE, Queue.OBJECTION)
 ORDER = ("case", "question_id", "uid")
 
 
@@ -20,6 +21,7 @@ def queued_items(lead: Reviewer, queues: Sequence[str] = tuple(Queue), question:
     """
     exposures.log_results_seen(lead)
     return_stalled_items(lead.study)
+    open_stalled_reviews(lead.study)
     # An unfinished import's items are in no queue, so this needs no join to hide them.
     items = Item.everything.filter(study=lead.study_id, queue__in=queues)
     if question:

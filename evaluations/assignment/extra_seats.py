@@ -1,12 +1,12 @@
 """Whether a lead's request for one more reviewer can still be met."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from evaluations.assignment import workload
 from evaluations.assignment.seats import UNFINISHED, change_seats, eligible_tasks
 from evaluations.corpus.bulk import among
-from evaluations.models import Assignment, Item, NamedSeat, Study, Task
+from evaluations.models import Assignment, Item, NamedSeat, Reviewer, Study, Task
 from evaluations.schemes.status import Queue, Status
 from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.members import reviewing_members
@@ -14,7 +14,9 @@ from evaluations.studies.stopping import is_decided
 from evaluations.studies.transactions import mark_changed, study_transaction
 
 
-def find_unanswerable(study: Study, task_ids: Collection[int]) -> set[int]:
+def find_unanswerable(
+    study: Study, task_ids: Collection[int], counts: Callable[[Reviewer], bool] = lambda member: True
+) -> set[int]:
     """The tasks for which no other blind answer can come: nobody has a seat on them, or could be given one."""
     held = Assignment.objects.filter(task__in=among(task_ids), state__in=UNFINISHED, reviewer__active=True)
     named = NamedSeat.objects.filter(task__in=among(task_ids))
@@ -22,7 +24,7 @@ def find_unanswerable(study: Study, task_ids: Collection[int]) -> set[int]:
     if is_decided(study):
         return set(task_ids) - set(held.filter(state=Assignment.State.OPEN).values_list("task", flat=True))
     for member in reviewing_members(study).select_related("study"):
-        if left and workload.is_below_quota(member) and not workload.failed_practice(member):
+        if left and counts(member) and workload.is_below_quota(member) and not workload.failed_practice(member):
             left -= set(eligible_tasks(member).filter(pk__in=among(left)).values_list("pk", flat=True))
     return left
 

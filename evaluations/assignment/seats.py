@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from evaluations.models import Assignment, Bar, Case, Reviewer, Study, Task
+from evaluations.models import Assignment, Bar, Case, FirstReviewer, Reviewer, Study, Task
 from evaluations.models.statements import Prepared, write
 from evaluations.studies import work_counts
 
@@ -112,7 +112,8 @@ def eligible_tasks(reviewer: Reviewer) -> QuerySet[Task]:
 def undealt_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """As `eligible_tasks`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
     return still_blind_tasks(reviewer).filter(
-        ~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk")))
+        ~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))),
+        ~Q(purpose=Task.Purpose.AGAIN) | ~Exists(FirstReviewer.objects.filter(reviewer=reviewer, task=OuterRef("pk"))),
     )
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from evaluations.access.scope import GRID_READERS, require_role
 from evaluations.assignment.named_seats import give_up_seen_work
-from evaluations.assignment.seats import still_blind_tasks
+from evaluations.assignment.second_reviews import is_still_blind, was_asked_again
 from evaluations.blinding.sealed_looks import count_look_at_items
 from evaluations.corpus.work_horizons import item_horizons
 from evaluations.errors import Forbidden
@@ -200,9 +200,10 @@ def has_seen_suggestions(reviewer: Reviewer, case: Case) -> bool:
 def nothing_seen_since(assignment: Assignment) -> bool:
     """Whether a locked assignment's reviewer has still seen nothing hidden about its family, and no results."""
     reviewer = assignment.reviewer
-    if reviewer.results_seen_at and assignment.ended_at and reviewer.results_seen_at >= assignment.ended_at:
+    looks = filter(None, (reviewer.results_seen_at, reviewer.rulings_seen_at))
+    if assignment.ended_at and any(look >= assignment.ended_at for look in looks):
         return False
-    return still_blind_tasks(reviewer).filter(pk=assignment.task_id).exists()
+    return is_still_blind(reviewer, assignment.task) and not was_asked_again(assignment)
 
 
 def current_horizon(study: Study) -> Horizon:

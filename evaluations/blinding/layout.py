@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 
 from evaluations.assignment import exercises
 from evaluations.assignment.output_order import slot_name
+from evaluations.assignment.second_reviews import is_given_blind
 from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding import aids, news
 from evaluations.blinding.masking import Masker, masker
@@ -161,6 +162,7 @@ class Layout:
             progress=progress(assignment.reviewer, self.task.purpose == Task.Purpose.PRACTICE),
             aids=self.offered(),
             practice=self.task.purpose == Task.Purpose.PRACTICE,
+            revision=not is_given_blind(assignment, self.task),
             guidance_version=assignment.reviewer.guidance_version,
             guidance_change=news.guidance_change(assignment),
             messages=messages,

@@ -179,6 +179,8 @@ class Sheet:
     aids: Reveal | None
     # Practice is the one purpose that a reviewer is told of.
     practice: bool = False
+    # It is a second review of what they answered or saw before, and so is stored as a revision.
+    revision: bool = False
     # The version that answers given now are recorded under, and what is new in it for this reviewer.
     guidance_version: int | None = None
     guidance_change: GuidanceChange | None = None
@@ -261,6 +263,43 @@ class Position:
     page_quotes: tuple[PageQuote, ...]
     # It was given after a lead's reply about the case.
     advised: bool = False
+    # Whether they gave it after the item was last sent back.
+    second_review: bool = False
+
+
+@dataclass(frozen=True)
+class ShownRemark:
+    """An entry in an item's thread. `kind` is "objection", "comment", "reply", "upheld" or "sent_back"."""
+
+    kind: str
+    by: str
+    own: bool
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class RulingFeedback:
+    """A ruling that differed from a reviewer's own answer, as it stands now. `id` is its item's."""
+
+    id: UUID
+    # Where they answered. None if their answer was imported.
+    assignment: UUID | None
+    excerpt: str
+    question: ShownQuestion
+    slot: str
+    field: str
+    answer: Any
+    revised: Any
+    # None if a lead has since taken the ruling back.
+    label: Any
+    reason: str
+    passages: tuple[str, ...]
+    page_quotes: tuple[PageQuote, ...]
+    ruled_at: datetime
+    # Their own: "", "open", "upheld", or "decided" once a lead has decided again.
+    objection: str
+    thread: tuple[ShownRemark, ...]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from evaluations.studies.transactions import mark_changed, study_transaction
 NAMELESS = (
     *("overlap", "stop"),
     *("reviewers", "suggestions", "reference", "model_reviewers", "guidance", "examples"),
-    *("outputs_per_task", "render", "guess_tools"),
+    *("outputs_per_task", "render", "guess_tools", "feedback"),
 )
 NAMING = ("suggest_from",)
 MOVING_VERDICTS = ("reviewers", "overlap", "reference", "model_reviewers")

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from django.utils import timezone
 
-from evaluations.assignment import next_task, seats, workload
+from evaluations.assignment import next_task, seats, second_reviews, workload
 from evaluations.blinding.layout import Layout
 from evaluations.corpus.example_cases import is_closed_by_example
 from evaluations.errors import Conflict
@@ -128,6 +128,8 @@ def skip(assignment: Assignment, reason: str = "") -> None:
         assignment.save(update_fields=["skip_reason"])
         messages.send_skip_reason(assignment)
         seats.release_assignments(assignment.study, [assignment], Assignment.State.SKIPPED)
+        if assignment.task.purpose == Task.Purpose.AGAIN:
+            second_reviews.pass_on_if_stalled(assignment.study, [assignment.task_id])
 
 
 def take_back(assignment: Assignment) -> None:

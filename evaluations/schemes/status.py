@@ -22,6 +22,7 @@ class Queue(StrEnum):
 
     DISPUTE = "dispute"  # Pending, and no lead has dealt with it as it now stands.
     CHALLENGE = "challenge"  # Settled, and contradicted by a revision or a late answer.
+    OBJECTION = "objection"  # Ruled, and a reviewer has objected since.
     ASKED = "asked"  # Waiting for one more reviewer.
     KEPT = "kept"  # A lead kept it pending.
 
@@ -47,6 +48,19 @@ class Decision(NamedTuple):
     at: datetime
 
 
+class Reopening(NamedTuple):
+    """What can take an item back to a lead without being an opinion.
+
+    `revisions` has the label and time of each one made since it was sent back, whatever its reviewer said before.
+    """
+
+    objected_at: datetime | None = None
+    revisions: Sequence[tuple[str, datetime]] = ()
+
+
+UNDISTURBED = Reopening()
+
+
 @dataclass(frozen=True)
 class ItemStatus:
     status: str
@@ -56,7 +70,12 @@ class ItemStatus:
 
 
 def compute_status(
-    scheme: Scheme, wanted: int, opinions: Sequence[Opinion], decisions: Sequence[Decision], closed: bool = False
+    scheme: Scheme,
+    wanted: int,
+    opinions: Sequence[Opinion],
+    decisions: Sequence[Decision],
+    closed: bool = False,
+    reopening: Reopening = UNDISTURBED,
 ) -> ItemStatus:
     """Work out an item's status, label and queue. `decisions` run from the oldest to the newest.
 
@@ -66,10 +85,23 @@ def compute_status(
         return ItemStatus("")
     status, label, origin = _settle(scheme, wanted, opinions, decisions)
     status = Status.PENDING if closed and status == Status.OPEN else status
-    queue = _queue(scheme, status, label, opinions, decisions)
+    queue = _queue(scheme, status, label, opinions, decisions, reopening.revisions)
     if closed and queue == Queue.ASKED:
         queue = Queue.CHALLENGE if label else Queue.DISPUTE
+    if queue != Queue.ASKED and is_objected(reopening.objected_at, decisions):
+        queue = Queue.OBJECTION
     return ItemStatus(status, label, origin, queue)
+
+
+def is_objected(objected_at: datetime | None, decisions: Sequence[Decision]) -> bool:
+    """Whether an objection is open: no lead has ruled since, or kept the item pending."""
+    decided = [decision.at for decision in decisions if decision.action != "ask"] if objected_at else []
+    return bool(objected_at and decided and decided[-1] < objected_at)
+
+
+def is_second_look(at: datetime, suggestion: str | None, sent_back_at: datetime | None) -> bool:
+    """Whether a revision answers a sending back. One that stands beside a suggestion answers that instead."""
+    return sent_back_at is not None and at > sent_back_at and not suggestion
 
 
 def _settle(
@@ -96,10 +128,16 @@ def _settle(
 
 
 def _queue(
-    scheme: Scheme, status: Status, label: str, opinions: Sequence[Opinion], decisions: Sequence[Decision]
+    scheme: Scheme,
+    status: Status,
+    label: str,
+    opinions: Sequence[Opinion],
+    decisions: Sequence[Decision],
+    second_looks: Sequence[tuple[str, datetime]],
 ) -> str:
     last = decisions[-1] if decisions else None
     revisions = [(each.revised, each.revised_at) for each in opinions if each.revised and each.revised_at]
+    revisions += second_looks
     if last is None:
         news = [revised for revised, _ in revisions]
     else:

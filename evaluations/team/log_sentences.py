@@ -21,6 +21,7 @@ SAW = {
     "look_alike": "saw that a case resembles another",
     "message": "read a colleague's message about a case",
     "results": "opened the results",
+    "ruling": "looked at how rulings differ from their answers",
     "suggestions": "saw the suggestions for a case",
     "unblinded": "unblinded",
     "viewer": "can never review here, having been made a viewer",

@@ -34,6 +34,7 @@ class Place:
     examples: tuple[Example, ...]
     # How outputs are drawn.
     render: str
+    gives_feedback: bool
 
 
 def visitor(request: HttpRequest) -> User:
@@ -107,4 +108,5 @@ def _enter(request: Any, member: Reviewer) -> None:
         member.is_viewer,
         protocol.examples,
         protocol.render,
+        protocol.feedback,
     )

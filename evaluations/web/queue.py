@@ -38,6 +38,7 @@ VIEWS = {
     "todo": View("To do", TO_DO, "Where reviewers differ, a lead rules. A majority settles nothing."),
     "dispute": View("Disputes", (Queue.DISPUTE,), "Blind answers conflict, or a reviewer could not judge."),
     "challenge": View("Challenged", (Queue.CHALLENGE,), "A revision or a late answer contradicts a settled label."),
+    "objection": View("Objections", (Queue.OBJECTION,), "A reviewer objects to a ruling. Rule again, or uphold it."),
     "asked": View("Waiting for a reviewer", (Queue.ASKED,), "A lead asked for one more blind answer."),
     "kept": View("Kept pending", (Queue.KEPT,), "A lead left these without a label, and said why."),
 }
@@ -49,7 +50,7 @@ class Filters(BaseModel):
     They travel from the list to each item, so that "next" stays within them. "case" means from a case's page.
     """
 
-    show: Literal["todo", "dispute", "challenge", "asked", "kept", "case"] = "todo"
+    show: Literal["todo", "dispute", "challenge", "objection", "asked", "kept", "case"] = "todo"
     question: Text = ""
     after: UUID | None = None
 
@@ -92,7 +93,9 @@ def last_decided(lead: Reviewer) -> str:
 def _worth_offering(counts: dict[str, int], shown: str) -> list[tuple[str, View, int]]:
     """Filters with their counts, less the empty ones, and less Disputes while it is all of To do."""
     sizes = {name: sum(counts[each] for each in view.queues) for name, view in VIEWS.items()}
-    idle = {name for name, size in sizes.items() if not size} | (set() if sizes["challenge"] else {"dispute"})
+    idle = {name for name, size in sizes.items() if not size} | (
+        {"dispute"} if sizes["dispute"] == sizes["todo"] else set()
+    )
     return [(name, view, sizes[name]) for name, view in VIEWS.items() if name in ("todo", shown) or name not in idle]
 
 
