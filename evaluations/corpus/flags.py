@@ -109,6 +109,7 @@ def _latest_answers(
     study: Study, question: str, restored: Collection[int], discarded: Mapping[int, bool]
 ) -> QuerySet[Answer]:
     counted = Q(origin__in=study.protocol.counted_origins) | Q(stage=Answer.Stage.REFERENCE)
+    counted &= ~Q(stage__in=Answer.REPEATS)
     live = _live_items(study, question, restored)
     return Answer.objects.as_if(discarded).filter(
         counted, is_latest_answer(), ~Q(item__output=None), study=study, item__in=live

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from evaluations.reports.sections.audit import AuditFigures
 from evaluations.reports.sections.models.figures import ModelRunFacts, PassageRate, QuestionModels, RunScores
 from evaluations.reports.sections.people import Person
-from evaluations.reports.sections.review.figures import QuestionReview, ReviewTotals
+from evaluations.reports.sections.review.figures import CarriedOver, QuestionReview, ReviewTotals
 from evaluations.reports.sections.scorers.figures import SampleUsed, ScorerAudit
 from evaluations.reports.sections.slices import Slice, SliceColumn
 from evaluations.reports.sections.steps import ToolSteps
@@ -68,6 +68,8 @@ class Report(AuditFigures, ReviewTotals):
     decision: Decision | None
     steps: list[ToolSteps]
     """For each question and tool, where in its conversations the tagged errors fall."""
+    carried_over: CarriedOver | None
+    """Null if nothing was."""
     people: list[Person]
     unblindings: int
 

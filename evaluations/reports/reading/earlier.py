@@ -12,7 +12,7 @@ from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from evaluations.corpus.bulk import among
 from evaluations.models import Act, Answer, Case, Question, Ruling
-from evaluations.reports.reading.columns import Codes, integers, places_in, positions, read_columns
+from evaluations.reports.reading.columns import Codes, integers, places_in, read_columns
 from evaluations.reports.reading.reference import REVIEW, Reference, read_reference
 from evaluations.reports.reading.rows import STAGES, Rows, read_rows
 from evaluations.stats.clusters import Ints
@@ -121,7 +121,7 @@ def _to_keep(rows: Rows, reviewers: dict[int, int], wanted: Ints) -> Ints:
 
 
 def _items(rows: Rows, ids: Ints) -> Ints:
-    at = positions(rows.items.id, ids)
+    at = rows.items.find_sources(ids)
     return at[at >= 0]
 
 
@@ -135,7 +135,7 @@ def read_rulings(rows: Rows, *, without: Q | None) -> dict[int, int]:
     rulings = Ruling.objects.filter(study=rows.study).exclude(action=Ruling.Action.ASK).order_by("pk")
     rulings = rulings.exclude(without) if without else rulings
     item, label = read_columns(rulings, item=integers, label=rows.labels)
-    at = positions(rows.items.id, item)
+    at = rows.items.find_sources(item)
     return dict(zip(at[at >= 0].tolist(), label[at >= 0].tolist(), strict=True))
 
 
@@ -145,14 +145,14 @@ def settle_again(
     """The reference with these items settled from the rows' blind answers and these rulings."""
     label, pending = reference.label.copy(), reference.pending.copy()
     answers = np.bincount(rows.blind.item, minlength=len(rows.items))
-    enough = answers >= wanted
-    for item in items.tolist():
+    enough, source = answers >= wanted, rows.items.source
+    for item in np.unique(source[items]).tolist():
         if not rows.questions[rows.items.question[item]].scheme.adjudicated:
             continue
         agreed = rulings[item] if item in rulings else rows.consensus(item, rows.blind)
         pending[item] = agreed == NONE and (item in rulings or answers[item] > 0)
         label[item] = agreed if item in rulings or enough[item] else NONE
-    return replace(reference, label=label, pending=pending)
+    return replace(reference, label=label[source], pending=pending[source])
 
 
 def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) -> tuple[Rows, Ints]:
@@ -164,7 +164,7 @@ def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) ->
     answers = answers.filter(origin__in=rows.study.protocol.counted_origins).order_by("pk")
     answers = answers.annotate(late=ExpressionWrapper(Q(at__gt=since) if since else Q(pk__gt=0), BooleanField()))
     item, reviewer, late = read_columns(answers, item=integers, reviewer=places_in(rows.reviewers), late=integers)
-    item, width = positions(rows.items.id, item), len(rows.reviewers)
+    item, width = rows.items.find_sources(item), len(rows.reviewers)
     first = np.unique((item * width + reviewer)[item >= 0], return_index=True)[1]
     first = np.flatnonzero(item >= 0)[first]
     first = first[np.lexsort((first, item[first]))]
