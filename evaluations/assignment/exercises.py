@@ -198,6 +198,7 @@ def _copy(pattern: Task, reviewer: Reviewer, purpose: str, round_number: int) ->
         "item_ids",
         "repeat_ids",
         "slots",
+        "spared",
         "newest_case",
         "newest_output",
         "position",

@@ -11,7 +11,7 @@ from evaluations.reports.reading.outputs import Outputs, read_outputs
 from evaluations.reports.reading.spans import Spans
 from evaluations.reports.report import QuestionSection, Report, StudyName
 from evaluations.reports.scopes import ReportData
-from evaluations.reports.sections import audit, citations, people, quotes, slices, steps, workflow
+from evaluations.reports.sections import audit, citations, people, quotes, savings, slices, steps, workflow
 from evaluations.reports.sections.models import compute as models
 from evaluations.reports.sections.models.layout import MODELS
 from evaluations.reports.sections.models.runs import score_runs
@@ -44,6 +44,7 @@ SECTIONS = (
     workflow.WORKFLOW,
     audit.AUDIT,
     TRIAL,
+    savings.SAVINGS,
     people.PEOPLE,
 )
 CHECKS: dict[CheckKey, str] = {
@@ -70,6 +71,7 @@ class Records:
     audit: audit.AuditFigures
     trial: TrialRecords | None
     steps: steps.StepRecords
+    savings: savings.Savings | None
     people: people.PeopleRecords
 
 
@@ -87,6 +89,7 @@ def read_records(data: ReportData) -> Records:
         audit=audit.read(data),
         trial=trial.read(data),
         steps=steps.read(data.rows),
+        savings=savings.read(data.rows),
         people=people.read(data.rows),
     )
 
@@ -133,6 +136,7 @@ def compute_report(records: Records) -> Report:
         comparison=compared.comparison,
         decision=compared.decision,
         steps=steps.compute(data, records.steps),
+        savings=records.savings,
         people=people.compute(data, records.people, reviewed.overall),
         unblindings=records.people.unblindings,
     )

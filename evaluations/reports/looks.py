@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from time import thread_time
 
 from django.utils import timezone
 
@@ -29,8 +30,8 @@ from evaluations.studies.tool_versions import list_tools
 from evaluations.studies.transactions import study_transaction
 from evaluations.trials.results import TrialRecords
 
-# A look that takes longer is followed by a rest.
-QUICK = timedelta(seconds=2)
+# A look that keeps the processor busy for longer is followed by a rest.
+QUICK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,10 @@ class _Reading:
 
 def look_job(job: Job) -> None:
     assert job.study
-    started = timezone.now()
+    started = thread_time()
     look(job.study)
-    if (took := timezone.now() - started) > QUICK:
-        leased_row(job).update(rest_until=timezone.now() + REST * took)
+    if (took := thread_time() - started) > QUICK_SECONDS:
+        leased_row(job).update(rest_until=timezone.now() + timedelta(seconds=REST * took))
 
 
 def look(study: Study) -> None:

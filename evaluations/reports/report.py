@@ -6,6 +6,7 @@ from evaluations.reports.sections.audit import AuditFigures
 from evaluations.reports.sections.models.figures import ModelRunFacts, PassageRate, QuestionModels, RunScores
 from evaluations.reports.sections.people import Person
 from evaluations.reports.sections.review.figures import CarriedOver, QuestionReview, ReviewTotals
+from evaluations.reports.sections.savings import Savings
 from evaluations.reports.sections.scorers.figures import SampleUsed, ScorerAudit
 from evaluations.reports.sections.slices import Slice, SliceColumn
 from evaluations.reports.sections.steps import ToolSteps
@@ -70,6 +71,8 @@ class Report(AuditFigures, ReviewTotals):
     """For each question and tool, where in its conversations the tagged errors fall."""
     carried_over: CarriedOver | None
     """Null if nothing was."""
+    savings: Savings | None
+    """Null unless the study has a partial overlap, or stops when decided."""
     people: list[Person]
     unblindings: int
 
@@ -106,7 +109,7 @@ def _default_if_not_stored(model: type[Figures], **defaults: object) -> None:
 
 # A stored report is never rewritten. These stand in for what 0.1.0 did not store.
 _default_if_not_stored(Report, steps=[], examples=[])
-_default_if_not_stored(Report, carried_over=None)
+_default_if_not_stored(Report, carried_over=None, savings=None)
 _default_if_not_stored(Slice, tools={})
 _default_if_not_stored(QuestionSection, tolerance=None)
 _default_if_not_stored(RunScores, baseline=None, quotes=None, quote_rates=None)

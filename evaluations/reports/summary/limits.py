@@ -30,6 +30,8 @@ def describe_scope(report: Report) -> Iterator[Phrase]:
         yield Phrase(f"{count(carried.outputs, 'unchanged output')} carried over", carried.rows)
     if any(audit.sample for audit in report.scorers.values()):
         yield Phrase("Only a sample was reviewed", tone="warn")
+    if (savings := report.savings) and (spared := savings.by_overlap + savings.by_stopping):
+        yield Phrase(f"{spared:,} of {count(savings.planned, 'judgment')} spared")
     if fresh.sealed and not fresh.opened:
         yield Phrase(f"{count(fresh.sealed_cases, 'sealed case')} left out", tone="warn")
     if report.excluded_cases:

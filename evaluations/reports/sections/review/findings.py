@@ -127,8 +127,11 @@ def _process(report: Report) -> Iterator[Finding]:
     if reference.source == "review" and status.single:
         text = f"{count(status.single, 'reference label')} came from one reviewer, unchecked."
         step = "Ask for two reviewers on at least a sample, to measure agreement."
-        yield Finding("single_reviewer", "caution", text, step, query(status="single"))
-    if reference.source == "review" and reference.labelled and status.open:
+        if planned := report.savings and report.savings.by_overlap and status.agreed:
+            step = "Read the agreement on the cases that overlap: it says how far one reviewer can be trusted."
+        yield Finding("single_reviewer", "note" if planned else "caution", text, step, query(status="single"))
+    stopped = report.savings and report.savings.by_stopping and not report.savings.waiting
+    if reference.source == "review" and reference.labelled and status.open and not stopped:
         share = percent(status.open / sum(dict(status).values()))
         text = f"The review is unfinished on {count(status.open, 'answer')} ({share}), so these figures can move."
         yield Finding("open_items", "note", text, "Finish the review before deciding.", query(status="open"))

@@ -45,6 +45,8 @@ class ToolScores(Figures):
     """Those on the cases that its score rests on."""
     unjudged: int = 0
     unjudged_rows: str = ""
+    spared: int = 0
+    """Its items that nobody will be asked about, since it was beaten or the review is decided."""
     pending: int = 0
     failed_runs: int = 0
     won_by_default: int = 0

@@ -25,6 +25,7 @@ from evaluations.stats.proportions import proportion
 from evaluations.stats.table import Table, averaged
 from evaluations.stats.verdicts import limits_of
 from evaluations.stats.winner import Outcome, measure_lead
+from evaluations.studies.stopping import is_decided, is_reviewed_no_more
 
 MOST_RUNS_LISTED = 20
 COUNTS = "Counts in the score"
@@ -126,10 +127,14 @@ def add_details(
     tags = {} if tagged is None else tag_counts(data, scope, outputs, tagged)
     waiting, planned = [], gradebook.grades(key)
     cases, unreviewed, rejected = np.zeros((3, len(data.rows.cases.id)), bool)
+    stopped = np.array([is_reviewed_no_more(data.rows.study, name) for name in outputs.tools])[outputs.tool]
     for code, name in enumerate(outputs.tools):
         grades, entry = gradebook.shown(key, code), section.tools[name]
         own, judgments, table = grades.results(code), grades.board.judgments, grades.board.of_tool(code)
-        waiting.append(grades.item[grades.sides(code) & judgments.open & (not grades.board.closed)])
+        lacking = grades.sides(code) & judgments.open
+        spared = lacking & (stopped[judgments.run] | (grades.board.votes & stopped[judgments.other]))
+        waiting.append(grades.item[lacking & ~spared & (not grades.board.closed)])
+        entry.spared = int(spared.sum())
         failed = own.output[own.item == NO_ITEM]
         entry.unjudged, entry.unjudged_rows = len(waiting[-1]), query(tool=name, **{f"unjudged-{key}": "yes"})
         entry.pending = int(data.reference.pending[own.item[own.item != NO_ITEM]].sum())
@@ -140,7 +145,7 @@ def add_details(
             _by_field(data, grades, code, fields, entry.rows) if fields else ({}, None)
         )
         cases[outputs.case[planned.board.judgments.run[planned.sides(code)]]] = True
-        unreviewed[outputs.case[judgments.run[grades.sides(code) & judgments.open]]] = True
+        unreviewed[outputs.case[judgments.run[lacking & (~spared | is_decided(data.rows.study))]]] = True
     unfinished = np.concatenate(waiting)
     data.row_index.mark(f"unjudged-{key}", "Not yet judged", np.unique(unfinished[unfinished != NO_ITEM]))
     judgments = planned.board.judgments
