@@ -21,6 +21,7 @@ from evaluations.blinding.layout import progress
 from evaluations.blinding.values import Progress
 from evaluations.models import Reviewer, Snapshot
 from evaluations.reports import downloads, row_listing, snapshots
+from evaluations.reports.guidance_agreement import GuidanceAgreement
 from evaluations.reports.overview import results
 from evaluations.reports.pruning import keep_snapshot
 from evaluations.reports.report import Report as StoredReport
@@ -47,10 +48,12 @@ class Overview(Computing):
     computed_at: datetime | None = None
     units: Units | None = None
     excluded_cases: int = 0
+    advised_answers: int = 0
     status: StatusCounts | None = None
     reference: ReferenceUsed | None = None
     questions: dict[str, QuestionSummary] = {}
     overall: QuestionSummary | None = None
+    guidance: list[GuidanceAgreement] = Field([], description="Agreement under each version, once there are two.")
     workflow: Workflow | BlindWorkflow | SkipJsonSchema[None] = Field(
         None, description="Scores of a model take unblinding."
     )

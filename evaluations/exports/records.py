@@ -22,16 +22,17 @@ from evaluations.references.rows import ADDRESS, Record
 from evaluations.schemes.questions import OPPOSITE
 from evaluations.studies.questions import questions_by_id
 
-_NUMBERS = frozenset({"seconds", "cost", "confidence", "rank"})
+_NUMBERS = frozenset({"seconds", "cost", "confidence", "rank", "guidance_version"})
 _SWAPPED = {"tool": "other_tool", "run": "other_run", "slot": "other_slot"}
 _LABEL_COLUMNS = (
     *ADDRESS,
     *("reviewer", "label", "origin", "stage", "spans", "quotes", "note", "seconds", "at"),
     *("suggestion", "slot", "other_slot", "screen_id", "picked", "marks", "page_quotes", "imported", "metadata"),
+    *("advised", "guidance_version"),
 )
 _RULING: Record = {
     **dict.fromkeys(("suggestion", "slot", "other_slot", "screen_id", "picked"), ""),
-    **{"stage": "ruling", "seconds": None, "marks": []},
+    **{"stage": "ruling", "seconds": None, "marks": [], "advised": False, "guidance_version": None},
 }
 
 
@@ -109,8 +110,9 @@ def answer_records(study: Study, *, standing: bool, **extra: str) -> Iterator[Re
     counts = is_latest_answer() & Q(item__retired=False) & ~Q(label="") & Q(reviewer__discarded_at=None)
     rows = Answer.with_discarded.filter(counts if standing else ~counts, study=study)
     said = ("origin", "stage", "spans", "note", "seconds", "at", "suggestion", "picked", "marks", "page_quotes")
+    told = ("advised", "guidance_version")
     shown = {"slots": "assignment__slots", "slot": "item__output", "other_slot": "item__other"}
-    for record in labelled_records(study, rows, *said, "metadata", reviewer="reviewer__name", **extra, **shown):
+    for record in labelled_records(study, rows, *said, *told, "metadata", reviewer="reviewer__name", **extra, **shown):
         slots = record.pop("slots")
         record["imported"] = slots == ""
         for side in ("slot", "other_slot"):

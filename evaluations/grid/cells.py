@@ -89,6 +89,7 @@ class CellWriter:
             for entry in sorted(own, key=lambda entry: entry.tool):
                 for line in write(entry):
                     line.of = about(entry.tool, entry.run, entry.part)
+                    line.standing = _with_advice(line.standing, entry.advised)
                     lines.append(line.marked(entry.carried))
         return [*lines, *(Line("Failed to run", "bad", about(*each)) for each in failed)]
 
@@ -192,9 +193,15 @@ def _count_votes(entries: list[Entry], name_tools: bool) -> list[Line]:
         for label, words in OUTCOMES.items():
             if rivals := Counter(entry.rival for entry in own for vote in entry.labels if vote == label):
                 against = ", ".join(f"{rival} × {n}" if n > 1 else rival for rival, n in sorted(rivals.items()))
-                line = Line(words, _TONES.get(label, ""), tool * name_tools, label, "", f"Against {against}")
+                advised = sum(vote.advised for entry in own for vote in entry.votes if vote.label == label)
+                standing = _with_advice(f"Against {against}", advised)
+                line = Line(words, _TONES.get(label, ""), tool * name_tools, label, "", standing)
                 lines.append(line.marked(carried))
     return lines or ([_unanswered(entries)] if entries else [])
+
+
+def _with_advice(standing: str, advised: int) -> str:
+    return ", ".join(filter(None, [standing, advised and f"{advised} advised"]))
 
 
 def _texts(entry: Entry) -> Iterator[Line]:

@@ -29,6 +29,7 @@ class Vote(NamedTuple):
     spans: list[Any]
     marks: list[dict[str, Any]]
     page_quotes: list[dict[str, Any]]
+    advised: bool = False
 
 
 @dataclass
@@ -71,6 +72,11 @@ class Entry:
         if self.scheme.tagged:
             return list(dict.fromkeys(tag for label in self.answered for tag in self.scheme.typed(label)))
         return [] if self.scheme.free_text else self.answered
+
+    @property
+    def advised(self) -> int:
+        """How many of its answers followed a lead's reply about the case."""
+        return sum(vote.advised for vote in self.votes)
 
     @property
     def reviewers_disagree(self) -> bool:

@@ -25,6 +25,7 @@ STAGES = (*Answer.Stage.values, RULING)
 ORIGINS = tuple(Origin.values)
 AFTER_SUGGESTIONS = ("revised", "repeat_revised", "assisted")
 KNOWN = frozenset(TABLES["labels"].names)
+EXPORTED = KNOWN | {"advised", "guidance_version"}
 _MARKS: TypeAdapter[tuple[Mark, ...]] = TypeAdapter(Marks)
 _QUOTES: TypeAdapter[tuple[PageQuote, ...]] = TypeAdapter(PageQuotes)
 _OTHER_SIDE = {"slot": "other_slot", "other_slot": "slot"}
@@ -44,6 +45,8 @@ class LabelValues(NamedTuple):
     suggestion: str | None
     picked: str
     marks: list[dict[str, Any]]
+    advised: bool
+    guidance_version: int | None
 
 
 RULING_COLUMNS = ("label", "origin", "spans", "reason", "metadata", "at", "page_quotes")
@@ -65,6 +68,7 @@ def import_labels(load: Load, source: Source) -> None:
             said = read_label_values(
                 row, target, stage, _origin(row, source), targets.spans(row, target), targets.length(target)
             )
+            said = with_known_version(load, said)
             if said.label == "not_located" and targets.cannot_be_read(target):
                 row.refuse("label", 'this case\'s document could not be read, so it is "unreadable", not "not_located"')
             reviewer = load.reviewer_id(row)
@@ -75,6 +79,11 @@ def import_labels(load: Load, source: Source) -> None:
         _store_answers(load, answers)
     for chunk in chunks(rulings):
         _store_rulings(load, chunk)
+
+
+def with_known_version(load: Load, said: LabelValues) -> LabelValues:
+    """An answer keeps its version of the guidance only if that version came with it."""
+    return said if 0 < (said.guidance_version or 0) <= load.guidance_versions else said._replace(guidance_version=None)
 
 
 def _origin(row: Row, source: Source) -> str:
@@ -90,7 +99,10 @@ def read_label_values(
     row: Row, target: Target, stage: str, origin: str, spans: list[list[int]], length: int
 ) -> LabelValues:
     """Read a row's label and all that comes with it. `length` is that of the text that its marks point into."""
-    scheme, metadata = target.scheme, row.metadata(KNOWN)
+    # In anyone else's file, columns of these names are only metadata.
+    is_export = "imported" in row.cells
+    scheme, metadata = target.scheme, row.metadata(EXPORTED if is_export else KNOWN)
+    version = row.read("guidance_version", cells.integer) if is_export else None
     label, picked, marks = "", "", None
     suggestion = None if stage in AFTER_SUGGESTIONS and row.cells.get("suggestion") is None else ""
     if scheme is not None:
@@ -111,9 +123,8 @@ def read_label_values(
         metadata = {_OTHER_SIDE.get(name, name): value for name, value in metadata.items()}
     at, seconds = row.read("at", cells.moment), row.amount("seconds")
     quotes = row.read("page_quotes", _page_quotes) or []
-    return LabelValues(
-        label, origin, spans, row.text("note"), metadata, at, quotes, seconds, suggestion, picked, marks or []
-    )
+    said = (label, origin, spans, row.text("note"), metadata, at, quotes, seconds, suggestion, picked)
+    return LabelValues(*said, marks or [], is_export and row.flag("advised"), version)
 
 
 def _page_quotes(cell: Any) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce, Greatest
 from evaluations.corpus import batches
 from evaluations.errors import Invalid
 from evaluations.formats import cells, limits
-from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, LabelValues, read_label_values
+from evaluations.importers.labels import ORIGINS, RULING_COLUMNS, LabelValues, read_label_values, with_known_version
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, Targets, span_pairs
@@ -175,6 +175,7 @@ class ReviewRecords:
 
     def _said(self, row: Row, target: Target, stage: str, spans: list[list[int]]) -> LabelValues:
         said = read_label_values(row, target, stage, row.need_one_of("origin", ORIGINS), spans, limits.TEXT_LENGTH)
+        said = with_known_version(self.load, said)
         return said._replace(at=said.at or self.load.batch.created_at, metadata=row.read("metadata", _object) or {})
 
 

@@ -138,6 +138,9 @@ class Answers:
     seconds: Floats
     spans: Ints
     independent: Mask
+    advised: Mask
+    # The version of the guidance, or 0 if that is not known.
+    guidance: Ints
 
     def where(self, keep: NDArray) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[keep] for field in fields(self)})
@@ -361,6 +364,8 @@ def _answers(
         seconds=numbers,
         cited=span_lists,
         alone=lambda values: np.array(values, bool),
+        advised=lambda values: np.array(values, bool),
+        guidance_version=optional_ids,
     )
     every = Answers(items.find_sources(item), *rest)
     # Only outputs split a case over several screens.

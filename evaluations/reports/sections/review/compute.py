@@ -6,8 +6,9 @@ from operator import attrgetter
 
 import numpy as np
 
+from evaluations.models import Answer
 from evaluations.reports.reading.outputs import Outputs
-from evaluations.reports.reading.rows import ORIGINS, QUEUES, STATUSES, Rows
+from evaluations.reports.reading.rows import ORIGINS, QUEUES, STAGES, STATUSES, Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope, leading_keys, pooled_scope, section_scopes, study_units, units
 from evaluations.reports.sections.review.figures import (
@@ -47,6 +48,7 @@ def compute(data: ReportData, outputs: Outputs) -> Review:
     totals = ReviewTotals(
         units=study_units(rows),
         excluded_cases=rows.cases.excluded,
+        advised_answers=len(_advised_items(rows)),
         status=StatusCounts(**_tally(items.status, STATUSES)),
         reference=ReferenceUsed(
             source=reference.source,
@@ -109,7 +111,15 @@ def _record(data: ReportData, disputes: Ints) -> None:
     row_index.add("answer", "A blind answer", blind.label, rows.labels.names, blind.item)
     rated = np.bincount(rows.independent.item, minlength=len(rows.items))
     row_index.mark("paired", "Answered by two reviewers or more", rows.comparable & (rated > 1))
+    if (advised := _advised_items(rows)).size:
+        row_index.mark("advised", "Answered after a lead's reply", np.bincount(advised, minlength=len(rows.items)) > 0)
     row_index.mark("picked", "A reviewer preferred one output", _given(rows, "win") | _given(rows, "loss"))
+
+
+def _advised_items(rows: Rows) -> Ints:
+    """The item of each advised answer, in review or in a trial."""
+    answers = rows.answers
+    return answers.item[answers.advised & (answers.stage != STAGES.index(Answer.Stage.REVISED))]
 
 
 def _section(data: ReportData, scope: Scope, disputes: Ints) -> QuestionReview:

@@ -50,6 +50,8 @@ class CarriedOver(Figures):
 class ReviewTotals(Figures):
     units: Units
     excluded_cases: int
+    advised_answers: int = 0
+    """Those given after a lead's reply about their case, without revisions."""
     status: StatusCounts
     reference: ReferenceUsed
     carried_over: CarriedOver | None
