@@ -1,5 +1,10 @@
 """The report's first page, its folds and its slices."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
 from django import template
 from django.template import Context
 from django.template.loader import render_to_string
@@ -8,11 +13,13 @@ from django.utils.safestring import SafeString
 from evaluations.reports import wording
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections import slices
-from evaluations.reports.summary import folds, page
+from evaluations.reports.summary import charts, folds, page
 from evaluations.reports.summary.values import Chart, ChartLine
+from evaluations.reports.values import Range
 
 register = template.Library()
 register.simple_tag(page.summarize)
+register.simple_tag(charts.choose_chart, name="chart_of")
 register.simple_tag(folds.list_folds)
 register.filter(wording.excerpt)
 register.filter("slice_scores", slices.list_scores)
@@ -42,13 +49,54 @@ def chart_line(chart: Chart, line: ChartLine) -> dict[str, object]:
     }
 
 
+@register.simple_tag
+def plot_versions(chart: Chart, lines: Sequence[ChartLine]) -> dict[str, object]:
+    """Place versions from left to right, on the part of the axis that their intervals reach."""
+    ends = [(line.estimate.value, line.estimate.low, line.estimate.high, line.tick) for line in lines]
+    reached = [end for each in (*ends, *(line.bounds or () for line in lines)) for end in each if end is not None]
+    marks = _marks_around(chart.axis, min(reached, default=chart.axis[0]), max(reached, default=chart.axis[1]))
+    downwards = replace(chart, axis=(marks[-1], marks[0]))
+    points = [
+        {
+            "x": f"{100 * (place + 0.5) / len(lines):.2f}%",
+            "y": _place(downwards, line.estimate.value),
+            "interval": [_place(downwards, end) for end in (line.estimate.low, line.estimate.high) if end is not None],
+            "bounds": [_place(downwards, end) for end in line.bounds or ()],
+        }
+        for place, line in enumerate(lines)
+    ]
+    return {
+        "words": "; ".join(f"{line.name} {chart.say(line.estimate.value)}" for line in lines),
+        "marks": [(_place(downwards, mark), _say_mark(chart, mark)) for mark in marks],
+        "points": points,
+        "steps": [both for both in pairwise(points) if all(point["y"] for point in both)],
+        "baseline": next(point["y"] for point, line in zip(points, lines, strict=True) if line.name == chart.baseline),
+        "tick": _place(downwards, lines[0].tick),
+        "has_bounds": any(line.bounds for line in lines),
+    }
+
+
+def _marks_around(axis: Range, low: float, high: float) -> list[float]:
+    """A few round marks that enclose two values, over at least a fifth of the axis."""
+    margin = max((axis[1] - axis[0]) / 5 - (high - low), 0) / 2
+    low, high = max(low - margin, axis[0]), min(high + margin, axis[1])
+    unit = 10 ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * size for size in (1, 2, 5, 10) if 5 * unit * size >= high - low - 1e-9)
+    marks = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+    return [min(max(round(mark * step, 9), axis[0]), axis[1]) for mark in marks]
+
+
+def _say_mark(chart: Chart, mark: float) -> str:
+    return chart.say(mark) if chart.say is wording.percent else f"{mark:g}"
+
+
 @register.filter
 def axis_marks(chart: Chart) -> list[tuple[str | None, str]]:
     """Give the places and names of the marks on a chart's axis. A short scale has one at each point."""
     low, high = chart.axis
     steps = int(high - low) if 3 <= high - low <= 6 and float(high - low).is_integer() else 4
     marks = (low + (high - low) * step / steps for step in range(steps + 1))
-    return [(_place(chart, mark), chart.say(mark) if chart.say is wording.percent else f"{mark:g}") for mark in marks]
+    return [(_place(chart, mark), _say_mark(chart, mark)) for mark in marks]
 
 
 @register.filter

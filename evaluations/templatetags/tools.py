@@ -9,7 +9,8 @@ from evaluations.decisions.terms import still_to_do_blind
 from evaluations.reports import wording
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.sections.tools import findings
-from evaluations.reports.sections.tools.figures import Band, TagCount, ToolFacts, ToolScores
+from evaluations.reports.sections.tools.baseline_words import STANDINGS
+from evaluations.reports.sections.tools.figures import Band, Standing, TagCount, ToolFacts, ToolScores
 from evaluations.studies.acts import name_acts
 
 register = template.Library()
@@ -111,6 +112,11 @@ def any_counted(cells: list[TagCount]) -> bool:
 @register.inclusion_tag("report/tools/result.html")
 def result(name: str) -> dict[str, object]:
     return dict(zip(("words", "tone"), findings.RESULTS[name], strict=True))
+
+
+@register.inclusion_tag("report/tools/result.html")
+def standing(verdict: Standing) -> dict[str, object]:
+    return dict(zip(("words", "tone"), STANDINGS[verdict][1:], strict=True))
 
 
 @register.filter

@@ -10,6 +10,7 @@ from evaluations.reports.sections.tools.findings import RESULTS, compared, tool_
 from evaluations.reports.sections.trial.findings import VERDICTS, change
 from evaluations.reports.sections.workflow import MEASURES
 from evaluations.reports.summary.values import Chart, ChartLine, Phrase
+from evaluations.reports.summary.versions import across_versions
 from evaluations.reports.values import Range
 from evaluations.reports.wording import count, decimal, excerpt, fraction, percent, question_name, span
 
@@ -85,7 +86,8 @@ def _tools(report: Report) -> Chart | None:
         verdict = Phrase("Too close to matter" if comparison.state == "too_close" else "No winner", tone="warn")
     title = tool_measure(section) + ", lower is better" * (about.better == "lower")
     say = decimal if section.kind.numeric else percent
-    return Chart(title, lines, about.range, say, verdict if len(lines) > 1 else None, "what a pass needs")
+    chart = Chart(title, lines, about.range, say, verdict if len(lines) > 1 else None, "what a pass needs")
+    return across_versions(report, section, chart)
 
 
 def _models(report: Report) -> Chart | None:

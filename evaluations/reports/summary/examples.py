@@ -27,14 +27,16 @@ def read_examples(report: Report, data: ReportData, index: StoredRowIndex) -> li
         return []
     items, examples, shown = data.rows.items, [], list[int]()
     for point in choose_points(report):
-        if point.rows and (at := index.select(parse_qsl(point.rows))).size:
+        conditions = parse_qsl(point.rows or "")
+        cases = index.select_cases(conditions)
+        if conditions and (at := cases[1][cases[1] >= 0] if cases else index.select(conditions)).size:
             case = items.case[at]
             first = int(
                 at[np.lexsort((items.question[at], case, data.rows.cases.order[case], np.isin(case, shown)))[0]]
             )
             shown.append(items.case[first])
             if quoted := _quote(data, first, point):
-                examples.append(Example(point.rows, len(at), *quoted))
+                examples.append(Example(point.rows or "", len(cases[0] if cases else at), *quoted))
     return examples
 
 
@@ -47,6 +49,9 @@ def _quote(data: ReportData, first: int, point: Point) -> tuple[str, str, str] |
     if output := item.other if item.other and item.other.tool == point.tool else item.output:
         about = item.case.prompt
         text = _tagged_words(item, output.text, point.tag) or Transcript.load(output.text, output.parts).answer
+        if point.tool not in ("", output.tool):
+            # Its own run failed, and left only the baseline's output.
+            text = ""
     else:
         about = data.rows.questions[items.question[first]].scheme.prompt * (len(data.rows.questions) > 1)
         text = _cited_words(data, first, item.case.document.text if item.case.document else item.case.prompt, point.run)

@@ -8,10 +8,12 @@ from evaluations.conversations.parts import Transcript
 from evaluations.reports.report import QuestionSection, Report
 from evaluations.reports.row_index import query
 from evaluations.reports.sections.slices import widest_column
+from evaluations.reports.sections.tools.baseline_words import against_baseline
 from evaluations.reports.sections.tools.figures import Comparison, TagCount
 from evaluations.reports.sections.tools.findings import compared
 from evaluations.reports.summary.charts import scored_runs
 from evaluations.reports.summary.values import Point
+from evaluations.reports.summary.versions import find_regressions
 from evaluations.reports.values import Example
 from evaluations.reports.wording import count, fraction, label, listed, percent, where
 from evaluations.schemes.label_words import spoken
@@ -30,8 +32,11 @@ MODEL_FAULTS = {
 def choose_points(report: Report) -> list[Point]:
     """Take the first three that are about different things, each with its example."""
     examples, chosen = {example.rows: example for example in report.examples}, list[Point]()
-    sources = (_rules, _trial, _tools, _scorers, _model_faults, _followed, _weak_slice, _mistakes, _review)
+    of_models = (_scorers, _model_faults, _followed, _weak_slice, _mistakes)
+    sources = (find_regressions, _rules, _trial, _tools, *of_models, _review)
     for point in chain.from_iterable(source(report) for source in sources):
+        if point.tool and not _is_news(report, point.tool):
+            continue
         if any(point.title == other.title or (point.rows and point.rows == other.rows) for other in chosen):
             continue
         example = None if report.freshness.opened else examples.get(point.rows or "", point.example)
@@ -41,12 +46,22 @@ def choose_points(report: Report) -> list[Point]:
     return chosen
 
 
+def _is_news(report: Report, tool: str) -> bool:
+    """Beside a baseline, the first page is about the versions that came last."""
+    against = against_baseline(report)
+    return not against or tool in (against.newest or [against.tool])
+
+
 def _rules(report: Report) -> Iterator[Point]:
     """Give the first rule that a tool fails. The chart has every tool's result."""
     if not (decision := report.decision) or not (comparison := report.comparison):
         return
     for name, tool in decision.tools.items():
-        if tool.result == "fails" and (failed := [test for test in tool.tests if test.result == "fails"]):
+        if (
+            tool.result == "fails"
+            and _is_news(report, name)
+            and (failed := [test for test in tool.tests if test.result == "fails"])
+        ):
             title = f"{name} fails {count(len(failed), 'rule')}"
             rule, rows = failed[0].rule, failed[0].rows
             tag = next((gate.tag for gate in decision.rules.gates if str(gate) == rule), "")
@@ -135,7 +150,7 @@ def _failed_runs(comparison: Comparison) -> Iterator[Point]:
     if tool.first_failures:
         first, anchor = tool.first_failures[0], f"failed-{list(comparison.tools).index(name) + 1}"
         text, example = f"{fraction(tool.failures)} runs gave no output.", Example("", 0, first.case, "", first.error)
-        yield Point(f"{name} failed to run", text, None, anchor=anchor, example=example)
+        yield Point(f"{name} failed to run", text, None, tool=name, anchor=anchor, example=example)
 
 
 def _scorers(report: Report) -> Iterator[Point]:

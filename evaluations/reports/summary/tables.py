@@ -8,6 +8,7 @@ from evaluations.reports.sections.slices import widest_column
 from evaluations.reports.sections.tools.findings import compared, tool_measure
 from evaluations.reports.summary.charts import NAME_WORDS, scored_runs
 from evaluations.reports.summary.values import Phrase, Table
+from evaluations.reports.summary.versions import tabulate_changes
 from evaluations.reports.wording import count, excerpt, figure, fraction, span
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.stats.estimate import Estimate
@@ -16,7 +17,7 @@ MOST_TOOLS = 3
 
 
 def choose_table(report: Report) -> Table | None:
-    choices = (_corrected_rates, _tools_by_slice, _tools_by_question, _labels, _progress)
+    choices = (_corrected_rates, tabulate_changes, _tools_by_slice, _tools_by_question, _labels, _progress)
     return next((table for make in choices if (table := make(report)) and table.lines), None)
 
 

@@ -10,6 +10,7 @@ from evaluations.stats.estimate import Estimate
 
 # The most lines in the chart or the table beside it.
 MOST_LINES = 6
+MOST_ACROSS = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class ChartLine:
 
 @dataclass(frozen=True)
 class Chart:
-    """Estimates on one axis. `tick_means` explains the lines' ticks."""
+    """Estimates on one axis. `tick_means` explains the lines' ticks.
+
+    With the name of a `baseline`, its lines are versions in the order in which they came.
+    """
 
     title: str
     lines: Sequence[ChartLine]
@@ -42,10 +46,14 @@ class Chart:
     say: Callable[[float | None], str] = percent
     verdict: Phrase | None = None
     tick_means: str = ""
+    baseline: str = ""
 
     @property
     def shown(self) -> list[ChartLine]:
-        """The lines that fit. The last is always among them, so that the worst is never hidden."""
+        """The lines that fit. The last is always among them, so that the worst or the newest is never hidden."""
+        if self.baseline:
+            latest = [line.name for line in self.lines if line.name != self.baseline][1 - MOST_ACROSS :]
+            return [line for line in self.lines if line.name in (self.baseline, *latest)]
         return [*self.lines[:-1][: MOST_LINES - 1], *self.lines[-1:]]
 
     @property
@@ -63,7 +71,10 @@ class Chart:
 
 @dataclass(frozen=True)
 class Table:
-    """The table beside the chart. Each line starts with its name. Those that do not fit are under `fold`."""
+    """The table beside the chart. Each line starts with its name. Those that do not fit are under `fold`.
+
+    A table that is only true if it is read `whole` is never cut.
+    """
 
     title: str
     columns: Sequence[str]
@@ -71,10 +82,11 @@ class Table:
     note: str = ""
     fold: FoldKey = "scores"
     most: int = MOST_LINES
+    whole: bool = False
 
     @property
     def shown(self) -> Sequence[Sequence[Phrase]]:
-        return self.lines[: self.most]
+        return self.lines if self.whole else self.lines[: self.most]
 
     @property
     def left_out(self) -> int:

@@ -136,6 +136,8 @@ def decision_lines(decision: Decision, names: list[str]) -> Iterator[str]:
         yield "These rules were set or changed after unblinding."
     for name in names:
         yield f"{name}: {RESULTS[decision.tools[name].result]}"
+        if decision.tools[name].result == "passes" and not decision.tools[name].tests:
+            yield "  It is the baseline, and no other rule applies."
         for test in decision.tools[name].tests:
             yield f"  [{RESULTS[test.result]}] {test.rule}. {test.text}"
 
