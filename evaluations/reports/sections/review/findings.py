@@ -142,6 +142,12 @@ def _process(report: Report) -> Iterator[Finding]:
     if dropped := reference.dropped:
         text = f"Since {reference.source} was frozen, {count(dropped, 'answer')} of it went out of the study."
         yield Finding("dropped_items", "caution", text, "Those are not scored. Freeze a new set, or restore them.")
+    if advised := report.advised_answers:
+        text = (
+            f"A lead's reply about the case came before {count(advised, 'answer')}. Such advised answers are left out "
+            "of agreement and confirm no other, but count as preferences, tags and a trial's answers."
+        )
+        yield Finding("advised_answers", "note", text, "Read those replies in the inbox.", query(advised="yes"))
     if excluded := report.excluded_cases:
         text = f"Leads excluded {count(excluded, 'case')} from every figure."
         yield Finding("excluded_cases", "note", text, "Check that the reasons do not remove only the hard cases.")
