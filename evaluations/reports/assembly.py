@@ -97,7 +97,7 @@ def read_records(data: ReportData) -> Records:
 def compute_report(records: Records) -> Report:
     """Compute the figures and say what they mean, without a query. The report gets its number when it is stored."""
     data, study = records.data, records.data.rows.study
-    reviewed, audits = review.compute(data, records.outputs), scorers.compute(data, records.scorers)
+    reviewed, audits = review.compute(data), scorers.compute(data, records.scorers)
     runs, tried = score_runs(data), trial.compute(data, records.trial)
     cited = citations.compute(data, runs, records.passages, records.quotes)
     scored = models.compute(data, runs, records.contest, cited.of_runs)
@@ -127,6 +127,7 @@ def compute_report(records: Records) -> Report:
         checks=[],
         **dict(reviewed.totals),
         **dict(records.audit),
+        carried_over=review.count_carried(data, records.outputs),
         questions={key: section for key, section in sections.items() if key is not None},
         overall=sections[reviewed.overall.key] if reviewed.overall else None,
         scorers=audits,

@@ -41,7 +41,7 @@ class Review:
     overall: QuestionReview | None
 
 
-def compute(data: ReportData, outputs: Outputs) -> Review:
+def compute(data: ReportData) -> Review:
     rows, reference, items = data.rows, data.reference, data.rows.items
     disputes = _disputes(rows)
     _record(data, disputes)
@@ -60,13 +60,12 @@ def compute(data: ReportData, outputs: Outputs) -> Review:
             from_answers=reference.from_answers,
             rulings={flag: int(ruled.sum()) for flag, ruled in reference.rulings.items()},
         ),
-        carried_over=_count_carried(data, outputs),
     )
     sections = {scope.key: _section(data, scope, disputes) for scope in section_scopes(rows)}
     return Review(totals, sections, sections[leading_keys(rows)[0]] if pooled_scope(rows) else None)
 
 
-def _count_carried(data: ReportData, outputs: Outputs) -> CarriedOver | None:
+def count_carried(data: ReportData, outputs: Outputs) -> CarriedOver | None:
     """Count what was carried over. An output that is only compared counts if its pairs with older ones all were."""
     carried, newer = data.rows.items.carried, outputs.other_of_item
     if not carried.any():

@@ -54,8 +54,6 @@ class ReviewTotals(Figures):
     """Those given after a lead's reply about their case, without revisions."""
     status: StatusCounts
     reference: ReferenceUsed
-    carried_over: CarriedOver | None
-    """Null if nothing was."""
 
 
 class BasicAgreement(Figures):
