@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from hashlib import sha256
 from itertools import combinations
 from math import comb
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from evaluations.assignment.output_groups import Grouper, Screen, Slot
 from evaluations.assignment.version_screens import VersionScreens, read_votes
 from evaluations.corpus.bulk import among, insert
+from evaluations.corpus.carried_items import digest_shown
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.sampled_items import chosen_placements
@@ -26,6 +26,7 @@ class PlannedItem(NamedTuple):
     output: int | None
     other: int | None
     status: str
+    carried: str = ""
 
 
 class Pair(NamedTuple):
@@ -68,7 +69,7 @@ class Screens:
                 usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", "parts", size=100_000
             ):
                 for pk, case_id, tool, text, context, parts in page:
-                    slots[case_id][sha256(f"{text}\0{context}\0{parts}".encode()).digest()][pk] = tool
+                    slots[case_id][digest_shown(text, context, parts)][pk] = tool
             votes = read_votes(chunk) if self.has_versions and self._preferences else {}
             for case_id, alike in sorted(slots.items()):
                 every = [Slot(tools) for tools in alike.values()]
@@ -81,8 +82,9 @@ class Screens:
             return [TaskOutline(own, [], [], [])] if own else []
         # By output, and under None those about the case.
         waiting: dict[int | None, list[PlannedItem]] = defaultdict(list)
+        carried = {(case_id, item.question, item.output, item.other) for item in asked if item.carried}
         for item in asked:
-            if item.pk not in covered and item.other is None:
+            if item.pk not in covered and item.other is None and not item.carried:
                 waiting[item.output].append(item)
         rounds = {pk: self._round_of(tool) for screen in self._of[case_id] for pk, tool in _tools(screen).items()}
         compared = {
@@ -97,7 +99,7 @@ class Screens:
             pairs = [
                 pair
                 for pair in self._pairs(case_id, tools)
-                if pair not in paired and not _marks(pair, rounds) <= compared
+                if pair not in paired and pair not in carried and not _marks(pair, rounds) <= compared
             ]
             paired.update(pairs)
             newest = max(map(rounds.__getitem__, tools))
@@ -188,4 +190,4 @@ def retire_unused_pairs(item_ids: Collection[int]) -> None:
     """Of these items, which no task holds any more, the pairs that nobody has said anything about."""
     if item_ids:
         unused = Item.with_exercises.filter(pk__in=among(item_ids), answers=None, predictions=None).exclude(other=None)
-        unused.update(retired=True)
+        unused.filter(carried="").update(retired=True)

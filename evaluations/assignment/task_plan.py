@@ -8,6 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from evaluations.assignment import exercises, workload
+from evaluations.assignment.carry_over import Carrier
 from evaluations.assignment.screens import PlannedItem, Screens, TaskOutline, pair_items, retire_unused_pairs
 from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
 from evaluations.assignment.spared_outputs import Sparing, is_spared
@@ -83,15 +84,13 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     these = among(case_ids)
     found = Case.with_exercises.filter(pk__in=these).values_list(*PlannedCase._fields)
     cases = {values[0]: PlannedCase._make(values) for values in found}
-    items: dict[int, dict[int, PlannedItem]] = {case_id: {} for case_id in case_ids}
-    live = Item.with_exercises.filter(case__in=these, retired=False, unsampled=False).order_by("pk")
-    for values in live.values_list("case", *PlannedItem._fields):
-        items[values[0]][values[1]] = PlannedItem._make(values[1:])
     existing = list(Task.objects.filter(case__in=these))
     reviews: dict[int, list[Task]] = defaultdict(list)
     for task in existing:
         if task.purpose == Task.Purpose.REVIEW:
             reviews[task.case_id].append(task)
+    carrier = Carrier(study, case_ids, existing)
+    items = _link_and_read_items(study, case_ids, screens, reviews, carrier)
     seating = _Seating(study, case_ids, existing)
     if seating.seated:
         void_locks(study, case_ids)
@@ -154,6 +153,35 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
     sparing.store()
     study.save(update_fields=["last_position"])
+    if bereft := carrier.find_bereft_cases():
+        _plan_cases(study, bereft, screens)
+
+
+def _link_and_read_items(
+    study: Study, case_ids: list[int], screens: Screens, tasks: dict[int, list[Task]], carrier: Carrier
+) -> dict[int, dict[int, PlannedItem]]:
+    """Link what can be carried over, with the pairs that new screens would ask about, and read the cases' items."""
+    carrier.link_items()
+    items = _read_items(case_ids)
+    pairs = [
+        pair
+        for case_id in sorted(carrier.cases)
+        for outline in screens.outlines(case_id, items[case_id].values(), _covered(tasks.get(case_id, [])))
+        for pair in outline.pairs
+    ]
+    if not pairs:
+        return items
+    ids = pair_items(study, pairs)
+    carrier.link_items(coming=[ids[pair] for pair in pairs])
+    return _read_items(case_ids)
+
+
+def _read_items(case_ids: list[int]) -> dict[int, dict[int, PlannedItem]]:
+    items: dict[int, dict[int, PlannedItem]] = {case_id: {} for case_id in case_ids}
+    live = Item.with_exercises.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
+    for values in live.values_list("case", *PlannedItem._fields):
+        items[values[0]][values[1]] = PlannedItem._make(values[1:])
+    return items
 
 
 def _outline(
@@ -223,9 +251,10 @@ class _Seating:
                 item__case__in=among(case_ids), stage=Answer.Stage.BLIND, origin__in=protocol.counted_origins
             )
             # SQLite would answer `assignment=None` from that column's index, which holds every imported answer.
-            for item_id, reviewer_id, assignment_id in answers.values_list("item", "reviewer", "assignment"):
+            columns = ("item", "item__source", "reviewer", "assignment")
+            for item_id, source_id, reviewer_id, assignment_id in answers.values_list(*columns):
                 if assignment_id is None:
-                    self.imported[item_id].add(reviewer_id)
+                    self.imported[source_id or item_id].add(reviewer_id)
 
     def touched(self, task: Task) -> bool:
         # Last week's task stays as it is if imported answers have filled it.
@@ -269,7 +298,9 @@ class _Seating:
         spared: list[int] | None,
     ) -> tuple[int, int, bool]:
         """A task's `seats`, `taken` and `closed`."""
-        items = [asked[pk] for pk in item_ids if pk in asked and not is_spared(asked[pk], spared)]
+        items = [
+            asked[pk] for pk in item_ids if pk in asked and not asked[pk].carried and not is_spared(asked[pk], spared)
+        ]
         seated = self.seated.get(task_id, NOBODY)
         taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.

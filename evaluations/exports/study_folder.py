@@ -173,7 +173,8 @@ def _cases(cases: QuerySet[Case], reading_paths: dict[int, str]) -> Iterator[Rec
 
 
 def _outputs(outputs: QuerySet[Output]) -> Iterator[Record]:
-    same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata")
+    same = ["tool", "run", "text", "error", "context", "abstained", "seconds", "cost", "metadata"]
+    same += ["added_later"] * outputs.filter(added_later=True).exists()
     if outputs.exclude(parts=[], has_messages=False).exists():
         return map(with_output_cells, records(outputs, *same, *OUTPUT_FIELDS, case="case__key"))
     return records(outputs, *same, case="case__key")

@@ -1,5 +1,7 @@
 """The outputs table."""
 
+from collections.abc import Collection, Sequence
+
 from evaluations.conversations.parts import Transcript
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import Turn
@@ -9,7 +11,7 @@ from evaluations.corpus.chunks import chunks
 from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.errors import Problem
 from evaluations.importers.conversations import ConversationReader
-from evaluations.importers.load import Candidate, Load
+from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Case, Output
 from evaluations.studies.questions import current_questions
@@ -23,7 +25,7 @@ def import_outputs(load: Load, source: Source) -> None:
     tools = load.spellings(Output, "tool")
     reader = ConversationReader(load, source, "text", "assistant")
     for rows in load.chunks(source):
-        candidates, case_ids = [], load.case_ids(rows)
+        candidates, said_later, case_ids = [], set(), load.case_ids(rows)
         inputs = _inputs({pk for row, pk in zip(rows, case_ids, strict=True) if pk and "messages" in row.cells})
         for row, case_id in zip(rows, case_ids, strict=True):
             key = (case_id, tools.check(row, row.need("tool")), row.run("run"))
@@ -34,16 +36,30 @@ def import_outputs(load: Load, source: Source) -> None:
                 row.refuse(result, 'it is empty; if the tool gave nothing, say so under "error" or "abstained"')
             said = (transcript.text, transcript.stored_parts(), preamble is not None, preamble or [])
             values = (*said, error, row.text("context"), abstained, row.amount("seconds"), row.amount("cost"))
+            if row.flag("added_later"):
+                said_later.add(key)
             if row.sound:
                 candidates.append(Candidate(row, key, (*values, row.metadata(KNOWN - unread if unread else KNOWN))))
             else:
                 load.cases_with_refused_outputs.add(row.key("case"))
         load.store("outputs", Output, KEY, VALUES, candidates)
+        _mark_added_later(load, [each.key for each in candidates], said_later)
     judged = any(question.scheme.judges == "retrieval" for question in current_questions(load.study))
     if not judged and Output.everything.filter(batch=load.batch).exclude(context="").exists():
         load.notes.append(
             'To judge what was retrieved apart from the answer, add a question with judges = "retrieval".'
         )
+
+
+def _mark_added_later(load: Load, keys: Sequence[Values], said_later: Collection[Values]) -> None:
+    """Mark the new outputs whose case had outputs before this import, and those whose row says so, as in an export."""
+    earlier = Output.with_exercises.filter(case__in=among({key[0] for key in keys}))
+    had_outputs = set(earlier.values_list("case", flat=True))
+    if later := {key for key in keys if key[0] in had_outputs or key in said_later}:
+        new = Output.everything.filter(batch=load.batch, case__in=among({key[0] for key in later}))
+        ids = [found[0] for found in new.values_list("pk", *KEY) if found[1:] in later]
+        with batch_transaction(load.batch):
+            Output.everything.filter(pk__in=among(ids)).update(added_later=True)
 
 
 def _inputs(case_ids: set[int]) -> dict[int, list[Turn]]:

@@ -37,7 +37,7 @@ TABLES = {
     ),
     "outputs": Columns(
         (("case",), ("tool",), ("text", "messages", "images", "error")),
-        ("run", "context", "abstained", "seconds", "cost"),
+        ("run", "context", "abstained", "seconds", "cost", "added_later"),
     ),
     "predictions": Columns(
         (("case",), ("question",), ("model",), ("label", "error")),

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
+from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.paged_reads import read_pages
@@ -29,9 +30,11 @@ from evaluations.studies.questions import current_questions, questions_by_id
 COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
-    *("name", "quotes"),
+    *("name", "quotes", "carried_over", "carried_from"),
 )
 _IN_ORDER: Record = dict.fromkeys(COLUMNS)
+_FRESH: Record = {"carried_over": False, "carried_from": None}
+_OUTPUTS = ("tool", "run", "other_tool", "other_run")
 
 
 def pseudonym(study: Study, reviewer_id: int) -> str:
@@ -56,8 +59,11 @@ def write_items(study: Study, rows: Iterable[Row], folder: Path, tally: Tally) -
                 addresses = _addresses(chunk)
                 write_jsonl(answers, _quoted(items.answers(chunk, addresses)))
                 write_jsonl(rulings, _quoted(items.rulings(addresses)))
-                names = _file_names(chunk)
-                for record in _quoted(items.reference(row, addresses[row.item], names.get(row.case)) for row in chunk):
+                names, carried = _file_names(chunk), _carried(chunk)
+                for record in _quoted(
+                    items.reference(row, addresses[row.item] | carried.get(row.item, _FRESH), names.get(row.case))
+                    for row in chunk
+                ):
                     write_jsonl(lines, [record])
                     yield record
 
@@ -112,6 +118,17 @@ def _addresses(rows: list[Row]) -> dict[int, Record]:
     return {pk: {name: value or None for name, value in zip(ADDRESS, values, strict=True)} for pk, *values in found}
 
 
+def _carried(rows: list[Row]) -> dict[int, Record]:
+    """For each item that is carried over, the outputs under which its answers stand, side for side."""
+    items = Item.everything.filter(pk__in=among([row.item for row in rows])).exclude(carried="")
+    found = {}
+    for pk, how, *names in items.values_list("pk", "carried", *(f"source__{ADDRESS[name]}" for name in _OUTPUTS)):
+        sides = [*names[2:], *names[:2]] if how == Item.Carried.TURNED else names
+        source = None if how == Item.Carried.TIE else dict(zip(_OUTPUTS, sides, strict=True))
+        found[pk] = {"carried_over": True, "carried_from": source}
+    return found
+
+
 def _file_names(rows: list[Row]) -> dict[int, str]:
     named = Case.everything.filter(pk__in=among({row.case for row in rows})).exclude(file_name="")
     return dict(named.values_list("pk", "file_name"))
@@ -138,7 +155,7 @@ class _Items:
         self.remove_names = NameRemover(study)
 
     def reference(self, row: Row, address: Record, file_name: str | None) -> tuple[int, Record]:
-        self.tally.count_row(row)
+        self.tally.count_row(row, address["carried_over"])
         ruled = row.status == Status.ADJUDICATED
         return row.item, (
             _IN_ORDER
@@ -162,15 +179,22 @@ class _Items:
         """The records of each reviewer's latest answer at each stage. A trial's and repeats are left out."""
         columns = ("item_id", "reviewer_id", "stage", "label", "origin", "spans", "note", "seconds", "assignment_id")
         latest: dict[int, dict[tuple[str, int], Any]] = defaultdict(dict)
-        stored = Answer.objects.filter(item__in=among(addresses)).exclude(
+        # By source and reviewer, so that what identical outputs share counts once.
+        independent: dict[int, dict[int, str]] = defaultdict(dict)
+        sharing = Sharing(addresses)
+        stored = Answer.objects.filter(item__in=among(sharing.ids)).exclude(
             stage__in=(*TrialSeat.Arm.values, *Answer.REPEATS)
         )
         stored = stored.annotate(alone=self.is_independent).order_by("pk")
         for each in stored.values_list(*columns, "page_quotes", "marks", "picked", "alone", named=True):
             latest[each.item_id][each.stage, each.reviewer_id] = each
+            if each.alone:
+                independent[sharing.group(each.item_id)[0]][each.reviewer_id] = each.label
+            elif each.stage == Answer.Stage.BLIND:
+                independent[sharing.group(each.item_id)[0]].pop(each.reviewer_id, None)
         for row in rows:
             given = [answer for answer in latest[row.item].values() if answer.label]
-            self.tally.count_blind(self.questions[row.question], [each.label for each in given if each.alone])
+            self.tally.count_blind(self.questions[row.question], [*independent[row.item].values()])
             for answer in given:
                 if answer.page_quotes and self._makes_reference(answer):
                     self.quotes.setdefault((row.item, answer.label, False), []).extend(answer.page_quotes)

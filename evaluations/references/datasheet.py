@@ -85,6 +85,12 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
             f"Imported answers: {tally.imported_answers:,} of {tally.answers:,}. "
             "Blindreview did not see them made, and cannot vouch that they were blind."
         )
+    if tally.carried:
+        yield (
+            f"Items carried over from an identical output: {tally.carried:,} of {tally.items:,}. Their answers and "
+            "rulings stand under the output in `carried_from`, and count once in support and agreement. "
+            "A pair of identical outputs ties."
+        )
     if ruled := tally.counts()["status"][Status.ADJUDICATED]:
         yield table(
             ("Labels from a ruling", "After seeing suggestions", "After unblinding", "By one of the item's reviewers"),
@@ -98,7 +104,7 @@ def _questions(questions: list[Question], tally: Tally) -> Iterator[str]:
         scheme, wording = question.scheme, question.scheme.prompt
         if scheme.numeric:
             wording += f" (ratings agree within {scheme.widest_gap:g})"
-        rows.append((wording, question.key, tally.support[question.pk].total()))
+        rows.append((wording, question.key, tally.labelled[question.pk]))
     yield table(("Wording", "Key", "Items with a label"), rows)
 
 

@@ -15,7 +15,8 @@ class Tally:
     """The counts of one freeze. Counters are by question id, except `given`, which is by reviewer id."""
 
     def __init__(self) -> None:
-        self.cases = self.families = self.items = self.answers = self.imported_answers = 0
+        self.cases = self.families = self.items = self.answers = self.imported_answers = self.carried = 0
+        self.labelled: Counter[int] = Counter()
         self.exclusions: Counter[str] = Counter()
         self.origins: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
@@ -25,12 +26,15 @@ class Tally:
         self.given: dict[int, Counter[str]] = defaultdict(Counter)
         self._blind: dict[int, Counter[tuple[float, ...]]] = defaultdict(Counter)
 
-    def count_row(self, row: Row) -> None:
+    def count_row(self, row: Row, carried: bool) -> None:
         self.items += 1
+        self.carried += carried
         if row.status:
             self.statuses[row.question][row.status] += 1
         if row.label:
-            self.support[row.question][row.label] += 1
+            self.labelled[row.question] += 1
+            if not carried:
+                self.support[row.question][row.label] += 1
             self.origins[row.origin] += 1
             self.flags.update(flag for flag in RULING_FLAGS if getattr(row, flag))
 
