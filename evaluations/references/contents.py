@@ -14,6 +14,7 @@ from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.discarded import count_discarded
 from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.pictures import read_picture
@@ -96,6 +97,7 @@ def write_corpus(study: Study, folder: Path, tally: Tally) -> None:
             for digest in sorted(digests):
                 archive.writestr(f"{digest}.png", read_picture(study.pk, digest))
     tally.cases, tally.families = counted.count(), counted.values("family").distinct().count()
+    tally.discarded = count_discarded(study)
     tally.exclusions.update(map(remove_names, excluded.values_list("exclusion", flat=True).iterator()))
 
 

@@ -162,6 +162,9 @@ def _exclusions(tally: Tally) -> Iterator[str]:
     yield f"Cases excluded, whose items are in no count above: {tally.exclusions.total():,}."
     if tally.exclusions:
         yield table(("Commonest reasons", "Cases"), tally.exclusions.most_common(MOST_LISTED))
+    if tally.discarded.reviewers:
+        reviewers, answers = tally.discarded
+        yield f"Reviewers discarded: {reviewers:,}. Their blind answers, which are in no count above: {answers:,}."
 
 
 def _exposures(reference: ReferenceSet) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from evaluations.corpus.discarded import Discarded
 from evaluations.models import Question
 from evaluations.references.rows import Row
 from evaluations.schemes.answers import RULING_FLAGS
@@ -18,6 +19,7 @@ class Tally:
         self.cases = self.families = self.items = self.answers = self.imported_answers = self.carried = 0
         self.labelled: Counter[int] = Counter()
         self.exclusions: Counter[str] = Counter()
+        self.discarded = Discarded()
         self.origins: Counter[str] = Counter()
         self.flags: Counter[str] = Counter()
         self.statuses: dict[int, Counter[str]] = defaultdict(Counter)
