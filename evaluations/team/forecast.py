@@ -29,7 +29,7 @@ LONGEST_DAYS = 3_650
 # The free seats beyond the number of these people who could still take each task. A lapsed lease can be taken up again.
 _SEATS_WITHOUT_TAKERS = f"""
 WITH chosen AS (
-    SELECT * FROM evaluations_task WHERE study_id = %s AND vacant AND reserved_for_id IS NULL AND purpose = 'review'),
+    SELECT * FROM evaluations_task WHERE study_id = %s AND vacant AND reserved_for_id IS NULL),
 barred AS (
     SELECT task, COUNT(*) AS people FROM ({SHUT_OUT}) shut WHERE reviewer IN ({{people}}) AND NOT EXISTS (
         SELECT 1 FROM evaluations_assignment own
@@ -141,7 +141,7 @@ def _read_recent(reviewers: list[int], now: datetime) -> dict[int, tuple[int, fl
     """For each person with recent reviews: how many, and over how many days since their first or the window's start."""
     locks = Assignment.objects.filter(reviewer__in=among(reviewers), state=Assignment.State.LOCKED)
     first = dict(locks.values_list("reviewer").annotate(Min("ended_at")))
-    recent = locks.filter(ended_at__gt=now - WINDOW, task__purpose=Task.Purpose.REVIEW)
+    recent = locks.filter(ended_at__gt=now - WINDOW, task__purpose__in=(Task.Purpose.REVIEW, *Task.SECOND_REVIEWS))
     return {
         pk: (count, min(max(now - first[pk], DAY), WINDOW) / DAY)
         for pk, count in recent.values_list("reviewer").annotate(Count("pk"))
