@@ -8,10 +8,11 @@ from evaluations.assignment.task_plan import review_task
 from evaluations.blinding import aids, exposures
 from evaluations.blinding.disputes import build_disputes
 from evaluations.blinding.masking import cited_text, masker
+from evaluations.blinding.sealed_looks import count_look_at_items
 from evaluations.blinding.suggestions import build_reveal, mask_suggestions
 from evaluations.blinding.values import Dispute, Reveal
 from evaluations.errors import Conflict, Forbidden
-from evaluations.models import Assignment, Item, Reviewer, Study, Task
+from evaluations.models import Assignment, Case, Exposure, Item, Remark, Reviewer, Study, Task
 from evaluations.review.transactions import reviewer_transaction
 
 
@@ -22,6 +23,17 @@ def open_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     with reviewer_transaction(lead):
         exposures.log_answers_seen(lead, items)
         return build_disputes(lead, items)
+
+
+def case_histories(lead: Reviewer, case: Case) -> dict[UUID, Dispute | None]:
+    """By id, a case's items that have a thread. One is None until the lead opens it, since this must bar nobody."""
+    threads = Remark.objects.filter(item__case=case, item__retired=False).exclude(item__status="").values("item")
+    items = list(Item.objects.filter(pk__in=threads).select_related("case", "question"))
+    looks = Exposure.objects.filter(case=case, reviewer=lead, kind=Exposure.Kind.ANSWERS)
+    opened = set(looks.values_list("item", flat=True)) if items else set()
+    seen = [item for item in items if item.pk in opened or exposures.is_unblinded(lead)]
+    count_look_at_items(lead, seen)
+    return dict.fromkeys(item.uid for item in items) | {each.id: each for each in build_disputes(lead, seen)}
 
 
 def require_viewable(item: Item) -> None:

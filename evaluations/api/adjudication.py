@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.access.scope import find_case_as_lead, find_item_as_lead, own_assignment
-from evaluations.adjudication import disputes, exclusions, queue, rulings
+from evaluations.adjudication import disputes, exclusions, objections, queue, rulings
 from evaluations.api.pagination import After, Page, cursor_page
 from evaluations.api.routing import as_lead, caller, described, read_body, read_query, route
 from evaluations.blinding.disputes import subject
@@ -53,7 +53,7 @@ class Filters(After):
 
 @described({200: Page[QueuedItem]}, query=[Filters])
 def list_pending(request: Request, slug: str) -> Response:
-    """Pending items, and settled ones that were challenged. Their answers end your blind work in their families."""
+    """Pending items, and settled ones that are challenged or objected to. It ends your blind work in their families."""
     lead, filters = as_lead(request, slug), read_query(request, Filters)
     items = queue.queued_items(lead, [filters.queue] if filters.queue else list(Queue), filters.question)
     rest = queue.items_after(items, find_item_as_lead(caller(request), filters.after)[1]) if filters.after else items
@@ -77,6 +77,13 @@ def rule_on_item(request: Request, item: UUID) -> Response:
     """Rule, keep the item pending, or ask one more reviewer. 409 if another lead decided and you have not seen it."""
     lead, found = find_item_as_lead(caller(request), item)
     return Response(QueuedItem.of(rulings.store_ruling(lead, found, read_body(request, rulings.Verdict))), status=201)
+
+
+@described({201: QueuedItem}, objections.Reply)
+def reply_on_item(request: Request, item: UUID) -> Response:
+    """Write in an item's thread, which those who objected read. With `uphold`, it also ends their objections."""
+    lead, found = find_item_as_lead(caller(request), item)
+    return Response(QueuedItem.of(objections.add_reply(lead, found, read_body(request, objections.Reply))), status=201)
 
 
 @described({200: Sheet})
@@ -110,6 +117,7 @@ urlpatterns = [
     route("studies/<slug:slug>/pending", "pending", get=list_pending),
     route("items/<uuid:item>", "item", get=get_item),
     route("items/<uuid:item>/rulings", "rulings", post=rule_on_item),
+    route("items/<uuid:item>/replies", "item-replies", post=reply_on_item),
     route("items/<uuid:item>/answer-first", "answer-first", post=answer_first),
     route("items/<uuid:item>/suggestions", "item-suggestions", post=show_item_suggestions),
     route("cases/<uuid:case>/exclusion", "exclusion", put=exclude_case, delete=restore_case),

@@ -76,7 +76,7 @@ def download_results(request: Request, slug: str, kind: str) -> FileResponse:
 
 @described({200: Outcome}, body=BulkAction, query=[GridView])
 def act_on_results(request: Request, slug: str) -> Response:
-    """Exclude, restore, assign, ask another reviewer about, or set aside up to 1,000 cases."""
+    """Exclude, restore, assign, ask another reviewer about, or set aside up to 1,000 cases, or send cases back."""
     as_lead(request, slug)
     return Response(act_on_cases(_grid(request, slug), read_body(request, BulkAction)))
 

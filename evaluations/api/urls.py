@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("evaluations.api.masking")),
     path("", include("evaluations.api.adjudication")),
     path("", include("evaluations.api.messages")),
+    path("", include("evaluations.api.ruling_feedback")),
     path("", include("evaluations.api.cases")),
     path("", include("evaluations.api.grid")),
     path("", include("evaluations.api.unblinding")),

@@ -127,6 +127,8 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     for task in existing:
         if task.purpose != Task.Purpose.REVIEW:
             task.closed = bool(cases[task.case_id].exclusion) or items[task.case_id].keys().isdisjoint(task.item_ids)
+            if task.purpose in Task.SECOND_REVIEWS:
+                task.closed = seating.count(task.pk, task.item_ids, cases[task.case_id], items[task.case_id], None)[2]
             update_vacancy(study, task)
             changed.append(task)
     columns = (

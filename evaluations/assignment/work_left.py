@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.extra_seats import return_stalled_items
 from evaluations.assignment.seats import reclaim_leases
-from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
+from evaluations.assignment.second_reviews import open_stalled_reviews
+from evaluations.models import Assignment, NamedSeat, Reviewer, Study
 from evaluations.studies.transactions import study_transaction
 
 
@@ -47,12 +48,13 @@ def count_work_left(reviewer: Reviewer) -> WorkLeft:
 def count_reviews_left(study: Study) -> int:
     """As `count_unanswered_seats`, after closing the extra seats that nobody can take."""
     return_stalled_items(study)
+    open_stalled_reviews(study)
     return count_unanswered_seats(study)
 
 
 def count_unanswered_seats(study: Study) -> int:
     """The seats on shared tasks that still lack an answer: free, leased or named, less any beyond a task's need."""
-    shared = {"study": study, "task__closed": False, "task__purpose": Task.Purpose.REVIEW}
+    shared = {"study": study, "task__closed": False, "task__reserved_for": None}
     columns = "task", "task__taken", "task__seats", "task__extra_seats"
     held = Counter(Assignment.objects.filter(state=Assignment.State.OPEN, **shared).values_list(*columns))
     held.update(NamedSeat.objects.filter(**shared).values_list(*columns))

@@ -1,7 +1,8 @@
 """An item as a lead sees it: the answers side by side, with no reviewer, tool or model named."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 
 from django.db.models import QuerySet
@@ -10,11 +11,13 @@ from evaluations.blinding.masking import Masker, cited_text, masker, study_names
 from evaluations.blinding.names import Masked
 from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import excerpt, show_case, show_question
+from evaluations.blinding.threads import ProseMasker, read_remarks, show_thread
 from evaluations.blinding.values import Dispute, PastRuling, Position, QueueLine, Said, Subject
 from evaluations.corpus.carried_items import Sharing
-from evaluations.models import Answer, Item, Reviewer, Ruling
+from evaluations.models import Answer, Item, Remark, Reviewer, Ruling
 from evaluations.schemes.answers import as_quotes
 from evaluations.schemes.questions import Scheme
+from evaluations.schemes.status import Decision, is_objected, is_second_look
 from evaluations.studies.questions import questions_by_id
 
 
@@ -45,8 +48,12 @@ def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
     for ruling in Ruling.objects.filter(item__in=sharing.ids).order_by("pk"):
         for pk in sharing.group(ruling.item_id):
             rulings[pk].append(ruling)
-    names = study_names(lead.study)
-    return [_dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk]) for item in items]
+    names, threads = study_names(lead.study), read_remarks([item.source_id or item.pk for item in items])
+    prose = ProseMasker(lead)
+    return [
+        _dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk], threads, prose)
+        for item in items
+    ]
 
 
 def shuffle_reviewers(lead: Reviewer, item: Item, ids: Iterable[int]) -> list[int]:
@@ -55,24 +62,37 @@ def shuffle_reviewers(lead: Reviewer, item: Item, ids: Iterable[int]) -> list[in
 
 
 def _dispute(
-    lead: Reviewer, item: Item, hide: Masker, answers: dict[str, dict[int, Answer]], rulings: list[Ruling]
+    lead: Reviewer,
+    item: Item,
+    hide: Masker,
+    answers: dict[str, dict[int, Answer]],
+    rulings: list[Ruling],
+    threads: Mapping[int, list[Remark]],
+    prose: ProseMasker,
 ) -> Dispute:
     scheme, cited = item.question.scheme, cited_text(item, hide)
     blind, revised = answers[Answer.Stage.BLIND], answers[Answer.Stage.REVISED]
+    source = item.source or item
+    remarks, sent_back = threads.get(source.pk, []), source.sent_back_at
+    numbers = {pk: f"Reviewer {number}" for number, pk in enumerate(shuffle_reviewers(lead, item, blind), 1)}
+    looked_again = {pk for pk, each in revised.items() if is_second_look(each.at, each.suggestion, sent_back)}
+    others = [revised[pk] for pk in shuffle_reviewers(lead, item, looked_again - blind.keys())]
+    decisions = [Decision(each.action, each.label, each.origin, each.at) for each in rulings]
     positions = []
-    for number, pk in enumerate(shuffle_reviewers(lead, item, blind), 1):
+    for pk, number in numbers.items():
         first = _said(scheme, blind[pk], cited, hide)
         final = _said(scheme, revised[pk], cited, hide) if pk in revised else first
         positions.append(
             Position(
-                reviewer=f"Reviewer {number}",
+                reviewer=number,
                 own=pk == lead.pk,
                 origin=blind[pk].origin,
                 label=first.label,
                 spans=first.spans,
                 note=first.note,
                 page_quotes=first.page_quotes,
-                revision=None if final == first else final,
+                revision=None if final == first and pk not in looked_again else final,
+                second_review=sent_back is not None and blind[pk].at > sent_back,
                 advised=blind[pk].advised,
             )
         )
@@ -97,7 +117,12 @@ def _dispute(
             )
             for ruling in rulings
         ),
-        version=sha256(repr((positions, len(rulings), cited.marks)).encode()).hexdigest()[:16],
+        version=sha256(
+            repr((positions, len(rulings), cited.marks, *(each.at for each in (*others, *remarks)))).encode()
+        ).hexdigest()[:16],
+        other_revisions=tuple(_said(scheme, each, cited, hide) for each in others),
+        thread=show_thread(lead, remarks, partial(prose, hide=hide), numbers),
+        objected=is_objected(source.objected_at, decisions),
     )
 
 

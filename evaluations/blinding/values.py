@@ -326,6 +326,11 @@ class Dispute:
     rulings: tuple[PastRuling, ...]
     # Changes with what is shown here. A ruling sends it back, to prove that its lead saw all of it.
     version: str
+    # From a second review, by people who have no blind answer here.
+    other_revisions: tuple[Said, ...]
+    thread: tuple[ShownRemark, ...]
+    # Whether an objection is open.
+    objected: bool
 
 
 @dataclass(frozen=True)

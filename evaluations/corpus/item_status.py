@@ -3,18 +3,28 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, Q, QuerySet
 
-from evaluations.corpus.bulk import update
+from evaluations.corpus.bulk import among, update
 from evaluations.corpus.carried_items import sources_of
 from evaluations.corpus.example_cases import item_is_given_away
 from evaluations.models import Answer, Item, Ruling, Study
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.questions import NON_ANSWERS
-from evaluations.schemes.status import Decision, ItemStatus, Opinion, Status, compute_status
+from evaluations.schemes.status import (
+    UNDISTURBED,
+    Decision,
+    ItemStatus,
+    Opinion,
+    Reopening,
+    Status,
+    compute_status,
+    is_second_look,
+)
 from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import questions_by_id
 from evaluations.studies.transactions import mark_changed
@@ -37,10 +47,21 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
     for item_id, action, label, origin, at in _rulings(list(sources)):
         decisions[sources[item_id]].append(Decision(action, label, origin, at))
 
+    reopenings = _reopenings(
+        {pk: dates for pk, _, *dates in (item[:4] for item in items) if any(dates)}, protocol.counted_origins
+    )
+
     changes = []
-    for pk, source, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in items:
+    for pk, source, _, _, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in items:
         scheme, given = questions[question_id].scheme, [*opinions[source or pk].values()]
-        now = compute_status(scheme, overlap.answers_wanted(place), given, decisions[source or pk], closed)
+        now = compute_status(
+            scheme,
+            overlap.answers_wanted(place),
+            given,
+            decisions[source or pk],
+            closed,
+            reopenings.get(pk, UNDISTURBED),
+        )
         if unsampled and now.status in UNSETTLED:
             now = ItemStatus("")
         if source or retired or unsampled or exclusion or exercise:
@@ -68,6 +89,20 @@ def _opinions(sources: Mapping[int, int], origins: Sequence[str]) -> dict[int, d
     return opinions
 
 
+def _reopenings(dates: Mapping[int, Sequence[datetime | None]], origins: Sequence[str]) -> dict[int, Reopening]:
+    """Given when each item was objected to and sent back. It makes no query unless one was sent back."""
+    sent_back = {pk: at for pk, (_, at) in dates.items() if at}
+    revisions: dict[int, dict[int, tuple[str, datetime]]] = defaultdict(dict)
+    if sent_back:
+        revised = Answer.objects.filter(item__in=among(sent_back), stage=Answer.Stage.REVISED, origin__in=origins)
+        for pk, reviewer, label, at, suggestion in revised.order_by("pk").values_list(
+            "item", "reviewer", "label", "at", "suggestion"
+        ):
+            if is_second_look(at, suggestion, sent_back[pk]):
+                revisions[pk][reviewer] = label, at
+    return {pk: Reopening(objected_at, [*revisions[pk].values()]) for pk, (objected_at, _) in dates.items()}
+
+
 @Prepared
 def _answers(item_ids: Parameter) -> QuerySet[Answer, Any]:
     answers = Answer.objects.filter(item__in=item_ids.each, stage__in=(Answer.Stage.BLIND, Answer.Stage.REVISED))
@@ -85,7 +120,7 @@ def _rulings(item_ids: Parameter) -> QuerySet[Ruling, Any]:
 def _items(ids: Parameter) -> QuerySet[Item, Any]:
     """These items, and all that share their judgments."""
     of_case = ("case__exclusion", "case__exercise", "case__deal_order")
-    columns = ("pk", "source", "question", "retired", "unsampled", *of_case)
+    columns = ("pk", "source", "objected_at", "sent_back_at", "question", "retired", "unsampled", *of_case)
     sources, carried = (
         Item.everything.filter(**{link: sources_of(ids.each)}).values_list(*columns, item_is_given_away(), *STORED)
         for link in ("pk__in", "source__in")

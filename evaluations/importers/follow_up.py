@@ -8,6 +8,7 @@ from evaluations.assignment.deal_order import restore_deal_order
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.review_end import restart_for_new_tools, spare_earlier_tools
 from evaluations.assignment.seats import open_extra_seat
+from evaluations.assignment.second_reviews import resume_second_reviews
 from evaluations.assignment.task_plan import plan_tasks, review_task
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, steps
@@ -23,6 +24,7 @@ from evaluations.models import (
     Output,
     Passage,
     Prediction,
+    Remark,
     Reviewer,
     Ruling,
     Study,
@@ -77,6 +79,7 @@ def follow_up_import(batch: Batch) -> None:
             if spare_earlier_tools(study):
                 case_ids.update(Case.with_exercises.filter(study=study).values_list("pk", flat=True))
     plan_tasks(study, case_ids)
+    resume_second_reviews(study, Remark.everything.filter(batch=batch))
     if case_ids and study.state != Study.State.IMPORTING:
         restore_deal_order(study)
     with study_transaction(study):

@@ -41,6 +41,7 @@ CHANGES = {
     "items.add": "evaluations.editing.item_updates.add_items",
     "items.recompute_statuses": "evaluations.editing.item_updates.recompute_statuses",
     "items.retire_old": "evaluations.editing.item_updates.retire_old_items",
+    "items.send_back": "evaluations.adjudication.sending_back.send_items_back",
     "mapping.store_answers": "evaluations.audits.mappings.store_mapped",
     "opening.store_texts": "evaluations.blinding.sealed_looks.store_texts",
     "passes.outdate": "evaluations.editing.outdated_verdicts.outdate_passes",

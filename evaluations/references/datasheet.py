@@ -6,13 +6,13 @@ from django.db.models import Count, Q
 
 from evaluations.corpus.sampled_items import is_skewed_by_sample
 from evaluations.corpus.splits import cut_families
-from evaluations.models import Case, Exposure, Question, ReferenceSet, Reviewer
+from evaluations.models import Case, Exposure, Item, Question, ReferenceSet, Reviewer
 from evaluations.references import audit_sheet
 from evaluations.references.anonymity import NameRemover
 from evaluations.references.markdown import escape, name_of, table
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
-from evaluations.schemes.status import Status
+from evaluations.schemes.status import Queue, Status
 from evaluations.studies.overlap import Overlap
 from evaluations.studies.questions import current_questions
 
@@ -95,6 +95,22 @@ def _makers(reference: ReferenceSet, tally: Tally) -> Iterator[str]:
         yield table(
             ("Labels from a ruling", "After seeing suggestions", "After unblinding", "By one of the item's reviewers"),
             [(ruled, *(tally.flags[flag] for flag in RULING_FLAGS))],
+        )
+    if reference.source != "imported":
+        yield from _second_thoughts(reference)
+
+
+def _second_thoughts(reference: ReferenceSet) -> Iterator[str]:
+    items = Item.objects.filter(study=reference.study, retired=False, case__exclusion="")
+    if objected := items.filter(queue=Queue.OBJECTION).count():
+        yield (
+            f"Rulings with an open objection from a reviewer: {objected:,}. "
+            "Each has the label that was ruled, which a later set may change."
+        )
+    if sent_back := items.exclude(sent_back_at=None).count():
+        yield (
+            f"Items that a lead chose to send back for a second review: {sent_back:,}. "
+            "A blind second answer counts beside the earlier ones. Any other is a revision."
         )
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from evaluations.assignment.seats import still_blind_tasks
+from evaluations.assignment.second_reviews import is_given_blind
 from evaluations.blinding import aids, exposures
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import build_reveal
@@ -75,6 +76,22 @@ class Conditions:
         exposures.log_suggestions_and_bar(self.assignment.reviewer, self.layout.task.case)
 
 
+class RevisionConditions(Conditions):
+    """A second review by someone who is not blind: all of it is a revision, and nothing is revealed after it."""
+
+    allows_amending = False
+    allows_guessing = False
+
+    def stored_stage(self, stage: str, item: Item) -> str:
+        return super().stored_stage(Answer.Stage.REVISED, item)
+
+    def is_revision(self, answer: Answer, follows_another: bool) -> bool:
+        return follows_another
+
+    def build_reveal(self) -> Reveal:
+        return Reveal((), ())
+
+
 class TrialConditions(Conditions):
     """How answers are stored and suggestions shown in a trial.
 
@@ -132,8 +149,10 @@ class TrialConditions(Conditions):
 
 
 def conditions_of(layout: Layout) -> Conditions:
-    """The conditions under which this task is answered. It costs no query."""
-    return TrialConditions(layout, layout.seat) if layout.seat else Conditions(layout)
+    """The conditions under which this task is answered. Only a second review's cost a query."""
+    if layout.seat:
+        return TrialConditions(layout, layout.seat)
+    return Conditions(layout) if is_given_blind(layout.assignment, layout.task) else RevisionConditions(layout)
 
 
 def note_dealt(assignment: Assignment) -> None:

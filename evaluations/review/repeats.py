@@ -26,6 +26,8 @@ def find_repeats(layout: Layout) -> set[int]:
     study without versions.
     """
     assignment, task = layout.assignment, layout.task
+    if task.purpose in Task.SECOND_REVIEWS:
+        return set(task.repeat_ids)
     if task.purpose != Task.Purpose.REVIEW or not has_versions(assignment.study):
         return set()
     items = {item.pk: item for group in layout.items.values() for item in group if item.output_id and not item.other_id}

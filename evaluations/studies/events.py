@@ -34,6 +34,7 @@ class EventKey(StrEnum):
 
     # With no sentence, an event stays out of the log. These have rows of their own, and would drown the rest.
     ASSIGNMENT_LOCKED = "assignment.locked"
+    OBJECTION_MADE = "objection.made"
     RULING_MADE = "ruling.made"
 
     ACT_REDONE = "act.redone", "act redone", "agreed, while still blind, with: {what}"
@@ -48,6 +49,7 @@ class EventKey(StrEnum):
     CASE_SET_ASIDE = "case.set_aside", "case set aside", "set a case aside as a {use} case"
     CASES_ASSIGNED = "cases.assigned", "cases assigned", "assigned cases to {name}: {cases} in all"
     CASES_PICKED = "cases.picked", "cases picked", "added cases to the sample: {cases} in all"
+    CASES_SENT_BACK = "cases.sent_back", "cases sent back", "sent cases back for a second review: {cases} in all"
     CASES_TAKEN_BACK = "cases.taken_back", "cases taken back", "took back the cases assigned to {name}"
     CHANGES_DOWNLOADED = "changes.downloaded", "changes downloaded", "downloaded the changes from {old} to {new}"
     DATA_IMPORTED = "data.imported", "imported", "imported data"

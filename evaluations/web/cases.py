@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST, require_safe
 
+from evaluations.adjudication.disputes import case_histories
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.blinding import exposures
 from evaluations.blinding.cases import open_case
@@ -31,6 +32,7 @@ def one_case(request: HttpRequest, lead: Reviewer, case: Case) -> HttpResponse:
     ]
     context = {
         "opened": opened,
+        "histories": case_histories(lead, case).items(),
         "seen": seen_passages(lead, case).items(),
         # A lead who is still blind is told of the seal on every case, since a case's split is hidden.
         "under_seal": lead.study.protocol.is_sealed(case.split)

@@ -28,6 +28,8 @@ from evaluations.reports.snapshots import is_fresh
 from evaluations.reports.wording import count
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.schemes.validation import Text
+from evaluations.studies.acts import tools_seen_by
+from evaluations.studies.questions import current_questions, question_wordings
 from evaluations.web.forms import read_query
 from evaluations.web.guards import study_page
 from evaluations.web.refusals import flash_refusal
@@ -41,9 +43,14 @@ DONE = {
     "restore": "Restored {cases}.",
     "assign": "Assigned {cases} to {name}.",
     "ask": "Asked another reviewer about {cases}.",
+    "again": "Sent {cases} back for a second review.",
     "practice": "Set {cases} aside for practice.",
     "check": "Set {cases} aside as hidden checks.",
 }
+
+
+class Pressed(BaseModel):
+    action: str
 
 
 class Beside(BaseModel):
@@ -74,6 +81,7 @@ def results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
             "change_links": list(offer_changes(grid)),
             "headings": _headings(grid),
             "team": team(lead.study),
+            "questions": [(each.key, each.written.prompt) for each in current_questions(lead.study)],
             "fresh": not grid.counted or is_fresh(grid.counted.snapshot, grid.study),
         }
         response = render(request, "grid/page.html", context)
@@ -115,9 +123,26 @@ def download(request: HttpRequest, lead: Reviewer, kind: str) -> FileResponse:
 def act(request: HttpRequest, lead: Reviewer) -> HttpResponse:
     grid = _grid(request, lead)
     with flash_refusal(request):
-        wanted = read_form(request, BulkAction)
-        _tell(request, wanted, act_on_cases(grid, wanted))
+        # One button can send only one value.
+        asks_first = read_form(request, Pressed).action == "again-first"
+        wanted = read_form(request, BulkAction, {"action": "again", "dry_run": True} if asks_first else {})
+        outcome = act_on_cases(grid, wanted)
+        if outcome.outlook and outcome.done:
+            return _ask_before_sending_back(request, grid, wanted, outcome)
+        _tell(request, wanted, outcome)
     return redirect(reverse("cases", args=[lead.study.slug]) + grid.view.address())
+
+
+def _ask_before_sending_back(request: HttpRequest, grid: Grid, wanted: BulkAction, outcome: Outcome) -> HttpResponse:
+    assert outcome.outlook
+    context = {
+        "wanted": wanted,
+        "outcome": outcome,
+        "question": question_wordings(grid.study.slug).get(wanted.question),
+        "revisions": outcome.outlook.cases - outcome.outlook.blind,
+        "late": bool(tools_seen_by(grid.study, grid.member)),
+    }
+    return render(request, "grid/send_back.html", _context(grid) | context)
 
 
 def _would_cost(lead: Reviewer) -> bool:

@@ -12,7 +12,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Json
 
-from evaluations.adjudication import disputes, rulings
+from evaluations.adjudication import disputes, objections, rulings
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.adjudication.queue import items_after, items_before
 from evaluations.blinding import exposures
@@ -38,6 +38,8 @@ DONE = {
     "rule": "Your ruling is stored.",
     "keep": "It is kept pending.",
     "ask": "One more reviewer will get that case.",
+    "reply": "Added to the discussion.",
+    "uphold": "The ruling is upheld.",
     "exclude": "The case is excluded. You can restore it under Cases.",
 }
 
@@ -47,6 +49,7 @@ class RulingForm(BaseModel):
 
     action: str
     version: str
+    reason: str
     spans: Json[Any] = ()
     regions: Json[Sequence[Any]] = ()
     page: str
@@ -74,7 +77,9 @@ def item_screen(request: HttpRequest, lead: Reviewer, item: Item) -> HttpRespons
     attempt = Attempt(request)
     if request.method == "POST":
         with attempt:
-            messages.success(request, DONE[_decide(request, lead, item)])
+            messages.success(request, DONE[action := _decide(request, lead, item)])
+            if action == "reply":
+                return redirect(_address(item.uid, filters))
             request.session[last_decided(lead)] = str(item.uid)
             return redirect(_onward(lead, item, filters))
         item.refresh_from_db()
@@ -117,6 +122,10 @@ def _decide(request: HttpRequest, lead: Reviewer, item: Item) -> str:
     if form.action == "exclude":
         exclude_case(lead, item.case, read_form(request, Exclusion).reason)
         return "exclude"
+    if form.action in ("reply", "uphold"):
+        said = {"text": form.reason, "uphold": form.action == "uphold", "version": form.version}
+        objections.add_reply(lead, item, read_form(request, objections.Reply, said))
+        return form.action
     page, words = form.page, form.words.strip()
     typed = [{"page": int(page) if page.isdecimal() and len(page) < 9 else None, "text": words}] if words else []
     quotes = [*form.regions, *typed]

@@ -136,6 +136,11 @@ class RulesForm(forms.Form):
         {"auto": "What each looks like", "text": "Plain text", "markdown": "Markdown"}
         | {"conversation": "A conversation", "json": "JSON"},
     )
+    feedback = forms.BooleanField(
+        label="Let reviewers see the rulings that differ from their answers, and object",
+        help_text="They read each ruling's reason, also one that was written while this was off.",
+        required=False,
+    )
     guess_tools = forms.BooleanField(
         label="After each lock, ask reviewers to guess the tools. This tells them the tools' names", required=False
     )

@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("evaluations.web.ruling")),
     path("", include("evaluations.web.inbox")),
     path("", include("evaluations.web.guidance")),
+    path("", include("evaluations.web.ruling_feedback")),
     path("", include("evaluations.web.references")),
     path("", include("evaluations.web.audit")),
     path("", include("evaluations.web.overview")),

@@ -11,8 +11,8 @@ import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
 from evaluations.corpus.bulk import among
-from evaluations.models import Act, Answer, Case, Question, Ruling
-from evaluations.reports.reading.columns import Codes, integers, places_in, read_columns
+from evaluations.models import Act, Answer, Case, Item, Question, Ruling
+from evaluations.reports.reading.columns import Codes, integers, places_in, positions, read_columns
 from evaluations.reports.reading.reference import REVIEW, Reference, read_reference
 from evaluations.reports.reading.rows import STAGES, Rows, read_rows
 from evaluations.stats.clusters import Ints
@@ -109,10 +109,28 @@ def _without_late_reviews(
         kept = {pk: had[key] for key, pk in case_ids(rows, had).items()}
         rows, thinned = without_answers(rows, None, _to_keep(rows, kept, wanted))
         touched.append(thinned)
+    for since, sent_back in _sent_back(rows, changes).items():
+        at = _items(rows, integers(sent_back))
+        rows, late = without_answers(rows, since, only=at)[0], late | Q(item__in=among(sent_back), at__gt=since)
+        touched.append(at)
     if not reference.from_answers:
         return rows, reference
     rulings = read_rulings(rows, without=late)
     return rows, settle_again(rows, reference, np.unique(np.concatenate(touched)), rulings, rows.wanted)
+
+
+def _sent_back(rows: Rows, changes: list[LateChange]) -> dict[datetime, list[int]]:
+    """The ids of the items that these changes sent back, by when. Later rulings on them follow from that choice."""
+    since = values_before(changes)[Kind.SENT_BACK]
+    items = Item.with_exercises.filter(case__in=among(case_ids(rows, since).values()), retired=False)
+    found = defaultdict(list)
+    for pk, key, *times in (
+        items.values_list("pk", "case__key", "sent_back_at", "source__sent_back_at") if since else ()
+    ):
+        moment = datetime.fromisoformat(since[key])
+        if any(at and at >= moment for at in times):
+            found[moment].append(pk)
+    return found
 
 
 def _to_keep(rows: Rows, reviewers: dict[int, int], wanted: Ints) -> Ints:
@@ -155,10 +173,13 @@ def settle_again(
     return replace(reference, label=label[source], pending=pending[source])
 
 
-def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) -> tuple[Rows, Ints]:
+def without_answers(
+    rows: Rows, since: datetime | None, keep: Ints | int = 0, only: Ints | None = None
+) -> tuple[Rows, Ints]:
     """The rows without the reviewers who first answered an item after that time, and the items that lose one.
 
-    It spares each item's first `keep` reviewers, a number that can differ from case to case.
+    It spares each item's first `keep` reviewers, a number that can differ from case to case, and any item
+    that is not among `only`.
     """
     answers = Answer.objects.as_if(rows.were_discarded).filter(study=rows.study, stage=Answer.Stage.BLIND)
     answers = answers.filter(origin__in=rows.study.protocol.counted_origins).order_by("pk")
@@ -171,6 +192,7 @@ def without_answers(rows: Rows, since: datetime | None, keep: Ints | int = 0) ->
     rank = np.arange(len(first)) - np.searchsorted(item[first], item[first])
     spared = np.broadcast_to(keep, len(rows.cases.id))[rows.items.case[item[first]]]
     gone = first[(late[first] > 0) & (rank >= spared)]
+    gone = gone if only is None else gone[np.isin(item[gone], only)]
     every = rows.answers
     dropped = np.isin(every.item * width + every.reviewer, item[gone] * width + reviewer[gone])
     dropped &= every.stage == STAGES.index(Answer.Stage.BLIND)

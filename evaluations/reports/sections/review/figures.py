@@ -31,6 +31,8 @@ class ReferenceUsed(Figures):
     pending: int
     dropped: int
     """A frozen set's items that have since left the study."""
+    objected: int = 0
+    """The review's rulings with an open objection, which count as they were ruled."""
     from_answers: bool
     """Whether the study's own blind answers made it."""
     rulings: dict[str, int]

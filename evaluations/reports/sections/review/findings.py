@@ -139,6 +139,9 @@ def _process(report: Report) -> Iterator[Finding]:
         text = f"{describe_carried(carried)} Their answers count in the scores, and not again in agreement or time."
         step = "If the standard has changed since, give the question a new version."
         yield Finding("carried_over", "note", text, step, carried.rows)
+    if objected := reference.objected:
+        text = f"A reviewer's objection is open on {count(objected, 'ruling')}. Each counts as ruled, but may change."
+        yield Finding("open_objections", "caution", text, "Under Disagreements, rule again or uphold the ruling.")
     if dropped := reference.dropped:
         text = f"Since {reference.source} was frozen, {count(dropped, 'answer')} of it went out of the study."
         yield Finding("dropped_items", "caution", text, "Those are not scored. Freeze a new set, or restore them.")
