@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.extra_seats import return_stalled_items
-from evaluations.assignment.seats import reclaim_leases
+from evaluations.assignment.seats import reclaim_leases, unfinished_trial_work
 from evaluations.assignment.second_reviews import open_stalled_reviews
 from evaluations.models import Assignment, NamedSeat, Reviewer, Study
+from evaluations.studies.stopping import is_decided
 from evaluations.studies.transactions import study_transaction
 
 
@@ -35,6 +36,8 @@ def count_work_left(reviewer: Reviewer) -> WorkLeft:
         with study_transaction(reviewer.study):
             reclaim_leases(reviewer.study)
         lines = workload.count_waiting_screens(reviewer)
+    if is_decided(reviewer.study):
+        return WorkLeft(workload.screens_done(reviewer), lines.reserved + unfinished_trial_work(reviewer).count())
     done, practising = workload.screens_done(reviewer), workload.must_practise(reviewer)
     practice = exercises.count_practice_left(reviewer) if practising else 0
     if workload.failed_practice(reviewer) or (practising and not practice and not exercises.passes(reviewer)):
@@ -48,6 +51,8 @@ def count_work_left(reviewer: Reviewer) -> WorkLeft:
 def count_reviews_left(study: Study) -> int:
     """As `count_unanswered_seats`, after closing the extra seats that nobody can take."""
     return_stalled_items(study)
+    if is_decided(study):
+        return 0
     open_stalled_reviews(study)
     return count_unanswered_seats(study)
 

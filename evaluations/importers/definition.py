@@ -88,6 +88,7 @@ def differences(definition: Definition, study: Study) -> list[Problem]:
     stored["tools"] = {name: {key: stored["tools"][name].get(key) for key in ours["tools"][name]} for name in both}
     # A due date moves, and changes no result.
     del ours["due"]
+    del ours["overlap_seed"]
     if not ours["sealed"]:
         del ours["sealed"]
     # Nor are names that an admin added to the masking lists.

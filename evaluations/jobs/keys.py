@@ -23,6 +23,7 @@ JOBS = {
     "reference_set.freeze": "evaluations.references.sets.freeze_job",
     "report.compute": "evaluations.reports.report_jobs.report_job",
     "report.compute_sealed": "evaluations.reports.sealed.sealed_report_job",
+    "review.look": "evaluations.reports.looks.look_job",
     "scorer.run": "evaluations.scoring.scorer_runs.scorer_job",
     "study.copy_cases": "evaluations.editing.new_studies.copy_cases",
     "study.delete": "evaluations.studies.lifecycle.deletion_job",
@@ -57,6 +58,7 @@ CHANGES = {
     "seats.free": "evaluations.assignment.named_seats.free_rest",
     "seats.name": "evaluations.assignment.named_seats.name_rest",
     "splits.set": "evaluations.audits.splits.set_splits",
+    "tools.spare": "evaluations.assignment.review_end.follow_spared_tools",
     "trial.fill": "evaluations.trials.start.fill_trial",
     "versions.plan": "evaluations.assignment.baseline_change.plan_versions",
 }

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from evaluations.models import Event, Reviewer, Study
+from evaluations.studies.stopping import ask_for_look
 
 # Sent after the commit, with an `EventKey` as its sender, and `study`, `actor` and `detail`. A receiver runs inside
 # the request, so it must be quick, and `detail` can hold what is hidden from the actor's colleagues.
@@ -146,4 +147,6 @@ def emit(study: Study, actor: Reviewer | None, key: EventKey, /, **detail: Any) 
     """
     if key.sentence:
         Event.objects.create(study=study, actor=actor, action=key.value, detail=detail)
+    if key != EventKey.ASSIGNMENT_LOCKED:
+        ask_for_look(study)
     transaction.on_commit(partial(emitted.send_robust, key, study=study, actor=actor, detail=detail))

@@ -10,6 +10,7 @@ from evaluations.blinding.values import NoWork
 from evaluations.models import Assignment, Exposure, Item, Study, Task
 from evaluations.review import flow
 from evaluations.schemes.answers import Submission
+from evaluations.studies.stopping import is_decided
 from tests.machine.answers import answers_to
 from tests.machine.registry import invariant
 
@@ -79,6 +80,7 @@ def no_open_item_is_stranded(world):
             waiting.update(task.item_ids)
             reviews += lacking
     items = Item.objects.filter(study=world.study_id, retired=False, unsampled=False, case__exclusion="")
-    stranded = items.filter(status="open", carried="").exclude(pk__in=waiting)
+    spared = [pk for each in Task.objects.filter(study=world.study_id).values_list("spared") for pk in each[0] or ()]
+    stranded = items.filter(status="open", carried="").exclude(pk__in=waiting).exclude(output__in=spared)
     assert not stranded, list(stranded.values_list("case__key", "question__key"))
-    assert world.call("ada", "GET", "{study}/readiness")["reviews_left"] == reviews
+    assert world.call("ada", "GET", "{study}/readiness")["reviews_left"] == reviews * (not is_decided(world.study))
