@@ -91,6 +91,9 @@ def differences(definition: Definition, study: Study) -> list[Problem]:
     del ours["overlap_seed"]
     if not ours["sealed"]:
         del ours["sealed"]
+    # Nor is feedback that was turned off, by an admin or an upgrade, if the folder says nothing of it.
+    if "feedback" not in definition.protocol.model_fields_set:
+        del ours["feedback"]
     # Nor are names that an admin added to the masking lists.
     if all(set(names) <= set(stored["masking"][kind]) for kind, names in ours["masking"].items()):
         del ours["masking"]

@@ -40,6 +40,8 @@ OWN_WORK = {
     *("api-opened", "api-search", "work-opened", "work-search", "work-take-back"),
 }
 ANNOTATORS = {
+    *("feedback", "feedback-open", "feedback-object", "feedback-comment"),
+    *("api-ruling-feedback", "api-objection", "api-objection-comments"),
     *("api-guidance", "api-messages", "overview-guidance"),
     "api-assignments",
     "api-next",
@@ -76,6 +78,7 @@ LEADS = {
     "api-answer-first",
     "api-exclusion",
     "api-item",
+    "api-item-replies",
     "api-item-suggestions",
     "api-pending",
     "api-rulings",

@@ -21,7 +21,7 @@ from evaluations.importers.examples import start_example
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import JOBS, function_of, key_of
-from evaluations.models import Case, Job, LookAlikes, PendingChange, Study, User
+from evaluations.models import Case, Item, Job, LookAlikes, PendingChange, Study, User
 from evaluations.notifying import subscriptions
 from evaluations.reports.snapshots import take_snapshot
 from evaluations.scratch import scratch_folder
@@ -50,6 +50,7 @@ def fill():
     _notifications(admin)
     _conversations()
     _second_thoughts()
+    _objection()
     # An imported copy keeps the lines of history that no other table can hold.
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
@@ -228,6 +229,19 @@ def _workers():
     worker = Outsider(make_link(admin)[0], "simulated-worker").join()
     worker.answer()
     do(admin, "POST", "{study}/team/discards", {"name": worker.member.name, "reason": "Simulated."})
+
+
+def _objection():
+    """An open objection to a ruling, and a second review that waits for someone who is blind."""
+    study = import_folder(write_study(Path.cwd(), slug="objected", reviewers=1)).study
+    admin, annotator, _ = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR), Person(study, OTHER)
+    annotator.answer(N)
+    item = Item.objects.get(study=study).uid
+    do(admin, "POST", f"items/{item}/rulings", {"label": "ambiguous", "reason": "It reads both ways."})
+    do(annotator, "POST", "{study}/feedback")
+    do(annotator, "POST", f"{{study}}/feedback/{item}/objection", {"text": "It does not."})
+    do(admin, "POST", "{study}/results/actions", {"action": "again", "every": 1})
+    exposures.unblind(admin.member)
 
 
 def _accounts(admin):

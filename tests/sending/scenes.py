@@ -143,6 +143,16 @@ class Stage:
     def opened_message(self):
         return self.asked().then("GET", "messages/{message}")
 
+    def overruled(self):
+        self.opened_dispute().do("POST", "items/{item}/rulings", {"label": "documented", "reason": "It says so."})
+        return self.at(Person(self.person.member.study, "bo"))
+
+    def shown_ruling(self):
+        return self.overruled().then("POST", "{study}/feedback")
+
+    def objected(self):
+        return self.shown_ruling().then("POST", "{study}/feedback/{item}/objection", {"text": "Only a plan."})
+
     def blind(self):
         return self.at(self.team().ada)
 
@@ -360,6 +370,9 @@ PAGES = {
     "people-unmark": lambda s: s.marked().form("people-exercises", "people-unmark"),
     "cases-mark": lambda s: s.exercise().form("cases-case", "cases-mark"),
     "cases-act": lambda s: s.case().form("cases", "cases-act", action="exclude", reason="Odd.", cases=s.parts["case"]),
+    "feedback-open": lambda s: s.overruled().form("feedback", "feedback-open"),
+    "feedback-object": lambda s: s.shown_ruling().form("feedback", "feedback-object", text="Only a plan."),
+    "feedback-comment": lambda s: s.objected().form("feedback", "feedback-comment", text="See the end."),
     "cases-exclude": lambda s: s.case().form("cases-case", "cases-exclude", reason="A duplicate."),
     "cases-restore": lambda s: s.excluded().form("cases-case", "cases-restore"),
     "cases-replace": lambda s: s.unreadable().form("setup-failures", "cases-replace", files={"a.txt": b"Better."}),
@@ -454,6 +467,10 @@ API = {
     "item-example": lambda s: (s.ruled(), None),
     "answer-first": lambda s: (s.dispute(), None),
     "rulings": lambda s: (s.opened_dispute(), {"label": "not_located", "reason": "Read it again."}),
+    "ruling-feedback": lambda s: (s.overruled(), None),
+    "objection": lambda s: (s.shown_ruling(), {"text": "Only a plan."}),
+    "objection-comments": lambda s: (s.objected(), {"text": "See the end."}),
+    "item-replies": lambda s: (s.opened_dispute(), {"text": "Ask me."}),
     "item-suggestions": lambda s: (s.opened_dispute(), None),
     "studies": lambda s: (s, {"title": "Another"}),
     "copies": lambda s: (s, {"title": "A copy"}),
