@@ -1,5 +1,7 @@
 """What is carried over tells a reviewer or a blind lead nothing of which tool made it."""
 
+from uuid import UUID
+
 from evaluations.models import Case
 from tests.blinding.replay import look_around, recording
 from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
@@ -13,12 +15,15 @@ def received(make_study, tools, rating):
     """The last tool repeats the first on one case. What a colleague said of it is hidden, as the names are."""
     with recording() as sent:
         team = Team(make_study(**first_week(**{tools[0]: ["5 a", "5 b"]})))
+        # A blind lead's lists are in the order of these random ids.
+        for number in (0, 1):
+            Case.objects.filter(key=f"c{number}").update(uid=UUID(int=number))
         review(team.bo, shift=5 - rating)
         release(team, tools[1], "5 a", "3 c")
         assignment = team.ann.next()
         sent += look_around(team.ann, (ANNOTATORS | OWN_WORK) - {"work-skip"}, assignment=assignment["id"])
         team.lee.pending()
-        sent += look_around(team.lee, LEAD_ROUTES, case=Case.objects.get(key="c0").uid)
+        sent += look_around(team.lee, LEAD_ROUTES, case=UUID(int=0))
     return sent
 
 

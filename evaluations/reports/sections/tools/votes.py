@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluations.models import Answer, Task
+from evaluations.models import Answer, Assignment, Output, Task
 from evaluations.reports.reading.columns import Codes, integers, last_of_each, places_in, positions, read_columns
 from evaluations.reports.reading.outputs import Outputs
 from evaluations.reports.reading.rows import STAGES, Answers, Rows
@@ -33,12 +33,14 @@ class Ballots:
     """How one preference was put to reviewers.
 
     `screens` has a row of task and item id for each item that a review task holds. `picks` has the code in PICKS, or
-    a higher one for an output, of the latest answer with each of `keys`.
+    a higher one for an output, of the latest answer with each of `keys`. `asked` has the key of each item on a locked
+    screen, for the cases that gained outputs later.
     """
 
     screens: Ints
     keys: Ints
     picks: Ints
+    asked: Ints
 
 
 PICKS = NOT_PICKED, PICKED_NONE = "", "none"
@@ -50,7 +52,7 @@ def read_ballots(rows: Rows, scopes: Iterable[Scope]) -> dict[str, Ballots]:
         return {}
     tasks = Task.objects.filter(study=rows.study, purpose=Task.Purpose.REVIEW).values_list("pk", "item_ids")
     screens = np.array([(task, pk) for task, ids in tasks.iterator() for pk in ids], np.int64).reshape(-1, 2)
-    ballots = {}
+    ballots, asked = {}, _read_asked(rows)
     for key in voted:
         answers = (
             Answer.objects.as_if(rows.were_discarded).filter(study=rows.study, item__question__key=key).order_by("pk")
@@ -60,8 +62,17 @@ def read_ballots(rows: Rows, scopes: Iterable[Scope]) -> dict[str, Ballots]:
         )
         keys = _answer_keys(rows, item, reviewer, stage)
         latest = last_of_each(keys)
-        ballots[key] = Ballots(screens, keys[latest], pick[latest])
+        ballots[key] = Ballots(screens, keys[latest], pick[latest], asked)
     return ballots
+
+
+def _read_asked(rows: Rows) -> Ints:
+    """Such a screen asks only about its new pairs, so a pick's own votes do not tell all that it passed over."""
+    grown = Output.with_exercises.filter(study=rows.study, added_later=True).values("case")
+    locks = Assignment.objects.filter(task__case__in=grown, state=Assignment.State.LOCKED)
+    places, width = places_in(rows.reviewers), len(rows.reviewers)
+    shown = locks.values_list("reviewer", "item_ids").iterator()
+    return integers([pk * width + places[reviewer] for reviewer, item_ids in shown for pk in item_ids])
 
 
 def _answer_keys(rows: Rows, item_ids: Ints, reviewer: Ints, stage: Ints) -> Ints:
@@ -80,9 +91,8 @@ def count_votes(rows: Rows, outputs: Outputs, scope: Scope, ballots: Ballots, gi
     at = scope.at[rows.items.source[scope.at] == scope.at]
     at = at[outputs.tool[one[at]] != outputs.tool[other[at]]]
     screen, (picked, none) = _screens(rows, at, ballots.screens), _picks(rows, ballots, given)
-    passed_over = np.r_[
-        _on_same_screens(outputs, screen, given.where(picked), width), _both_lost(rows, outputs, at, given)
-    ]
+    together = _on_same_screens(rows, outputs, screen, given.where(picked), ballots.asked)
+    passed_over = np.r_[together, _both_lost(rows, outputs, at, given)]
     passed_over = np.setdiff1d(passed_over, given.item * width + given.reviewer) // width
     voters = np.bincount(np.r_[given.item, passed_over], minlength=size)
 
@@ -111,9 +121,9 @@ def _picks(rows: Rows, ballots: Ballots, given: Answers) -> tuple[Mask, Mask]:
     return pick != PICKS.index(NOT_PICKED), pick == PICKS.index(PICKED_NONE)
 
 
-def _on_same_screens(outputs: Outputs, screen: Ints, picks: Answers, width: int) -> Ints:
+def _on_same_screens(rows: Rows, outputs: Outputs, screen: Ints, picks: Answers, asked: Ints) -> Ints:
     """Every pair of each screen on which a reviewer picked, as item × width + reviewer."""
-    items = np.flatnonzero(screen != NO_SCREEN)
+    items, width = np.flatnonzero(screen != NO_SCREEN), max(len(rows.reviewers), 1)
     items = items[np.argsort(screen[items], kind="stable")]
     seats = np.unique((screen[picks.item] * width + picks.reviewer)[screen[picks.item] != NO_SCREEN])
     start, end = (np.searchsorted(screen[items], seats // width, side) for side in ("left", "right"))
@@ -123,6 +133,7 @@ def _on_same_screens(outputs: Outputs, screen: Ints, picks: Answers, width: int)
     sides, tools = (outputs.of_item, outputs.other_of_item), len(outputs.tools)
     shown = [(screen[picks.item] * width + picks.reviewer) * tools + outputs.tool[side[picks.item]] for side in sides]
     both = np.all([np.isin(seat * tools + outputs.tool[side[pair]], shown) for side in sides], axis=0)
+    both |= np.isin(rows.items.id[pair] * width + seat % width, asked)
     return (pair * width + seat % width)[both]
 
 
