@@ -88,10 +88,11 @@ def _deal_another(reviewer: Reviewer) -> Assignment | None:
 
 def continue_trial(reviewer: Reviewer) -> Assignment | None:
     """Deal only a trial's tasks, which go on once the review has ended. What else they hold can still be locked."""
-    held = unfinished_trial_work(reviewer).order_by("-state", "pk").first()
+    mine = list(unfinished_trial_work(reviewer).order_by("-state", "ended_at"))
+    held = next((each for each in mine if each.parking != Assignment.Parking.WAITING), None)
     if held and held.state == Assignment.State.OPEN:
         return _renew(held)
-    task = held.task if held else _next_reserved(reviewer)
+    task = held.task if held else _next_reserved(reviewer) or next((parked.task for parked in mine), None)
     return switch_to(reviewer, task) if task else None
 
 

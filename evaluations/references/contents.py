@@ -31,7 +31,7 @@ from evaluations.studies.questions import current_questions, questions_by_id
 COLUMNS = (
     *("case", "question", "tool", "run", "family", "split", "status", "label", "origin", "spans"),
     *("pending_reason", "ruling_reason", *RULING_FLAGS, "other_tool", "other_run", "field", "page_quotes"),
-    *("name", "quotes", "carried_over", "carried_from"),
+    *("name", "quotes", "advised", "carried_over", "carried_from"),
 )
 _IN_ORDER: Record = dict.fromkeys(COLUMNS)
 _FRESH: Record = {"carried_over": False, "carried_from": None}
@@ -153,6 +153,8 @@ class _Items:
         self.imported = study.protocol.reference == "imported"
         # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
         self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
+        # The items that have an advised blind answer.
+        self.advised: set[int] = set()
         self.pseudonym = cache(partial(pseudonym, study))
         self.remove_names = NameRemover(study)
 
@@ -170,6 +172,7 @@ class _Items:
                 "label": self._typed(row.question, row.label),
                 "origin": row.origin or None,
                 "spans": row.spans,
+                "advised": row.item in self.advised,
                 "page_quotes": self.quotes.get((row.item, row.label, ruled), []),
                 "pending_reason": self.remove_names(row.reason) if row.status == Status.PENDING else None,
                 "ruling_reason": self.remove_names(row.reason) if ruled else None,
@@ -188,7 +191,9 @@ class _Items:
             stage__in=(*TrialSeat.Arm.values, *Answer.REPEATS)
         )
         stored = stored.annotate(alone=self.is_independent).order_by("pk")
-        for each in stored.values_list(*columns, "page_quotes", "marks", "picked", "alone", named=True):
+        for each in stored.values_list(
+            *columns, "page_quotes", "marks", "picked", "alone", "advised", "guidance_version", named=True
+        ):
             latest[each.item_id][each.stage, each.reviewer_id] = each
             if each.alone:
                 independent[sharing.group(each.item_id)[0]][each.reviewer_id] = each.label
@@ -200,6 +205,11 @@ class _Items:
             for answer in given:
                 if answer.page_quotes and self._makes_reference(answer):
                     self.quotes.setdefault((row.item, answer.label, False), []).extend(answer.page_quotes)
+                if answer.stage == Answer.Stage.BLIND:
+                    self.tally.guidance[answer.guidance_version] += 1
+                    self.tally.advised += answer.advised
+                if answer.advised and self._makes_reference(answer):
+                    self.advised.add(row.item)
                 self.tally.answers += 1
                 self.tally.imported_answers += answer.assignment_id is None
                 self.tally.given[answer.reviewer_id][answer.stage] += 1
@@ -215,6 +225,8 @@ class _Items:
                     "note": self.remove_names(answer.note) or None,
                     "seconds": answer.seconds,
                     "imported": answer.assignment_id is None,
+                    "advised": answer.advised,
+                    "guidance_version": answer.guidance_version,
                 }
                 yield row.item, record
 

@@ -9,6 +9,7 @@ from evaluations.corpus.splits import cut_families
 from evaluations.models import Case, Exposure, Item, Question, ReferenceSet, Reviewer
 from evaluations.references import audit_sheet
 from evaluations.references.anonymity import NameRemover
+from evaluations.references.guidance_sheet import guidance_lines
 from evaluations.references.markdown import escape, name_of, table
 from evaluations.references.tally import Tally
 from evaluations.schemes.answers import RULING_FLAGS
@@ -40,6 +41,7 @@ def datasheet(reference: ReferenceSet, tally: Tally) -> str:
     sections = {
         "Who made the labels": _makers(reference, tally),
         "Questions": _questions(questions, tally),
+        "Guidance": guidance_lines(study, tally),
         "Status": _status(questions, tally),
         "Support": _support(questions, tally),
         "Agreement": _agreement(questions, tally),
@@ -161,6 +163,8 @@ def _agreement(questions: list[Question], tally: Tally) -> Iterator[str]:
         rows.append((question.key, found.units, raw, undefined if found.alpha is None else f"{found.alpha:.3f}"))
     yield table(("Question", "Items with two or more answers", "Raw agreement", "Krippendorff's alpha"), rows)
     yield "From blind answers alone, without abstentions. The study's report gives the intervals."
+    if tally.advised:
+        yield f"Blind answers left out as `advised`, since they followed a lead's reply: {tally.advised:,}."
 
 
 def _roles(reference: ReferenceSet, tally: Tally) -> Iterator[str]:

@@ -26,6 +26,9 @@ class Tally:
         self.support: dict[int, Counter[str]] = defaultdict(Counter)
         # Answers by stage, and decisions under "ruling".
         self.given: dict[int, Counter[str]] = defaultdict(Counter)
+        # Blind answers by their version of the guidance, and how many of them were advised.
+        self.guidance: Counter[int | None] = Counter()
+        self.advised = 0
         self._blind: dict[int, Counter[tuple[float, ...]]] = defaultdict(Counter)
 
     def count_row(self, row: Row, carried: bool) -> None:

@@ -5,6 +5,8 @@ import pytest
 from evaluations.blinding import exposures
 from evaluations.models import Answer, Exercise, Exposure, Item
 from tests.cast import CORRECT, TEXT, D, N, label, prediction
+from tests.jobs.running import run_due
+from tests.trials import support as trials
 
 TWINS = [{"case": f"c{n}", "text": f"{TEXT} ({n})", "family": "one"} for n in range(2)]
 
@@ -167,3 +169,21 @@ def test_a_check_is_parked_and_comes_back_as_any_other_case_and_advice_earns_no_
         sheet = team.ann.answer(N)
         assert (sheet["id"], sheet["progress"]) == (message["assignment"], {"done": done, "total": 2})
     assert Exercise.objects.get(reviewer__name="ann").asked is None
+
+
+def test_a_trials_case_is_parked_as_any_other_and_its_answer_marked(make_team):
+    team = trials.ready(make_team)
+    trials.join(team, "ann", "bo")
+    assert team.lee.api("POST", "{study}/trials", {"reviewers": ["ann", "bo"], "seed": 1}).status_code == 201
+    run_due()
+    parked = team.ann.next()
+    message = ask(team.ann, parked, park=True)
+    other = team.ann.next()
+    assert (other["id"] != parked["id"], other["progress"]) == (True, parked["progress"])
+    reply_to(team.lee, message)
+    for sheet in (other, parked):
+        answers = [{**each, "label": "abstain"} for each in sheet["asks"]]
+        assert team.ann.answer(*answers)["id"] == sheet["id"]
+    assert {str(uid) for uid in Answer.objects.filter(advised=True).values_list("assignment__uid", flat=True)} == {
+        parked["id"]
+    }
