@@ -12,7 +12,7 @@ from evaluations.api.pagination import Page, single_page
 from evaluations.api.reports import Computing
 from evaluations.api.routing import as_admin, as_lead, as_viewer, described, read_body, read_query, route
 from evaluations.api.schema import FILE
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.blinding.exposures import is_unblinded, require_unblinded
 from evaluations.blinding.flags import FlagLine, ShownFlag
 from evaluations.decisions import checks, late_acts, sign_off_status, sign_offs, tag_checks, terms
 from evaluations.models import SignOff, Snapshot, Terms
@@ -155,12 +155,16 @@ def redo_act(request: Request, slug: str, act: str) -> Response:
 
 @described({200: SignedDecisions})
 def list_decisions(request: Request, slug: str) -> Response:
-    """For an unblinded admin: the signed decisions, newest first, each held against the newest report."""
+    """For an unblinded admin: the signed decisions, newest first, each held against the newest report.
+
+    After an addition, and until you unblind again, it has the earlier ones alone, and `up_to_date` is false.
+    """
     admin = as_admin(request, slug)
     signed = list(sign_offs.list_sign_offs(admin))
-    now = latest_report(admin) if signed else None
+    unblinded = is_unblinded(admin)
+    now = latest_report(admin) if signed and unblinded else None
     lines = [_signed(each, now.snapshot if now else None) for each in signed]
-    return Response(SignedDecisions(len(lines), None, lines, up_to_date=not (now and now.job)))
+    return Response(SignedDecisions(len(lines), None, lines, up_to_date=unblinded and not (now and now.job)))
 
 
 @described({201: SignedDecision}, sign_offs.Signature)

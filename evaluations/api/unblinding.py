@@ -4,8 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluations.api.routing import as_admin, described, read_body, route
-from evaluations.blinding import exposures
-from evaluations.blinding.unblinding_cost import UnblindingCost, cost_of_unblinding
+from evaluations.blinding.unblinding_cost import UnblindingCost, cost_of_unblinding, unblind_as_shown
 from evaluations.inputs.bodies import Unblinding
 
 
@@ -17,9 +16,9 @@ def get_unblinding(request: Request, slug: str) -> Response:
 
 @described({200: UnblindingCost}, Unblinding)
 def unblind(request: Request, slug: str) -> Response:
-    """It is logged, cannot be undone, and ends your blind work on every case that exists now."""
-    admin = as_admin(request, slug)
-    exposures.unblind(admin, read_body(request, Unblinding).reason.strip())
+    """It is logged, cannot be undone, and ends your blind work on every case and output that exists now."""
+    admin, body = as_admin(request, slug), read_body(request, Unblinding)
+    unblind_as_shown(admin, body.reason, body.imports)
     return Response(cost_of_unblinding(admin))
 
 

@@ -6,9 +6,10 @@ from hashlib import sha256
 from typing import Any, Self
 from uuid import UUID
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from pydantic import BaseModel
 
+from evaluations.assignment.seats import still_blind_tasks
 from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
@@ -17,7 +18,7 @@ from evaluations.blinding.shown_values import excerpt, show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.conversations.parts import Part
 from evaluations.corpus.bulk import among
-from evaluations.models import Batch, Case, Item, Output, Reviewer, Study
+from evaluations.models import Assignment, Batch, Case, Item, Output, Reviewer, Study
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Text
 from evaluations.studies.questions import questions_by_id
@@ -99,6 +100,8 @@ class OpenedCase:
     items: list[CaseItem]
     # The outputs' tags, which have no status.
     tags: list[CaseItem]
+    # Whether the outputs' items and tags are left out, since the lead has yet to review a new version here.
+    statuses_withheld: bool
 
 
 def list_cases(lead: Reviewer, filters: CaseFilters) -> CasePage:
@@ -152,6 +155,9 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     listed = ~Q(status="") | Q(question__in=tagging, output__isnull=False)
     live = Item.objects.filter(listed, case=case, retired=False).select_related("question", "source")
     # Identical outputs lead to one item, and look alike whichever of them was carried over.
+    withheld = not unblinded and _could_look_up_baseline(lead, case)
+    if withheld:
+        live = live.filter(output=None)
     items = [
         CaseItem(
             id=(item.source or item).uid,
@@ -173,7 +179,23 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
         outputs=list(outputs.values()),
         items=[item for item in items if item.status],
         tags=[item for item in items if not item.status],
+        statuses_withheld=withheld,
     )
+
+
+def _could_look_up_baseline(lead: Reviewer, case: Case) -> bool:
+    """Whether an output's status would tell them which card of a screen that they have yet to lock is the older.
+
+    That holds for a screen that they were dealt and, once they have read results, for one that they could be.
+    """
+    outputs = list(Output.objects.filter(case=case, error="").values_list("pk", "added_later"))
+    seen = {pk <= lead.unblinded_through_output for pk, _ in outputs}
+    if len(seen) < 2 and not any(later for _, later in outputs):
+        return False
+    tasks = still_blind_tasks(lead).filter(case=case, closed=False).exclude(slots=[])
+    own = Assignment.objects.filter(reviewer=lead, task=OuterRef("pk"))
+    unlocked = Q(Exists(own.exclude(state__in=(Assignment.State.LOCKED, Assignment.State.WITHDRAWN))))
+    return tasks.filter(unlocked | Q(~Exists(own), vacant=True) if True in seen else unlocked).exists()
 
 
 def _show_output(number: int, run: Output, hide: Masker | None) -> CaseOutput:

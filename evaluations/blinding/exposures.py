@@ -79,6 +79,17 @@ def require_full_sight(member: Reviewer) -> None:
         raise StillBlind("This shows what reviewers may not know. Unblind first.")
 
 
+def earlier_sight(member: Reviewer) -> Horizon | None:
+    """How far the records reach that an admin may still read after an addition; None if they may read all.
+
+    It refuses anyone who has never unblinded. Only what is stored and never changes may be sent on its strength.
+    """
+    if has_unblinded(member) and not is_unblinded(member):
+        return unblinded_horizon(member)
+    require_full_sight(member)
+    return None
+
+
 def unblind(admin: Reviewer, reason: str = "") -> None:
     require_role(admin, Role.ADMIN)
     with study_transaction(admin.study):

@@ -6,14 +6,15 @@ from datetime import date
 from hashlib import sha256
 from typing import Annotated
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
-from evaluations.blinding.exposures import require_unblinded
+from evaluations.access.scope import require_role
+from evaluations.blinding.exposures import earlier_sight, require_unblinded
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Reviewer, SignOff, Snapshot, Study
+from evaluations.models import Exposure, Reviewer, Role, SignOff, Snapshot, Study
 from evaluations.reports import downloads
 from evaluations.reports.layout import file_context
 from evaluations.reports.pruning import keep_snapshot
@@ -64,6 +65,7 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
     """Store a signed decision. Signing the same thing again gives the record that is there."""
     study = admin.study
     with study_transaction(study):
+        require_unblinded(admin)
         snapshot = numbered_snapshot(admin, signature.report)
         decision = decision_in(snapshot)
         if snapshot.opening_id:
@@ -88,14 +90,25 @@ def sign(admin: Reviewer, signature: Signature) -> SignOff:
 
 
 def list_sign_offs(admin: Reviewer) -> QuerySet[SignOff]:
-    """The signed decisions, newest first. The newest is in force."""
-    require_unblinded(admin)
-    return SignOff.objects.filter(study=admin.study).select_related("reviewer").order_by("-number")
+    """The signed decisions, newest first. The newest is in force.
+
+    An admin who has not unblinded since the last addition gets those whose signer had seen no more than they have.
+    """
+    require_role(admin, Role.ADMIN)
+    signed = SignOff.objects.filter(study=admin.study).select_related("reviewer").order_by("-number")
+    if reach := earlier_sight(admin):
+        looks = Exposure.objects.filter(
+            study=admin.study, reviewer=OuterRef("reviewer"), kind=Exposure.Kind.UNBLINDED, at__lte=OuterRef("at")
+        )
+        further = looks.filter(Q(case__gt=reach.case) | Q(newest_output__gt=reach.output))
+        return signed.filter(Exists(looks), ~Exists(further))
+    return signed
 
 
 def download(admin: Reviewer, number: int) -> downloads.Download:
     decision = list_sign_offs(admin).filter(number=number).first()
     if decision is None:
+        require_unblinded(admin)
         raise NotFound(f"This study has no signed decision {number}.")
     context = file_context(signed_report(decision)) | {"signed": decision}
     context["encoded"] = b64encode(decision.report_text.encode()).decode()

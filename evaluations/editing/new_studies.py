@@ -1,7 +1,7 @@
 """A new study, from a template or as a copy. It is a draft until its admin launches it."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -34,11 +34,13 @@ from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
+from evaluations.models.studies import EVERY_CASE
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.scratch import scratch_folder
 from evaluations.studies.events import EventKey, emit
+from evaluations.studies.horizons import Horizon, unblinded_horizon
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import versions
@@ -105,7 +107,7 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
         emit(study, admin, EventKey.STUDY_COPIED, to=owner.study.slug, cases=new.cases)
         if new.cases:
             carry_viewers(study, owner.study)
-            enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk)
+            enqueue(copy_cases, owner.study, source=study.pk, owner=owner.pk, through=list(unblinded_horizon(admin)))
     return owner
 
 
@@ -113,14 +115,20 @@ def copying(study: Study) -> Job | None:
     return Job.objects.filter(study=study, function=key_of(copy_cases)).last()
 
 
-def copy_cases(job: Job, source: int, owner: int) -> None:
+def copy_cases(job: Job, source: int, owner: int, through: Sequence[int] = (EVERY_CASE, EVERY_CASE)) -> None:
+    """Copy the cases and outputs on which its owner had unblinded, and none that came while the job waited."""
+    reach = Horizon(*through)
     admin = Reviewer.objects.select_related("study", "user").get(pk=owner)
-    ids = list(Case.with_exercises.filter(study=source, exclusion="").order_by("pk").values_list("pk", flat=True))
+    ids = list(
+        Case.with_exercises.filter(study=source, exclusion="", pk__lte=reach.case)
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    )
     with scratch_folder() as folder:
         for digest in picture_digests(source):
             (path := folder / picture_path(digest)).parent.mkdir(exist_ok=True)
             path.write_bytes(read_picture(source, digest))
-        tables = {"cases": _cases(ids, folder), "outputs": _outputs(ids)}
+        tables = {"cases": _cases(ids, folder), "outputs": _outputs(ids, reach.output)}
         delivery = ImportContents([Source(name, rows, folder=folder, exported=True) for name, rows in tables.items()])
         import_rows(
             admin.study, delivery, by=admin.user, progress=lambda rows, step: report_progress(job, rows, None, step)
@@ -173,10 +181,10 @@ def _cases(ids: list[int], folder: Path) -> Iterator[SourceRow]:
             yield key, 0, metadata | filled_cells(with_case_cells(row))
 
 
-def _outputs(ids: list[int]) -> Iterator[SourceRow]:
+def _outputs(ids: list[int], newest: int) -> Iterator[SourceRow]:
     same = ("tool", "run", "text", "error", "context", "abstained", "seconds", "cost", *OUTPUT_FIELDS)
     for chunk in chunks(ids):
-        outputs = Output.with_exercises.filter(case__in=among(chunk))
+        outputs = Output.with_exercises.filter(case__in=among(chunk), pk__lte=newest)
         for _, key, metadata, *values in chain.from_iterable(read_pages(outputs, "case__key", "metadata", *same)):
             yield (
                 key,

@@ -6,10 +6,12 @@ from django.db import transaction
 
 from evaluations.access.scope import require_role
 from evaluations.assignment import next_task
+from evaluations.blinding.exposures import has_unblinded, is_unblinded
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.values import Sheet
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Role, Task
+from evaluations.studies.horizons import unblinded_horizon
 from evaluations.studies.transactions import study_transaction
 
 
@@ -17,6 +19,11 @@ def previewed_task(admin: Reviewer, number: int) -> Task:
     """Find the task with this number. Tasks count from 1 in their shuffled order, and start again after the last."""
     require_role(admin, Role.ADMIN)
     tasks = Task.objects.filter(study=admin.study, purpose=Task.Purpose.REVIEW, closed=False).order_by("position")
+    if has_unblinded(admin) and not is_unblinded(admin):
+        # An earlier screen would show which card of a new one is the baseline.
+        case, output = unblinded_horizon(admin)
+        later = tasks.exclude(newest_case__lte=case, newest_output__lte=output)
+        tasks = later if later.exists() else tasks
     if not (count := tasks.count()):
         raise NotFound("There is nothing to preview until the study has a question and a case.")
     return tasks[(number - 1) % count]

@@ -74,6 +74,7 @@ class Exclusion(Strict):
 
 class Unblinding(Strict):
     reason: Note = ""
+    imports: int | None = Field(None, description="As `GET` gave it. 409 if the study has had an import since.")
 
 
 class NewExport(Strict):

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evaluations.blinding.exposures import require_full_sight
 from evaluations.errors import NotFound
 from evaluations.models import Reviewer, Snapshot
 from evaluations.reports.layout import as_html, as_workbook
@@ -33,7 +32,7 @@ class Download:
 
 
 def download(reader: Reviewer, snapshot: Snapshot, kind: str) -> Download:
-    require_full_sight(reader)
+    """Make a file of a snapshot that `numbered_snapshot` gave this reader."""
     if kind not in WRITERS:
         raise NotFound(f"A report downloads as {', '.join(WRITERS)}.")
     keep_snapshot(snapshot)

@@ -7,6 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from evaluations.adjudication.queue import TO_DO, queued_items
+from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding import exposures
 from evaluations.blinding.layout import progress
 from evaluations.editing.item_updates import settled_view
@@ -18,6 +19,8 @@ from evaluations.reports.sections.review import compute as review
 from evaluations.reports.sections.review.figures import QuestionSummary, ReviewTotals
 from evaluations.reports.sections.workflow import BlindWorkflow, Workflow
 from evaluations.reports.snapshots import read_report_data
+from evaluations.studies.questions import current_questions
+from evaluations.studies.tool_versions import read_tool_versions
 from evaluations.studies.transactions import study_transaction
 
 
@@ -47,6 +50,8 @@ def next_step(admin: Reviewer) -> str:
     study, unblinded = admin.study, exposures.is_unblinded(admin)
     if unblinded and Snapshot.objects.filter(study=study).exists():
         return "references"
+    if not unblinded and admin.unblinded_through is not None and count_work_left(admin).any:
+        return "review"
     if not unblinded and not admin.locked_count and progress(admin).total:
         return "review"
     if not exposures.results_are_open(admin):
@@ -76,7 +81,26 @@ def results(lead: Reviewer) -> Results:
     # The running figures cover the sealed cases too, so under a seal they say nothing of a model.
     if study.protocol.sealed or not exposures.is_unblinded(lead):
         figures.workflow = BlindWorkflow.taken_from(figures.workflow)
+    if _would_score_a_version(lead):
+        _drop_label_counts(study, figures)
     return Results(fresh, stored.at, figures, error)
+
+
+def _would_score_a_version(lead: Reviewer) -> bool:
+    """Whether the counts of labels, less last week's, would give a blind lead the score of the outputs added since."""
+    if exposures.is_unblinded(lead):
+        return False
+    came_later = lead.unblinded_through is not None and lead.unblinded_through_output < lead.study.newest_output
+    return came_later or bool(read_tool_versions(lead.study).joined)
+
+
+def _drop_label_counts(study: Study, figures: RunningFigures) -> None:
+    of_cases = {
+        each.key for each in current_questions(study) if each.scheme.about != "output" and not each.scheme.paired
+    }
+    of_outputs = [each for key, each in figures.questions.items() if key not in of_cases]
+    for each in (*of_outputs, *([figures.overall] if of_outputs and figures.overall else ())):
+        each.support = {}
 
 
 def refresh(study: Study) -> None:

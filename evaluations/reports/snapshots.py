@@ -6,7 +6,7 @@ from typing import Literal
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from evaluations import __version__
-from evaluations.blinding.exposures import require_full_sight
+from evaluations.blinding.exposures import earlier_sight, require_full_sight
 from evaluations.corpus.splits import sealed_splits, split_names
 from evaluations.editing.item_updates import settled_view
 from evaluations.errors import NotFound
@@ -90,19 +90,22 @@ def all_snapshots(reader: Reviewer) -> QuerySet[Snapshot]:
     """Newest first. One on the sealed splits is left out, unless this admin opened them for it.
 
     A viewer gets none on the sealed splits, and none from before a seal, which still holds their labels.
+    An admin who has not unblinded since the last addition gets those from before it.
     """
-    require_full_sight(reader)
     theirs = Q(opening=None)
     if reader.is_admin:
         theirs |= Q(opening__reviewer=reader)
     elif reader.study.protocol.sealed:
         theirs &= ~Q(Exists(Act.objects.filter(study=reader.study, kind=Act.Kind.SEAL, at__gte=OuterRef("at"))))
+    if reach := earlier_sight(reader):
+        theirs &= Q(newest_case__lte=reach.case, newest_output__lte=reach.output)
     return Snapshot.objects.filter(theirs, study=reader.study).defer("text", "ledger").order_by("-number")
 
 
 def numbered_snapshot(reader: Reviewer, number: int) -> Snapshot:
     if snapshot := all_snapshots(reader).filter(number=number).first():
         return snapshot
+    require_full_sight(reader)
     if (
         0 < number < _last_number(reader.study)
         and not Snapshot.objects.filter(study=reader.study, number=number).exists()

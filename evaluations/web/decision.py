@@ -105,6 +105,8 @@ def _context(lead: Reviewer, polling: bool = False) -> dict[str, Any]:
     if context["results_open"]:
         lines = tag_checks.flag_lines(lead)
         context |= {"flags": lines, "waiting": _waiting(lines)}
+    if lead.is_admin and context["was_unblinded"] and not context["unblinded"]:
+        context["readable"] = sign_offs.list_sign_offs(lead).defer("report_text")
     if context["unblinded"] and rules:
         now, today = latest_report(lead, polling=polling), timezone.localdate()
         context |= {"job": now.job, "signed": sign_offs.list_sign_offs(lead), "today": today}

@@ -7,11 +7,13 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from evaluations.blinding import exposures
+from evaluations.blinding.unblinding_cost import unblind_as_shown
 from evaluations.inputs.bodies import Unblinding
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Role
 from evaluations.web.forms import return_address
 from evaluations.web.guards import study_page
+from evaluations.web.refusals import Attempt
 
 
 def ask_before_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
@@ -30,8 +32,12 @@ def open_results(request: HttpRequest, lead: Reviewer) -> HttpResponse:
 def unblind(request: HttpRequest, admin: Reviewer) -> HttpResponse:
     back = return_address(request, reverse("references", args=[admin.study.slug]))
     if request.method == "POST":
-        exposures.unblind(admin, read_form(request, Unblinding).reason.strip())
-        messages.success(request, "You are unblinded in this study, and that is on record.")
+        with Attempt(request) as attempt:
+            form = read_form(request, Unblinding)
+            unblind_as_shown(admin, form.reason, form.imports)
+            messages.success(request, "You are unblinded in this study, and that is on record.")
+        if attempt.refusal:
+            return attempt.render("unblind.html", {"next": back})
     elif not exposures.is_unblinded(admin):
         return render(request, "unblind.html", {"next": back})
     return HttpResponseRedirect(back)

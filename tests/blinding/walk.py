@@ -41,13 +41,13 @@ def everything_in(reply):
     return "\n".join([*(f"{name}: {value}" for name, value in reply.items()), body.decode(errors="replace")])
 
 
-def walk(person, values, only=None):
+def walk(person, values, only=None, verbs=METHODS):
     """`person` is None for a stranger. `values` fills each route's parameters by name; a new name must be added."""
     for name, pattern in routes():
         if only is not None and name not in only:
             continue
         path = PARAMETER.sub(lambda match: str(values[match[1]]), pattern)
-        for method in methods(path):
+        for method in (each for each in methods(path) if each in verbs):
             _client.cookies.clear()
             headers = {"Authorization": f"Token {person.token}"} if person and path.startswith("/api/") else {}
             if person and not headers:
