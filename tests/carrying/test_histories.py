@@ -8,7 +8,7 @@ import pytest
 
 from evaluations.blinding import exposures
 from evaluations.editing.import_undo import undo_import
-from evaluations.errors import Conflict
+from evaluations.errors import Conflict, NotFound
 from evaluations.models import Answer, Batch, Case, Item, Output
 from tests.blinding.releases import bring
 from tests.carrying.support import check_links, first_week, outputs, report, review, scores
@@ -37,7 +37,7 @@ def take_step(team, random, number, kind):
     elif kind == "undo":
         try:
             undo_import(team.ada.member.study, team.ada.member, max(Batch.objects.count(), 2))
-        except (Conflict, LookupError):
+        except (Conflict, NotFound):
             exposures.unblind(team.ada.member)
     else:
         path = f"cases/{Case.objects.get(key=f'c{random.randrange(CASES)}').uid}/exclusion"

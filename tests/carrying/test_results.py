@@ -9,10 +9,10 @@ import pytest
 from evaluations.exports.study_folder import export_folder
 from evaluations.formats.writers import Format
 from evaluations.importers.folder import import_folder
-from evaluations.models import Answer, Item, Study, TagCheck
+from evaluations.models import Answer, Study, TagCheck
 from evaluations.references.freeze import freeze_to_folder
 from tests.blinding.releases import bring
-from tests.carrying.support import first_week, items, labels, outputs, release, report, review, scores
+from tests.carrying.support import first_week, outputs, release, report, review, scores
 from tests.cast import BEST, QUALITY, Team
 from tests.decisions.support import ERRORS, findings, rated
 from tests.grid.support import cells, keys, unblinded
@@ -149,15 +149,11 @@ def test_an_imported_reference_is_carried_too(make_team):
     assert scores(report(team.study)) == {"v1": 2, "v2": 2}
 
 
-def test_a_ruling_made_after_unblinding_is_late_for_the_version_that_takes_it(make_team):
-    team = make_team(**first_week(v1=["1 a"]), decision={"primary": "quality", "threshold": 3})
-    review(team.ann)
-    release(team, "v2", "1 a")
-    assert unblinded(team).rule({"id": items(team.study, "v2").get().uid}, label=5).status_code == 201
-    assert labels(team.study, "v2") == ["5"]
-    late = report(team.study)["decision"]["tools"]["v2"]["late_acts"]
-    assert [act["kind"] for act in late["acts"]] == ["ruling"]
-    assert Item.objects.exclude(carried="").count() == 1
+def test_a_dismissal_made_after_unblinding_does_not_clear_the_version_that_takes_it(team):
+    check_tag(team.lee, confirmed=True)
+    repeat(team)
+    check_tag(unblinded(team), confirmed=False, reason="It is public.")
+    assert failing(team.study) == ["v1", "v3"]
 
 
 def test_closing_early_does_not_let_the_unchanged_cases_hide_a_drop(make_team):
