@@ -8,9 +8,9 @@ from evaluations.models import Output, Snapshot, Study
 from evaluations.reports.report import read_report
 from evaluations.reports.sections.tools.baseline_words import describe_changes
 from evaluations.reports.sections.tools.changes import newest_tools
-from evaluations.reports.sections.tools.decision import WORST_FIRST
 from evaluations.reports.sections.tools.figures import ToolResult
 from evaluations.reports.sections.tools.layout import decision_lines
+from evaluations.reports.sections.tools.rule_tests import WORST_FIRST
 from evaluations.stats.verdicts import Result
 from evaluations.studies.terms import current_rules
 from evaluations.studies.tool_versions import find_tool, list_tools, read_tool_versions

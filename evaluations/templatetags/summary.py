@@ -69,7 +69,11 @@ def plot_versions(chart: Chart, lines: Sequence[ChartLine]) -> dict[str, object]
         "words": "; ".join(f"{line.name} {chart.say(line.estimate.value)}" for line in lines),
         "marks": [(_place(downwards, mark), _say_mark(chart, mark)) for mark in marks],
         "points": points,
-        "steps": [both for both in pairwise(points) if all(point["y"] for point in both)],
+        "steps": [
+            (one, other)
+            for (one, line), (other, following) in pairwise(zip(points, lines, strict=True))
+            if one["y"] and other["y"] and (line, following) in pairwise(chart.lines)
+        ],
         "baseline": next(point["y"] for point, line in zip(points, lines, strict=True) if line.name == chart.baseline),
         "tick": _place(downwards, lines[0].tick),
         "has_bounds": any(line.bounds for line in lines),

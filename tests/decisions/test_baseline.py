@@ -6,11 +6,14 @@ from evaluations.blinding import exposures
 from evaluations.blinding.flags import flag_groups
 from evaluations.decisions.tag_checks import NewTagCheck, check_flag
 from evaluations.errors import Invalid
+from evaluations.models import Item
 from evaluations.stats.changes import CHANGES
-from tests.cast import QUALITY
+from tests.blinding.releases import bring
+from tests.cast import BEST, QUALITY
 from tests.decisions.support import PASSES, comparison, exit_code, report_of, results
 from tests.decisions.test_late_acts import exclude
 from tests.jobs.running import run_due
+from tests.versions import support as weeks
 
 DROP = {"baseline": "v1", "max_drop": 0.5}
 
@@ -167,6 +170,7 @@ def test_a_later_version_meets_only_the_baseline_and_undoes_no_verdict(make_stud
     ("v2", "v3", "winner", "reason"),
     [(5, 1, "v2", None), (1, 5, "v3", None), (5, 5, None, "No winner: v2 was not compared with v3.")],
 )
+@pytest.mark.slow
 def test_a_winner_is_ahead_of_every_tool_through_the_baseline(make_study, v2, v3, winner, reason):
     contents = comparison({"v1": [3] * 14, "v2": [v2] * 14, "v3": [v3] * 14}, decision=DROP, tools=later("v3"))
     found = report_of(make_study(**contents))["comparison"]
@@ -183,6 +187,7 @@ def check(admin, query=""):
 @pytest.mark.parametrize(
     ("v2", "v3", "result", "code"), [(4, 2, "fails", 3), (2, 4, "passes", 0), (4, (), "lacks_evidence", 4)]
 )
+@pytest.mark.slow
 def test_check_holds_the_newest_version_alone(make_team, v2, v3, result, code):
     team = make_team(**comparison({"v1": [4] * 25, "v2": [v2] * 25, "v3": [v3] * 25}, decision=DROP, tools=later("v3")))
     assert team.ada.api("GET", "{study}/check").status_code == 403
@@ -196,3 +201,53 @@ def test_check_holds_the_newest_version_alone(make_team, v2, v3, result, code):
 def test_check_does_not_pass_on_the_baseline_alone(make_study):
     make_study(**comparison({"v1": [4] * 25}, decision=DROP))
     assert (exit_code("study"), exit_code("study", "v1")) == (4, 0)
+
+
+@pytest.mark.slow
+def test_a_later_baseline_does_not_excuse_a_drop(make_team):
+    ratings = {"v1": [4] * 25, "v2": [2] * 25, "v3": [2] * 25, "v4": [1] * 25}
+    team = make_team(**comparison(ratings, decision=DROP, tools=later("v3", "v4")))
+    exposures.unblind(team.ada.member)
+    assert team.ada.api("PUT", "{study}/decision/rules", DROP | {"baseline": "v4"}).status_code == 200
+    assert results(team.study) == {"v1": "passes", "v2": "fails", "v3": "fails", "v4": "fails"}
+
+
+@pytest.mark.parametrize(("lead", "result"), [("lee", "passes"), ("ada", "lacks_evidence")])
+@pytest.mark.slow
+def test_lowering_the_baseline_by_rulings_earns_a_pass_only_if_they_were_blind(make_team, lead, result):
+    ratings = {"v1": [(3, 5)] * 25, "v2": [(3, 3)] * 25}
+    team = make_team(**comparison(ratings, decision=DROP, reviewers=2, tools=later("v2")))
+    exposures.unblind(team.ada.member)
+    for item in Item.objects.filter(output__tool="v1"):
+        ruled = getattr(team, lead).api("POST", f"items/{item.uid}/rulings", {"label": 3, "reason": "Read it."})
+        assert ruled.status_code == 201, ruled.text
+    assert results(team.study)["v2"] == result
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("question", [QUALITY, BEST], ids=["rating", "preference"])
+@pytest.mark.slow
+def test_a_week_later_exactly_the_planted_regressions_are_listed(tmp_path, question):
+    team = weeks.start(tmp_path, "v3", "v4", questions=[question], cases=6, decision={"baseline": "v3"})
+    team.ada.api("PUT", "{study}/masking", {})
+    weeks.review(team.ann)
+    before = changes(team, "v4")
+    rows = [*weeks.outputs("v3", range(3)), *weeks.outputs("v1", (3, 4)), *weeks.outputs("v5", [5])]
+    weeks.join(team, tmp_path, "next", [row | {"tool": "next"} for row in rows])
+    unchanged = {"improved": [], "regressed": [], "unchanged": ["c0", "c1", "c2"], "unknown": []}
+    assert changes(team, "next") == unchanged | {"unknown": ["c3", "c4", "c5"]}
+    weeks.review(team.ann)
+    assert changes(team, "next") == unchanged | {"regressed": ["c3", "c4"], "improved": ["c5"]}
+    assert changes(team, "v4") == before
+    scores = report_of(team.study)["questions"][question["key"]]["tools"]
+    assert scores["v4"]["score"]["value"] == (4 if question is QUALITY else 1)
+
+
+@pytest.mark.slow
+def test_a_verdict_says_which_cases_came_after_it(make_team):
+    contents = comparison({"v1": [2] * 14 + [5] * 3, "v2": [5] * 14 + [1] * 3}, decision=DROP)
+    late = {name: [row for row in contents[name] if int(row["case"][1:]) >= 14] for name in ("outputs", "labels")}
+    team = make_team(**comparison({"v1": [2] * 14, "v2": [5] * 14}, decision=DROP))
+    exposures.unblind(team.ada.member)
+    bring(team.study, cases=[{"case": f"c{n}", "prompt": f"Ask {n}"} for n in range(14, 17)], **late)
+    assert ", as shown before the last 3 cases; now 4.29 against 2.53" in report_of(team.study)["headline"]

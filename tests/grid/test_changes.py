@@ -66,6 +66,7 @@ def test_a_preference_changes_by_its_votes_and_a_failure_needs_none(make_team):
     assert keys(ada, change="improved") == ["c0"]
 
 
+@pytest.mark.slow
 def test_a_new_error_opens_on_the_question_that_has_its_tag(make_team):
     rules, tags = {"baseline": "v1", "gates": [{"tag": "privacy"}]}, {(1, "v2"): [{"tag": "privacy"}]}
     team = make_team(**comparison({"v1": [4] * 2, "v2": [4] * 2}, tags=tags, decision=rules))
@@ -75,6 +76,7 @@ def test_a_new_error_opens_on_the_question_that_has_its_tag(make_team):
     assert cells(ada, "c1", new_error=1)["v2"] == [("Privacy", "Confirmed by a lead")]
 
 
+@pytest.mark.slow
 def test_changes_wait_for_a_report_and_say_when_it_is_out_of_date(make_team):
     team = make_team(**untidy())
     ada, address = unblinded(team), "?" + urlencode({"change": "regressed"})
@@ -94,6 +96,7 @@ def test_changes_wait_for_a_report_and_say_when_it_is_out_of_date(make_team):
     assert keys(ada, change="regressed") == ["c3", "c7"]
 
 
+@pytest.mark.slow
 def test_a_report_from_before_a_seal_or_another_baseline_is_not_used(make_team):
     contents = comparison(THREE, decision={"baseline": "v1"})
     contents["cases"] = [{"case": f"c{n}", "prompt": f"Ask {n}", "split": ["test", "dev"][n > 0]} for n in range(3)]

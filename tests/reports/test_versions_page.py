@@ -45,4 +45,4 @@ def test_a_share_of_votes_is_charted_against_the_baseline_alone(make_study):
 
 def test_a_version_that_nobody_has_reviewed_has_no_score(make_study):
     report = report_on(make_study(**comparison({"v1": [4] * 3, "v2": [()] * 3}, decision=DROP, tools=later("v2"))))
-    assert in_order(first_page(report), "v2 has no score against the baseline v1", "No score yet", "Not known yet 3")
+    assert in_order(first_page(report), "v2 has no score against the baseline v1", "No score yet", "Not known 3")

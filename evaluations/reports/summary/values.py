@@ -10,7 +10,7 @@ from evaluations.stats.estimate import Estimate
 
 # The most lines in the chart or the table beside it.
 MOST_LINES = 6
-MOST_ACROSS = 5
+MOST_ACROSS = 4
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ COUNTED = {
     "regressed": "Regressed",
     "improved": "Improved",
     "unchanged": "Unchanged",
-    "unknown": "Not known yet",
+    "unknown": "Not known",
     "new_errors": "A new confirmed error",
 }
 
@@ -36,7 +36,7 @@ def across_versions(report: Report, section: QuestionSection, chart: Chart) -> C
             lines[name] = ChartLine(name, own.score, notes)
         lines[against.tool] = ChartLine(against.tool, EVEN, lines[against.tool].notes[1:])
         chart = replace(chart, title=f"Votes won against {against.tool}")
-    own_notes = [Phrase("Baseline", tone="accent"), *lines[against.tool].notes]
+    own_notes = [*lines[against.tool].notes, Phrase("Baseline", tone="accent")]
     lines[against.tool] = replace(lines[against.tool], notes=own_notes)
     if newest := newest_version(report):
         _, words, tone = STANDINGS[against.tools[newest].verdict]
@@ -65,7 +65,10 @@ def find_regressions(report: Report) -> Iterator[Point]:
     for name in sorted(against.newest, key=lambda name: -against.tools[name].regressed.count):
         own = against.tools[name]
         if cases := own.regressed.count:
-            text = _worst_slice(section, name, against.tool) or f"{name} did worse than {against.tool} on these."
+            rest = f"It improved on {own.improved.count:,}" + f"; {own.unknown.count:,} not known" * bool(
+                own.unknown.count
+            )
+            text = _worst_slice(section, name, against.tool) or f"{rest}."
             yield Point(f"{name} regressed on {count(cases, 'case')}", text, own.regressed.rows, tool=name)
         if cases := own.new_errors.count:
             text = f"A lead confirmed one on {count(cases, 'case')} where {against.tool} has none."

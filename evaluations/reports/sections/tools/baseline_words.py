@@ -40,7 +40,8 @@ def say_release(report: Report, name: str, question: str) -> str:
         return f"{name} has no score against the baseline {against.tool} on {question} yet"
     relation = STANDINGS[own.verdict][0]
     text = f"{name} is {relation} the baseline {against.tool}" + " to matter" * (own.verdict == "too_close")
-    text += f" on {question}: {figure(own.score)} against {figure(own.baseline_score)}"
+    since = f", as shown before the last {count(own.added_since, 'case')}; now" if own.added_since else ":"
+    text += f" on {question}{since} {figure(own.score)} against {figure(own.baseline_score)}"
     cases = sum(getattr(own, change).count for change in CHANGES)
     text += f"; {own.regressed.count:,} of {count(cases, 'case')} regressed and {own.improved.count:,} improved"
     if report.decision and (ruled := report.decision.tools[name]).tests:

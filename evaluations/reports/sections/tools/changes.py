@@ -17,7 +17,7 @@ from evaluations.stats.clusters import Ints
 from evaluations.stats.codes import NONE
 from evaluations.stats.estimate import Estimate
 from evaluations.stats.table import Table
-from evaluations.stats.winner import Outcome, measure_lead
+from evaluations.stats.winner import Outcome, Pair, measure_lead
 from evaluations.studies.tool_versions import ToolVersions
 
 
@@ -68,10 +68,13 @@ def _compare(data: ReportData, gradebook: Gradebook, name: str, outcome: Outcome
         for code, change in enumerate(CHANGES)
     }
     score, baseline_score = score_both(grades, leads, version, baseline)
+    pair = next((pair for pair in outcome.pairs if {pair.first, pair.second} == {name, gradebook.baseline}), None)
+    rounds = gradebook.in_rounds(leads, both, gradebook.first_addition[both].max(axis=0)).round
     return VersionChanges(
         **counts,
         new_errors=_new_errors(data, gradebook, version, baseline),
-        verdict=_standing(outcome, name, gradebook.baseline),
+        verdict=_standing(pair, name),
+        added_since=int(np.sum(rounds > pair.proof.round)) if pair and pair.proof else 0,
         score=score,
         baseline_score=baseline_score,
         difference=grades.units.converted(measure_lead(leads), difference=True),
@@ -87,8 +90,7 @@ def score_both(grades: Grades, leads: Table, first: int, second: int) -> list[Es
     return [grades.units.mean_of(table) for table in tables]
 
 
-def _standing(outcome: Outcome, version: str, baseline: str) -> Standing:
-    pair = next((pair for pair in outcome.pairs if {pair.first, pair.second} == {version, baseline}), None)
+def _standing(pair: Pair | None, version: str) -> Standing:
     if pair and pair.winner:
         return "better" if pair.winner == version else "worse"
     return "too_close" if pair and pair.close else "undecided"

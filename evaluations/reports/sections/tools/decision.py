@@ -6,13 +6,11 @@ from evaluations.reports.row_index import RowIndex
 from evaluations.reports.sections.tools.figures import Decision, ResultMoved, RulesVersion, RuleTest, ToolResult
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.late_acts import WithoutLateActs
-from evaluations.reports.sections.tools.rule_tests import Test, rule_tests
+from evaluations.reports.sections.tools.rule_tests import WORST_FIRST, Test, rule_tests
 from evaluations.reports.sections.trial.figures import TrialResults
 from evaluations.reports.values import with_every_field
-from evaluations.stats.verdicts import Result
 from evaluations.studies.acts import LateAct, name_acts
 
-WORST_FIRST: tuple[Result, ...] = ("fails", "lacks_evidence", "passes")
 BLIND_RULE = "The result holds without what was done after unblinding"
 SAID = {"fails": "fails", "lacks_evidence": "lacks evidence", "passes": "passes"}
 Tests = list[tuple[str, Callable[[int], Test | None]]]

@@ -256,6 +256,8 @@ class VersionChanges(Figures):
     new_errors: LinkedCount
     """The cases on which a lead confirmed a gate's tag for this tool and not for the baseline."""
     verdict: Standing
+    added_since: int
+    """The cases that came after it was shown to be better or worse."""
     score: Estimate
     """Like `baseline_score` and the `difference` from it, on the cases that both attempted."""
     baseline_score: Estimate

@@ -10,6 +10,7 @@ from evaluations.reports.reading.columns import positions
 from evaluations.reports.row_index import RowIndex, query
 from evaluations.reports.scopes import study_units
 from evaluations.reports.sections.tools import rule_wording
+from evaluations.reports.sections.tools.changes import change_fact
 from evaluations.reports.sections.tools.gradebook import STATES, Gradebook
 from evaluations.reports.sections.tools.grades import Grades, ScoreUnits, planned_cases
 from evaluations.reports.sections.trial.figures import TrialResults
@@ -22,6 +23,7 @@ from evaluations.stats.table import Evidence, Table
 from evaluations.stats.verdicts import Result, Verdict, hold_to_rate, hold_to_threshold
 from evaluations.studies.stopping import is_reviewed_no_more
 
+WORST_FIRST: tuple[Result, ...] = ("fails", "lacks_evidence", "passes")
 NO_QUESTION = "Its question is no longer asked. Record the rules again."
 
 
@@ -81,9 +83,24 @@ def _threshold(gradebook: Gradebook, key: str, tool: int, threshold: float) -> T
 
 
 def _drop(gradebook: Gradebook, key: str, tool: int, drop: float) -> Test | None:
-    names, name = gradebook.outputs.tools, gradebook.baseline
-    if names[tool] == name:
+    """Hold a tool against the baseline. A baseline that came after it cannot excuse a drop from the one of its day."""
+    name, baseline = gradebook.outputs.tools[tool], gradebook.baseline
+    if name == baseline:
         return None
+    test = _drop_from(gradebook, key, tool, drop, baseline)
+    if test.rows and test.result == "fails":
+        test = replace(test, rows=query(**{change_fact(name): "regressed"}))
+    versions = gradebook.versions
+    if versions.round_of(name) >= versions.round_of(baseline):
+        return test
+    former = versions.held_against.get(name) or versions.held_against[min(versions.joined, key=versions.round_of)]
+    if former == name or former not in gradebook.outputs.tools:
+        return test
+    return min(test, _drop_from(gradebook, key, tool, drop, former), key=lambda each: WORST_FIRST.index(each.result))
+
+
+def _drop_from(gradebook: Gradebook, key: str, tool: int, drop: float, name: str) -> Test:
+    names = gradebook.outputs.tools
     if key not in gradebook.scopes:
         return Test("lacks_evidence", NO_QUESTION)
     if name not in names:
