@@ -201,7 +201,7 @@ def _count_votes(entries: list[Entry], name_tools: bool) -> list[Line]:
 
 
 def _with_advice(standing: str, advised: int) -> str:
-    return ", ".join(filter(None, [standing, advised and f"{advised} advised"]))
+    return ", ".join(filter(None, [standing, f"{advised} advised" if advised else ""]))
 
 
 def _texts(entry: Entry) -> Iterator[Line]:

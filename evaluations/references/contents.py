@@ -153,7 +153,7 @@ class _Items:
         self.imported = study.protocol.reference == "imported"
         # By item and label: the typed quotes of the answers and rulings just written, for the reference's row.
         self.quotes: dict[tuple[int, str, bool], list[Record]] = {}
-        # The items that have an advised blind answer.
+        # The items that have an advised blind answer, or carry one over.
         self.advised: set[int] = set()
         self.pseudonym = cache(partial(pseudonym, study))
         self.remove_names = NameRemover(study)
@@ -195,6 +195,8 @@ class _Items:
             *columns, "page_quotes", "marks", "picked", "alone", "advised", "guidance_version", named=True
         ):
             latest[each.item_id][each.stage, each.reviewer_id] = each
+            if each.advised and self._makes_reference(each):
+                self.advised.update(sharing.group(each.item_id))
             if each.alone:
                 independent[sharing.group(each.item_id)[0]][each.reviewer_id] = each.label
             elif each.stage == Answer.Stage.BLIND:
@@ -208,8 +210,6 @@ class _Items:
                 if answer.stage == Answer.Stage.BLIND:
                     self.tally.guidance[answer.guidance_version] += 1
                     self.tally.advised += answer.advised
-                if answer.advised and self._makes_reference(answer):
-                    self.advised.add(row.item)
                 self.tally.answers += 1
                 self.tally.imported_answers += answer.assignment_id is None
                 self.tally.given[answer.reviewer_id][answer.stage] += 1

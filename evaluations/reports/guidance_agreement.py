@@ -41,7 +41,7 @@ def compute_by_version(rows: Rows) -> list[GuidanceAgreement]:
     if earlier := list(Question.objects.filter(study=rows.study, key__in=asked, current=False)):
         retired = read_rows(rows.study, questions=earlier)
         measured += [(retired, scope) for scope in question_scopes(retired)]
-    versions, mixed = defaultdict(list), Counter[str | None]()
+    versions, mixed = defaultdict[str | None, list[VersionAgreement]](list), Counter[str | None]()
     for source, scope in measured:
         if not scope.scheme.free_text:
             versions[scope.key] += _by_version(source, scope)

@@ -13,6 +13,7 @@ from evaluations.blinding.layout import progress
 from evaluations.editing.item_updates import settled_view
 from evaluations.formats.versions import REPORT
 from evaluations.models import Job, Overview, Reviewer, Ruling, Snapshot, Study
+from evaluations.reports.guidance_agreement import GuidanceAgreement, compute_by_version
 from evaluations.reports.report_jobs import ask_for, paced
 from evaluations.reports.sections import workflow
 from evaluations.reports.sections.review import compute as review
@@ -30,6 +31,7 @@ class RunningFigures(ReviewTotals):
     questions: dict[str, QuestionSummary]
     overall: QuestionSummary | None
     workflow: Workflow | BlindWorkflow
+    guidance: list[GuidanceAgreement] = []
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ def refresh(study: Study) -> None:
     with settled_view(study):
         data = read_report_data(study, study.protocol.reference, "all")
         unsealed = read_report_data(study, study.protocol.reference) if study.protocol.sealed else None
+        by_version = compute_by_version(data.rows)
     revision, at = study.revision, timezone.now()
     reviewed = review.compute(data)
     summaries = {key: QuestionSummary.taken_from(section) for key, section in reviewed.sections.items()}
@@ -120,6 +123,7 @@ def refresh(study: Study) -> None:
         questions={key: summary for key, summary in summaries.items() if key is not None},
         overall=summaries[reviewed.overall.key] if reviewed.overall else None,
         workflow=workflow.compute(data, with_rows=False),
+        guidance=by_version,
     )
     text = json.dumps(figures.as_json() | {"format": REPORT}, allow_nan=False)
     with study_transaction(study):

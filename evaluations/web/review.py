@@ -137,8 +137,8 @@ def work(request: HttpRequest, member: Member) -> HttpResponse:
     asked = request.GET.get("page", "")
     page = max(int(asked), 1) if asked.isdecimal() and len(asked) < 9 else 1
     lines, older = history.work_lines(member, page)
-    asked, asked_earlier = messages.list_own_messages(member, page) if member.has_messages else ([], False)
-    context = {"lines": lines, "asked": asked, "older": older or asked_earlier, "page": page}
+    sent, sent_earlier = messages.list_own_messages(member, page) if member.has_messages else ([], False)
+    context = {"lines": lines, "asked": sent, "older": older or sent_earlier, "page": page}
     return render(request, "review/work.html", context)
 
 
