@@ -277,7 +277,7 @@ def _distinctive_words(form: str) -> Iterator[str]:
 
 
 def _rule_for(form: str) -> Rule:
-    if form.casefold() in vocabulary.DESCRIPTIONS:
+    if not {form.casefold(), form.casefold().rstrip("-_ .0123456789")}.isdisjoint(vocabulary.DESCRIPTIONS):
         return Rule.IN_AN_INTRODUCTION
     if re.match(rf"{CODE}[-_ ][a-z]{{3}}", form):
         return Rule.ANYWHERE

@@ -67,8 +67,8 @@ EDITIONS = _listed("flash haiku instruct large lite max medium mini nano opus pl
 
 # Beside a tool's name these describe it, and name nothing: "Quillon (prod)", "larkspur-rag-lora".
 DESCRIPTIONS = _listed("""
-    api beta cot dev dpo exp finetune finetuned fp16 gguf instruct lite llm lora nano preview prod rag result results
-    rlhf run sft stable staging temp temperature turbo ultra
+    api beta build cot dev dpo exp finetune finetuned fp16 gguf instruct lite llm lora nano nightly preview prod rag
+    release result results rlhf run sft sprint stable staging temp temperature turbo ultra week
 """)
 
 # Words that hold a sentence together, or open one. No name starts with them.

@@ -35,7 +35,7 @@ from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
 from evaluations.models.studies import EVERY_CASE
-from evaluations.schemes.protocol import Protocol
+from evaluations.schemes.protocol import Facts, Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.scratch import scratch_folder
@@ -44,6 +44,7 @@ from evaluations.studies.horizons import Horizon, unblinded_horizon
 from evaluations.studies.lifecycle import create_study
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import versions
+from evaluations.studies.tool_versions import HELD_AGAINST, JOINED
 from evaluations.studies.transactions import study_transaction
 
 # The settings that a copy keeps though its admin is still blind.
@@ -95,6 +96,13 @@ def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:
     protocol = Protocol.model_validate(
         {name: value for name, value in study.settings.items() if name not in {*left_out, "due"}}
     )
+    if not new.cases and protocol.tools:
+        # When a tool joined is the history of these outputs.
+        marks = {JOINED, HELD_AGAINST}
+        tools = {
+            name: Facts(**its.model_dump(exclude=marks, exclude_unset=True)) for name, its in protocol.tools.items()
+        }
+        protocol = protocol.model_copy(update={"tools": tools})
     with transaction.atomic():
         owner = _draft(admin.user, new, protocol, [each.scheme for each in current_questions(study)])
         if rules := versions(study, Terms.Kind.RULES).last():

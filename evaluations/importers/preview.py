@@ -157,15 +157,11 @@ class Walk:
         yield from (
             Part(title=title, text=_start(text)) for title, text in (shown | {"Pictures": pictures}).items() if text
         )
-        files = self._files
-        contents = self.reading.contents
-        aliases = (
-            [alias for facts in contents.facts.tools.values() for alias in facts.aliases or ()]
-            if contents.facts
-            else []
-        )
-        tools = {*self._tools, *files.holdings.tools, *aliases, *(contents.naming.own_names if contents.naming else ())}
-        hide = Masker(names_for(files.target.protocol, tools - {""}, ()), case)
+        files, contents = self._files, self.reading.contents
+        if self._outputs and (contents.naming or (len(self._tools) == 1 and files.holdings.tools - self._tools)):
+            yield Part(title="Output", text="(Not shown here, or you could tell it from the others when you review.)")
+            return
+        hide = Masker(names_for(files.target.protocol, {*self._tools, *files.holdings.tools} - {""}, ()), case)
         texts = {_said(row, "text") or _count_pictures(row) for row in self._outputs} - {""}
         for place, text in enumerate(sorted(texts, key=lambda text: sha256(text.encode()).digest())):
             yield Part(title=f"Output {chr(ord('A') + place)}", text=_start(hide(text[: 4 * SHOWN_LENGTH]).text))

@@ -120,10 +120,12 @@ def ask_name(ask: Ask) -> str:
 def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
     """What the preview's templates need besides the upload."""
     found, holdings = Survey.model_validate(upload.survey), Holdings(None, workflow.study_schemes(upload))
-    given, outlook = workflow.Choices.model_validate(upload.choices).values, preview.outlook
+    choices, outlook = workflow.Choices.model_validate(upload.choices), preview.outlook
+    # A version's name takes the place of a column's.
+    given, unasked = choices.values, NAMES["tool"] if choices.tool else None
     layouts = [try_lay_out(table, view.arrangement) for table, view in zip(found.tables, preview.tables, strict=True)]
     tables = [
-        _draw_table(view, list(_extras(place, table, layout, holdings)))
+        _draw_table(view, [each for each in _extras(place, table, layout, holdings) if each.label != unasked])
         for place, (table, view, layout) in enumerate(zip(found.tables, preview.tables, layouts, strict=True))
     ]
     answers = [

@@ -97,6 +97,22 @@ def hidden_agents(seed):
     return world
 
 
+def hidden_versions(seed):
+    """A version beside its baseline. Which earlier tool that is, and its answers, are drawn too."""
+    world, random = hidden_world(seed), Random(seed)
+    *earlier, version = world["tools"]
+    baseline, colleague = random.choice(earlier), world["labels"][0]["reviewer"]
+    world["tools"][version] |= {"joined": 1, "held_against": baseline}
+    for output in world["outputs"]:
+        # What is shown stays the same whichever tool is the baseline.
+        role = "Rival" if output["tool"] == baseline else "New" if output["tool"] == version else "Other"
+        output["text"] = f"{role} by {output['tool'].title()}."
+    world["outputs"].sort(key=lambda output: output["text"].split()[0], reverse=True)
+    rated = {"question": "quality", "tool": baseline}
+    world["labels"] += [label(case["case"], colleague, random.randint(1, 5), **rated) for case in world["cases"]]
+    return world | {"decision": {"primary": "quality", "baseline": baseline}}
+
+
 def full_answers(assignment, random):
     choices = {"correct": ["yes", "no"], "quality": [1, 2, 3, 4, 5], "best": ["none", "tie"], "errors": [["privacy"]]}
     return [
@@ -141,7 +157,12 @@ def received(make_study, seed, world=hidden_world, routes=ROUTES):
 
 @pytest.mark.parametrize(
     ("world", "seed"),
-    [(hidden_world, 1), (hidden_comparison, 3), pytest.param(hidden_agents, 5, marks=pytest.mark.slow)],
+    [
+        (hidden_world, 1),
+        (hidden_comparison, 3),
+        pytest.param(hidden_agents, 5, marks=pytest.mark.slow),
+        pytest.param(hidden_versions, 2, marks=pytest.mark.slow),
+    ],
 )
 def test_hidden_data_changes_no_byte(make_study, monkeypatch, world, seed):
     # So that these short runs have steps that are sent later.

@@ -9,7 +9,7 @@ from evaluations.editing.import_undo import undo_import
 from evaluations.errors import Conflict, Invalid
 from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, Output, Prediction, Study
+from evaluations.models import Case, Output, Prediction, Study, User
 from evaluations.studies.tool_versions import list_tools, read_tool_versions
 from tests.cast import QUALITY, Person, write_study
 from tests.formats.logs import inspect_log, promptfoo_results, result, sample
@@ -111,12 +111,12 @@ def test_the_version_and_its_model_are_masked_and_a_plain_name_hides_no_plain_wo
     one = {1: CITIES[1]}
     bring(log(1, one), "v1")
     bring(log(2, one, model="acme/zorblat-9", says="Zorblat of Kestrel: use API v2 now. Week"), "Kestrel v2")
-    bring(log(3, one, says="Use API v2 and v3 now. Week"), "v3")
+    bring(log(3, one, says="Use API v2 in week 3. Week"), "week3")
     ann, texts = Person(Study.objects.get(), "ann"), set()
     while sheet := ann.next():
         texts |= {output["text"].partition(" Week")[0] for output in sheet["outputs"]}
         ann.send("skip", sheet)
-    assert {"[name hidden] of [name hidden]: use API v2 now.", "Use API v2 and v3 now."} < texts
+    assert {"[name hidden] of [name hidden]: use API v2 now.", "Use API v2 in week 3."} < texts
 
 
 REAL = [
@@ -209,6 +209,7 @@ def test_a_named_version_reopens_a_closed_study_through_the_api(tmp_path):
     assert uploads.post(team.ada, "{study}/uploads", files).status_code == 409
     upload = uploads.send(team.ada, files, tool="v2")
     assert (upload["preview"]["outlook"]["problems"], Study.objects.get().state) == ([], "closed")
+    assert "2 stars" not in json.dumps(upload), "its sender could tell the version from the baseline"
     uploads.confirm(team.ada, upload)
     assert "The study was closed, and is open again for this version." in uploads.finished(team.ada, upload)["summary"]
     assert list(map(stars, review(team.ann))) == [[1, 2]] * 2
@@ -219,7 +220,7 @@ def test_a_closed_study_takes_nothing_else_under_a_name(tmp_path):
     team.ada.api("POST", "{study}/state", {"state": "closed"})
     join(team, tmp_path, "v1")
     with pytest.raises(Conflict, match="closed"):
-        join(team, tmp_path, "v1", [{"case": "c9", "text": "A case.", "split": "test"}])
+        join(team, tmp_path, "v1", [{"case": "c9", "prompt": "A case?"}])
     assert Study.objects.get().state == "closed"
 
 
@@ -233,3 +234,12 @@ def test_undoing_a_version_frees_its_name_and_leaves_the_study_as_it_was(tmp_pat
     assert (study.state, study.protocol.tools, read_tool_versions(study).baseline) == ("closed", {}, "")
     join(team, tmp_path, "v3")
     assert list(map(stars, review(team.ann))) == [[1, 3]] * 2
+
+
+def test_a_copy_without_cases_starts_with_no_versions(tmp_path):
+    team = start(tmp_path, "v1")
+    join(team, tmp_path, "v2")
+    team.ada.api("POST", "{study}/unblinding", {"reason": "Week two."})
+    User.objects.update(runs_site=True)
+    assert team.ada.api("POST", "{study}/copies", {"title": "Next", "slug": "next"}).status_code == 201
+    assert read_tool_versions(Study.objects.get(slug="next")).joined == {}

@@ -10,16 +10,18 @@ from tests.machine.registry import invariant
 @invariant
 def acknowledged_answers_stand_once(world):
     said, screens = defaultdict(dict), defaultdict(set)
-    answers = Answer.with_discarded.filter(study=world.study_id, assignment__isnull=False).exclude(stage="revised")
+    answers = Answer.with_discarded.filter(study=world.study_id, assignment__isnull=False)
+    answers = answers.exclude(stage__in=("revised", "repeat_revised"))
     columns = ("assignment__uid", "assignment__task__purpose", "reviewer", "item", "stage", "label")
     for uid, purpose, reviewer, item, stage, label, question, text in answers.order_by("pk").values_list(
         *columns, "item__question__key", "item__output__text"
     ):
         address, own = (question, text.split()[0] if text else ""), said[str(uid)]
         # In a trial, what follows the lock has the lock's stage too.
-        if stage == "blind" or address not in own:
+        if stage in ("blind", "repeat") or address not in own:
             own[address] = fold(label)
-        if purpose == "review":
+        # The baseline is shown again beside each version, and only one answer on it may count.
+        if purpose == "review" and stage != "repeat":
             screens[reviewer, item].add(uid)
     assert said == world.acknowledged
     assert all(len(uids) == 1 for uids in screens.values()), "someone answered an item on two screens"
