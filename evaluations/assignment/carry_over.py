@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from evaluations.assignment.spared_outputs import is_spared
 from evaluations.corpus.bulk import among, update
 from evaluations.corpus.carried_items import digest_shown
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.models import Answer, Assignment, Item, Output, Ruling, Study, TagCheck, Task
+from evaluations.studies.stopping import read_standing
 
 Carried = Item.Carried
 # An item's `carried` and `source`.
@@ -46,6 +48,8 @@ class Carrier:
         self._tasks = [task for task in tasks if task.case_id in self.cases and task.purpose == Task.Purpose.REVIEW]
         self._shown: dict[int | None, bytes] = {}
         outputs = Output.with_exercises.filter(case__in=among(self.cases), error="")
+        spared = read_standing(study).spared if later else ()
+        self._spared = set(outputs.filter(tool__in=spared).values_list("pk", flat=True)) if spared else set()
         for page in read_pages(outputs, "text", "context", "parts") if later else ():
             self._shown |= {pk: digest_shown(*shown) for pk, *shown in page}
 
@@ -58,8 +62,7 @@ class Carrier:
         planned, begun = {*coming, *(pk for task in self._tasks for pk in task.item_ids)}, self._find_begun(items)
         links: dict[int, Link] = {}
         for alike in self._group(items.values()):
-            # The best source is one that is asked at all, then one whose review has begun, then the present one.
-            alike.sort(key=lambda item: (item.unsampled and not item.label, item.pk not in begun, bool(item.carried)))
+            alike.sort(key=lambda item: self._rank_as_source(item, begun))
             links.update(self._link_pairs(alike, planned, begun) if alike[0].other else self._link_outputs(alike))
         # Items that were retired together keep their link, since a report can read them as they were.
         kept = {pk for pk, item in items.items() if item.retired and items.get(item.source or 0, item).retired}
@@ -80,13 +83,19 @@ class Carrier:
         carried = Item.everything.filter(case__in=among(self.cases), retired=False, source__retired=True)
         return sorted(set(carried.values_list("case", flat=True)))
 
-    def _find_begun(self, item_ids: Collection[int]) -> set[int]:
+    def _rank_as_source(self, item: _Item, begun: Collection[int]) -> tuple[bool, ...]:
+        """The best is asked at all, then has its review begun, then is not spared by stopping, then is a source now."""
+        spared = item.pk not in begun and self._spared.issuperset(filter(None, (item.output, item.other)))
+        return item.unsampled and not item.label, item.pk not in begun, spared, bool(item.carried)
+
+    def _find_begun(self, items: dict[int, _Item]) -> set[int]:
         """The items that have an answer or a ruling of their own, or are on a task that someone was dealt."""
         assignments = Assignment.objects.filter(task__in=among([task.pk for task in self._tasks]))
         dealt = set(assignments.values_list("task", flat=True))
-        begun = {pk for task in self._tasks if task.pk in dealt for pk in task.item_ids}
+        shown = ((pk, task.spared) for task in self._tasks if task.pk in dealt for pk in task.item_ids)
+        begun = {pk for pk, spared in shown if pk in items and not is_spared(items[pk], spared)}
         for model in (Answer, Ruling):
-            begun.update(model.objects.filter(item__in=among(item_ids)).values_list("item", flat=True))
+            begun.update(model.objects.filter(item__in=among(items)).values_list("item", flat=True))
         return begun
 
     def _group(self, items: Collection[_Item]) -> Collection[list[_Item]]:

@@ -108,8 +108,7 @@ def _default_if_not_stored(model: type[Figures], **defaults: object) -> None:
 
 
 # A stored report is never rewritten. These stand in for what 0.1.0 did not store.
-_default_if_not_stored(Report, steps=[], examples=[])
-_default_if_not_stored(Report, carried_over=None, savings=None)
+_default_if_not_stored(Report, steps=[], examples=[], carried_over=None, savings=None)
 _default_if_not_stored(Slice, tools={})
 _default_if_not_stored(QuestionSection, tolerance=None)
 _default_if_not_stored(RunScores, baseline=None, quotes=None, quote_rates=None)

@@ -16,6 +16,7 @@ from evaluations.models import Answer, Bar, Item, Reviewer, Task
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.status import Status
 from evaluations.studies.horizons import horizon_of, unblinded_horizon
+from evaluations.studies.stopping import read_standing
 from evaluations.studies.tool_versions import has_versions
 
 
@@ -42,19 +43,26 @@ def find_repeats(layout: Layout) -> set[int]:
     repeats.update(pk for pk in items.keys() - first_stage.keys() if assignment.reviewer_id in answered[pk])
     others = (items.keys() & task.repeat_ids) - first_stage.keys() - repeats
     repeats.update(pk for pk in others if _is_judged(items[pk]) or len(answered[pk]) >= task.seats)
-    return repeats | _find_seen(assignment.reviewer, task.family, others - repeats)
+    # Unblinding showed no result of what stopping left unjudged, and a version cannot be compared without it.
+    unjudged = {pk for pk in others if not answered[pk]} if read_standing(assignment.study).spared else set()
+    return repeats | _find_seen(assignment.reviewer, task.family, others - repeats, unjudged)
 
 
 def _is_judged(item: Item) -> bool:
     return bool(item.carried) or item.status not in ("", Status.OPEN)
 
 
-def _find_seen(reviewer: Reviewer, family: str, item_ids: Collection[int]) -> set[int]:
-    """Those that existed when the reviewer unblinded, or saw something hidden in this family."""
+def _find_seen(reviewer: Reviewer, family: str, item_ids: Collection[int], unjudged: Collection[int]) -> set[int]:
+    """Those that existed when the reviewer saw something hidden in this family or, unless `unjudged`, unblinded."""
     if not item_ids:
         return set()
-    reaches = [unblinded_horizon(reviewer), *map(horizon_of, Bar.objects.filter(reviewer=reviewer, family=family))]
-    return {pk for pk, own in item_horizons(item_ids).items() if any(reach.covers(own) for reach in reaches)}
+    bars = list(map(horizon_of, Bar.objects.filter(reviewer=reviewer, family=family)))
+    reaches = [unblinded_horizon(reviewer), *bars]
+    return {
+        pk
+        for pk, own in item_horizons(item_ids).items()
+        if any(reach.covers(own) for reach in (bars if pk in unjudged else reaches))
+    }
 
 
 @Prepared
