@@ -2,9 +2,12 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluations.models import Answer, Item, Message
+from tests.browser.looks import faults_of
+from tests.browser.pages_view import PagesView
 from tests.browser.review_page import sign_in
 from tests.browser.team_steps import ask_and_park, open_question, read_notice, reply_as_guidance
 from tests.cast import CORRECT, TEXT, label
+from tests.pages.support import team_with, worded_pdf
 
 QUESTION, REPLY = "Does a <planned> audit count?", "An audit counts only once it is finished."
 RUN = [
@@ -80,3 +83,24 @@ def test_a_ruling_becomes_an_example_with_one_click(make_team, open_review, open
     read_notice(ann, TEXT[28:53])
     ann.reload()
     expect(ann.page.get_by_role("dialog")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_question_takes_the_page_in_view_along_and_every_screen_is_sound(
+    transactional_db, tmp_path, open_review, open_page
+):
+    team = team_with(tmp_path, {"a.pdf": worded_pdf(1, pages=2)[0]})
+    ann = open_review(team.ann).ready()
+    PagesView(ann.page).drawn(1)
+    ann.press("]", "q")
+    ann.type(QUESTION)
+    faults = [*faults_of(ann.page, "ask")]
+    ann.page.get_by_role("button", name="Send and stay").click()
+    expect(ann.page.get_by_text("Your question is sent.")).to_be_visible()
+    lead = open_page(team.lee)
+    open_question(lead, QUESTION)
+    expect(lead.get_by_role("button", name="Show page 2")).to_be_visible()
+    faults += faults_of(lead, "message")
+    reply_as_guidance(lead, REPLY)
+    ann.page.reload()
+    assert [*faults, *faults_of(ann.page, "changed")] == []

@@ -55,8 +55,8 @@ def test_the_overview_has_agreement_under_each_version_for_leads_alone(team):
 
 
 def test_a_question_with_a_new_meaning_keeps_its_agreement_from_before(team):
-    changed = EVIDENCE | {"prompt": "An audit was passed", "change": "meaning"}
-    assert team.ada.api("PUT", "{study}/questions/audited", changed).status_code == 200
+    changed = EVIDENCE | {"prompt": "An audit was passed"}
+    assert team.ada.api("PUT", "{study}/questions/audited?change=meaning", changed).status_code == 200
     team.cy.answer(N), team.ada.answer(N)
     assert by_version(team.lee) == ([(1, 2, 0.5), (2, 2, 1), (3, 1, 1)], 0)
 
@@ -124,7 +124,7 @@ def test_a_damaged_entry_is_named_and_nothing_is_imported(make_team, tmp_path, k
     path.write_text("".join(json.dumps(each | damage if each["entry"] == kind else each) + "\n" for each in entries))
     with pytest.raises(Invalid) as refused:
         import_folder(path.parent, "copy")
-    assert [(each.file, each.field) for each in refused.value.problems] == [("history.jsonl", column)]
+    assert {(each.file, each.field) for each in refused.value.problems} == {("history.jsonl", column)}
     assert (Study.objects.count(), GuidanceVersion.objects.count()) == (1, 1)
 
 
