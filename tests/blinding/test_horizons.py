@@ -1,12 +1,18 @@
 """An unblinding or a bar reaches the cases and outputs that existed then."""
 
-import pytest
+from importlib import import_module
+from types import SimpleNamespace
 
+import pytest
+from django.apps import apps
+from django.db import connection
+
+from evaluations import triggers
 from evaluations.blinding import exposures
 from evaluations.editing.import_undo import undo_import
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, Study
+from evaluations.models import Bar, Case, Reviewer, Study, Task
 from evaluations.studies.members import add_member
 from evaluations.studies.transactions import study_transaction
 from tests.blinding.releases import bring, first_week, judge, outputs, shown_words
@@ -100,6 +106,25 @@ def test_an_export_keeps_how_far_each_unblinding_and_bar_reaches(team, tmp_path)
     assert not exposures.is_unblinded(copy.ada.member)
     assert [sheet["case"]["prompt"] for sheet in judge(copy.lee)] == ["Question c0?"]
     assert [sheet["case"]["prompt"] for sheet in judge(copy.ada)] == ["Question c1?"]
+
+
+def test_the_upgrade_gives_and_takes_no_sight(make_team):
+    team = make_team(**first_week())
+    exposures.unblind(team.ada.member)
+    bar(team.lee, "c0")
+    triggers.drop()
+    for model in (Study, Task, Bar):
+        model.objects.update(newest_case=0, newest_output=0)
+    Reviewer.objects.update(unblinded_through_output=0)
+    upgrade = import_module("evaluations.migrations.0020_horizons")
+    upgrade.set_horizons(apps, SimpleNamespace(connection=connection))
+    triggers.install()
+
+    assert exposures.is_unblinded(team.ada.member)
+    assert (len(judge(team.ada)), len(judge(team.lee))) == (0, 1)
+    bring(team.study, cases=[{"case": "c2", "prompt": "More?"}], outputs=outputs("v1", cases=["c2"]))
+    assert not exposures.is_unblinded(team.ada.member)
+    assert len(judge(team.ada)) == 1
 
 
 def test_a_viewer_sees_every_version(team):

@@ -43,16 +43,17 @@ def test_it_says_when_its_tool_no_longer_passes(team):
     assert team.ada.api("GET", DECISIONS + "/1.html").getvalue() == record
 
 
-def test_it_stays_listed_without_its_tool_while_the_admin_is_blind_again(team, tmp_path):
+def test_it_stays_listed_without_its_new_result_while_the_admin_is_blind_again(team, tmp_path):
     raise_the_bar(team)
     report_of(team.study)
     import_folder(write_study(tmp_path, **STUDY | {"cases": 41}))
     for person in (team.ada, team.lee):
         tab, rules = person.pages.get(TAB).text, person.api("GET", "{study}/decision/rules")
-        assert ("Signed decision 1" in tab, "Unblind and read it" in tab) == (True, person is team.ada)
+        assert ("Signed decision 1" in tab, "Decision 1</a>" in tab) == (True, person is team.ada)
         assert [each["number"] for each in rules.json()["signed"]] == [1]
-        for text in (tab, rules.text, person.pages.get("/").text):
-            assert ("north" in text, "no longer passes" in text) == (False, False)
+        texts = (tab, rules.text, person.pages.get("/").text)
+        assert ["north" in text for text in texts] == [person is team.ada, False, False]
+        assert not any("no longer passes" in text for text in texts)
 
 
 def test_it_stays_listed_when_no_question_scores_tools_any_more(team):
