@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -35,7 +36,7 @@ def mark_repeats(batch: Batch) -> None:
                 update(model, ["repeats"], [(again[pk], pk) for pk in chunk])
 
 
-def _case_fingerprints(cases: QuerySet[Case]) -> Iterator[tuple[int, int | None, bytes]]:
+def _case_fingerprints(cases: QuerySet[Any]) -> Iterator[tuple[int, int | None, bytes]]:
     for page in read_pages(cases, "repeats", "key", "prompt", "document__text"):
         for pk, repeats, key, prompt, text in page:
             yield pk, repeats, _digest(without_undone_mark(key))
@@ -43,7 +44,7 @@ def _case_fingerprints(cases: QuerySet[Case]) -> Iterator[tuple[int, int | None,
                 yield pk, repeats, _digest(prompt, text)
 
 
-def _output_fingerprints(outputs: QuerySet[Output]) -> Iterator[tuple[int, int | None, bytes]]:
+def _output_fingerprints(outputs: QuerySet[Any]) -> Iterator[tuple[int, int | None, bytes]]:
     for page in read_pages(outputs, "repeats", "case", "case__repeats", "text"):
         for pk, repeats, case, first_case, text in page:
             yield pk, repeats, _digest(first_case or case, text)

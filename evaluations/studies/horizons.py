@@ -45,12 +45,11 @@ def find_horizon(study: Study, last_batch: int | None = None) -> Horizon:
 
 def sight_lost_at(study: Study, reach: Horizon) -> datetime | None:
     """When the first import beyond a horizon began, or None if none has."""
-    firsts = (
-        model.with_exercises.filter(study=study, pk__gt=newest)
-        .order_by("pk")
-        .values_list("batch__created_at", flat=True)
-        for model, newest in zip((Case, Output), reach, strict=True)
+    later = (
+        Case.with_exercises.filter(study=study, pk__gt=reach.case),
+        Output.with_exercises.filter(study=study, pk__gt=reach.output),
     )
+    firsts = (rows.order_by("pk").values_list("batch__created_at", flat=True) for rows in later)
     return min((began for rows in firsts for began in rows[:1] if began), default=None)
 
 
