@@ -9,7 +9,7 @@ STUDY = {
     "title": "Support bot",
     "reviewers": 1,
     "questions": [SOLVED | {"pass": ["yes"]}],
-    "decision": {"primary": "solved", "max_drop": 0.1},
+    "decision": {"primary": "solved", "baseline": "v1", "max_drop": 0.1},
 }
 CHANGED = set(range(0, CASES, 2))
 PLANTED = {10, 22, 34}

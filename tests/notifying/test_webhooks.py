@@ -44,7 +44,7 @@ def test_a_review_is_told_once_when_it_ends_with_a_signature_and_no_result(team,
     told = receiver.verified(webhook["secret"])
     assert [(each["type"], each["data"]) for each in told] == [
         (kind, {"study": "study", "title": "A study", "url": f"http://127.0.0.1:8000/s/study/{page}"})
-        for kind, page in (("review.finished", ""), ("disputes.waiting", "queue/"))
+        for kind, page in (("review.finished", ""), ("disputes.waiting", "disagreements/"))
     ]
 
 
