@@ -1,5 +1,6 @@
 """Requests to a site's API, sent again where that could help."""
 
+import re
 import time
 from typing import Any
 from uuid import uuid4
@@ -23,7 +24,7 @@ class Connection:
         if site.scheme not in ("http", "https") or not site.host:
             raise BlindreviewError("The site's address must look like https://review.example.org.")
         token = token.strip()
-        if not (token.isascii() and token.isalnum()):
+        if not re.fullmatch(r"[!-~]+", token):
             raise BlindreviewError("That is not an API token. Make one on your account page.")
         self._retries = retries
         self._site = f"{site.scheme}://{site.netloc.decode()}"
