@@ -52,7 +52,7 @@ def test_three_weeks(idle_site, token, client, tmp_path):
         with pytest.raises(TimedOut, match=f"Reviews left: {CASES}"):
             study.wait(timeout=0.1)
         assert review_all(client) == side_by_side("v2", range(CASES))
-        assert study.wait() == "finished"
+        assert study.wait(timeout=30) == "finished"
         wait_for(lambda: len(receiver.requests) == 3)
         assert [each["type"] for each in receiver.verified(secret)] == ["import.done"] * 2 + ["review.finished"]
     study.unblind(reason="release 2")
@@ -60,7 +60,7 @@ def test_three_weeks(idle_site, token, client, tmp_path):
 
     study.upload(write_version(tmp_path, "v3"), tool="v3")
     assert review_all(client) == side_by_side("v3", CHANGED)
-    assert study.wait() == "finished"
+    assert study.wait(timeout=30) == "finished"
     with pytest.raises(Refused, match="Unblind first"):
         study.check(tool="v3")
     study.unblind(reason="release 3")
