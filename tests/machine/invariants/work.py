@@ -36,8 +36,10 @@ def deal_everything(world, member):
 
 
 def has_seen_into(member, task):
-    seen = Exposure.objects.filter(reviewer=member, kind__in=("suggestions", "answers"), case__family=task.case.family)
-    return task.purpose == Task.Purpose.REVIEW and seen.exists()
+    seen = Exposure.objects.filter(
+        reviewer=member, kind__in=("suggestions", "answers", "ruling"), case__family=task.case.family
+    )
+    return task.purpose in (Task.Purpose.REVIEW, Task.Purpose.AGAIN) and seen.exists()
 
 
 @invariant
@@ -74,10 +76,10 @@ def check_own_pages(world, name, done, total, has_work):
 def no_open_item_is_stranded(world):
     """An item that lacks answers is on a task with a seat that is free, held or kept, and the lead is told so."""
     waiting, reviews = set(), 0
-    for task in Task.objects.filter(study=world.study_id, purpose="review", closed=False):
+    for task in Task.objects.filter(study=world.study_id, reserved_for=None, closed=False):
         unanswered = task.assignments.filter(state="open").count() + task.named_seats.count()
         if (lacking := task.seats + task.extra_seats - task.taken + unanswered) > 0:
-            waiting.update(task.item_ids)
+            waiting.update(task.item_ids if task.purpose == "review" else ())
             reviews += lacking
     items = Item.objects.filter(study=world.study_id, retired=False, unsampled=False, case__exclusion="")
     spared = [pk for each in Task.objects.filter(study=world.study_id).values_list("spared") for pk in each[0] or ()]

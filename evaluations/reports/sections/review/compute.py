@@ -8,6 +8,7 @@ import numpy as np
 
 from evaluations.models import Answer
 from evaluations.reports.reading.outputs import Outputs
+from evaluations.reports.reading.reference import REVIEW
 from evaluations.reports.reading.rows import ORIGINS, QUEUES, STAGES, STATUSES, Rows
 from evaluations.reports.row_index import query
 from evaluations.reports.scopes import ReportData, Scope, leading_keys, pooled_scope, section_scopes, study_units, units
@@ -57,6 +58,7 @@ def compute(data: ReportData) -> Review:
             units=units(rows, np.flatnonzero((reference.label >= 0) | reference.pending)),
             pending=int(reference.pending.sum()),
             dropped=reference.dropped,
+            objected=int(np.sum(items.queue == QUEUES.index(Queue.OBJECTION))) if reference.source == REVIEW else 0,
             from_answers=reference.from_answers,
             rulings={flag: int(ruled.sum()) for flag, ruled in reference.rulings.items()},
         ),
