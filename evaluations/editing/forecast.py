@@ -8,7 +8,6 @@ from evaluations.schemes.decision import default_primary
 from evaluations.stats.betting import families_to_show
 from evaluations.stats.winner import MARGIN, evidence_to_win
 from evaluations.studies.questions import current_questions
-from evaluations.studies.stopping import stops_when_decided
 from evaluations.studies.terms import current_rules
 
 USUAL_OVERLAP = 0.2
@@ -28,25 +27,19 @@ class Plan:
     chosen: bool
 
 
-def forecast_plans(study: Study, minutes_once: float) -> list[Plan]:
-    """Forecast each choice that could make a difference here. `minutes_once` is one reviewer's time for every task."""
+def forecast_plans(study: Study, minutes_left: int) -> list[Plan]:
+    """Forecast each choice that could make a difference here. `minutes_left` is to the end, as things stand."""
     protocol, waiting = study.protocol, study.vacant_count / max(study.task_count, 1)
     shares = [1.0] if protocol.reviewers == 1 else [1.0, protocol.overlap if protocol.overlap < 1 else USUAL_OVERLAP]
     stops = {"never": 1.0}
     if needed := _families_to_decide(study):
         families = Case.objects.filter(study=study, exclusion="").values("family").distinct().count()
         stops["when_decided"] = min(needed / max(families * waiting, 1), 1)
-    own = (
-        protocol.overlap if len(shares) > 1 else 1,
-        "when_decided" if needed and stops_when_decided(study) else "never",
-    )
+    answers = {share: 1 + (protocol.reviewers - 1) * share for share in shares}
+    own_share = protocol.overlap if len(shares) > 1 else 1
+    own = own_share, protocol.stop if needed else "never"
     return [
-        Plan(
-            share,
-            stop,
-            ceil(minutes_once * waiting * part * (1 + (protocol.reviewers - 1) * share)),
-            (share, stop) == own,
-        )
+        Plan(share, stop, ceil(minutes_left * part * answers[share] / answers[own_share]), (share, stop) == own)
         for stop, part in stops.items()
         for share in shares
     ]

@@ -56,6 +56,7 @@ def readiness(study: Study) -> Readiness:
     characters = sum(rows.aggregate(all=Sum(Length(column), default=0))["all"] for rows, column in texts)
     once_through = characters / CHARACTERS_A_MINUTE + sum(items.values()) * SECONDS_AN_ANSWER / 60
     reviews_left = count_reviews_left(study)
+    minutes_left = ceil(once_through * reviews_left / max(study.task_count, 1))
     return Readiness(
         missing=list(_missing(study, case_count, output_count, items)),
         warnings=list(_warnings(study, output_count, members)),
@@ -64,8 +65,8 @@ def readiness(study: Study) -> Readiness:
         items=sum(items.values()),
         members=members,
         reviews_left=reviews_left,
-        minutes_left=ceil(once_through * reviews_left / max(study.task_count, 1)),
-        plans=forecast_plans(study, once_through) if reviews_left else [],
+        minutes_left=minutes_left,
+        plans=forecast_plans(study, minutes_left) if reviews_left else [],
     )
 
 

@@ -34,6 +34,11 @@ class Savings(Figures):
     waiting: int
     """Those that are still to be dealt."""
 
+    @property
+    def has_stopped(self) -> bool:
+        """Whether stopping has spared all that is still open."""
+        return self.by_stopping > 0 and not self.waiting
+
 
 def read(rows: Rows) -> Savings | None:
     """Count over the items that are on a task. None for a study that uses neither setting."""

@@ -11,6 +11,7 @@ from evaluations.reports.summary.values import Phrase, Table
 from evaluations.reports.summary.versions import tabulate_changes
 from evaluations.reports.wording import count, excerpt, figure, fraction, span
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
+from evaluations.schemes.status import Status
 from evaluations.stats.estimate import Estimate
 
 MOST_TOOLS = 3
@@ -107,9 +108,8 @@ def _status(examples: int, failed: bool, tested: bool) -> Phrase:
 
 
 def _progress(report: Report) -> Table:
+    words = STATUS_WORDS | ({Status.OPEN: "Not needed"} if report.savings and report.savings.has_stopped else {})
     lines = [
-        [Phrase(STATUS_WORDS[status]), Phrase(f"{items:,}", query(status=status))]
-        for status, items in report.status
-        if items
+        [Phrase(words[status]), Phrase(f"{items:,}", query(status=status))] for status, items in report.status if items
     ]
     return Table("How far the review is", ("Status", "Questions asked"), lines)

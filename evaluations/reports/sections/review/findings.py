@@ -130,7 +130,7 @@ def _process(report: Report) -> Iterator[Finding]:
         if planned := report.savings and report.savings.by_overlap and status.agreed:
             step = "Read the agreement on the cases that overlap: it says how far one reviewer can be trusted."
         yield Finding("single_reviewer", "note" if planned else "caution", text, step, query(status="single"))
-    stopped = report.savings and report.savings.by_stopping and not report.savings.waiting
+    stopped = report.savings and report.savings.has_stopped
     if reference.source == "review" and reference.labelled and status.open and not stopped:
         share = percent(status.open / sum(dict(status).values()))
         text = f"The review is unfinished on {count(status.open, 'answer')} ({share}), so these figures can move."
