@@ -77,3 +77,13 @@ def test_a_leak_is_caught(world, monkeypatch):
         world.call(name, "POST", "{study}/next")
     with pytest.raises(AssertionError):
         secrets.nothing_hidden_was_sent(world)
+
+
+def test_sight_of_a_later_version_is_caught(world, monkeypatch):
+    act(world, "unblind")
+    act(world, "add_version")
+    assert work.deal_everything(world, world.people["ada"].member)[0]
+    secrets.what_came_after_an_unblinding_is_hidden(world)
+    monkeypatch.setattr("evaluations.studies.horizons.Horizon.covers", lambda *_: True)
+    with pytest.raises(AssertionError):
+        secrets.what_came_after_an_unblinding_is_hidden(world)

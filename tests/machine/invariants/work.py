@@ -4,10 +4,11 @@ import json
 import re
 
 from django.db import transaction
+from django.db.models import Q
 from pydantic_core import to_json
 
 from evaluations.blinding.values import NoWork
-from evaluations.models import Assignment, Exposure, Item, Study, Task
+from evaluations.models import Assignment, Exposure, Item, Output, Study, Task
 from evaluations.review import flow
 from evaluations.schemes.answers import Submission
 from evaluations.studies.stopping import is_decided
@@ -36,9 +37,11 @@ def deal_everything(world, member):
 
 
 def has_seen_into(member, task):
-    seen = Exposure.objects.filter(
-        reviewer=member, kind__in=("suggestions", "answers", "ruling"), case__family=task.case.family
-    )
+    """Whether they unblinded, or saw something in its family, after the last of what this task shows had come."""
+    shown = Output.everything.filter(pk__in=[min(slot) for slot in task.slots])
+    came = max([task.case.batch.created_at, *shown.values_list("batch__created_at", flat=True)])
+    inside = Q(kind__in=("suggestions", "answers", "ruling"), case__family=task.case.family)
+    seen = Exposure.objects.filter(inside | Q(kind="unblinded"), reviewer=member, at__gt=came)
     return task.purpose in (Task.Purpose.REVIEW, Task.Purpose.AGAIN) and seen.exists()
 
 
