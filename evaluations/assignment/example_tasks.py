@@ -18,7 +18,8 @@ def close_example_tasks(study: Study, families: Collection[str]) -> None:
     if not (case_ids := cases_of(study, set(example_families(study)).intersection(families))):
         return
     plan_tasks(study, case_ids)
-    held = Assignment.objects.filter(task__case__in=case_ids, task__purpose=Task.Purpose.REVIEW, state__in=UNFINISHED)
+    shared = (Task.Purpose.REVIEW, *Task.SECOND_REVIEWS)
+    held = Assignment.objects.filter(task__case__in=case_ids, task__purpose__in=shared, state__in=UNFINISHED)
     ended = [each for each in held.select_related("task") if is_closed_by_example(each.task)]
     release_assignments(study, ended, Assignment.State.WITHDRAWN)
     recompute(study, list(Item.objects.filter(case__in=case_ids).values_list("pk", flat=True)))

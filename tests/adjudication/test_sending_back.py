@@ -167,6 +167,17 @@ def test_an_exclusion_suspends_it(make_team):
     assert team.ann.answer(N)["revision"]
 
 
+def test_making_its_ruling_an_example_withdraws_it(make_team):
+    team = agreed(make_team)
+    item = {"id": Item.objects.get().uid}
+    team.lee.rule(item, label="not_located")
+    assert team.cy
+    send_back(team.lee)
+    sheet = team.cy.next()
+    assert team.lee.api("POST", f"items/{item['id']}/example").status_code < 300
+    assert (team.cy.send("lock", sheet, N).status_code, team.cy.next(), team.ann.next()) == (409, None, None)
+
+
 def test_a_large_one_is_left_to_a_job(make_team, monkeypatch):
     monkeypatch.setattr(backlog, "MOST_ITEMS_IN_A_REQUEST", 1)
     team = make_team(cases=3, labels=[label(f"c{n}", name, "not_located") for n in range(3) for name in "xy"])

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 
-from evaluations.models import Answer
+from django.db.models import Q
+
+from evaluations.models import Answer, Task
 from evaluations.schemes.questions import fold
 from tests.machine.registry import invariant
 
@@ -11,7 +13,9 @@ from tests.machine.registry import invariant
 def acknowledged_answers_stand_once(world):
     said, screens = defaultdict(dict), defaultdict(set)
     answers = Answer.with_discarded.filter(study=world.study_id, assignment__isnull=False)
-    answers = answers.exclude(stage__in=("revised", "repeat_revised"))
+    # A second review by someone who is not blind is a revision from its lock on.
+    is_second = Q(assignment__task__purpose__in=Task.SECOND_REVIEWS)
+    answers = answers.filter(is_second | ~Q(stage__in=("revised", "repeat_revised")))
     columns = ("assignment__uid", "assignment__task__purpose", "reviewer", "item", "stage", "label")
     for uid, purpose, reviewer, item, stage, label, question, text in answers.order_by("pk").values_list(
         *columns, "item__question__key", "item__output__text"
