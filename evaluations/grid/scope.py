@@ -94,7 +94,8 @@ class Grid:
         """Whether it filters on changes that no report has yet."""
         return bool(self.view.filters_changes and self.changes and self.changes.job and not self.changes.reported)
 
-    def shows(self, *tools: str) -> bool:
+    def shows(self, *tools: str | None) -> bool:
+        """Whether what is about these tools belongs in the view."""
         return not self.pair or all(tool in self.pair for tool in tools if tool)
 
     @cached_property

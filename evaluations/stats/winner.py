@@ -198,7 +198,7 @@ class _Contest:
         newest = [pair for pair in pairs if self.turn_of(pair.first, pair.second) == self.turn_of(*tools)]
         unwon = unwon or tuple(pair for pair in newest if not (pair.winner or pair.close))
         deciding = max(unwon, key=lambda pair: 1 if pair.p is None else pair.p, default=None)
-        failed = deciding and (deciding.failed or "not_significant")
+        failed = (deciding.failed or "not_significant") if deciding else None
         among = [pair for pair in pairs if pair.first in left and pair.second in left]
         if len(left) > 1 and all(pair.close for pair in among) and _are_linked(left, among):
             rivals = " and ".join(left) if len(among) == len([*combinations(left, 2)]) else "the tools that met"

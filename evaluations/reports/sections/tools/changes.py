@@ -104,7 +104,8 @@ def _new_errors(data: ReportData, gradebook: Gradebook, version: int, baseline: 
 
     found = np.full(len(data.rows.cases.id), NONE)
     for flags in gradebook.flags.values():
-        found[np.setdiff1d(*(outputs.case[confirmed(flags, tool)] for tool in (version, baseline)))] = 0
+        own, theirs = (outputs.case[confirmed(flags, tool)] for tool in (version, baseline))
+        found[np.setdiff1d(own, theirs)] = 0
     items = _items_of(gradebook, sorted({gate.question for gate in gradebook.flags}), [version, baseline])
     title = f"A confirmed error of {outputs.tools[version]} that {gradebook.baseline} is free of"
     data.row_index.add_whole_cases(fact, title, found, [YES], data.rows.cases.id, items, data.rows.items.case)
