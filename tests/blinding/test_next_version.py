@@ -8,7 +8,7 @@ import pytest
 from evaluations.blinding import exposures
 from evaluations.models import Case, Exposure, Item, Job, Output
 from evaluations.reports import overview
-from tests.blinding.releases import bring, first_week, judge, outputs
+from tests.blinding.releases import CASES, bring, first_week, judge, outputs
 from tests.blinding.replay import recording
 from tests.blinding.walk import routes, walk
 from tests.cast import CORRECT, Person, Team
@@ -51,6 +51,9 @@ def received(make_study, label, cost, only=None):
     """A colleague judges v3's first case, and another admin reads and signs the result. The second case waits."""
     with recording() as sent:
         team = after_week_one(make_study(**WEEK_ONE))
+        # Lists follow the random ids.
+        for place, key in enumerate(CASES, 1):
+            Case.objects.filter(key=key).update(uid=UUID(int=place))
         bring(team.study, outputs=[row | {"cost": cost, "setting": label} for row in outputs("v3")])
         held = team.ada.next()
         judge_one(team.ann, label)
