@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -98,7 +99,7 @@ def send_back(lead: Reviewer, case_ids: Sequence[int], question: str, reason: st
         require_not_closed(study)
         record_act(study, lead, Act.Kind.SENT_BACK, dict.fromkeys(sorted(keys), (now, True)))
         emit(study, lead, EventKey.CASES_SENT_BACK, cases=len(case_ids), reason=reason)
-        wanted = {"question": question, "reason": reason, "anyone": anyone, "at": now}
+        wanted: dict[str, Any] = {"question": question, "reason": reason, "anyone": anyone, "at": now}
         apply_later(study, send_items_back, size, lead_id=lead.pk, case_ids=list(case_ids), **wanted)
 
 

@@ -78,6 +78,7 @@ def _dispute(
     looked_again = {pk for pk, each in revised.items() if is_second_look(each.at, each.suggestion, sent_back)}
     others = [revised[pk] for pk in shuffle_reviewers(lead, item, looked_again - blind.keys())]
     decisions = [Decision(each.action, each.label, each.origin, each.at) for each in rulings]
+    added = [each.at for each in others] + [each.at for each in remarks]
     positions = []
     for pk, number in numbers.items():
         first = _said(scheme, blind[pk], cited, hide)
@@ -117,9 +118,7 @@ def _dispute(
             )
             for ruling in rulings
         ),
-        version=sha256(
-            repr((positions, len(rulings), cited.marks, *(each.at for each in (*others, *remarks)))).encode()
-        ).hexdigest()[:16],
+        version=sha256(repr((positions, len(rulings), cited.marks, *added)).encode()).hexdigest()[:16],
         other_revisions=tuple(_said(scheme, each, cited, hide) for each in others),
         thread=show_thread(lead, remarks, partial(prose, hide=hide), numbers),
         objected=is_objected(source.objected_at, decisions),
