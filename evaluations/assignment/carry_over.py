@@ -6,7 +6,7 @@ Identical outputs that came in one import are not linked: they share a slot.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaluations.assignment.spared_outputs import is_spared
 from evaluations.corpus.bulk import among, update
@@ -141,8 +141,8 @@ class Carrier:
                 heirs[item.source].append(item.pk)
         if not heirs:
             return
-        checks = TagCheck.objects.filter(item__in=among([*heirs, *(pk for ids in heirs.values() for pk in ids)]))
-        checks = list(checks.order_by("pk").values())
+        found = TagCheck.objects.filter(item__in=among([*heirs, *(pk for ids in heirs.values() for pk in ids)]))
+        checks: list[Any] = list(found.order_by("pk").values())
         newest = {(check["item_id"], check["tag"]): check["at"] for check in checks}
         TagCheck.objects.bulk_create(
             TagCheck(**check | {"id": None, "item_id": pk})

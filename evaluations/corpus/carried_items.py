@@ -33,6 +33,7 @@ class Sharing:
         self._turned: set[int] = set()
         carried = Item.everything.filter(source__in=sources_of(among(item_ids))).order_by("pk")
         for pk, source, how in carried.values_list("pk", "source", "carried") if item_ids else ():
+            assert source
             self._groups[pk] = self._groups.setdefault(source, [source])
             self._groups[pk].append(pk)
             if how == Item.Carried.TURNED:

@@ -5,7 +5,7 @@ from uuid import UUID
 from evaluations.models import Case
 from tests.blinding.replay import look_around, recording
 from tests.blinding.test_routes import ANNOTATORS, OWN_WORK
-from tests.carrying.support import first_week, release, review
+from tests.carrying.support import first_week, items, release, review
 from tests.cast import Team
 
 LEAD_ROUTES = {"cases", "api-results", "cases-case", "api-case", "queue", "api-pending"}
@@ -21,7 +21,8 @@ def received(make_study, tools, rating):
         review(team.bo, shift=5 - rating)
         release(team, tools[1], "5 a", "3 c")
         assignment = team.ann.next()
-        sent += look_around(team.ann, (ANNOTATORS | OWN_WORK) - {"work-skip"}, assignment=assignment["id"])
+        shown = {"assignment": assignment["id"], "item": items(team.study, tools[1]).first().uid}
+        sent += look_around(team.ann, (ANNOTATORS | OWN_WORK) - {"work-skip"}, **shown)
         team.lee.pending()
         sent += look_around(team.lee, LEAD_ROUTES, case=UUID(int=0))
     return sent

@@ -334,8 +334,8 @@ def _items(study: Study, cases: Cases, questions: list[Question], labels: Codes)
     kept = case >= 0
     ids, case, question, *rest, carried, source = (each[kept] for each in (ids, case, question, *rest, carried, source))
     source = np.where((found := positions(ids, source)) >= 0, found, np.arange(len(ids)))
-    links = carried != NONE, source, carried == CARRIED.index(Item.Carried.TURNED)
-    return Items(ids, case, cases.family[case], cases.split[case], question, *rest, *links)
+    rest += [carried != NONE, source, carried == CARRIED.index(Item.Carried.TURNED)]
+    return Items(ids, case, cases.family[case], cases.split[case], question, *rest)
 
 
 def _answers(
