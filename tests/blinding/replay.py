@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from uuid import UUID
 
 from django.db import transaction
 
@@ -27,5 +28,7 @@ def recording():
 
 
 def look_around(person, routes, **values):
-    visits = walk(person, {"slug": person.slug, "number": 1, "digest": "none", **values}, only=routes)
+    visits = walk(
+        person, {"slug": person.slug, "number": 1, "digest": "none", "item": UUID(int=0), **values}, only=routes
+    )
     return [f"{each.route} {each.status} {each.text}" for each in visits]
