@@ -32,7 +32,7 @@ def test_cases_are_excluded_and_restored_together_and_an_earlier_reason_is_kept(
     outcome = act(team.lee, "exclude", ["c0", "c1", "c3"], reason="Second").json()
     assert (outcome["done"], list(outcome["left"].values())) == (2, [[uid("c0")]])
     assert excluded() == {"c0": "First", "c1": "Second", "c3": "Second"}
-    assert act(team.lee, "restore", view="excluded=1", every=3).json() == {"done": 3, "left": {}}
+    assert act(team.lee, "restore", view="excluded=1", every=3).json() == {"done": 3, "left": {}, "outlook": None}
     assert excluded() == {}
 
 
