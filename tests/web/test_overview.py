@@ -70,8 +70,9 @@ def test_the_page_reads_no_answers(make_team):
     with CaptureQueriesContext(connection) as queries:
         assert "Raw agreement" in team.ada.pages.get("/s/study/").text
     counting = [query["sql"] for query in queries if "COUNT(" in query["sql"]]
-    # One's own unfinished assignments and the practice and check cases are few, and each has an index.
-    assert [sql for sql in counting if "shut_out_count" not in sql and '"exercise" >' not in sql] == []
+    # One's own unfinished assignments, practice and check cases and waiting questions are few, and each has an index.
+    few = ("shut_out_count", '"exercise" >', '"waiting"')
+    assert [sql for sql in counting if not any(mark in sql for mark in few)] == []
     assert not [query for query in queries if "evaluations_answer" in query["sql"] and query["sql"] not in counting]
 
 
