@@ -34,7 +34,7 @@ def preview(admin: Reviewer, number: int) -> Sheet:
     study = admin.study
     with study_transaction(study):
         task = previewed_task(admin, number)
-        stand_in = Reviewer.objects.create(study=study, name=str(uuid4()))
+        stand_in = Reviewer.objects.create(study=study, name=str(uuid4()), guidance_version=study.guidance_version)
         sheet = Layout(next_task.assign_task(stand_in, task)).sheet()
         transaction.set_rollback(True)
     return sheet

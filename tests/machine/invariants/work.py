@@ -40,7 +40,7 @@ def has_seen_into(member, task):
     """Whether they unblinded, or saw something in its family, after the last of what this task shows had come."""
     shown = Output.everything.filter(pk__in=[min(slot) for slot in task.slots])
     came = max([task.case.batch.created_at, *shown.values_list("batch__created_at", flat=True)])
-    inside = Q(kind__in=("suggestions", "answers", "ruling"), case__family=task.case.family)
+    inside = Q(kind__in=("suggestions", "answers", "message", "ruling"), case__family=task.case.family)
     seen = Exposure.objects.filter(inside | Q(kind="unblinded"), reviewer=member, at__gt=came)
     return task.purpose in (Task.Purpose.REVIEW, Task.Purpose.AGAIN) and seen.exists()
 
