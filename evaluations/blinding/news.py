@@ -41,7 +41,7 @@ def messages_with(assignment: Assignment, case_id: int) -> tuple[tuple[OwnMessag
 def show_messages(messages: QuerySet[Message]) -> tuple[OwnMessage, ...]:
     columns = ("about", "uid", "assignment__uid", excerpt("case__"), "text", "reply", "waiting", "guidance_version")
     return tuple(
-        OwnMessage(*(*values, about.place, about.quote))
-        for stored, *values in messages.values_list(*columns)
+        OwnMessage(uid, assignment, opening, text, reply, waiting, version, about.place, about.quote)
+        for stored, uid, assignment, opening, text, reply, waiting, version in messages.values_list(*columns)
         for about in [Attachment.model_validate(stored)]
     )

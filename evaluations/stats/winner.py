@@ -182,9 +182,10 @@ class _Contest:
             }
             unmet = next((condition for condition, holds in conditions.items() if not holds), "not_significant")
             p_holm = None if test.p is None else adjusted[place]
-            verdict = (winner, proofs[winner], None) if winner else (None, None, unmet)
+            proof, failed = (proofs[winner], None) if winner else (None, unmet)
             close = not winner and all(_is_within(table, gap) for table in tables)
-            pairs.append(Pair(*names, test.difference, test.variance, test.p, p_holm, due, *verdict, close))
+            figures = (test.difference, test.variance, test.p, p_holm)
+            pairs.append(Pair(names[0], names[1], *figures, due, winner, proof, failed, close))
         return tuple(pairs)
 
     def conclude(self, tools: Sequence[str], pairs: tuple[Pair, ...]) -> Outcome:
