@@ -14,7 +14,15 @@ MOST_FAILED = 3
 # These undo a verdict, so they come before any other finding that is as serious.
 LATE = ("winner_changed", "result_changed", "rules_changed")
 # The page says these in other places.
-SAID_ELSEWHERE = ("failed_class", "untested_class", "gate_failed", "split_sealed", "excluded_cases", "carried_over")
+SAID_ELSEWHERE = (
+    "failed_class",
+    "untested_class",
+    "gate_failed",
+    "split_sealed",
+    "discarded_answers",
+    "excluded_cases",
+    "carried_over",
+)
 
 
 def describe_scope(report: Report) -> Iterator[Phrase]:
@@ -36,6 +44,8 @@ def describe_scope(report: Report) -> Iterator[Phrase]:
         yield Phrase(f"{count(fresh.sealed_cases, 'sealed case')} left out", tone="warn")
     if report.excluded_cases:
         yield Phrase(f"{count(report.excluded_cases, 'case')} excluded")
+    if report.discarded_reviewers:
+        yield Phrase(f"{count(report.discarded_answers, 'answer')} discarded")
 
 
 def _makers(report: Report) -> Phrase:

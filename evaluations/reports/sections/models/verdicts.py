@@ -86,7 +86,7 @@ def _moves_scores(change: LateChange) -> bool:
     if change.kind == Act.Kind.QUESTION:
         return bool(change.before and change.after and change.before["version"] == change.after["version"])
     of_cases = (Act.Kind.EXCLUSION, Act.Kind.EXERCISE, Act.Kind.FAMILY, Act.Kind.SECOND_REVIEW, Act.Kind.PREDICTION)
-    return change.kind in (*of_cases, Act.Kind.SENT_BACK, Act.Kind.UNDO)
+    return change.kind in (*of_cases, Act.Kind.DISCARD, Act.Kind.SENT_BACK, Act.Kind.UNDO)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def compute(data: ReportData) -> Review:
     totals = ReviewTotals(
         units=study_units(rows),
         excluded_cases=rows.cases.excluded,
+        discarded_reviewers=rows.discarded.reviewers,
+        discarded_answers=rows.discarded.answers,
         advised_answers=len(_advised_items(rows)),
         status=StatusCounts(**_tally(items.status, STATUSES)),
         reference=ReferenceUsed(

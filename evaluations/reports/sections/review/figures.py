@@ -52,6 +52,9 @@ class CarriedOver(Figures):
 class ReviewTotals(Figures):
     units: Units
     excluded_cases: int
+    discarded_reviewers: int = 0
+    discarded_answers: int = 0
+    """The blind answers of those reviewers, which count in no figure."""
     advised_answers: int = 0
     """Those given after a lead's reply about their case, without revisions."""
     status: StatusCounts

@@ -154,6 +154,11 @@ def _process(report: Report) -> Iterator[Finding]:
     if excluded := report.excluded_cases:
         text = f"Leads excluded {count(excluded, 'case')} from every figure."
         yield Finding("excluded_cases", "note", text, "Check that the reasons do not remove only the hard cases.")
+    if discarded := report.discarded_reviewers:
+        text = f"Leads discarded {count(report.discarded_answers, 'answer')} by {count(discarded, 'reviewer')}."
+        yield Finding(
+            "discarded_answers", "note", text, "Check that the reasons do not remove only those who differed."
+        )
 
 
 def describe_carried(carried: CarriedOver) -> str:
