@@ -112,9 +112,9 @@ class Screens:
             repeats = []
             if newest and any(rounds.get(pk or 0) == newest for pk in shown):
                 shown.update(pk for pk in tools if rounds[pk] < newest)
-                own, questions = set(items), {item.question for item in items if item.output}
+                taken, questions = set(items), {item.question for item in items if item.output}
                 alike = (each for each in asked if each.question in questions and each.output in shown)
-                repeats = [each.pk for each in alike if each not in own]
+                repeats = [each.pk for each in alike if each not in taken]
             slots = sorted(pks for slot in screen if (pks := [pk for pk in slot.tools if pk in shown]))
             if items or pairs:
                 outlines.append(TaskOutline([item.pk for item in items], pairs, slots, repeats))

@@ -39,7 +39,7 @@ class Naming:
         self.own_names: set[str] = set()
         self._by_case: dict[str, str] = {}
 
-    def name_output(self, own: str, case: str, file: str, row: int, is_a_name: bool = True) -> str:
+    def name_output(self, own: str, case: str, file: str, row: int | None, is_a_name: bool = True) -> str:
         """Name an output whose tool is `own` in its file, where that may be no name but a column's header.
 
         Refuses a second tool on one case, which would pass for a run of the first.

@@ -52,7 +52,7 @@ def read_tool_versions(study: Study, rules: Rules | None = None) -> ToolVersions
                 joined[name], held_against[name] = number, rival
     rules = rules or current_rules(study)
     newest_first = sorted(joined, key=joined.__getitem__, reverse=True)
-    named = filter(None, [rules and rules.baseline, *(held_against[name] for name in newest_first)])
+    named = filter(None, [rules.baseline if rules else None, *(held_against[name] for name in newest_first)])
     baseline = next((name for name in named if Output.objects.filter(study=study, tool=name).exists()), "")
     return ToolVersions(baseline, joined, held_against)
 

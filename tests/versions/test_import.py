@@ -187,6 +187,13 @@ def test_a_sheet_of_ids_and_texts_alone_holds_the_versions_outputs(bring, tmp_pa
     assert sorted(prompts_of("v2")) == ["c0", "c1"]
 
 
+def test_an_accent_saved_apart_changes_no_input(bring, tmp_path):
+    start(tmp_path, cases=0, outputs=[])
+    for tool, word in (("v1", "caf\u00e9"), ("v2", "cafe\u0301")):
+        bring(f"id,prompt,response\n1,Where is the {word} today?,It is just around the corner.\n", tool, ".csv")
+    assert (Case.objects.count(), Output.objects.count()) == (1, 2)
+
+
 def test_a_folder_joins_with_its_verdicts_and_may_move_the_baseline(tmp_path):
     def week(tool, **settings):
         rows = [row | {"tool": "bot"} for row in outputs(tool)]

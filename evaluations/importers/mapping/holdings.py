@@ -107,8 +107,12 @@ class Holdings:
 
     def _with_each(self, texts: Iterable[Any]) -> list[set[str]]:
         """For each text the cases that have it, the fewest first."""
-        digests = [content_key([text]) for text in texts if cells.key(text)] if self.keys or self._learnt else []
-        return sorted((self._by_text.get(each) or self._learnt.get(each, set()) for each in digests), key=len)
+        given = filter(None, map(cells.key, texts)) if self.keys or self._learnt else ()
+        found = (
+            self._by_text.get(content_key([cells.composed(text)])) or self._learnt.get(content_key([text]), set())
+            for text in given
+        )
+        return sorted(found, key=len)
 
     @cached_property
     def _by_file(self) -> dict[str, set[str]]:
@@ -126,7 +130,7 @@ class Holdings:
         for page in read_pages(self._cases, "key", "prompt", "document__text"):
             for _, key, *texts in page:
                 for text in filter(None, texts):
-                    found[content_key([text])].add(key)
+                    found[content_key([cells.composed(text)])].add(key)
         return found
 
     @staticmethod

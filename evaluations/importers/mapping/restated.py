@@ -81,7 +81,9 @@ def _compare(row: Any, case: dict[str, Any], setting: Setting, is_begun: bool) -
             added["key"] = given
         elif name in TABLES["cases"].names:
             own = earlier.get(name) or held.get(name) or ""
-            if own.split() == given.split() or (name == "family" and given == case["family"]):
+            if cells.composed(own).split() == cells.composed(given).split() or (
+                name == "family" and given == case["family"]
+            ):
                 continue
             if own or is_begun or name not in FILLED_IN:
                 differing.append(name)
