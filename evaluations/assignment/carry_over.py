@@ -14,8 +14,11 @@ from evaluations.corpus.carried_items import digest_shown
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.paged_reads import read_pages
+from evaluations.corpus.work_horizons import item_horizons
 from evaluations.models import Answer, Assignment, Item, Output, Ruling, Study, TagCheck, Task
+from evaluations.studies.horizons import find_team_horizon
 from evaluations.studies.stopping import read_standing
+from evaluations.studies.tool_versions import has_versions
 
 Carried = Item.Carried
 # An item's `carried` and `source`.
@@ -61,8 +64,9 @@ class Carrier:
         items = {values[0]: _Item._make(values) for values in found.values_list(*_Item._fields)}
         planned, begun = {*coming, *(pk for task in self._tasks for pk in task.item_ids)}, self._find_begun(items)
         links: dict[int, Link] = {}
+        left = self._find_left_behind(items)
         for alike in self._group(items.values()):
-            alike.sort(key=lambda item: self._rank_as_source(item, begun))
+            alike.sort(key=lambda item: self._rank_as_source(item, begun, left))
             links.update(self._link_pairs(alike, planned, begun) if alike[0].other else self._link_outputs(alike))
         # Items that were retired together keep their link, since a report can read them as they were.
         kept = {pk for pk, item in items.items() if item.retired and items.get(item.source or 0, item).retired}
@@ -83,15 +87,23 @@ class Carrier:
         carried = Item.everything.filter(case__in=among(self.cases), retired=False, source__retired=True)
         return sorted(set(carried.values_list("case", flat=True)))
 
-    def _rank_as_source(self, item: _Item, begun: Collection[int]) -> tuple[bool, ...]:
-        """The best is asked at all, then has its review begun, then is not spared by stopping, then is a source now."""
-        spared = item.pk not in begun and self._spared.issuperset(filter(None, (item.output, item.other)))
-        return item.unsampled and not item.label, item.pk not in begun, spared, bool(item.carried)
+    def _rank_as_source(self, item: _Item, begun: Collection[int], left: Collection[int]) -> tuple[bool, ...]:
+        """The best is asked at all, then has its review begun, then is not `left` behind, then is a source now."""
+        waits = item.pk not in begun
+        return item.unsampled and not item.label, waits, waits and item.pk in left, bool(item.carried)
+
+    def _find_left_behind(self, items: dict[int, _Item]) -> set[int]:
+        """The items that nobody will be dealt: stopping has spared them, or the team has unblinded on them."""
+        left = {pk for pk, item in items.items() if self._spared.issuperset(filter(None, (item.output, item.other)))}
+        if has_versions(self._study) and (reach := find_team_horizon(self._study)).case:
+            left.update(pk for pk, own in item_horizons(items).items() if reach.covers(own))
+        return left
 
     def _find_begun(self, items: dict[int, _Item]) -> set[int]:
-        """The items that have an answer or a ruling of their own, or are on a task that someone was dealt."""
+        """The items that have an answer or a ruling of their own, or are on a task that someone has not given up."""
         assignments = Assignment.objects.filter(task__in=among([task.pk for task in self._tasks]))
-        dealt = set(assignments.values_list("task", flat=True))
+        given_up = Assignment.State.SKIPPED, Assignment.State.WITHDRAWN
+        dealt = set(assignments.exclude(state__in=given_up, parking="").values_list("task", flat=True))
         shown = ((pk, task.spared) for task in self._tasks if task.pk in dealt for pk in task.item_ids)
         begun = {pk for pk, spared in shown if pk in items and not is_spared(items[pk], spared)}
         for model in (Answer, Ruling):

@@ -3,12 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.db.models import F, Sum
+
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.extra_seats import return_stalled_items
-from evaluations.assignment.seats import reclaim_leases, unfinished_trial_work
+from evaluations.assignment.seats import reclaim_leases, undealt_tasks, unfinished_trial_work
 from evaluations.assignment.second_reviews import open_stalled_reviews
-from evaluations.models import Assignment, NamedSeat, Reviewer, Study
+from evaluations.models import Assignment, NamedSeat, Reviewer, Study, Task
+from evaluations.studies.horizons import list_least_unblinded, unblinded_horizon
 from evaluations.studies.stopping import is_decided
+from evaluations.studies.tool_versions import has_versions
 from evaluations.studies.transactions import study_transaction
 
 
@@ -64,4 +68,16 @@ def count_unanswered_seats(study: Study) -> int:
     held = Counter(Assignment.objects.filter(state=Assignment.State.OPEN, **shared).values_list(*columns))
     held.update(NamedSeat.objects.filter(**shared).values_list(*columns))
     needed = (max(count - max(taken - seats - extra, 0), 0) for (_, taken, seats, extra), count in held.items())
-    return study.free_seats + sum(needed)
+    return study.free_seats + sum(needed) - _count_seats_left_behind(study)
+
+
+def _count_seats_left_behind(study: Study) -> int:
+    """The free seats of earlier weeks that no member can take, since they have unblinded. They hold up no version."""
+    members = list_least_unblinded(study) if study.free_seats and has_versions(study) else []
+    if not members or not (reach := unblinded_horizon(members.pop())).case:
+        return 0
+    tasks = Task.objects.filter(study=study, vacant=True, reserved_for=None, purpose=Task.Purpose.REVIEW)
+    tasks = tasks.filter(newest_case__lte=reach.case, newest_output__lte=reach.output)
+    for member in members:
+        tasks = tasks.exclude(pk__in=undealt_tasks(member).values("pk"))
+    return int(tasks.aggregate(free=Sum(F("seats") + F("extra_seats") - F("taken"), default=0))["free"])

@@ -27,11 +27,11 @@ class TaskHorizons:
         self._outputs = _first_ids(Output.everything.filter(case__in=among(case_ids)))
 
     def of(self, case_id: int, slots: Iterable[Iterable[int]], asks_about_case: bool) -> Horizon:
-        """A task is as new as its newest slot, and a slot as old as the first output that read the same.
+        """A task is as new as its newest output. One that is carried over stands in no slot, and so renews nothing.
 
         One that asks about the case itself is as old as the case, whatever it shows.
         """
-        firsts = (min(self._outputs.get(pk, pk) for pk in slot) for slot in slots)
+        firsts = (self._outputs.get(pk, pk) for slot in slots for pk in slot)
         return Horizon(self._cases.get(case_id, case_id), 0 if asks_about_case else max(firsts, default=0))
 
 

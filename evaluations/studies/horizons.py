@@ -7,9 +7,10 @@ imported again counts by the id that it had (`repeats`), so neither is new to an
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Max
+from django.db.models import F, Max, Q
 
 from evaluations.models import Case, Output, Reviewer, Study
+from evaluations.models.studies import EVERY_CASE
 
 
 class Horizon(NamedTuple):
@@ -33,6 +34,19 @@ def horizon_of(row: Any) -> Horizon:
 def unblinded_horizon(reviewer: Reviewer) -> Horizon:
     """What existed when they last unblinded. It covers no case if they never have."""
     return Horizon(reviewer.unblinded_through or 0, reviewer.unblinded_through_output)
+
+
+def list_least_unblinded(study: Study) -> list[Reviewer]:
+    """As many of the members who can review as a case needs, from the one whose unblinding reaches least far."""
+    members = Reviewer.objects.filter(study=study, active=True, discarded_at=None).exclude(user=None)
+    able = members.filter(Q(unblinded_through=None) | Q(unblinded_through__lt=EVERY_CASE))
+    ordered = able.order_by(F("unblinded_through").asc(nulls_first=True), "unblinded_through_output")
+    return list(ordered[: study.protocol.reviewers])
+
+
+def find_team_horizon(study: Study) -> Horizon:
+    """How far so many have unblinded that too few are left to finish the work there. Usually it covers nothing."""
+    return max(map(unblinded_horizon, list_least_unblinded(study)), default=Horizon(0, 0))
 
 
 def find_horizon(study: Study, last_batch: int | None = None) -> Horizon:
