@@ -47,7 +47,9 @@ def record_rules(admin: Reviewer, rules: Rules) -> Rules:
         kept = before.baseline if before else None
         baseline = kept if rules.baseline in (None, kept) else _settle_baseline(admin, rules.baseline or "")
         settled = settled.model_copy(update={"baseline": baseline})
-        if settled.max_drop is not None and not (baseline or read_tool_versions(admin.study, settled).baseline):
+        has_baseline = baseline or read_tool_versions(admin.study, settled).baseline
+        # A study's only tool becomes the baseline when a version joins it.
+        if settled.max_drop is not None and not has_baseline and len(list_tools(admin.study)) > 1:
             raise Invalid(Problem(NO_BASELINE, field="max_drop"))
         if settled != before:
             _append(admin, Terms.Kind.RULES, settled)

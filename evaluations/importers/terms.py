@@ -36,7 +36,10 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
 
 
 def _lacks_baseline(load: Load, rules: Rules) -> bool:
-    return rules.max_drop is not None and not (rules.baseline or read_tool_versions(load.study, rules).held_against)
+    """Whether a drop is asked for among several tools, none of which is the baseline. One alone will become it."""
+    if rules.max_drop is None or rules.baseline or read_tool_versions(load.study, rules).held_against:
+        return False
+    return Output.everything.filter(study=load.study).values("tool").distinct().count() > 1
 
 
 def _settle_baseline(load: Load, rules: Rules) -> Rules:

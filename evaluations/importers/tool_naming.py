@@ -9,7 +9,7 @@ from evaluations.formats import cells
 from evaluations.importers.load import Load
 from evaluations.importers.rows import KEY_LENGTH
 from evaluations.importers.sources import Source, SourceRow
-from evaluations.models import Output, Sample, SignOff, Study, Terms
+from evaluations.models import Case, Output, Sample, SignOff, Study, Terms
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.validation import refusing
 from evaluations.studies.tool_versions import HELD_AGAINST, JOINED, find_tool, list_tools, read_tool_versions
@@ -118,6 +118,14 @@ def _find_versions(load: Load, brought: set[str], is_named: bool) -> dict[str, d
         baseline = adopted.tool if adopted else earlier[0]
     choice = " To hold it against another, choose the baseline in the decision rules." * (len(earlier) > 1)
     load.notes += [f'"{tool}" joins as a new version, and is compared with "{baseline}".{choice}' for tool in new]
+    theirs = Case.objects.filter(study=study, exclusion="", outputs__tool=baseline).distinct()
+    for tool in new:
+        own = Output.everything.filter(batch=load.batch, tool=tool).values("case")
+        if lacking := theirs.exclude(pk__in=own).count():
+            load.notes.append(
+                f'Cases of the baseline that "{tool}" has no output for: {lacking:,} of {theirs.count():,}. A decision '
+                "rule takes them at their worst, so add them, or exclude them before you read its results."
+            )
     if Sample.objects.filter(study=study).exists():
         load.notes.append("Only this study's sample is reviewed. Top it up or drop it to have the new outputs judged.")
     joined = max(versions.joined.values(), default=0) + 1

@@ -101,14 +101,24 @@ class Scoreboard:
 
     def of_pair(self, first: int, second: int) -> Table:
         """The first tool's lead on each case that both attempted."""
-        if self.votes:
-            column = self._head_to_head(first, second)
-            return self._table(replace(column, scores=2 * column.scores - 1))
-        one, other = self._rated(first), self._rated(second)
-        leads = one.scores - other.scores[[0, 2, 1]]
-        # Any difference between the ratings of identical outputs is the reviewers', not the tools'.
-        leads[self.identical(first, second) & ~np.isnan(leads)] = 0
-        return self._table(_Column(leads, one.open | other.open))
+        return self._table(self._leads(first, second))
+
+    def against_baseline(self, tool: int, baseline: int, *, must_meet: bool = False) -> Table:
+        """As `of_pair`, with a row for each case that only the baseline attempted. The tool could be anything there.
+
+        So it could on a case where it had its votes against another baseline, if the two `must_meet` on every case.
+        """
+        missing = self.attempted(baseline) & ~self.attempted(tool)
+        if must_meet and self.votes:
+            both_ran = self._counts[0, tool] * self._counts[0, baseline] > 0
+            missing |= both_ran & ~self._cases_of(self._rows_of_pair(tool, baseline)) & ~self.identical(tool, baseline)
+        missing &= self.cases.planned
+        if self.closed:
+            missing = self._in_step(missing, *self._progress(self._rows_of(tool)))
+        theirs = UNKNOWN if self.votes else self._rated(baseline).scores
+        unknown = UNKNOWN - np.where(np.isnan(theirs), UNKNOWN, theirs)[[0, 2, 1]]
+        leads = self._leads(tool, baseline)
+        return self._table(_Column(np.where(missing, unknown, leads.scores), leads.open & ~missing))
 
     def attempted(self, tool: int) -> Mask:
         """The cases on which a tool has a run."""
@@ -117,6 +127,16 @@ class Scoreboard:
     def identical(self, first: int, second: int) -> Mask:
         """The cases on which two tools gave the same outputs, and failed as often."""
         return self.attempted(first) & (self._texts[first] == self._texts[second])
+
+    def _leads(self, first: int, second: int) -> _Column:
+        if self.votes:
+            column = self._head_to_head(first, second)
+            return replace(column, scores=2 * column.scores - 1)
+        one, other = self._rated(first), self._rated(second)
+        leads = one.scores - other.scores[[0, 2, 1]]
+        # Any difference between the ratings of identical outputs is the reviewers', not the tools'.
+        leads[self.identical(first, second) & ~np.isnan(leads)] = 0
+        return _Column(leads, one.open | other.open)
 
     def _table(self, column: _Column) -> Table:
         at = np.flatnonzero(column.present & self.cases.planned)
@@ -143,7 +163,7 @@ class Scoreboard:
 
         The pairs of outputs that met decide the rest, each weighing the same, so the two tools' values add up to 1.
         """
-        rows = self._rows_by_pair.get((min(first, second), max(first, second)), np.zeros(0, np.int64))
+        rows = self._rows_of_pair(first, second)
         judged, met = self._reached(rows)
         rows = self._in_plan(rows)
         run, votes = self.judgments.run[rows], self.judgments.scores[:, rows]
@@ -237,6 +257,9 @@ class Scoreboard:
     def _rows_of(self, tool: int) -> Ints:
         judgments, own = self.judgments, self.runs.tool == tool
         return np.flatnonzero(self._counted & (own[judgments.run] | (self.votes & own[judgments.other])))
+
+    def _rows_of_pair(self, first: int, second: int) -> Ints:
+        return self._rows_by_pair.get((min(first, second), max(first, second)), np.zeros(0, np.int64))
 
     @cached_property
     def _begun(self) -> Mask:

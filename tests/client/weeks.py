@@ -29,9 +29,9 @@ def verdict(text):
     return "no" if "cannot help" in text else "yes"
 
 
-def write_version(folder, version):
+def write_version(folder, version, cases=CASES):
     path = folder / f"{version}.csv"
     with path.open("w", newline="") as file:
-        rows = ([f"c{case}", f"Request {case}: my line is down.", reply(version, case)] for case in range(CASES))
+        rows = ([f"c{case}", f"Request {case}: my line is down.", reply(version, case)] for case in range(cases))
         csv.writer(file).writerows([["id", "prompt", "output"], *rows])
     return path

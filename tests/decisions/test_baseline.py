@@ -251,3 +251,28 @@ def test_a_verdict_says_which_cases_came_after_it(make_team):
     exposures.unblind(team.ada.member)
     bring(team.study, cases=[{"case": f"c{n}", "prompt": f"Ask {n}"} for n in range(14, 17)], **late)
     assert ", as shown before the last 3 cases; now 4.29 against 2.53" in report_of(team.study)["headline"]
+
+
+@pytest.mark.parametrize(("answered", "result"), [(59, "passes"), (40, "lacks_evidence")])
+def test_a_version_cannot_pass_by_leaving_out_the_cases_that_it_would_fail(make_study, answered, result):
+    study = make_study(**comparison({"v1": [4] * 60, "v2": [4] * answered}, decision=DROP))
+    [test] = report_of(study)["decision"]["tools"]["v2"]["tests"]
+    assert (test["result"], f"{60 - answered} case" in test["text"]) == (result, True)
+
+
+def test_a_drop_needs_no_baseline_while_there_is_one_tool_or_none(make_team, tmp_path):
+    team = make_team(**comparison({"v1": [4] * 12}, decision={"max_drop": 0.5}))
+    assert team.ada.api("PUT", "{study}/decision/rules", {"max_drop": 0.25}).status_code == 200
+    weeks.join(team, tmp_path, "v2", weeks.outputs("v2", range(12)))
+    weeks.review(team.ann, rating=2)
+    assert results(team.study) == {"v1": "passes", "v2": "fails"}
+
+
+def test_ties_with_a_new_baseline_do_not_pass_a_version_whose_changes_met_the_old_one(make_team, tmp_path):
+    team = weeks.start(tmp_path, "v1", "v2", questions=[BEST], cases=16, decision={"baseline": "v1", "max_drop": 0.4})
+    weeks.review(team.ann)
+    same, worse = weeks.outputs("v2", range(11)), weeks.outputs("v0", range(11, 16))
+    weeks.join(team, tmp_path, "v3", [row | {"tool": "v3"} for row in same + worse])
+    weeks.review(team.ann)
+    assert team.ada.api("PUT", "{study}/decision/rules", {"baseline": "v2", "max_drop": 0.2}).status_code == 200
+    assert (weeks.review(team.ann), results(team.study)["v3"]) == ([], "lacks_evidence")

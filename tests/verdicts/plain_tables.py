@@ -266,6 +266,15 @@ class Plain:
     def lead(self, tool, rival):
         return self.table(self.leads(tool, rival))
 
+    def against_baseline(self, tool, baseline):
+        missing = [case for case in self.family if self.runs[case, baseline] and not self.runs[case, tool]]
+        theirs = {} if self.question["type"] == "preference" else self.entries(baseline)
+        leads = self.leads(tool, baseline)
+        for case in self.in_step(missing, self.unpaced(tool)) if self.study.finished else missing:
+            other = theirs.get(case, MISSING)
+            leads[case] = Entry(None, -other.highest, 1 - other.lowest, False)
+        return self.table(leads)
+
     def identical(self, case, tool, rival):
         texts = [sorted(run.get("text", "") for run in self.runs[case, each]) for each in (tool, rival)]
         return texts[0] == texts[1]
@@ -358,7 +367,7 @@ class Plain:
             changes = Counter(self.changes(tool, baseline))
             figures |= {(change, tool): changes[change] for change in CHANGES}
             figures["drop", tool], how = rules.drop_result(
-                self.lead(tool, baseline), exact(self.rules["max_drop"]) / width
+                self.against_baseline(tool, baseline), exact(self.rules["max_drop"]) / width
             )
             methods |= {(f"drop {figures['drop', tool]}", *sorted(how))}
         leads = {pair: self.lead(*pair) for pair in combinations(self.tools, 2)}

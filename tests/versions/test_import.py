@@ -250,3 +250,10 @@ def test_a_copy_without_cases_starts_with_no_versions(tmp_path):
     User.objects.update(runs_site=True)
     assert team.ada.api("POST", "{study}/copies", {"title": "Next", "slug": "next"}).status_code == 201
     assert read_tool_versions(Study.objects.get(slug="next")).joined == {}
+
+
+def test_the_summary_names_the_version_and_counts_the_cases_that_it_lacks(bring, tmp_path):
+    start(tmp_path, "v1", cases=3)
+    said = bring("id,output\nc0,Try again.\nc1,Call us.\n", "v2", ".csv")
+    assert 'output as the outputs of "v2"' in said
+    assert 'Cases of the baseline that "v2" has no output for: 1 of 3.' in said

@@ -120,8 +120,8 @@ def _with_fixed(profile: Profile, mapping: ColumnMapping, said: Mapping[str, str
     return validated(ColumnMapping, mapping.model_dump() | {"fixed": fixed, "headers": headers})
 
 
-def describe(profile: Profile, layout: Layout, holdings: Holdings) -> str:
-    """How a table was read, for the import's summary."""
+def describe(profile: Profile, layout: Layout, holdings: Holdings, tool: str = "") -> str:
+    """How a table was read, for the import's summary. `tool` is the name that was given to its outputs."""
     if layout.is_own_form and all(column.name in layout.roles for column in profile.columns):
         return f"Read {profile.name} as {layout.table}."
     by_role: dict[str, list[str]] = {}
@@ -130,7 +130,9 @@ def describe(profile: Profile, layout: Layout, holdings: Holdings) -> str:
         role = layout.roles.get(column.name, "")
         if role or not (column.parent or any(name.startswith(f"{column.name}.") for name in layout.roles)):
             words = (
-                f"one column per {WIDE[role]}"
+                f'the outputs of "{tool}"'
+                if tool and role == "each_tool"
+                else f"one column per {WIDE[role]}"
                 if role in WIDE
                 else "hidden metadata"
                 if role in ("", "about_case")

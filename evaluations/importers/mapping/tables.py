@@ -104,7 +104,8 @@ class SheetReader:
         """How it is read, for the summary. A file with a table's own name and columns needs no word."""
         layout, sheet = self.layout, self._records.sheet
         if not (layout.is_own_form and sheet.path.stem.lower() == layout.table):
-            yield describe(sheet.profile, layout, self._setting.holdings)
+            naming = self._setting.naming
+            yield describe(sheet.profile, layout, self._setting.holdings, naming.name if naming else "")
             if is_reused and not layout.is_own_form:
                 yield f"{self._name} has the headers of an earlier file, and was read as that was."
 

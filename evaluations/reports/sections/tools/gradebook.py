@@ -137,6 +137,16 @@ class Gradebook:
         added = self.first_addition[[first, second]].max(axis=0)
         return self._evidence(key, [first, second], lambda grades: grades.board.of_pair(first, second), added)
 
+    def against_baseline(self, key: str, tool: int, baseline: int) -> Evidence:
+        """Give a tool's lead on every case of the baseline. Holding an output back for later makes no new round."""
+        added = np.maximum(self.first_addition[baseline], self.first_addition[tool].min())
+        came_apart = len(set(map(self.versions.round_of, self._names([tool, baseline])))) > 1
+
+        def read(grades: Grades) -> Table:
+            return grades.board.against_baseline(tool, baseline, must_meet=came_apart)
+
+        return self._evidence(key, [tool, baseline], read, added)
+
     def in_rounds(self, table: Table, tools: Sequence[int], added: Ints) -> Table:
         """Number a table's rounds. `added` gives the addition that brought each case into the table."""
         return replace(table, round=self.timeline.rounds(self._names(tools))[added[table.case]])

@@ -106,8 +106,9 @@ def _drop_from(gradebook: Gradebook, key: str, tool: int, drop: float, name: str
     if name not in names:
         return Test("lacks_evidence", "No baseline has an output that counts. Choose one under Decision.")
     baseline, grades = names.index(name), gradebook.grades(key)
-    leads, units = gradebook.of_pair(key, tool, baseline), grades.units
-    if not leads.shown or (grades.board.votes and tuple(sorted((tool, baseline))) in grades.board.apart):
+    leads, units = gradebook.against_baseline(key, tool, baseline), grades.units
+    met = gradebook.shown(key, tool, baseline).board.of_pair(tool, baseline)
+    if not met or (grades.board.votes and tuple(sorted((tool, baseline))) in grades.board.apart):
         return Test("lacks_evidence", f"It has been judged beside {name} on no case.")
     verdict, said = hold_to_drop(leads, drop / abs(units.step)), []
     if verdict.limits:
@@ -117,8 +118,8 @@ def _drop_from(gradebook: Gradebook, key: str, tool: int, drop: float, name: str
         side = "meet" if verdict.result == "passes" else "miss"
         first = _families(gradebook, verdict.proof.families)
         said.append(f"Against {name}, the first {first} show that it will {side} this, whatever follows.")
-    if lacking := int(np.sum(grades.board.attempted(baseline) & ~grades.board.attempted(tool))):
-        said.append(f"This leaves out {count(lacking, 'case')} that only {name} has an output for.")
+    if verdict.proof and (lacking := int(np.sum(grades.board.attempted(baseline) & ~grades.board.attempted(tool)))):
+        said.append(f"That holds whatever it would have scored on the {count(lacking, 'case')} that it left out.")
     leads = replace(leads, planned=without_moot_reviews(leads.planned), shown=without_moot_reviews(leads.shown))
     return _explained(gradebook, key, tool, leads, verdict, said)
 
