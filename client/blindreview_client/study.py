@@ -61,8 +61,7 @@ class Study:
         if not paths:
             raise BlindreviewError("Name at least one file.")
         choices = {"replace": replace, **({"origin": origin} if origin else {})}
-        fields = {} if tool is None else {"tool": tool}
-        wait = Wait(timeout, self._progress)
+        fields, wait = _name_tool(tool), Wait(timeout, self._progress)
         lines = import_files(self._connection, f"{self._address}/uploads", paths, fields, choices, columns or {}, wait)
         if accept_masking and self.status()["masking_waits"]:
             masking = self._request("GET", "masking")
@@ -96,7 +95,7 @@ class Study:
 
     def check(self, tool: str | None = None, timeout: float | None = None) -> Check:
         """Hold a tool against the decision rules: by default the newest version, or with no baseline every tool."""
-        found = self._fresh("check", {} if tool is None else {"tool": tool}, timeout)
+        found = self._fresh("check", _name_tool(tool), timeout)
         return Check(found["result"], found["tools"], found["lines"], found["report"])
 
     def report(self, timeout: float | None = None) -> dict[str, Any]:
@@ -108,7 +107,7 @@ class Study:
 
         `filters` are those in the grid's address, such as `version="v3", change="regressed"`.
         """
-        page, records = self._fresh("results", filters, timeout), []
+        page, records = self._fresh("results", {**filters, "page": 1}, timeout), []
         for number in count(2):
             records += [row["record"] for row in page["results"]]
             if not page["next"]:
@@ -130,3 +129,10 @@ class Study:
 
     def _request(self, method: str, path: str, **options: Any) -> Any:
         return self._connection.request(method, f"{self._address}/{path}", **options)
+
+
+def _name_tool(tool: str | None) -> dict[str, str]:
+    """An empty name is what a pipeline's unset variable gives, and the site would take it for none."""
+    if tool is not None and not str(tool).strip():
+        raise BlindreviewError("The tool's name is empty. Give one, or leave it out.")
+    return {} if tool is None else {"tool": tool}

@@ -11,12 +11,16 @@ from evaluations.api.pagination import Page, numbered_page
 from evaluations.api.reports import Computing
 from evaluations.api.routing import as_lead, caller, described, read_body, route
 from evaluations.api.schema import FILE
+from evaluations.errors import Invalid, NamedProblem
 from evaluations.grid.bulk_actions import BulkAction, Outcome, act_on_cases
 from evaluations.grid.downloads import download_grid
 from evaluations.grid.records import Record, flatten_row
 from evaluations.grid.rows import GridRow, count_found, read_page
 from evaluations.grid.scope import Grid
 from evaluations.grid.view import GridView
+
+# The page's address can also name the cell that is open beside the grid.
+PAGE_ONLY = ("open", "column")
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,11 @@ def act_on_results(request: Request, slug: str) -> Response:
 
 
 def _grid(request: Request, slug: str) -> Grid:
-    return Grid(membership(caller(request), slug, *GRID_READERS), GridView.read(dict(request.query_params.lists())))
+    member = membership(caller(request), slug, *GRID_READERS)
+    # A misspelt filter would give every row, or act on every case.
+    if unknown := [name for name in request.query_params if not (GridView.knows(name) or name in PAGE_ONLY)]:
+        raise Invalid(NamedProblem("there is no such filter", field=name) for name in unknown)
+    return Grid(member, GridView.read(dict(request.query_params.lists())))
 
 
 urlpatterns = [

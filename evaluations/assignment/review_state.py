@@ -7,7 +7,7 @@ from django.db.models import Sum
 from evaluations.assignment.work_left import count_unanswered_seats
 from evaluations.models import Assignment, Reviewer, Study, Task
 from evaluations.studies.backlog import is_half_applied
-from evaluations.studies.stopping import is_decided
+from evaluations.studies.stopping import awaits_look, is_decided
 
 
 class ReviewState(StrEnum):
@@ -31,10 +31,12 @@ def read_review_state(study: Study) -> ReviewState:
         return ReviewState.UPDATING
     if study.state in (Study.State.DRAFT, Study.State.CLOSED):
         return ReviewState(study.state)
+    if not is_decided(study) and (count_unanswered_seats(study) or _has_trial_work(study)):
+        return ReviewState.PAUSED if study.state == Study.State.PAUSED else ReviewState.REVIEWING
+    if awaits_look(study):
+        return ReviewState.UPDATING
     if is_decided(study):
         return ReviewState.DECIDED
-    if count_unanswered_seats(study) or _has_trial_work(study):
-        return ReviewState.PAUSED if study.state == Study.State.PAUSED else ReviewState.REVIEWING
     return ReviewState.FINISHED if Task.objects.filter(study=study).exists() else ReviewState.EMPTY
 
 

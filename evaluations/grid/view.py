@@ -63,6 +63,11 @@ class GridView(Strict):
     page: int = Field(1, ge=1, le=1_000_000)
 
     @classmethod
+    def knows(cls, name: str) -> bool:
+        """Whether a query string may have this name."""
+        return name.startswith(META) or (name in cls.model_fields and name != "meta")
+
+    @classmethod
     def read(cls, query: Mapping[str, Sequence[str]]) -> Self:
         """Read a parsed query string. A blank value is one that was not given."""
         given: dict[str, Any] = {}
@@ -71,7 +76,7 @@ class GridView(Strict):
                 continue
             if name.startswith(META):
                 given.setdefault("meta", {})[name.removeprefix(META)] = values
-            elif name in cls.model_fields and name != "meta":
+            elif cls.knows(name):
                 given[name] = values if cls.model_fields[name].default == () else values[-1]
         view = validated(cls, given)
         if view.counted and not view.report:

@@ -14,20 +14,20 @@ class Problems:
     """
 
     def __init__(self) -> None:
-        self._named: list[Problem] = []
+        self._named: dict[Problem, None] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._last: Problem | None = None
 
     def add(self, problem: Problem) -> None:
-        # A row with a column for each tool is read once for each, and is named once.
-        if problem == self._last:
+        # A row is read once for each tool's column, and a sheet once for each table that it holds.
+        if problem == self._last or problem in self._named:
             return
         self._last = problem
         self._counts[problem.file, problem.field] += 1
         if self._counts[problem.file, problem.field] <= limits.PROBLEMS:
             # A cause may quote a cell of any length.
             cause = problem.cause if len(problem.cause) < 500 else f"{problem.cause[:200]}…{problem.cause[-200:]}"
-            self._named.append(replace(problem, cause=cause))
+            self._named[replace(problem, cause=cause)] = None
 
     def refuse_if_any(self) -> None:
         if not self._named:

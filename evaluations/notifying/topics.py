@@ -19,7 +19,7 @@ class Topic(StrEnum):
     IMPORT_DONE = "import.done", "Import done", "An import has finished.", "overview"
     IMPORT_FAILED = "import.failed", "Import failed", "Files could not be imported, so nothing was added.", "setup"
     REVIEW_FINISHED = "review.finished", "Review finished", "Every planned review has been done.", "overview"
-    REVIEW_DECIDED = "review.decided", "Review decided", "The review has ended early: it needs no more.", "overview"
+    REVIEW_DECIDED = "review.decided", "Review decided", "The review has ended: it has enough answers.", "overview"
     DISPUTES_WAITING = "disputes.waiting", "Disagreements waiting", "Disagreements are waiting for a lead.", "queue"
     DECISION_SIGNED = "decision.signed", "Decision signed", "A decision has been signed.", "decision"
     DECISION_DUE = "decision.due", "Decision due", "The signed decision is due for another look.", "decision"

@@ -19,6 +19,7 @@ from evaluations.jobs.keys import key_of
 from evaluations.models import Delivery, Event, Item, Job, Muted, Notification, Reviewer, Role, Study, Webhook
 from evaluations.notifying.deliveries import due_deliveries, send_soon
 from evaluations.notifying.topics import FOR_ADMINS, SUBSCRIBABLE, Topic
+from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.events import EventKey
 from evaluations.studies.transactions import consistent_view, study_transaction
 from evaluations.uploads.workflow import import_job, preview_job
@@ -32,6 +33,7 @@ LOGGED = {
     EventKey.REVIEW_DECIDED: Topic.REVIEW_DECIDED,
     EventKey.DECISION_SIGNED: Topic.DECISION_SIGNED,
 }
+STARTED_AGAIN = (EventKey.REVIEW_RESUMED, EventKey.REVIEW_RESTARTED)
 
 # By study, how it stood when this process last read it.
 _read_at: dict[int, tuple[Any, ...]] = {}
@@ -64,14 +66,14 @@ def note_happenings(study: Study) -> bool:
     """Store what has happened and is not stored yet. Gives False if a change is under way, which it waits out."""
     with consistent_view():
         study.refresh_from_db()
-        state = read_review_state(study)
-        if state == ReviewState.UPDATING:
+        if is_half_applied(study):
             return False
+        state = read_review_state(study)
         told = set(Notification.objects.filter(study=study).values_list("event", "key"))
         new = [each for each in _find_happenings(study, state) if (each.topic, each.key) not in told]
     for happening in sorted(new, key=lambda each: each.at):
         _store(study, happening)
-    return True
+    return state != ReviewState.UPDATING
 
 
 def note_failed_import(slug: str) -> None:
@@ -88,27 +90,30 @@ def offered_topics(lead: Reviewer) -> list[Topic]:
 
 def _find_happenings(study: Study, state: ReviewState) -> Iterator[Happening]:
     log, now = Event.objects.filter(study=study), timezone.now()
-    last_import = 0
+    last_labels = 0
     for event in log.filter(action__in=LOGGED).order_by("pk"):
         topic = LOGGED[EventKey(event.action)]
         data = {"number": event.detail["number"]} if topic == Topic.DECISION_SIGNED else {}
         yield Happening(topic, str(event.pk), event.at, data)
-        last_import = event.pk if topic == Topic.IMPORT_DONE else last_import
+        last_labels = event.pk if "labels" in event.detail else last_labels
     for job in _failed_imports().filter(study=study):
         yield Happening(Topic.IMPORT_FAILED, str(job.uid), job.finished_at or now)
     if due := overdue_since(study):
         yield Happening(Topic.DECISION_DUE, due.isoformat(), now, {"review_on": due.isoformat()})
+    if state == ReviewState.UPDATING:
+        return
 
     locked = Reviewer.objects.filter(study=study).aggregate(last=Max("last_locked_at"))["last"]
     changed = max(filter(None, [locked, log.aggregate(last=Max("at"))["last"], study.created_at]))
-    # New work takes new numbers. A version that needs no review takes none, and is finished all the same.
-    plan = f"{study.last_position} {last_import}"
+    # New work takes new numbers. A version that needs no review takes none, and nor does a review that starts again.
+    started = log.filter(action__in=STARTED_AGAIN).aggregate(last=Max("pk", default=0))["last"]
+    plan = f"{study.last_position} {study.newest_output} {started}"
     if state == ReviewState.FINISHED:
         yield Happening(Topic.REVIEW_FINISHED, plan, changed)
     has_ended, is_quiet = state in ENDED, locked is None or now - locked >= LULL
     if (has_ended or is_quiet) and Item.everything.filter(study=study, queue__in=TO_DO).exists():
-        day = locked.date().isoformat() if locked else f"import {last_import}"
-        yield Happening(Topic.DISPUTES_WAITING, plan if has_ended else day, changed)
+        day = locked.date().isoformat() if locked else "imported"
+        yield Happening(Topic.DISPUTES_WAITING, f"{plan if has_ended else day} {last_labels}", changed)
 
 
 def _store(study: Study, happening: Happening) -> None:

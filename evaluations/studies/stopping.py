@@ -5,11 +5,12 @@
 
 from evaluations.jobs.keys import function_of
 from evaluations.jobs.queue import enqueue
-from evaluations.models import Study
+from evaluations.models import Job, Study
 from evaluations.schemes.validation import Strict, Text
 
 # A look reads the whole study, so the changes between two looks grow with those so far: by one in this many.
 LOOK_EVERY = 20
+LOOK_JOB = "review.look"
 
 
 class Standing(Strict):
@@ -50,6 +51,11 @@ def is_reviewed_no_more(study: Study, tool: str) -> bool:
     return is_decided(study) or (tool in standing.spared and tool not in standing.kept)
 
 
+def awaits_look(study: Study) -> bool:
+    """Whether a look that could end the review, or start it again, has been asked for and is not yet taken."""
+    return is_watched(study) and Job.objects.filter(study=study, function=LOOK_JOB, finished_at=None).exists()
+
+
 def changes_until_next_look(so_far: int) -> int:
     return 1 + so_far // LOOK_EVERY
 
@@ -67,4 +73,4 @@ def ask_for_look(study: Study) -> None:
     if is_watched(study) and study.revision > study.look_revision:
         study.look_revision = study.revision
         Study.objects.filter(pk=study.pk).update(look_revision=study.revision)
-        enqueue(function_of("review.look"), study)
+        enqueue(function_of(LOOK_JOB), study)

@@ -100,6 +100,13 @@ def test_a_bad_address_or_token_is_named_at_once(url, token):
         Client(url, token)
 
 
+def test_an_empty_name_of_a_tool_is_not_taken_for_none():
+    study = Client(f"http://127.0.0.1:{free_port()}", "a1").study(SLUG)
+    for call in (lambda: study.upload(__file__, tool=""), lambda: study.check(tool=" ")):
+        with pytest.raises(BlindreviewError, match="name is empty"):
+            call()
+
+
 def test_the_command_exits_1_for_every_error(monkeypatch, capsys):
     monkeypatch.delenv("BLINDREVIEW_TOKEN", raising=False)
     monkeypatch.setenv("BLINDREVIEW_URL", f"http://127.0.0.1:{free_port()}")

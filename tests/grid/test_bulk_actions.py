@@ -22,6 +22,13 @@ def excluded():
     return dict(Case.objects.exclude(exclusion="").values_list("key", "exclusion"))
 
 
+def test_a_misspelt_filter_is_refused_and_never_read_as_every_case(team):
+    reply = act(team.ada, "exclude", view="staus=pending", every=5, reason="Unclear.")
+    assert (reply.status_code, reply.json()["detail"], excluded()) == (400, "staus: there is no such filter", {})
+    assert team.ada.api("GET", "{study}/results?staus=pending").status_code == 400
+    assert team.ada.api("GET", f"{{study}}/results?status=pending&open={uid('c2')}").json()["count"] == 1
+
+
 def test_asking_about_an_excluded_case_names_that_as_the_cause(team):
     act(team.lee, "exclude", ["c0"], reason="A copy")
     assert act(team.lee, "ask", ["c0"]).json()["left"] == {"It is excluded. Restore it first.": [uid("c0")]}

@@ -16,6 +16,7 @@ from tests.cast import D, N, prediction
 from tests.decisions.support import comparison
 from tests.jobs.running import run_due
 from tests.notifying.support import add_webhook, deliveries, retry_now, tell
+from tests.stopping import support as stopping
 from tests.uploads.support import send
 
 
@@ -71,6 +72,43 @@ def test_imports_and_the_next_round_are_told_but_nothing_from_before(team, recei
     tell()
     assert receiver.types == ["import.failed", "import.done", "review.finished"]
     assert not any(b"secret" in body or b"c0" in body for _, _, body in receiver.requests)
+
+
+def test_an_import_that_brings_no_work_does_not_end_the_review_again(team, receiver):
+    add_webhook(team.ada, receiver.url)
+    for person, answer in ((team.ann, D), (team.bo, N)) * 2:
+        person.answer(answer)
+    tell()
+    bring(team.ada, {"predictions.csv": b"case,question,model,label\nc1,audited,other,not_located\n"})
+    assert receiver.types == ["review.finished", "disputes.waiting", "import.done"]
+
+
+def test_a_review_that_its_last_answer_decides_ends_once(make_team, receiver):
+    tools = {"good": 5, "poor": 1}
+    team = make_team(**stopping.contest(tools, 10, labels=stopping.rated_elsewhere(tools, 9)))
+    add_webhook(team.ada, receiver.url)
+    tell()
+    sheet = team.ann.next()
+    team.ann.send("lock", sheet, *stopping.answers_to(sheet))
+    watch.watch_studies()
+    assert team.ada.api("GET", "{study}/status").json()["review"] == "updating"
+    tell()
+    assert (team.ada.api("GET", "{study}/status").json()["review"], receiver.types) == ("decided", ["review.decided"])
+
+
+@pytest.mark.slow
+def test_disputes_are_told_again_when_a_resumed_review_ends(make_team, receiver):
+    tools = {"good": 5, "poor": 1}
+    labels = [row for name in ("one", "two") for row in stopping.rated_elsewhere(tools, 14, name)]
+    labels[-1]["label"] = 5
+    team = make_team(**stopping.contest(tools, 15, labels=labels, reviewers=2))
+    add_webhook(team.ada, receiver.url)
+    tell()
+    team.ada.api("POST", "{study}/state", {"state": "open"})
+    for person in (team.ann, team.bo):
+        stopping.review(person)
+    tell()
+    assert receiver.types[-4:] == ["review.decided", "disputes.waiting", "review.finished", "disputes.waiting"]
 
 
 def test_a_failure_at_the_command_line_is_told_unless_it_is_a_dry_run(team, receiver, tmp_path):

@@ -35,6 +35,7 @@ from evaluations.reports.wording import (
 from evaluations.stats.estimate import Estimate
 
 RESULTS = {"passes": "passes", "fails": "FAILS", "lacks_evidence": "lacks evidence"}
+NO_RULE = "No rule applies to it, so none can pass it. Record a threshold, a largest drop or a gate."
 FACTS = ("version", "settings", "outputs", "cases", "median_seconds", "p95_seconds", "review_seconds")
 
 
@@ -136,8 +137,9 @@ def decision_lines(decision: Decision, names: list[str]) -> Iterator[str]:
         yield "These rules were set or changed after unblinding."
     for name in names:
         yield f"{name}: {RESULTS[decision.tools[name].result]}"
-        if decision.tools[name].result == "passes" and not decision.tools[name].tests:
-            yield "  It is the baseline, and no other rule applies."
+        if not decision.tools[name].tests:
+            passes = decision.tools[name].result == "passes"
+            yield "  It is the baseline, and no other rule applies." if passes else f"  {NO_RULE}"
         for test in decision.tools[name].tests:
             yield f"  [{RESULTS[test.result]}] {test.rule}. {test.text}"
 
