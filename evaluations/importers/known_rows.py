@@ -21,8 +21,9 @@ def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
     for chunk in chunks(sorted(case_keys), 200):
         cases = Case.with_exercises.filter(study=study, key__in=among(chunk, "text"))
         keys = {}
-        for pk, key, prompt, text, family in cases.values_list("pk", "key", "prompt", "document__text", "family"):
-            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), family)
+        found = cases.values_list("pk", "key", "prompt", "document__text", "family", "reference")
+        for pk, key, prompt, text, family, reference in found:
+            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), family, reference)
         scorers = defaultdict(set)
         predictions = Prediction.objects.filter(item__case__in=among(keys))
         for output, model in predictions.values_list("item__output", "model_run__model"):

@@ -257,3 +257,22 @@ def test_the_summary_names_the_version_and_counts_the_cases_that_it_lacks(bring,
     said = bring("id,output\nc0,Try again.\nc1,Call us.\n", "v2", ".csv")
     assert 'output as the outputs of "v2"' in said
     assert 'Cases of the baseline that "v2" has no output for: 1 of 3.' in said
+
+
+@pytest.mark.parametrize("header", ["id,prompt,output", "ID,Question,Answer", "id,question,V2"])
+def test_a_versions_outputs_may_be_numbers_or_letters(bring, tmp_path, header):
+    rows = [{"case": f"{n:03}", "prompt": f"What is {n} times seven?"} for n in range(3)]
+    start(tmp_path, cases=rows, outputs=[{"case": row["case"], "tool": "v1", "text": "7"} for row in rows])
+    bring("\n".join([header, *(f"{n},{row['prompt']},{7 * n}" for n, row in enumerate(rows))]), "v2", ".csv")
+    texts = dict(Output.objects.filter(tool="v2").values_list("case__key", "text"))
+    assert (texts, Case.objects.count()) == ({"000": "0", "001": "7", "002": "14"}, 3)
+
+
+def test_a_changed_reference_answer_is_not_passed_over_in_silence(bring):
+    def with_targets(week, *targets):
+        made = log(week)
+        return made | {"samples": [each | {"target": own} for each, own in zip(made["samples"], targets, strict=True)]}
+
+    bring(with_targets(1, "Paris", "Cusco", "N'Djamena"), "v1")
+    said = bring(with_targets(2, "Paris", "Lima", "N'Djamena"), "v2")
+    assert "reference answers that differ from the study's, which reviewers go on seeing: 1." in said

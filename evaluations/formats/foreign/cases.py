@@ -29,6 +29,8 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
             problems.append(problem)
             continue
         if held:
+            is_other = bool(first.reference) and bare_words(first.reference) != bare_words(held.reference)
+            left_out["reference answers that differ from the study's, which reviewers go on seeing"] += is_other
             continue
         fullest = max(group, key=lambda each: len(input_pictures(each)))
         parts = [part for part in fullest.parts if all(_has_part(other, part) for other in group)]

@@ -42,6 +42,7 @@ class KnownCase(NamedTuple):
     # The `digest` of its document's text.
     text: str
     family: str
+    reference: str = ""
 
 
 class KnownOutput(NamedTuple):

@@ -11,6 +11,7 @@ from evaluations.importers.mapping import choice
 from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.gaps import Gap, find_gaps, flag
 from evaluations.importers.mapping.guess import Proposal
+from evaluations.importers.mapping.headers import OUTPUT, words_of
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.new_questions import Draft
 from evaluations.importers.mapping.records import Setting
@@ -20,6 +21,7 @@ from evaluations.importers.mapping.tables import SheetReader
 from evaluations.importers.mapping.values import Meanings, Values
 from evaluations.importers.sorted_files import Documents
 from evaluations.importers.tool_naming import Naming
+from evaluations.studies.tool_versions import plain_name
 
 
 @dataclass(frozen=True)
@@ -152,6 +154,8 @@ class MappedSheets:
         is_alone = (stem := sheet.path.stem.lower()) == "outputs" or (len(self._sheets) == 1 and stem != "cases")
         if is_open and is_alone and layout and not (layout.has_outputs or layout.answers):
             flags = replace(said.flags, table="outputs", columns={"text": "output", **said.flags.columns})
+            if header := _find_short_outputs(layout.hidden(sheet.profile), said.tool):
+                flags = replace(said.flags, columns={header: "each_tool", **said.flags.columns})
             other = choice.choose(sheet.profile, self._holdings, self._documents, flags, None)
             if (its := _try_lay_out(sheet, other)) and its.has_outputs:
                 proposal, layout = other, its
@@ -209,6 +213,14 @@ def _try_lay_out(sheet: Sheet, proposal: Proposal) -> Layout | None:
     with suppress(Invalid):
         return lay_out(sheet.profile, proposal.mapping)
     return None
+
+
+def _find_short_outputs(hidden: Sequence[str], tool: str) -> str | None:
+    """The one header that says that a column holds a version's outputs, though they are numbers or single words."""
+    words = {header: {*words_of(header)} for header in hidden}
+    found = [header for header in hidden if plain_name(header) == plain_name(tool)]
+    found = found or [header for header, own in words.items() if own & OUTPUT and own <= OUTPUT | {"model"}]
+    return found[0] if len(found) == 1 else None
 
 
 def _with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal]) -> list[Proposal]:
