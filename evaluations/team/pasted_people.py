@@ -9,17 +9,22 @@ from evaluations.access.accounts import clean_name, folded_name
 from evaluations.access.mail import clean_address
 from evaluations.errors import Invalid, Problem
 from evaluations.models import Role
+from evaluations.team.pasted_lines import Line, tidy_lines
 
 MOST_PEOPLE = 200
 LONGEST_LIST = 50_000
 
 _IN_ADDRESS = r"""[^\s<>()\[\],;:"]"""
 _ADDRESS = re.compile(rf"[<(\[]?(?:mailto:)?(?<!{_IN_ADDRESS})({_IN_ADDRESS}*@{_IN_ADDRESS}*)[>)\]]?", re.IGNORECASE)
-_LEAD_IN = re.compile(r"^(?:[-*•] +|\d{1,3}[.)] +|(?:to|cc|bcc): *)", re.IGNORECASE)
-_NAME_HEADER = re.compile(r"(?:full|first|last|given|family|sur|user|display)? ?names?|reviewers?|annotators?|person")
+# The headings of a name's columns, the best first. Of each row, the first that has any text is taken.
+_NAME_HEADERS = (
+    [re.compile(r"(?:full|display|your) ?name")],
+    [re.compile(r"(?:first|given|fore|vor) ?names?"), re.compile(r"(?:last|family|sur|nach) ?names?|names?")],
+    [re.compile(r"user ?names?|reviewers?|annotators?|person")],
+)
+_NAME_HEADER = re.compile("|".join(part.pattern for parts in _NAME_HEADERS for part in parts))
 _ADDRESS_HEADER = re.compile(r"(?:work )?(?:e[- ]?)?mails?(?: address(?:es)?)?|address(?:es)?")
-# What a copy from a mail program or a web page leaves in the text, and the commas of other keyboards.
-_AS_TYPED = str.maketrans("“”，；、", '"",;,', "\ufeff\u200b\u200e\u200f\u202a\u202c")
+_AND = re.compile(r"(?:^|,? )(?:and|&)(?: |$)")
 _UNCLEAR = "it is not clear how many people this is. Give each a line, and put a name with a comma in quotes"
 
 
@@ -37,19 +42,18 @@ def read_people(text: str) -> tuple[list[PastedPerson], list[Problem]]:
     """Give each person in a list once, and a problem for each line that cannot be read."""
     if len(text) > LONGEST_LIST:
         raise Invalid(f"The list is too long. Paste at most {MOST_PEOPLE} people at a time.")
-    numbered = enumerate(text.translate(_AS_TYPED).splitlines(), 1)
-    lines = [(number, line) for number, line in numbered if line.strip().strip(",;")]
+    lines = tidy_lines(text)
     header = _read_header(lines[0][1]) if lines else None
     people: list[PastedPerson] = []
     problems = []
-    for number, line in lines[1:] if header else lines:
+    for number, line in lines[1:] if header else _pair_lines(lines):
         try:
             if header and len(header.columns) > 1:
                 found = [header.read_row(line)]
             else:
-                found = list(_read_line(_LEAD_IN.sub("", line.strip()), alone=len(lines) == 1))
+                found = list(_read_line(line.strip(), alone=len(lines) == 1))
             for name, address, role in found:
-                _add(people, PastedPerson(number, name and clean_name(name), address and _checked(address), role))
+                _add(people, PastedPerson(number, name and _checked_name(name), address and _checked(address), role))
         except Invalid as error:
             problems.append(problem_in(number, str(error)))
         if len(people) > MOST_PEOPLE:
@@ -73,17 +77,46 @@ class _Header:
         if any(cells[len(self.columns) :]):
             raise Invalid("it has more cells than the header. Put a name with a comma in quotes")
         named = list(zip(self.columns, cells, strict=False))
-        name = " ".join(cell for column, cell in named if _NAME_HEADER.fullmatch(column)).strip()
-        address = next((cell for column, cell in named if cell and _ADDRESS_HEADER.fullmatch(column)), "")
+        name = next(filter(None, (_join_name(named, parts) for parts in _NAME_HEADERS)), "")
+        address = _find_address(named)
         if not (name or address):
             raise Invalid("it has neither a name nor an address")
         if "@" in name and name != address:
             raise Invalid("it has an address where the header says that the name is")
         bare = _ADDRESS.fullmatch(address)
-        return name, bare[1] if bare else address, dict(named).get("role", "").lower()
+        role = dict(named).get("role", "").lower()
+        return name, bare[1] if bare else address, role if role in Role.values else ""
+
+
+def _join_name(named: list[tuple[str, str]], headings: list[re.Pattern[str]]) -> str:
+    """The cells under these headings. A column called "name" may hold the surname or, beside one, the whole."""
+    parts = [cell for heading in headings for column, cell in named if cell and heading.fullmatch(column)]
+    whole = max(parts, key=len, default="")
+    return whole if all(f" {part} " in f" {whole} " for part in parts) else " ".join(parts)
+
+
+def _find_address(named: list[tuple[str, str]]) -> str:
+    """The cell under a heading for addresses, one of which may be for the post, or else the one that holds any."""
+    if headed := [cell for column, cell in named if _ADDRESS_HEADER.fullmatch(column)]:
+        return max(headed, key=lambda cell: ("@" in cell, bool(cell)))
+    found = {cell for column, cell in named if not _NAME_HEADER.fullmatch(column) and _ADDRESS.fullmatch(cell)}
+    if len(found) > 1:
+        raise Invalid('it has several addresses. Head the column to use "Email"')
+    return next(iter(found), "")
+
+
+def _pair_lines(lines: list[Line]) -> list[Line]:
+    """Put each address beside its name, in a list that gives them in turns on lines of their own."""
+    names, addresses = lines[::2], lines[1::2]
+    is_plain = not any(re.search(r"[@\t;]", line) for _, line in names)
+    if is_plain and len(names) == len(addresses) and all(_ADDRESS.fullmatch(line.strip()) for _, line in addresses):
+        return [(number, f"{name}\t{address}") for (number, name), (_, address) in zip(names, addresses, strict=True)]
+    return lines
 
 
 def _read_header(line: str) -> _Header | None:
+    if re.fullmatch(r"\s*names? +e-?mails?\s*", line, re.IGNORECASE):
+        return _Header(",", [line])
     separator = next((each for each in "\t;" if each in line), ",")
     columns = [cell.lower().replace("_", " ").rstrip(":") for cell in _cells(line, separator)]
     known = any(_NAME_HEADER.fullmatch(each) or _ADDRESS_HEADER.fullmatch(each) for each in columns[:1]) or any(
@@ -95,15 +128,18 @@ def _read_header(line: str) -> _Header | None:
 def _read_line(line: str, alone: bool) -> Iterator[tuple[str, str, str]]:
     """Each name, address and role in a line of a list that has no header."""
     if "\t" in line:
-        yield from _read_columns([cell for cell in _cells(line, "\t") if cell and not cell.isdecimal()])
+        yield from _read_columns([cell for cell in _cells(line, "\t") if re.search(r"[^\W\d]|@", cell)])
         return
+    # An older way to write a mail's recipients: a@example.org (Ann Lee).
+    line = re.sub(r'(^|[,;] ?)([^\s,;<>()@]+@[^\s,;<>()@]+) \(([^()@"]+)\)', r'\1"\3" <\2>', line)
     # Mail programs show an address as its own name: "a@example.org" <a@example.org>.
     *parts, rest = _ADDRESS.split(re.sub(r"""["']?(?<![^\s,;"'])[^\s,;"'<>@]+@[^\s,;"'<>]+["']? ?(?=<)""", "", line))
     after = _names(rest)
     if not parts:
         if "<" in line:
             raise Invalid("what stands between < and > is not an e-mail address")
-        if len(after) == 2 and not alone and ";" not in line:
+        # "Lee, Ann" may be one person.
+        if len(after) == 2 and not alone and not re.search(r";| and | & ", line):
             raise Invalid(_UNCLEAR)
         yield from ((name, "", "") for name in after)
     elif len(parts) == 2 and len(after) == 1 and not _names(parts[0]):
@@ -137,8 +173,10 @@ def _read_columns(cells: list[str]) -> Iterator[tuple[str, str, str]]:
 
 def _names(text: str) -> list[str]:
     text = re.sub(r'^[\s,;]*"(?=[,;]|$)|(?<=[,;])\s*"$', "", text).strip(" ,;")
-    cells = _cells(text, ";" if ";" in text else ",")
-    return [name for cell in cells if (name := cell.strip(" '\"-–—:")) and name not in ("and", "&")]
+    separator = ";" if ";" in text else ","
+    quoted, quote, rest = text.removeprefix("and ").rpartition('"')
+    cells = _cells(quoted + quote + _AND.sub(separator, rest), separator)
+    return [name for cell in cells if (name := cell.strip(" '\"-–—:"))]
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -146,6 +184,13 @@ def _cells(line: str, separator: str) -> list[str]:
         return [cell.strip() for row in csv.reader([line], delimiter=separator, skipinitialspace=True) for cell in row]
     except csv.Error:
         raise Invalid("it holds a character that no name or address has") from None
+
+
+def _checked_name(name: str) -> str:
+    """Refuse the words around a list, such as "Thanks!": a member cannot be removed again."""
+    if re.search(r"[:!?]", name):
+        raise Invalid(f'"{name[:100]}" does not look like a name. Paste only the people')
+    return clean_name(name)
 
 
 def _checked(address: str) -> str:

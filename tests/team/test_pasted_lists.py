@@ -35,6 +35,25 @@ SURNAME_FIRST = [("Lee, Ann", "ann@example.org"), ("Bo", "bo@example.org")]
         ("ann@example.org\tbo@example.org", ADDRESSES),
         ("Ann Lee, Bo", NAMES),
         ("Names\nAnn Lee; Bo", NAMES),
+        (
+            "From: Ada <ada@example.org>\nSent: Monday, March 1, 2027 9:00 AM\nTo: Ann Lee <ann@example.org>\n"
+            "Cc: Bo <bo@example.org>\nSubject: The next round\n of review",
+            BOTH,
+        ),
+        ("To: Ann\n Lee <ann@example.org>, Bo <\nbo@example.org>", BOTH),
+        ("An: =?UTF-8?Q?Ann_Lee?= <ann@example.org>; Bo <bo@example.org<mailto:bo@example.org>>", BOTH),
+        ("ann@example.org (Ann Lee), bo@example.org (Bo)", BOTH),
+        ("Here is the team:\nAnn Lee <ann@example.org>, and Bo <mailto:bo@example.org|bo@example.org>\n---", BOTH),
+        ("Ann Lee\nann@example.org\n\nBo\nbo@example.org", BOTH),
+        ("| Name | Email |\n|---|---|\n| Ann Lee | ann@example.org |\n| Bo | bo@example.org |", BOTH),
+        ("Name    Email\nAnn Lee    ann@example.org\nBo    bo@example.org", BOTH),
+        ("Name\tUsername\tEmail (work)\nAnn Lee\talee\tann@example.org\nBo\tb2\tbo@example.org", BOTH),
+        ("Last name,First name,Name,Email\nLee,Ann,Ann Lee,ann@example.org\n,Bo,Bo,bo@example.org", BOTH),
+        ("Address,Email,Your name\n1 High St,ann@example.org,Ann Lee\n2 Low St,bo@example.org,Bo", BOTH),
+        ("1/2/2027 10:00\tAnn Lee\tann@example.org\n1/2/2027 10:05\tBo\tbo@example.org", BOTH),
+        ("@Ann Lee @Bo", NAMES),
+        ("Ann Lee and Bo", NAMES),
+        ("Cy, Ann Lee, and Bo", [("Cy", ""), *NAMES]),
         ("Seán O'Neil <o'neil@example.org>", [("Seán O'Neil", "o'neil@example.org")]),
     ],
 )
@@ -53,12 +72,19 @@ def test_the_ways_in_which_people_paste(pasted, people):
         ("Cy, Di, di@example.org", "not clear how many"),
         ("ann <other@example.org>", "another address in row 1"),
         ("Cy <ann@example.org>", "gives this address"),
+        ("Thanks!", "does not look like a name"),
+        ("Topic: the next round", "does not look like a name"),
         ("C\x07y", "control characters"),
     ],
 )
 def test_what_is_unclear_is_refused_by_its_line(line, cause):
     [problem] = read_people(f"Ann <ann@example.org>\n\n{line}")[1]
     assert (problem.row, cause in problem.cause) == (3, True)
+
+
+def test_a_job_title_is_no_role():
+    found, _ = read_people("Name,Role\nAnn,PhD student\nBo,Lead")
+    assert [each.role for each in found] == ["", "lead"]
 
 
 def test_one_bad_line_invites_nobody_and_every_problem_is_named(make_team, settings):
