@@ -195,7 +195,8 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     yield from (known := {tool for seen in undone for tool in seen})
     until = sight_lost_at(study, Horizon(look.case_id, look.newest_output)) if viewer else look.at
     outputs = Output.objects.filter(study=study, case__lte=look.case_id, pk__lte=look.newest_output)
-    answers = Answer.objects.filter(at__lt=until) if until else Answer.objects.all()
+    # What was seen stays seen when it is discarded.
+    answers = Answer.with_discarded.filter(at__lt=until) if until else Answer.with_discarded.all()
     shown = [Q(Exists(answers.filter(**{f"item__{side}": OuterRef("pk")}))) for side in ("output", "other")]
     carried = Item.everything.filter(output=OuterRef("pk")).filter(Exists(answers.filter(item=OuterRef("source"))))
     shown.append(Q(Exists(carried)))

@@ -11,14 +11,15 @@ from pydantic import Field
 
 from evaluations.access.accounts import folded_name
 from evaluations.access.scope import require_role
-from evaluations.assignment.seats import change_seats, release_assignments, unfinished_assignments
+from evaluations.assignment.seats import change_seats, open_extra_seat, release_assignments, unfinished_assignments
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.item_updates import recompute_cases
 from evaluations.editing.members import deactivate_member
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Act, Answer, Assignment, Reviewer, Role, Study, Task, TrialSeat
+from evaluations.models import Act, Answer, Assignment, Item, Reviewer, Role, Study, Task, TrialSeat
 from evaluations.review.transactions import require_not_closed
+from evaluations.schemes.status import Queue
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later
@@ -78,6 +79,7 @@ def follow_discard(study: Study, reviewer: int) -> None:
     answered = Answer.with_discarded.filter(reviewer=reviewer).values_list("item__case", flat=True)
     locked = Assignment.objects.filter(reviewer=reviewer).values_list("task__case", flat=True)
     plan_tasks(study, {*answered.distinct(), *locked}, recompute_cases)
+    _close_needless_seats(study, reviewer)
     # Planning counts the seats of first reviews only.
     again = Task.objects.filter(assignments__reviewer=reviewer, purpose__in=Task.SECOND_REVIEWS)
     for task_ids in chunks(list(again.values_list("pk", flat=True)), 100):
@@ -85,6 +87,18 @@ def follow_discard(study: Study, reviewer: int) -> None:
             for task in Task.objects.filter(pk__in=task_ids):
                 seated = task.assignments.filter(state__in=SEATED, reviewer__discarded_at=None).count()
                 change_seats(study, task, taken=seated + task.named_seats.count() - task.taken)
+
+
+def _close_needless_seats(study: Study, reviewer: int) -> None:
+    """Where a lead asked for one more reviewer, let a freed seat bring that one."""
+    tasks = Task.objects.filter(assignments__reviewer=reviewer, extra_seats__gt=0, vacant=True)
+    for task_ids in chunks(list(tasks.values_list("pk", flat=True)), 100):
+        with study_transaction(study):
+            for task in Task.objects.filter(pk__in=task_ids):
+                free = max(task.seats + task.extra_seats - task.taken, 0)
+                change_seats(study, task, extra=-min(task.extra_seats, free))
+                if Item.everything.filter(pk__in=task.item_ids, queue=Queue.ASKED).exists():
+                    open_extra_seat(study, task)
 
 
 def _store(lead: Reviewer, member: Reviewer, reason: str) -> None:

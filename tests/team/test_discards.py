@@ -8,6 +8,7 @@ from evaluations.blinding import exposures
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Item, PendingChange, Reviewer
+from evaluations.studies.acts import tools_seen_by
 from tests.cast import D, N, Person
 from tests.decisions.support import PASSES, comparison, findings, report_of
 from tests.decisions.test_late_acts import late
@@ -109,6 +110,23 @@ def test_after_unblinding_the_verdict_is_worked_out_with_and_without_it(make_tea
         assert act["text"] == "Discarded the answers of bo"
         assert team.lee.api("POST", f"{{study}}/decision/late-acts/{act['id']}").status_code < 300
         assert late(team.study) == ("passes", None)
+
+
+def test_what_an_admin_saw_is_not_unseen_by_discarding_it(make_team):
+    study = comparison({"north": ["yes"] * 2}, PASSES, decision={"primary": "ok", "threshold": 0.5})
+    team = make_team(**study | {"labels": []})
+    work_through(team.bo, {"question": "ok", "slot": "A", "label": "no"})
+    exposures.unblind(team.ada.member)
+    discard(team.lee)
+    assert list(tools_seen_by(team.study, team.ada.member)) == ["north"]
+
+
+def test_a_freed_seat_brings_the_further_reviewer_that_a_lead_asked_for(team):
+    assert team.cy.next() is None
+    assert team.lee.rule(team.lee.pending()[0], action="ask").status_code == 201
+    discard(team.lee)
+    assert len(work_through(team.cy)) == 2
+    assert team.lee.api("GET", "{study}/team/forecast").json()["state"] == "finished"
 
 
 def test_a_running_trial_hands_their_cases_over_and_a_finished_one_stays(make_team):
