@@ -26,8 +26,8 @@ class NameRemover:
         names = {name for person in people for name in person if name}
         self._names = {spelling for name in names for spelling in _spellings(name)}
         ids = Worker.objects.filter(study=study).values_list("platform_id", "submission_id")
-        # Whole, since their parts name nobody. A short number stays, as it does in a name.
-        self._names |= {_fold(each) for both in ids for each in both if len(each) > (4 if each.isdigit() else 1)}
+        # Whole, since their parts name nobody.
+        self._names |= {_fold(each) for both in ids for each in both if _is_distinctive(each)}
         unspaced = {part for name in names for part in re.findall(f"[{_UNSPACED}]{{2,}}", name)}
         self._unspaced = re.compile("|".join(sorted(unspaced, key=len, reverse=True)) or "(?!)")
 
@@ -38,6 +38,11 @@ class NameRemover:
         if _fold(handle[0]) in self._names:
             return MARK
         return _WORD.sub(lambda word: MARK if _fold(word[0]) in self._names else word[0], handle[0])
+
+
+def _is_distinctive(worker_id: str) -> bool:
+    """Whether an id is no word or short number. Anyone can type one, and "no" must not vanish from every note."""
+    return len(worker_id) > (4 if worker_id.isdigit() else 12 if worker_id.isalpha() else 1)
 
 
 def _spellings(name: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from evaluations.blinding import exposures
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NamedProblem, Problem
-from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task
+from evaluations.models import Assignment, Case, NamedSeat, Reviewer, Role, Task, Worker
 from evaluations.schemes.protocol import CheckEvery, Due, PassMark, Quota
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.backlog import caught_up
@@ -76,7 +76,7 @@ def set_quota(lead: Reviewer, wanted: OwnQuota) -> Reviewer:
     require_role(lead, Role.LEAD)
     with study_transaction(lead.study):
         member = member_named(lead.study, wanted.name)
-        require_may_review(member)
+        _require_takes_work(member)
         member.quota = wanted.quota
         member.save(update_fields=["quota"])
         emit(lead.study, lead, EventKey.QUOTA_SET, name=member.name, quota=wanted.quota)
@@ -94,7 +94,7 @@ def assign_cases(lead: Reviewer, wanted: Naming) -> int:
     with caught_up(lead.study), study_transaction(lead.study):
         member = member_named(lead.study, wanted.name)
         member.study = lead.study
-        require_may_review(member)
+        _require_takes_work(member)
         if not member.active:
             raise Conflict(f"{member.name} is deactivated. Reactivate them first.")
         tasks = _free_tasks(member, _find(lead, wanted))
@@ -126,6 +126,12 @@ def free_held_seat(lead: Reviewer, wanted: HeldSeat) -> bool:
             release_assignments(lead.study, held, Assignment.State.EXPIRED)
             emit(lead.study, lead, EventKey.SEAT_FREED, name=member.name)
     return bool(held)
+
+
+def _require_takes_work(member: Reviewer) -> None:
+    require_may_review(member)
+    if Worker.objects.filter(reviewer=member).exclude(finished_at=None).exists():
+        raise Conflict(f"{member.name} has finished and was given their code, so they will take no more cases.")
 
 
 def _find(lead: Reviewer, wanted: Naming) -> dict[int, UUID | str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from math import ceil
 from typing import NamedTuple
 
 from django.db import connection
@@ -14,7 +15,7 @@ from evaluations.assignment import exercises, workload
 from evaluations.assignment.work_left import count_reviews_left, count_work_left
 from evaluations.corpus.bulk import among
 from evaluations.editing.members import team
-from evaluations.models import Assignment, Reviewer, Role, Study, Task, Worker
+from evaluations.models import Assignment, JoinLink, Reviewer, Role, Study, Task, Worker
 from evaluations.studies.stopping import is_decided
 from evaluations.studies.work_counts import SHUT_OUT
 from evaluations.team.join_links import count_open_places
@@ -69,10 +70,13 @@ class Forecast:
 
 
 class Pace(NamedTuple):
+    """One member's pace or, with a `reviewer` of 0, that of the `people` who can still come by a join link."""
+
     reviewer: int
     # The most reviews that they can still be dealt.
     room: int
     per_day: float
+    people: int = 1
 
 
 def forecast_end(lead: Reviewer) -> Forecast:
@@ -82,7 +86,7 @@ def forecast_end(lead: Reviewer) -> Forecast:
     members = list(team(study))
     for member in members:
         member.study = study
-    gone = set(Worker.objects.filter(study=study).exclude(finished_at=None).values_list("reviewer", flat=True))
+    gone = dict(Worker.objects.filter(study=study).exclude(finished_at=None).values_list("reviewer", "link"))
     rooms = {member.pk: 0 if member.pk in gone else _count_room(member) for member in members}
     left, due = count_reviews_left(study), study.protocol.due
     if is_decided(study):
@@ -91,6 +95,10 @@ def forecast_end(lead: Reviewer) -> Forecast:
         return Forecast("not_open" if left or study.state == Study.State.DRAFT else "finished", due, left)
     recent = _read_recent(list(rooms), now)
     able = [Pace(pk, room, recent[pk][0] / recent[pk][1] if pk in recent else 0) for pk, room in rooms.items() if room]
+    places = count_open_places(study)
+    for link, people in places.items():
+        if finished := [recent[pk] for pk in recent if gone.get(pk) == link.pk]:
+            able.append(_pace_of_newcomers(study, link, people, finished, left))
     working = [each for each in able if each.per_day]
     nobody = _count_out_of_reach(study, left, able)
     unpaced = nobody if len(working) == len(able) else _count_out_of_reach(study, left, working)
@@ -112,7 +120,7 @@ def forecast_end(lead: Reviewer) -> Forecast:
         needed_per_day=round(left / days_to_go, 1) if days_to_go > 0 else None,
         nobody_can_take=nobody,
         only_idle_can_take=max(unpaced - nobody, 0),
-        open_places=count_open_places(study),
+        open_places=sum(places.values()),
     )
 
 
@@ -137,6 +145,14 @@ def _count_room(member: Reviewer) -> int:
     return max(min(screens - checks - lines.reserved, waiting), 0)
 
 
+def _pace_of_newcomers(study: Study, link: JoinLink, people: int, finished: list[tuple[int, float]], left: int) -> Pace:
+    """Workers go on coming as those who finished did, until their link is full or expires."""
+    per_day = sum(count for count, _ in finished) / max(days for _, days in finished)
+    each, until_expiry = link.quota or study.protocol.quota, (link.expires_at - timezone.now()) / DAY
+    each = each - min(study.check_count, each // study.protocol.check_every) if each else left
+    return Pace(0, min(people * each, ceil(per_day * until_expiry)), per_day, people)
+
+
 def _read_recent(reviewers: list[int], now: datetime) -> dict[int, tuple[int, float]]:
     """For each person with recent reviews: how many, and over how many days since their first or the window's start."""
     locks = Assignment.objects.filter(reviewer__in=among(reviewers), state=Assignment.State.LOCKED)
@@ -154,6 +170,6 @@ def _count_out_of_reach(study: Study, left: int, people: Sequence[Pace]) -> int:
         return left
     with connection.cursor() as cursor:
         listed = ",".join(f"{each.reviewer:d}" for each in people)
-        cursor.execute(_SEATS_WITHOUT_TAKERS.format(people=listed), [study.pk, len(people)])
+        cursor.execute(_SEATS_WITHOUT_TAKERS.format(people=listed), [study.pk, sum(each.people for each in people)])
         [lacking] = cursor.fetchone()
     return min(max(int(lacking), left - sum(each.room for each in people)), left)

@@ -143,10 +143,10 @@ def list_join_links(admin: Reviewer) -> list[LinkSummary]:
     ]
 
 
-def count_open_places(study: Study) -> int:
-    """How many more workers can join."""
+def count_open_places(study: Study) -> dict[JoinLink, int]:
+    """How many more workers can join, by each link that is open."""
     links = _with_counts(JoinLink.objects.filter(study=study))
-    return sum(link.most_people - joined for link, joined in links if _state(link, joined) == "open")
+    return {link: link.most_people - joined for link, joined in links if _state(link, joined) == "open"}
 
 
 def find_join_link(secret: str) -> JoinLink:
@@ -173,6 +173,14 @@ def require_open(link: JoinLink) -> None:
         raise LinkClosed(f"{why}\n{RETURN_IT}")
 
 
+def require_new_id(study: Study, platform_id: str) -> None:
+    if Worker.objects.filter(study=study, platform_id__iexact=platform_id).exists():
+        raise Conflict(
+            "Someone has already joined with this ID.\nIf it was you, open the link in the browser that you used "
+            "then. If you cannot, write to the researcher, who can send you a link of your own."
+        )
+
+
 def read_platform_id(given: Iterable[str]) -> str:
     """The last of these that is an id, and not a placeholder such as {{%PROLIFIC_PID%}} that was left unfilled."""
     ids = [each for typed in given if _PLATFORM_ID.fullmatch(each := typed.strip()) and each.isprintable()]
@@ -189,11 +197,7 @@ def join_study(link: JoinLink, platform_id: str, submission_id: str = "") -> Wor
     study = link.study
     with study_transaction(study):
         link.refresh_from_db(fields=["revoked_at", "expires_at", "most_people"])
-        if Worker.objects.filter(study=study, platform_id__iexact=platform_id).exists():
-            raise Conflict(
-                "Someone has already joined with this ID.\nIf it was you, open the link in the browser that you used "
-                "then. If you cannot, write to the researcher, who can send you a link of your own."
-            )
+        require_new_id(study, platform_id)
         require_open(link)
         user = User.objects.create(username=_draw_name(study), password=make_password(None), is_worker=True)
         member = Reviewer.objects.create(

@@ -11,12 +11,14 @@ from evaluations.access.scope import UNSEEN, require_role
 from evaluations.assignment import workload
 from evaluations.assignment.named_seats import free_all_seats
 from evaluations.assignment.seats import release_assignments, still_blind_tasks, unfinished_assignments
+from evaluations.assignment.work_left import count_work_left
 from evaluations.blinding.values import NoWork
 from evaluations.formats.writers import csv_chunks
-from evaluations.models import Assignment, Reviewer, Role, User, Worker
+from evaluations.models import Assignment, Reviewer, Role, Study, User, Worker
 from evaluations.review import flow
 from evaluations.review.transactions import reviewer_transaction
 from evaluations.studies.events import EventKey, emit
+from evaluations.team.activity import SKIPS
 
 # The reasons for having no work that end a worker's part. Nobody is paid to wait for a colleague's lease.
 FINISHING = ("finished", "held", "closed", "decided")
@@ -24,7 +26,7 @@ FINISHING = ("finished", "held", "closed", "decided")
 
 @dataclass(frozen=True)
 class Ending:
-    # "finished", "screened_out", "skipped" or "removed".
+    # "finished", "screened_out", "skipped", "skipped_all" or "removed".
     kind: str
     code: str = ""
     address: str = ""
@@ -54,7 +56,10 @@ def find_worker(user: User) -> Worker | None:
     return workers.select_related("link", "reviewer__study").first()
 
 
-def ends_work(no_work: NoWork) -> bool:
+def ends_work(member: Reviewer, no_work: NoWork) -> bool:
+    """Whether nothing more will come for a worker. In a pause, only those with work left wait."""
+    if no_work.reason == Study.State.PAUSED:
+        return workload.failed_practice(member) or _has_done_quota(member)
     return no_work.reason in (*FINISHING, "practice")
 
 
@@ -67,12 +72,14 @@ def end_work(worker: Worker) -> Ending | None:
     if not member.active:
         return Ending("removed")
     step = flow.next_step(member)
-    if not isinstance(step, NoWork) or not ends_work(step):
+    if not isinstance(step, NoWork) or not ends_work(member, step):
         return None
     if workload.failed_practice(member):
         return Ending("screened_out", link.screened_out_code, link.screened_out_url)
     if step.reason in ("finished", "held") and _skipped_most(member):
         return Ending("skipped")
+    if not member.locked_count and member.skips_in_a_row >= SKIPS:
+        return Ending("skipped_all", link.screened_out_code, link.screened_out_url)
     _finish(worker)
     return finished
 
@@ -90,6 +97,11 @@ def download_workers(admin: Reviewer) -> HttpResponse:
     name = content_disposition_header(True, f"{admin.study.slug}-workers.csv")
     content = b"".join(csv_chunks([field.name for field in fields(WorkerLine)], rows))
     return HttpResponse(content, content_type="text/csv; charset=utf-8", headers={"Content-Disposition": name})
+
+
+def _has_done_quota(member: Reviewer) -> bool:
+    most = workload.quota(member)
+    return most is not None and workload.screens_done(member) >= most and not count_work_left(member).any
 
 
 def _skipped_most(member: Reviewer) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evaluations.blinding.exposures import is_unblinded
 from evaluations.corpus.predictions import suggesting_run
-from evaluations.models import ModelRun, ReferenceSet, Reviewer, Study, Trial
+from evaluations.models import ModelRun, ReferenceSet, Reviewer, Study, Trial, Worker
 from evaluations.studies.members import reviewing_members
 
 
@@ -50,7 +50,9 @@ def model_runs(study: Study) -> list[ModelRun]:
 
 
 def members(study: Study) -> list[Reviewer]:
-    return list(reviewing_members(study).order_by("name"))
+    """Those who can take part. An outside worker who has finished has left."""
+    gone = Worker.objects.filter(study=study).exclude(finished_at=None).values("reviewer")
+    return list(reviewing_members(study).exclude(pk__in=gone).order_by("name"))
 
 
 def shown_model(lead: Reviewer, trial: Trial) -> str:

@@ -173,7 +173,7 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
         return HttpResponseClientRedirect(reverse("work-item", args=[step.assignment]))
     if isinstance(step, Sheet):
         return _answering(request, member, step)
-    if isinstance(step, NoWork) and visitor(request).is_worker and ends_work(step):
+    if isinstance(step, NoWork) and visitor(request).is_worker and ends_work(member, step):
         address = reverse("take-part-end")
         return (
             HttpResponseClientRedirect(address)

@@ -88,7 +88,12 @@ def take_part(request: HttpRequest, secret: str) -> HttpResponse:
             auth.login(request, worker.reviewer.user)
             return redirect("overview" if link.study.protocol.guidance else "review", link.study.slug)
     if isinstance(attempt.refusal, Invalid | None):
-        join_links.require_open(link)
+        try:
+            join_links.require_open(link)
+        except join_links.LinkClosed:
+            # Someone who is in already, and has come in another browser, must not be told to give up their place.
+            join_links.require_new_id(link.study, given)
+            raise
     context = {
         "title": link.study.title,
         "consent": link.consent,

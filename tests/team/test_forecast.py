@@ -12,6 +12,7 @@ from evaluations.models import Assignment, User
 from evaluations.team.forecast import Pace, days_to_finish
 from tests.cast import N, write_study
 from tests.sending.forms import fill
+from tests.team.crowd import Outsider, make_link
 from tests.team.support import work_through
 
 
@@ -54,6 +55,18 @@ def test_the_slower_of_two_who_must_both_see_every_case_sets_the_date(make_team)
     assert forecast(team, "state", "ends_on", "nobody_can_take") == ("short_of_people", None, 8)
     work_through(team.ann), work_through(team.cy)
     assert forecast(team, "state") == ("finished",)
+
+
+def test_workers_go_on_coming_at_their_pace_until_their_link_is_full_or_expires(make_team):
+    team = make_team(cases=15, reviewers=2)
+    path, uid = make_link(team.ada, quota=5, most_people=6)
+    for name in ("w1", "w2"):
+        work(worker := Outsider(path, name).join(), 5, days_ago=2)
+        worker.visit()
+    assert forecast(team, "reviews_left", "per_day", "ends_on") == (20, 5, in_days(4))
+    for change, beyond_them in (({"most_people": 5}, 5), ({"days": 1}, 15)):
+        team.ada.api("PATCH", f"{{study}}/join-links/{uid}", change)
+        assert forecast(team, "state", "only_idle_can_take") == ("waits_for_idle", beyond_them)
 
 
 def test_cases_that_everyone_has_skipped_are_nobodys(make_team):

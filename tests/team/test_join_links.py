@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -16,15 +17,16 @@ from django.utils import timezone
 from evaluations.access import tokens
 from evaluations.errors import Forbidden, Refusal
 from evaluations.exports.study_folder import export_folder
-from evaluations.models import JoinLink, Reviewer, User, Worker
+from evaluations.models import Case, JoinLink, Reviewer, User, Worker
 from evaluations.references.anonymity import NameRemover
 from evaluations.studies.invitations import invite
 from evaluations.studies.lifecycle import delete_study
 from evaluations.team import join_links
+from evaluations.trials import options
 from tests.cast import D, N, Person
 from tests.sending.forms import contents, fill
 from tests.team.crowd import CONSENT, Outsider, make_link
-from tests.team.support import with_exercises
+from tests.team.support import with_exercises, work_through
 
 PID = "5f8a9c0e1b2d3f4a5b6c7d8e"
 RETURN = "https://platform.example/submissions/complete?cc=DONE42"
@@ -174,6 +176,39 @@ def test_closing_ends_a_workers_part_and_pausing_does_not(make_team, state, ends
     assert Outsider(path, "w2").visit().status_code == 410
 
 
+def test_a_pause_does_not_keep_the_code_from_someone_whose_last_lock_came_during_it(make_team):
+    team = make_team(cases=3)
+    worker = Outsider(make_link(team.ada, quota=1)[0]).join()
+    held = worker.held()
+    team.ada.api("POST", "{study}/state", {"state": "paused"})
+    assert "DONE42" not in worker.visit().text
+    reply = worker.pages.post(f"/work/{held.uid}/lock/", {"submission": json.dumps({"answers": [N]})})
+    assert (reply["HX-Redirect"], "DONE42" in worker.visit().text) == ("/take-part/", True)
+
+
+def test_a_worker_who_filled_the_link_is_not_told_in_another_browser_to_give_up(make_team):
+    path, _ = make_link(make_team().ada, most_people=1)
+    Outsider(path).join()
+    page = Outsider(path).visit().text
+    assert ("already joined" in page, "return your submission" in page) == (True, False)
+
+
+def test_no_seat_is_kept_for_a_worker_who_has_left_with_their_code(make_team):
+    team = make_team(cases=2)
+    worker = Outsider(make_link(team.ada, quota=1)[0]).join()
+    worker.answer(), worker.visit()
+    name, other = worker.member.name, Case.objects.get(tasks__assignments=None)
+    assert team.lee.api("POST", "{study}/team/assign", {"name": name, "cases": [str(other.uid)]}).status_code == 409
+    assert team.lee.api("PUT", "{study}/team/quota", {"name": name, "quota": 2}).status_code == 409
+    assert [each.name for each in options.members(team.study)] == ["ada", "lee"]
+
+
+def test_an_id_that_is_a_word_takes_nothing_out_of_the_notes(make_team):
+    team = make_team()
+    Outsider(make_link(team.ada)[0], "no").join()
+    assert NameRemover(team.study)("There is no audit.") == "There is no audit."
+
+
 def test_a_worker_waits_for_no_colleague_and_is_given_nothing_after_the_end(make_team):
     team = make_team(cases=2, reviewers=1)
     worker = Outsider(make_link(team.ada)[0]).join()
@@ -185,11 +220,15 @@ def test_a_worker_waits_for_no_colleague_and_is_given_nothing_after_the_end(make
 
 
 def test_skipping_everything_earns_no_code(make_team):
-    worker = Outsider(make_link(make_team(cases=2).ada)[0]).join()
+    team = make_team(cases=3, reviewers=1)
+    worker = Outsider(make_link(team.ada)[0]).join()
     while held := worker.held():
         worker.pages.post(f"/work/{held.uid}/skip/")
     page = worker.visit().text
     assert ("You skipped most" in page, "DONE42" in page) == (True, False)
+    work_through(team.ann)
+    page = worker.visit().text
+    assert ("You skipped every case" in page, "DONE42" in page) == (True, False)
 
 
 @pytest.mark.parametrize(
