@@ -51,15 +51,17 @@ def recompute(study: Study, item_ids: Sequence[int]) -> None:
         {pk: dates for pk, _, *dates in (item[:4] for item in items) if any(dates)}, protocol.counted_origins
     )
 
+    # An example ends the review of every output that repeats its own, however late that came.
+    given_away = {item[0] for item in items if item[-len(STORED) - 1]}
     changes = []
-    for pk, source, _, _, question_id, retired, unsampled, exclusion, exercise, place, closed, *stored in items:
+    for pk, source, _, _, question_id, retired, unsampled, exclusion, exercise, place, _, *stored in items:
         scheme, given = questions[question_id].scheme, [*opinions[source or pk].values()]
         now = compute_status(
             scheme,
             overlap.answers_wanted(place),
             given,
             decisions[source or pk],
-            closed,
+            (source or pk) in given_away,
             reopenings.get(pk, UNDISTURBED),
         )
         if unsampled and now.status in UNSETTLED:
