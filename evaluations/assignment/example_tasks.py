@@ -5,8 +5,7 @@ from collections.abc import Collection
 from evaluations.assignment.seats import UNFINISHED, release_assignments
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.corpus.example_cases import example_families, is_closed_by_example
-from evaluations.corpus.item_status import recompute
-from evaluations.models import Assignment, Item, Study, Task
+from evaluations.models import Assignment, Study, Task
 from evaluations.studies.work_counts import cases_of
 
 
@@ -22,4 +21,3 @@ def close_example_tasks(study: Study, families: Collection[str]) -> None:
     held = Assignment.objects.filter(task__case__in=case_ids, task__purpose__in=shared, state__in=UNFINISHED)
     ended = [each for each in held.select_related("task") if is_closed_by_example(each.task)]
     release_assignments(study, ended, Assignment.State.WITHDRAWN)
-    recompute(study, list(Item.objects.filter(case__in=case_ids).values_list("pk", flat=True)))

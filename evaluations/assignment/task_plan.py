@@ -16,6 +16,7 @@ from evaluations.assignment.voided_locks import void_locks
 from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.example_cases import example_horizons, is_given_away
+from evaluations.corpus.item_status import recompute
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.sampled_items import follow_sample
 from evaluations.corpus.work_horizons import TaskHorizons
@@ -155,6 +156,9 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     update(Task, SEAT_FIELDS, list(map(attrgetter(*SEAT_FIELDS, "pk"), changed)))
     sparing.store()
     study.save(update_fields=["last_position"])
+    # What an example leaves unanswered goes to a lead, and so does whatever is asked of its family later.
+    if ended := [pk for case in cases.values() if case.family in seating.examples for pk in items[case.pk]]:
+        recompute(study, ended)
     if bereft := carrier.find_bereft_cases():
         _plan_cases(study, bereft, screens)
 

@@ -85,17 +85,30 @@ def run_machine(folder, number, tried, succeeded, **limits):
     run_state_machine_as_test(Machine, settings=settings(phases=[Phase.generate], **quiet, **limits))
 
 
-def test_every_action_succeeds_once(tmp_path):
-    """Each step takes the first action that has yet to succeed and can be tried, or else one at random."""
-    world, random, waiting, refusals = World(tmp_path, 2, exercises=True, thorough=False), Random(1), list(ACTIONS), {}
-    while waiting and world.steps < 2 * len(ACTIONS):
-        possible = [name for name, each in ACTIONS.items() if each.when(world)]
-        name = next((name for name in waiting if name in possible), None) or random.choice(possible)
+def try_actions(world, waiting, random, refusals):
+    """Each step takes the first waiting action that can be tried, or else one at random, until that stops helping."""
+    tried, idle = Counter(), 0
+    while waiting and idle < 12:
+        possible = [name for name, each in ACTIONS.items() if each.when(world) for _ in range(each.weight)]
+        name = next((name for name in waiting if name in possible and tried[name] < 3), None) or random.choice(possible)
         name = "reopen" if "reopen" in possible else name
-        refusals[name] = take_step(world, name, random)
+        refusals[name], idle = take_step(world, name, random), idle + 1
+        tried[name] += 1
         if name in waiting:
             waiting.remove(name)
             waiting += [name] * bool(refusals[name])
+            idle *= bool(refusals[name])
+
+
+@pytest.mark.slow
+def test_every_action_succeeds_once(tmp_path):
+    """Some actions rule others out, so those that are left get a new study."""
+    waiting, refusals = list(ACTIONS), {}
+    for number in range(1, 6):
+        if waiting:
+            with undone():
+                world = World(tmp_path, 2, exercises=number == 1, thorough=False)
+                try_actions(world, waiting, Random(number), refusals)
     assert {name: refusals.get(name) for name in waiting} == {}
 
 

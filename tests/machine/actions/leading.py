@@ -1,6 +1,7 @@
 """A lead's decisions on items and cases."""
 
 from evaluations.models import Item
+from tests.machine.actions.editing import bring
 from tests.machine.actions.reviewing import lock
 from tests.machine.registry import RefusedError, action
 from tests.machine.world import World
@@ -16,6 +17,20 @@ def decide(world, item, **verdict):
     world.call("lee", "POST", f"items/{item.uid}/rulings", {"reason": "Read again.", "version": version, **verdict})
 
 
+@action(lambda world: world.takes_changes() and not disputes(world), weight=4)
+def import_a_dispute(world, random):
+    case, number = random.choice(world.cases(exclusion="")).key, next(world.numbers)
+    said = {"case": case, "question": "audited", "origin": "human", "note": "Unclear."}
+    labels = [said | {"reviewer": f"{label}{number}", "label": label} for label in ("not_located", "ambiguous")]
+    bring(world, labels=labels)
+
+
+@action(disputes)
+def answer_first(world, random):
+    sheet = world.call("lee", "POST", f"items/{random.choice(disputes(world)).uid}/answer-first")
+    lock(world, random, "lee", sheet)
+
+
 @action(disputes, weight=2)
 def rule(world, random):
     item = random.choice(disputes(world))
@@ -25,12 +40,6 @@ def rule(world, random):
 @action(disputes, weight=2)
 def ask(world, random):
     decide(world, random.choice(disputes(world)), action="ask")
-
-
-@action(disputes)
-def answer_first(world, random):
-    sheet = world.call("lee", "POST", f"items/{random.choice(disputes(world)).uid}/answer-first")
-    lock(world, random, "lee", sheet)
 
 
 @action(lambda world: world.takes_changes() and len(world.cases(exclusion="")) > 3, weight=2)
