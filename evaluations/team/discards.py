@@ -5,7 +5,7 @@ One column says so, and `Answer.objects` follows it. Statuses and seats catch up
 
 from typing import Annotated
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from evaluations.corpus.chunks import chunks
 from evaluations.editing.item_updates import recompute_cases
 from evaluations.editing.members import deactivate_member
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
-from evaluations.models import Act, Answer, Assignment, Item, Reviewer, Role, Study, Task, TrialSeat
+from evaluations.models import Act, Answer, Assignment, Item, Remark, Reviewer, Role, Study, Task, TrialSeat
 from evaluations.review.transactions import require_not_closed
 from evaluations.schemes.status import Queue
 from evaluations.schemes.validation import Strict, Text
@@ -76,6 +76,7 @@ def discarded_reviewers(study: Study) -> QuerySet[Reviewer]:
 
 def follow_discard(study: Study, reviewer: int) -> None:
     """Bring the statuses and seats of the cases that a reviewer answered in line with whether their answers count."""
+    _follow_objections(study, reviewer)
     answered = Answer.with_discarded.filter(reviewer=reviewer).values_list("item__case", flat=True)
     locked = Assignment.objects.filter(reviewer=reviewer).values_list("task__case", flat=True)
     plan_tasks(study, {*answered.distinct(), *locked}, recompute_cases)
@@ -87,6 +88,18 @@ def follow_discard(study: Study, reviewer: int) -> None:
             for task in Task.objects.filter(pk__in=task_ids):
                 seated = task.assignments.filter(state__in=SEATED, reviewer__discarded_at=None).count()
                 change_seats(study, task, taken=seated + task.named_seats.count() - task.taken)
+
+
+def _follow_objections(study: Study, reviewer: int) -> None:
+    """Keep a ruling in the leads' queue only for the objections of those who count."""
+    own = Remark.objects.filter(reviewer=reviewer, kind=Remark.Kind.OBJECTION).values_list("item", flat=True)
+    counted = Q(kind=Remark.Kind.OBJECTION, reviewer__discarded_at=None) | Q(kind=Remark.Kind.UPHELD)
+    for item_ids in chunks(list(own), 100):
+        with study_transaction(study):
+            for pk in item_ids:
+                last = Remark.objects.filter(counted, item=pk).order_by("pk").last()
+                at = last.at if last and last.kind == Remark.Kind.OBJECTION else None
+                Item.everything.filter(pk=pk).update(objected_at=at)
 
 
 def _close_needless_seats(study: Study, reviewer: int) -> None:

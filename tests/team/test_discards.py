@@ -71,6 +71,23 @@ def test_an_export_keeps_them_discarded_and_a_set_says_how_many(team, tmp_path):
     assert statuses(copy) == ["pending"] * 2
 
 
+def test_their_objections_keep_no_ruling_in_the_queue(team, tmp_path):
+    def queues(study):
+        return sorted(Item.objects.filter(study=study).values_list("queue", flat=True))
+
+    for item in team.lee.pending():
+        team.lee.rule(item, label="ambiguous", spans=D["spans"])
+    first, second = Item.objects.all()
+    for person, item in ((team.ann, first), (team.bo, first), (team.bo, second)):
+        person.api("POST", "{study}/feedback")
+        assert person.api("POST", f"{{study}}/feedback/{item.uid}/objection", {"text": "No."}).status_code == 201
+    discard(team.lee)
+    export_folder(team.study, tmp_path / "out")
+    assert queues(team.study) == queues(import_folder(tmp_path / "out", "copy").study) == ["", "objection"]
+    team.lee.api("POST", "{study}/team/restore", {"name": "bo"})
+    assert queues(team.study) == ["objection"] * 2
+
+
 def test_many_answers_are_caught_up_by_a_job_while_others_go_on(team, monkeypatch):
     monkeypatch.setattr("evaluations.studies.backlog.MOST_ITEMS_IN_A_REQUEST", 1)
     discard(team.lee)

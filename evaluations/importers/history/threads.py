@@ -6,7 +6,7 @@ from evaluations.corpus import batches
 from evaluations.corpus.bulk import update
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.rows import Row
-from evaluations.models import Item, Remark
+from evaluations.models import Item, Remark, Reviewer
 
 Kind = Remark.Kind
 
@@ -19,10 +19,11 @@ def restore_remarks(records: ReviewRecords, rows: list[Row]) -> None:
         if row.sound:
             new.append(values)
     load.insert(Remark, ("item", "reviewer", "kind", "text", "at"), new)
+    discarded = set(Reviewer.objects.filter(study=load.study).exclude(discarded_at=None).values_list("pk", flat=True))
     objected = {
         item: at if kind == Kind.OBJECTION else None
-        for item, _, kind, _, at in new
-        if kind in (Kind.OBJECTION, Kind.UPHELD)
+        for item, reviewer, kind, _, at in new
+        if kind == Kind.UPHELD or (kind == Kind.OBJECTION and reviewer not in discarded)
     }
     sent_back = {item: at for item, _, kind, _, at in new if kind == Kind.SENT_BACK}
     as_stored = connection.ops.adapt_datetimefield_value
