@@ -1,15 +1,17 @@
 """Making a ruling an example in the guidance, which takes its family out of blind work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from evaluations.assignment.example_tasks import close_example_tasks
 from evaluations.blinding import exposures
 from evaluations.blinding.disputes import build_disputes, subject
+from evaluations.blinding.masking import masker
+from evaluations.blinding.threads import ProseMasker
 from evaluations.blinding.values import PastRuling, Subject
 from evaluations.corpus.example_cases import store_example_case
 from evaluations.errors import Conflict
-from evaluations.models import Case, Item, Reviewer, Ruling, Study, TrialSeat
+from evaluations.models import Case, ExampleCase, Item, Reviewer, Ruling, Study, TrialSeat
 from evaluations.review.transactions import require_not_closed, reviewer_transaction
 from evaluations.schemes.label_words import spoken
 from evaluations.schemes.protocol import Example
@@ -34,21 +36,15 @@ def make_example(lead: Reviewer, item: Item) -> MadeExample:
         study = lead.study
         require_not_closed(study)
         item.refresh_from_db()
-        if item.status != Status.ADJUDICATED or item.retired or item.case.exclusion:
+        earlier, example = _write_examples(lead, item) if item.status == Status.ADJUDICATED else (set(), None)
+        if example is None or item.retired or item.case.exclusion:
             raise Conflict("Only a ruling that still counts can become an example.")
         family = list(Case.with_exercises.filter(study=study, family=item.case.family))
         _require_free_to_show(study, family)
         exposures.log_answers_seen(lead, [item])
-        example = _write_example(lead, item)
         if example in study.protocol.examples:
             raise Conflict("This ruling is already an example.")
-        asked = example.answer.rpartition(" — ")[0]
-        kept = [
-            each
-            for each in study.protocol.examples
-            if (each.text, each.answer.rpartition(" — ")[0]) != (example.text, asked)
-        ]
-        extend_guidance(lead, Cause.EXAMPLE, examples=[each.model_dump() for each in (*kept, example)])
+        _replace_examples(lead, earlier, example)
         store_example_case(item.case)
         left_open = Item.objects.filter(case__in=family, case__exclusion="", retired=False, status=Status.OPEN).count()
         close_example_tasks(study, [item.case.family])
@@ -64,16 +60,33 @@ def _require_free_to_show(study: Study, family: Sequence[Case]) -> None:
         raise Conflict("This case or a related one is in a trial that is still running.")
 
 
-def _write_example(lead: Reviewer, item: Item) -> Example:
-    """Built from what a blind lead is shown, so it names no tool even if this lead has unblinded."""
-    [dispute] = build_disputes(lead, [item])
-    ruling = [each for each in dispute.rulings if each.action == Ruling.Action.RULE][-1]
-    asked = ": ".join(filter(None, (dispute.question.prompt, item.field)))
-    return Example(
-        text=_quote(subject(item), ruling),
-        answer=f"{_cut(asked, 290)} — {_cut(spoken(str(ruling.label)), 200)}",
-        why=_cut(ruling.reason, 10 * LONGEST),
-    )
+def update_example(lead: Reviewer, item: Item) -> None:
+    """Keep the guidance in step with a new decision on an item that is an example. Call it in that transaction."""
+    study = lead.study
+    if study.protocol.examples and ExampleCase.objects.filter(study=study, case=item.case_id).exists():
+        earlier, example = _write_examples(lead, item)
+        if any((each.text, each.answer) in earlier for each in study.protocol.examples):
+            _replace_examples(lead, earlier, example)
+
+
+def _replace_examples(lead: Reviewer, earlier: Collection[tuple[str, str]], example: Example | None) -> None:
+    kept = [each for each in lead.study.protocol.examples if (each.text, each.answer) not in earlier]
+    extend_guidance(lead, Cause.EXAMPLE, examples=[each.model_dump() for each in (*kept, example) if each])
+
+
+def _write_examples(lead: Reviewer, item: Item) -> tuple[set[tuple[str, str]], Example | None]:
+    """The text and answer that each replaced ruling would have as an example, and the example of the one that stands.
+
+    They are built from what a blind lead is shown, so they name no tool even if this lead has unblinded.
+    """
+    [dispute], about = build_disputes(lead, [item]), subject(item)
+    asked = _cut(": ".join(filter(None, (dispute.question.prompt, item.field))), 290)
+    rulings = [each for each in dispute.rulings if each.action == Ruling.Action.RULE]
+    said = [(_quote(about, each), f"{asked} — {_cut(spoken(str(each.label)), 200)}") for each in rulings]
+    if item.status != Status.ADJUDICATED:
+        return set(said), None
+    why = ProseMasker(lead.study)(rulings[-1].reason, masker(lead.study, item.case))
+    return set(said[:-1]), Example(text=said[-1][0], answer=said[-1][1], why=_cut(why, 10 * LONGEST))
 
 
 def _quote(about: Subject, ruling: PastRuling) -> str:

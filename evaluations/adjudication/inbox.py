@@ -13,6 +13,7 @@ from evaluations.assignment import next_task
 from evaluations.blinding import exposures
 from evaluations.blinding.inbox import InboxLine, OpenedMessage, blind_work, build_lines, free_to_read, show_message
 from evaluations.blinding.masking import masker
+from evaluations.blinding.threads import ProseMasker
 from evaluations.errors import Conflict
 from evaluations.models import Assignment, Message, Reviewer, Study, Task
 from evaluations.review.advice import record_advice
@@ -90,13 +91,14 @@ def answer_first(lead: Reviewer, message: Message) -> UUID:
 
 
 def reply_to(lead: Reviewer, message: Message, reply: NewReply) -> None:
-    """Send a reply to a message's writer, and for "everyone" add it to the guidance. Tools' names are masked."""
+    """Send a reply to a message's writer, and for "everyone" add it to the guidance. Names are masked."""
     with reviewer_transaction(lead):
         message.refresh_from_db()
         if message.reply:
             raise Conflict("This already has a reply. Yours was not sent.")
         study, writer = lead.study, message.reviewer
-        message.reply = masker(study, message.case)(reply.text).text
+        prose = ProseMasker(study, blind=lead.unblinded_through is None)
+        message.reply = prose(reply.text, masker(study, message.case))
         if reply.to == "everyone":
             guidance = f"{study.protocol.guidance.rstrip()}\n\n{message.reply}".lstrip()
             extend_guidance(lead, Cause.REPLY, guidance=guidance)

@@ -33,13 +33,13 @@ class Reply(Comment):
 
 
 def object_to_ruling(reviewer: Reviewer, uid: UUID, text: str) -> RulingFeedback:
-    """Put an item back in the leads' queue. Each reviewer can do so once."""
+    """Put an item back in the leads' queue. Each reviewer can do so once for a ruling."""
     with reviewer_transaction(reviewer):
         item = find_opened_item(reviewer, uid)
-        if _has_objected(reviewer, item):
-            raise Conflict("You have objected to this ruling already. You can add to the discussion.")
         if item.status != Status.ADJUDICATED:
             raise Conflict("A lead has taken this ruling back, so there is nothing to object to.")
+        if not next(show_feedback(reviewer, [item])).can_object:
+            raise Conflict("You have objected to this ruling already. You can add to the discussion.")
         _set_objection(item, _add_remark(reviewer, item, Remark.Kind.OBJECTION, text))
         emit(reviewer.study, reviewer, EventKey.OBJECTION_MADE, item=str(item.uid))
         return next(show_feedback(reviewer, [item]))

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import ConfigDict
 
 from evaluations.adjudication.disputes import require_adjudicated
-from evaluations.assignment import seats
+from evaluations.adjudication.examples import update_example
+from evaluations.assignment import seats, second_reviews
 from evaluations.assignment.extra_seats import find_unanswerable
 from evaluations.assignment.task_plan import review_task
 from evaluations.blinding import exposures
@@ -49,7 +50,8 @@ def _task_to_offer(lead: Reviewer, item: Item) -> Task | None:
     A further reviewer gets the whole task, since one question on its own would tell them that it is disputed.
     """
     task = review_task(item)
-    return task if task and not find_unanswerable(lead.study, [task.pk]) else None
+    heard = second_reviews.find_second_reviewers(item)
+    return task if task and not find_unanswerable(lead.study, [task.pk], lambda each: each.pk not in heard) else None
 
 
 def store_ruling(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
@@ -74,6 +76,8 @@ def store_ruling(lead: Reviewer, item: Item, verdict: Verdict) -> Dispute:
         _record(lead, item, verdict.action, label=label, reason=verdict.reason.strip(), **cited)
         recompute(study, [item.pk])
         item.refresh_from_db()
+        if verdict.action != Ruling.Action.ASK:
+            update_example(lead, item)
         return build_disputes(lead, [item])[0]
 
 
@@ -154,4 +158,5 @@ def _ask_another(lead: Reviewer, item: Item) -> None:
     task = _task_to_offer(lead, item)
     if task is None:
         raise Conflict("Nobody is left who could answer this case blind. Invite another reviewer, or raise a quota.")
+    second_reviews.keep_out_second_reviewers(lead.study, task, item)
     seats.open_extra_seat(lead.study, task)

@@ -113,7 +113,7 @@ def undealt_tasks(reviewer: Reviewer) -> QuerySet[Task]:
     """As `eligible_tasks`, for a caller that names the lane: shared tasks, or this reviewer's reserved ones."""
     return still_blind_tasks(reviewer).filter(
         ~Exists(Assignment.objects.filter(reviewer=reviewer, task=OuterRef("pk"))),
-        ~Q(purpose=Task.Purpose.AGAIN) | ~Exists(FirstReviewer.objects.filter(reviewer=reviewer, task=OuterRef("pk"))),
+        ~Exists(FirstReviewer.objects.filter(reviewer=reviewer, task=OuterRef("pk"))),
     )
 
 

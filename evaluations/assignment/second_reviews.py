@@ -5,7 +5,7 @@ One starts as `AGAIN`, which only someone who is still blind on it can take. Whe
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -201,6 +201,33 @@ def is_still_blind(reviewer: Reviewer, task: Task) -> bool:
     screens = still_blind_tasks(reviewer).filter(case=task.case_id, purpose=Task.Purpose.REVIEW, closed=False)
     own = set(task.item_ids) - set(task.repeat_ids)
     return any(own & ({*ids} - {*alike}) for ids, alike in screens.values_list("item_ids", "repeat_ids"))
+
+
+def find_second_reviewers(item: Item) -> set[int]:
+    """The ids of those who answered this item in a second review. It makes no query unless the item was sent back."""
+    source = item.source or item
+    given = Answer.everything.filter(item=source, assignment__task__purpose__in=Task.SECOND_REVIEWS)
+    return set(given.values_list("reviewer", flat=True)) if source.sent_back_at else set()
+
+
+def keep_out_second_reviewers(study: Study, screen: Task, item: Item) -> None:
+    """Keep a further seat on a screen for someone new to this item. Call it within `study_transaction`."""
+    if heard := find_second_reviewers(item):
+        with recounting(study, [screen.case_id]):
+            rows = [FirstReviewer(study=study, task=screen, reviewer_id=pk) for pk in sorted(heard)]
+            FirstReviewer.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def find_answered_before(assignment: Assignment, items: Iterable[Item]) -> set[int]:
+    """Of a screen's items, those that its reviewer first answered in a second review. Nobody has two blind answers.
+
+    It makes no query unless one was sent back.
+    """
+    if not (sent_back := [item.pk for item in items if item.sent_back_at]):
+        return set()
+    own = Answer.everything.filter(item__in=among(sent_back), reviewer=assignment.reviewer_id, stage=Answer.Stage.BLIND)
+    before = own.filter(assignment__task__purpose__in=Task.SECOND_REVIEWS).exclude(assignment=assignment)
+    return set(before.values_list("item", flat=True))
 
 
 def was_asked_again(assignment: Assignment) -> bool:

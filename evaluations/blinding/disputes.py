@@ -49,7 +49,7 @@ def build_disputes(lead: Reviewer, items: Sequence[Item]) -> list[Dispute]:
         for pk in sharing.group(ruling.item_id):
             rulings[pk].append(ruling)
     names, threads = study_names(lead.study), read_remarks([item.source_id or item.pk for item in items])
-    prose = ProseMasker(lead)
+    prose = ProseMasker(lead.study, lead)
     return [
         _dispute(lead, item, Masker(names, item.case), answers[item.pk], rulings[item.pk], threads, prose)
         for item in items

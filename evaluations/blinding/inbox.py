@@ -12,6 +12,7 @@ from evaluations.blinding import exposures
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.masking import Masker, study_names
 from evaluations.blinding.shown_values import excerpt, show_case
+from evaluations.blinding.threads import ProseMasker
 from evaluations.blinding.values import ShownCase, ShownOutput
 from evaluations.models import Assignment, Document, Message, Reviewer, Task
 from evaluations.schemes.messages import Attachment
@@ -72,6 +73,7 @@ def free_to_read(lead: Reviewer, messages: Sequence[Message]) -> list[Message]:
 def build_lines(lead: Reviewer, messages: Sequence[Message], read: Sequence[Message]) -> list[InboxLine]:
     """Give those in `read` their body. Callers log the exposure first."""
     names, wordings = study_names(lead.study), question_wordings(lead.study.slug)
+    prose = ProseMasker(lead.study, lead, blind=True)
     listed = Message.objects.filter(pk__in=[each.pk for each in messages])
     openings = dict(listed.values_list("pk", excerpt("case__")))
     return [
@@ -83,19 +85,19 @@ def build_lines(lead: Reviewer, messages: Sequence[Message], read: Sequence[Mess
             waiting=each.waiting,
             own=each.reviewer_id == lead.pk,
             exercise=each.case.exercise,
-            body=_body(each, Masker(names, each.case), wordings) if each in read else None,
+            body=_body(each, Masker(names, each.case), prose, wordings) if each in read else None,
         )
         for each in messages
     ]
 
 
-def _body(message: Message, hide: Masker, wordings: dict[str, str]) -> MessageBody:
+def _body(message: Message, hide: Masker, prose: ProseMasker, wordings: dict[str, str]) -> MessageBody:
     about = Attachment.model_validate(message.about)
     if about.slot:
         # The list of names may have grown since.
         about = about.model_copy(update={"quote": hide(about.quote).text})
     question = wordings.get(about.question, "")
-    return MessageBody(hide(message.text).text, about, question, message.reply, message.guidance_version)
+    return MessageBody(prose(message.text, hide), about, question, message.reply, message.guidance_version)
 
 
 def show_message(lead: Reviewer, message: Message) -> OpenedMessage:

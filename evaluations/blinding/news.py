@@ -22,7 +22,8 @@ def guidance_change(assignment: Assignment) -> GuidanceChange | None:
 
 def own_messages(reviewer: Reviewer) -> QuerySet[Message]:
     """Their questions, and whatever else of theirs has a reply. The newest come first."""
-    return Message.objects.filter(Q(kind=Message.Kind.QUESTION) | ~Q(reply=""), reviewer=reviewer).order_by("-pk")
+    own = Message.objects.filter(reviewer=reviewer, case__batch__undone_at=None)
+    return own.filter(Q(kind=Message.Kind.QUESTION) | ~Q(reply="")).order_by("-pk")
 
 
 def unread_replies(reviewer: Reviewer) -> QuerySet[Message]:

@@ -7,6 +7,7 @@ the amendment of all that they have locked, and they are then shown only what th
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from itertools import islice
 from uuid import UUID
@@ -171,11 +172,13 @@ def show_feedback(reviewer: Reviewer, items: Sequence[Item]) -> Iterator[RulingF
     said: dict[int, dict[str, Answer]] = defaultdict(dict)
     for answer in own.order_by("stage", "pk"):
         said[answer.item_id][answer.stage] = answer
-    decided = Ruling.objects.filter(item__in=items).exclude(action=Ruling.Action.ASK).order_by("pk")
-    rulings, remarks, prose = {each.item_id: each for each in decided}, read_remarks(said.keys()), ProseMasker(reviewer)
+    decided: dict[int, list[Ruling]] = defaultdict(list)
+    for each in Ruling.objects.filter(item__in=items).exclude(action=Ruling.Action.ASK).order_by("pk"):
+        decided[each.item_id].append(each)
+    remarks, prose = read_remarks(said.keys()), ProseMasker(reviewer.study, reviewer)
     for item in items:
         item.study = reviewer.study
-        scheme, ruling, hide = item.question.written, rulings[item.pk], masker(reviewer.study, item.case)
+        scheme, ruling, hide = item.question.written, decided[item.pk][-1], masker(reviewer.study, item.case)
         answers, thread = list(said[item.pk].values()), own_part(reviewer, remarks[item.pk])
         first, final, text = answers[0], answers[-1], subject(item).citable
         slots = enumerate(first.assignment.slots if first.assignment else ())
@@ -194,6 +197,7 @@ def show_feedback(reviewer: Reviewer, items: Sequence[Item]) -> Iterator[RulingF
             page_quotes=as_quotes(ruling.page_quotes),
             ruled_at=ruling.at,
             objection=_objection(ruling, thread),
+            can_object=_can_object(decided[item.pk], thread, final.label),
             thread=show_thread(reviewer, thread, partial(prose, hide=hide), {reviewer.pk: "You"}),
         )
 
@@ -202,10 +206,21 @@ def _spelled(item: Item, label: str) -> object:
     return item.question.written.spell(item.question.scheme.typed(label))
 
 
+def _last_objection(thread: Sequence[Remark]) -> datetime | None:
+    return max((each.at for each in thread if each.kind == Remark.Kind.OBJECTION), default=None)
+
+
 def _objection(ruling: Ruling, thread: Sequence[Remark]) -> str:
-    """What became of their own objection. It does not tell whether a colleague has one open."""
-    if (made := next((each.at for each in thread if each.kind == Remark.Kind.OBJECTION), None)) is None:
+    """What became of their own last objection. It does not tell whether a colleague has one open."""
+    if (made := _last_objection(thread)) is None:
         return ""
     if ruling.at > made:
         return "decided"
-    return "upheld" if any(each.kind == Remark.Kind.UPHELD for each in thread) else "open"
+    return "upheld" if any(each.kind == Remark.Kind.UPHELD and each.at > made for each in thread) else "open"
+
+
+def _can_object(rulings: Sequence[Ruling], thread: Sequence[Remark], own_label: str) -> bool:
+    """Once, and again only if a lead has since ruled a label that is neither theirs nor the one they objected to."""
+    if not (label := rulings[-1].label) or (made := _last_objection(thread)) is None:
+        return bool(label)
+    return label not in (own_label, *[each.label for each in rulings if each.at < made][-1:])

@@ -299,6 +299,7 @@ class RulingFeedback:
     ruled_at: datetime
     # Their own: "", "open", "upheld", or "decided" once a lead has decided again.
     objection: str
+    can_object: bool
     thread: tuple[ShownRemark, ...]
 
 

@@ -132,7 +132,7 @@ class Assignment(StudyRow):
 
 
 class FirstReviewer(StudyRow):
-    """Someone who had answered what a second review asks, and so cannot give it blind."""
+    """Someone who has answered elsewhere what a task asks again, and so cannot give it blind."""
 
     task = Link(Task, db_index=False)
     reviewer = Link("Reviewer")

@@ -5,11 +5,12 @@ All that a trial changes about a lock, a reveal or a revision stands here. What 
 """
 
 from functools import cached_property
+from itertools import chain
 
 from django.utils import timezone
 
 from evaluations.assignment.seats import still_blind_tasks
-from evaluations.assignment.second_reviews import is_given_blind
+from evaluations.assignment.second_reviews import find_answered_before, is_given_blind
 from evaluations.blinding import aids, exposures
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import build_reveal
@@ -45,7 +46,9 @@ class Conditions:
 
     @cached_property
     def _repeats(self) -> set[int]:
-        return find_repeats(self.layout)
+        is_first = self.layout.task.purpose == Task.Purpose.REVIEW
+        items = chain(*self.layout.items.values()) if is_first else ()
+        return find_repeats(self.layout) | find_answered_before(self.assignment, items)
 
     def is_revision(self, answer: Answer, follows_another: bool) -> bool:
         return answer.stage in (Answer.Stage.REVISED, Answer.Stage.REPEAT_REVISED)

@@ -226,3 +226,14 @@ def test_an_export_from_before_feedback_keeps_it_off(make_team, tmp_path):
     settings = tmp_path / "out/study.toml"
     settings.write_text(settings.read_text().replace("feedback = true\n", ""))
     assert not import_folder(tmp_path / "out", "old").study.protocol.feedback
+
+
+@pytest.mark.parametrize(("ruled", "status"), [("ambiguous", 201), ("documented", 409)])
+def test_a_ruling_with_another_label_can_be_objected_to_afresh(make_team, ruled, status):
+    team = overrule_bo(make_team())
+    learn(team.bo), say(team.bo, team.item, "objection")
+    reply(team.lee, team.item, uphold=True)
+    team.lee.rule(team.item, label=ruled, spans=[[28, 53]])
+    assert ("Object to this ruling" in team.bo.pages.get("/s/study/feedback/").text) == (status != 409)
+    assert [say(team.bo, team.item, "objection").status_code for _ in range(2)] == [status, 409]
+    assert (stored()[2], seen(team.bo)[0]["objection"]) == (("", "decided") if status == 409 else ("objection", "open"))

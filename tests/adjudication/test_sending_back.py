@@ -237,3 +237,24 @@ def test_a_preference_goes_back_with_the_same_outputs(make_team):
     assert send_back(team.lee, question="best")
     sheet = team.bo.answer({"question": "best", "label": "B"})
     assert (len(sheet["outputs"]), len(sheet["asks"]), set(stages("bo"))) == (3, 1, {"blind"})
+
+
+def test_one_more_reviewer_is_not_the_one_who_gave_the_second_review(make_team):
+    team = make_team()
+    team.ann.answer(N), team.bo.answer(D)
+    assert team.cy
+    send_back(team.lee), team.cy.answer(N)
+    [item] = team.lee.pending()
+    assert team.lee.rule(item, action="ask").status_code == 409
+    assert team.lou
+    assert team.lee.rule(item, action="ask").status_code == 201
+    assert (screens_left(team.cy, team.lou), team.cy.next()) == ([0, 1], None)
+
+
+def test_a_parked_case_does_not_replace_its_reviewers_second_review(make_team):
+    team = make_team(reviewers=1)
+    parked = team.ann.next()
+    team.ann.api("POST", f"assignments/{parked['id']}/ask", {"text": "Is it?", "park": True})
+    team.bo.answer(N), send_back(team.lee)
+    assert [team.ann.answer(said)["id"] == parked["id"] for said in (D, N)] == [False, True]
+    assert (stages("ann"), stored()) == (["blind", "repeat"], ("pending", "", "dispute"))

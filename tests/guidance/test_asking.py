@@ -4,7 +4,7 @@ import pytest
 
 from evaluations.blinding import exposures
 from evaluations.models import Answer, Exercise, Exposure, Item
-from tests.cast import CORRECT, TEXT, D, N, label, prediction
+from tests.cast import CORRECT, TEXT, D, N, Person, label, prediction
 from tests.jobs.running import run_due
 from tests.trials import support as trials
 
@@ -187,3 +187,33 @@ def test_a_trials_case_is_parked_as_any_other_and_its_answer_marked(make_team):
     assert {str(uid) for uid in Answer.objects.filter(advised=True).values_list("assignment__uid", flat=True)} == {
         parked["id"]
     }
+
+
+@pytest.mark.parametrize("to", ["asker", "everyone"])
+def test_a_question_and_its_reply_name_no_colleague_model_or_tool(make_team, to):
+    outputs = [{"case": "c0", "tool": "base", "text": "Something."}]
+    team = make_team(outputs=outputs, predictions=[prediction("c0", "documented", model="big-finder")])
+    team.bo.answer(N)
+    message = ask(team.ann, team.ann.next(), "Bo told me no. Thanks, Ann")
+    exposures.unblind(team.ada.member)
+    body = reply_to(team.ada, message, "Big Finder and base say yes, and Bo no.", to=to)["message"]["body"]
+    shown = f"{body['text']} {team.ann.next()['messages'][0]['reply']} {team.ada.member.study.protocol.guidance}"
+    assert [name for name in ("Bo", "Ann", "Finder", "base") if name in shown] == []
+
+
+def test_a_reply_keeps_the_everyday_words_that_are_also_names(make_team):
+    team = make_team(outputs=[{"case": "c0", "tool": tool, "text": f"Said {len(tool)}"} for tool in ("A", "new")])
+    for name in ("may.price", "reviewer-2", "Worker QXZKTW"):
+        Person(team.study, name)
+    words = "A reviewer may take May as the date of a new price, if a worker wrote it."
+    reply_to(team.lee, ask(team.ann, team.ann.next()), words, to="everyone")
+    assert team.lee.member.study.protocol.guidance == words
+
+
+def test_a_question_goes_with_its_import(make_team, make_study):
+    team = make_team()
+    team.ann.answer(N)
+    make_study(cases=[{"case": "later", "text": f"{TEXT} Later."}])
+    ask(team.ann, team.ann.next(), park=True)
+    assert team.ada.api("POST", "{study}/imports/2/undo").status_code == 200
+    assert (inbox(team.lee)["count"], team.ann.api("GET", "{study}/messages").json()["results"]) == (0, [])

@@ -105,3 +105,27 @@ def test_an_example_names_no_tool_and_spares_a_later_version(make_team, make_stu
     assert (made.status_code, "zorblat" in made.text.lower(), team.bo.next()) == (201, False, None)
     make_study(**study, outputs=[{"case": "c0", "tool": "quixel", "text": "It is not."}])
     assert "It is not." in [each["text"] for each in team.bo.next()["outputs"]]
+
+
+def examples(team):
+    return [(each.answer.rpartition(" — ")[2], each.why) for each in team.lee.member.study.protocol.examples]
+
+
+def test_an_example_follows_its_ruling_and_names_no_colleague(make_team):
+    team = make_team(examples=[{"text": "We hope to.", "answer": "No"}])
+    team.ann.answer(D), team.bo.answer(N)
+    item = rule_on_first(team, label="documented", reason="Bo missed it.")
+    team.lee.api("POST", f"items/{item['id']}/example")
+    assert [(answer, "Bo" in why) for answer, why in examples(team)] == [("No", False), ("Documented", False)]
+    team.lee.rule(item, label="not_located", reason="It has no year.")
+    assert examples(team) == [("No", ""), ("Not located", "It has no year.")]
+    team.lee.rule(item, action="keep")
+    team.lee.rule(item, label="documented")
+    assert (examples(team), team.lee.member.study.guidance_version) == ([("No", "")], 4)
+
+
+def test_two_cases_with_one_passage_are_two_examples(make_team):
+    team = make_team(cases=2, labels=[label(f"c{n}", "x", "abstain") for n in range(2)])
+    for said in ("documented", "ambiguous"):
+        team.lee.api("POST", f"items/{rule_on_first(team, label=said, spans=[[28, 53]])['id']}/example")
+    assert [answer for answer, _ in examples(team)] == ["Documented", "Ambiguous"]
