@@ -60,10 +60,20 @@ def _require_free_to_show(study: Study, family: Sequence[Case]) -> None:
         raise Conflict("This case or a related one is in a trial that is still running.")
 
 
+def is_example(lead: Reviewer, item: Item) -> bool:
+    """Whether the guidance holds this item's ruling. Callers log that the lead saw its answers."""
+    example = _write_examples(lead, item)[1] if _may_have_example(lead.study, item) else None
+    return example is not None and example in lead.study.protocol.examples
+
+
+def _may_have_example(study: Study, item: Item) -> bool:
+    return bool(study.protocol.examples) and ExampleCase.objects.filter(study=study, case=item.case_id).exists()
+
+
 def update_example(lead: Reviewer, item: Item) -> None:
     """Keep the guidance in step with a new decision on an item that is an example. Call it in that transaction."""
     study = lead.study
-    if study.protocol.examples and ExampleCase.objects.filter(study=study, case=item.case_id).exists():
+    if _may_have_example(study, item):
         earlier, example = _write_examples(lead, item)
         if any((each.text, each.answer) in earlier for each in study.protocol.examples):
             _replace_examples(lead, earlier, example)

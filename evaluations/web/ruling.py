@@ -12,7 +12,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Json
 
-from evaluations.adjudication import disputes, objections, rulings
+from evaluations.adjudication import disputes, examples, objections, rulings
 from evaluations.adjudication.exclusions import exclude_case
 from evaluations.adjudication.queue import items_after, items_before
 from evaluations.blinding import exposures
@@ -153,6 +153,7 @@ def _dispute(attempt: Attempt, lead: Reviewer, item: Item, filters: Filters) -> 
         "evidence_states": EVIDENCE_STATES if TYPES[dispute.question.type].cites_evidence else {},
         "closed": _why_closed(lead.study, item),
         "can_ask": rulings.can_ask_another(lead, item),
+        "is_example": examples.is_example(lead, item),
         "has_suggestions": lead.study.protocol.suggestions != "never",
         "unblinded": exposures.is_unblinded(lead),
     }

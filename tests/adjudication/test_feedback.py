@@ -237,3 +237,10 @@ def test_a_ruling_with_another_label_can_be_objected_to_afresh(make_team, ruled,
     assert ("Object to this ruling" in team.bo.pages.get("/s/study/feedback/").text) == (status != 409)
     assert [say(team.bo, team.item, "objection").status_code for _ in range(2)] == [status, 409]
     assert (stored()[2], seen(team.bo)[0]["objection"]) == (("", "decided") if status == 409 else ("objection", "open"))
+
+
+def test_the_overview_leads_to_an_open_objection(make_team):
+    team = overrule_bo(make_team())
+    learn(team.bo), say(team.bo, team.item, "objection")
+    team.lee.api("GET", "{study}/overview"), run_due()
+    assert "Open the objections" in team.lee.pages.get("/s/study/").text

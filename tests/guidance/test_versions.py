@@ -119,9 +119,11 @@ def test_an_example_follows_its_ruling_and_names_no_colleague(make_team):
     assert [(answer, "Bo" in why) for answer, why in examples(team)] == [("No", False), ("Documented", False)]
     team.lee.rule(item, label="not_located", reason="It has no year.")
     assert examples(team) == [("No", ""), ("Not located", "It has no year.")]
+    assert "This ruling is an example" in team.lee.pages.get(f"/items/{item['id']}/").text
     team.lee.rule(item, action="keep")
     team.lee.rule(item, label="documented")
     assert (examples(team), team.lee.member.study.guidance_version) == ([("No", "")], 4)
+    assert "Make this an example" in team.lee.pages.get(f"/items/{item['id']}/").text
 
 
 def test_two_cases_with_one_passage_are_two_examples(make_team):
