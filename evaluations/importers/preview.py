@@ -158,7 +158,8 @@ class Walk:
             Part(title=title, text=_start(text)) for title, text in (shown | {"Pictures": pictures}).items() if text
         )
         files, contents = self._files, self.reading.contents
-        if self._outputs and (contents.naming or (len(self._tools) == 1 and files.holdings.tools - self._tools)):
+        has_rivals = files.holdings.tools - self._tools or any(each.paired for each in files.holdings.questions)
+        if self._outputs and (contents.naming or (len(self._tools) == 1 and has_rivals)):
             yield Part(title="Output", text="(Not shown here, or you could tell it from the others when you review.)")
             return
         hide = Masker(names_for(files.target.protocol, {*self._tools, *files.holdings.tools} - {""}, ()), case)

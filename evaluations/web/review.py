@@ -22,6 +22,7 @@ from evaluations.review import blind_answers, exercise_scores, flow, history, me
 from evaluations.review.reveal import reveal
 from evaluations.schemes.answers import Submission
 from evaluations.schemes.messages import NewQuestion
+from evaluations.studies.horizons import horizon_of, unblinded_horizon
 from evaluations.team.workers import ends_work
 from evaluations.web import review_screens as screens
 from evaluations.web.guards import Member, OwnAssignment, View, assignment_page, study_page, visitor
@@ -181,9 +182,8 @@ def _next_screen(request: HttpRequest, member: Member, lock: flow.Lock | None = 
             else redirect(address)
         )
     if isinstance(step, NoWork):
-        return screens.no_work_screen(
-            request, step, member.unblinded_through is not None, opens_when_accepted(member.study)
-        )
+        has_seen_all = bool(member.unblinded_through) and unblinded_horizon(member).covers(horizon_of(member.study))
+        return screens.no_work_screen(request, step, has_seen_all, opens_when_accepted(member.study))
     if isinstance(step, GuessSheet):
         return screens.guess_screen(request, step)
     assignment = own_assignment(visitor(request), step.assignment)

@@ -66,6 +66,7 @@ def setup(request: HttpRequest, admin: Reviewer) -> HttpResponse:
         "hours": check.minutes_left / 60,
         "pace": {"characters": CHARACTERS_A_MINUTE, "seconds": SECONDS_AN_ANSWER},
         "brings": next((each.brings for each in TEMPLATES.values() if each.questions == schemes), ""),
+        "can_name": check.outputs or not schemes or any(each.scores_tools for each in schemes),
         "unfinished": workflow.unfinished_uploads(admin),
         "imports": list_imports(study, admin),
         "copying": new_studies.copying(study),

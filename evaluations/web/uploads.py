@@ -18,6 +18,7 @@ from evaluations.uploads import workflow
 from evaluations.uploads.upload_views import view_upload
 from evaluations.web.forms import form_page
 from evaluations.web.guards import signed_in, study_page, visitor
+from evaluations.web.own_progress import own_progress
 from evaluations.web.refusals import Attempt, flash_refusal
 from evaluations.web.upload_form import Corrections, draw_preview, read_choices
 
@@ -61,7 +62,7 @@ def send_study(request: HttpRequest) -> HttpResponse:
 @form_page
 def upload_page(request: HttpRequest, admin: Reviewer, upload: UUID) -> HttpResponse:
     found = workflow.own_upload(visitor(request), upload, admin.study)
-    return _page(request, found, reverse("setup", args=[admin.study.slug]))
+    return _page(request, found, reverse("setup", args=[admin.study.slug]), admin)
 
 
 @signed_in
@@ -70,7 +71,7 @@ def study_upload_page(request: HttpRequest, upload: UUID) -> HttpResponse:
     return _page(request, workflow.own_upload(visitor(request), upload, None), reverse("new"))
 
 
-def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
+def _page(request: HttpRequest, upload: Upload, back: str, admin: Reviewer | None = None) -> HttpResponse:
     """Draw an upload's page, or act on its buttons. A POST with no action stores the corrections and checks them."""
     form, attempt = read_form(request, Corrections), Attempt(request)
     if form.action == "cancel":
@@ -96,6 +97,7 @@ def _page(request: HttpRequest, upload: Upload, back: str) -> HttpResponse:
         "choices": workflow.Choices.model_validate(upload.choices),
         "limits": limits,
         "back": back,
+        "can_review": admin and view.state == "done" and own_progress(admin).can_review,
         **(draw_preview(upload, view.preview) if view.preview else {}),
     }
     response = attempt.render("setup/upload.html", context)
