@@ -20,7 +20,7 @@ from tests.shared import SHARED
 FILES = {"short": "pdflatex-4-pages.pdf", "book": "GeoTopo-komprimiert.pdf"}
 QUESTION = '[[questions]]\nkey = "proved"\nprompt = "A theorem is proved"\ntype = "evidence"\n'
 RELEASE = "ef7049a"
-ROUNDS, LOCKS, PAGES, WARM_PAGES = 5, 30, 117, 30
+ROUNDS, LOCKS, PAGES, WARM_PAGES = 5, 60, 117, 30
 DRAWN = """(number) => document.querySelector(`.paper.drawn[data-page="${number}"]:is(.worded, .wordless)`)
     && performance.now()"""
 # From the key that locks to the frame that shows the next case.
@@ -121,9 +121,12 @@ def time_plain_text(browser: Any, targets: Targets) -> None:
             page.keyboard.press("1")
             return float(page.evaluate(LOCK))
 
-        # They take turns, so that a busy machine weighs on both alike.
-        times = [[lock(page) for page in tabs] for _ in range(LOCKS)]
-    before, now = (statistics.median(each) for each in zip(*times, strict=True))
+        # They take turns, also at going first, so that a busy machine weighs on both alike.
+        times: dict[Any, list[float]] = {page: [] for page in tabs}
+        for number in range(LOCKS):
+            for page in tabs[:: -1 if number % 2 else 1]:
+                times[page].append(lock(page))
+    before, now = map(statistics.median, times.values())
     targets.at_most(f"The next plain text in {now:.0f} ms, and in 0.1.0 in {before:.0f}", now / before, 1.1, " times")
     targets.at_most("Requests for the page view's files with plain text", sum("/pages" in url for url in asked), 0)
 

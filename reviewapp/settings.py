@@ -159,6 +159,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+SESSION_ENGINE = "evaluations.access.sessions"
 SESSION_COOKIE_AGE = 30 * 24 * 3600
 ACCOUNT_ADAPTER = "evaluations.access.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"

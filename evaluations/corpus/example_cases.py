@@ -38,5 +38,7 @@ def item_is_given_away() -> Exists:
 
 def is_closed_by_example(task: Task) -> bool:
     """It costs no query unless the task is closed."""
-    horizon = example_horizons(task.study_id).get(task.family) if task.closed else None
-    return is_given_away(horizon, Item.everything.filter(pk__in=task.item_ids).values_list("output", "other"))
+    if not task.closed:
+        return False
+    outputs = Item.everything.filter(pk__in=task.item_ids).values_list("output", "other")
+    return is_given_away(example_horizons(task.study_id).get(task.family), outputs)

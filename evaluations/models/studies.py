@@ -1,8 +1,10 @@
 """A study, its questions, its people and its log."""
 
+import json
 import secrets
-from functools import cached_property
-from typing import ClassVar, Self
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.db import models
 from django.db.models import Q
@@ -12,9 +14,17 @@ from evaluations.models.base import AppendOnly, Link, NotUndone, StudyRow
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme, read_scheme
 
+T = TypeVar("T")
+
 
 def new_seed() -> int:
     return secrets.randbits(63)
+
+
+@lru_cache(maxsize=256)
+def _read_once(read: Callable[[Any], T], stored: str) -> T:
+    """Check stored JSON the first time that it is met. A lock reads its study's protocol over a dozen times."""
+    return read(json.loads(stored))
 
 
 class Study(models.Model):
@@ -61,7 +71,7 @@ class Study(models.Model):
 
     @property
     def protocol(self) -> Protocol:
-        return Protocol.model_validate(self.settings)
+        return _read_once(Protocol.model_validate, json.dumps(self.settings))
 
 
 class Question(StudyRow):
@@ -90,7 +100,7 @@ class Question(StudyRow):
     @cached_property
     def written(self) -> Scheme:
         """The question as its admin last wrote it, and as reviewers see it."""
-        return read_scheme(self.definition)
+        return _read_once(read_scheme, json.dumps(self.definition))
 
 
 class Role(models.TextChoices):
