@@ -180,7 +180,9 @@ class _Contest:
                 "not_significant": adjusted[place] < SIGNIFICANCE,
                 "pending": bool((evidence.shown.lowest == evidence.shown.highest).all()),
             }
-            unmet = next((condition for condition, holds in conditions.items() if not holds), "not_significant")
+            unmet: Condition = next(
+                (condition for condition, holds in conditions.items() if not holds), "not_significant"
+            )
             p_holm = None if test.p is None else adjusted[place]
             proof, failed = (proofs[winner], None) if winner else (None, unmet)
             close = not winner and all(_is_within(table, gap) for table in tables)
