@@ -4,6 +4,7 @@ import pytest
 
 from evaluations.assignment.review_state import read_review_state
 from evaluations.blinding import exposures
+from evaluations.editing.import_undo import undo_import
 from evaluations.models import Answer, Reviewer, Study
 from evaluations.stats.changes import CHANGES
 from tests.carrying.support import check_links, first_week, outputs, report, review
@@ -97,3 +98,14 @@ def test_earlier_work_is_left_to_a_member_who_is_still_blind(make_team, tmp_path
     assert (state(team), changes(team, "v2")) == ("reviewing", [0, 0, 1, 1])
     work(team.ann, 2)
     assert (state(team), changes(team, "v2")) == ("finished", [1, 0, 1, 0])
+
+
+def test_undoing_the_version_that_took_the_baselines_review_leaves_the_next_one_possible(make_team, tmp_path):
+    team = make_team(**first_week(v1=V1[:2]))
+    only(team, team.ada)
+    exposures.unblind(team.ada.member)
+    release(team, tmp_path, "v2", [V1[0], V2[1]])
+    undo_import(Study.objects.get(), None, 2)
+    release(team, tmp_path, "v3", [V1[0], f"1 {V2[1]}"])
+    work(team.ada, 2)
+    assert (state(team), changes(team, "v3")) == ("finished", [0, 1, 1, 0])
