@@ -66,6 +66,7 @@ class Study:
         if accept_masking and self.status()["masking_waits"]:
             masking = self._request("GET", "masking")
             self._request("PUT", "masking", json={name: masking[name] for name in ("names", "ordinary", "imports")})
+            lines.append("The masking has since been accepted, as you asked.")
         return lines
 
     def status(self) -> dict[str, Any]:

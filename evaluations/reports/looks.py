@@ -73,7 +73,7 @@ def _read(study: Study) -> _Reading | None:
         return None
     data = read_report_data(Study.objects.get(pk=study.pk), REVIEW)
     data.rows.study.decided_at = timezone.now()
-    records = read_tool_records(data, read_outputs(data.rows))
+    records = read_tool_records(data, read_outputs(data.rows), with_examples=False)
     if records is None or records.details is None:
         return None
     return _Reading(data, records.details, trial.read(data))

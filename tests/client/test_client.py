@@ -73,6 +73,15 @@ def test_uploads_that_fail_and_replies_that_are_lost(idle_site, token, client, t
     assert idle_site.python("print(Upload.objects.count(), Output.objects.count())") == f"1 {CASES}"
 
 
+@pytest.mark.slow
+def test_an_upload_that_accepts_the_masking_says_so(client, tmp_path):
+    study, signed = client.study(SLUG), write_version(tmp_path, "v2")
+    study.upload(write_version(tmp_path, "v1"), tool="v1")
+    signed.write_text(signed.read_text().replace("restart the router", "restart the router with Zorblax Assistant"))
+    assert "accepted" in study.upload(signed, tool="v2", accept_masking=True)[-1]
+    assert study.status()["review"] == "reviewing"
+
+
 @pytest.mark.parametrize(
     ("status", "body", "error", "words", "sends"),
     [

@@ -58,18 +58,18 @@ class ComparisonRecords:
     worst: dict[str, list[WorstOutput]]
 
 
-def read_tool_records(data: ReportData, outputs: Outputs) -> ToolRecords | None:
-    """Give None for a study without outputs."""
+def read_tool_records(data: ReportData, outputs: Outputs, *, with_examples: bool = True) -> ToolRecords | None:
+    """Give None for a study without outputs. The examples of each tool's worst are slow, and move no verdict."""
     if not outputs:
         return None
     rows, rounds = data.rows, verdict.read_rounds(data.rows)
     if rows.sample:
         return ToolRecords(outputs, rounds, None)
     gradebook = read_gradebook(rows, data.reference, outputs, current_rules(rows.study))
-    return ToolRecords(outputs, rounds, _read_comparison(gradebook) if gradebook.scopes else None)
+    return ToolRecords(outputs, rounds, _read_comparison(gradebook, with_examples) if gradebook.scopes else None)
 
 
-def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
+def _read_comparison(gradebook: Gradebook, with_examples: bool) -> ComparisonRecords:
     rows, outputs, scopes, late = gradebook.rows, gradebook.outputs, gradebook.scopes, LateActReader(gradebook)
     tools, primary = list(enumerate(outputs.tools)), gradebook.primary[0]
     return ComparisonRecords(
@@ -86,7 +86,11 @@ def _read_comparison(gradebook: Gradebook) -> ComparisonRecords:
         rules_blind_for=late.rules_blind_for(),
         failed_runs={name: service.read_failed_runs(outputs, code) for code, name in tools},
         # Only the grades can say which few texts to read. The gradebook keeps them for the figures.
-        worst={name: _read_worst(rows, gradebook.shown(gradebook.leading, code).results(code)) for code, name in tools},
+        worst={
+            name: _read_worst(rows, gradebook.shown(gradebook.leading, code).results(code))
+            for code, name in tools
+            if with_examples
+        },
     )
 
 
