@@ -205,7 +205,7 @@ def test_a_blind_admins_copy_keeps_the_team_rules(make_team):
     rules = {"quota": 7, "pass_mark": 80, "check_every": 5}
     team = make_team(**rules)
     slug = team.ada.api("POST", "{study}/copies", {"title": "Again"}).json()["slug"]
-    assert team.ada.api("GET", f"studies/{slug}/team/rules").json() == rules
+    assert team.ada.api("GET", f"studies/{slug}/team/rules").json() == rules | {"due": None}
 
 
 def test_the_migration_trusts_no_stored_count(make_team):

@@ -26,7 +26,7 @@ DISCARD = {"name": "ann", "reason": "Failed the checks."}
 LINK_TERMS = {"most_people": 2, "consent": "Agreed."}
 PASSWORD = "four pale herons"
 CASES = {"cases.csv": b"case,text\nnew,A new text.\n"}
-WEBHOOK = {"url": "http://127.0.0.1:9/hook"}
+WEBHOOK = {"url": "https://ci.example.org/hook"}
 NEXT_YEAR = (date.today() + timedelta(days=365)).isoformat()
 
 
@@ -42,7 +42,9 @@ class Stage:
         self.person, self.parts = admin, {}
 
     @classmethod
-    def furnish(cls, make_study):
+    def furnish(cls, make_study, settings):
+        settings.EMAIL_HOST, settings.DEFAULT_FROM_EMAIL = "127.0.0.1", "review@example.org"
+        settings.WEBHOOK_HOSTS = ["ci.example.org"]
         admin, ann = furnish(make_study, "study", plain, "ada")
         User.objects.filter(pk=admin.user.pk).update(runs_site=True)
         return admin, ann
@@ -292,10 +294,10 @@ class Stage:
         return PARAMETER.sub(lambda match: str(known[match[1]]), pattern)
 
     def hooked(self):
-        """With a webhook whose one delivery has failed. No host is allowed, so nothing is sent."""
-        self.at(webhook=self.do("POST", "{study}/webhooks", WEBHOOK)["id"])
-        with override_settings(WEBHOOK_HOSTS=[]):
-            return self.at(delivery=self.do("POST", "{study}/webhooks/{webhook}/deliveries")["id"])
+        """With a webhook whose one delivery has failed. Its host is no longer allowed, so nothing is ever sent."""
+        with override_settings(WEBHOOK_HOSTS=["former.example.org"]):
+            self.at(webhook=self.do("POST", "{study}/webhooks", {"url": "https://former.example.org/"})["id"])
+        return self.at(delivery=self.do("POST", "{study}/webhooks/{webhook}/deliveries")["id"])
 
     def form(self, page, route=None, query="", **typed):
         """The form for `route` on that page. With no route, it is the page's own."""

@@ -46,9 +46,7 @@ ENTER_SENDS = {
 
 @pytest.fixture
 def cast(make_study, settings):
-    settings.EMAIL_HOST, settings.DEFAULT_FROM_EMAIL = "127.0.0.1", "review@example.org"
-    settings.WEBHOOK_HOSTS = ["127.0.0.1"]
-    return Stage.furnish(make_study)
+    return Stage.furnish(make_study, settings)
 
 
 def takes_posts(view):

@@ -25,8 +25,8 @@ def test_each_role_starts_with_the_simple_path(make_team):
 def test_the_menu_has_only_what_applies(make_team):
     team = make_team()
     assert menu(team.ann) == []
-    assert menu(team.lee) == ["My work", "Inbox", "Reference sets", "Audit"]
-    assert menu(team.ada) == ["My work", "Inbox", "Reference sets", "Scorers", "Audit"]
+    assert menu(team.lee) == ["My work", "Inbox", "Reference sets", "Audit", "Notifications"]
+    assert menu(team.ada) == ["My work", "Inbox", "Reference sets", "Scorers", "Audit", "Notifications"]
 
 
 def test_the_open_page_and_a_feature_in_use_get_a_tab(make_team):

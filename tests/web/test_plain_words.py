@@ -42,8 +42,7 @@ def mistakes(filled):
 
 @pytest.mark.slow
 def test_every_forms_refusals_and_log_lines_are_in_plain_words(make_study, settings, tmp_path):
-    settings.EMAIL_HOST, settings.DEFAULT_FROM_EMAIL = "127.0.0.1", "review@example.org"
-    cast, refusals, logged = Stage.furnish(make_study), set(), set()
+    cast, refusals, logged = Stage.furnish(make_study, settings), set(), set()
     for route, scene in PAGES.items():
         # A script words the review screen's problems beside their questions, and the sign-in forms are a library's.
         if route.startswith(("work-", "account_")):
