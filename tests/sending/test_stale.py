@@ -33,7 +33,7 @@ def other_admin(team):
 
 
 @pytest.mark.slow
-def test_every_form_that_edits_is_refused_once_another_has_been_saved(make_study, tmp_path):
+def test_every_form_that_edits_is_refused_once_another_has_been_saved(make_study, settings, tmp_path):
     cast, passed = Stage.furnish(make_study, settings), []
     # A look at a sealed set changes nothing that a second would overwrite.
     routes = {route for edit in EDITS for route in edit.saved_by if route in PAGES} - {"audit-seal-open"}
