@@ -4,7 +4,7 @@ import { element } from "../desk/elements.js";
 import { findFields, findStamps, isPosted, nameForm, readDrawn, readField, writeFields } from "./fields.js";
 import { inTab } from "./storage.js";
 
-const met = new WeakSet();
+let met = new WeakSet();
 // The entries that were made on this page. For a search form, or with storage off, they are the only copy.
 const onPage = new Map();
 const readEntry = (name) => onPage.get(name) ?? inTab.read(name);
@@ -66,6 +66,12 @@ export function restoreInput() {
     if (differing.length) keepInput(form);
   }
   if (fromEarlierPages.length) announce(fromEarlierPages);
+}
+
+/** Fill every field again. On Back, WebKit shows the page as it was left, but empties a form without autocomplete. */
+export function restoreAllInput() {
+  met = new WeakSet();
+  restoreInput();
 }
 
 /** Input is as old as the page on which it was typed, so that the server can refuse it if that is outdated. */

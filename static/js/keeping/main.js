@@ -1,6 +1,6 @@
 // On every page: no input is lost to a refusal, a poll, Back, a reload or a cut network.
 import { addressOf, isPosted } from "./fields.js";
-import { forgetAllInput, keepInput, restoreInput } from "./input.js";
+import { forgetAllInput, keepInput, restoreAllInput, restoreInput } from "./input.js";
 import { clearUnsent, pollAgain, reachFirst, sayUnsent } from "./network.js";
 import { notePlace, restorePlace } from "./place.js";
 import { inTab } from "./storage.js";
@@ -44,4 +44,5 @@ on("DOMContentLoaded", () => {
   restoreInput();
   if (carried) restorePlace(carried);
 });
-addEventListener("pageshow", ({ persisted }) => persisted && restoreInput());
+// WebKit empties some fields only after this event.
+addEventListener("pageshow", ({ persisted }) => persisted && setTimeout(restoreAllInput));
