@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from evaluations.models import Answer
 
 # The boxes of the first and the last character of some words, wherever the text's nodes break.
-_ENDS = """(text, words) => {
+WORD_ENDS = """(text, words) => {
   const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT), places = [];
   while (walker.nextNode()) for (let i = 0; i < walker.currentNode.length; i++) places.push([walker.currentNode, i]);
   const start = text.textContent.indexOf(words);
@@ -58,7 +58,7 @@ class ReviewPage:
 
     def select(self, words, within=""):
         """Drag the mouse over some words of the case, or of the output in slot `within`."""
-        first, last = self.page.locator(f'[data-text="{within}"]').evaluate(_ENDS, words)
+        first, last = self.page.locator(f'[data-text="{within}"]').evaluate(WORD_ENDS, words)
         mouse = self.page.mouse
         mouse.move(first["left"] + 1, first["top"] + first["height"] / 2)
         mouse.down()
