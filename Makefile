@@ -41,10 +41,10 @@ MINUTES ?= 15
 machine: .venv/installed-dev
 	MACHINE_MINUTES=$(MINUTES) $(BIN)/python -m pytest -rP --show-capture=stdout tests/machine -k any_order $(ARGS)
 
-# Builds the wheel into dist/, installs it outside the checkout, and runs the main job there.
+# Builds the wheel and the client's into dist/, installs them outside the checkout, and runs the main job there.
 wheel: .venv/installed-dev
 	rm -rf dist
-	$(PIP) wheel --no-deps --wheel-dir dist .
+	$(PIP) wheel --no-deps --wheel-dir dist . ./client
 	set -e; site=$$(mktemp -d); trap 'rm -rf "$$site"' EXIT; \
 	$(PYTHON) -m venv --without-pip "$$site"; \
 	$(PIP) --python "$$site/bin/python" install --no-compile --constraint requirements.txt dist/*.whl; \

@@ -1,15 +1,11 @@
 """Release after release through the client, against a real server, by one simulated person."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 
 import pandas
 import pytest
 
-import blindreview_client
 from blindreview_client import Refused, TimedOut
 from tests.client.weeks import CASES, CHANGED, PLANTED, STUDY, reply, verdict, write_version
 from tests.notifying.receiver import receiving
@@ -38,13 +34,7 @@ def side_by_side(version, cases):
 
 
 def test_three_weeks(idle_site, token, client, tmp_path):
-    def pipeline(*words):
-        source = Path(blindreview_client.__file__).parents[1]
-        env = {"PYTHONPATH": str(source), "BLINDREVIEW_URL": idle_site.url, "BLINDREVIEW_TOKEN": token}
-        command = [sys.executable, "-m", "blindreview_client", *map(str, words)]
-        return subprocess.run(command, env=os.environ | env, capture_output=True, text=True, timeout=120)
-
-    study = client.study(SLUG)
+    study, pipeline = client.study(SLUG), partial(idle_site.run_client, token)
     with receiving() as receiver:
         secret = client.request("POST", f"studies/{SLUG}/webhooks", json={"url": receiver.url})["secret"]
         for version in ("v1", "v2"):

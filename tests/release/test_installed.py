@@ -22,6 +22,7 @@ def test_import_serve_review_report_freeze_and_export(site, tmp_path):
             while (reply := api.post("studies/study/next")).status_code == 200:
                 answer = D if reply.json()["case"]["text"].endswith("(0)") else N
                 api.post(f"assignments/{reply.json()['id']}/lock", json={"answers": [answer]}).raise_for_status()
+    assert site.run_client(site.run("token", "bo").stdout, "wait", "study").stdout == "The review is finished.\n"
     assert json.loads(site.run("report", "study", "--format", "json").stdout)["status"]["agreed"] == 2
     assert "<style>" in site.run("report", "study", "--format", "html").stdout
     assert "2 agreed" in site.run("freeze", "study", "set").stdout

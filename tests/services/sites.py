@@ -13,6 +13,7 @@ from tests.services.processes import Process, free_port
 # `make wheel` names an installed command, which must then do without the checkout.
 INSTALLED = os.environ.get("TEST_COMMAND")
 COMMAND = [INSTALLED] if INSTALLED else [sys.executable, "-m", "reviewapp"]
+CLIENT = [f"{INSTALLED}-client"] if INSTALLED else [sys.executable, "-m", "blindreview_client"]
 SETTINGS = ("BLINDREVIEW_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "CELERY_", "AWS_", "EMAIL_", "DEFAULT_FROM_EMAIL")
 # Making a client loads every certificate authority, which is too slow to do for each poll.
 PROBE = httpx.Client(trust_env=False, headers={"Connection": "close"})
@@ -40,6 +41,13 @@ class Site:
         done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=600)
         assert not (check and done.returncode), done.stderr
         return done
+
+    def run_client(self, token, *words):
+        """Run `blindreview-client` against the server."""
+        source = "" if INSTALLED else str(Path(__file__).parents[2] / "client")
+        env = self.env | {"PYTHONPATH": source, "BLINDREVIEW_URL": self.url, "BLINDREVIEW_TOKEN": token}
+        command = [*CLIENT, *map(str, words)]
+        return subprocess.run(command, env=env, cwd=self.folder, capture_output=True, text=True, timeout=120)
 
     def python(self, code):
         """Run code against this site's database, with every model imported, and return what it prints."""
