@@ -1,4 +1,4 @@
-"""The one connection that leaves the machine: chat completions at the address that the operator has set."""
+"""Asks for chat completions at the address that the operator has set."""
 
 import re
 import time
