@@ -75,6 +75,7 @@ REDIS_URL = environment.matching("REDIS_URL", r"(redis|rediss|redis\+socket)://.
 LLM_URL = environment.text("BLINDREVIEW_LLM_URL")
 LLM_KEY = environment.text("BLINDREVIEW_LLM_KEY")
 LLM_TIMEOUT = environment.amount("BLINDREVIEW_LLM_TIMEOUT", 120)
+LLM_CONTEXT = environment.amount("BLINDREVIEW_LLM_CONTEXT", 2048)
 LLM_RPM = environment.amount("BLINDREVIEW_LLM_RPM", 600)
 LLM_CONCURRENCY = max(int(environment.amount("BLINDREVIEW_LLM_CONCURRENCY", 4, most=64)), 1)
 

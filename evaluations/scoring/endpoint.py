@@ -19,6 +19,12 @@ FIRST_LIMIT_WAIT = 10
 REPLY_BYTES = 1_000_000
 # No server cuts a prompt to fewer tokens than this.
 SMALLEST_WINDOW = 500
+# Few texts take fewer.
+BYTES_A_TOKEN = 2.5
+UNCOUNTED = (
+    "The server does not say how much of this long prompt it read. "
+    "The operator can give its context length, in tokens, as BLINDREVIEW_LLM_CONTEXT."
+)
 NOT_SET = "No endpoint is set. The operator sets BLINDREVIEW_LLM_URL, and BLINDREVIEW_LLM_KEY if it needs a key."
 
 # What a server may refuse and a scorer can do without, with the words by which servers name it.
@@ -109,6 +115,8 @@ class Endpoint:
         *earlier, last = request["messages"]
         text = " ".join(message["content"] for message in request["messages"])
         size, words = len(text.encode()), len(text.split())
+        if not tokens and size > BYTES_A_TOKEN * settings.LLM_CONTEXT:
+            raise CallFailed(UNCOUNTED, Fault.INPUT)
         if tokens and words > SMALLEST_WINDOW and tokens < 0.8 * words:
             return True
         whole_size, whole_tokens = self._read_whole

@@ -7,6 +7,8 @@ import unicodedata
 
 import regex
 
+from evaluations.scoring.numbers import with_decimal_points
+
 # After "a", these make it a note, a grade, a blood group or a choice. After "the", these make it a name.
 _NEEDS_A = r"(?:major|minor|flat|sharp|positive|negative|plus|minus|and|or|is|over|because|level|\p{L})\b"
 _NEEDS_THE = r"(?:who|the|one|it|what)\b"
@@ -98,7 +100,7 @@ def has_words(target: str) -> bool:
 
 def _spell_out(text: str) -> str:
     raised = _RAISED.sub(lambda found: f"^{found[0]}" if found[0] else " ", text)
-    text = unicodedata.normalize("NFKC", raised).casefold().replace("−", "-").strip()
+    text = unicodedata.normalize("NFKC", with_decimal_points(raised)).casefold().replace("−", "-").strip()
     for sign, spelled in _SIGNS:
         text = sign.sub(spelled, text)
     return " ".join(text.split())

@@ -7,7 +7,7 @@ import regex
 
 from evaluations.schemes.scorers import AgainstReference, Contains, Exact, Numeric, Pattern
 from evaluations.scoring import short_answers
-from evaluations.scoring.numbers import read_numbers
+from evaluations.scoring.numbers import has_decimal_comma, read_numbers, read_spelled_numbers
 from evaluations.scoring.verdicts import ScorerInput, Verdict, pass_fail_verdict, quoted
 
 MATCH_SECONDS = 1
@@ -59,22 +59,37 @@ def pattern(method: Pattern, subject: ScorerInput) -> Verdict:
 
 
 def numeric(method: Numeric, subject: ScorerInput) -> Verdict:
+    """An output that fails as it is most likely meant, but passes when read in another way, gets no verdict."""
     if not (targets := _targets(method, subject)):
         return NO_REFERENCE
-    wanted = [numbers[0] for target in targets if len(numbers := read_numbers(target)) == 1]
-    if not wanted:
-        return Verdict(error=f"The reference {quoted(subject.reference)} is not one number.")
-    if not (found := read_numbers(subject.answer)):
-        return pass_fail_verdict(subject, False, "The output holds no number.")
-    given = found[-1 if method.number == "last" else 0]
+    answer, reference = subject.answer, quoted(subject.reference)
     # Decimals, or 0.4 would be more than 0.1 from 0.3.
     absolute, relative = Decimal(str(method.absolute)), Decimal(str(method.relative))
-    close = any(abs(given - target) <= max(absolute, relative * abs(target)) for target in wanted)
+
+    def read_given(**how: bool) -> list[Decimal]:
+        found = read_numbers(answer, **how) or read_spelled_numbers(answer)
+        return found[-1:] if method.number == "last" else found[:1]
+
+    def read_wanted(**how: bool) -> list[Decimal]:
+        found = (read_numbers(each, **how) or read_spelled_numbers(each) for each in targets)
+        return [numbers[0] for numbers in found if len(numbers) == 1]
+
+    def is_close(given: list[Decimal], wanted: list[Decimal]) -> bool:
+        return any(abs(each - aim) <= max(absolute, relative * abs(aim)) for each in given for aim in wanted)
+
+    if not (wanted := read_wanted()):
+        return Verdict(error=f"The reference {reference} is not one number.")
+    if not (given := read_given(comma=has_decimal_comma(answer))):
+        return pass_fail_verdict(subject, False, "The output holds no number.")
+    words, close = f"The {method.number} number, {quoted(str(given[0]))},", is_close(given, wanted)
+    if close and given == [1] and not read_numbers(answer) and len(answer.split()) > 1:
+        return Verdict(error="The output's “one” may or may not be its answer.")
+    if not close and is_close(read_given() + read_given(comma=True), wanted + read_wanted(comma=True)):
+        return Verdict(error=f"{words} may or may not be {reference}: it depends on which mark starts the decimals.")
+    if not close and (is_close(read_given(scaled=False), wanted) or is_close(given, read_wanted(scaled=False))):
+        return Verdict(error=f"{words} may or may not be {reference}: only one has a word such as “million”.")
     where = "within" if close else "outside"
-    words = (
-        f"The {method.number} number, {quoted(str(given))}, is {where} the tolerance of {quoted(subject.reference)}."
-    )
-    return pass_fail_verdict(subject, close, words)
+    return pass_fail_verdict(subject, close, f"{words} is {where} the tolerance of {reference}.")
 
 
 def _targets(method: AgainstReference, subject: ScorerInput) -> list[str]:

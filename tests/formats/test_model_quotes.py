@@ -195,3 +195,20 @@ def test_among_like_sentences_a_dropped_word_is_found_and_a_dropped_negation_is_
 @pytest.mark.parametrize("text", ["", " ", "…", "one"])
 def test_a_text_with_hardly_any_words(text):
     assert QuoteFinder(text).find("Two words … more")["match"] == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("opening", "match"),
+    [
+        ("The Agent shall not, at any time,", "not_found"),
+        ("The Agent shall not (without the Owner's consent)", "not_found"),
+        ("The Agent shall not at any time, directly or indirectly,", "not_found"),
+        ("The Agent agrees not to, during the term,", "not_found"),
+        ("The Agent can't — even if asked —", "not_found"),
+        ("The Agent shall, at any time,", "approximate"),
+        ("If the fee is not paid, the Agent may, at any time,", "approximate"),
+        ("The Agent shall not. At any time,", "approximate"),
+    ],
+)
+def test_an_aside_does_not_part_a_quote_from_its_negation(opening, match):
+    assert QuoteFinder(f"{opening} disclose the client list.").find("Disclose the client list")["match"] == match

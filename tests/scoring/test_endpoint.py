@@ -147,6 +147,15 @@ def test_a_prompt_that_the_server_cut_gives_no_verdict(server, make_team, cut_to
     assert all(f"cut the prompt to {cut_to:,} tokens" in each.error for each in graded[2:5])
 
 
+def test_a_server_that_counts_no_tokens_is_trusted_only_within_its_stated_context(server, make_team, settings):
+    ada = make_team(**quiz("short", "ferry " * 2000)).ada
+    short, long = scored(ada, "semantic", model="tiny")
+    assert (short.label, long.label, "BLINDREVIEW_LLM_CONTEXT" in long.error) == ("yes", "", True)
+    settings.LLM_CONTEXT = 8192
+    run(ada, "semantic")
+    assert list(Prediction.objects.values_list("label", flat=True)) == ["yes", "yes"]
+
+
 def test_one_check_clears_every_shorter_prompt(server, make_team, settings):
     settings.LLM_CONCURRENCY = 1
     server.usual = lambda call: completion({"verdict": "pass"}, read=len(str(call["messages"])) // 4)

@@ -50,6 +50,22 @@ def test_verdicts(make_team, kind, settings, reference, passing, failing):
     assert all(each.rationale for each in verdicts)
 
 
+@pytest.mark.parametrize(
+    ("reference", "labels"),
+    [
+        ("5", {"3,5": "no", "5,0": "yes", "It is five.": "yes", "5 million": "", "twenty-five": "no"}),
+        (
+            "3,000",
+            {"3 thousand": "yes", "3000": "yes", "3.000": "", "0,5 mal 6.000 ist 3.000": "yes", "3 million": "no"},
+        ),
+        ("1", {"One.": "yes", "No one knows": ""}),
+    ],
+)
+def test_a_number_gets_no_verdict_where_another_reading_would_pass_it(make_team, reference, labels):
+    verdicts = scored(make_team(**quiz(*labels, reference=reference)).ada, "numeric")
+    assert [each.label for each in verdicts] == list(labels.values())
+
+
 @pytest.mark.parametrize(("kind", "reference"), [("exact", ""), ("contains", ""), ("numeric", "many")])
 def test_no_usable_reference_is_a_failure(make_team, kind, reference):
     [failed] = scored(make_team(**quiz("7", reference=reference)).ada, kind)

@@ -21,7 +21,8 @@ _TRIED, _RANKED, _ANCHORS = 20, 5_000, 6
 _NEAR, _STANDS_ALONE = 60, 4
 _SENTENCE_END = re.compile(r"[.!?]\W*\s|[。！？]|\n\s*\n")
 _CLAUSE_NUMBER = re.compile(r"^[ \t]*\(?(\d[\d.]*|[a-z]|[ivx]+)\)?\s+[A-Z]\Z", re.MULTILINE)
-_MOST_LINKS = 5
+_MOST_LINKS, _LONGEST_ASIDE = 5, 40
+_AROUND_ASIDE = re.compile(r"[\s*_,()\[\]—–/'’\"“”-]+")
 
 
 class Place(NamedTuple):
@@ -71,12 +72,29 @@ class WordIndex:
         """Whether a negation stands beside a run of words, as for "… allowed" in "not allowed" or "not be allowed"."""
         if end < len(self._words) and self._adjoins(end) and words.is_negation(self._word(end)):
             return True
-        for at in range(first, max(first - _MOST_LINKS - 1, 0), -1):
-            if not self._adjoins(at):
+        at = first
+        for _ in range(_MOST_LINKS + 1):
+            if not (at := at if at and self._adjoins(at) else self._start_of_aside(at)):
                 break
-            if not words.links_negation(word := self._word(at - 1)):
+            if not words.links_negation(word := self._word(at := at - 1)):
                 return words.is_negation(word)
         return False
+
+    def _start_of_aside(self, end: int) -> int:
+        """The first word of the asides that end here, as in "not, at any time, disclose". 0 if there are none.
+
+        A list has commas too, so the word before the asides must be a bare negation, which denies what follows them.
+        """
+        for at in range(end, max(end - _LONGEST_ASIDE, 0), -1):
+            if not self._adjoins(at):
+                if not _AROUND_ASIDE.fullmatch(self.text, self.ends[at - 1], self.starts[at]):
+                    break
+                if at < end and words.awaits_verb(self._word(at - 1), self._word(max(at - 2, 0))):
+                    return at
+            elif at < end and words.awaits_verb(self._word(at - 1), self._word(max(at - 2, 0))):
+                # "not at any time, directly or indirectly, disclose"
+                return at if words.links_negation(self._word(at)) else 0
+        return 0
 
     def _replaces_neighbour(self, quoted: Sequence[str], place: Place) -> bool:
         """Whether a word that the quote adds at an end stands for the text's, as "The fee" does for "No fee"."""

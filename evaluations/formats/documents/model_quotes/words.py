@@ -56,6 +56,8 @@ NEGATING_END = re.compile(r"\W*(less|free|los|frei)")
 _LIGHT = re.compile(r"an?|the|th(is|at|ese|ose)|also|sic|d(er|ie|as|e[mn])|l[ae]s?|el|los|il|het")
 # These can stand between a negation and what it denies, as in "not be liable".
 _LINKS = re.compile(rf"{_LIGHT.pattern}|be|been|being|have|to|ever|yet|any|otherwise|in|way|at|time")
+_HELPER = "is|are|was|were|do|does|did|has|have|had|can|could|will|would|shall|should|must|may|might|need"
+_AWAITS_VERB = re.compile(rf"({_HELPER}|to|agrees?|undertakes?) (not|never|neither)|\S+ ({_HELPER})not|not to")
 # As in "Schedule B" and "Part IV".
 _LABEL = re.compile("[a-z]|[ivx]{2,5}")
 
@@ -92,6 +94,11 @@ def bears_meaning(word: str) -> bool:
 
 def links_negation(word: str) -> bool:
     return bool(_LINKS.fullmatch(word))
+
+
+def awaits_verb(word: str, before: str) -> bool:
+    """Whether this is the negation in "shall not" or "may never", which is nothing without the verb that follows."""
+    return bool(_AWAITS_VERB.fullmatch(f"{before} {word}"))
 
 
 def may_replace(word: str, written: str) -> bool:
