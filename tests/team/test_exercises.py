@@ -1,7 +1,7 @@
 import pytest
 
 from evaluations.blinding import exposures
-from evaluations.corpus.flags import tag_answers
+from evaluations.corpus.flags import read_given_tags
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.models import Case, Exposure, Item
@@ -181,5 +181,5 @@ def test_a_checks_outputs_and_tags_reach_no_comparison_or_gate(make_team):
         guessed = team.ann.api("POST", f"assignments/{sheet['id']}/guesses", {"guesses": guesses})
         assert (reply.status_code, guessed.status_code < 300) == (200, True)
     score = take_snapshot(team.study).report["questions"]["correct"]["tools"]["x"]["score"]
-    assert (score["value"], score["n"], tag_answers(team.study, "errors").count()) == (1, 1, 0)
+    assert (score["value"], score["n"], list(read_given_tags(team.study, "errors"))) == (1, 1, [])
     assert row(team.lee, "ann", "team/scores")["checks"] == {"right": 0, "asked": 2}
