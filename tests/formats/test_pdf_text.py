@@ -5,7 +5,7 @@ import re
 
 import pypdfium2 as pdfium
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from evaluations.formats.documents import extract, page_sizes, read_outline, read_page, render_page
 from tests.formats.pdfs import FIRST, appearance, lines, pdf, picture, scan, stream, text
@@ -334,3 +334,33 @@ def test_real_pdfs_keep_their_tables_formulas_and_outline(tmp_path):
         annotated.new_page(100, 100)
         annotated.save(tmp_path / "a.pdf")
     assert extract(tmp_path / "a.pdf").omissions == ("comments (page 1)",)
+
+
+def spread(words, gap):
+    letters = (f"({each}) -{gap}" if each != "_" else "-330" for each in words)
+    return f"BT /F 12 Tf 20 260 Td [{' '.join(letters)}] TJ ET"
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        (spread("TERMS OF SALE 12", 150), "TERMS OF SALE 12"),
+        (spread("TERMS_OF_SALE_12", 300), "TERMS OF SALE 12"),
+        (f"10 Tc {text(20, 260, 'Terms of sale')}", "Terms of sale"),
+        (spread("ABCDE", 330), "A B C D E"),
+        (spread("YNYYNY", 330), "Y N Y Y N Y"),
+        (spread("314159", 330), "3 1 4 1 5 9"),
+        (text(20, 260, "Q W E R T Y"), "Q W E R T Y"),
+    ],
+)
+def test_a_letter_spaced_heading_is_words_and_a_row_of_letters_is_not(read, content, says):
+    assert read(content).text == says
+
+
+def test_a_word_that_is_struck_out_in_a_scan_is_so_in_its_scanners_text(read):
+    image = scan("Pets are never allowed")
+    ImageDraw.Draw(image).line((107, 35, 166, 35), 0, 2)
+    words = zip((20, 70, 108, 169), ("Pets", "are", "never", "allowed"), strict=True)
+    content = "q 360 0 0 120 0 0 cm /P Do Q 3 Tr " + "".join(text(x, 78, each, 22) for x, each in words)
+    got = read(content, objects=[picture(image)], resources=f"/XObject<</P {FIRST} 0 R>>")
+    assert got.text == "Pets are [struck out: never] allowed"

@@ -121,6 +121,36 @@ def test_only_the_scanned_pages_of_a_pdf_are_machine_read_and_their_own_text_sta
     assert (waiting.waiting_pages, waiting.scanned) == (1, ())
 
 
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ((107, 35, 166, 35), "[struck out: never] allowed"),
+        ((106, 37, 250, 32), "[struck out: never allowed]"),
+        ((107, 43, 166, 43), "never allowed"),
+    ],
+    ids=["level", "by hand", "underlined"],
+)
+def test_a_line_through_scanned_words_strikes_them_out(read, line, says):
+    image = scan("Pets are never allowed")
+    ImageDraw.Draw(image).line(line, 0, 2)
+    assert read("a.png", saved("PNG", image)).text == f"Pets are {says}"
+
+
+def test_words_pasted_as_a_small_picture_are_read_in_their_place(read):
+    pasted = scan("5,000 euros", size=(150, 55)).crop((18, 18, 146, 48))
+    typed = text(20, 260, "The fee is") + text(150, 260, "for each old year.") + "198 264 m 215 264 l S "
+    parts = {"objects": [picture(pasted)], "resources": f"/XObject<</P {FIRST} 0 R>>"}
+    got = read("a.pdf", pdf(f"{typed}70 0 0 16.4 77 256 cm /P Do", **parts))
+    assert (got.text, got.machine_read_pages) == ("The fee is 5,000 euros for each [struck out: old] year.", (1,))
+
+
+@pytest.mark.parametrize("image", [Image.linear_gradient("L"), scribble()], ids=["background", "ornament"])
+def test_a_small_picture_without_print_leaves_a_typed_page_as_it_is(read, image):
+    parts = {"objects": [picture(image)], "resources": f"/XObject<</P {FIRST} 0 R>>"}
+    got = read("a.pdf", pdf(f"{text(20, 260, 'Typed.')}120 0 0 40 20 200 cm /P Do", **parts))
+    assert (got.text, got.machine_read_pages, got.unreadable_pages, got.omissions) == ("Typed.", (), (), ("pictures",))
+
+
 def signature():
     image, random_ = scan(), random.Random(1)
     ImageDraw.Draw(image).line([(20 + 11 * step, 60 + random_.randint(-35, 35)) for step in range(30)], 0, 2)

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import rapidocr
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps, ImageStat
 
 from evaluations.formats.documents.extraction import PageReading
 from evaluations.formats.documents.layout import Box, Token, compose_page
 from evaluations.formats.documents.layout.tokens import UNKNOWN, UNSPACED, turn_point
-from evaluations.formats.documents.scans import Scan, count_ink, is_photograph
+from evaluations.formats.documents.scans import Scan, count_ink, find_strikes, is_photograph
 
 # A word with a character that is less sure than this is marked.
 _SURE = 0.8
@@ -27,6 +27,8 @@ _MOST_UNREAD = 0.35
 _DUST = 0.0005
 # A line of writing is so many times as long as it is high.
 _WRITING = 5
+# In pixels. Print that touches a picture's edge is not found.
+_FRAME = 24
 _BLOTS = "●•■◆★█"
 
 Corners = NDArray[np.float32]
@@ -38,6 +40,8 @@ class _Line(NamedTuple):
     corners: Corners
     characters: list[tuple[str, float, float]]
     is_read: bool
+    # From where to where it is struck out.
+    struck: tuple[tuple[float, float], ...] = ()
 
     @property
     def length(self) -> float:
@@ -51,11 +55,10 @@ class _Line(NamedTuple):
 def read_scan(scan: Scan) -> PageReading:
     """Read a page. One in a script that the model lacks is unreadable, since what comes of it is not its text."""
     picture, scale = scan.picture.convert("RGB"), scan.width / scan.picture.width
-    boxes = _engine()(picture, use_det=True, use_cls=False, use_rec=False)
-    found = [] if getattr(boxes, "boxes", None) is None else [np.asarray(each, np.float32) for each in boxes.boxes]
-    found = [corners for corners in found if not _is_known(corners * scale, scan)]
-    turns = _count_turns(picture, found)
-    lines = [_read_line(picture, _turned(corners, turns)) for corners in found]
+    if scan.insets:
+        lines = [line for line in _read_insets(picture, scan, scale) if not _is_known(line.corners * scale, scan)]
+        return _compose(lines, scan, scale, {"pictures"}) if lines else PageReading(omissions=frozenset({"pictures"}))
+    lines = _read_lines(picture, [each for each in _find_lines(picture) if not _is_known(each * scale, scan)])
     # Specks, rules and ornaments are taken for short lines.
     lines = [line for line in lines if line.is_read or line.length > 2.5 * line.height]
     unread = sum(line.length for line in lines if not line.is_read)
@@ -72,11 +75,42 @@ def read_scan(scan: Scan) -> PageReading:
             return PageReading(text, is_unreadable=True)
         if not any(line.is_read for line in lines):
             return PageReading(text, omissions=frozenset({"pictures"}))
+    return _compose(lines, scan, scale, {"words that could not be made out"} if unread else set())
+
+
+def _compose(lines: list[_Line], scan: Scan, scale: float, omissions: set[str]) -> PageReading:
     longest = max(line.length for line in lines)
     slant = float(np.median([_slant(line.corners) for line in lines if 2 * line.length > longest]))
     tokens = [token for index, line in enumerate(lines) for token in _tokens(line, index, scale, slant)]
-    page = compose_page(scan.width, scan.height, [*tokens, *scan.known])
-    return PageReading(page.text, page.words, frozenset({"words that could not be made out"} if unread else ()))
+    page = compose_page(scan.width, scan.height, [*tokens, *scan.known], scan.strokes)
+    return PageReading(page.text, page.words, frozenset(omissions))
+
+
+def _find_lines(picture: Image.Image) -> list[Corners]:
+    boxes = _engine()(picture, use_det=True, use_cls=False, use_rec=False)
+    return [] if getattr(boxes, "boxes", None) is None else [np.asarray(each, np.float32) for each in boxes.boxes]
+
+
+def _read_lines(picture: Image.Image, found: list[Corners]) -> list[_Line]:
+    turns = _count_turns(picture, found)
+    return [_read_line(picture, _turned(corners, turns)) for corners in found]
+
+
+def _read_insets(picture: Image.Image, scan: Scan, scale: float) -> Iterator[_Line]:
+    for box in scan.insets:
+        left, top, right, bottom = (round(edge / scale) for edge in box)
+        inset = picture.crop((left, top, right, bottom))
+        framed = ImageOps.expand(inset, _FRAME, tuple(map(int, ImageStat.Stat(inset).median)))
+        for line in _read_print(framed.size, framed.tobytes()):
+            yield line._replace(corners=line.corners + np.array([left - _FRAME, top - _FRAME], np.float32))
+
+
+@lru_cache(maxsize=4)
+def _read_print(size: tuple[int, int], pixels: bytes) -> list[_Line]:
+    """The words in a picture, which may stand on every page. A shape can pass for a letter, but not for two."""
+    picture = Image.frombytes("RGB", size, pixels)
+    lines = _read_lines(picture, _find_lines(picture))
+    return [line for line in lines if line.is_read and sum(each[0].isalnum() for each in line.characters) > 1]
 
 
 @cache
@@ -136,6 +170,10 @@ def _read_line(picture: Image.Image, corners: Corners) -> _Line:
     size = max(round(line.length), 1), max(round(line.height), 1)
     outline = [float(each) for each in corners[[0, 3, 2, 1]].flat]
     strip = picture.transform(size, Image.Transform.QUAD, outline, Image.Resampling.BICUBIC, fillcolor="white")
+    if strikes := find_strikes(strip):
+        paper = tuple(map(int, ImageStat.Stat(strip).median))
+        for strike in strikes:
+            strip.paste(paper, mask=Image.fromarray(strike.bare))
     result = _engine().recognize_txt([np.asarray(strip)[:, :, ::-1]])
     text, found = result.txts[0], result.word_results[0]
     if not text.strip():
@@ -154,7 +192,8 @@ def _read_line(picture: Image.Image, corners: Corners) -> _Line:
         middle, reach = round(place * strip.width), round(0.8 * strip.height)
         is_blotted = missed[max(middle - reach, 0) : middle + reach].sum() > 0.15 * strip.height
         characters[index] = character, place, 0.0 if is_blotted or (index and character in _BLOTS) else sure
-    return _Line(corners, characters, bool(is_read))
+    struck = tuple((each.start / strip.width, each.end / strip.width) for each in strikes)
+    return _Line(corners, characters, bool(is_read), struck)
 
 
 def _find_ink(strip: Image.Image, characters: list[tuple[str, float, float]]) -> tuple[Any, Any]:
@@ -180,6 +219,8 @@ def _tokens(line: _Line, index: int, scale: float, slant: float) -> Iterator[Tok
         (left, first), (right, last) = (turn_point(float(x), float(y), slant) for x, y in 0.28 * top + 0.72 * bottom)
         token = Token(text, box, left, right, (first + last) / 2, 0.75 * height, 90 * round(slant / 90) % 360)
         token.order, token.spaced, token.doubtful, token.estimated = order + number, spaced, sure < _SURE, True
+        covered = sum(max(min(end, high) - max(start, low), 0) for low, high in line.struck)
+        token.struck = covered > 0.6 * (end - start)
         yield token
 
 

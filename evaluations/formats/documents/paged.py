@@ -46,7 +46,7 @@ def read_paged(path: Path, ocr: bool, on_scan: OnScan) -> Extraction:
             on_scan(done, len(waiting))
             pages[index] = _read_by_ocr(path, index + 1, pages[index])
         else:
-            pages[index] = PageReading(pages[index].text or NOT_YET_READ)
+            pages[index] = pages[index] if pages[index].text else PageReading(NOT_YET_READ)
     return replace(_join_pages(pages, omissions), waiting_pages=0 if ocr else len(waiting))
 
 
@@ -87,7 +87,7 @@ def _read_by_ocr(path: Path, number: int, page: PageReading) -> PageReading:
     except (Invalid, TooLarge):
         return PageReading(page.text, omissions=page.omissions, is_unreadable=True)
     # The picture was the page itself.
-    is_scan = read.words is not None or read.is_unreadable or not read.text
+    is_scan = "pictures" not in read.omissions
     lost = page.omissions - {"pictures", "drawings"} if is_scan else page.omissions
     return read._replace(text=read.text if read.words else page.text, omissions=read.omissions | lost)
 

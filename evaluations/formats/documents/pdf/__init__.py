@@ -47,4 +47,5 @@ def prepare_scan(path: Path, number: int, pixels: int) -> Scan:
     with open_with_forms(path) as document, open_sheet(document, number) as sheet:
         contents = Contents(sheet)
         picture = sheet.draw(contents.scan_pixels(pixels))
-        return Scan(picture, sheet.width, sheet.height, contents.tokens, contents.is_scan)
+        insets = () if contents.is_mostly_picture(contents.page().text) else contents.find_insets()
+        return Scan(picture, sheet.width, sheet.height, contents.tokens, contents.is_scan, contents.strokes, insets)

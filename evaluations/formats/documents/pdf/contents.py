@@ -6,7 +6,7 @@ from pypdfium2 import raw
 
 from evaluations.formats.documents.extraction import Page, PageReading
 from evaluations.formats.documents.layout import Box, Token, compose_page, turn_box
-from evaluations.formats.documents.layout.tokens import UNKNOWN, shrink
+from evaluations.formats.documents.layout.tokens import UNKNOWN, enclose, shrink
 from evaluations.formats.documents.notation import TICKED, UNTICKED
 from evaluations.formats.documents.pdf.glyphs import Glyphs
 from evaluations.formats.documents.pdf.objects import Objects
@@ -17,6 +17,7 @@ from evaluations.formats.text import UNSTORABLE
 
 # Scanners and mail rooms add a line or two of real text to what is otherwise a picture.
 _STAMP_LENGTH = 200
+_MOST_PICTURES = 2_000
 
 
 class Contents:
@@ -33,11 +34,13 @@ class Contents:
         self._scanned = self._read_scanners_text(tokens)
         self.tokens = self._with_choices([*tokens, *self._scanned])
 
-    def page(self) -> Page:
-        sheet = self._sheet
+    @property
+    def strokes(self) -> list[Box]:
         angle = self.tokens[0].angle if self.tokens else 0
-        strokes = [*self._objects.strokes, *(_middle_line(box, angle) for box in sheet.struck)]
-        return compose_page(sheet.width, sheet.height, self.tokens, strokes)
+        return [*self._objects.strokes, *(_middle_line(box, angle) for box in self._sheet.struck)]
+
+    def page(self) -> Page:
+        return compose_page(self._sheet.width, self._sheet.height, self.tokens, self.strokes)
 
     def reading(self) -> PageReading:
         page, objects = self.page(), self._objects
@@ -50,7 +53,26 @@ class Contents:
         }
         omissions = self._sheet.omissions | {name for name, is_found in found.items() if is_found}
         words = page.words if self._scanned else None
-        return PageReading(page.text, words, frozenset(omissions), needs_ocr=self._needs_ocr(page.text))
+        needs_ocr = self.is_mostly_picture(page.text) or bool(self.find_insets())
+        return PageReading(page.text, words, frozenset(omissions), needs_ocr)
+
+    def find_insets(self) -> list[Box]:
+        """The places on a typed page where pictures are large enough to hold a word, and show something."""
+        areas: list[Box] = []
+        for _, box, _ in () if self._scanned else self._objects.pictures[:_MOST_PICTURES]:
+            box = Box(
+                max(box.left, 0),
+                max(box.top, 0),
+                min(box.right, self._sheet.width),
+                min(box.bottom, self._sheet.height),
+            )
+            if box.left < box.right and box.top < box.bottom:
+                # A picture may be stored in strips.
+                while touching := [each for each in areas if _touches(each, box)]:
+                    areas, box = [each for each in areas if each not in touching], enclose([box, *touching])
+                areas.append(box)
+        sized = (box for box in areas if box.right - box.left > 10 and box.bottom - box.top > 5)
+        return [box for box in sized if self._visibility.has_strokes(box, [token.box for token in self.tokens])]
 
     @property
     def is_scan(self) -> bool:
@@ -66,7 +88,8 @@ class Contents:
             finest = max(finest, max(across.value, down.value) / max(box.right - box.left, box.bottom - box.top, 1))
         return max(min(round(longer * (finest if self._pictured > 0.5 else 3)), most), 32)
 
-    def _needs_ocr(self, text: str) -> bool:
+    def is_mostly_picture(self, text: str) -> bool:
+        """Whether OCR must read the whole page, which has this text of its own."""
         if self._is_garbled:
             return True
         if self._scanned:
@@ -99,7 +122,7 @@ class Contents:
             shown = []
         self._glyphs.hidden += len(unpainted) - len(shown)
         for token in shown:
-            token.estimated = True
+            token.estimated, token.struck = True, self._visibility.is_struck(token)
         return shown
 
     def _with_choices(self, tokens: list[Token]) -> list[Token]:
@@ -138,6 +161,11 @@ class Contents:
 def _is_in(box: Box, others: list[Box]) -> bool:
     x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
     return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in others)
+
+
+def _touches(one: Box, other: Box) -> bool:
+    across = max(one.left, other.left) - min(one.right, other.right)
+    return max(across, max(one.top, other.top) - min(one.bottom, other.bottom)) < 1
 
 
 def _has_label(square: Box, tokens: list[Token]) -> bool:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby, pairwise
+from statistics import median
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
@@ -21,6 +22,8 @@ from evaluations.formats.documents.pdf.visibility import Visibility
 # In points. Nobody can read what is smaller.
 _SMALLEST = 1.2
 _LINE_END_HYPHEN = (0x02, 0xFFFE)
+# A space that the file has, and one that PDFium takes a gap for.
+_TYPED, _GUESSED = "typed", "guessed"
 _LAM_ALEF = {"لا", "لأ", "لإ", "لآ", "لله", "الله"}
 
 
@@ -53,8 +56,8 @@ class Glyphs:
         self.hidden = 0
         with closing(sheet.page.get_textpage()) as layer:
             self._layer = layer.raw
-            for order, (glyphs, spaced) in enumerate(_group(self._read())):
-                if token := _token(glyphs, order, spaced):
+            for order, (glyphs, space) in enumerate(_join_spread(_group(self._read()))):
+                if token := _token(glyphs, order, bool(space)):
                     (self.unpainted if glyphs[0].style.piece.unpainted else self.painted).append(token)
 
     @property
@@ -62,7 +65,7 @@ class Glyphs:
         return any(font.is_math for font in self._fonts.values())
 
     def _read(self) -> Iterator[_Glyph | str]:
-        """Each glyph; " " for a space, and "" where something else parts two."""
+        """Each glyph; `_TYPED` or `_GUESSED` for a space, and "" where something else parts two."""
         layer, sheet, rect = self._layer, self._sheet, raw.FS_RECTF()
         count, paired, is_odd = raw.FPDFText_CountChars(layer), -1, False
         for index in range(count):
@@ -72,8 +75,8 @@ class Glyphs:
                 continue
             if is_mapped and code < 0x3001 and chr(code).isspace():
                 # PDFium's own spaces are sound only in level text that runs from left to right.
-                is_made_up = is_odd and raw.FPDFText_IsGenerated(layer, index)
-                yield "" if code in (10, 13) or is_made_up else " "
+                is_made_up = raw.FPDFText_IsGenerated(layer, index)
+                yield "" if code in (10, 13) or (is_made_up and is_odd) else _GUESSED if is_made_up else _TYPED
                 continue
             if not (style := self._style(index)):
                 continue
@@ -145,20 +148,69 @@ class Glyphs:
         return self._visibility.shows(piece, box)
 
 
-def _group(read: Iterator[_Glyph | str]) -> Iterator[tuple[list[_Glyph], bool]]:
-    """The glyphs of each token, and whether a space comes before it."""
+# A token's glyphs, and the kind of space before it.
+_Group = tuple[list[_Glyph], str]
+
+
+def _group(read: Iterator[_Glyph | str]) -> Iterator[_Group]:
     group: list[_Glyph] = []
-    spaced = False
+    space = ""
     for glyph in read:
         if group and (isinstance(glyph, str) or not _adjoins(group, glyph)):
-            yield group, spaced
-            group, spaced = [], False
+            yield group, space
+            group, space = [], ""
         if isinstance(glyph, str):
-            spaced |= glyph == " "
+            space = space if space == _TYPED else glyph or space
         else:
             group.append(glyph)
     if group:
-        yield group, spaced
+        yield group, space
+
+
+def _join_spread(groups: Iterator[_Group]) -> Iterator[_Group]:
+    """Make words of letters that are set wide apart, as in a heading."""
+    run: list[_Group] = []
+    for group in groups:
+        is_short = len(group[0]) <= 2
+        if run and not (is_short and _follows(run[-1][0][-1], group[0][0])):
+            yield from _spread_words(run)
+            run = []
+        if is_short:
+            run.append(group)
+        else:
+            yield group
+    yield from _spread_words(run)
+
+
+def _follows(last: _Glyph, glyph: _Glyph) -> bool:
+    one, other = last.style, glyph.style
+    is_alike = (one.angle, one.piece.added, one.piece.unpainted) == (
+        other.angle,
+        other.piece.added,
+        other.piece.unpainted,
+    )
+    is_level = abs(one.baseline - other.baseline) < 0.06 * other.size
+    return is_alike and is_level and 0 < glyph.left - last.right < 2.5 * other.size
+
+
+def _spread_words(run: list[_Group]) -> list[_Group]:
+    """Letters that count through the alphabet, repeat a few answers or stand in a formula are no words."""
+    letters = [each.text.lower() for (each, *more), _ in run if not more and each.text.lower() != each.text.upper()]
+    if len(letters) < max(5, 0.6 * len(run)) or len(set(letters)) < 4 or letters == sorted(letters):
+        return run
+    gaps = [(after[0].left - before[-1].right) / after[0].style.size for (before, _), (after, _) in pairwise(run)]
+    if (usual := median(gaps)) > 1 or any(glyphs[0].style.font.is_math for glyphs, _ in run):
+        return run
+    words = [(list(run[0][0]), run[0][1])]
+    for gap, (glyphs, space) in zip(gaps, run[1:], strict=True):
+        word = words[-1][0]
+        if space == _TYPED or gap > max(usual + 0.2, 1.5 * usual):
+            # The letters' spacing is no gap between cells.
+            word[-1] = word[-1]._replace(right=word[-1].right + max(gap - 0.5, 0) * word[-1].style.size)
+            words.append((list(glyphs), _GUESSED))
+        else:
+            word += glyphs
+    return words
 
 
 def _adjoins(group: list[_Glyph], glyph: _Glyph) -> bool:

@@ -6,7 +6,7 @@ again for it only where some text could be hidden.
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from PIL import Image, ImageChops
 from pypdfium2 import raw
 
-from evaluations.formats.documents.layout import Box
+from evaluations.formats.documents.layout import Box, Token
 from evaluations.formats.documents.layout.tokens import enclose, shrink
 from evaluations.formats.documents.pdf.objects import Objects, Piece
 from evaluations.formats.documents.pdf.sheet import Sheet
+from evaluations.formats.documents.scans import find_strikes
 
 _PIXELS = 1400
 _LAYERS = 4
@@ -60,6 +61,24 @@ class Visibility:
     def has_ink(self, box: Box) -> bool:
         shades = self._shades[self._pixels(box)]
         return bool(shades.size and int(shades.max()) - int(shades.min()) > _CONTRAST)
+
+    def has_strokes(self, box: Box, typed: Sequence[Box]) -> bool:
+        """Whether an area, less the words that are typed on it, has sharp edges side by side, as letters do."""
+        edges = np.zeros(self._shades.shape, dtype=np.bool_)
+        shades = self._shades[self._pixels(box)].astype(np.int16)
+        edges[self._pixels(box)][:, 2:] = shades[:, 2:] - shades[:, :-2] > _CONTRAST
+        for word in typed:
+            edges[self._pixels(Box(word.left - 1, word.top - 1, word.right + 1, word.bottom + 1))] = False
+        part = edges[self._pixels(box)]
+        return bool(np.count_nonzero((part[:, 1:] & ~part[:, :-1]).sum(axis=1) > 2) > 2)
+
+    def is_struck(self, word: Token) -> bool:
+        """Whether a scan has a line through a word."""
+        left, top, right, bottom = (round(edge * self._scale) for edge in word.box)
+        if not (sum(map(str.isalnum, word.text)) > 1 and 0 < (right - left) * (bottom - top) < _PIXELS**2):
+            return False
+        strip = self.picture.crop((left, top, right, bottom)).rotate(word.angle, expand=True, fillcolor="white")
+        return sum(each.end - each.start for each in find_strikes(strip)) > 0.75 * strip.width
 
     def is_ticked(self, box: Box) -> bool:
         """Whether the middle of a box has a mark, or is filled as that of a chosen radio button is."""
