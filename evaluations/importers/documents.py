@@ -179,7 +179,7 @@ class DocumentReader:
     def _read_new(self, row: Row, path: Path) -> Content:
         is_plain = path.suffix.lower() in _PLAIN_TEXT
         # Release 0.1.0 exported a scan with no text, and with answers that were given to it so.
-        is_exported = not is_plain and EXPORTED_FILE.fullmatch(path.name) and row.has("deal_order")
+        is_exported = not is_plain and self._source.exported
         if is_exported and not row.has(readings.COLUMN) and (former := self._extract(path, "formerly")):
             return self._content(former, path, "formerly")
         read = self._extract(path, "quickly")

@@ -148,7 +148,8 @@ def test_what_the_first_release_stored_is_known_again_and_its_export_keeps_its_t
     export_folder(study, tmp_path / "out")
     table = tmp_path / "out/cases.jsonl"
     rows = [json.loads(line) for line in table.read_text().splitlines()]
-    table.write_text("".join(json.dumps(row | {"document_reading": ""}) + "\n" for row in rows))
+    columns = ("case", "text", "file", "family", "split", "kind", "exercise", "prompt", "reference")  # As in 0.1.0.
+    table.write_text("".join(json.dumps({name: row[name] for name in columns}) + "\n" for row in rows))
     assert (stored(import_folder(tmp_path / "out", "again").study), scans) == (stored(study), [])
 
 
