@@ -17,6 +17,7 @@ from evaluations.blinding import exposures
 from evaluations.corpus.bulk import among
 from evaluations.corpus.documents import document_values
 from evaluations.corpus.items import count_items
+from evaluations.corpus.passages import retire_passages
 from evaluations.editing.item_updates import add_items, case_steps, close_empty_tasks
 from evaluations.editing.outdated_verdicts import outdate_probes_of_cases
 from evaluations.editing.questions import require_editable
@@ -27,7 +28,7 @@ from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import Stopped, report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.jobs.status import JobStatus
-from evaluations.models import Act, Case, Document, Item, Job, Passage, Reviewer, Role, ScannedPage, Study
+from evaluations.models import Act, Case, Document, Item, Job, Reviewer, Role, ScannedPage, Study
 from evaluations.review.transactions import require_not_closed
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
@@ -190,8 +191,7 @@ def move_cases(study: Study, old: int, new: int, file_name: str = "") -> None:
             cases = Case.everything.filter(pk__in=among(step))
             items = Item.everything.filter(case__in=among(step), former_document=None)
             items.update(retired=True, queue="", former_document=old)
-            # A retriever's offsets are into the old text.
-            Passage.everything.filter(case__in=among(step)).delete()
+            retire_passages(study, step)
             outdate_probes_of_cases(cases)
             cases.update(document=new, file_name=file_name or F("file_name"))
             close_empty_tasks(study, step)

@@ -7,6 +7,7 @@ from operator import or_
 from django.db.models import Exists, Min, OuterRef
 
 from evaluations.assignment.output_order import slot_name
+from evaluations.corpus import passages
 from evaluations.corpus.batches import without_undone_mark
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.exports.guidance import guidance_entries
@@ -75,6 +76,7 @@ def history(study: Study) -> Iterator[Record]:
         "question": _questions(study),
         "retired_item": _retired_items(study),
         "replaced_document": _replaced_documents(study),
+        passages.ENTRY: passages.read_corrected_passages(study),
         "correction": _corrections(study),
         "withdrawn_label": _withdrawn_labels(study),
         "exclusion": records(
@@ -124,8 +126,8 @@ def history(study: Study) -> Iterator[Record]:
             if "retired" in entry:
                 entry["retired_item"] = str(entry["retired_item"]) if entry.pop("retired") else ""
             yield {"entry": kind, **entry}
-    for record in records(PastEntry.objects.filter(study=study), "entry"):
-        yield record["entry"] | {"imported": True}
+    for record in records(PastEntry.objects.filter(study=study), "entry", "batch"):
+        yield record["entry"] | {"imported": record["batch"] is not None}
 
 
 def set_path(reference: ReferenceSet) -> str:

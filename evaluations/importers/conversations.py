@@ -57,7 +57,7 @@ class ConversationReader:
         unread = self._other_data(row, text)
         images = () if "images" in unread else row.read("images", self._read_images) or ()
         if "messages" not in unread and (conversation := row.read("messages", self._read_conversation)):
-            said = self._lay_out(conversation, text, images, opening)
+            said = self._lay_out(row, conversation, text, images, opening)
         if said.preamble is None:
             said = said._replace(transcript=self._attach(text, images))
         if len(said.transcript.text) > limits.TEXT_LENGTH >= len(text):
@@ -91,7 +91,9 @@ class ConversationReader:
             raise Invalid(f"it has more messages than the limit of {limits.STEPS:,}")
         return replace(read, turns=make_steps(map_content(read.turns, self._pictures.store)))
 
-    def _lay_out(self, read: Conversation, text: str, images: Sequence[Content], opening: Sequence[Turn]) -> Said:
+    def _lay_out(
+        self, row: Row, read: Conversation, text: str, images: Sequence[Content], opening: Sequence[Turn]
+    ) -> Said:
         steps, speaker = read.turns, self._speaker
         held = lay_out(steps).pictures if images else ()
         if added := tuple(each for each in images if not (isinstance(each, Picture) and each.source in held)):
@@ -102,9 +104,10 @@ class ConversationReader:
                 self._load.left_out += read.left_out
                 instructions = [*read.instructions, *filter(None, [template])]
                 return Said(transcript, instructions, write_messages(opening[:skipped], instructions))
-        # Spans point into the text as it was given.
-        what = f'Conversations beside a "{self._column}" that says something else (empty it to show them)'
-        self._load.left_out[what] += 1
+        # An export has such messages only where its study kept them as metadata.
+        if not self._exported:
+            hide = f"empty one, or hide it in the preview or with --column {self._column}= or --column messages="
+            row.refuse("messages", f'it differs from "{self._column}", and reviewers can be shown only one; {hide}')
         return Said(Transcript(text), unread=frozenset(["messages"]))
 
 

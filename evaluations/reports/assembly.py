@@ -8,7 +8,6 @@ from django.utils import timezone
 from evaluations import __version__
 from evaluations.formats.versions import REPORT
 from evaluations.reports.reading.outputs import Outputs, read_outputs
-from evaluations.reports.reading.spans import Spans
 from evaluations.reports.report import QuestionSection, Report, StudyName
 from evaluations.reports.scopes import ReportData
 from evaluations.reports.sections import audit, citations, people, quotes, savings, slices, steps, workflow
@@ -66,7 +65,7 @@ class Records:
     scorers: scorers.ScorerRecords | None
     tools: ToolRecords | None
     contest: ModelContest
-    passages: dict[str, Spans]
+    passages: dict[str, citations.Retrieved]
     quotes: dict[int, quotes.RunQuotes]
     audit: audit.AuditFigures
     trial: TrialRecords | None

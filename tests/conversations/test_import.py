@@ -14,7 +14,10 @@ from evaluations.corpus.texts import text_digests
 from evaluations.errors import Invalid
 from evaluations.exports.study_folder import export_folder
 from evaluations.formats.writers import Format
+from evaluations.importers.files import Instructions, import_files, open_files
 from evaluations.importers.folder import import_folder
+from evaluations.importers.mapping.choice import Flags
+from evaluations.importers.run import import_rows
 from evaluations.models import Answer, Case, Output, Picture, Prediction, Study
 from evaluations.references.freeze import freeze_to_folder
 from evaluations.references.manifest import verify
@@ -186,11 +189,15 @@ def test_a_bad_cell_is_refused_by_its_place_and_leaves_nothing(bring, cells, pro
     assert not Study.objects.exists()
 
 
-def test_a_text_beside_other_messages_keeps_its_offsets_and_the_summary_says_so(bring):
-    summary = bring(alder={"text": "Cancelled.", "messages": run()})
-    output = Output.objects.get()
-    assert (output.text, output.parts, output.metadata) == ("Cancelled.", [], {"messages": run()})
-    assert any('Left out: conversations beside a "text"' in note for note in summary.notes)
+def test_a_text_beside_other_messages_is_refused_until_one_is_hidden(tmp_path):
+    import_folder(write_study(tmp_path, [CORRECT], [CASE]), "ferry")
+    sheet = tmp_path / "runs.jsonl"
+    sheet.write_text(json.dumps({"case": "c", "tool": "alder", "text": "Cancelled.", "messages": run()}))
+    with pytest.raises(Invalid, match=r'runs.jsonl, row 1, .*messages: it differs from "text".*--column text='):
+        import_files([sheet], "ferry")
+    with open_files([sheet], "ferry", Instructions(Flags(columns={"text": ""}))) as files:
+        import_rows(files.target, files.read().contents)
+    assert Output.objects.get().text.endswith("[Result]\nok\n\n[Assistant]\nCancelled.")
 
 
 @pytest.mark.parametrize("write", [json.dumps, repr])

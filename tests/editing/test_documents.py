@@ -6,10 +6,12 @@ import pytest
 from PIL import Image
 
 from evaluations.exports.study_folder import export_folder
+from evaluations.importers.files import import_files
 from evaluations.importers.folder import import_folder
 from evaluations.models import Answer, Case, Item, Ruling, Study
 from evaluations.references.freeze import freeze_to_folder
-from tests.cast import Team
+from evaluations.reports.snapshots import take_snapshot
+from tests.cast import EVIDENCE, Team
 from tests.formats.pdfs import saved, scribble
 from tests.shared import SHARED, needs_shared
 from tests.uploads.support import bring, founder, launch, post
@@ -128,3 +130,27 @@ def test_a_failure_is_named_only_to_the_admin_who_brought_it():
     team.ROLES = {"other": "admin", **team.ROLES}
     keys = [who.api("GET", "{study}/unreadable").json()["results"][0]["key"] for who in (team.ada, team.other)]
     assert keys == ["secret-libreoffice-writer-password", None]
+
+
+@pytest.mark.parametrize("by_import", [False, True])
+def test_a_replaced_documents_passages_go_to_the_history_and_are_not_counted_as_missed(make_team, tmp_path, by_import):
+    def recall(study):
+        figure = take_snapshot(study).report["overall"]["retrievers"]["r"]
+        return figure["count"], figure["n"]
+
+    cases = [{"case": key, "text": f"{key} was audited."} for key in "ab"]
+    found = [{"case": key, "question": "audited", "retriever": "r", "start": 0, "end": 9} for key in "ab"]
+    team = make_team(questions=[EVIDENCE], cases=cases, passages=found, reviewers=1, suggestions="never")
+    address = f"cases/{Case.objects.get(key='a').uid}/document"
+    if by_import:
+        (tmp_path / "cases.csv").write_text("case,text\na,It was audited twice.\n")
+        import_files([tmp_path / "cases.csv"], team.study.slug, replace_rows=True)
+    else:
+        assert post(team.ada, address, {"new.txt": "It was audited twice."}).status_code == 204
+    for _ in cases:
+        team.ann.answer({"question": "audited", "label": "documented", "spans": [[2, 5]]})
+    export_folder(team.study, tmp_path / "out")
+    history = map(json.loads, (tmp_path / "out/history.jsonl").read_text().splitlines())
+    [kept] = (each for each in history if each["entry"] == "retired_passage")
+    assert found[0].items() <= kept.items()
+    assert recall(team.study) == recall(import_folder(tmp_path / "out", "again").study) == (1, 1)

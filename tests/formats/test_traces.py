@@ -154,10 +154,11 @@ def test_a_function_that_failed_says_so_without_its_secrets(tmp_path):
     [text] = outputs(
         otlp(tmp_path, chat(1, [says("user", SEAT)], call), failed, helper, chat(4, [], "Sorry."))
     ).values()
-    assert (
-        text
-        == '[Call] pay\n{"api_key": "[hidden]", "key": "K7"}\n[Result]\nError: 401 for [hidden]\n\n[Assistant]\nSorry.'
-    )
+    assert text.split("\n\n") == [
+        '[Call] pay\n{"api_key": "[hidden]", "key": "K7"}\n[Result]\nError: 401 for [hidden]',
+        "[Speaker] sub-agent\nInner",
+        "[Assistant]\nSorry.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -311,3 +312,22 @@ def test_further_choices_and_messages_that_were_cut_short_are_left_out_and_named
     assert sorted(outputs(path).values()) == ["Four.", "[Not shown] a part of an unknown kind"]
     named = {"Left out: choices after a reply's first: 1.", "Left out: messages that the tracer cut short: 1."}
     assert named <= set(foreign.convert([path]).notes)
+
+
+def test_a_sub_agents_steps_are_shown_without_its_prompt(tmp_path):
+    def calls(name):
+        return {"type": "tool_call", "id": f"call-{name}", "name": name, "arguments": {}}
+
+    def returns(name, words):
+        return says("tool", {"type": "tool_call_response", "id": f"call-{name}", "response": words})
+
+    asked, inner = [says("user", "Tidy up.")], [says("user", "You are Birch's helper.")]
+    spans = [
+        chat(1, asked, calls("helper")),
+        span(2, gen_ai__operation__name="execute_tool", gen_ai__tool__name="helper"),
+        chat(3, inner, calls("erase"), "birch-2", parent=2),
+        chat(4, [*inner, says("assistant", calls("erase")), returns("erase", "Gone.")], "All erased.", parent=2),
+        chat(5, [*asked, says("assistant", calls("helper")), returns("helper", "ok")], "Tidy."),
+    ]
+    steps = "[Call] helper\n{}\n[Result]\nok\n\n[Call] erase\n{}\n[Result]\nGone.\n\n[Speaker] sub-agent\nAll erased."
+    assert outputs(otlp(tmp_path, *spans)) == {("Tidy up.", "alder-1", 1): f"{steps}\n\n[Assistant]\nTidy."}

@@ -306,7 +306,7 @@ def test_an_upload_asks_what_a_score_means():
 
 
 @pytest.mark.parametrize("history", ["", "long " * 300_000], ids=["short", "longer than the window"])
-def test_replies_that_only_inspects_events_hold_are_named(bring, history):
+def test_replies_that_inspects_events_only_count_are_named(bring, history):
     def begin(name, kind, parent=None):
         return {"event": "span_begin", "id": name, "type": kind, "parent_id": parent}
 
@@ -317,7 +317,30 @@ def test_replies_that_only_inspects_events_hold_are_named(bring, history):
     grading = [begin("all", "scorers"), begin("one", "agent", "all"), reply("one")]
     nested = {"event": "subtask", "events": [reply(None)]}
     said = bring(inspect_log(sample(events=[*solving, reply("sub"), nested, *grading]), sample(2, events=solving)))
-    assert "replies that only the log's events hold, such as a sub-agent's: 2." in said
+    assert "replies that the log counts but does not hold: 2." in said
+
+
+def test_a_sub_agents_steps_in_inspects_events_are_shown_where_they_happened(bring):
+    def says(words, function=None):
+        calls = [{"id": f"call-{function}", "function": function, "arguments": {}}] if function else None
+        return {"role": "assistant", "content": words, "tool_calls": calls}
+
+    def reply(message, **more):
+        return {"event": "model", "output": {"choices": [{"message": message}]}, **more}
+
+    asks, ends = says("", "helper"), says("Paris")
+    result = {"role": "tool", "tool_call_id": "call-helper", "content": "Done."}
+    erased = {"event": "tool", "id": "call-erase", "result": "Erased 3 files."}
+    events = [reply(asks), reply(says("Tidying up.", "erase")), erased, reply(says("Done.")), reply(ends)]
+    messages = [{"role": "user", "content": "Capital of France?"}, asks, result, ends]
+    bring(inspect_log(sample(messages=messages, events=[*events, reply(says("GRADE: C"), role="grader")])))
+    assert Output.objects.get().text.split("\n\n") == [
+        "[Call] helper\n{}\n[Result]\nDone.",
+        "[Speaker] sub-agent\nTidying up.",
+        "[Call] erase\n{}\n[Result]\nErased 3 files.",
+        "[Speaker] sub-agent\nDone.",
+        "[Assistant]\nParis",
+    ]
 
 
 def test_reasoning_that_is_written_into_an_output_is_left_out(bring):

@@ -11,6 +11,10 @@ Message = dict[str, Any]
 """A message in any shape that `conversations.messages` reads."""
 
 
+SUB_AGENT = "sub-agent"
+"""The speaker of what a model said outside the run's own conversation. That is never the final answer."""
+
+
 class Part(NamedTuple):
     """A piece of a case's input. Tools may differ in an `optional` one, which is then not shown."""
 

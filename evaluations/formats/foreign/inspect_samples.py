@@ -1,21 +1,22 @@
 """One sample of an Inspect log: its input, what its solvers added to that, and every turn that followed."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from itertools import product
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from evaluations.conversations.blocks import as_list, as_text, member
 from evaluations.conversations.turns import Unshown
 from evaluations.formats import cells
-from evaluations.formats.foreign.attempts import Message, Part
+from evaluations.formats.foreign.attempts import SUB_AGENT, Message, Part
 from evaluations.formats.foreign.conversion import Shape, digest
 from evaluations.formats.foreign.prompts import earlier_turn, find_template, is_plain, media_in, plain_words, text_of
 from evaluations.formats.foreign.secrets import is_secret
 
-ONLY_IN_EVENTS = "models' replies that only the log's events hold, such as a sub-agent's"
+ONLY_IN_EVENTS = "models' replies that the log counts but does not hold"
 _CHOICE_NAMES = [*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2))]
 _UNSHOWN = {"image": Unshown.PICTURE, "audio": Unshown.RECORDING, "video": Unshown.VIDEO, "document": Unshown.FILE}
 
@@ -46,6 +47,7 @@ class _Failure(Shape):
 
 
 class _Message(Shape):
+    id: str | None = None
     role: str = "user"
     content: str | list[_Content] = ""
     source: str | None = None
@@ -64,6 +66,20 @@ class _Output(Shape):
     choices: list[_Choice] = []
     completion: str = ""
     error: Any = None
+
+
+class _Event(Shape):
+    event: str = ""
+    type: Any = None
+    id: Any = None
+    parent_id: Any = None
+    span_id: Any = None
+    role: Any = None
+    error: Any = None
+    # A model's reply, and what a function returned.
+    output: _Output | Any = Field(None, union_mode="left_to_right")
+    result: Any = None
+    events: list["_Event"] | None = None
 
 
 class _Score(Shape):
@@ -88,7 +104,7 @@ class Sample(Shape):
     invalidation: Any = None
     total_time: float | None = None
     attachments: dict[str, str] = {}
-    events: list[dict[str, Any]] | None = None
+    events: list[_Event] | None = None
 
     def resolved(self, value: Any) -> Any:
         """A value with its attachments in place of their addresses."""
@@ -101,9 +117,9 @@ class Sample(Shape):
         return value
 
 
-_OF_AN_EVENT = dict.fromkeys(["event", "type", "id", "parent_id", "span_id", "role", "error"])
+_OF_AN_EVENT = dict.fromkeys(_Event.model_fields.keys() - {"events"})
 SAMPLE_KEYS: dict[str, Any] = dict.fromkeys(Sample.model_fields) | {"events": _OF_AN_EVENT | {"events": _OF_AN_EVENT}}
-"""What is read of a sample. Its events repeat the whole history at each call, so only their outline is kept."""
+"""What is read of a sample. Its events repeat the whole history at each call, so only what each adds is kept."""
 
 
 class Exchange(NamedTuple):
@@ -141,31 +157,83 @@ def read_exchange(sample: Sample, templates: str, left_out: Counter[str]) -> Exc
     if not said and reply:
         turns.append(_convert(sample.output.choices[0].message, sample, left_out))
         said.append(text_of(reply))
+    events = list(_solving_events(sample.events or []))
+    if (missing := sum(map(_is_reply, events)) - len(said)) > 0:
+        turns, added = _with_sub_agents(turns, events, sample, left_out)
+        left_out[ONLY_IN_EVENTS] += max(missing - added, 0)
     # A solver may set the answer itself, as an agent does with what it submits.
     if answer.strip() and not any(plain_words(answer) in plain_words(text) for text in said):
         turns.append({"role": "assistant", "content": answer})
-    left_out[ONLY_IN_EVENTS] += max(_count_replies(sample.events or []) - len(said), 0)
     left_out["further choices in a reply"] += len(sample.output.choices[1:])
     left_out["files that a sample put in its sandbox"] += len(sample.files or [])
     is_one_text = len(turns) == 1 and is_plain(turns[0]) and text_of(turns[0]) == answer
     return Exchange(tuple(parts), tuple(filter(None, told)), () if is_one_text else tuple(turns), answer)
 
 
-def _count_replies(events: Sequence[dict[str, Any]]) -> int:
-    """How often a model replied while the sample was solved. A grader's replies are no part of the output."""
+def _solving_events(events: Sequence[_Event]) -> Iterator[_Event]:
+    """What happened while the sample was solved. A grader's replies are no part of the output."""
     scoring: set[str] = set()
-    count = 0
     for event in events:
-        kind, scores = event.get("event"), event.get("type") in ("scorer", "scorers")
+        scores = event.type in ("scorer", "scorers")
         # Logs without spans have steps, of which the scorers' come last.
-        if kind == "step" and scores:
+        if event.event == "step" and scores:
             break
-        if kind == "span_begin" and (scores or str(event.get("parent_id")) in scoring):
-            scoring.add(str(event.get("id")))
-        elif str(event.get("span_id")) not in scoring:
-            count += kind == "model" and not event.get("error") and event.get("role") != "grader"
-            count += _count_replies(inner) if isinstance(inner := event.get("events"), list) else 0
-    return count
+        if event.event == "span_begin" and (scores or str(event.parent_id) in scoring):
+            scoring.add(str(event.id))
+        elif str(event.span_id) not in scoring:
+            yield event
+            yield from _solving_events(event.events or [])
+
+
+def _is_reply(event: _Event) -> bool:
+    return event.event == "model" and not event.error and event.role != "grader"
+
+
+def _with_sub_agents(
+    turns: list[Message], events: Sequence[_Event], sample: Sample, left_out: Counter[str]
+) -> tuple[list[Message], int]:
+    """Put each reply that only the events hold after the turn that led to it, and count those."""
+    results = {str(event.id): event for event in events if event.event == "tool"}
+    # The turns are the last of the sample's messages, or else its one reply.
+    ids = [each.id for each in sample.messages[-len(turns) :]] if 0 < len(turns) <= len(sample.messages) else []
+    places: dict[object, deque[int]] = defaultdict(deque)
+    for place, turn in enumerate(turns):
+        for mark in (*ids[place : place + 1], _mark(turn)) if turn["role"] == "assistant" else ():
+            places[mark].append(place)
+    inserted: dict[int, list[Message]] = defaultdict(list)
+    at = count = 0
+    for event in filter(_is_reply, events):
+        if not (isinstance(event.output, _Output) and event.output.choices):
+            continue
+        message = event.output.choices[0].message
+        reply = _convert(message, sample, Counter())
+        if own := (message.id and places[message.id]) or places[_mark(reply)]:
+            at = own.popleft() + 1
+            while at < len(turns) and turns[at]["role"] == "tool":
+                at += 1
+            continue
+        count += 1
+        inserted[at].append({"role": SUB_AGENT, "content": _convert(message, sample, left_out)["content"]})
+        for call in reply.get("tool_calls", ()):
+            inserted[at].append({"role": "assistant", "content": [], "tool_calls": [call]})
+            if done := results.get(call["id"]):
+                inserted[at].append(_convert(_returned(done), sample, left_out))
+    return [each for at in range(len(turns) + 1) for each in (*inserted[at], *turns[at : at + 1])], count
+
+
+def _mark(reply: Message) -> tuple[str, ...]:
+    """What a reply is known by where it has no id."""
+    return tuple(call["id"] for call in reply.get("tool_calls", ())) or (plain_words(text_of(reply)),)
+
+
+def _returned(event: _Event) -> _Message:
+    pieces = (each if isinstance(each, dict) else {"text": as_text(each)} for each in as_list(event.result))
+    cause = event.error and as_text(member(event.error, "message") or event.error)
+    said = {"role": "tool", "tool_call_id": str(event.id), "tool_error": cause or None}
+    try:
+        return _Message.model_validate(said | {"content": list(pieces)})
+    except ValidationError:
+        return _Message.model_validate(said | {"content": as_text(event.result)})
 
 
 def _find_first_answer(messages: Sequence[_Message], given: Sequence[_Message]) -> int:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from evaluations.corpus.passages import find_cases_searched_before
 from evaluations.formats.writers import Sheet
 from evaluations.models import Passage, Question
 from evaluations.reports.reading.columns import Codes, integers, positions, read_columns
@@ -40,7 +41,13 @@ class Citations:
     of_retrievers: dict[str | None, dict[str, PassageRate]]
 
 
-def read(rows: Rows) -> dict[str, Spans]:
+class Retrieved(NamedTuple):
+    passages: Spans
+    # The items whose text was replaced after the search, and has not been searched again.
+    outdated: Mask
+
+
+def read(rows: Rows) -> dict[str, Retrieved]:
     """Read each retriever's passages. One found for an earlier version of a question stands for the current one."""
     items, retrievers = rows.items, Codes()
     places = {question.key: place for place, question in enumerate(rows.questions)}
@@ -57,15 +64,19 @@ def read(rows: Rows) -> dict[str, Spans]:
     keys = (rows.cases.id[items.case] * len(places) + items.question)[about_cases]
     order = np.argsort(keys)
     found = np.where(question >= 0, positions(keys[order], case * len(places) + question), -1)
+    before = find_cases_searched_before(rows.study) if retrievers.names else {}
     return {
-        name: Spans(about_cases[order[found[own]]], start[own], end[own])
+        name: Retrieved(
+            Spans(about_cases[order[found[own]]], start[own], end[own]),
+            np.isin(rows.cases.id, np.setdiff1d(before.get(name, []), case[own]))[items.case],
+        )
         for code, name in enumerate(retrievers.names)
         for own in [(retriever == code) & (found >= 0)]
     }
 
 
 def compute(
-    data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Spans], quoted: dict[int, RunQuotes]
+    data: ReportData, runs: list[ScoredRun], retrieved: dict[str, Retrieved], quoted: dict[int, RunQuotes]
 ) -> Citations:
     rows, reference, size = data.rows, data.reference, len(data.rows.items)
     of_evidence = rows.items_where(lambda scheme: scheme.cites_evidence)
@@ -93,10 +104,10 @@ def compute(
     # Retrievers search the case's text, while the spans of a question about outputs point into the output.
     searched = cited & (rows.items.output == 0)
     opens_searched = data.row_index.mark("cited-text", "The reference cites a passage of the document", searched)
-    for number, (name, passages) in enumerate(retrieved.items()):
+    for number, (name, (passages, outdated)) in enumerate(retrieved.items()):
         hit = passages.overlapping(reference.spans, size)
         # A file of passages cannot say "searched and found nothing". One passage shows that a question was searched.
-        tried = np.isin(rows.items.question, rows.items.question[passages.item])
+        tried = np.isin(rows.items.question, rows.items.question[passages.item]) & ~outdated
         opens_tried = data.row_index.mark(f"retriever{number}-tried", f"{name} has passages for the question", tried)
         missed = data.row_index.mark(f"retriever{number}-missed", f"Missed by {name}", searched & tried & ~hit)
         for scope in evidence:

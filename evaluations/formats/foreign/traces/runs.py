@@ -11,6 +11,7 @@ from evaluations.conversations.blocks import as_failure, as_list, as_text, membe
 from evaluations.conversations.messages import is_conversation
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import ASSISTANT, USER, Call, Content, Conversation, Message, Result, Turn
+from evaluations.formats.foreign.attempts import SUB_AGENT
 from evaluations.formats.foreign.traces.spans import WHOLE_TRACE, Kind, Span, parsed, read_passages, read_said
 
 OWN_PROMPTS = "Prompts that a tool wrote for its own model, which are its settings"
@@ -39,12 +40,12 @@ class Run:
 def read_run(spans: list[Span], left_out: Counter[str]) -> Run | None:
     """Make a run of a trace's spans, which are in the order in which they began. None if they hold no input."""
     by_id = {span.id: span for span in spans}
-    nested = {span.id for span in spans if span.kind is Kind.MODEL and _is_nested(span, by_id)}
-    left_out["Calls of a model from within a function"] += len(nested)
-    main = [span for span in spans if span.kind is not Kind.OTHER and span.id not in nested]
     # A framework and a provider's library may each record the same call, one within the other.
-    wrappers = {span.parent for span in main if span.kind is Kind.MODEL and span.asked.turns}
-    main = [span for span in main if not (span.kind is Kind.MODEL and span.id in wrappers)]
+    wrappers = {span.parent for span in spans if span.kind is Kind.MODEL and span.asked.turns}
+    acts = [span for span in spans if span.kind is not Kind.OTHER]
+    acts = [span for span in acts if not (span.kind is Kind.MODEL and span.id in wrappers)]
+    nested = {span.id for span in acts if span.kind is Kind.MODEL and _is_nested(span, by_id)}
+    main = [span for span in acts if span.id not in nested]
     models = [span for span in main if span.kind is Kind.MODEL]
     around = [span for span in _enclosing(models or main, by_id) if span.kind is Kind.OTHER]
     given = next((span.input for span in around if _unwrap(span.input, models) is not None), None)
@@ -52,8 +53,8 @@ def read_run(spans: list[Span], left_out: Counter[str]) -> Run | None:
     if not (steps := make_steps(opening.turns)):
         return None
     thread = _Thread(opening)
-    for span in main:
-        thread.add(span)
+    for span in acts:
+        (thread.add_sub_agent if span.id in nested else thread.add)(span)
     answer = next((span.output for span in around if span.output is not None), None)
     thread.end_with(answer)
     outermost = [span for span in around if span.id != WHOLE_TRACE][:1]
@@ -182,6 +183,15 @@ class _Thread:
             found = read_passages(parsed(span.output)) if span.error is None else as_failure((span.error,))
             arguments = query if isinstance(query, dict) else {} if query is None else {"query": query}
             self.turns.append(Call("retrieve", as_text(arguments), result=found))
+
+    def add_sub_agent(self, span: Span) -> None:
+        """Keep what a model said and called from within a function. Its prompts are the tool's own."""
+        self.left_out |= span.answered.left_out
+        for turn in span.asked.turns:
+            if isinstance(turn, Result) and turn.call_id:
+                self._answer_call(turn)
+        for turn in span.answered.turns:
+            self._keep(replace(turn, role=SUB_AGENT) if isinstance(turn, Message) else turn)
 
     def _add_new(self, sent: Sequence[Turn]) -> None:
         """Keep what follows the model's last words. Without those, this is a prompt of the tool's own making."""
