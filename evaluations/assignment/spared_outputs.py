@@ -106,6 +106,15 @@ def is_spared(item: Asked, spared: Collection[int] | None) -> bool:
     return spared is not None and (item.output in spared or item.other in spared)
 
 
+def find_spared_outputs(study: Study, case: Case) -> set[int]:
+    """A case's outputs that no screen shows, since their tools need no more review."""
+    if not read_standing(study).spared:
+        return set()
+    tasks = list(Task.objects.filter(case=case, purpose=Task.Purpose.REVIEW).values_list("slots", "spared"))
+    shown = {pk for slots, spared in tasks for pk in _outputs(slots).difference(spared or ())}
+    return {pk for _, spared in tasks for pk in spared or ()} - shown
+
+
 def leave_out_spared(task: Task, item_ids: Collection[int]) -> tuple[list[int], list[list[int]]]:
     """Those of a task's items that it asks about, and the slots that they need."""
     if not task.spared:

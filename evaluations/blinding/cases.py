@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from pydantic import BaseModel
 
 from evaluations.assignment.seats import still_blind_tasks
+from evaluations.assignment.spared_outputs import find_spared_outputs
 from evaluations.blinding import case_search, exposures
 from evaluations.blinding.masking import Masker, masker
 from evaluations.blinding.names import Masked
@@ -67,7 +68,7 @@ class CasePage:
 
 @dataclass(frozen=True)
 class CaseOutput:
-    """Numbered in shuffled order. `tool` and `run` are None, and failed runs are left out, until unblinding."""
+    """Numbered in shuffled order. `tool` and `run` are None, and failed and spared runs left out, until unblinding."""
 
     number: int
     text: str
@@ -147,7 +148,10 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
     """Show a case with its outputs and statuses. It holds no answer and no label, so it bars nobody."""
     exposures.log_results_seen(lead)
     unblinded = exposures.is_unblinded(lead)
-    runs = Output.objects.filter(case=case) if unblinded else Output.objects.filter(case=case, error="")
+    runs = Output.objects.filter(case=case)
+    # An output that stays unjudged beside the others would be known for the beaten tool's.
+    spared = set() if unblinded else find_spared_outputs(lead.study, case)
+    runs = runs if unblinded else runs.filter(error="").exclude(pk__in=spared)
     shuffled = sorted(runs, key=lambda run: sha256(f"{lead.study.seed}:output:{run.pk}".encode()).digest())
     hide = masker(lead.study, case)
     outputs = {run.pk: _show_output(number, run, None if unblinded else hide) for number, run in enumerate(shuffled, 1)}
@@ -169,6 +173,7 @@ def open_case(lead: Reviewer, case: Case) -> OpenedCase:
             queue=(item.source or item).queue,
         )
         for item in live.order_by("question__position", "field")
+        if item.output_id not in spared
     ]
     items.sort(key=lambda item: item.output or 0)
     return OpenedCase(

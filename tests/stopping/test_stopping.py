@@ -4,7 +4,7 @@ from django.utils import timezone
 from evaluations.blinding import exposures
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.models import Event, Item, Job, Study
+from evaluations.models import Assignment, Event, Item, Job, Study
 from evaluations.studies.stopping import changes_until_next_look, is_decided
 from tests.blinding.releases import bring
 from tests.cast import BEST, QUALITY, Team, label
@@ -85,12 +85,38 @@ def test_it_ends_when_every_rule_is_settled_but_not_for_a_rule_that_needs_no_rev
 
 
 @pytest.mark.slow
-def test_a_gate_keeps_the_winner_under_review_until_the_report_passes_it(make_team):
+def test_a_gate_keeps_each_tool_under_review_until_the_report_settles_it(make_team):
     rules = {"primary": "quality", "gates": [{"tag": "privacy", "max_rate": 0.25}]}
     team = make_team(**contest(CLEAR, questions=[QUALITY, ERRORS], decision=rules))
-    assert list(map(tools_on, review(team.ann))) == [["good", "poor"]] * 10 + [["good"]] * 3
+    assert list(map(tools_on, review(team.ann))) == [["good", "poor"]] * 13
     results = {name: tool["result"] for name, tool in report_of(team.study)["decision"]["tools"].items()}
-    assert (reason(team.ann), results) == ("decided", {"good": "passes", "poor": "lacks_evidence"})
+    assert (reason(team.ann), results) == ("decided", {"good": "passes", "poor": "passes"})
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ({"threshold": 4.2}, {"good": "passes", "poor": "fails"}),
+        ({"baseline": "good", "max_drop": 3.2}, {"good": "passes", "poor": "fails"}),
+    ],
+)
+def test_a_winner_ends_no_review_that_a_rule_still_needs(make_team, rules, expected):
+    team = make_team(**contest(CLEAR, 24, labels=rated_elsewhere(CLEAR, 10), decision=rules))
+    assert report_of(team.study)["comparison"]["winner"] == "good"
+    review(team.ann)
+    results = {name: tool["result"] for name, tool in report_of(team.study)["decision"]["tools"].items()}
+    assert (reason(team.ann), results) == ("decided", expected)
+
+
+def test_a_blind_lead_is_not_shown_which_output_was_beaten(one_beaten):
+    [sheet] = review(one_beaten.ann, 1)
+    case = Assignment.objects.get(uid=sheet["id"]).task.case
+    shown = one_beaten.lee.api("GET", f"cases/{case.uid}").json()
+    assert sorted(each["text"] for each in shown["outputs"]) == sorted(each["text"] for each in sheet["outputs"])
+    assert [(each["output"], each["status"]) for each in shown["items"]] == [(1, "single"), (2, "single")]
+    assert one_beaten.lee.pages.get(f"/cases/{case.uid}/").text.count(" stars, ") == 2
+    exposures.unblind(one_beaten.ada.member)
+    assert len(one_beaten.ada.api("GET", f"cases/{case.uid}").json()["outputs"]) == 3
 
 
 @pytest.mark.slow
