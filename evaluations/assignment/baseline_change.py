@@ -1,4 +1,4 @@
-"""Has the versions' work that is not yet dealt follow a change of baseline."""
+"""Has the versions' work follow a change of baseline: what is not yet dealt, and the votes that `max_drop` needs."""
 
 from django.db.models import QuerySet
 
@@ -7,7 +7,7 @@ from evaluations.assignment.task_plan import plan_tasks
 from evaluations.corpus.items import count_items
 from evaluations.models import Case, Output, Study
 from evaluations.studies.backlog import apply_later
-from evaluations.studies.tool_versions import HELD_AGAINST, read_tool_versions
+from evaluations.studies.tool_versions import HELD_AGAINST, needs_votes_against_rival, read_tool_versions
 
 
 def follow_baseline(study: Study) -> None:
@@ -22,7 +22,8 @@ def follow_baseline(study: Study) -> None:
         for tool, rival in moved.items():
             study.settings["tools"][tool][HELD_AGAINST] = rival
         study.save(update_fields=["settings"])
-        apply_later(study, plan_versions, count_items(study, _cases(study, list(moved))), hold_dealing=True)
+    if tools := list(rivals if needs_votes_against_rival(study) else moved):
+        apply_later(study, plan_versions, count_items(study, _cases(study, tools)), hold_dealing=True)
 
 
 def plan_versions(study: Study) -> None:

@@ -15,7 +15,7 @@ from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.sampled_items import chosen_placements
 from evaluations.models import Bar, Item, Output, Reviewer, Sample, Study
 from evaluations.studies.questions import current_questions
-from evaluations.studies.tool_versions import ToolVersions, has_versions, read_tool_versions
+from evaluations.studies.tool_versions import ToolVersions, has_versions, needs_votes_against_rival, read_tool_versions
 
 
 class PlannedItem(NamedTuple):
@@ -59,6 +59,7 @@ class Screens:
         self.has_versions, self._round_of = bool(versions.joined), versions.round_of
         by_round = VersionScreens(versions, study.protocol.outputs_per_task, grouper)
         self._has_barred = self.has_versions and _has_barred_anyone(study)
+        self._must_meet_rival = self.has_versions and needs_votes_against_rival(study)
         self._of: dict[int, list[Screen]] = {}
         usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
@@ -70,7 +71,7 @@ class Screens:
             ):
                 for pk, case_id, tool, text, context, parts in page:
                     slots[case_id][digest_shown(text, context, parts)][pk] = tool
-            votes = read_votes(chunk) if self.has_versions and self._preferences else {}
+            votes = read_votes(chunk) if self.has_versions and self._preferences and not self._must_meet_rival else {}
             for case_id, alike in sorted(slots.items()):
                 every = [Slot(tools) for tools in alike.values()]
                 self._of[case_id] = by_round.split(every, votes) if self.has_versions else grouper.split(every)
@@ -91,7 +92,7 @@ class Screens:
             mark
             for item in asked
             if item.pk in covered and item.output and item.other
-            for mark in _marks(Pair(case_id, item.question, item.output, item.other), rounds)
+            for mark in self._marks(Pair(case_id, item.question, item.output, item.other), rounds)
         }
         outlines, paired, first = [], set(), min(rounds.values())
         for place, screen in enumerate(screens := self._of[case_id]):
@@ -99,7 +100,7 @@ class Screens:
             pairs = [
                 pair
                 for pair in self._pairs(case_id, tools)
-                if pair not in paired and pair not in carried and not _marks(pair, rounds) <= compared
+                if pair not in paired and pair not in carried and not self._marks(pair, rounds) <= compared
             ]
             paired.update(pairs)
             newest = max(map(rounds.__getitem__, tools))
@@ -152,6 +153,16 @@ class Screens:
         shown = (sum(len(slot.tools) for slot in screen) for screen in self._of.get(case_id, ()))
         return len(self._preferences) * sum(comb(count, 2) for count in shown)
 
+    def _marks(self, pair: Pair, rounds: Mapping[int, int]) -> set[tuple[int, ...]]:
+        """What a pair settles: that both outputs have met their own round, or that the later has met an earlier one.
+
+        Where a version must meet its rival, no other earlier output will do.
+        """
+        earlier, later = sorted((pair.output, pair.other), key=lambda pk: rounds.get(pk, 0))
+        if rounds.get(earlier, 0) == rounds.get(later, 0):
+            return {(pair.question, earlier), (pair.question, later)}
+        return {(pair.question, later, earlier if self._must_meet_rival else 0)}
+
     def _pairs(self, case_id: int, tools: dict[int, str]) -> Iterator[Pair]:
         for question in self._preferences:
             for one, other in combinations(sorted(tools), 2):
@@ -161,14 +172,6 @@ class Screens:
 
 def _tools(screen: Screen) -> dict[int, str]:
     return {pk: tool for slot in screen for pk, tool in slot.tools.items()}
-
-
-def _marks(pair: Pair, rounds: Mapping[int, int]) -> set[tuple[int, int, bool]]:
-    """What a pair settles: that both outputs have met their own round, or that the later has met an earlier one."""
-    earlier, later = sorted((pair.output, pair.other), key=lambda pk: rounds.get(pk, 0))
-    if rounds.get(earlier, 0) == rounds.get(later, 0):
-        return {(pair.question, earlier, False), (pair.question, later, False)}
-    return {(pair.question, later, True)}
 
 
 def _has_barred_anyone(study: Study) -> bool:

@@ -12,6 +12,7 @@ from django.db.models import Min
 
 from evaluations.models import Output, Study
 from evaluations.schemes.decision import Rules
+from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 
 JOINED, HELD_AGAINST = "joined", "held_against"
@@ -55,6 +56,14 @@ def read_tool_versions(study: Study, rules: Rules | None = None) -> ToolVersions
     named = filter(None, [rules.baseline if rules else None, *(held_against[name] for name in newest_first)])
     baseline = next((name for name in named if Output.objects.filter(study=study, tool=name).exists()), "")
     return ToolVersions(baseline, joined, held_against)
+
+
+def needs_votes_against_rival(study: Study) -> bool:
+    """Whether `max_drop` rests on a preference, for which a vote beside a former baseline is no evidence."""
+    rules = current_rules(study)
+    if rules is None or rules.max_drop is None:
+        return False
+    return any(each.key == rules.primary and each.scheme.paired for each in current_questions(study))
 
 
 def has_versions(study: Study) -> bool:

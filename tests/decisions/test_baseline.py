@@ -6,6 +6,8 @@ from evaluations.blinding import exposures
 from evaluations.blinding.flags import flag_groups
 from evaluations.decisions.tag_checks import NewTagCheck, check_flag
 from evaluations.errors import Invalid
+from evaluations.exports.study_folder import export_folder
+from evaluations.importers.folder import import_folder
 from evaluations.models import Item
 from evaluations.stats.changes import CHANGES
 from tests.blinding.releases import bring
@@ -268,11 +270,17 @@ def test_a_drop_needs_no_baseline_while_there_is_one_tool_or_none(make_team, tmp
     assert results(team.study) == {"v1": "passes", "v2": "fails"}
 
 
-def test_ties_with_a_new_baseline_do_not_pass_a_version_whose_changes_met_the_old_one(make_team, tmp_path):
+@pytest.mark.django_db
+def test_a_version_whose_changes_met_the_old_baseline_is_dealt_beside_the_new_one(tmp_path):
     team = weeks.start(tmp_path, "v1", "v2", questions=[BEST], cases=16, decision={"baseline": "v1", "max_drop": 0.4})
     weeks.review(team.ann)
     same, worse = weeks.outputs("v2", range(11)), weeks.outputs("v0", range(11, 16))
     weeks.join(team, tmp_path, "v3", [row | {"tool": "v3"} for row in same + worse])
     weeks.review(team.ann)
     assert team.ada.api("PUT", "{study}/decision/rules", {"baseline": "v2", "max_drop": 0.2}).status_code == 200
-    assert (weeks.review(team.ann), results(team.study)["v3"]) == ([], "lacks_evidence")
+    assert results(team.study)["v3"] == "lacks_evidence"
+    assert list(map(weeks.stars, weeks.review(team.ann))) == [[0, 2]] * 5
+    against = report_of(team.study)["comparison"]["baseline"]["tools"]["v3"]
+    assert [against[change]["count"] for change in ("regressed", "unchanged", "unknown")] == [5, 11, 0]
+    export_folder(team.study, tmp_path / "export")
+    assert weeks.vacant_tasks(import_folder(tmp_path / "export", "copy", accept_masking=True).study) == 0
