@@ -268,11 +268,19 @@ def test_a_versions_outputs_may_be_numbers_or_letters(bring, tmp_path, header):
     assert (texts, Case.objects.count()) == ({"000": "0", "001": "7", "002": "14"}, 3)
 
 
-def test_a_changed_reference_answer_is_not_passed_over_in_silence(bring):
+def test_a_changed_reference_answer_is_refused_or_corrects_its_case(bring, tmp_path):
     def with_targets(week, *targets):
         made = log(week)
         return made | {"samples": [each | {"target": own} for each, own in zip(made["samples"], targets, strict=True)]}
 
     bring(with_targets(1, "Paris", "Cusco", "N'Djamena"), "v1")
-    said = bring(with_targets(2, "Paris", "Lima", "N'Djamena"), "v2")
-    assert "reference answers that differ from the study's, which reviewers go on seeing: 1." in said
+    second = write(tmp_path, with_targets(2, "Paris", "Lima", "N'Djamena"), ".json")
+    with pytest.raises(Invalid, match=r"differs in reference;.*--replace"):
+        bring((second,), "v2")
+    said = import_files([second], "study", tool="v2", accept_masking=True, replace_rows=True).lines()
+    assert any("import them again" in line for line in said)
+    bring((second,), "v2")
+    assert list(Case.objects.order_by("key").values_list("prompt", "reference")) == list(
+        zip(CITIES.values(), ["Paris", "Lima", "N'Djamena"], strict=True)
+    )
+    assert (len(prompts_of("v2")), Prediction.objects.filter(item__output__tool="v2").count()) == (3, 3)

@@ -16,7 +16,10 @@ _OPTION_MARK = re.compile(r"^\(?\w{1,2}[.)] ", re.MULTILINE)
 
 
 def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]) -> list[SourceRow]:
-    """A row for each case that the study lacks. One that it has keeps its input, which these attempts must share."""
+    """A row for each case that the study lacks. One that it has keeps its input, which these attempts must share.
+
+    Another reference answer makes a row too, which corrects its case.
+    """
     groups = defaultdict(list)
     for attempt in attempts:
         groups[attempt.case].append(attempt)
@@ -29,8 +32,9 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
             problems.append(problem)
             continue
         if held:
-            is_other = bool(first.reference) and bare_words(first.reference) != bare_words(held.reference)
-            left_out["reference answers that differ from the study's, which reviewers go on seeing"] += is_other
+            if first.reference and bare_words(first.reference) != bare_words(held.reference):
+                corrected = {"case": case, "prompt": held.prompt, "family": held.family, "reference": first.reference}
+                rows.append(SourceRow(first.file, first.row, filled_cells(corrected)))
             continue
         fullest = max(group, key=lambda each: len(input_pictures(each)))
         parts = [part for part in fullest.parts if all(_has_part(other, part) for other in group)]
