@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from evaluations.assignment import workload
 from evaluations.assignment.seats import undealt_tasks, unfinished_assignments
+from evaluations.corpus.predictions import find_telling_checks
 from evaluations.models import Answer, Case, Exercise, Item, Reviewer, Role, Study, Task
 from evaluations.models.statements import Prepared
 from evaluations.schemes.status import Status
@@ -105,13 +106,15 @@ def _unused_checks(reviewer: Reviewer) -> list[tuple[int, str]]:
     """The pattern and family of each check that they have not had. Leads choose them, so only annotators get any."""
     if reviewer.role != Role.ANNOTATOR or not reviewer.study.check_count:
         return []
-    return _uncopied_checks(reviewer, reviewer.study_id)
+    checks = _uncopied_checks(reviewer, reviewer.study_id)
+    telling = find_telling_checks(reviewer.study, {case for _, _, case in checks})
+    return [(pk, family) for pk, family, case in checks if case not in telling]
 
 
 @Prepared
-def _uncopied_checks(reviewer: Reviewer, study: Study) -> QuerySet[Task, tuple[int, str]]:
+def _uncopied_checks(reviewer: Reviewer, study: Study) -> QuerySet[Task, tuple[int, str, int]]:
     unseen = pattern_tasks(study, Case.Exercise.CHECK) & undealt_tasks(reviewer)
-    return _without_copy(reviewer, unseen, 0).values_list("pk", "family")
+    return _without_copy(reviewer, unseen, 0).values_list("pk", "family", "case")
 
 
 def count_practice_left(reviewer: Reviewer) -> int:

@@ -14,7 +14,6 @@ from evaluations.models import Item, ModelRun, Passage, Prediction, Study
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.answers import Address, Span
 from evaluations.schemes.questions import NON_ANSWERS, Scheme
-from evaluations.studies.questions import questions_by_id
 
 
 def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Mapping[str, Scheme]) -> Reveal:
@@ -45,19 +44,6 @@ def _predictions(item_ids: Parameter, run: ModelRun) -> QuerySet[Prediction]:
 def _passages(case: int, question_ids: Parameter) -> QuerySet[Passage, Any]:
     passages = Passage.objects.filter(case=case, question__in=question_ids.each)
     return passages.order_by("question", "rank", "start").values_list("question__key", "rank", "start", "end")
-
-
-def lacking_suggestions(study: Study, case_ids: set[int]) -> set[int]:
-    """Those of these cases that lack what the study shows after a lock: suggestions or, with no model, passages."""
-    if study.protocol.suggestions == "never":
-        return set()
-    if run := suggesting_run(study):
-        questions = questions_by_id(study.pk)
-        made = Prediction.objects.filter(model_run=run, error="", item__case__in=case_ids, item__retired=False)
-        rows = made.values_list("item__case", "item__question", "label")
-        return case_ids - {case for case, question, label in rows if names_a_label(questions[question].scheme, label)}
-    found = Passage.objects.filter(study=study)
-    return case_ids - set(found.filter(case__in=case_ids).values_list("case", flat=True)) if found.exists() else set()
 
 
 def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:

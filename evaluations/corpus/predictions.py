@@ -1,15 +1,18 @@
 """Which model's predictions are the study's suggestions."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
-from evaluations.models import ModelRun, Prediction, Sample, Scorer, Study
-from evaluations.models.statements import Prepared
+from evaluations.models import Item, ModelRun, Prediction, Sample, Scorer, Study
+from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.scorers import Suggester, is_pass_fail
 from evaluations.studies.questions import questions_by_id
+
+# How many of a model's predictions show what its suggestions look like.
+SPECIMENS = 50
 
 
 def suggesting_run(study: Study) -> ModelRun | None:
@@ -21,6 +24,33 @@ def suggesting_run(study: Study) -> ModelRun | None:
 def presumed_run(study: Study) -> ModelRun | None:
     """The run that people saw, for imported revisions that do not say. Elsewhere it may have been a scorer's."""
     return suggesting_run(study) or next(_candidates(study), None)
+
+
+def writes_own_rationales(run: ModelRun) -> bool:
+    """Whether it words most rationales for their case, so that nothing could pass for one."""
+    rationales = _specimen_rationales(run)
+    return 2 * len(set(rationales) - {""}) > len(rationales)
+
+
+def find_telling_checks(study: Study, case_ids: Collection[int]) -> set[int]:
+    """Those of these checks that a reviewer could tell after the lock, by the lack of the model's own words."""
+    run = suggesting_run(study) if case_ids and study.protocol.suggestions != "never" else None
+    if run is None or not writes_own_rationales(run):
+        return set()
+    return set(case_ids) - set(_predicted_cases(run, list(case_ids)))
+
+
+@Prepared
+def _specimen_rationales(run: ModelRun) -> QuerySet[Prediction, str]:
+    return Prediction.objects.filter(model_run=run, error="").values_list("rationale", flat=True)[:SPECIMENS]
+
+
+@Prepared
+def _predicted_cases(run: ModelRun, case_ids: Parameter) -> QuerySet[Item, int]:
+    made = Prediction.objects.filter(model_run=run, item=OuterRef("pk"), error="")
+    return Item.with_exercises.filter(Exists(made), case__in=case_ids.each, retired=False).values_list(
+        "case", flat=True
+    )
 
 
 def _candidates(study: Study) -> Iterator[ModelRun]:

@@ -1,6 +1,7 @@
 """What a check shows after its lock where the model or the retriever has nothing for it, as other cases have.
 
-A stand-in is the check's right answer, dressed as the model's own are. It is stored as no prediction.
+A stand-in is the check's right answer, dressed as the model's own are. It is stored as no prediction. None is given for
+a model that writes its own rationales, and `assignment.exercises` deals no check that lacks them all.
 """
 
 import re
@@ -11,13 +12,11 @@ from itertools import chain, islice
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import as_spans, names_a_label
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
-from evaluations.corpus.predictions import suggesting_run
+from evaluations.corpus.predictions import SPECIMENS, suggesting_run, writes_own_rationales
 from evaluations.models import Passage, Prediction
 from evaluations.review.exercise_scores import RightAnswer, right_answers
 from evaluations.schemes.answers import Span
 
-# How many of the model's predictions show what its suggestions look like.
-SPECIMENS = 50
 _SENTENCE = re.compile(r"\w[^.!?\n]{0,400}[.!?]?")
 
 
@@ -28,8 +27,11 @@ def fill_with_stand_ins(layout: Layout, shown: Reveal) -> Reveal:
 
 def _suggestions(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -> Iterator[Suggestion]:
     run = suggesting_run(layout.assignment.study)
+    if run is None or writes_own_rationales(run):
+        yield from shown.suggestions
+        return
     real = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}
-    for address, [item, *_] in layout.items.items() if run else ():
+    for address, [item, *_] in layout.items.items():
         if address in real:
             yield real[address]
             continue
@@ -43,19 +45,10 @@ def _suggestions(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -
         alike = [each for each in others if each.label == right.label] or others
         text = layout.cited(address).original
         spans = (as_spans(right.spans) or tuple(islice(_sentences(text), 1))) if alike[0].spans else ()
-        rationale = _rationale(alike, right.label, [text[start:end] for start, end in spans])
+        # The model's stock phrase for this label, if it has one. The key's own note could say that this is a check.
+        [(usual, times)] = Counter(each.rationale for each in alike).most_common(1)
+        rationale = usual if times > 1 and alike[0].label == right.label else ""
         yield Suggestion(key, slot or None, field or None, scheme.typed(right.label), spans, rationale)
-
-
-def _rationale(others: list[Prediction], label: str, quotes: list[str]) -> str:
-    """Word a stand-in's rationale as the model would.
-
-    None if the model mostly gives none, or its stock phrase. The key's own note could say that this is a check.
-    """
-    [(usual, times)] = Counter(each.rationale for each in others).most_common(1)
-    if not usual or (times > 1 and others[0].label == label):
-        return usual
-    return f"The text says: “{quotes[0]}”" if quotes else f"On the whole, “{label.replace('_', ' ')}” fits best."
 
 
 def _passages(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -> Iterator[FoundPassage]:

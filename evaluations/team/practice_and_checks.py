@@ -12,9 +12,9 @@ from evaluations.assignment.seats import UNFINISHED, end_leases_on, release_assi
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.blinding import exposures
 from evaluations.blinding.shown_values import excerpt
-from evaluations.blinding.suggestions import lacking_suggestions
 from evaluations.corpus.example_cases import example_families
 from evaluations.corpus.item_status import recompute
+from evaluations.corpus.predictions import find_telling_checks
 from evaluations.editing.members import member_named
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Act, Assignment, Case, Exercise, Item, Reviewer, Role, Task
@@ -32,7 +32,7 @@ class ExerciseLine:
     kind: str
     excerpt: str
     has_right_answers: bool
-    # A check with no suggestion, in a study that shows some: a reviewer could tell it after the lock.
+    # A check that a reviewer could tell after the lock, by the lack of the model's rationale. It is not dealt.
     stands_out: bool
     stopped: bool
     # Over everyone who has locked it. A case that most get wrong may have a wrong key.
@@ -110,7 +110,7 @@ def list_exercises(lead: Reviewer, after: UUID | None = None) -> ExercisePage:
     )
     done = Exercise.objects.filter(task__case__in=[row[0] for row in rows]).values_list("task__case")
     scores = {pk: score for pk, *score in done.annotate(got=Sum("right", default=0), of=Sum("asked", default=0))}
-    odd = lacking_suggestions(lead.study, {pk for pk, _, kind, *_ in rows if kind == Case.Exercise.CHECK})
+    odd = find_telling_checks(lead.study, {pk for pk, _, kind, *_ in rows if kind == Case.Exercise.CHECK})
     lines = [
         ExerciseLine(uid, kind, words, ready, pk in odd, bool(exclusion), *scores.get(pk, (0, 0)))
         for pk, uid, kind, words, ready, exclusion in rows[:PAGE]

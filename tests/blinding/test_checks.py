@@ -46,16 +46,15 @@ def test_a_check_looks_like_any_other_case_before_and_after_its_lock(make_study)
 
 
 @pytest.mark.parametrize(
-    ("shown", "labels", "passages", "stands_out"),
+    ("shown", "labels", "passages"),
     [
-        ({"predictions": [prediction("r0", "documented"), prediction("c0", "documented")]}, ["documented"], 0, False),
-        ({"predictions": [prediction("r0", "documented"), prediction("c0", "perhaps")]}, ["not_located"], 0, True),
-        ({"predictions": [prediction("r0", "documented", rationale="It says May.")]}, ["not_located"], 0, True),
-        ({"passages": [{"case": "r0", **FOUND}]}, [], 1, True),
-        ({}, [], 0, False),
+        ({"predictions": [prediction("r0", "documented"), prediction("c0", "documented")]}, ["documented"], 0),
+        ({"predictions": [prediction("r0", "documented"), prediction("c0", "perhaps")]}, ["not_located"], 0),
+        ({"passages": [{"case": "r0", **FOUND}]}, [], 1),
+        ({}, [], 0),
     ],
 )
-def test_a_check_shows_what_other_cases_do_after_its_lock(make_team, shown, labels, passages, stands_out):
+def test_a_check_shows_what_other_cases_do_after_its_lock(make_team, shown, labels, passages):
     team = make_team(**with_exercises(1, check=1), **shown)
     [check] = [each for each in work_through(team.ann, D) if key(each) == "c0"]
     assert team.ann.send("amend", check, N).json() == {"stage": "blind"}
@@ -66,8 +65,19 @@ def test_a_check_shows_what_other_cases_do_after_its_lock(make_team, shown, labe
     )
     assert "Nothing says so" not in reply.text
     assert Exercise.objects.get().right == 1
-    assert team.lee.api("GET", "{study}/exercises").json()["results"][0]["stands_out"] == stands_out
-    assert ("No suggestion" in team.lee.pages.get(reverse("people-exercises", args=["study"])).text) == stands_out
+    assert not team.lee.api("GET", "{study}/exercises").json()["results"][0]["stands_out"]
+
+
+def test_a_check_waits_for_its_prediction_where_the_model_writes_its_own_rationales(make_team, make_study):
+    said = [prediction(f"r{n}", "documented", rationale=f"Sentence {n} says May.") for n in range(2)]
+    team = make_team(**with_exercises(2, check=1), predictions=said)
+    dealt = work_through(team.ann)
+    assert (sorted(map(key, dealt)), dealt[0]["progress"]["total"]) == (["r0", "r1"], 2)
+    assert team.lee.api("GET", "{study}/exercises").json()["results"][0]["stands_out"]
+    assert "would give it away" in team.lee.pages.get(reverse("people-exercises", args=["study"])).text
+    make_study(**with_exercises(2, check=1), predictions=[prediction("c0", "documented", rationale="It was planned.")])
+    [check] = [each for each in work_through(team.bo) if key(each) == "c0"]
+    assert team.bo.suggestions(check).json()["suggestions"][0]["rationale"] == "It was planned."
 
 
 def test_a_check_is_not_marked_again_once_its_right_answer_has_stood_in(make_team):
