@@ -122,7 +122,7 @@ def mark_done(lead: Reviewer, uids: Collection[UUID]) -> None:
 
 
 def _messages() -> QuerySet[Message]:
-    return Message.objects.filter(case__batch__undone_at=None)
+    return Message.objects.filter(case__batch__undone_at=None, reviewer__discarded_at=None)
 
 
 def _log_reading(lead: Reviewer, messages: Sequence[Message]) -> None:

@@ -50,7 +50,7 @@ def discard_answers(lead: Reviewer, discard: Discard) -> Reviewer:
         release_assignments(study, unfinished_assignments(member), Assignment.State.WITHDRAWN)
         if member.active:
             deactivate_member(member, lead)
-        # In a running trial their cases count as missing, until a lead hands them over. A finished one never changes.
+        # In a running trial their cases count as missing, until a lead hands them over.
         answered = TrialSeat.objects.filter(reviewer=member, trial__finished_at=None)
         answered.exclude(state=TrialSeat.State.WAITING).update(state=TrialSeat.State.OPENED, seconds=None)
         _store(lead, member, reason)

@@ -86,6 +86,7 @@ def read_trial(trial: Trial) -> TrialRecords:
     replaced = Counter(seat.arm for seat in seats if seat.replaced)
     hidden = set(sealed.values_list("case__key", flat=True))
     earlier = Trial.objects.filter(study=trial.study_id, model=trial.model, number__lt=trial.number, simulated=False)
+    answered = scored.filter(state__in=ANSWERED, reviewer__discarded_at=None)
     return TrialRecords(
         plan=trial,
         judged=judged,
@@ -99,7 +100,7 @@ def read_trial(trial: Trial) -> TrialRecords:
         simulated=trial.simulated,
         attempt=earlier.filter(seats__state__in=ANSWERED).distinct().count() + 1,
         replaced={arm: replaced[arm] for arm in TrialSeat.Arm.values},
-        lookups={arm: _lookups(scored.filter(arm=arm, state__in=ANSWERED)) for arm in TrialSeat.Arm.values},
+        lookups={arm: _lookups(answered.filter(arm=arm)) for arm in TrialSeat.Arm.values},
     )
 
 
@@ -113,7 +114,15 @@ def _planned(trial: Trial) -> list[TrialAnswer] | None:
 
 
 def _read_seats(seats: QuerySet[TrialSeat]) -> list[SeatRow]:
-    return [SeatRow(*row) for row in seats.values_list(*SeatRow._fields[:-2], "reviewer__name", "case__key")]
+    """Give these seats. One whose answers are discarded counts as unanswered, and so against any verdict."""
+    rows = [SeatRow(*row) for row in seats.values_list(*SeatRow._fields[:-2], "reviewer__name", "case__key")]
+    discarded = set(seats.exclude(reviewer__discarded_at=None).values_list("reviewer", flat=True))
+    return [
+        row._replace(state=TrialSeat.State.OPENED, seconds=None)
+        if row.reviewer in discarded and row.state in ANSWERED
+        else row
+        for row in rows
+    ]
 
 
 def _judged(trial: Trial, seats: list[SeatRow], items: QuerySet[TrialItem]) -> Iterator[TrialAnswer]:
@@ -124,10 +133,7 @@ def _judged(trial: Trial, seats: list[SeatRow], items: QuerySet[TrialItem]) -> I
     for case, *row in items.order_by("pk").values_list(*columns):
         asked[case].append(row)
     given: dict[tuple[int, int, str], list[tuple[str, str | None]]] = defaultdict(list)
-    # A discard takes back the seats of a running trial, and leaves a finished one as it was.
-    answers = Answer.with_discarded.filter(
-        item__in=items.values("item"), stage__in=TrialSeat.Arm.values, batch=trial.batch_id
-    )
+    answers = Answer.objects.filter(item__in=items.values("item"), stage__in=TrialSeat.Arm.values, batch=trial.batch_id)
     for item, reviewer, stage, label, shown in answers.order_by("pk").values_list(
         "item", "reviewer", "stage", "label", "suggestion"
     ):

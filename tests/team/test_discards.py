@@ -146,7 +146,7 @@ def test_a_freed_seat_brings_the_further_reviewer_that_a_lead_asked_for(team):
     assert team.lee.api("GET", "{study}/team/forecast").json()["state"] == "finished"
 
 
-def test_a_running_trial_hands_their_cases_over_and_a_finished_one_stays(make_team):
+def test_a_running_trial_hands_their_cases_over_and_a_finished_one_lacks_their_answers(make_team):
     team = trials.ready(make_team)
     trials.start(team)
     trials.follow_suggestions(team.bo)
@@ -156,7 +156,20 @@ def test_a_running_trial_hands_their_cases_over_and_a_finished_one_stays(make_te
     trials.follow_suggestions(team.ann), trials.follow_suggestions(team.cy)
     finished = trials.results(team)
     discard(team.lee, "cy")
+    after = trials.results(team)
+    assert (finished["missing"], after["missing"]) == ({"search": 0, "assisted": 0}, {"search": 2, "assisted": 2})
+    team.lee.api("POST", "{study}/team/restore", {"name": "cy"})
     assert trials.results(team) == finished
+
+
+def test_their_messages_leave_the_inbox_until_they_count_again(make_team):
+    team = make_team()
+    team.bo.api("POST", f"assignments/{team.bo.next()['id']}/ask", {"text": "Pay me?"})
+    discard(team.lee)
+    assert team.lee.api("GET", "{study}/inbox").json()["count"] == 0
+    assert "waiting</span>" not in team.lee.pages.get("/s/study/").text
+    team.lee.api("POST", "{study}/team/restore", {"name": "bo"})
+    assert team.lee.api("GET", "{study}/inbox").json()["count"] == 1
 
 
 def test_a_discarded_second_review_is_asked_again(make_team):
