@@ -1,7 +1,7 @@
 """Reviewers' messages as a lead sees them: with nobody named, and unread while the lead could still answer blind."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from uuid import UUID
 
@@ -105,7 +105,15 @@ def show_message(lead: Reviewer, message: Message) -> OpenedMessage:
     [line] = build_lines(lead, [message], [message])
     if message.assignment is None:
         return OpenedMessage(line, show_case(message.case, message.case.document), ())
-    layout = Layout(message.assignment)
+    layout, body = Layout(message.assignment), line.body
+    assert body
+    about, in_context = body.about, body.about.within == "context"
+    asked_on = (layout.contexts if in_context else layout.texts).get(about.slot)
+    layout.mask_anew()
+    if asked_on and about.span:
+        shown = (layout.contexts if in_context else layout.texts)[about.slot]
+        [span] = shown.to_shown(asked_on.to_original([about.span]))
+        line = replace(line, body=replace(body, about=about.model_copy(update={"span": span})))
     return OpenedMessage(line, layout.case, tuple(map(layout.show_output, layout.texts)))
 
 

@@ -87,6 +87,11 @@ class Layout:
             self.contexts[self.slot_of[output.pk]] = Masked(output.context, in_context, forms[1])
             self.parts[self.slot_of[output.pk]] = output.parts
 
+    def mask_anew(self) -> None:
+        """Mask the outputs by today's list of names, for someone other than the reviewer. Nothing is stored."""
+        self.texts = {slot: self._hide(each.original) for slot, each in self.texts.items()}
+        self.contexts = {slot: self._hide(each.original) for slot, each in self.contexts.items()}
+
     def _slot(self, item: Item) -> str:
         return self.slot_of[item.output_id] if item.output_id and not item.other_id else ""
 

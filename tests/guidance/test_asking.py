@@ -217,3 +217,24 @@ def test_a_question_goes_with_its_import(make_team, make_study):
     ask(team.ann, team.ann.next(), park=True)
     assert team.ada.api("POST", "{study}/imports/2/undo").status_code == 200
     assert (inbox(team.lee)["count"], team.ann.api("GET", "{study}/messages").json()["results"]) == (0, [])
+
+
+@pytest.mark.parametrize(("to", "advised"), [("asker", False), ("everyone", True)])
+def test_a_reply_that_becomes_guidance_advises_everyone_on_its_case_alone(make_team, to, advised):
+    team = make_team(cases=2, reviewers=3)
+    early, asked = team.cy.answer(N), team.ann.next()
+    reply_to(team.lee, ask(team.ann, asked), "The audit in May is documented.", to=to)
+    assert team.bo.answer(D)["case"] == early["case"] == asked["case"]
+    team.bo.answer(D)
+    assert list(Answer.objects.order_by("pk").values_list("advised", flat=True)) == [False, advised, False]
+    assert team.cy.send("amend", early, D).json() == {"stage": "revised" if advised else "blind"}
+
+
+def test_a_lead_reads_a_message_under_todays_masking(make_team):
+    team = make_team(questions=[CORRECT], outputs=[{"case": "c0", "tool": "one", "text": "Ask zed about the fee."}])
+    message = ask(team.ann, team.ann.next(), passage={"slot": "A", "span": [18, 21]})
+    assert team.ada.api("PUT", "{study}/masking", {"names": ["zed"]}).status_code == 200
+    opened = team.lee.api("GET", f"messages/{message['id']}").json()
+    [text], (start, end) = [each["text"] for each in opened["outputs"]], opened["message"]["body"]["about"]["span"]
+    assert (text, text[start:end]) == ("Ask [name hidden] about the fee.", "fee")
+    assert team.ann.next()["outputs"][0]["text"] == "Ask zed about the fee."

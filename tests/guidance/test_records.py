@@ -23,7 +23,7 @@ from tests.jobs.running import run_due
 
 @pytest.fixture
 def team(make_team):
-    """Under version 1, a dispute and an agreement. Under version 2, an advised answer and two agreements."""
+    """Under version 1, a dispute and an agreement. Under version 2, two advised answers and two agreements."""
     team = make_team(cases=6, guidance="Plans count.")
     for second in (D, N):
         team.ann.answer(N), team.bo.answer(second)
@@ -63,14 +63,14 @@ def test_a_question_with_a_new_meaning_keeps_its_agreement_from_before(team):
 
 def test_the_report_the_grid_and_a_set_mark_an_advised_answer(team):
     report = take_snapshot(team.lee.member.study).report
-    assert (report["advised_answers"], report["overall"]["agreement"]["raw"]["value"]) == (1, 0.75)
+    assert (report["advised_answers"], report["overall"]["agreement"]["raw"]["value"]) == (2, 0.75)
     assert "advised_answers" in [each["code"] for each in report["findings"]]
     exposures.unblind(team.ada.member)
-    assert team.ada.api("GET", "{study}/results").text.count("1 advised") == 1
+    assert team.ada.api("GET", "{study}/results").text.count("2 advised") == 1
     archive = ZipFile(BytesIO(b"".join(zip_chunks(freeze_set(team.ada.member.study, None).copy_id))))
     files = {name.rpartition("/")[2]: archive.read(name).decode() for name in archive.namelist()}
     answers, rows = ([*map(json.loads, files[f"{name}.jsonl"].splitlines())] for name in ("answers", "reference"))
-    assert [each["guidance_version"] for each in answers if each["advised"]] == [2]
+    assert [each["guidance_version"] for each in answers if each["advised"]] == [2, 2]
     assert [(each["status"], "advised" in each["pending_reason"]) for each in rows if each["advised"]] == [
         ("pending", True)
     ]

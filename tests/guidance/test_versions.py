@@ -53,7 +53,7 @@ def test_every_path_makes_a_version_and_other_settings_make_none(make_team):
         ("Question", " done", " finished"),
     ]
     team.bo.answer(N)
-    assert not Answer.objects.get().advised
+    assert Answer.objects.get().guidance_version == 4
     assert [each["number"] for each in team.bo.api("GET", "{study}/guidance").json()["results"]] == [4, 3, 2, 1]
 
 
