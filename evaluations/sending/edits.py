@@ -45,6 +45,8 @@ class Edit:
     role: str = Role.ADMIN
     # Whether a save leaves alone the values that it does not send.
     partial: bool = False
+    # For a `PUT` that replaces more than its sender means to change: what the details of the lines that it undoes hold.
+    replaces: Reader | None = None
     # Only a send by the button of this name is a save.
     button: str = ""
     # The page that shows them as they are now, if `shown_on` does not say.
@@ -164,6 +166,10 @@ def _named(_: Reviewer, parts: Parts) -> dict[str, Any]:
     return {"name": parts.get("name", "")}
 
 
+def _whole(member: Reviewer, parts: Parts) -> dict[str, Any]:
+    return {}
+
+
 def _terms(kind: str) -> Reader:
     return lambda member, parts: {"terms": kind}
 
@@ -267,10 +273,18 @@ EDITS = (
     _page("audit-mapping-example", "the verdict on this example", (), _example_verdict, role=Role.LEAD),
     _page("trial-plan", "the trials", (EventKey.TRIAL_STARTED,), role=Role.LEAD),
     _page("api-protocol", "the protocol", PROTOCOL, lambda admin, parts: editable_protocol(admin)),
-    Edit("api-questions", "the questions", ("api-questions",), ("api-question",), QUESTIONS, _questions),
-    _page("api-masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking),
-    _page("api-decision-rules", "the decision rules", TERMS, _decision_rules, about=_terms("rules")),
-    _page("api-decision-costs", "the costs", TERMS, _costs, about=_terms("costs")),
+    Edit(
+        "api-questions",
+        "the questions",
+        ("api-questions",),
+        ("api-question",),
+        QUESTIONS,
+        _questions,
+        replaces=lambda admin, parts: {"question": parts["name"]},
+    ),
+    _page("api-masking", "the hidden names", (EventKey.MASKING_CHANGED,), _masking, replaces=_whole),
+    _page("api-decision-rules", "the decision rules", TERMS, _decision_rules, about=_terms("rules"), replaces=_whole),
+    _page("api-decision-costs", "the costs", TERMS, _costs, about=_terms("costs"), replaces=_whole),
     _page("api-team-rules", "the team's rules", TEAM_RULES, _team_rules),
     Edit("api-join-links", "the join links", ("api-join-links",), ("api-join-link",), JOIN_LINKS),
     Edit(

@@ -14,7 +14,7 @@ KEY = {
 IF_MATCH = {
     "in": "header",
     "name": "If-Match",
-    "description": "The `ETag` that you read. If those values have changed since: 412, with what changed.",
+    "description": "The `ETag` that you read, or `*` for any. If those values have changed: 412, with what changed.",
     "schema": {"type": "string"},
 }
 ETAG = {"ETag": {"description": "Send it as `If-Match` when you save.", "schema": {"type": "string"}}}

@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.utils.http import parse_etags
 
@@ -18,6 +19,8 @@ from evaluations.sending.senders import find_sender, is_for_api, refuse
 from evaluations.sending.stamps import FIELD, Stamp, as_typed, make_stamp
 
 READING = ("GET", "HEAD")
+# For how many seconds a read stands in for `If-Match`.
+READ_HOLDS = 24 * 60 * 60
 
 
 class Outdated(Invalid):
@@ -43,6 +46,22 @@ class StoredValues:
 
     def stamp(self) -> str:
         return make_stamp(self.values(), self.events().count())
+
+    @property
+    def _read_key(self) -> str:
+        return f"read:{self.member.pk}:{self.edit.name}"
+
+    def note_read(self) -> None:
+        if self.edit.replaces:
+            cache.set(self._read_key, self.events().values_list("pk", flat=True).last() or 0, READ_HOLDS)
+
+    def unread_change(self) -> Event | None:
+        """The last change that someone else has made since this member's last read, if a `PUT` would undo it."""
+        if self.edit.replaces is None or (last_read := cache.get(self._read_key)) is None:
+            return None
+        about = {f"detail__{key}": value for key, value in self.edit.replaces(self.member, self.parts).items()}
+        event: Event | None = self.events().filter(pk__gt=last_read, **about).exclude(actor=self.member).last()
+        return event
 
     def changes(self, seen: Stamp) -> list[Change]:
         since = list(self.events().select_related("actor")[seen.logged :])[::-1]
@@ -87,6 +106,7 @@ class StaleMiddleware:
                 with suppress(Refusal):
                     if stored := _find(request, edit):
                         request.stamps[edit.name] = stored.stamp()
+                        stored.note_read()
             return None
         for edit in (each for each in EDITS if route in each.saved_by):
             with suppress(Refusal):
@@ -120,6 +140,9 @@ def _check(request: Any, edit: Edit) -> HttpResponse | None:
 
 
 def _check_header(request: Any, stored: StoredValues) -> HttpResponse | None:
+    if request.method == "PUT" and "If-Match" not in request.headers and (event := stored.unread_change()):
+        cause = f"{Change('', None, event).story}, after you read it. Read it again, or send If-Match: *"
+        return refuse(request, Outdated(Problem(cause)))
     if (tags := _if_match(request)) is None:
         return None
     if not tags:

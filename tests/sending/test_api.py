@@ -7,7 +7,7 @@ import pytest
 from evaluations.access import tokens
 from evaluations.editing.members import change_member
 from evaluations.models import Receipt, Study, Upload
-from tests.cast import QUALITY, N, Person, prediction
+from tests.cast import EVIDENCE, QUALITY, N, Person, prediction
 from tests.uploads.support import as_files
 
 
@@ -108,6 +108,32 @@ def test_if_match_refuses_a_save_over_a_change(make_team, read, method, save, th
     assert " by al " in {each["field"]: each["cause"] for each in refused.json()["problems"]}[field]
     assert call(team.ada, "GET", read)["ETag"] == saved["ETag"]
     assert call(team.ada, method, save, mine, If_Match=saved["ETag"]).status_code < 300
+
+
+def test_without_if_match_a_put_is_held_to_what_its_sender_last_read(team):
+    al, path = Person(team.study, "al", "admin"), "studies/study/masking"
+    call(team.ada, "GET", path)
+    assert call(al, "PUT", path, {"names": ["Lark"]}).status_code == 200
+    refused = call(team.ada, "PUT", path, {"names": ["Quill"]})
+    assert (refused.status_code, " by al " in refused.text) == (412, True)
+    assert Study.objects.get().protocol.masking.names == ("Lark",)
+    call(team.ada, "GET", path)
+    for names in (["Lark", "Quill"], ["Quill"]):
+        assert call(team.ada, "PUT", path, {"names": names}).status_code == 200
+    call(al, "GET", path)
+    call(team.ada, "PUT", path, {"names": ["Wren"]})
+    assert call(al, "PUT", path, {"names": []}, If_Match="*").status_code == 200
+
+
+def test_a_put_is_not_refused_for_a_change_that_it_leaves_alone(make_team):
+    team = make_team(questions=[EVIDENCE, EVIDENCE | {"key": "paid"}])
+    al = Person(team.study, "al", "admin")
+    for read in ("questions", "team"):
+        team.ada.api("GET", f"{{study}}/{read}")
+    for admin, key, member in ((al, "paid", team.ann), (team.ada, "audited", team.bo)):
+        reworded = EVIDENCE | {"key": key, "prompt": "Was it?"}
+        assert admin.api("PUT", f"{{study}}/questions/{key}", reworded).status_code == 200
+        assert admin.api("PUT", "{study}/team/quota", {"name": member.user.username, "quota": 1}).status_code < 300
 
 
 def test_a_condition_is_never_passed_over(team):
