@@ -95,7 +95,11 @@ def test_input_is_announced_can_be_discarded_and_reaches_nobody_else(make_team, 
     assert ("Private" in page.evaluate(KEPT), "herons" in page.evaluate(KEPT)) == (True, False)
     sign_in(page, live_server.url, Person(team.study, "olga", "admin").user)
     page.goto(f"{live_server.url}/s/study/setup/rules")
-    assert (title.input_value(), page.evaluate(KEPT)) == ("Theirs", "")
+    assert title.input_value() == "Theirs"
+    title.fill("Olga's")
+    sign_in(page, live_server.url, team.ada.user)
+    page.reload()
+    expect(title).to_have_value("Private")
 
 
 @pytest.mark.slow

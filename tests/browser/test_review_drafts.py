@@ -58,6 +58,26 @@ def test_a_draft_that_never_reached_the_server_survives_a_reload(make_team, open
 
 
 @pytest.mark.slow
+def test_unsent_work_waits_while_a_colleague_uses_the_browser(make_team, open_review, live_server):
+    team = make_team()
+    review = open_review(team.ann).ready()
+    review.page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()) }")
+    review.press("2")
+    expect(review.status).to_contain_text("kept in this browser")
+    sign_in(review.page, live_server.url, team.bo.user)
+    review.reload()
+    assert review.chosen() != ["not_located"]
+    sign_in(review.page, live_server.url, team.ann.user)
+    review.reload()
+    assert review.chosen() == ["not_located"]
+    review.saved()
+    review.page.goto(f"{live_server.url}/")
+    sign_in(review.page, live_server.url, team.bo.user)
+    review.page.reload()
+    assert "not_located" not in review.page.evaluate("Object.values(localStorage).join()")
+
+
+@pytest.mark.slow
 def test_a_lock_whose_reply_was_lost_can_be_sent_again(make_team, open_review):
     review = open_review(make_team().ann, allow=f"{OFFLINE}|409").ready()
     # Otherwise the next poll may say that it is locked before it is sent again.

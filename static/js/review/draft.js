@@ -158,6 +158,7 @@ export class Draft {
     // Another tab may have kept newer work.
     if (inBrowser.read(this.key)?.number > this.number) return true;
     const { answers, number, base, unconfirmed } = this;
-    return inBrowser.write(this.key, { answers, number, base, unconfirmed, seconds: this.clock.seconds });
+    const saved = number === base.number;
+    return inBrowser.write(this.key, { answers, number, base, unconfirmed, saved, seconds: this.clock.seconds });
   }
 }
