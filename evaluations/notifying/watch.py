@@ -14,6 +14,7 @@ from evaluations.access import mail
 from evaluations.access.scope import UNSEEN
 from evaluations.adjudication.queue import TO_DO
 from evaluations.assignment.review_state import ENDED, ReviewState, read_review_state
+from evaluations.blinding.exposures import results_are_open
 from evaluations.decisions.sign_offs import overdue_since
 from evaluations.jobs.keys import key_of
 from evaluations.models import Delivery, Event, Item, Job, Muted, Notification, Reviewer, Role, Study, Webhook
@@ -133,10 +134,15 @@ def _store(study: Study, happening: Happening) -> None:
                 *(
                     Delivery(study=study, notification=stored, reviewer=one)
                     for one in leads
-                    if topic in offered_topics(one)
+                    if topic in offered_topics(one) and not (topic == Topic.DISPUTES_WAITING and _could_amend(one))
                 ),
             ]
         )
+
+
+def _could_amend(lead: Reviewer) -> bool:
+    """Whether they have answers that they could still change as blind ones, and so must not hear that any differ."""
+    return lead.last_locked_at is not None and not results_are_open(lead)
 
 
 def _watched() -> QuerySet[Study]:

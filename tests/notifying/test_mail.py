@@ -59,3 +59,14 @@ def test_mail_waits_for_its_server_and_skips_who_has_left_meanwhile(team, mailou
     Reviewer.objects.filter(name__in=["ada", "lou"]).update(active=False)
     retry_now()
     assert sent(mailoutbox) == [(["lee@example.org"], "Review finished")]
+
+
+@pytest.mark.parametrize("has_looked", [False, True])
+def test_a_lead_who_could_still_amend_blind_is_not_told_of_disagreements(team, mailoutbox, has_looked):
+    team.ann.answer(D)
+    team.lee.answer(N)
+    if has_looked:
+        team.lee.pending()
+    tell()
+    told = {to for [to], subject in sent(mailoutbox) if subject == "Disagreements waiting"}
+    assert ("lee@example.org" in told, "lou@example.org" in told) == (has_looked, True)
