@@ -89,10 +89,16 @@ def is_awaited(member: Reviewer) -> bool:
 
 
 def add_second_reviews(study: Study, parts: Sequence[ScreenPart], anyone: bool = False) -> None:
-    """Make a task for whatever no waiting one asks. With `anyone`, none waits for a reviewer who is blind.
+    """Ask for second reviews. With `anyone`, none waits for a reviewer who is blind.
 
     Call it within `study_transaction`.
     """
+    for_the_blind = _add_tasks(study, parts)
+    _open_to_anyone(study, for_the_blind if anyone else _without_blind_reviewer(study, for_the_blind))
+
+
+def _add_tasks(study: Study, parts: Sequence[ScreenPart]) -> set[int]:
+    """Make a task for whatever no waiting one asks. Gives these cases' tasks that wait for someone blind."""
     case_ids = {each.screen.case_id for each in parts}
     locked = Assignment.objects.filter(task=OuterRef("pk"), state=Assignment.State.LOCKED)
     waiting = Task.objects.filter(~Exists(locked), case__in=among(case_ids), purpose__in=Task.SECOND_REVIEWS, seats=1)
@@ -104,8 +110,7 @@ def add_second_reviews(study: Study, parts: Sequence[ScreenPart], anyone: bool =
             FirstReviewer(study=study, task=task, reviewer_id=pk) for task, first in new for pk in sorted(first)
         )
     study.save(update_fields=["last_position"])
-    for_the_blind = set(waiting.filter(purpose=AGAIN, vacant=True).values_list("pk", flat=True))
-    _open_to_anyone(study, for_the_blind if anyone else _without_blind_reviewer(study, for_the_blind))
+    return set(waiting.filter(purpose=AGAIN, vacant=True).values_list("pk", flat=True))
 
 
 def _new_task(study: Study, part: ScreenPart, asked: set[int]) -> Task:
@@ -133,6 +138,9 @@ def open_stalled_reviews(study: Study) -> None:
         return
     waiting = dict(Task.objects.filter(SECOND_REVIEW_WAITS, study=study).values_list("pk", "purpose"))
     if not waiting or study.decided_at or is_half_applied(study):
+        return
+    # An imported export has no reviewers until they are invited.
+    if not Assignment.objects.filter(study=study).exists() and not any(map(is_awaited, reviewing_members(study))):
         return
     blind = {pk for pk, purpose in waiting.items() if purpose == AGAIN}
     for chunk in chunks(sorted(_without_blind_reviewer(study, blind)), TASKS_AT_ONCE):
@@ -245,4 +253,4 @@ def resume_second_reviews(study: Study, remarks: QuerySet[Remark]) -> None:
             these = sent.filter(case__in=among(case_ids))
             since = Answer.objects.filter(item__in=these, at__gt=F("item__sent_back_at")).exclude(suggestion__gt="")
             done = set(since.values_list("item", flat=True))
-            add_second_reviews(study, [each for each in find_screen_parts(these) if done.isdisjoint(each.own_ids)])
+            _add_tasks(study, [each for each in find_screen_parts(these) if done.isdisjoint(each.own_ids)])

@@ -198,7 +198,20 @@ def test_an_export_keeps_the_history_and_what_still_waits(make_team, tmp_path):
     copy = Team(import_folder(tmp_path / "out", "copy").study)
     [item] = copy.lee.pending()
     assert (item["queue"], len(item["answers"]), item["thread"][0]["text"]) == ("challenge", 2, "Plans do not count.")
+    assert copy.bo
+    copy.lee.pending()
     assert screens_left(copy.bo) == [1]
+
+
+def test_in_an_imported_export_a_second_review_still_waits_for_someone_blind(make_team, tmp_path):
+    team = agreed(make_team)
+    assert team.cy
+    assert send_back(team.lee)
+    export_folder(team.study, tmp_path / "out")
+    copy = Team(import_folder(tmp_path / "out", "copy").study)
+    assert copy.lee.pending() == []
+    assert copy.cy
+    assert (copy.ann.next(), copy.cy.next()["revision"]) == (None, False)
 
 
 def test_after_unblinding_a_verdict_must_hold_without_it(make_team):
