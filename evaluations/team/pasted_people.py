@@ -48,10 +48,7 @@ def read_people(text: str) -> tuple[list[PastedPerson], list[Problem]]:
     problems = []
     for number, line in lines[1:] if header else _pair_lines(lines):
         try:
-            if header and len(header.columns) > 1:
-                found = [header.read_row(line)]
-            else:
-                found = list(_read_line(line.strip(), alone=len(lines) == 1))
+            found = [header.read_row(line)] if header and len(header.columns) > 1 else list(_read_line(line.strip()))
             for name, address, role in found:
                 _add(people, PastedPerson(number, name and _checked_name(name), address and _checked(address), role))
         except Invalid as error:
@@ -125,7 +122,7 @@ def _read_header(line: str) -> _Header | None:
     return _Header(separator, columns) if known and "@" not in line else None
 
 
-def _read_line(line: str, alone: bool) -> Iterator[tuple[str, str, str]]:
+def _read_line(line: str) -> Iterator[tuple[str, str, str]]:
     """Each name, address and role in a line of a list that has no header."""
     if "\t" in line:
         yield from _read_columns([cell for cell in _cells(line, "\t") if re.search(r"[^\W\d]|@", cell)])
@@ -139,7 +136,7 @@ def _read_line(line: str, alone: bool) -> Iterator[tuple[str, str, str]]:
         if "<" in line:
             raise Invalid("what stands between < and > is not an e-mail address")
         # "Lee, Ann" may be one person.
-        if len(after) == 2 and not alone and not re.search(r";| and | & ", line):
+        if len(after) == 2 and not re.search(r";| and | & ", line):
             raise Invalid(_UNCLEAR)
         yield from ((name, "", "") for name in after)
     elif len(parts) == 2 and len(after) == 1 and not _names(parts[0]):
@@ -161,10 +158,10 @@ def _read_columns(cells: list[str]) -> Iterator[tuple[str, str, str]]:
     places = [place for place, cell in enumerate(cells) if "@" in cell]
     if len(places) == 1:
         [at] = places
-        for name, address, _ in _read_line(cells[at].replace("\t", " "), alone=True):
+        for name, address, _ in _read_line(cells[at].replace("\t", " ")):
             yield " ".join(cells[:at] or cells[1:2]) or name, address, role
     elif len(places) == len(cells):
-        yield from _read_line(", ".join(cells).replace("\t", " "), alone=True)
+        yield from _read_line(", ".join(cells).replace("\t", " "))
     elif len(cells) == 1:
         yield cells[0], "", role
     else:

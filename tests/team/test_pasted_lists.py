@@ -33,7 +33,7 @@ SURNAME_FIRST = [("Lee, Ann", "ann@example.org"), ("Bo", "bo@example.org")]
         ("Email\nann@example.org;bo@example.org", ADDRESSES),
         ('"ann@example.org" <ann@example.org>, bo@example.org <bo@example.org>', ADDRESSES),
         ("ann@example.org\tbo@example.org", ADDRESSES),
-        ("Ann Lee, Bo", NAMES),
+        ('"Lee, Ann"', [("Lee, Ann", "")]),
         ("Names\nAnn Lee; Bo", NAMES),
         (
             "From: Ada <ada@example.org>\nSent: Monday, March 1, 2027 9:00 AM\nTo: Ann Lee <ann@example.org>\n"
@@ -80,6 +80,11 @@ def test_the_ways_in_which_people_paste(pasted, people):
 def test_what_is_unclear_is_refused_by_its_line(line, cause):
     [problem] = read_people(f"Ann <ann@example.org>\n\n{line}")[1]
     assert (problem.row, cause in problem.cause) == (3, True)
+
+
+def test_a_lone_name_with_a_comma_is_not_taken_for_two_people():
+    people, [problem] = read_people("Lee, Ann")
+    assert (people, "not clear how many" in problem.cause) == ([], True)
 
 
 def test_a_job_title_is_no_role():
