@@ -45,6 +45,7 @@ class ConversationReader:
     def __init__(self, load: Load, source: Source, column: str, speaker: Role) -> None:
         self._load, self._folder, self._column, self._speaker = load, source.folder, column, speaker
         self._pictures, self._exported = PictureStore(load, source.folder), source.exported
+        self._hidden = source.hidden
 
     def read(self, row: Row, opening: Sequence[Turn] = ()) -> Said:
         """Read a row. `opening` is its case's input, which an output need not say again."""
@@ -54,7 +55,7 @@ class ConversationReader:
             self._load.left_out[_BESIDE_THE_WORDS] += 1
         if "messages" not in row.cells and "images" not in row.cells:
             return said
-        unread = self._other_data(row, text)
+        unread = self._hidden or self._other_data(row, text)
         images = () if "images" in unread else row.read("images", self._read_images) or ()
         if "messages" not in unread and (conversation := row.read("messages", self._read_conversation)):
             said = self._lay_out(row, conversation, text, images, opening)
@@ -64,13 +65,18 @@ class ConversationReader:
             row.refuse("messages", f"its text is longer than the limit of {limits.TEXT_LENGTH:,} characters")
         return said._replace(unread=said.unread | unread)
 
+    def _is_complete(self, row: Row, text: str) -> bool:
+        """Whether the row needs no conversation. An export writes out a conversation's text, even an empty one."""
+        return bool(text) or (self._exported and any(map(row.has, ("text", "file", "error"))))
+
     def _other_data(self, row: Row, text: str) -> frozenset[str]:
         """The columns that only share a name with ours: a count, or what an export holds as metadata."""
         unread, images = set(), row.key("images", limits.ROW_LENGTH)
-        if images.isdigit() or (self._exported and text and images and not _EXPORTED_PICTURE.search(images)):
+        is_complete = self._is_complete(row, text)
+        if images.isdigit() or (self._exported and is_complete and images and not _EXPORTED_PICTURE.search(images)):
             unread.add("images")
         cell = row.cells.get("messages")
-        if text and cell not in (None, "", [], "[]") and not holds_conversation(cell):
+        if is_complete and cell not in (None, "", [], "[]") and not holds_conversation(cell):
             unread.add("messages")
         for column in unread:
             self._load.left_out[f'Cells under "{column}" that hold something else, and are kept hidden'] += 1
@@ -100,7 +106,7 @@ class ConversationReader:
             steps = make_steps([*steps, Message(speaker, added)])
         for skipped, template in dict.fromkeys([_find_input(steps, opening), (0, "")]):
             transcript = lay_out(steps[skipped:], speaker) if read.turns else self._attach(text, images)
-            if text in ("", transcript.text):
+            if text == transcript.text or not self._is_complete(row, text):
                 self._load.left_out += read.left_out
                 instructions = [*read.instructions, *filter(None, [template])]
                 return Said(transcript, instructions, write_messages(opening[:skipped], instructions))

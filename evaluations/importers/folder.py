@@ -58,8 +58,9 @@ def import_folder(
                 is_exported_csv = past and file.suffix == ".csv"
                 sources.append(replace(source, rows=_as_written(source.rows)) if is_exported_csv else source)
         if past and "feedback" not in definition.protocol.model_fields_set:
-            # Its leads wrote their reasons before any reviewer could read one.
+            # An export of 0.1.0. No reviewer could read its leads' reasons, or these columns.
             definition = replace(definition, protocol=definition.protocol.model_copy(update={"feedback": False}))
+            sources = [replace(source, hidden=frozenset({"messages", "images"})) for source in sources]
         if past:
             # An export's statuses are worked out again from its answers.
             _take(files, {f"items{suffix}" for suffix in SUFFIXES})

@@ -83,6 +83,8 @@ class Source:
     notes: list[str] = field(default_factory=list)
     # Whether Blindreview wrote these rows.
     exported: bool = False
+    # Columns that were metadata when the rows were written, and have a meaning now.
+    hidden: frozenset[str] = frozenset()
 
 
 def file_source(
