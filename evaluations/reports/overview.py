@@ -52,6 +52,8 @@ def next_step(admin: Reviewer) -> str:
     study, unblinded = admin.study, exposures.is_unblinded(admin)
     if unblinded and Snapshot.objects.filter(study=study).exists():
         return "references"
+    if study.decided_at:
+        return "report"
     if not unblinded and admin.unblinded_through is not None and count_work_left(admin).any:
         return "review"
     if not unblinded and not admin.locked_count and progress(admin).total:

@@ -1,6 +1,7 @@
 """The report's first page, its folds and its slices."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -26,6 +27,16 @@ register.filter("slice_scores", slices.list_scores)
 register.filter("question_name", lambda section, report: wording.question_name(report, section))
 
 MOST_SLICED_SECTIONS = 3
+LONG_HEADLINE = 100
+# It has some length, and ends at a colon or semicolon that is not part of a quoted question.
+FIRST_CLAUSE = re.compile(r"(?:“[^”]*”|[^“]){25,}?[:;](?= )")
+
+
+@register.simple_tag
+def split_headline(headline: str) -> tuple[str, str]:
+    """A long headline's first clause, which is set large, and the rest."""
+    clause = FIRST_CLAUSE.match(headline) if len(headline) > LONG_HEADLINE else None
+    return (clause[0], headline[clause.end() + 1 :]) if clause else (headline, "")
 
 
 @register.simple_block_tag
