@@ -10,7 +10,7 @@ from axe_playwright_python.base import AXE_SCRIPT
 
 LOOKS = [("light", 1360), ("dark", 390)]
 if os.environ.get("ALL_LOOKS"):
-    LOOKS = list(product(("light", "dark"), (1360, 390)))
+    LOOKS = list(product(("light", "dark"), (1280, 390)))
 VIOLATIONS = """async () => {
   const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
   const { violations } = await axe.run({ runOnly, resultTypes: ["violations"] });

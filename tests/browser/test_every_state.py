@@ -4,10 +4,17 @@ import pytest
 from playwright.sync_api import expect
 
 from evaluations.models import Item, Study
+from tests.adjudication.test_feedback import learn, overrule_bo, say
 from tests.browser.looks import awkward, faults_of
 from tests.browser.review_page import ReviewPage, sign_in
 from tests.cast import BEST, EVIDENCE, Person, label, prediction
+from tests.jobs.running import run_due
+from tests.notifying.receiver import receiving
+from tests.notifying.support import add_webhook, tell
+from tests.stopping.support import contest, rated_elsewhere
+from tests.team.crowd import make_link
 from tests.team.support import with_exercises
+from tests.viewer.support import called, study_of
 
 pytestmark = pytest.mark.slow
 
@@ -105,6 +112,70 @@ def test_a_leads_screens(make_team, desk):
     desk.check("queue-empty", "Nothing needs a decision")
     desk.page.get_by_role("button", name="More").click()
     desk.check("menu", "Every case with its labels")
+
+
+def test_an_objection_and_a_second_review(make_team, desk):
+    team = overrule_bo(make_team())
+    learn(team.bo), say(team.bo, team.item, "objection", awkward("objection", True))
+    desk.visit(team.bo, "/s/study/feedback/")
+    desk.page.get_by_text("Add to the discussion").click()
+    desk.check("rulings", "Your objection waits")
+    desk.visit(team.lee, f"/items/{team.item['id']}/")
+    desk.check("objection", "Uphold the ruling")
+    expect(desk.page.get_by_text("Make this an example")).to_have_count(0)
+    assert team.cy
+    desk.visit(team.lee, "/s/study/cases/")
+    desk.page.locator('[name="cases"]').check()
+    desk.page.get_by_role("button", name="Change these").click()
+    desk.check("actions", "Set them aside")
+    desk.page.get_by_role("button", name="Review again").click()
+    desk.check("second-review", "Who can do it blind")
+    desk.page.get_by_role("button", name="Send back").click()
+    expect(desk.page.get_by_text("Sent 1 case back")).to_be_visible()
+    desk.visit(team.lee, f"/cases/{Item.objects.get().case.uid}/")
+    desk.check("history", "sent it back")
+
+
+def test_webhooks_pasted_invitations_and_a_refused_consent(make_team, desk, settings):
+    settings.WEBHOOK_HOSTS, settings.EMAIL_HOST = ["127.0.0.1"], "localhost"
+    admin = make_team().ada
+    with receiving() as receiver:
+        webhook = add_webhook(admin, f"{receiver.url}/{awkward('hook')}")
+        admin.pages.post(f"/s/study/notifications/webhooks/{webhook['id']}/test")
+        tell()
+    desk.visit(admin, "/s/study/notifications/")
+    desk.page.get_by_text("Signing secret").click()
+    desk.check("webhook", "Delivered")
+    desk.visit(admin, "/s/study/people/list")
+    desk.page.get_by_role("textbox").fill(f"{awkward('name')} <someone@example.org>\nليلى")
+    desk.page.get_by_role("button", name="Invite them all").click()
+    desk.check("invitations", "2 invitations")
+    desk.visit(admin, make_link(admin)[0])
+    desk.check("consent-signed-in", "This browser is signed in")
+    desk.page.get_by_role("button", name="I do not agree").click()
+    desk.check("declined", "You are not taking part")
+
+
+def test_stopping_is_forecast_and_then_leads_to_the_report(make_team, desk):
+    tools = {"good": 5, "poor": 1}
+    desk.visit(make_team(slug="ahead", **contest(tools, 100, reviewers=2)).ada, "/s/ahead/setup/")
+    desk.check("savings", "Ways to save time")
+    expect(desk.page.locator(".figure")).to_contain_text("Up to")
+    admin = make_team(**contest(tools, 14, labels=rated_elsewhere(tools, 10))).ada
+    run_due()
+    desk.visit(admin, "/s/study/")
+    desk.check("decided", "The review has ended")
+    expect(desk.page.locator(".steps [aria-current]")).to_contain_text("Read the report")
+
+
+def test_a_calls_nested_result_and_the_buttons_under_two_runs(make_team, desk):
+    run = called("find", {"name": {"first": "Zoë"}, "address": {"town": "Oban"}, "trips": [1, 2]})
+    desk.visit(make_team(**study_of(north=run, south=called("look", "Nothing.") + run)).ann, "/s/study/review/")
+    desk.page.set_viewport_size({"width": 1280, "height": 800})
+    skip = desk.ready().page.get_by_role("button", name="Skip", exact=True)
+    assert skip.bounding_box()["y"] == desk.submit.bounding_box()["y"]
+    desk.page.locator(".call > details > summary", has_text="find").first.click()
+    desk.check("nested-result", "address")
 
 
 def test_a_draft_without_cases_and_the_ways_in(make_team, desk):

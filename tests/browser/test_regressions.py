@@ -10,6 +10,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.reports.snapshots import take_snapshot
 from tests.browser.looks import awkward, faults_of
 from tests.browser.review_page import sign_in
+from tests.browser.test_phone_tables import CUT_OFF
 from tests.cast import Team
 from tests.decisions.support import PASSES, comparison
 from tests.decisions.test_baseline import later
@@ -40,6 +41,7 @@ def test_real_ratings_lead_to_the_regressed_cases_side_by_side(open_report, tmp_
         )
     page = open_report(import_folder(folder, accept_masking=True).study)
     expect(page.locator("h1")).to_contain_text("bart-dpr is worse than the baseline human")
+    expect(page.locator("h1 > span")).to_contain_text("cases regressed")
     assert list(faults_of(page, "versions-real")) == []
     page.set_viewport_size({"width": 1360, "height": 850})
     link = page.locator(".lead-table").get_by_role("row", name="Regressed").get_by_role("link").first
@@ -49,6 +51,9 @@ def test_real_ratings_lead_to_the_regressed_cases_side_by_side(open_report, tmp_
     page.get_by_role("link", name=f"{cases} regressed").click()
     page.locator("[data-open]").first.click()
     expect(page.locator("#beside .said h3")).to_have_text(["bart-dpr", "human"])
+    page.set_viewport_size({"width": 1280, "height": 800})
+    version, baseline = (each.bounding_box() for each in page.locator("#beside [data-output]").all())
+    assert version["y"] == baseline["y"]
     assert list(faults_of(page, "versions-grid")) == []
 
 
@@ -64,3 +69,4 @@ def test_many_versions_fit_a_phone_with_the_baseline_and_the_newest(open_report,
     page.get_by_role("link", name="All 8 versions").click()
     expect(page.locator("#fold-scores .versions circle")).to_have_count(8)
     assert list(faults_of(page, "versions-many")) == []
+    assert page.locator("#fold-scores .stacking td").evaluate_all(CUT_OFF) == []
