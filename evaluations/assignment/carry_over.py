@@ -54,7 +54,8 @@ class Carrier:
         spared = read_standing(study).spared if later else ()
         self._spared = set(outputs.filter(tool__in=spared).values_list("pk", flat=True)) if spared else set()
         for page in read_pages(outputs, "text", "context", "parts") if later else ():
-            self._shown |= {pk: digest_shown(*shown) for pk, *shown in page}
+            # Nobody sees white space at the end.
+            self._shown |= {pk: digest_shown(text.rstrip(), found.rstrip(), parts) for pk, text, found, parts in page}
 
     def link_items(self, coming: Collection[int] = ()) -> None:
         """Bring the links, and the statuses that follow them, up to date. `coming` are pairs that will get a task."""

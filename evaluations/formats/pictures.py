@@ -1,11 +1,13 @@
 """Draws a picture again from its pixels alone, so that nothing of its file can name its maker."""
 
+import base64
 import hashlib
 import io
 import math
 import warnings
 from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from PIL import Image, ImageCms, ImageOps
 
@@ -25,6 +27,13 @@ class Redrawn(NamedTuple):
     digest: str
     # Whether the file has more frames or pages than this first one.
     has_more: bool
+
+
+def read_data_url(url: str) -> bytes:
+    """Raises ValueError if it is not whole base64."""
+    heading, _, data = url.partition(",")
+    raw = unquote_to_bytes(data)
+    return base64.urlsafe_b64decode(raw + b"==") if heading.endswith("base64") else raw
 
 
 def redraw(data: bytes) -> Redrawn:

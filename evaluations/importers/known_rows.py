@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from evaluations.conversations.parts import Transcript
 from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
@@ -21,9 +22,9 @@ def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
     for chunk in chunks(sorted(case_keys), 200):
         cases = Case.with_exercises.filter(study=study, key__in=among(chunk, "text"))
         keys = {}
-        found = cases.values_list("pk", "key", "prompt", "document__text", "family", "reference")
-        for pk, key, prompt, text, family, reference in found:
-            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), family, reference)
+        found = cases.values_list("pk", "key", "prompt", "document__text", "family", "reference", "parts")
+        for pk, key, prompt, text, *rest in found:
+            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), *rest)
         scorers = defaultdict(set)
         predictions = Prediction.objects.filter(item__case__in=among(keys))
         for output, model in predictions.values_list("item__output", "model_run__model"):
@@ -39,7 +40,7 @@ def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
     return known
 
 
-def read_prompts(slug: str) -> dict[str, str]:
+def read_prompts(slug: str) -> dict[str, Transcript]:
     """The prompt of each case of the study with this slug, oldest first."""
-    pages = read_pages(Case.with_exercises.filter(study__slug=slug).exclude(prompt=""), "key", "prompt")
-    return {key: prompt for page in pages for _, key, prompt in page}
+    pages = read_pages(Case.with_exercises.filter(study__slug=slug).exclude(prompt=""), "key", "prompt", "parts")
+    return {key: Transcript.load(prompt, parts) for page in pages for _, key, prompt, parts in page}

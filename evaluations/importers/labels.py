@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from django.db.models import Exists, OuterRef
 from pydantic import TypeAdapter
 
 from evaluations.corpus.bulk import among
@@ -79,6 +80,16 @@ def import_labels(load: Load, source: Source) -> None:
         _store_answers(load, answers)
     for chunk in chunks(rulings):
         _store_rulings(load, chunk)
+    _name_members(load)
+
+
+def _name_members(load: Load) -> None:
+    """A name is one person in a study: taking a member for two people would count their answers as independent."""
+    brought = Answer.everything.filter(batch=load.batch, reviewer=OuterRef("pk"))
+    members = Reviewer.objects.filter(Exists(brought), study=load.study).exclude(user=None)
+    for name in members.order_by("name").values_list("name", flat=True):
+        note = f'Labels by "{name}" count as those of the member of that name. Give anyone else another name.'
+        load.notes += [] if note in load.notes else [note]
 
 
 def with_known_version(load: Load, said: LabelValues) -> LabelValues:

@@ -1,11 +1,9 @@
 """The pictures that a table names or holds, stored as they are redrawn."""
 
-import base64
 import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 from evaluations.conversations.blocks import as_list, as_text, member, picture
 from evaluations.conversations.turns import Content, Omitted, Picture, Unshown
@@ -83,9 +81,7 @@ class PictureStore:
         return self._files[path]
 
     def _store_inline(self, url: str) -> tuple[Content, ...]:
-        heading, _, data = url.partition(",")
-        raw = unquote_to_bytes(data)
-        return self._store(base64.urlsafe_b64decode(raw + b"==") if heading.endswith("base64") else raw)
+        return self._store(pictures.read_data_url(url))
 
     def _store(self, data: bytes) -> tuple[Content, ...]:
         load = self._load

@@ -8,7 +8,7 @@ from evaluations.editing.import_undo import undo_import
 from evaluations.models import Answer, Case, Item, Ruling
 from tests.blinding.releases import bring
 from tests.carrying.support import answers_to, first_week, items, labels, outputs, release, review
-from tests.cast import QUALITY
+from tests.cast import BEST, QUALITY
 from tests.conversations.providers import data_url, png
 from tests.decisions.support import rated
 
@@ -33,6 +33,14 @@ def test_only_what_changed_is_dealt(team):
     assert review(team.ann) == ["3 new"]
     assert labels(team.study, "v2") == ["4", "3"]
     assert Answer.objects.count() == 3
+
+
+def test_white_space_at_the_end_is_no_change(make_team):
+    team = make_team(**first_week([QUALITY, BEST], v1=["4 a\n", "2 b", "3 c"]))
+    review(team.ann)
+    release(team, "v2", "4 a", "2 b \r\n", "3  c")
+    assert labels(team.study, "v2") == ["4", "2", "open"]
+    assert count_work_left(team.ann.member).screens == 1
 
 
 def test_a_chain_of_versions_leads_to_the_first(team):

@@ -202,3 +202,11 @@ def test_another_tools_file_starts_a_study(db, name):
     before = row_counts()
     import_files([SHARED / "formats" / name], "theirs", origin="model")
     assert row_counts() == before
+
+
+def test_labels_under_a_members_name_are_theirs_and_the_summary_says_so(make_team, tmp_path):
+    team = make_team()
+    member, sheet = team.ann.member, tmp_path / "labels.csv"
+    sheet.write_text("case,question,reviewer,label\nc0,audited,ANN,not_located\nc0,audited,Zoe,not_located\n")
+    [note] = import_files([sheet], team.study.slug, origin="human").notes
+    assert (note.startswith('Labels by "ann" count as'), Answer.objects.filter(reviewer=member).count()) == (True, 1)

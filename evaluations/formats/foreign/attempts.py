@@ -25,6 +25,8 @@ class Part(NamedTuple):
     role: str = ""
     # The messages that stand for it, where it is more than a text.
     messages: tuple[Message, ...] = ()
+    # An earlier turn that is known to be an example, and no part of the case's own conversation.
+    is_example: bool = False
 
 
 class Verdict(NamedTuple):

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from evaluations.conversations.parts import Transcript
 from evaluations.formats.foreign.attempts import Attempt, Part
 from evaluations.formats.foreign.cases import bare_words, input_cells, input_pictures
 from evaluations.formats.foreign.conversion import digest
-from evaluations.formats.message_cells import conversation_text
+from evaluations.formats.foreign.held_inputs import HeldInputs, as_stored, list_digests
 
 CHANGED = "Samples whose input has changed, which became new cases"
 MOVED = "Samples that the study has under another id, found by their input"
@@ -15,26 +16,26 @@ MOVED = "Samples that the study has under another id, found by their input"
 MOST_SHARING = 50
 
 
-def match_cases(attempts: Sequence[Attempt], prompts: Mapping[str, str], tally: Counter[str]) -> list[Attempt]:
+def match_cases(attempts: Sequence[Attempt], prompts: Mapping[str, Transcript], tally: Counter[str]) -> list[Attempt]:
     """File each attempt under the case that has its input. `prompts` are those of the study's cases, by key.
 
     A sample whose id is taken by another input becomes a new case, so that no output is judged against the wrong one.
     """
     samples = {attempt.case: attempt for attempt in reversed(attempts)}
-    stored, found = _StoredInputs(prompts), dict[str, str]()
+    stored, held, found = _StoredInputs(prompts), HeldInputs(attempts), dict[str, str]()
     inputs = {key: _input_digest(attempt.parts) for key, attempt in reversed(samples.items())}
     found |= {key: key for key, own in inputs.items() if key in prompts and _digest(prompts[key]) == own}
     free = stored.by_digest(set(found))
     for key, own in inputs.items():
-        # The same words may stand beside another picture.
-        if key not in found and free[own] and not input_pictures(samples[key]):
+        if key not in found and free[own]:
             found[key] = free[own].pop()
     taken = set(found.values())
     for key in [key for key in inputs if key not in found and key in prompts and key not in taken]:
-        if _shows(prompts[key], samples[key]):
+        if _shows(prompts[key].text, samples[key]) and not held.differs(samples[key], prompts[key]):
             taken.add(found.setdefault(key, key))
     for key in [key for key in inputs if key not in found]:
-        if (other := stored.find_with_other_extras(samples[key])) and other not in taken:
+        other = stored.find_with_other_extras(samples[key])
+        if other and other not in taken and not held.differs(samples[key], prompts[other]):
             taken.add(found.setdefault(key, other))
     tally[MOVED] += sum(key != case for key, case in found.items())
     for key in [key for key in inputs if key not in found and key in prompts]:
@@ -44,7 +45,7 @@ def match_cases(attempts: Sequence[Attempt], prompts: Mapping[str, str], tally: 
 
 
 class _StoredInputs:
-    def __init__(self, prompts: Mapping[str, str]) -> None:
+    def __init__(self, prompts: Mapping[str, Transcript]) -> None:
         self._prompts = prompts
         self._by_line: dict[str, list[str]] = defaultdict(list)
 
@@ -61,11 +62,11 @@ class _StoredInputs:
         if input_pictures(attempt) or not any(part.optional for part in attempt.parts):
             return ""
         for key, prompt in () if self._by_line else self._prompts.items():
-            for line in _stored_lines(prompt):
+            for line in _stored_lines(prompt.text):
                 self._by_line[line].append(key)
         needed = {line for part in attempt.parts if not part.optional for line in _lines(part.text)}
         near = min((self._by_line.get(line, []) for line in needed), key=len, default=[])
-        fitting = [key for key in near[:MOST_SHARING] if needed <= _stored_lines(self._prompts[key])]
+        fitting = [key for key in near[:MOST_SHARING] if needed <= _stored_lines(self._prompts[key].text)]
         return fitting[0] if len(fitting) == 1 and len(near) <= MOST_SHARING else ""
 
 
@@ -88,14 +89,12 @@ def _last_paragraph(text: str) -> str:
 
 
 def _input_digest(parts: Sequence[Part]) -> str:
-    if any(part.messages for part in parts):
-        return _digest("\n\n".join(part.text for part in parts))
     cells = input_cells(parts)
-    return _digest(cells["prompt"] if "prompt" in cells else conversation_text(cells["messages"]))
+    return _digest(Transcript(cells["prompt"]) if "prompt" in cells else as_stored(cells["messages"]))
 
 
-def _digest(prompt: str) -> str:
-    return digest(bare_words(prompt))
+def _digest(prompt: Transcript) -> str:
+    return digest(" ".join([bare_words(prompt.text), *list_digests(prompt)]))
 
 
 def _lines(text: str) -> set[str]:

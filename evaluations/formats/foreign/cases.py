@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from evaluations.conversations.parts import Transcript
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.foreign.attempts import Attempt, Message, Part
-from evaluations.formats.foreign.conversion import Known, SourceRow, digest, filled_cells
+from evaluations.formats.foreign.conversion import Known, KnownCase, SourceRow, digest, filled_cells
+from evaluations.formats.foreign.held_inputs import HeldInputs
 from evaluations.formats.foreign.prompts import media_in, plain_words
 
 # Templates letter the same options in their own ways.
@@ -26,9 +28,10 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
     rows, problems = [], []
     # Repeats of one input are not independent.
     families = {digest(held.prompt): held.family for held in known.cases.values()}
+    inputs = HeldInputs(attempts)
     for case, group in groups.items():
         first, held = group[0], known.cases.get(case)
-        if problem := _find_mismatch(group) or (held and _find_stored_mismatch(first, held.prompt)):
+        if problem := _find_mismatch(group) or (held and _find_stored_mismatch(first, held, inputs)):
             problems.append(problem)
             continue
         if held:
@@ -98,7 +101,11 @@ def _find_mismatch(group: Sequence[Attempt]) -> Problem | None:
     return None
 
 
-def _find_stored_mismatch(attempt: Attempt, prompt: str) -> Problem | None:
+def _find_stored_mismatch(attempt: Attempt, held: KnownCase, inputs: HeldInputs) -> Problem | None:
+    prompt = held.prompt
+    # A named version's samples have been matched by their input.
+    if not attempt.filed_under and _shows_another(attempt, Transcript.load(prompt, held.parts), inputs):
+        return _mismatch(attempt, "the study")
     bare, plain = f" {bare_words(prompt)} ", f" {plain_words(prompt)} "
     given = [part for part in attempt.parts if part.text.strip() and not (part.optional or part.messages)]
     lacking = [
@@ -110,6 +117,13 @@ def _find_stored_mismatch(attempt: Attempt, prompt: str) -> Problem | None:
     if lacking and (lacking == given or any(f"{part.name}:" in prompt for part in lacking)):
         return _mismatch(attempt, "the study")
     return None
+
+
+def _shows_another(attempt: Attempt, held: Transcript, inputs: HeldInputs) -> bool:
+    """Whether a case differs in what is more than a text: a picture, the words beside it, or the turns before it."""
+    words = bare_words(held.text)
+    lines = (line for part in attempt.parts if part.messages and not part.optional for line in part.text.splitlines())
+    return inputs.differs(attempt, held) or (bool(held.parts) and any(bare_words(line) not in words for line in lines))
 
 
 def _mismatch(attempt: Attempt, place: str) -> Problem:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -43,6 +43,8 @@ class KnownCase(NamedTuple):
     text: str
     family: str
     reference: str = ""
+    # Those of its prompt, as the database holds them.
+    parts: Sequence[Mapping[str, Any]] = ()
 
 
 class KnownOutput(NamedTuple):

@@ -188,8 +188,8 @@ def _find_input_fields(text: TextFile) -> list[str]:
 
 def _read_prompt(sample: _Sample, fields: Sequence[str]) -> tuple[tuple[Part, ...], tuple[str, ...]]:
     """The document's fields and the turns before them, and the system messages and template around those."""
-    told, parts, last = split_chat(_chat(sample))
-    sent = text_of(last)
+    told, examples, last = split_chat(_chat(sample))
+    parts, sent = [each._replace(is_example=True) for each in examples], text_of(last)
     if not fields:
         return (*parts, Part("", sent)), tuple(told)
     values = {field: _values(sample.doc.get(field)) for field in fields}

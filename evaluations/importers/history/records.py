@@ -158,13 +158,17 @@ class ReviewRecords:
                 )
 
     def targets(self, rows: list[Row]) -> list[tuple[Target, list[list[int]]]]:
-        """Each row's item and spans. Those of a retired item may point into a text that has been replaced."""
+        """Each row's item and spans. Those of a retired item may point into a text that has been replaced.
+
+        A frozen item's may come from the output that it was carried over from, which can end in more white space.
+        """
         live = Targets(self.load, [row for row in rows if not row.has("retired_item")])
         found = []
         for row in rows:
             if not (name := row.key("retired_item")):
                 target = live.find(row)
-                found.append((target, live.spans(row, target)))
+                is_frozen = row.key("entry") == "frozen_item"
+                found.append((target, row.read("spans", span_pairs) or [] if is_frozen else live.spans(row, target)))
                 continue
             if name not in self._retired:
                 row.refuse("retired_item", "no earlier entry gives this item")
