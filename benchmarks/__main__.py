@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SUPPORT = {"__init__", "__main__", "admin_studies", "harness", "seeding", "sites"}
+SUPPORT = {"__init__", "__main__", "admin_studies", "harness", "peer_scripts", "seeding", "sites"}
 
 names = sys.argv[1:] or sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - SUPPORT)
 failed = []

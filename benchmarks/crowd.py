@@ -20,7 +20,7 @@ EVERY_SECONDS = 10
 GUNICORN = [sys.executable, "-m", "gunicorn", "reviewapp.wsgi", "--workers", "4", "--threads", "8"]
 
 
-def main(reviewers: int = 200, locks: int = 4) -> None:
+def main(reviewers: int = 200, locks: int = 60) -> None:
     times: list[float] = []
     errors: list[str] = []
 

@@ -1,28 +1,17 @@
 """Blindreview beside Label Studio and Potato, each on SQLite or files as its own start command runs it.
 
 python -m benchmarks.peers [CASES [PART ...]]
-
-The peers' scripts in ../shared/peers drive all three. On their first run they install the peers under $PEERS_HOME.
 """
 
 import json
 import sys
 from collections.abc import Callable
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import Targets
+from benchmarks.peer_scripts import browser, common, potato, studio
 from benchmarks.sites import Member, call, join, milliseconds, new_site
 from tests.services.processes import wait_for
-
-SCRIPTS = Path(__file__).parents[2] / "shared" / "peers"
-if not SCRIPTS.is_dir():
-    print("Skipped: the peers' scripts are not in ../shared/peers.")
-    sys.exit()
-sys.dont_write_bytecode = True
-sys.path.append(str(SCRIPTS))
-common, studio, potato, browser = map(import_module, ("common", "bench_label_studio", "bench_potato", "bench_browser"))
 
 CYCLES, SECONDS = 100, 8
 STUDY = 'slug = "new"\nquestions = [{key = "q0", prompt = "Which?", type = "choice", labels = ["a", "b", "c", "d"]}]'
@@ -68,7 +57,7 @@ def browsing(cases: int, targets: Targets) -> None:
             ours = _recorded(lambda: browser.measure("blindreview", member, "/s/study/review/", "Enter", "blindreview"))
     peers = [_recorded(lambda name=name: browser.run(name)) for name in ("ls", "potato", "potato-auto")]
     for step, figure, what, least in (
-        ("key_to_next_visible", "p50_ms", "Milliseconds from key press to next case", 5),
+        ("key_to_next_visible", "p50_ms", "Milliseconds from key press to next case", 6),
         ("cold_load", "bytes", "Bytes of a cold review page", 10),
     ):
         own, best = ours[step][figure], min(peer[step][figure] for peer in peers)

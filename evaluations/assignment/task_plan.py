@@ -54,7 +54,7 @@ def plan_tasks(
         with study_transaction(study):
             if prepare:
                 prepare(study, chunk)
-            with recounting(study, chunk):
+            with recounting(study, sorted(chunk)):
                 _plan_cases(study, chunk, screens)
     with study_transaction(study):
         exercises.recount_exercises(study)
@@ -80,7 +80,9 @@ def review_task(item: Item) -> Task | None:
     return next((task for task in tasks if item.pk in task.item_ids), None)
 
 
-def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
+def _plan_cases(study: Study, in_deal_order: list[int], screens: Screens) -> None:
+    # The database looks up sorted ids much sooner.
+    case_ids = sorted(in_deal_order)
     follow_sample(study, case_ids)
     these = among(case_ids)
     found = Case.with_exercises.filter(pk__in=these).values_list(*PlannedCase._fields)
@@ -103,7 +105,7 @@ def _plan_cases(study: Study, case_ids: list[int], screens: Screens) -> None:
     outlines = _outline(study, screens, items, reviews, seating)
 
     new, changed, named, horizons = [], [], {}, TaskHorizons(case_ids)
-    for case_id in case_ids:
+    for case_id in in_deal_order:
         case, asked = cases[case_id], items[case_id]
         shown_together = [each.slots for each in (*outlines.get(case_id, ()), *reviews.get(case_id, ()))]
         spare = partial(sparing.choose, case_id, shown_together, asked, seating.imported)

@@ -29,7 +29,7 @@ from evaluations.models.base import Importable
 Progress = Callable[[int, str], None]
 Values = tuple[Any, ...]
 
-CHUNK_ROWS = 5_000
+CHUNK_ROWS = 10_000
 NAME_LENGTH = 150
 
 _folded = lru_cache(maxsize=1_000)(folded_name)

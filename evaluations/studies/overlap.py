@@ -7,15 +7,17 @@ an imported copy, a merged family has one kind, and a larger share takes in ever
 from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from django.db.models import F, Q
 from django.db.models.lookups import LessThan
 
 from evaluations.models import Study
-from evaluations.stats.clusters import Ints
 
-Place = TypeVar("Place", int, Ints)
+if TYPE_CHECKING:
+    from evaluations.stats.clusters import Ints
+
+Place = TypeVar("Place", int, "Ints")
 
 CIRCLE = 2**31
 # Steps of the golden ratio spread evenly, so even the first few dozen families hold close to the share.
