@@ -13,6 +13,8 @@ import { alarm, post, postAndSwap } from "./requests.js";
 
 // A second Enter or click this soon after a swap was meant for the screen before.
 const DOUBLED_WITHIN = 600;
+// Most replies come sooner, and drawing the disabled button would only hold them up.
+const SHOWN_BUSY_AFTER = 100;
 
 export class Screen {
   constructor(main, signal) {
@@ -200,7 +202,7 @@ export class Screen {
     const { form } = this;
     if (form.frozen) return;
     form.frozen = true;
-    this.#ready();
+    setTimeout(() => this.#ready(), SHOWN_BUSY_AFTER);
     alarm();
     await this.draft.hold();
     const failure = await postAndSwap(this.main, url, values, () => this.draft.end());
