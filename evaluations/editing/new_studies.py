@@ -8,6 +8,7 @@ from typing import Annotated
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.utils import dateformat, timezone
 from django.utils.text import slugify
 from pydantic import Field
 
@@ -24,7 +25,7 @@ from evaluations.corpus.example_cases import example_families, store_example_cas
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.pictures import picture_digests, read_picture
 from evaluations.editing.protocol import NAMELESS
-from evaluations.editing.templates import TEMPLATES
+from evaluations.editing.templates import STARTS, TEMPLATES, Template
 from evaluations.errors import Forbidden, Invalid, Problem
 from evaluations.formats.documents import readings
 from evaluations.formats.foreign.conversion import filled_cells
@@ -76,9 +77,20 @@ def start_study(user: User, new: NewStudy) -> Reviewer:
     require_may_create(user)
     if new.template not in TEMPLATES:
         raise Invalid(Problem(f"choose one of {', '.join(TEMPLATES)}", field="template"))
-    template = TEMPLATES[new.template]
-    protocol = Protocol(reviewers=new.reviewers, guidance=template.guidance, stop=template.stop)
-    return _draft(user, new, protocol, template.questions)
+    return _draft_from(user, new, TEMPLATES[new.template])
+
+
+def start_from_files(user: User, kind: str) -> Reviewer:
+    """Create the draft for one of `STARTS`. Reviewers see its title, so that is not made from any file's name."""
+    require_may_create(user)
+    template = STARTS[kind]
+    title = f"{template.title}, {dateformat.format(timezone.now(), 'j M Y')}"
+    return _draft_from(user, NewStudy(title=title, slug=_free_slug(template.title), reviewers=1), template)
+
+
+def _draft_from(user: User, new: NewStudy, template: Template) -> Reviewer:
+    settings = {"guidance": template.guidance, "stop": template.stop, "suggestions": template.suggestions}
+    return _draft(user, new, Protocol.model_validate({"reviewers": new.reviewers, **settings}), template.questions)
 
 
 def copy_study(admin: Reviewer, new: NewCopy) -> Reviewer:

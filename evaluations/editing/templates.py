@@ -1,6 +1,6 @@
 """The questions and guidance from which a new study can start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from evaluations.schemes.questions import Scheme, read_scheme
@@ -15,6 +15,9 @@ class Template:
     guidance: str = ""
     definitions: tuple[dict[str, Any], ...] = ()
     stop: Literal["never", "when_decided"] = "never"
+    suggestions: Literal["after", "never"] = "after"
+    # The name of the example study that shows it.
+    example: str = ""
 
     @property
     def questions(self) -> list[Scheme]:
@@ -73,6 +76,30 @@ TEMPLATES = {
         "A log, or a blank study",
         "A log brings its own questions. Otherwise you write them.",
         "Files of Inspect AI, promptfoo, lm-evaluation-harness, OpenTelemetry, Langfuse or Label Studio.",
+    ),
+}
+# What the home page offers. These studies begin with their files, which bring the rest.
+STARTS = {
+    "documents": Template(
+        "Document review",
+        "Check a model's answers against your documents, and get a workbook with quotes and pages.",
+        "PDFs, scans or Word files, with any sheet of the model's answers.",
+        TEMPLATES["evidence"].guidance,
+        example="evidence",
+    ),
+    "versions": replace(
+        TEMPLATES["comparison"],
+        title="Release check",
+        purpose="Judge two versions of an agent blind, and learn whether the new one passes.",
+        brings="A sheet or an evaluation log for each version, or one with both.",
+        example="release",
+    ),
+    "ratings": Template(
+        "Rating study",
+        "Have outside reviewers add to your earlier ratings, and get a report on their agreement.",
+        "A sheet of texts and their ratings, with a column or a row for each rater.",
+        suggestions="never",
+        example="ratings",
     ),
 }
 

@@ -11,7 +11,7 @@ from evaluations.models import Study, User
 
 FOLDER = Path(__file__).parents[1] / "examples"
 # The simplest first.
-NAMES = ("evidence", "comparison", "scorers")
+NAMES = ("evidence", "release", "ratings", "comparison", "scorers")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from evaluations.importers.load import Progress
 from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.mapped import Instructions, MappedSheets, open_sheets
-from evaluations.importers.mapping.new_questions import describe_question
+from evaluations.importers.mapping.new_questions import describe_question, make_key
 from evaluations.importers.mapping.records import Setting
 from evaluations.importers.mapping.tables import SheetReader, documents_as_cases
 from evaluations.importers.recovery import wait_for_new_study
@@ -90,7 +90,7 @@ class Files:
         self.target: Study | Definition = self._facts if self._facts and is_new else _find_target(slug)
         self.study = self.target if isinstance(self.target, Study) else None
         self._brought, self._replaced, asked = self._settle_questions()
-        self.holdings = Holdings(self.study, asked)
+        self.holdings = Holdings(self.study, asked, instructions.start.kind if instructions.start else None)
         self._awaited = awaited_cases(self.study)
         for each in self._awaited:
             self.holdings.learn(each.sheet, each.key, each.document)
@@ -171,7 +171,8 @@ class Files:
         }
         paths = [documents.folder / name for name in documents.paths]
         version = foreign.Version(name, read_prompts(slug)) if (name := self.instructions.tool) else None
-        return foreign.convert(self.by_kind.foreign, columns, partial(look_up_rows, slug), paths, version)
+        are_versions = bool((start := self.instructions.start) and start.kind == "versions")
+        return foreign.convert(self.by_kind.foreign, columns, partial(look_up_rows, slug), paths, version, are_versions)
 
     def _settle_questions(self) -> tuple[list[Scheme], Collection[str], list[Scheme]]:
         """The questions that a log brings, the keys of those that give way to them, and all that are then asked."""
@@ -187,6 +188,9 @@ class Files:
             theirs = [each for each in theirs if each.key in used]
         own = [each for each in own if each.key not in replaced]
         theirs = [each for each in theirs if each.key.casefold() not in {scheme.key.casefold() for scheme in own}]
+        for statement in self.instructions.start.statements if self.instructions.start else ():
+            key = make_key(statement, [each.key for each in own + theirs])
+            theirs.append(read_scheme({"key": key, "prompt": statement, "type": "evidence"}))
         return theirs, replaced, own + theirs
 
 

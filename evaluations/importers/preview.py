@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from evaluations.formats.documents import extract
 from evaluations.formats.message_cells import conversation_text
 from evaluations.importers.files import Files, Reading
 from evaluations.importers.load import CHUNK_ROWS, Progress
+from evaluations.importers.mapping.new_questions import describe_question
 from evaluations.importers.mapping.values import Ask
 from evaluations.importers.run import import_rows
 from evaluations.importers.sources import TABLES, Source
@@ -49,6 +51,8 @@ class Outlook(Strict):
     unnamed_documents: tuple[str, ...] = Field((), description="The first of the documents that no row names.")
     unnamed_count: int = 0
     first_case: tuple[Part, ...] = Field((), description="The start of each text that a reviewer would get.")
+    new_questions: tuple[dict[str, Any], ...] = Field((), description="Those that are made from the sheets' answers.")
+    tools: dict[str, str] = Field({}, description="For a start from the home page: the file that brings each tool.")
 
 
 def look_ahead(files: Files, by: User | None, progress: Progress) -> Outlook:
@@ -60,14 +64,17 @@ def look_ahead(files: Files, by: User | None, progress: Progress) -> Outlook:
     unnamed, reading = walk.unnamed_documents(), walk.reading
     # A preview shows these as the mappings and the asks.
     shown = {*reading.descriptions, *reading.setting.meanings.notes()}
+    shown.update(map(describe_question, files.holdings.new if files.holdings.start else ()))
     found = Outlook(
         adds={table: walk.counts[table] for table in TABLES if walk.counts[table]},
         notes=tuple(each for each in (*reading.contents.notes, *reading.setting.notes()) if each not in shown),
         problems=tuple(str(each) for each in walk.problems if each.field != "values"),
-        asks=(*_foreign_asks(files), *walk.reading.setting.meanings.asks.values()),
+        asks=(*_foreign_asks(files), *reading.setting.meanings.list_asks()),
         unnamed_documents=tuple(unnamed[:MOST_NAMED]),
         unnamed_count=len(unnamed),
         first_case=tuple(walk.first_case()),
+        new_questions=tuple(each.definition() for each in files.holdings.new),
+        tools=dict(islice(walk.tools.items(), MOST_NAMED)) if files.holdings.start else {},
     )
     by_kind = files.by_kind
     paths = [*by_kind.tables, *by_kind.foreign, *(by_kind.documents.folder / name for name in by_kind.documents.paths)]
@@ -108,19 +115,20 @@ class Walk:
         self._case: tuple[Source, Mapping[str, Any]] | None = None
         self._outputs: list[Mapping[str, Any]] = []
         self._named: set[str] = set()
-        self._tools: set[str] = set()
+        # The file in which each tool first comes.
+        self.tools: dict[str, str] = {}
         contents = self.reading.contents
         sources = sorted([*contents.sources, *contents.waiting], key=lambda source: list(TABLES).index(source.table))
         for source in sources:
             try:
-                for count, (_, _, row) in enumerate(source.rows, 1):
-                    self._take(source, row)
+                for count, (file, _, row) in enumerate(source.rows, 1):
+                    self._take(source, file, row)
                     if not count % CHUNK_ROWS:
                         progress(self.counts.total(), f"Reading {source.table}")
             except Invalid as error:
                 yield from error.problems
 
-    def _take(self, source: Source, row: Mapping[str, Any]) -> None:
+    def _take(self, source: Source, file: str, row: Mapping[str, Any]) -> None:
         table = source.table
         self.counts[table] += table not in ("labels", "predictions") or any(
             cells.key(row.get(each)) for each in ("label", "error")
@@ -133,7 +141,7 @@ class Walk:
             self._case = self._case or (source, row)
             self._named.update([name] if (name := cells.key(row.get("file"))) else ())
         else:
-            self._tools.add(cells.key(row.get("tool")) or "")
+            self.tools.setdefault(cells.key(row.get("tool")) or "", file)
             if key == self._key and len(self._outputs) < MOST_OUTPUTS:
                 self._outputs.append(row)
         if isinstance(pictures := row.get("images"), list):
@@ -158,11 +166,11 @@ class Walk:
             Part(title=title, text=_start(text)) for title, text in (shown | {"Pictures": pictures}).items() if text
         )
         files, contents = self._files, self.reading.contents
-        has_rivals = files.holdings.tools - self._tools or any(each.paired for each in files.holdings.questions)
-        if self._outputs and (contents.naming or (len(self._tools) == 1 and has_rivals)):
+        has_rivals = files.holdings.tools - self.tools.keys() or any(each.paired for each in files.holdings.questions)
+        if self._outputs and (contents.naming or (len(self.tools) == 1 and has_rivals)):
             yield Part(title="Output", text="(Not shown here, or you could tell it from the others when you review.)")
             return
-        hide = Masker(names_for(files.target.protocol, {*self._tools, *files.holdings.tools} - {""}, ()), case)
+        hide = Masker(names_for(files.target.protocol, {*self.tools, *files.holdings.tools} - {""}, ()), case)
         texts = {_said(row, "text") or _count_pictures(row) for row in self._outputs} - {""}
         for place, text in enumerate(sorted(texts, key=lambda text: sha256(text.encode()).digest())):
             yield Part(title=f"Output {chr(ord('A') + place)}", text=_start(hide(text[: 4 * SHOWN_LENGTH]).text))

@@ -37,6 +37,7 @@ from evaluations.importers.terms import import_terms
 from evaluations.importers.tool_naming import Naming, describe_tools, store_facts
 from evaluations.importers.waiting import store_waiting_rows
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.schemes.decision import Rules
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
 from evaluations.studies.acts import record_addition
@@ -73,6 +74,7 @@ class ImportContents:
     history: Source | None = None
     # Its tools and models are added to those that the study knows.
     facts: Protocol | None = None
+    rules: Rules | None = None
     # Its labels are those of a review that was done elsewhere, so the study closes on them.
     finished: bool = False
     # Whoever brings it accepts the masking as it stands, so that the study does not wait as a draft.
@@ -153,8 +155,10 @@ def _import(
         load.added.update({"case details": len(delivery.completions)})
         if isinstance(target, Definition):
             import_scorers(load, target.scorers)
-            import_terms(load, target, load.importer)
+            import_terms(load, target.rules, target.costs, load.importer)
             _check_suggest_from(load)
+        elif delivery.rules:
+            import_terms(load, delivery.rules, None, load.importer)
         load.problems.refuse_if_any()
         delivery = replace(delivery, facts=describe_tools(load, delivery.facts, delivery.naming))
         reopens = _reopens(load, delivery)

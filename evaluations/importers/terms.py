@@ -1,7 +1,7 @@
-"""Decision rules and costs from study.toml."""
+"""The decision rules and costs that an import brings."""
 
 from evaluations.errors import Problem
-from evaluations.importers.definition import FILE, Definition
+from evaluations.importers.definition import FILE
 from evaluations.importers.load import Load
 from evaluations.models import Exposure, Output, Reviewer, Terms
 from evaluations.schemes.decision import NO_BASELINE, Costs, Rules
@@ -11,17 +11,14 @@ from evaluations.studies.tool_versions import find_tool, read_tool_versions
 SHAPES: dict[str, type[Rules] | type[Costs]] = {"rules": Rules, "costs": Costs}
 
 
-def import_terms(load: Load, definition: Definition, author: Reviewer | None) -> None:
-    """Store study.toml's rules and costs.
+def import_terms(load: Load, rules: Rules | None, costs: Costs | None, author: Reviewer | None) -> None:
+    """Store the rules and costs of study.toml, or of a start.
 
     What the study has recorded already, in any version, adds nothing. Anything else is a new version.
     """
     study = load.study
     late = Exposure.everything.filter(study=study, kind=Exposure.Kind.UNBLINDED).exists()
-    for kind, given in (
-        ("rules", definition.rules and _settle_baseline(load, definition.rules)),
-        ("costs", definition.costs),
-    ):
+    for kind, given in (("rules", rules and _settle_baseline(load, rules)), ("costs", costs)):
         known = Terms.everything.filter(study=study, kind=kind).values_list("content", flat=True)
         if given and given not in map(SHAPES[kind].model_validate, known):
             if isinstance(given, Rules) and _lacks_baseline(load, given):
@@ -29,7 +26,7 @@ def import_terms(load: Load, definition: Definition, author: Reviewer | None) ->
             version = (kind, given.model_dump(mode="json"), late, tools_seen_by(study, author))
             load.insert(Terms, ("kind", "content", "after_unblinding", "seen"), [version])
             load.added[{"rules": "rule sets", "costs": "cost sheets"}[kind]] += 1
-    named = definition.costs.tools if definition.costs else {}
+    named = costs.tools if costs else {}
     if named and (tools := set(Output.everything.filter(study=study).values_list("tool", flat=True).distinct())):
         for name in sorted(named.keys() - tools):
             load.problems.add(Problem(f'there are no outputs of a tool "{name}"', FILE, field="costs.tools"))

@@ -11,11 +11,12 @@ from uuid import UUID
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from evaluations.access.scope import require_role
 from evaluations.corpus import upload_files
 from evaluations.corpus.batches import is_settling
-from evaluations.editing.new_studies import require_may_create
+from evaluations.editing.new_studies import require_may_create, start_from_files
 from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
 from evaluations.formats import limits
@@ -25,6 +26,7 @@ from evaluations.importers.folder import import_folder
 from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.mapped import Instructions
 from evaluations.importers.mapping.roles import ColumnMapping, lay_out
+from evaluations.importers.mapping.start import Kind, Start
 from evaluations.importers.preview import FIELD, look_ahead
 from evaluations.importers.run import CLOSED, finish_upload, import_rows
 from evaluations.importers.sorted_files import is_study_folder
@@ -37,6 +39,7 @@ from evaluations.schemes.questions import Scheme
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.questions import current_questions
 from evaluations.studies.transactions import study_transaction
+from evaluations.uploads import starts
 from evaluations.uploads.survey import Survey
 
 
@@ -52,6 +55,8 @@ class Choices(Strict):
     tool: Text | None = Field(None, description='The name of the tool or version in these files. "" takes it back.')
     finished: bool = Field(False, description="Close the study on its labels: the review was done elsewhere.")
     replace: bool = Field(False, description="Let a case, output or prediction that differs replace the earlier one.")
+    # Only an upload that began as a start has one.
+    start: SkipJsonSchema[Start | None] = None
 
 
 class UploadFields(Strict):
@@ -69,6 +74,23 @@ def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "", 
         raise Conflict(CLOSED)
     check_tool_name(choices.tool, admin.study.slug)
     return _start(upload_files.store_upload(files, admin.user, admin.study), preview_job, choices)
+
+
+def receive_start(user: User, kind: Kind, files: Sequence[UploadedFile]) -> Upload:
+    """Create a draft for these files, whose preview then proposes the rest."""
+    study = start_from_files(user, kind).study
+    try:
+        upload = upload_files.store_upload(files, user, study)
+    except Exception:
+        starts.drop_if_unused(study)
+        raise
+    return _start(upload, preview_job, Choices(start=Start(kind=kind, title=study.title)))
+
+
+def current_start(upload: Upload) -> Start | None:
+    """What an upload is to set up. Nothing, once its study has been launched by other means."""
+    is_draft = upload.study and upload.study.state == Study.State.DRAFT
+    return Choices.model_validate(upload.choices).start if is_draft else None
 
 
 def receive_study(user: User, files: Sequence[UploadedFile], slug: str = "", finished: bool = False) -> Upload:
@@ -132,6 +154,8 @@ def confirm(upload: Upload, changes: Choices) -> None:
             tables = choices.tables if choices.tables is not None else [each.proposal.mapping for each in found.tables]
             choices = choices.model_copy(update={"tables": tuple(tables)})
             _refuse_what_is_unsaid(found, choices)
+            if choices.start and current_start(upload):
+                starts.check_start(choices.start, found.outlook)
         _start(upload, import_job, choices)
 
 
@@ -222,6 +246,7 @@ def import_job(job: Job) -> None:
         choices = Choices.model_validate(upload.choices)
         with _open(upload, paths, origin=choices.origin) as files:
             contents = replace(files.read().contents, finished=choices.finished, upload=job.key)
+            contents = replace(contents, rules=starts.release_rules(current_start(upload), files.holdings.questions))
             summary = import_rows(files.target, contents, by=upload.sender, progress=partial(_progress, job))
         _finish(upload, summary.study, summary.lines())
 
@@ -260,6 +285,8 @@ def _open(upload: Upload, paths: Sequence[Path], **said: Any) -> AbstractContext
         at_terminal=False,
         tool=choices.tool,
         replace=choices.replace,
+        origin_stands_in=not choices.origin,
+        start=current_start(upload),
         stand_ins=[each.key for each in study_schemes(upload) if is_from_a_template(each)],
         **said,
     )
@@ -269,6 +296,8 @@ def _open(upload: Upload, paths: Sequence[Path], **said: Any) -> AbstractContext
 def _changed(choices: Choices, changes: Choices) -> Choices:
     """The choices with those that were sent. Meanings of values are added to the earlier ones."""
     sent = {name: getattr(changes, name) for name in changes.model_fields_set}
+    if not (choices.start and changes.start):
+        sent.pop("start", None)
     if sent.get("encoding") is not None:
         sent["encoding"] = sent["encoding"].strip() or None
         check_encoding(sent["encoding"] or "utf-8")
@@ -336,6 +365,8 @@ def _was_imported(job: Job, upload: Upload) -> bool:
 
 
 def _finish(upload: Upload, study: Study, lines: list[str]) -> None:
+    if start := current_start(upload):
+        starts.launch(Reviewer.objects.select_related("study").get(study=study, user=upload.sender), start)
     upload.outcome, upload.survey = {"study": study.slug, "lines": lines}, None
     Upload.objects.filter(pk=upload.pk).update(outcome=upload.outcome, survey=None)
     upload_files.drop_files(upload)

@@ -16,6 +16,8 @@ from evaluations.blinding.acceptance import opens_when_accepted
 from evaluations.decisions.sign_off_status import no_longer_passes
 from evaluations.decisions.sign_offs import overdue_since
 from evaluations.editing.new_studies import require_may_create
+from evaluations.editing.templates import STARTS
+from evaluations.formats import limits
 from evaluations.importers.examples import examples, start_example
 from evaluations.inputs.forms import read_form
 from evaluations.models import Reviewer, Scorer
@@ -49,7 +51,10 @@ class StudyCard:
 def home(request: HttpRequest) -> HttpResponse:
     user = visitor(request)
     cards = [_card(member) for member in memberships(user).order_by("-study_id")]
-    return render(request, "home.html", {"cards": cards, "examples": examples() if user.may_create_studies else []})
+    if not user.may_create_studies:
+        return render(request, "home.html", {"cards": cards})
+    others = [each for each in examples() if each.name not in {start.example for start in STARTS.values()}]
+    return render(request, "home.html", {"cards": cards, "starts": STARTS, "examples": others, "limits": limits})
 
 
 @require_POST

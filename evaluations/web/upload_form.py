@@ -14,7 +14,7 @@ from evaluations.importers.mapping.answers import NEW_OPTIONS, UNNAMED
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.roles import MANY_COLUMNS, NEW_QUESTIONS, WIDE, Answers, ColumnMapping, Layout, roles
 from evaluations.importers.mapping.sheets import Column, Profile
-from evaluations.importers.mapping.values import Ask
+from evaluations.importers.mapping.values import STATE, Ask
 from evaluations.importers.preview import FIELD
 from evaluations.importers.sources import TABLES
 from evaluations.models import Case, Upload
@@ -46,7 +46,7 @@ GROUPS = {
         "images": "Pictures in the output",
     },
     "Hidden: what the row is about": {
-        "case": "Case id",
+        "case": "Case id, or its document's name",
         "file": "Document's file name",
         "tool": "Tool's name",
         "run": "Run, if a tool ran several times",
@@ -90,6 +90,8 @@ class Corrections(BaseModel):
 
     action: str
     origin: str | None = None
+    # Sent with the fields of a start.
+    title: str | None = None
     tool: str | None = None
     finished: bool | None = None
     replace: bool = False
@@ -119,7 +121,7 @@ def ask_name(ask: Ask) -> str:
 
 def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
     """What the preview's templates need besides the upload."""
-    found, holdings = Survey.model_validate(upload.survey), Holdings(None, workflow.study_schemes(upload))
+    found, holdings = Survey.model_validate(upload.survey), _holdings(upload)
     choices, outlook = workflow.Choices.model_validate(upload.choices), preview.outlook
     # A version's name takes the place of a column's.
     given, unasked = choices.values, NAMES["tool"] if choices.tool else None
@@ -158,6 +160,7 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
                 [(name, _is_usual(ask)) for ask, name, _ in asks],
                 [each["extras"] for each in tables],
                 [each.needs for each in preview.tables],
+                [outlook.new_questions, list(outlook.tools)] if choices.start else [],
             ]
         ),
     }
@@ -169,7 +172,7 @@ def read_choices(upload: Upload, form: Corrections) -> tuple[workflow.Choices, d
     asked |= form.model_dump(include={"tool"}, exclude_unset=True)
     if not (found := Survey.load(upload.survey)):
         return validated(workflow.Choices, asked), {}
-    holdings, tables = Holdings(None, workflow.study_schemes(upload)), []
+    holdings, tables = _holdings(upload), []
     afresh: dict[str, dict[str, Any]] = {}
     for place, (table, mapping) in enumerate(zip(found.tables, workflow.current_mappings(upload, found), strict=True)):
         kind, has_header = form.kinds.get(str(place), mapping.table), table.profile.has_header
@@ -183,6 +186,11 @@ def read_choices(upload: Upload, form: Corrections) -> tuple[workflow.Choices, d
         if (typed := form.values.get(ask_name(ask), "").strip()) and (ask.is_given or typed != ask.answer):
             values.setdefault(ask.topic, {})[ask.value] = "" if typed == LEAVE_OUT else typed
     return validated(workflow.Choices, {"tables": tables, "values": values, **asked}), afresh
+
+
+def _holdings(upload: Upload) -> Holdings:
+    start = workflow.current_start(upload)
+    return Holdings(None, workflow.study_schemes(upload), start.kind if start else None)
 
 
 def _read_mapping(
@@ -298,7 +306,15 @@ def _about_answers(
     if "question" not in layout.details and (scheme or name in ("", *NEW_QUESTIONS)):
         yield "question", "Question", scheme.key if scheme else name, [*questions, *NEW_OPTIONS]
     if name in NEW_QUESTIONS and not scheme:
-        yield "wording", "Its wording", answers.fixed.get("wording", ""), ()
+        yield (
+            "wording",
+            "Its name in exports" if holdings.start else "Its wording",
+            answers.fixed.get("wording", ""),
+            (),
+        )
+    if holdings.start == "documents" and role == "each_question":
+        unused = [(each.name, each.header) for each in profile.columns if each.name not in layout.roles]
+        yield from [("quote", "Its quotes are under", answers.fixed.get("quote", ""), unused)] if unused else ()
     if (what := WIDE.get(role)) in NAMES:
         yield what, NAMES[what], answers.fixed[what], ()
     if len(layout.sides) > 1 and not (layout.is_own_form or (scheme and (scheme.paired or scheme.about == "case"))):
@@ -308,7 +324,7 @@ def _about_answers(
 
 def _is_usual(ask: Ask) -> bool:
     """Whether a value was given its usual meaning, which needs no more than a glance."""
-    return ask.answer is not None and not ask.is_given and ask.topic != FIELD
+    return ask.answer is not None and not ask.is_given and ask.topic not in (FIELD, STATE)
 
 
 def _in_order(adds: Mapping[str, int]) -> list[tuple[str, int]]:

@@ -25,7 +25,7 @@ SIGNED_IN = {
     "api-token",
     "api-tokens",
     "home",
-    "home-example",
+    *("home-example", "new-start"),
     *("new", "new-send", "new-upload", "api-study-uploads", "api-study-upload", "api-templates"),
     *("api-examples", "api-example-start"),
 }

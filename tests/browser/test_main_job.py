@@ -43,7 +43,7 @@ def review_one_case(page, documented):
 def test_from_import_to_a_reference_set_that_says_what_happened(site, new_page, tmp_path):
     first, second, *others = tomllib.loads((STUDY / "study.toml").read_text())["questions"]
     admin = join(new_page(), site.admin_link, "ada")
-    expect(admin.get_by_role("heading", name="Try an example")).to_be_visible()
+    expect(admin.get_by_role("heading", name="Document review")).to_be_visible()
     site.run("import", STUDY)
     admin.reload()
     admin.get_by_role("link", name="NDA evidence").click()

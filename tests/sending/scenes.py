@@ -381,6 +381,7 @@ PAGES = {
     "setup-import-undo": lambda s: s.imported().form("setup-import-undo"),
     "home-example": lambda s: s.form("home", "home-example", name="comparison"),
     "new": lambda s: s.form("new", title="Another"),
+    "new-start": lambda s: s.form("home", "new-start", files=CASES),
     "new-send": lambda s: s.form("new", "new-send", files=s.study_zip()),
     "new-upload": lambda s: s.study_uploaded().form("new-upload"),
     "setup-send": lambda s: s.form("setup", "setup-send", files=CASES),

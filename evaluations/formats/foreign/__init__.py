@@ -49,11 +49,13 @@ def convert(
     known: LookUp | None = None,
     documents: Sequence[Path] = (),
     version: Version | None = None,
+    are_versions: bool = False,
 ) -> Conversion:
     """Read one or several files of one tool as one study. Messages and lm-eval's tasks use the files' names.
 
     `columns` answers the conversion's `asks`. `known` looks up what the study holds already, and `documents` are the
     files that came along, which a task may name in place of its text. `version` names the logs' one tool.
+    With `are_versions`, each file is a version of its own, even if its settings are another's.
     """
     files: list[_File] = []
     for path in paths:
@@ -69,9 +71,9 @@ def convert(
         exports = [(file.path.name, file.content) for file in files]
         return label_studio.read_exports(exports, allowance, columns or {}, known, documents)
     if source in (traces.OTLP, traces.LANGFUSE):
-        return compare(source, [traces.read_traces(source, paths, allowance)], columns, known, version)
+        return compare(source, [traces.read_traces(source, paths, allowance)], columns, known, version, are_versions)
     logs = _lm_eval_logs(files, allowance) if source == LM_EVAL else [_log(file, allowance) for file in files]
-    return compare(source, logs, columns, known, version)
+    return compare(source, logs, columns, known, version, are_versions)
 
 
 def _open(path: Path) -> _File | None:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from evaluations.conversations.blocks import THINKING
@@ -20,7 +21,7 @@ from evaluations.formats.foreign.conversion import (
     filled_cells,
     left_out_notes,
 )
-from evaluations.formats.foreign.identity import find_unmarked_run, name_tools, name_version
+from evaluations.formats.foreign.identity import Tool, find_unmarked_run, name_tools, name_version
 from evaluations.formats.foreign.scores import Meanings, Rationales, is_given, settle_meanings
 from evaluations.formats.message_cells import conversation_text
 
@@ -40,6 +41,7 @@ def compare(
     answers: Mapping[str, str] | None = None,
     look_up: LookUp | None = None,
     version: Version | None = None,
+    are_versions: bool = False,
 ) -> Conversion:
     """Make a study of some logs. `answers` say what scores mean, and `look_up` what the study holds already."""
     attempts = [attempt for log in logs for attempt in log.attempts]
@@ -51,6 +53,7 @@ def compare(
         attempts = match_cases(attempts, version.prompts, matched)
     known = look_up({attempt.case for attempt in attempts}) if look_up else Known()
     tools = [name_version(attempts, version.name, known)] * len(attempts) if version else name_tools(attempts, known)
+    tools = _name_after_files(attempts, tools, known) if are_versions else tools
     outputs = _number_runs(attempts, [tool.name for tool in tools], known, left_out)
     new = {key: attempt for key, attempt in outputs.items() if not known.output(*key)}
     cases = read_cases(list(new.values()), known, left_out)
@@ -91,6 +94,19 @@ def compare(
         asks=meanings.asks,
         hints=meanings.hints,
     )
+
+
+def _name_after_files(attempts: Sequence[Attempt], tools: list[Tool], known: Known) -> list[Tool]:
+    """Where files each hold one run of the same model on the same cases, make each a tool with its file's name."""
+    by_file, names = defaultdict(list), defaultdict(set)
+    for attempt, tool in zip(attempts, tools, strict=True):
+        by_file[attempt.file].append(attempt)
+        names[attempt.file].add(tool.name)
+    are_alike = len(by_file) > len({tool.model for tool in tools}) and all(len(each) == 1 for each in names.values())
+    if not (are_alike and set.intersection(*({each.case for each in own} for own in by_file.values()))):
+        return tools
+    named = {file: name_version(own, PurePath(file).stem, known) for file, own in by_file.items()}
+    return [named[attempt.file] for attempt in attempts]
 
 
 def _number_runs(attempts: Sequence[Attempt], tools: Sequence[str], known: Known, left_out: Counter[str]) -> Outputs:

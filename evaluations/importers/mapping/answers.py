@@ -12,6 +12,7 @@ from evaluations.importers.mapping.headers import SUCCESS, names_a_model, words_
 from evaluations.importers.mapping.new_questions import Draft
 from evaluations.importers.mapping.records import Output, Records
 from evaluations.importers.mapping.roles import NEW, NEW_LOWER, NEW_QUESTIONS, Answers, Side
+from evaluations.importers.mapping.start import MOST_QUESTIONS
 from evaluations.importers.mapping.values import Ask, LabelReader
 from evaluations.importers.sources import TABLES
 from evaluations.schemes.questions import Scheme, fold
@@ -48,8 +49,13 @@ class AnswerReader:
         """Add this sheet's answers to the drafts of the new questions, by their wording."""
         for given in self._given(self._layout.answers, set()):
             name, wording = self._question_name(given)
-            if name in NEW_QUESTIONS and not self._setting.holdings.question(wording) and cells.key(given.cell):
-                draft = drafts.setdefault(fold(wording), Draft(wording, name == NEW_LOWER))
+            # A question on which the model said nothing is still to be asked.
+            suggests = self._setting.holdings.start == "documents" and given.answers.table == "predictions"
+            if name not in NEW_QUESTIONS or self._setting.holdings.question(wording):
+                continue
+            if suggests or cells.key(given.cell):
+                draft = drafts.setdefault(fold(wording), Draft(wording, name == NEW_LOWER, suggests))
+            if cells.key(given.cell):
                 tools = [cells.key(given.record.get(side.tool)) or side.name for side in self._sides(given.answers)]
                 draft.add(given.cell, list(filter(None, tools)))
 
@@ -63,6 +69,8 @@ class AnswerReader:
                 continue
             row = {name: _entry(given.record.get(column), given.place) for name, column in details.items()}
             row |= {"case": self._case(given)}
+            if quotes := given.answers.fixed.get("quote"):
+                row["quote"] = given.record.get(quotes)
             name, wording = self._question_name(given)
             scheme = self._scheme(name, wording)
             if row["case"] is None or (scheme is None and (name or wording)):
@@ -122,13 +130,17 @@ class AnswerReader:
         if name not in self._schemes:
             self._schemes[name] = holdings.question(name)
         # A question that this import makes is still asked about, so that the choice can be changed.
-        if self._schemes[name] and meanings.meaning("question", name, self._schemes[name] in holdings.new) is None:
+        is_new = self._schemes[name] in holdings.new
+        is_known = self._schemes[name] and not (is_new and holdings.takes_questions)
+        if is_known and meanings.meaning("question", name, is_new) is None:
             return name
         options = [(each.key, each.prompt) for each in holdings.questions if each not in holdings.new]
         words = set(words_of(name))
         near = [key for key, prompt in options if words and words <= {*words_of(key), *words_of(prompt)}]
         ask = Ask("question", name, f'Which question is "{name[:200]}"?', [*options, *NEW_OPTIONS])
         ask.likely = near[0] if len(near) == 1 else None
+        if holdings.takes_questions and (is_new or len(meanings.asks) < MOST_QUESTIONS):
+            ask.answer = NEW
         if (answer := meanings.ask(ask).answer) and answer not in NEW_QUESTIONS:
             ask.answer = scheme.key if (scheme := holdings.question(answer)) else None
             ask.text += "" if scheme else f' The study has no question "{answer}".'
@@ -141,9 +153,16 @@ class AnswerReader:
         return self._schemes[name]
 
     def _case(self, given: Given) -> str | None:
-        if not (name := given.answers.fixed.get("case")):
-            return given.case
         holdings, meanings = self._setting.holdings, self._setting.meanings
+        if not (name := given.answers.fixed.get("case")):
+            is_of_documents = holdings.start == "documents" and self._setting.documents and not self._layout.content
+            if not (is_of_documents and given.case) or holdings.has_case(given.case):
+                return given.case
+            words = f'No document is named "{given.case[:200]}". Which one is meant?'
+            ask = meanings.met("case", given.case) or meanings.ask(
+                Ask("case", given.case, words, [(key, key) for key in holdings.coming]), any_topic=False
+            )
+            return ask.answer or None
         if meanings.meaning("case", name, any_topic=False) is None and (found := holdings.case_named(name)):
             return found
         ask = meanings.ask(Ask("case", name, f'Which case is "{name[:200]}"? Give its id or its file\'s name.', []))
@@ -171,7 +190,9 @@ class AnswerReader:
         if scheme.key not in self._readers:
             self._readers[scheme.key] = LabelReader(scheme, self._setting.meanings)
         reader, answers = self._readers[scheme.key], given.answers
-        if self._own_form and answers.table == "predictions" and not self._setting.meanings.given:
+        if self._setting.holdings.start == "documents" and answers.table == "predictions" and scheme.cites_evidence:
+            label = reader.read_state(given.cell)
+        elif self._own_form and answers.table == "predictions" and not self._setting.meanings.given:
             # What a model said is scored as it said it.
             label = given.cell
         elif scheme.paired and len(self._sides(answers)) > 1:

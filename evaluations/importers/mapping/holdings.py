@@ -10,6 +10,7 @@ from evaluations.blinding.masking import tool_names
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats import cells
 from evaluations.importers.mapping.headers import words_of
+from evaluations.importers.mapping.start import Kind
 from evaluations.importers.sorted_files import without_suffix
 from evaluations.models import Case, Study
 from evaluations.schemes.questions import Scheme, fold
@@ -26,17 +27,24 @@ def content_key(values: Iterable[Any]) -> str:
 class Holdings:
     """Each index is built when it is first needed. `learn` adds a case that another file of the same import brings."""
 
-    def __init__(self, study: Study | None, questions: Sequence[Scheme]) -> None:
+    def __init__(self, study: Study | None, questions: Sequence[Scheme], start: Kind | None = None) -> None:
         self.study, self.questions = study, list(questions)
+        # What the files were said to be, if the study begins with them.
+        self.start = start
+        # Whether a question that the files name is made unasked.
+        self.takes_questions = start in ("documents", "ratings")
         self._cases = Case.with_exercises.filter(study=study) if study else Case.with_exercises.none()
         self._learnt: dict[str, set[str]] = defaultdict(set)
         # The file that brings each case that is not stored yet.
         self.coming: dict[str, str] = {}
         # Those of the questions that this import makes.
         self.new: list[Scheme] = []
+        self._by_first_wording: dict[str, Scheme] = {}
 
     def question(self, name: str) -> Scheme | None:
         """The question that has this key or this wording."""
+        if fold(name) in self._by_first_wording:
+            return self._by_first_wording[fold(name)]
         for spelled in (fold, words_of):
             for own in ("key", "prompt"):
                 found = [each for each in self.questions if spelled(getattr(each, own)) == spelled(name)]
@@ -44,7 +52,9 @@ class Holdings:
                     return found[0]
         return None
 
-    def add_question(self, scheme: Scheme) -> None:
+    def add_question(self, scheme: Scheme, wording: str) -> None:
+        """Add a question that the files call `wording`, whatever it has been reworded to."""
+        self._by_first_wording[fold(wording)] = scheme
         self.questions.append(scheme)
         self.new.append(scheme)
 

@@ -17,8 +17,10 @@ from evaluations.importers.mapping.new_questions import Draft
 from evaluations.importers.mapping.records import Setting
 from evaluations.importers.mapping.roles import NEW_QUESTIONS, ColumnMapping, Layout, lay_out
 from evaluations.importers.mapping.sheets import Sheet, open_sheet
+from evaluations.importers.mapping.start import Start
 from evaluations.importers.mapping.tables import SheetReader
 from evaluations.importers.mapping.values import Meanings, Values
+from evaluations.importers.mapping.version_names import with_tools_apart
 from evaluations.importers.sorted_files import Documents
 from evaluations.importers.tool_naming import Naming
 from evaluations.studies.tool_versions import plain_name
@@ -37,6 +39,8 @@ class Instructions:
     afresh: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     values: Values = field(default_factory=dict)
     origin: str | None = None
+    # Whether nobody has said that origin yet, so that a column of origins cannot be at odds with it.
+    origin_stands_in: bool = False
     encoding: str | None = None
     # Whether nobody sees a preview. Weak guesses are then refused, and refusals name the flags to give.
     at_terminal: bool = True
@@ -46,6 +50,7 @@ class Instructions:
     tool: str | None = None
     # Whether a row that differs from an earlier import's takes its place.
     replace: bool = False
+    start: Start | None = None
 
 
 def open_sheets(paths: Sequence[Path], said: Instructions) -> list[Sheet]:
@@ -80,6 +85,7 @@ class MappedSheets:
             said.at_terminal,
             Naming(said.tool) if said.tool else None,
             matches_by_input=bool(said.tool) and not said.replace,
+            origin_stands_in=said.origin_stands_in,
         )
 
     def readers(self, setting: Setting) -> list[SheetReader]:
@@ -142,15 +148,18 @@ class MappedSheets:
         if sheets and not any(each.lists_documents for each in layouts if each):
             for name in [name for name in documents.names if not holdings.case_of_file(name)]:
                 holdings.learn(name, documents.key(name), name)
-        return found if self._said.tool or self._said.mappings is not None else _with_tools_apart(sheets, found)
+        is_said = self._said.tool or self._said.mappings is not None
+        return found if is_said else with_tools_apart(sheets, found, holdings.start == "versions")
 
     def _choose(self, place: int) -> Proposal:
         """A sheet's mapping. With a tool's name, a sheet that comes alone is taken to hold that tool's outputs."""
         said, sheet, proposal = self._said, self._sheets[place], self._guess(place)
-        if not said.tool:
+        if not (said.tool or self._holdings.start == "versions"):
             return proposal
         layout = _try_lay_out(sheet, proposal)
         is_open = said.mappings is None and not (said.flags.table or said.kept or said.afresh)
+        if not said.tool:
+            return (is_open and layout and self._as_version(sheet, layout, proposal.unsure)) or proposal
         is_alone = (stem := sheet.path.stem.lower()) == "outputs" or (len(self._sheets) == 1 and stem != "cases")
         if is_open and is_alone and layout and not (layout.has_outputs or layout.answers):
             flags = replace(said.flags, table="outputs", columns={"text": "output", **said.flags.columns})
@@ -165,6 +174,22 @@ class MappedSheets:
         sure = {side.text for side in layout.sides if len(layout.sides) == 1}
         unsure = tuple(name for name in proposal.unsure if name not in sure)
         return proposal.model_copy(update={"mapping": mapping, "unsure": unsure})
+
+    def _as_version(self, sheet: Sheet, layout: Layout, unsure: Sequence[str]) -> Proposal | None:
+        """One of several sheets that each hold a version's outputs, with their times, costs and errors."""
+        has_twin = [each.profile.signature for each in self._sheets].count(sheet.profile.signature) > 1
+        is_one_of_several = len(layout.sides) == 1 and layout.has_outputs and len(self._sheets) > 1
+        if layout.table != "cases" or not (is_one_of_several or (has_twin and not layout.sides)):
+            return None
+        if layout.sides:
+            flags = Flags("outputs", layout.roles)
+        else:
+            flags = Flags(
+                "outputs", {_find_short_outputs(layout.hidden(sheet.profile), sheet.path.stem) or "text": "output"}
+            )
+        proposal = choice.choose(sheet.profile, self._holdings, self._documents, flags, None)
+        its = _try_lay_out(sheet, proposal)
+        return proposal.model_copy(update={"unsure": (*proposal.unsure, *unsure)}) if its and its.has_outputs else None
 
     def _guess(self, place: int) -> Proposal:
         said, profile = self._said, self._sheets[place].profile
@@ -201,12 +226,13 @@ class MappedSheets:
         names = [each.fixed.get("question") for _, layout in pairs for each in layout.answers]
         names += [meant for topic in ("", "question") for meant in self.values.get(topic, {}).values()]
         drafts: dict[str, Draft] = {}
-        for sheet, layout in pairs if set(NEW_QUESTIONS) & set(names) else ():
+        for sheet, layout in pairs if self._holdings.takes_questions or set(NEW_QUESTIONS) & set(names) else ():
             # Its faults are named when it is read for its rows.
             with suppress(Invalid):
                 SheetReader(sheet, layout, self.begin_pass()).answers.draft_questions(drafts)
         for draft in drafts.values():
-            self._holdings.add_question(draft.finish([each.key for each in self._holdings.questions]))
+            scheme = draft.finish([each.key for each in self._holdings.questions])
+            self._holdings.add_question(self._said.start.edited(scheme) if self._said.start else scheme, draft.wording)
 
 
 def _try_lay_out(sheet: Sheet, proposal: Proposal) -> Layout | None:
@@ -221,14 +247,3 @@ def _find_short_outputs(hidden: Sequence[str], tool: str) -> str | None:
     found = [header for header in hidden if plain_name(header) == plain_name(tool)]
     found = found or [header for header, own in words.items() if own & OUTPUT and own <= OUTPUT | {"model"}]
     return found[0] if len(found) == 1 else None
-
-
-def _with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal]) -> list[Proposal]:
-    """Where files with the same headers each have one column of outputs, name the tool after the file."""
-    signatures, found = [sheet.profile.signature for sheet in sheets], []
-    for sheet, proposal in zip(sheets, proposals, strict=True):
-        mapping, roles = proposal.mapping, list(proposal.mapping.columns.values())
-        if signatures.count(sheet.profile.signature) > 1 and roles.count("each_tool") == 1 and "tool" not in roles:
-            mapping = mapping.model_copy(update={"fixed": {"tool": sheet.path.stem, **mapping.fixed}})
-        found.append(proposal.model_copy(update={"mapping": mapping}))
-    return found

@@ -1,14 +1,13 @@
 """A question made from the answers that a file gives to it."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from evaluations.errors import Invalid
 from evaluations.formats import cells
-from evaluations.importers.mapping.values import NEITHER, TIE, split_tags, usual_side
+from evaluations.importers.mapping.values import NEITHER, TIE, rating_number, split_tags, usual_side, usual_state
 from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, fold, read_scheme
 
 MOST_LABELS = 30
@@ -23,11 +22,14 @@ class Draft:
 
     wording: str
     lower_is_better: bool
+    # Whether they are a model's answers on documents, which reviewers will check against the text.
+    are_suggestions: bool = False
     about_outputs: bool = False
     between_outputs: bool = False
     answers: dict[str, str] = field(default_factory=dict)
     numbers: list[float] = field(default_factory=list)
     tools: set[str] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
 
     def add(self, cell: Any, tools: Sequence[str]) -> None:
         """Take in one answer, which is about the outputs of these tools."""
@@ -37,28 +39,34 @@ class Draft:
         text = cells.key(cell) or ""
         if fold(text) in NON_ANSWERS or (cells.is_missing(text) and fold(text) != NEITHER):
             return
-        if (number := _number(text)) is not None:
+        self.counts.update({"all": 1, "states": bool(usual_state(text)), "numbers": rating_number(text) is not None})
+        if (number := rating_number(text)) is not None:
             self.numbers = [min([number, *self.numbers]), max([number, *self.numbers])]
         if len(self.answers) < _MOST_KEPT:
             self.answers.setdefault(fold(text), text)
 
     def finish(self, taken: Collection[str]) -> Scheme:
         """The question, under a key that is not among those `taken`."""
-        key = stem = re.sub(r"\W+", "_", self.wording.casefold()).strip("_")[:60] or "question"
-        for number in range(2, len(taken) + 3):
-            key = f"{stem}_{number}" if key in map(str.casefold, taken) else key
         about = "output" if self.about_outputs else "case"
-        return read_scheme({"key": key, "prompt": self.wording, "about": about} | self._kind())
+        is_a_key = re.fullmatch(r"[a-z]+(_[a-z0-9]+)+", self.wording)
+        prompt = self.wording.replace("_", " ").capitalize() if is_a_key else self.wording
+        return read_scheme({"key": make_key(self.wording, taken), "prompt": prompt, "about": about} | self._kind())
 
     def _kind(self) -> dict[str, Any]:
         folded, answers = self.answers.keys(), list(self.answers.values())
         picks = (each in self.tools or usual_side(each) or each in (TIE, "0", "win", "loss") for each in folded)
         if self.between_outputs and all(picks):
             return {"type": "preference", "about": "output"}
+        if self.are_suggestions and 2 * self.counts["states"] >= self.counts["all"] and not {*folded} & {"2", "3"}:
+            return {"type": "evidence"}
+        # Labels or a range made from what a model read in each document would give its answers away.
+        if self.are_suggestions and (len(answers) > 7 or 3 * len(answers) > self.counts["all"]):
+            return {"type": "text"}
         if folded <= _YES | _NO:
             passing = ["no" if self.lower_is_better else "yes"] if self.about_outputs else []
             return {"type": "choice", "labels": ["yes", "no"], "pass": passing}
-        if all(_number(each) is not None for each in answers):
+        # A stray "?" among ratings is asked about, and does not make labels of them.
+        if 10 * self.counts["numbers"] >= 8 * self.counts["all"]:
             low, high = self.numbers
             low, high = next(((a, b) for a, b in _USUAL_SCALES if a <= low and high <= b), (low, max(high, low + 1)))
             return {"type": "scale", "min": low, "max": high, "better": "lower" if self.lower_is_better else "higher"}
@@ -74,10 +82,11 @@ class Draft:
         return {"type": "tags" if are_tags else "choice", "labels": labels}
 
 
-def _number(text: str) -> float | None:
-    with suppress(Invalid):
-        return cells.number(text)
-    return None
+def make_key(wording: str, taken: Collection[str]) -> str:
+    key = stem = re.sub(r"\W+", "_", wording.casefold()).strip("_")[:60] or "question"
+    for number in range(2, len(taken) + 3):
+        key = f"{stem}_{number}" if key in map(str.casefold, taken) else key
+    return key
 
 
 def describe_question(scheme: Scheme) -> str:

@@ -40,6 +40,7 @@ class Setting:
     naming: Naming | None = None
     # Whether a row's text says which case it is, where its id says otherwise.
     matches_by_input: bool = False
+    origin_stands_in: bool = False
     # How often each thing happened that the summary should tell of.
     tally: Counter[str] = field(default_factory=Counter)
     # What the sheets add to cases that the study has, by key.

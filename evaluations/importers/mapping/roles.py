@@ -16,7 +16,7 @@ from evaluations.schemes.validation import Strict, Text
 
 TableName = Literal["cases", "outputs", "predictions", "passages", "labels", "probes"]
 FixedName = Literal["question", "reviewer", "tool", "model", "wording"]
-HeaderName = Literal["question", "reviewer", "tool", "model", "case", "wording"]
+HeaderName = Literal["question", "reviewer", "tool", "model", "case", "wording", "quote"]
 
 # In place of a question: one is made from the answers. With the second, a scale's lower end is the better one.
 NEW, NEW_LOWER = NEW_QUESTIONS = ("new", "new:lower")

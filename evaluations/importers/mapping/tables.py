@@ -87,7 +87,7 @@ class SheetReader:
     def sources(self) -> list[Source]:
         setting, readers = self._setting, {"cases": self._cases, "outputs": self._outputs}
         # The rows carry the origin, unless a column does.
-        origin = setting.origin if "origin" in self.layout.details else None
+        origin = setting.origin if "origin" in self.layout.details and not setting.origin_stands_in else None
         return [
             Source(
                 table,

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evaluations.errors import Invalid, Problem
@@ -13,13 +13,15 @@ from evaluations.formats import cells
 from evaluations.formats.tables.nested import parse_nested
 from evaluations.importers.mapping.headers import OUTPUT, side_place, split_side, words_of
 from evaluations.importers.targets import read_label
-from evaluations.schemes.questions import NON_ANSWERS, Scheme, fold
+from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, fold
 
 # By topic and value. A topic is a question's key for its labels, another name such as "question", or "" for any.
 Values = Mapping[str, Mapping[str, str]]
 
 MOST_ASKED = 40
 TIE, NEITHER = "tie", "none"
+# The topic of the words in which a model answers every evidence question.
+STATE = "evidence state"
 
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "bothgood", "tiebothgood", "equallygood", "nopreference"}
 _TIES |= {"unentschieden", "gleich", "égalité", "empate"}
@@ -29,6 +31,16 @@ _AROUND_A_SIDE |= {"better", "best", "wins", "win", "much", "slightly", "complet
 _NUMBER = re.compile(r"[-+]?\d+(?:\.0+)?")
 _POINT_WITH_WORDS = re.compile(r"([-+]?\d+)\s*[-–—:=(.)]\s*[^\W\d][^\d]*|[^\W\d][^\d]*\(([-+]?\d+)\)")
 _BETWEEN_TAGS = re.compile(r"\s*([,;#|\n])\s*")
+_STATES = {
+    word: state
+    for state, words in {
+        "documented": "yes y true 1 ja oui sí found present entailment entailed supported",
+        "not_located": "no n false 0 nein non notfound notpresent absent missing notmentioned notstated silent neutral",
+        "explicitly_missing": "contradiction contradicted",
+        "ambiguous": "unclear uncertain unsure maybe partly partial partially",
+    }.items()
+    for word in words.split()
+}
 _NO_TAGS = {"none", "no_error", "no-error", "no_errors", "[]"}
 
 
@@ -119,8 +131,13 @@ class Meanings:
         self._told |= found.keys()
         return [ask.problem(at_terminal) for ask in found.values()]
 
+    def list_asks(self) -> list[Ask]:
+        """The asks as they were met. A model's words come last and name no row, which would tell what it said there."""
+        states = sorted((ask for ask in self.asks.values() if ask.topic == STATE), key=lambda ask: fold(ask.value))
+        return [*(ask for ask in self.asks.values() if ask.topic != STATE), *(replace(ask, row=None) for ask in states)]
+
     def notes(self) -> Iterator[str]:
-        for ask in self.asks.values():
+        for ask in self.list_asks():
             if ask.answer is not None:
                 words = dict(ask.options).get(ask.answer, ask.answer)
                 done = f'read as "{words}"' if ask.answer else "left out"
@@ -148,6 +165,18 @@ def usual_label(scheme: Scheme, text: str, means_success: bool = False) -> str |
     if not same and means_success and scheme.passing_labels:
         same = [label for label in scheme.vocabulary if scheme.passes(label) == truth]
     return same[0] if len(same) == 1 else None
+
+
+def usual_state(text: str) -> str | None:
+    """The answer to an evidence question that a value is commonly written for."""
+    return fold(text) if fold(text) in EVIDENCE_STATES else _STATES.get("".join(words_of(_plain(text))))
+
+
+def rating_number(text: str) -> float | None:
+    """The number that a value is, or that it has beside its words, as in `4 - Good`."""
+    with suppress(Invalid):
+        return cells.number((found[1] or found[2]) if (found := _POINT_WITH_WORDS.fullmatch(text)) else text)
+    return None
 
 
 def _truth(text: str) -> bool | None:
@@ -218,6 +247,14 @@ class LabelReader:
                 self._plain.add(text)
             return cell
         return self._ask(text, usual_label(scheme, text, means_success), asks)
+
+    def read_state(self, cell: Any) -> Any:
+        """A model's answer to an evidence question. Each other word is asked about once, for all such questions."""
+        if is_label(self.scheme, cell):
+            return cell
+        text = cells.key(cell) or ""
+        words = f'Where the model says "{text[:80]}", what does it mean?'
+        return self._meanings.ask(Ask(STATE, text, words, self._options, usual_state(text))).answer or None
 
     def _words(self, text: str) -> str:
         shortened = text if len(text) <= 80 else f"{text[:80]}…"

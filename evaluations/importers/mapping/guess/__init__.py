@@ -1,6 +1,7 @@
 """The first guess at a mapping. A column is hidden from reviewers unless both its header and its cells speak for it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from evaluations.importers.mapping.guess.answers import guess_answers
 from evaluations.importers.mapping.guess.details import find_details, which_table
 from evaluations.importers.mapping.guess.evidence import ANSWERED, GIVEN, Evidence
 from evaluations.importers.mapping.guess.names import find_files, find_names, settle_key
+from evaluations.importers.mapping.guess.ratings import find_rated_text, find_ratings
 from evaluations.importers.mapping.guess.state import Guess
+from evaluations.importers.mapping.guess.suggestions import find_suggestions
 from evaluations.importers.mapping.guess.texts import (
     find_input,
     find_judged_texts,
@@ -72,7 +75,11 @@ def propose(
     )
     guess = Guess([Evidence(column, is_from_mturk) for column in profile.columns], holdings, documents, table)
     guess.roles, guess.given = dict(given), set(given.values())
-    if not wide and ((own := own_table(profile, table)) not in (None, "cases") or not names):
+    own = own_table(profile, table)
+    may_suggest = holdings.start == "documents" and table in (None, "predictions", "labels") and own != "passages"
+    if may_suggest and find_suggestions(trial := replace(guess, roles=dict(given), said={}, unsure=[])):
+        return _as_suggestions(trial, profile)
+    if not wide and (own not in (None, "cases") or not names):
         return _in_own_form(guess, own_mapping(profile, own or "cases"))
     find_names(guess)
     for each in guess.having("text"):
@@ -87,11 +94,26 @@ def propose(
     settle_key(guess)
     find_judged_texts(guess)
     guess_answers(guess)
+    if not holdings.questions:
+        find_ratings(guess)
     find_unnamed_texts(guess)
+    if holdings.start == "ratings":
+        find_rated_text(guess)
     settle_key(guess)
     kind = table or which_table(guess, Path(profile.name).stem.lower())
     find_details(guess, kind)
     return _proposal(guess, kind, profile, given)
+
+
+def _as_suggestions(guess: Guess, profile: Profile) -> Proposal:
+    """A sheet of answers on documents. They are one model's, unless a column says whose they are."""
+    kind = guess.table or ("labels" if guess.having("reviewer") else "predictions")
+    find_details(guess, kind)
+    proposal = _proposal(guess, kind, profile, {})
+    if kind == "labels" or guess.having("model"):
+        return proposal
+    mapping = proposal.mapping.model_copy(update={"fixed": {**proposal.mapping.fixed, "model": "Model"}})
+    return proposal.model_copy(update={"mapping": mapping})
 
 
 def _in_own_form(guess: Guess, mapping: ColumnMapping) -> Proposal:

@@ -101,7 +101,7 @@ def _find_question(guess: Guess, column: Evidence, words: Words) -> tuple[Scheme
     return guess.holdings.question(column.column.wording), words
 
 
-def _find_tool(guess: Guess, column: Evidence, words: Words) -> tuple[str, Words]:
+def find_tool(guess: Guess, column: Evidence, words: Words) -> tuple[str, Words]:
     """The output that some of these words name, by its column or its tool, and the words that are left."""
     sides = guess.having("output", "each_tool") or guess.having("tool")
     named = [(each.words, each.name) for each in guess.having("each_tool")]
@@ -121,7 +121,7 @@ def _read_header(guess: Guess, column: Evidence) -> None:
     scheme, words = _find_question(guess, column, column.words)
     if scheme and scheme.paired and len(guess.having("tool") or guess.having(*OUTPUTS)) < 2:
         return
-    tool, words = _find_tool(guess, column, words)
+    tool, words = find_tool(guess, column, words)
     left = tuple(word for word in words if word not in headers.FILLER)
     is_scorer = column.has(headers.SCORER - {"model"}) or headers.names_a_model(" ".join(left))
     is_person = bool(left) and left[0] in headers.PERSON and (len(left) > 1 or len(left[0]) > 3) and len(left) < 4
@@ -141,7 +141,7 @@ def _read_header(guess: Guess, column: Evidence) -> None:
         if not guess.having("reviewer") and not set(left) & (headers.REMARK - headers.PERSON):
             name = " ".join(left) if scheme or tool else ""
             _assign(
-                guess, column, "each_reviewer", questions, reviewer=_as_written(column.header, left) or name, tool=tool
+                guess, column, "each_reviewer", questions, reviewer=as_written(column.header, left) or name, tool=tool
             )
     elif not left and (scheme or (tool and questions and column.words != words_of(tool))):
         _assign(guess, column, "each_question", questions, tool=tool)
@@ -150,7 +150,7 @@ def _read_header(guess: Guess, column: Evidence) -> None:
 _NO_NAME = headers.DESCRIPTIVE | headers.REMARK | {"confidence", "z", "zscore", "norm", "raw", "quote", "evidence"}
 
 
-def _as_written(header: str, words: Words) -> str:
+def as_written(header: str, words: Words) -> str:
     """These words as the header spells them, where they stand together in it."""
     found = re.search(r"(?<![^\W_])" + r"[\W_]*".join(map(re.escape, words)) + r"(?![^\W_])", header, re.IGNORECASE)
     return found[0] if found else ""
@@ -167,7 +167,7 @@ def _take_scorer(guess: Guess, column: Evidence, questions: Sequence[Scheme], le
     questions = [each for each in questions if each.primary] or questions
     if questions:
         _assign(
-            guess, column, "each_model", questions, tool=tool, model=_as_written(column.header, left) if tool else ""
+            guess, column, "each_model", questions, tool=tool, model=as_written(column.header, left) if tool else ""
         )
     elif is_binary and column.has(headers.SUCCESS) and not guess.holdings.questions:
         _assign(guess, column, "each_model", (), question=NEW, wording=SUCCESS_QUESTION)
@@ -181,7 +181,7 @@ def _find_plain_label(guess: Guess, free: Sequence[Evidence]) -> None:
     for each in dict.fromkeys([*guess.ranked(free, "label"), *ending]):
         is_vague = each.letters in ("score", "answer", "response", "value", "state", "prediction")
         questions = _fitting(
-            guess, each, loosely=bool(is_needed), least=0.3, tool=_find_tool(guess, each, each.words)[0]
+            guess, each, loosely=bool(is_needed), least=0.3, tool=find_tool(guess, each, each.words)[0]
         )
         is_winner = sides > 1 and each.has(_WINNER) and not each.is_prose
         if is_winner:
@@ -210,7 +210,7 @@ def _find_reviewers(guess: Guess, free: Sequence[Evidence]) -> None:
     found = [
         (each, questions)
         for each in named
-        if not _counts_rows(each) and (questions := _fitting(guess, each, False, 0.6))
+        if not counts_rows(each) and (questions := _fitting(guess, each, False, 0.6))
     ]
     if len(found) < 2 and guess.best(free, "label"):
         return
@@ -234,7 +234,7 @@ def _find_unknown_questions(guess: Guess, free: Sequence[Evidence]) -> None:
     """Where rows are a reviewer's and no answer was recognised, take what looks like answers, to be asked about."""
     if not guess.having("reviewer") or guess.having(*ANSWER_ROLES):
         return
-    short = [each for each in free if not each.is_prose and len(each.distinct) <= 101 and not _counts_rows(each)]
+    short = [each for each in free if not each.is_prose and len(each.distinct) <= 101 and not counts_rows(each)]
     said = [
         each
         for each in short
@@ -251,7 +251,7 @@ def _find_unknown_questions(guess: Guess, free: Sequence[Evidence]) -> None:
     for each in (found := said or others or differing):
         questions = _fitting(guess, each, loosely=True) if len(found) == 1 and not each.has(headers.CRITERION) else []
         role = "label" if len(found) == 1 and each.is_named("label") else "each_question"
-        _assign(guess, each, role, questions, tool=_find_tool(guess, each, each.words)[0])
+        _assign(guess, each, role, questions, tool=find_tool(guess, each, each.words)[0])
 
 
 def _settle_authors(guess: Guess) -> None:
@@ -285,7 +285,7 @@ def _find_cases_in_headers(guess: Guess) -> bool:
                 "each_case",
                 questions,
                 case="" if case == each.column.own_header else case,
-                tool=_find_tool(guess, each, words)[0],
+                tool=find_tool(guess, each, words)[0],
             )
     is_dated = any(each.column.wording or each.shape == Shape.DATE for each in guess.columns)
     if is_dated and (guess.holdings.keys or guess.holdings.coming) and not guess.having("each_case"):
@@ -323,7 +323,7 @@ def _parts(header: str) -> Iterator[str]:
         yield from (run for run in runs if len(run) > 1 and not run.isdigit())
 
 
-def _counts_rows(column: Evidence) -> bool:
+def counts_rows(column: Evidence) -> bool:
     """Whether a column only numbers the rows. A few rows of 1, 2, 3 could as well be ratings."""
     runs = column.cells == [str(number) for number in range(1, len(column.cells) + 1)]
     return runs and (len(column.cells) > 5 or not column.header[:1].isalpha() or column.name == "column_1")

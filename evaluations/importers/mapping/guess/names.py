@@ -9,12 +9,13 @@ from evaluations.importers.mapping.guess.state import CONTENT, Guess
 from evaluations.importers.mapping.shapes import Shape, mostly
 
 _SHORT = (Shape.TEXT, Shape.CODE, Shape.NUMBER)
+_VERSIONS = ("version", "build", "release", "agent", "commit", "branch")
 _VAGUE_FILES = ("path", "pdf", "attachment")
 
 
 def find_names(guess: Guess) -> None:
     find_files(guess)
-    _find_key(guess)
+    find_key(guess)
     people = [each for each in _names(guess) if each.letters != "judge" or each.shape != Shape.NUMBER]
     guess.take(guess.best(people, "reviewer"), "reviewer")
     _find_question(guess)
@@ -47,7 +48,7 @@ def _names(guess: Guess) -> list[Evidence]:
     return [each for each in guess.free(*_SHORT, Shape.LIST) if not (each.is_prose or guess.fits_a_class(each))]
 
 
-def _find_key(guess: Guess) -> None:
+def find_key(guess: Guess) -> None:
     free = [each for each in guess.free(*_SHORT, Shape.FILE, Shape.DATE, Shape.EMPTY) if not each.is_aside]
     named = [each for each in guess.ranked(free, "case") if each.name == "case" or not each.is_prose]
     named = [each for each in named if not (each.letters == "no" and guess.fits_a_class(each))]
@@ -90,10 +91,14 @@ def _find_tools(guess: Guess) -> None:
     like_models = [each for each in unnamed if each.lists_models]
     # In a study of documents, a "provider" or a "method" is more likely to describe one.
     has_outputs = guess.asks_of_outputs or guess.table == "outputs" or any(c.has(headers.OUTPUT) for c in guess.free())
-    for each in (
-        pairs[0] if pairs else guess.ranked(named, "tool")[:1] or known[:2] or like_models[: len(like_models) == 1]
-    ):
+    versions = [each for each in named if guess.holdings.start == "versions" and _names_versions(each)]
+    found = versions[:1] or guess.ranked(named, "tool")[:1] or known[:2] or like_models[: len(like_models) == 1]
+    for each in pairs[0] if pairs else found:
         guess.take(each if has_outputs or each.name == "tool" else None, "tool")
+
+
+def _names_versions(column: Evidence) -> bool:
+    return column.has(_VERSIONS) and len(column.distinct) > 1 and column.repeats()
 
 
 def _are_names(guess: Guess, group: Sequence[Evidence]) -> bool:

@@ -32,7 +32,7 @@ class Guess:
     @property
     def asks_of_outputs(self) -> bool:
         questions = self.holdings.questions
-        return not questions or any(each.about == "output" for each in questions)
+        return any(each.about == "output" for each in questions) if questions else self.holdings.start != "documents"
 
     def free(self, *shapes: Shape) -> list[Evidence]:
         """The columns of these shapes, or of any, that have no role and lie in no record that has one."""

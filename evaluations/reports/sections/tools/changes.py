@@ -47,7 +47,7 @@ def compare_with_baseline(data: ReportData, gradebook: Gradebook, outcome: Outco
     names, baseline = gradebook.outputs.tools, gradebook.baseline
     if baseline not in names:
         return None
-    order = sorted(names, key=gradebook.versions.round_of)
+    order = sorted(names, key=lambda name: (gradebook.versions.round_of(name), name != baseline))
     return AgainstBaseline(
         tool=baseline,
         order=order,

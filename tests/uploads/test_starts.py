@@ -1,0 +1,165 @@
+"""Studies that begin with their files, through the pages' own forms. Every text and rating is invented."""
+
+import json
+
+import pytest
+
+from evaluations.models import Answer, Case, Output, Prediction, Study, Task, Upload, User
+from evaluations.studies.questions import current_questions
+from evaluations.studies.terms import current_rules
+from evaluations.uploads.upload_views import view_upload
+from tests.jobs.running import run_due
+from tests.sending.forms import fill
+from tests.shared import SHARED, needs_shared
+from tests.uploads.support import as_files, bring, founder, send, zipped
+
+pytestmark = pytest.mark.django_db
+DOCUMENTS = {"a.txt": "Copies go back. Law of Ohio.", "b.txt": "Keep all copies. Law of Utah.", "c.txt": "Fees."}
+TEXTS = ["The cat sat on the mat.", "Dogs run in the park today.", "It rained all of the week.", "Nobody came to it."]
+
+
+@pytest.fixture
+def start(client):
+    client.force_login(User.objects.create(username="ada", runs_site=True))
+
+    def begin(kind, files):
+        address = client.post("/new/start", {"kind": kind, "files": as_files(files)}).url
+        run_due()
+        return fill(client, address, "setup-upload")
+
+    return begin
+
+
+def launch(form, **typed):
+    assert form.send(**typed).status_code == 302
+    run_due()
+    assert view_upload(Upload.objects.get()).problems == []
+    return Study.objects.get()
+
+
+def sheet(header, row):
+    return "\n".join([header, *(row(number, text) for number, text in enumerate(TEXTS))])
+
+
+def asked(study):
+    return [(each.scheme.prompt, each.scheme.type) for each in current_questions(study)]
+
+
+def suggested():
+    found = Prediction.objects.values_list("item__case__key", "item__question__key", "label", "spans")
+    return {(case, question): (label, spans) for case, question, label, spans in found}
+
+
+def test_a_row_for_each_answer_brings_questions_and_suggestions_and_every_document(start):
+    rows = (
+        "File,Question,Answer,Quote\nA.TXT,copies_go_back,Yes,Copies go back.\nb,copies_go_back,No,\nb,Fees are due,,"
+    )
+    form = start("documents", DOCUMENTS | {"model.csv": rows})
+    study = launch(form, title="Leases", statements="It is signed\n\n", **{"prompt-fees_are_due": "Fees are set"})
+    assert (study.state, study.title, Case.objects.count()) == ("open", "Leases", 3)
+    assert asked(study) == [(each, "evidence") for each in ("It is signed", "Copies go back", "Fees are set")]
+    assert suggested() == {
+        ("a", "copies_go_back"): ("documented", [[0, 15]]),
+        ("b", "copies_go_back"): ("not_located", []),
+    }
+
+
+def test_a_column_for_each_question_shows_nothing_that_the_model_wrote(start):
+    rows = (
+        "Document,Do copies go back?,Quote,Which law?,Law quote,Text\na.txt,Yes,Copies go back.,Ohio,,It is a fine one."
+    )
+    study = launch(
+        start("documents", DOCUMENTS | {"model.csv": f"{rows}\nb.txt,No,,Utah,Law of Utah.,It is a bad one."})
+    )
+    assert asked(study) == [("Do copies go back?", "evidence"), ("Which law?", "text")]
+    assert (suggested()["a", "which_law"], suggested()["b", "which_law"]) == (("Ohio", []), ("Utah", [[17, 29]]))
+    assert set(Case.objects.values_list("prompt", "document__text")) == {("", each) for each in DOCUMENTS.values()}
+    assert not Output.objects.exists()
+
+
+def test_the_preview_does_not_tell_what_the_model_said_of_the_first_case(start):
+    def asks(first, second):
+        start("documents", DOCUMENTS | {"m.csv": f"file,question,label\na,Signed,{first}\nb,Signed,{second}"})
+        return view_upload(Upload.objects.last()).preview.outlook
+
+    assert asks("yes", "no") == asks("no", "yes")
+
+
+def test_a_row_on_a_document_that_did_not_come_is_asked_about(start):
+    form = start("documents", DOCUMENTS | {"m.csv": "file,question,label\na,Signed,documented\nz.pdf,Signed,ambiguous"})
+    assert "No document is named &quot;z.pdf&quot;" in form.page.text
+    [unanswered] = [name for name, value in form.fields.items() if name.startswith("value-") and value == [""]]
+    launch(form, **{unanswered: "c"})
+    assert set(suggested()) == {("a", "signed"), ("c", "signed")}
+
+
+VERSIONS = {
+    "files": {f"{v}.csv": sheet("prompt,output,latency_s", lambda n, t, v=v: f"Why {n}?,{t},{len(v)}") for v in "ab"},
+    "folders": {"runs.zip": zipped({f"{v}/out.csv": sheet("prompt,output", "Why {}?,{}".format) for v in "ab"})},
+    "rows": {"all.csv": sheet("question,version,answer", lambda n, t: f"Why {n // 2}?,{'ab'[n % 2]},{t}")},
+}
+
+
+@pytest.mark.parametrize("layout", VERSIONS)
+def test_versions_are_told_apart_and_the_one_in_use_is_asked_for(start, layout):
+    form = start("versions", VERSIONS[layout])
+    assert "Say which version is in use now." in form.send().text
+    study = launch(form, baseline="b", max_drop="5%")
+    assert set(Output.objects.values_list("tool", flat=True)) == {"a", "b"}
+    assert (study.state, current_rules(study).baseline, current_rules(study).max_drop) == ("open", "b", 0.05)
+
+
+@needs_shared
+def test_two_logs_with_the_same_settings_are_two_versions(start):
+    text = (SHARED / "formats/inspect/data_arc_qwen.json").read_text()
+    later = text.replace(json.loads(text)["eval"]["run_id"], "later")
+    start("versions", {"before.json": text, "after.json": later})
+    assert list(view_upload(Upload.objects.get()).preview.outlook.tools) == ["before", "after"]
+
+
+def test_a_version_that_names_itself_waits_for_its_masking(start, client):
+    rows = sheet("prompt,Larkspur v1 output,Quillon v2 output", lambda n, text: f"Why {n}?,I am Claude. {text},{text}")
+    study = launch(start("versions", {"both.csv": rows}), baseline="Larkspur v1 output")
+    assert study.state == "draft"
+    fill(client, f"/s/{study.slug}/masking/", "masking").send(accept="1")
+    assert Study.objects.get().state == "open"
+
+
+RATINGS = {
+    "numbered": sheet("Text,Rater 1,Rater 2,Mean,Rater 1 comment", lambda n, t: f"{t},{n + 1},2,1.5,It is bad."),
+    "named": sheet("Nr;Review;Anna;Ben;Year", lambda n, t: f"{n};{t};{n + 1} - Fair;2;2019"),
+    "scores": sheet("Sentence,Score 1,Score 2,GPT-4 score", lambda n, t: f"{t},{n + 1},2,5"),
+    "rows": sheet("Summary,rater,rating", lambda n, t: f"{t},Anna,{n + 1}\n{t},Ben,2"),
+}
+
+
+@pytest.mark.parametrize("layout", RATINGS)
+def test_old_ratings_bring_their_scale_and_leave_seats_for_new_reviewers(start, layout):
+    form = start("ratings", {"old.csv": RATINGS[layout]})
+    assert "Write the question." in form.send(origin="human").text
+    study = launch(form, origin="human", more_reviewers=3, **{"prompt-rating": "How clear?", "max-rating": "7"})
+    [question] = current_questions(study)
+    assert (study.state, question.scheme.prompt, question.scheme.bounds) == ("open", "How clear?", (1, 7))
+    assert sorted(Answer.objects.values_list("label", flat=True)) == list("12222234")
+    assert list(Task.objects.values_list("seats", "taken")) == [(5, 2)] * 4
+    assert sorted(Case.objects.values_list("document__text", flat=True)) == sorted(TEXTS)
+
+
+def test_a_blank_study_takes_the_columns_of_numbered_raters():
+    assert bring(founder("blank"), {"old.csv": RATINGS["numbered"]}, origin="human")["state"] == "done"
+    assert Answer.objects.count() == 8
+
+
+def test_a_column_of_origins_is_no_problem_in_a_preview():
+    ada = founder()
+    labels = "case,question,reviewer,label,origin\na,purpose,Ann,not_located,human"
+    assert send(ada, DOCUMENTS | {"labels.csv": labels})["preview"]["outlook"]["problems"] == []
+
+
+def test_a_start_that_is_refused_or_cancelled_leaves_no_study(start, client):
+    assert client.post("/new/start", {"kind": "ratings"}).url == "/"
+    form = start("documents", DOCUMENTS)
+    assert "Write at least one." in form.send().text
+    assert form.send(action="cancel").url == "/"
+    run_due()
+    assert not Study.objects.exists()
