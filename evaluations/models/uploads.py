@@ -20,7 +20,7 @@ class Upload(StudyRow):
     sender = Link("User")
     # Each file's own name, by its name in Django's default storage.
     files = models.JSONField()
-    # An `importers.survey.Survey`, once the files have been looked at, and the sender's `uploads.workflow.Choices`.
+    # An `uploads.survey.Survey`, once the files have been looked at, and the sender's `uploads.workflow.Choices`.
     survey = models.JSONField(null=True)
     choices = models.JSONField(default=dict)
     # The slug of the study that took the rows, and the import's summary.

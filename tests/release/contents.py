@@ -27,10 +27,12 @@ from evaluations.reports.snapshots import take_snapshot
 from evaluations.scratch import scratch_folder
 from evaluations.studies.invitations import invite
 from tests.cast import EVIDENCE, TEXT, D, N, Person, label, prediction, write_study
-from tests.formats.pdfs import saved, scan, scribble
+from tests.formats.pdfs import lines, pdf, saved, scan, scribble
+from tests.formats.word_files import docx, p, r
 from tests.jobs.running import run_due
 from tests.team.crowd import Outsider, make_link
 from tests.uploads.support import send
+from tests.versions import support as versions
 
 ADMIN, ANNOTATOR, OTHER = "simulated admin", "simulated annotator", "simulated colleague"
 NUMBERS = count(1)
@@ -51,6 +53,8 @@ def fill():
     _conversations()
     _second_thoughts()
     _objection()
+    _pages()
+    _versions()
     # An imported copy keeps the lines of history that no other table can hold.
     export_folder(admin.member.study, Path("exported"))
     copy = Person(import_folder(Path("exported"), "copy").study, ADMIN, "admin")
@@ -234,7 +238,7 @@ def _workers():
 def _objection():
     """An open objection to a ruling, and a second review that waits for someone who is blind."""
     study = import_folder(write_study(Path.cwd(), slug="objected", reviewers=1)).study
-    admin, annotator, _ = Person(study, ADMIN, "admin"), Person(study, ANNOTATOR), Person(study, OTHER)
+    admin, annotator, _ = Person(study, ADMIN, "admin"), Person(study, OTHER), Person(study, ANNOTATOR)
     annotator.answer(N)
     item = Item.objects.get(study=study).uid
     do(admin, "POST", f"items/{item}/rulings", {"label": "ambiguous", "reason": "It reads both ways."})
@@ -242,6 +246,38 @@ def _objection():
     do(annotator, "POST", f"{{study}}/feedback/{item}/objection", {"text": "It does not."})
     do(admin, "POST", "{study}/results/actions", {"action": "again", "every": 1})
     exposures.unblind(admin.member)
+
+
+def _pages():
+    """Words and a region cited on a PDF's page, a Word file, a model's quotes, and a viewer."""
+    cases = [{"case": name, "file": name} for name in ("terms.pdf", "terms.docx")]
+    quotes = ["An audit was done in May.", "An audit was refused."]
+    predictions = [prediction(case["case"], "documented", quote=quotes) for case in cases]
+    folder = write_study(Path.cwd(), slug="pages", cases=cases, predictions=predictions)
+    (folder / "terms.pdf").write_bytes(pdf(lines(20, 260, TEXT)))
+    docx(folder / "terms.docx", p(r(TEXT), layout='<outlineLvl val="0"/>') + p(r("Signed.")))
+    study = import_folder(folder).study
+    admin, other, _ = Person(study, ADMIN, "admin"), Person(study, OTHER), Person(study, ANNOTATOR)
+    while sheet := other.next():
+        regions = [{"page": 1, "box": [0.1, 0.1, 0.5, 0.2], "text": ""}] * ("Signed" not in sheet["case"]["text"])
+        other.answer({**D, "page_quotes": regions})
+    do(admin, "POST", "{study}/members", {"name": "simulated viewer", "role": "viewer"})
+    exposures.unblind(admin.member)
+    do(admin, "POST", "{study}/references")
+    do(admin, "GET", "{study}/report")
+
+
+def _versions():
+    """A version beside its baseline, with one output carried over, one that got worse, and two yet to be judged."""
+    rules = {"primary": "quality", "baseline": "v4", "max_drop": 1}
+    team = versions.start(Path.cwd(), "v4", cases=4, slug="versions", stop="when_decided", decision=rules)
+    admin, annotator = Person(team.study, ADMIN, "admin"), Person(team.study, ANNOTATOR)
+    versions.review(annotator)
+    same = versions.outputs("v4")[0] | {"tool": "v2"}
+    versions.join(team, Path.cwd(), "v2", [same, *versions.outputs("v2", range(1, 4))])
+    annotator.answer(*versions.answers(annotator.next()))
+    exposures.unblind(admin.member)
+    do(admin, "GET", "{study}/report")
 
 
 def _accounts(admin):

@@ -8,6 +8,7 @@ import pytest
 
 from evaluations import __version__
 from tests.cast import D, N, write_study
+from tests.formats.pdfs import saved, scan
 from tests.services.processes import wait_for
 
 pytestmark = pytest.mark.slow
@@ -31,6 +32,23 @@ def test_import_serve_review_report_freeze_and_export(site, tmp_path):
     with site.api("bo") as api:
         api.post("studies/study/references").raise_for_status()
         wait_for(lambda: "v2" in api.get("studies/study/references").text, pause=0.5)
+
+
+def test_the_client_brings_a_scan_which_is_read_and_cited_on_its_page(site, tmp_path):
+    site.run("import", write_study(tmp_path, cases=0, reviewers=1))
+    site.invite("bo", "study", "admin")
+    token = site.run("token", "bo").stdout
+    (tmp_path / "scan.pdf").write_bytes(saved("PDF", scan("Paid in full")))
+    uploaded = site.run_client(token, "upload", "study", tmp_path / "scan.pdf")
+    assert uploaded.returncode == 0, uploaded.stderr
+    with site.api("bo") as api:
+        sheet = api.post("studies/study/next").json()
+        assert (sheet["case"]["text"], sheet["case"]["machine_read_pages"]) == ("Paid in full", [1])
+        assert api.get(f"assignments/{sheet['id']}/pages/1").content.startswith(b"\x89PNG")
+        words = api.get(f"assignments/{sheet['id']}/pages/1/words").json()["words"]
+        api.post(f"assignments/{sheet['id']}/lock", json={"answers": [{**D, "spans": [words[0]["span"]]}]})
+    site.run("freeze", "study", "set")
+    assert json.loads((site.folder / "set/reference.jsonl").read_text())["quotes"] == [{"text": "Paid", "page": 1}]
 
 
 def test_the_pages_have_their_files_and_the_examples_are_there(site):

@@ -10,7 +10,7 @@ from tests.release.record import FIXTURES, call, read, record
 pytestmark = pytest.mark.processes
 
 # Figures that were corrected on purpose, as patterns of a study's slug and a path. The changelog lists them.
-CORRECTED = [
+CORRECTED_SINCE_0_1 = [
     # The bounds allow for a ruling that brings in an untested class.
     r"(documents|copy)/(overall|questions/audited)/models/0/macro_f1_bounds/0",
     # A rate that is zero only because the same answers made the reference is not tested.
@@ -27,6 +27,7 @@ CORRECTED = [
     # Twelve families cannot show that at most a tenth of runs fail.
     r"ferry-replies/decision/tools/\w+/tests/2/result",
 ]
+CORRECTED = {"0.1.0": "|".join(CORRECTED_SINCE_0_1)}
 
 
 @pytest.fixture(params=sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
@@ -34,9 +35,10 @@ def release(request):
     return request.param
 
 
-def assert_same_figures(now, then):
+def assert_same_figures(now, then, release):
+    corrected = CORRECTED.get(release.name, "")
     for slug, figures in now.items():
-        kept = {path: old for path, old in then[slug].items() if not re.fullmatch("|".join(CORRECTED), slug + path)}
+        kept = {path: old for path, old in then[slug].items() if not re.fullmatch(corrected, slug + path)}
         changed = {path: figures.get(path) for path, old in kept.items() if figures.get(path) != pytest.approx(old)}
         assert not changed, f"{slug}: {changed}"
 
@@ -52,7 +54,7 @@ def assert_whole(site, release):
         for name, rows in tables.items():
             lost = [row for row in rows if not any(row.items() <= each.items() for each in now["rows"][slug][name])]
             assert lost == [], (slug, name)
-    assert_same_figures(now["figures"], then["figures"])
+    assert_same_figures(now["figures"], then["figures"], release)
     assert [path for path, status in then["replies"].items() if status < 300 <= now["replies"][path]] == []
     assert set(locks) == {200}
 
@@ -88,7 +90,7 @@ def test_the_backup_restores(release, database, new_site):
 def test_the_exports_import_with_the_same_figures(release, idle_site):
     figures = call(idle_site, "inside.import_figures", list(map(str, release.glob("export-*.zip"))))
     assert len(figures) > 1
-    assert_same_figures(figures, read(release / "recorded.json.gz")["observed"]["figures"])
+    assert_same_figures(figures, read(release / "recorded.json.gz")["observed"]["figures"], release)
 
 
 def test_the_reference_set_verifies_with_its_hash(release, idle_site):
