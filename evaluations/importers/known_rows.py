@@ -23,8 +23,8 @@ def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:
         cases = Case.with_exercises.filter(study=study, key__in=among(chunk, "text"))
         keys = {}
         found = cases.values_list("pk", "key", "prompt", "document__text", "family", "reference", "parts")
-        for pk, key, prompt, text, *rest in found:
-            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), *rest)
+        for pk, key, prompt, text, family, reference, parts in found:
+            keys[pk], known.cases[key] = key, KnownCase(prompt, digest(text or ""), family, reference, parts)
         scorers = defaultdict(set)
         predictions = Prediction.objects.filter(item__case__in=among(keys))
         for output, model in predictions.values_list("item__output", "model_run__model"):

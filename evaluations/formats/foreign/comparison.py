@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from evaluations.conversations.blocks import THINKING
+from evaluations.conversations.parts import Transcript
 from evaluations.errors import Invalid
 from evaluations.formats.foreign.attempts import Attempt, Log, Outputs
 from evaluations.formats.foreign.case_matching import match_cases
@@ -32,7 +33,7 @@ class Version(NamedTuple):
     """The name that was given for the logs' tool, and the prompts of the study's cases, by key."""
 
     name: str
-    prompts: Mapping[str, str]
+    prompts: Mapping[str, Transcript]
 
 
 def compare(

@@ -159,8 +159,8 @@ def read_exchange(sample: Sample, templates: str, left_out: Counter[str]) -> Exc
         said.append(text_of(reply))
     events = list(_solving_events(sample.events or []))
     if (missing := sum(map(_is_reply, events)) - len(said)) > 0:
-        turns, added = _with_sub_agents(turns, events, sample, left_out)
-        left_out[ONLY_IN_EVENTS] += max(missing - added, 0)
+        turns, found = _with_sub_agents(turns, events, sample, left_out)
+        left_out[ONLY_IN_EVENTS] += max(missing - found, 0)
     # A solver may set the answer itself, as an agent does with what it submits.
     if answer.strip() and not any(plain_words(answer) in plain_words(text) for text in said):
         turns.append({"role": "assistant", "content": answer})
