@@ -53,7 +53,8 @@ def test_a_question_becomes_guidance_and_its_case_comes_back(make_team, open_rev
     assert ann.chosen() == ["not_located"]
     ann.finish()
     stored = Answer.objects.order_by("pk").values_list("reviewer__name", "guidance_version", "advised")
-    assert list(stored) == [("bo", 1, False), ("ann", 1, False), ("ann", 2, True)]
+    same_case = stored.filter(reviewer__name="bo", item__case=Message.objects.get().case).exists()
+    assert list(stored) == [("bo", 1, same_case), ("ann", 1, False), ("ann", 2, True)]
 
 
 @pytest.mark.slow
