@@ -114,10 +114,11 @@ def test_a_lawyer_gets_from_pdfs_and_a_models_sheet_to_a_workbook(site, new_page
     rows = {
         row[0]: row for row in CalamineWorkbook.from_path(folder / "answers.xlsx").get_sheet_by_index(0).to_python()
     }
-    print(rows)
-    for name in ("alder", "cedar"):
-        assert RETURNED in str(rows[name])
-    assert "not located" in str(rows["birch"]).lower().replace("_", " ")
+    assert [rows[name][3:7] for name in ("alder", "birch", "cedar")] == [
+        ["Documented", "One reviewer", f"{RETURNED} in May.", 1],
+        ["Not located", "One reviewer", "", ""],
+        ["Documented", "One reviewer", RETURNED, 1],
+    ]
 
 
 def test_an_engineer_gets_from_two_versions_to_a_release_check(site, new_page, folder):
