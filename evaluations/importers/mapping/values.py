@@ -138,7 +138,8 @@ class Meanings:
 
     def notes(self) -> Iterator[str]:
         for ask in self.list_asks():
-            if ask.answer is not None:
+            # A question that is made unasked has a note of its own.
+            if ask.answer is not None and (ask.is_given or ask.topic != "question"):
                 words = dict(ask.options).get(ask.answer, ask.answer)
                 done = f'read as "{words}"' if ask.answer else "left out"
                 yield f'"{ask.value}" was {done}: {ask.count:,}.'
