@@ -85,6 +85,17 @@ def test_the_preview_does_not_tell_what_the_model_said_of_the_first_case(start):
     assert asks("yes", "no") == asks("no", "yes")
 
 
+def test_a_question_that_is_left_out_does_not_pass_its_wording_to_one_that_begins_alike(start):
+    first, second = (
+        f"The receiving party may share confidential information with its {who}" for who in ("staff", "bank")
+    )
+    form = start("documents", DOCUMENTS | {"m.csv": f"file,question,label\na,{first},yes\na,{second},yes"})
+    left_out = next(name for name, value in form.fields.items() if name.startswith("value-") and value == ["new"])
+    form.send(action="check", **{left_out: "\N{EM DASH}"})
+    run_due()
+    assert asked(launch(form, **{left_out: "\N{EM DASH}"})) == [(second, "evidence")]
+
+
 def test_a_row_on_a_document_that_did_not_come_is_asked_about(start):
     form = start("documents", DOCUMENTS | {"m.csv": "file,question,label\na,Signed,documented\nz.pdf,Signed,ambiguous"})
     assert "No document is named &quot;z.pdf&quot;" in form.page.text

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any
 
 from evaluations.formats import cells
@@ -83,7 +84,9 @@ class Draft:
 
 
 def make_key(wording: str, taken: Collection[str]) -> str:
-    key = stem = re.sub(r"\W+", "_", wording.casefold()).strip("_")[:60] or "question"
+    stem = re.sub(r"\W+", "_", wording.casefold()).strip("_") or "question"
+    # Long wordings often begin alike, and each must keep its key when another is left out.
+    key = stem = stem if len(stem) <= 60 else f"{stem[:53]}_{sha256(stem.encode()).hexdigest()[:6]}"
     for number in range(2, len(taken) + 3):
         key = f"{stem}_{number}" if key in map(str.casefold, taken) else key
     return key
