@@ -16,11 +16,11 @@ from evaluations.reports.reading.reference import REVIEW
 from evaluations.reports.report_jobs import REST
 from evaluations.reports.scopes import ReportData
 from evaluations.reports.sections.tools import verdict
-from evaluations.reports.sections.tools.decision import BLIND_RULE, decide
+from evaluations.reports.sections.tools.decision import decide
 from evaluations.reports.sections.tools.figures import Decision
 from evaluations.reports.sections.tools.gradebook import Gradebook
 from evaluations.reports.sections.tools.reading import ComparisonRecords, read_tool_records
-from evaluations.reports.sections.tools.rule_wording import TRIAL_RULE, failure_rule
+from evaluations.reports.sections.tools.rule_wording import drop_rule
 from evaluations.reports.sections.trial import compute as trial
 from evaluations.reports.snapshots import read_report_data
 from evaluations.stats.stopping import RuleProgress, judge_stop
@@ -85,7 +85,7 @@ def _judge(reading: _Reading, before: Standing) -> tuple[bool, Standing]:
     outcome = verdict.verdict(gradebook, details.blind, details.primary_edited)[1]
     names, versions, tried = gradebook.outputs.tools, gradebook.versions, trial.compute(data, reading.trial)
     blind = {name: details.blind_by_tool.get(name) for name in names}
-    rules = _rule_progress(decide(gradebook, blind, details.history, tried, data.row_index))
+    rules = _rule_progress(gradebook, decide(gradebook, blind, details.history, tried, data.row_index))
     rounds = sorted(set(map(versions.round_of, names)))
     # After an undo, a round that had ended can be the newest again.
     ended = tuple(number for number in before.ended if number in rounds[:-1])
@@ -96,7 +96,7 @@ def _judge(reading: _Reading, before: Standing) -> tuple[bool, Standing]:
         met = {*own, *map(versions.rival_of, own)}.intersection(names)
         stop = judge_stop(outcome, met, {name: rules[name] for name in own if name in rules})
         # A first tool that came alone has nothing to decide, unless a rule holds it.
-        only_a_rival = len(met) == 1 and number < rounds[-1] and not rules.get(own[0], RuleProgress()).wants_review
+        only_a_rival = len(met) == 1 and number < rounds[-1] and not (own[0] in rules and rules[own[0]].gated)
         if number in ended or (number not in resumed and (stop.decided or only_a_rival)):
             spared.update(own)
         else:
@@ -110,18 +110,22 @@ def _judge(reading: _Reading, before: Standing) -> tuple[bool, Standing]:
     return decided, before.model_copy(update={name: tuple(sorted(each)) for name, each in found.items()})
 
 
-def _rule_progress(decision: Decision | None) -> dict[str, RuleProgress]:
-    """How far each tool has come. No review moves a failure rate, a trial or a late act, so those alone end none."""
+def _rule_progress(gradebook: Gradebook, decision: Decision | None) -> dict[str, RuleProgress]:
+    """How far each tool has come. `max_drop` holds a release, so it is a gate.
+
+    No review moves a failure rate or a trial, so those alone end none.
+    """
     if decision is None:
         return {}
-    rules, unmoved = decision.rules, {TRIAL_RULE, BLIND_RULE}
-    if rules.max_failure_rate is not None:
-        unmoved.add(failure_rule(rules.max_failure_rate))
+    rules = decision.rules
     reviewed = bool(rules.gates) or rules.threshold is not None or rules.max_drop is not None
+    gates = set(map(str, rules.gates))
+    if rules.max_drop is not None and (scope := gradebook.scopes.get(rules.primary)):
+        gates.add(drop_rule(rules.primary, rules.max_drop, scope.scheme))
     return {
-        name: RuleProgress(reviewed and not lacking, wants_review=tool.result != "fails" and bool(lacking - unmoved))
+        name: RuleProgress(settled=reviewed and not lacking, gated=not gates.isdisjoint(lacking))
         for name, tool in decision.tools.items()
-        for lacking in [{test.rule for test in tool.tests if test.result == "lacks_evidence"}]
+        for lacking in [[test.rule for test in tool.tests if test.result == "lacks_evidence"]]
     }
 
 

@@ -12,8 +12,8 @@ class RuleProgress:
 
     # Review can settle some rule, and every rule is settled.
     settled: bool = False
-    # It fails no rule, and lacks evidence for one that review can settle.
-    wants_review: bool = False
+    # A gate lacks evidence.
+    gated: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,10 +23,7 @@ class Stop:
 
 
 def judge_stop(outcome: Outcome, tools: Collection[str], rules: Mapping[str, RuleProgress]) -> Stop:
-    """Say whether the review of some tools that are compared with each other may end, and which are beaten.
-
-    A tool that a rule still wants reviewed counts as unbeaten, and keeps the review going.
-    """
+    """Say whether the review of some tools that are compared with each other may end, and which are beaten."""
     outcome = next((each for names, each in outcome.earlier.items() if set(names) == set(tools)), outcome)
     pairs = [pair for pair in outcome.pairs if pair.first in tools and pair.second in tools]
     wins = [(pair.winner, pair.second if pair.winner == pair.first else pair.first) for pair in pairs if pair.winner]
@@ -38,7 +35,6 @@ def judge_stop(outcome: Outcome, tools: Collection[str], rules: Mapping[str, Rul
         found = bool(pairs and left) and all(pair.close for pair in pairs if {pair.first, pair.second} <= left)
     # Where wins run in a circle, only more review of the losers can end it.
     beaten = {loser for winner, loser in wins if found or len(left) > 1 or winner in left}
-    beaten -= {tool for tool, progress in rules.items() if progress.wants_review}
     rest = [rules[tool] for tool in tools if tool not in beaten and tool in rules]
     settled = bool(rest) and all(each.settled for each in rest)
-    return Stop((found or settled) and not any(each.wants_review for each in rest), frozenset(beaten))
+    return Stop((found or settled) and not any(each.gated for each in rest), frozenset(beaten))

@@ -85,27 +85,12 @@ def test_it_ends_when_every_rule_is_settled_but_not_for_a_rule_that_needs_no_rev
 
 
 @pytest.mark.slow
-def test_a_gate_keeps_each_tool_under_review_until_the_report_settles_it(make_team):
+def test_a_gate_keeps_the_winner_under_review_until_the_report_passes_it(make_team):
     rules = {"primary": "quality", "gates": [{"tag": "privacy", "max_rate": 0.25}]}
     team = make_team(**contest(CLEAR, questions=[QUALITY, ERRORS], decision=rules))
-    assert list(map(tools_on, review(team.ann))) == [["good", "poor"]] * 13
+    assert list(map(tools_on, review(team.ann))) == [["good", "poor"]] * 10 + [["good"]] * 3
     results = {name: tool["result"] for name, tool in report_of(team.study)["decision"]["tools"].items()}
-    assert (reason(team.ann), results) == ("decided", {"good": "passes", "poor": "passes"})
-
-
-@pytest.mark.parametrize(
-    ("rules", "expected"),
-    [
-        ({"threshold": 4.2}, {"good": "passes", "poor": "fails"}),
-        ({"baseline": "good", "max_drop": 3.2}, {"good": "passes", "poor": "fails"}),
-    ],
-)
-def test_a_winner_ends_no_review_that_a_rule_still_needs(make_team, rules, expected):
-    team = make_team(**contest(CLEAR, 24, labels=rated_elsewhere(CLEAR, 10), decision=rules))
-    assert report_of(team.study)["comparison"]["winner"] == "good"
-    review(team.ann)
-    results = {name: tool["result"] for name, tool in report_of(team.study)["decision"]["tools"].items()}
-    assert (reason(team.ann), results) == ("decided", expected)
+    assert (reason(team.ann), results) == ("decided", {"good": "passes", "poor": "lacks_evidence"})
 
 
 def test_a_blind_lead_is_not_shown_which_output_was_beaten(one_beaten):

@@ -35,7 +35,9 @@ def read_cases(attempts: Sequence[Attempt], known: Known, left_out: Counter[str]
             problems.append(problem)
             continue
         if held:
-            if first.reference and bare_words(first.reference) != bare_words(held.reference):
+            if first.reference and not held.reference:
+                left_out["reference answers of cases that the study has without one"] += 1
+            elif first.reference and bare_words(first.reference) != bare_words(held.reference):
                 corrected = {"case": case, "prompt": held.prompt, "family": held.family, "reference": first.reference}
                 rows.append(SourceRow(first.file, first.row, filled_cells(corrected)))
             continue
