@@ -19,7 +19,7 @@ from django.utils import timezone
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
 from evaluations.jobs.keys import function_of, key_of
-from evaluations.models import Document, Job, ReferenceSet, Reviewer, Study, Upload
+from evaluations.models import Document, Job, Opening, ReferenceSet, Reviewer, Study, Upload
 from evaluations.reports.snapshots import take_snapshot
 from tests.cast import Person
 from tests.release import surface
@@ -110,7 +110,11 @@ def exported(study):
     with TemporaryDirectory() as folder:
         export_folder(study, Path(folder))
         tables = {path.name: map(json.loads, path.read_bytes().splitlines()) for path in Path(folder).glob("*.jsonl")}
-    return {name: [row for row in rows if (row.get("at") or "") < STARTED] for name, rows in tables.items()}
+    looks = {str(uid) for uid in Opening.objects.filter(at__gte=STARTED).values_list("uid", flat=True)}
+    return {
+        name: [row for row in rows if (row.get("at") or "") < STARTED and row.get("opening") not in looks]
+        for name, rows in tables.items()
+    }
 
 
 def replies(tokens, schema):

@@ -96,10 +96,9 @@ class _Comparison:
         self.old, self.new, self.sent = old, new, sent
 
     def faults(self, before, now, place, within=()):
-        if "$ref" in before:
-            if before["$ref"] in within:
-                return
-            within = (*within, before["$ref"])
+        if id(before) in within:
+            return  # A schema that holds itself.
+        within = (*within, id(before))
         was, is_now = _alternatives(before, self.old), _alternatives(now, self.new)
         for each in was if self.sent else is_now:
             pairs = [(each, other) for other in is_now] if self.sent else [(other, each) for other in was]

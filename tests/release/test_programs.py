@@ -19,7 +19,7 @@ ANSWER = {
         "label": {"type": "string", "enum": ["yes", "no"]},
         "note": {"type": "string", "maxLength": 10},
         "spans": {"anyOf": [{"type": "array", "items": {"type": "integer"}}, {"type": "null"}]},
-        "earlier": {"$ref": "#/components/schemas/Answer"},
+        "earlier": {"anyOf": [{"$ref": "#/components/schemas/Answer"}, {"type": "null"}]},
     },
 }
 BODY = {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/Answer"}}}}

@@ -9,7 +9,7 @@ from tests.release.contents import answers
 
 def shown_and_dealt():
     found = {}
-    for member in Reviewer.objects.filter(active=True, user__isnull=False, study__state="open"):
+    for member in Reviewer.objects.filter(active=True, user__isnull=False, study__state="open").exclude(role="viewer"):
         with transaction.atomic():
             person, dealt = Person(member.study, member.user.username, role=None), 0
             progress = person.api("GET", "{study}").json()["progress"]
