@@ -69,6 +69,16 @@ def changing_files(
             default_storage.delete(stored)
 
 
+def name_apart(files: Sequence[UploadedFile], taken: Collection[str] = ()) -> None:
+    """Number each file whose name an earlier one has, as in "results (2).jsonl"."""
+    names = set(taken)
+    for file in files:
+        path, number = Path(file.name or ""), 1
+        while file.name in names:
+            file.name = f"{path.stem[:200]} ({(number := number + 1)}){path.suffix}"
+        names.add(file.name or "")
+
+
 def _check(files: Sequence[UploadedFile], stored_bytes: int = 0) -> None:
     if stored_bytes + sum(file.size or 0 for file in files) > limits.FILE_BYTES:
         raise Invalid(limits.UPLOAD_TOO_LARGE)

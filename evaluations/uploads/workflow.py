@@ -79,6 +79,8 @@ def receive(admin: Reviewer, files: Sequence[UploadedFile], encoding: str = "", 
 def receive_start(user: User, kind: Kind, files: Sequence[UploadedFile]) -> Upload:
     """Create a draft for these files, whose preview then proposes the rest."""
     study = start_from_files(user, kind).study
+    if kind == "versions":
+        upload_files.name_apart(files)
     try:
         upload = upload_files.store_upload(files, user, study)
     except Exception:
@@ -91,6 +93,12 @@ def current_start(upload: Upload) -> Start | None:
     """What an upload is to set up. Nothing, once its study has been launched by other means."""
     is_draft = upload.study and upload.study.state == Study.State.DRAFT
     return Choices.model_validate(upload.choices).start if is_draft else None
+
+
+def awaits_version(upload: Upload) -> bool:
+    """Whether a release check has one version so far. A file with the same name is then the other one."""
+    start, found = current_start(upload), Survey.load(upload.survey)
+    return bool(start and start.kind == "versions" and found and len(found.outlook.tools) == 1)
 
 
 def receive_study(user: User, files: Sequence[UploadedFile], slug: str = "", finished: bool = False) -> Upload:
@@ -140,6 +148,8 @@ def preview_again(upload: Upload, changes: Choices, afresh: Mapping[str, Mapping
 
 def change_files(upload: Upload, files: Sequence[UploadedFile], removed: Collection[str] = ()) -> None:
     """Add files, each in place of any with its name, and remove others. The tables keep their mappings."""
+    if awaits_version(upload):
+        upload_files.name_apart(files, set(upload.names) - set(removed))
     with upload_files.changing_files(upload, files, removed) as change, _idle(upload):
         change()
         _start_anew(upload, Choices.model_validate(upload.choices), {})

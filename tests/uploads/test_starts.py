@@ -8,6 +8,7 @@ from evaluations.models import Answer, Case, Output, Prediction, Study, Task, Up
 from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.uploads.upload_views import view_upload
+from evaluations.uploads.workflow import change_files
 from tests.jobs.running import run_due
 from tests.sending.forms import fill
 from tests.shared import SHARED, needs_shared
@@ -77,6 +78,12 @@ def test_a_column_for_each_question_shows_nothing_that_the_model_wrote(start):
     assert not Output.objects.exists()
 
 
+def test_a_term_is_a_question_without_its_question_mark(start):
+    rows = "File,Signed,Governing law,Notes on law\na,Yes,Ohio,Odd\nb,No,Utah,Fine"
+    study = launch(start("documents", DOCUMENTS | {"model.csv": rows}))
+    assert asked(study) == [("Signed", "evidence"), ("Governing law", "text")]
+
+
 def test_the_preview_does_not_tell_what_the_model_said_of_the_first_case(start):
     def asks(first, second):
         start("documents", DOCUMENTS | {"m.csv": f"file,question,label\na,Signed,{first}\nb,Signed,{second}"})
@@ -120,6 +127,28 @@ def test_versions_are_told_apart_and_the_one_in_use_is_asked_for(start, layout):
     assert (study.state, current_rules(study).baseline, current_rules(study).max_drop) == ("open", "b", 0.05)
 
 
+def results(word):
+    return sheet("id,prompt,output", lambda n, text: f"c{n},Why {n}?,{word} {text}")
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_two_files_with_one_name_are_two_versions(start, client, together):
+    files = [*as_files({"results.csv": results("Yes.")}), *as_files({"results.csv": results("No.")})]
+    address = client.post("/new/start", {"kind": "versions", "files": files[: 1 + together]}).url
+    run_due()
+    if not together:
+        change_files(Upload.objects.get(), files[1:])
+        run_due()
+    launch(fill(client, address, "setup-upload"), baseline="results")
+    found = {(tool, text.split()[0]) for tool, text in Output.objects.values_list("tool", "text")}
+    assert found == {("results", "Yes."), ("results (2)", "No.")}
+
+
+def test_versions_are_named_after_the_folders_that_differ(start):
+    start("versions", {"runs.zip": zipped({f"{v}/out/results.csv": results(v) for v in ("v9", "v10")})})
+    assert set(view_upload(Upload.objects.get()).preview.outlook.tools) == {"v9", "v10"}
+
+
 @needs_shared
 def test_two_logs_with_the_same_settings_are_two_versions(start):
     text = (SHARED / "formats/inspect/data_arc_qwen.json").read_text()
@@ -154,6 +183,42 @@ def test_old_ratings_bring_their_scale_and_leave_seats_for_new_reviewers(start, 
     assert sorted(Answer.objects.values_list("label", flat=True)) == list("12222234")
     assert list(Task.objects.values_list("seats", "taken")) == [(5, 2)] * 4
     assert sorted(Case.objects.values_list("document__text", flat=True)) == sorted(TEXTS)
+
+
+def test_worded_points_keep_their_order(start):
+    words = ["Poor", "very good", "Fair", "EXCELLENT"]
+    form = start(
+        "ratings", {"old.csv": sheet("Text;Anna;Ben", lambda n, t: f"{t};{words[n]};{[*words, 'n/a'][n + 1]}")}
+    )
+    [question] = current_questions(launch(form, origin="human", **{"prompt-rating": "How clear?"}))
+    assert question.scheme.agreement_level == "ordinal"
+    assert question.scheme.guidance == "1 = Poor, 2 = Fair, 3 = Good, 4 = Very good, 5 = Excellent"
+    assert sorted(Answer.objects.values_list("label", flat=True)) == list("1224455")
+
+
+SURVEYS = {
+    "grid": ([f"How clear? [{text}]" for text in TEXTS], {}),
+    "criteria": ([f"{text} [How clear?]" for text in TEXTS], {}),
+    "titles": ([f"How clear? {text}" for text in TEXTS], {}),
+    "documents": ([f"How clear? [d{n}]" for n in range(4)], {f"d{n}.txt": text for n, text in enumerate(TEXTS)}),
+    "sheet": ([f"How clear? [d{n}]" for n in range(4)], {"texts.csv": sheet("id,text", "d{},{}".format)}),
+}
+
+
+@pytest.mark.parametrize("layout", SURVEYS)
+def test_a_survey_brings_its_question_and_its_cases(start, layout):
+    headers, others = SURVEYS[layout]
+    rows = [
+        f"Timestamp,Email Address,How old are you?,{','.join(headers)},Any comments?",
+        "2026/12/01 10:01:00 AM GMT,a@example.org,31,1,2,3,4,The first one was very bad.",
+        "2026/12/02 10:01:00 AM GMT,b@example.org,45,2,,4,5,I liked the last one the most.",
+    ]
+    study = launch(start("ratings", {"responses.csv": "\n".join(rows)} | others), origin="human")
+    assert (study.state, asked(study), Case.objects.count()) == ("open", [("How clear?", "scale")], 4)
+    given = Answer.objects.values_list("item__case__document__text", "label")
+    assert sorted(given) == sorted(
+        [*zip(TEXTS, "1234", strict=True), (TEXTS[0], "2"), (TEXTS[2], "4"), (TEXTS[3], "5")]
+    )
 
 
 def test_a_blank_study_takes_the_columns_of_numbered_raters():

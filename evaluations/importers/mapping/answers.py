@@ -163,7 +163,8 @@ class AnswerReader:
                 Ask("case", given.case, words, [(key, key) for key in holdings.coming]), any_topic=False
             )
             return ask.answer or None
-        if meanings.meaning("case", name, any_topic=False) is None and (found := holdings.case_named(name)):
+        found = self._records.header_texts.get(name) or holdings.case_named(name) or holdings.case_with_texts([name])
+        if found and meanings.meaning("case", name, any_topic=False) is None:
             return found
         ask = meanings.ask(Ask("case", name, f'Which case is "{name[:200]}"? Give its id or its file\'s name.', []))
         return (holdings.case_named(ask.answer) or ask.answer) if ask.answer else None

@@ -9,6 +9,7 @@ from typing import Any
 
 from evaluations.formats import cells
 from evaluations.importers.mapping.values import NEITHER, TIE, rating_number, split_tags, usual_side, usual_state
+from evaluations.importers.mapping.worded_scales import find_points, name_points
 from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, fold, read_scheme
 
 MOST_LABELS = 30
@@ -31,6 +32,8 @@ class Draft:
     numbers: list[float] = field(default_factory=list)
     tools: set[str] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
+    # How often each of `answers` came.
+    uses: Counter[str] = field(default_factory=Counter)
 
     def add(self, cell: Any, tools: Sequence[str]) -> None:
         """Take in one answer, which is about the outputs of these tools."""
@@ -45,6 +48,7 @@ class Draft:
             self.numbers = [min([number, *self.numbers]), max([number, *self.numbers])]
         if len(self.answers) < _MOST_KEPT:
             self.answers.setdefault(fold(text), text)
+            self.uses[fold(text)] += 1
 
     def finish(self, taken: Collection[str]) -> Scheme:
         """The question, under a key that is not among those `taken`."""
@@ -66,11 +70,14 @@ class Draft:
         if folded <= _YES | _NO:
             passing = ["no" if self.lower_is_better else "yes"] if self.about_outputs else []
             return {"type": "choice", "labels": ["yes", "no"], "pass": passing}
+        better = "lower" if self.lower_is_better else "higher"
         # A stray "?" among ratings is asked about, and does not make labels of them.
         if 10 * self.counts["numbers"] >= 8 * self.counts["all"]:
             low, high = self.numbers
             low, high = next(((a, b) for a, b in _USUAL_SCALES if a <= low and high <= b), (low, max(high, low + 1)))
-            return {"type": "scale", "min": low, "max": high, "better": "lower" if self.lower_is_better else "higher"}
+            return {"type": "scale", "min": low, "max": high, "better": better}
+        if not self.are_suggestions and (points := find_points(self.uses)):
+            return {"type": "scale", "min": 1, "max": len(points), "better": better, "guidance": name_points(points)}
         if folded <= set(EVIDENCE_STATES):
             return {"type": "evidence"}
         split = [split_tags(None, each) for each in answers]

@@ -88,6 +88,14 @@ class Records:
         files = [self.layout.case["file"]] if "file" in self.layout.case else []
         return [self.layout.key, *files] if self.layout.key else self._content
 
+    @cached_property
+    def header_texts(self) -> dict[str, str]:
+        """The texts that a survey's headers quote, each with its case's key, if nothing else brings a start's cases."""
+        holdings = self.setting.holdings
+        if holdings.start != "ratings" or self._content or holdings.keys or holdings.coming:
+            return {}
+        return {text: content_key([text]) for each in self.layout.answers if (text := each.fixed.get("case"))}
+
     @property
     def output_columns(self) -> list[str]:
         return [column for side in self.layout.sides for column in (side.text, side.tool, side.run) if column]

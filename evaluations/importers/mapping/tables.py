@@ -44,7 +44,7 @@ class SheetReader:
         layout = self.layout
         fed = {each.table for each in layout.answers} | ({layout.table} & {"passages", "probes"})
         fed |= {"outputs"} if layout.has_outputs else set()
-        makes_cases = layout.content or self._ids_are_files or self._brings_conversations
+        makes_cases = layout.content or self._ids_are_files or self._brings_conversations or self._records.header_texts
         fed |= {"cases"} if makes_cases or (layout.table == "cases" and not fed) else set()
         return [table for table in TABLES if table in fed]
 
@@ -196,6 +196,8 @@ class SheetReader:
         return None
 
     def _cases(self) -> Iterator[SourceRow]:
+        if texts := self._records.header_texts:
+            return ((self._name, 1, {"case": key, "text": text}) for text, key in texts.items())
         return self._as_they_are() or without_stored_cases(self._case_rows(), self._setting)
 
     def _case_rows(self) -> Iterator[tuple[SourceRow, bool]]:

@@ -12,6 +12,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells
 from evaluations.formats.tables.nested import parse_nested
 from evaluations.importers.mapping.headers import OUTPUT, side_place, split_side, words_of
+from evaluations.importers.mapping.worded_scales import point_named
 from evaluations.importers.targets import read_label
 from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, fold
 
@@ -160,6 +161,8 @@ def usual_label(scheme: Scheme, text: str, means_success: bool = False) -> str |
     """The label that a value is commonly written for: `Y` or `1` for yes, and `4 - Good` for 4."""
     if scheme.numeric and (found := _POINT_WITH_WORDS.fullmatch(text)) and is_label(scheme, found[1] or found[2]):
         return found[1] or found[2]
+    if scheme.numeric and (point := point_named(scheme, text)) and is_label(scheme, point):
+        return point
     if not scheme.has_classes or (truth := _truth(text)) is None:
         return None
     same = [label for label in scheme.vocabulary if _truth(label) == truth]

@@ -1,6 +1,8 @@
 """Names the tools of sheets that came together after their files, where nothing in the sheets tells them apart."""
 
 from collections.abc import Sequence
+from os.path import commonpath
+from pathlib import Path
 
 from evaluations.importers.mapping.guess import Proposal
 from evaluations.importers.mapping.sheets import Sheet
@@ -15,17 +17,26 @@ def with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal], are
     """
     kinds = ["" if are_versions else sheet.profile.signature for sheet in sheets]
     names = [_own_name(sheet, each, are_versions) for sheet, each in zip(sheets, proposals, strict=True)]
-    marks, stems = list(zip(kinds, names, strict=True)), [sheet.path.stem for sheet in sheets]
+    marks = list(zip(kinds, names, strict=True))
     found = []
     for sheet, proposal, mark in zip(sheets, proposals, marks, strict=True):
         if mark[1] is not None and marks.count(mark) > 1:
-            name = sheet.path.stem if stems.count(sheet.path.stem) == 1 else sheet.path.parent.name
+            name = _name_after_file(sheet.path, [each.path for each in sheets])
             mapping = proposal.mapping
             columns = {column: role for column, role in mapping.columns.items() if role != "tool"}
             mapping = mapping.model_copy(update={"columns": columns, "fixed": {"tool": name, **mapping.fixed}})
             proposal = proposal.model_copy(update={"mapping": mapping})
         found.append(proposal)
     return found
+
+
+def _name_after_file(path: Path, paths: Sequence[Path]) -> str:
+    """A file's name without its suffix. Among files that share it, the first part of the path that is its own."""
+    alike = [each for each in paths if each.stem == path.stem]
+    if len(alike) == 1:
+        return path.stem
+    own, *others = (each.relative_to(commonpath(alike)).parts for each in dict.fromkeys([path, *alike]))
+    return next((part for part in own if not any(part in each for each in others)), "/".join(own[:-1]) or path.stem)
 
 
 def _own_name(sheet: Sheet, proposal: Proposal, are_versions: bool) -> str | None:

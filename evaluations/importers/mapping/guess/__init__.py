@@ -13,6 +13,7 @@ from evaluations.importers.mapping.guess.names import find_files, find_names, se
 from evaluations.importers.mapping.guess.ratings import find_rated_text, find_ratings
 from evaluations.importers.mapping.guess.state import Guess
 from evaluations.importers.mapping.guess.suggestions import find_suggestions
+from evaluations.importers.mapping.guess.surveys import find_survey
 from evaluations.importers.mapping.guess.texts import (
     find_input,
     find_judged_texts,
@@ -79,6 +80,9 @@ def propose(
     may_suggest = holdings.start == "documents" and table in (None, "predictions", "labels") and own != "passages"
     if may_suggest and find_suggestions(trial := replace(guess, roles=dict(given), said={}, unsure=[])):
         return _as_suggestions(trial, profile)
+    if holdings.start == "ratings" and table in (None, "labels") and not own and find_survey(guess):
+        find_details(guess, "labels")
+        return _proposal(guess, "labels", profile, given)
     if not wide and (own not in (None, "cases") or not names):
         return _in_own_form(guess, own_mapping(profile, own or "cases"))
     find_names(guess)

@@ -14,6 +14,10 @@ _SUBJECTS = {"clause", "provision", "issue", "point", "topic", "check", "require
 _ANSWERING = {"answer", "label", "suggestion", "suggested", "prediction", "verdict", "result", "finding", "antwort"}
 _QUOTING = {"quote", "quotes", "quotation", "evidence", "excerpt", "passage", "citation", "snippet", "extract", "zitat"}
 
+_ON_AN_ANSWER = {"confidence", "text", "clause", "section"}
+_TERMS = {"law", "jurisdiction", "term", "period", "notice", "cap", "liability", "renewal", "termination", "effective"}
+_TERMS |= {"expiry", "expiration", "payment", "rent", "fee", "party", "parties"}
+
 
 def find_suggestions(guess: Guess) -> bool:
     """Take the columns of a row for each answer, or of a column for each question. True if there are answers.
@@ -75,6 +79,7 @@ def _find_questions_in_headers(guess: Guess) -> None:
     """Take each column that asks something or holds yes and no, with the column of quotes that follows it."""
     free = guess.free()
     asking = [each for each in free if (is_question(each.header) or _holds_states(each)) and not each.column.parent]
+    asking += [each for each in free if asking and each not in asking and _names_a_term(each)]
     for each in asking:
         guess.take(each, "each_question")
         guess.said[each.name] = {"question": NEW}
@@ -83,6 +88,13 @@ def _find_questions_in_headers(guess: Guess) -> None:
             guess.said[each.name]["quote"] = quotes.name
     # A column of quotes is one question's, and not the whole row's.
     guess.given.add("quote")
+
+
+def _names_a_term(column: Evidence) -> bool:
+    """Whether its header is a point to look up in a document, such as "Governing law", and no word on an answer."""
+    others = headers.DESCRIPTIVE - {"date"} | headers.REMARK | headers.EXPECTED | headers.DERIVED | headers.SCORER
+    is_other = column.has(others | _QUOTING | _ANSWERING | _ON_AN_ANSWER) or column.is_remark or column.column.parent
+    return len(column.words) > 1 and column.has(_TERMS) and bool(column.cells) and not is_other
 
 
 def _holds_states(column: Evidence) -> bool:
