@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from evaluations.access.accounts import clean_name, folded_name
 from evaluations.access.mail import clean_address
@@ -42,11 +43,10 @@ def read_people(text: str) -> tuple[list[PastedPerson], list[Problem]]:
     """Give each person in a list once, and a problem for each line that cannot be read."""
     if len(text) > LONGEST_LIST:
         raise Invalid(f"The list is too long. Paste at most {MOST_PEOPLE} people at a time.")
-    lines = tidy_lines(text)
-    header = _read_header(lines[0][1]) if lines else None
+    header, rows = _find_header(tidy_lines(text))
     people: list[PastedPerson] = []
     problems = []
-    for number, line in lines[1:] if header else _pair_lines(lines):
+    for number, line in rows:
         try:
             found = [header.read_row(line)] if header and len(header.columns) > 1 else list(_read_line(line.strip()))
             for name, address, role in found:
@@ -70,6 +70,8 @@ class _Header:
     columns: list[str]
 
     def read_row(self, line: str) -> tuple[str, str, str]:
+        if line.count('"') % 2:
+            raise Invalid("a quote is left open. Put each person on one line")
         cells = _cells(line, self.separator)
         if any(cells[len(self.columns) :]):
             raise Invalid("it has more cells than the header. Put a name with a comma in quotes")
@@ -109,6 +111,15 @@ def _pair_lines(lines: list[Line]) -> list[Line]:
     if is_plain and len(names) == len(addresses) and all(_ADDRESS.fullmatch(line.strip()) for _, line in addresses):
         return [(number, f"{name}\t{address}") for (number, name), (_, address) in zip(names, addresses, strict=True)]
     return lines
+
+
+def _find_header(lines: list[Line]) -> tuple[_Header | None, list[Line]]:
+    """The header, if there is one, and the lines that name people. A table may stand below a title."""
+    for place, (_, line) in enumerate(takewhile(lambda each: "@" not in each[1], lines)):
+        header = _read_header(line)
+        if header and (not place or len(header.columns) > 1):
+            return header, lines[place + 1 :]
+    return None, _pair_lines(lines)
 
 
 def _read_header(line: str) -> _Header | None:

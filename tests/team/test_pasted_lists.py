@@ -51,6 +51,8 @@ SURNAME_FIRST = [("Lee, Ann", "ann@example.org"), ("Bo", "bo@example.org")]
         ("Last name,First name,Name,Email\nLee,Ann,Ann Lee,ann@example.org\n,Bo,Bo,bo@example.org", BOTH),
         ("Address,Email,Your name\n1 High St,ann@example.org,Ann Lee\n2 Low St,bo@example.org,Bo", BOTH),
         ("1/2/2027 10:00\tAnn Lee\tann@example.org\n1/2/2027 10:05\tBo\tbo@example.org", BOTH),
+        ("Spring team,\n,\n# Saved: today\nName,Email\nAnn Lee,ann@example.org\nBo,bo@example.org", BOTH),
+        ("```csv\nName;Email\nAnn Lee;ann@example.org\nBo;bo@example.org\n```", BOTH),
         ("@Ann Lee @Bo", NAMES),
         ("Ann Lee and Bo", NAMES),
         ("Cy, Ann Lee, and Bo", [("Cy", ""), *NAMES]),
@@ -85,6 +87,11 @@ def test_what_is_unclear_is_refused_by_its_line(line, cause):
 def test_a_lone_name_with_a_comma_is_not_taken_for_two_people():
     people, [problem] = read_people("Lee, Ann")
     assert (people, "not clear how many" in problem.cause) == ([], True)
+
+
+def test_a_cell_with_a_line_break_is_not_taken_for_two_people():
+    people, problems = read_people('Name,Email\n"Ann\nLee",ann@example.org')
+    assert (people, [each.row for each in problems]) == ([], [2, 3])
 
 
 def test_a_job_title_is_no_role():
