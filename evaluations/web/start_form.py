@@ -34,7 +34,7 @@ def draw_start(start: Start, outlook: Outlook) -> dict[str, Any]:
         "start": start,
         "proposed": [(start.edited(each), start.is_unworded(each)) for each in proposed],
         "statements": "\n".join(start.statements),
-        "tools": outlook.tools,
+        "tools": dict(sorted(outlook.tools.items())),
         "shows_text": bool(outlook.first_case),
     }
 

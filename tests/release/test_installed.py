@@ -55,6 +55,10 @@ def test_the_pages_have_their_files_and_the_examples_are_there(site):
     with httpx.Client(base_url=site.url, follow_redirects=True, timeout=60, trust_env=False) as browser:
         browser.get(site.admin_link)
         home = browser.post(site.admin_link, data={"name": "ada", "csrfmiddlewaretoken": browser.cookies["csrftoken"]})
-        assert "grant progress reports" in home.text
         files = re.findall(r'"(/static/[^"]+)"', home.text)
         assert {browser.get(path).status_code for path in files} == {200}
+        examples = re.findall(r'<button[^>]* name="name" value="([^"]+)"', home.text)
+        assert len(examples) > 3
+        for name in examples:
+            form = {"name": name, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+            assert browser.post("/examples/start", data=form).raise_for_status().url.path.startswith("/s/")

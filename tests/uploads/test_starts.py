@@ -154,7 +154,7 @@ def test_two_logs_with_the_same_settings_are_two_versions(start):
     text = (SHARED / "formats/inspect/data_arc_qwen.json").read_text()
     later = text.replace(json.loads(text)["eval"]["run_id"], "later")
     start("versions", {"before.json": text, "after.json": later})
-    assert list(view_upload(Upload.objects.get()).preview.outlook.tools) == ["before", "after"]
+    assert view_upload(Upload.objects.get()).preview.outlook.tools == {"before": "before.json", "after": "after.json"}
 
 
 def test_a_version_that_names_itself_waits_for_its_masking(start, client):
