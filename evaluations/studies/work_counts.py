@@ -21,6 +21,7 @@ FAMILIES_AT_ONCE = 1_000
 Counts = Counter[tuple[str, int | None]]
 
 # Pairs of a reviewer and one of the tasks in `chosen` that no line offers them: the opposite of `seats.undealt_tasks`.
+# Each condition on `o` names `t` too, even the one for "is reserved", or SQLite reads every task into a Bloom filter.
 SHUT_OUT = """
 SELECT a.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_assignment a ON a.task_id = t.id
 UNION SELECT f.reviewer_id, t.id FROM chosen t JOIN evaluations_firstreviewer f ON f.task_id = t.id
@@ -32,7 +33,7 @@ UNION SELECT r.id, t.id FROM chosen t
     AND r.unblinded_through_output >= t.newest_output
 UNION SELECT o.reserved_for_id, t.id FROM chosen t
     CROSS JOIN evaluations_task o WHERE o.family = t.family AND o.study_id = t.study_id
-    AND o.reserved_for_id IS NOT NULL AND o.purpose = 'trial' AND t.purpose <> 'trial'"""
+    AND o.reserved_for_id > -t.id AND (o.purpose = 'trial') > (t.purpose = 'trial')"""
 SHUT_OUT_READS = "id, study_id, family, purpose, newest_case, newest_output"
 # A seat that is kept for someone is counted among their named seats instead.
 NAMED = "SELECT n.reviewer_id AS reviewer, t.id AS task FROM chosen t JOIN evaluations_namedseat n ON n.task_id = t.id"
