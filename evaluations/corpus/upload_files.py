@@ -75,7 +75,8 @@ def name_apart(files: Sequence[UploadedFile], taken: Collection[str] = ()) -> No
     for file in files:
         path, number = Path(file.name or ""), 1
         while file.name in names:
-            file.name = f"{path.stem[:200]} ({(number := number + 1)}){path.suffix}"
+            number += 1
+            file.name = f"{path.stem[:200]} ({number}){path.suffix}"
         names.add(file.name or "")
 
 

@@ -11,7 +11,8 @@ from evaluations.sending.edits import EDITS
 from evaluations.sending.stamps import FIELD
 from tests.blinding.walk import routes
 from tests.sending.forms import contents, forms_in, told
-from tests.sending.scenes import API, PAGES, Stage
+from tests.sending.scenes import API, PAGES
+from tests.sending.stage import Stage
 from tests.uploads.support import as_files
 
 # They take a POST, and have no form of ours that could be sent here.

@@ -8,7 +8,8 @@ from evaluations.sending.edits import EDITS
 from tests.cast import N, Person
 from tests.jobs.running import run_due
 from tests.sending.forms import Filled, contents, fill
-from tests.sending.scenes import PAGES, Stage
+from tests.sending.scenes import PAGES
+from tests.sending.stage import Stage
 
 RULES, QUESTION = "/s/study/setup/rules", "/s/study/setup/questions/1"
 # What the second form has that the first had not. To save what is stored already is no conflict.

@@ -12,7 +12,8 @@ from evaluations.models import Case
 from evaluations.team.log import LogFilters, read_log
 from tests.cast import D
 from tests.sending.forms import told
-from tests.sending.scenes import PAGES, Stage
+from tests.sending.scenes import PAGES
+from tests.sending.stage import Stage
 
 UNPLAIN = re.compile(
     r"[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{32}"  # an id
