@@ -47,9 +47,9 @@ def _texts(size: int) -> Iterator[str]:
 
 def _simulate(slug: str, size: int) -> None:
     """Written straight to the tables, since only the audit is measured. Every document has a label."""
-    from evaluations.corpus.bulk import insert
     from evaluations.corpus.chunks import chunks
     from evaluations.models import Case, Document, Item, Question
+    from evaluations.models.bulk import insert
     from evaluations.schemes.protocol import Protocol
     from evaluations.schemes.questions import read_scheme
     from evaluations.studies.lifecycle import create_study

@@ -25,9 +25,9 @@ def main(answers: int) -> None:
 
 def _simulate(slug: str, cases: int) -> None:
     """Two reviewers who agree on every item, written straight to the tables since only the freeze is measured."""
-    from evaluations.corpus.bulk import insert
     from evaluations.corpus.chunks import chunks
     from evaluations.models import Answer, Case, Item, Question, Reviewer
+    from evaluations.models.bulk import insert
     from evaluations.schemes.protocol import Protocol
     from evaluations.schemes.questions import read_scheme
     from evaluations.studies.lifecycle import create_study

@@ -56,7 +56,7 @@ if _database := environment.postgresql("DATABASE_URL"):
     }
 else:
     _database = {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "reviewapp.sqlite",
         "NAME": DATA / "blindreview.sqlite3",
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -11,11 +11,11 @@ from django.utils import timezone
 from evaluations.access.scope import require_role
 from evaluations.assignment import second_reviews, workload
 from evaluations.assignment.seats import still_blind_tasks
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import item_counter
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Act, Case, Item, Question, Remark, Reviewer, Role, Study, Task, Trial
+from evaluations.models.bulk import among, insert
 from evaluations.review.transactions import require_not_closed, reviewer_transaction
 from evaluations.studies.acts import late_changes, record_act, tools_seen_by
 from evaluations.studies.backlog import apply_later

@@ -9,13 +9,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaluations.assignment.spared_outputs import is_spared
-from evaluations.corpus.bulk import among, update
 from evaluations.corpus.carried_items import digest_shown
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.work_horizons import item_horizons
 from evaluations.models import Answer, Assignment, Item, Output, Ruling, Study, TagCheck, Task
+from evaluations.models.bulk import among, update
 from evaluations.studies.horizons import find_team_horizon
 from evaluations.studies.stopping import read_standing
 from evaluations.studies.tool_versions import has_versions

@@ -2,9 +2,9 @@
 
 from operator import itemgetter
 
-from evaluations.corpus.bulk import update
 from evaluations.corpus.chunks import steps
 from evaluations.models import Study, Task
+from evaluations.models.bulk import update
 from evaluations.models.work import SHARED
 from evaluations.studies.transactions import study_transaction
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 
 from evaluations.assignment import workload
 from evaluations.assignment.seats import UNFINISHED, change_seats, eligible_tasks
-from evaluations.corpus.bulk import among
 from evaluations.models import Assignment, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.models.bulk import among
 from evaluations.schemes.status import Queue, Status
 from evaluations.studies.backlog import is_half_applied
 from evaluations.studies.members import reviewing_members

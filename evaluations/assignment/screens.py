@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from evaluations.assignment.output_groups import Grouper, Screen, Slot
 from evaluations.assignment.version_screens import VersionScreens, read_votes
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.carried_items import digest_shown
 from evaluations.corpus.chunks import chunks
+from evaluations.corpus.items import count_outputs
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.corpus.sampled_items import chosen_placements
 from evaluations.models import Bar, Item, Output, Reviewer, Sample, Study
+from evaluations.models.bulk import among, insert
 from evaluations.studies.questions import current_questions
 from evaluations.studies.tool_versions import ToolVersions, has_versions, needs_votes_against_rival, read_tool_versions
 
@@ -22,6 +23,7 @@ class PlannedItem(NamedTuple):
     """What planning needs to know of an item."""
 
     pk: int
+    case: int
     question: int
     output: int | None
     other: int | None
@@ -64,7 +66,7 @@ class Screens:
         usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
             usable = usable.filter(pk__in=chosen_placements(study).values("output"))
-        for chunk in chunks(sorted(case_ids)):
+        for chunk in chunks(sorted(count_outputs(case_ids))):
             slots: dict[int, dict[bytes, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
             for page in read_pages(
                 usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", "parts", size=100_000
@@ -145,6 +147,10 @@ class Screens:
         return any(
             tools.keys() <= its.keys() and max(map(self._round_of, its.values())) > newest for its in map(_tools, later)
         )
+
+    def count_most_tasks(self, case_id: int) -> int:
+        """At most how many tasks `outlines` gives: one for each screen, and one for the case itself."""
+        return len(self._of.get(case_id, ())) + 1
 
     def count_pairs(self, case_id: int) -> int:
         """At most how many items compare this case's outputs."""

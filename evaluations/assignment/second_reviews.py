@@ -13,9 +13,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from evaluations.assignment import workload
 from evaluations.assignment.extra_seats import find_unanswerable
 from evaluations.assignment.seats import eligible_tasks, still_blind_tasks
-from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Answer, Assignment, FirstReviewer, Item, Remark, Reviewer, Role, Study, Task
+from evaluations.models.bulk import among, update
 from evaluations.models.studies import EVERY_CASE
 from evaluations.models.work import SECOND_REVIEW_WAITS
 from evaluations.schemes.status import Status

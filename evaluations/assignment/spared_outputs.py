@@ -6,11 +6,11 @@ items stay open, so no status or count tells a blind lead which tool it was.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
-from evaluations.corpus.bulk import among, update
 from evaluations.models import Case, Item, Output, Study, Task
+from evaluations.models.bulk import among, update
 from evaluations.studies.stopping import read_standing
 
 Slots = Sequence[Sequence[int]]
@@ -22,6 +22,16 @@ class Asked(Protocol):
 
     @property
     def other(self) -> int | None: ...
+
+
+class Shown(Protocol):
+    """A task, or the outline of one."""
+
+    @property
+    def item_ids(self) -> Sequence[int]: ...
+
+    @property
+    def slots(self) -> Slots: ...
 
 
 class Sparing:
@@ -51,20 +61,19 @@ class Sparing:
     def choose(
         self,
         case_id: int,
-        screens: Sequence[Slots],
+        task: Shown,
+        tasks: Sequence[Shown],
         asked: Mapping[int, Asked],
         answered: Mapping[int, Collection[int]],
-        item_ids: Iterable[int],
-        slots: Slots,
     ) -> list[int] | None:
         """The outputs that an undealt task goes without. One that has imported answers was dealt elsewhere, and stays.
 
-        `screens` has the slots of all its case's tasks, and `answered` the imported reviewers of each item.
+        `tasks` are all of its case's, and `answered` has the imported reviewers of each item.
         """
         if not self._done:
             return None
-        begun = (asked[pk] for pk in item_ids if pk in asked and answered.get(pk))
-        spared = self._unwanted(case_id, screens, slots) - {pk for item in begun for pk in (item.output, item.other)}
+        begun = (asked[pk] for pk in task.item_ids if pk in asked and answered.get(pk))
+        spared = self._unwanted(case_id, task, tasks) - {pk for item in begun for pk in (item.output, item.other)}
         return sorted(spared) or None
 
     def change(self, task: Task, spared: list[int] | None) -> None:
@@ -82,21 +91,18 @@ class Sparing:
         """
         for task in tasks:
             spared = set(task.spared or ())
-            if (
-                spared
-                and is_dealt(task)
-                and spared - self._unwanted(task.case_id, [each.slots for each in tasks], task.slots)
-            ):
+            if spared and is_dealt(task) and spared - self._unwanted(task.case_id, task, tasks):
                 task.item_ids = [pk for pk in task.item_ids if pk not in asked or not is_spared(asked[pk], spared)]
                 task.slots, task.spared = _only(task.slots, _outputs(task.slots) - spared), None
                 task.save(update_fields=["item_ids", "slots", "spared"])
 
-    def _unwanted(self, case_id: int, screens: Sequence[Slots], slots: Slots) -> set[int]:
+    def _unwanted(self, case_id: int, task: Shown, tasks: Sequence[Shown]) -> set[int]:
         """The baseline stays beside any output that is under review, and for any that meets it on no screen."""
-        shown, wanted = _outputs(slots), self._wanted[case_id]
+        shown, wanted = _outputs(task.slots), self._wanted[case_id]
         spared = shown & self._done
         for pk in spared & self._kept:
-            met = {other for screen in map(_outputs, screens) if pk in screen for other in screen}
+            screens = (_outputs(each.slots) for each in tasks)
+            met = {other for screen in screens if pk in screen for other in screen}
             if wanted & shown or wanted - met:
                 spared.remove(pk)
         return spared

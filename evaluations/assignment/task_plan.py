@@ -1,8 +1,8 @@
 """Turns items into tasks, in the study's stored random order."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Set
+from itertools import accumulate
 from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
@@ -13,14 +13,14 @@ from evaluations.assignment.screens import PlannedItem, Screens, TaskOutline, pa
 from evaluations.assignment.seats import SEAT_FIELDS, UNFINISHED, update_vacancy
 from evaluations.assignment.spared_outputs import Sparing, is_spared
 from evaluations.assignment.voided_locks import void_locks
-from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.example_cases import example_horizons, is_given_away
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.sampled_items import follow_sample
-from evaluations.corpus.work_horizons import TaskHorizons
+from evaluations.corpus.work_horizons import OutputAges
 from evaluations.models import Answer, Assignment, Case, Item, NamedSeat, Reviewer, Study, Task
+from evaluations.models.bulk import among, as_records, insert, update
 from evaluations.studies.overlap import Overlap
 from evaluations.studies.tool_versions import has_versions
 from evaluations.studies.transactions import study_transaction
@@ -38,6 +38,7 @@ class PlannedCase(NamedTuple):
     exclusion: str
     exercise: str
     deal_order: int
+    repeats: int | None
 
 
 def plan_tasks(
@@ -50,14 +51,31 @@ def plan_tasks(
     """
     ordered = _in_deal_order(study, case_ids)
     screens, items_in = Screens(study, ordered), item_counter(study, ordered)
-    for chunk in steps(ordered, lambda case_id: items_in(case_id) + screens.count_pairs(case_id)):
+    # A reviewer's cursor would miss a task that appeared behind it. Before there can be any, the cases are taken in
+    # the order of their rows, which the database reads and writes much sooner.
+    reserved = _reserve_positions(study, ordered, screens) if is_first_plan(study) else {}
+    for chunk in steps(sorted(reserved) or ordered, lambda case_id: items_in(case_id) + screens.count_pairs(case_id)):
         with study_transaction(study):
             if prepare:
                 prepare(study, chunk)
             with recounting(study, sorted(chunk)):
-                _plan_cases(study, chunk, screens)
+                _plan_cases(study, chunk, screens, reserved)
     with study_transaction(study):
         exercises.recount_exercises(study)
+
+
+def is_first_plan(study: Study) -> bool:
+    """Whether the study has had no task yet, and is still hidden from its members."""
+    return study.state == Study.State.IMPORTING and not study.last_position
+
+
+def _reserve_positions(study: Study, in_deal_order: list[int], screens: Screens) -> dict[int, int]:
+    """Keep room at the end of the line for these cases' tasks, and give the position of each case's first."""
+    with study_transaction(study):
+        *firsts, end = accumulate(map(screens.count_most_tasks, in_deal_order), initial=study.last_position + 1)
+        study.last_position = end - 1
+        study.save(update_fields=["last_position"])
+    return dict(zip(in_deal_order, firsts, strict=True))
 
 
 def _in_deal_order(study: Study, case_ids: Iterable[int]) -> list[int]:
@@ -80,13 +98,14 @@ def review_task(item: Item) -> Task | None:
     return next((task for task in tasks if item.pk in task.item_ids), None)
 
 
-def _plan_cases(study: Study, in_deal_order: list[int], screens: Screens) -> None:
+def _plan_cases(study: Study, in_order: list[int], screens: Screens, reserved: Mapping[int, int]) -> None:
+    """Plan some cases. New tasks take the positions that are `reserved` for them, or else join the line in order."""
     # The database looks up sorted ids much sooner.
-    case_ids = sorted(in_deal_order)
+    case_ids = sorted(in_order)
     follow_sample(study, case_ids)
     these = among(case_ids)
     found = Case.with_exercises.filter(pk__in=these).values_list(*PlannedCase._fields)
-    cases = {values[0]: PlannedCase._make(values) for values in found}
+    cases = {case.pk: case for case in as_records(PlannedCase, found)}
     existing = list(Task.objects.filter(case__in=these))
     reviews: dict[int, list[Task]] = defaultdict(list)
     for task in existing:
@@ -104,24 +123,27 @@ def _plan_cases(study: Study, in_deal_order: list[int], screens: Screens) -> Non
 
     outlines = _outline(study, screens, items, reviews, seating)
 
-    new, changed, named, horizons = [], [], {}, TaskHorizons(case_ids)
-    for case_id in in_deal_order:
+    new, changed, named, ages = [], [], {}, OutputAges(case_ids)
+    for case_id in in_order:
         case, asked = cases[case_id], items[case_id]
-        shown_together = [each.slots for each in (*outlines.get(case_id, ()), *reviews.get(case_id, ()))]
-        spare = partial(sparing.choose, case_id, shown_together, asked, seating.imported)
-        for item_ids, _, slots, repeat_ids in outlines.get(case_id, ()):
-            study.last_position = position = study.last_position + 1
-            spared = spare(item_ids, slots)
+        coming, planned = outlines.get(case_id, ()), reviews.get(case_id, ())
+        together = (*coming, *planned)
+        if not (first := reserved.get(case_id)):
+            first = study.last_position + 1
+            study.last_position += len(coming)
+        for position, outline in enumerate(coming, first):
+            item_ids, _, slots, repeat_ids = outline
+            spared = sparing.choose(case_id, outline, together, asked, seating.imported)
             seats, taken, closed = seating.count(None, item_ids, case, asked, spared)
-            if heirs := seating.heirs.get(case_id, [])[: max(seats - taken, 0)]:
+            if case_id in seating.heirs and (heirs := seating.heirs[case_id][: max(seats - taken, 0)]):
                 named[position], taken = heirs, taken + len(heirs)
             vacant, queued = not closed and taken < seats, position if taken else None
-            horizon = horizons.of(case_id, slots, any(asked[pk].output is None for pk in item_ids))
-            shown = (case_id, case.document, case.family, item_ids, repeat_ids, slots, spared, *horizon)
-            new.append((*shown, position, queued, seats, taken, closed, vacant))
-        for task in reviews.get(case_id, ()):
+            newest = ages.find_newest(slots, (asked[pk].output for pk in item_ids)) if slots else 0
+            shown = (case_id, case.document, case.family, item_ids, repeat_ids, slots, spared)
+            new.append((*shown, case.repeats or case_id, newest, position, queued, seats, taken, closed, vacant))
+        for task in planned:
             if not seating.touched(task):
-                sparing.change(task, spare(task.item_ids, task.slots))
+                sparing.change(task, sparing.choose(case_id, task, together, asked, seating.imported))
             counted = seating.count(task.pk, task.item_ids, case, asked, task.spared)
             if counted != (task.seats, task.taken, task.closed):
                 task.seats, task.taken, task.closed = counted
@@ -162,7 +184,7 @@ def _plan_cases(study: Study, in_deal_order: list[int], screens: Screens) -> Non
     if ended := [pk for case in cases.values() if case.family in seating.examples for pk in items[case.pk]]:
         recompute(study, ended)
     if bereft := carrier.find_bereft_cases():
-        _plan_cases(study, bereft, screens)
+        _plan_cases(study, bereft, screens, {})
 
 
 def _link_and_read_items(
@@ -187,8 +209,8 @@ def _link_and_read_items(
 def _read_items(case_ids: list[int]) -> dict[int, dict[int, PlannedItem]]:
     items: dict[int, dict[int, PlannedItem]] = {case_id: {} for case_id in case_ids}
     live = Item.with_exercises.filter(case__in=among(case_ids), retired=False, unsampled=False).order_by("pk")
-    for values in live.values_list("case", *PlannedItem._fields):
-        items[values[0]][values[1]] = PlannedItem._make(values[1:])
+    for item in as_records(PlannedItem, live.values_list(*PlannedItem._fields)):
+        items[item.case][item.pk] = item
     return items
 
 
@@ -217,7 +239,7 @@ def _outline(
     for outline in every:
         for pair in outline.pairs:
             outline.item_ids.append(ids[pair])
-            items[pair.case][ids[pair]] = PlannedItem(ids[pair], pair.question, pair.output, pair.other, "")
+            items[pair.case][ids[pair]] = PlannedItem(ids[pair], *pair, "")
     retire_unused_pairs(_covered(replaced) - {pk for outline in every for pk in outline.item_ids})
     Task.objects.filter(pk__in=[task.pk for task in replaced]).delete()
     return outlines
@@ -306,14 +328,13 @@ class _Seating:
         spared: list[int] | None,
     ) -> tuple[int, int, bool]:
         """A task's `seats`, `taken` and `closed`."""
-        items = [
-            asked[pk] for pk in item_ids if pk in asked and not asked[pk].carried and not is_spared(asked[pk], spared)
-        ]
+        items = [item for item in map(asked.get, item_ids) if item and not (item.carried or is_spared(item, spared))]
         seated = self.seated.get(task_id, NOBODY)
         taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
         seats = 0 if case.exercise and not items else self.overlap.answers_wanted(case.deal_order)
-        given_away = is_given_away(self.examples.get(case.family), ((item.output, item.other) for item in items))
+        horizon = self.examples.get(case.family)
+        given_away = horizon is not None and is_given_away(horizon, ((item.output, item.other) for item in items))
         return seats, taken, bool(case.exclusion or case.exercise) or given_away or not items
 
     def _filled(self, items: list[PlannedItem], seated: Set[int]) -> int:

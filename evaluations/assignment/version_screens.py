@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import cycle
 
 from evaluations.assignment.output_groups import Grouper, Screen, Slot
-from evaluations.corpus.bulk import among
 from evaluations.models import Item
+from evaluations.models.bulk import among
 from evaluations.studies.tool_versions import ToolVersions
 
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
-from evaluations.corpus.bulk import among
 from evaluations.models import Assignment, Item, Study, Task
+from evaluations.models.bulk import among
 from evaluations.studies.questions import current_questions
 from evaluations.studies.work_counts import add_to_reviewer
 

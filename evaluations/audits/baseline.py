@@ -13,7 +13,6 @@ from evaluations.audits.inspection import OnProgress, with_progress
 from evaluations.audits.labelled_items import QuestionRows, classed_questions, subject_texts
 from evaluations.blinding import exposures
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import split_names
@@ -23,6 +22,7 @@ from evaluations.importers.recovery import import_lock
 from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Batch, Event, Job, ModelRun, Prediction, Reviewer, Study
+from evaluations.models.bulk import insert
 from evaluations.stats.codes import NONE
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import consistent_view, mark_changed, study_transaction

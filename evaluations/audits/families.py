@@ -9,9 +9,9 @@ from evaluations.audits.look_alikes import find_group
 from evaluations.audits.results import groups_of
 from evaluations.audits.training_claims import forget_training
 from evaluations.corpus.batches import newest_case, require_no_import
-from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Act, Case, Dismissal, LookAlikes, Reviewer, Role, Trial
+from evaluations.models.bulk import among
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.events import EventKey, emit

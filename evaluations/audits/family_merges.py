@@ -10,7 +10,6 @@ from evaluations.assignment.example_tasks import close_example_tasks
 from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.audits.jobs import audit_again
-from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.items import item_counter
 from evaluations.corpus.splits import sealed_splits
@@ -18,6 +17,7 @@ from evaluations.corpus.texts import counted_cases
 from evaluations.editing.item_updates import recompute_cases
 from evaluations.errors import Conflict
 from evaluations.models import Bar, Case, LookAlikes, Reviewer, Study, Task, Trial
+from evaluations.models.bulk import among, update
 from evaluations.studies.horizons import Horizon, horizon_of
 from evaluations.studies.overlap import Overlap
 from evaluations.studies.transactions import study_transaction

@@ -9,11 +9,11 @@ import numpy as np
 
 from evaluations.access.scope import require_role
 from evaluations.audits.inspection import Inspection, OnProgress, ignore_progress, inspect_study
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
 from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Audit, Crossing, Job, LookAlikes, Reviewer, Role, Study
+from evaluations.models.bulk import insert
 from evaluations.stats.overlap import TEMPLATE
 from evaluations.studies.backlog import apply_later, caught_up
 from evaluations.studies.bulk_delete import delete_in_steps

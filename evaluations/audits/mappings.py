@@ -16,10 +16,10 @@ from pydantic import Field
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
 from evaluations.corpus.batches import require_no_import
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Conflict, Invalid, NotFound, Problem
 from evaluations.models import Answer, Batch, Item, Mapping, Origin, Question, Reviewer, Role, Study
+from evaluations.models.bulk import insert
 from evaluations.references.rows import Row, current_rows
 from evaluations.schemes.mapping import MappingOutcome
 from evaluations.schemes.questions import NON_ANSWERS

@@ -12,11 +12,11 @@ from evaluations.audits.labelled_items import QuestionRows, classed_questions
 from evaluations.audits.training_claims import forget_training, trained_on_splits
 from evaluations.blinding import exposures
 from evaluations.corpus.batches import newest_case, require_no_import
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Conflict, Invalid
 from evaluations.models import Case, Reviewer, Study
+from evaluations.models.bulk import among
 from evaluations.schemes.validation import Strict
 from evaluations.stats.splits import deal_splits
 from evaluations.studies.backlog import apply_later, caught_up

@@ -13,9 +13,9 @@ from django.db.models import Exists, OuterRef, Q
 
 from evaluations.blinding.masking import masker
 from evaluations.blinding.names import MARK
-from evaluations.corpus.bulk import among
 from evaluations.corpus.splits import sealed_splits
 from evaluations.models import Answer, Case, Output, Ruling, Study
+from evaluations.models.bulk import among
 from evaluations.studies.questions import current_questions
 
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))

@@ -18,8 +18,8 @@ from evaluations.blinding.shown_parts import show_parts
 from evaluations.blinding.shown_values import excerpt, show_case
 from evaluations.blinding.values import ShownCase
 from evaluations.conversations.parts import Part
-from evaluations.corpus.bulk import among
 from evaluations.models import Assignment, Batch, Case, Item, Output, Reviewer, Study
+from evaluations.models.bulk import among
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Text
 from evaluations.studies.questions import questions_by_id

@@ -27,9 +27,9 @@ from evaluations.blinding.sealed_looks import sealed_cases
 from evaluations.blinding.shown_values import excerpt, show_question
 from evaluations.blinding.threads import ProseMasker, own_part, read_remarks, show_thread
 from evaluations.blinding.values import RulingFeedback
-from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Forbidden, NotFound
 from evaluations.models import Answer, Exposure, Item, Remark, Reviewer, Ruling, Study, Trial
+from evaluations.models.bulk import among
 from evaluations.models.statements import reread
 from evaluations.schemes.answers import as_quotes
 from evaluations.schemes.questions import NON_ANSWERS

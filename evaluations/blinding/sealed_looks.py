@@ -7,10 +7,10 @@ from django.db.models import Max, Min, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.texts import text_digests
 from evaluations.models import Answer, Case, Examined, Exposure, Item, Opening, Reviewer, Ruling, Study
+from evaluations.models.bulk import insert
 from evaluations.schemes.status import Status
 from evaluations.studies.backlog import apply_later
 from evaluations.studies.transactions import mark_changed, study_transaction

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
-from evaluations.corpus.bulk import among
 from evaluations.models import Item
+from evaluations.models.bulk import among
 from evaluations.schemes.questions import OPPOSITE
 
 

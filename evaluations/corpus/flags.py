@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from django.db.models import Q, QuerySet
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.item_status import is_latest_answer
 from evaluations.models import Answer, Item, Study, TagCheck
+from evaluations.models.bulk import among
 from evaluations.schemes.answers import SEVERITIES
 from evaluations.schemes.decision import TagGate
 from evaluations.schemes.questions import NON_ANSWERS

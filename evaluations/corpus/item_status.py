@@ -9,10 +9,10 @@ from typing import Any
 
 from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, Q, QuerySet
 
-from evaluations.corpus.bulk import among, update
 from evaluations.corpus.carried_items import sources_of
 from evaluations.corpus.example_cases import item_is_given_away
 from evaluations.models import Answer, Item, Ruling, Study
+from evaluations.models.bulk import among, update
 from evaluations.models.statements import Parameter, Prepared
 from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import (

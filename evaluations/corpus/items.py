@@ -1,13 +1,13 @@
 """Which items a case has."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Batch, Case, Item, Output, Question, Study
+from evaluations.models.bulk import among, insert
 from evaluations.schemes.questions import Scheme
 from evaluations.schemes.status import compute_status
 from evaluations.studies.backlog import MOST_ITEMS_IN_A_REQUEST
@@ -54,10 +54,16 @@ def add_missing_items(
 def item_counter(study: Study, case_ids: Collection[int]) -> Callable[[int], int]:
     """A function that gives about how many items one of these cases has, or will have. It is for sizing steps."""
     own, each = _items_asked(study)
-    outputs: dict[int, int] = {}
-    for chunk in chunks(case_ids, 10_000):
-        outputs.update(Output.everything.filter(case__in=among(chunk)).values_list("case").annotate(Count("pk")))
+    outputs = count_outputs(case_ids)
     return lambda case_id: own + each * outputs.get(case_id, 0)
+
+
+def count_outputs(case_ids: Iterable[int]) -> dict[int, int]:
+    """How many outputs each of these cases has, if it has any."""
+    outputs: dict[int, int] = {}
+    for chunk in chunks(sorted(case_ids), 10_000):
+        outputs.update(Output.everything.filter(case__in=among(chunk)).values_list("case").annotate(Count("pk")))
+    return outputs
 
 
 def count_items(study: Study, cases: QuerySet[Case]) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
 
-from evaluations.corpus.bulk import among
 from evaluations.models import Case, Correction, Passage, PastEntry, Question, Study
+from evaluations.models.bulk import among
 
 ENTRY = "retired_passage"
 _OWN = ("retriever", "rank", "start", "end", "metadata")

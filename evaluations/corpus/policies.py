@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Batch, Case, Output
+from evaluations.models.bulk import among
 
 Instructions = tuple[str, ...]
 

@@ -6,6 +6,7 @@ The words are as stored, with no name masked, so they are only for someone who h
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, NotRequired, TypeVar
 
 from django.db.models.functions import Coalesce
@@ -13,11 +14,11 @@ from typing_extensions import TypedDict  # pydantic refuses that of `typing` bef
 
 from evaluations.conversations.parts import Transcript
 from evaluations.conversations.places import Step, list_steps, step_of
-from evaluations.corpus.bulk import among
 from evaluations.corpus.paged_reads import PAGE, read_pages
 from evaluations.formats.sizes import batches_by_size, size_of
 from evaluations.models import Case, Document, Item, Output, Question
 from evaluations.models.base import Importable
+from evaluations.models.bulk import among
 
 T = TypeVar("T")
 # An id, and the spans that were cited there.
@@ -72,7 +73,12 @@ def with_quotes(
     def size(row: T) -> int:
         return sum(end - start for start, end in cited(row)[1])
 
-    for batch in batches_by_size(rows, PAGE, lambda row: size(row) + size_of(row)):
+    remaining = iter(rows)
+    for first in remaining:
+        if not cited(first)[1]:
+            yield first, []
+            continue
+        batch = next(batches_by_size(chain([first], remaining), PAGE, lambda row: size(row) + size_of(row)))
         yield from zip(batch, quote_spans(list(map(cited, batch)), of_cases=of_cases), strict=True)
 
 

@@ -6,10 +6,10 @@ from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Coalesce, Length, NullIf
 
 from evaluations.conversations.parts import Transcript
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Case, Study
+from evaluations.models.bulk import among
 from evaluations.stats.shingles import digest, normalise_text
 
 

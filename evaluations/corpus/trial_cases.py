@@ -4,8 +4,8 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from evaluations.corpus.bulk import among
 from evaluations.models import Item, Trial, TrialItem, TrialSeat
+from evaluations.models.bulk import among
 
 
 def has_every_answer(trial: Trial) -> bool:

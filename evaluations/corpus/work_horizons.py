@@ -1,12 +1,9 @@
 """How new an item or a task is, which decides whether an earlier unblinding or bar reaches it."""
 
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
-
-from evaluations.corpus.bulk import among
-from evaluations.models import Case, Item, Output
+from evaluations.models import Item, Output
+from evaluations.models.bulk import among
 from evaluations.studies.horizons import Horizon
 
 
@@ -19,21 +16,17 @@ def item_horizons(item_ids: Collection[int]) -> dict[int, Horizon]:
     }
 
 
-class TaskHorizons:
-    """Works out the horizons of new tasks on some cases."""
+class OutputAges:
+    """Says how new some cases' outputs are. One that came back after an undone import is as old as it was then."""
 
     def __init__(self, case_ids: Collection[int]) -> None:
-        self._cases = _first_ids(Case.everything.filter(pk__in=among(case_ids)))
-        self._outputs = _first_ids(Output.everything.filter(case__in=among(case_ids)))
+        repeated = Output.everything.filter(case__in=among(case_ids)).exclude(repeats=None)
+        self._first_ids = {pk: first for pk, first in repeated.values_list("pk", "repeats") if first}
 
-    def of(self, case_id: int, slots: Iterable[Iterable[int]], asks_about_case: bool) -> Horizon:
-        """A task is as new as its newest output. One that is carried over stands in no slot, and so renews nothing.
+    def find_newest(self, slots: Iterable[Iterable[int]], asked: Iterable[int | None]) -> int:
+        """A task's `newest_output`, given the output of each of its items.
 
-        One that asks about the case itself is as old as the case, whatever it shows.
+        One that is carried over stands in no slot, and so renews nothing. A task that asks about the case itself is
+        as old as the case, whatever it shows.
         """
-        firsts = (self._outputs.get(pk, pk) for slot in slots for pk in slot)
-        return Horizon(self._cases.get(case_id, case_id), 0 if asks_about_case else max(firsts, default=0))
-
-
-def _first_ids(rows: QuerySet[Any]) -> Mapping[int, int]:
-    return dict(rows.exclude(repeats=None).values_list("pk", "repeats"))
+        return 0 if None in asked else max((self._first_ids.get(pk, pk) for slot in slots for pk in slot), default=0)

@@ -14,7 +14,6 @@ from django.db.models import F, Q
 
 from evaluations.access.scope import require_role
 from evaluations.blinding import exposures
-from evaluations.corpus.bulk import among
 from evaluations.corpus.documents import document_values
 from evaluations.corpus.items import count_items
 from evaluations.corpus.passages import retire_passages
@@ -29,6 +28,7 @@ from evaluations.jobs.progress import Stopped, report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.jobs.status import JobStatus
 from evaluations.models import Act, Case, Document, Item, Job, Reviewer, Role, ScannedPage, Study
+from evaluations.models.bulk import among
 from evaluations.review.transactions import require_not_closed
 from evaluations.studies.acts import record_act
 from evaluations.studies.backlog import apply_later, caught_up

@@ -9,7 +9,6 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding.sealed_looks import sealed_cases
-from evaluations.corpus.bulk import among
 from evaluations.corpus.scorers import defined_methods
 from evaluations.models import (
     Act,
@@ -40,6 +39,7 @@ from evaluations.models import (
     TagCheck,
     TrialItem,
 )
+from evaluations.models.bulk import among
 from evaluations.schemes.scorers import Hybrid
 
 # These read the study first and write about its items afterwards.

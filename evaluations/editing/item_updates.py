@@ -7,13 +7,13 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.assignment.exercises import exercise_cases
 from evaluations.assignment.task_plan import plan_tasks
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.items import add_missing_items, count_items, item_counter
 from evaluations.editing.right_answers import carry_right_answers
 from evaluations.importers.recovery import wait_until_settled
 from evaluations.models import Case, Item, Study, Task
+from evaluations.models.bulk import among
 from evaluations.studies.backlog import apply_later, catch_up, is_half_applied
 from evaluations.studies.transactions import consistent_view, study_transaction
 from evaluations.studies.work_counts import recounting

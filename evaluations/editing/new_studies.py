@@ -18,7 +18,6 @@ from evaluations.blinding import exposures
 from evaluations.blinding.viewers import carry_viewers
 from evaluations.conversations.cells import CASE_FIELDS, OUTPUT_FIELDS, with_case_cells, with_output_cells
 from evaluations.conversations.writing import picture_path
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.documents import reading_files
 from evaluations.corpus.example_cases import example_families, store_example_case
@@ -35,6 +34,7 @@ from evaluations.jobs.keys import key_of
 from evaluations.jobs.progress import report_progress
 from evaluations.jobs.queue import enqueue
 from evaluations.models import Case, Job, Output, Reviewer, Role, Study, Terms, User
+from evaluations.models.bulk import among
 from evaluations.models.studies import EVERY_CASE
 from evaluations.schemes.protocol import Facts, Protocol
 from evaluations.schemes.questions import Scheme

@@ -5,10 +5,10 @@ from typing import Any
 from django.db.models import QuerySet, TextField, Value
 from django.db.models.functions import Concat
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import count_items
 from evaluations.models import Case, Prediction, ProbeVerdict, Question, Scorer, Study
+from evaluations.models.bulk import among
 from evaluations.studies.backlog import apply_later
 from evaluations.studies.transactions import study_transaction
 

@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 
 from evaluations.assignment.exercises import exercise_cases
 from evaluations.assignment.task_plan import plan_tasks
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.items import add_missing_items
 from evaluations.models import Answer, Item, Question, Ruling, Study
+from evaluations.models.bulk import among
 from evaluations.schemes.questions import Labelled
 from evaluations.schemes.status import Status
 from evaluations.studies.transactions import study_transaction

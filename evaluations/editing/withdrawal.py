@@ -15,7 +15,6 @@ from evaluations.assignment.deal_order import restore_deal_order
 from evaluations.assignment.seats import UNFINISHED, release_assignments
 from evaluations.assignment.task_plan import plan_tasks
 from evaluations.corpus.batches import undone_mark
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.items import add_missing_items, item_counter
@@ -47,6 +46,7 @@ from evaluations.models import (
     Study,
     Task,
 )
+from evaluations.models.bulk import among
 from evaluations.studies.bulk_delete import delete_in_steps
 from evaluations.studies.members import imported_families
 from evaluations.studies.transactions import study_transaction

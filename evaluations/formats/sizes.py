@@ -8,16 +8,17 @@ from evaluations.formats import limits
 T = TypeVar("T")
 
 _POINTER = 8
+_TEXTS, _SEQUENCES = (str, bytes), (list, tuple)
 _SCALARS = frozenset({int, float, bool, type(None)})
 
 
 def size_of(value: Any) -> int:
     """Roughly the bytes that a value holds: the length of each text in it, and a pointer for each part."""
-    if isinstance(value, str | bytes):
-        return len(value)
     if isinstance(value, dict):
         value = value.values()
-    elif not isinstance(value, list | tuple):
+    elif isinstance(value, _TEXTS):
+        return len(value)
+    elif not isinstance(value, _SEQUENCES):
         value = getattr(value, "__dict__", {}).values()
     size = _POINTER * len(value)
     for part in value:

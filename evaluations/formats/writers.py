@@ -27,6 +27,7 @@ from evaluations.scratch import scratch_folder
 # The cells that one value takes in a workbook.
 Pieces = Sequence[str | float]
 
+_LINES_AT_ONCE = 100
 # A number in a workbook has 15 digits.
 _EXCEL_WHOLE_NUMBERS = 10**15
 # In letters: the narrowest and the widest column of a sheet for reading, and the widest that is frozen.
@@ -76,9 +77,11 @@ def write_csv(file: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[A
 
 
 def write_jsonl(file: IO[bytes], rows: Iterable[Mapping[str, Any]]) -> None:
-    for row in rows:
-        line = to_json(row, inf_nan_mode="null")
-        file.write((line if line.isascii() else _LINE_BREAK.sub(_escaped, line.decode()).encode()) + b"\n")
+    lines = (to_json(row, inf_nan_mode="null") for row in rows)
+    # A zip compresses each write by itself.
+    for batch in batches_by_size(lines, _LINES_AT_ONCE, len):
+        text = b"\n".join([*batch, b""])
+        file.write(text if text.isascii() else _LINE_BREAK.sub(_escaped, text.decode()).encode())
 
 
 def write_table(file: IO[bytes], kind: Format, name: str, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -14,12 +14,12 @@ from evaluations.access.scope import require_role
 from evaluations.adjudication import sending_back
 from evaluations.adjudication.exclusions import exclude_case, restore_case
 from evaluations.adjudication.rulings import ask_about_case
-from evaluations.corpus.bulk import among
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.grid.entries import read_entries
 from evaluations.grid.matching import find_cases, matches
 from evaluations.grid.scope import Grid
 from evaluations.models import Case, Role
+from evaluations.models.bulk import among
 from evaluations.review.transactions import require_not_closed
 from evaluations.schemes.answers import Note
 from evaluations.schemes.validation import Strict, Text

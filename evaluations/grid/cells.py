@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.flags import newest_checks, severity_of
 from evaluations.corpus.span_quotes import Quote, quote_spans
 from evaluations.grid.entries import Entry
 from evaluations.grid.scope import Column, Grid
 from evaluations.models import Output, Ruling, TagCheck
+from evaluations.models.bulk import among
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
 from evaluations.schemes.status import Status

@@ -6,9 +6,9 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Item, Output, Reviewer, Snapshot
+from evaluations.models.bulk import among
 from evaluations.reports.pruning import note_reading
 from evaluations.reports.row_listing import Selection, select_rows
 from evaluations.reports.sections.tools.changes import version_of

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from django.db.models import F, QuerySet
 from django.db.models.functions import Coalesce
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.grid.scope import Grid
 from evaluations.models import Answer, Item, Origin, Prediction, Question
+from evaluations.models.bulk import among
 from evaluations.references.rows import ITEM_COLUMNS, Row, complete_rows
 from evaluations.reports.reading.reference import IMPORTED
 from evaluations.schemes.answers import Span

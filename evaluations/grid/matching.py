@@ -14,13 +14,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from evaluations.blinding import case_search
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.formats.tables.table import column_name
 from evaluations.grid.entries import Entry, asking, read_entries
 from evaluations.grid.scope import Column, Grid
 from evaluations.grid.view import COLUMN, META, OWN_COLUMNS, GridView
 from evaluations.models import Answer, Assignment, Case, Item, Output, Prediction
+from evaluations.models.bulk import among
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.schemes.questions import fold
 from evaluations.schemes.status import Queue, Status

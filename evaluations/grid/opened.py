@@ -5,13 +5,13 @@ from typing import Any
 from uuid import UUID
 
 from evaluations.blinding.cases import CaseItem, CaseOutput, OpenedCase, open_case
-from evaluations.corpus.bulk import among
 from evaluations.errors import NotFound
 from evaluations.grid.cells import OUTCOMES
 from evaluations.grid.entries import Entry, read_entries
 from evaluations.grid.rows import Cell, read_rows
 from evaluations.grid.scope import Column, Grid
 from evaluations.models import Case, Item
+from evaluations.models.bulk import among
 from evaluations.reports.statements import Statement, read_judgments, read_passages, read_predictions
 from evaluations.schemes.label_words import spoken
 from evaluations.schemes.questions import NON_ANSWERS

@@ -10,13 +10,13 @@ from django.db.models.functions import Left
 
 from evaluations.blinding.cases import count_cases
 from evaluations.blinding.shown_values import excerpt
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.grid.cells import CHANGE_TONES, CellWriter, Line, tally_column
 from evaluations.grid.entries import read_entries
 from evaluations.grid.matching import LARGEST_STEP, find_cases, matches, metadata_of, value_in
 from evaluations.grid.scope import Grid
 from evaluations.models import Case
+from evaluations.models.bulk import among
 
 PAGE = 50
 # Cases are counted up to the first number, and their labels up to the second.

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from evaluations.corpus.bulk import among
 from evaluations.formats.cells import composed
 from evaluations.formats.documents import readings
 from evaluations.formats.sizes import batches_by_size
@@ -15,6 +14,7 @@ from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Case
+from evaluations.models.bulk import among
 
 KINDS = ("ordinary", "edge", "incomplete", "out_of_scope")
 EXERCISES = Case.Exercise.values

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Min
 
-from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks
 from evaluations.errors import Conflict
 from evaluations.models import Answer, Assignment, Batch, Case, Correction, Study, Task, Trial
+from evaluations.models.bulk import among, insert, update
 
 # A case that lacks one of these can be given it, and a key of its own, until the review begins.
 FILLED_IN = ("family", "split", "kind", "prompt", "reference")

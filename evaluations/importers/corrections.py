@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from django.db.models import QuerySet
 
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.formats import limits
 from evaluations.importers.rows import Row
 from evaluations.importers.summary import count_rows
 from evaluations.importers.versions import find_reopened_items
 from evaluations.models import Act, Answer, Batch, Case, Correction, Output, Prediction, Reviewer, Ruling
+from evaluations.models.bulk import among, insert
 from evaluations.studies.acts import tools_seen_by
 
 Values = tuple[Any, ...]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from django.db.models import Max, Min
 
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import among, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.formats import cells
 from evaluations.importers.rows import Row
 from evaluations.models import Batch, Case
+from evaluations.models.bulk import among, update
 
 COLUMN = "deal_order"
 # A spreadsheet keeps a whole number of up to this size as it is.

@@ -1,5 +1,6 @@
 """study.toml: what a study asks, and by which rules."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from django.utils.text import slugify
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
+from evaluations.formats.archives import open_zip
 from evaluations.formats.text import decode
 from evaluations.formats.versions import STUDY_FOLDER, check_format
 from evaluations.models import Study
@@ -114,3 +116,13 @@ def _parse(path: Path) -> dict[str, Any]:
         return tomllib.loads(decode(path.read_bytes(), FILE, None))
     except (ValueError, RecursionError) as error:
         raise Invalid(Problem(f"this is not valid TOML: {error}", FILE)) from None
+
+
+def is_study_folder(path: Path) -> bool:
+    """Whether a folder or a zip has a study.toml, at its top or in its one folder."""
+    if path.is_dir():
+        return any(each.name.lower() == FILE for each in path.iterdir())
+    if path.suffix.lower() != ".zip":
+        return False
+    with open_zip(path, path.name) as archive:
+        return any(re.fullmatch(r"([^/\\]*[/\\])?study\.toml", name, re.IGNORECASE) for name in archive.namelist())

@@ -4,12 +4,10 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from evaluations.corpus.batches import store_original
-from evaluations.corpus.bulk import among
 from evaluations.corpus.documents import COLUMNS, column_values
 from evaluations.errors import Invalid
 from evaluations.formats import limits
@@ -22,6 +20,7 @@ from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.importers.sources import Source
 from evaluations.models import Case, Document, ScannedPage
+from evaluations.models.bulk import among
 
 # An export names a document's file after its content.
 EXPORTED_FILE = re.compile(r"[0-9a-f]{64}(\.\w*)?")
@@ -72,7 +71,7 @@ class DocumentReader:
         self._uncounted = 0
         self._digests: dict[Path, str] = {}
         self._stored: dict[str, tuple[int, str]] = {}
-        self._ids: dict[tuple[Path, str], int] = {}
+        self._ids: dict[object, int] = {}
         # The names of the files that each note is about.
         self._notes: dict[str, dict[str, None]] = defaultdict(dict)
 
@@ -85,7 +84,7 @@ class DocumentReader:
     def size(self, content: Content | None) -> int:
         """What the latest row adds to its batch: its text, or a longer one that was read for it."""
         read, self._uncounted = self._uncounted, 0
-        return max(read, len(content.text) if content else 0)
+        return max(read, len(content.read.text) if content else 0)
 
     def end_batch(self) -> None:
         self._held.clear()
@@ -117,7 +116,8 @@ class DocumentReader:
     def store(self, contents: list[Content | None]) -> list[int | None]:
         """Each content's document."""
         load = self._load
-        new = {each.identity or each.text: each for each in contents if each and each.identity not in self._ids}
+        keys = [each and (each.identity or each.read.text) for each in contents]
+        new = {key: each for key, each in zip(keys, contents, strict=True) if each and key not in self._ids}
         rows = [
             (*column_values(read), store_original(load.batch, path, original) if path and original else "")
             for read, original, path, _ in new.values()
@@ -127,7 +127,7 @@ class DocumentReader:
         scanned = [(ids[key], *page) for key, each in new.items() for page in each.read.scanned]
         load.insert(ScannedPage, ("document", "number", "words"), scanned)
         self._ids |= {identity: pk for identity, pk in ids.items() if isinstance(identity, tuple)}
-        return [each and (self._ids[each.identity] if each.identity else ids[each.text]) for each in contents]
+        return [None if key is None else ids.get(key) or self._ids[key] for key in keys]
 
     def _path(self, row: Row, column: str) -> Path | None:
         if not row.has(column):
@@ -187,7 +187,7 @@ class DocumentReader:
         cited = None if is_plain else self._load.cited_cases.of(row.key("case"))
         if cited and (former := self._extract(path, "formerly")) and _fits_better(cited, former.text, read.text):
             self._notes[_FORMER_NOTE][row.text("file").strip()] = None
-            return self._content(replace(former, omissions=(_FORMER,)), path, "formerly")
+            return self._content(former._replace(omissions=(_FORMER,)), path, "formerly")
         if read.waiting_pages and self._load.dry_run:
             self._notes["Scanned pages will be machine-read, which takes some seconds for each: {}."][path.name] = None
             return self._content(_on_trust(read, cited), path, row.key("case"))
@@ -269,4 +269,4 @@ def _on_trust(read: Extraction, cited: Cited | None) -> Extraction:
     if cited is None:
         return read
     length = min(max((end for _, end in cited.spans), default=0), limits.TEXT_LENGTH)
-    return replace(read, text="\n".join([read.text, *sorted(cited.quotes)]).ljust(length, "."))
+    return read._replace(text="\n".join([read.text, *sorted(cited.quotes)]).ljust(length, "."))

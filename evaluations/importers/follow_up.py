@@ -9,8 +9,7 @@ from evaluations.assignment.named_seats import give_up_seen_work
 from evaluations.assignment.review_end import restart_for_new_tools, spare_earlier_tools
 from evaluations.assignment.seats import open_extra_seat
 from evaluations.assignment.second_reviews import resume_second_reviews
-from evaluations.assignment.task_plan import plan_tasks, review_task
-from evaluations.corpus.bulk import among
+from evaluations.assignment.task_plan import is_first_plan, plan_tasks, review_task
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.item_status import recompute
 from evaluations.corpus.policies import find_policies, store_policies
@@ -31,6 +30,7 @@ from evaluations.models import (
     Task,
     Terms,
 )
+from evaluations.models.bulk import among
 from evaluations.schemes.status import Queue
 from evaluations.studies.members import families_to_bar
 from evaluations.studies.overlap import Overlap
@@ -78,9 +78,10 @@ def follow_up_import(batch: Batch) -> None:
         with study_transaction(study):
             if spare_earlier_tools(study):
                 case_ids.update(Case.with_exercises.filter(study=study).values_list("pk", flat=True))
+    is_first = is_first_plan(study)
     plan_tasks(study, case_ids)
     resume_second_reviews(study, Remark.everything.filter(batch=batch))
-    if case_ids and study.state != Study.State.IMPORTING:
+    if case_ids and not is_first:
         restore_deal_order(study)
     with study_transaction(study):
         for item in Item.everything.filter(study=study, queue=Queue.ASKED, batch=batch):

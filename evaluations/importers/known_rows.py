@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from evaluations.conversations.parts import Transcript
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats.foreign.conversion import MARK, Known, KnownCase, KnownOutput, digest
 from evaluations.models import Answer, Case, Output, Prediction, Study
+from evaluations.models.bulk import among
 
 
 def look_up_rows(slug: str, case_keys: Collection[str]) -> Known:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, OuterRef
 from pydantic import TypeAdapter
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.work_horizons import item_horizons
 from evaluations.formats import cells
@@ -17,6 +16,7 @@ from evaluations.importers.rows import Row
 from evaluations.importers.sources import TABLES, Source
 from evaluations.importers.targets import Target, Targets, read_label
 from evaluations.models import Answer, Origin, Reviewer, Ruling
+from evaluations.models.bulk import among
 from evaluations.schemes.answers import SEVERITIES, Mark, Marks, PageQuote, PageQuotes, read_marks
 from evaluations.schemes.questions import NON_ANSWERS, Scheme, fold
 from evaluations.studies.horizons import unblinded_horizon

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from evaluations.access.accounts import folded_name
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid
 from evaluations.formats import cells
@@ -24,6 +23,7 @@ from evaluations.importers.rows import DecimalMarks, Row, Spellings
 from evaluations.importers.sources import Source
 from evaluations.models import Batch, Case, Output, Question, Reviewer, Study
 from evaluations.models.base import Importable
+from evaluations.models.bulk import among, insert
 
 # Called with the number of rows read so far and what is going on. It may raise, which cancels the import.
 Progress = Callable[[int, str], None]

@@ -6,7 +6,6 @@ from evaluations.conversations.parts import Transcript
 from evaluations.conversations.steps import make_steps
 from evaluations.conversations.turns import Turn
 from evaluations.corpus.batches import batch_transaction
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.policies import find_policies, store_policies
 from evaluations.errors import Problem
@@ -14,6 +13,7 @@ from evaluations.importers.conversations import ConversationReader
 from evaluations.importers.load import Candidate, Load, Values
 from evaluations.importers.sources import TABLES, Source
 from evaluations.models import Case, Output
+from evaluations.models.bulk import among
 from evaluations.studies.questions import current_questions
 
 KNOWN = frozenset(TABLES["outputs"].names)

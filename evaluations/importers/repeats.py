@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evaluations.corpus.batches import batch_transaction, without_undone_mark
-from evaluations.corpus.bulk import update
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.models import Batch, Case, Exposure, Output
+from evaluations.models.bulk import update
 from evaluations.models.studies import EVERY_CASE
 
 

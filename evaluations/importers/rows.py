@@ -131,9 +131,13 @@ class Spellings:
     def __init__(self, column: str, stored: Iterable[str]) -> None:
         self._column = column
         self._first = {plain_name(name): name for name in stored}
+        self._right: set[str] = set()
 
     def check(self, row: Row, name: str) -> str:
+        if name in self._right:
+            return name
         first = self._first.setdefault(plain_name(name), name)
+        self._right.add(first)
         if first != name and cells.composed(first) != cells.composed(name):
             row.refuse(self._column, f'"{name}" is spelled "{first}" elsewhere; use one spelling')
             return name

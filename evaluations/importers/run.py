@@ -12,7 +12,6 @@ from evaluations.blinding import acceptance
 from evaluations.blinding.name_scan import Scan, scan_import
 from evaluations.blinding.viewers import log_standing_looks
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import large_sqlite_cache
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items, item_counter
 from evaluations.errors import Conflict, Invalid, Problem
@@ -37,6 +36,7 @@ from evaluations.importers.terms import import_terms
 from evaluations.importers.tool_naming import Naming, describe_tools, store_facts
 from evaluations.importers.waiting import store_waiting_rows
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
+from evaluations.models.bulk import large_sqlite_cache
 from evaluations.schemes.decision import Rules
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme

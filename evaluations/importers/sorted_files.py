@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import cells, documents, foreign, limits, tables
-from evaluations.formats.archives import list_files, open_zip, resolve, unpack
-from evaluations.importers.definition import FILE
+from evaluations.formats.archives import list_files, resolve, unpack
+from evaluations.importers.definition import FILE, is_study_folder
 from evaluations.importers.sources import COLUMN_NAMES, TABLES
 from evaluations.scratch import scratch_folder
 
@@ -77,16 +77,6 @@ class SortedFiles:
     foreign: list[Path] = field(default_factory=list)
     # What a zip held besides.
     unread: list[Path] = field(default_factory=list)
-
-
-def is_study_folder(path: Path) -> bool:
-    """Whether a folder or a zip has a study.toml, at its top or in its one folder."""
-    if path.is_dir():
-        return any(each.name.lower() == FILE for each in path.iterdir())
-    if path.suffix.lower() != ".zip":
-        return False
-    with open_zip(path, path.name) as archive:
-        return any(re.fullmatch(r"([^/\\]*[/\\])?study\.toml", name, re.IGNORECASE) for name in archive.namelist())
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from django.db.models.functions import Coalesce, Length
 
-from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.formats.documents import find_quote
 from evaluations.importers.load import Load
 from evaluations.importers.rows import Row
 from evaluations.models import Case, Item, Output
+from evaluations.models.bulk import among
 from evaluations.schemes.answers import read_spans
 from evaluations.schemes.questions import NON_ANSWERS, OPPOSITE, Scheme, fold
 

@@ -9,7 +9,6 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from evaluations.assignment.output_order import slot_name
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.items import add_missing_items
 from evaluations.models import (
@@ -26,6 +25,7 @@ from evaluations.models import (
     Study,
     Task,
 )
+from evaluations.models.bulk import among
 from evaluations.studies.transactions import mark_changed, study_transaction
 from evaluations.studies.work_counts import add_to_reviewer, recounting
 

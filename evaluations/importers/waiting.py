@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats import cells
 from evaluations.importers.load import Load
 from evaluations.importers.sorted_files import Documents
 from evaluations.importers.sources import TABLES, Source, SourceRow
 from evaluations.models import Case, Study, WaitingRow
+from evaluations.models.bulk import among
 
 MOST_NAMED = 10
 _COLUMNS = ("table", "case", "file", "number", "cells")

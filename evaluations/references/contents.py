@@ -11,7 +11,6 @@ from zipfile import ZipFile
 from django.db.models import QuerySet
 
 from evaluations.conversations.parts import Transcript
-from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.discarded import count_discarded
@@ -21,6 +20,7 @@ from evaluations.corpus.pictures import read_picture
 from evaluations.corpus.span_quotes import add_quotes, list_spans, with_quotes
 from evaluations.formats.writers import write_csv, write_jsonl
 from evaluations.models import Answer, Case, Item, Output, Ruling, Study, TrialSeat
+from evaluations.models.bulk import among
 from evaluations.references.anonymity import NameRemover
 from evaluations.references.rows import ADDRESS, Record, Row
 from evaluations.references.tally import Tally

@@ -17,11 +17,11 @@ from pydantic_core import from_json, to_json
 
 from evaluations.blinding import exposures
 from evaluations.blinding.sealed_looks import count_look
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import chunks
 from evaluations.editing.item_updates import settled_view
 from evaluations.errors import Conflict
 from evaluations.models import Case, Copy, FrozenItem, ReferenceSet, Reviewer, Study
+from evaluations.models.bulk import insert
 from evaluations.references.contents import write_corpus, write_items
 from evaluations.references.copies import (
     copy_transaction,

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.carried_items import Sharing
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.errors import NotFound
 from evaluations.models import Answer, FrozenItem, Item, Question, ReferenceSet, Ruling, Study
+from evaluations.models.bulk import among
 from evaluations.schemes.answers import Span
 from evaluations.schemes.questions import ABSTAIN, UNREADABLE
 from evaluations.schemes.status import Opinion, Status, compute_status

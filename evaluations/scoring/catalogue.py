@@ -7,7 +7,6 @@ from django.db.models import Count, Q, QuerySet
 
 from evaluations.access.scope import require_role
 from evaluations.blinding.exposures import is_unblinded
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import steps
 from evaluations.corpus.sampled_items import skewing_sample
 from evaluations.corpus.scorers import checked_method, defined_methods
@@ -27,6 +26,7 @@ from evaluations.models import (
     Scorer,
     Study,
 )
+from evaluations.models.bulk import among
 from evaluations.schemes.scorers import Hybrid, Method
 from evaluations.scoring.placements import unpick_settled_conflicts
 from evaluations.scoring.samples import Draw, find_sample

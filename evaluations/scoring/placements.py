@@ -5,12 +5,12 @@ from typing import Any
 from django.db.models import Exists, OuterRef
 
 from evaluations.assignment.task_plan import plan_tasks
-from evaluations.corpus.bulk import among, insert, update
 from evaluations.corpus.chunks import chunks, steps
 from evaluations.corpus.sampled_items import chosen_placements, follow_sample, mark_sampled
 from evaluations.corpus.scorers import defined_methods
 from evaluations.editing.item_updates import case_steps
 from evaluations.models import Assignment, Case, Item, Placement, Prediction, Sample, Study, Task
+from evaluations.models.bulk import among, insert, update
 from evaluations.schemes.questions import ABSTAIN
 from evaluations.schemes.scorers import Hybrid
 from evaluations.studies.transactions import study_transaction

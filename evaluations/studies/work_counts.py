@@ -13,6 +13,7 @@ from typing import Any
 from django.db import connection
 
 from evaluations.models import Bar, Case, Reviewer, Study, Task
+from evaluations.models.bulk import among
 from evaluations.models.work import SECOND_REVIEW_WAITS
 from evaluations.studies.horizons import Horizon, horizon_of
 
@@ -83,8 +84,9 @@ def recounting(study: Study, case_ids: Collection[int]) -> Iterator[None]:
 def _count(case_ids: Collection[int]) -> Counts:
     counts = Counts()
     if case_ids:
+        these = among(case_ids)
         with connection.cursor() as cursor:
-            cursor.execute(COUNT.format(cases=",".join(f"{pk:d}" for pk in case_ids)))
+            cursor.execute(COUNT.format(cases=these.sql), these.params)
             for column, who, count in cursor.fetchall():
                 counts[column, who] += int(count)
     return counts

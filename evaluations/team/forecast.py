@@ -13,9 +13,9 @@ from django.utils import timezone
 from evaluations.access.scope import require_role
 from evaluations.assignment import exercises, workload
 from evaluations.assignment.work_left import count_reviews_left, count_work_left
-from evaluations.corpus.bulk import among
 from evaluations.editing.members import team
 from evaluations.models import Assignment, JoinLink, Reviewer, Role, Study, Task, Worker
+from evaluations.models.bulk import among
 from evaluations.studies.stopping import is_decided
 from evaluations.studies.work_counts import SHUT_OUT
 from evaluations.team.join_links import count_open_places

@@ -10,10 +10,10 @@ from evaluations.access import mail
 from evaluations.access.scope import require_role
 from evaluations.access.site_address import site_url
 from evaluations.assignment.work_left import count_work_left
-from evaluations.corpus.bulk import among
 from evaluations.editing.members import team
 from evaluations.errors import Conflict
 from evaluations.models import Reviewer, Role, Study
+from evaluations.models.bulk import among
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import study_transaction
 

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from evaluations.access.scope import require_role
 from evaluations.assignment.reserved_tasks import unreserve
-from evaluations.corpus.bulk import among
 from evaluations.corpus.trial_cases import finish_trial
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Assignment, Reviewer, Role, Trial, TrialSeat
+from evaluations.models.bulk import among
 from evaluations.schemes.validation import Strict, Text
 from evaluations.studies.events import EventKey, emit
 from evaluations.studies.transactions import mark_changed, study_transaction

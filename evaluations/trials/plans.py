@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from django.db.models import Count, Q, QuerySet
 from pydantic import Field
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.example_cases import example_families
 from evaluations.corpus.predictions import suggesting_run
 from evaluations.corpus.splits import sealed_splits
 from evaluations.errors import Invalid, Problem
 from evaluations.models import FrozenItem, ModelRun, Prediction, ReferenceSet, Reviewer, Study
+from evaluations.models.bulk import among
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import Strict, Text
 from evaluations.stats.trial_plan import Seat, assign

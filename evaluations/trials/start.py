@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from evaluations.access.scope import require_role
 from evaluations.assignment.reserved_tasks import reserve
 from evaluations.blinding.suggestions import inexact_quotes, names_a_label
-from evaluations.corpus.bulk import among, insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Conflict, Invalid, Problem
 from evaluations.models import Case, Output, Passage, Reviewer, Role, Study, Task, Trial, TrialItem, TrialSeat
+from evaluations.models.bulk import among, insert
 from evaluations.review.transactions import require_not_closed
 from evaluations.studies.backlog import apply_later, caught_up, is_half_applied
 from evaluations.studies.events import EventKey, emit

@@ -21,6 +21,7 @@ from evaluations.editing.templates import is_from_a_template
 from evaluations.errors import Conflict, Invalid, NotFound, Problem, Refusal
 from evaluations.formats import limits
 from evaluations.formats.text import check_encoding
+from evaluations.importers.definition import is_study_folder
 from evaluations.importers.files import Files, open_files
 from evaluations.importers.folder import import_folder
 from evaluations.importers.mapping.choice import Flags
@@ -29,7 +30,6 @@ from evaluations.importers.mapping.roles import ColumnMapping, lay_out
 from evaluations.importers.mapping.start import Kind, Start
 from evaluations.importers.preview import FIELD, look_ahead
 from evaluations.importers.run import CLOSED, finish_upload, import_rows
-from evaluations.importers.sorted_files import is_study_folder
 from evaluations.importers.tool_naming import check_tool_name
 from evaluations.jobs import queue
 from evaluations.jobs.keys import key_of

@@ -4,14 +4,17 @@ A command is a Typer function, listed in `COMMANDS`. Its module is imported afte
 is asked for, so it may import what it likes at its top. By the time that it runs, the database is up to date.
 """
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated, NoReturn
 
 import django
 import typer
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError
+from django.db import OperationalError, connections
 from django.utils.module_loading import import_string
 
 from evaluations import __version__
@@ -49,6 +52,7 @@ def main() -> None:
         print(f"blindreview {__version__}")
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
+    atexit.register(_end_quickly)
     try:
         django.setup()
         application(sys.argv[1:])(prog_name="blindreview")
@@ -77,6 +81,13 @@ def application(words: list[str]) -> typer.Typer:
     for name in COMMANDS.keys() & words[:1] or COMMANDS:
         app.command(name, context_settings=PASS_THROUGH if name == "manage" else None)(import_string(COMMANDS[name]))
     return app
+
+
+def _end_quickly() -> None:
+    """Spare Python a third of a second's search for cycles in what it is about to give back anyway."""
+    gc.freeze()
+    if apps.ready:
+        connections.close_all()
 
 
 def _fail(message: str) -> NoReturn:

@@ -12,15 +12,8 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from evaluations.errors import Invalid, Refusal
-from evaluations.importers.files import Files, open_files
+from evaluations.importers.definition import is_study_folder
 from evaluations.importers.folder import import_folder
-from evaluations.importers.load import Progress as OnProgress
-from evaluations.importers.mapping.choice import Flags
-from evaluations.importers.mapping.mapped import Instructions
-from evaluations.importers.mapping.roles import WIDE
-from evaluations.importers.preview import MOST_NAMED, Walk
-from evaluations.importers.run import import_rows
-from evaluations.importers.sorted_files import is_study_folder
 from evaluations.importers.sources import TABLES
 from reviewapp.cli.output import show
 
@@ -79,10 +72,7 @@ def import_(
     )
     if is_folder and (len(paths) > 1 or table or wide or column or fixed or value):
         raise Invalid("Import a study folder or its zip by itself, without --as, --wide, --column, --set or --value.")
-    if wide and f"each_{wide.lower()}" not in WIDE:
-        raise Invalid(f'--wide takes {", ".join(WIDE.values())}, not "{wide}".')
     origin = origin and origin.lower()
-    flags = Flags(table and table.lower(), _pairs(column, last=True), wide and wide.lower(), _pairs(fixed), header)
     # An import makes millions of tuples and few cycles, so looking for cycles as often as usual is wasted time.
     gc.set_threshold(500_000)
     console = Console(stderr=True)
@@ -110,16 +100,13 @@ def import_(
         elif study is None:
             raise Invalid("Say which study the files are for, with --study SLUG. To create one, give its folder.")
         else:
-            instructions = Instructions(
-                flags, values=_values(value), origin=origin, encoding=encoding, tool=tool, replace=replace_rows
+            from reviewapp.cli.import_files import import_files, read_instructions  # It loads every tool's reader.
+
+            given = read_instructions(table, wide, column, fixed, value, header)
+            instructions = replace(given, origin=origin, encoding=encoding, tool=tool, replace=replace_rows)
+            summary = import_files(
+                paths, study, instructions, progress, finished=finished, accept_masking=accept_masking, dry_run=dry_run
             )
-            with open_files(paths, study, instructions) as files:
-                if dry_run:
-                    show("\n".join(_look_ahead(files, progress)))
-                contents = replace(
-                    files.read().contents, finished=finished, accept_masking=accept_masking, dry_run=dry_run
-                )
-                summary = import_rows(files.target, contents, progress=progress)
     show("\n".join([*summary.lines(), *(["Nothing was stored."] if dry_run else [])]))
 
 
@@ -133,36 +120,3 @@ def _telling_of_failure(slug: str | None) -> Iterator[None]:
         if slug:
             note_failed_import(slug)
         raise
-
-
-def _look_ahead(files: Files, progress: OnProgress) -> Iterator[str]:
-    """What a dry run shows besides its summary."""
-    walk = Walk(files, files.read(), progress)
-    for profile in (sheet.profile for sheet in files.sheets if sheet.profile.encoding):
-        yield f"{profile.name} is in {profile.encoding}."
-    if unnamed := walk.unnamed_documents():
-        yield f"Documents that no row names ({len(unnamed):,}): {', '.join(unnamed[:MOST_NAMED])}."
-    if parts := list(walk.first_case()):
-        yield "Reviewers would see, of the first case:"
-        yield from (f"  {part.title}: {' '.join(part.text.split())}" for part in parts)
-    for sheet, layout in zip(files.sheets, files.mapped.layouts(), strict=True):
-        if layout and (hidden := layout.hidden(sheet.profile)):
-            yield f"Hidden from reviewers in {sheet.profile.name}: {', '.join(hidden)}."
-
-
-def _pairs(options: list[str] | None, last: bool = False) -> dict[str, str]:
-    """Split each option at its first equals sign, or with `last` at its last, since a header may have one."""
-    if bad := [option for option in options or () if "=" not in option]:
-        raise Invalid(f'Write "{bad[0]}" with an equals sign, as in --column Body=text or --set question=correct.')
-    pairs = (option.rpartition("=") if last else option.partition("=") for option in options or ())
-    return {name.strip(): value.strip() for name, _, value in pairs}
-
-
-def _values(options: list[str] | None) -> dict[str, dict[str, str]]:
-    """Meanings by topic. A value may have a colon in it, so each is also taken whole."""
-    values: dict[str, dict[str, str]] = {}
-    for name, meaning in _pairs(options, last=True).items():
-        topic, colon, value = name.partition(":")
-        for own, each in (("", name), (topic, value))[: 1 + bool(colon)]:
-            values.setdefault(own, {})[each] = meaning
-    return values

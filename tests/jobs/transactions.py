@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 from django.db import connection
 
-from evaluations.corpus import bulk
+from evaluations.models import bulk
 
 
 @contextmanager

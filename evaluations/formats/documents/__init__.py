@@ -1,6 +1,5 @@
 """Text, Markdown, DOCX, PDF and pictures as text that can be cited."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from evaluations.errors import Invalid
@@ -98,7 +97,7 @@ def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> E
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
         read = READER.call(read_word, path)
-        return read if read.failure else replace(read, text=_checked(read.text))
+        return read if read.failure else read._replace(text=_checked(read.text))
     if suffix and suffix not in SUFFIXES:
         raise Invalid("Only text, Markdown, DOCX, PDF, PNG, JPEG and TIFF documents can be read.")
     if path.stat().st_size > 4 * (limits.TEXT_LENGTH + 1):  # No encoding takes more bytes for a character.

@@ -1,6 +1,5 @@
 """What reading a document gives."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evaluations.formats import limits
@@ -52,8 +51,7 @@ class Bookmark(NamedTuple):
     top: float = 0
 
 
-@dataclass(frozen=True)
-class Extraction:
+class Extraction(NamedTuple):
     """What was read of a document: either text or a failure, never both and never neither.
 
     Pages count from 1, and only PDFs and pictures have them. Failures and omissions never name the file or quote it,
@@ -80,4 +78,4 @@ class Extraction:
 
     @property
     def machine_read_pages(self) -> tuple[int, ...]:
-        return tuple(page for page, _ in self.scanned)
+        return tuple(page for page, _ in self.scanned) if self.scanned else ()

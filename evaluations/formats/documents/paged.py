@@ -3,7 +3,6 @@
 import io
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from importlib import import_module
 from itertools import accumulate, groupby
 from pathlib import Path
@@ -47,7 +46,7 @@ def read_paged(path: Path, ocr: bool, on_scan: OnScan) -> Extraction:
             pages[index] = _read_by_ocr(path, index + 1, pages[index])
         else:
             pages[index] = pages[index] if pages[index].text else PageReading(NOT_YET_READ)
-    return replace(_join_pages(pages, omissions), waiting_pages=0 if ocr else len(waiting))
+    return _join_pages(pages, omissions)._replace(waiting_pages=0 if ocr else len(waiting))
 
 
 def render_page(path: Path, page: int, pixels: int = PAGE_PIXELS, kind: str = "PNG") -> bytes:

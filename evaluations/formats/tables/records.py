@@ -121,6 +121,6 @@ def _table(name: str, values: Iterable[Any], source: Callable[[], Iterator[Row |
                 first, second = next((a, b) for a in row.cells for b in row.cells if a != b and names[a] == names[b])
                 yield Problem(f"{first!r} and {second!r} name the same column; rename one", name, row.number)
             elif any(cells.values()) or any(value is not None and value != "" for value in cells.values()):
-                yield Row(row.number, cells)
+                yield row if is_normal else Row(row.number, cells)
 
     return Table(name, columns, lambda: valid_rows(rows()))

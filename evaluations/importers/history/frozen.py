@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import insert
 from evaluations.corpus.chunks import steps
 from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
@@ -19,6 +18,7 @@ from evaluations.importers.load import Load, Values
 from evaluations.importers.rows import Row
 from evaluations.importers.targets import Target, read_label
 from evaluations.models import ArchivePart, Copy, FrozenItem, ReferenceSet
+from evaluations.models.bulk import insert
 from evaluations.schemes.answers import RULING_FLAGS
 from evaluations.schemes.status import Status
 from evaluations.schemes.validation import refusing

@@ -1,10 +1,10 @@
 """Restores reviewers' guesses at the tools from history.jsonl."""
 
-from evaluations.corpus.bulk import among
 from evaluations.formats import cells
 from evaluations.importers.load import Load, Values
 from evaluations.importers.rows import Row
 from evaluations.models import Guess
+from evaluations.models.bulk import among
 
 COUNTS = ("choices", "tools_in_slot")
 

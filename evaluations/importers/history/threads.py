@@ -3,10 +3,10 @@
 from django.db import connection
 
 from evaluations.corpus import batches
-from evaluations.corpus.bulk import update
 from evaluations.importers.history.records import ReviewRecords
 from evaluations.importers.rows import Row
 from evaluations.models import Item, Remark, Reviewer
+from evaluations.models.bulk import update
 
 Kind = Remark.Kind
 

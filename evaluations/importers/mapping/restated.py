@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 from django.db.models import F
 
-from evaluations.corpus.bulk import among
 from evaluations.errors import Invalid
 from evaluations.formats import cells
 from evaluations.formats.sizes import batches_by_size, size_of
@@ -13,6 +12,7 @@ from evaluations.importers.completions import FILLED_IN, has_begun
 from evaluations.importers.mapping.records import Setting
 from evaluations.importers.sources import TABLES, SourceRow
 from evaluations.models import Case, Output
+from evaluations.models.bulk import among
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
-from evaluations.corpus.bulk import among
 from evaluations.models import Act, Answer, Case, Item, Question, Ruling
+from evaluations.models.bulk import among
 from evaluations.reports.reading.columns import Codes, integers, places_in, positions, read_columns
 from evaluations.reports.reading.reference import REVIEW, Reference, read_reference
 from evaluations.reports.reading.rows import STAGES, Rows, read_rows

@@ -6,9 +6,9 @@ import numpy as np
 from django.db.models import BooleanField, ExpressionWrapper, Q, TextField
 from django.db.models.functions import MD5, Cast, Length
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.models import Output
+from evaluations.models.bulk import among
 from evaluations.reports.reading.columns import Codes, integers, numbers, positions, read_columns
 from evaluations.reports.reading.rows import Rows
 from evaluations.stats.clusters import Floats, Ints, Mask, cross, group

@@ -10,7 +10,6 @@ from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.db.models.fields.json import KT
 from numpy.typing import NDArray
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.discarded import Discarded, count_discarded
 from evaluations.corpus.item_status import is_independent
 from evaluations.corpus.predictions import presumed_run
@@ -28,6 +27,7 @@ from evaluations.models import (
     Sample,
     Study,
 )
+from evaluations.models.bulk import among
 from evaluations.reports.reading.columns import (
     Codes,
     as_text,

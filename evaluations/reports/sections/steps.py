@@ -12,12 +12,12 @@ import numpy as np
 
 from evaluations.conversations.parts import Role, Transcript
 from evaluations.conversations.places import Step, list_steps, step_of
-from evaluations.corpus.bulk import among
 from evaluations.corpus.chunks import chunks
 from evaluations.corpus.flags import State, flags, read_given_tags
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats.writers import Sheet
 from evaluations.models import Output
+from evaluations.models.bulk import among
 from evaluations.reports.reading.columns import integers
 from evaluations.reports.reading.rows import ORIGINS, Rows
 from evaluations.reports.row_index import query

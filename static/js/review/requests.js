@@ -85,7 +85,8 @@ export async function postAndSwap(main, url, values, accepted) {
   if (headers.has("HX-Replace-Url")) history.replaceState(null, "", headers.get("HX-Replace-Url"));
   main.outerHTML = text;
   document.dispatchEvent(new Event("screen:swapped"));
-  setTimeout(() => htmx.process(document.getElementById("main")));
+  // Once the screen has been drawn, which a plain timer would hold up.
+  requestAnimationFrame(() => setTimeout(() => htmx.process(document.getElementById("main"))));
   return null;
 }
 

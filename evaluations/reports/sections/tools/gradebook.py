@@ -8,9 +8,9 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 from django.db.models import Q
 
-from evaluations.corpus.bulk import among
 from evaluations.corpus.flags import flags
 from evaluations.models import Item
+from evaluations.models.bulk import among
 from evaluations.reports.reading.columns import integers, positions
 from evaluations.reports.reading.earlier import read_rulings, settle_again, without_answers
 from evaluations.reports.reading.outputs import Outputs

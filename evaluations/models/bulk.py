@@ -5,17 +5,20 @@ from __future__ import annotations
 import json
 import secrets
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 from pydantic_core import to_json
 
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
 # SQLite journals each statement by itself, and takes 32,766 values in one.
-ROWS_IN_A_STATEMENT = 500
+VALUES_IN_A_STATEMENT = 16_000
 CACHE_KILOBYTES = 64_000
 
 
@@ -49,17 +52,12 @@ def _insert_values(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
     start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'%s, ' * len(same)}* FROM"
     one_row = f"({', '.join(['%s'] * len(varying))})"
     cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
-    step, full = ROWS_IN_A_STATEMENT * len(varying), ""
-    with connection.cursor() as cursor, connection.wrap_database_errors:
+    step = VALUES_IN_A_STATEMENT // len(varying) * len(varying)
+    with connection.cursor() as cursor:
         for place in range(0, len(cells), step):
             part = cells[place : place + step]
-            if len(part) < step:
-                rest = ", ".join([one_row] * (len(part) // len(varying)))
-                cursor.execute(f"{start} (VALUES {rest})", [*same.values(), *part])
-            else:
-                # Django would rewrite the thousands of placeholders again for every full statement.
-                full = full or f"{start} (VALUES {', '.join([one_row] * ROWS_IN_A_STATEMENT)})".replace("%s", "?")
-                connection.connection.execute(full, [*same.values(), *part])
+            rows = ", ".join([one_row] * (len(part) // len(varying)))
+            cursor.execute(f"{start} (VALUES {rows})", [*same.values(), *part])
 
 
 def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
@@ -122,12 +120,15 @@ def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
     return RawSQL(f"SELECT unnest(%s::{kind}[])", [list(values)])
 
 
+def as_records(kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> Iterator[Record]:
+    """Name the fields of rows that have all of them. The named tuple's own constructor takes four times as long."""
+    return map(partial(tuple.__new__, kind), rows)
+
+
 def _stored(field: models.Field[Any, Any], values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, models.JSONField):
         # Most such columns are empty throughout.
-        is_empty = (
-            isinstance(values[0], list | tuple | dict) and not values[0] and values.count(values[0]) == len(values)
-        )
+        is_empty = values[0] in (None, (), [], {}) and values.count(values[0]) == len(values)
         return [_json(values[0])] * len(values) if is_empty else list(map(_json, values))
     if isinstance(field, models.DateTimeField):
         stored = {value: connection.ops.adapt_datetimefield_value(value) for value in set(values)}
