@@ -66,7 +66,7 @@ class Screens:
         usable = Output.with_exercises.filter(error="")
         if Sample.objects.filter(study=study).exists():
             usable = usable.filter(pk__in=chosen_placements(study).values("output"))
-        for chunk in chunks(sorted(count_outputs(case_ids))):
+        for chunk in chunks(sorted(count_outputs(study, case_ids))):
             slots: dict[int, dict[bytes, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
             for page in read_pages(
                 usable.filter(case__in=among(chunk)), "case", "tool", "text", "context", "parts", size=100_000

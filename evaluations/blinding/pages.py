@@ -15,8 +15,8 @@ from pydantic import BaseModel, Field, TypeAdapter
 from evaluations.corpus.documents import scanned_words
 from evaluations.corpus.original_files import original_file
 from evaluations.errors import NotFound
-from evaluations.formats.documents import page_sizes, read_outline, read_page, render_page
 from evaluations.formats.documents.alignment import align_words, squeeze
+from evaluations.formats.documents.paged import page_sizes, read_outline, read_page, render_page
 from evaluations.models import Case, Document
 from evaluations.schemes.answers import Span
 from evaluations.studies.page_cache import cached

@@ -54,14 +54,14 @@ def add_missing_items(
 def item_counter(study: Study, case_ids: Collection[int]) -> Callable[[int], int]:
     """A function that gives about how many items one of these cases has, or will have. It is for sizing steps."""
     own, each = _items_asked(study)
-    outputs = count_outputs(case_ids)
+    outputs = count_outputs(study, case_ids)
     return lambda case_id: own + each * outputs.get(case_id, 0)
 
 
-def count_outputs(case_ids: Iterable[int]) -> dict[int, int]:
+def count_outputs(study: Study, case_ids: Iterable[int]) -> dict[int, int]:
     """How many outputs each of these cases has, if it has any."""
     outputs: dict[int, int] = {}
-    for chunk in chunks(sorted(case_ids), 10_000):
+    for chunk in chunks(sorted(case_ids), 10_000) if Output.everything.filter(study=study).exists() else ():
         outputs.update(Output.everything.filter(case__in=among(chunk)).values_list("case").annotate(Count("pk")))
     return outputs
 

@@ -10,7 +10,7 @@ from evaluations.corpus.chunks import chunks
 from evaluations.formats.sizes import batches_by_size
 from evaluations.models import Case, Study
 from evaluations.models.bulk import among
-from evaluations.stats.shingles import digest, normalise_text
+from evaluations.stats.plain_text import digest, normalise_text
 
 
 def counted_cases(study: Study) -> QuerySet[Case]:

@@ -122,6 +122,8 @@ def serve() -> None:
     replies.write(b"\n")
     replies.flush()
     while requests.peek(1):
+        # This imports the reader, which the last file's limit is not meant for.
+        _limit(resource.RLIMIT_AS, sys.maxsize)
         function, arguments, memory, seconds = pickle.load(requests)
         _limit(resource.RLIMIT_AS, memory)
         _limit(resource.RLIMIT_CPU, int(time.process_time()) + seconds)

@@ -153,7 +153,7 @@ class Files:
         sources = []
         if self.study and placed:
             by_key = {each.key: name for each, name in placed.items()}
-            sources = waiting_sources(self.study, documents, by_key, setting.encoding)
+            sources = waiting_sources(self.study, documents.folder, by_key, setting.encoding)
             notes.append(f"The rows of {', '.join(sheets)} that waited for these documents came with them.")
             if still := len(self._awaited) - len(placed):
                 notes.append(f"Cases whose documents have still not come: {still:,}.")

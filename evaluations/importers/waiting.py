@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
@@ -10,7 +11,6 @@ from pydantic_core import to_jsonable_python
 from evaluations.corpus.paged_reads import read_pages
 from evaluations.formats import cells
 from evaluations.importers.load import Load
-from evaluations.importers.sorted_files import Documents
 from evaluations.importers.sources import TABLES, Source, SourceRow
 from evaluations.models import Case, Study, WaitingRow
 from evaluations.models.bulk import among
@@ -56,7 +56,7 @@ def awaited_cases(study: Study | None) -> list[Awaited]:
     return list({key: Awaited(key, sheet, cells.key(name) or "") for key, sheet, name in found}.values())
 
 
-def waiting_sources(study: Study, documents: Documents, placed: dict[str, str], encoding: str | None) -> list[Source]:
+def waiting_sources(study: Study, folder: Path, placed: dict[str, str], encoding: str | None) -> list[Source]:
     """The rows of these cases, each given with its document. Of a sheet that came twice, the later counts."""
     rows = WaitingRow.objects.filter(study=study, case__in=among(placed, "text"))
     latest = dict(rows.order_by("batch").values_list("file", "batch").distinct())
@@ -71,7 +71,7 @@ def waiting_sources(study: Study, documents: Documents, placed: dict[str, str], 
                 if batch == latest[file] and (table != "cases" or len(sheets[key]) == 1):
                     yield file, number, row | ({"file": placed[key]} if table == "cases" else {})
 
-    return [Source(table, read(table), None, documents.folder, encoding) for table in TABLES if table in tables]
+    return [Source(table, read(table), None, folder, encoding) for table in TABLES if table in tables]
 
 
 def _digest(table: str, file: str, row: dict[str, Any]) -> bytes:

@@ -14,8 +14,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evaluations.stats.clusters import Floats, Ints, Mask
+from evaluations.stats.plain_text import digest, normalise_text
 from evaluations.stats.shingle_index import BUCKETS, Bucket, ShingleIndex
-from evaluations.stats.shingles import digest, normalise_text, scrambled, shingles
+from evaluations.stats.shingles import scrambled, shingles
 
 NEAR, TEMPLATE = 0.8, 0.3
 # How many of its likeliest partners each text is measured against.

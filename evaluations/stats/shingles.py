@@ -1,6 +1,5 @@
 """A text as the set of its five-word phrases, hashed the same way in every process."""
 
-import hashlib
 import re
 import unicodedata
 from functools import cache
@@ -9,6 +8,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluations.stats.plain_text import digest, normalise_text
+
 Hashes = NDArray[np.uint64]
 Span = tuple[int, int]
 
@@ -16,15 +17,6 @@ WIDTH = 5
 # Thai and Lao, Tibetan, Myanmar, Khmer, kana and Han: each character counts as a word.
 UNSPACED = "\u0e00-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 DIGITS = re.compile(r"\d+")
-
-
-def normalise_text(text: str) -> str:
-    """Strip a text of the differences that retyping makes: compatibility forms, letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def digest(plain_text: str) -> str:
-    return hashlib.sha256(plain_text.encode(errors="replace")).hexdigest()[:20]
 
 
 def shingles(plain_text: str) -> Hashes:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from itertools import takewhile
 
 from evaluations.access.accounts import clean_name, folded_name
@@ -26,6 +27,9 @@ _NAME_HEADERS = (
 _NAME_HEADER = re.compile("|".join(part.pattern for parts in _NAME_HEADERS for part in parts))
 _ADDRESS_HEADER = re.compile(r"(?:work )?(?:e[- ]?)?mails?(?: address(?:es)?)?|address(?:es)?")
 _AND = re.compile(r"(?:^|,? )(?:and|&)(?: |$)")
+_ROLES = {role: role for role in Role.values} | {"reviewer": "annotator", "administrator": "admin"}
+# How alike a cell and a role must be. "laed" just passes as "lead".
+_SLIP = 0.75
 _UNCLEAR = "it is not clear how many people this is. Give each a line, and put a name with a comma in quotes"
 
 
@@ -83,8 +87,12 @@ class _Header:
         if "@" in name and name != address:
             raise Invalid("it has an address where the header says that the name is")
         bare = _ADDRESS.fullmatch(address)
-        role = dict(named).get("role", "").lower()
-        return name, bare[1] if bare else address, role if role in Role.values else ""
+        return name, bare[1] if bare else address, _read_role(dict(named).get("role", ""))
+
+
+def _read_role(cell: str) -> str:
+    """The role that a cell names, even in the plural or with a slip. A job title is none."""
+    return next(map(_ROLES.__getitem__, get_close_matches(cell.lower(), _ROLES, cutoff=_SLIP)), "")
 
 
 def _join_name(named: list[tuple[str, str]], headings: list[re.Pattern[str]]) -> str:

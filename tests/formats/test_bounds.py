@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from evaluations.errors import Invalid
 from evaluations.formats import json_stream, limits
 from evaluations.formats.archives import ZipFile, zipfile
-from evaluations.formats.documents import extract, render_page
+from evaluations.formats.documents import extract
+from evaluations.formats.documents.paged import render_page
 from evaluations.formats.foreign import convert, recognise
 from evaluations.formats.json_stream import LongList, read_json
 from evaluations.formats.tables import read_table

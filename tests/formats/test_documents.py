@@ -10,7 +10,8 @@ from PIL import Image
 
 from evaluations.errors import NotFound
 from evaluations.formats import limits
-from evaluations.formats.documents import extract, find_quote, render_page
+from evaluations.formats.documents import extract, find_quote
+from evaluations.formats.documents.paged import render_page
 from tests.shared import SHARED, needs_shared
 
 PDFS = SHARED / "formats/pdf"

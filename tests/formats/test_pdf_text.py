@@ -7,7 +7,8 @@ import pypdfium2 as pdfium
 import pytest
 from PIL import Image, ImageDraw
 
-from evaluations.formats.documents import extract, page_sizes, read_outline, read_page, render_page
+from evaluations.formats.documents import extract
+from evaluations.formats.documents.paged import page_sizes, read_outline, read_page, render_page
 from tests.formats.pdfs import FIRST, appearance, lines, pdf, picture, scan, stream, text
 from tests.shared import SHARED, needs_shared
 

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from evaluations.formats import limits
-from evaluations.formats.documents import extract, page_sizes, render_page
+from evaluations.formats.documents import extract
+from evaluations.formats.documents.paged import page_sizes, render_page
 from tests.formats.pdfs import FIRST, pdf, picture, saved, scan, scribble, text
 
 PAID = scan("Paid in full on 14 May", "by the tenant")

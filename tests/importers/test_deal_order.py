@@ -1,16 +1,21 @@
 """The stored random order of families."""
 
 import json
+from contextlib import nullcontext
+from itertools import chain, count, groupby
 
 import pytest
 from django.db.models import F
 
+from evaluations.assignment import task_plan
 from evaluations.exports.study_folder import export_folder
 from evaluations.importers.folder import import_folder
-from evaluations.models import Case, Task
+from evaluations.importers.recovery import sweep_imports
+from evaluations.models import Case, Item, Study, Task
 from tests.audits.corpus import audited, case
 from tests.cast import CORRECT, N, write_study
 from tests.importers.support import problems, row_counts
+from tests.jobs.running import run_due
 
 
 def cases(**places):
@@ -103,3 +108,32 @@ def test_outputs_that_arrive_in_parts_are_dealt_in_the_stored_order(make_team, a
     add(cases=0, outputs=outputs("da"), **same)
     assert list(keys) == list("acdef")
     assert not Task.objects.filter(position__gt=F("study__last_position")).exists()
+
+
+@pytest.mark.parametrize("dies_at_step", [None, 1, 3])
+def test_a_first_import_in_many_steps_is_dealt_in_the_stored_order(add, monkeypatch, dies_at_step):
+    """Its cases are planned in the order of their rows, and have one task, several or none."""
+    plan, steps = task_plan._plan_cases, count(1)
+
+    def plan_or_die(*arguments):
+        if next(steps) == dies_at_step:
+            raise SystemExit
+        plan(*arguments)
+
+    monkeypatch.setattr("evaluations.corpus.chunks.step_size", lambda: 8)
+    monkeypatch.setattr(task_plan, "_plan_cases", plan_or_die)
+    rows = [{"case": f"c{n}", "family": f"f{n % 11}", "text": str(n)} for n in range(30)]
+    outputs = [
+        {"case": f"c{n}", "tool": f"t{tool}", "text": "Yes" * (tool + 1)} for n in range(30) for tool in range(n % 6)
+    ]
+    with pytest.raises(SystemExit) if dies_at_step else nullcontext():
+        add(cases=rows, outputs=outputs, questions=[CORRECT], outputs_per_task=2)
+    sweep_imports()
+    run_due()
+
+    line = list(Task.objects.order_by("position").values_list("position", "case__deal_order", "case", "item_ids"))
+    positions, places, case_ids, item_ids = zip(*line, strict=True)
+    assert list(places) == sorted(places)
+    assert len(set(positions)) == len(line) > len(set(case_ids)) == len(list(groupby(case_ids))) == 25
+    assert sorted(chain(*item_ids)) == sorted(Item.objects.values_list("pk", flat=True))
+    assert max(positions) <= Study.objects.get().last_position

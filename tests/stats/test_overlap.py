@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from evaluations.stats import shingle_index
 from evaluations.stats.overlap import NOWHERE, find_overlap
-from evaluations.stats.shingles import normalise_text, shared_spans, shingles
+from evaluations.stats.plain_text import normalise_text
+from evaluations.stats.shingles import shared_spans, shingles
 from tests.shared import SHARED, needs_shared
 
 

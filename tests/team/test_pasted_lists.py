@@ -94,9 +94,11 @@ def test_a_cell_with_a_line_break_is_not_taken_for_two_people():
     assert (people, [each.row for each in problems]) == ([], [2, 3])
 
 
-def test_a_job_title_is_no_role():
-    found, _ = read_people("Name,Role\nAnn,PhD student\nBo,Lead")
-    assert [each.role for each in found] == ["", "lead"]
+def test_a_role_is_known_through_a_slip_and_a_job_title_is_none():
+    roles = {"Lead": "lead", "laed": "lead", "Viewers": "viewer", "Reviewer": "annotator", "Administrator": "admin"}
+    roles |= dict.fromkeys(["PhD student", "Lawyer", "Translator", ""], "")
+    found, _ = read_people("Name,Role\n" + "\n".join(f"Ann {number},{cell}" for number, cell in enumerate(roles)))
+    assert [each.role for each in found] == list(roles.values())
 
 
 def test_one_bad_line_invites_nobody_and_every_problem_is_named(make_team, settings):

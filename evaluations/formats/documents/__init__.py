@@ -1,26 +1,25 @@
-"""Text, Markdown, DOCX, PDF and pictures as text that can be cited."""
+"""Text, Markdown, DOCX, PDF and pictures as text that can be cited.
+
+Each reader is imported when a file needs it. Together they would add a quarter of a second to every command.
+"""
 
 from pathlib import Path
 
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.archives import OLD_OFFICE_START, ZIP_START
-from evaluations.formats.documents import pictures
-from evaluations.formats.documents.extraction import TOO_LONG, Bookmark, Extraction, Page, Word
-from evaluations.formats.documents.former import pdf as former_pdf
-from evaluations.formats.documents.former import word as former_word
-from evaluations.formats.documents.markdown import markdown_structure
-from evaluations.formats.documents.paged import (
-    READER,
+from evaluations.formats.documents.extraction import (
+    DAMAGED_PICTURE,
+    PICTURE_STARTS,
+    PICTURE_SUFFIXES,
+    TOO_LONG,
+    Bookmark,
+    Extraction,
     OnScan,
-    page_sizes,
-    read_outline,
-    read_page,
-    read_paged,
-    render_page,
+    Page,
+    Word,
 )
 from evaluations.formats.documents.quotes import find_quote
-from evaluations.formats.documents.word import read_word
 from evaluations.formats.isolation import TooLarge
 from evaluations.formats.text import UNSTORABLE, decode, detect_encoding
 
@@ -34,14 +33,10 @@ __all__ = [
     "extract",
     "extract_formerly",
     "find_quote",
-    "page_sizes",
-    "read_outline",
-    "read_page",
-    "render_page",
 ]
 
 _PDF_START = b"%PDF-"
-SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf", *pictures.SUFFIXES)
+SUFFIXES = (".txt", ".text", ".md", ".markdown", ".docx", ".pdf", *PICTURE_SUFFIXES)
 
 
 def extract(
@@ -54,9 +49,11 @@ def extract(
     suffix = Path(name or path.name).suffix.lower()
     try:
         start = _start(path)
-        if suffix in pictures.SUFFIXES and not start.startswith((*pictures.STARTS, _PDF_START)):
-            raise Invalid(pictures.DAMAGED)
-        if suffix == ".pdf" or start.startswith((*pictures.STARTS, _PDF_START)):
+        if suffix in PICTURE_SUFFIXES and not start.startswith((*PICTURE_STARTS, _PDF_START)):
+            raise Invalid(DAMAGED_PICTURE)
+        if suffix == ".pdf" or start.startswith((*PICTURE_STARTS, _PDF_START)):
+            from evaluations.formats.documents.paged import read_paged
+
             return read_paged(path, ocr, on_scan)
         return _read_text(path, suffix, start, encoding)
     except (Invalid, TooLarge) as error:
@@ -65,14 +62,18 @@ def extract(
 
 def extract_formerly(path: Path) -> Extraction | None:
     """Read a document as release 0.1.0 did. None for plain text, which reads as it always has."""
+    from evaluations.formats.documents.former.pdf import read_pdf
+    from evaluations.formats.documents.former.word import read_word
+    from evaluations.formats.documents.paged import READER
+
     suffix = path.suffix.lower()
     try:
         start = _start(path)
         if suffix == ".pdf" or start == _PDF_START:
-            return READER.call(former_pdf.read_pdf, path)
+            return READER.call(read_pdf, path)
         if suffix in ("", ".docx") and start.startswith(ZIP_START):
-            return Extraction(_checked(READER.call(former_word.read_word, path)))
-        if suffix in pictures.SUFFIXES:
+            return Extraction(_checked(READER.call(read_word, path)))
+        if suffix in PICTURE_SUFFIXES:
             raise Invalid("Only text, Markdown, DOCX and PDF documents can be read.")
     except (Invalid, TooLarge) as error:
         return _failure(error)
@@ -93,6 +94,10 @@ def _failure(error: Exception) -> Extraction:
 
 
 def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> Extraction:
+    from evaluations.formats.documents.markdown import markdown_structure
+    from evaluations.formats.documents.paged import READER
+    from evaluations.formats.documents.word import read_word
+
     if start.startswith(OLD_OFFICE_START):
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):

@@ -1,11 +1,18 @@
 """What reading a document gives."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from evaluations.formats import limits
 
 TOO_LONG = f"The text is longer than the limit of {limits.TEXT_LENGTH:,} characters."
 PAGE_BREAK = "\n\n"
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+DAMAGED_PICTURE = "The picture is damaged, or is not a PNG, JPEG or TIFF."
+
+# Called before each page that OCR reads, with how many it has read and has to read. It may raise, which stops it.
+OnScan = Callable[[int, int], object]
 
 
 class Word(NamedTuple):

@@ -12,15 +12,22 @@ from typing import Any
 from evaluations.errors import Invalid
 from evaluations.formats import limits
 from evaluations.formats.documents import pdf, pictures
-from evaluations.formats.documents.extraction import PAGE_BREAK, TOO_LONG, Bookmark, Extraction, Page, PageReading
+from evaluations.formats.documents.extraction import (
+    PAGE_BREAK,
+    PICTURE_STARTS,
+    TOO_LONG,
+    Bookmark,
+    Extraction,
+    OnScan,
+    Page,
+    PageReading,
+)
 from evaluations.formats.isolation import Reader, TooLarge
 
 PAGE_PIXELS = 1800
 SCAN_PIXELS = 2000
 NOT_YET_READ = "[This page is a scan. Its text will be machine-read during the import.]"
 
-# Called before each page that OCR reads, with how many it has read and has to read. It may raise, which stops it.
-OnScan = Callable[[int, int], object]
 
 # One each, so that a reviewer's page never waits for an import.
 READER = Reader()
@@ -126,7 +133,7 @@ def _where(numbers: list[int], pages: int) -> str:
 
 def _kind(path: Path) -> ModuleType:
     with path.open("rb") as file:
-        return pictures if file.read(4).startswith(pictures.STARTS) else pdf
+        return pictures if file.read(4).startswith(PICTURE_STARTS) else pdf
 
 
 def _call(path: Path, name: str, *arguments: Any) -> Any:

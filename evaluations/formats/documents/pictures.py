@@ -10,12 +10,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from evaluations.errors import Invalid, NotFound
 from evaluations.formats import limits
-from evaluations.formats.documents.extraction import Bookmark, Page, PageReading
+from evaluations.formats.documents.extraction import DAMAGED_PICTURE, Bookmark, Page, PageReading
 from evaluations.formats.documents.scans import Scan, count_ink
-
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
-STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-DAMAGED = "The picture is damaged, or is not a PNG, JPEG or TIFF."
 
 # In points: a page is taken to be as long as A4 is, whatever its file claims.
 _LONGER_SIDE = 842
@@ -75,7 +71,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     except Image.DecompressionBombError:
         raise Invalid(_TOO_LARGE) from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError):
-        raise Invalid(DAMAGED) from None
+        raise Invalid(DAMAGED_PICTURE) from None
 
 
 def _count(file: Image.Image) -> int:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Literal, TypedDict, get_args
+from typing import TYPE_CHECKING, Literal, TypedDict, get_args
 
-from evaluations.formats.documents.model_quotes.approximate import Place, WordIndex
 from evaluations.formats.documents.model_quotes.exact import Span, Stretch
 from evaluations.formats.documents.model_quotes.running_lines import blank_running_lines
 from evaluations.formats.documents.model_quotes.words import find_words, plain_words
+
+if TYPE_CHECKING:
+    from evaluations.formats.documents.model_quotes.approximate import Place, WordIndex
 
 # From best to worst.
 Match = Literal["exact", "approximate", "not_found"]
@@ -73,14 +75,14 @@ class QuoteFinder:
         return Stretch(self._text, 0, len(self._text))
 
     @cached_property
-    def _index(self) -> WordIndex:
-        return WordIndex(self._text)
+    def _index(self) -> "WordIndex":
+        return _index_words(self._text)
 
     @cached_property
-    def _body(self) -> WordIndex:
+    def _body(self) -> "WordIndex":
         """The words without the pages' headers and footers."""
         body = blank_running_lines(self._text)
-        return self._index if body == self._text else WordIndex(body)
+        return self._index if body == self._text else _index_words(body)
 
     def _exact(self, quote: str) -> list[Span]:
         """Each copy, those that have the same spacing first."""
@@ -113,7 +115,7 @@ class QuoteFinder:
     def _has_running_line(self, span: Span) -> bool:
         return self._body.text[slice(*span)] != self._text[slice(*span)]
 
-    def _spans(self, index: WordIndex, places: Sequence[Place], ending: str) -> list[Span]:
+    def _spans(self, index: "WordIndex", places: Sequence["Place"], ending: str) -> list[Span]:
         """The spans of a quote's parts, with the full stop or other mark that ends it if the text has that too."""
         spans: list[Span] = []
         for place in places:
@@ -121,3 +123,9 @@ class QuoteFinder:
             spans.append((spans.pop()[0] if spans and start - spans[-1][1] <= _JOINED else start, end))
         start, end = spans.pop()
         return [*spans, (start, end + len(ending) * self._text.startswith(ending, end))]
+
+
+def _index_words(text: str) -> "WordIndex":
+    from evaluations.formats.documents.model_quotes.approximate import WordIndex  # It loads NumPy, which is slow.
+
+    return WordIndex(text)
