@@ -1,3 +1,3 @@
 """Blind review, from import to report."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
-from itertools import accumulate
+from itertools import accumulate, chain
 from operator import attrgetter, itemgetter
 from random import Random
 from typing import NamedTuple
@@ -234,14 +234,16 @@ def _outline(
             replaced += [task for task in tasks[case_id] if not seating.touched(task)]
             tasks[case_id] = [task for task in tasks[case_id] if seating.touched(task)]
             outlines[case_id] = screens.outlines(case_id, asked.values(), _covered(tasks[case_id]))
-    every = [outline for own in outlines.values() for outline in own]
-    ids = pair_items(study, [pair for outline in every for pair in outline.pairs])
-    for outline in every:
+    every = list(chain.from_iterable(outlines.values()))
+    comparing = [outline for outline in every if outline.pairs]
+    ids = pair_items(study, [pair for outline in comparing for pair in outline.pairs])
+    for outline in comparing:
         for pair in outline.pairs:
             outline.item_ids.append(ids[pair])
             items[pair.case][ids[pair]] = PlannedItem(ids[pair], *pair, "")
-    retire_unused_pairs(_covered(replaced) - {pk for outline in every for pk in outline.item_ids})
-    Task.objects.filter(pk__in=[task.pk for task in replaced]).delete()
+    if replaced:
+        retire_unused_pairs(_covered(replaced) - {pk for outline in every for pk in outline.item_ids})
+        Task.objects.filter(pk__in=[task.pk for task in replaced]).delete()
     return outlines
 
 
@@ -255,6 +257,7 @@ class _Seating:
     def __init__(self, study: Study, case_ids: list[int], tasks: list[Task]) -> None:
         protocol, task_ids = study.protocol, among([task.pk for task in tasks])
         self.overlap = Overlap.of(study)
+        self._same_seats = None if self.overlap.is_partial else self.overlap.reviewers
         self.examples = example_horizons(study)
         self._has_versions = has_versions(study)
         # By case, those for whom its new tasks keep a seat.
@@ -328,11 +331,13 @@ class _Seating:
         spared: list[int] | None,
     ) -> tuple[int, int, bool]:
         """A task's `seats`, `taken` and `closed`."""
-        items = [item for item in map(asked.get, item_ids) if item and not (item.carried or is_spared(item, spared))]
+        items = [item for item in map(asked.get, item_ids) if item and not item.carried]
+        if spared:
+            items = [item for item in items if not is_spared(item, spared)]
         seated = self.seated.get(task_id, NOBODY)
         taken = len(seated) + (self._filled(items, seated) if self.imported else 0)
         # A practice or check case's tasks are only patterns, and one with nothing left to ask has no seats.
-        seats = 0 if case.exercise and not items else self.overlap.answers_wanted(case.deal_order)
+        seats = 0 if case.exercise and not items else self._same_seats or self.overlap.answers_wanted(case.deal_order)
         horizon = self.examples.get(case.family)
         given_away = horizon is not None and is_given_away(horizon, ((item.output, item.other) for item in items))
         return seats, taken, bool(case.exclusion or case.exercise) or given_away or not items
