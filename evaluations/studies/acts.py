@@ -192,7 +192,8 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     # Undoing an import hides the answers that were seen, and makes nobody blind again.
     looks = Exposure.objects.filter(study=study, kind=Exposure.Kind.UNBLINDED, reviewer=viewer, at__lte=OuterRef("at"))
     undone = Act.objects.filter(Exists(looks), study=study, kind=Kind.UNDO).values_list("seen", flat=True)
-    yield from (known := {tool for seen in undone for tool in seen})
+    known = {tool for seen in undone for tool in seen}
+    yield from known
     until = sight_lost_at(study, Horizon(look.case_id, look.newest_output)) if viewer else look.at
     outputs = Output.objects.filter(study=study, case__lte=look.case_id, pk__lte=look.newest_output)
     # What was seen stays seen when it is discarded.
@@ -202,6 +203,10 @@ def _tools_in_view(study: Study, viewer: int | None, failures_count: bool) -> It
     shown.append(Q(Exists(carried)))
     if failures_count:
         shown.append(~Q(error="") & (Q(batch__created_at__lt=until) if until else Q()))
-    for tool in outputs.order_by().values_list("tool", flat=True).distinct():
-        if tool not in known and any(outputs.filter(result, tool=tool).exists() for result in shown):
+    # An edit waits for this, and holds the study. So each search goes on from the last, and passes the tools found.
+    for result in shown:
+        with_result, last = outputs.filter(result).order_by("pk").values_list("pk", "tool"), 0
+        while found := with_result.filter(pk__gt=last).exclude(tool__in=known).first():
+            last, tool = found
+            known.add(tool)
             yield tool
