@@ -324,7 +324,9 @@ def _start_anew(upload: Upload, choices: Choices, afresh: Mapping[str, Mapping[s
     kept = dict(waiting.params.get("kept", {})) if waiting and waiting.function == key_of(preview_job) else {}
     found = Survey.load(upload.survey)
     for table, mapping in zip(found.tables, choices.tables or (), strict=False) if found else ():
-        kept |= dict.fromkeys(filter(None, (table.profile.signature, table.profile.name)), mapping.model_dump())
+        hidden = {column.name: "" for column in table.profile.columns}
+        whole = mapping.model_dump() | {"columns": hidden | mapping.columns}
+        kept |= dict.fromkeys(filter(None, (table.profile.signature, table.profile.name)), whole)
     upload.survey = None
     _start(upload, preview_job, choices.model_copy(update={"tables": None}), kept=kept, afresh=dict(afresh))
 

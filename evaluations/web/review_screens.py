@@ -43,9 +43,9 @@ def preview_screen(request: HttpRequest, sheet: Sheet, suggestions_follow: bool,
 def reveal_screen(request: HttpRequest, work: OwnWork, shown: Reveal) -> HttpResponse:
     cards = locked_cards(work, shown)
     differences = sum(card.differs for card in cards)
-    return _desk(
-        request, "reveal", work.sheet, cards, work.final, differences=differences, suggested=len(shown.suggestions)
-    )
+    counts = {"differences": differences, "suggested": len(shown.suggestions)}
+    uncompared = sum(card.suggestion is None for card in cards)
+    return _desk(request, "reveal", work.sheet, cards, work.final, **counts, uncompared=uncompared)
 
 
 def past_work_screen(request: HttpRequest, work: OwnWork, shown: Reveal, amended_as: str) -> HttpResponse:

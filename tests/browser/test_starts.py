@@ -198,3 +198,19 @@ def test_a_researcher_gets_from_old_ratings_and_an_outsider_to_a_report(site, ne
     ada.press("Unblind me")
     expect(page.locator("h1")).to_contain_text("Agreement between blind reviewers has an alpha of 0.97", **SLOW)
     ada.looks_at("start-report")
+
+
+def test_what_is_typed_while_a_check_is_on_its_way_is_kept(site, new_page, folder):
+    (folder / "old.csv").write_text("Text,Rater 1,Rater 2\nThe cat sat on the mat.,1,2\nDogs run in the park.,4,5\n")
+    ada = Newcomer(new_page(), site.admin_link)
+    ada.choose_files("Rating study", folder)
+    page, held = ada.page, []
+    page.route(re.compile("/uploads/"), lambda route: held.append(route), times=1)
+    with page.expect_request(lambda request: request.method == "POST"):
+        ada.tick("People")
+    highest = page.locator("[name=max-rating]")
+    highest.fill("7")
+    page.evaluate("document.getElementById('upload').dataset.before = ''")
+    held[0].continue_()
+    expect(page.locator("#upload:not([data-before])")).to_contain_text("What this would add", **SLOW)
+    expect(highest).to_have_value("7")

@@ -9,6 +9,7 @@ from evaluations.studies.questions import current_questions
 from evaluations.studies.terms import current_rules
 from evaluations.uploads.upload_views import view_upload
 from evaluations.uploads.workflow import change_files
+from tests.cast import Person
 from tests.jobs.running import run_due
 from tests.sending.forms import fill
 from tests.shared import SHARED, needs_shared
@@ -106,8 +107,7 @@ def test_a_question_that_is_left_out_does_not_pass_its_wording_to_one_that_begin
 def test_a_row_on_a_document_that_did_not_come_is_asked_about(start):
     form = start("documents", DOCUMENTS | {"m.csv": "file,question,label\na,Signed,documented\nz.pdf,Signed,ambiguous"})
     assert "No document is named &quot;z.pdf&quot;" in form.page.text
-    [unanswered] = [name for name, value in form.fields.items() if name.startswith("value-") and value == [""]]
-    launch(form, **{unanswered: "c"})
+    launch(form, **{unanswered(form): "c"})
     assert set(suggested()) == {("a", "signed"), ("c", "signed")}
 
 
@@ -239,3 +239,85 @@ def test_a_start_that_is_refused_or_cancelled_leaves_no_study(start, client):
     assert form.send(action="cancel").url == "/"
     run_due()
     assert not Study.objects.exists()
+
+
+def open_asks():
+    return [
+        (ask.value, ask.likely) for ask in view_upload(Upload.objects.get()).preview.outlook.asks if ask.answer is None
+    ]
+
+
+def unanswered(form):
+    [name] = [name for name, value in form.fields.items() if name.startswith("value-") and value == [""]]
+    return name
+
+
+def test_a_no_with_a_quote_is_not_taken_for_nothing_found(start):
+    rows = "File,Question,Answer,Quote\na,Copies go back,No,Not found in the text\nb,Copies go back,No,Keep all copies."
+    form = start("documents", DOCUMENTS | {"model.csv": f"{rows}\nc,Copies go back,No,N/A"})
+    assert open_asks() == [("No with a quote", "explicitly_missing")]
+    launch(form, **{unanswered(form): "explicitly_missing"})
+    labels = {case: label for (case, _), (label, _) in suggested().items()}
+    assert labels == {"a": "not_located", "b": "explicitly_missing", "c": "not_located"}
+
+
+def test_a_match_is_not_claimed_for_a_question_that_was_not_compared(start, client):
+    rows = "File,Signed,Governing law\na,No,Ohio\nb,No,Utah\nc,No,Iowa"
+    ann = Person(launch(start("documents", DOCUMENTS | {"model.csv": rows})), "ann")
+    ann.answer({"question": "signed", "label": "not_located"}, {"question": "governing_law", "label": "Texas"})
+    said = " ".join(ann.pages.get(f"/s/{ann.slug}/review/").text.split())
+    assert "The suggestion shown here matches your answer. 1 question was not compared." in said
+    assert "Every suggestion" not in said
+
+
+@pytest.mark.parametrize(
+    ("ratings", "bounds", "asked_about"),
+    [
+        ("1 5 3 99", (1, 5), ["99"]),
+        ("2 7 -9 -1", (1, 7), ["-9", "-1"]),
+        ("5 60 3 99", (0, 100), []),
+        ("-1 0 2 1", (-1, 2), []),
+        ("-1 1 1 -1", (-1, 1), []),
+    ],
+)
+def test_a_code_for_a_missing_rating_does_not_widen_the_scale(start, ratings, bounds, asked_about):
+    given = ratings.split()
+    start("ratings", {"old.csv": sheet("Text,Rater 1,Rater 2", lambda n, text: f"{text},{given[n]},{given[0]}")})
+    [proposed] = view_upload(Upload.objects.get()).preview.outlook.new_questions
+    assert ((proposed["min"], proposed["max"]), [value for value, _ in open_asks()]) == (bounds, asked_about)
+
+
+def runs(header="id,input,output", last="", rest=""):
+    return sheet(header, lambda n, text: f"c{n},Why {n}?,{last if n == 3 else text + rest}")
+
+
+@pytest.mark.parametrize(("meaning", "stored"), [("failed", (True, False)), ("abstained", (False, True))])
+def test_an_empty_output_is_asked_about(start, meaning, stored):
+    form = start("versions", {"old.csv": runs(last="Fine."), "new.csv": runs()})
+    assert open_asks() == [("empty", None)]
+    launch(form, baseline="old", **{unanswered(form): meaning})
+    empty = Output.objects.get(text="")
+    assert (empty.tool, empty.case.key, (bool(empty.error), empty.abstained)) == ("new", "c3", stored)
+
+
+def test_a_replaced_file_keeps_what_was_hidden_and_has_its_new_columns_read(start, client):
+    header = "id,input,output,seconds"
+    form = start("versions", {"old.csv": runs(header, "Fine.,1", ",1"), "new.csv": runs(header, ",2", ",2")})
+    form.send(action="check", **{f"role-{table}": ["case", "prompt", "each_tool", ""] for table in (0, 1)})
+    run_due()
+    change_files(Upload.objects.get(), as_files({"new.csv": runs(f"{header},error", ",2,Timed out", ",2,")}))
+    run_due()
+    launch(fill(client, form.page.request["PATH_INFO"], "setup-upload"), baseline="old")
+    assert set(Output.objects.values_list("tool", "error", "seconds")) == {
+        ("old", "", None),
+        ("new", "", None),
+        ("new", "Timed out", None),
+    }
+
+
+@pytest.mark.parametrize(
+    ("header", "name"), [("answer", "old"), ("Model output", "old"), ("Alder output", "Alder output")]
+)
+def test_a_lone_version_is_named_after_its_file_unless_its_header_names_it(start, header, name):
+    start("versions", {"old.csv": sheet(f"question,{header}", "Why {}?,{}".format)})
+    assert list(view_upload(Upload.objects.get()).preview.outlook.tools) == [name]

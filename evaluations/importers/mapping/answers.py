@@ -76,7 +76,9 @@ class AnswerReader:
             if row["case"] is None or (scheme is None and (name or wording)):
                 continue
             row["question"] = scheme.key if scheme else None
-            for said in self._said(given, scheme) if scheme and not is_empty else [self._about(given, scheme)]:
+            for said in (
+                self._said(given, scheme, row.get("quote")) if scheme and not is_empty else [self._about(given, scheme)]
+            ):
                 if said is not None and (whole := self._with_author(row | said, given, table)):
                     yield given.number, whole, given.record
 
@@ -187,12 +189,12 @@ class AnswerReader:
         outputs = [self._records.output(given.record, side, given.case) for side in sides[:2]]
         return _naming(*outputs[: 2 if scheme and scheme.paired else 1])
 
-    def _said(self, given: Given, scheme: Scheme) -> Iterator[Record | None]:
+    def _said(self, given: Given, scheme: Scheme, quote: Any) -> Iterator[Record | None]:
         if scheme.key not in self._readers:
             self._readers[scheme.key] = LabelReader(scheme, self._setting.meanings)
         reader, answers = self._readers[scheme.key], given.answers
         if self._setting.holdings.start == "documents" and answers.table == "predictions" and scheme.cites_evidence:
-            label = reader.read_state(given.cell)
+            label = reader.read_state(given.cell, quote)
         elif self._own_form and answers.table == "predictions" and not self._setting.meanings.given:
             # What a model said is scored as it said it.
             label = given.cell

@@ -10,13 +10,13 @@ from evaluations.errors import Invalid, Problem
 from evaluations.importers.mapping import choice
 from evaluations.importers.mapping.choice import Flags
 from evaluations.importers.mapping.gaps import Gap, find_gaps, flag
-from evaluations.importers.mapping.guess import Proposal
+from evaluations.importers.mapping.guess import Proposal, propose
 from evaluations.importers.mapping.headers import OUTPUT, words_of
 from evaluations.importers.mapping.holdings import Holdings
 from evaluations.importers.mapping.new_questions import Draft
 from evaluations.importers.mapping.records import Setting
 from evaluations.importers.mapping.roles import NEW_QUESTIONS, ColumnMapping, Layout, lay_out
-from evaluations.importers.mapping.sheets import Sheet, open_sheet
+from evaluations.importers.mapping.sheets import Profile, Sheet, open_sheet
 from evaluations.importers.mapping.start import Start
 from evaluations.importers.mapping.tables import SheetReader
 from evaluations.importers.mapping.values import Meanings, Values
@@ -33,7 +33,8 @@ class Instructions:
     flags: Flags = field(default_factory=Flags)
     # One for each table. Without them, each is proposed.
     mappings: Sequence[ColumnMapping] | None = None
-    # Mappings that come before the study's earlier ones, by their headers' signature or their file's name.
+    # Mappings that come before the study's earlier ones, by their headers' signature or their file's name. Each names
+    # every column that its file had, with "" for a hidden one.
     kept: Mapping[str, ColumnMapping] = field(default_factory=dict)
     # By file's name: what each row is and whether it has a header, where its columns are to be proposed again.
     afresh: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -204,11 +205,21 @@ class MappedSheets:
         earlier = kept or (recalled.mapping if recalled else None)
         proposal = choice.choose(profile, self._holdings, self._documents, said.flags, earlier)
         if kept:
-            return proposal.model_copy(update={"is_reused": False})
+            return self._with_new_columns(profile, proposal.mapping) if proposal.is_reused else proposal
         # An origin says that labels are meant.
         has_labels = not {"label", "each_reviewer", "each_question"}.isdisjoint(proposal.mapping.columns.values())
         is_unchecked = said.at_terminal and not (said.origin and has_labels)
         return choice.without_guesses(profile, proposal, said.flags) if is_unchecked else proposal
+
+    def _with_new_columns(self, profile: Profile, kept: ColumnMapping) -> Proposal:
+        """A kept mapping, with a guess at the columns that its file has gained."""
+        settled = {column.name: role for name, role in kept.columns.items() if (column := profile.find(name))}
+        columns, headers = {name: role for name, role in settled.items() if role}, dict(kept.headers)
+        if new := [column.name for column in profile.columns if column.name not in settled]:
+            guess = propose(profile, self._holdings, self._documents, kept.table, settled).mapping
+            columns |= {name: role for name, role in guess.columns.items() if name in new}
+            headers |= {name: said for name, said in guess.headers.items() if name in new}
+        return Proposal(mapping=kept.model_copy(update={"columns": columns, "headers": headers}))
 
     def _find_unsaid(self, layouts: Sequence[Layout]) -> Iterator[Problem]:
         at_terminal = self._said.at_terminal

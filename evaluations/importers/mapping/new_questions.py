@@ -15,6 +15,8 @@ from evaluations.schemes.questions import EVIDENCE_STATES, NON_ANSWERS, Scheme, 
 MOST_LABELS = 30
 _MOST_KEPT = 5_000
 _USUAL_SCALES = ((0, 1), (1, 5), (0, 5), (1, 7), (1, 10), (0, 10), (0, 100))
+# What statistics programs and their users write for a rating that is missing.
+_MISSING_CODES = frozenset({-1, -7, -8, -9, -77, -88, -98, -99, -999, 77, 88, 97, 98, 99, 777, 888, 998, 999, 9999})
 _YES, _NO = {"yes", "y", "true", "1", "1.0"}, {"no", "n", "false", "0", "0.0"}
 
 
@@ -29,7 +31,8 @@ class Draft:
     about_outputs: bool = False
     between_outputs: bool = False
     answers: dict[str, str] = field(default_factory=dict)
-    numbers: list[float] = field(default_factory=list)
+    # The lowest and the highest, and those that may be codes.
+    numbers: set[float] = field(default_factory=set)
     tools: set[str] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
     # How often each of `answers` came.
@@ -45,7 +48,8 @@ class Draft:
             return
         self.counts.update({"all": 1, "states": bool(usual_state(text)), "numbers": rating_number(text) is not None})
         if (number := rating_number(text)) is not None:
-            self.numbers = [min([number, *self.numbers]), max([number, *self.numbers])]
+            plain = (self.numbers | {number}) - _MISSING_CODES
+            self.numbers = ((self.numbers | {number}) & _MISSING_CODES) | ({min(plain), max(plain)} if plain else set())
         if len(self.answers) < _MOST_KEPT:
             self.answers.setdefault(fold(text), text)
             self.uses[fold(text)] += 1
@@ -73,7 +77,7 @@ class Draft:
         better = "lower" if self.lower_is_better else "higher"
         # A stray "?" among ratings is asked about, and does not make labels of them.
         if 10 * self.counts["numbers"] >= 8 * self.counts["all"]:
-            low, high = self.numbers
+            low, high = self._range()
             low, high = next(((a, b) for a, b in _USUAL_SCALES if a <= low and high <= b), (low, max(high, low + 1)))
             return {"type": "scale", "min": low, "max": high, "better": better}
         if not self.are_suggestions and (points := find_points(self.uses)):
@@ -88,6 +92,15 @@ class Draft:
         if len(labels) < 2 - are_tags or len(labels) > MOST_LABELS or max(map(len, labels)) > 60:
             return {"type": "text"}
         return {"type": "tags" if are_tags else "choice", "labels": labels}
+
+    def _range(self) -> tuple[float, float]:
+        """The lowest and the highest rating. A 99 among ratings of 1 to 5 is none, and so is asked about."""
+        plain = self.numbers - _MISSING_CODES
+        if not plain or min(plain) < 0 or max(plain) > 10:
+            return min(self.numbers), max(self.numbers)
+        # -1 is a point of a scale that has a 0, and of thumbs up and down.
+        is_point = -1 in self.numbers and (min(plain) < 1 or max(plain) < 3)
+        return -1 if is_point else min(plain), max(plain)
 
 
 def make_key(wording: str, taken: Collection[str]) -> str:

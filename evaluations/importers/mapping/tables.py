@@ -19,12 +19,14 @@ from evaluations.importers.mapping.restated import OWN_KEY, without_stored_cases
 from evaluations.importers.mapping.roles import Layout, Side
 from evaluations.importers.mapping.shapes import Shape, is_messages
 from evaluations.importers.mapping.sheets import Sheet
+from evaluations.importers.mapping.values import Ask
 from evaluations.importers.pictures import named_pictures
 from evaluations.importers.sorted_files import is_file
 from evaluations.importers.sources import TABLES, Source, SourceRow
 
 # With more columns of answers than this, a row's hidden cells are not copied to each of its answers.
 MOST_SHARING = 20
+_RESULTS = ("text", "messages", "images", "error", "abstained")
 
 
 class SheetReader:
@@ -265,9 +267,14 @@ class SheetReader:
                 said = self._said(record, side)
                 row = shared | said | {"case": case.key, "tool": output.tool, "run": output.run}
                 self._place_pictures(row)
+                is_empty = not any(cells.key(row.get(name)) for name in _RESULTS)
                 if is_main:
-                    yield self._name, number, row
-                elif not any(cells.key(row.get(name)) for name in ("text", "messages", "images", "error", "abstained")):
+                    yield (
+                        self._name,
+                        number,
+                        row | (self._explain_empty() if is_empty and not layout.is_own_form else {}),
+                    )
+                elif is_empty:
                     # It does not say that the tool failed.
                     self._setting.tally[
                         f"{self._name}: empty cells under a tool, which gave no output and no failure"
@@ -275,6 +282,14 @@ class SheetReader:
                 elif (digest := _digest(row)) not in seen:
                     seen.add(digest)
                     yield self._name, number, row
+
+    def _explain_empty(self) -> Record:
+        """What a row says whose one output is empty. Until that is known, the import is refused for it."""
+        options = [("failed", "the run failed"), ("abstained", "the tool chose not to answer")]
+        ask = Ask("outputs", "empty", "An output is empty, and no column gives an error. Why?", options, leaving=None)
+        ask = self._setting.meanings.ask(ask, any_topic=False)
+        ask.answer = ask.answer if ask.answer in dict(options) else None
+        return {"abstained": True} if ask.answer == "abstained" else {"error": "The output was empty."}
 
     def _said(self, record: Record, side: Side) -> Record:
         """An output under the column that takes its kind: a text, a conversation or pictures."""

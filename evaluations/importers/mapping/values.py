@@ -42,6 +42,8 @@ _STATES = {
     }.items()
     for word in words.split()
 }
+_SHORTEST_PASSAGE = 8
+_NO_PASSAGE = re.compile(r"\W*(?:no|none|not|nothing)\b[\w ]{0,40}\W*$", re.IGNORECASE)
 _NO_TAGS = {"none", "no_error", "no-error", "no_errors", "[]"}
 
 
@@ -190,6 +192,11 @@ def _truth(text: str) -> bool | None:
     return None
 
 
+def _is_passage(quote: Any) -> bool:
+    """Whether a cell of quotes holds one, and not just "n/a", "Not found" or the like."""
+    return len(re.findall(r"\w", text := cells.key(quote) or "")) > _SHORTEST_PASSAGE and not _NO_PASSAGE.match(text)
+
+
 def split_tags(scheme: Scheme | None, cell: Any) -> list[str]:
     """The labels in a cell that may hold several: a list, or names between commas, semicolons, # or |."""
     if isinstance(value := parse_nested(cell), list):
@@ -252,11 +259,16 @@ class LabelReader:
             return cell
         return self._ask(text, usual_label(scheme, text, means_success), asks)
 
-    def read_state(self, cell: Any) -> Any:
+    def read_state(self, cell: Any, quote: Any) -> Any:
         """A model's answer to an evidence question. Each other word is asked about once, for all such questions."""
         if is_label(self.scheme, cell):
             return cell
         text = cells.key(cell) or ""
+        if _truth(text) is False and _is_passage(quote):
+            # It may have found that the text says no, or only the nearest passage.
+            words = f'Where the model says "{text[:80]}" and quotes a passage, what does it mean?'
+            ask = Ask(STATE, f"{text} with a quote", words, self._options, likely="explicitly_missing")
+            return self._meanings.ask(ask).answer or None
         words = f'Where the model says "{text[:80]}", what does it mean?'
         return self._meanings.ask(Ask(STATE, text, words, self._options, usual_state(text))).answer or None
 

@@ -5,6 +5,7 @@ from os.path import commonpath
 from pathlib import Path
 
 from evaluations.importers.mapping.guess import Proposal
+from evaluations.importers.mapping.headers import OUTPUT, words_of
 from evaluations.importers.mapping.sheets import Sheet
 
 _OUTPUTS = ("each_tool", "output")
@@ -20,7 +21,8 @@ def with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal], are
     marks = list(zip(kinds, names, strict=True))
     found = []
     for sheet, proposal, mark in zip(sheets, proposals, marks, strict=True):
-        if mark[1] is not None and marks.count(mark) > 1:
+        is_unnamed = are_versions and mark[1] == "" and _has_plain_header(sheet, proposal)
+        if is_unnamed or (mark[1] is not None and marks.count(mark) > 1):
             name = _name_after_file(sheet.path, [each.path for each in sheets])
             mapping = proposal.mapping
             columns = {column: role for column, role in mapping.columns.items() if role != "tool"}
@@ -28,6 +30,14 @@ def with_tools_apart(sheets: Sequence[Sheet], proposals: Sequence[Proposal], are
             proposal = proposal.model_copy(update={"mapping": mapping})
         found.append(proposal)
     return found
+
+
+def _has_plain_header(sheet: Sheet, proposal: Proposal) -> bool:
+    """Whether its outputs stand under a header such as "answer", which names no version."""
+    headers = (
+        sheet.profile.require(name).header for name, role in proposal.mapping.columns.items() if role in _OUTPUTS
+    )
+    return any({*words_of(header)} <= OUTPUT | {"model"} for header in headers)
 
 
 def _name_after_file(path: Path, paths: Sequence[Path]) -> str:

@@ -8,6 +8,8 @@ let met = new WeakSet();
 // The entries that were made on this page. For a search form, or with storage off, they are the only copy.
 const onPage = new Map();
 const readEntry = (name) => onPage.get(name) ?? inTab.read(name);
+// By form, its changed fields as they were when htmx last sent it.
+const sentFields = new Map();
 const announcement = element("div", { class: "messages restored" });
 
 function forget(name) {
@@ -33,6 +35,12 @@ export function keepInput(form) {
   if (isPosted(form)) inTab.write(name, onPage.get(name));
 }
 
+/** The page stays in use while htmx sends a form, and what is entered meanwhile is no part of what is accepted. */
+export function noteSent(form) {
+  keepInput(form);
+  sentFields.set(nameForm(form), readEntry(nameForm(form))?.fields ?? {});
+}
+
 export function forgetAllInput() {
   for (const name of inTab.keys()) forget(name);
 }
@@ -42,7 +50,13 @@ function forgetAccepted() {
   const id = /(?:^|; )accepted=(\w+)/.exec(document.cookie)?.[1];
   if (!id) return;
   const accepted = [...inTab.keys(), ...onPage.keys()].filter((name) => readEntry(name)?.id?.startsWith(id));
-  for (const name of accepted) forget(name);
+  for (const name of new Set(accepted)) {
+    const { fields } = readEntry(name);
+    const sent = sentFields.get(name) ?? fields;
+    const later = Object.entries(fields).filter(([key, { now }]) => sent[key]?.now !== now);
+    forget(name);
+    if (later.length) onPage.set(name, { fields: Object.fromEntries(later) });
+  }
   // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS.
   if (accepted.length) document.cookie = "accepted=; max-age=0; path=/";
 }

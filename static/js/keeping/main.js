@@ -1,6 +1,6 @@
 // On every page: no input is lost to a refusal, a poll, Back, a reload or a cut network.
 import { addressOf, isPosted } from "./fields.js";
-import { forgetAllInput, keepInput, restoreAllInput, restoreInput } from "./input.js";
+import { forgetAllInput, keepInput, noteSent, restoreAllInput, restoreInput } from "./input.js";
 import { clearUnsent, pollAgain, reachFirst, sayUnsent } from "./network.js";
 import { notePlace, restorePlace } from "./place.js";
 import { inTab } from "./storage.js";
@@ -15,6 +15,11 @@ on("submit", (event) => {
   if (addressOf(form).pathname === "/accounts/logout/") forgetAllInput();
   else keepInput(form);
   reachFirst(event);
+});
+
+on("htmx:beforeSend", ({ detail: { elt, requestConfig } }) => {
+  const form = elt.closest("form");
+  if (form && requestConfig.verb === "post") noteSent(form);
 });
 
 let place = null;

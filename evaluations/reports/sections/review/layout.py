@@ -73,7 +73,11 @@ def _alphas(report: Report) -> Tile:
 def _tested(section: QuestionSection) -> Tile:
     support = section.support
     untested = [label(name) for name, rows in support.items() if not rows]
-    note = f"No examples of {listed(untested, 2)}" if untested else f"The rarest has {min(support.values()):,} examples"
+    note = (
+        f"No examples of {listed(untested, 2)}"
+        if untested
+        else f"The rarest has {count(min(support.values()), 'example')}"
+    )
     title = "States tested" if section.kind.cites_evidence else "Labels tested"
     return Tile(title, f"{len(support) - len(untested)} of {len(support)}", note)
 
