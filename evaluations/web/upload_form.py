@@ -147,6 +147,7 @@ def draw_preview(upload: Upload, preview: Preview) -> dict[str, Any]:
         "usual_asks": [each for each in asks if _is_usual(each[0])],
         "open_asks": sum(ask.answer is None for ask in outlook.asks),
         "leave_out": LEAVE_OUT,
+        "hidden_headers": list(dict.fromkeys(header for each in preview.tables for header in each.hidden[:40])),
         "adds": [(count, COUNTED.get(table, table.removesuffix("s"))) for table, count in _in_order(outlook.adds)],
         "lacks_cases": not brings and not Case.objects.filter(study=upload.study).exists(),
         "lacks_outputs": set() < outlook.adds.keys() <= {"cases", "case details"}
