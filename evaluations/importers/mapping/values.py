@@ -72,7 +72,7 @@ class Ask:
             choices = " | ".join(option for option, _ in self.options[:20]) or self.topic.upper()
             flag = shlex.quote(f"{self.topic}:{self.value}={self.likely or choices}")
             others = f", or one of {choices}" if self.likely else ""
-            text += f" Give --value {flag}{others}" + '; nothing after "=" leaves it out'
+            text += f" Give --value {flag}{others}" + '; nothing after "=" leaves it out' * bool(self.leaving)
         return Problem(text, self.file, self.row, "values")
 
 
