@@ -53,6 +53,8 @@ def main() -> None:
         return
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
     atexit.register(_end_quickly)
+    # Users' text may have letters that the locale lacks, and a result is printed after its work is stored.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         django.setup()
         application(sys.argv[1:])(prog_name="blindreview")
