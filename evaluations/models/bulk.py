@@ -18,7 +18,9 @@ from pydantic_core import to_json
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 # SQLite journals each statement by itself, and takes 32,766 values in one.
-VALUES_IN_A_STATEMENT = 16_000
+MOST_ROWS, _MOST_VALUES = 2_000, 32_000
+# Python keeps its last 128 statements with their values, so those whose length varies must be short.
+_MOST_ODD_ROWS = 500
 CACHE_KILOBYTES = 64_000
 
 
@@ -52,12 +54,13 @@ def _insert_values(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
     start = f"INSERT INTO {table} ({', '.join([*same, *varying])}) SELECT {'%s, ' * len(same)}* FROM"
     one_row = f"({', '.join(['%s'] * len(varying))})"
     cells = list(chain.from_iterable(zip(*(columns[name] for name in varying), strict=True)))
-    step = VALUES_IN_A_STATEMENT // len(varying) * len(varying)
+    width, done = len(varying), 0
+    most = min(MOST_ROWS, _MOST_VALUES // width)
     with connection.cursor() as cursor:
-        for place in range(0, len(cells), step):
-            part = cells[place : place + step]
-            rows = ", ".join([one_row] * (len(part) // len(varying)))
-            cursor.execute(f"{start} (VALUES {rows})", [*same.values(), *part])
+        while left := len(cells) // width - done:
+            rows = most if left >= most else min(left, _MOST_ODD_ROWS)
+            values, done = cells[done * width : (done + rows) * width], done + rows
+            cursor.execute(f"{start} (VALUES {', '.join([one_row] * rows)})", [*same.values(), *values])
 
 
 def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:

@@ -2,12 +2,12 @@ import pytest
 from django.db import connection
 
 from evaluations.models import Case, Document
-from evaluations.models.bulk import VALUES_IN_A_STATEMENT, insert
+from evaluations.models.bulk import MOST_ROWS, insert
 
 
 def test_rows_keep_their_order_and_values_and_get_random_ids(make_study):
     study, values = make_study(), [{"é": 1}, {"é": True}, {"é": 1.5}, {}]
-    rows = [(f"100%s ?{number}", values[number % 4]) for number in range(VALUES_IN_A_STATEMENT + 1)]
+    rows = [(f"100%s ?{number}", values[number % 4]) for number in range(2 * MOST_ROWS - 1)]
     insert(Case, ("key", "metadata"), rows, study=study.pk, family="bulk")
     cases = Case.objects.filter(family="bulk").order_by("pk")
     assert repr([(case.key, case.metadata) for case in cases]) == repr(rows)
