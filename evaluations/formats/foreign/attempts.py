@@ -1,6 +1,7 @@
 """What evaluation logs have in common, whichever program wrote them."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -76,7 +77,7 @@ class Attempt:
     cost: float | None = None
     messages: tuple[Message, ...] = ()
     """All that followed the input, where that is more than `text`."""
-    instructions: tuple[str, ...] = ()
+    instructions: Iterable[str] = ()
     """Its system messages and prompt templates. Those that all tools share are shown as the policy."""
     filed_under: str = ""
     """Its case's key, if that is not its id."""

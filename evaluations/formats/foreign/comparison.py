@@ -25,6 +25,7 @@ from evaluations.formats.foreign.conversion import (
 from evaluations.formats.foreign.identity import Tool, find_unmarked_run, name_tools, name_version
 from evaluations.formats.foreign.scores import Meanings, Rationales, is_given, settle_meanings
 from evaluations.formats.message_cells import conversation_text
+from evaluations.formats.spool import Spool, SpooledList
 
 QUESTION = "correct"
 
@@ -80,8 +81,8 @@ def compare(
     questions: list[dict[str, Any]] = [{**choice, "labels": ["yes", *partly, "no"], "pass": ["yes"], "primary": True}]
     if max(coverage.values(), default=0) > 1:
         questions.append({"key": "best", "prompt": "Which answer is best?", "type": "preference"})
-    rows = [_output_row(key, attempt, meanings) for key, attempt in new.items()]
-    tables = {"cases": cases, "outputs": rows, "predictions": predictions}
+    rows = SpooledList((_output_row(key, attempt, meanings) for key, attempt in new.items()), Spool())
+    tables: dict[str, Any] = {"cases": cases, "outputs": rows, "predictions": predictions}
     told = dict.fromkeys(note for log in logs for note in log.notes)
     asked = {ask.name: {"means": ask.chosen} for ask in meanings.asks}
     return Conversion(

@@ -14,6 +14,7 @@ from evaluations.errors import Invalid, Problem
 from evaluations.formats import limits
 from evaluations.formats.json_stream import LongList, only_keys
 from evaluations.formats.sizes import size_of
+from evaluations.formats.spool import SpooledList
 from evaluations.formats.text import UNSTORABLE, parse_json
 
 MARK = "log_entry"
@@ -86,7 +87,7 @@ class Conversion:
 
     source: str
     questions: list[dict[str, Any]]
-    tables: dict[str, list[SourceRow]]
+    tables: Mapping[str, list[SourceRow] | SpooledList[SourceRow]]
     reviewers: int
     notes: list[str]
     tools: dict[str, dict[str, Any]] = field(default_factory=dict)

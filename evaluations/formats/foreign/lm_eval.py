@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from evaluations.formats.foreign.identity import fingerprint, fingerprints, safe
 from evaluations.formats.foreign.prompts import find_last, find_template, plain_words, split_chat, text_of
 from evaluations.formats.foreign.scores import UNKNOWN
 from evaluations.formats.foreign.secrets import without_secrets
+from evaluations.formats.spool import Spool, SpooledList
 from evaluations.formats.text import TextFile, json_lines
 
 _SAMPLES_NAME = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]*\d)")
@@ -80,7 +82,7 @@ def read_samples(text: TextFile, results: Any, allowance: Allowance) -> Log:
     setup, notes = _setup(path, task, results)
     attempts: dict[int, Attempt] = {}
     scores: defaultdict[int, dict[tuple[str, str], Verdict]] = defaultdict(dict)
-    left_out = Counter[str]()
+    left_out, spool = Counter[str](), Spool()
     for row, sample in _samples(text):
         repeats = sample.resps[0][1:]
         # A score of repeated generations, such as their majority's, is not that of the first.
@@ -105,7 +107,8 @@ def read_samples(text: TextFile, results: Any, allowance: Allowance) -> Log:
             reference=cells.key(sample.target) or "",
             instructions=instructions,
         )
-        attempts[sample.doc_id] = allowance.keep(attempt, name)
+        # A prompt's examples can be many times as long as its answer.
+        attempts[sample.doc_id] = replace(allowance.keep(attempt, name), instructions=SpooledList(instructions, spool))
     several_filters = len({way for each in scores.values() for _, way in each}) > 1
     for doc_id, each in scores.items():
         for (metric, way), verdict in each.items():
