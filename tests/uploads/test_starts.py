@@ -252,8 +252,9 @@ def unanswered(form):
     return name
 
 
-def test_a_no_with_a_quote_is_not_taken_for_nothing_found(start):
-    rows = "File,Question,Answer,Quote\na,Copies go back,No,Not found in the text\nb,Copies go back,No,Keep all copies."
+@pytest.mark.parametrize("quote", ["Keep all copies.", "No copy is to go back."])
+def test_a_no_with_a_quote_is_not_taken_for_nothing_found(start, quote):
+    rows = f"File,Question,Answer,Quote\na,Copies go back,No,Not found in the text\nb,Copies go back,No,{quote}"
     form = start("documents", DOCUMENTS | {"model.csv": f"{rows}\nc,Copies go back,No,N/A"})
     assert open_asks() == [("No with a quote", "explicitly_missing")]
     launch(form, **{unanswered(form): "explicitly_missing"})

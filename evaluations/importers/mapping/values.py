@@ -43,7 +43,12 @@ _STATES = {
     for word in words.split()
 }
 _SHORTEST_PASSAGE = 8
-_NO_PASSAGE = re.compile(r"\W*(?:no|none|not|nothing)\b[\w ]{0,40}\W*$", re.IGNORECASE)
+# "No assignment is permitted" is a passage, and "No relevant clause" is none.
+_NO_PASSAGE = re.compile(
+    r"\W*(?:no|none|not|nothing) (?:\w+ )?"
+    r"(?:found|located|mentioned|stated|specified|applicable|available|relevant|quote|passage)\b[\w ]{0,30}\W*$",
+    re.IGNORECASE,
+)
 _NO_TAGS = {"none", "no_error", "no-error", "no_errors", "[]"}
 
 
