@@ -124,7 +124,7 @@ def among(values: Collection[Any], kind: str = "bigint") -> RawSQL:
 
 
 def as_records(kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> Iterator[Record]:
-    """Name the fields of rows that have all of them. The named tuple's own constructor takes four times as long."""
+    """Name the fields of rows that have all of them. It skips the named tuple's constructor, which is slow."""
     return map(partial(tuple.__new__, kind), rows)
 
 

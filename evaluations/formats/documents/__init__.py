@@ -95,12 +95,13 @@ def _failure(error: Exception) -> Extraction:
 
 def _read_text(path: Path, suffix: str, start: bytes, encoding: str | None) -> Extraction:
     from evaluations.formats.documents.markdown import markdown_structure
-    from evaluations.formats.documents.paged import READER
-    from evaluations.formats.documents.word import read_word
 
     if start.startswith(OLD_OFFICE_START):
         raise Invalid("The document has a password or is in an old Office format; save it as DOCX or PDF.")
     if suffix == ".docx" or (not suffix and start.startswith(ZIP_START)):
+        from evaluations.formats.documents.paged import READER
+        from evaluations.formats.documents.word import read_word
+
         read = READER.call(read_word, path)
         return read if read.failure else read._replace(text=_checked(read.text))
     if suffix and suffix not in SUFFIXES:

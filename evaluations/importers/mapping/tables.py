@@ -269,11 +269,9 @@ class SheetReader:
                 self._place_pictures(row)
                 is_empty = not any(cells.key(row.get(name)) for name in _RESULTS)
                 if is_main:
-                    yield (
-                        self._name,
-                        number,
-                        row | (self._explain_empty() if is_empty and not layout.is_own_form else {}),
-                    )
+                    if is_empty and not layout.is_own_form:
+                        row |= self._explain_empty()
+                    yield self._name, number, row
                 elif is_empty:
                     # It does not say that the tool failed.
                     self._setting.tally[
