@@ -324,8 +324,8 @@ def _start_anew(upload: Upload, choices: Choices, afresh: Mapping[str, Mapping[s
     kept = dict(waiting.params.get("kept", {})) if waiting and waiting.function == key_of(preview_job) else {}
     found = Survey.load(upload.survey)
     for table, mapping in zip(found.tables, choices.tables or (), strict=False) if found else ():
-        hidden = {column.name: "" for column in table.profile.columns}
-        whole = mapping.model_dump() | {"columns": hidden | mapping.columns}
+        roles = {column.name: role for given, role in mapping.columns.items() if (column := table.profile.find(given))}
+        whole = mapping.model_dump() | {"columns": {column.name: "" for column in table.profile.columns} | roles}
         kept |= dict.fromkeys(filter(None, (table.profile.signature, table.profile.name)), whole)
     upload.survey = None
     _start(upload, preview_job, choices.model_copy(update={"tables": None}), kept=kept, afresh=dict(afresh))
