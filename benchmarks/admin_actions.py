@@ -3,6 +3,7 @@
 python -m benchmarks.admin_actions [PERCENT_OF_FULL_SIZE]
 """
 
+import os
 import re
 import shutil
 import sys
@@ -55,6 +56,8 @@ def watched(site: Site, percent: int, targets: Targets) -> None:
     print(f"Quiet p95: {quiet:.1f} ms")
     documents = memory.write_study(site.folder / "documents", "files", 10 * percent)
     log = memory.inspect_log(site.folder, 10 * percent)
+    # Otherwise the first action's commits would wait for the disk to take these 600 MB.
+    os.sync()
     question = {"key": "rating", "prompt": "Rating", "type": "scale", "about": "output", "min": 1, "max": 5}
     run = partial(partial, site.run)
     actions: dict[str, tuple[list[Member], Callable[[], object]]] = {
