@@ -77,11 +77,12 @@ def show_suggestions(lead: Reviewer, item: Item) -> Reveal:
     if lead.study.protocol.suggestions == "never":
         raise Forbidden("This study never shows suggestions.")
     key = item.question.key
+    schemes = {key: item.question.scheme}
     with reviewer_transaction(lead):
         if aids.in_search_arm(lead.pk, item.case.family):
             raise Forbidden("You review this case without suggestions. Another lead can look at them.")
-        shown = build_reveal(lead.study, {(key, "", item.field): [item]}, {key: item.question.scheme})
+        shown = build_reveal(lead.study, {(key, "", item.field): [item]}, schemes)
         if shown.suggestions or shown.passages:
             exposures.log_suggestions_and_bar(lead, item.case, item)
     hide = masker(lead.study, item.case)
-    return mask_suggestions(shown, hide, lambda _: cited_text(item, hide))
+    return mask_suggestions(shown, schemes, hide, lambda _: cited_text(item, hide))

@@ -109,7 +109,7 @@ class Layout:
         if not shown.suggestions:
             return shown
         spelled = (replace(each, label=self.written[each.question].spell(each.label)) for each in shown.suggestions)
-        return mask_suggestions(replace(shown, suggestions=tuple(spelled)), self._hide, self.cited)
+        return mask_suggestions(replace(shown, suggestions=tuple(spelled)), self.schemes, self._hide, self.cited)
 
     def spelled(self, given: Given) -> Given:
         """An answer or a draft of one, with its labels as the screen spells them."""

@@ -24,7 +24,7 @@ def build_reveal(study: Study, items: Mapping[Address, list[Item]], schemes: Map
     suggestions = []
     for (key, slot, field), group in items.items():
         prediction = next((predictions[item.pk] for item in group if item.pk in predictions), None)
-        if prediction and names_a_label(schemes[key], prediction.label):
+        if prediction and _is_an_answer(schemes[key], prediction.label):
             label = schemes[key].typed(prediction.label)
             said = as_spans(prediction.spans), prediction.rationale, inexact_quotes(prediction.quotes)
             suggestions.append(Suggestion(key, slot or None, field or None, label, *said))
@@ -46,14 +46,17 @@ def _passages(case: int, question_ids: Parameter) -> QuerySet[Passage, Any]:
     return passages.order_by("question", "rank", "start").values_list("question__key", "rank", "start", "end")
 
 
-def mask_suggestions(shown: Reveal, hide: Masker, cited: Callable[[Address], Masked]) -> Reveal:
-    """Mask the rationales and quotes, and move the spans to the masked texts.
+def mask_suggestions(
+    shown: Reveal, schemes: Mapping[str, Scheme], hide: Masker, cited: Callable[[Address], Masked]
+) -> Reveal:
+    """Mask a model's own words and its quotes, and move the spans to the masked texts.
 
     A judge may name the tool that it judged, and its spans point into the text before masking.
     """
     suggestions = tuple(
         replace(
             each,
+            label=hide(str(each.label)).text if schemes[each.question].free_text else each.label,
             spans=cited((each.question, each.slot or "", each.field or "")).to_shown(each.spans),
             rationale=hide(each.rationale).text,
             inexact_quotes=tuple(replace(quote, text=hide(quote.text).text) for quote in each.inexact_quotes),
@@ -70,6 +73,10 @@ def as_spans(stored: Iterable[list[int]]) -> tuple[Span, ...]:
 def inexact_quotes(stored: Iterable[Mapping[str, Any]]) -> tuple[InexactQuote, ...]:
     quotes = (InexactQuote(each.get("text", ""), each.get("match", "not_found")) for each in stored)
     return tuple(quote for quote in quotes if quote.match != "exact")
+
+
+def _is_an_answer(scheme: Scheme, label: str) -> bool:
+    return scheme.read(label) not in ("", *NON_ANSWERS) if scheme.free_text else names_a_label(scheme, label)
 
 
 def names_a_label(scheme: Scheme, label: str) -> bool:

@@ -26,23 +26,28 @@ def presumed_run(study: Study) -> ModelRun | None:
     return suggesting_run(study) or next(_candidates(study), None)
 
 
-def writes_own_rationales(run: ModelRun) -> bool:
-    """Whether it words most rationales for their case, so that nothing could pass for one."""
-    rationales = _specimen_rationales(run)
-    return 2 * len(set(rationales) - {""}) > len(rationales)
+def writes_own_words(run: ModelRun) -> bool:
+    """Whether it has a rationale or an answer in words for most cases, so that nothing could pass for one."""
+    specimens = _specimens(run)
+    if 2 * len({rationale for _, rationale in specimens} - {""}) > len(specimens):
+        return True
+    cases = {case for case, _ in specimens}
+    worded = [pk for pk, question in questions_by_id(run.study_id).items() if question.scheme.free_text]
+    answers = Prediction.objects.filter(model_run=run, item__case__in=cases, item__question__in=worded, error="")
+    return bool(worded) and 2 * answers.values("item__case").distinct().count() > len(cases)
 
 
 def find_telling_checks(study: Study, case_ids: Collection[int]) -> set[int]:
     """Those of these checks that a reviewer could tell after the lock, by the lack of the model's own words."""
     run = suggesting_run(study) if case_ids and study.protocol.suggestions != "never" else None
-    if run is None or not writes_own_rationales(run):
+    if run is None or not writes_own_words(run):
         return set()
     return set(case_ids) - set(_predicted_cases(run, list(case_ids)))
 
 
 @Prepared
-def _specimen_rationales(run: ModelRun) -> QuerySet[Prediction, str]:
-    return Prediction.objects.filter(model_run=run, error="").values_list("rationale", flat=True)[:SPECIMENS]
+def _specimens(run: ModelRun) -> QuerySet[Prediction, tuple[int, str]]:
+    return Prediction.objects.filter(model_run=run, error="").values_list("item__case", "rationale")[:SPECIMENS]
 
 
 @Prepared

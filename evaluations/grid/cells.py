@@ -13,6 +13,7 @@ from evaluations.models import Output, Ruling, TagCheck
 from evaluations.models.bulk import among
 from evaluations.reports.reading.reference import IMPORTED, REVIEW
 from evaluations.schemes.label_words import STATUS_WORDS, spoken
+from evaluations.schemes.questions import NON_ANSWERS
 from evaluations.schemes.status import Status
 
 CHANGE_TONES = {"regressed": "bad", "improved": "good", "unchanged": "", "unknown": "warn"}
@@ -205,7 +206,19 @@ def _with_advice(standing: str, advised: int) -> str:
 
 
 def _texts(entry: Entry) -> Iterator[Line]:
-    yield from (Line(text, "text", label=text) for text in entry.answered)
+    lines = [
+        Line(vote.label, "text", label=vote.label, standing=_describe_revision(vote.revised_from))
+        for vote in entry.votes
+        if vote.label not in NON_ANSWERS
+    ]
+    if guesses := [Guess(model, text or "Failed", None) for model, text in entry.predictions.items()]:
+        lines = lines or [_unanswered([entry])]
+        lines[-1].guesses = guesses
+    yield from lines
+
+
+def _describe_revision(first: str | None) -> str:
+    return "" if first is None else f"Revised from “{first}”" if first else "Added as a revision"
 
 
 def _unanswered(entries: list[Entry]) -> Line:

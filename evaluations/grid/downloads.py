@@ -70,7 +70,8 @@ def _title(column: Column) -> str:
 def _parts(grid: Grid, column: Column) -> list[str]:
     scheme = column.question.scheme
     quoted = [": quote", ": page"] if scheme.about == "case" else [": quote"]
-    models = [": models"] if scheme.adjudicated and (grid.view.compares_models or grid.counted) else []
+    is_predicted = scheme.adjudicated or scheme.free_text
+    models = [": models"] if is_predicted and (grid.view.compares_models or grid.counted) else []
     return ["", ": status", *([] if scheme.paired or scheme.free_text else quoted), *models]
 
 

@@ -30,6 +30,8 @@ class Vote(NamedTuple):
     marks: list[dict[str, Any]]
     page_quotes: list[dict[str, Any]]
     advised: bool = False
+    # What its reviewer wrote while blind, if this is their revision of an answer in words.
+    revised_from: str | None = None
 
 
 @dataclass
@@ -128,7 +130,7 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
     readable = [row for row in rows if not grid.is_sealed(row.split)]
     ids = [row.item for row in readable]
     labelled = {row.item: row for row in complete_rows(grid.study, grid.source, readable)}
-    votes = _read_votes(grid, ids)
+    votes = _read_votes(grid, ids, [row.item for row in readable if asked[row.question].scheme.free_text])
     predictions = _read_predictions(grid, ids) if grid.view.compares_models else {}
     for row in rows:
         tool, run, part, rival, rival_run, carried = about[row.item][1]
@@ -153,22 +155,31 @@ def _read_labelled(grid: Grid, items: QuerySet[Item], asked: dict[int, Question]
             yield replace(entry, tool=rival, run=rival_run, rival=entry.tool, votes=turned)
 
 
-def _read_votes(grid: Grid, item_ids: list[int]) -> dict[int, list[Vote]]:
-    sharing = Sharing(item_ids)
-    answers = Answer.objects.filter(item__in=among(sharing.ids))
-    if grid.source == IMPORTED:
-        answers = answers.filter(stage=Answer.Stage.REFERENCE)
-    else:
-        answers = answers.filter(stage=Answer.Stage.BLIND, origin__in=grid.protocol.counted_origins)
-    if grid.counted:
-        answers = answers.alias(came=Coalesce("batch__created_at", "at")).filter(came__lte=grid.counted.snapshot.at)
-    given = sharing.spread(answers.order_by("pk").values_list("item", "reviewer", *Vote._fields))
-    latest = {(item, reviewer): Vote(sharing.face(item, label), *said) for item, reviewer, label, *said in given}
+def _read_votes(grid: Grid, item_ids: list[int], worded_ids: list[int]) -> dict[int, list[Vote]]:
+    """By item, the answers that count. No lead rules on an answer in words, so there a revision stands by itself."""
+    stage = Answer.Stage.REFERENCE if grid.source == IMPORTED else Answer.Stage.BLIND
+    latest = _read_latest(grid, item_ids, stage)
+    if worded_ids and stage == Answer.Stage.BLIND:
+        for key, revision in _read_latest(grid, worded_ids, Answer.Stage.REVISED).items():
+            if revision.label != (first := latest[key].label if key in latest else ""):
+                latest[key] = revision._replace(revised_from=first)
     votes = defaultdict(list)
     for (item, _), vote in latest.items():
         if vote.label:
             votes[item].append(vote)
     return votes
+
+
+def _read_latest(grid: Grid, item_ids: list[int], stage: str) -> dict[tuple[int, int], Vote]:
+    """By item and reviewer, the last answer at this stage."""
+    sharing = Sharing(item_ids)
+    answers = Answer.objects.filter(item__in=among(sharing.ids), stage=stage)
+    if stage != Answer.Stage.REFERENCE:
+        answers = answers.filter(origin__in=grid.protocol.counted_origins)
+    if grid.counted:
+        answers = answers.alias(came=Coalesce("batch__created_at", "at")).filter(came__lte=grid.counted.snapshot.at)
+    given = sharing.spread(answers.order_by("pk").values_list("item", "reviewer", *Vote._fields[:-1]))
+    return {(item, reviewer): Vote(sharing.face(item, label), *said) for item, reviewer, label, *said in given}
 
 
 def _read_predictions(grid: Grid, item_ids: list[int]) -> dict[int, dict[str, str]]:

@@ -140,12 +140,14 @@ def _open_items(grid: Grid, case: Case, entries: list[Entry], numbers: dict[Any,
 
 def _word(entry: Entry, statement: Statement, tone: str, turned: bool) -> Said:
     scheme, label = entry.scheme, statement.label
-    if label in ("", *NON_ANSWERS) or tone:
+    if scheme.free_text and label not in NON_ANSWERS:
+        words = label
+    elif label in ("", *NON_ANSWERS) or tone:
         words = spoken(label)
     elif scheme.paired:
         words = OUTCOMES[OPPOSITE.get(label, label) if turned else label]
     else:
-        words = label if scheme.free_text else spoken(entry.question.written.spell(scheme.typed(label)))
+        words = spoken(entry.question.written.spell(scheme.typed(label)))
     stage, *rest = statement.kind.split(", ")
     how = "model" if statement.kind == "run 1" else ", ".join([_KINDS.get(stage, stage), *rest])
     return Said(statement, words, how, tone or ("text" if scheme.free_text else label if scheme.cites_evidence else ""))

@@ -117,10 +117,11 @@ def store(
 
 
 def suggested_in(layout: Layout, shown: Reveal | None) -> dict[Address, str]:
-    """The stored form of each label that is suggested."""
+    """The stored form of each label that is suggested. An answer in words enters no figure, and needs none."""
     return {
         address: layout.read(address, each.label)
         for each in (shown.suggestions if shown else ())
+        if not layout.schemes[each.question].free_text
         for address in [(each.question, each.slot or "", each.field or "")]
     }
 

@@ -1,7 +1,7 @@
 """What a check shows after its lock where the model or the retriever has nothing for it, as other cases have.
 
 A stand-in is the check's right answer, dressed as the model's own are. It is stored as no prediction. None is given for
-a model that writes its own rationales, and `assignment.exercises` deals no check that lacks them all.
+a model that writes its own words, and `assignment.exercises` deals no check that lacks them all.
 """
 
 import re
@@ -12,7 +12,7 @@ from itertools import chain, islice
 from evaluations.blinding.layout import Layout
 from evaluations.blinding.suggestions import as_spans, names_a_label
 from evaluations.blinding.values import FoundPassage, Reveal, Suggestion
-from evaluations.corpus.predictions import SPECIMENS, suggesting_run, writes_own_rationales
+from evaluations.corpus.predictions import SPECIMENS, suggesting_run, writes_own_words
 from evaluations.models import Passage, Prediction
 from evaluations.review.exercise_scores import RightAnswer, right_answers
 from evaluations.schemes.answers import Span
@@ -27,7 +27,7 @@ def fill_with_stand_ins(layout: Layout, shown: Reveal) -> Reveal:
 
 def _suggestions(layout: Layout, shown: Reveal, known: dict[int, RightAnswer]) -> Iterator[Suggestion]:
     run = suggesting_run(layout.assignment.study)
-    if run is None or writes_own_rationales(run):
+    if run is None or writes_own_words(run):
         yield from shown.suggestions
         return
     real = {(each.question, each.slot or "", each.field or ""): each for each in shown.suggestions}

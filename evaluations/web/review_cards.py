@@ -6,7 +6,7 @@ from typing import assert_never
 
 from evaluations.blinding.values import Ask, FoundPassage, OwnWork, Reveal, Sheet, ShownQuestion, Suggestion
 from evaluations.schemes.answers import Address, Given
-from evaluations.schemes.questions import TYPES, Scheme
+from evaluations.schemes.questions import TYPES, Scheme, fold
 
 # The letters that are left out belong to actions, so that no key does two things.
 CHOICE_KEYS = "123456789abcdghijlmqvwy"
@@ -49,7 +49,10 @@ class Card:
 
     @property
     def differs(self) -> bool:
-        return self.suggestion is not None and (self.blind is None or self.blind.label != self.suggestion.label)
+        if self.suggestion is None or self.blind is None:
+            return self.suggestion is not None
+        own, suggested = self.blind.label, self.suggestion.label
+        return fold(own) != fold(suggested) if self.kind.free_text else own != suggested
 
     @property
     def revised(self) -> bool:

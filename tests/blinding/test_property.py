@@ -78,7 +78,9 @@ def hidden_comparison(seed):
         {**CORRECT, "fields": ["1.content"]},
         {**QUALITY, "judges": "retrieval"},
         {**BEST, "ranked": True},
+        {"key": "month", "prompt": "Month", "type": "text"},
     ]
+    world["predictions"] += [row | {"question": "month", "label": row["rationale"]} for row in world["predictions"]]
     return world | {"outputs": runs, "questions": [EVIDENCE, *asked], "guess_tools": True}
 
 

@@ -264,10 +264,13 @@ def test_a_no_with_a_quote_is_not_taken_for_nothing_found(start, quote):
 
 def test_a_match_is_not_claimed_for_a_question_that_was_not_compared(start, client):
     rows = "File,Signed,Governing law\na,No,Ohio\nb,No,Utah\nc,No,Iowa"
-    ann = Person(launch(start("documents", DOCUMENTS | {"model.csv": rows})), "ann")
-    ann.answer({"question": "signed", "label": "not_located"}, {"question": "governing_law", "label": "Texas"})
+    form = start("documents", DOCUMENTS | {"model.csv": rows})
+    ann = Person(launch(form, statements="Dated"), "ann")
+    own = {"Copies": "Ohio", "Keep": "Utah", "Fees.": "Iowa"}[ann.next()["case"]["text"].split()[0]]
+    unfound = ({"question": key, "label": "not_located"} for key in ("signed", "dated"))
+    ann.answer(*unfound, {"question": "governing_law", "label": own})
     said = " ".join(ann.pages.get(f"/s/{ann.slug}/review/").text.split())
-    assert "The suggestion shown here matches your answer. 1 question was not compared." in said
+    assert "The suggestions shown here match your answers. 1 question was not compared." in said
     assert "Every suggestion" not in said
 
 
