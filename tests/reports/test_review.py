@@ -81,7 +81,17 @@ def test_corrections_are_not_tested_where_nobody_could_revise(make_study):
 @pytest.mark.parametrize(("counted", "paired"), [(False, 0), (True, 1)])
 def test_a_models_answers_count_only_where_the_study_says_so(make_study, counted, paired):
     labels = [label("c0", "x", DOCUMENTED), label("c0", "bot", DOCUMENTED, origin="model")]
-    assert report(make_study(labels=labels, model_reviewers=counted))["overall"]["agreement"]["raw"]["n"] == paired
+    found = report(make_study(labels=labels, model_reviewers=counted))
+    assert found["overall"]["agreement"]["raw"]["n"] == paired
+    said = [each["text"] for each in found["findings"] if each["code"] == "uncounted_answers"]
+    assert said == ["A model or a rule gave 1 answer, which agreement and the reference leave out."] * (not counted)
+
+
+def test_the_count_of_independent_cases_says_why_it_is_short_of_the_study(make_study):
+    labels = [label(f"c{number}", who, "not_located") for number in range(12) for who in ("x", "y")]
+    [unit] = [each for each in report(make_study(cases=14, labels=labels))["checks"] if each["key"] == "unit"]
+    assert unit["answer"] == "12 cases"
+    assert unit["text"].endswith(" Nothing is settled or pending on 2 more cases.")
 
 
 def test_an_excluded_case_is_counted_and_left_out(make_team):

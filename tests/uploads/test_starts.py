@@ -325,3 +325,10 @@ def test_a_replaced_file_keeps_what_was_hidden_and_has_its_new_columns_read(star
 def test_a_lone_version_is_named_after_its_file_unless_its_header_names_it(start, header, name):
     start("versions", {"old.csv": sheet(f"question,{header}", "Why {}?,{}".format)})
     assert list(view_upload(Upload.objects.get()).preview.outlook.tools) == [name]
+
+
+def test_a_label_that_is_written_in_several_ways_is_offered_with_a_capital_first(start):
+    said = ["NEUTRAL,positive", "Neutral,Positive", "neutral,OK", "POSITIVE,ok"]
+    rows = sheet("Item,Text,Rater 1,Rater 2", lambda number, text: f"{number},{text},{said[number]}")
+    study = launch(start("ratings", {"tone.csv": rows}), origin="human", **{"prompt-rating": "Tone?"})
+    assert [each.written.vocabulary for each in current_questions(study)] == [("Neutral", "OK", "Positive")]

@@ -51,7 +51,8 @@ class Draft:
             plain = (self.numbers | {number}) - _MISSING_CODES
             self.numbers = ((self.numbers | {number}) & _MISSING_CODES) | ({min(plain), max(plain)} if plain else set())
         if len(self.answers) < _MOST_KEPT:
-            self.answers.setdefault(fold(text), text)
+            # Of "NEUTRAL", "neutral" and "Neutral", reviewers get the last.
+            self.answers[fold(text)] = max(self.answers.get(fold(text), text), text, key=str.istitle)
             self.uses[fold(text)] += 1
 
     def finish(self, taken: Collection[str]) -> Scheme:

@@ -52,6 +52,7 @@ def compute(data: ReportData) -> Review:
         discarded_reviewers=rows.discarded.reviewers,
         discarded_answers=rows.discarded.answers,
         advised_answers=len(_advised_items(rows)),
+        uncounted_answers=int(np.sum(rows.answers.stage == STAGES.index(Answer.Stage.BLIND))) - rows.blind.item.size,
         status=StatusCounts(**_tally(items.status, STATUSES)),
         reference=ReferenceUsed(
             source=reference.source,

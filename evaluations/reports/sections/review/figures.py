@@ -57,6 +57,8 @@ class ReviewTotals(Figures):
     """The blind answers of those reviewers, which count in no figure."""
     advised_answers: int = 0
     """Those given after a lead's reply about their case, without revisions."""
+    uncounted_answers: int = 0
+    """The blind answers of models and rules, where the study does not take those for reviewers."""
     status: StatusCounts
     reference: ReferenceUsed
 

@@ -151,6 +151,10 @@ def _process(report: Report) -> Iterator[Finding]:
             "of agreement and confirm no other, but count as preferences, tags and a trial's answers."
         )
         yield Finding("advised_answers", "note", text, "Read those replies in the inbox.", query(advised="yes"))
+    if uncounted := report.uncounted_answers:
+        text = f"A model or a rule gave {count(uncounted, 'answer')}, which agreement and the reference leave out."
+        step = "To score the model against people, import its answers as predictions."
+        yield Finding("uncounted_answers", "note", text, step)
     if excluded := report.excluded_cases:
         text = f"Leads excluded {count(excluded, 'case')} from every figure."
         yield Finding("excluded_cases", "note", text, "Check that the reasons do not remove only the hard cases.")
@@ -174,7 +178,7 @@ MAKERS = {"human": "people", "model": "a model", "rule": "a rule", "mixed": "sev
 def checks(report: Report) -> Iterator[Check]:
     yield _origin(report.reference, report.status)
     yield _class_support(report)
-    yield _unit(report.reference.units if report.reference.labelled else report.units)
+    yield _unit(report.reference.units if report.reference.labelled else report.units, report.units)
     yield Check("fresh", "No model scored", "warn", "There is no score for training data to inflate.")
     yield Check("task", "No model scored", "warn", "There are no predictions to hold against the labels.")
 
@@ -213,15 +217,16 @@ def _class_support(report: Report) -> Check:
     return Check("support", answer, "warn", f"Of the labels, {listed(gaps)}.", "add_cases" if any(support) else None)
 
 
-def _unit(units: Units) -> Check:
+def _unit(units: Units, covered: Units) -> Check:
     counted, apart = families(units.families, units), units.cases == units.families
+    rest = f" Nothing is settled or pending on {count(n, 'more case')}." if (n := covered.cases - units.cases) else ""
     unit = "cases" if apart else "families of related cases"
     text = f"Intervals count {unit}, not the {count(units.items, 'question')} asked."
     if units.families < MIN_FAMILIES:
-        return Check("unit", counted, "bad", f"{text} That is too few to conclude.", "add_cases")
+        return Check("unit", counted, "bad", f"{text} That is too few to conclude.{rest}", "add_cases")
     if units.families == units.items:
         text = "Each case counts as independent. Give related cases one family, or intervals will be too narrow."
-    return Check("unit", counted, "good" if units.families >= 3 * MIN_FAMILIES else "warn", text)
+    return Check("unit", counted, "good" if units.families >= 3 * MIN_FAMILIES else "warn", text + rest)
 
 
 def headline(report: Report) -> str:
