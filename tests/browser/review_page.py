@@ -86,5 +86,13 @@ class ReviewPage:
         self.press(key)
         leaving.wait_for_element_state("hidden")
 
+    def go_on_from(self, words):
+        """Wait for a notice, and follow its link."""
+        notice = self.page.locator("[data-notice-at]")
+        expect(notice).to_contain_text(words, timeout=15_000)
+        expect(self.alert).to_be_hidden()
+        with self.page.expect_navigation():
+            notice.get_by_role("link", name="Go on").click()
+
     def heading(self, words):
         expect(self.page.get_by_role("heading", name=words, exact=True)).to_be_attached()

@@ -91,6 +91,20 @@ def test_a_lock_whose_reply_was_lost_can_be_sent_again(make_team, open_review):
 
 
 @pytest.mark.slow
+def test_a_lock_that_turns_out_to_be_stored_is_not_asked_for_again(make_team, open_review):
+    team = make_team(predictions=[prediction("c0", "documented", spans=[[28, 53]])])
+    review = open_review(team.ann, allow=f"{OFFLINE}|409").ready()
+    review.page.route("**/notice/", lambda route: route.abort())
+    review.page.route("**/lock/", lambda route: (route.fetch(), route.abort()), times=1)
+    review.press("2", "Enter")
+    expect(review.alert).to_be_visible()
+    review.page.unroute("**/notice/")
+    review.go_on_from("already locked")
+    expect(review.page.locator("main")).to_have_attribute("data-mode", "reveal")
+    assert stored() == [("not_located", [], "")]
+
+
+@pytest.mark.slow
 def test_an_ended_session_is_shown_and_loses_nothing(make_team, open_review, live_server):
     ann = make_team().ann
     review = open_review(ann).ready()

@@ -130,7 +130,10 @@ def test_the_browser_goes_offline_in_mid_lock(site, new_page, tmp_path):
         review.ready().press("2", "Enter")
         expect(review.alert).to_contain_text("safe to try again", timeout=30_000)
         page.context.set_offline(False)
-        review.finish()
+        if arrives:
+            review.go_on_from("already locked")
+        else:
+            review.finish()
     review.heading("You have finished")
     stored = site.python("print(Answer.objects.count(), Answer.objects.values('item').distinct().count())")
     assert stored.split() == [str(2 * len(OUTAGES))] * 2

@@ -216,6 +216,8 @@ export class Screen {
     const opening = failure.status ? verdict : "Not confirmed. ";
     const advice = failure.passing ? " Your answers are still here, and it is safe to try again." : "";
     alarm(opening, ...failure.explain(), advice);
+    // That advice gives way to a notice that the case cannot be locked, as when the lock did arrive.
+    this.find("[data-alert]").toggleAttribute("data-lock-again", failure.passing && url === this.submit.dataset.submit);
     for (const { field, cause } of failure.problems.toReversed()) {
       const card = form.cards.find(({ answer }) => answer.address === field);
       if (card) form.refuse(card, cause);
