@@ -4,6 +4,7 @@ python -m benchmarks.peers [CASES [PART ...]]
 """
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -65,7 +66,10 @@ def browsing(cases: int, targets: Targets) -> None:
 
 
 def importing(cases: int, targets: Targets) -> None:
-    """Our time includes starting the command. Label Studio's server is already running."""
+    """Our time includes starting the command. Label Studio's server is already running.
+
+    The disk first takes what was written before, so that neither waits for the other's files.
+    """
     texts = [common.text(number) for number in range(10 * cases)]
     with new_site() as site:
         folder = site.folder / "study"
@@ -74,8 +78,10 @@ def importing(cases: int, targets: Targets) -> None:
         rows = (json.dumps({"case": f"c{number}", "text": text}) for number, text in enumerate(texts))
         (folder / "cases.jsonl").write_text("\n".join(rows))
         call(site, "count_answers")  # Makes the tables.
+        os.sync()
         ours = milliseconds(lambda: site.run("import", folder)) / 1000
     with studio.server("importing") as server:
+        os.sync()
         theirs = _recorded(lambda: studio.setup(server, len(texts)))["import"]["wall_s"]
     what = f"Seconds to import {len(texts):,} cases: ours {ours:.1f}, Label Studio {theirs}; ratio"
     targets.at_least(what, theirs / ours, 2)

@@ -17,6 +17,7 @@ from evaluations.formats import limits
 from reviewapp import job_process
 from reviewapp.cli.output import say
 from reviewapp.cli.setup import setup
+from reviewapp.threads import start_threads
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -31,7 +32,7 @@ def serve(
     server = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=8,
+        _dispatcher=start_threads(8),
         connection_limit=1000,
         asyncore_use_poll=True,
         max_request_body_size=limits.REQUEST_BYTES,
