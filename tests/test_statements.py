@@ -24,6 +24,19 @@ def test_a_prepared_query_gives_the_rows_that_the_orm_gives(make_team):
         assert query.first(assignment.uid, assignment.reviewer, now + timedelta(hours=1)) is None
 
 
+def test_related_rows_come_with_it_and_a_missing_one_is_none(make_study, django_assert_num_queries):
+    make_study(cases=1)
+    query = Prepared(lambda pk: Task.objects.select_related("case__study", "reserved_for").filter(pk=pk))
+    task = Task.objects.select_related("case__study").get()
+    with django_assert_num_queries(1):
+        [found] = query(task)
+        assert (found, found.case, found.case.study, found.reserved_for) == (task, task.case, task.case.study, None)
+        assert found.case.study.settings == task.case.study.settings
+    found.queued = 7
+    found.save()
+    assert Task.objects.get().queued == 7
+
+
 def test_lists_of_ids_and_plain_values(make_study):
     make_study(cases=3)
     keys = Prepared(

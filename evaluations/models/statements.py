@@ -15,8 +15,9 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
+from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
-from django.db.models.query import FlatValuesListIterable, ValuesListIterable, get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import FlatValuesListIterable, ValuesListIterable
 
 Row = TypeVar("Row")
 
@@ -81,13 +82,27 @@ def _row_maker(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[An
         return tuple
     if kind is FlatValuesListIterable:
         return itemgetter(0)
-    names = [compiler.select[place][0].target.attname for place in compiler.klass_info["select_fields"]]
-    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+    return _model_maker(compiler.klass_info, compiler.select)
 
-    def make(values: list[Any]) -> models.Model:
-        row = queryset.model.from_db(DEFAULT_DB_ALIAS, names, values[: len(names)])
-        for populator in related:
-            populator.populate(values, row)
+
+def _model_maker(selected: dict[str, Any], columns: list[Any]) -> Callable[[list[Any]], Any]:
+    """Make a model's rows, with their related ones. It skips the constructor, which sets one field at a time."""
+    model, places = selected["model"], selected["select_fields"]
+    names, own = [columns[place][0].target.attname for place in places], slice(places[0], places[-1] + 1)
+    pk = places[names.index(model._meta.pk.attname)]
+    related = [(each, _model_maker(each, columns)) for each in selected.get("related_klass_infos", ())]
+
+    def make(values: list[Any]) -> models.Model | None:
+        if values[pk] is None:
+            return None
+        row = object.__new__(model)
+        row._state = ModelState()
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+        vars(row).update(zip(names, values[own], strict=True))
+        for link, make_other in related:
+            link["local_setter"](row, other := make_other(values))
+            if other is not None:
+                link["remote_setter"](other, row)
         return row
 
     return make
