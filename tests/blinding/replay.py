@@ -11,7 +11,7 @@ from tests.blinding.walk import walk
 VARYING = re.compile(
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # ids
     r"|\b[A-Za-z0-9]{64}\b|csrftoken=\w+"  # CSRF tokens
-    r"|\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|^Expires: .*|\b(just )?now\b|(\d+|an?)\s\w+ ago|\d\d:\d\d UTC"  # times
+    r"|\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)|^Expires: .*|\b(just )?now\b|(\d+|an?)\s\w+ ago|\d\d:\d\d\s+UTC"  # times
     r"|^Content-Length: .*",  # which those change
     re.MULTILINE,
 )
