@@ -2,10 +2,9 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.core.management import call_command
-from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_migrate
 
-from evaluations import fair_writes, triggers
+from evaluations import triggers
 
 
 class EvaluationsConfig(AppConfig):
@@ -16,7 +15,6 @@ class EvaluationsConfig(AppConfig):
         pre_migrate.connect(triggers.drop_before_migrations, sender=self)
         post_migrate.connect(triggers.install, sender=self)
         post_migrate.connect(_create_cache_table, sender=self)
-        connection_created.connect(fair_writes.install)
         # These import models, which cannot be done before now.
         from evaluations.blinding.viewers import follow_role
         from evaluations.studies.members import role_given

@@ -5,19 +5,19 @@ path runs some thirty of them. Everywhere else, use the ORM as usual.
 """
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, cached_property
 from inspect import signature
-from operator import itemgetter
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
-from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
-from django.db.models.query import FlatValuesListIterable, ValuesListIterable
+
+from evaluations.models.conversions import ValueReader, row_maker, value_reader
 
 Row = TypeVar("Row")
 
@@ -59,56 +59,56 @@ class Prepared(Generic[Row]):
     def _compiled(self) -> Any:
         queryset = self.build(*map(Parameter, range(len(signature(self.build).parameters))))
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        sql, params = compiler.as_sql()
-        converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
-        return compiler, sql, params, converters, _row_maker(queryset, compiler)
+        return *_with_constants(*compiler.as_sql()), row_maker(queryset, compiler)
 
     def __call__(self, *arguments: Any) -> list[Row]:
-        compiler, sql, params, converters, make_row = self._compiled
+        sql, params, make_row = self._compiled
         connection = connections[DEFAULT_DB_ALIAS]
         values = [_adapted(arguments[p.place], connection) if isinstance(p, Parameter) else p for p in params]
-        with connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            rows = cursor.fetchall()
-        return [make_row(row[: compiler.col_count]) for row in compiler.apply_converters(rows, converters)]
+        cursor = _execute(connection, sql, values)
+        with connection.wrap_database_errors:
+            return list(map(make_row, cursor.fetchall()))
 
     def first(self, *arguments: Any) -> Row | None:
         return next(iter(self(*arguments)), None)
 
 
-def _row_maker(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]], Any]:
-    kind: Any = queryset._iterable_class
-    if kind is ValuesListIterable:
-        return tuple
-    if kind is FlatValuesListIterable:
-        return itemgetter(0)
-    return _model_maker(compiler.klass_info, compiler.select)
+def _with_constants(sql: str, params: Sequence[Any]) -> tuple[str, list[Any]]:
+    """Write a query's own plain numbers and words into its text, and give the parameters that are left.
+
+    SQLite plans a statement anew at each call if a bound value decides whether a partial index applies.
+    """
+    start, *pieces = sql.split("%s")
+    left = []
+    for param, piece in zip(params, pieces, strict=True):
+        if type(param) is int and param >= 0:
+            start += f"{param}{piece}"
+        elif isinstance(param, str) and re.fullmatch("[a-z_]*", param):
+            start += f"'{param}'{piece}"
+        else:
+            start += f"%s{piece}"
+            left.append(param)
+    return start, left
 
 
-def _model_maker(selected: dict[str, Any], columns: list[Any]) -> Callable[[list[Any]], Any]:
-    """Make a model's rows, with their related ones. It skips the constructor, which sets one field at a time."""
-    model, places = selected["model"], selected["select_fields"]
-    names, own = [columns[place][0].target.attname for place in places], slice(places[0], places[-1] + 1)
-    pk = places[names.index(model._meta.pk.attname)]
-    related = [(each, _model_maker(each, columns)) for each in selected.get("related_klass_infos", ())]
+def execute(sql: str, values: Sequence[Any]) -> None:
+    """As `execute` on a cursor, for a statement that gives no rows."""
+    _execute(connections[DEFAULT_DB_ALIAS], sql, values)
 
-    def make(values: list[Any]) -> models.Model | None:
-        if values[pk] is None:
-            return None
-        row = object.__new__(model)
-        row._state = ModelState()
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
-        vars(row).update(zip(names, values[own], strict=True))
-        for link, make_other in related:
-            link["local_setter"](row, other := make_other(values))
-            if other is not None:
-                link["remote_setter"](other, row)
-        return row
 
-    return make
+def _execute(connection: Any, sql: str, values: Sequence[Any]) -> Any:
+    """Run a statement, and give its cursor: the driver's own, unless something watches queries through Django's."""
+    is_bare = connection.connection and not (connection.execute_wrappers or connection.queries_logged)
+    connection.validate_no_broken_transaction()
+    with connection.wrap_database_errors:
+        cursor = connection.create_cursor() if is_bare else connection.cursor()
+        cursor.execute(sql, values)
+    return cursor
 
 
 def _adapted(value: Any, connection: Any) -> Any:
+    if isinstance(value, (int, str)):
+        return value
     if isinstance(value, models.Model):
         return value.pk
     if isinstance(value, datetime):
@@ -121,44 +121,40 @@ def _adapted(value: Any, connection: Any) -> Any:
 def write(row: models.Model, *names: str) -> None:
     """As `row.save(update_fields=names)`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _update(type(row), names)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            sql, [*(each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields), row.pk]
-        )
+    sql, read_values = _update(type(row), names)
+    _execute(connection, sql, [*read_values(row, connection), row.pk])
 
 
 @cache
-def _update(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
+def _update(model: Any, names: tuple[str, ...]) -> tuple[str, ValueReader]:
     fields = [model._meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", fields
+    return f"UPDATE {model._meta.db_table} SET {changes} WHERE id = %s", value_reader(fields)
 
 
 def add(row: models.Model) -> None:
     """As `row.save()` of a new row."""
     connection = connections[DEFAULT_DB_ALIAS]
-    sql, fields = _insert(type(row))
-    values = [each.get_db_prep_save(getattr(row, each.attname), connection) for each in fields]
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            row.pk = cursor.execute(sql, values).lastrowid
-        else:
-            [row.pk] = cursor.execute(f"{sql} RETURNING id", values).fetchone()
+    sql, read_values = _insert(type(row))
+    values = read_values(row, connection)
+    if connection.vendor == "sqlite":
+        row.pk = _execute(connection, sql, values).lastrowid
+    else:
+        [row.pk] = _execute(connection, f"{sql} RETURNING id", values).fetchone()
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 @cache
-def _insert(model: Any) -> tuple[str, list[Any]]:
+def _insert(model: Any) -> tuple[str, ValueReader]:
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", fields
+    columns, places = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({places})", value_reader(fields)
 
 
 def reread(row: models.Model, fresh: models.Model | None = None) -> None:
     """As `row.refresh_from_db()`, or from a copy of the row that was just read."""
     fresh = fresh or by_id(type(row), row.pk)
-    vars(row).update({field.attname: getattr(fresh, field.attname) for field in row._meta.concrete_fields})
+    vars(row).update(vars(fresh), _state=row._state)
     row._state.fields_cache.clear()
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from pydantic_core import to_json
 
 from evaluations.models.base import AppendOnly, Link, NotUndone, StudyRow
 from evaluations.schemes.protocol import Protocol
@@ -22,7 +23,7 @@ def new_seed() -> int:
 
 
 @lru_cache(maxsize=256)
-def _read_once(read: Callable[[Any], T], stored: str) -> T:
+def _read_once(read: Callable[[Any], T], stored: bytes) -> T:
     """Check stored JSON the first time that it is met. A lock reads its study's protocol over a dozen times."""
     return read(json.loads(stored))
 
@@ -71,7 +72,7 @@ class Study(models.Model):
 
     @property
     def protocol(self) -> Protocol:
-        return _read_once(Protocol.model_validate, json.dumps(self.settings))
+        return _read_once(Protocol.model_validate, to_json(self.settings))
 
 
 class Question(StudyRow):
@@ -100,7 +101,7 @@ class Question(StudyRow):
     @cached_property
     def written(self) -> Scheme:
         """The question as its admin last wrote it, and as reviewers see it."""
-        return _read_once(read_scheme, json.dumps(self.definition))
+        return _read_once(read_scheme, to_json(self.definition))
 
 
 class Role(models.TextChoices):

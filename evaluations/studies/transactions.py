@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from evaluations.errors import NotFound
 from evaluations.models import Study
-from evaluations.models.statements import Prepared, reread
+from evaluations.models.statements import Prepared, execute, reread
 from evaluations.studies.stopping import ask_for_look_if_due
 
 _afterwards: ContextVar[list[Callable[[], None]]] = ContextVar("afterwards")
@@ -61,8 +61,7 @@ def _hold(study: int) -> QuerySet[Study]:
 
 def mark_changed(study: Study) -> None:
     """Tell stored figures that they are out of date, and the stopping rule that there may be more to look at."""
-    with connection.cursor() as cursor:
-        cursor.execute("UPDATE evaluations_study SET revision = revision + 1 WHERE id = %s", [study.pk])
+    execute("UPDATE evaluations_study SET revision = revision + 1 WHERE id = %s", [study.pk])
     study.revision += 1
     ask_for_look_if_due(study)
 

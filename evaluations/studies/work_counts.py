@@ -14,6 +14,7 @@ from django.db import connection
 
 from evaluations.models import Bar, Case, Reviewer, Study, Task
 from evaluations.models.bulk import among
+from evaluations.models.statements import execute
 from evaluations.models.work import SECOND_REVIEW_WAITS
 from evaluations.studies.horizons import Horizon, horizon_of
 
@@ -132,8 +133,7 @@ def _in_parts(families: Collection[str]) -> Iterator[set[str]]:
 
 def count_vacancy(task: Task) -> None:
     """Tell those who are shut out of a shared task that it has just joined the lines, or left them."""
-    with connection.cursor() as cursor:
-        cursor.execute(MOVE_SHUT_OUT, [1 if task.vacant else -1, task.pk])
+    execute(MOVE_SHUT_OUT, [1 if task.vacant else -1, task.pk])
 
 
 def shut_out_of_all(reviewer: Reviewer) -> None:
@@ -162,5 +162,4 @@ def add_to_reviewer(reviewer_id: int, **changes: int) -> None:
 def _add(model: Any, pk: int, changes: dict[str, int]) -> None:
     if changes := {column: by for column, by in changes.items() if by}:
         columns = ", ".join(f"{column} = {column} + %s" for column in changes)
-        with connection.cursor() as cursor:
-            cursor.execute(f"UPDATE {model._meta.db_table} SET {columns} WHERE id = %s", [*changes.values(), pk])
+        execute(f"UPDATE {model._meta.db_table} SET {columns} WHERE id = %s", [*changes.values(), pk])

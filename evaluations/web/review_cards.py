@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import assert_never
+
+from django.template.loader import render_to_string
 
 from evaluations.blinding.values import Ask, FoundPassage, OwnWork, Reveal, Sheet, ShownQuestion, Suggestion
 from evaluations.schemes.answers import Address, Given
@@ -57,6 +60,17 @@ class Card:
     @property
     def revised(self) -> bool:
         return self.final != self.blind
+
+    @property
+    def blank(self) -> str:
+        """Its HTML before the lock, without anything of this case."""
+        return _draw_blank(self.ask, self.question, self.options)
+
+
+@lru_cache(maxsize=512)
+def _draw_blank(ask: Ask, question: ShownQuestion, options: tuple[Option, ...]) -> str:
+    """Draw a card the first time that it is met. Most are the same on every case of a study."""
+    return render_to_string("review/card.html", {"card": Card(ask, question, options), "mode": "answer"})
 
 
 def blind_cards(sheet: Sheet) -> list[Card]:

@@ -26,6 +26,8 @@ SHORT_OUTPUT = 300
 MOST_OPEN = 4
 # A seat can come free at any moment, by a skip, so a waiting page asks at least this often.
 RETRY_SECONDS = 20
+# What the desk's templates ask for and seldom get. Django takes ten times as long over a name that is missing.
+UNSET = dict.fromkeys(("preview", "first_page", "output", "outputs", "retrieved", "suggestions_follow"))
 
 
 def answer_screen(request: HttpRequest, sheet: Sheet, suggestions_follow: bool) -> HttpResponse:
@@ -86,6 +88,7 @@ def _desk(
     case = sheet.case
     context = {
         "mode": mode,
+        "blank_cards": mode == "answer" and not sheet.aids,
         "sheet": sheet,
         "columns": columns,
         "case_cards": [card for card in cards if not card.ask.slot],
@@ -104,7 +107,7 @@ def _desk(
             "seconds": sheet.seconds,
         },
     }
-    return _screen(request, "review/desk.html", context | more)
+    return _screen(request, "review/desk.html", UNSET | context | more)
 
 
 def _screen(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -5,6 +5,7 @@ after another would starve it. Here a writer holds a file lock while it waits, w
 """
 
 from collections.abc import Callable
+from sqlite3 import Connection
 from typing import Any
 
 from django.conf import settings
@@ -13,14 +14,9 @@ from django.core.files import locks
 WRITING = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE", "ANALYZE")
 
 
-def install(connection: Any, **_: Any) -> None:
-    if connection.vendor == "sqlite" and _in_line not in connection.execute_wrappers:
-        connection.execute_wrappers.insert(0, _in_line)
-
-
-def _in_line(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
-    if context["connection"].connection.in_transaction or not sql.startswith(WRITING):
-        return execute(sql, params, many, context)
+def execute_in_turn(connection: Connection, execute: Callable[[str, Any], Any], sql: str, params: Any) -> Any:
+    if connection.in_transaction or not sql.startswith(WRITING):
+        return execute(sql, params)
     with (settings.DATA / "writers.lock").open("ab") as file:
         locks.lock(file, locks.LOCK_EX)
-        return execute(sql, params, many, context)
+        return execute(sql, params)
