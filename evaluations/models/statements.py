@@ -4,7 +4,6 @@ Building and compiling a queryset takes Django several times as long as the data
 path runs some thirty of them. Everywhere else, use the ORM as usual.
 """
 
-import json
 import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -16,6 +15,7 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, QuerySet
 from django.db.models.expressions import RawSQL
+from pydantic_core import to_json
 
 from evaluations.models.conversions import ValueReader, row_maker, value_reader
 
@@ -114,7 +114,7 @@ def _adapted(value: Any, connection: Any) -> Any:
     if isinstance(value, datetime):
         return connection.ops.adapt_datetimefield_value(value)
     if connection.vendor == "sqlite" and isinstance(value, UUID | list):
-        return value.hex if isinstance(value, UUID) else json.dumps(value)
+        return value.hex if isinstance(value, UUID) else to_json(value).decode()
     return value
 
 

@@ -49,7 +49,8 @@ export class Failure {
 async function send(url, body, wanted, { headers, ...options }) {
   try {
     const signed = { ...headers, "X-CSRFToken": token() };
-    const reply = await fetch(url, { method: "POST", body, headers: signed, redirect: "manual", ...options });
+    const how = { method: "POST", redirect: "manual", cache: "no-store" };
+    const reply = await fetch(url, { ...how, body, headers: signed, ...options });
     const text = await reply.text();
     if (reply.status === wanted) return { headers: reply.headers, text };
     return { failure: new Failure(reply.type === "opaqueredirect" ? SIGNED_OUT : reply.status, text) };
