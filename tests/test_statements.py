@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from evaluations.models import Assignment, Case, Task
@@ -74,3 +75,45 @@ def test_add_stores_a_new_row_as_save_would(make_study):
     case = Case(study=make_study(), key="new", family="f", metadata={"pages": [1]})
     add(case)
     assert vars(Case.objects.get(key="new")) | {"_state": None} == vars(case) | {"_state": None}
+
+
+def test_a_querys_own_texts_stay_text(make_study):
+    study = make_study(cases=0)
+    keys = ["plain_word", "it's", "100%s", "'; --", ""]
+    Case.objects.bulk_create(Case(study=study, key=key, family=key) for key in keys)
+    for key in keys:
+        query = Prepared(partial(with_key, key))
+        assert [each.key for each in query(study)] == [key]
+
+
+def with_key(key, study):
+    return Case.objects.filter(study=study, key=key, deal_order__gt=-1, deal_order__lt=1)
+
+
+@pytest.mark.sqlite
+def test_sqlite_plans_a_statement_once_although_a_partial_index_serves_it(make_study):
+    study, planned = make_study(), []
+    query = Prepared(lambda pk, now: Assignment.objects.filter(study=pk, state="open", expires_at__lte=now))
+    # SQLite asks for leave to read each column whenever it plans.
+    connection.connection.set_authorizer(lambda *asked: planned.append(asked) or 0)
+    try:
+        query(study, timezone.now())
+        at_first = len(planned)
+        query(study, timezone.now())
+    finally:
+        connection.connection.set_authorizer(None)
+    assert len(planned) == at_first > 0
+
+
+def test_a_value_of_another_type_is_stored_as_save_would(make_study):
+    make_study()
+    task = Task.objects.get()
+    task.queued, task.closed, task.family, task.purpose, task.spared = "7", 1, 12, Task.Purpose.CHECK, None
+    write(task, "queued", "closed", "family", "purpose", "spared")
+    assert Task.objects.filter(queued=7, closed=True, family="12", purpose="check", spared__isnull=True).exists()
+
+
+def test_a_refused_statement_raises_djangos_error(make_study):
+    study = make_study(cases=1)
+    with pytest.raises(IntegrityError), transaction.atomic():
+        add(Case(study=study, key="c0", family="f"))

@@ -46,7 +46,7 @@ def row_maker(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[tuple[An
     """Make a function that turns one row of this compiled query into what the queryset would give."""
     width = compiler.col_count
     found = compiler.get_converters([column[0] for column in compiler.select[:width]])
-    converters = [(place, _converter(*each, compiler.connection)) for place, each in found.items()]
+    converters = [(at, _converter(steps, column, compiler.connection)) for at, (steps, column) in found.items()]
     plain: dict[Any, Any] = {ValuesListIterable: tuple, FlatValuesListIterable: itemgetter(0)}
     finish = plain.get(queryset._iterable_class) or _model_maker(compiler.klass_info, compiler.select)
 

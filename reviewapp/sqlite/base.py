@@ -8,10 +8,10 @@ from reviewapp.sqlite.fair_writes import execute_in_turn
 
 
 class Cursor(base.SQLiteCursorWrapper):
-    def execute(self, query: str, params: Any = None) -> Any:  # type: ignore[override]
+    def execute(self, query: str, params: Any = None) -> Any:
         return execute_in_turn(self.connection, super().execute, query, params)
 
-    def executemany(self, query: str, param_list: Any) -> Any:  # type: ignore[override]
+    def executemany(self, query: str, param_list: Any) -> Any:
         return execute_in_turn(self.connection, super().executemany, query, param_list)
 
     def convert_query(self, query: str, *, param_names: Any = None) -> str:

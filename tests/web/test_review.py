@@ -1,9 +1,13 @@
 import json
+import re
 
 import pytest
+from django.urls import resolve
 
+from evaluations.editing.questions import change_question
 from evaluations.models import Answer, Assignment, Exposure, Study
-from tests.cast import D, N, prediction
+from evaluations.schemes.questions import read_scheme
+from tests.cast import EVIDENCE, D, N, prediction
 
 REVIEW = "/s/study/review/"
 SUGGESTED = [prediction("c0", "documented", spans=[[28, 53]], rationale="MARKER")]
@@ -24,6 +28,26 @@ def test_a_lock_replies_with_just_the_next_screen(make_team):
     assert ann.next()["id"] in reply.text
     assert "<html" not in reply.text
     assert reply["HX-Replace-Url"] == REVIEW
+
+
+def test_each_address_on_a_screen_leads_to_its_own_assignment(make_team):
+    ann = make_team(cases=1, predictions=SUGGESTED).ann
+    assignment = ann.next()
+    screens = own_page(ann, assignment) + post(ann, assignment, "lock", N).text + own_page(ann, assignment)
+    routes = [resolve(address) for address in re.findall(r'data-[\w-]+="(/work/[^"]*)"', screens)]
+    actions = ("draft", "notice", "ask", "skip", "lock", "revise", "amend")
+    assert {route.url_name for route in routes} == {f"work-{action}" for action in actions}
+    assert {str(route.kwargs["assignment"]) for route in routes} == {assignment["id"]}
+
+
+def test_the_next_screen_has_a_questions_new_wording_as_text(make_team):
+    team = make_team(cases=2)
+    assignment = team.ann.next()
+    assert EVIDENCE["prompt"] in own_page(team.ann, assignment)
+    change_question(team.ada.member, read_scheme(EVIDENCE | {"prompt": "Audited <b>twice</b>"}))
+    screen = post(team.ann, assignment, "lock", N).text
+    assert "Audited &lt;b&gt;twice&lt;/b&gt;" in screen
+    assert EVIDENCE["prompt"] not in screen
 
 
 def test_an_address_that_is_right_is_left_alone(make_team):
