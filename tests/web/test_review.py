@@ -43,11 +43,11 @@ def test_each_address_on_a_screen_leads_to_its_own_assignment(make_team):
 def test_the_next_screen_has_a_questions_new_wording_as_text(make_team):
     team = make_team(cases=2)
     assignment = team.ann.next()
-    assert EVIDENCE["prompt"] in own_page(team.ann, assignment)
+    assert f"{EVIDENCE['prompt']}</b>" in own_page(team.ann, assignment)
     change_question(team.ada.member, read_scheme(EVIDENCE | {"prompt": "Audited <b>twice</b>"}))
     screen = post(team.ann, assignment, "lock", N).text
     assert "Audited &lt;b&gt;twice&lt;/b&gt;" in screen
-    assert EVIDENCE["prompt"] not in screen
+    assert f"{EVIDENCE['prompt']}</b>" not in screen
 
 
 def test_an_address_that_is_right_is_left_alone(make_team):
