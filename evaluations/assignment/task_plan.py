@@ -80,17 +80,21 @@ def _reserve_positions(study: Study, in_deal_order: list[int], screens: Screens)
 
 def _in_deal_order(study: Study, case_ids: Iterable[int]) -> list[int]:
     """Families in the study's stored order, and each family's cases together, in random order."""
-    by_family: dict[tuple[int, str], list[int]] = defaultdict(list)
+    found: list[tuple[int, int, str]] = []
     for chunk in chunks(sorted(case_ids), 10_000):
-        found = Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
-        for pk, place, family in found.values_list("pk", "deal_order", "family"):
-            by_family[place, family].append(pk)
-    families = [by_family[key] for key in sorted(by_family, key=itemgetter(0))]
+        cases = Case.with_exercises.filter(pk__in=among(chunk)).order_by("pk")
+        found += cases.values_list("pk", "deal_order", "family")
+    is_each_alone = len(set(map(itemgetter(1), found))) == len(found)
+    found.sort(key=itemgetter(1))
+    if is_each_alone:
+        return list(map(itemgetter(0), found))
+    families: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for pk, place, family in found:
+        families[place, family].append(pk)
     random = Random(f"{study.seed}:{study.last_position}")
-    for cases in families:
-        if len(cases) > 1:
-            random.shuffle(cases)
-    return [pk for cases in families for pk in cases]
+    for members in families.values():
+        random.shuffle(members)
+    return list(chain.from_iterable(families.values()))
 
 
 def review_task(item: Item) -> Task | None:

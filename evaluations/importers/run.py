@@ -36,7 +36,7 @@ from evaluations.importers.terms import import_terms
 from evaluations.importers.tool_naming import Naming, describe_tools, store_facts
 from evaluations.importers.waiting import store_waiting_rows
 from evaluations.models import Answer, Batch, Case, Item, ModelRun, Output, Reviewer, Role, Study, User
-from evaluations.models.bulk import large_sqlite_cache
+from evaluations.models.bulk import writing_much
 from evaluations.schemes.decision import Rules
 from evaluations.schemes.protocol import Protocol
 from evaluations.schemes.questions import Scheme
@@ -116,7 +116,7 @@ def import_rows(
             raise Invalid(f'The origin "{source.origin}" is not one of {", ".join(ORIGINS)}.')
     report = progress or (lambda rows, message: None)
     _require_admin(target.slug, by)
-    with import_lock(target.slug, lambda: report(0, "Waiting for another import")), large_sqlite_cache():
+    with import_lock(target.slug, lambda: report(0, "Waiting for another import")), writing_much():
         return _import(target, delivery, by, report, state)
 
 

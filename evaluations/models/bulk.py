@@ -6,7 +6,7 @@ import json
 import secrets
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
@@ -71,8 +71,8 @@ def _copy(table: str, columns: Mapping[str, Sequence[Any]]) -> None:
 
 
 @contextmanager
-def large_sqlite_cache() -> Iterator[None]:
-    """Give SQLite a larger cache for the block, and keep its statements' journals in memory.
+def writing_much() -> Iterator[None]:
+    """Give SQLite a larger cache for the block, keep its statements' journals in memory, and flush behind it.
 
     Random ids land all over their indexes, which SQLite's 2 MB of cache would write out and read again. Each statement
     would also copy every page that it touches to a temporary file.
@@ -80,13 +80,14 @@ def large_sqlite_cache() -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
         return
-    # Where temporary data goes cannot change within a transaction.
+    # Neither where temporary data goes nor how commits flush can change within a transaction.
     wanted = {"cache_size": -CACHE_KILOBYTES} | ({} if connection.in_atomic_block else {"temp_store": 2})
     with connection.cursor() as cursor:
         usual = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in wanted}
     _set_pragmas(wanted)
     try:
-        yield
+        with nullcontext() if connection.in_atomic_block else connection.flushing_behind():  # type: ignore[attr-defined]
+            yield
     finally:
         _set_pragmas(usual)
 
