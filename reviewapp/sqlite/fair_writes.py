@@ -5,13 +5,19 @@ after another would starve it. Here a writer holds a file lock while it waits, w
 """
 
 from collections.abc import Callable
-from sqlite3 import Connection
+from functools import partial
+from sqlite3 import Connection, OperationalError
+from time import monotonic, sleep
 from typing import Any
 
 from django.conf import settings
 from django.core.files import locks
 
-WRITING = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE", "ANALYZE")
+BEGIN = "BEGIN IMMEDIATE"
+WRITING = (BEGIN, "INSERT", "UPDATE", "DELETE", "ANALYZE")
+# Not SQLITE_BUSY_SNAPSHOT, which no waiting ends.
+BUSY = ("SQLITE_BUSY", "SQLITE_BUSY_RECOVERY")
+PAUSE_SECONDS = 0.0005
 
 
 def execute_in_turn(connection: Connection, execute: Callable[[str, Any], Any], sql: str, params: Any) -> Any:
@@ -19,4 +25,21 @@ def execute_in_turn(connection: Connection, execute: Callable[[str, Any], Any], 
         return execute(sql, params)
     with (settings.DATA / "writers.lock").open("ab") as file:
         locks.lock(file, locks.LOCK_EX)
-        return execute(sql, params)
+        return _begin_once_free(connection, partial(execute, sql, params)) if sql == BEGIN else execute(sql, params)
+
+
+def _begin_once_free(connection: Connection, begin: Callable[[], Any]) -> Any:
+    """Wait as long as SQLite would, but look often. Its own sleeps make a wait of 19 ms last 33."""
+    [milliseconds] = connection.execute("PRAGMA busy_timeout").fetchone()
+    deadline = monotonic() + milliseconds / 1000
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        while True:
+            try:
+                return begin()
+            except OperationalError as error:
+                if error.sqlite_errorname not in BUSY or monotonic() > deadline:
+                    raise
+            sleep(PAUSE_SECONDS)
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
